@@ -1,0 +1,75 @@
+//! What the agent prints: stdout goes to the log, and of stderr a tail is kept. Both are masked first.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use crate::agent::{Agent, read_ready};
+use crate::lines::Lines;
+use crate::log::Log;
+use crate::mask::Mask;
+use crate::sys;
+
+const TAIL_BYTES: usize = 4096;
+
+/// A command that outlives the agent can hold its pipes open and go on writing. This many reads empty
+/// the largest pipe.
+const LAST_READS: usize = 32;
+
+pub struct Output {
+    stdout_mask: Mask,
+    lines: Lines,
+    stderr_mask: Mask,
+    tail: Vec<u8>,
+    tail_file: File,
+}
+
+impl Output {
+    pub fn new(secrets: &[String], tail_file: &Path) -> io::Result<Self> {
+        Ok(Self {
+            stdout_mask: Mask::new(secrets),
+            lines: Lines::default(),
+            stderr_mask: Mask::new(secrets),
+            tail: Vec::new(),
+            tail_file: File::create(tail_file)?,
+        })
+    }
+
+    /// Returns whether there was anything to read.
+    pub fn read_stdout(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> bool {
+        let bytes = read_ready(&mut agent.stdout, buffer);
+        self.lines.feed(&self.stdout_mask.pass(bytes), sys::now_ms(), &mut log.unwritten);
+        !bytes.is_empty()
+    }
+
+    /// Returns whether there was anything to read.
+    pub fn read_stderr(&mut self, agent: &mut Agent, buffer: &mut [u8]) -> bool {
+        let bytes = read_ready(&mut agent.stderr, buffer);
+        let masked = self.stderr_mask.pass(bytes);
+        self.keep_tail(&masked);
+        !bytes.is_empty()
+    }
+
+    fn keep_tail(&mut self, bytes: &[u8]) {
+        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
+        // The copy on disk matters only if the keeper is killed, so a full disk may lose it.
+        let _ = self.tail_file.write_all_at(&self.tail, 0);
+    }
+
+    /// Logs what a dead agent left in its pipes, and returns the tail of its stderr.
+    pub fn finish(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> String {
+        for _ in 0..LAST_READS {
+            if !(self.read_stdout(agent, buffer, log) | self.read_stderr(agent, buffer)) {
+                break;
+            }
+        }
+        (agent.stdout, agent.stderr) = (None, None);
+        self.lines.feed(&self.stdout_mask.finish(), sys::now_ms(), &mut log.unwritten);
+        self.lines.finish(sys::now_ms(), &mut log.unwritten);
+        let held = self.stderr_mask.finish();
+        self.keep_tail(&held);
+        String::from_utf8_lossy(&self.tail).into_owned()
+    }
+}

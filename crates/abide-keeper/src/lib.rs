@@ -1,0 +1,23 @@
+//! The keeper holds one agent process and outlives the host.
+//!
+//! It does not know what the agent's lines mean. It appends each to a log on disk, offers the log to
+//! whichever host is connected, and passes numbered input the other way, ignoring repeats.
+//!
+//! New hosts meet old keepers, so [`frame`] and [`protocol`] only ever grow.
+
+mod agent;
+mod berth;
+pub mod frame;
+mod keeper;
+mod lines;
+mod link;
+mod log;
+mod mask;
+pub mod protocol;
+mod reader;
+pub mod socket;
+pub mod sys;
+
+pub use berth::Berth;
+pub use keeper::run;
+pub use reader::{Entry, MAX_LINE_BYTES, Reader, Record};

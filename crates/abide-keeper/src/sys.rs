@@ -1,0 +1,178 @@
+//! Processes and clocks. Everything in abide that differs between Linux and macOS is in this module.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+pub use rustix::process::Signal;
+use rustix::process::{self, Pid};
+
+pub use self::platform::{describe, die_with_parent, process, processes};
+
+/// A living process. Zombies are left out: they do no work, and in a container nobody may reap them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Process {
+    pub pid: u32,
+    pub parent: u32,
+    pub group: u32,
+    pub session: u32,
+    /// Its start time, which together with the pid is unique over reboots too.
+    pub birth: String,
+}
+
+/// What a process was started with.
+#[derive(Debug, Default)]
+pub struct Description {
+    /// Its arguments, joined by spaces.
+    pub command_line: String,
+    /// `NAME=value` for each variable.
+    pub environment: Vec<String>,
+}
+
+pub fn now_ms() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as i64)
+}
+
+/// A total that grows only while the machine sleeps, whatever is done to the wall clock.
+pub fn time_asleep() -> Duration {
+    platform::time_with_sleep().saturating_sub(platform::time_awake())
+}
+
+/// Detaches from the terminal and the process group of whoever started this process.
+pub fn leave_session() {
+    // It fails only in a group's leader, which a shell made and nobody asked to detach.
+    let _ = process::setsid();
+}
+
+/// Keeps whatever files this process inherited from reaching its children, where a pipe would stay open.
+pub fn keep_files_from_children() {
+    close_fds::set_fds_cloexec(3, &[]);
+}
+
+/// A process that is already gone needs no signal, so errors are dropped.
+pub fn signal(pid: u32, signal: Signal) {
+    let _ = to_pid(pid).map(|pid| process::kill_process(pid, signal));
+}
+
+pub fn signal_group(group: u32, signal: Signal) {
+    let _ = to_pid(group).map(|group| process::kill_process_group(group, signal));
+}
+
+pub fn group_is_alive(group: u32) -> bool {
+    to_pid(group).is_some_and(|group| process::test_kill_process_group(group).is_ok())
+        && processes().iter().any(|process| process.group == group)
+}
+
+/// Pid 1 is refused: as a group it would mean every process.
+fn to_pid(pid: u32) -> Option<Pid> {
+    Pid::from_raw(i32::try_from(pid).ok().filter(|&pid| pid > 1)?)
+}
+
+#[cfg(target_os = "linux")]
+mod platform {
+    use std::fs;
+    use std::os::unix::process::CommandExt;
+    use std::process::Command;
+    use std::sync::LazyLock;
+    use std::time::Duration;
+
+    use rustix::time::{ClockId, clock_gettime};
+
+    use super::{Description, Process, Signal};
+
+    static BOOT: LazyLock<String> =
+        LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
+
+    pub fn process(pid: u32) -> Option<Process> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        // The name before these fields may hold spaces and brackets.
+        let fields: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
+        let number = |index: usize| fields.get(index)?.parse().ok();
+        // A leader shows as a zombie while its other threads are still on their way out.
+        if matches!(*fields.first()?, "Z" | "X") && number(17)? <= 1 {
+            return None;
+        }
+        let birth = format!("{}/{}", BOOT.trim(), fields.get(19)?);
+        Some(Process { pid, parent: number(1)?, group: number(2)?, session: number(3)?, birth })
+    }
+
+    pub fn processes() -> Vec<Process> {
+        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+        entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
+    }
+
+    pub fn describe(pid: u32) -> Description {
+        let words = |file: &str| -> Vec<String> {
+            let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).split_terminator('\0').map(str::to_owned).collect()
+        };
+        Description { command_line: words("cmdline").join(" "), environment: words("environ") }
+    }
+
+    /// An agent whose keeper is killed would otherwise work on with nobody recording it.
+    #[expect(unsafe_code)]
+    pub fn die_with_parent(command: &mut Command) {
+        let arm = || Ok(rustix::process::set_parent_process_death_signal(Some(Signal::KILL))?);
+        // SAFETY: between fork and exec this makes one system call, and neither allocates nor locks.
+        unsafe { command.pre_exec(arm) };
+    }
+
+    pub fn time_awake() -> Duration {
+        clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
+    }
+
+    pub fn time_with_sleep() -> Duration {
+        clock_gettime(ClockId::Boottime).try_into().unwrap_or_default()
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod platform {
+    use std::process::Command;
+    use std::sync::LazyLock;
+    use std::time::{Duration, Instant};
+
+    use rustix::time::{ClockId, clock_gettime};
+
+    use super::{Description, Process};
+
+    fn ps(args: &[&str]) -> String {
+        let output = Command::new("/bin/ps").env("LC_ALL", "C").env("TZ", "UTC").args(args).output();
+        output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
+    }
+
+    pub fn process(pid: u32) -> Option<Process> {
+        processes().into_iter().find(|process| process.pid == pid)
+    }
+
+    pub fn processes() -> Vec<Process> {
+        let row = |line: &str| {
+            let fields: Vec<&str> = line.split_whitespace().collect();
+            let number = |index: usize| fields.get(index)?.parse::<u32>().ok();
+            let pid = number(0).filter(|_| fields.get(3).is_some_and(|state| !state.starts_with('Z')))?;
+            let session = rustix::process::getsid(Some(super::to_pid(pid)?)).ok()?.as_raw_nonzero().get();
+            let birth = fields.get(4..)?.join(" ");
+            Some(Process { pid, parent: number(1)?, group: number(2)?, session: session as u32, birth })
+        };
+        ps(&["-axo", "pid=,ppid=,pgid=,stat=,lstart="]).lines().filter_map(row).collect()
+    }
+
+    pub fn describe(pid: u32) -> Description {
+        let show = |flags: &str| ps(&[flags, "command=", "-p", &pid.to_string()]);
+        let (command_line, with_environment) = (show("-wwo").trim_end().to_owned(), show("-wwEo"));
+        let environment = with_environment.strip_prefix(&command_line).unwrap_or_default();
+        Description { environment: environment.split_whitespace().map(str::to_owned).collect(), command_line }
+    }
+
+    /// There is no such call here. The host ends an agent that it finds without a keeper.
+    pub fn die_with_parent(_: &mut Command) {}
+
+    pub fn time_awake() -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed()
+    }
+
+    /// On macOS the monotonic clock runs on through sleep, and `Instant` does not.
+    pub fn time_with_sleep() -> Duration {
+        clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
+    }
+}
