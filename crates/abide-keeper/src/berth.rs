@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use crate::protocol::Launch;
-use crate::{log, socket};
+use crate::{log, socket, sys};
 
 #[derive(Clone, Debug)]
 pub struct Berth(PathBuf);
@@ -35,7 +35,7 @@ impl Berth {
         let lock = File::create_new(self.0.join("lock"))?;
         lock.try_lock()?;
         let listener = OwnedFd::from(socket::bind(&self.0.join("socket"))?);
-        let spawned = keeper.stdin(Stdio::piped()).stdout(listener).stderr(lock).spawn();
+        let spawned = sys::detach(keeper).stdin(Stdio::piped()).stdout(listener).stderr(lock).spawn();
         // The command would hold on to both, and keep a dead keeper looking alive.
         keeper.stdout(Stdio::null()).stderr(Stdio::null());
         let mut child = spawned?;

@@ -32,7 +32,8 @@ pub struct Frame<'a> {
 impl<'a> Frame<'a> {
     /// The frame at the start of `bytes`, or `None` while it is incomplete.
     pub fn parse(bytes: &'a [u8]) -> io::Result<Option<Self>> {
-        let Some(&[l0, l1, l2, l3, c0, c1, c2, c3, kind, ref time @ ..]) = bytes.first_chunk::<HEADER_BYTES>()
+        let Some(&[l0, l1, l2, l3, c0, c1, c2, c3, kind, ref time @ ..]) =
+            bytes.first_chunk::<HEADER_BYTES>()
         else {
             return Ok(None);
         };

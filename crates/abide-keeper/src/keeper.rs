@@ -27,7 +27,6 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 
 /// Runs a keeper that [`Berth::start`] started, until its agent is gone and a host has its log.
 pub fn run(berth: &Berth) -> io::Result<()> {
-    sys::leave_session();
     let listener = UnixListener::from(io::stdout().as_fd().try_clone_to_owned()?);
     listener.set_nonblocking(true)?;
     let signals = Signals::register()?;
@@ -78,7 +77,10 @@ enum Life {
     Working,
     Ending,
     /// The process that was started has exited, and the rest of its group is being ended.
-    Reaping { status: ExitStatus, at_ms: i64 },
+    Reaping {
+        status: ExitStatus,
+        at_ms: i64,
+    },
     Gone,
 }
 
@@ -243,7 +245,8 @@ impl<'a> Keeper<'a> {
             Received::Order(Order::Follow { from }) => self.link.sent = Some(from.max(self.log.start())),
             Received::Order(Order::Release { position }) => {
                 self.log.release(position);
-                self.leaving |= self.life == Life::Gone && self.log.unwritten.is_empty() && position >= self.log.end();
+                self.leaving |=
+                    self.life == Life::Gone && self.log.unwritten.is_empty() && position >= self.log.end();
             }
             Received::Order(Order::Busy { busy }) => self.busy = busy,
             Received::Order(Order::End { cause }) => self.end(cause),

@@ -66,17 +66,32 @@ pub struct Hello {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Note {
     /// `birth` tells this process from a later one with the same pid.
-    Started { pid: u32, birth: String },
+    Started {
+        pid: u32,
+        birth: String,
+    },
     /// The program could not be run. Nothing follows.
-    Failed { error: String },
+    Failed {
+        error: String,
+    },
     /// Input up to this number need not be sent again.
-    Accepted { number: u64 },
+    Accepted {
+        number: u64,
+    },
     Heartbeat,
     /// The machine has just woken.
-    Slept { ms: u64 },
-    Ending { cause: Cause },
+    Slept {
+        ms: u64,
+    },
+    Ending {
+        cause: Cause,
+    },
     /// The agent's whole process group is gone. Nothing follows.
-    Exited { code: Option<i32>, signal: Option<i32>, stderr: String },
+    Exited {
+        code: Option<i32>,
+        signal: Option<i32>,
+        stderr: String,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -85,13 +100,11 @@ pub enum Note {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
-    /// The user's stop, which the host could not store.
-    Stop,
     Abandoned,
     /// The keeper was itself asked to exit.
     Signal,
     LogFailed,
-    /// The host has its reason in the journal.
+    /// By the host.
     #[serde(other)]
     Ordered,
 }
@@ -99,12 +112,20 @@ pub enum Cause {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Order {
-    Follow { from: u64 },
+    Follow {
+        from: u64,
+    },
     /// The log before this position is safe in the journal. Releasing the exit lets the keeper go.
-    Release { position: u64 },
+    Release {
+        position: u64,
+    },
     /// Whether there is work in hand, which is worth heartbeats and reviving a host for.
-    Busy { busy: bool },
-    End { cause: Cause },
+    Busy {
+        busy: bool,
+    },
+    End {
+        cause: Cause,
+    },
     /// The host is leaving on purpose, and is not to be revived.
     Goodbye,
     #[serde(other)]

@@ -17,7 +17,9 @@ pub struct Record {
 pub enum Entry {
     Line(Vec<u8>),
     /// A line of more than [`MAX_LINE_BYTES`], skipped.
-    Oversized { bytes: usize },
+    Oversized {
+        bytes: usize,
+    },
     Note(Note),
 }
 
@@ -30,15 +32,17 @@ pub struct Reader {
     /// Notes logged in the middle of a long line. They wait for its end, since no position inside a
     /// line can be resumed from.
     waiting: Vec<Record>,
+    ended: bool,
 }
 
 impl Reader {
     pub fn new(position: u64) -> Self {
         let (unparsed, line, waiting) = Default::default();
-        Self { unparsed, parsed: position, position, line, line_bytes: 0, waiting }
+        Self { unparsed, parsed: position, position, line, line_bytes: 0, waiting, ended: false }
     }
 
-    /// The position just past the last record given out, from which a later reader can resume.
+    /// The position just past the last record given out, from which a later reader can resume. It stops
+    /// short of the note that ends the log, so that every reader sees that.
     pub fn position(&self) -> u64 {
         self.position
     }
@@ -57,11 +61,12 @@ impl Reader {
             rest = &rest[frame.size()..];
             self.parsed += frame.size() as u64;
             if let Some(entry) = self.entry(&frame) {
+                self.ended |= matches!(entry, Entry::Note(Note::Exited { .. } | Note::Failed { .. }));
                 self.waiting.push(Record { at_ms: frame.at_ms, entry });
             }
             if self.line_bytes == 0 {
                 records.append(&mut self.waiting);
-                self.position = self.parsed;
+                self.position = if self.ended { self.position } else { self.parsed };
             }
         }
         self.unparsed = rest.to_vec();
@@ -69,8 +74,8 @@ impl Reader {
     }
 
     /// The notes behind a line that a dead keeper never finished.
-    pub fn finish(self) -> Vec<Record> {
-        self.waiting
+    pub fn finish(&mut self) -> Vec<Record> {
+        mem::take(&mut self.waiting)
     }
 
     fn entry(&mut self, frame: &Frame) -> Option<Entry> {

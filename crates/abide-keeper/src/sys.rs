@@ -1,5 +1,7 @@
 //! Processes and clocks. Everything in abide that differs between Linux and macOS is in this module.
 
+use std::os::unix::process::CommandExt;
+use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub use rustix::process::Signal;
@@ -36,15 +38,15 @@ pub fn time_asleep() -> Duration {
     platform::time_with_sleep().saturating_sub(platform::time_awake())
 }
 
-/// Detaches from the terminal and the process group of whoever started this process.
-pub fn leave_session() {
-    // It fails only in a group's leader, which a shell made and nobody asked to detach.
-    let _ = process::setsid();
-}
-
-/// Keeps whatever files this process inherited from reaching its children, where a pipe would stay open.
-pub fn keep_files_from_children() {
-    close_fds::set_fds_cloexec(3, &[]);
+/// Gives `command` none of this process's terminal, process group or inherited files.
+#[expect(unsafe_code)]
+pub fn detach(command: &mut Command) -> &mut Command {
+    let detach = || {
+        close_fds::set_fds_cloexec(3, &[]);
+        Ok(process::setsid().map(drop)?)
+    };
+    // SAFETY: both calls are safe between fork and exec: they neither allocate nor lock.
+    unsafe { command.pre_exec(detach) }
 }
 
 /// A process that is already gone needs no signal, so errors are dropped.

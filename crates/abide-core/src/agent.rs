@@ -1,0 +1,194 @@
+//! The neutral terms in which the core and an agent talk. An adapter translates them to and from one
+//! protocol. A `key` is the agent's own name for something, good within one process.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Action, Answer, Attachment, Author, Context, DiffStat, Failure, Id, Level, Offer, Question, RequestKind,
+    TextKind, Todo, TodoState, ToolState, Usage,
+};
+
+/// Something that the agent did or said.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Observation {
+    /// The handshake is done, and input may be written.
+    Ready,
+    /// It will not start, for a reason that trying again does not change.
+    StartRefused(String),
+    /// The id by which its history is resumed.
+    Session(String),
+    /// It was asked to resume a session that it does not have.
+    SessionMissing,
+    /// `chosen` if the user picked it inside the agent.
+    Model {
+        name: String,
+        chosen: bool,
+    },
+    Mode(String),
+    RuleAdded(String),
+    /// A setting can only take effect in a new process.
+    Outdated,
+
+    InputTaken(Id),
+    /// The input was discarded before the model saw it.
+    InputDropped(Id),
+    /// It began a turn by itself.
+    TurnBegan,
+    TurnCompleted,
+    TurnFailed(Failure),
+    /// What it is doing where no item shows it, such as compacting or retrying.
+    Activity(Option<String>),
+    Used {
+        usage: Usage,
+        context: Option<Context>,
+    },
+
+    /// A delta.
+    Text {
+        key: String,
+        by: Author,
+        kind: TextKind,
+        text: String,
+    },
+    /// `whole` replaces the deltas, if there were any.
+    TextEnded {
+        key: String,
+        by: Author,
+        kind: TextKind,
+        whole: Option<String>,
+    },
+    TextAbandoned {
+        key: String,
+    },
+    ToolBegan {
+        key: String,
+        by: Author,
+        call: ToolCall,
+    },
+    ToolEnded {
+        key: String,
+        result: ToolResult,
+    },
+    Asked(Asking),
+    AskWithdrawn {
+        key: String,
+    },
+    Todos(Vec<Todo>),
+    TodoChanged {
+        id: String,
+        title: Option<String>,
+        state: Option<TodoState>,
+    },
+    TodoRemoved {
+        id: String,
+    },
+    Compacted(String),
+    Notice(Level, String),
+
+    SubagentStarted(SubagentStart),
+    SubagentEnded {
+        id: String,
+        verdict: Verdict,
+    },
+    /// The agent's own notice, after a restart, that a subagent did not finish.
+    SubagentUnfinished {
+        id: String,
+    },
+    /// The model has this subagent's report.
+    ReportRead {
+        id: String,
+    },
+    BackgroundStarted {
+        id: String,
+        title: String,
+        command: String,
+    },
+    BackgroundEnded {
+        id: String,
+        completed: bool,
+    },
+
+    /// A well-formed line of a kind that the adapter does not know.
+    Unknown(String),
+    /// A line that could not be read, and why.
+    Garbled(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolCall {
+    pub name: String,
+    pub action: Action,
+    pub title: String,
+    pub input: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolResult {
+    pub state: ToolState,
+    pub output: String,
+    pub diff: Option<DiffStat>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Asking {
+    pub key: String,
+    pub by: Author,
+    /// The key of the tool call that waits.
+    pub call: Option<String>,
+    /// Equal for the same tool, input and directory, in this process or another.
+    pub fingerprint: String,
+    pub kind: RequestKind,
+    pub title: String,
+    pub detail: String,
+    pub questions: Vec<Question>,
+    pub offers: Vec<Offer>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SubagentStart {
+    /// Stable over runs and restarts.
+    pub id: String,
+    pub run: String,
+    pub name: String,
+    pub parent: Option<String>,
+    pub call: Option<String>,
+    pub background: bool,
+}
+
+/// How a subagent's run ended, with its report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Completed(String),
+    Failed(String),
+    Stopped,
+}
+
+/// Something to tell the agent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Command {
+    /// Gives the model one input. The `briefing` goes first, and never as the user's words.
+    Send {
+        id: Id,
+        briefing: Option<String>,
+        texts: Vec<String>,
+        attachments: Vec<Attachment>,
+        steer: bool,
+    },
+    Answer {
+        key: String,
+        answer: Answer,
+    },
+    /// Ends the turn and drops input that was not taken. Background work goes on.
+    Interrupt,
+    StopSubagent {
+        id: String,
+    },
+    StopBackground {
+        id: String,
+    },
+    SetModel(String),
+    SetMode(String),
+}

@@ -1,0 +1,433 @@
+//! How each event changes a thread's state and views. Nothing is decided here.
+
+use std::mem;
+
+use crate::model::{
+    Answer, Attempts, Author, Body, Delivery, Fold, Id, Interruption, Item, Message, Note, PauseReason,
+    Point, Process, Reach, Response, ResponseState, SECOND_MS, Settled, Started, Stopwatch, Subagent,
+    TextState, Time, Timer, ToolState, Turn, Usage,
+};
+use crate::thread::{DOUBT_MS, Doubt};
+use crate::{Event, Row, Thread};
+
+/// How long an agent has to obey a stop before it is ended.
+const WIND_DOWN_MS: u64 = 5 * SECOND_MS;
+const RECENT_CALLS: usize = 5;
+
+impl Thread {
+    /// Applies the thread's next event, and adds the view rows that it changes to `rows`.
+    pub fn apply(&mut self, at: Time, event: &Event, rows: &mut Vec<Row>) {
+        let before = self.response.clone();
+        (self.last_event, self.updated_at) = (self.next_id(), at);
+        self.change(at, event.clone(), rows);
+        if self.response != before {
+            rows.extend(self.response.clone().map(Row::Response));
+        }
+    }
+
+    fn change(&mut self, at: Time, event: Event, rows: &mut Vec<Row>) {
+        match event {
+            Event::Created { id, title, agent, dir } => {
+                (self.id, self.title, self.agent, self.dir, self.created_at) = (id, title, agent, dir, at);
+            }
+            Event::SettingsChanged(settings) => {
+                if settings.mode != self.settings.mode {
+                    self.standing.retain(|standing| !matches!(standing.answer, Answer::Allow { .. }));
+                }
+                if settings.model != self.settings.model {
+                    self.model_seen = None;
+                }
+                self.settings = settings;
+            }
+            Event::ModelSeen(name) => self.model_seen = Some(name),
+
+            Event::MessageQueued(message) => self.queue.push(message),
+            Event::MessageEdited { id, text } => {
+                self.queue.iter_mut().filter(|message| message.id == id).for_each(|m| m.text = text.clone());
+            }
+            Event::MessageMoved { id, to } => {
+                if let Some(message) = self.dequeue(id) {
+                    self.queue.insert(to.min(self.queue.len()), message);
+                }
+            }
+            Event::MessageWithdrawn(id) => drop(self.dequeue(id)),
+            Event::QueueReleased => (self.queue_held, self.stopped) = (false, None),
+
+            Event::ResponseBegan { prompt } => self.begin_response(at, prompt),
+            Event::ResponseEnded { state, error, worked_until } => {
+                (self.continuation, self.pause) = (None, None);
+                self.queue_held |= state == ResponseState::Failed;
+                self.respond(|response| {
+                    response.worked.stop(worked_until);
+                    (response.state, response.error) = (state, error);
+                });
+            }
+            Event::ResponseReopened => self.respond(|r| (r.state, r.error) = (ResponseState::Working, None)),
+            Event::InputWritten { steer, note } => self.write_input(at, steer, note),
+            Event::InputTaken(id) => self.take_input(id),
+            Event::InputReturned(id) => self.return_input(id),
+            Event::TurnBegan => {
+                self.turn = Some(Turn::default());
+                self.answer_is_still_to_come();
+            }
+            Event::TurnFaltered(failure) => self.turn.get_or_insert_default().faltered = Some((at, failure)),
+            Event::TurnEnded => {
+                (self.turn, self.activity) = (None, None);
+                (self.has_history, self.needs_recap) = (true, false);
+                self.deliveries.retain(|delivery| !delivery.taken);
+                if self.continuation.is_none() {
+                    self.standing.clear();
+                }
+            }
+            Event::ActivityChanged(activity) => self.activity = activity,
+            Event::Used { usage, context } => {
+                self.usage += usage;
+                self.context = context.or(self.context);
+                self.respond(|response| response.usage += usage);
+            }
+
+            Event::ItemAdded(item) => self.add_item(item, rows),
+            Event::ItemOpened(open) => {
+                self.add_item(open.item.clone(), rows);
+                self.open.push(open);
+            }
+            Event::ItemRevised(item) => self.revise_item(item, rows),
+            Event::TextClosed { id, state } => {
+                self.close_item(id, state == TextState::Completed, rows, |body| {
+                    if let Body::Text(_, old) = body {
+                        *old = state;
+                    }
+                });
+                if state == TextState::Interrupted {
+                    self.respond(|response| response.fold.disown(id));
+                }
+            }
+            Event::ToolClosed { id, state, output, diff } => {
+                let ran = matches!(state, ToolState::Completed | ToolState::Failed);
+                let own = self.open.iter().any(|open| open.item.id == id && open.item.by == Author::Agent);
+                if let Some(turn) = self.turn.as_mut().filter(|_| ran && own) {
+                    turn.recent_calls.push(id);
+                    turn.recent_calls.drain(..turn.recent_calls.len().saturating_sub(RECENT_CALLS));
+                }
+                self.close_item(id, state == ToolState::Completed, rows, |body| {
+                    if let Body::Tool(tool) = body {
+                        (tool.state, tool.output, tool.diff) = (state, output, diff);
+                    }
+                });
+            }
+            Event::TodosChanged(todos) => {
+                self.todos = todos;
+                self.answer_is_still_to_come();
+            }
+            Event::LineKept(_) => {}
+            Event::LineGarbled => self.run(|process| process.garbled += 1),
+
+            Event::RequestOpened(request) => {
+                self.add_item(request.item.clone(), rows);
+                self.set_call_state(request.call.as_deref(), ToolState::Waiting, rows);
+                self.requests.push(request);
+            }
+            Event::RequestSettled { id, settled } => self.settle_request(id, settled, rows),
+            Event::AnswerSent(id) => {
+                if let Some(request) = self.requests.iter_mut().find(|request| request.item.id == id) {
+                    request.sent = true;
+                    if let (Some(Answer::Allow { .. }), call) = (request.answer(), request.call.clone()) {
+                        self.set_call_state(call.as_deref(), ToolState::Running, rows);
+                    }
+                }
+            }
+            Event::RequestClosed(id) => self.requests.retain(|request| request.item.id != id),
+            Event::AnswerStands(standing) => self.standing.push(standing),
+            Event::StandingAnswerUsed { index } => drop(self.standing.remove(index)),
+            Event::ApprovalSpent { fingerprint } => self.spent.push(fingerprint),
+
+            Event::SubagentChanged(subagent) => self.change_subagent(subagent, rows),
+            Event::Reported(report) => self.reports.push(report),
+            Event::ReportRead { subagent } => self.reports.retain(|report| report.subagent != subagent),
+            Event::BackgroundChanged(changed) => {
+                match self.background.iter_mut().find(|b| b.id == changed.id) {
+                    Some(background) => *background = changed,
+                    None => self.background.push(changed),
+                }
+            }
+            Event::BackgroundEnded { id } => self.background.retain(|background| background.id != id),
+
+            Event::Stopped(reach) => {
+                self.stopped = if self.stopped == Some(Reach::Thread) { self.stopped } else { Some(reach) };
+                (self.queue_held, self.held, self.continuation, self.pause) = (true, false, None, None);
+                self.unsent.clear();
+                self.standing.clear();
+                let is_void =
+                    |point: &Point| point.revives() || matches!(point, Point::Answered { allowed: true, .. });
+                self.briefing.retain(|point| !is_void(point));
+                for delivery in self.deliveries.iter_mut().filter(|delivery| !delivery.steer) {
+                    delivery.briefing.retain(|point| !is_void(point));
+                    delivery.messages.clear();
+                }
+            }
+            Event::WindingDown => self.winding_down = Some(Timer::after(at, WIND_DOWN_MS)),
+            Event::WoundDown => self.winding_down = None,
+
+            Event::LaunchBegan => {
+                let id = self.last_event;
+                self.process = Some(Process {
+                    id,
+                    started: None,
+                    ready: false,
+                    outdated: false,
+                    ending: None,
+                    garbled: 0,
+                });
+            }
+            Event::EnvironmentSeen(footprint) => self.footprint = Some(footprint),
+            Event::AgentStarted { pid, birth } => {
+                self.run(|process| process.started = Some(Started { at, pid, birth }))
+            }
+            Event::AgentReady => self.run(|process| process.ready = true),
+            Event::AgentOutdated => self.run(|process| process.outdated = true),
+            Event::AgentEnding(ending) => self.run(|process| process.ending = Some(ending)),
+            Event::AgentGone { last_sign } => self.lose_agent(last_sign),
+            Event::SessionSeen(session) => self.session = Some(session),
+            Event::SessionDropped { recap } => self.drop_session(recap),
+            Event::Slept { ms } => self.respond(|response| {
+                if response.worked.is_running() {
+                    response.worked.stop(at.minus(ms));
+                    response.worked.start(at);
+                }
+            }),
+
+            Event::Doubted(doubt) => {
+                self.doubts.retain(|(doubted_at, _)| at.since(*doubted_at) <= DOUBT_MS);
+                self.doubts.push((at, doubt));
+            }
+            Event::DoubtsUpheld => self.uphold_doubts(at, rows),
+            Event::Briefed(point) => self.briefing.push(point),
+            Event::Unbriefed { subagent } => {
+                self.briefing.retain(|point| !matches!(point, Point::Subagent { id, .. } if *id == subagent));
+            }
+            Event::ContinuationDue(continuation) => {
+                // A launch that never got as far as the message was an attempt too.
+                if continuation.unbegun && self.continuation.is_none() {
+                    self.attempts.in_a_row += 1;
+                }
+                self.continuation = Some(continuation);
+            }
+            Event::ContinuationOrdered => {
+                let waits_out_limit =
+                    self.pause.as_ref().is_some_and(|p| p.reason == PauseReason::UsageLimit);
+                self.attempts = Attempts { waits_out_limit, ..Attempts::default() };
+                self.continuation.iter_mut().for_each(|continuation| continuation.ordered = true);
+            }
+            Event::ContinuationAttempted => self.count_attempt(),
+            Event::ContinuationDropped => self.continuation = None,
+            Event::Paused { pause, worked_until } => {
+                self.pause = Some(pause);
+                self.respond(|response| response.worked.stop(worked_until));
+            }
+            Event::Unpaused => self.pause = None,
+            Event::Held => self.held = true,
+            Event::Released => self.held = false,
+        }
+    }
+
+    fn respond(&mut self, change: impl FnOnce(&mut Response)) {
+        self.response.as_mut().map(change);
+    }
+
+    fn run(&mut self, change: impl FnOnce(&mut Process)) {
+        self.process.as_mut().map(change);
+    }
+
+    fn dequeue(&mut self, id: Id) -> Option<Message> {
+        self.queue.extract_if(.., |message| message.id == id).next()
+    }
+
+    fn answer_is_still_to_come(&mut self) {
+        self.response
+            .iter_mut()
+            .filter(|response| response.is_open())
+            .for_each(|response| response.fold.go_on());
+    }
+
+    fn begin_response(&mut self, at: Time, prompt: Option<Id>) {
+        let queued = prompt.and_then(|id| self.dequeue(id));
+        self.unsent.extend(queued.clone());
+        let steer = self.deliveries.iter_mut().find(|d| d.messages.iter().any(|m| Some(m.id) == prompt));
+        let prompt = queued.or(steer.and_then(|delivery| {
+            delivery.steer = false;
+            delivery.messages.first().cloned()
+        }));
+        if prompt.is_some() {
+            self.attempts = Attempts::default();
+        }
+        let mut worked = Stopwatch::default();
+        // A continuation's time runs from its note.
+        if self.continuation.is_none() {
+            worked.start(at);
+        }
+        let (id, state, fold, usage) =
+            (self.last_event, ResponseState::Working, Fold::default(), Usage::default());
+        self.response = Some(Response { id, began_at: at, prompt, state, worked, fold, error: None, usage });
+    }
+
+    fn write_input(&mut self, written_at: Time, steer: Option<Id>, note: Option<Note>) {
+        let (messages, briefing) = match steer {
+            Some(id) => (self.dequeue(id).into_iter().collect(), Vec::new()),
+            None => (mem::take(&mut self.unsent), mem::take(&mut self.briefing)),
+        };
+        let (id, steer) = (self.last_event, steer.is_some());
+        self.deliveries.push(Delivery { id, written_at, messages, briefing, note, steer, taken: false });
+    }
+
+    fn take_input(&mut self, id: Id) {
+        let Some(delivery) = self.deliveries.iter_mut().find(|delivery| delivery.id == id) else { return };
+        delivery.taken = true;
+        self.turn.get_or_insert_default();
+        if !delivery.steer {
+            self.continuation = None;
+            let response = self.response.as_mut().filter(|response| response.is_open());
+            response.into_iter().for_each(|response| response.worked.start(delivery.written_at));
+        }
+        self.answer_is_still_to_come();
+    }
+
+    fn return_input(&mut self, id: Id) {
+        let Some(delivery) = self.deliveries.extract_if(.., |delivery| delivery.id == id).next() else {
+            return;
+        };
+        // A steer that the transcript does not show yet is the user's to edit again.
+        let home = if delivery.steer && !delivery.taken { &mut self.queue } else { &mut self.unsent };
+        home.splice(..0, delivery.messages);
+        self.briefing.splice(..0, delivery.briefing);
+    }
+
+    fn add_item(&mut self, item: Item, rows: &mut Vec<Row>) {
+        if let Some(response) = self.response.as_mut().filter(|response| response.id == item.response) {
+            response.fold.add(&item);
+        }
+        match (&item.body, &mut self.turn) {
+            (Body::Roster, Some(turn)) => turn.roster = Some(item.id),
+            (Body::Todos(_), Some(turn)) => turn.todos = Some(item.id),
+            // The model has gone on, so it had those verdicts from an agent that was not dying.
+            (Body::Text(..) | Body::Tool(_), _) if item.by == Author::Agent => self.doubts.clear(),
+            _ => {}
+        }
+        if matches!(item.by, Author::StartedBy(_)) {
+            self.unfiled.push(item.id);
+        }
+        rows.push(Row::Item(item));
+    }
+
+    fn revise_item(&mut self, item: Item, rows: &mut Vec<Row>) {
+        self.unfiled.retain(|id| *id != item.id);
+        let live = self
+            .open
+            .iter_mut()
+            .map(|open| &mut open.item)
+            .chain(self.requests.iter_mut().map(|r| &mut r.item));
+        live.filter(|live| live.id == item.id).for_each(|live| *live = item.clone());
+        rows.push(Row::Item(item));
+    }
+
+    fn close_item(&mut self, id: Id, finished: bool, rows: &mut Vec<Row>, close: impl FnOnce(&mut Body)) {
+        let Some(mut open) = self.open.extract_if(.., |open| open.item.id == id).next() else { return };
+        if finished {
+            (self.attempts.in_a_row, self.attempts.outage) = (0, None);
+        }
+        close(&mut open.item.body);
+        rows.push(Row::Item(open.item));
+    }
+
+    fn set_call_state(&mut self, call: Option<&str>, state: ToolState, rows: &mut Vec<Row>) {
+        if let Some(open) = self.open.iter_mut().find(|open| Some(open.key.as_str()) == call)
+            && let Body::Tool(tool) = &mut open.item.body
+        {
+            tool.state = state;
+            rows.push(Row::Item(open.item.clone()));
+        }
+    }
+
+    fn settle_request(&mut self, id: Id, settled: Settled, rows: &mut Vec<Row>) {
+        if let Some(request) = self.requests.iter_mut().find(|request| request.item.id == id)
+            && let Body::Request(ask) = &mut request.item.body
+        {
+            ask.settled = Some(settled);
+            rows.push(Row::Item(request.item.clone()));
+        }
+        self.requests.retain(|request| request.ask().settled != Some(Settled::Withdrawn));
+    }
+
+    fn change_subagent(&mut self, subagent: Subagent, rows: &mut Vec<Row>) {
+        let was_at_work = self.subagents.extract_if(.., |live| live.id == subagent.id).next().is_some();
+        if subagent.is_at_work() {
+            self.subagents.push(subagent.clone());
+            if !was_at_work && subagent.parent.is_none() {
+                self.answer_is_still_to_come();
+            }
+        }
+        rows.push(Row::Subagent(subagent));
+    }
+
+    fn lose_agent(&mut self, last_sign: Time) {
+        (self.process, self.turn, self.activity, self.winding_down) = (None, None, None, None);
+        self.deliveries.clear();
+        self.reports.clear();
+        self.background.clear();
+        self.unfiled.clear();
+        self.doubts.clear();
+        self.requests.iter_mut().for_each(|request| (request.key, request.call) = (None, None));
+        self.respond(|response| response.worked.stop(last_sign));
+    }
+
+    fn drop_session(&mut self, recap: bool) {
+        (self.session, self.has_history) = (None, false);
+        self.needs_recap |= recap;
+        // A new model has seen nothing, and without a recap it lacks even the prompt.
+        let prompt = self.open_response().and_then(|response| response.prompt.clone());
+        self.unsent.extend(prompt.filter(|_| !self.needs_recap));
+        for point in mem::take(&mut self.briefing) {
+            match point {
+                Point::PossiblySeen(message) => self.unsent.push(message),
+                point => self.briefing.push(point),
+            }
+        }
+        self.unsent.sort_by_key(|message| message.id);
+        self.unsent.dedup_by_key(|message| message.id);
+    }
+
+    fn uphold_doubts(&mut self, at: Time, rows: &mut Vec<Row>) {
+        for (doubted_at, doubt) in mem::take(&mut self.doubts) {
+            match doubt {
+                _ if at.since(doubted_at) > DOUBT_MS => {}
+                Doubt::Tool(open) => {
+                    self.turn.iter_mut().for_each(|turn| turn.recent_calls.retain(|id| *id != open.item.id));
+                    self.open.push(open);
+                }
+                Doubt::Request(request) => {
+                    rows.push(Row::Item(request.item.clone()));
+                    self.requests.push(request);
+                }
+                // One that has been resumed since is at work anyway, in a later run.
+                Doubt::Subagent(subagent) if self.subagents.iter().any(|live| live.id == subagent.id) => {}
+                Doubt::Subagent(subagent) => {
+                    self.reports.retain(|report| report.subagent != subagent.id);
+                    self.subagents.push(subagent);
+                }
+                Doubt::Background(background) => self.background.push(background),
+            }
+        }
+    }
+
+    fn count_attempt(&mut self) {
+        let Some(continuation) = &mut self.continuation else { return };
+        continuation.attempted = true;
+        match continuation.note.cause {
+            Interruption::ServerRestart | Interruption::AgentRestart => {
+                self.attempts.in_a_row += 1;
+                self.attempts.total += 1;
+            }
+            Interruption::Outage => self.attempts.outage.get_or_insert((continuation.cut_at, 0)).1 += 1,
+            Interruption::UsageLimit | Interruption::Error => {}
+        }
+    }
+}

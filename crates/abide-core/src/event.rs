@@ -1,0 +1,162 @@
+//! The facts that a thread is made of. Once released, a variant's stored form never changes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Background, Context, Continuation, DiffStat, Ending, Excerpt, Failure, Footprint, Id, Item, Message,
+    Note, OpenItem, Pause, Point, Reach, Report, Request, Response, ResponseState, Settings, Settled,
+    StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage,
+};
+use crate::thread::Doubt;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Created {
+        id: String,
+        title: String,
+        agent: String,
+        dir: String,
+    },
+    SettingsChanged(Settings),
+    ModelSeen(String),
+
+    MessageQueued(Message),
+    MessageEdited {
+        id: Id,
+        text: Excerpt,
+    },
+    MessageMoved {
+        id: Id,
+        to: usize,
+    },
+    MessageWithdrawn(Id),
+    QueueReleased,
+
+    /// `prompt` leaves the queue, unless it is a steer that the agent already has.
+    ResponseBegan {
+        prompt: Option<Id>,
+    },
+    ResponseEnded {
+        state: ResponseState,
+        error: Option<String>,
+        worked_until: Time,
+    },
+    ResponseReopened,
+    /// With a `steer`, that queued message; otherwise all that is unsent, and the briefing.
+    InputWritten {
+        steer: Option<Id>,
+        note: Option<Note>,
+    },
+    InputTaken(Id),
+    /// The model never saw it, so it is to be written again.
+    InputReturned(Id),
+    TurnBegan,
+    TurnFaltered(Failure),
+    TurnEnded,
+    ActivityChanged(Option<String>),
+    Used {
+        usage: Usage,
+        context: Option<Context>,
+    },
+
+    ItemAdded(Item),
+    ItemOpened(OpenItem),
+    /// An item's new content, whole, since the old may have left the live state.
+    ItemRevised(Item),
+    TextClosed {
+        id: Id,
+        state: TextState,
+    },
+    ToolClosed {
+        id: Id,
+        state: ToolState,
+        output: Excerpt,
+        diff: Option<DiffStat>,
+    },
+    TodosChanged(Vec<Todo>),
+    /// A line of an unknown kind, kept for whoever comes to teach the adapter.
+    LineKept(Excerpt),
+    LineGarbled,
+
+    RequestOpened(Request),
+    RequestSettled {
+        id: Id,
+        settled: Settled,
+    },
+    AnswerSent(Id),
+    /// It has had its effect, or never will.
+    RequestClosed(Id),
+    AnswerStands(StandingAnswer),
+    StandingAnswerUsed {
+        index: usize,
+    },
+    ApprovalSpent {
+        fingerprint: String,
+    },
+
+    /// The entry, whole, since the old one may have left the live state.
+    SubagentChanged(Subagent),
+    Reported(Report),
+    ReportRead {
+        subagent: String,
+    },
+    BackgroundChanged(Background),
+    BackgroundEnded {
+        id: String,
+    },
+
+    Stopped(Reach),
+    WindingDown,
+    WoundDown,
+
+    LaunchBegan,
+    EnvironmentSeen(Footprint),
+    AgentStarted {
+        pid: u32,
+        birth: String,
+    },
+    AgentReady,
+    AgentOutdated,
+    AgentEnding(Ending),
+    AgentGone {
+        last_sign: Time,
+    },
+    SessionSeen(String),
+    /// The next agent starts a new session, from a recap or from the open response's prompt.
+    SessionDropped {
+        recap: bool,
+    },
+    Slept {
+        ms: u64,
+    },
+
+    /// A verdict was recorded that would not count if the agent exited now.
+    Doubted(Doubt),
+    /// It did exit: what those verdicts closed is open again.
+    DoubtsUpheld,
+    Briefed(Point),
+    /// The user stopped this subagent after it was cut off.
+    Unbriefed {
+        subagent: String,
+    },
+    ContinuationDue(Continuation),
+    ContinuationOrdered,
+    ContinuationAttempted,
+    ContinuationDropped,
+    Paused {
+        pause: Pause,
+        worked_until: Time,
+    },
+    Unpaused,
+    Held,
+    Released,
+}
+
+/// A new version of one row of a thread's views.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Row {
+    Response(Response),
+    Item(Item),
+    Subagent(Subagent),
+}

@@ -1,0 +1,157 @@
+//! Everything that can happen to a thread.
+
+use crate::agent::Observation;
+use crate::model::{
+    Answer, Draft, Ending, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED, MAX_TEXT_BYTES,
+    Reach, Time,
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    User(Call),
+    Agent(Observation),
+    /// Decide what happens next. The other inputs only record what happened, so this is given after each,
+    /// but only once the keeper's log has been read to its end.
+    Advance(Policy),
+
+    /// The agent is about to be launched in this environment.
+    Launching(Footprint),
+    /// It cannot be, until the user mends what this names.
+    CannotLaunch(String),
+    Started {
+        pid: u32,
+        birth: String,
+    },
+    /// The machine has just woken.
+    Slept {
+        ms: u64,
+    },
+    Ending(Ending),
+    /// The agent is proven dead.
+    Died(Death),
+    /// It can be neither reached nor proven dead, for this reason. `None` once that has passed.
+    Unclear(Option<String>),
+
+    /// Keep the thread's work from resuming by itself.
+    Hold,
+    Release,
+}
+
+/// What a user can ask of a thread.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Call {
+    Send(Draft),
+    Edit {
+        message: Id,
+        text: String,
+    },
+    Withdraw {
+        message: Id,
+    },
+    /// Moves a queued message to this index.
+    Move {
+        message: Id,
+        to: usize,
+    },
+    Answer {
+        request: Id,
+        answer: Answer,
+    },
+    Stop(Reach),
+    /// Stops one subagent or background command.
+    StopPart(String),
+    Continue,
+    Configure {
+        model: Option<String>,
+        mode: Option<String>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Policy {
+    pub continue_after_restart: bool,
+    pub continue_after_limit: bool,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self { continue_after_restart: true, continue_after_limit: false }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Death {
+    /// `None` if no keeper saw it.
+    pub exit: Option<Exit>,
+    /// The time of the last record in its keeper's log.
+    pub last_sign: Option<Time>,
+    pub stderr: String,
+    /// Whether a starting host found it and its keeper gone.
+    pub with_server: bool,
+    /// What became of its inputs. One that is not listed is [`Fate::Unknown`].
+    pub fates: Vec<(Id, Fate)>,
+    /// The commands that it had left running, now ended.
+    pub strays: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Exit {
+    pub at: Time,
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+/// Whether an input is in the history that a dead agent will resume from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Saved,
+    Absent,
+    Unknown,
+}
+
+/// Why a call changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("the message is empty")]
+    EmptyMessage,
+    #[error("the text is over the limit of {} MiB", MAX_TEXT_BYTES >> 20)]
+    TextTooLong,
+    #[error("a message takes at most {MAX_ATTACHMENTS} attachments")]
+    TooManyAttachments,
+    #[error("{0} is over the limit of {mib} MiB for an attachment", mib = MAX_ATTACHMENT_BYTES >> 20)]
+    AttachmentTooLarge(String),
+    #[error("the queue is at its limit of {MAX_QUEUED} messages")]
+    QueueFull,
+    #[error("message {0} is not in the queue")]
+    NotQueued(Id),
+    #[error("the thread has no such request")]
+    NoSuchRequest,
+    #[error("that request was already {0}")]
+    AlreadySettled(String),
+    #[error("{0}")]
+    WrongAnswer(String),
+    #[error("the thread has no subagent or background command {0:?}")]
+    NoSuchPart(String),
+    #[error("the thread has nothing to continue")]
+    NothingToContinue,
+}
+
+impl Refusal {
+    /// What the user can do about it.
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Refusal::EmptyMessage => "give the text as an argument or on stdin",
+            Refusal::TextTooLong => "put the text in a file and attach that",
+            Refusal::TooManyAttachments | Refusal::AttachmentTooLarge(_) => {
+                "leave the files where the agent can read them, and name their paths in the message"
+            }
+            Refusal::QueueFull => "wait for some to be answered, or remove some from the queue",
+            Refusal::NotQueued(_) => "it may have been sent already; list the queue to see what is left",
+            Refusal::NoSuchRequest | Refusal::AlreadySettled(_) | Refusal::WrongAnswer(_) => {
+                "show the thread to see what it is waiting for"
+            }
+            Refusal::NoSuchPart(_) => "show the thread to see their ids",
+            Refusal::NothingToContinue => "send it a message instead",
+        }
+    }
+}

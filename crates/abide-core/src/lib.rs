@@ -1,0 +1,23 @@
+//! A thread's events, its state, and every rule about what happens next.
+//!
+//! [`Thread::handle`] takes an [`Input`] and the time, and gives back an [`Outcome`]: events to store,
+//! and what follows from them. [`Thread::apply`] alone changes state, so replaying the events rebuilds
+//! it. There is no I/O, no clock and no knowledge of any one agent here.
+
+pub mod agent;
+mod apply;
+mod event;
+mod input;
+mod memory;
+pub mod model;
+mod past;
+mod rules;
+mod thread;
+pub mod view;
+
+pub use event::{Event, Row};
+pub use input::{Call, Death, Exit, Fate, Input, Policy, Refusal};
+pub use memory::Memory;
+pub use past::Past;
+pub use rules::Outcome;
+pub use thread::Thread;

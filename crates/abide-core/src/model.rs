@@ -1,0 +1,45 @@
+//! The things that a thread is made of. Events hold them, so their serialized form is a promise.
+
+mod briefing;
+mod continuation;
+mod item;
+mod message;
+mod process;
+mod request;
+mod response;
+mod settings;
+mod subagent;
+mod text;
+mod time;
+
+pub use briefing::*;
+pub use continuation::*;
+pub use item::*;
+pub use message::*;
+pub use process::*;
+pub use request::*;
+pub use response::*;
+use serde::{Deserialize, Serialize};
+pub use settings::*;
+pub use subagent::*;
+pub use text::*;
+pub use time::*;
+use utoipa::ToSchema;
+
+/// The number of an event in its thread. Whatever an event brings into being (a message, a response, an
+/// item, a text) is known by that event's number.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
+)]
+pub struct Id(pub u64);
+
+impl std::fmt::Display for Id {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// Keeps empty fields out of the journal.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

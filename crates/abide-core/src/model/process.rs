@@ -1,0 +1,53 @@
+//! The agent process, as far as a thread knows it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Id, Time};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    pub id: Id,
+    /// When its keeper said that it runs, and as what.
+    pub started: Option<Started>,
+    /// Whether its handshake is done.
+    pub ready: bool,
+    /// Whether it has to be replaced before the next message, to change a setting.
+    pub outdated: bool,
+    pub ending: Option<Ending>,
+    /// How many of its lines could not be read.
+    pub garbled: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Started {
+    pub at: Time,
+    pub pid: u32,
+    /// Tells the process from a later one with the same pid.
+    pub birth: String,
+}
+
+/// Why an agent is being ended.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// It had no work in hand and was not needed.
+    Retired,
+    /// It did not obey the user's stop in time.
+    Stop,
+    /// The host was stopped, or stayed away.
+    Shutdown,
+    /// Its keeper could not go on.
+    Keeper,
+    DiskFull,
+}
+
+/// A shell or a monitor that the agent runs beside its turns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Background {
+    pub id: String,
+    pub title: String,
+    pub command: String,
+    pub started_at: Time,
+    /// Whether the user has stopped it.
+    pub stopping: bool,
+}

@@ -1,0 +1,143 @@
+//! Approvals and questions.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Author, Body, Excerpt, Item, is_default};
+
+/// What the user is asked, and how it was settled.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Ask {
+    pub kind: RequestKind,
+    pub title: String,
+    /// Exactly what would run or change: a command, a diff or a plan.
+    pub detail: Excerpt,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub questions: Vec<Question>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offers: Vec<Offer>,
+    /// The same action was approved before a restart, and nobody knows how far it got.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub may_have_run: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub settled: Option<Settled>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RequestKind {
+    Approval,
+    Question,
+    Plan,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Question {
+    pub text: String,
+    /// Suggestions. Any text is an answer.
+    pub choices: Vec<Choice>,
+    pub multiple: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Choice {
+    pub label: String,
+    pub description: String,
+}
+
+/// A way to allow more than this once.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Offer {
+    pub scope: Scope,
+    /// What would be allowed.
+    pub covers: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    #[default]
+    Once,
+    Thread,
+    /// Saved in the agent's own rules for the project.
+    Project,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Answer {
+    Allow {
+        #[serde(default)]
+        scope: Scope,
+    },
+    Deny {
+        #[serde(default)]
+        reason: Option<String>,
+    },
+    /// One text for each question. To an approval or a plan it is a denial, with that reason.
+    Reply { texts: Vec<String> },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Settled {
+    Answered(Answer),
+    Withdrawn,
+}
+
+impl Settled {
+    pub fn label(&self) -> String {
+        match self {
+            Settled::Answered(Answer::Allow { scope: Scope::Once }) => "allowed".into(),
+            Settled::Answered(Answer::Allow { scope: Scope::Thread }) => "allowed for this thread".into(),
+            Settled::Answered(Answer::Allow { scope: Scope::Project }) => "allowed for this project".into(),
+            Settled::Answered(Answer::Deny { reason: None }) => "denied".into(),
+            Settled::Answered(Answer::Deny { reason: Some(reason) }) => format!("denied: {reason}"),
+            Settled::Answered(Answer::Reply { texts }) => format!("answered: {}", texts.join("; ")),
+            Settled::Withdrawn => "withdrawn".into(),
+        }
+    }
+}
+
+/// A request, from when it is asked until its answer has had its effect.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Request {
+    pub item: Item,
+    /// The asking process's name for it. `None` once that process is dead, so that no answer can reach
+    /// a later process that uses the same name.
+    pub key: Option<String>,
+    /// The key of the tool call that waits for it.
+    pub call: Option<String>,
+    /// Equal for requests to do the same thing in the same place.
+    pub fingerprint: String,
+    /// Whether its answer may have reached the agent.
+    pub sent: bool,
+}
+
+impl Request {
+    pub fn ask(&self) -> &Ask {
+        match &self.item.body {
+            Body::Request(ask) => ask,
+            _ => unreachable!("a request is made with its own item"),
+        }
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.ask().settled.is_none()
+    }
+
+    pub fn answer(&self) -> Option<&Answer> {
+        match &self.ask().settled {
+            Some(Settled::Answered(answer)) => Some(answer),
+            _ => None,
+        }
+    }
+}
+
+/// An answer that outlived the agent it was meant for. It settles, once, the same request from the next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct StandingAnswer {
+    pub fingerprint: String,
+    pub by: Author,
+    pub answer: Answer,
+}

@@ -1,0 +1,52 @@
+//! What a thread passes to its agent at every launch.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+
+/// The modes that mean the same on every agent, narrowest first. An agent may add its own.
+pub const MODES: [&str; 4] = ["plan", "ask", "edits", "full"];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    /// `None` leaves the choice to the agent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model: Option<String>,
+    /// `None` until the agent has said what its user's own settings make it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mode: Option<String>,
+    /// What the user allowed for this thread, in the agent's own terms.
+    #[serde(skip_serializing_if = "is_default")]
+    pub rules: Vec<String>,
+}
+
+/// Whether `mode` lets an agent do no more than `limit` does. An agent's own modes compare only to themselves.
+pub fn is_within(mode: &str, limit: &str) -> bool {
+    let rank = |mode| MODES.iter().position(|known| *known == mode);
+    mode == limit || limit == "full" || rank(mode).zip(rank(limit)).is_some_and(|(mode, limit)| mode <= limit)
+}
+
+/// What a thread remembers of its agent's environment. It holds no value but `PATH`'s.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Footprint {
+    pub path: Option<String>,
+    /// The variables that choose an account or an endpoint, each with a few bits of its value's digest.
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Footprint {
+    /// The variables whose loss or change would take the conversation elsewhere. A value that the user
+    /// `chose` (by the command's own environment or in the configuration) may change, but not go missing.
+    pub fn strayed(&self, now: &Footprint, chose: impl Fn(&str) -> bool) -> Vec<&str> {
+        let kept =
+            |name: &str, digest| now.variables.get(name).is_some_and(|new| new == digest || chose(name));
+        self.variables
+            .iter()
+            .filter(|(name, digest)| !kept(name, *digest))
+            .map(|(name, _)| name.as_str())
+            .collect()
+    }
+}

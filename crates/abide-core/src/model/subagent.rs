@@ -1,0 +1,137 @@
+//! Subagents, their runs, and a roster's clock.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Excerpt, Id, Time, is_default};
+
+/// A subagent's one entry, for the life of the thread.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Subagent {
+    pub id: String,
+    pub name: String,
+    /// The event that first started it, which orders its roster.
+    pub first: Id,
+    /// `None` for the roster of those started outside any turn.
+    pub roster: Option<Id>,
+    /// The response that holds all its work.
+    pub response: Id,
+    /// The subagent that started it.
+    pub parent: Option<String>,
+    /// The key of the tool call that first started it.
+    pub call: Option<String>,
+    pub state: SubagentState,
+    pub stopped_by: Option<StoppedBy>,
+    /// Whether its latest run goes on beside its parent.
+    pub background: bool,
+    /// Never empty.
+    pub runs: Vec<Run>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum SubagentState {
+    Working,
+    Waiting,
+    Completed,
+    Failed,
+    Stopped,
+    /// Its agent died unseen, so nobody knows when it stopped.
+    Unverifiable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum StoppedBy {
+    /// Recorded as soon as the user asks, while the subagent may still be at work.
+    User,
+    Model,
+    CutOff,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    /// The agent's name for this run.
+    pub key: String,
+    pub started_at: Time,
+    pub stopped_at: Option<Time>,
+    /// Stretches within it, in order, in which no work could be done.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outages: Vec<(Time, Time)>,
+}
+
+/// What a subagent reported, kept until its parent's model has it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub subagent: String,
+    pub name: String,
+    pub state: SubagentState,
+    pub text: Excerpt,
+}
+
+impl SubagentState {
+    pub fn is_at_work(self) -> bool {
+        matches!(self, SubagentState::Working | SubagentState::Waiting)
+    }
+}
+
+impl Subagent {
+    pub fn is_at_work(&self) -> bool {
+        self.state.is_at_work()
+    }
+
+    pub fn is_stopped_by_user(&self) -> bool {
+        self.stopped_by == Some(StoppedBy::User)
+    }
+
+    pub fn latest(&self) -> &Run {
+        &self.runs[self.runs.len() - 1]
+    }
+
+    pub(crate) fn latest_mut(&mut self) -> &mut Run {
+        let last = self.runs.len() - 1;
+        &mut self.runs[last]
+    }
+
+    /// When its latest run ended, or `now` while it lasts. `None` if it ended at an unknown time.
+    fn end(&self, now: Time) -> Option<Time> {
+        if self.is_at_work() { Some(now) } else { self.latest().stopped_at }
+    }
+}
+
+impl Run {
+    fn stretches(&self, end: Time) -> Vec<(Time, Time)> {
+        let mut from = self.started_at;
+        let mut stretches = Vec::new();
+        for &(began, ended) in &self.outages {
+            stretches.push((from, began.min(end)));
+            from = from.max(ended);
+        }
+        stretches.push((from, end));
+        stretches
+    }
+
+    pub fn worked_ms(&self, end: Time) -> u64 {
+        covered_ms(self.stretches(end))
+    }
+}
+
+/// The time covered by the subagents' latest runs: overlaps once, gaps never. `None` while any of them
+/// has settled at an unknown time.
+pub fn clock_ms(subagents: &[Subagent], now: Time) -> Option<u64> {
+    let mut stretches = Vec::new();
+    for subagent in subagents {
+        stretches.extend(subagent.latest().stretches(subagent.end(now)?));
+    }
+    Some(covered_ms(stretches))
+}
+
+fn covered_ms(mut stretches: Vec<(Time, Time)>) -> u64 {
+    stretches.sort();
+    let (mut total, mut reached) = (0, Time(i64::MIN));
+    for (from, to) in stretches {
+        total += to.since(from.max(reached));
+        reached = reached.max(to);
+    }
+    total
+}

@@ -1,0 +1,17 @@
+use crate::model::{Id, Item, Response, Subagent};
+
+/// What a thread has stored beyond its live state. Each answer is a lookup by index, so nothing costs
+/// more as a thread grows, and nothing is forgotten by leaving the live state.
+pub trait Past {
+    /// A sealed text, or an open item's deltas so far.
+    fn text(&self, id: Id) -> String;
+    fn item(&self, id: Id) -> Option<Item>;
+    /// Up to `limit` items of `response` that come before `before`, newest first.
+    fn items(&self, response: Id, before: Id, limit: usize) -> Vec<Item>;
+    /// The newest response that comes before `before`.
+    fn response_before(&self, before: Id) -> Option<Response>;
+    fn subagent(&self, id: &str) -> Option<Subagent>;
+    fn subagent_started_by(&self, call: &str) -> Option<Subagent>;
+    /// A roster's entries, in the order in which they first started.
+    fn roster(&self, roster: Option<Id>) -> Vec<Subagent>;
+}

@@ -1,0 +1,164 @@
+//! The rules: given a thread and an input, which events follow. One file for each kind of transition.
+
+mod advance;
+mod continuation;
+mod death;
+mod items;
+mod process;
+mod queue;
+mod recap;
+mod requests;
+mod roster;
+mod stop;
+mod turn;
+
+use crate::agent::{Command, Observation};
+use crate::model::{Draft, Excerpt, Settings, TextChange, Time, headline};
+use crate::{Call, Event, Input, Past, Refusal, Row, Thread};
+
+/// What one input led to. It is committed as a whole, and only then acted on.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub events: Vec<(Time, Event)>,
+    pub rows: Vec<Row>,
+    pub texts: Vec<TextChange>,
+    /// For the thread's current agent process.
+    pub commands: Vec<Command>,
+}
+
+impl Thread {
+    /// A thread that is to open with `draft`, which is then sent like any message.
+    pub fn create(
+        now: Time,
+        id: &str,
+        agent: &str,
+        dir: &str,
+        settings: Settings,
+        draft: &Draft,
+    ) -> (Self, Outcome) {
+        let title = match (headline(&queue::normalize(&draft.text), 80), draft.attachments.first()) {
+            (title, Some(attachment)) if title.is_empty() => attachment.name.clone(),
+            (title, _) => title,
+        };
+        let mut thread = Thread::default();
+        let mut step =
+            Step { thread: &mut thread, past: &crate::Memory::default(), now, out: Outcome::default() };
+        step.emit(Event::Created { id: id.into(), title, agent: agent.into(), dir: dir.into() });
+        step.change_settings(|changed| *changed = settings);
+        let outcome = step.out;
+        (thread, outcome)
+    }
+
+    /// Takes one input. `past` must hold the outcomes of all earlier ones. A refusal changes nothing.
+    pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
+        let mut step = Step { thread: self, past, now, out: Outcome::default() };
+        match input {
+            Input::User(call) => step.call(call)?,
+            Input::Agent(observation) => step.observe(observation),
+            Input::Advance(policy) => step.advance(policy),
+            Input::Launching(footprint) => step.launching(footprint),
+            Input::CannotLaunch(why) => step.cannot_launch(why),
+            Input::Started { pid, birth } => step.emit(Event::AgentStarted { pid, birth }),
+            Input::Slept { ms } => step.slept(ms),
+            Input::Ending(ending) => step.end_agent(ending),
+            Input::Died(death) => step.died(death),
+            Input::Unclear(why) => step.set_activity(why),
+            Input::Hold => step.hold(),
+            Input::Release => step.release(),
+        }
+        Ok(step.out)
+    }
+}
+
+/// One input being handled. Each event is applied as it is emitted, so a rule sees what it has done.
+struct Step<'a> {
+    thread: &'a mut Thread,
+    past: &'a dyn Past,
+    now: Time,
+    out: Outcome,
+}
+
+impl Step<'_> {
+    fn emit(&mut self, event: Event) {
+        self.emit_at(self.now, event);
+    }
+
+    fn emit_at(&mut self, at: Time, event: Event) {
+        self.thread.apply(at, &event, &mut self.out.rows);
+        self.out.events.push((at, event));
+    }
+
+    /// Stores `text` under the number of the next event, which must be the one that holds the excerpt.
+    fn excerpt(&mut self, text: String) -> Excerpt {
+        let (excerpt, rest) = Excerpt::of(text, self.thread.next_id());
+        self.out.texts.extend(rest);
+        excerpt
+    }
+
+    fn tell(&mut self, command: Command) {
+        if self.thread.is_listening() {
+            self.out.commands.push(command);
+        }
+    }
+
+    fn call(&mut self, call: Call) -> Result<(), Refusal> {
+        match call {
+            Call::Send(draft) => self.send(draft)?,
+            Call::Edit { message, text } => self.edit(message, &text)?,
+            Call::Withdraw { message } => self.rearrange(message, Event::MessageWithdrawn(message))?,
+            Call::Move { message, to } => self.rearrange(message, Event::MessageMoved { id: message, to })?,
+            Call::Answer { request, answer } => self.answer(request, answer)?,
+            Call::Stop(reach) => self.stop(reach),
+            Call::StopPart(id) => self.stop_part(&id)?,
+            Call::Continue => self.continue_on_order()?,
+            Call::Configure { model, mode } => self.configure(model, mode),
+        }
+        Ok(())
+    }
+
+    fn observe(&mut self, observation: Observation) {
+        match observation {
+            Observation::Ready => self.emit(Event::AgentReady),
+            Observation::StartRefused(why) => self.start_refused(why),
+            Observation::Session(session) => self.session_seen(session),
+            Observation::SessionMissing => self.session_missing(),
+            Observation::Model { name, chosen } => self.model_seen(name, chosen),
+            Observation::Mode(mode) => self.mode_seen(mode),
+            Observation::RuleAdded(rule) => self.rule_added(rule),
+            Observation::Outdated => self.emit(Event::AgentOutdated),
+
+            Observation::InputTaken(id) => self.input_taken(id),
+            Observation::InputDropped(id) => self.input_dropped(id),
+            Observation::TurnBegan => self.turn_began(),
+            Observation::TurnCompleted => self.turn_completed(),
+            Observation::TurnFailed(failure) => self.turn_failed(failure),
+            Observation::Activity(activity) => self.set_activity(activity),
+            Observation::Used { usage, context } => self.emit(Event::Used { usage, context }),
+
+            Observation::Text { key, by, kind, text } => self.text(key, by, kind, text),
+            Observation::TextEnded { key, by, kind, whole } => self.text_ended(key, by, kind, whole),
+            Observation::TextAbandoned { key } => self.interrupt_items(|open| open.key == key),
+            Observation::ToolBegan { key, by, call } => self.tool_began(key, by, call),
+            Observation::ToolEnded { key, result } => self.tool_ended(&key, result),
+            Observation::Asked(asking) => self.asked(asking),
+            Observation::AskWithdrawn { key } => self.ask_withdrawn(&key),
+            Observation::Todos(todos) => self.change_todos(|old| *old = todos),
+            Observation::TodoChanged { id, title, state } => self.todo_changed(id, title, state),
+            Observation::TodoRemoved { id } => self.change_todos(|todos| todos.retain(|todo| todo.id != id)),
+            Observation::Compacted(text) => self.compacted(text),
+            Observation::Notice(level, text) => self.notice(level, &text),
+
+            Observation::SubagentStarted(start) => self.subagent_started(start),
+            Observation::SubagentEnded { id, verdict } => self.subagent_ended(&id, verdict),
+            Observation::SubagentUnfinished { id } => self.subagent_unfinished(&id),
+            Observation::ReportRead { id } => self.report_read(id),
+            Observation::BackgroundStarted { id, title, command } => {
+                self.background_started(id, title, &command)
+            }
+            Observation::BackgroundEnded { id, completed } => self.background_ended(id, completed),
+
+            Observation::Unknown(line) => self.keep_line(&line),
+            Observation::Garbled(why) => self.garbled(&why),
+        }
+    }
+}

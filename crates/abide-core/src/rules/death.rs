@@ -1,0 +1,172 @@
+//! The agent is dead: close what was open, and work out what its model has to be told.
+
+use super::Step;
+use crate::model::{
+    Body, Continuation, Ending, Id, Interruption, Item, Level, Note, Point, Quote, Reach, StoppedBy,
+    SubagentState, Time, ToolState, clip, headline,
+};
+use crate::{Death, Event, Exit, Fate};
+
+const SIGKILL: i32 = 9;
+
+impl Step<'_> {
+    pub(super) fn died(&mut self, death: Death) {
+        let Some(process) = self.thread.process.clone() else { return };
+        let last_sign = death.last_sign.unwrap_or(self.thread.updated_at).min(self.now);
+        self.weigh_last_words(death.exit, last_sign);
+
+        let had_begun = self.thread.turn.is_some() || !self.thread.deliveries.is_empty();
+        let briefed = self.thread.briefing.len();
+        self.trace_inputs(&death.fates);
+        self.close_calls();
+        self.salvage_answers();
+        self.close_background(death.exit.map(|exit| exit.at));
+        let was_cut_off = had_begun || self.thread.briefing.len() > briefed;
+
+        self.emit(Event::AgentGone { last_sign });
+        if !death.strays.is_empty() {
+            let commands: Vec<_> = death.strays.iter().map(|command| headline(command, 200)).collect();
+            self.notice(
+                Level::Info,
+                &format!("Ended what the agent had left running: {}", commands.join("; ")),
+            );
+        }
+        if was_cut_off || process.ending != Some(Ending::Retired) {
+            let is_servers = process.ending == Some(Ending::Shutdown) || death.with_server;
+            let cause = if is_servers { Interruption::ServerRestart } else { Interruption::AgentRestart };
+            let note = Note { cause, background: false, detail: detail(&death, process.ending) };
+            self.plan_continuation(note, last_sign, had_begun);
+        }
+    }
+
+    /// Just before an exit, only a real completion counts. One that was killed outright had no last words.
+    fn weigh_last_words(&mut self, exit: Option<Exit>, last_sign: Time) {
+        match exit.filter(|exit| exit.signal != Some(SIGKILL)) {
+            Some(exit) if !self.thread.doubts.is_empty() => {
+                self.believe_failure_by(exit.at);
+                self.emit_at(exit.at, Event::DoubtsUpheld);
+            }
+            _ => self.believe_failure_by(last_sign),
+        }
+    }
+
+    /// The model never misses an input, and never gets an unlabelled repeat.
+    fn trace_inputs(&mut self, fates: &[(Id, Fate)]) {
+        let fate = |id: Id| fates.iter().find(|(of, _)| *of == id).map_or(Fate::Unknown, |(_, fate)| *fate);
+        for delivery in self.thread.deliveries.clone() {
+            if delivery.steer && fate(delivery.id) != Fate::Absent {
+                self.show_taken(delivery.id);
+            }
+            if fate(delivery.id) == Fate::Unknown {
+                let messages = delivery.messages.into_iter().map(Point::PossiblySeen);
+                messages.chain(delivery.briefing).for_each(|point| self.brief(point));
+            }
+        }
+        // Newest first, since each goes back to the front.
+        for id in self.thread.deliveries.iter().rev().map(|delivery| delivery.id).collect::<Vec<_>>() {
+            if fate(id) == Fate::Absent {
+                self.emit(Event::InputReturned(id));
+            }
+        }
+    }
+
+    fn close_calls(&mut self) {
+        let thread = &*self.thread;
+        let quote = |item: &Item| match &item.body {
+            Body::Tool(tool) => {
+                let subagent = item.by.subagent().map(Into::into);
+                Some((Quote { title: tool.title.clone(), input: tool.input.clone(), subagent }, tool.clone()))
+            }
+            _ => None,
+        };
+        let recent =
+            thread.turn.iter().flat_map(|turn| &turn.recent_calls).filter_map(|id| self.past.item(*id));
+        let finished = recent.filter_map(|item| quote(&item)).map(|(call, tool)| Point::Finished {
+            call,
+            state: tool.state,
+            output: tool.output.start,
+        });
+        let cut_off = (thread.open.iter().filter_map(|open| quote(&open.item)))
+            .map(|(call, tool)| Point::CutOff { call, may_have_run: tool.state == ToolState::Running });
+        let points: Vec<_> = finished.chain(cut_off).collect();
+        points.into_iter().for_each(|point| self.brief(point));
+        self.interrupt_items(|_| true);
+    }
+
+    /// Native subagents and background commands die with their agent.
+    fn close_background(&mut self, exited_at: Option<Time>) {
+        let is_wanted = self.thread.stopped != Some(Reach::Thread);
+        for entry in self.thread.subagents.clone() {
+            let is_known = exited_at.is_some() || entry.is_stopped_by_user();
+            if !entry.is_stopped_by_user() && is_wanted {
+                self.brief(Point::Subagent { id: entry.id.clone(), name: entry.name.clone() });
+            }
+            let state = if is_known { SubagentState::Stopped } else { SubagentState::Unverifiable };
+            self.settle(entry, state, StoppedBy::CutOff, exited_at);
+        }
+        for background in self.thread.background.clone() {
+            if !background.stopping && is_wanted {
+                self.brief(Point::Background { command: background.command });
+            }
+        }
+        self.thread.reports.clone().into_iter().for_each(|report| self.brief(Point::Report(report)));
+    }
+
+    fn brief(&mut self, point: Point) {
+        if !self.thread.briefing.contains(&point) {
+            self.emit(Event::Briefed(point));
+        }
+    }
+
+    fn plan_continuation(&mut self, note: Note, cut_at: Time, had_begun: bool) {
+        let (thread, found_at) = (&*self.thread, self.now);
+        let is_open = thread.open_response().is_some();
+        let continuation = match thread.continuation.clone() {
+            // It is paused or waiting for its time, and this death changes nothing about that.
+            Some(earlier) if !earlier.attempted => earlier,
+            // The attempt failed before the agent took it up, so it is still the same continuation.
+            Some(earlier) => {
+                let cause = if earlier.note.cause.is_restart() { earlier.note.cause } else { note.cause };
+                let note = Note { cause, detail: note.detail.or(earlier.note.detail), ..earlier.note };
+                Continuation {
+                    note,
+                    found_at,
+                    attempted: false,
+                    unbegun: earlier.unbegun && !had_begun,
+                    ..earlier
+                }
+            }
+            None if is_open || self.is_background_cut_off() => {
+                let unbegun = is_open && !had_begun;
+                let note = Note { background: !is_open, ..note };
+                Continuation { note, cut_at, found_at, unbegun, ordered: false, attempted: false }
+            }
+            None => return,
+        };
+        self.emit(Event::ContinuationDue(continuation));
+    }
+
+    /// Whether a thread whose turn had ended has a reason of its own to go on.
+    pub(super) fn is_background_cut_off(&self) -> bool {
+        let thread = &*self.thread;
+        let is_outstanding = |point: &Point| point.revives() || matches!(point, Point::Report(_));
+        thread.stopped.is_none()
+            && (thread.briefing.iter().any(is_outstanding) || !thread.requests.is_empty())
+    }
+}
+
+/// How the agent ended, for whoever expands the note.
+fn detail(death: &Death, ending: Option<Ending>) -> Option<String> {
+    let how = match (ending, death.exit) {
+        (Some(Ending::Shutdown), _) => return None,
+        (Some(Ending::DiskFull), _) => "The agent was ended because the disk was full.".into(),
+        (Some(Ending::Keeper), _) => "The agent was ended because its keeper was told to exit.".into(),
+        (_, Some(Exit { signal: Some(signal), .. })) => format!("The agent was killed by signal {signal}."),
+        (_, Some(Exit { code: Some(code), .. })) => format!("The agent exited with status {code}."),
+        _ if death.with_server => return None,
+        _ => "The agent's keeper died.".into(),
+    };
+    let stderr = death.stderr.trim();
+    let last_lines = stderr.rmatch_indices('\n').nth(9).map_or(stderr, |(at, _)| &stderr[at + 1..]);
+    Some(format!("{how}\n{}", clip(last_lines, 2000)).trim_end().to_owned())
+}

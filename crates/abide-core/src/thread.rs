@@ -1,0 +1,158 @@
+//! A thread's live state: all that the rules need, and nothing that grows with its history.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{
+    Attempts, Background, Context, Continuation, Delivery, Footprint, Id, Message, OpenItem, Pause,
+    PauseReason, Point, Process, Reach, Report, Request, Response, ResponseState, Settings, StandingAnswer,
+    Subagent, Time, Timer, Todo, Turn, Usage,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Thread {
+    pub id: String,
+    pub title: String,
+    pub agent: String,
+    pub dir: String,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub last_event: Id,
+
+    pub settings: Settings,
+    pub model_seen: Option<String>,
+    pub footprint: Option<Footprint>,
+    pub process: Option<Process>,
+    pub session: Option<String>,
+    /// Whether a turn has finished in this session, so that losing it would lose something.
+    pub(crate) has_history: bool,
+    pub(crate) needs_recap: bool,
+
+    pub(crate) queue: Vec<Message>,
+    /// After a stop or a failure, until the user next acts.
+    pub(crate) queue_held: bool,
+    /// Messages that were taken up, and that no agent has.
+    pub(crate) unsent: Vec<Message>,
+    pub deliveries: Vec<Delivery>,
+
+    /// The newest.
+    pub(crate) response: Option<Response>,
+    pub(crate) turn: Option<Turn>,
+    pub(crate) activity: Option<String>,
+    pub(crate) open: Vec<OpenItem>,
+    /// Items whose subagent is not known yet.
+    pub(crate) unfiled: Vec<Id>,
+    pub(crate) todos: Vec<Todo>,
+    pub(crate) usage: Usage,
+    pub(crate) context: Option<Context>,
+
+    pub(crate) requests: Vec<Request>,
+    pub(crate) standing: Vec<StandingAnswer>,
+    /// The fingerprints of approvals that may have reached an agent that then died.
+    pub(crate) spent: Vec<String>,
+
+    /// Those at work.
+    pub(crate) subagents: Vec<Subagent>,
+    pub(crate) reports: Vec<Report>,
+    pub(crate) background: Vec<Background>,
+
+    /// Until the user next acts.
+    pub(crate) stopped: Option<Reach>,
+    /// Runs while the agent has yet to obey a stop.
+    pub(crate) winding_down: Option<Timer>,
+
+    pub(crate) doubts: Vec<(Time, Doubt)>,
+    /// What the model is to be told with its next input.
+    pub(crate) briefing: Vec<Point>,
+    pub(crate) continuation: Option<Continuation>,
+    pub(crate) attempts: Attempts,
+    pub(crate) pause: Option<Pause>,
+    /// Whether its work waits to be asked for, because the host was stopped or only started to look.
+    pub held: bool,
+}
+
+/// Something as it was before a bad verdict. An agent that is being ended prints errors and stops that
+/// look like verdicts, and only its exit a moment later gives them away.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Doubt {
+    Tool(OpenItem),
+    Request(Request),
+    Subagent(Subagent),
+    Background(Background),
+}
+
+/// How long before an exit a bad verdict does not count.
+pub(crate) const DOUBT_MS: u64 = 1000;
+
+impl Thread {
+    pub fn next_id(&self) -> Id {
+        Id(self.last_event.0 + 1)
+    }
+
+    pub(crate) fn open_response(&self) -> Option<&Response> {
+        self.response.as_ref().filter(|response| response.is_open())
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.response.as_ref().is_some_and(|response| response.state == ResponseState::Failed)
+    }
+
+    pub(crate) fn open_requests(&self) -> impl Iterator<Item = &Request> {
+        self.requests.iter().filter(|request| request.is_open())
+    }
+
+    pub(crate) fn open_item(&self, key: &str) -> Option<&OpenItem> {
+        self.open.iter().find(|open| open.key == key)
+    }
+
+    /// Whether the agent can be written to.
+    pub(crate) fn is_listening(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.ready && process.ending.is_none())
+    }
+
+    pub(crate) fn is_ending(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.ending.is_some())
+    }
+
+    /// Whether there is work that no agent has yet.
+    pub(crate) fn has_work_waiting(&self) -> bool {
+        self.continuation.is_some()
+            || self.open_response().is_some() && !self.unsent.is_empty()
+            || !self.queue.is_empty() && !self.queue_held
+    }
+
+    /// Whether the agent is in the middle of anything that `wait` waits for.
+    pub(crate) fn agent_is_working(&self) -> bool {
+        self.turn.is_some()
+            || !self.deliveries.is_empty()
+            || !self.subagents.is_empty()
+            || !self.reports.is_empty()
+    }
+
+    /// Whether ending the agent would cut something off.
+    pub(crate) fn agent_is_needed(&self) -> bool {
+        self.agent_is_working()
+            || !self.background.is_empty()
+            || self.requests.iter().any(|r| r.key.is_some())
+    }
+
+    /// Whether the keeper should log heartbeats, and bring back a host that crashes.
+    pub fn has_work_in_hand(&self) -> bool {
+        self.agent_is_needed() || self.has_work_waiting()
+    }
+
+    pub fn is_continuing(&self) -> bool {
+        self.continuation.is_some()
+    }
+
+    /// Whether it is paused for want of something that a caller's environment might supply.
+    pub fn cannot_start(&self) -> bool {
+        self.pause.as_ref().is_some_and(|pause| pause.reason == PauseReason::CannotStart)
+    }
+
+    /// Whether a starting host has anything to do for this thread.
+    pub fn is_live(&self) -> bool {
+        self.process.is_some() || self.has_work_waiting()
+    }
+}

@@ -1,0 +1,28 @@
+//! What clients see. Folds, clocks and labels are computed here, once, for all of them.
+
+mod change;
+mod item;
+mod page;
+mod response;
+mod roster;
+mod thread;
+
+pub use change::*;
+pub use item::*;
+pub use page::*;
+pub use response::*;
+pub use roster::*;
+pub use thread::*;
+
+use crate::Past;
+use crate::model::Time;
+
+/// Builds the views of one thread as they stand at `now`.
+#[derive(Clone, Copy)]
+pub struct Viewer<'a> {
+    pub thread: &'a str,
+    pub past: &'a dyn Past,
+    pub now: Time,
+    /// Whether tool calls come with their whole input and output, not just the start.
+    pub whole: bool,
+}

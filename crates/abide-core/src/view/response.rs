@@ -1,0 +1,60 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{ItemView, Viewer};
+use crate::model::{Attachment, Id, Response, ResponseState, Time, Usage, duration_label};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ResponseView {
+    pub id: Id,
+    /// The id of the message that opened it.
+    pub message: Option<Id>,
+    /// Null where no user's message opened it.
+    pub prompt: Option<String>,
+    pub attachments: Vec<Attachment>,
+    pub state: ResponseState,
+    pub began_at: Time,
+    /// From the message being taken up to the final answer, less each outage.
+    pub worked_ms: u64,
+    /// While work goes on: the time at which `worked_ms` was read, from which it runs on.
+    pub ticking_from: Option<Time>,
+    /// What the fold reads once the response has ended, such as "Worked for 3m 10s".
+    pub label: Option<String>,
+    pub answer: Option<String>,
+    pub error: Option<String>,
+    pub usage: Usage,
+    /// The items that stay visible when it is folded.
+    pub unfolded: Vec<Id>,
+    /// Flat and in order, with the text streamed so far.
+    pub items: Vec<ItemView>,
+}
+
+impl Viewer<'_> {
+    /// The response without its items.
+    pub fn response(&self, response: &Response) -> ResponseView {
+        let worked_ms = response.worked.read(self.now);
+        let verb = match response.state {
+            ResponseState::Working => None,
+            ResponseState::Completed => Some("Worked for"),
+            ResponseState::Stopped => Some("Stopped after"),
+            ResponseState::Failed => Some("Failed after"),
+        };
+        let answer: Vec<_> = response.answer().iter().map(|id| self.past.text(*id)).collect();
+        ResponseView {
+            id: response.id,
+            message: response.prompt.as_ref().map(|prompt| prompt.id),
+            prompt: response.prompt.as_ref().map(|prompt| prompt.text.load(self.past)),
+            attachments: response.prompt.iter().flat_map(|prompt| prompt.attachments.clone()).collect(),
+            state: response.state,
+            began_at: response.began_at,
+            worked_ms,
+            ticking_from: response.worked.is_running().then_some(self.now),
+            label: verb.map(|verb| format!("{verb} {}", duration_label(worked_ms))),
+            answer: (!answer.is_empty()).then(|| answer.join("\n\n")),
+            error: response.error.clone(),
+            usage: response.usage,
+            unfolded: response.unfolded(),
+            items: Vec::new(),
+        }
+    }
+}

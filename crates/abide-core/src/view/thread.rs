@@ -1,0 +1,181 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{MessageView, RequestView, RosterView, Viewer};
+use crate::Thread;
+use crate::model::{Context, PauseReason, ResponseState, Time, Usage};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ThreadView {
+    pub id: String,
+    pub title: String,
+    pub agent: String,
+    pub dir: String,
+    pub state: ThreadState,
+    /// How waiting on the thread ends. Null while there is something to wait for.
+    pub settled: Option<Settlement>,
+    /// What the agent is doing, where no item shows it.
+    pub activity: Option<String>,
+    pub pause: Option<PauseView>,
+    /// The process that the keeper started.
+    pub agent_pid: Option<u32>,
+    pub model: Option<String>,
+    pub mode: Option<String>,
+    pub requests: Vec<RequestView>,
+    /// Messages that wait for their turn, each cut to its start.
+    pub queue: Vec<MessageView>,
+    /// After a stop or a failure, the queue waits until the user next acts.
+    pub queue_held: bool,
+    /// The subagents that were started outside any turn.
+    pub roster: Option<RosterView>,
+    pub background: Vec<BackgroundView>,
+    pub usage: Usage,
+    pub context: Option<Context>,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ThreadState {
+    Working,
+    Waiting,
+    Paused,
+    Failed,
+    Idle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Settlement {
+    Completed,
+    Stopped,
+    Failed,
+    NeedsUser,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PauseView {
+    pub reason: PauseReason,
+    pub text: String,
+    /// When a usage limit resets, if the agent said.
+    pub resets_at: Option<Time>,
+    /// When the thread continues by itself. Stopping it cancels that.
+    pub continues_at: Option<Time>,
+}
+
+/// A shell or a monitor that runs beside the agent's turns.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct BackgroundView {
+    pub id: String,
+    pub title: String,
+    pub command: String,
+    pub started_at: Time,
+}
+
+impl Thread {
+    pub fn state(&self) -> ThreadState {
+        if self.open_requests().next().is_some() {
+            ThreadState::Waiting
+        } else if self.held || self.pause.is_some() {
+            ThreadState::Paused
+        } else if self.open_response().is_some()
+            || self.agent_is_working()
+            || self.has_work_waiting()
+            || self.winding_down.is_some()
+        {
+            ThreadState::Working
+        } else if self.has_failed() {
+            ThreadState::Failed
+        } else {
+            ThreadState::Idle
+        }
+    }
+
+    pub fn settled(&self) -> Option<Settlement> {
+        let was_stopped =
+            self.response.as_ref().is_some_and(|response| response.state == ResponseState::Stopped);
+        match self.state() {
+            ThreadState::Working => None,
+            ThreadState::Paused if self.pause_view()?.continues_at.is_some() => None,
+            ThreadState::Waiting | ThreadState::Paused => Some(Settlement::NeedsUser),
+            ThreadState::Failed => Some(Settlement::Failed),
+            ThreadState::Idle if was_stopped || self.stopped.is_some() => Some(Settlement::Stopped),
+            ThreadState::Idle => Some(Settlement::Completed),
+        }
+    }
+
+    pub fn needs_user(&self) -> bool {
+        self.settled() == Some(Settlement::NeedsUser)
+    }
+
+    fn pause_view(&self) -> Option<PauseView> {
+        match self.pause.as_ref().filter(|pause| pause.timer.is_none() || !self.held) {
+            Some(pause) => Some(PauseView {
+                reason: pause.reason,
+                text: pause.text.clone(),
+                resets_at: pause.resets_at,
+                continues_at: pause.timer.map(|timer| timer.due_at),
+            }),
+            None => self.held.then(|| PauseView {
+                reason: PauseReason::Held,
+                text: "The work was cut off when the host went down, and is held until it is asked for."
+                    .into(),
+                resets_at: None,
+                continues_at: None,
+            }),
+        }
+    }
+
+    fn activity_view(&self) -> Option<String> {
+        let is_starting = self.process.as_ref().is_none_or(|process| !process.ready);
+        let usual = match self.state() {
+            ThreadState::Working if self.winding_down.is_some() => Some("Stopping"),
+            ThreadState::Working if is_starting && self.continuation.is_some() => {
+                Some("Restarting the agent")
+            }
+            ThreadState::Working if is_starting => Some("Starting the agent"),
+            _ => None,
+        };
+        self.activity.clone().or(usual.map(Into::into))
+    }
+}
+
+impl Viewer<'_> {
+    pub fn summary(&self, thread: &Thread) -> ThreadView {
+        let steers = thread.deliveries.iter().filter(|d| d.steer && !d.taken).flat_map(|d| &d.messages);
+        let background = thread.background.iter().cloned();
+        ThreadView {
+            id: thread.id.clone(),
+            title: thread.title.clone(),
+            agent: thread.agent.clone(),
+            dir: thread.dir.clone(),
+            state: thread.state(),
+            settled: thread.settled(),
+            activity: thread.activity_view(),
+            pause: thread.pause_view(),
+            agent_pid: thread.process.as_ref().and_then(|process| Some(process.started.as_ref()?.pid)),
+            model: thread.model_seen.clone().or(thread.settings.model.clone()),
+            mode: thread.settings.mode.clone(),
+            requests: thread
+                .open_requests()
+                .map(|request| self.request(&request.item, request.ask()))
+                .collect(),
+            queue: steers.chain(&thread.queue).map(|message| self.message(message, self.whole)).collect(),
+            queue_held: thread.queue_held && !thread.queue.is_empty(),
+            roster: Some(self.roster(None)).filter(|roster| !roster.subagents.is_empty()),
+            background: background
+                .map(|b| BackgroundView {
+                    id: b.id,
+                    title: b.title,
+                    command: b.command,
+                    started_at: b.started_at,
+                })
+                .collect(),
+            usage: thread.usage,
+            context: thread.context,
+            created_at: thread.created_at,
+            updated_at: thread.updated_at,
+        }
+    }
+}
