@@ -1,0 +1,111 @@
+//! Claude Code's command line and environment.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::Claude;
+use crate::{Launch, Output, Record, Setup};
+
+pub const TESTED_VERSION: &str = "2.1.358";
+pub const SIGN_IN: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY";
+pub const OWN_MODES: [&str; 2] = ["auto", "dontAsk"];
+
+pub const SET_FOR_CHILDREN: [&str; 14] = [
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_CODE_CHILD_NOTES_DIR",
+    "CLAUDE_CODE_CHILD_SESSION",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_MESSAGING_SOCKET",
+    "CLAUDE_CODE_MESSAGING_TOKEN",
+    "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
+    "CLAUDE_CODE_SESSION_ATTENDED",
+    "CLAUDE_CODE_SESSION_ID",
+    "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+    "CLAUDE_EFFORT",
+    "CLAUDE_PID",
+];
+
+const ARGS: [&str; 10] = [
+    "-p",
+    "--input-format=stream-json",
+    "--output-format=stream-json",
+    "--verbose",
+    "--include-partial-messages",
+    "--replay-user-messages",
+    "--forward-subagent-text",
+    "--permission-prompt-tool",
+    "stdio",
+    // The task list's tools are off until they are named.
+    "--allowedTools=TaskCreate,TaskUpdate,TaskList",
+];
+
+const ENV: [(&str, &str); 3] = [
+    ("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1"),
+    ("CLAUDE_CODE_STARTUP_FAILURE_RESULTS", "1"),
+    // Its own way of continuing hides from the model the commands that were cut off.
+    ("CLAUDE_CODE_RESUME_INTERRUPTED_TURN", "0"),
+];
+
+pub(super) const BYPASS: &str = "bypassPermissions";
+const MODES: [(&str, &str); 3] = [("ask", "default"), ("edits", "acceptEdits"), ("full", BYPASS)];
+
+pub(super) fn its_mode(ours: &str) -> &str {
+    MODES.iter().find(|(mode, _)| *mode == ours).map_or(ours, |(_, its)| its)
+}
+
+pub(super) fn our_mode(its: &str) -> &str {
+    MODES.iter().find(|(_, mode)| *mode == its).map_or(its, |(ours, _)| ours)
+}
+
+pub fn routes_by(variable: &str) -> bool {
+    let is_anthropics = variable.starts_with("ANTHROPIC_") && !variable.contains("MODEL");
+    let clouds = ["BEDROCK", "VERTEX", "FOUNDRY"];
+    is_anthropics
+        || variable.strip_prefix("CLAUDE_CODE_USE_").is_some_and(|cloud| clouds.contains(&cloud))
+        || matches!(variable, "CLAUDE_CODE_OAUTH_TOKEN" | "CLAUDE_CONFIG_DIR" | "AWS_BEARER_TOKEN_BEDROCK")
+}
+
+pub fn launch(setup: &Setup) -> Launch {
+    let settings = setup.settings;
+    let mode = settings.mode.as_deref().map(its_mode);
+    // Rules go in a file, since they quote commands and a command line is public.
+    let rules_file = setup.scratch.join("claude-settings.json");
+    let allow = [&settings.rules[..], &[format!("Read(/{}/**)", setup.attachments.display())]].concat();
+
+    let mut args = Vec::from(ARGS.map(String::from));
+    args.push(format!("--settings={}", rules_file.display()));
+    args.push(
+        setup.session.map_or_else(|| format!("--session-id={}", setup.seed), |id| format!("--resume={id}")),
+    );
+    args.extend(mode.map(|mode| format!("--permission-mode={mode}")));
+    args.extend(settings.model.as_ref().map(|model| format!("--model={model}")));
+
+    let mut claude = Claude {
+        seed: setup.seed.into(),
+        dir: setup.dir.into(),
+        projects: config_dir(setup).join("projects"),
+        session: setup.session.unwrap_or(setup.seed).into(),
+        mode: mode.map(Into::into),
+        ..Claude::default()
+    };
+    let mut handshake = Output::default();
+    claude.greet(&mut handshake);
+    Launch {
+        args,
+        env: ENV.map(|(name, value)| (name.into(), value.into())).into(),
+        files: vec![(rules_file, json!({"permissions": {"allow": allow}}).to_string())],
+        // Closing stdin does not stop its work, and SIGINT records a refusal that the user never made.
+        ends_with_stdin: false,
+        record: Record::Claude(Box::new(claude)),
+        handshake,
+    }
+}
+
+fn config_dir(setup: &Setup) -> PathBuf {
+    let var = |name: &str| setup.env.get(name).filter(|value| !value.is_empty()).map(Path::new);
+    let own = var("CLAUDE_CONFIG_DIR").map(|dir| Path::new(setup.dir).join(dir));
+    own.unwrap_or_else(|| var("HOME").unwrap_or(Path::new("")).join(".claude"))
+}
