@@ -1,0 +1,87 @@
+//! The HTTP API. The same routes are served on loopback and on the home's Unix socket.
+
+mod calls;
+mod events;
+mod guard;
+mod host;
+mod threads;
+pub mod wire;
+
+use std::sync::{Arc, LazyLock};
+
+use axum::extract::DefaultBodyLimit;
+use axum::http::header::CONTENT_TYPE;
+use axum::response::IntoResponse;
+use axum::{Router, middleware};
+use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
+use utoipa::openapi::{Content, Ref, ResponseBuilder};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use crate::Problem;
+use crate::host::Host;
+
+/// Room for the longest message even if JSON has to escape every character of it.
+const MAX_BODY_BYTES: usize = 32 << 20;
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "abide", description = "A host for conversations with coding agents."),
+    security(("token" = [])),
+    components(schemas(Problem, wire::Update, wire::Goodbye))
+)]
+struct Document;
+
+/// Each route is declared together with its description.
+fn routes() -> OpenApiRouter<Arc<Host>> {
+    OpenApiRouter::with_openapi(Document::openapi())
+        .routes(routes!(openapi))
+        .routes(routes!(host::status))
+        .routes(routes!(host::release_all))
+        .routes(routes!(host::shut_down))
+        .routes(routes!(host::agents))
+        .routes(routes!(threads::list, calls::create))
+        .routes(routes!(threads::page, calls::configure))
+        .routes(routes!(threads::item))
+        .routes(routes!(threads::catalog))
+        .routes(routes!(calls::send))
+        .routes(routes!(calls::edit, calls::withdraw))
+        .routes(routes!(calls::answer))
+        .routes(routes!(calls::stop))
+        .routes(routes!(calls::resume))
+        .routes(routes!(calls::release))
+        .routes(routes!(calls::upload))
+        .routes(routes!(events::of_host))
+        .routes(routes!(events::of_thread))
+}
+
+pub(crate) fn router(host: Arc<Host>) -> Router {
+    Router::from(routes())
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::map_response(guard::as_problem))
+        .layer(middleware::from_fn_with_state(host.clone(), guard::admit))
+        .with_state(host)
+}
+
+/// This document.
+#[utoipa::path(get, path = "/api/openapi.json", responses((status = OK, content_type = "application/json")))]
+async fn openapi() -> impl IntoResponse {
+    static JSON: LazyLock<String> = LazyLock::new(|| {
+        let mut document = routes().into_openapi();
+        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+        document.components.get_or_insert_default().add_security_scheme("token", bearer);
+        let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+        let problem =
+            ResponseBuilder::new().description("An error.").content("application/json", problem).build();
+        for path in document.paths.paths.values_mut() {
+            for operation in
+                [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
+            {
+                operation.responses.responses.insert("default".into(), problem.clone().into());
+            }
+        }
+        document.to_json().expect("the document is plain data")
+    });
+    ([(CONTENT_TYPE, "application/json")], JSON.as_str())
+}

@@ -1,0 +1,328 @@
+//! Calls that change a thread. Each is on the disk before it is answered, and is safe to repeat under its key.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use abide_core::model::{Attachment, Draft, Id, MAX_ATTACHMENTS, Reach, Settings};
+use abide_core::view::parse_request_id;
+use abide_core::{Call, Input, Refusal};
+use abide_journal::Number;
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{FromRequestParts, Path, State};
+use axum::http::request::Parts;
+use futures_util::StreamExt;
+use serde::Serialize;
+use utoipa::IntoParams;
+
+use super::threads::ThreadPath;
+use super::wire::{
+    Accepted, CallerEnv, Configure, EditQueued, KEY_HEADER, NewAnswer, NewMessage, NewThread, Resume, Stop,
+    UploadId, Uploaded,
+};
+use crate::crash;
+use crate::engine::{self, Key, Stored};
+use crate::environment::Environment;
+use crate::host::{Host, now};
+use crate::problem::{Code, Problem, Result};
+
+type Reply = Result<Json<Accepted>>;
+
+/// How long a reply waits for the keeper that is to hold the caller's environment.
+const LAUNCH_PATIENCE: Duration = Duration::from_secs(2);
+
+#[derive(IntoParams)]
+#[into_params(parameter_in = Header, names("Idempotency-Key"))]
+pub struct CallKey(
+    /// The same key twice is one call. With other content it is an error.
+    Option<String>,
+);
+
+impl<S: Sync> FromRequestParts<S> for CallKey {
+    type Rejection = Problem;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
+        match parts.headers.get(KEY_HEADER).map(|key| String::from_utf8_lossy(key.as_bytes())) {
+            Some(key) if key.is_empty() => {
+                Err(Code::Invalid.problem("the key is empty", "give one, or leave it out"))
+            }
+            key => Ok(Self(key.map(Into::into))),
+        }
+    }
+}
+
+impl CallKey {
+    /// `content` is all that makes the call what it is, which its caller's environment does not.
+    fn of(&self, content: impl Serialize) -> Option<Key> {
+        Some(Key::new(self.0.as_ref()?, &serde_json::to_vec(&content).ok()?))
+    }
+}
+
+impl Host {
+    /// Makes `calls`, and lets the thread go on with the caller's environment.
+    async fn call(
+        self: &Arc<Self>,
+        number: Number,
+        calls: Vec<Call>,
+        key: Option<Key>,
+        env: Option<CallerEnv>,
+    ) -> Reply {
+        let stored = self.commit(|engine| engine.call(now(), number, calls, key.as_ref()))?;
+        self.accept(stored, env).await
+    }
+
+    /// Runners only run once this awaits, so none can launch an agent before it has `env`.
+    async fn accept(
+        self: &Arc<Self>,
+        Stored { thread: number, message }: Stored,
+        env: Option<CallerEnv>,
+    ) -> Reply {
+        crash::point("call-stored", String::new);
+        if let Some(CallerEnv(variables)) = env {
+            self.state().environments.insert(number, Environment::of_caller(variables));
+            // A repeat stores nothing, but may be the first that this host has heard of its caller.
+            self.try_input(number, Input::Release);
+            self.until(LAUNCH_PATIENCE, |state| !state.engine.awaits_launch(number)).await;
+        }
+        crash::point("call-unanswered", String::new);
+        Ok(Json(Accepted { id: self.state().engine.look(number, |thread| thread.id.clone())?, message }))
+    }
+
+    fn attach(&self, thread: &str, uploads: &[Uploaded]) -> Result<Vec<Attachment>> {
+        if uploads.len() > MAX_ATTACHMENTS {
+            return Err(Refusal::TooManyAttachments.into());
+        }
+        uploads.iter().map(|upload| self.attachments().attach(thread, &upload.id, &upload.name)).collect()
+    }
+
+    /// The change of settings, if the thread's agent has that mode, and can steer if it has to.
+    fn configuring(&self, number: Number, Configure { model, mode }: Configure, steer: bool) -> Result<Call> {
+        let name = self.state().engine.look(number, |thread| thread.agent.clone())?;
+        let agent = self.config()?.agent(&name)?;
+        mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
+        if steer && !agent.protocol.capabilities().steer {
+            return Err(
+                Code::Invalid.problem(format!("{name} cannot be steered"), "send the message to the queue")
+            );
+        }
+        Ok(Call::Configure { model: check_model(model)?, mode })
+    }
+}
+
+fn check_model(model: Option<String>) -> Result<Option<String>> {
+    match model {
+        Some(model) if model.is_empty() || model.len() > 500 || model.contains(char::is_control) => {
+            Err(Code::Invalid.problem(
+                "that is not the name of a model",
+                "give a name that the agent knows, or leave it out",
+            ))
+        }
+        model => Ok(model),
+    }
+}
+
+fn real_dir(dir: &str) -> Result<String> {
+    let unusable = |why: &dyn std::fmt::Display| {
+        Code::Invalid.problem(format!("cannot work in {dir}: {why}"), "name a directory that exists")
+    };
+    if !std::path::Path::new(dir).is_absolute() {
+        return Err(unusable(&"the path is not absolute"));
+    }
+    let real = std::fs::canonicalize(dir).map_err(|error| unusable(&error))?;
+    let real = Some(real).filter(|real| real.is_dir()).ok_or_else(|| unusable(&"it is not a directory"))?;
+    real.into_os_string().into_string().map_err(|_| unusable(&"its real name is not valid UTF-8"))
+}
+
+/// Starts a thread.
+#[utoipa::path(post, path = "/api/threads", params(CallKey), request_body = NewThread, responses((status = OK, body = Accepted)))]
+pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): Json<NewThread>) -> Reply {
+    let env = new.env.take();
+    let key = key.of(("create", &new));
+    let repeated = host.state().engine.repeated(key.as_ref())?;
+    if let Some(stored) = repeated {
+        host.caught_up(Some(stored.thread)).await;
+        return host.accept(stored, env).await;
+    }
+
+    let (dir, config) = (real_dir(&new.dir)?, host.config()?);
+    let defaults = config.defaults(dir.as_ref());
+    let agent = config.agent(new.agent.as_ref().unwrap_or(&defaults.agent))?;
+    // A project's model is one of its own agent's.
+    let model = check_model(new.model)?.or(defaults.model.filter(|_| agent.name == defaults.agent));
+    let settings = Settings { model, mode: new.mode.or(defaults.mode), rules: Vec::new() };
+    settings.mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
+    let environment = match env.clone() {
+        Some(CallerEnv(variables)) => Environment::of_caller(variables),
+        None => Environment::of_login_shell(&dir, None).await?,
+    };
+    agent.locate(&environment.for_agent(&agent, &dir), dir.as_ref(), &host.program)?;
+
+    let id = uuid::Uuid::new_v4().to_string();
+    let draft = Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: false };
+    let new = engine::NewThread { id: &id, agent: &agent.name, dir: &dir, settings, draft };
+    let stored = host.commit(|engine| engine.create(now(), new, key.as_ref()))?;
+    host.state().environments.insert(stored.thread, environment);
+    host.accept(stored, env).await
+}
+
+/// Sends a message. During a turn it waits in the queue, unless it steers.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/messages", params(ThreadPath, CallKey), request_body = NewMessage,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn send(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(mut new): Json<NewMessage>,
+) -> Reply {
+    let ((number, id), env) = (host.thread(&path.id).await?, new.env.take());
+    let key = key.of(("send", &id, &new));
+    let repeated = host.state().engine.repeated(key.as_ref())?;
+    if let Some(stored) = repeated {
+        return host.accept(stored, env).await;
+    }
+    let configure = host.configuring(number, Configure { model: new.model, mode: new.mode }, new.steer)?;
+    let draft =
+        Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: new.steer };
+    host.call(number, vec![configure, Call::Send(draft)], key, env).await
+}
+
+/// Changes the thread's model or mode.
+#[utoipa::path(
+    patch, path = "/api/threads/{id}", params(ThreadPath, CallKey), request_body = Configure,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn configure(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(body): Json<Configure>,
+) -> Reply {
+    let (number, id) = host.thread(&path.id).await?;
+    let key = key.of(("configure", id, &body));
+    host.call(number, vec![host.configuring(number, body, false)?], key, None).await
+}
+
+/// Changes a queued message's text or its place in the queue.
+#[utoipa::path(
+    patch, path = "/api/threads/{id}/queue/{message}", params(ThreadPath, ("message" = Id, Path), CallKey),
+    request_body = EditQueued, responses((status = OK, body = Accepted))
+)]
+pub async fn edit(
+    State(host): State<Arc<Host>>,
+    Path((id, message)): Path<(String, Id)>,
+    key: CallKey,
+    Json(body): Json<EditQueued>,
+) -> Reply {
+    let (number, id) = host.thread(&id).await?;
+    let key = key.of(("edit", id, message, &body));
+    let edit = body.prompt.map(|text| Call::Edit { message, text });
+    let calls = edit.into_iter().chain(body.position.map(|to| Call::Move { message, to }));
+    host.call(number, calls.collect(), key, None).await
+}
+
+/// Takes a message out of the queue.
+#[utoipa::path(
+    delete, path = "/api/threads/{id}/queue/{message}", params(ThreadPath, ("message" = Id, Path), CallKey),
+    responses((status = OK, body = Accepted))
+)]
+pub async fn withdraw(
+    State(host): State<Arc<Host>>,
+    Path((id, message)): Path<(String, Id)>,
+    key: CallKey,
+) -> Reply {
+    let (number, id) = host.thread(&id).await?;
+    host.call(number, vec![Call::Withdraw { message }], key.of(("withdraw", id, message)), None).await
+}
+
+/// Answers a request. A second answer gets a conflict that says how it was settled.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/requests/{request}", params(ThreadPath, ("request" = String, Path), CallKey),
+    request_body = NewAnswer, responses((status = OK, body = Accepted))
+)]
+pub async fn answer(
+    State(host): State<Arc<Host>>,
+    Path((id, request)): Path<(String, String)>,
+    key: CallKey,
+    Json(body): Json<NewAnswer>,
+) -> Reply {
+    let (number, id) = host.thread(&id).await?;
+    let request = parse_request_id(&id, &request).ok_or(Refusal::NoSuchRequest)?;
+    let key = key.of(("answer", id, request, &body.answer));
+    host.call(number, vec![Call::Answer { request, answer: body.answer }], key, body.env).await
+}
+
+/// Stops the thread's work, or a part of it, for good.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/stop", params(ThreadPath, CallKey), request_body = Stop,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn stop(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(body): Json<Stop>,
+) -> Reply {
+    let (number, id) = host.thread(&path.id).await?;
+    let key = key.of(("stop", &id, &body));
+    let call = match body {
+        Stop { turn: true, subagent: Some(_) } => {
+            return Err(Code::Invalid.problem("a stop is of the turn or of a subagent", "make two calls"));
+        }
+        Stop { subagent: Some(part), .. } => Call::StopPart(part),
+        Stop { turn, .. } => Call::Stop(if turn { Reach::Turn } else { Reach::Thread }),
+    };
+    let is_whole = call == Call::Stop(Reach::Thread);
+    match host.call(number, vec![call], key, None).await {
+        Err(problem) if is_whole && matches!(problem.code, Code::DiskFull | Code::Internal) => {
+            host.stop_without_room(number).map(|()| Json(Accepted { id, message: None }))
+        }
+        reply => reply,
+    }
+}
+
+/// Continues a paused or failed thread, or lets a held queue go on.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/continue", params(ThreadPath, CallKey), request_body = Resume,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn resume(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(body): Json<Resume>,
+) -> Reply {
+    let (number, id) = host.thread(&path.id).await?;
+    host.call(number, vec![Call::Continue], key.of(("continue", id)), body.env).await
+}
+
+/// Lets a held thread go on as it would have by itself. It does nothing to any other.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/release", params(ThreadPath), request_body = Resume,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn release(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    Json(body): Json<Resume>,
+) -> Reply {
+    let (number, _) = host.thread(&path.id).await?;
+    // Only a caller that resumes a thread lends it an environment.
+    let is_stuck = host.state().engine.look(number, |thread| thread.held || thread.cannot_start())?;
+    host.try_input(number, Input::Release);
+    host.accept(Stored { thread: number, message: None }, body.env.filter(|_| is_stuck)).await
+}
+
+/// Stores a file, for a message to name within a day.
+#[utoipa::path(
+    post, path = "/api/uploads", request_body(content = [u8], content_type = "application/octet-stream"),
+    responses((status = OK, body = UploadId))
+)]
+pub async fn upload(State(host): State<Arc<Host>>, body: Body) -> Result<Json<UploadId>> {
+    let (mut upload, mut chunks) = (host.attachments().upload()?, body.into_data_stream());
+    while let Some(chunk) = chunks.next().await {
+        upload.write(&chunk.map_err(|error| Code::Invalid.problem(error, "upload the file again"))?)?;
+    }
+    Ok(Json(UploadId { id: upload.finish()? }))
+}

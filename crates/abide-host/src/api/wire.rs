@@ -1,0 +1,224 @@
+//! The bodies of requests and replies. Threads and items are the core's views.
+
+use abide_agents::{Capabilities, Protocol};
+use abide_core::model::{Answer, Id};
+use abide_core::view::{Change, Page, ThreadView};
+use axum::body::Bytes;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::environment::Variables;
+
+/// The header that makes a call safe to repeat.
+pub const KEY_HEADER: &str = "idempotency-key";
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct HostStatus {
+    pub pid: u32,
+    pub url: String,
+    pub version: String,
+    #[serde(flatten)]
+    pub receipt: Receipt,
+}
+
+/// What the host did about the threads that it found live when it started.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Receipt {
+    /// Their agents worked on while no host ran.
+    pub kept_alive: Vec<ThreadName>,
+    /// Their agents had died, and their work was taken up again.
+    pub continued: Vec<ThreadName>,
+    /// They need the user.
+    pub waiting: Vec<ThreadName>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ThreadName {
+    pub id: String,
+    pub title: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ShutDown {
+    /// Whether to end every agent first, which pauses its work until the next start.
+    pub end_agents: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct AgentInfo {
+    pub name: String,
+    pub protocol: Protocol,
+    #[serde(flatten)]
+    pub capabilities: Capabilities,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ThreadList {
+    /// Those that need the user first, and then the newest.
+    pub threads: Vec<ThreadView>,
+    /// Pass it as `after` for the next page. Null on the last.
+    pub next: Option<String>,
+    /// Pass it as `Last-Event-ID` to follow on from exactly this state.
+    pub cursor: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ThreadPage {
+    #[serde(flatten)]
+    pub page: Page,
+    /// Pass it as `Last-Event-ID` to follow on from exactly this state.
+    pub cursor: String,
+}
+
+/// The caller's environment, for the thread's next agent. It is never stored. Without it, the thread
+/// keeps the one it has, or gets the login shell's.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(transparent)]
+pub struct CallerEnv(pub Variables);
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewThread {
+    pub prompt: String,
+    /// An absolute path.
+    pub dir: String,
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub mode: Option<String>,
+    #[serde(default)]
+    pub attachments: Vec<Uploaded>,
+    pub env: Option<CallerEnv>,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewMessage {
+    pub prompt: String,
+    /// Whether it joins the running turn instead of waiting for its own.
+    #[serde(default)]
+    pub steer: bool,
+    /// Changes the thread's model, at once.
+    pub model: Option<String>,
+    /// Changes the thread's mode, at once.
+    pub mode: Option<String>,
+    #[serde(default)]
+    pub attachments: Vec<Uploaded>,
+    pub env: Option<CallerEnv>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Uploaded {
+    /// From `POST /api/uploads`.
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct UploadId {
+    pub id: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Configure {
+    pub model: Option<String>,
+    pub mode: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditQueued {
+    pub prompt: Option<String>,
+    /// Its new index in the queue, from 0.
+    pub position: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAnswer {
+    pub answer: Answer,
+    pub env: Option<CallerEnv>,
+}
+
+/// With neither field, all of the thread's work stops.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stop {
+    /// Only the turn. Background work goes on.
+    #[serde(default)]
+    pub turn: bool,
+    /// Only this subagent or background command.
+    pub subagent: Option<String>,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Resume {
+    pub env: Option<CallerEnv>,
+}
+
+/// The call is on the disk.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Accepted {
+    /// The thread's whole id.
+    pub id: String,
+    /// The message that the call sent.
+    pub message: Option<Id>,
+}
+
+/// The data of the event `update`: one step from one whole state to the next.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Update {
+    pub cursor: String,
+    pub threads: Vec<ThreadUpdate>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ThreadUpdate {
+    pub id: String,
+    pub changes: Vec<Change>,
+}
+
+/// The data of the event `goodbye`: the host is leaving on purpose.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Goodbye {
+    /// Whether the user stopped it. Otherwise agents work on, and a host is expected back.
+    pub stopped: bool,
+}
+
+/// A server-sent event.
+#[derive(Debug)]
+pub enum FeedEvent {
+    Update(Update),
+    /// The cursor cannot be followed on from. The client loads afresh, and connects with the new cursor.
+    Reset,
+    Goodbye(Goodbye),
+}
+
+impl FeedEvent {
+    pub(crate) fn encode(&self) -> Bytes {
+        fn json(data: &impl Serialize) -> String {
+            serde_json::to_string(data).expect("views are plain data")
+        }
+        Bytes::from(match self {
+            FeedEvent::Update(update) => {
+                format!("event: update\nid: {}\ndata: {}\n\n", update.cursor, json(update))
+            }
+            FeedEvent::Reset => "event: reset\ndata: {}\n\n".into(),
+            FeedEvent::Goodbye(goodbye) => format!("event: goodbye\ndata: {}\n\n", json(goodbye)),
+        })
+    }
+
+    /// Reads the text between two blank lines. `None` for a comment, or an event of a later version.
+    pub fn decode(text: &str) -> serde_json::Result<Option<Self>> {
+        let field = |name: &str| text.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();
+        Ok(match field("event: ") {
+            "update" => Some(FeedEvent::Update(serde_json::from_str(field("data: "))?)),
+            "reset" => Some(FeedEvent::Reset),
+            "goodbye" => Some(FeedEvent::Goodbye(serde_json::from_str(field("data: "))?)),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,253 @@
+//! `config.toml`. It is read anew whenever it is needed, so an edit takes effect with no restart.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use abide_agents::Protocol;
+use abide_core::Policy;
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::problem::{Code, Result};
+use crate::{Home, Problem};
+
+const BUILT_IN: [(&str, Protocol); 2] = [("claude", Protocol::Claude), ("demo", Protocol::Demo)];
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    default_agent: Option<Spanned<String>>,
+    continue_after_restart: Option<Continue>,
+    continue_after_limit: Option<Continue>,
+    /// Whether threads may hand work to other threads. No thread can yet, so both values mean the same.
+    #[serde(rename = "delegation")]
+    _delegation: Option<bool>,
+    projects: BTreeMap<Spanned<String>, Project>,
+    agents: BTreeMap<Spanned<String>, AgentTable>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Continue {
+    Auto,
+    Ask,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Project {
+    agent: Option<Spanned<String>>,
+    model: Option<String>,
+    mode: Option<Spanned<String>>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct AgentTable {
+    protocol: Option<Protocol>,
+    command: Option<Vec<String>>,
+    env: BTreeMap<String, String>,
+}
+
+/// An agent as it is configured.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Agent {
+    pub name: String,
+    pub protocol: Protocol,
+    /// `None` for the demo, which is this program.
+    pub command: Option<Vec<String>>,
+    pub env: BTreeMap<String, String>,
+}
+
+/// What a new thread gets where its user chose nothing.
+#[derive(Debug, PartialEq)]
+pub struct Defaults {
+    pub agent: String,
+    pub model: Option<String>,
+    pub mode: Option<String>,
+}
+
+impl Config {
+    pub fn load(home: &Home) -> Result<Self> {
+        let path = home.config.display();
+        match std::fs::read_to_string(&home.config) {
+            Ok(text) => Self::parse(&text).map_err(|(offset, why)| {
+                let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+                Code::Setup.problem(format!("{path}, line {line}: {why}"), "correct that line, or remove it")
+            }),
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) => {
+                Err(Code::Setup.problem(format!("{path}: {error}"), "make it a readable file of UTF-8 text"))
+            }
+        }
+    }
+
+    /// An error is where in `text` it is, and why. It never quotes the line, which may hold a key.
+    fn parse(text: &str) -> std::result::Result<Self, (usize, String)> {
+        let config: Self =
+            toml::from_str(text).map_err(|e| (e.span().map_or(0, |span| span.start), e.message().into()))?;
+        let at = |place: &Spanned<String>, why: String| Err((place.span().start, why));
+        for (name, table) in &config.agents {
+            let is_built_in = BUILT_IN.iter().any(|(built_in, _)| built_in == name.get_ref());
+            if !is_built_in && (table.protocol.is_none() || table.command.is_none()) {
+                return at(
+                    name,
+                    format!("the agent `{name}` is not built in, so it needs a `protocol` and a `command`"),
+                );
+            }
+            if table.command.as_ref().is_some_and(Vec::is_empty) {
+                return at(name, format!("the `command` of the agent `{name}` is empty"));
+            }
+        }
+        for name in
+            config.default_agent.iter().chain(config.projects.values().flat_map(|project| &project.agent))
+        {
+            if let Err(unknown) = config.agent(name.get_ref()) {
+                return at(name, format!("{unknown}; {}", unknown.hint));
+            }
+        }
+        let modes: Vec<_> =
+            config.agents().iter().flat_map(|agent| agent.protocol.capabilities().modes).collect();
+        for (dir, project) in &config.projects {
+            if !expand(dir.get_ref()).is_absolute() {
+                return at(dir, format!("the project `{dir}` must start with `/` or `~/`"));
+            }
+            if let Some(mode) = project.mode.as_ref().filter(|mode| !modes.contains(mode.get_ref())) {
+                return at(
+                    mode,
+                    format!("no agent has the mode `{mode}`; all have plan, ask, edits and full"),
+                );
+            }
+        }
+        Ok(config)
+    }
+
+    pub fn policy(&self) -> Policy {
+        let (default, is_auto) = (Policy::default(), |setting| setting == Continue::Auto);
+        Policy {
+            continue_after_restart: self
+                .continue_after_restart
+                .map_or(default.continue_after_restart, is_auto),
+            continue_after_limit: self.continue_after_limit.map_or(default.continue_after_limit, is_auto),
+        }
+    }
+
+    pub fn agents(&self) -> Vec<Agent> {
+        let mut agents = Vec::from(BUILT_IN.map(|(name, protocol)| Agent {
+            name: name.into(),
+            protocol,
+            command: (protocol != Protocol::Demo).then(|| vec![name.into()]),
+            env: BTreeMap::new(),
+        }));
+        for (name, table) in &self.agents {
+            let built_in = agents.extract_if(.., |agent| agent.name == *name.get_ref()).next();
+            let Some(protocol) = table.protocol.or(built_in.as_ref().map(|agent| agent.protocol)) else {
+                continue;
+            };
+            let mut command = table.command.clone().or(built_in.and_then(|agent| agent.command));
+            command
+                .iter_mut()
+                .flatten()
+                .take(1)
+                .for_each(|program| *program = expand(program).display().to_string());
+            agents.push(Agent { name: name.get_ref().clone(), protocol, command, env: table.env.clone() });
+        }
+        agents.sort_by(|a, b| a.name.cmp(&b.name));
+        agents
+    }
+
+    pub fn agent(&self, name: &str) -> Result<Agent> {
+        let agents = self.agents();
+        agents.iter().find(|agent| agent.name == name).cloned().ok_or_else(|| {
+            let names: Vec<_> = agents.iter().map(|agent| agent.name.as_str()).collect();
+            Code::Invalid.problem(
+                format!("there is no agent named `{name}`"),
+                format!("the agents are {}", names.join(", ")),
+            )
+        })
+    }
+
+    /// For each setting, the nearest project that holds `dir` and has it.
+    pub fn defaults(&self, dir: &Path) -> Defaults {
+        let real = |dir: PathBuf| dir.canonicalize().unwrap_or(dir);
+        let mut projects: Vec<_> =
+            self.projects.iter().map(|(root, project)| (real(expand(root.get_ref())), project)).collect();
+        projects.retain(|(root, _)| dir.starts_with(root));
+        projects.sort_by(|(a, _), (b, _)| b.cmp(a));
+        let agent =
+            projects.iter().find_map(|(_, project)| project.agent.as_ref()).or(self.default_agent.as_ref());
+        Defaults {
+            agent: agent.map_or(BUILT_IN[0].0, |name| name.get_ref()).into(),
+            model: projects.iter().find_map(|(_, project)| project.model.clone()),
+            mode: projects.iter().find_map(|(_, project)| Some(project.mode.as_ref()?.get_ref().clone())),
+        }
+    }
+}
+
+impl Agent {
+    pub fn check_mode(&self, mode: &str) -> std::result::Result<(), Problem> {
+        let modes = self.protocol.capabilities().modes;
+        if modes.iter().any(|known| known == mode) {
+            return Ok(());
+        }
+        Err(Code::Invalid.problem(
+            format!("{} has no mode `{mode}`", self.name),
+            format!("its modes are {}", modes.join(", ")),
+        ))
+    }
+}
+
+fn expand(path: &str) -> PathBuf {
+    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn error(text: &str) -> String {
+        let dir = tempfile::tempdir().unwrap();
+        let home = Home { dir: dir.path().into(), config: dir.path().join("config.toml") };
+        std::fs::write(&home.config, text).unwrap();
+        Config::load(&home).unwrap_err().message.split_once("config.toml, ").unwrap().1.into()
+    }
+
+    #[test]
+    fn a_mistake_is_named_with_its_line() {
+        for (text, start) in [
+            ("\ndefualt_agent = 'claude'", "line 2: unknown field `defualt_agent`"),
+            ("[projects.'/a']\r\n\r\nmod = 'ask'", "line 3: unknown field `mod`"),
+            ("continue_after_restart = 'yes'", "line 1: unknown variant `yes`, expected `auto` or `ask`"),
+            (
+                "default_agent = 'clade'",
+                "line 1: there is no agent named `clade`; the agents are claude, demo",
+            ),
+            ("[projects.'/a']\nmode = 'edit'", "line 2: no agent has the mode `edit`"),
+            ("[projects.shop]", "line 1: the project `shop` must start with `/` or `~/`"),
+            ("\n[agents.mine]\ncommand = ['x']", "line 2: the agent `mine` is not built in"),
+        ] {
+            assert!(error(text).starts_with(start), "{text:?} gave {:?}", error(text));
+        }
+    }
+
+    #[test]
+    fn an_error_does_not_quote_a_key() {
+        assert!(!error("[agents.claude]\nenv = { ANTHROPIC_API_KEY = sk-secret }").contains("sk-secret"));
+    }
+
+    #[test]
+    fn the_nearest_project_wins_setting_by_setting() {
+        let text = "\u{feff}[projects.'/code']\r\nmode = 'plan'\r\nmodel = 'big'\r\n[projects.'/code/shop/']\r\nmode = 'edits'\r\n";
+        let defaults = |dir: &str| {
+            let Defaults { model, mode, .. } = Config::parse(text).unwrap().defaults(Path::new(dir));
+            format!("{} {}", model.unwrap_or_default(), mode.unwrap_or_default())
+        };
+        assert_eq!(defaults("/code/shop/web"), "big edits");
+        assert_eq!(defaults("/code/shopping"), "big plan");
+        assert_eq!(defaults("/elsewhere"), " ");
+    }
+}

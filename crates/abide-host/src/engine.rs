@@ -1,0 +1,328 @@
+//! Feeds the core and commits what it decides. The engine has no sockets, processes or clock, so the
+//! simulator drives the very code that the host does.
+//!
+//! Effects are not queued in memory. They are read off what is committed, by [`Engine::orders`], so
+//! after a crash the next host finds the same ones.
+
+mod inquest;
+mod work;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use abide_agents::{Launch, Record};
+use abide_core::model::{Draft, Footprint, Id, Reach, Settings, Time};
+use abide_core::{Call, Death, Input, Policy, Thread};
+use abide_journal::{Changed, Journal, Keyed, Link, Number};
+use sha2::{Digest, Sha256};
+
+pub use self::inquest::{Evidence, Inquest};
+use self::work::Work;
+use crate::attachments::Attachments;
+use crate::problem::{Code, Result};
+
+pub struct Engine {
+    pub journal: Journal,
+    pub policy: Policy,
+    /// Set while the host is shutting down. What happens is still recorded, but nothing is begun.
+    pub draining: bool,
+    /// Commits that clients have yet to be told of.
+    pub commits: Vec<Commit>,
+    attachments: Attachments,
+    /// A cache of the journal, for live threads.
+    loaded: BTreeMap<Number, Loaded>,
+    /// Threads whose keeper's log has been read to its end, and whose agent is alive as far as it says.
+    current: BTreeSet<Number>,
+    /// Stops that the journal has refused. Each goes ahead of whatever its thread commits next.
+    pub unstored_stops: BTreeSet<Number>,
+}
+
+pub struct Commit {
+    pub thread: Number,
+    pub cursor: abide_journal::Cursor,
+    pub changed: Changed,
+}
+
+struct Loaded {
+    thread: Thread,
+    link: Option<(Link, Record)>,
+    /// How much of the keeper's log is in the journal and on the disk.
+    flushed_position: u64,
+}
+
+/// What a thread's keeper should have been told by now.
+#[derive(Debug, Default)]
+pub struct Orders {
+    pub lines: Vec<(u64, String)>,
+    pub busy: bool,
+    pub end: bool,
+    pub release: u64,
+}
+
+/// A call's key, and what the call says. Both are kept as digests.
+pub struct Key {
+    key: [u8; 16],
+    content: [u8; 8],
+}
+
+impl Key {
+    pub fn new(key: &str, content: &[u8]) -> Self {
+        let (key, content) = (Sha256::digest(key), Sha256::digest(content));
+        Self { key: std::array::from_fn(|i| key[i]), content: std::array::from_fn(|i| content[i]) }
+    }
+}
+
+/// What a call came to.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stored {
+    pub thread: Number,
+    /// The message that it sent.
+    pub message: Option<Id>,
+}
+
+pub struct NewThread<'a> {
+    pub id: &'a str,
+    pub agent: &'a str,
+    pub dir: &'a str,
+    pub settings: Settings,
+    pub draft: Draft,
+}
+
+impl Engine {
+    pub fn new(journal: Journal, attachments: PathBuf) -> Self {
+        Self {
+            journal,
+            policy: Policy::default(),
+            draining: false,
+            commits: Vec::new(),
+            attachments: Attachments(attachments),
+            loaded: BTreeMap::new(),
+            current: BTreeSet::new(),
+            unstored_stops: BTreeSet::new(),
+        }
+    }
+
+    /// The thread that `prefix` is the id of, or the start of the id of.
+    pub fn find(&self, prefix: &str) -> Result<(Number, String)> {
+        let mut found = self.journal.reader().find(&prefix.to_lowercase())?;
+        match (found.pop().filter(|_| !prefix.is_empty()), found.is_empty()) {
+            (Some(only), true) => Ok(only),
+            (Some(_), false) => Err(Code::Invalid
+                .problem(format!("several threads start with {prefix:?}"), "give more of the id")),
+            (None, _) => Err(Code::NotFound
+                .problem(format!("there is no thread {prefix:?}"), "`abide list` shows the threads")),
+        }
+    }
+
+    /// Lends `look` a thread's state.
+    pub fn look<T>(&self, number: Number, look: impl FnOnce(&Thread) -> T) -> Result<T> {
+        Ok(match self.loaded.get(&number) {
+            Some(loaded) => look(&loaded.thread),
+            None => look(&self.journal.reader().thread(number)?),
+        })
+    }
+
+    /// What became of the call that was made under this key, if one was.
+    pub fn repeated(&mut self, key: Option<&Key>) -> Result<Option<Stored>> {
+        let Some(key) = key else { return Ok(None) };
+        match self.journal.reader().key(&key.key)? {
+            Some(earlier) if earlier.content != key.content => Err(Code::Conflict.problem(
+                "that key was already used for a call with other content",
+                "use a new key for each call, and the same one only to repeat it",
+            )),
+            Some(earlier) => {
+                self.flush().map(|()| Some(Stored { thread: earlier.thread, message: earlier.message }))
+            }
+            None => Ok(None),
+        }
+    }
+
+    pub fn create(&mut self, now: Time, new: NewThread, key: Option<&Key>) -> Result<Stored> {
+        let NewThread { id, agent, dir, settings, draft } = new;
+        self.store_call(now, None, key, |work| {
+            work.begin_thread(Thread::create(now, id, agent, dir, settings, &draft))?;
+            work.call(now, Call::Send(draft))
+        })
+    }
+
+    /// Makes `calls` as one.
+    pub fn call(&mut self, now: Time, number: Number, calls: Vec<Call>, key: Option<&Key>) -> Result<Stored> {
+        self.store_call(now, Some(number), key, |work| {
+            calls.into_iter().try_fold(None, |message, call| Ok(work.call(now, call)?.or(message)))
+        })
+    }
+
+    fn store_call(
+        &mut self,
+        now: Time,
+        number: Option<Number>,
+        key: Option<&Key>,
+        call: impl FnOnce(&mut Work) -> Result<Option<Id>>,
+    ) -> Result<Stored> {
+        if let Some(stored) = self.repeated(key)? {
+            return Ok(stored);
+        }
+        let stored = self.transact(now, number, |work| {
+            let (message, thread) = (call(work)?, work.number);
+            if let Some(Key { key, content }) = key {
+                work.batch.save_key(key, &Keyed { content: content.into(), thread, message })?;
+            }
+            Ok(Stored { thread, message })
+        })?;
+        self.flush()?;
+        Ok(stored)
+    }
+
+    pub fn input(&mut self, now: Time, number: Number, input: Input) -> Result<()> {
+        self.transact(now, Some(number), |work| work.handle(now, input))
+    }
+
+    /// Lets the thread do whatever is due.
+    pub fn advance(&mut self, now: Time, number: Number) -> Result<()> {
+        self.transact(now, Some(number), |_| Ok(()))
+    }
+
+    /// Records all that a later host needs to carry on with an agent. Its keeper may be started after this.
+    pub fn prepare(
+        &mut self,
+        now: Time,
+        number: Number,
+        footprint: Footprint,
+        launch: &mut Launch,
+    ) -> Result<()> {
+        self.transact(now, Some(number), |work| {
+            work.handle(now, Input::Launching(footprint))?;
+            work.open_link(now, launch.record.clone(), std::mem::take(&mut launch.handshake))
+        })?;
+        self.flush()
+    }
+
+    /// Takes the records of a keeper's log that end at `position`. `current` if the log has no more, and
+    /// does not end in the agent's exit.
+    pub fn ingest(
+        &mut self,
+        now: Time,
+        number: Number,
+        records: Vec<abide_keeper::Record>,
+        position: u64,
+        current: bool,
+    ) -> Result<()> {
+        self.set_current(number, current);
+        let ingested = self.transact(now, Some(number), |work| work.ingest(records, position));
+        ingested.inspect_err(|_| self.set_current(number, false))
+    }
+
+    pub fn set_current(&mut self, number: Number, current: bool) {
+        let _ = if current { self.current.insert(number) } else { self.current.remove(&number) };
+    }
+
+    /// Where the conversation with the thread's agent stands. `None` until its launch is prepared.
+    pub fn link(&self, number: Number) -> Result<Option<Link>> {
+        Ok(self.journal.reader().link(number)?)
+    }
+
+    /// Whether the thread expects an agent that no keeper has been started for.
+    pub fn awaits_launch(&self, number: Number) -> bool {
+        self.loaded
+            .get(&number)
+            .is_some_and(|loaded| loaded.thread.process.is_some() && loaded.link.is_none())
+    }
+
+    /// The thread's agent is proven dead. `hold` keeps its work from resuming by itself.
+    pub fn died(&mut self, now: Time, number: Number, death: Death, hold: bool) -> Result<()> {
+        self.transact(now, Some(number), |work| {
+            work.handle(now, Input::Died(death))?;
+            if hold { work.handle(now, Input::Hold) } else { Ok(()) }
+        })?;
+        // The keeper's log is about to go.
+        self.flush()
+    }
+
+    /// `sent` is the number of the last line that this connection to the keeper has carried.
+    pub fn orders(&mut self, number: Number, sent: u64) -> Result<Orders> {
+        let loaded = self.load(number)?;
+        let has_lines = loaded.link.as_ref().is_some_and(|(link, _)| link.written > sent);
+        let is_ending = loaded.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
+        let (busy, release) = (loaded.thread.has_work_in_hand(), loaded.flushed_position);
+        self.loaded.insert(number, loaded);
+        let is_stopped = self.unstored_stops.contains(&number);
+        if !is_stopped && (has_lines || is_ending) {
+            self.flush()?;
+        }
+        let lines =
+            if has_lines && !is_stopped { self.journal.reader().outbox(number, sent)? } else { Vec::new() };
+        Ok(Orders { lines, busy, end: is_ending || is_stopped || self.draining, release })
+    }
+
+    /// How long until [`Engine::advance`] has something to do.
+    pub fn wake_in_ms(&self, now: Time, number: Number) -> Result<Option<u64>> {
+        let (has_process, wake_in_ms) =
+            self.look(number, |thread| (thread.process.is_some(), thread.wake_in_ms(now)))?;
+        Ok(wake_in_ms.filter(|_| self.may_advance(number, has_process)))
+    }
+
+    fn may_advance(&self, number: Number, has_process: bool) -> bool {
+        !self.draining && (!has_process || self.current.contains(&number))
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        if !self.journal.is_flushed() {
+            self.journal.flush()?;
+            for loaded in self.loaded.values_mut() {
+                loaded.flushed_position = loaded.link.as_ref().map_or(0, |(link, _)| link.position);
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a thread out of the cache. If it is not put back, the journal's version is the one that counts.
+    fn load(&mut self, number: Number) -> Result<Loaded> {
+        if let Some(loaded) = self.loaded.remove(&number) {
+            return Ok(loaded);
+        }
+        let link = self
+            .link(number)?
+            .map(|link| inquest::adapter_of(&link).map(|record| (link, record)))
+            .transpose()?;
+        Ok(Loaded { thread: self.journal.reader().thread(number)?, link, flushed_position: 0 })
+    }
+
+    /// One commit on one thread (a new one, without a `number`): a stop that is owed, `change`, and then
+    /// whatever the core decides to do next.
+    fn transact<T>(
+        &mut self,
+        now: Time,
+        number: Option<Number>,
+        change: impl FnOnce(&mut Work) -> Result<T>,
+    ) -> Result<T> {
+        let mut loaded = match number {
+            Some(number) => self.load(number)?,
+            None => Loaded { thread: Thread::default(), link: None, flushed_position: 0 },
+        };
+        let is_current = number.is_some_and(|number| self.current.contains(&number));
+        let mut work = Work::new(self.journal.batch()?, number, &mut loaded, &self.attachments);
+        if number.is_some_and(|number| self.unstored_stops.contains(&number)) {
+            work.handle(now, Input::User(Call::Stop(Reach::Thread)))?;
+        }
+        let result = change(&mut work)?;
+        if !self.draining && (is_current || work.thread().process.is_none()) {
+            work.advance(now, self.policy)?;
+        }
+        let (number, must_flush) = (work.number, work.must_flush);
+        let changed = work.commit()?;
+
+        let was_stopped = self.unstored_stops.remove(&number);
+        if loaded.link.is_none() {
+            self.current.remove(&number);
+        }
+        if loaded.thread.is_live() {
+            self.loaded.insert(number, loaded);
+        }
+        let cursor = self.journal.cursor().clone();
+        self.commits.extend(changed.map(|changed| Commit { thread: number, cursor, changed }));
+        if must_flush || was_stopped {
+            self.flush()?;
+        }
+        Ok(result)
+    }
+}

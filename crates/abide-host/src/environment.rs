@@ -1,0 +1,219 @@
+//! An agent's environment is its thread's, never that of whoever started the host. It is only ever held
+//! in memory: the host's, and the keeper's, which hands it to the next host.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use abide_core::model::Footprint;
+use abide_keeper::sys;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncBufReadExt, BufReader};
+
+use crate::config::Agent;
+use crate::problem::{Code, Result};
+
+/// Set in every agent, and so in all that it runs.
+pub const MARKER: &str = "ABIDE_AGENT";
+
+pub type Variables = BTreeMap<String, String>;
+
+/// What a thread's environment starts from.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Environment {
+    variables: Variables,
+    /// Whether it is that of a command that the user ran, and not the login shell's.
+    from_caller: bool,
+}
+
+/// All that abide's own long-lived processes keep of their starter's environment.
+pub fn bare() -> Variables {
+    const KEPT: [&str; 9] = [
+        "ABIDE_HOME",
+        "HOME",
+        "LANG",
+        "LOGNAME",
+        "SHELL",
+        "TMPDIR",
+        "USER",
+        "XDG_CONFIG_HOME",
+        "XDG_DATA_HOME",
+    ];
+    let mut variables = own();
+    variables.retain(|name, _| KEPT.contains(&name.as_str()));
+    variables.insert("PATH".into(), "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin".into());
+    // They run in the root directory, where a relative home would mean another.
+    if let Some(home) = variables.get_mut("ABIDE_HOME")
+        && let Ok(absolute) = std::path::absolute(&home)
+    {
+        *home = absolute.display().to_string();
+    }
+    variables
+}
+
+/// This process's variables, less any that are not text.
+pub fn own() -> Variables {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
+        .collect()
+}
+
+impl Environment {
+    pub fn of_caller(variables: Variables) -> Self {
+        Self { variables, from_caller: true }
+    }
+
+    /// What the user's shell would have in `dir`, with the `PATH` that the thread had before.
+    pub(crate) async fn of_login_shell(dir: &str, before: Option<&Footprint>) -> Result<Self> {
+        let shell = bare().remove("SHELL").unwrap_or("/bin/sh".into());
+        let asked = tokio::time::timeout(Duration::from_secs(20), ask_shell(&shell, dir)).await;
+        let mut variables = asked.unwrap_or_else(|late| Err(late.into())).map_err(|error| {
+            let message = format!("the login shell, {shell}, did not give its environment: {error}");
+            Code::Setup.problem(message, "run `abide continue` in a terminal, which lends the thread its own")
+        })?;
+        variables.extend(before.and_then(|footprint| Some(("PATH".into(), footprint.path.clone()?))));
+        Ok(Self { variables, from_caller: false })
+    }
+
+    /// The agent's variables, with its `env` table on top.
+    pub fn for_agent(&self, agent: &Agent, dir: &str) -> Variables {
+        let mut variables = self.variables.clone();
+        variables.retain(|name, _| {
+            !agent.protocol.sets_for_children(name) && !matches!(name.as_str(), "OLDPWD" | "_")
+        });
+        variables.insert("PWD".into(), dir.into());
+        variables.extend(agent.env.clone());
+        variables
+    }
+
+    /// What the thread is to remember of `variables`, if they take it where it went `before`.
+    pub(crate) fn footprint(
+        &self,
+        agent: &Agent,
+        variables: &Variables,
+        before: Option<&Footprint>,
+    ) -> Result<Footprint> {
+        // Too few bits to tell anything about a key, and enough to notice that it is another.
+        let digest = |value: &str| format!("{:.6x}", Sha256::digest(value));
+        let routing = variables.iter().filter(|(name, _)| agent.protocol.routes_by(name));
+        let mut footprint = Footprint {
+            path: self.variables.get("PATH").cloned(),
+            variables: routing.map(|(name, value)| (name.clone(), digest(value))).collect(),
+        };
+        let chose = |name: &str| self.from_caller || agent.env.contains_key(name);
+        let strayed = before.map(|before| before.strayed(&footprint, chose).join(", ")).unwrap_or_default();
+        if strayed.is_empty() {
+            // Setting a variable to nothing is how the user lets go of it.
+            footprint.variables.retain(|name, _| !variables[name].is_empty());
+            return Ok(footprint);
+        }
+        Err(Code::Setup.problem(
+            format!("the thread ran with {strayed} set, and would now go to another account or endpoint"),
+            "run `abide continue` from a shell that has it set (to nothing, if it is no longer wanted), \
+             or put it in the agent's `env` in config.toml",
+        ))
+    }
+}
+
+/// The shell is interactive too, since that is where most people's rc files export their keys.
+async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Variables> {
+    // The marks part the answer from whatever the rc files print, and end it without waiting for any
+    // daemon that they started to close the pipe.
+    const SCRIPT: &str = r#"cd "$ABIDE_DIR" || exit; unset ABIDE_DIR ABIDE_SCRIPT; printf '\0BEGIN\0'
+        if command -v direnv >/dev/null && direnv exec . true; then direnv exec . env -0; else env -0; fi; printf 'END\0'"#;
+    let mut command = std::process::Command::new(shell);
+    sys::detach(&mut command).args(["-l", "-i", "-c", r#"exec /bin/sh -c "$ABIDE_SCRIPT""#]);
+    command.env_clear().envs(bare()).env("ABIDE_DIR", dir).env("ABIDE_SCRIPT", SCRIPT).current_dir(dir);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+    let mut words = BufReader::new(child.stdout.take().expect("stdout is piped")).split(0);
+    while words.next_segment().await?.is_some_and(|word| word != b"BEGIN") {}
+    let mut variables = Variables::new();
+    while let Some(word) = words.next_segment().await? {
+        if word == b"END" {
+            return Ok(variables);
+        }
+        let variable = str::from_utf8(&word).ok().and_then(|word| word.split_once('='));
+        variables.extend(variable.map(|(name, value)| (name.into(), value.into())));
+    }
+    Err(std::io::Error::other("it exited early"))
+}
+
+impl Agent {
+    /// Its command, with the program found on the `PATH` that it will have.
+    pub fn locate(&self, variables: &Variables, dir: &Path, abide: &Path) -> Result<Vec<String>> {
+        let Some(mut command) = self.command.clone() else {
+            return Ok(vec![abide.display().to_string(), "demo-agent".into()]);
+        };
+        let program = which::which_in(&command[0], variables.get("PATH"), dir).map_err(|_| {
+            let hint = format!("{}, or try `abide run --agent demo`", self.protocol.install_hint());
+            Code::Setup.problem(
+                format!("the agent {} is not installed: `{}` was not found", self.name, command[0]),
+                hint,
+            )
+        })?;
+        command[0] = program.display().to_string();
+        Ok(command)
+    }
+}
+
+/// The values that look like keys or tokens, as they are and as JSON would print them.
+pub(crate) fn secrets(variables: &Variables) -> Vec<String> {
+    const WORDS: [&str; 8] =
+        ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIALS", "HEADERS"];
+    let is_named_so = |name: &str| name.to_uppercase().split('_').any(|word| WORDS.contains(&word));
+    // Masking a word, a number or a path would garble a transcript that has it for other reasons.
+    let is_distinctive = |value: &str| {
+        let is_word = value.len() < 16 && value.chars().all(char::is_alphabetic);
+        value.len() >= 8 && !is_word && value.parse::<f64>().is_err() && !Path::new(value).exists()
+    };
+    let mut secrets = Vec::new();
+    for (_, value) in variables.iter().filter(|(name, value)| is_named_so(name) && is_distinctive(value)) {
+        let json = serde_json::Value::from(value.as_str()).to_string();
+        secrets.extend([value.clone(), json[1..json.len() - 1].to_owned()]);
+    }
+    secrets.dedup();
+    secrets
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    fn variables(pairs: &[(&str, &str)]) -> Variables {
+        pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+    }
+
+    #[test]
+    fn keys_are_secrets_and_words_numbers_and_paths_are_not() {
+        let found = secrets(&variables(&[
+            ("ANTHROPIC_API_KEY", "sk-ant-123456"),
+            ("DB_PASSWORD", "a\"b-123456"),
+            ("KEYBOARD", "us-international"),
+            ("POSTGRES_PASSWORD", "postgres"),
+            ("TOKEN_LIMIT", "100000000"),
+            ("TOKEN_FILE", "/dev/null"),
+        ]));
+        assert_eq!(found, ["sk-ant-123456", "a\"b-123456", "a\\\"b-123456"]);
+    }
+
+    #[test]
+    fn a_thread_goes_to_another_endpoint_only_by_the_users_choice() {
+        let agent = Config::default().agent("claude").unwrap();
+        let check = |from_caller, pairs: &[(&str, &str)], before: Option<&Footprint>| {
+            let environment = Environment { variables: variables(pairs), from_caller };
+            environment.footprint(&agent, &environment.for_agent(&agent, "/"), before)
+        };
+        let before = check(true, &[("ANTHROPIC_BASE_URL", "a"), ("OTHER", "x")], None).unwrap();
+        let allows = |from_caller, pairs| check(from_caller, pairs, Some(&before)).is_ok();
+
+        assert!(allows(false, &[("ANTHROPIC_BASE_URL", "a")]));
+        assert!(!allows(false, &[("ANTHROPIC_BASE_URL", "b")]));
+        assert!(!allows(true, &[]));
+        assert!(allows(true, &[("ANTHROPIC_BASE_URL", "b")]));
+        assert!(check(true, &[("ANTHROPIC_BASE_URL", "")], Some(&before)).unwrap().variables.is_empty());
+    }
+}

@@ -1,0 +1,175 @@
+//! What the host's tasks share. They all run on one thread, and hold the lock only between awaits.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use abide_core::model::Time;
+use abide_journal::{Cursor, Number};
+use abide_keeper::sys;
+use axum::body::Bytes;
+use tokio::sync::{Notify, Semaphore, broadcast, watch};
+
+use crate::api::wire::{FeedEvent, Update};
+use crate::attachments::Attachments;
+use crate::config::Config;
+use crate::engine::{Commit, Engine};
+use crate::environment::Environment;
+use crate::problem::Result;
+use crate::startup::Startup;
+use crate::{Home, runner};
+
+/// Any commit is on the disk within a second.
+const FLUSH_DELAY: Duration = Duration::from_millis(900);
+/// How many commits a client may fall behind before it is caught up from the journal.
+const FEED_DEPTH: usize = 512;
+/// How many threads may be starting their agents again at once.
+const CONTINUING_AT_ONCE: usize = 4;
+
+pub struct Host {
+    pub home: Home,
+    /// This program, by the path that an upgrade replaces.
+    pub program: PathBuf,
+    pub url: String,
+    pub token: String,
+    pub feed: broadcast::Sender<Arc<Published>>,
+    pub continuing: Semaphore,
+    pub phase: watch::Sender<Phase>,
+    /// Sent whenever a runner gets a step further, for those who wait on one.
+    pub progress: watch::Sender<()>,
+    unflushed: Notify,
+    state: Mutex<State>,
+}
+
+pub struct State {
+    pub engine: Engine,
+    pub startup: Startup,
+    /// Each live thread has a runner, which this wakes.
+    pub runners: BTreeMap<Number, Arc<Notify>>,
+    pub environments: BTreeMap<Number, Environment>,
+    /// The keepers that are this host's children, to be reaped.
+    pub keepers: Vec<std::process::Child>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Phase {
+    Serving,
+    /// Ending every agent, and then leaving.
+    Stopping,
+    /// `stopped` if the agents were ended; otherwise they work on under their keepers.
+    Leaving {
+        stopped: bool,
+    },
+}
+
+/// A commit, ready for any number of clients.
+pub struct Published {
+    pub thread: Number,
+    pub cursor: Cursor,
+    pub event: Bytes,
+}
+
+pub fn now() -> Time {
+    Time(sys::now_ms())
+}
+
+impl Host {
+    pub fn new(
+        home: Home,
+        program: PathBuf,
+        url: String,
+        token: String,
+        engine: Engine,
+        startup: Startup,
+    ) -> Arc<Self> {
+        let (runners, environments, keepers) = Default::default();
+        Arc::new(Self {
+            home,
+            program,
+            url,
+            token,
+            feed: broadcast::Sender::new(FEED_DEPTH),
+            continuing: Semaphore::new(CONTINUING_AT_ONCE),
+            phase: watch::Sender::new(Phase::Serving),
+            progress: watch::Sender::new(()),
+            unflushed: Notify::new(),
+            state: Mutex::new(State { engine, startup, runners, environments, keepers }),
+        })
+    }
+
+    /// A panic in one thread's work undoes its transaction and empties its cache, so the rest is sound.
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs one call on the engine, then tells clients and runners what it committed.
+    pub fn commit<T>(self: &Arc<Self>, change: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
+        let mut state = self.state();
+        let result = change(&mut state.engine);
+        for commit in std::mem::take(&mut state.engine.commits) {
+            if commit.changed.thread {
+                self.wake(&mut state, commit.thread);
+            }
+            self.publish(&state.engine, commit);
+        }
+        if !state.engine.journal.is_flushed() {
+            self.unflushed.notify_one();
+        }
+        result
+    }
+
+    fn publish(&self, engine: &Engine, Commit { thread, cursor, changed }: Commit) {
+        if self.feed.receiver_count() == 0 {
+            return;
+        }
+        let event = match engine.thread_update(now(), thread, changed) {
+            Ok(update) => FeedEvent::Update(Update { cursor: cursor.to_string(), threads: vec![update] }),
+            Err(_) => FeedEvent::Reset,
+        };
+        let _ = self.feed.send(Arc::new(Published { thread, cursor, event: event.encode() }));
+    }
+
+    /// Has the thread's runner look at it again, starting one if there is none.
+    pub fn wake(self: &Arc<Self>, state: &mut State, number: Number) {
+        let start = || {
+            let wake = Arc::new(Notify::new());
+            tokio::spawn(runner::run(self.clone(), number, wake.clone()));
+            wake
+        };
+        state.runners.entry(number).or_insert_with(start).notify_one();
+    }
+
+    pub fn wake_all(&self) {
+        self.state().runners.values().for_each(|wake| wake.notify_one());
+    }
+
+    /// Waits until `done`, or for `patience` at most.
+    pub async fn until(&self, patience: Duration, done: impl Fn(&State) -> bool) {
+        let mut progress = self.progress.subscribe();
+        let _ = tokio::time::timeout(patience, progress.wait_for(|()| done(&self.state()))).await;
+    }
+
+    /// Reads the configuration, and takes up its policy.
+    pub fn config(&self) -> Result<Config> {
+        let config = Config::load(&self.home)?;
+        self.state().engine.policy = config.policy();
+        Ok(config)
+    }
+
+    pub fn attachments(&self) -> Attachments {
+        Attachments(self.home.attachments())
+    }
+
+    /// Flushes the commits that nothing else has, after which keepers may drop their lines.
+    pub async fn flush_regularly(self: Arc<Self>) {
+        loop {
+            self.unflushed.notified().await;
+            tokio::time::sleep(FLUSH_DELAY).await;
+            if let Err(error) = self.commit(Engine::flush) {
+                tracing::warn!("cannot flush the journal: {error}");
+            }
+            self.wake_all();
+        }
+    }
+}

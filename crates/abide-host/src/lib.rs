@@ -1,0 +1,27 @@
+//! The host runs threads. It holds no rules: it asks the core, commits what the core says, and then acts.
+//!
+//! The [`engine`] is the part that commits, and has no sockets, processes or clock. A runner for each live
+//! thread makes the world match what is committed. The [`api`] lets clients in.
+
+pub mod api;
+mod attachments;
+pub mod config;
+mod crash;
+pub mod engine;
+pub mod environment;
+mod feed;
+mod home;
+mod host;
+mod problem;
+mod runner;
+mod serve;
+mod startup;
+
+pub use abide_agents::Catalog;
+pub use abide_journal::{Checked, Journal};
+pub use home::Home;
+pub use problem::{Code, Problem};
+pub use serve::{Bound, Options};
+pub use startup::Start;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

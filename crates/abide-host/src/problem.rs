@@ -1,0 +1,80 @@
+//! An error as a person or a script gets it: what went wrong, and what to do next.
+
+use abide_core::Refusal;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    pub code: Code,
+    /// The cause.
+    pub message: String,
+    /// The next step.
+    pub hint: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    /// The call itself is wrong (400).
+    Invalid,
+    /// The token is missing or wrong (401).
+    Unauthorized,
+    /// The `Host` or `Origin` is not ours (403).
+    Forbidden,
+    /// (404)
+    NotFound,
+    /// The call does not fit the state of things, or its key was used for another (409).
+    Conflict,
+    /// Past a limit (413).
+    TooLarge,
+    /// The configuration or the machine needs mending first (422).
+    Setup,
+    /// Nothing was stored (507).
+    DiskFull,
+    /// (500)
+    #[serde(other)]
+    Internal,
+}
+
+impl Code {
+    pub fn problem(self, message: impl ToString, hint: impl ToString) -> Problem {
+        Problem { code: self, message: message.to_string(), hint: hint.to_string() }
+    }
+}
+
+impl From<Refusal> for Problem {
+    fn from(refusal: Refusal) -> Self {
+        let code = match refusal {
+            Refusal::EmptyMessage | Refusal::WrongAnswer(_) => Code::Invalid,
+            Refusal::TextTooLong | Refusal::TooManyAttachments | Refusal::AttachmentTooLarge(_) => {
+                Code::TooLarge
+            }
+            Refusal::NotQueued(_) | Refusal::NoSuchRequest | Refusal::NoSuchPart(_) => Code::NotFound,
+            Refusal::QueueFull | Refusal::AlreadySettled(_) | Refusal::NothingToContinue => Code::Conflict,
+        };
+        code.problem(&refusal, refusal.hint())
+    }
+}
+
+impl From<abide_journal::Error> for Problem {
+    fn from(error: abide_journal::Error) -> Self {
+        if error.is_full() {
+            Code::DiskFull.problem("the disk is full, so nothing was stored", error.hint())
+        } else {
+            Code::Internal.problem(&error, error.hint())
+        }
+    }
+}
+
+impl From<std::io::Error> for Problem {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::StorageFull => abide_journal::Error::from(error).into(),
+            _ => Code::Internal.problem(error, "run `abide doctor`, and see host.log in abide's home"),
+        }
+    }
+}
+
+pub type Result<T> = std::result::Result<T, Problem>;

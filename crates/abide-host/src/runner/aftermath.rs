@@ -1,0 +1,111 @@
+//! Clears up after an agent: proves it dead, ends the commands that it left running, and reads what it saved.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, ErrorKind};
+use std::time::{Duration, Instant};
+
+use abide_agents::History;
+use abide_core::Death;
+use abide_keeper::sys::{self, Process, Signal};
+
+use crate::engine::{Evidence, Inquest};
+use crate::environment::MARKER;
+use crate::problem::{Code, Result};
+
+/// How long a command gets to clean up after itself, and then how long SIGKILL gets to work.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub async fn clear_up(mut inquest: Inquest, marker: String) -> Result<Death> {
+    let cleared = tokio::task::spawn_blocking(move || {
+        let marker = format!("{MARKER}={marker}");
+        let is_marked = |process: &Process| sys::describe(process.pid).environment.contains(&marker);
+        if let Some(agent) = inquest.started.clone() {
+            // Only a keeper that was itself killed leaves any of the agent's group alive.
+            end(Signal::KILL, || {
+                sys::processes().into_iter().filter(|p| p.group == agent.pid && is_marked(p)).collect()
+            })?;
+            if sys::process(agent.pid).is_some_and(|process| process.birth == agent.birth) {
+                return Err(Code::Conflict
+                    .problem(format!("the last agent, process {}, is still alive", agent.pid), "end it"));
+            }
+        }
+        let strays = end_commands(&mut inquest, is_marked)?;
+        Ok(Death {
+            last_sign: inquest.last_sign,
+            fates: inquest.fates(read_history),
+            strays,
+            ..Death::default()
+        })
+    });
+    cleared.await.map_err(std::io::Error::from)?
+}
+
+/// A command is running as long as the shell that the agent made for it is. Whatever a finished command
+/// left behind has the marker too, but no such shell, and is the user's.
+fn end_commands(inquest: &mut Inquest, is_marked: impl Fn(&Process) -> bool) -> Result<Vec<String>> {
+    let (mut sessions, mut commands) = (BTreeSet::new(), Vec::new());
+    for shell in
+        sys::processes().iter().filter(|process| process.session == process.pid && is_marked(process))
+    {
+        if let Some(command) = inquest.command_in(&sys::describe(shell.pid).command_line) {
+            sessions.insert(shell.session);
+            commands.push(command);
+        }
+    }
+    if !sessions.is_empty() {
+        end(Signal::TERM, || {
+            let processes = sys::processes();
+            // A child may have a session of its own. A host or a keeper does, and has no marker.
+            loop {
+                let is_inside =
+                    |pid: u32| processes.iter().any(|p| p.pid == pid && sessions.contains(&p.session));
+                let escaped = processes
+                    .iter()
+                    .find(|p| !sessions.contains(&p.session) && is_inside(p.parent) && is_marked(p));
+                let Some(escaped) = escaped else { break };
+                sessions.insert(escaped.session);
+            }
+            processes.into_iter().filter(|process| sessions.contains(&process.session)).collect()
+        })?;
+    }
+    Ok(commands)
+}
+
+/// Signals what `find` finds, SIGKILL after a while, until it finds nothing.
+fn end(first: Signal, mut find: impl FnMut() -> Vec<Process>) -> Result<()> {
+    let (began, mut signalled) = (Instant::now(), BTreeSet::new());
+    loop {
+        let (mut alive, waited) = (find(), began.elapsed());
+        // Parents first, so that no shell sees its child die and goes on to its next command.
+        alive.sort_by_key(|process| (process.pid != process.session, process.pid));
+        match alive.first() {
+            None => return Ok(()),
+            Some(process) if waited > 2 * GRACE => {
+                let message = format!("process {}, which the last agent started, will not end", process.pid);
+                return Err(Code::Conflict.problem(message, "end it"));
+            }
+            Some(_) if waited > GRACE => {
+                alive.iter().for_each(|process| sys::signal(process.pid, Signal::KILL))
+            }
+            Some(_) => {
+                alive.iter().filter(|p| signalled.insert(p.pid)).for_each(|p| sys::signal(p.pid, first))
+            }
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn read_history(history: &History) -> Evidence<impl Iterator<Item = Vec<u8>> + use<>> {
+    let dirs = fs::read_dir(&history.root).into_iter().flatten().flatten();
+    let is_there = |file: &std::io::Result<File>| {
+        !file
+            .as_ref()
+            .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
+    };
+    match dirs.map(|dir| File::open(dir.path().join(&history.file))).find(is_there) {
+        Some(Ok(file)) => Evidence::Found(BufReader::new(file).split(b'\n').map_while(std::io::Result::ok)),
+        Some(Err(_)) => Evidence::Unreadable,
+        None => Evidence::Missing,
+    }
+}

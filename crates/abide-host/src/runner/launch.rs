@@ -1,0 +1,85 @@
+//! Starting a keeper and its agent.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::Arc;
+
+use abide_agents::Setup;
+use abide_core::{Input, Thread};
+use abide_journal::Number;
+use abide_keeper::Berth;
+use abide_keeper::protocol::{EndBy, Launch, Patience};
+
+use crate::crash;
+use crate::environment::{self, Environment, MARKER};
+use crate::host::{Host, now};
+use crate::problem::{Code, Result};
+use crate::startup::Found;
+
+/// Returns whether there is now a launch to attend to. If the user has to mend something first, the
+/// thread is told so instead.
+pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: String) -> Result<bool> {
+    let launched = match try_launch(host, number, berth, marker).await {
+        Err(problem) if matches!(problem.code, Code::Setup | Code::Invalid) => {
+            let why = format!("The agent cannot start: {problem}. To go on, {}.", problem.hint);
+            host.commit(|engine| engine.input(now(), number, Input::CannotLaunch(why))).map(|()| false)
+        }
+        other => other.map(|()| true),
+    };
+    host.progress.send_replace(());
+    launched
+}
+
+async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: String) -> Result<()> {
+    let thread = host.state().engine.look(number, Thread::clone)?;
+    let agent = host.config()?.agent(&thread.agent)?;
+    if !Path::new(&thread.dir).is_dir() {
+        let message = format!("its directory, {}, is gone", thread.dir);
+        return Err(Code::Setup.problem(message, "put it back and run `abide continue`"));
+    }
+    let known = host.state().environments.get(&number).cloned();
+    let environment = match known {
+        Some(environment) => environment,
+        None => Environment::of_login_shell(&thread.dir, thread.footprint.as_ref()).await?,
+    };
+    let mut env = environment.for_agent(&agent, &thread.dir);
+    let footprint = environment.footprint(&agent, &env, thread.footprint.as_ref())?;
+    let mut command = agent.locate(&env, Path::new(&thread.dir), &host.program)?;
+
+    let mut launch = agent.protocol.launch(&Setup {
+        dir: &thread.dir,
+        session: thread.session.as_deref(),
+        settings: &thread.settings,
+        env: &env,
+        seed: &uuid::Uuid::new_v4().to_string(),
+        scratch: berth.dir(),
+        attachments: &host.attachments().of(&thread.id).0,
+    });
+    // Before the commit, so that a full disk fails here and costs the thread no attempt.
+    std::fs::create_dir_all(berth.dir())?;
+    launch.files.iter().try_for_each(|(path, content)| std::fs::write(path, content))?;
+    crash::point("launch-decided", String::new);
+    host.commit(|engine| engine.prepare(now(), number, footprint, &mut launch))?;
+    crash::point("launch-prepared", String::new);
+
+    command.extend(launch.args);
+    env.extend(launch.env.into_iter().chain([(MARKER.into(), marker)]));
+    let launch = Launch {
+        command,
+        dir: thread.dir.into(),
+        secrets: [environment::secrets(&env), vec![host.token.clone()]].concat(),
+        env,
+        end_by: if launch.ends_with_stdin { EndBy::ClosingStdin } else { EndBy::Sigterm },
+        revive: vec![host.program.display().to_string(), "host".into(), "revive".into()],
+        memo: serde_json::to_string(&environment).expect("an environment is plain data"),
+        patience: Patience::default(),
+    };
+    let mut keeper = Command::new(&host.program);
+    keeper.arg("keeper").arg(berth.dir()).current_dir("/").env_clear().envs(environment::bare());
+    let child = berth.start(&mut keeper, &launch)?;
+    crash::point("keeper-started", String::new);
+    let mut state = host.state();
+    state.keepers.push(child);
+    state.startup.learn(number, Found::Continued);
+    Ok(())
+}

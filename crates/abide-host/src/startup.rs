@@ -1,0 +1,188 @@
+//! What a starting host does about the threads that it finds live. It writes no rules of its own: each
+//! gets a runner like any other, which finds its keeper alive or dead.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use abide_core::Input;
+use abide_core::model::Id;
+use abide_journal::Number;
+
+use crate::api::wire::{Receipt, ThreadName};
+use crate::host::{Host, State, now};
+use crate::problem::Result;
+use crate::runner;
+
+/// How long a call waits for keepers' logs to be read before it is answered from what is stored.
+const ADOPTION_PATIENCE: Duration = Duration::from_secs(3);
+
+/// Why a host was started.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Start {
+    /// To have work go on: every thread is released.
+    Work,
+    /// By a command that needed a host. Threads whose agents are dead are held.
+    Look,
+    /// By a keeper, after a crash. What was held stays so, and the rest goes on.
+    Revive,
+}
+
+pub struct Startup {
+    pub start: Start,
+    began: Instant,
+    found: BTreeMap<Number, Found>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Found {
+    /// It had this agent process, which has yet to be heard from.
+    Unheard(Id),
+    Alive,
+    Dead,
+    Continued,
+}
+
+impl Startup {
+    pub fn new(start: Start) -> Self {
+        Self { start, began: Instant::now(), found: BTreeMap::new() }
+    }
+
+    pub fn is_unheard(&self, number: Number) -> bool {
+        matches!(self.found.get(&number), Some(Found::Unheard(_)))
+    }
+
+    /// Notes what has become of a thread that was found live.
+    pub fn learn(&mut self, number: Number, news: Found) {
+        if let Some(found) = self.found.get_mut(&number)
+            && matches!((*found, news), (Found::Unheard(_), _) | (Found::Dead, Found::Continued))
+        {
+            *found = news;
+        }
+    }
+}
+
+impl Host {
+    /// One thread never blocks the start: what fails here is logged, and its runner tries again.
+    pub fn take_over(self: &Arc<Self>) -> Result<()> {
+        self.recall_stops()?;
+        let (live, start) = {
+            let state = self.state();
+            (state.engine.journal.reader().live()?, state.startup.start)
+        };
+        let mut berths = Vec::new();
+        for number in live {
+            let mut state = self.state();
+            let process =
+                state.engine.look(number, |thread| Some((thread.id.clone(), thread.process.as_ref()?.id)));
+            let process = process.inspect_err(|error| tracing::error!("cannot read a thread: {error}"));
+            berths.push(
+                process
+                    .as_ref()
+                    .map(|p| p.as_ref().map(|(thread, id)| self.home.berth(thread, *id)))
+                    .map_err(drop),
+            );
+            state
+                .startup
+                .found
+                .insert(number, process.ok().flatten().map_or(Found::Dead, |(_, id)| Found::Unheard(id)));
+            self.wake(&mut state, number);
+            drop(state);
+            match start {
+                Start::Look => self.try_input(number, Input::Hold),
+                Start::Work => self.try_input(number, Input::Release),
+                Start::Revive => {}
+            }
+        }
+        // A thread that cannot be read may own any keeper.
+        if let Ok(berths) = berths.into_iter().collect::<std::result::Result<Vec<_>, ()>>() {
+            for entry in fs::read_dir(self.home.keepers())?.flatten() {
+                if berths.iter().flatten().all(|berth| berth.dir() != entry.path()) {
+                    tokio::spawn(runner::dismiss(abide_keeper::Berth::new(entry.path())));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// What `abide host start` asks of a host that is running already.
+    pub fn release_all(self: &Arc<Self>) -> Result<()> {
+        let live = {
+            let mut state = self.state();
+            state.startup.start = Start::Work;
+            state.engine.journal.reader().live()?
+        };
+        live.into_iter().for_each(|number| self.try_input(number, Input::Release));
+        Ok(())
+    }
+
+    pub fn try_input(self: &Arc<Self>, number: Number, input: Input) {
+        if let Err(error) = self.commit(|engine| engine.input(now(), number, input.clone())) {
+            tracing::warn!("cannot store {input:?}: {error}");
+        }
+    }
+
+    /// Waits until what happened while no host ran is in the journal, for one thread or for all.
+    pub async fn caught_up(&self, only: Option<Number>) {
+        let patience = ADOPTION_PATIENCE.saturating_sub(self.state().startup.began.elapsed());
+        let is_heard = |state: &State| match only {
+            Some(number) => !state.startup.is_unheard(number),
+            None => !state.startup.found.values().any(|found| matches!(found, Found::Unheard(_))),
+        };
+        if !patience.is_zero() {
+            self.until(patience, is_heard).await;
+        }
+    }
+
+    /// A stop on a full disk is an empty file, which takes no room. Its name says which event it follows,
+    /// so that it is void once anything else has been stored.
+    pub fn stop_without_room(self: &Arc<Self>, number: Number) -> Result<()> {
+        let mut state = self.state();
+        state.engine.unstored_stops.insert(number);
+        self.wake(&mut state, number);
+        let name = state.engine.look(number, |thread| format!("{}.{}", thread.id, thread.last_event))?;
+        fs::File::create(self.home.stops().join(name))?;
+        Ok(fs::File::open(self.home.stops())?.sync_all()?)
+    }
+
+    fn recall_stops(&self) -> Result<()> {
+        let engine = &mut self.state().engine;
+        for entry in fs::read_dir(self.home.stops())?.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let (thread, after) = name.split_once('.').unwrap_or_default();
+            match engine.find(thread) {
+                Ok((number, _))
+                    if engine.look(number, |thread| thread.last_event.to_string() == after) == Ok(true) =>
+                {
+                    engine.unstored_stops.insert(number);
+                }
+                _ => fs::remove_file(entry.path())?,
+            }
+        }
+        Ok(())
+    }
+
+    pub fn receipt(&self) -> Result<Receipt> {
+        let (state, mut receipt) = (self.state(), Receipt::default());
+        for (&number, &found) in &state.startup.found {
+            let Ok((name, needs_user, is_working)) = state.engine.look(number, |thread| {
+                (
+                    ThreadName { id: thread.id.clone(), title: thread.title.clone() },
+                    thread.needs_user(),
+                    thread.settled().is_none(),
+                )
+            }) else {
+                continue;
+            };
+            receipt.waiting.extend(needs_user.then(|| name.clone()));
+            match found {
+                Found::Alive => receipt.kept_alive.push(name),
+                Found::Continued => receipt.continued.push(name),
+                Found::Dead if is_working => receipt.continued.push(name),
+                Found::Dead | Found::Unheard(_) => {}
+            }
+        }
+        Ok(receipt)
+    }
+}
