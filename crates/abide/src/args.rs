@@ -1,0 +1,229 @@
+//! The command line.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Parser, Subcommand};
+
+/// A host for conversations with coding agents. Whatever restarts, the work goes on.
+///
+/// THREAD is a thread's id, or enough of its start. Exit status of run, send and wait: 0 completed,
+/// 1 failed or stopped, 2 wrong usage, 3 needs you, 4 timed out.
+#[derive(Parser)]
+#[command(name = "abide", version, max_term_width = 100)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Start a thread and follow it
+    Run {
+        #[command(flatten)]
+        message: Message,
+        /// The agent: claude, demo, or one from the configuration
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+        /// The directory to work in [default: this one]
+        #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+        dir: Option<PathBuf>,
+    },
+    /// Send a message to a thread and follow it
+    Send {
+        thread: String,
+        #[command(flatten)]
+        message: Message,
+        /// Put it into the running turn, instead of the queue
+        #[arg(long)]
+        steer: bool,
+    },
+    /// Wait until a thread has nothing left to do, or needs you
+    Wait {
+        thread: String,
+        #[command(flatten)]
+        waiting: Waiting,
+    },
+    /// List threads, those that need you first
+    #[command(alias = "ls")]
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show a thread's newest responses, folded
+    Show {
+        thread: String,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Show everything, unfolded
+        #[arg(long)]
+        all: bool,
+        /// Go on showing it while it works
+        #[arg(long, short)]
+        follow: bool,
+    },
+    /// Answer an approval or a question
+    Answer(Answer),
+    /// Stop a thread's work, or a part of it
+    Stop {
+        thread: String,
+        /// Only the turn: background subagents and commands go on
+        #[arg(long, conflicts_with = "subagent")]
+        turn: bool,
+        /// Only this subagent or background command
+        #[arg(long, value_name = "ID")]
+        subagent: Option<String>,
+    },
+    /// Continue a paused or failed thread
+    Continue { thread: String },
+    /// Show or edit the messages that wait for their turn
+    Queue {
+        thread: String,
+        #[command(subcommand)]
+        edit: Option<QueueEdit>,
+    },
+    /// Show the models, modes and slash commands of a thread, or change its model or mode
+    Set {
+        thread: String,
+        #[command(flatten)]
+        settings: Settings,
+    },
+    /// Start, stop or look at the host
+    #[command(subcommand)]
+    Host(HostCommand),
+    /// Verify the journal, and rebuild every view to compare
+    Check,
+    /// Check the set-up: home, configuration, host and agents
+    Doctor,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    DemoAgent {
+        #[arg(long)]
+        mode: String,
+        #[arg(long)]
+        session: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Message {
+    /// Read from stdin if left out
+    #[arg(allow_hyphen_values = true)]
+    pub prompt: Option<String>,
+    /// Attach a file; an image is shown to the model
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
+    /// Repeating the command with the same key sends nothing twice
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    pub key: Option<String>,
+    /// Print the thread's id and return
+    #[arg(long, short)]
+    pub detach: bool,
+    #[command(flatten)]
+    pub waiting: Waiting,
+}
+
+#[derive(clap::Args)]
+pub struct Settings {
+    /// The model, by the agent's name for it
+    #[arg(long)]
+    pub model: Option<String>,
+    /// What may happen unasked: ask, edits, plan, full, or one of the agent's own
+    #[arg(long)]
+    pub mode: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct Waiting {
+    /// Give up waiting after this long; the work goes on
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub timeout: Option<Duration>,
+    /// Print the thread as JSON at the end, and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    text.parse()
+        .ok()
+        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
+        .ok_or("expected a number of seconds")
+}
+
+#[derive(clap::Args)]
+pub struct Answer {
+    pub thread: String,
+    /// `allow`, `deny`, or a text for each question. A text denies an approval, and tells the model why
+    #[arg(required = true, value_name = "allow|deny|TEXT")]
+    pub words: Vec<String>,
+    /// The request, as `abide show` names it. A terminal asks if it is left out
+    #[arg(long, value_name = "ID")]
+    pub request: Option<String>,
+    /// With `allow`: allow the same from now on
+    #[arg(long, value_name = "WHERE", value_parser = ["thread", "project"])]
+    pub always: Option<String>,
+    /// With `deny`: tell the model why
+    #[arg(long, allow_hyphen_values = true)]
+    pub reason: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum QueueEdit {
+    /// Replace a message's text
+    Edit {
+        message: u64,
+        /// Read from stdin if left out
+        #[arg(allow_hyphen_values = true)]
+        prompt: Option<String>,
+    },
+    /// Move a message; position 1 is sent next
+    Move {
+        message: u64,
+        #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+        position: u32,
+    },
+    /// Take a message out
+    #[command(alias = "rm")]
+    Remove { message: u64 },
+}
+
+#[derive(Subcommand)]
+pub enum HostCommand {
+    /// Start the host in the background, and let all paused work go on
+    Start(Port),
+    /// Pause every agent's work until the next start, and stop the host
+    Stop,
+    /// Replace the host; no agent notices
+    Restart(Port),
+    /// Run the host in the foreground; Ctrl-C stops it as `stop` does
+    Serve(Port),
+    /// Show the host, and what it did when it started. Starts none
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// What a keeper runs after a crash
+    #[command(hide = true)]
+    Revive,
+    /// The process that the other commands start
+    #[command(hide = true)]
+    Daemon {
+        #[arg(value_parser = ["work", "look", "revive"])]
+        start: String,
+        #[command(flatten)]
+        port: Port,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Port {
+    /// Listen on this port from now on
+    #[arg(long)]
+    pub port: Option<u16>,
+}

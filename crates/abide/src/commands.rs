@@ -1,0 +1,76 @@
+//! A module for each command, or each few that share their work.
+
+pub mod answer;
+mod check;
+mod doctor;
+mod host;
+mod list;
+mod message;
+mod queue;
+mod set;
+mod show;
+
+use std::io::Write;
+
+use abide_host::api::wire::{Accepted, Resume, Stop};
+use clap::CommandFactory;
+
+use crate::args::{Args, Command, HostCommand, Port};
+use crate::client::{Call, Client, own_env, thread_path};
+use crate::failure::{Exit, Result};
+use crate::follow::{Purpose, follow};
+use crate::{demo, starter};
+
+pub fn run(Args { command }: Args) -> Result {
+    match command {
+        Some(Command::Host(HostCommand::Daemon { start, port })) => starter::daemon(&start, port.port),
+        Some(Command::Host(HostCommand::Serve(Port { port }))) => host::serve(port),
+        Some(Command::DemoAgent { mode, session }) => demo::run(mode, session),
+        Some(Command::Check) => check::run(),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Args::command(), "abide", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(Exit::Completed)
+        }
+        command => {
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+            runtime.block_on(run_client(&Client::new()?, command))
+        }
+    }
+}
+
+async fn run_client(client: &Client, command: Option<Command>) -> Result {
+    match command {
+        Some(Command::Run { message, agent, dir }) => message::run(client, message, agent, dir).await,
+        Some(Command::Send { thread, message, steer }) => {
+            message::send(client, &thread, message, steer).await
+        }
+        Some(Command::Wait { thread, waiting }) => follow(client, &thread, Purpose::Wait, &waiting).await,
+        Some(Command::List { json }) => list::run(client, json).await,
+        Some(Command::Show { thread, json, all, follow }) => {
+            show::run(client, &thread, json, all, follow).await
+        }
+        Some(Command::Answer(answer)) => answer::run(client, answer).await,
+        Some(Command::Stop { thread, turn, subagent }) => {
+            store(client, Call::post(thread_path(&thread, "/stop"), &Stop { turn, subagent })).await
+        }
+        Some(Command::Continue { thread }) => {
+            store(client, Call::post(thread_path(&thread, "/continue"), &Resume { env: own_env() })).await
+        }
+        Some(Command::Queue { thread, edit }) => queue::run(client, &thread, edit).await,
+        Some(Command::Set { thread, settings }) => set::run(client, &thread, settings).await,
+        Some(Command::Host(command)) => host::run(client, command).await,
+        Some(Command::Doctor) => doctor::run(client).await,
+        _ => host::greet(client).await,
+    }
+}
+
+/// Makes a call whose only result is that it is stored.
+async fn store(client: &Client, call: Call) -> Result {
+    client.call::<Accepted>(&call).await.map(|_| Exit::Completed)
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
+    Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value)?)?)
+}

@@ -1,0 +1,57 @@
+//! `list`.
+
+use abide_core::view::{ThreadState, ThreadView};
+use abide_host::api::wire::ThreadList;
+
+use crate::client::{Call, Client};
+use crate::failure::{Exit, Result};
+use crate::terminal::print;
+use crate::terminal::style::{DIM, paint, state};
+use crate::terminal::text::{ago, fit, home_relative, pad, short_id, width};
+
+pub async fn run(client: &Client, json: bool) -> Result {
+    let (mut threads, mut query) = (Vec::<ThreadView>::new(), Some(String::new()));
+    while let Some(after) = query {
+        let list: ThreadList = client.call(&Call::get(format!("/api/threads?limit=1000{after}"))).await?;
+        threads.extend(list.threads);
+        query = list.next.map(|next| format!("&after={next}"));
+    }
+    if json {
+        super::print_json(&threads)?;
+    } else if threads.is_empty() {
+        eprintln!("No threads yet. Start one with `abide run \"…\"`.");
+    } else {
+        print(&table(&threads))?;
+    }
+    Ok(Exit::Completed)
+}
+
+fn table(threads: &[ThreadView]) -> Vec<String> {
+    let dir = |thread: &ThreadView| {
+        let dir = home_relative(&thread.dir);
+        if dir.chars().count() > 24 {
+            fit(&format!("…/{}", dir.rsplit('/').next().unwrap_or_default()), 24)
+        } else {
+            dir
+        }
+    };
+    let widest = |cell: &dyn Fn(&ThreadView) -> String| {
+        threads.iter().map(|t| crate::terminal::text::columns(&cell(t))).max().unwrap_or(0)
+    };
+    let (agent_width, dir_width) = (widest(&|thread| thread.agent.clone()), widest(&dir));
+    let row = |thread: &ThreadView| {
+        let (style, name) = state(thread.state);
+        let waits_for = thread.requests.first().filter(|_| thread.state == ThreadState::Waiting);
+        let title =
+            waits_for.map_or(thread.title.clone(), |request| format!("{} — {}", thread.title, request.title));
+        let facts = format!(
+            "{:>4}  {}  {}",
+            ago(thread.updated_at),
+            pad(&thread.agent, agent_width),
+            pad(&dir(thread), dir_width)
+        );
+        let title = fit(&title, width().saturating_sub(agent_width + dir_width + 30).max(20));
+        format!("{}  {}  {}  {title}", short_id(&thread.id), paint(style, &pad(name, 7)), paint(DIM, &facts))
+    };
+    threads.iter().map(row).collect()
+}

@@ -1,0 +1,30 @@
+//! The commands. All but `check` and `doctor` are clients of the host's API.
+
+mod args;
+mod client;
+mod commands;
+mod demo;
+mod failure;
+mod follow;
+mod starter;
+mod subscription;
+mod terminal;
+
+use std::process::ExitCode;
+
+use abide_keeper::Berth;
+use clap::Parser;
+
+use crate::failure::Exit;
+
+fn main() -> ExitCode {
+    // There is a keeper for each agent, so it is spared the memory that parsing arguments takes.
+    let mut words = std::env::args_os().skip(1);
+    let result = match (words.next(), words.next()) {
+        (Some(word), Some(dir)) if word == "keeper" => {
+            abide_keeper::run(&Berth::new(dir.into())).map(|()| Exit::Completed).map_err(Into::into)
+        }
+        _ => commands::run(args::Args::parse()),
+    };
+    ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
+}

@@ -1,0 +1,16 @@
+//! Drawing threads in a terminal. Whatever an agent wrote goes through [`text::clean`] first.
+
+pub mod dialog;
+pub mod live;
+pub mod rows;
+mod screen;
+pub mod style;
+pub mod text;
+
+use std::io::{self, Write};
+
+/// Prints lines, without their colours unless stdout takes them.
+pub fn print(lines: &[String]) -> io::Result<()> {
+    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+    anstream::stdout().write_all(text.as_bytes())
+}

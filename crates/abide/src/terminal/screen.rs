@@ -1,0 +1,90 @@
+//! Output that only grows, with a few lines at its foot that are redrawn.
+
+use std::io::{self, IsTerminal, Write};
+
+use crossterm::cursor::{Hide, MoveToPreviousLine, Show};
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::queue;
+use crossterm::terminal::{self, Clear, ClearType};
+use tokio::sync::mpsc;
+
+pub struct Screen {
+    /// Whether there is a foot at all. A pipe gets only what stays.
+    pub is_terminal: bool,
+    /// `None` unless this process has the terminal to itself.
+    pub keys: Option<mpsc::UnboundedReceiver<KeyEvent>>,
+    foot: Vec<String>,
+    has_colour: bool,
+}
+
+impl Screen {
+    pub fn open() -> io::Result<Self> {
+        let stdout = io::stdout();
+        let is_terminal = stdout.is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
+        let is_foreground = rustix::termios::tcgetpgrp(&stdout) == Ok(rustix::process::getpgrp());
+        let keys = (is_terminal && is_foreground).then(read_keys).transpose()?;
+        let has_colour = anstream::AutoStream::choice(&stdout) != anstream::ColorChoice::Never;
+        Ok(Self { is_terminal, keys, foot: Vec::new(), has_colour })
+    }
+
+    /// Adds `lines` for good, and puts `foot` under them. No line of the foot may be wider than the terminal.
+    pub fn draw(&mut self, lines: &[String], mut foot: Vec<String>) -> io::Result<()> {
+        let height = terminal::size().map_or(24, |(_, rows)| usize::from(rows)).max(4);
+        foot.drain(..if self.is_terminal { foot.len().saturating_sub(height - 2) } else { foot.len() });
+        if lines.is_empty() && foot == self.foot {
+            return Ok(());
+        }
+        let mut out = Vec::new();
+        if !self.foot.is_empty() {
+            queue!(out, MoveToPreviousLine(self.foot.len() as u16), Clear(ClearType::FromCursorDown))?;
+        }
+        for line in lines.iter().chain(&foot) {
+            let line =
+                if self.has_colour { line.clone() } else { anstream::adapter::strip_str(line).to_string() };
+            write!(out, "{line}{}", if self.keys.is_some() { "\r\n" } else { "\n" })?;
+        }
+        self.foot = foot;
+        io::stdout().write_all(&out)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        let _ = self.draw(&[], Vec::new());
+        if self.keys.is_some() {
+            let _ = give_back();
+        }
+    }
+}
+
+fn take() -> io::Result<()> {
+    terminal::enable_raw_mode()?;
+    crossterm::execute!(io::stdout(), Hide)
+}
+
+fn give_back() -> io::Result<()> {
+    crossterm::execute!(io::stdout(), Show)?;
+    terminal::disable_raw_mode()
+}
+
+fn read_keys() -> io::Result<mpsc::UnboundedReceiver<KeyEvent>> {
+    take()?;
+    let (sender, keys) = mpsc::unbounded_channel();
+    std::thread::spawn(move || {
+        while let Ok(event) = event::read() {
+            match event {
+                // A raw terminal leaves job control to the program.
+                Event::Key(KeyEvent {
+                    code: KeyCode::Char('z'), modifiers: KeyModifiers::CONTROL, ..
+                }) => {
+                    let _ = give_back();
+                    abide_keeper::sys::signal(std::process::id(), abide_keeper::sys::Signal::TSTP);
+                    let _ = take();
+                }
+                Event::Key(key) if sender.send(key).is_err() => break,
+                _ => {}
+            }
+        }
+    });
+    Ok(keys)
+}
