@@ -85,7 +85,10 @@ impl Adapter for Claude {
             ("system", "task_started") => self.task_started(&frame, out),
             ("system", "background_tasks_changed") => self.tasks_changed(frame["tasks"].list(), out),
             ("system", "task_notification") => self.task_ended(&frame, out),
-            ("system", "informational") if frame["level"] == "warning" => {
+            // One that ends the turn is said again by the result.
+            ("system", "informational")
+                if frame["level"] == "warning" && frame["prompt_submit_outcome"].is_null() =>
+            {
                 out.see(Observation::Notice(Level::Warning, frame["content"].text().into()));
             }
             ("system", "session_writes_lost") => {

@@ -27,7 +27,7 @@ pub enum Observation {
     },
     Mode(String),
     RuleAdded(String),
-    /// A setting can only take effect in a new process.
+    /// A change of setting or of sign-in can only take effect in a new process.
     Outdated,
 
     InputTaken(Id),

@@ -172,6 +172,7 @@ impl Thread {
                 let id = self.last_event;
                 self.process = Some(Process {
                     id,
+                    launched_at: at,
                     started: None,
                     ready: false,
                     outdated: false,

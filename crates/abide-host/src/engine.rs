@@ -34,7 +34,7 @@ pub struct Engine {
     /// Threads whose keeper's log has been read to its end, and whose agent is alive as far as it says.
     current: BTreeSet<Number>,
     /// Stops that the journal has refused. Each goes ahead of whatever its thread commits next.
-    pub unstored_stops: BTreeSet<Number>,
+    pub unstored_stops: BTreeMap<Number, Time>,
 }
 
 pub struct Commit {
@@ -98,7 +98,7 @@ impl Engine {
             attachments: Attachments(attachments),
             loaded: BTreeMap::new(),
             current: BTreeSet::new(),
-            unstored_stops: BTreeSet::new(),
+            unstored_stops: BTreeMap::new(),
         }
     }
 
@@ -245,7 +245,7 @@ impl Engine {
         let is_ending = loaded.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
         let (busy, release) = (loaded.thread.has_work_in_hand(), loaded.flushed_position);
         self.loaded.insert(number, loaded);
-        let is_stopped = self.unstored_stops.contains(&number);
+        let is_stopped = self.unstored_stops.contains_key(&number);
         if !is_stopped && (has_lines || is_ending) {
             self.flush()?;
         }
@@ -301,8 +301,8 @@ impl Engine {
         };
         let is_current = number.is_some_and(|number| self.current.contains(&number));
         let mut work = Work::new(self.journal.batch()?, number, &mut loaded, &self.attachments);
-        if number.is_some_and(|number| self.unstored_stops.contains(&number)) {
-            work.handle(now, Input::User(Call::Stop(Reach::Thread)))?;
+        if let Some(&stopped_at) = number.and_then(|number| self.unstored_stops.get(&number)) {
+            work.handle(stopped_at, Input::User(Call::Stop(Reach::Thread)))?;
         }
         let result = change(&mut work)?;
         if !self.draining && (is_current || work.thread().process.is_none()) {
@@ -311,7 +311,7 @@ impl Engine {
         let (number, must_flush) = (work.number, work.must_flush);
         let changed = work.commit()?;
 
-        let was_stopped = self.unstored_stops.remove(&number);
+        let was_stopped = self.unstored_stops.remove(&number).is_some();
         if loaded.link.is_none() {
             self.current.remove(&number);
         }

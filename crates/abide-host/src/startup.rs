@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use abide_core::Input;
-use abide_core::model::Id;
+use abide_core::model::{Id, Time};
 use abide_journal::Number;
 
 use crate::api::wire::{Receipt, ThreadName};
@@ -139,9 +139,10 @@ impl Host {
     /// so that it is void once anything else has been stored.
     pub fn stop_without_room(self: &Arc<Self>, number: Number) -> Result<()> {
         let mut state = self.state();
-        state.engine.unstored_stops.insert(number);
+        let at = *state.engine.unstored_stops.entry(number).or_insert(now());
         self.wake(&mut state, number);
-        let name = state.engine.look(number, |thread| format!("{}.{}", thread.id, thread.last_event))?;
+        let name =
+            state.engine.look(number, |thread| format!("{}.{}.{}", thread.id, thread.last_event, at.0))?;
         fs::File::create(self.home.stops().join(name))?;
         Ok(fs::File::open(self.home.stops())?.sync_all()?)
     }
@@ -150,12 +151,12 @@ impl Host {
         let engine = &mut self.state().engine;
         for entry in fs::read_dir(self.home.stops())?.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            let (thread, after) = name.split_once('.').unwrap_or_default();
+            let [thread, after, at] = name.split('.').collect::<Vec<_>>()[..] else { continue };
             match engine.find(thread) {
                 Ok((number, _))
                     if engine.look(number, |thread| thread.last_event.to_string() == after) == Ok(true) =>
                 {
-                    engine.unstored_stops.insert(number);
+                    engine.unstored_stops.insert(number, at.parse().map_or(now(), Time));
                 }
                 _ => fs::remove_file(entry.path())?,
             }

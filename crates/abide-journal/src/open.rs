@@ -46,7 +46,7 @@ impl Journal {
         let mut connection = Connection::open_in_memory()?;
         match original {
             Some(original) => {
-                drop(rusqlite::backup::Backup::new(&original.connection, &mut connection)?.step(-1)?)
+                _ = rusqlite::backup::Backup::new(&original.connection, &mut connection)?.step(-1)?
             }
             None => migrate(&mut connection, 0)?,
         }

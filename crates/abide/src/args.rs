@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Parser, Subcommand};
 
 /// A host for conversations with coding agents. Whatever restarts, the work goes on.
@@ -31,6 +32,7 @@ pub enum Command {
     },
     /// Send a message to a thread and follow it
     Send {
+        #[arg(value_parser = NonEmpty::new())]
         thread: String,
         #[command(flatten)]
         message: Message,
@@ -40,6 +42,7 @@ pub enum Command {
     },
     /// Wait until a thread has nothing left to do, or needs you
     Wait {
+        #[arg(value_parser = NonEmpty::new())]
         thread: String,
         #[command(flatten)]
         waiting: Waiting,
@@ -53,6 +56,7 @@ pub enum Command {
     },
     /// Show a thread's newest responses, folded
     Show {
+        #[arg(value_parser = NonEmpty::new())]
         thread: String,
         /// Print JSON
         #[arg(long)]
@@ -68,6 +72,7 @@ pub enum Command {
     Answer(Answer),
     /// Stop a thread's work, or a part of it
     Stop {
+        #[arg(value_parser = NonEmpty::new())]
         thread: String,
         /// Only the turn: background subagents and commands go on
         #[arg(long, conflicts_with = "subagent")]
@@ -77,15 +82,20 @@ pub enum Command {
         subagent: Option<String>,
     },
     /// Continue a paused or failed thread
-    Continue { thread: String },
+    Continue {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+    },
     /// Show or edit the messages that wait for their turn
     Queue {
+        #[arg(value_parser = NonEmpty::new())]
         thread: String,
         #[command(subcommand)]
         edit: Option<QueueEdit>,
     },
     /// Show the models, modes and slash commands of a thread, or change its model or mode
     Set {
+        #[arg(value_parser = NonEmpty::new())]
         thread: String,
         #[command(flatten)]
         settings: Settings,
@@ -119,7 +129,7 @@ pub struct Message {
     #[command(flatten)]
     pub settings: Settings,
     /// Repeating the command with the same key sends nothing twice
-    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_parser = NonEmpty::new())]
     pub key: Option<String>,
     /// Print the thread's id and return
     #[arg(long, short)]
@@ -157,6 +167,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 #[derive(clap::Args)]
 pub struct Answer {
+    #[arg(value_parser = NonEmpty::new())]
     pub thread: String,
     /// `allow`, `deny`, or a text for each question. A text denies an approval, and tells the model why
     #[arg(required = true, value_name = "allow|deny|TEXT")]

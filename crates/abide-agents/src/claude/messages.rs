@@ -103,7 +103,7 @@ impl Claude {
         if by == Author::Agent {
             self.begin_turn(out);
             if frame["is_api_error_message"].is_true() {
-                return self.api_error(frame);
+                return self.api_error(frame, out);
             }
             self.count_context(&message["usage"]);
         }

@@ -65,10 +65,12 @@ impl Claude {
     }
 
     /// It has given up on the API. The `result` that follows says less than this frame does.
-    pub(super) fn api_error(&mut self, frame: &Value) {
+    pub(super) fn api_error(&mut self, frame: &Value, out: &mut Output) {
         let mut text = frame["message"]["content"][0]["text"].text().to_owned();
         let kind = match (frame["error"].text(), frame["api_error_status"].as_u64()) {
             ("authentication_failed", _) => {
+                // The key that the user is about to set can only reach a new process.
+                out.see(Observation::Outdated);
                 text = format!("Claude Code is not signed in ({text}). To go on, {SIGN_IN}.");
                 FailureKind::Other
             }
@@ -111,7 +113,7 @@ impl Claude {
             _ if frame["terminal_reason"].text().starts_with("aborted") => {
                 Some(other("Claude Code's turn was interrupted from outside abide.".into()))
             }
-            _ if !frame["is_error"].is_true() => None,
+            _ if !frame["is_error"].is_true() && frame["prompt_ending"]["kind"] != "blocked_by_hook" => None,
             Some((FailureKind::UsageLimit { .. }, text)) => {
                 Some(Failure { kind: FailureKind::UsageLimit { resets_at: self.limit_resets_at }, text })
             }

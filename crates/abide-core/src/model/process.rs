@@ -7,11 +7,12 @@ use super::{Id, Time};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process {
     pub id: Id,
+    pub launched_at: Time,
     /// When its keeper said that it runs, and as what.
     pub started: Option<Started>,
     /// Whether its handshake is done.
     pub ready: bool,
-    /// Whether it has to be replaced before the next message, to change a setting.
+    /// Whether it has to be replaced before the next message.
     pub outdated: bool,
     pub ending: Option<Ending>,
     /// How many of its lines could not be read.

@@ -12,7 +12,7 @@ const SIGKILL: i32 = 9;
 impl Step<'_> {
     pub(super) fn died(&mut self, death: Death) {
         let Some(process) = self.thread.process.clone() else { return };
-        let last_sign = death.last_sign.unwrap_or(self.thread.updated_at).min(self.now);
+        let last_sign = death.last_sign.unwrap_or(process.launched_at).min(self.now);
         self.weigh_last_words(death.exit, last_sign);
 
         let had_begun = self.thread.turn.is_some() || !self.thread.deliveries.is_empty();

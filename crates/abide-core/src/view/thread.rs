@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use super::{MessageView, RequestView, RosterView, Viewer};
 use crate::Thread;
-use crate::model::{Context, PauseReason, ResponseState, Time, Usage};
+use crate::model::{Context, PauseReason, Reach, ResponseState, Time, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ThreadView {
@@ -100,7 +100,9 @@ impl Thread {
             ThreadState::Paused if self.pause_view()?.continues_at.is_some() => None,
             ThreadState::Waiting | ThreadState::Paused => Some(Settlement::NeedsUser),
             ThreadState::Failed => Some(Settlement::Failed),
-            ThreadState::Idle if was_stopped || self.stopped.is_some() => Some(Settlement::Stopped),
+            ThreadState::Idle if was_stopped || self.stopped == Some(Reach::Thread) => {
+                Some(Settlement::Stopped)
+            }
             ThreadState::Idle => Some(Settlement::Completed),
         }
     }

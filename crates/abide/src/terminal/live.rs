@@ -170,13 +170,14 @@ impl Live {
             }
             let active: Vec<_> =
                 self.active.range((response.id, Id(0))..=(response.id, Id(u64::MAX))).copied().collect();
-            for key in active {
-                let item = response
-                    .items
-                    .binary_search_by_key(&key.1, |item| item.id)
-                    .map(|index| &response.items[index]);
-                if item.is_ok_and(|item| self.show(item, response, is_last, &mut foot)) {
-                    self.active.remove(&key);
+            let find = |(_, id): &(Id, Id)| response.items.binary_search_by_key(id, |item| item.id).ok();
+            let mut items: Vec<_> =
+                active.iter().filter_map(find).map(|index| &response.items[index]).collect();
+            // A roster's news is mostly a verdict, which reads best after the work that it sums up.
+            items.sort_by_key(|item| (!self.printed_roster_of(item), item.id));
+            for item in items {
+                if self.show(item, response, is_last, &mut foot) {
+                    self.active.remove(&(response.id, item.id));
                 }
             }
             let has_more =
@@ -241,6 +242,10 @@ impl Live {
             }
         }
         false
+    }
+
+    fn printed_roster_of(&self, item: &ItemView) -> bool {
+        item.subagent.as_ref().is_some_and(|id| self.labels.contains_key(id))
     }
 
     fn set_off(&mut self, is_prose: bool) {

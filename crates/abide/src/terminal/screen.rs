@@ -29,7 +29,7 @@ impl Screen {
 
     /// Adds `lines` for good, and puts `foot` under them. No line of the foot may be wider than the terminal.
     pub fn draw(&mut self, lines: &[String], mut foot: Vec<String>) -> io::Result<()> {
-        let height = terminal::size().map_or(24, |(_, rows)| usize::from(rows)).max(4);
+        let height = super::text::size().1.max(4);
         foot.drain(..if self.is_terminal { foot.len().saturating_sub(height - 2) } else { foot.len() });
         if lines.is_empty() && foot == self.foot {
             return Ok(());

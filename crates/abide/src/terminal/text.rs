@@ -33,10 +33,15 @@ pub fn columns(text: &str) -> usize {
 
 /// How wide a line may be. On a pipe, any width.
 pub fn width() -> usize {
-    let size = std::io::stdout().is_terminal().then(|| rustix::termios::tcgetwinsize(std::io::stdout()));
-    size.map_or(usize::MAX, |size| {
-        size.map_or(0, |size| usize::from(size.ws_col)).checked_sub(1).unwrap_or(79).max(20)
-    })
+    if std::io::stdout().is_terminal() { size().0.max(21) - 1 } else { usize::MAX }
+}
+
+/// The terminal's columns and rows. One that was never told its size says that it has none.
+pub fn size() -> (usize, usize) {
+    let size = rustix::termios::tcgetwinsize(std::io::stdout())
+        .ok()
+        .filter(|size| size.ws_col > 0 && size.ws_row > 0);
+    size.map_or((80, 24), |size| (size.ws_col.into(), size.ws_row.into()))
 }
 
 /// How many bytes of `text` fit in `width` columns.

@@ -1,0 +1,215 @@
+//! The HTTP API, as a script uses it.
+
+use abide_core::view::{Change, Page};
+use serde_json::{Value, json};
+use testkit::model::{Hold, bash, text};
+use testkit::{Http, Sandbox};
+
+use crate::{sandbox, says, trusting_sandbox};
+
+#[test]
+fn every_route_needs_the_token_and_our_host_and_origin() {
+    let sandbox = sandbox();
+    sandbox.ok(&["host", "start"]);
+    let http = sandbox.http();
+    let document = http.get("/api/openapi.json").body;
+    let paths = document["paths"].as_object().unwrap();
+    assert!(
+        ["/api/threads", "/api/threads/{id}", "/api/threads/{id}/events"]
+            .iter()
+            .all(|path| paths.contains_key(*path))
+    );
+
+    let refused = [
+        (http.with("Authorization", ""), 401),
+        (http.with("Authorization", "Bearer wrong"), 401),
+        (http.with("Host", "example.test"), 403),
+        (http.with("Host", "localhost.example.test"), 403),
+        (http.with("Origin", "http://localhost:1"), 403),
+        (http.with("Origin", "null"), 403),
+    ];
+    for (path, operations) in paths {
+        for method in operations.as_object().unwrap().keys() {
+            for (http, status) in &refused {
+                let reply = http.call(&method.to_uppercase(), &path.replace(['{', '}'], ""), &json!({}));
+                assert_eq!(reply.status, *status, "{method} {path}");
+            }
+        }
+    }
+    assert_eq!(http.with("Origin", &format!("http://{}", http.address)).get("/api/threads").status, 200);
+}
+
+#[test]
+fn the_document_is_whole() {
+    let sandbox = sandbox();
+    sandbox.ok(&["host", "start"]);
+    let document = sandbox.http().get("/api/openapi.json").body;
+    let text = document.to_string();
+    for reference in text.split("\"#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap())
+    {
+        assert!(document["components"]["schemas"][reference].is_object(), "{reference} is not described");
+    }
+    let operations =
+        document["paths"].as_object().unwrap().values().flat_map(|path| path.as_object().unwrap().values());
+    let mut ids: Vec<_> = operations.map(|operation| operation["operationId"].as_str().unwrap()).collect();
+    ids.sort();
+    assert!(ids.windows(2).all(|pair| pair[0] != pair[1]));
+}
+
+#[test]
+fn every_error_has_a_code_a_cause_and_a_next_step() {
+    let sandbox = sandbox();
+    sandbox.ok(&["host", "start"]);
+    let http = sandbox.http();
+    for (reply, status, code) in [
+        (http.get("/api/nothing"), 404, "not_found"),
+        (http.get("/api/threads/abc"), 404, "not_found"),
+        (http.get("/api/threads?limit=many"), 400, "invalid"),
+        (http.get("/api/threads?limit=0"), 400, "invalid"),
+        (http.call("POST", "/api/threads", &json!({"promt": "hi"})), 400, "invalid"),
+        (http.call("POST", "/api/threads", &json!({"prompt": "hi", "dir": "relative"})), 400, "invalid"),
+        (
+            http.call(
+                "POST",
+                "/api/threads",
+                &json!({"prompt": "x".repeat(5 << 20), "dir": "/", "agent": "demo"}),
+            ),
+            413,
+            "too_large",
+        ),
+    ] {
+        assert_eq!((reply.status, reply.body["code"].as_str()), (status, Some(code)), "{reply:?}");
+        assert!(["message", "hint"].iter().all(|field| !reply.body[field].as_str().unwrap().is_empty()));
+    }
+}
+
+/// A client that loads a thread once, and from then on only applies changes.
+struct Replica {
+    page: Page,
+    cursor: String,
+    texts: Vec<String>,
+}
+
+impl Replica {
+    fn load(http: &Http, thread: &str) -> Self {
+        let body = http.get(&format!("/api/threads/{thread}")).body;
+        Self {
+            cursor: body["cursor"].as_str().unwrap().into(),
+            page: serde_json::from_value(body).unwrap(),
+            texts: Vec::new(),
+        }
+    }
+
+    fn follow(&mut self, sandbox: &Sandbox, path: &str, until: impl Fn(&Value) -> bool) {
+        for (name, update) in sandbox
+            .http()
+            .with("Last-Event-ID", &self.cursor)
+            .events(path)
+            .filter(|(name, _)| !name.is_empty())
+        {
+            assert_eq!(name, "update");
+            self.cursor = update["cursor"].as_str().unwrap().into();
+            for thread in update["threads"].as_array().unwrap() {
+                for change in serde_json::from_value::<Vec<Change>>(thread["changes"].clone()).unwrap() {
+                    self.texts.extend(if let Change::Text { text, .. } = &change {
+                        Some(text.clone())
+                    } else {
+                        None
+                    });
+                    self.page.apply(change);
+                }
+            }
+            if until(&json!(self.page)) {
+                return;
+            }
+        }
+        panic!("the feed ended");
+    }
+}
+
+#[test]
+fn a_cursor_carries_a_client_over_a_kill_to_exactly_what_a_fresh_load_shows() {
+    for whole_host in [false, true] {
+        let (sandbox, holds) = (trusting_sandbox(), [(); 3].map(|()| Hold::default()));
+        sandbox.model.replies([
+            text("one "),
+            holds[0].step(),
+            text("two "),
+            holds[1].step(),
+            text("three "),
+            holds[2].step(),
+            bash("echo hi"),
+        ]);
+        let thread = &sandbox.start("count");
+        let path = &if whole_host { "/api/events".into() } else { format!("/api/threads/{thread}/events") };
+        sandbox.until(thread, says("one "));
+        let mut replica = Replica::load(&sandbox.http(), thread);
+        holds[0].release();
+        replica.follow(&sandbox, path, says("two "));
+
+        sandbox.kill_host();
+        holds[1].release();
+        sandbox.ok(&["host", "start"]);
+        replica.follow(&sandbox, path, says("three "));
+        assert_eq!(replica.texts, ["two ", "three "], "text arrives as increments");
+
+        holds[2].release();
+        sandbox.ok(&["wait", thread]);
+        replica.follow(&sandbox, path, crate::is_settled);
+        assert_eq!(replica.page, Replica::load(&sandbox.http(), thread).page);
+    }
+}
+
+#[test]
+fn a_cursor_from_another_history_is_answered_with_a_reset() {
+    let sandbox = sandbox();
+    let thread = &sandbox.start("hi");
+    sandbox.ok(&["wait", thread]);
+    let cursor = Replica::load(&sandbox.http(), thread).cursor;
+    for stale in ["nonsense", "0123456789ab.1", &format!("{cursor}000")] {
+        let events: Vec<_> =
+            sandbox.http().with("Last-Event-ID", stale).events("/api/events").map(|(name, _)| name).collect();
+        assert_eq!(events, ["reset"]);
+    }
+}
+
+#[test]
+fn pages_reach_back_to_the_start_and_long_output_loads_on_demand() {
+    let sandbox = trusting_sandbox();
+    sandbox.model.replies([text("a"), bash("seq 2000")]).replies([text("b")]);
+    let thread = &sandbox.start("first");
+    sandbox.ok(&["send", thread, "second"]);
+    let http = sandbox.http();
+    let fetch = |query: &str| {
+        serde_json::from_value::<Page>(http.get(&format!("/api/threads/{thread}?{query}")).body).unwrap()
+    };
+
+    let mut page = fetch("limit=1");
+    while let Some(older) = &page.older {
+        page.prepend(fetch(&format!("limit=1&before={older}")));
+    }
+    assert_eq!(page, fetch("limit=50"));
+    let tool = &json!(page)["responses"][0]["items"][1];
+    assert!(tool["clipped"] == true && tool["output"].as_str().unwrap().len() < 300);
+    assert!(
+        http.get(&format!("/api/threads/{thread}/items/{}", tool["id"])).body["output"]
+            .as_str()
+            .unwrap()
+            .ends_with("\n2000")
+    );
+}
+
+#[test]
+fn the_list_has_those_that_need_the_user_first_and_pages() {
+    let sandbox = sandbox();
+    sandbox.model.replies([bash("touch x")]);
+    sandbox.abide(&["run", "asks"]).fails(3, &[]);
+    ["older", "newer"].iter().for_each(|prompt| drop(sandbox.ok(&["run", prompt])));
+    let (http, mut titles, mut query) = (sandbox.http(), Vec::new(), Some(String::new()));
+    while let Some(after) = query {
+        let list = http.get(&format!("/api/threads?limit=2{after}")).body;
+        titles.extend(list["threads"].as_array().unwrap().iter().map(|thread| thread["title"].clone()));
+        query = list["next"].as_str().map(|next| format!("&after={next}"));
+    }
+    assert_eq!(titles, ["asks", "newer", "older"]);
+}

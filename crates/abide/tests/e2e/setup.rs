@@ -1,0 +1,206 @@
+//! Each thread's own environment, and the user's own Claude Code set-up.
+
+use serde_json::json;
+use testkit::model::{Hold, Step, bash, text};
+use testkit::{Running, eventually};
+
+use crate::{keeper_logs, outline, sandbox, trusting_sandbox};
+
+const ENV_COMMAND: &str = "env | grep -e ^SHELL_ | sort";
+
+#[test]
+fn threads_from_different_shells_each_see_their_own_variables_alone() {
+    let sandbox = trusting_sandbox();
+    for name in ["SHELL_A", "SHELL_B"] {
+        sandbox.model.replies([bash(ENV_COMMAND)]).replies([text("done")]);
+        let ran = Running::start(sandbox.command(&["run", "--json", "look"]).env(name, "1")).finish();
+        let thread: serde_json::Value = serde_json::from_str(&ran.ok()).unwrap();
+        assert_eq!(thread["responses"][0]["items"][0]["output"], format!("{name}=1"));
+    }
+}
+
+#[test]
+fn a_thread_keeps_its_environment_when_the_host_and_then_the_agent_die() {
+    let (sandbox, hold) = (trusting_sandbox(), Hold::default());
+    sandbox.model.replies([hold.step()]).replies([bash(ENV_COMMAND)]);
+    let thread =
+        &Running::start(sandbox.command(&["run", "--detach", "look"]).env("SHELL_A", "1")).finish().ok();
+    hold.await_reached();
+    sandbox.kill_host();
+    Running::start(sandbox.command(&["host", "start"]).env("SHELL_B", "1")).finish().ok();
+    testkit::kill(sandbox.agent_pid(thread));
+
+    sandbox.ok(&["wait", thread]);
+    assert!(sandbox.model.last().news().contains("SHELL_A=1"));
+    assert!(!sandbox.model.last().news().contains("SHELL_B"));
+}
+
+#[test]
+fn with_no_caller_a_thread_gets_the_login_shell_with_direnv_and_the_configuration_on_top() {
+    let mut sandbox = trusting_sandbox();
+    sandbox.env.extend([("SHELL_LOGIN".into(), "1".into()), ("SHELL_TOP".into(), "login".into())]);
+    sandbox.write_profile(|_| true);
+    sandbox.env.remove("SHELL_LOGIN");
+    sandbox.script("direnv", "#!/bin/sh\nshift 2\nSHELL_DIRENV=$(basename \"$PWD\") exec \"$@\"\n");
+    sandbox.configure("[agents.claude]\nenv = { SHELL_TOP = \"config\" }");
+    Running::start(sandbox.command(&["host", "start"]).env("SHELL_STARTER", "1")).finish().ok();
+    sandbox.model.replies([bash(ENV_COMMAND)]);
+
+    let created =
+        sandbox.http().call("POST", "/api/threads", &json!({"prompt": "look", "dir": sandbox.project})).body;
+    let thread = sandbox.json(&["wait", "--json", created["id"].as_str().unwrap()]);
+    assert_eq!(
+        thread["responses"][0]["items"][0]["output"],
+        "SHELL_DIRENV=project\nSHELL_LOGIN=1\nSHELL_TOP=config"
+    );
+}
+
+#[test]
+fn a_thread_that_has_lost_its_key_pauses_and_names_it() {
+    let (sandbox, hold) = (sandbox(), Hold::default());
+    sandbox.write_profile(|name| name != "ANTHROPIC_API_KEY");
+    sandbox.model.replies([hold.step()]).replies([text("Done.")]);
+    let thread = &sandbox.start("go");
+    hold.await_reached();
+    sandbox.kill_everything(&[]);
+    sandbox.ok(&["host", "start"]);
+
+    let paused = sandbox.until(thread, |thread| thread["state"] == "paused");
+    assert!(paused["pause"]["text"].as_str().unwrap().contains("ANTHROPIC_API_KEY"));
+    assert_eq!(sandbox.model.requests().len(), 1);
+    sandbox.ok(&["continue", thread]);
+    assert_eq!(sandbox.ok(&["wait", thread]), "Done.");
+    assert_eq!(sandbox.model.last().api_key, sandbox.env["ANTHROPIC_API_KEY"]);
+}
+
+const MCP_SERVER: &str = r#"#!/bin/sh
+while read -r line; do
+  id=$(echo "$line" | grep -o '"id":[^,}]*' | tail -n 1)
+  case "$line" in
+    *'"method":"initialize"'*) body='"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"mine","version":"1"}}' ;;
+    *'"method":"tools/list"'*) body='"result":{"tools":[{"name":"ping","inputSchema":{"type":"object"}}]}' ;;
+    *'"method":"tools/call"'*) body='"result":{"content":[{"type":"text","text":"pong from my server"}]}' ;;
+    *) body='"error":{"code":-32601,"message":"no"}' ;;
+  esac
+  [ -z "$id" ] || echo "{\"jsonrpc\":\"2.0\",$id,$body}"
+done
+"#;
+
+#[test]
+fn the_users_instructions_rules_hook_skill_and_mcp_server_all_take_effect() {
+    let sandbox = sandbox();
+    sandbox.write("CLAUDE.md", "Always mention the pelican.");
+    sandbox.write("../.claude/CLAUDE.md", "Never mention the walrus.");
+    sandbox.write(
+        "../.claude/skills/deploy/SKILL.md",
+        "---\nname: deploy\ndescription: Ships it\n---\nTurn the brass key.",
+    );
+    let settings = json!({
+        "permissions": {"allow": ["Bash(touch allowed)", "mcp__mine__ping", "Skill"], "deny": ["Bash(touch denied)"]},
+        "hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "echo hooked >> hook.log"}]}]},
+    });
+    sandbox.write("../.claude/settings.json", &settings.to_string());
+    let servers = json!({"mine": {"command": sandbox.script("mine", MCP_SERVER), "alwaysLoad": true}, "broken": {"command": "/bin/false"}});
+    sandbox.write("../.claude.json", &json!({"mcpServers": servers}).to_string());
+
+    let turn = || {
+        sandbox.model.replies([bash("touch allowed")]).replies([bash("touch denied")]);
+        sandbox
+            .model
+            .replies([Step::Tool("Skill", json!({"skill": "deploy"}))])
+            .replies([Step::Tool("mcp__mine__ping", json!({}))]);
+    };
+    turn();
+    let thread = &sandbox.start("go");
+    sandbox.ok(&["wait", thread]);
+    sandbox.ok(&["host", "stop"]);
+    turn();
+    sandbox.ok(&["send", thread, "again"]);
+
+    let shown = outline(&sandbox.show(thread));
+    let tools = [
+        "tool: touch allowed [completed]",
+        "tool: touch denied [denied]",
+        "tool: Use the skill deploy [completed]",
+        "tool: mine: ping [completed]",
+    ];
+    assert_eq!(
+        shown.iter().filter(|line| line.starts_with("tool")).collect::<Vec<_>>(),
+        [tools, tools].concat()
+    );
+    assert!(shown.contains(&"notice: The MCP server broken failed to start.".into()), "{shown:#?}");
+    let sent = sandbox.model.last().conversation();
+    for words in ["the pelican", "the walrus", "Turn the brass key", "pong from my server"] {
+        assert!(sent.contains(words), "{words}");
+    }
+    assert_eq!(sandbox.read("hook.log"), "hooked\nhooked\n");
+    assert!(sandbox.project.join("allowed").exists() && !sandbox.project.join("denied").exists());
+}
+
+#[test]
+fn a_hook_that_blocks_the_prompt_says_why() {
+    let sandbox = sandbox();
+    let hook = json!({"type": "command", "command": "echo not on Fridays >&2; exit 2"});
+    sandbox.write(
+        "../.claude/settings.json",
+        &json!({"hooks": {"UserPromptSubmit": [{"hooks": [hook]}]}}).to_string(),
+    );
+    let thread = &sandbox.start("deploy");
+    sandbox.abide(&["wait", thread]).fails(1, &["not on Fridays"]);
+    assert!(sandbox.model.requests().is_empty());
+}
+
+#[test]
+fn the_mode_is_the_flags_else_the_configurations_else_claudes_own_setting() {
+    let sandbox = sandbox();
+    let mode = |args: &[&str]| sandbox.json(&[&["run", "--json", "hi"], args].concat())["mode"].clone();
+    sandbox.write("../.claude/settings.json", r#"{"permissions": {"defaultMode": "acceptEdits"}}"#);
+    assert_eq!(mode(&[]), "edits");
+    sandbox.configure("[projects.\"~/project\"]\nmode = \"plan\"");
+    assert_eq!(mode(&[]), "plan");
+    assert_eq!(mode(&["--mode", "ask"]), "ask");
+}
+
+#[test]
+fn a_key_that_the_agent_prints_is_masked_everywhere() {
+    let sandbox = trusting_sandbox();
+    let key = &sandbox.env["ANTHROPIC_API_KEY"];
+    sandbox.model.replies([bash("printenv ANTHROPIC_API_KEY; cat ~/abide/token")]);
+    let thread = &sandbox.start("leak");
+    let shown = sandbox.json(&["wait", "--json", thread]);
+    assert_eq!(shown["responses"][0]["items"][0]["output"], "[masked]\n[masked]");
+
+    eventually("the keeper's log has the result", || keeper_logs(&sandbox).contains("[masked]"));
+    let found = Running::start(
+        &mut sandbox.program("grep", &["-rlF", "-D", "skip", key, sandbox.abide_home().to_str().unwrap()]),
+    )
+    .finish();
+    assert_eq!((found.code, found.stdout.as_str()), (1, ""));
+    assert!(
+        sandbox.processes().iter().all(|&pid| !abide_keeper::sys::describe(pid).command_line.contains(key))
+    );
+}
+
+#[test]
+fn an_approved_command_runs_as_asked_though_a_key_in_it_was_masked() {
+    let sandbox = sandbox();
+    let key = &sandbox.env["ANTHROPIC_API_KEY"];
+    sandbox.model.replies([bash(&format!("echo {key} > out"))]);
+    let thread = &sandbox.start("go");
+    sandbox.answer(thread, &["allow"]);
+    sandbox.ok(&["wait", thread]);
+    assert_eq!(outline(&sandbox.show(thread))[1], "tool: echo [masked] > out [completed]");
+    assert_eq!(sandbox.read("out").trim(), key);
+}
+
+#[test]
+fn an_agent_may_neither_answer_nor_grant_a_wider_mode() {
+    let sandbox = trusting_sandbox();
+    sandbox.model.replies([bash(
+        "abide answer x allow --request y; abide run --detach --agent demo --mode full hi; true",
+    )]);
+    sandbox.ok(&["run", "go"]);
+    let told = sandbox.model.last().news();
+    assert!(told.contains("may not answer") && told.contains("may not grant the mode full"), "{told}");
+    assert_eq!(sandbox.json(&["list", "--json"]).as_array().unwrap().len(), 1);
+}

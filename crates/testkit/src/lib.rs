@@ -1,0 +1,36 @@
+//! Runs abide and the real agent programs sealed: a pinned copy, a cleared environment, a scratch home, a
+//! dummy key, and a network that holds loopback alone where one can be made. Only the model is a stand-in.
+
+pub mod agents;
+mod http;
+pub mod model;
+mod network;
+mod sandbox;
+
+use std::time::{Duration, Instant};
+
+pub use http::{Events, Http, Reply};
+pub use sandbox::{Gate, Ran, Running, Sandbox};
+
+/// How long anything may take before a test calls it a hang. No test waits this long to pass.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+/// Waits for something that sends no event, such as a process's death.
+#[track_caller]
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < PATIENCE, "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
+pub fn is_alive(pid: u32) -> bool {
+    abide_keeper::sys::process(pid).is_some()
+}
+
+/// Kills a process that the test started, and waits until it is gone.
+pub fn kill(pid: u32) {
+    abide_keeper::sys::signal(pid, abide_keeper::sys::Signal::KILL);
+    eventually("the killed process is gone", || !is_alive(pid));
+}
