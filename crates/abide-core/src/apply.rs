@@ -5,7 +5,7 @@ use std::mem;
 use crate::model::{
     Answer, Attempts, Author, Body, Delivery, Fold, Id, Interruption, Item, Message, Note, PauseReason,
     Point, Process, Reach, Response, ResponseState, SECOND_MS, Settled, Started, Stopwatch, Subagent,
-    TextState, Time, Timer, ToolState, Turn, Usage,
+    TextState, Time, Timer, Tool, ToolState, Turn, Usage,
 };
 use crate::thread::{DOUBT_MS, Doubt};
 use crate::{Event, Row, Thread};
@@ -93,7 +93,7 @@ impl Thread {
             }
             Event::ItemRevised(item) => self.revise_item(item, rows),
             Event::TextClosed { id, state } => {
-                self.close_item(id, state == TextState::Completed, rows, |body| {
+                self.close_item(id, rows, |body| {
                     if let Body::Text(_, old) = body {
                         *old = state;
                     }
@@ -109,7 +109,7 @@ impl Thread {
                     turn.recent_calls.push(id);
                     turn.recent_calls.drain(..turn.recent_calls.len().saturating_sub(RECENT_CALLS));
                 }
-                self.close_item(id, state == ToolState::Completed, rows, |body| {
+                self.close_item(id, rows, |body| {
                     if let Body::Tool(tool) = body {
                         (tool.state, tool.output, tool.diff) = (state, output, diff);
                     }
@@ -156,6 +156,7 @@ impl Thread {
                 self.stopped = if self.stopped == Some(Reach::Thread) { self.stopped } else { Some(reach) };
                 (self.queue_held, self.held, self.continuation, self.pause) = (true, false, None, None);
                 self.unsent.clear();
+                self.doubts.clear();
                 self.standing.clear();
                 let is_void =
                     |point: &Point| point.revives() || matches!(point, Point::Answered { allowed: true, .. });
@@ -190,12 +191,7 @@ impl Thread {
             Event::AgentGone { last_sign } => self.lose_agent(last_sign),
             Event::SessionSeen(session) => self.session = Some(session),
             Event::SessionDropped { recap } => self.drop_session(recap),
-            Event::Slept { ms } => self.respond(|response| {
-                if response.worked.is_running() {
-                    response.worked.stop(at.minus(ms));
-                    response.worked.start(at);
-                }
-            }),
+            Event::OutageEnded { ms } => self.respond(|response| response.worked.leave_out(at.minus(ms), at)),
 
             Event::Doubted(doubt) => {
                 self.doubts.retain(|(doubted_at, _)| at.since(*doubted_at) <= DOUBT_MS);
@@ -220,7 +216,7 @@ impl Thread {
                 self.continuation.iter_mut().for_each(|continuation| continuation.ordered = true);
             }
             Event::ContinuationAttempted => self.count_attempt(),
-            Event::ContinuationDropped => self.continuation = None,
+            Event::ContinuationDropped => (self.continuation, self.pause, self.held) = (None, None, false),
             Event::Paused { pause, worked_until } => {
                 self.pause = Some(pause);
                 self.respond(|response| response.worked.stop(worked_until));
@@ -277,6 +273,9 @@ impl Thread {
             None => (mem::take(&mut self.unsent), mem::take(&mut self.briefing)),
         };
         let (id, steer) = (self.last_event, steer.is_some());
+        if !steer {
+            self.respond(|response| response.worked.start(written_at));
+        }
         self.deliveries.push(Delivery { id, written_at, messages, briefing, note, steer, taken: false });
     }
 
@@ -286,8 +285,6 @@ impl Thread {
         self.turn.get_or_insert_default();
         if !delivery.steer {
             self.continuation = None;
-            let response = self.response.as_mut().filter(|response| response.is_open());
-            response.into_iter().for_each(|response| response.worked.start(delivery.written_at));
         }
         self.answer_is_still_to_come();
     }
@@ -316,6 +313,7 @@ impl Thread {
         if matches!(item.by, Author::StartedBy(_)) {
             self.unfiled.push(item.id);
         }
+        self.note_progress(&item);
         rows.push(Row::Item(item));
     }
 
@@ -330,13 +328,20 @@ impl Thread {
         rows.push(Row::Item(item));
     }
 
-    fn close_item(&mut self, id: Id, finished: bool, rows: &mut Vec<Row>, close: impl FnOnce(&mut Body)) {
+    fn close_item(&mut self, id: Id, rows: &mut Vec<Row>, close: impl FnOnce(&mut Body)) {
         let Some(mut open) = self.open.extract_if(.., |open| open.item.id == id).next() else { return };
-        if finished {
+        close(&mut open.item.body);
+        self.note_progress(&open.item);
+        rows.push(Row::Item(open.item));
+    }
+
+    /// A finished item shows that an attempt has got somewhere.
+    fn note_progress(&mut self, item: &Item) {
+        if let Body::Text(_, TextState::Completed) | Body::Tool(Tool { state: ToolState::Completed, .. }) =
+            item.body
+        {
             (self.attempts.in_a_row, self.attempts.outage) = (0, None);
         }
-        close(&mut open.item.body);
-        rows.push(Row::Item(open.item));
     }
 
     fn set_call_state(&mut self, call: Option<&str>, state: ToolState, rows: &mut Vec<Row>) {
@@ -370,6 +375,9 @@ impl Thread {
     }
 
     fn lose_agent(&mut self, last_sign: Time) {
+        if self.is_timed() {
+            self.respond(|response| response.worked.stop(last_sign));
+        }
         (self.process, self.turn, self.activity, self.winding_down) = (None, None, None, None);
         self.deliveries.clear();
         self.reports.clear();
@@ -377,7 +385,6 @@ impl Thread {
         self.unfiled.clear();
         self.doubts.clear();
         self.requests.iter_mut().for_each(|request| (request.key, request.call) = (None, None));
-        self.respond(|response| response.worked.stop(last_sign));
     }
 
     fn drop_session(&mut self, recap: bool) {

@@ -127,7 +127,8 @@ pub enum Event {
     SessionDropped {
         recap: bool,
     },
-    Slept {
+    /// No work could be done for this long, though no agent died.
+    OutageEnded {
         ms: u64,
     },
 

@@ -58,7 +58,7 @@ impl Thread {
             Input::Advance(policy) => step.advance(policy),
             Input::Launching(footprint) => step.launching(footprint),
             Input::CannotLaunch(why) => step.cannot_launch(why),
-            Input::Started { pid, birth } => step.emit(Event::AgentStarted { pid, birth }),
+            Input::Started { pid, birth } => step.started(pid, birth),
             Input::Slept { ms } => step.slept(ms),
             Input::Ending(ending) => step.end_agent(ending),
             Input::Died(death) => step.died(death),

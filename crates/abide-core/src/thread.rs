@@ -94,6 +94,14 @@ impl Thread {
         self.response.as_ref().filter(|response| response.is_open())
     }
 
+    /// Whether the newest response's duration can still change. A stop may be stored before the news
+    /// that the agent was dead or asleep by then.
+    pub(crate) fn is_timed(&self) -> bool {
+        self.response
+            .as_ref()
+            .is_some_and(|response| matches!(response.state, ResponseState::Working | ResponseState::Stopped))
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         self.response.as_ref().is_some_and(|response| response.state == ResponseState::Failed)
     }

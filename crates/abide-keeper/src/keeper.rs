@@ -8,7 +8,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
@@ -24,6 +24,10 @@ use crate::{Berth, frame};
 
 /// Past this much input that the agent has not read, the host is not read either.
 const MAX_UNREAD_BYTES: usize = 64 << 20;
+
+/// In a burst, lines gather in the pipe for this long, so that many share one write and one commit.
+/// A line that comes alone does not wait.
+const GATHER_MS: u64 = 2;
 
 /// Runs a keeper that [`Berth::start`] started, until its agent is gone and a host has its log.
 pub fn run(berth: &Berth) -> io::Result<()> {
@@ -102,6 +106,7 @@ struct Keeper<'a> {
     revivals: u32,
     reviver: Option<Child>,
     asleep: Duration,
+    last_read: Instant,
 }
 
 impl<'a> Keeper<'a> {
@@ -122,6 +127,7 @@ impl<'a> Keeper<'a> {
             revivals: 0,
             reviver: None,
             asleep: sys::time_asleep(),
+            last_read: Instant::now(),
         };
         let pid = keeper.agent.pid();
         let birth = sys::process(pid).map(|process| process.birth).unwrap_or_default();
@@ -146,11 +152,7 @@ impl<'a> Keeper<'a> {
             for source in ready {
                 match source {
                     Source::Stdin => self.agent.write(),
-                    Source::Stdout => {
-                        let printed = self.output.read_stdout(&mut self.agent, &mut buffer, &mut self.log);
-                        // With no host to say so, output is the only sign that the agent took up work.
-                        self.busy |= printed && self.link.stream.is_none();
-                    }
+                    Source::Stdout => self.read_stdout(&mut buffer),
                     Source::Stderr => drop(self.output.read_stderr(&mut self.agent, &mut buffer)),
                     Source::Host => self.link.receive(&mut buffer).into_iter().for_each(|r| self.obey(r)),
                     Source::HostWritable => {}
@@ -180,7 +182,11 @@ impl<'a> Keeper<'a> {
         let watched = [
             (Source::Exit, PollFlags::IN, Some(signals.exit.as_fd())),
             (Source::Stdin, PollFlags::OUT, fd(&agent.stdin, !agent.unread.is_empty())),
-            (Source::Stdout, PollFlags::IN, fd(&agent.stdout, logged)),
+            (
+                Source::Stdout,
+                PollFlags::IN,
+                fd(&agent.stdout, logged && !self.timers.is_running(Timer::Gather)),
+            ),
             (Source::Stderr, PollFlags::IN, fd(&agent.stderr, true)),
             (Source::Host, PollFlags::IN, fd(host, agent.unread.len() < MAX_UNREAD_BYTES)),
             (Source::HostWritable, PollFlags::OUT, fd(host, self.link.is_behind(&self.log))),
@@ -197,6 +203,15 @@ impl<'a> Keeper<'a> {
             Err(error) => return Err(error.into()),
         }
         Ok(sources.into_iter().zip(fds).filter(|(_, fd)| !fd.revents().is_empty()).map(|(s, _)| s).collect())
+    }
+
+    fn read_stdout(&mut self, buffer: &mut [u8]) {
+        let bytes = self.output.read_stdout(&mut self.agent, buffer, &mut self.log);
+        // With no host to say so, output is the only sign that the agent took up work.
+        self.busy |= bytes > 0 && self.link.stream.is_none();
+        let is_burst = std::mem::replace(&mut self.last_read, Instant::now()).elapsed()
+            < Duration::from_millis(2 * GATHER_MS);
+        self.timers.keep(Timer::Gather, is_burst && bytes < buffer.len() / 2, GATHER_MS);
     }
 
     fn set_timers(&mut self, logged: bool) {
@@ -221,7 +236,7 @@ impl<'a> Keeper<'a> {
             Timer::Abandon => self.leave(Cause::Abandoned),
             Timer::Sync => drop(self.log.sync()),
             Timer::Reap => self.reap(buffer),
-            Timer::Heartbeat | Timer::Kill | Timer::RetryLog => {}
+            Timer::Gather | Timer::Heartbeat | Timer::Kill | Timer::RetryLog => {}
         }
     }
 

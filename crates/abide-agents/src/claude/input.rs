@@ -57,6 +57,8 @@ impl Claude {
             print(frame(id.0, content), out);
         }
         self.inputs.push(id);
+        // From here on there may be a history to resume, even if no frame ever says so.
+        out.see(Observation::Session(self.session.clone()));
     }
 
     pub(super) fn lifecycle(&mut self, frame: &Value, out: &mut Output) {

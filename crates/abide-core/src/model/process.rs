@@ -35,6 +35,8 @@ pub enum Ending {
     Retired,
     /// It did not obey the user's stop in time.
     Stop,
+    /// It did not answer its handshake in time.
+    Silent,
     /// The host was stopped, or stayed away.
     Shutdown,
     /// Its keeper could not go on.

@@ -48,29 +48,44 @@ impl Timer {
     }
 }
 
+/// Time at work. News of an outage can come late, so the latest stretch stays open to correction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Stopwatch {
-    banked_ms: u64,
     #[serde(skip_serializing_if = "is_default")]
-    running_since: Option<Time>,
+    earlier_ms: u64,
+    /// When the latest stretch began, and when it ended, if it has.
+    latest: Option<(Time, Option<Time>)>,
 }
 
 impl Stopwatch {
     pub fn start(&mut self, at: Time) {
-        self.running_since.get_or_insert(at);
+        if !self.is_running() {
+            *self = Self { earlier_ms: self.read(at), latest: Some((at, None)) };
+        }
     }
 
+    /// The earliest stop counts.
     pub fn stop(&mut self, at: Time) {
-        *self = Self { banked_ms: self.read(at), running_since: None };
+        self.latest = self.latest.map(|(from, to)| (from, Some(to.map_or(at, |to| to.min(at)))));
+    }
+
+    pub fn leave_out(&mut self, from: Time, to: Time) {
+        if let Some((began, ended)) = self.latest.filter(|(_, ended)| ended.is_none_or(|ended| ended > from))
+        {
+            *self = Self {
+                earlier_ms: self.earlier_ms + from.since(began),
+                latest: Some((to.max(began), ended)),
+            };
+        }
     }
 
     pub fn is_running(&self) -> bool {
-        self.running_since.is_some()
+        matches!(self.latest, Some((_, None)))
     }
 
     pub fn read(&self, now: Time) -> u64 {
-        self.banked_ms + self.running_since.map_or(0, |since| now.since(since))
+        self.earlier_ms + self.latest.map_or(0, |(from, to)| to.unwrap_or(now).since(from))
     }
 }
 

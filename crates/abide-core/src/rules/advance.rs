@@ -8,7 +8,7 @@ use crate::{Event, Policy, Thread};
 
 /// An agent with nothing to do is ended after this long, to free its memory.
 const IDLE_MS: u64 = 15 * MINUTE_MS;
-const HANDSHAKE_MS: u64 = 2 * MINUTE_MS;
+const HANDSHAKE_MS: u64 = MINUTE_MS;
 
 impl Thread {
     /// How long until [`Input::Advance`](crate::Input::Advance) has something to do without any other input.
@@ -46,7 +46,7 @@ impl Step<'_> {
         self.believe_failure_by(self.now);
         self.wind_down();
         if self.is_due(self.thread.handshake_timer()) {
-            self.start_refused(format!("{} did not answer its handshake in 2 minutes.", self.thread.agent));
+            self.end_agent(Ending::Silent);
         }
         self.send_answers();
         if self.thread.process.as_ref().is_some_and(|process| process.outdated) {

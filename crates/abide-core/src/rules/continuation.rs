@@ -45,17 +45,23 @@ impl Step<'_> {
         }
         let Some(continuation) = self.thread.ripe_continuation().cloned() else { return };
         let is_open = self.thread.open_response().is_some();
-        if continuation.note.background && !is_open && !continuation.ordered && !self.is_background_cut_off()
-        {
-            // The user has stopped all that there was to bring back.
-            self.emit(Event::ContinuationDropped);
-        } else if let Some(pause) = self.objection(&continuation, policy) {
+        if let Some(pause) = self.objection(&continuation, policy) {
             self.pause(pause);
         } else if self.is_due(self.thread.back_off_timer()) {
             self.emit(Event::ContinuationAttempted);
             if !is_open {
                 self.emit(Event::ResponseBegan { prompt: None });
             }
+        }
+    }
+
+    /// Once the user has stopped all the background work that was cut off, there is nothing to ask for.
+    pub(super) fn drop_pointless_continuation(&mut self) {
+        if self.thread.continuation.is_some()
+            && self.thread.open_response().is_none()
+            && !self.is_background_cut_off()
+        {
+            self.emit(Event::ContinuationDropped);
         }
     }
 

@@ -149,7 +149,8 @@ impl Step<'_> {
     /// Whether a thread whose turn had ended has a reason of its own to go on.
     pub(super) fn is_background_cut_off(&self) -> bool {
         let thread = &*self.thread;
-        let is_outstanding = |point: &Point| point.revives() || matches!(point, Point::Report(_));
+        let is_outstanding =
+            |point: &Point| point.revives() || matches!(point, Point::Report(_) | Point::Answered { .. });
         thread.stopped.is_none()
             && (thread.briefing.iter().any(is_outstanding) || !thread.requests.is_empty())
     }
@@ -159,6 +160,7 @@ impl Step<'_> {
 fn detail(death: &Death, ending: Option<Ending>) -> Option<String> {
     let how = match (ending, death.exit) {
         (Some(Ending::Shutdown), _) => return None,
+        (Some(Ending::Silent), _) => "The agent did not answer its handshake within a minute.".into(),
         (Some(Ending::DiskFull), _) => "The agent was ended because the disk was full.".into(),
         (Some(Ending::Keeper), _) => "The agent was ended because its keeper was told to exit.".into(),
         (_, Some(Exit { signal: Some(signal), .. })) => format!("The agent was killed by signal {signal}."),

@@ -5,11 +5,22 @@ use crate::Event;
 use crate::agent::Command;
 use crate::model::{Ending, Footprint, Pause, PauseReason, Settings};
 
+/// A launch that takes longer than this was held up, by a full disk or by sleep.
+const SLOW_LAUNCH_MS: u64 = 5000;
+
 impl Step<'_> {
     pub(super) fn launching(&mut self, footprint: Footprint) {
         if self.thread.footprint.as_ref() != Some(&footprint) {
             self.emit(Event::EnvironmentSeen(footprint));
         }
+    }
+
+    pub(super) fn started(&mut self, pid: u32, birth: String) {
+        let ms = self.thread.process.as_ref().map_or(0, |process| self.now.since(process.launched_at));
+        if ms > SLOW_LAUNCH_MS && self.thread.is_timed() {
+            self.emit(Event::OutageEnded { ms });
+        }
+        self.emit(Event::AgentStarted { pid, birth });
     }
 
     pub(super) fn cannot_launch(&mut self, why: String) {
@@ -103,8 +114,8 @@ impl Step<'_> {
     }
 
     pub(super) fn slept(&mut self, ms: u64) {
-        if self.thread.open_response().is_some() {
-            self.emit(Event::Slept { ms });
+        if self.thread.is_timed() {
+            self.emit(Event::OutageEnded { ms });
         }
         for mut subagent in self.thread.subagents.clone() {
             subagent.latest_mut().outages.push((self.now.minus(ms), self.now));

@@ -16,8 +16,11 @@ impl Step<'_> {
         let is_stopped = thread.stopped == Some(Reach::Thread)
             || thread.winding_down.is_some() && by == Author::Agent
             || thread.subagents.iter().any(|s| by.subagent() == Some(&s.id) && s.is_stopped_by_user());
-        if is_stopped || thread.requests.iter().any(|request| request.key.as_ref() == Some(&key)) {
+        if thread.requests.iter().any(|request| request.key.as_ref() == Some(&key)) {
             return;
+        }
+        if is_stopped {
+            return self.refuse_for_stop(key);
         }
         let may_have_run = thread.spent.contains(&fingerprint);
         let ask =
@@ -32,6 +35,11 @@ impl Step<'_> {
             self.emit(Event::RequestSettled { id, settled });
         }
         self.note_who_waits();
+    }
+
+    /// An agent that misses a stop must not be left waiting for an answer that nobody can give.
+    pub(super) fn refuse_for_stop(&mut self, key: String) {
+        self.tell(Command::Answer { key, answer: Answer::Deny { reason: Some("Stop this work.".into()) } });
     }
 
     pub(super) fn answer(&mut self, id: Id, answer: Answer) -> Result<(), Refusal> {

@@ -2,7 +2,9 @@
 
 use super::Step;
 use crate::agent::Command;
-use crate::model::{Background, Ending, Point, Reach, ResponseState, StoppedBy, Subagent, SubagentState};
+use crate::model::{
+    Background, Ending, Point, Reach, Request, ResponseState, StoppedBy, Subagent, SubagentState,
+};
 use crate::{Event, Refusal};
 
 impl Step<'_> {
@@ -56,6 +58,7 @@ impl Step<'_> {
             (_, Some(background)) => self.stop_background(background.clone()),
             (None, None) => return Err(Refusal::NoSuchPart(id.into())),
         }
+        self.drop_pointless_continuation();
         Ok(())
     }
 
@@ -70,7 +73,14 @@ impl Step<'_> {
             return;
         }
         self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(StoppedBy::User), ..entry }));
-        self.drop_requests(|request| request.item.by.subagent() == Some(&id));
+        let is_its = |request: &Request| request.item.by.subagent() == Some(&id);
+        let unanswered = self.thread.requests.iter().filter(|request| is_its(request) && !request.sent);
+        unanswered
+            .filter_map(|request| request.key.clone())
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|key| self.refuse_for_stop(key));
+        self.drop_requests(is_its);
     }
 
     pub(super) fn stop_background(&mut self, background: Background) {

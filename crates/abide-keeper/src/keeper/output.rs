@@ -36,19 +36,19 @@ impl Output {
         })
     }
 
-    /// Returns whether there was anything to read.
-    pub fn read_stdout(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> bool {
+    /// Returns how many bytes there were to read.
+    pub fn read_stdout(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> usize {
         let bytes = read_ready(&mut agent.stdout, buffer);
         self.lines.feed(&self.stdout_mask.pass(bytes), sys::now_ms(), &mut log.unwritten);
-        !bytes.is_empty()
+        bytes.len()
     }
 
-    /// Returns whether there was anything to read.
-    pub fn read_stderr(&mut self, agent: &mut Agent, buffer: &mut [u8]) -> bool {
+    /// Returns how many bytes there were to read.
+    pub fn read_stderr(&mut self, agent: &mut Agent, buffer: &mut [u8]) -> usize {
         let bytes = read_ready(&mut agent.stderr, buffer);
         let masked = self.stderr_mask.pass(bytes);
         self.keep_tail(&masked);
-        !bytes.is_empty()
+        bytes.len()
     }
 
     fn keep_tail(&mut self, bytes: &[u8]) {
@@ -61,7 +61,7 @@ impl Output {
     /// Logs what a dead agent left in its pipes, and returns the tail of its stderr.
     pub fn finish(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> String {
         for _ in 0..LAST_READS {
-            if !(self.read_stdout(agent, buffer, log) | self.read_stderr(agent, buffer)) {
+            if self.read_stdout(agent, buffer, log) + self.read_stderr(agent, buffer) == 0 {
                 break;
             }
         }

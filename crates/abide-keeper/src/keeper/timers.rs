@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Timer {
+    Gather,
     Heartbeat,
     Revive,
     Abandon,
@@ -24,6 +25,10 @@ impl Timers {
             (Some(index), false) => drop(self.0.remove(index)),
             _ => {}
         }
+    }
+
+    pub fn is_running(&self, timer: Timer) -> bool {
+        self.0.iter().any(|(running, _)| *running == timer)
     }
 
     pub fn until_next(&self) -> Option<Duration> {

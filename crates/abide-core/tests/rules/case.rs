@@ -1,0 +1,415 @@
+//! A thread with a fake clock, and short words for what can happen to it.
+
+use abide_core::agent::{Asking, Command, Observation, SubagentStart, ToolCall, ToolResult, Verdict};
+use abide_core::model::*;
+use abide_core::view::{
+    Content, Page, Place, ResponseView, RosterView, ThreadState, ThreadView, Viewer, parse_request_id,
+};
+use abide_core::{Call, Death, Event, Exit, Fate, Input, Memory, Outcome, Policy, Refusal, Thread};
+
+pub const ALLOW: Answer = Answer::Allow { scope: Scope::Once };
+pub const DENY: Answer = Answer::Deny { reason: None };
+
+pub struct Case {
+    pub thread: Thread,
+    pub policy: Policy,
+    /// Off while no host runs, or the keeper's log is still being read.
+    pub advancing: bool,
+    pub now: Time,
+    past: Memory,
+    events: Vec<(Time, Event)>,
+    told: Vec<Command>,
+    keys: u32,
+}
+
+pub fn by(subagent: &str) -> Author {
+    Author::Subagent(subagent.into())
+}
+
+impl Case {
+    /// A thread with the message "go", whose agent is yet to start.
+    pub fn new() -> Self {
+        let now = Time(1_000_000_000);
+        let draft = Draft { text: "go".into(), ..Draft::default() };
+        let (thread, outcome) =
+            Thread::create(now, "thread-id", "agent", "/dir", Settings::default(), &draft);
+        let (policy, past, events, told) = Default::default();
+        let mut case = Self { thread, policy, advancing: true, now, past, events, told, keys: 0 };
+        case.store(outcome);
+        case.send("go");
+        case
+    }
+
+    /// The same, with its turn running.
+    pub fn working() -> Self {
+        let mut case = Self::new();
+        case.resume().told();
+        case
+    }
+
+    fn store(&mut self, outcome: Outcome) {
+        self.events.extend(outcome.events);
+        self.told.extend(outcome.commands);
+        outcome.rows.into_iter().for_each(|row| self.past.put(row));
+        outcome.texts.into_iter().for_each(|change| self.past.write(change));
+    }
+
+    pub fn try_input(&mut self, input: Input) -> Result<(), Refusal> {
+        let before = self.thread.clone();
+        let outcome = self.thread.handle(self.now, input, &self.past);
+        self.store(outcome.inspect_err(|_| assert_eq!(self.thread, before, "a refusal changes nothing"))?);
+        while self.advancing {
+            let outcome = self.thread.handle(self.now, Input::Advance(self.policy), &self.past).unwrap();
+            if outcome.events.is_empty() {
+                break;
+            }
+            self.store(outcome);
+        }
+        Ok(())
+    }
+
+    #[track_caller]
+    pub fn input(&mut self, input: Input) -> &mut Self {
+        self.try_input(input).unwrap();
+        self
+    }
+
+    /// Lets time pass, ringing each timer as it comes due.
+    pub fn wait(&mut self, seconds: u64) -> &mut Self {
+        self.wait_ms(seconds * 1000)
+    }
+
+    pub fn wait_ms(&mut self, ms: u64) -> &mut Self {
+        let end = self.now.plus(ms);
+        while let Some(ms) =
+            self.thread.wake_in_ms(self.now).filter(|&ms| self.advancing && self.now.plus(ms) <= end)
+        {
+            let before = self.thread.last_event;
+            self.now = self.now.plus(ms);
+            self.input(Input::Advance(self.policy));
+            assert_ne!(self.thread.last_event, before, "a timer rang for nothing");
+        }
+        self.now = end;
+        self
+    }
+
+    // The user.
+
+    #[track_caller]
+    pub fn call(&mut self, call: Call) -> &mut Self {
+        self.input(Input::User(call))
+    }
+
+    pub fn refusal(&mut self, call: Call) -> Refusal {
+        self.try_input(Input::User(call)).unwrap_err()
+    }
+
+    pub fn send(&mut self, text: &str) -> &mut Self {
+        self.call(Call::Send(Draft { text: text.into(), ..Draft::default() }))
+    }
+
+    pub fn steer(&mut self, text: &str) -> &mut Self {
+        self.call(Call::Send(Draft { text: text.into(), steer: true, ..Draft::default() }))
+    }
+
+    pub fn stop(&mut self) -> &mut Self {
+        self.call(Call::Stop(Reach::Thread))
+    }
+
+    #[track_caller]
+    pub fn request(&self) -> Id {
+        parse_request_id("thread-id", &self.view().requests[0].id).unwrap()
+    }
+
+    #[track_caller]
+    pub fn answer(&mut self, answer: Answer) -> &mut Self {
+        self.call(Call::Answer { request: self.request(), answer })
+    }
+
+    // The agent.
+
+    pub fn see(&mut self, observation: Observation) -> &mut Self {
+        self.input(Input::Agent(observation))
+    }
+
+    #[track_caller]
+    pub fn start(&mut self) -> &mut Self {
+        assert!(self.is_launching(), "no agent is expected");
+        self.input(Input::Started { pid: 7, birth: "b".into() }).see(Observation::Ready)
+    }
+
+    /// Takes the oldest input that it has not.
+    #[track_caller]
+    pub fn take(&mut self) -> &mut Self {
+        let id =
+            self.thread.deliveries.iter().find(|delivery| !delivery.taken).expect("nothing is written").id;
+        self.see(Observation::InputTaken(id)).see(Observation::Session("session".into()))
+    }
+
+    #[track_caller]
+    pub fn resume(&mut self) -> &mut Self {
+        self.start().take()
+    }
+
+    fn key(&mut self) -> String {
+        self.keys += 1;
+        self.keys.to_string()
+    }
+
+    pub fn stream(&mut self, text: &str) -> &mut Self {
+        self.see(Observation::Text {
+            key: "stream".into(),
+            by: Author::Agent,
+            kind: TextKind::Message,
+            text: text.into(),
+        })
+    }
+
+    pub fn say(&mut self, text: &str) -> &mut Self {
+        self.say_by(Author::Agent, text)
+    }
+
+    pub fn say_by(&mut self, by: Author, text: &str) -> &mut Self {
+        let key = self.key();
+        self.see(Observation::TextEnded { key, by, kind: TextKind::Message, whole: Some(text.into()) })
+    }
+
+    pub fn run(&mut self, command: &str) -> &mut Self {
+        self.run_by(Author::Agent, command)
+    }
+
+    pub fn run_by(&mut self, by: Author, command: &str) -> &mut Self {
+        let call =
+            ToolCall { name: "sh".into(), action: Action::Run, title: command.into(), input: command.into() };
+        self.see(Observation::ToolBegan { key: command.into(), by, call })
+    }
+
+    pub fn ran(&mut self, command: &str, state: ToolState) -> &mut Self {
+        self.see(Observation::ToolEnded {
+            key: command.into(),
+            result: ToolResult { state, output: "output".into(), diff: None },
+        })
+    }
+
+    pub fn ask(&mut self, command: &str) -> &mut Self {
+        self.ask_by(Author::Agent, command)
+    }
+
+    /// Every process names its request "0", as some real agents do.
+    pub fn ask_by(&mut self, by: Author, command: &str) -> &mut Self {
+        let key = self.view().requests.len().to_string();
+        self.run_by(by.clone(), command).see(Observation::Asked(Asking { key, by, ..asking(command) }))
+    }
+
+    pub fn spawn(&mut self, id: &str, background: bool) -> &mut Self {
+        let (run, call) = (self.key(), Some(format!("call-{id}")));
+        self.see(Observation::SubagentStarted(SubagentStart {
+            id: id.into(),
+            run,
+            name: id.to_uppercase(),
+            parent: None,
+            call,
+            background,
+        }))
+    }
+
+    pub fn settle(&mut self, id: &str, verdict: Verdict) -> &mut Self {
+        self.see(Observation::SubagentEnded { id: id.into(), verdict })
+    }
+
+    /// The subagent completes, and the model has its report.
+    pub fn finish(&mut self, id: &str) -> &mut Self {
+        self.settle(id, Verdict::Completed("report".into())).see(Observation::ReportRead { id: id.into() })
+    }
+
+    pub fn background(&mut self, command: &str) -> &mut Self {
+        self.see(Observation::BackgroundStarted {
+            id: command.into(),
+            title: command.into(),
+            command: command.into(),
+        })
+    }
+
+    pub fn complete(&mut self) -> &mut Self {
+        self.see(Observation::TurnCompleted)
+    }
+
+    /// The turn fails, and the agent is still there a moment later.
+    pub fn fail(&mut self, kind: FailureKind) -> &mut Self {
+        self.falter(kind).wait_ms(1001)
+    }
+
+    pub fn falter(&mut self, kind: FailureKind) -> &mut Self {
+        self.see(Observation::TurnFailed(Failure { kind, text: "boom".into() }))
+    }
+
+    // Deaths. The agent has saved all that it took, unless the test says otherwise.
+
+    pub fn death(&self, signal: i32) -> Death {
+        let fate =
+            |delivery: &Delivery| (delivery.id, if delivery.taken { Fate::Saved } else { Fate::Absent });
+        Death {
+            exit: Some(Exit { at: self.now, code: None, signal: Some(signal) }),
+            last_sign: Some(self.now),
+            fates: self.thread.deliveries.iter().map(fate).collect(),
+            ..Death::default()
+        }
+    }
+
+    pub fn kill(&mut self) -> &mut Self {
+        self.input(Input::Died(self.death(9)))
+    }
+
+    pub fn exit(&mut self) -> &mut Self {
+        self.input(Input::Died(self.death(15)))
+    }
+
+    pub fn kill_with(&mut self, fate: Fate) -> &mut Self {
+        let fates = self.thread.deliveries.iter().map(|delivery| (delivery.id, fate)).collect();
+        self.input(Input::Died(Death { fates, ..self.death(9) }))
+    }
+
+    /// Everything dies now, and a host finds it so `seconds` later.
+    pub fn reboot(&mut self, seconds: u64) -> &mut Self {
+        let death = Death { exit: None, with_server: true, ..self.death(9) };
+        self.now = self.now.plus(seconds * 1000);
+        self.input(Input::Died(death))
+    }
+
+    // What came of it.
+
+    pub fn is_launching(&self) -> bool {
+        self.thread.process.as_ref().is_some_and(|process| process.started.is_none())
+    }
+
+    pub fn ending(&self) -> Option<Ending> {
+        self.thread.process.as_ref()?.ending
+    }
+
+    /// What the agent has been told since this was last asked.
+    pub fn told(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.told)
+    }
+
+    /// The briefing and the messages of the only input that has been written since then.
+    #[track_caller]
+    pub fn written(&mut self) -> (String, Vec<String>) {
+        let mut inputs: Vec<_> =
+            self.told().into_iter().filter(|command| matches!(command, Command::Send { .. })).collect();
+        let (Some(Command::Send { briefing, texts, .. }), []) = (inputs.pop(), &inputs[..]) else {
+            panic!("not one input")
+        };
+        (briefing.unwrap_or_default(), texts)
+    }
+
+    #[track_caller]
+    pub fn is_briefed(&mut self, phrases: &[&str]) -> String {
+        let (briefing, _) = self.written();
+        phrases.iter().for_each(|phrase| assert!(briefing.contains(phrase), "no {phrase:?} in:\n{briefing}"));
+        briefing
+    }
+
+    pub fn page(&self, folded: bool) -> Page {
+        Viewer { thread: "thread-id", past: &self.past, now: self.now, whole: true }.page(
+            &self.thread,
+            Place::END,
+            1000,
+            folded,
+        )
+    }
+
+    pub fn view(&self) -> ThreadView {
+        self.page(true).thread
+    }
+
+    pub fn state(&self) -> ThreadState {
+        self.thread.state()
+    }
+
+    pub fn paused(&self) -> Option<PauseReason> {
+        self.view().pause.map(|pause| pause.reason)
+    }
+
+    pub fn response(&self, index: usize) -> ResponseView {
+        self.page(false).responses.swap_remove(index)
+    }
+
+    pub fn roster(&self) -> RosterView {
+        let mut items = self.page(false).responses.into_iter().flat_map(|response| response.items);
+        items
+            .find_map(|item| if let Content::Roster(roster) = item.content { Some(roster) } else { None })
+            .unwrap()
+    }
+
+    /// The transcript on one line: prompts, items and how each response stands.
+    pub fn outline(&self) -> String {
+        outline(self.page(false))
+    }
+
+    pub fn folded(&self) -> String {
+        outline(self.page(true))
+    }
+}
+
+pub fn asking(command: &str) -> Asking {
+    Asking {
+        key: "0".into(),
+        by: Author::Agent,
+        call: Some(command.into()),
+        fingerprint: command.into(),
+        kind: RequestKind::Approval,
+        title: command.into(),
+        detail: command.into(),
+        questions: Vec::new(),
+        offers: Vec::new(),
+    }
+}
+
+fn outline(page: Page) -> String {
+    let mut parts = Vec::new();
+    for response in page.responses {
+        parts.push(format!(">{}", response.prompt.unwrap_or_default()));
+        for item in response.items {
+            let text = match item.content {
+                Content::Message { text, state: TextState::Interrupted } => format!("{text}…"),
+                Content::Tool(tool) => format!("${} {:?}", tool.title, tool.state),
+                Content::Request { request } => format!("?{}", request.settled.unwrap_or("open".into())),
+                Content::Steer { message } => format!("+{}", message.text),
+                Content::Roster(roster) => {
+                    let entries = roster
+                        .subagents
+                        .iter()
+                        .map(|entry| format!("{} {:?} x{}", entry.name, entry.state, entry.runs));
+                    format!("[{}]", entries.collect::<Vec<_>>().join(", "))
+                }
+                Content::Todos { todos } => format!("{} todos", todos.len()),
+                Content::Notice { text, .. } => format!("!{text}"),
+                Content::Message { text, .. } | Content::Reasoning { text, .. } => text,
+                Content::Restart { text, .. } | Content::Compaction { text } => format!("({text})"),
+            };
+            parts.push(item.subagent.map(|id| format!("{id}:")).unwrap_or_default() + &text);
+        }
+        parts.push(format!("={:?}", response.state));
+    }
+    parts.join(" | ")
+}
+
+/// Whatever a test did, its events as they are stored must rebuild the same state and views.
+impl Drop for Case {
+    fn drop(&mut self) {
+        let (mut thread, mut rebuilt, mut rows) = (Thread::default(), Memory::default(), Vec::new());
+        for (at, event) in &self.events {
+            thread.apply(
+                *at,
+                &serde_json::from_str(&serde_json::to_string(event).unwrap()).unwrap(),
+                &mut rows,
+            );
+        }
+        rows.into_iter().for_each(|row| rebuilt.put(row));
+        rebuilt.texts = self.past.texts.clone();
+        assert!(
+            std::thread::panicking() || (&thread, &rebuilt) == (&self.thread, &self.past),
+            "a rebuild differs"
+        );
+    }
+}

@@ -1,0 +1,230 @@
+use abide_core::agent::{Observation, Verdict};
+use abide_core::model::{Ending, FailureKind, PauseReason, ToolState};
+use abide_core::view::{Content, Settlement, ThreadState};
+use abide_core::{Call, Death, Input, Refusal};
+
+use crate::case::Case;
+
+#[test]
+fn a_turn_that_finished_before_the_agent_died_is_not_continued() {
+    let mut case = Case::working();
+    case.input(Input::Ending(Ending::Shutdown)).say("done").complete().exit().wait(60);
+    assert_eq!((case.outline().as_str(), case.is_launching()), (">go | done | =Completed", false));
+}
+
+#[test]
+fn once_the_agent_is_being_ended_only_a_real_completion_counts() {
+    let mut case = Case::working();
+    case.run("a").run("b").spawn("s", false).input(Input::Ending(Ending::Shutdown));
+    case.ran("a", ToolState::Completed)
+        .ran("b", ToolState::Failed)
+        .settle("s", Verdict::Stopped)
+        .falter(FailureKind::Other);
+    assert_eq!(
+        case.wait(4).exit().outline(),
+        ">go | $a Completed | $b Interrupted | [S Stopped x1] | =Working"
+    );
+    assert_eq!(case.roster().subagents[0].label, "stopped (cut off) · 4s");
+}
+
+#[test]
+fn bad_verdicts_just_before_an_unexplained_exit_do_not_count() {
+    let mut case = Case::working();
+    case.background("serve").spawn("s", false).run("a").ask("b");
+    case.see(Observation::AskWithdrawn { key: "0".into() })
+        .ran("a", ToolState::Failed)
+        .settle("s", Verdict::Failed("x".into()));
+    case.see(Observation::BackgroundEnded { id: "serve".into(), completed: false })
+        .falter(FailureKind::Other)
+        .wait_ms(400)
+        .exit();
+
+    assert_eq!(case.outline(), ">go | [S Stopped x1] | $a Interrupted | $b Interrupted | ?open | =Working");
+    case.answer(crate::case::DENY).start().is_briefed(&["It may have run", "its id, s", "> serve"]);
+}
+
+#[test]
+fn bad_verdicts_count_if_the_agent_outlived_them_though_no_host_saw_it() {
+    let mut case = Case::working();
+    case.advancing = false;
+    case.run("a").ran("a", ToolState::Failed).falter(FailureKind::Other).wait(5).exit();
+    assert_eq!(case.outline(), ">go | $a Failed | !boom | =Failed");
+}
+
+#[test]
+fn streamed_text_stays_as_seen_and_an_open_call_is_interrupted() {
+    let mut case = Case::working();
+    assert_eq!(
+        case.run("a").stream("half ").stream("a").kill().outline(),
+        ">go | $a Interrupted | half a… | =Working"
+    );
+}
+
+#[test]
+fn the_model_is_told_of_the_restart_and_of_all_that_was_cut_off() {
+    let mut case = Case::working();
+    case.run("done")
+        .ran("done", ToolState::Completed)
+        .run("running")
+        .spawn("cut", true)
+        .spawn("back", true)
+        .background("serve");
+    case.settle("back", Verdict::Completed("the report".into()))
+        .ask("asking")
+        .kill()
+        .answer(crate::case::DENY)
+        .start();
+    case.is_briefed(&[
+        "cut off by a restart. That was no refusal",
+        "working on this message from the user:\n> go",
+        "had finished before the restart, even if you see no result for it:\n> done",
+        "It may have run, in part or in full, so check before you repeat it:\n> running",
+        "awaiting approval. It did not run:\n> asking",
+        "resume it by its id, cut",
+        "may not have received its report:\n> the report",
+        "Start it again if it is still needed:\n> serve",
+    ]);
+}
+
+#[test]
+fn a_continuation_that_the_next_agent_lost_is_given_again_whole() {
+    let mut case = Case::working();
+    let first = case.run("a").kill().start().is_briefed(&["> a"]);
+    assert_eq!(case.kill().wait(1).start().is_briefed(&[]), first);
+    assert_eq!(case.take().outline(), ">go | $a Interrupted | (Continued after agent restart) | =Working");
+}
+
+#[test]
+fn a_session_that_never_finished_a_turn_starts_afresh_with_the_message() {
+    let mut case = Case::working();
+    case.kill().see(Observation::SessionMissing).exit();
+    assert_eq!((case.thread.session.clone(), case.start().written().1), (None, vec!["go".into()]));
+}
+
+#[test]
+fn a_lost_history_pauses_and_continuing_goes_on_from_a_recap() {
+    let mut case = Case::working();
+    case.run("a")
+        .ran("a", ToolState::Completed)
+        .say("first answer")
+        .complete()
+        .kill()
+        .send("next")
+        .see(Observation::SessionMissing)
+        .exit();
+    assert_eq!(case.send("and more").wait(60).paused(), Some(PauseReason::HistoryLost));
+
+    let (briefing, texts) = case.call(Call::Continue).start().written();
+    assert!(
+        briefing.contains("<recap>\nUser: go\nTool sh (Completed): a\nYou: first answer\n</recap>"),
+        "{briefing}"
+    );
+    assert_eq!((texts, case.thread.session.clone()), (vec!["next".into()], None));
+}
+
+#[test]
+fn background_work_that_was_cut_off_is_asked_for_once_in_a_response_of_its_own() {
+    let mut case = Case::working();
+    case.spawn("s", true)
+        .say("launched")
+        .complete()
+        .reboot(10)
+        .start()
+        .is_briefed(&["its id, s", "Restart what is still needed"]);
+    case.take().say("not needed").complete().kill().wait(60);
+    let note = "(Asked to restart background work after server restart)";
+    assert_eq!(
+        case.outline(),
+        format!(">go | [S Unverifiable x1] | launched | =Completed | > | {note} | not needed | =Completed")
+    );
+    assert!(!case.is_launching());
+}
+
+#[test]
+fn work_that_was_cut_off_more_than_24_hours_ago_waits_for_the_user() {
+    assert!(Case::working().reboot(24 * 3600).is_launching());
+    let mut case = Case::working();
+    assert_eq!(case.reboot(24 * 3600 + 1).paused(), Some(PauseReason::TooOld));
+    assert!(case.call(Call::Continue).is_launching());
+}
+
+#[test]
+fn with_the_policy_to_ask_nothing_continues_by_itself() {
+    let mut case = Case::working();
+    case.policy.continue_after_restart = false;
+    assert_eq!(
+        (case.kill().wait(60).paused(), case.thread.settled()),
+        (Some(PauseReason::Ask), Some(Settlement::NeedsUser))
+    );
+    assert_eq!(case.call(Call::Continue).resume().kill().paused(), Some(PauseReason::Ask));
+}
+
+#[test]
+fn a_new_message_takes_the_place_of_work_that_waited_for_the_user_and_the_model_is_still_told() {
+    let mut case = Case::working();
+    let (briefing, texts) = case.run("a").reboot(48 * 3600).send("other").start().written();
+    assert!(
+        briefing.contains("> a") && briefing.ends_with("The user's message follows.") && texts == ["other"]
+    );
+    assert!(case.take().outline().ends_with("=Stopped | >other | =Working"));
+}
+
+#[test]
+fn a_held_thread_does_nothing_until_it_is_released_and_its_age_is_counted_then() {
+    for (held_seconds, pause) in [(60, None), (25 * 3600, Some(PauseReason::TooOld))] {
+        let mut case = Case::working();
+        case.advancing = false;
+        case.reboot(1).advancing = true;
+        assert_eq!(case.input(Input::Hold).wait(held_seconds).paused(), Some(PauseReason::Held));
+        assert_eq!((case.input(Input::Release).paused(), case.is_launching()), (pause, pause.is_none()));
+    }
+}
+
+#[test]
+fn attempts_back_off_and_three_in_a_row_with_nothing_finished_pause_with_the_cause() {
+    let mut case = Case::working();
+    assert!(case.kill().is_launching());
+    assert!(!case.resume().stream("half").kill().is_launching() && case.wait(1).is_launching());
+    assert!(!case.kill().wait(1).is_launching() && case.wait(1).is_launching());
+    case.input(Input::Died(Death { stderr: "out of cheese".into(), ..case.death(11) })).wait(3600);
+
+    let pause = case.view().pause.unwrap();
+    assert!(
+        pause.reason == PauseReason::TooManyAttempts && pause.text.ends_with("signal 11.\nout of cheese"),
+        "{pause:?}"
+    );
+    assert!(case.call(Call::Continue).is_launching());
+}
+
+#[test]
+fn a_finished_item_ends_the_row_but_ten_attempts_in_a_response_are_the_most() {
+    let mut case = Case::working();
+    for _ in 0..10 {
+        case.kill().resume().say("progress");
+    }
+    assert_eq!(case.kill().wait(3600).paused(), Some(PauseReason::TooManyAttempts));
+}
+
+#[test]
+fn a_note_says_how_the_agent_exited_and_its_stray_commands_are_named() {
+    let mut case = Case::working();
+    case.input(Input::Died(Death { stderr: "oops\n".into(), strays: vec!["make".into()], ..case.death(6) }))
+        .resume();
+    assert_eq!(
+        case.outline(),
+        ">go | !Ended what the agent had left running: make | (Continued after agent restart) | =Working"
+    );
+    assert!(
+        matches!(&case.response(0).items[1].content, Content::Restart { detail: Some(d), .. } if d == "The agent was killed by signal 6.\noops")
+    );
+}
+
+#[test]
+fn a_thread_that_is_stopped_or_finished_has_nothing_to_continue() {
+    assert_eq!(Case::working().complete().refusal(Call::Continue), Refusal::NothingToContinue);
+    let mut case = Case::working();
+    assert_eq!(
+        (case.stop().kill().refusal(Call::Continue), case.state()),
+        (Refusal::NothingToContinue, ThreadState::Idle)
+    );
+}

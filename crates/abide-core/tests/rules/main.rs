@@ -1,0 +1,12 @@
+//! The rules, on a fake clock. Each test is named for the behaviour that it holds abide to.
+
+mod case;
+mod clock;
+mod continuing;
+mod folding;
+mod messages;
+mod process;
+mod requests;
+mod roster;
+mod stopping;
+mod waiting;

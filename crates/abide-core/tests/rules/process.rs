@@ -1,0 +1,92 @@
+use abide_core::agent::{Command, Observation};
+use abide_core::model::{Ending, PauseReason};
+use abide_core::view::ThreadState;
+use abide_core::{Call, Input};
+
+use crate::case::Case;
+
+#[test]
+fn no_second_agent_is_launched_until_the_first_is_proven_dead() {
+    let mut case = Case::working();
+    case.complete()
+        .input(Input::Ending(Ending::Retired))
+        .send("next")
+        .input(Input::Unclear(Some("It is still there".into())));
+    assert!(!case.wait(3600).is_launching());
+    assert_eq!(case.view().activity.unwrap(), "It is still there");
+    assert_eq!(case.exit().start().written().1, ["next"]);
+}
+
+#[test]
+fn an_agent_with_nothing_to_do_for_15_minutes_is_ended_and_resumed_on_demand() {
+    let mut case = Case::working();
+    assert_eq!(case.complete().wait(899).ending(), None);
+    assert_eq!(case.wait(1).ending(), Some(Ending::Retired));
+    assert_eq!(case.exit().send("next").resume().outline(), ">go | =Completed | >next | =Working");
+}
+
+#[test]
+fn a_turn_a_request_or_background_work_keeps_an_agent() {
+    assert_eq!(Case::working().wait(3600).ending(), None);
+    assert_eq!(Case::working().ask("x").wait(3600).ending(), None);
+    assert_eq!(Case::working().spawn("a", true).complete().wait(3600).ending(), None);
+    assert_eq!(Case::working().background("serve").complete().wait(3600).ending(), None);
+}
+
+#[test]
+fn an_agent_that_dies_while_idle_leaves_no_trace() {
+    let mut case = Case::working();
+    assert_eq!((case.complete().kill().wait(60).state(), case.is_launching()), (ThreadState::Idle, false));
+    assert_eq!(case.send("next").start().written(), (String::new(), vec!["next".into()]));
+}
+
+#[test]
+fn an_agent_that_never_answers_its_handshake_is_ended_like_one_that_crashed() {
+    let mut case = Case::new();
+    for _ in 0..3 {
+        assert_eq!(
+            case.input(Input::Started { pid: 7, birth: "b".into() }).wait(60).ending(),
+            Some(Ending::Silent)
+        );
+        case.exit().wait(5);
+    }
+    assert!(case.view().pause.unwrap().text.contains("did not answer its handshake"));
+}
+
+#[test]
+fn a_message_that_a_refusing_agent_never_got_goes_with_the_next() {
+    let mut case = Case::new();
+    assert_eq!(case.see(Observation::StartRefused("no".into())).exit().wait(60).state(), ThreadState::Failed);
+    assert_eq!(case.send("again").start().written().1, ["go", "again"]);
+}
+
+#[test]
+fn a_thread_that_cannot_launch_pauses_until_a_caller_releases_it() {
+    let mut case = Case::new();
+    assert_eq!(
+        case.input(Input::CannotLaunch("no key".into())).wait(60).paused(),
+        Some(PauseReason::CannotStart)
+    );
+    assert_eq!(case.input(Input::Release).resume().wait(2).response(0).worked_ms, 2000);
+}
+
+#[test]
+fn a_setting_that_needs_a_new_process_gets_one_before_the_next_message() {
+    let mut case = Case::working();
+    assert_eq!(
+        case.call(Call::Configure { model: None, mode: Some("full".into()) }).told(),
+        [Command::SetMode("full".into())]
+    );
+    case.see(Observation::Outdated).see(Observation::Mode("ask".into())).send("next");
+    assert_eq!(case.ending(), None);
+    assert_eq!((case.complete().told(), case.ending()), (vec![], Some(Ending::Retired)));
+    assert_eq!(case.exit().start().written().1, ["next"]);
+    assert_eq!(case.thread.settings.mode.as_deref(), Some("full"));
+}
+
+#[test]
+fn only_the_first_few_garbled_lines_are_reported() {
+    let mut case = Case::working();
+    (0..100).for_each(|_| _ = case.see(Observation::Garbled("noise".into())));
+    assert_eq!(case.response(0).items.len(), 5);
+}

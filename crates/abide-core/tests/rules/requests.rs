@@ -1,0 +1,125 @@
+use abide_core::agent::{Asking, Command, Observation};
+use abide_core::model::{Answer, Id, Question, RequestKind, Scope, ToolState};
+use abide_core::view::ThreadState;
+use abide_core::{Call, Refusal};
+
+use crate::case::{ALLOW, Case, DENY, asking, by};
+
+/// An approval of "x" that was given after its agent died, and a new agent that has taken up the turn.
+fn carried_over() -> Case {
+    let mut case = Case::working();
+    case.ask("x").kill().answer(ALLOW).resume().told();
+    case
+}
+
+#[test]
+fn a_request_is_settled_once_and_a_second_answer_is_told_so() {
+    let mut case = Case::working();
+    let request = case.ask("x").request();
+    assert_eq!(
+        (case.state(), case.outline().as_str()),
+        (ThreadState::Waiting, ">go | $x Waiting | ?open | =Working")
+    );
+    assert_eq!(case.answer(ALLOW).told(), [Command::Answer { key: "0".into(), answer: ALLOW }]);
+    assert_eq!(
+        case.refusal(Call::Answer { request, answer: DENY }),
+        Refusal::AlreadySettled("allowed".into())
+    );
+    assert_eq!(
+        case.ran("x", ToolState::Completed).complete().refusal(Call::Answer { request, answer: DENY }),
+        Refusal::AlreadySettled("allowed".into())
+    );
+    assert_eq!(case.refusal(Call::Answer { request: Id(1), answer: DENY }), Refusal::NoSuchRequest);
+}
+
+#[test]
+fn an_answer_has_to_fit_its_request() {
+    let mut case = Case::working();
+    let request = case.ask("x").request();
+    assert!(matches!(
+        case.refusal(Call::Answer { request, answer: Answer::Allow { scope: Scope::Project } }),
+        Refusal::WrongAnswer(_)
+    ));
+    assert!(case.answer(Answer::Reply { texts: vec!["why".into()] }).outline().contains("?denied: why"));
+}
+
+#[test]
+fn an_unanswered_request_outlives_its_agent_and_the_thread_waits_however_long() {
+    let mut case = Case::working();
+    let request = case.ask("x").request();
+    assert_eq!(
+        (case.reboot(72 * 3600).state(), case.is_launching(), case.request()),
+        (ThreadState::Waiting, false, request)
+    );
+    case.answer(ALLOW).start().is_briefed(&["has since approved this. Make the same call again:\n> x"]);
+}
+
+#[test]
+fn its_approval_allows_the_same_call_once() {
+    let mut case = carried_over();
+    assert_eq!(case.ask("x").told(), [Command::Answer { key: "0".into(), answer: ALLOW }]);
+    assert_eq!(case.ran("x", ToolState::Completed).ask("x").state(), ThreadState::Waiting);
+}
+
+#[test]
+fn it_never_reaches_another_request_with_the_same_key_or_another_subagents() {
+    assert_eq!(carried_over().ask("y").told(), []);
+    assert_eq!(carried_over().spawn("s", false).ask_by(by("s"), "x").told(), []);
+}
+
+#[test]
+fn it_lapses_at_the_end_of_the_turn_on_a_stop_and_on_a_change_of_mode() {
+    assert_eq!(carried_over().complete().send("next").take().ask("x").state(), ThreadState::Waiting);
+    assert_eq!(carried_over().stop().kill().send("next").resume().ask("x").state(), ThreadState::Waiting);
+    assert_eq!(
+        carried_over().call(Call::Configure { model: None, mode: Some("plan".into()) }).ask("x").state(),
+        ThreadState::Waiting
+    );
+}
+
+#[test]
+fn an_approval_that_may_have_reached_the_agent_is_spent_and_the_next_request_says_so() {
+    let mut case = Case::working();
+    case.ask("x").answer(ALLOW).kill().start().is_briefed(&["It may have run"]);
+    assert!(case.take().ask("x").view().requests[0].may_have_run);
+}
+
+#[test]
+fn an_approval_that_was_never_sent_is_not_spent() {
+    let mut case = Case::working();
+    case.ask("x").advancing = false;
+    case.answer(ALLOW).advancing = true;
+    case.kill().start().is_briefed(&["It did not run", "has since approved"]);
+    assert_eq!(case.take().ask("x").state(), ThreadState::Working);
+}
+
+#[test]
+fn a_refusal_stays_refused_and_the_model_is_not_told_that_the_call_may_have_run() {
+    let mut case = Case::working();
+    assert!(
+        !case.ask("x").answer(DENY).kill().start().is_briefed(&["The user denied"]).contains("may have run")
+    );
+    assert_eq!(case.take().ask("x").told(), [Command::Answer { key: "0".into(), answer: DENY }]);
+}
+
+#[test]
+fn the_answer_to_a_question_that_outlived_its_agent_is_told_to_the_model() {
+    let mut case = Case::working();
+    let questions = vec![Question { text: "Colour?".into(), choices: vec![], multiple: false }];
+    case.see(Observation::Asked(Asking { kind: RequestKind::Question, questions, ..asking("Colour?") }))
+        .kill();
+    case.answer(Answer::Reply { texts: vec!["blue".into()] })
+        .start()
+        .is_briefed(&["> Colour?\nThe user answered: blue"]);
+}
+
+#[test]
+fn a_background_subagents_request_outlives_the_turn_and_the_agent() {
+    let mut case = Case::working();
+    assert_eq!(
+        case.spawn("s", true).ask_by(by("s"), "x").complete().kill().wait(60).state(),
+        ThreadState::Waiting
+    );
+    case.answer(ALLOW).resume().spawn("s", true).told();
+    assert_eq!(case.ask_by(by("s"), "x").told(), [Command::Answer { key: "0".into(), answer: ALLOW }]);
+}

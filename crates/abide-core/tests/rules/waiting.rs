@@ -1,0 +1,89 @@
+//! Failures of the model's API, which leave the agent alive.
+
+use abide_core::Call;
+use abide_core::model::{FailureKind, PauseReason};
+use abide_core::view::{Settlement, ThreadState};
+
+use crate::case::Case;
+
+/// Lets time pass until the next input is written, and returns how many seconds that took.
+fn until_retry(case: &mut Case) -> u64 {
+    let ms = case.thread.wake_in_ms(case.now).unwrap();
+    case.wait_ms(ms).written();
+    ms.div_ceil(1000)
+}
+
+#[test]
+fn any_other_error_shows_and_continuing_folds_into_the_same_response() {
+    let mut case = Case::working();
+    assert_eq!(case.wait(5).fail(FailureKind::Other).wait(600).thread.settled(), Some(Settlement::Failed));
+    case.call(Call::Continue).is_briefed(&["ended with an error"]);
+    assert_eq!(
+        case.take().wait(2).say("done").complete().outline(),
+        ">go | !boom | (Continued after an error) | done | =Completed"
+    );
+    assert_eq!(case.response(0).label.unwrap(), "Worked for 7s");
+}
+
+#[test]
+fn an_outage_is_retried_with_back_off_for_an_hour_and_counts_toward_no_limit() {
+    let (mut case, mut waits) = (Case::working(), Vec::new());
+    while case.fail(FailureKind::Passing).state() == ThreadState::Paused {
+        assert_eq!(case.thread.settled(), None, "there is still something to wait for");
+        waits.push(until_retry(&mut case) + 1);
+        case.take();
+    }
+    assert_eq!(waits[..8], [5, 10, 20, 40, 80, 160, 300, 300]);
+    assert!((3600..3900).contains(&waits.iter().sum::<u64>()) && case.state() == ThreadState::Failed);
+    assert_eq!(case.response(0).worked_ms, 0);
+}
+
+#[test]
+fn progress_between_outages_starts_the_back_off_anew() {
+    let mut case = Case::working();
+    until_retry(case.fail(FailureKind::Passing));
+    assert_eq!(until_retry(case.take().say("progress").fail(FailureKind::Passing)), 4);
+}
+
+#[test]
+fn a_usage_limit_pauses_and_on_the_users_word_continues_at_the_reset() {
+    let mut case = Case::working();
+    let resets_at = Some(case.now.plus(600_000));
+    let pause = case.fail(FailureKind::UsageLimit { resets_at }).view().pause.unwrap();
+    assert_eq!(
+        (pause.reason, pause.resets_at, pause.continues_at),
+        (PauseReason::UsageLimit, resets_at, None)
+    );
+
+    assert_eq!(case.call(Call::Continue).view().pause.unwrap().continues_at, resets_at);
+    assert_eq!(until_retry(&mut case), 599);
+    assert!(case.take().outline().contains("(Continued after a usage limit)"));
+}
+
+#[test]
+fn with_no_reset_time_a_limit_is_tried_every_15_minutes_for_as_long_as_it_lasts() {
+    let mut case = Case::working();
+    case.policy.continue_after_limit = true;
+    for _ in 0..20 {
+        case.fail(FailureKind::UsageLimit { resets_at: None }).wait(899).told();
+        assert_eq!(
+            (case.view().pause.unwrap().continues_at, case.kill().is_launching()),
+            (Some(case.now.plus(1000)), false)
+        );
+        case.wait(1).resume();
+    }
+}
+
+#[test]
+fn a_stop_cancels_the_timer() {
+    let mut case = Case::working();
+    case.fail(FailureKind::Passing).stop().wait(600);
+    assert_eq!((case.told(), case.thread.settled()), (vec![], Some(Settlement::Stopped)));
+}
+
+#[test]
+fn a_clock_that_steps_far_back_does_not_put_a_timer_off() {
+    let mut case = Case::working();
+    case.fail(FailureKind::Passing).now = case.now.minus(86_400_000);
+    assert_eq!(until_retry(&mut case), 0);
+}

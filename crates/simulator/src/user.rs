@@ -1,0 +1,145 @@
+//! A user who does everything, at any moment, and remembers what was acknowledged.
+
+use abide_core::model::{Answer, Draft, Reach, Scope, Settings};
+use abide_core::view::{Content, Settlement, parse_request_id};
+use abide_core::{Call, Input};
+use abide_host::Code;
+use abide_host::engine::{Key, NewThread};
+use abide_keeper::Entry;
+use abide_keeper::protocol::Note;
+
+use crate::world::{Seat, Start, World};
+
+impl World {
+    pub fn create_thread(&mut self) {
+        self.start_host(Start::Look);
+        let (id, text) = (format!("thread-{}", self.seats.len()), "message-0-".to_owned());
+        let draft = Draft { text: text.clone(), ..Draft::default() };
+        let new =
+            NewThread { id: &id, agent: "claude", dir: "/project", settings: Settings::default(), draft };
+        if let Ok(stored) = self.engine.create(self.now, new, None) {
+            self.seats.push(Seat { number: stored.thread, sent: vec![text], ..Seat::default() });
+            self.committed();
+        }
+    }
+
+    pub fn act(&mut self, seat: usize) {
+        self.start_host(Start::Look);
+        // As in the real host, a call waits until the keeper's log has been read.
+        while self.seats[seat].is_unheard && self.host.is_some() && self.serve(seat) {}
+        if self.host.is_none() {
+            return;
+        }
+        match self.rng.u8(..20) {
+            0..9 if self.answer(seat) => {}
+            0..3 | 9..12 => self.send(seat),
+            12 => self.stop(seat, Reach::Thread),
+            13 if self.rng.bool() => self.stop(seat, Reach::Turn),
+            13..15 => self.stop_subagent(seat),
+            15..17 => self.resume(seat),
+            _ => _ = self.commit(|engine, now, number| engine.input(now, number, Input::Release), seat),
+        }
+    }
+
+    /// Returns whether the thread was waiting for the user, who has now acted.
+    pub fn unblock(&mut self, seat: usize) -> bool {
+        let thread = self.page(seat).thread;
+        let is_stuck =
+            matches!(thread.settled, Some(Settlement::NeedsUser | Settlement::Failed)) || thread.queue_held;
+        if is_stuck && !self.answer(seat) {
+            self.resume(seat);
+        }
+        is_stuck
+    }
+
+    /// Returns whether it was acknowledged. Some replies are lost with their host, and the call is then made again.
+    fn call(&mut self, seat: usize, call: Call) -> bool {
+        self.note("user calls", (seat, &call));
+        let key = Key::new(&self.rng.u64(..).to_string(), b"");
+        loop {
+            let result = self.engine.call(self.now, self.seats[seat].number, vec![call.clone()], Some(&key));
+            self.committed();
+            match result {
+                Ok(_) if !self.is_calm && self.rng.u8(..15) == 0 => {
+                    self.crash_host();
+                    self.start_host(Start::Look);
+                }
+                Ok(_) => return true,
+                Err(problem) => {
+                    assert!(problem.code != Code::Internal || self.is_disk_full, "{problem}");
+                    return false;
+                }
+            }
+        }
+    }
+
+    fn send(&mut self, index: usize) {
+        let text = format!("message-{}-", self.seats[index].sent.len());
+        let draft = Draft { text: text.clone(), steer: self.rng.u8(..3) == 0, ..Draft::default() };
+        if self.call(index, Call::Send(draft)) {
+            self.seats[index].sent.push(text);
+            self.seats[index].stopped_after = None;
+        }
+    }
+
+    fn resume(&mut self, seat: usize) {
+        if self.call(seat, Call::Continue) {
+            self.seats[seat].stopped_after = None;
+        }
+    }
+
+    fn answer(&mut self, index: usize) -> bool {
+        let thread = self.page(index).thread;
+        let Some(request) = self.rng.choice(thread.requests) else { return false };
+        let (id, allows) = (parse_request_id(&thread.id, &request.id).unwrap(), self.rng.u8(..4) > 0);
+        let answer =
+            if allows { Answer::Allow { scope: Scope::Once } } else { Answer::Deny { reason: None } };
+        if self.call(index, Call::Answer { request: id, answer }) {
+            let seat = &mut self.seats[index];
+            seat.answered.insert(request.id, if allows { "allowed" } else { "denied" });
+            *seat.allowed.entry(request.detail).or_default() += u32::from(allows);
+        }
+        true
+    }
+
+    fn stop(&mut self, index: usize, reach: Reach) {
+        let (number, has_work) =
+            (self.seats[index].number, self.look(index, |thread| thread.settled().is_none()));
+        let is_stored = self.call(index, Call::Stop(reach));
+        if !is_stored && reach == Reach::Thread {
+            self.engine.unstored_stops.entry(number).or_insert(self.now);
+        } else if !is_stored {
+            return;
+        }
+        // A stop wakes the keeper, which at once reports a sleep that it has not yet.
+        let last_record = self.seats[index].keeper.as_ref().and_then(|keeper| keeper.log.last());
+        let has_slept =
+            last_record.is_some_and(|record| matches!(record.entry, Entry::Note(Note::Slept { .. })));
+        let (queue, last_event) =
+            (self.page(index).thread.queue, self.look(index, |thread| thread.last_event));
+        let seat = &mut self.seats[index];
+        seat.excused.extend(
+            seat.sent.iter().filter(|text| queue.iter().all(|queued| queued.text != **text)).cloned(),
+        );
+        if reach == Reach::Thread && has_work {
+            seat.stopped_after = Some(last_event);
+        }
+        if has_slept {
+            self.serve_all();
+        }
+    }
+
+    fn stop_subagent(&mut self, seat: usize) {
+        let items = self.page(seat).responses.into_iter().flat_map(|response| response.items);
+        let entries = items.flat_map(|item| {
+            if let Content::Roster(roster) = item.content { roster.subagents } else { Vec::new() }
+        });
+        let Some(entry) = self.rng.choice(entries.collect::<Vec<_>>()) else { return };
+        if self.call(seat, Call::StopPart(entry.id.clone()))
+            && entry.label != "stopped by the model"
+            && !entry.label.starts_with("completed")
+        {
+            self.seats[seat].stopped_subagents.insert(entry.id);
+        }
+    }
+}
