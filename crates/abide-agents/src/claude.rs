@@ -114,6 +114,8 @@ impl Adapter for Claude {
                 self.control(json!({"subtype": "stop_task", "task_id": id}), out);
             }
             Command::SetModel(model) => self.set_model(&model, out),
+            Command::SetEffort(_) => out.see(Observation::Outdated),
+            Command::ResumeSubagent { .. } => unreachable!("only its model resumes Claude Code's subagents"),
             Command::SetMode(mode) => self.set_mode(&mode, out),
         }
     }

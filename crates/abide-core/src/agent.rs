@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Action, Answer, Attachment, Author, Context, DiffStat, Failure, Id, Level, Offer, Question, RequestKind,
-    TextKind, Todo, TodoState, ToolState, Usage,
+    Resumer, TextKind, Todo, TodoState, ToolState, Usage,
 };
 
 /// Something that the agent did or said.
@@ -20,6 +20,8 @@ pub enum Observation {
     Session(String),
     /// It was asked to resume a session that it does not have.
     SessionMissing,
+    /// It can resume no session at all, and has begun a new one.
+    CannotResume,
     /// `chosen` if the user picked it inside the agent.
     Model {
         name: String,
@@ -154,6 +156,8 @@ pub struct SubagentStart {
     pub parent: Option<String>,
     pub call: Option<String>,
     pub background: bool,
+    #[serde(default)]
+    pub resumer: Resumer,
 }
 
 /// How a subagent's run ended, with its report.
@@ -186,9 +190,15 @@ pub enum Command {
     StopSubagent {
         id: String,
     },
+    /// Only for one that was started as [`Resumer::Abide`]. Its report is then the adapter's to deliver.
+    ResumeSubagent {
+        id: String,
+        briefing: String,
+    },
     StopBackground {
         id: String,
     },
     SetModel(String),
+    SetEffort(String),
     SetMode(String),
 }

@@ -4,15 +4,20 @@ use std::mem;
 
 use crate::model::{
     Answer, Attempts, Author, Body, Delivery, Fold, Id, Interruption, Item, Message, Note, PauseReason,
-    Point, Process, Reach, Response, ResponseState, SECOND_MS, Settled, Started, Stopwatch, Subagent,
-    TextState, Time, Timer, Tool, ToolState, Turn, Usage,
+    Point, Process, Reach, Response, ResponseState, SECOND_MS, Settled, Started, StoppedBy, Stopwatch,
+    Subagent, SubagentState, TextState, Time, Timer, Tool, ToolState, Turn, Usage,
 };
 use crate::thread::{DOUBT_MS, Doubt};
 use crate::{Event, Row, Thread};
 
 /// How long an agent has to obey a stop before it is ended.
 const WIND_DOWN_MS: u64 = 5 * SECOND_MS;
-const RECENT_CALLS: usize = 5;
+
+/// Keeps the last few. An agent's own history lags no further behind than that.
+fn push_recent<T>(recent: &mut Vec<T>, newest: T) {
+    recent.push(newest);
+    recent.drain(..recent.len().saturating_sub(5));
+}
 
 impl Thread {
     /// Applies the thread's next event, and adds the view rows that it changes to `rows`.
@@ -29,6 +34,9 @@ impl Thread {
         match event {
             Event::Created { id, title, agent, dir } => {
                 (self.id, self.title, self.agent, self.dir, self.created_at) = (id, title, agent, dir, at);
+            }
+            Event::AgentChanged(agent) => {
+                (self.agent, self.footprint, self.model_seen, self.context) = (agent, None, None, None);
             }
             Event::SettingsChanged(settings) => {
                 if settings.mode != self.settings.mode {
@@ -75,8 +83,11 @@ impl Thread {
                 (self.turn, self.activity) = (None, None);
                 (self.has_history, self.needs_recap) = (true, false);
                 self.deliveries.retain(|delivery| !delivery.taken);
+                // A resumed subagent outlives the turn that resumed it, and so does an answer to it.
                 if self.continuation.is_none() {
-                    self.standing.clear();
+                    self.standing.retain(|standing| {
+                        self.subagents.iter().any(|live| standing.by.subagent() == Some(&live.id))
+                    });
                 }
             }
             Event::ActivityChanged(activity) => self.activity = activity,
@@ -106,8 +117,7 @@ impl Thread {
                 let ran = matches!(state, ToolState::Completed | ToolState::Failed);
                 let own = self.open.iter().any(|open| open.item.id == id && open.item.by == Author::Agent);
                 if let Some(turn) = self.turn.as_mut().filter(|_| ran && own) {
-                    turn.recent_calls.push(id);
-                    turn.recent_calls.drain(..turn.recent_calls.len().saturating_sub(RECENT_CALLS));
+                    push_recent(&mut turn.recent_calls, id);
                 }
                 self.close_item(id, rows, |body| {
                     if let Body::Tool(tool) = body {
@@ -150,7 +160,12 @@ impl Thread {
                     None => self.background.push(changed),
                 }
             }
-            Event::BackgroundEnded { id } => self.background.retain(|background| background.id != id),
+            Event::BackgroundEnded { id } => {
+                let ended = self.background.extract_if(.., |background| background.id == id).next();
+                if let Some((turn, ended)) = self.turn.as_mut().zip(ended.filter(|ended| !ended.stopping)) {
+                    push_recent(&mut turn.ended_background, ended);
+                }
+            }
 
             Event::Stopped(reach) => {
                 self.stopped = if self.stopped == Some(Reach::Thread) { self.stopped } else { Some(reach) };
@@ -206,6 +221,11 @@ impl Thread {
                 // A launch that never got as far as the message was an attempt too.
                 if continuation.unbegun && self.continuation.is_none() {
                     self.attempts.in_a_row += 1;
+                }
+                // Background work lives through any number of server restarts, but not of crashes.
+                let Note { background, cause, .. } = continuation.note;
+                if background && cause == Interruption::ServerRestart && self.continuation.is_none() {
+                    self.attempts.total = 0;
                 }
                 self.continuation = Some(continuation);
             }
@@ -371,6 +391,11 @@ impl Thread {
                 self.answer_is_still_to_come();
             }
         }
+        let is_cut_off =
+            subagent.state == SubagentState::Unverifiable || subagent.stopped_by == Some(StoppedBy::CutOff);
+        if !subagent.is_at_work() && !is_cut_off {
+            self.standing.retain(|standing| standing.by.subagent() != Some(&subagent.id));
+        }
         rows.push(Row::Subagent(subagent));
     }
 
@@ -421,7 +446,12 @@ impl Thread {
                     self.reports.retain(|report| report.subagent != subagent.id);
                     self.subagents.push(subagent);
                 }
-                Doubt::Background(background) => self.background.push(background),
+                Doubt::Background(background) => {
+                    self.turn
+                        .iter_mut()
+                        .for_each(|turn| turn.ended_background.retain(|ended| ended.id != background.id));
+                    self.background.push(background);
+                }
             }
         }
     }

@@ -18,6 +18,7 @@ pub enum Event {
         agent: String,
         dir: String,
     },
+    AgentChanged(String),
     SettingsChanged(Settings),
     ModelSeen(String),
 

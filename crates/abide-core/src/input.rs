@@ -2,8 +2,8 @@
 
 use crate::agent::Observation;
 use crate::model::{
-    Answer, Draft, Ending, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED, MAX_TEXT_BYTES,
-    Reach, Time,
+    Answer, Choices, Draft, Ending, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED,
+    MAX_TEXT_BYTES, Reach, Time,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,10 +61,9 @@ pub enum Call {
     /// Stops one subagent or background command.
     StopPart(String),
     Continue,
-    Configure {
-        model: Option<String>,
-        mode: Option<String>,
-    },
+    Configure(Choices),
+    /// Hands the thread to another agent, which goes on from a recap.
+    ChangeAgent(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,6 +133,8 @@ pub enum Refusal {
     NoSuchPart(String),
     #[error("the thread has nothing to continue")]
     NothingToContinue,
+    #[error("the thread's agent is at work, or waiting for an answer")]
+    AgentAtWork,
 }
 
 impl Refusal {
@@ -151,6 +152,7 @@ impl Refusal {
                 "show the thread to see what it is waiting for"
             }
             Refusal::NoSuchPart(_) => "show the thread to see their ids",
+            Refusal::AgentAtWork => "stop the thread first",
             Refusal::NothingToContinue => "send it a message instead",
         }
     }

@@ -111,7 +111,8 @@ impl Step<'_> {
             Call::Stop(reach) => self.stop(reach),
             Call::StopPart(id) => self.stop_part(&id)?,
             Call::Continue => self.continue_on_order()?,
-            Call::Configure { model, mode } => self.configure(model, mode),
+            Call::Configure(choices) => self.configure(choices),
+            Call::ChangeAgent(agent) => self.change_agent(agent)?,
         }
         Ok(())
     }
@@ -122,6 +123,7 @@ impl Step<'_> {
             Observation::StartRefused(why) => self.start_refused(why),
             Observation::Session(session) => self.session_seen(session),
             Observation::SessionMissing => self.session_missing(),
+            Observation::CannotResume => self.cannot_resume(),
             Observation::Model { name, chosen } => self.model_seen(name, chosen),
             Observation::Mode(mode) => self.mode_seen(mode),
             Observation::RuleAdded(rule) => self.rule_added(rule),

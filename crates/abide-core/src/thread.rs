@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Attempts, Background, Context, Continuation, Delivery, Footprint, Id, Message, OpenItem, Pause,
+    Attempts, Background, Context, Continuation, Delivery, Ending, Footprint, Id, Message, OpenItem, Pause,
     PauseReason, Point, Process, Reach, Report, Request, Response, ResponseState, Settings, StandingAnswer,
     Subagent, Time, Timer, Todo, Turn, Usage,
 };
@@ -123,6 +123,11 @@ impl Thread {
         self.process.as_ref().is_some_and(|process| process.ending.is_some())
     }
 
+    /// Whether the process is one that the thread has done with, so that what it says of itself is stale.
+    pub(crate) fn is_retired(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.ending == Some(Ending::Retired))
+    }
+
     /// Whether there is work that no agent has yet.
     pub(crate) fn has_work_waiting(&self) -> bool {
         self.continuation.is_some()
@@ -148,6 +153,18 @@ impl Thread {
     /// Whether the keeper should log heartbeats, and bring back a host that crashes.
     pub fn has_work_in_hand(&self) -> bool {
         self.agent_is_needed() || self.has_work_waiting()
+    }
+
+    /// For a view of what could not be stored.
+    pub fn with_activity(self, activity: &str) -> Self {
+        Self { activity: Some(activity.into()), ..self }
+    }
+
+    /// Whether a message would now be given to an agent that is yet to be started.
+    pub fn needs_new_agent(&self) -> bool {
+        let is_spent =
+            self.process.as_ref().is_none_or(|process| process.outdated || process.ending.is_some());
+        is_spent && (self.held || self.pause.is_some() || self.open_response().is_none())
     }
 
     pub fn is_continuing(&self) -> bool {

@@ -19,7 +19,7 @@ use sha2::{Digest, Sha256};
 pub use self::inquest::{Evidence, Inquest};
 use self::work::Work;
 use crate::attachments::Attachments;
-use crate::problem::{Code, Result};
+use crate::problem::{Code, Problem, Result};
 
 pub struct Engine {
     pub journal: Journal,
@@ -35,6 +35,8 @@ pub struct Engine {
     current: BTreeSet<Number>,
     /// Stops that the journal has refused. Each goes ahead of whatever its thread commits next.
     pub unstored_stops: BTreeMap<Number, Time>,
+    /// What keeps a thread from going on, where the journal has refused even that. Views show it all the same.
+    pub unstored_troubles: BTreeMap<Number, String>,
 }
 
 pub struct Commit {
@@ -99,6 +101,7 @@ impl Engine {
             loaded: BTreeMap::new(),
             current: BTreeSet::new(),
             unstored_stops: BTreeMap::new(),
+            unstored_troubles: BTreeMap::new(),
         }
     }
 
@@ -175,6 +178,23 @@ impl Engine {
 
     pub fn input(&mut self, now: Time, number: Number, input: Input) -> Result<()> {
         self.transact(now, Some(number), |work| work.handle(now, input))
+    }
+
+    /// Says on the thread why its work cannot go on for now.
+    pub fn report_trouble(&mut self, now: Time, number: Number, problem: &Problem) -> Result<()> {
+        let doing = if self.unstored_stops.contains_key(&number) {
+            "Stopped, and waiting to record it"
+        } else {
+            "Waiting"
+        };
+        let text = format!("{doing}: {problem}");
+        self.input(now, number, Input::Unclear(Some(text.clone()))).inspect_err(|_| {
+            if self.unstored_troubles.insert(number, text.clone()) != Some(text) {
+                let (cursor, changed) =
+                    (self.journal.cursor().clone(), Changed { thread: true, ..Changed::default() });
+                self.commits.push(Commit { thread: number, cursor, changed });
+            }
+        })
     }
 
     /// Lets the thread do whatever is due.
@@ -311,6 +331,9 @@ impl Engine {
         let (number, must_flush) = (work.number, work.must_flush);
         let changed = work.commit()?;
 
+        if changed.is_some() {
+            self.unstored_troubles.remove(&number);
+        }
         let was_stopped = self.unstored_stops.remove(&number).is_some();
         if loaded.link.is_none() {
             self.current.remove(&number);

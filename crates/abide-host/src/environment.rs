@@ -18,14 +18,17 @@ use crate::problem::{Code, Result};
 /// Set in every agent, and so in all that it runs.
 pub const MARKER: &str = "ABIDE_AGENT";
 
+/// Carries a umask along with the variables, in octal.
+const UMASK: &str = "ABIDE_UMASK";
+
 pub type Variables = BTreeMap<String, String>;
 
 /// What a thread's environment starts from.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Environment {
     variables: Variables,
-    /// Whether it is that of a command that the user ran, and not the login shell's.
-    from_caller: bool,
+    /// Whether the user started the agent with it, and so chose any other account that it names.
+    chosen: bool,
 }
 
 /// All that abide's own long-lived processes keep of their starter's environment.
@@ -60,9 +63,23 @@ pub fn own() -> Variables {
         .collect()
 }
 
+/// What a command lends a thread: its variables and its umask.
+pub fn lent() -> Variables {
+    let umask = sys::swap_umask(0o077);
+    sys::swap_umask(umask);
+    own().into_iter().chain([(UMASK.into(), format!("{umask:o}"))]).collect()
+}
+
 impl Environment {
-    pub fn of_caller(variables: Variables) -> Self {
-        Self { variables, from_caller: true }
+    pub fn of_caller(variables: Variables, chosen: bool) -> Self {
+        Self { variables, chosen }
+    }
+
+    pub(crate) fn umask(&self) -> u32 {
+        self.variables
+            .get(UMASK)
+            .and_then(|mask| u32::from_str_radix(mask, 8).ok())
+            .unwrap_or(sys::USUAL_UMASK)
     }
 
     /// What the user's shell would have in `dir`, with the `PATH` that the thread had before.
@@ -74,14 +91,14 @@ impl Environment {
             Code::Setup.problem(message, "run `abide continue` in a terminal, which lends the thread its own")
         })?;
         variables.extend(before.and_then(|footprint| Some(("PATH".into(), footprint.path.clone()?))));
-        Ok(Self { variables, from_caller: false })
+        Ok(Self { variables, chosen: false })
     }
 
     /// The agent's variables, with its `env` table on top.
     pub fn for_agent(&self, agent: &Agent, dir: &str) -> Variables {
         let mut variables = self.variables.clone();
         variables.retain(|name, _| {
-            !agent.protocol.sets_for_children(name) && !matches!(name.as_str(), "OLDPWD" | "_")
+            !agent.protocol.sets_for_children(name) && !matches!(name.as_str(), "OLDPWD" | "_" | UMASK)
         });
         variables.insert("PWD".into(), dir.into());
         variables.extend(agent.env.clone());
@@ -102,7 +119,7 @@ impl Environment {
             path: self.variables.get("PATH").cloned(),
             variables: routing.map(|(name, value)| (name.clone(), digest(value))).collect(),
         };
-        let chose = |name: &str| self.from_caller || agent.env.contains_key(name);
+        let chose = |name: &str| self.chosen || agent.env.contains_key(name);
         let strayed = before.map(|before| before.strayed(&footprint, chose).join(", ")).unwrap_or_default();
         if strayed.is_empty() {
             // Setting a variable to nothing is how the user lets go of it.
@@ -121,7 +138,8 @@ impl Environment {
 async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Variables> {
     // The marks part the answer from whatever the rc files print, and end it without waiting for any
     // daemon that they started to close the pipe.
-    const SCRIPT: &str = r#"cd "$ABIDE_DIR" || exit; unset ABIDE_DIR ABIDE_SCRIPT; printf '\0BEGIN\0'
+    const SCRIPT: &str = r#"cd "$ABIDE_DIR" || exit; unset ABIDE_DIR ABIDE_SCRIPT; export ABIDE_UMASK=$(umask)
+        printf '\0BEGIN\0'
         if command -v direnv >/dev/null && direnv exec . true; then direnv exec . env -0; else env -0; fi; printf 'END\0'"#;
     let mut command = std::process::Command::new(shell);
     sys::detach(&mut command).args(["-l", "-i", "-c", r#"exec /bin/sh -c "$ABIDE_SCRIPT""#]);
@@ -161,16 +179,23 @@ impl Agent {
 
 /// The values that look like keys or tokens, as they are and as JSON would print them.
 pub(crate) fn secrets(variables: &Variables) -> Vec<String> {
-    const WORDS: [&str; 8] =
-        ["KEY", "APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIALS", "HEADERS"];
-    let is_named_so = |name: &str| name.to_uppercase().split('_').any(|word| WORDS.contains(&word));
+    const WORDS: [&str; 7] = ["APIKEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "CREDENTIALS", "HEADERS"];
+    let is_named_so = |name: &str, value: &str| {
+        let name = name.to_uppercase();
+        // Many things have a key that is no secret, such as a project or a partition.
+        let looks_random = value.len() >= 20 && value.contains(|c: char| c.is_ascii_digit());
+        name.split('_').any(|word| WORDS.contains(&word) || word == "KEY" && looks_random)
+            || ["API_KEY", "ACCESS_KEY", "PRIVATE_KEY"].iter().any(|words| name.contains(words))
+    };
     // Masking a word, a number or a path would garble a transcript that has it for other reasons.
     let is_distinctive = |value: &str| {
         let is_word = value.len() < 16 && value.chars().all(char::is_alphabetic);
         value.len() >= 8 && !is_word && value.parse::<f64>().is_err() && !Path::new(value).exists()
     };
     let mut secrets = Vec::new();
-    for (_, value) in variables.iter().filter(|(name, value)| is_named_so(name) && is_distinctive(value)) {
+    for (_, value) in
+        variables.iter().filter(|(name, value)| is_named_so(name, value) && is_distinctive(value))
+    {
         let json = serde_json::Value::from(value.as_str()).to_string();
         secrets.extend([value.clone(), json[1..json.len() - 1].to_owned()]);
     }
@@ -193,22 +218,24 @@ mod tests {
             ("ANTHROPIC_API_KEY", "sk-ant-123456"),
             ("DB_PASSWORD", "a\"b-123456"),
             ("KEYBOARD", "us-international"),
+            ("SONAR_PROJECT_KEY", "shop-backend-2"),
+            ("STRIPE_KEY", "rk_0123456789abcdefgh"),
             ("POSTGRES_PASSWORD", "postgres"),
             ("TOKEN_LIMIT", "100000000"),
             ("TOKEN_FILE", "/dev/null"),
         ]));
-        assert_eq!(found, ["sk-ant-123456", "a\"b-123456", "a\\\"b-123456"]);
+        assert_eq!(found, ["sk-ant-123456", "a\"b-123456", "a\\\"b-123456", "rk_0123456789abcdefgh"]);
     }
 
     #[test]
     fn a_thread_goes_to_another_endpoint_only_by_the_users_choice() {
         let agent = Config::default().agent("claude").unwrap();
-        let check = |from_caller, pairs: &[(&str, &str)], before: Option<&Footprint>| {
-            let environment = Environment { variables: variables(pairs), from_caller };
+        let check = |chosen, pairs: &[(&str, &str)], before: Option<&Footprint>| {
+            let environment = Environment { variables: variables(pairs), chosen };
             environment.footprint(&agent, &environment.for_agent(&agent, "/"), before)
         };
         let before = check(true, &[("ANTHROPIC_BASE_URL", "a"), ("OTHER", "x")], None).unwrap();
-        let allows = |from_caller, pairs| check(from_caller, pairs, Some(&before)).is_ok();
+        let allows = |chosen, pairs| check(chosen, pairs, Some(&before)).is_ok();
 
         assert!(allows(false, &[("ANTHROPIC_BASE_URL", "a")]));
         assert!(!allows(false, &[("ANTHROPIC_BASE_URL", "b")]));

@@ -22,6 +22,8 @@ impl Engine {
         use_viewer: impl FnOnce(Viewer, &abide_core::Thread) -> T,
     ) -> Result<T> {
         Ok(self.look(number, |thread| {
+            let troubled = self.unstored_troubles.get(&number).map(|why| thread.clone().with_activity(why));
+            let thread = troubled.as_ref().unwrap_or(thread);
             self.journal
                 .reader()
                 .past(number, |past| use_viewer(Viewer { thread: &thread.id, past, now, whole }, thread))

@@ -27,6 +27,9 @@ const FEED_DEPTH: usize = 512;
 /// How many threads may be starting their agents again at once.
 const CONTINUING_AT_ONCE: usize = 4;
 
+/// How many threads with no agent keep their environment. The oldest get the login shell's.
+const IDLE_ENVIRONMENTS: usize = 100;
+
 pub struct Host {
     pub home: Home,
     /// This program, by the path that an upgrade replaces.
@@ -50,6 +53,19 @@ pub struct State {
     pub environments: BTreeMap<Number, Environment>,
     /// The keepers that are this host's children, to be reaped.
     pub keepers: Vec<std::process::Child>,
+}
+
+impl State {
+    /// Gives a thread this environment for its next agent, if it has none or is to `replace` it.
+    pub fn lend(&mut self, number: Number, environment: Environment, replace: bool) {
+        if self.environments.len() >= self.runners.len() + IDLE_ENVIRONMENTS {
+            let is_idle = |other: &Number| *other != number && !self.runners.contains_key(other);
+            self.environments.extract_if(.., |other, _| is_idle(other)).next();
+        }
+        if replace || !self.environments.contains_key(&number) {
+            self.environments.insert(number, environment);
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

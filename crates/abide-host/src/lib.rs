@@ -12,6 +12,7 @@ pub mod environment;
 mod feed;
 mod home;
 mod host;
+pub mod port;
 mod problem;
 mod runner;
 mod serve;

@@ -52,7 +52,10 @@ impl From<Refusal> for Problem {
                 Code::TooLarge
             }
             Refusal::NotQueued(_) | Refusal::NoSuchRequest | Refusal::NoSuchPart(_) => Code::NotFound,
-            Refusal::QueueFull | Refusal::AlreadySettled(_) | Refusal::NothingToContinue => Code::Conflict,
+            Refusal::QueueFull
+            | Refusal::AlreadySettled(_)
+            | Refusal::NothingToContinue
+            | Refusal::AgentAtWork => Code::Conflict,
         };
         code.problem(&refusal, refusal.hint())
     }

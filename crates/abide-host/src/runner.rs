@@ -48,8 +48,8 @@ pub async fn run(host: Arc<Host>, number: Number, wake: Arc<Notify>) {
                         "thread {}: {error}",
                         runner.look(|thread| thread.id.clone()).unwrap_or_default()
                     );
-                    host.try_input(number, Input::Unclear(Some(format!("Waiting: {error}"))));
                 }
+                let _ = host.commit(|engine| engine.report_trouble(now(), number, &error));
                 last_error = Some(error);
                 sleep(RETRY).await;
             }
@@ -157,7 +157,7 @@ impl<'a> Runner<'a> {
         };
 
         let inquest = host.state().engine.inquest(self.number)?;
-        let found = aftermath::clear_up(inquest, host.home.marker(thread, process)).await?;
+        let found = aftermath::clear_up(inquest, host.home.marker(thread, process), berth.clone()).await?;
         let _ = host.config();
         let (was_found_dead, hold) = {
             let state = host.state();
@@ -197,7 +197,7 @@ impl<'a> Runner<'a> {
     ) -> Result<Option<End>> {
         let (host, number) = (self.host, self.number);
         if let Ok(environment) = serde_json::from_str(&keeper.hello.memo) {
-            host.state().environments.entry(number).or_insert(environment);
+            host.state().lend(number, environment, false);
         }
         let mut reader = keeper.follow(host.state().engine.link(number)?.unwrap_or_default().position);
         // First, so that an order to end the agent gets through even if nothing can be committed.

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,9 +16,9 @@ use tokio::signal::unix::{SignalKind, signal};
 use crate::engine::Engine;
 use crate::home::write_private;
 use crate::host::{Host, Phase};
-use crate::problem::{Code, Result};
+use crate::problem::Result;
 use crate::startup::{Start, Startup};
-use crate::{Home, api};
+use crate::{Home, api, port};
 
 /// Agents get 5 s to end gently, and their commands a little more.
 const STOP_PATIENCE: Duration = Duration::from_secs(20);
@@ -48,7 +48,7 @@ impl Bound {
             locked => locked.map_err(io::Error::from)?,
         }
         let engine = Engine::new(Journal::open(&home.journal())?, home.attachments());
-        let (token, tcp) = (token(&home)?, listen(&home, options.port)?);
+        let (token, tcp) = (token(&home)?, port::listen(&home, options.port)?);
         let (url, unix) = (format!("http://{}", tcp.local_addr()?), socket::bind(&home.socket())?);
         let host = Host::new(home, std::env::current_exe()?, url, token, engine, Startup::new(options.start));
         Ok(Some(Self { host, tcp, unix, lock }))
@@ -150,31 +150,4 @@ fn token(home: &Home) -> io::Result<String> {
             write_private(&home.token(), &token).map(|()| token)
         }
     }
-}
-
-/// Listens on the port that is asked for, or else the one that is remembered, or else a new one.
-fn listen(home: &Home, asked: Option<u16>) -> Result<TcpListener> {
-    let remembered = fs::read_to_string(home.port()).ok().and_then(|port| port.trim().parse().ok());
-    let bind = |port: u16| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-    let listener = match asked.or(remembered) {
-        Some(port) => bind(port).map_err(|error| {
-            let why = if error.kind() == ErrorKind::AddrInUse {
-                "another program has taken it".into()
-            } else {
-                error.to_string()
-            };
-            let hint = "free the port, or choose another with `abide host start --port PORT`";
-            Code::Setup.problem(format!("cannot listen on port {port}: {why}"), hint)
-        })?,
-        // Below the ports that the system hands to outgoing connections, so that it is still free after a reboot.
-        None => {
-            let first = 20_000 + (uuid::Uuid::new_v4().as_u128() % 10_000) as u16;
-            (first..32_768).find_map(|port| bind(port).ok()).map_or_else(|| bind(0), Ok)?
-        }
-    };
-    let port = listener.local_addr()?.port();
-    if remembered != Some(port) {
-        write_private(&home.port(), &port.to_string())?;
-    }
-    Ok(listener)
 }

@@ -27,7 +27,10 @@ impl Agent {
         command.args(args).current_dir(&launch.dir).env_clear().envs(&launch.env).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         sys::die_with_parent(&mut command);
-        let mut child = command.spawn()?;
+        let own_umask = sys::swap_umask(launch.umask);
+        let spawned = command.spawn();
+        sys::swap_umask(own_umask);
+        let mut child = spawned?;
         Ok(Self {
             stdin: nonblocking(child.stdin.take())?,
             stdout: nonblocking(child.stdout.take())?,

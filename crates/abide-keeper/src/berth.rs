@@ -26,6 +26,19 @@ impl Berth {
         self.0.join("stderr")
     }
 
+    pub(crate) fn commands_file(&self) -> PathBuf {
+        self.0.join("commands")
+    }
+
+    /// The leaders of the commands that the agent was last seen to run, as far as they still live.
+    pub fn commands(&self) -> Vec<sys::Process> {
+        let alive = |line: &str| {
+            let (pid, birth) = line.split_once(' ')?;
+            sys::process(pid.parse().ok()?).filter(|process| process.birth == birth)
+        };
+        fs::read_to_string(self.commands_file()).unwrap_or_default().lines().filter_map(alive).collect()
+    }
+
     /// Starts `keeper`, a command that calls [`run`](crate::run) on this berth.
     ///
     /// The lock and the listening socket are made here and inherited, as stderr and stdout. So there is

@@ -1,6 +1,7 @@
 //! The keeper's loop: one thread that waits on the agent's pipes, the host's socket and a few timers.
 
 mod output;
+mod survey;
 mod timers;
 
 use std::io::{self, Read};
@@ -14,6 +15,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
 
 use self::output::Output;
+use self::survey::Survey;
 use self::timers::{Timer, Timers};
 use crate::agent::Agent;
 use crate::link::{Link, Received};
@@ -97,6 +99,7 @@ struct Keeper<'a> {
     log: Log,
     link: Link,
     timers: Timers,
+    survey: Survey,
     accepted: u64,
     busy: bool,
     /// Whether a host that goes away was expected to.
@@ -120,6 +123,7 @@ impl<'a> Keeper<'a> {
             log,
             link: Link::default(),
             timers: Timers::default(),
+            survey: Survey::new(berth.commands_file()),
             accepted: 0,
             busy: true,
             parted: false,
@@ -207,6 +211,7 @@ impl<'a> Keeper<'a> {
 
     fn read_stdout(&mut self, buffer: &mut [u8]) {
         let bytes = self.output.read_stdout(&mut self.agent, buffer, &mut self.log);
+        self.stir();
         // With no host to say so, output is the only sign that the agent took up work.
         self.busy |= bytes > 0 && self.link.stream.is_none();
         let is_burst = std::mem::replace(&mut self.last_read, Instant::now()).elapsed()
@@ -214,10 +219,18 @@ impl<'a> Keeper<'a> {
         self.timers.keep(Timer::Gather, is_burst && bytes < buffer.len() / 2, GATHER_MS);
     }
 
+    fn stir(&mut self) {
+        if self.survey.stir() {
+            self.timers.keep(Timer::Survey, false, 0);
+        }
+    }
+
     fn set_timers(&mut self, logged: bool) {
         let (patience, alone) = (self.launch.patience, self.link.stream.is_none());
         let revive_ms = patience.revive_ms << self.revivals.min(5);
         self.timers.keep(Timer::Heartbeat, self.busy && self.life == Life::Working, patience.heartbeat_ms);
+        let survey_ms = self.survey.next_in_ms.filter(|_| self.life == Life::Working);
+        self.timers.keep(Timer::Survey, survey_ms.is_some(), survey_ms.unwrap_or_default());
         self.timers.keep(Timer::Revive, alone && self.busy && !self.parted && !self.leaving, revive_ms);
         self.timers.keep(Timer::Abandon, alone && !self.leaving, patience.abandon_ms);
         self.timers.keep(Timer::Sync, alone && self.log.at_risk(), 1000);
@@ -234,6 +247,7 @@ impl<'a> Keeper<'a> {
             Timer::Revive if !self.berth.dir().exists() => self.leave(Cause::Abandoned),
             Timer::Revive => self.revive(),
             Timer::Abandon => self.leave(Cause::Abandoned),
+            Timer::Survey => self.survey.look(self.agent.pid()),
             Timer::Sync => drop(self.log.sync()),
             Timer::Reap => self.reap(buffer),
             Timer::Gather | Timer::Heartbeat | Timer::Kill | Timer::RetryLog => {}
@@ -256,6 +270,7 @@ impl<'a> Keeper<'a> {
                 self.note(&Note::Accepted { number });
                 self.agent.unread.extend(line.into_iter().chain([b'\n']));
                 self.agent.write();
+                self.stir();
             }
             Received::Order(Order::Follow { from }) => self.link.sent = Some(from.max(self.log.start())),
             Received::Order(Order::Release { position }) => {
@@ -276,6 +291,7 @@ impl<'a> Keeper<'a> {
             self.note(&Note::Ending { cause });
             // Logged first, so that the agent's dying words can be told from its verdicts.
             let _ = self.log.write();
+            self.survey.look(self.agent.pid());
             self.agent.end(self.launch.end_by);
         }
     }

@@ -18,6 +18,7 @@ pub struct Launch {
     pub command: Vec<String>,
     pub dir: PathBuf,
     pub env: BTreeMap<String, String>,
+    pub umask: u32,
     /// Strings to mask wherever the agent prints them.
     pub secrets: Vec<String>,
     pub end_by: EndBy,

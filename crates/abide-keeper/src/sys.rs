@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 pub use rustix::process::Signal;
 use rustix::process::{self, Pid};
 
-pub use self::platform::{describe, die_with_parent, process, processes};
+pub use self::platform::{children, describe, die_with_parent, process, processes};
 
 /// A living process. Zombies are left out: they do no work, and in a container nobody may reap them.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,14 +38,22 @@ pub fn time_asleep() -> Duration {
     platform::time_with_sleep().saturating_sub(platform::time_awake())
 }
 
-/// Gives `command` none of this process's terminal, process group or inherited files.
+pub const USUAL_UMASK: u32 = 0o022;
+
+/// Sets this process's umask, and returns the one that it had.
+pub fn swap_umask(mask: u32) -> u32 {
+    process::umask(rustix::fs::Mode::from_bits_truncate(mask as _)).bits() as _
+}
+
+/// Gives `command` none of this process's terminal, process group, umask or inherited files.
 #[expect(unsafe_code)]
 pub fn detach(command: &mut Command) -> &mut Command {
     let detach = || {
         close_fds::set_fds_cloexec(3, &[]);
+        swap_umask(USUAL_UMASK);
         Ok(process::setsid().map(drop)?)
     };
-    // SAFETY: both calls are safe between fork and exec: they neither allocate nor lock.
+    // SAFETY: these calls are safe between fork and exec: they neither allocate nor lock.
     unsafe { command.pre_exec(detach) }
 }
 
@@ -102,6 +110,13 @@ mod platform {
         entries.filter_map(|entry| process(entry.file_name().to_str()?.parse().ok()?)).collect()
     }
 
+    pub fn children(pid: u32) -> Vec<Process> {
+        let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        let pids: String =
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
+        pids.split_whitespace().filter_map(|pid| process(pid.parse().ok()?)).collect()
+    }
+
     pub fn describe(pid: u32) -> Description {
         let words = |file: &str| -> Vec<String> {
             let bytes = fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default();
@@ -156,6 +171,10 @@ mod platform {
             Some(Process { pid, parent: number(1)?, group: number(2)?, session: session as u32, birth })
         };
         ps(&["-axo", "pid=,ppid=,pgid=,stat=,lstart="]).lines().filter_map(row).collect()
+    }
+
+    pub fn children(pid: u32) -> Vec<Process> {
+        processes().into_iter().filter(|process| process.parent == pid).collect()
     }
 
     pub fn describe(pid: u32) -> Description {

@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
 
 use abide_host::api::wire::{CallerEnv, KEY_HEADER};
 use abide_host::config::Config;
@@ -21,9 +22,14 @@ use crate::starter::Starter;
 /// A call that kills this many hosts in a row is not tried on another.
 const MAX_TRIES: usize = 50;
 
+/// A host that works answers in this time, even one that has just started and has logs to read.
+const GRACE: Duration = Duration::from_secs(10);
+
 pub struct Client {
     pub starter: Starter,
     has_connected: Cell<bool>,
+    /// When to stop waiting for a host that does not answer.
+    deadline: Cell<Option<Instant>>,
 }
 
 /// A request that can be made any number of times.
@@ -76,12 +82,18 @@ pub fn thread_path(thread: &str, rest: &str) -> String {
 }
 
 pub fn own_env() -> Option<CallerEnv> {
-    Some(CallerEnv(environment::own()))
+    Some(CallerEnv(environment::lent()))
 }
 
 impl Client {
     pub fn new() -> Result<Self> {
-        Ok(Self { starter: Starter::new()?, has_connected: Cell::new(false) })
+        Ok(Self { starter: Starter::new()?, has_connected: Cell::new(false), deadline: Cell::new(None) })
+    }
+
+    /// The first timeout that is given stands.
+    pub fn give_up_after(&self, timeout: Option<Duration>) {
+        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout.checked_add(GRACE)?));
+        self.deadline.set(self.deadline.get().or(deadline));
     }
 
     pub async fn call<T: DeserializeOwned>(&self, call: &Call) -> Result<T> {
@@ -142,7 +154,15 @@ impl Client {
             tokio::spawn(connection);
             sender.send_request(request).await
         };
-        match exchange.await.map(Response::into_parts) {
+        let left =
+            self.deadline.get().map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
+        let reply = tokio::time::timeout(left, exchange).await.map_err(|_| {
+            Exit::TimedOut.because(
+                "the host does not answer",
+                "if it is suspended, resume it; or kill it, which loses no work",
+            )
+        })?;
+        match reply.map(Response::into_parts) {
             Ok((head, body)) if head.status.is_success() => Ok(Some(body)),
             Ok((_, body)) => match body.collect().await {
                 Ok(body) => Err(serde_json::from_slice::<Problem>(&body.to_bytes())?.into()),

@@ -121,6 +121,7 @@ impl Demo {
             parent: None,
             call: None,
             background: false,
+            resumer: Default::default(),
         };
         emit(Observation::SubagentStarted(start));
         self.scout = Some(id.clone());
@@ -212,7 +213,7 @@ impl Demo {
             Command::Send { id, .. } => emit(Observation::InputTaken(id)),
             Command::StopSubagent { .. } => self.end_scout(Verdict::Stopped),
             Command::SetMode(mode) => self.mode = mode,
-            Command::Answer { .. } | Command::StopBackground { .. } | Command::SetModel(_) => {}
+            _ => {}
         }
         Ok(())
     }

@@ -14,6 +14,9 @@ pub enum Exit {
     Usage = 2,
     NeedsUser = 3,
     TimedOut = 4,
+    /// As a shell reports SIGINT and SIGTERM.
+    Interrupted = 130,
+    Terminated = 143,
 }
 
 #[derive(Debug)]

@@ -33,6 +33,7 @@ pub enum Purpose {
 
 pub async fn follow(client: &Client, thread: &str, purpose: Purpose, waiting: &Waiting) -> Result {
     let message = if let Purpose::Message(id) = purpose { Some(id) } else { None };
+    client.give_up_after(waiting.timeout);
     let subscription =
         Subscription { client, thread, releases: purpose != Purpose::Watch, reaching: message };
     let (sender, mut news) = mpsc::channel(64);
@@ -41,7 +42,10 @@ pub async fn follow(client: &Client, thread: &str, purpose: Purpose, waiting: &W
         std::future::pending::<Result<()>>().await
     });
     let mut timeout = pin!(sleep(waiting.timeout.unwrap_or(Duration::MAX)));
-    let mut terminate = signal(SignalKind::terminate())?;
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let leave = |exit: Exit| {
+        Err(exit.because("detached; the work goes on", format!("`abide show {} --follow`", short_id(thread))))
+    };
 
     let is_shown = !waiting.json && (std::io::stdout().is_terminal() || purpose == Purpose::Watch);
     let may_ask = purpose != Purpose::Wait && !answer::is_run_by_agent(&client.starter.home);
@@ -74,11 +78,12 @@ pub async fn follow(client: &Client, thread: &str, purpose: Purpose, waiting: &W
             },
             // Not before the thread has been looked at once, so that a timeout of 0 asks how it stands.
             () = &mut timeout, if page.is_some() => break Err(Exit::TimedOut.because("timed out; the work goes on", hint("wait", thread))),
-            _ = terminate.recv() => break Err(Exit::Failed.because("", "")),
+            _ = interrupt.recv() => break leave(Exit::Interrupted),
+            _ = terminate.recv() => break leave(Exit::Terminated),
             () = sleep(FRAME), if live.as_ref().is_some_and(Live::is_animated) => {}
             Some(intent) = Live::intent(&mut live) => match intent {
                 None => {}
-                Some(Intent::Detach) => break Err(Exit::Completed.because("detached; the work goes on", format!("`abide show {} --follow`", short_id(thread)))),
+                Some(Intent::Detach) => break leave(Exit::Completed),
                 Some(intent) => {
                     // Someone else may have answered first, which the transcript is about to show.
                     if let Err(failure) = act(client, thread, intent).await {
@@ -176,7 +181,13 @@ fn ending(page: &Page, message: Option<Id>, is_asking: bool) -> Option<Result<()
         (Settlement::Stopped, ..) => Exit::Failed.because("the thread was stopped", ""),
         (Settlement::Failed, ..) => {
             let error = ours.last().or(page.responses.last()).and_then(|response| response.error.as_deref());
-            Exit::Failed.because(format!("{}{held}", error.unwrap_or("the turn failed")), next("continue"))
+            Exit::Failed.because(
+                format!("{}{held}", error.unwrap_or("the turn failed")),
+                format!(
+                    "{} tries it again; `abide send` and `abide set` try something else",
+                    next("continue")
+                ),
+            )
         }
     }))
 }

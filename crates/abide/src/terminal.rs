@@ -4,6 +4,7 @@ pub mod dialog;
 pub mod live;
 pub mod rows;
 mod screen;
+mod streamed;
 pub mod style;
 pub mod text;
 

@@ -110,6 +110,7 @@ impl<'a> Scribe<'a> {
             parent: None,
             call: None,
             background: true,
+            resumer: Default::default(),
         }));
         if finishes {
             self.see(Observation::SubagentEnded {

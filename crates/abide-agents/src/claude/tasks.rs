@@ -1,7 +1,7 @@
 //! Subagents, background shells and monitors, which Claude Code all calls tasks.
 
 use abide_core::agent::{Observation, SubagentStart, Verdict};
-use abide_core::model::Author;
+use abide_core::model::{Author, Resumer};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -44,6 +44,7 @@ impl Claude {
                 parent: frame["parent_task_id"].owned().or(caller),
                 call: frame["tool_use_id"].owned(),
                 background: frame["is_backgrounded"].is_true(),
+                resumer: Resumer::Model,
             })
         } else {
             let command = call.map_or_else(|| title.clone(), |call| call.call.input.clone());

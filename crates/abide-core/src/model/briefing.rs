@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Interruption, Message, Note, Report, SubagentState, ToolState, clip};
+use super::{Excerpt, Interruption, Message, Note, Report, Resumer, SubagentState, ToolState, clip};
 use crate::Past;
 
 /// Enough of a command or a prompt to know it by, and a bound on the briefing.
@@ -28,14 +28,26 @@ pub enum Point {
         answer: String,
         allowed: bool,
     },
+    /// It was cut off. `parent` is the subagent that it works for.
     Subagent {
+        id: String,
+        name: String,
+        resumer: Resumer,
+        parent: Option<String>,
+    },
+    SubagentStopped {
         id: String,
         name: String,
     },
     Background {
         command: String,
     },
+    BackgroundEnded {
+        command: String,
+    },
     Report(Report),
+    /// The user stopped the work that the other points are about.
+    Stopped,
 }
 
 /// A tool call or a request, as the model would know it.
@@ -52,8 +64,21 @@ impl Point {
         matches!(self, Point::Subagent { .. } | Point::Background { .. })
     }
 
-    fn words(&self, past: &dyn Past) -> String {
+    fn words(&self, past: &dyn Past, briefing: &Briefing) -> String {
+        let is_cut_off = |subagent: &str| {
+            briefing.points.iter().any(|point| matches!(point, Point::Subagent { id, .. } if id == subagent))
+        };
         match self {
+            Point::Stopped => {
+                "The user stopped your last turn. Take it up again only if the user asks.".into()
+            }
+            Point::SubagentStopped { id, name } => format!(
+                "The user stopped the subagent {name:?} ({id}). Do not resume it, whatever any other notice says."
+            ),
+            Point::BackgroundEnded { command } => format!(
+                "This background command had run to its end before the restart, whatever any other notice says. Read its output before you think of running it again:\n{}",
+                quote(command, QUOTE_CHARS)
+            ),
             Point::PossiblySeen(message) => {
                 let files: String =
                     message.attachments.iter().map(|a| format!("\n(attached: {})", a.name)).collect();
@@ -74,13 +99,26 @@ impl Point {
             Point::CutOff { call, may_have_run: false } => {
                 format!("This call was still awaiting approval. It did not run:\n{}", call.words(past))
             }
+            Point::Answered { call: call @ Quote { subagent: Some(id), .. }, allowed: true, .. } => format!(
+                "The user has since approved this for the subagent {id} alone. Once resumed, it is to make the same call again:\n{}",
+                call.words(past)
+            ),
             Point::Answered { call, allowed: true, .. } => {
                 format!("The user has since approved this. Make the same call again:\n{}", call.words(past))
             }
             Point::Answered { call, answer, .. } => {
                 format!("You had asked the user about this:\n{}\nThe user {answer}", call.words(past))
             }
-            Point::Subagent { id, name } => format!(
+            Point::Subagent { id, name, .. } if briefing.resumed().contains(&id.as_str()) => format!(
+                "The subagent {name:?} ({id}) was cut off, and abide has resumed it. Do not resume it or start \
+                 another: its report will come as a message."
+            ),
+            Point::Subagent { id, name, parent: Some(parent), .. } if is_cut_off(parent) => format!(
+                "The subagent {name:?} was cut off while it worked for the subagent {parent}. Do not resume it \
+                 yourself. If you resume {parent}, tell it that it can resume this one by its id, {id}."
+            ),
+            Point::Subagent { name, resumer: Resumer::ModelAs(id), .. }
+            | Point::Subagent { id, name, .. } => format!(
                 "The subagent {name:?} was cut off. If its work is still needed, resume it by its id, {id}, \
                  which keeps its history. Do not start a new one for the same task."
             ),
@@ -121,25 +159,51 @@ pub(crate) struct Briefing<'a> {
     pub continues: Option<&'a Note>,
     pub working_on: Option<&'a Message>,
     pub points: &'a [Point],
+    pub dir: &'a str,
     pub recap: Option<String>,
 }
 
+const RESTARTED: &str = "Your process was cut off by a restart.";
+const NO_REFUSAL: &str = "That was no refusal: nobody rejected or interrupted your work.";
+const GO_ON: &str = "Continue from where you left off, without repeating what is done.";
+const SENDER: &str = "This notice is from abide, which hosts this session.";
+
 impl Briefing<'_> {
+    /// The subagents that abide resumes itself. A new message leaves that to the model, which may be told otherwise.
+    pub fn resumed(&self) -> Vec<&str> {
+        let points = self.points.iter().filter(|_| self.continues.is_some() && self.recap.is_none());
+        points
+            .filter_map(|point| {
+                if let Point::Subagent { id, resumer: Resumer::Abide, .. } = point {
+                    Some(id.as_str())
+                } else {
+                    None
+                }
+            })
+            .collect()
+    }
+
     pub fn words(&self, past: &dyn Past) -> String {
-        let opening = match self.continues.map(|note| note.cause) {
-            None | Some(Interruption::ServerRestart | Interruption::AgentRestart) => {
-                "Your process was cut off by a restart. That was no refusal: nobody rejected or interrupted your work."
-            }
-            Some(Interruption::Outage) => "Your turn ended because the model's API was out of reach.",
-            Some(Interruption::UsageLimit) => "Your turn ended at a usage limit.",
-            Some(Interruption::Error) => "Your turn ended with an error.",
-        };
+        let mut opening = vec![SENDER];
+        opening.extend(match self.continues.map(|note| note.cause) {
+            None if self.points.is_empty() => Some("You are taking over a conversation."),
+            None | Some(Interruption::ServerRestart | Interruption::AgentRestart) => None,
+            Some(Interruption::Outage) => Some("Your turn ended because the model's API was out of reach."),
+            Some(Interruption::UsageLimit) => Some("Your turn ended at a usage limit."),
+            Some(Interruption::Error) => Some("Your turn ended with an error."),
+        });
+        let shell = format!("Your shell starts afresh, in {}.", self.dir);
+        if !self.points.is_empty() || self.continues.is_some_and(Note::follows_restart) {
+            opening.push(RESTARTED);
+            opening.extend((!self.points.contains(&Point::Stopped)).then_some(NO_REFUSAL));
+            opening.push(&shell);
+        }
         let closing = match self.continues {
             None => "The user's message follows.",
             Some(note) if note.background => "Restart what is still needed, and leave the rest.",
-            Some(_) => "Continue from where you left off, without repeating what is done.",
+            Some(_) => GO_ON,
         };
-        let mut paragraphs = vec![format!("This notice is from abide, which hosts this session. {opening}")];
+        let mut paragraphs = vec![opening.join(" ")];
         paragraphs.extend(self.recap.clone());
         paragraphs.extend(self.working_on.map(|message| {
             format!(
@@ -147,8 +211,25 @@ impl Briefing<'_> {
                 quote(&message.text.load(past), QUOTE_CHARS)
             )
         }));
-        paragraphs.extend(self.points.iter().map(|point| point.words(past)));
+        // A subagent is a part of the session that started it, and a recap means another session.
+        let points = self
+            .points
+            .iter()
+            .filter(|point| self.recap.is_none() || !matches!(point, Point::Subagent { .. }));
+        paragraphs.extend(points.map(|point| point.words(past, self)));
         paragraphs.push(closing.into());
         paragraphs.join("\n\n")
+    }
+
+    /// What a subagent that abide resumes is told.
+    pub fn words_for(&self, subagent: &str, past: &dyn Past) -> String {
+        let is_its = |point: &&Point| matches!(point, Point::CutOff { call, .. } | Point::Answered { call, .. } if call.subagent.as_deref() == Some(subagent));
+        let points = self.points.iter().filter(is_its).map(|point| point.words(past, self));
+        [format!("{SENDER} {RESTARTED} {NO_REFUSAL}")]
+            .into_iter()
+            .chain(points)
+            .chain([GO_ON.into()])
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }

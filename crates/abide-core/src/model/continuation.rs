@@ -29,12 +29,19 @@ pub struct Note {
     /// Whether the turn had ended, and only background work was cut off.
     #[serde(default, skip_serializing_if = "is_default")]
     pub background: bool,
+    /// Whether the agent died while the work waited out another cause.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub also_restarted: bool,
     /// How the agent exited and its last words on stderr, or the error.
     #[serde(default, skip_serializing_if = "is_default")]
     pub detail: Option<String>,
 }
 
 impl Note {
+    pub fn follows_restart(&self) -> bool {
+        self.cause.is_restart() || self.also_restarted
+    }
+
     pub fn text(&self) -> String {
         let what = if self.background { "Asked to restart background work" } else { "Continued" };
         let why = match self.cause {
@@ -44,7 +51,7 @@ impl Note {
             Interruption::UsageLimit => "a usage limit",
             Interruption::Error => "an error",
         };
-        format!("{what} after {why}")
+        format!("{what} after {why}{}", if self.also_restarted { ", and a restart" } else { "" })
     }
 }
 

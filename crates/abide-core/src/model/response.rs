@@ -124,6 +124,8 @@ pub struct Turn {
     pub todos: Option<Id>,
     /// The last few tool calls to finish. An agent that dies may not have saved their results.
     pub recent_calls: Vec<Id>,
+    /// The last background commands that ended during it, which its model may not have heard.
+    pub ended_background: Vec<super::Background>,
     /// A bad end that is not believed yet, since an agent that is about to exit reports one too.
     pub faltered: Option<(Time, Failure)>,
 }

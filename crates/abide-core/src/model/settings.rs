@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::is_default;
 
@@ -15,12 +16,24 @@ pub struct Settings {
     /// `None` leaves the choice to the agent.
     #[serde(skip_serializing_if = "is_default")]
     pub model: Option<String>,
+    /// How hard the model thinks, in the agent's own terms.
+    #[serde(skip_serializing_if = "is_default")]
+    pub effort: Option<String>,
     /// `None` until the agent has said what its user's own settings make it.
     #[serde(skip_serializing_if = "is_default")]
     pub mode: Option<String>,
     /// What the user allowed for this thread, in the agent's own terms.
     #[serde(skip_serializing_if = "is_default")]
     pub rules: Vec<String>,
+}
+
+/// A change of settings. What is `None` stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Choices {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub mode: Option<String>,
 }
 
 /// Whether `mode` lets an agent do no more than `limit` does. An agent's own modes compare only to themselves.

@@ -22,10 +22,27 @@ pub struct Subagent {
     pub call: Option<String>,
     pub state: SubagentState,
     pub stopped_by: Option<StoppedBy>,
+    /// The user stopped it for good, and not just with its turn. Any later run is stopped at once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub barred: bool,
     /// Whether its latest run goes on beside its parent.
     pub background: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub resumer: Resumer,
     /// Never empty.
     pub runs: Vec<Run>,
+}
+
+/// Who can resume a subagent that was cut off. Exactly one party does.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resumer {
+    /// Its parent's model, by its id.
+    #[default]
+    Model,
+    /// The same, by this other name.
+    ModelAs(String),
+    Abide,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -72,7 +72,9 @@ impl Step<'_> {
             let cause = continuation.note.detail.as_deref().unwrap_or("The server went down each time.");
             Some(Pause::new(PauseReason::TooManyAttempts, format!("{text} {cause}")))
         };
-        if !continuation.note.cause.is_restart() {
+        // A usage limit may well take days to reset.
+        let may_age = continuation.note.cause != Interruption::UsageLimit;
+        if !continuation.note.follows_restart() {
             None
         } else if attempts.in_a_row >= MAX_IN_A_ROW {
             with_cause(format!("The agent was tried {MAX_IN_A_ROW} times in a row, and finished nothing."))
@@ -80,7 +82,7 @@ impl Step<'_> {
             with_cause(format!("The agent was restarted {MAX_IN_A_RESPONSE} times for this message."))
         } else if continuation.ordered {
             None
-        } else if self.now.since(continuation.cut_at) > MAX_AGE_MS {
+        } else if may_age && self.now.since(continuation.cut_at) > MAX_AGE_MS {
             Some(Pause::new(PauseReason::TooOld, "The work was cut off more than 24 hours ago."))
         } else if !policy.continue_after_restart && !continuation.unbegun {
             Some(Pause::new(
@@ -121,7 +123,7 @@ impl Step<'_> {
     }
 
     fn continue_after(&mut self, cause: Interruption, detail: Option<String>, cut_at: Time) {
-        let note = Note { cause, background: false, detail };
+        let note = Note { cause, background: false, also_restarted: false, detail };
         let (found_at, unbegun, ordered, attempted) = (self.now, false, false, false);
         self.emit(Event::ContinuationDue(Continuation {
             note,

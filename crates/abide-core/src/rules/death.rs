@@ -2,8 +2,8 @@
 
 use super::Step;
 use crate::model::{
-    Body, Continuation, Ending, Id, Interruption, Item, Level, Note, Point, Quote, Reach, StoppedBy,
-    SubagentState, Time, ToolState, clip, headline,
+    Background, Body, Continuation, Ending, Id, Interruption, Item, Level, Note, Point, Quote, Reach,
+    StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline,
 };
 use crate::{Death, Event, Exit, Fate};
 
@@ -22,6 +22,7 @@ impl Step<'_> {
         self.salvage_answers();
         self.close_background(death.exit.map(|exit| exit.at));
         let was_cut_off = had_begun || self.thread.briefing.len() > briefed;
+        self.brief_stop();
 
         self.emit(Event::AgentGone { last_sign });
         if !death.strays.is_empty() {
@@ -34,7 +35,12 @@ impl Step<'_> {
         if was_cut_off || process.ending != Some(Ending::Retired) {
             let is_servers = process.ending == Some(Ending::Shutdown) || death.with_server;
             let cause = if is_servers { Interruption::ServerRestart } else { Interruption::AgentRestart };
-            let note = Note { cause, background: false, detail: detail(&death, process.ending) };
+            let note = Note {
+                cause,
+                background: false,
+                also_restarted: false,
+                detail: detail(&death, process.ending),
+            };
             self.plan_continuation(note, last_sign, had_begun);
         }
     }
@@ -98,9 +104,12 @@ impl Step<'_> {
         let is_wanted = self.thread.stopped != Some(Reach::Thread);
         for entry in self.thread.subagents.clone() {
             let is_known = exited_at.is_some() || entry.is_stopped_by_user();
-            if !entry.is_stopped_by_user() && is_wanted {
-                self.brief(Point::Subagent { id: entry.id.clone(), name: entry.name.clone() });
-            }
+            let Subagent { id, name, resumer, parent, .. } = entry.clone();
+            self.brief(if entry.is_stopped_by_user() || !is_wanted {
+                Point::SubagentStopped { id, name }
+            } else {
+                Point::Subagent { id, name, resumer, parent }
+            });
             let state = if is_known { SubagentState::Stopped } else { SubagentState::Unverifiable };
             self.settle(entry, state, StoppedBy::CutOff, exited_at);
         }
@@ -109,10 +118,14 @@ impl Step<'_> {
                 self.brief(Point::Background { command: background.command });
             }
         }
+        let ended = self.thread.turn.iter().flat_map(|turn| turn.ended_background.clone());
+        for Background { command, .. } in ended.collect::<Vec<_>>() {
+            self.brief(Point::BackgroundEnded { command });
+        }
         self.thread.reports.clone().into_iter().for_each(|report| self.brief(Point::Report(report)));
     }
 
-    fn brief(&mut self, point: Point) {
+    pub(super) fn brief(&mut self, point: Point) {
         if !self.thread.briefing.contains(&point) {
             self.emit(Event::Briefed(point));
         }
@@ -122,12 +135,20 @@ impl Step<'_> {
         let (thread, found_at) = (&*self.thread, self.now);
         let is_open = thread.open_response().is_some();
         let continuation = match thread.continuation.clone() {
-            // It is paused or waiting for its time, and this death changes nothing about that.
-            Some(earlier) if !earlier.attempted => earlier,
+            // It is paused or waiting for its time, and goes on waiting.
+            Some(earlier) if !earlier.attempted => {
+                let also_restarted = !earlier.note.cause.is_restart();
+                Continuation { note: Note { also_restarted, ..earlier.note }, ..earlier }
+            }
             // The attempt failed before the agent took it up, so it is still the same continuation.
             Some(earlier) => {
                 let cause = if earlier.note.cause.is_restart() { earlier.note.cause } else { note.cause };
-                let note = Note { cause, detail: note.detail.or(earlier.note.detail), ..earlier.note };
+                let note = Note {
+                    cause,
+                    detail: note.detail.or(earlier.note.detail),
+                    also_restarted: false,
+                    ..earlier.note
+                };
                 Continuation {
                     note,
                     found_at,
@@ -136,6 +157,8 @@ impl Step<'_> {
                     ..earlier
                 }
             }
+            // A new response would hide the failure. The briefing waits for the user's Continue.
+            None if thread.has_failed() && thread.requests.is_empty() => return,
             None if is_open || self.is_background_cut_off() => {
                 let unbegun = is_open && !had_begun;
                 let note = Note { background: !is_open, ..note };
@@ -149,9 +172,11 @@ impl Step<'_> {
     /// Whether a thread whose turn had ended has a reason of its own to go on.
     pub(super) fn is_background_cut_off(&self) -> bool {
         let thread = &*self.thread;
-        let is_outstanding =
-            |point: &Point| point.revives() || matches!(point, Point::Report(_) | Point::Answered { .. });
-        thread.stopped.is_none()
+        let is_outstanding = |point: &Point| match point {
+            Point::Answered { call, .. } => call.subagent.is_some() || thread.stopped.is_none(),
+            point => point.revives() || matches!(point, Point::Report(_)),
+        };
+        thread.stopped != Some(Reach::Thread)
             && (thread.briefing.iter().any(is_outstanding) || !thread.requests.is_empty())
     }
 }

@@ -1,9 +1,10 @@
 //! Launching and ending the agent, and the settings that it runs with.
 
 use super::Step;
-use crate::Event;
 use crate::agent::Command;
-use crate::model::{Ending, Footprint, Pause, PauseReason, Settings};
+use crate::model::{Choices, Ending, Footprint, Pause, PauseReason, Settings};
+use crate::view::ThreadState;
+use crate::{Event, Refusal};
 
 /// A launch that takes longer than this was held up, by a full disk or by sleep.
 const SLOW_LAUNCH_MS: u64 = 5000;
@@ -46,7 +47,7 @@ impl Step<'_> {
     }
 
     pub(super) fn session_seen(&mut self, session: String) {
-        if self.thread.session.as_ref() != Some(&session) {
+        if self.thread.session.as_ref() != Some(&session) && !self.thread.is_retired() {
             self.emit(Event::SessionSeen(session));
         }
     }
@@ -73,25 +74,65 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn configure(&mut self, model: Option<String>, mode: Option<String>) {
-        let settings = &self.thread.settings;
-        let model = model.filter(|model| settings.model.as_ref() != Some(model));
-        let mode = mode.filter(|mode| settings.mode.as_ref() != Some(mode));
-        if model.is_none() && mode.is_none() {
-            return;
+    /// An agent that resumes nothing gets the recap each time, with no need to ask.
+    pub(super) fn cannot_resume(&mut self) {
+        if self.thread.has_history {
+            self.compacted(format!(
+                "{} cannot resume a session, and goes on from a recap",
+                self.thread.agent
+            ));
         }
+        self.emit(Event::SessionDropped { recap: self.thread.has_history });
+    }
+
+    pub(super) fn change_agent(&mut self, agent: String) -> Result<(), Refusal> {
+        let thread = &*self.thread;
+        if thread.agent == agent {
+            return Ok(());
+        }
+        if thread.agent_is_working() || !thread.requests.is_empty() || thread.state() == ThreadState::Working
+        {
+            return Err(Refusal::AgentAtWork);
+        }
+        self.compacted(format!("Changed agent from {} to {agent}, which goes on from a recap", thread.agent));
+        self.end_agent(Ending::Retired);
+        self.emit(Event::AgentChanged(agent));
+        self.emit(Event::SessionDropped { recap: true });
         self.change_settings(|settings| {
-            settings.model = model.clone().or(settings.model.take());
-            settings.mode = mode.clone().or(settings.mode.take());
+            *settings = Settings { mode: settings.mode.take(), ..Settings::default() }
+        });
+        // Whatever it was paused for was the old agent's trouble.
+        match self.continue_on_order() {
+            Ok(()) if self.thread.pause.is_some() => self.emit(Event::Unpaused),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(super) fn configure(&mut self, Choices { model, effort, mode }: Choices) {
+        let mut commands = Vec::new();
+        self.change_settings(|settings| {
+            let mut choose =
+                |setting: &mut Option<String>, chosen: Option<String>, command: fn(String) -> Command| {
+                    if let Some(chosen) = chosen.filter(|chosen| setting.as_ref() != Some(chosen)) {
+                        commands.push(command(setting.insert(chosen).clone()));
+                    }
+                };
+            choose(&mut settings.model, model, Command::SetModel);
+            choose(&mut settings.effort, effort, Command::SetEffort);
+            choose(&mut settings.mode, mode, Command::SetMode);
         });
         // One that is still starting may have been launched with the old settings.
-        if self.thread.process.as_ref().is_some_and(|process| !process.ready) {
+        if !commands.is_empty() && self.thread.process.as_ref().is_some_and(|process| !process.ready) {
             self.emit(Event::AgentOutdated);
         }
-        model.map(Command::SetModel).into_iter().chain(mode.map(Command::SetMode)).for_each(|c| self.tell(c));
+        commands.into_iter().for_each(|command| self.tell(command));
     }
 
     pub(super) fn model_seen(&mut self, name: String, chosen: bool) {
+        if self.thread.is_retired() {
+            return;
+        }
         if chosen {
             self.change_settings(|settings| settings.model = Some(name.clone()));
         }
@@ -102,7 +143,8 @@ impl Step<'_> {
 
     pub(super) fn mode_seen(&mut self, mode: String) {
         // An outdated agent reports the mode that the user has already moved on from.
-        if self.thread.process.as_ref().is_some_and(|process| !process.outdated) {
+        if self.thread.process.as_ref().is_some_and(|process| !process.outdated) && !self.thread.is_retired()
+        {
             self.change_settings(|settings| settings.mode = Some(mode));
         }
     }

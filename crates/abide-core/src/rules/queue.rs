@@ -107,9 +107,19 @@ impl Step<'_> {
             && working_on.is_none()
             && thread.briefing.is_empty()
             && recap.is_none();
-        let briefing = Briefing { continues: note.as_ref(), working_on, points: &thread.briefing, recap };
+        let briefing = Briefing {
+            continues: note.as_ref(),
+            working_on,
+            points: &thread.briefing,
+            dir: &thread.dir,
+            recap,
+        };
+        let resume =
+            |id: &str| Command::ResumeSubagent { id: id.into(), briefing: briefing.words_for(id, self.past) };
+        let resumes: Vec<_> = briefing.resumed().into_iter().map(resume).collect();
         let briefing = (!is_plain).then(|| briefing.words(self.past));
         self.write(None, note, briefing, &thread.unsent.clone());
+        resumes.into_iter().for_each(|resume| self.tell(resume));
     }
 
     fn write(

@@ -11,7 +11,7 @@ use crate::{Event, Refusal};
 
 impl Step<'_> {
     pub(super) fn asked(&mut self, asking: Asking) {
-        let Asking { key, by, call, fingerprint, kind, title, detail, questions, offers } = asking;
+        let Asking { key, by, call, fingerprint, kind, title, detail, questions, mut offers } = asking;
         let thread = &*self.thread;
         let is_stopped = thread.stopped == Some(Reach::Thread)
             || thread.winding_down.is_some() && by == Author::Agent
@@ -22,6 +22,8 @@ impl Step<'_> {
         if is_stopped {
             return self.refuse_for_stop(key);
         }
+        // A rule that was read with a secret masked in it is not the agent's rule.
+        offers.retain(|offer| !offer.covers.contains("[masked]"));
         let may_have_run = thread.spent.contains(&fingerprint);
         let ask =
             Ask { kind, title, detail: self.excerpt(detail), questions, offers, may_have_run, settled: None };

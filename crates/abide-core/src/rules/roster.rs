@@ -4,7 +4,8 @@ use super::Step;
 use crate::Event;
 use crate::agent::{SubagentStart, Verdict};
 use crate::model::{
-    Author, Background, Body, Item, Reach, Report, Run, StoppedBy, Subagent, SubagentState, Time, clip,
+    Author, Background, Body, Item, Reach, Report, Resumer, Run, StoppedBy, Subagent, SubagentState, Time,
+    clip,
 };
 use crate::thread::Doubt;
 
@@ -16,7 +17,7 @@ impl Step<'_> {
     }
 
     pub(super) fn subagent_started(&mut self, start: SubagentStart) {
-        let SubagentStart { id, run, name, parent, call, background } = start;
+        let SubagentStart { id, run, name, parent, call, background, resumer } = start;
         let mut entry = self.subagent(&id).unwrap_or_else(|| self.new_entry(id, name, parent, call));
         if entry.runs.last().is_none_or(|latest| latest.key != run) {
             if entry.is_at_work() && !entry.runs.is_empty() {
@@ -26,10 +27,14 @@ impl Step<'_> {
             (entry.state, entry.stopped_by) = (SubagentState::Working, None);
         }
         entry.background = background;
+        // After a restart an adapter may know less of it than the entry does.
+        if resumer != Resumer::Model {
+            entry.resumer = resumer;
+        }
         self.emit(Event::SubagentChanged(entry.clone()));
         self.file_work_of(&entry);
-        if self.thread.stopped == Some(Reach::Thread) && entry.is_at_work() {
-            self.stop_subagent(entry);
+        if (entry.barred || self.thread.stopped == Some(Reach::Thread)) && entry.is_at_work() {
+            self.stop_subagent(entry, true);
         }
     }
 
@@ -53,7 +58,9 @@ impl Step<'_> {
             call,
             state: SubagentState::Working,
             stopped_by: None,
+            barred: false,
             background: false,
+            resumer: Resumer::Model,
             runs: Vec::new(),
         }
     }
@@ -99,8 +106,8 @@ impl Step<'_> {
         }
         self.interrupt_items(|open| open.item.by.subagent() == Some(id));
         self.drop_requests(|request| request.item.by.subagent() == Some(id) && request.key.is_some());
-        // A nested subagent reports to its own parent, not to the thread's model.
-        if let Some(text) = text.filter(|_| entry.parent.is_none()) {
+        // A nested subagent reports to its own parent. Once resumed, it reports to the thread's model.
+        if let Some(text) = text.filter(|_| entry.parent.is_none() || entry.runs.len() > 1) {
             let report =
                 Report { subagent: id.into(), name: entry.name.clone(), state, text: self.excerpt(text) };
             self.emit(Event::Reported(report));

@@ -40,7 +40,7 @@ impl Step<'_> {
                         ..entry
                     }));
                 }
-                _ => self.stop_subagent(entry),
+                _ => self.stop_subagent(entry, reach == Reach::Thread),
             }
         }
         if reach == Reach::Thread {
@@ -50,11 +50,19 @@ impl Step<'_> {
                 .into_iter()
                 .for_each(|background| self.stop_background(background));
         }
+        self.brief_stop();
+    }
+
+    /// A model that is told of a restart must not take it that nobody stopped it.
+    pub(super) fn brief_stop(&mut self) {
+        if self.thread.stopped.is_some() && !self.thread.briefing.is_empty() {
+            self.brief(Point::Stopped);
+        }
     }
 
     pub(super) fn stop_part(&mut self, id: &str) -> Result<(), Refusal> {
         match (self.subagent(id), self.thread.background.iter().find(|background| background.id == id)) {
-            (Some(entry), _) => self.stop_subagent(entry),
+            (Some(entry), _) => self.stop_subagent(entry, true),
             (_, Some(background)) => self.stop_background(background.clone()),
             (None, None) => return Err(Refusal::NoSuchPart(id.into())),
         }
@@ -62,17 +70,18 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn stop_subagent(&mut self, mut entry: Subagent) {
+    pub(super) fn stop_subagent(&mut self, mut entry: Subagent, barred: bool) {
         let id = entry.id.clone();
         if entry.is_at_work() {
             self.tell(Command::StopSubagent { id: id.clone() });
         } else if entry.state == SubagentState::Unverifiable || entry.stopped_by == Some(StoppedBy::CutOff) {
             entry.state = SubagentState::Stopped;
             self.emit(Event::Unbriefed { subagent: id.clone() });
+            self.brief(Point::SubagentStopped { id: id.clone(), name: entry.name.clone() });
         } else {
             return;
         }
-        self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(StoppedBy::User), ..entry }));
+        self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(StoppedBy::User), barred, ..entry }));
         let is_its = |request: &Request| request.item.by.subagent() == Some(&id);
         let unanswered = self.thread.requests.iter().filter(|request| is_its(request) && !request.sent);
         unanswered

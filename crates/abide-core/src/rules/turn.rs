@@ -35,6 +35,7 @@ impl Step<'_> {
         let is_unexplained =
             !delivery.steer && self.thread.winding_down.is_none() && !self.thread.is_ending();
         self.emit(Event::InputReturned(id));
+        self.brief_stop();
         if is_unexplained {
             self.fail(format!("{} dropped the message without reading it.", self.thread.agent), self.now);
         }

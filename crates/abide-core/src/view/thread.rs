@@ -20,6 +20,7 @@ pub struct ThreadView {
     /// The process that the keeper started.
     pub agent_pid: Option<u32>,
     pub model: Option<String>,
+    pub effort: Option<String>,
     pub mode: Option<String>,
     pub requests: Vec<RequestView>,
     /// Messages that wait for their turn, each cut to its start.
@@ -121,8 +122,7 @@ impl Thread {
             }),
             None => self.held.then(|| PauseView {
                 reason: PauseReason::Held,
-                text: "The work was cut off when the host went down, and is held until it is asked for."
-                    .into(),
+                text: "The work has been on hold since the host stopped.".into(),
                 resets_at: None,
                 continues_at: None,
             }),
@@ -158,6 +158,7 @@ impl Viewer<'_> {
             pause: thread.pause_view(),
             agent_pid: thread.process.as_ref().and_then(|process| Some(process.started.as_ref()?.pid)),
             model: thread.model_seen.clone().or(thread.settings.model.clone()),
+            effort: thread.settings.effort.clone(),
             mode: thread.settings.mode.clone(),
             requests: thread
                 .open_requests()

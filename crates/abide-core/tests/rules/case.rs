@@ -16,6 +16,8 @@ pub struct Case {
     /// Off while no host runs, or the keeper's log is still being read.
     pub advancing: bool,
     pub now: Time,
+    /// Who can resume the subagents that are started.
+    pub resumer: Resumer,
     past: Memory,
     events: Vec<(Time, Event)>,
     told: Vec<Command>,
@@ -34,7 +36,17 @@ impl Case {
         let (thread, outcome) =
             Thread::create(now, "thread-id", "agent", "/dir", Settings::default(), &draft);
         let (policy, past, events, told) = Default::default();
-        let mut case = Self { thread, policy, advancing: true, now, past, events, told, keys: 0 };
+        let mut case = Self {
+            thread,
+            policy,
+            advancing: true,
+            now,
+            resumer: Resumer::Model,
+            past,
+            events,
+            told,
+            keys: 0,
+        };
         case.store(outcome);
         case.send("go");
         case
@@ -202,14 +214,19 @@ impl Case {
     }
 
     pub fn spawn(&mut self, id: &str, background: bool) -> &mut Self {
+        self.spawn_for(None, id, background)
+    }
+
+    pub fn spawn_for(&mut self, parent: Option<&str>, id: &str, background: bool) -> &mut Self {
         let (run, call) = (self.key(), Some(format!("call-{id}")));
         self.see(Observation::SubagentStarted(SubagentStart {
             id: id.into(),
             run,
             name: id.to_uppercase(),
-            parent: None,
+            parent: parent.map(Into::into),
             call,
             background,
+            resumer: self.resumer.clone(),
         }))
     }
 
@@ -349,6 +366,10 @@ impl Case {
     pub fn folded(&self) -> String {
         outline(self.page(true))
     }
+}
+
+pub fn set_mode(mode: &str) -> Call {
+    Call::Configure(Choices { mode: Some(mode.into()), ..Choices::default() })
 }
 
 pub fn asking(command: &str) -> Asking {

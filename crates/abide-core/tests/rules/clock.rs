@@ -29,6 +29,7 @@ fn subagent() -> impl Strategy<Value = Subagent> {
         .prop_map(|(runs, state)| {
             let (id, name, parent, call) = Default::default();
             Subagent {
+                barred: false,
                 id,
                 name,
                 first: Id(1),
@@ -39,6 +40,7 @@ fn subagent() -> impl Strategy<Value = Subagent> {
                 state,
                 stopped_by: None,
                 background: true,
+                resumer: Default::default(),
                 runs,
             }
         })

@@ -228,3 +228,46 @@ fn a_thread_that_is_stopped_or_finished_has_nothing_to_continue() {
         (Refusal::NothingToContinue, ThreadState::Idle)
     );
 }
+
+#[test]
+fn a_restart_does_not_hide_a_failure_and_continue_brings_back_the_background_work() {
+    let mut case = Case::working();
+    case.background("serve").fail(FailureKind::Other).reboot(5);
+    assert_eq!((case.state(), case.is_launching()), (ThreadState::Failed, false));
+    case.call(Call::Continue).resume().is_briefed(&["ended with an error", "restart", "> serve"]);
+}
+
+#[test]
+fn a_restart_during_an_outage_is_noted_and_follows_the_rules_of_restarts() {
+    let cut_off = |asks: bool, seconds| {
+        let mut case = Case::working();
+        case.policy.continue_after_restart = !asks;
+        case.fail(FailureKind::Passing).reboot(seconds);
+        case
+    };
+    assert_eq!(cut_off(true, 60).paused(), Some(PauseReason::Ask));
+    assert_eq!(cut_off(false, 25 * 3600).paused(), Some(PauseReason::TooOld));
+    let mut case = cut_off(false, 60);
+    case.resume().is_briefed(&["out of reach", "no refusal"]);
+    assert!(case.outline().contains("out of reach, and a restart)"));
+}
+
+#[test]
+fn background_work_lives_through_any_number_of_server_restarts_but_not_of_crashes() {
+    for (is_crash, paused) in [(false, None), (true, Some(PauseReason::TooManyAttempts))] {
+        let mut case = Case::working();
+        for _ in 0..11 {
+            case.background("serve").say("Serving.").complete();
+            let _ = if is_crash { case.kill() } else { case.reboot(5) };
+            if case.is_launching() {
+                case.resume();
+            }
+        }
+        assert_eq!(case.paused(), paused);
+    }
+}
+
+#[test]
+fn the_model_is_told_that_its_shell_has_lost_its_directory() {
+    Case::working().kill().resume().is_briefed(&["Your shell starts afresh, in /dir."]);
+}

@@ -1,9 +1,9 @@
 use abide_core::agent::{Command, Observation};
-use abide_core::model::{Ending, PauseReason};
+use abide_core::model::{Ending, FailureKind, PauseReason};
 use abide_core::view::ThreadState;
-use abide_core::{Call, Input};
+use abide_core::{Call, Input, Refusal};
 
-use crate::case::Case;
+use crate::case::{Case, set_mode};
 
 #[test]
 fn no_second_agent_is_launched_until_the_first_is_proven_dead() {
@@ -73,10 +73,7 @@ fn a_thread_that_cannot_launch_pauses_until_a_caller_releases_it() {
 #[test]
 fn a_setting_that_needs_a_new_process_gets_one_before_the_next_message() {
     let mut case = Case::working();
-    assert_eq!(
-        case.call(Call::Configure { model: None, mode: Some("full".into()) }).told(),
-        [Command::SetMode("full".into())]
-    );
+    assert_eq!(case.call(set_mode("full")).told(), [Command::SetMode("full".into())]);
     case.see(Observation::Outdated).see(Observation::Mode("ask".into())).send("next");
     assert_eq!(case.ending(), None);
     assert_eq!((case.complete().told(), case.ending()), (vec![], Some(Ending::Retired)));
@@ -89,4 +86,34 @@ fn only_the_first_few_garbled_lines_are_reported() {
     let mut case = Case::working();
     (0..100).for_each(|_| _ = case.see(Observation::Garbled("noise".into())));
     assert_eq!(case.response(0).items.len(), 5);
+}
+
+#[test]
+fn another_agent_takes_over_at_once_from_a_recap_and_the_transcript_shows_the_change() {
+    let mut case = Case::working();
+    let resets_at = Some(case.now.plus(600_000));
+    case.say("so far").fail(FailureKind::UsageLimit { resets_at }).call(Call::ChangeAgent("other".into()));
+    case.see(Observation::Session("stale".into()))
+        .exit()
+        .start()
+        .is_briefed(&["<recap>\nUser: go\nYou: so far", "Continue from"]);
+    let change = "(Changed agent from agent to other, which goes on from a recap)";
+    assert_eq!(
+        case.take().outline(),
+        format!(">go | so far | !boom | {change} | (Continued after a usage limit) | =Working")
+    );
+    assert_eq!(case.refusal(Call::ChangeAgent("third".into())), Refusal::AgentAtWork);
+}
+
+#[test]
+fn an_agent_that_resumes_nothing_gets_the_recap_unasked_and_the_transcript_says_so() {
+    let mut case = Case::working();
+    case.say("first")
+        .complete()
+        .kill()
+        .send("next")
+        .see(Observation::CannotResume)
+        .start()
+        .is_briefed(&["You: first"]);
+    assert!(case.outline().contains("cannot resume a session"));
 }

@@ -1,9 +1,9 @@
 use abide_core::agent::{Asking, Command, Observation};
-use abide_core::model::{Answer, Id, Question, RequestKind, Scope, ToolState};
+use abide_core::model::{Answer, Id, Offer, Question, RequestKind, Scope, ToolState};
 use abide_core::view::ThreadState;
 use abide_core::{Call, Refusal};
 
-use crate::case::{ALLOW, Case, DENY, asking, by};
+use crate::case::{ALLOW, Case, DENY, asking, by, set_mode};
 
 /// An approval of "x" that was given after its agent died, and a new agent that has taken up the turn.
 fn carried_over() -> Case {
@@ -71,10 +71,7 @@ fn it_never_reaches_another_request_with_the_same_key_or_another_subagents() {
 fn it_lapses_at_the_end_of_the_turn_on_a_stop_and_on_a_change_of_mode() {
     assert_eq!(carried_over().complete().send("next").take().ask("x").state(), ThreadState::Waiting);
     assert_eq!(carried_over().stop().kill().send("next").resume().ask("x").state(), ThreadState::Waiting);
-    assert_eq!(
-        carried_over().call(Call::Configure { model: None, mode: Some("plan".into()) }).ask("x").state(),
-        ThreadState::Waiting
-    );
+    assert_eq!(carried_over().call(set_mode("plan")).ask("x").state(), ThreadState::Waiting);
 }
 
 #[test]
@@ -122,4 +119,26 @@ fn a_background_subagents_request_outlives_the_turn_and_the_agent() {
     );
     case.answer(ALLOW).resume().spawn("s", true).told();
     assert_eq!(case.ask_by(by("s"), "x").told(), [Command::Answer { key: "0".into(), answer: ALLOW }]);
+}
+
+#[test]
+fn an_answer_to_a_subagent_lasts_as_long_as_its_resumed_run() {
+    for is_same_run in [true, false] {
+        let mut case = Case::working();
+        case.spawn("s", true).ask_by(by("s"), "rm").kill().answer(ALLOW).resume();
+        case.is_briefed(&["approved this for the subagent s alone"]);
+        case.spawn("s", true).complete();
+        if !is_same_run {
+            case.finish("s").spawn("s", true);
+        }
+        assert_eq!(case.ask_by(by("s"), "rm").view().requests.is_empty(), is_same_run);
+    }
+}
+
+#[test]
+fn a_rule_with_a_masked_secret_in_it_is_not_offered() {
+    let offers = vec![Offer { scope: Scope::Project, covers: "Bash(curl -u [masked] *)".into() }];
+    let mut case = Case::working();
+    case.see(Observation::Asked(Asking { offers, ..asking("curl") }));
+    assert_eq!(case.view().requests[0].offers, []);
 }

@@ -1,6 +1,6 @@
 use abide_core::Input;
-use abide_core::agent::{Observation, Verdict};
-use abide_core::model::{Author, StoppedBy};
+use abide_core::agent::{Command, Observation, Verdict};
+use abide_core::model::{Author, Resumer, StoppedBy};
 use abide_core::view::ThreadState;
 
 use crate::case::{Case, by};
@@ -155,4 +155,44 @@ fn the_notice_never_overwrites_a_completion_and_the_lost_report_is_delivered() {
 #[test]
 fn a_report_that_the_model_has_is_not_delivered_again() {
     assert!(!Case::working().spawn("s", true).finish("s").kill().start().is_briefed(&[]).contains("report"));
+}
+
+#[test]
+fn where_abide_can_resume_a_subagent_it_does_and_tells_the_model_not_to() {
+    let mut case = Case::working();
+    case.resumer = Resumer::Abide;
+    let told = case.spawn("s", true).run_by(by("s"), "make").kill().start().told();
+    let [Command::Send { briefing: Some(parents), .. }, Command::ResumeSubagent { id, briefing }] = &told[..]
+    else {
+        panic!("{told:?}")
+    };
+    assert!(parents.contains("abide has resumed it. Do not") && !parents.contains("resume it by its id"));
+    assert!(id == "s" && briefing.contains("no refusal") && briefing.contains("> make"));
+}
+
+#[test]
+fn otherwise_the_model_is_given_the_name_that_resumes_it() {
+    let mut case = Case::working();
+    case.resumer = Resumer::ModelAs("/root/s".into());
+    case.spawn("s", true).kill().start().is_briefed(&["resume it by its id, /root/s,"]);
+}
+
+#[test]
+fn a_nested_subagent_is_left_to_its_parent_and_reports_to_the_model_once_resumed() {
+    let mut case = Case::working();
+    case.spawn("o", false).spawn_for(Some("o"), "i", false).kill().resume();
+    let briefing =
+        case.is_briefed(&["resume it by its id, o,", "worked for the subagent o. Do not resume it"]);
+    assert!(!briefing.contains("resume it by its id, i,"));
+
+    case.spawn("i", true).settle("i", Verdict::Completed("found it".into())).kill().wait(1).resume();
+    case.is_briefed(&["\"I\" (i) finished", "> found it"]);
+}
+
+#[test]
+fn a_background_command_that_ended_in_the_cut_off_turn_is_not_asked_for_again() {
+    let mut case = Case::working();
+    case.background("deploy").see(Observation::BackgroundEnded { id: "deploy".into(), completed: true });
+    let briefing = case.kill().resume().is_briefed(&["had run to its end", "> deploy"]);
+    assert!(!briefing.contains("Start it again"));
 }

@@ -134,3 +134,34 @@ fn stopping_the_last_thing_that_was_cut_off_leaves_nothing_to_continue() {
 fn stopping_a_thread_with_nothing_to_stop_changes_nothing() {
     assert_eq!(Case::working().complete().stop().thread.settled(), Some(Settlement::Completed));
 }
+
+#[test]
+fn a_subagent_that_the_user_stopped_is_stopped_again_if_the_model_resumes_it() {
+    let mut case = Case::working();
+    case.spawn("s", true).kill().resume().call(Call::StopPart("s".into())).told();
+    assert_eq!(case.spawn("s", true).told(), [Command::StopSubagent { id: "s".into() }]);
+}
+
+#[test]
+fn a_subagent_that_was_only_stopped_with_its_turn_may_be_resumed() {
+    let mut case = Case::working();
+    case.spawn("s", false).call(Call::Stop(Reach::Turn)).settle("s", Verdict::Stopped).complete();
+    case.send("resume it").take().told();
+    assert_eq!(case.spawn("s", true).told(), []);
+}
+
+#[test]
+fn after_a_stop_the_model_is_not_told_that_nobody_stopped_it() {
+    let mut case = Case::working();
+    case.policy.continue_after_restart = false;
+    case.spawn("s", true).run("make").kill().stop().send("next").resume();
+    let briefing = case.is_briefed(&["The user stopped your last turn", "(s). Do not resume it"]);
+    assert!(!briefing.contains("no refusal"), "{briefing}");
+}
+
+#[test]
+fn background_work_that_a_stop_of_the_turn_spared_is_continued() {
+    let mut case = Case::working();
+    case.spawn("s", true).call(Call::Stop(Reach::Turn)).complete().told();
+    case.reboot(5).resume().is_briefed(&["resume it by its id, s,"]);
+}

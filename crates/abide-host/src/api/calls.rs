@@ -3,9 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::model::{Attachment, Draft, Id, MAX_ATTACHMENTS, Reach, Settings};
+use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, Reach, Settings};
 use abide_core::view::parse_request_id;
-use abide_core::{Call, Input, Refusal};
+use abide_core::{Call, Input, Refusal, Thread};
 use abide_journal::Number;
 use axum::Json;
 use axum::body::Body;
@@ -58,14 +58,34 @@ impl CallKey {
     }
 }
 
+/// A caller's environment. Only one that is `chosen` may take a thread to another account or endpoint.
+struct Loan {
+    env: CallerEnv,
+    chosen: bool,
+    /// Whether it takes the place of one that the thread has.
+    replaces: bool,
+}
+
 impl Host {
+    /// How the thread would take `env`, by how it stands before the call.
+    fn loan(
+        &self,
+        number: Number,
+        env: Option<CallerEnv>,
+        is_choice: fn(&Thread) -> bool,
+    ) -> Result<Option<Loan>> {
+        let (chosen, is_stuck) =
+            self.state().engine.look(number, |thread| (is_choice(thread), thread.cannot_start()))?;
+        Ok(env.map(|env| Loan { env, chosen, replaces: chosen || is_stuck }))
+    }
+
     /// Makes `calls`, and lets the thread go on with the caller's environment.
     async fn call(
         self: &Arc<Self>,
         number: Number,
         calls: Vec<Call>,
         key: Option<Key>,
-        env: Option<CallerEnv>,
+        env: Option<Loan>,
     ) -> Reply {
         let stored = self.commit(|engine| engine.call(now(), number, calls, key.as_ref()))?;
         self.accept(stored, env).await
@@ -75,11 +95,11 @@ impl Host {
     async fn accept(
         self: &Arc<Self>,
         Stored { thread: number, message }: Stored,
-        env: Option<CallerEnv>,
+        env: Option<Loan>,
     ) -> Reply {
         crash::point("call-stored", String::new);
-        if let Some(CallerEnv(variables)) = env {
-            self.state().environments.insert(number, Environment::of_caller(variables));
+        if let Some(Loan { env: CallerEnv(variables), chosen, replaces }) = env {
+            self.state().lend(number, Environment::of_caller(variables, chosen), replaces);
             // A repeat stores nothing, but may be the first that this host has heard of its caller.
             self.try_input(number, Input::Release);
             self.until(LAUNCH_PATIENCE, |state| !state.engine.awaits_launch(number)).await;
@@ -105,7 +125,7 @@ impl Host {
                 Code::Invalid.problem(format!("{name} cannot be steered"), "send the message to the queue")
             );
         }
-        Ok(Call::Configure { model: check_model(model)?, mode })
+        Ok(Call::Configure(Choices { model: check_model(model)?, effort: None, mode }))
     }
 }
 
@@ -141,7 +161,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     let repeated = host.state().engine.repeated(key.as_ref())?;
     if let Some(stored) = repeated {
         host.caught_up(Some(stored.thread)).await;
-        return host.accept(stored, env).await;
+        return host.accept(stored, host.loan(stored.thread, env, |_| false)?).await;
     }
 
     let (dir, config) = (real_dir(&new.dir)?, host.config()?);
@@ -149,10 +169,10 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     let agent = config.agent(new.agent.as_ref().unwrap_or(&defaults.agent))?;
     // A project's model is one of its own agent's.
     let model = check_model(new.model)?.or(defaults.model.filter(|_| agent.name == defaults.agent));
-    let settings = Settings { model, mode: new.mode.or(defaults.mode), rules: Vec::new() };
+    let settings = Settings { model, mode: new.mode.or(defaults.mode), ..Settings::default() };
     settings.mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
     let environment = match env.clone() {
-        Some(CallerEnv(variables)) => Environment::of_caller(variables),
+        Some(CallerEnv(variables)) => Environment::of_caller(variables, true),
         None => Environment::of_login_shell(&dir, None).await?,
     };
     agent.locate(&environment.for_agent(&agent, &dir), dir.as_ref(), &host.program)?;
@@ -161,8 +181,8 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     let draft = Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: false };
     let new = engine::NewThread { id: &id, agent: &agent.name, dir: &dir, settings, draft };
     let stored = host.commit(|engine| engine.create(now(), new, key.as_ref()))?;
-    host.state().environments.insert(stored.thread, environment);
-    host.accept(stored, env).await
+    host.state().lend(stored.thread, environment, true);
+    host.accept(stored, host.loan(stored.thread, env, |_| false)?).await
 }
 
 /// Sends a message. During a turn it waits in the queue, unless it steers.
@@ -176,7 +196,8 @@ pub async fn send(
     key: CallKey,
     Json(mut new): Json<NewMessage>,
 ) -> Reply {
-    let ((number, id), env) = (host.thread(&path.id).await?, new.env.take());
+    let (number, id) = host.thread(&path.id).await?;
+    let env = host.loan(number, new.env.take(), Thread::needs_new_agent)?;
     let key = key.of(("send", &id, &new));
     let repeated = host.state().engine.repeated(key.as_ref())?;
     if let Some(stored) = repeated {
@@ -250,7 +271,13 @@ pub async fn answer(
     let (number, id) = host.thread(&id).await?;
     let request = parse_request_id(&id, &request).ok_or(Refusal::NoSuchRequest)?;
     let key = key.of(("answer", id, request, &body.answer));
-    host.call(number, vec![Call::Answer { request, answer: body.answer }], key, body.env).await
+    host.call(
+        number,
+        vec![Call::Answer { request, answer: body.answer }],
+        key,
+        host.loan(number, body.env, |_| false)?,
+    )
+    .await
 }
 
 /// Stops the thread's work, or a part of it, for good.
@@ -294,7 +321,8 @@ pub async fn resume(
     Json(body): Json<Resume>,
 ) -> Reply {
     let (number, id) = host.thread(&path.id).await?;
-    host.call(number, vec![Call::Continue], key.of(("continue", id)), body.env).await
+    host.call(number, vec![Call::Continue], key.of(("continue", id)), host.loan(number, body.env, |_| true)?)
+        .await
 }
 
 /// Lets a held thread go on as it would have by itself. It does nothing to any other.
@@ -310,8 +338,9 @@ pub async fn release(
     let (number, _) = host.thread(&path.id).await?;
     // Only a caller that resumes a thread lends it an environment.
     let is_stuck = host.state().engine.look(number, |thread| thread.held || thread.cannot_start())?;
+    let env = host.loan(number, body.env.filter(|_| is_stuck), |_| false)?;
     host.try_input(number, Input::Release);
-    host.accept(Stored { thread: number, message: None }, body.env.filter(|_| is_stuck)).await
+    host.accept(Stored { thread: number, message: None }, env).await
 }
 
 /// Stores a file, for a message to name within a day.

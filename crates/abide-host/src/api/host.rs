@@ -11,7 +11,9 @@ use crate::host::Host;
 use crate::problem::Result;
 
 fn status_of(host: &Host) -> Result<Json<HostStatus>> {
+    let trouble = host.state().engine.unstored_troubles.values().next().cloned();
     Ok(Json(HostStatus {
+        trouble,
         pid: std::process::id(),
         url: host.url.clone(),
         version: VERSION.into(),

@@ -17,6 +17,8 @@ pub struct HostStatus {
     pub pid: u32,
     pub url: String,
     pub version: String,
+    /// Why nothing can be stored, such as a full disk. Null while all is well.
+    pub trouble: Option<String>,
     #[serde(flatten)]
     pub receipt: Receipt,
 }

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use abide_agents::History;
 use abide_core::Death;
+use abide_keeper::Berth;
 use abide_keeper::sys::{self, Process, Signal};
 
 use crate::engine::{Evidence, Inquest};
@@ -16,21 +17,17 @@ use crate::problem::{Code, Result};
 /// How long a command gets to clean up after itself, and then how long SIGKILL gets to work.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub async fn clear_up(mut inquest: Inquest, marker: String) -> Result<Death> {
+pub async fn clear_up(mut inquest: Inquest, marker: String, berth: Berth) -> Result<Death> {
     let cleared = tokio::task::spawn_blocking(move || {
         let marker = format!("{MARKER}={marker}");
         let is_marked = |process: &Process| sys::describe(process.pid).environment.contains(&marker);
         if let Some(agent) = inquest.started.clone() {
             // Only a keeper that was itself killed leaves any of the agent's group alive.
-            end(Signal::KILL, || {
-                sys::processes().into_iter().filter(|p| p.group == agent.pid && is_marked(p)).collect()
-            })?;
-            if sys::process(agent.pid).is_some_and(|process| process.birth == agent.birth) {
-                return Err(Code::Conflict
-                    .problem(format!("the last agent, process {}, is still alive", agent.pid), "end it"));
-            }
+            // One that is on its way out has already lost its environment.
+            let is_its = |p: &Process| p.group == agent.pid && (p.birth == agent.birth || is_marked(p));
+            end(Signal::KILL, || sys::processes().into_iter().filter(is_its).collect())?;
         }
-        let strays = end_commands(&mut inquest, is_marked)?;
+        let strays = end_commands(&mut inquest, &berth.commands(), is_marked)?;
         Ok(Death {
             last_sign: inquest.last_sign,
             fates: inquest.fates(read_history),
@@ -41,14 +38,20 @@ pub async fn clear_up(mut inquest: Inquest, marker: String) -> Result<Death> {
     cleared.await.map_err(std::io::Error::from)?
 }
 
-/// A command is running as long as the shell that the agent made for it is. Whatever a finished command
-/// left behind has the marker too, but no such shell, and is the user's.
-fn end_commands(inquest: &mut Inquest, is_marked: impl Fn(&Process) -> bool) -> Result<Vec<String>> {
+/// A command is running as long as the process that the agent made for it is: one that the keeper has
+/// `seen`, or that the adapter knows. What a finished command left behind has the marker too, and is the user's.
+fn end_commands(
+    inquest: &mut Inquest,
+    seen: &[Process],
+    is_marked: impl Fn(&Process) -> bool,
+) -> Result<Vec<String>> {
     let (mut sessions, mut commands) = (BTreeSet::new(), Vec::new());
     for shell in
         sys::processes().iter().filter(|process| process.session == process.pid && is_marked(process))
     {
-        if let Some(command) = inquest.command_in(&sys::describe(shell.pid).command_line) {
+        let command_line = sys::describe(shell.pid).command_line;
+        let was_seen = seen.iter().any(|seen| seen.pid == shell.pid);
+        if let Some(command) = inquest.command_in(&command_line).or(was_seen.then_some(command_line)) {
             sessions.insert(shell.session);
             commands.push(command);
         }

@@ -69,6 +69,7 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: Str
         dir: thread.dir.into(),
         secrets: [environment::secrets(&env), vec![host.token.clone()]].concat(),
         env,
+        umask: environment.umask(),
         end_by: if launch.ends_with_stdin { EndBy::ClosingStdin } else { EndBy::Sigterm },
         revive: vec![host.program.display().to_string(), "host".into(), "revive".into()],
         memo: serde_json::to_string(&environment).expect("an environment is plain data"),

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 pub enum Timer {
     Gather,
     Heartbeat,
+    Survey,
     Revive,
     Abandon,
     Sync,

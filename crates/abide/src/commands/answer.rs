@@ -11,6 +11,7 @@ use abide_host::environment::MARKER;
 use crate::args;
 use crate::client::{Call, Client, escape, own_env, thread_path};
 use crate::failure::{Exit, Result};
+use crate::terminal::dialog::chosen;
 use crate::terminal::text::short_id;
 use crate::terminal::{print, rows};
 
@@ -39,7 +40,7 @@ pub async fn run(client: &Client, args: args::Answer) -> Result {
     let ThreadPage { page, .. } = client.call(&Call::get(thread_path(&args.thread, "?limit=1"))).await?;
     let (thread, open) = (&page.thread.id, &page.thread.requests);
     let shown = open.iter().find(|request| args.request.as_ref().is_none_or(|id| *id == request.id));
-    let answer = answer_of(&args, shown.map(|request| request.kind))?;
+    let answer = answer_of(&args, shown)?;
     let request = match (&args.request, shown) {
         (Some(id), _) => id,
         (None, None) => {
@@ -60,8 +61,9 @@ pub async fn run(client: &Client, args: args::Answer) -> Result {
     super::store(client, Call::post(path, &NewAnswer { answer, env: own_env() })).await
 }
 
-fn answer_of(args: &args::Answer, kind: Option<RequestKind>) -> Result<Answer> {
-    let is_question = kind == Some(RequestKind::Question);
+fn answer_of(args: &args::Answer, request: Option<&RequestView>) -> Result<Answer> {
+    let questions = request.map_or(&[][..], |request| &request.questions);
+    let is_question = request.is_some_and(|request| request.kind == RequestKind::Question);
     let scope = match args.always.as_deref() {
         Some("thread") => Scope::Thread,
         Some(_) => Scope::Project,
@@ -78,7 +80,12 @@ fn answer_of(args: &args::Answer, kind: Option<RequestKind>) -> Result<Answer> {
         ("allow" | "y" | "yes" | "ok" | "approve" | "accept" | "always", ..) if !is_question => {
             Err(Exit::Usage.because("that does not answer an approval", "say `allow` alone, or `deny`"))
         }
-        (_, _, None, Scope::Once) if is_question => Ok(Answer::Reply { texts: args.words.clone() }),
+        (_, _, None, Scope::Once) if is_question => {
+            let text = |(index, word): (usize, &String)| {
+                questions.get(index).map_or(word.clone(), |question| chosen(question, word))
+            };
+            Ok(Answer::Reply { texts: args.words.iter().enumerate().map(text).collect() })
+        }
         (_, _, None, Scope::Once) => Ok(Answer::Reply { texts: vec![args.words.join(" ")] }),
         _ => Err(Exit::Usage
             .because("--always goes with `allow`, and --reason with `deny`", "see `abide answer --help`")),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use abide_host::api::wire::HostStatus;
 use abide_host::config::{Agent, Config};
 use abide_host::environment::{self, Environment, Variables};
-use abide_host::{Code, Home, Journal, Problem, VERSION};
+use abide_host::{Code, Home, Journal, Problem, VERSION, port};
 
 use crate::client::{Call, Client};
 use crate::failure::{Exit, Result};
@@ -60,9 +60,13 @@ fn journal(home: &Home) -> Finding {
 }
 
 async fn host(client: &Client) -> Finding {
+    client.give_up_after(Some(Duration::ZERO));
     let status = client.call_if_running::<HostStatus>(&Call::get("/api/host".into())).await;
     match status.map_err(|failure| Code::Setup.problem(failure.message, failure.hint))? {
-        None => Ok("not running; any command that needs it starts it".into()),
+        None => {
+            port::remembered(&client.starter.home).map(port::bind).transpose()?;
+            Ok("not running; any command that needs it starts it".into())
+        }
         Some(HostStatus { version, .. }) if version != VERSION => Err(Code::Setup.problem(
             format!("it is version {version}, and this command is {VERSION}"),
             "`abide host restart`",
@@ -74,7 +78,7 @@ async fn host(client: &Client) -> Finding {
 /// Runs the agent as a thread that is started from here would.
 async fn examine(agent: &Agent, abide: &Path) -> Finding {
     let dir = std::env::current_dir()?;
-    let variables = Environment::of_caller(environment::own()).for_agent(agent, &dir.to_string_lossy());
+    let variables = Environment::of_caller(environment::own(), true).for_agent(agent, &dir.to_string_lossy());
     let command = agent.locate(&variables, &dir, abide)?;
     let Some(tested) = agent.protocol.tested_version() else { return Ok("built in".into()) };
     let said = ask(&command, &["--version"], &variables).await.filter(|output| output.status.success());

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use abide_host::api::wire::{HostStatus, ShutDown};
 use abide_host::config::Config;
-use abide_host::{Bound, Home, Options, Start};
+use abide_host::{Bound, Home, Options, Start, port};
 use abide_keeper::sys;
 
 use crate::args::{HostCommand, Port};
@@ -12,7 +12,7 @@ use crate::client::{Call, Client};
 use crate::failure::{Exit, Result};
 use crate::starter;
 use crate::terminal::print;
-use crate::terminal::style::{BOLD, DIM, paint};
+use crate::terminal::style::{BOLD, DIM, RED, paint};
 use crate::terminal::text::{fit, short_id};
 
 const EXIT_PATIENCE: Duration = Duration::from_secs(30);
@@ -23,6 +23,9 @@ pub async fn run(client: &Client, command: HostCommand) -> Result {
         HostCommand::Restart(Port { port }) => {
             // Before the old host goes, so that a mistake leaves it running.
             Config::load(&client.starter.home)?;
+            if let Some(port) = port.filter(|&port| Some(port) != port::remembered(&client.starter.home)) {
+                port::bind(port)?;
+            }
             shut_down(client, false).await?;
             print(&describe(&start(client, port).await?))?;
         }
@@ -115,6 +118,7 @@ async fn shut_down(client: &Client, end_agents: bool) -> Result<bool> {
 fn describe(status: &HostStatus) -> Vec<String> {
     let mut lines =
         vec![format!("abide {} is running at {} (pid {})", status.version, status.url, status.pid)];
+    lines.extend(status.trouble.iter().map(|trouble| paint(RED, trouble)));
     let receipt = &status.receipt;
     for (heading, threads) in [
         ("Kept alive", &receipt.kept_alive),

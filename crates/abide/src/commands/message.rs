@@ -44,6 +44,7 @@ pub async fn send(client: &Client, thread: &str, message: Message, steer: bool) 
 }
 
 async fn deliver(client: &Client, call: Call, message: &Message) -> Result {
+    client.give_up_after(message.waiting.timeout);
     let accepted: Accepted = client.call(&call.keyed(message.key.as_deref())).await?;
     match (message.detach, message.waiting.json) {
         (true, true) => super::print_json(&accepted)?,

@@ -102,18 +102,14 @@ impl Dialog {
                 let hint = match request.questions.get(self.texts.len()) {
                     Some(question) => {
                         let how = if question.multiple { "Numbers with commas" } else { "A number" };
-                        let which = if request.questions.len() > 1 {
-                            format!("{} ", question.text)
-                        } else {
-                            String::new()
-                        };
-                        format!("{which}{how}, or your own words. Esc declines.")
+                        format!("{how}, or your own words. Esc declines.")
                     }
                     None => "Tell the model why. Esc goes back.".into(),
                 };
                 let typed = format!("> {}▏", clean(line));
-                [paint(DIM, &fit(&hint, width))]
-                    .into_iter()
+                let which = request.questions.get(self.texts.len()).filter(|_| request.questions.len() > 1);
+                (which.map(|question| fit(&question.text, width)).into_iter())
+                    .chain([paint(DIM, &fit(&hint, width))])
                     .chain(wrap(&typed, width).into_iter().map(Into::into))
                     .collect()
             }
@@ -134,7 +130,7 @@ impl Dialog {
 }
 
 /// The labels of the choices that `line` numbers, or else `line` itself.
-fn chosen(question: &Question, line: &str) -> String {
+pub fn chosen(question: &Question, line: &str) -> String {
     let label = |word: &str| {
         Some(question.choices.get(word.trim().parse::<usize>().ok()?.checked_sub(1)?)?.label.as_str())
     };

@@ -4,15 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::{Duration, Instant};
 
-use abide_core::model::{Id, Level, TextState, ToolState, duration_label};
-use abide_core::view::{Change, Content, ItemView, Page, ResponseView, RosterView};
-use crossterm::event::KeyModifiers;
+use abide_core::model::{Id, Level, ResponseState, TextState, ToolState, duration_label};
+use abide_core::view::{Change, Content, ItemView, Page, ResponseView, RosterView, ThreadState};
+use crossterm::event::{KeyCode, KeyModifiers};
 
 use super::dialog::{Dialog, Intent};
 use super::rows::{Rows, is_prose, pause_text, text_style};
 use super::screen::Screen;
+use super::streamed::Streamed;
 use super::style::{CYAN, DIM, paint};
-use super::text::{clean, count, fit, now, short_id, width, wrap};
+use super::text::{count, fit, now, short_id, width};
 use crate::follow::responses_to;
 
 /// A key only approves after this much quiet, so that none that was meant for something else does.
@@ -39,9 +40,7 @@ pub struct Live {
     carded: BTreeSet<String>,
     /// What was last printed of responses' labels, and of subagents.
     labels: BTreeMap<String, String>,
-    /// For each streaming text: how many of its bytes are in whole lines that are printed, and how many
-    /// rows of the line after those are.
-    streamed: BTreeMap<Id, (usize, usize)>,
+    streamed: BTreeMap<Id, Streamed>,
 }
 
 impl Live {
@@ -109,6 +108,11 @@ impl Live {
     pub async fn intent(live: &mut Option<Self>) -> Option<Option<Intent>> {
         let live = live.as_mut()?;
         let key = live.screen.keys.as_mut()?.recv().await?;
+        if (key.code, key.modifiers) == (KeyCode::Char('z'), KeyModifiers::CONTROL) {
+            let _ = live.screen.suspend();
+            live.quiet_since = Instant::now();
+            return Some(None);
+        }
         let is_hasty = std::mem::replace(&mut live.quiet_since, Instant::now()).elapsed() < SETTLE;
         let is_ignored = is_hasty && live.dialog.is_hair_trigger() && key.modifiers != KeyModifiers::CONTROL;
         Some((!is_ignored).then(|| live.dialog.press(key)).flatten())
@@ -180,8 +184,12 @@ impl Live {
                     self.active.remove(&(response.id, item.id));
                 }
             }
-            let has_more =
-                self.streamed.keys().any(|id| response.items.iter().rev().any(|item| item.id == *id));
+            // A stop is stored at once, and the agent's last rows follow it.
+            let is_winding_down = response.state == ResponseState::Stopped
+                && page.thread.state == ThreadState::Working
+                && page.responses.last().is_some_and(|last| last.id == response.id);
+            let has_more = is_winding_down && !is_last
+                || self.streamed.keys().any(|id| response.items.iter().rev().any(|item| item.id == *id));
             if let Some(label) = self.rows.label(response).filter(|_| response.id >= self.from && !has_more)
                 && self.labels.insert(response.id.to_string(), format!("{:?}", response.state))
                     != Some(format!("{:?}", response.state))
@@ -259,21 +267,13 @@ impl Live {
         if !self.streamed.contains_key(&item.id) {
             self.set_off(true);
         }
-        let (start, skip) = self.streamed.remove(&item.id).unwrap_or_default();
-        let rest = &text[text.floor_char_boundary(start)..];
-        let cleaned = match state {
-            TextState::Streaming => clean(rest),
-            TextState::Completed => clean(rest.trim_end()),
-            TextState::Interrupted => format!("{} […]", clean(rest.trim_end())),
-        };
-        let mut rows = if cleaned.is_empty() { Vec::new() } else { wrap(&cleaned, self.rows.width) };
+        let mut streamed = self.streamed.remove(&item.id).unwrap_or_default();
+        let (settled, last) = streamed.advance(text, state, self.rows.width);
+        self.lines.extend(settled.iter().map(|row| paint(text_style(item), row)));
+        foot.extend(last.map(|row| paint(text_style(item), &row)));
         if state == TextState::Streaming {
-            foot.extend(rows.pop().map(|row| paint(text_style(item), row)));
-            let line_start = rest.rfind('\n').map_or(0, |at| at + 1);
-            let printed_rows = wrap(&clean(&rest[line_start..]), self.rows.width).len() - 1;
-            self.streamed.insert(item.id, (start + line_start, printed_rows));
+            self.streamed.insert(item.id, streamed);
         }
-        self.lines.extend(rows.into_iter().skip(skip).map(|row| paint(text_style(item), row)));
         state != TextState::Streaming
     }
 

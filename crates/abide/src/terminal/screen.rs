@@ -2,8 +2,9 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use abide_keeper::sys;
 use crossterm::cursor::{Hide, MoveToPreviousLine, Show};
-use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::{self, Event, KeyEvent};
 use crossterm::queue;
 use crossterm::terminal::{self, Clear, ClearType};
 use tokio::sync::mpsc;
@@ -46,6 +47,14 @@ impl Screen {
         self.foot = foot;
         io::stdout().write_all(&out)
     }
+
+    /// A raw terminal leaves job control to the program. On the main thread, the signal lands before this goes on.
+    pub fn suspend(&mut self) -> io::Result<()> {
+        self.draw(&[], Vec::new())?;
+        give_back()?;
+        sys::signal(std::process::id(), sys::Signal::TSTP);
+        take()
+    }
 }
 
 impl Drop for Screen {
@@ -72,17 +81,10 @@ fn read_keys() -> io::Result<mpsc::UnboundedReceiver<KeyEvent>> {
     let (sender, keys) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         while let Ok(event) = event::read() {
-            match event {
-                // A raw terminal leaves job control to the program.
-                Event::Key(KeyEvent {
-                    code: KeyCode::Char('z'), modifiers: KeyModifiers::CONTROL, ..
-                }) => {
-                    let _ = give_back();
-                    abide_keeper::sys::signal(std::process::id(), abide_keeper::sys::Signal::TSTP);
-                    let _ = take();
-                }
-                Event::Key(key) if sender.send(key).is_err() => break,
-                _ => {}
+            if let Event::Key(key) = event
+                && sender.send(key).is_err()
+            {
+                break;
             }
         }
     });

@@ -127,7 +127,7 @@ fn questions_take_a_text_each() {
     let request = &sandbox.request(thread);
     assert_eq!(sandbox.show(thread)["requests"][0]["questions"][1]["choices"][1]["label"], "Blue");
     sandbox.abide(&["answer", thread, "Red", "--request", request]).fails(2, &["takes 2 answers"]);
-    sandbox.answer(thread, &["Red", "sea green"]);
+    sandbox.answer(thread, &["1", "sea green"]);
 
     sandbox.ok(&["wait", thread]);
     assert!(sandbox.model.last().news().contains(r#""Walls?"="Red", "Door?"="sea green""#));

@@ -42,8 +42,21 @@ fn the_port_is_remembered_and_one_that_is_taken_is_named() {
     sandbox.ok(&["host", "stop"]);
     let _taken = std::net::TcpListener::bind(&address).unwrap();
     sandbox.abide(&["list"]).fails(1, &[address.split(':').nth(1).unwrap(), "--port"]);
+    assert!(sandbox.abide(&["doctor"]).stdout.contains("another program has taken it"));
     sandbox.ok(&["host", "start", "--port", "0"]);
     assert_ne!(sandbox.http().address, address);
+
+    let host = sandbox.host_pid();
+    sandbox.abide(&["host", "restart", "--port", address.split(':').nth(1).unwrap()]).fails(1, &["taken"]);
+    assert_eq!(sandbox.host_pid(), host);
+}
+
+#[test]
+fn a_timeout_also_bounds_a_host_that_does_not_answer() {
+    let sandbox = sandbox();
+    let thread = &sandbox.ok(&["run", "--agent", "demo", "--detach", "hello"]);
+    abide_keeper::sys::signal(sandbox.host_pid(), abide_keeper::sys::Signal::STOP);
+    sandbox.abide(&["wait", thread, "--timeout", "0"]).fails(4, &["the host does not answer"]);
 }
 
 #[test]

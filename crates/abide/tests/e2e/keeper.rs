@@ -27,6 +27,7 @@ fn keep(script: &str, end_by: EndBy, patience: Patience) -> Kept {
     let sandbox = sandbox();
     let berth = Berth::new(sandbox.home.join("berth"));
     let launch = Launch {
+        umask: 0o022,
         command: vec!["/bin/sh".into(), "-c".into(), script.into()],
         dir: sandbox.project.clone(),
         env: sandbox.env.clone(),

@@ -204,3 +204,31 @@ fn an_agent_may_neither_answer_nor_grant_a_wider_mode() {
     assert!(told.contains("may not answer") && told.contains("may not grant the mode full"), "{told}");
     assert_eq!(sandbox.json(&["list", "--json"]).as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn an_answer_or_a_queued_message_from_another_shell_does_not_change_the_account() {
+    let (sandbox, hold) = (sandbox(), Hold::default());
+    sandbox.model.replies([bash("touch made")]).replies([hold.step()]);
+    let thread = &sandbox.start("go");
+    let request = &sandbox.request(thread);
+    for args in
+        [&["send", thread, "--detach", "more"][..], &["answer", thread, "allow", "--request", request]]
+    {
+        Running::start(sandbox.command(args).env("ANTHROPIC_API_KEY", "sk-another-account")).finish().ok();
+    }
+    hold.await_reached();
+    testkit::kill(sandbox.agent_pid(thread));
+
+    sandbox.ok(&["wait", thread]);
+    assert_eq!(sandbox.model.last().api_key, sandbox.env["ANTHROPIC_API_KEY"]);
+}
+
+#[test]
+fn an_agent_has_the_umask_of_its_own_caller() {
+    let sandbox = trusting_sandbox();
+    let under = |script: &str| Running::start(&mut sandbox.program("sh", &["-c", script])).finish().ok();
+    under("umask 0; abide list");
+    sandbox.model.replies([bash("echo mask $(umask)")]);
+    under("umask 027; abide run look");
+    assert!(sandbox.model.last().news().contains("mask 0027"));
+}

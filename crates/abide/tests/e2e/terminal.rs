@@ -74,8 +74,8 @@ fn it_streams_and_asks_in_place_over_a_kill() {
     eventually("it asks", || terminal.shows("? Run touch made"));
     sandbox.kill_host();
     terminal.press_until("y", "allowed");
-    terminal.type_at("Walls? A number", "\x152\r");
-    terminal.type_at("Door? A number", "sea green\r");
+    terminal.type_at("Walls?\r\nA number", "\x152\r");
+    terminal.type_at("Door?\r\nA number", "sea green\r");
 
     assert_eq!(terminal.exit_code(), 0);
     eventually("the answer shows", || terminal.shows("All done.") && terminal.shows("Worked for"));
