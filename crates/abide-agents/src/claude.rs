@@ -16,9 +16,9 @@ use std::path::PathBuf;
 use abide_core::agent::{Command, Observation};
 use abide_core::model::{FailureKind, Id, Level, Time};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-pub use self::launch::{OWN_MODES, SET_FOR_CHILDREN, SIGN_IN, TESTED_VERSION, launch, routes_by};
+pub use self::launch::FACTS;
 use crate::json::{Lenient, parse_object};
 use crate::{Adapter, Files, History, Output};
 
@@ -121,7 +121,7 @@ impl Adapter for Claude {
     }
 
     fn history(&self) -> Option<History> {
-        Some(History { root: self.projects.clone(), file: format!("{}.jsonl", self.session) })
+        Some(History::Under { root: self.projects.clone(), file: format!("{}.jsonl", self.session) })
     }
 
     fn input_in(&self, line: &[u8]) -> Option<Id> {
@@ -145,7 +145,3 @@ const QUIET: [&str; 9] = [
     "hook_response",
     "commands_changed",
 ];
-
-fn print(frame: Value, out: &mut Output) {
-    out.lines.push(frame.to_string());
-}

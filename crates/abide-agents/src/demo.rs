@@ -4,18 +4,23 @@ use abide_core::agent::{Command, Observation};
 use serde::{Deserialize, Serialize};
 
 use crate::json::parse_object;
-use crate::{Adapter, Files, Launch, Output, Record, Setup};
+use crate::protocol::Facts;
+use crate::{Adapter, EndBy, Feature, Files, History, Launch, Output, Record, Setup};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Demo {}
 
-pub fn launch(setup: &Setup) -> Launch {
+pub const FACTS: Facts =
+    Facts { launch, features: &[Feature::Steer, Feature::Subagents, Feature::StopTurn], ..Facts::PLAIN };
+
+fn launch(setup: &Setup) -> Launch {
     let mode = setup.settings.mode.as_deref().unwrap_or("ask");
     Launch {
+        bridge: None,
         args: vec![format!("--mode={mode}"), format!("--session={}", setup.session.unwrap_or(setup.seed))],
         env: Vec::new(),
         files: Vec::new(),
-        ends_with_stdin: true,
+        end_by: EndBy::ClosingStdin,
         record: Record::Demo(Demo {}),
         handshake: Output::default(),
     }
@@ -27,6 +32,10 @@ impl Adapter for Demo {
             Ok(object) => Observation::Unknown(object.to_string()),
             Err(garbled) => *garbled,
         }));
+    }
+
+    fn history(&self) -> Option<History> {
+        Some(History::Taken)
     }
 
     fn write(&mut self, command: Command, _: &dyn Files, out: &mut Output) {

@@ -4,19 +4,26 @@
 //! All that an adapter knows of its process is its serialized form, which is committed with each batch of
 //! lines. A later version must read it too: add fields with defaults, and never change one.
 
+mod acp;
 mod claude;
+mod codex;
+mod consent;
 mod demo;
+mod diff;
 mod json;
+mod opencode;
 mod protocol;
+mod rpc;
 
 use std::path::PathBuf;
 
 use abide_core::agent::{Command, Observation};
 use abide_core::model::{Attachment, Id};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use protocol::{Capabilities, Launch, Protocol, Setup};
+pub use protocol::{Capabilities, EndBy, Feature, Launch, Protocol, Setup};
 
 /// The conversation with one agent process.
 pub trait Adapter {
@@ -25,7 +32,7 @@ pub trait Adapter {
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output);
 
-    /// Where the agent saves what it will resume from. `None` if it saves each input as it takes it.
+    /// Where to find out which inputs the agent has saved. `None` if there is no telling.
     fn history(&self) -> Option<History> {
         None
     }
@@ -46,14 +53,32 @@ pub trait Adapter {
 pub enum Record {
     #[serde(rename = "claude/1")]
     Claude(Box<claude::Claude>),
+    #[serde(rename = "codex/1")]
+    Codex(Box<codex::Codex>),
+    #[serde(rename = "opencode/1")]
+    OpenCode(Box<opencode::OpenCode>),
+    #[serde(rename = "acp/1")]
+    Acp(Box<acp::Acp>),
     #[serde(rename = "demo/1")]
     Demo(demo::Demo),
 }
 
 impl Record {
+    /// Whether it has commands running whose shells would die with it.
+    pub fn loses_running_shells(&self) -> bool {
+        match self {
+            Record::Codex(adapter) => adapter.has_calls(),
+            Record::Acp(adapter) => adapter.has_calls(),
+            _ => false,
+        }
+    }
+
     pub fn adapter(&mut self) -> &mut dyn Adapter {
         match self {
             Record::Claude(adapter) => adapter.as_mut(),
+            Record::Codex(adapter) => adapter.as_mut(),
+            Record::OpenCode(adapter) => adapter.as_mut(),
+            Record::Acp(adapter) => adapter.as_mut(),
             Record::Demo(adapter) => adapter,
         }
     }
@@ -71,6 +96,10 @@ impl Output {
     fn see(&mut self, observation: Observation) {
         self.observations.push(observation);
     }
+
+    fn print(&mut self, frame: serde_json::Value) {
+        self.lines.push(frame.to_string());
+    }
 }
 
 /// The stored attachments.
@@ -79,11 +108,47 @@ pub trait Files {
     fn read(&self, attachment: &Attachment) -> Option<Vec<u8>>;
 }
 
-/// A file of lines with this name, in one of the directories under `root`.
 #[derive(Debug, PartialEq)]
-pub struct History {
-    pub root: PathBuf,
-    pub file: String,
+pub enum History {
+    /// A file of lines.
+    File(PathBuf),
+    /// A file of lines with this name, in one of the directories under `root`.
+    Under { root: PathBuf, file: String },
+    /// It saves each input before it says that it has taken it.
+    Taken,
+}
+
+const TITLE_CHARS: usize = 160;
+
+/// `path` as it reads from `dir`.
+fn relative<'a>(path: &'a str, dir: &str) -> &'a str {
+    path.strip_prefix(dir).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path)
+}
+
+/// The attachments that go to the model as images, each with its content in base64. Every other is named
+/// in `texts` by its path. Model APIs take about 5 MB an image and 20 MB a request, both encoded.
+fn images<'a>(
+    attachments: &'a [Attachment],
+    files: &dyn Files,
+    texts: &mut Vec<String>,
+    takes_images: bool,
+) -> Vec<(&'a Attachment, String)> {
+    const TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+    const IMAGE_BYTES: u64 = 3_700_000;
+    let (mut images, mut room) = (Vec::new(), if takes_images { 15_000_000 } else { 0 });
+    for attachment in attachments {
+        let fits =
+            TYPES.contains(&attachment.media_type.as_str()) && attachment.bytes <= IMAGE_BYTES.min(room);
+        match fits.then(|| files.read(attachment)).flatten() {
+            Some(bytes) => {
+                room -= attachment.bytes;
+                images.push((attachment, BASE64_STANDARD.encode(bytes)));
+            }
+            None => texts.push(format!("Attached file: {}", files.path(attachment).display())),
+        }
+    }
+    texts.retain(|text| !text.is_empty());
+    images
 }
 
 /// What an agent offers in one directory, as it last said.

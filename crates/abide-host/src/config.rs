@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use abide_agents::Protocol;
+use abide_agents::{Feature, Protocol};
 use abide_core::Policy;
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::built_in::{BUILT_IN, BuiltIn, DEMO};
 use crate::problem::{Code, Result};
 use crate::{Home, Problem};
-
-const BUILT_IN: [(&str, Protocol); 2] = [("claude", Protocol::Claude), ("demo", Protocol::Demo)];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -63,7 +62,7 @@ pub struct Agent {
 /// What a new thread gets where its user chose nothing.
 #[derive(Debug, PartialEq)]
 pub struct Defaults {
-    pub agent: String,
+    pub agent: Option<String>,
     pub model: Option<String>,
     pub mode: Option<String>,
 }
@@ -89,7 +88,7 @@ impl Config {
             toml::from_str(text).map_err(|e| (e.span().map_or(0, |span| span.start), e.message().into()))?;
         let at = |place: &Spanned<String>, why: String| Err((place.span().start, why));
         for (name, table) in &config.agents {
-            let is_built_in = BUILT_IN.iter().any(|(built_in, _)| built_in == name.get_ref());
+            let is_built_in = Self::default().agent(name.get_ref()).is_ok();
             if !is_built_in && (table.protocol.is_none() || table.command.is_none()) {
                 return at(
                     name,
@@ -113,7 +112,11 @@ impl Config {
             if !expand(dir.get_ref()).is_absolute() {
                 return at(dir, format!("the project `{dir}` must start with `/` or `~/`"));
             }
-            if let Some(mode) = project.mode.as_ref().filter(|mode| !modes.contains(mode.get_ref())) {
+            let agent = project.agent.as_ref().and_then(|name| config.agent(name.get_ref()).ok());
+            let is_known = |mode: &String| {
+                modes.contains(mode) || agent.as_ref().is_some_and(|agent| agent.check_mode(mode).is_ok())
+            };
+            if let Some(mode) = project.mode.as_ref().filter(|mode| !is_known(mode.get_ref())) {
                 return at(
                     mode,
                     format!("no agent has the mode `{mode}`; all have plan, ask, edits and full"),
@@ -134,11 +137,15 @@ impl Config {
     }
 
     pub fn agents(&self) -> Vec<Agent> {
-        let mut agents = Vec::from(BUILT_IN.map(|(name, protocol)| Agent {
+        let agent = |name: &str, protocol, command| Agent {
             name: name.into(),
             protocol,
-            command: (protocol != Protocol::Demo).then(|| vec![name.into()]),
+            command,
             env: BTreeMap::new(),
+        };
+        let mut agents = vec![agent(DEMO, Protocol::Demo, None)];
+        agents.extend(BUILT_IN.iter().map(|BuiltIn { name, protocol, args, .. }| {
+            agent(name, *protocol, Some([name].into_iter().chain(*args).map(|&word| word.into()).collect()))
         }));
         for (name, table) in &self.agents {
             let built_in = agents.extract_if(.., |agent| agent.name == *name.get_ref()).next();
@@ -178,7 +185,7 @@ impl Config {
         let agent =
             projects.iter().find_map(|(_, project)| project.agent.as_ref()).or(self.default_agent.as_ref());
         Defaults {
-            agent: agent.map_or(BUILT_IN[0].0, |name| name.get_ref()).into(),
+            agent: agent.map(|name| name.get_ref().clone()),
             model: projects.iter().find_map(|(_, project)| project.model.clone()),
             mode: projects.iter().find_map(|(_, project)| Some(project.mode.as_ref()?.get_ref().clone())),
         }
@@ -186,9 +193,37 @@ impl Config {
 }
 
 impl Agent {
+    /// The built-in agent that it is, or is another set-up of. ACP is spoken by many.
+    pub fn kind(&self) -> Option<&'static BuiltIn> {
+        BUILT_IN.iter().find(|kind| {
+            kind.protocol == self.protocol && (self.protocol != Protocol::Acp || kind.name == self.name)
+        })
+    }
+
+    pub fn install_hint(&self) -> String {
+        self.kind().map_or("correct its `command` in config.toml".into(), |kind| {
+            format!("install it with `npm install -g {}`", kind.package)
+        })
+    }
+
+    /// What an agent cannot do is refused, and never ignored.
+    pub fn require(&self, feature: Feature) -> Result<()> {
+        let (lacks, hint) = match feature {
+            _ if self.protocol.can(feature) => return Ok(()),
+            Feature::Steer => ("cannot be steered", "send the message to the queue"),
+            Feature::StopTurn => {
+                ("cannot stop a turn without its subagents", "stop the whole thread, or one subagent")
+            }
+            Feature::Effort => ("has no setting for effort", "leave it out"),
+            _ => ("cannot do that", "use another agent"),
+        };
+        Err(Code::Invalid.problem(format!("{} {lacks}", self.name), hint))
+    }
+
+    /// An agent that says what modes it has only once it runs refuses a wrong one then.
     pub fn check_mode(&self, mode: &str) -> std::result::Result<(), Problem> {
         let modes = self.protocol.capabilities().modes;
-        if modes.iter().any(|known| known == mode) {
+        if modes.iter().any(|known| known == mode) || !self.protocol.can(Feature::EnforcesModes) {
             return Ok(());
         }
         Err(Code::Invalid.problem(
@@ -224,7 +259,7 @@ mod tests {
             ("continue_after_restart = 'yes'", "line 1: unknown variant `yes`, expected `auto` or `ask`"),
             (
                 "default_agent = 'clade'",
-                "line 1: there is no agent named `clade`; the agents are claude, demo",
+                "line 1: there is no agent named `clade`; the agents are claude, codex, demo, gemini, opencode",
             ),
             ("[projects.'/a']\nmode = 'edit'", "line 2: no agent has the mode `edit`"),
             ("[projects.shop]", "line 1: the project `shop` must start with `/` or `~/`"),

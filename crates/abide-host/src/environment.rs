@@ -12,11 +12,15 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
-use crate::config::Agent;
+use crate::built_in::BUILT_IN;
+use crate::config::{Agent, Config};
 use crate::problem::{Code, Result};
 
 /// Set in every agent, and so in all that it runs.
 pub const MARKER: &str = "ABIDE_AGENT";
+
+/// What a bridge locks its agent's port with. The name has it masked.
+pub const BRIDGE_PASSWORD: &str = "ABIDE_BRIDGE_PASSWORD";
 
 /// Carries a umask along with the variables, in octal.
 const UMASK: &str = "ABIDE_UMASK";
@@ -159,6 +163,22 @@ async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Variables> {
     Err(std::io::Error::other("it exited early"))
 }
 
+impl Config {
+    /// The first built-in agent that is installed.
+    pub fn installed(&self, environment: &Environment, dir: &str, abide: &Path) -> Result<Agent> {
+        let is_installed =
+            |agent: &Agent| agent.locate(&environment.for_agent(agent, dir), dir.as_ref(), abide).is_ok();
+        BUILT_IN.iter().filter_map(|kind| self.agent(kind.name).ok()).find(is_installed).ok_or_else(|| {
+            let names = BUILT_IN.each_ref().map(|kind| kind.name).join(", ");
+            let hint = format!(
+                "install one, as with `npm install -g {}`, or try `abide run --agent demo`",
+                BUILT_IN[0].package
+            );
+            Code::Setup.problem(format!("no agent is installed: none of {names} was found"), hint)
+        })
+    }
+}
+
 impl Agent {
     /// Its command, with the program found on the `PATH` that it will have.
     pub fn locate(&self, variables: &Variables, dir: &Path, abide: &Path) -> Result<Vec<String>> {
@@ -166,7 +186,7 @@ impl Agent {
             return Ok(vec![abide.display().to_string(), "demo-agent".into()]);
         };
         let program = which::which_in(&command[0], variables.get("PATH"), dir).map_err(|_| {
-            let hint = format!("{}, or try `abide run --agent demo`", self.protocol.install_hint());
+            let hint = format!("{}, or try `abide run --agent demo`", self.install_hint());
             Code::Setup.problem(
                 format!("the agent {} is not installed: `{}` was not found", self.name, command[0]),
                 hint,
@@ -206,7 +226,6 @@ pub(crate) fn secrets(variables: &Variables) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Config;
 
     fn variables(pairs: &[(&str, &str)]) -> Variables {
         pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect()

@@ -5,6 +5,7 @@
 
 pub mod api;
 mod attachments;
+pub mod built_in;
 pub mod config;
 mod crash;
 pub mod engine;

@@ -56,10 +56,11 @@ impl Agent {
         self.unread.shrink_to(4096);
     }
 
-    pub fn end(&mut self, by: EndBy) {
+    pub fn end(&mut self, by: EndBy, is_busy: bool) {
         match by {
+            EndBy::KillingIfBusy if is_busy => self.signal(Signal::KILL),
             EndBy::Sigterm => self.signal(Signal::TERM),
-            EndBy::ClosingStdin => self.stdin = None,
+            EndBy::ClosingStdin | EndBy::KillingIfBusy => self.stdin = None,
         }
     }
 

@@ -30,13 +30,16 @@ impl Berth {
         self.0.join("commands")
     }
 
-    /// The leaders of the commands that the agent was last seen to run, as far as they still live.
-    pub fn commands(&self) -> Vec<sys::Process> {
-        let alive = |line: &str| {
-            let (pid, birth) = line.split_once(' ')?;
-            sys::process(pid.parse().ok()?).filter(|process| process.birth == birth)
+    /// The sessions of the commands that the agent was last seen to run, but for any whose id has been taken since.
+    pub fn commands(&self) -> Vec<u32> {
+        let session = |line: &str| {
+            let (leader, birth) = line.split_once(' ')?;
+            leader
+                .parse()
+                .ok()
+                .filter(|&leader| sys::process(leader).is_none_or(|process| process.birth == birth))
         };
-        fs::read_to_string(self.commands_file()).unwrap_or_default().lines().filter_map(alive).collect()
+        fs::read_to_string(self.commands_file()).unwrap_or_default().lines().filter_map(session).collect()
     }
 
     /// Starts `keeper`, a command that calls [`run`](crate::run) on this berth.

@@ -292,7 +292,7 @@ impl<'a> Keeper<'a> {
             // Logged first, so that the agent's dying words can be told from its verdicts.
             let _ = self.log.write();
             self.survey.look(self.agent.pid());
-            self.agent.end(self.launch.end_by);
+            self.agent.end(self.launch.end_by, self.busy);
         }
     }
 
@@ -305,6 +305,7 @@ impl<'a> Keeper<'a> {
     fn reap(&mut self, buffer: &mut [u8]) {
         if let (Life::Working | Life::Ending, Some(status)) = (self.life, self.agent.status()) {
             self.life = Life::Reaping { status, at_ms: sys::now_ms() };
+            self.agent.end(self.launch.end_by, self.busy);
             self.agent.stdin = None;
             self.agent.signal(Signal::TERM);
         }

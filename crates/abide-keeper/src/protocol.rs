@@ -34,6 +34,8 @@ pub struct Launch {
 pub enum EndBy {
     Sigterm,
     ClosingStdin,
+    /// The same while it is idle. At work it is killed outright.
+    KillingIfBusy,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

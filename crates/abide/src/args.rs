@@ -23,7 +23,7 @@ pub enum Command {
     Run {
         #[command(flatten)]
         message: Message,
-        /// The agent: claude, demo, or one from the configuration
+        /// The agent: claude, codex, opencode, gemini, demo, or one from the configuration [default: the first installed]
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
         /// The directory to work in [default: this one]
@@ -85,6 +85,11 @@ pub enum Command {
     Continue {
         #[arg(value_parser = NonEmpty::new())]
         thread: String,
+        /// Hand it to another agent, which goes on from a recap of the transcript
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+        #[command(flatten)]
+        settings: Settings,
     },
     /// Show or edit the messages that wait for their turn
     Queue {
@@ -93,7 +98,7 @@ pub enum Command {
         #[command(subcommand)]
         edit: Option<QueueEdit>,
     },
-    /// Show the models, modes and slash commands of a thread, or change its model or mode
+    /// Show the models, modes and slash commands of a thread, or change its model, effort or mode
     Set {
         #[arg(value_parser = NonEmpty::new())]
         thread: String,
@@ -109,6 +114,12 @@ pub enum Command {
     Doctor,
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    #[command(hide = true)]
+    OpencodeBridge {
+        program: String,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
     #[command(hide = true)]
     DemoAgent {
         #[arg(long)]
@@ -143,6 +154,9 @@ pub struct Settings {
     /// The model, by the agent's name for it
     #[arg(long)]
     pub model: Option<String>,
+    /// How hard the model thinks, by the agent's name for it, such as low or high
+    #[arg(long)]
+    pub effort: Option<String>,
     /// What may happen unasked: ask, edits, plan, full, or one of the agent's own
     #[arg(long)]
     pub mode: Option<String>,

@@ -15,6 +15,7 @@ use hyper::{Method, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::failure::{Exit, Result};
 use crate::starter::Starter;
@@ -148,12 +149,7 @@ impl Client {
             request.body(Full::new(call.body.clone())).map_err(|error| Exit::Usage.because(error, ""))?;
 
         stream.set_nonblocking(true)?;
-        let io = hyper_util::rt::TokioIo::new(tokio::net::UnixStream::from_std(stream)?);
-        let exchange = async {
-            let (mut sender, connection) = hyper::client::conn::http1::handshake(io).await?;
-            tokio::spawn(connection);
-            sender.send_request(request).await
-        };
+        let exchange = exchange(tokio::net::UnixStream::from_std(stream)?, request);
         let left =
             self.deadline.get().map_or(Duration::MAX, |at| at.saturating_duration_since(Instant::now()));
         let reply = tokio::time::timeout(left, exchange).await.map_err(|_| {
@@ -171,4 +167,15 @@ impl Client {
             Err(_) => Ok(None),
         }
     }
+}
+
+/// One request, on a connection of its own.
+pub async fn exchange(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    request: Request<Full<Bytes>>,
+) -> hyper::Result<Response<Incoming>> {
+    let (mut sender, connection) =
+        hyper::client::conn::http1::handshake(hyper_util::rt::TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    sender.send_request(request).await
 }

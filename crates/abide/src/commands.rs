@@ -12,14 +12,14 @@ mod show;
 
 use std::io::Write;
 
-use abide_host::api::wire::{Accepted, Resume, Stop};
+use abide_host::api::wire::{Accepted, Continue, Stop};
 use clap::CommandFactory;
 
-use crate::args::{Args, Command, HostCommand, Port};
+use crate::args::{Args, Command, HostCommand, Port, Settings};
 use crate::client::{Call, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::follow::{Purpose, follow};
-use crate::{demo, starter};
+use crate::{bridge, demo, starter};
 
 pub fn run(Args { command }: Args) -> Result {
     match command {
@@ -33,11 +33,15 @@ pub fn run(Args { command }: Args) -> Result {
             std::io::stdout().write_all(&script)?;
             Ok(Exit::Completed)
         }
-        command => {
-            let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-            runtime.block_on(run_client(&Client::new()?, command))
+        Some(Command::OpencodeBridge { program, args }) => {
+            match runtime()?.block_on(bridge::run(&program, &args))? {}
         }
+        command => runtime()?.block_on(run_client(&Client::new()?, command)),
     }
+}
+
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
 }
 
 async fn run_client(client: &Client, command: Option<Command>) -> Result {
@@ -55,8 +59,10 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
         Some(Command::Stop { thread, turn, subagent }) => {
             store(client, Call::post(thread_path(&thread, "/stop"), &Stop { turn, subagent })).await
         }
-        Some(Command::Continue { thread }) => {
-            store(client, Call::post(thread_path(&thread, "/continue"), &Resume { env: own_env() })).await
+        Some(Command::Continue { thread, agent, settings: Settings { model, effort, mode } }) => {
+            let mode = set::permitted_mode(client, mode, false).await?;
+            let body = Continue { agent, model, effort, mode, env: own_env() };
+            store(client, Call::post(thread_path(&thread, "/continue"), &body)).await
         }
         Some(Command::Queue { thread, edit }) => queue::run(client, &thread, edit).await,
         Some(Command::Set { thread, settings }) => set::run(client, &thread, settings).await,

@@ -1,6 +1,7 @@
 //! The commands. All but `check` and `doctor` are clients of the host's API.
 
 mod args;
+mod bridge;
 mod client;
 mod commands;
 mod demo;

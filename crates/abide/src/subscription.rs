@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use abide_core::model::Id;
 use abide_core::view::{Change, Content, ItemView, Page};
-use abide_host::api::wire::{Accepted, FeedEvent, Goodbye, Resume, ThreadPage};
+use abide_host::api::wire::{Accepted, FeedEvent, Goodbye, Release, ThreadPage};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use tokio::sync::mpsc;
@@ -39,7 +39,7 @@ impl Subscription<'_> {
         let mut cursor = None;
         while !news.is_closed() {
             if self.releases {
-                let release = Call::post(thread_path(self.thread, "/release"), &Resume { env: own_env() });
+                let release = Call::post(thread_path(self.thread, "/release"), &Release { env: own_env() });
                 self.client.call::<Accepted>(&release).await?;
             }
             let from = match cursor.take() {

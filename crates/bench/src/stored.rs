@@ -14,7 +14,7 @@ use crate::row;
 
 /// A home with no host running, whose journal `write` has filled and SQLite has checkpointed.
 fn home<T>(abide: &Path, write: impl FnOnce(&mut Engine) -> T) -> (Sandbox, Http, T) {
-    let sandbox = Sandbox::new(abide);
+    let sandbox = Sandbox::new(abide, testkit::Agent::Claude);
     sandbox.ok(&["host", "start"]);
     let http = sandbox.http();
     sandbox.ok(&["host", "stop"]);

@@ -36,7 +36,7 @@ pub fn agent() {
 }
 
 fn with_paced_agent(abide: &Path) -> Sandbox {
-    let (sandbox, program) = (Sandbox::new(abide), std::env::current_exe().unwrap());
+    let (sandbox, program) = (Sandbox::new(abide, testkit::Agent::Claude), std::env::current_exe().unwrap());
     sandbox.configure(&format!(
         "default_agent = 'paced'\n[agents.paced]\nprotocol = 'demo'\ncommand = [{program:?}, '{AGENT}']"
     ));
@@ -59,7 +59,7 @@ pub fn keepers(abide: &Path) {
 }
 
 pub fn burst(abide: &Path) {
-    let sandbox = Sandbox::new(abide);
+    let sandbox = Sandbox::new(abide, testkit::Agent::Claude);
     let thread = &sandbox.start("warm up");
     sandbox.ok(&["wait", thread]);
     let (ours, agent) = ([sandbox.host_pid(), sandbox.keeper_pid(thread)], [sandbox.agent_pid(thread)]);

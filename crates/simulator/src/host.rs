@@ -1,5 +1,6 @@
 //! What the real host's runners do, one step at a time and with no processes.
 
+use abide_agents::History;
 use abide_agents::{Protocol, Setup};
 use abide_core::model::{Footprint, Id, Time};
 use abide_core::{Death, Exit, Input};
@@ -184,12 +185,14 @@ impl World {
         let is_readable = self.is_calm || self.rng.u8(..10) > 0;
         let fates = inquest.fates(|history| match &seat.session.id {
             _ if !is_readable => Evidence::Unreadable,
-            Some(id) if history.file.starts_with(id) => Evidence::Found(
-                seat.session
-                    .history
-                    .iter()
-                    .map(|row| json!({"type": "user", "uuid": row.uuid}).to_string().into_bytes()),
-            ),
+            Some(id) if matches!(history, History::Under { file, .. } if file.starts_with(id)) => {
+                Evidence::Found(
+                    seat.session
+                        .history
+                        .iter()
+                        .map(|row| json!({"type": "user", "uuid": row.uuid}).to_string().into_bytes()),
+                )
+            }
             _ => Evidence::Missing,
         });
         let with_server = seat.is_unheard && seat.keeper.as_ref().is_none_or(|keeper| !keeper.is_alive);

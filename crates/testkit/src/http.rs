@@ -43,7 +43,8 @@ impl Http {
         reader.read_to_string(&mut text).ok()?;
         Some(Reply {
             status,
-            body: serde_json::from_str(&text).unwrap_or_else(|_| panic!("not JSON: {text}")),
+            body: serde_json::from_str(if text.is_empty() { "null" } else { &text })
+                .unwrap_or_else(|_| panic!("not JSON: {text}")),
         })
     }
 

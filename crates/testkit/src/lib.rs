@@ -9,6 +9,7 @@ mod sandbox;
 
 use std::time::{Duration, Instant};
 
+pub use agents::Agent;
 pub use http::{Events, Http, Reply};
 pub use sandbox::{Gate, Ran, Running, Sandbox};
 

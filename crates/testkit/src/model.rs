@@ -1,4 +1,10 @@
-//! A scripted stand-in for Anthropic's Messages API, on loopback. It records all that the model is sent.
+//! A scripted stand-in for the model's API, on loopback. It records all that the model is sent.
+
+mod api;
+mod chat;
+mod gemini;
+mod messages;
+mod responses;
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -8,6 +14,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use self::api::{Api, Events};
 use crate::PATIENCE;
 
 /// One step of a reply.
@@ -87,19 +94,25 @@ pub struct Request {
     pub from_subagent: bool,
     pub api_key: String,
     pub body: Value,
+    pub model: String,
+    api: Api,
 }
 
 impl Request {
     /// All the text of the conversation that the model was sent.
     pub fn conversation(&self) -> String {
-        text_in(&self.body["messages"])
+        text_in(&self.body[self.api.conversation()])
     }
 
     /// What it was sent since it last spoke.
     pub fn news(&self) -> String {
-        let messages = self.body["messages"].as_array().unwrap();
-        let start =
-            messages.iter().rposition(|message| message["role"] == "assistant").map_or(0, |last| last + 1);
+        let messages = self.body[self.api.conversation()].as_array().unwrap();
+        let is_models = |message: &Value| {
+            message["role"] == "assistant"
+                || message["role"] == "model"
+                || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
+        };
+        let start = messages.iter().rposition(is_models).map_or(0, |last| last + 1);
         messages[start..].iter().map(text_in).collect()
     }
 }
@@ -117,6 +130,7 @@ fn text_in(value: &Value) -> String {
 struct Script {
     /// Each with the subagent that it is for.
     replies: VecDeque<(Option<String>, Vec<Step>)>,
+    cues: Vec<String>,
     requests: Vec<Request>,
 }
 
@@ -150,7 +164,14 @@ impl Model {
 
     pub fn replies_as(&self, subagent: &str, steps: impl IntoIterator<Item = Step>) -> &Self {
         let cue = format!("You are {subagent}.");
+        self.script.lock().unwrap().cues.push(cue.clone());
         self.script.lock().unwrap().replies.push_back((Some(cue), steps.into_iter().collect()));
+        self
+    }
+
+    /// Drops the replies that were not asked for.
+    pub fn forget(&self) -> &Self {
+        self.script.lock().unwrap().replies.clear();
         self
     }
 
@@ -181,31 +202,53 @@ impl Model {
         };
         let mut body = vec![0; header("content-length").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body)?;
-        match parsed.path.unwrap_or_default().split('?').next() {
-            Some("/v1/messages") => {}
-            Some("/v1/messages/count_tokens") => {
+        let path = parsed.path.unwrap_or_default().split('?').next().unwrap_or_default();
+        let api = match Api::at(path) {
+            None if path.ends_with("/count_tokens") => {
                 return respond(&mut stream, 200, "", &json!({"input_tokens": 1000}));
             }
-            _ => return respond(&mut stream, 404, "", &json!({})),
-        }
-
-        let (from_subagent, api_key) =
-            (header("x-claude-code-agent-id").is_some(), header("x-api-key").unwrap_or_default());
-        let request = Request { from_subagent, api_key, body: serde_json::from_slice(&body)? };
-        let (number, steps) = {
-            let (mut script, opening) = (self.script.lock().unwrap(), text_in(&request.body["messages"][0]));
-            let is_next = |cue: &Option<String>| {
-                cue.as_ref().map_or(!from_subagent, |cue| from_subagent && opening.contains(cue))
-            };
-            let next = script
-                .replies
-                .iter()
-                .position(|(cue, _)| is_next(cue))
-                .and_then(|index| script.replies.remove(index));
-            script.requests.push(request.clone());
-            (script.requests.len(), next.map_or_else(|| vec![text("ack")], |(_, steps)| steps))
+            None => return respond(&mut stream, 404, "", &json!({})),
+            // Gemini CLI's side calls, such as choosing a model.
+            Some(Api::Gemini) if !path.ends_with(":streamGenerateContent") => {
+                return respond(&mut stream, 200, "", &gemini::chunk(json!({"text": "{}"}), Some("STOP")));
+            }
+            Some(api) => api,
         };
-        reply(&mut stream, number, &request.body, steps)
+        let parents = ["x-claude-code-agent-id", "x-codex-parent-thread-id", "x-parent-session-id"];
+        let from_subagent = parents.into_iter().any(|name| header(name).is_some());
+        let body: Value = serde_json::from_slice(&body)?;
+        let model = body["model"].as_str().unwrap_or(path).into();
+        let request =
+            Request { from_subagent, api_key: header("x-api-key").unwrap_or_default(), body, model, api };
+        // OpenCode's side call, which names the session.
+        let (number, steps) = if api == Api::Chat
+            && request.conversation().contains("Generate a title for this conversation")
+        {
+            (0, vec![text("Title")])
+        } else {
+            self.next_reply(&request)
+        };
+        reply(stream, number, &request, steps)
+    }
+
+    fn next_reply(&self, request: &Request) -> (usize, Vec<Step>) {
+        let (mut script, conversation) = (self.script.lock().unwrap(), request.conversation());
+        // A subagent that has started another knows its name too, from later on.
+        let opening =
+            conversation.match_indices("You are ").map(|(at, _)| &conversation[at..]).find(|rest| {
+                rest.split_once('.').is_some_and(|(name, _)| script.cues.contains(&format!("{name}.")))
+            });
+        let is_next = |cue: &Option<String>| match cue {
+            Some(cue) => request.from_subagent && opening.is_some_and(|opening| opening.starts_with(cue)),
+            None => !request.from_subagent,
+        };
+        let next = script
+            .replies
+            .iter()
+            .position(|(cue, _)| is_next(cue))
+            .and_then(|index| script.replies.remove(index));
+        script.requests.push(request.clone());
+        (script.requests.len(), next.map_or_else(|| vec![text("ack")], |(_, steps)| steps))
     }
 }
 
@@ -218,112 +261,33 @@ fn respond(stream: &mut TcpStream, status: u16, headers: &str, body: &Value) -> 
     stream.write_all(format!("HTTP/1.1 {status} Scripted\r\n{head}\r\n{body}").as_bytes())
 }
 
-fn reply(stream: &mut TcpStream, number: usize, request: &Value, steps: Vec<Step>) -> io::Result<()> {
+fn reply(mut stream: TcpStream, number: usize, request: &Request, steps: Vec<Step>) -> io::Result<()> {
     if let Some(&Step::Fail(status, headers)) = steps.first() {
-        let kinds = [
-            (400, "invalid_request_error"),
-            (401, "authentication_error"),
-            (429, "rate_limit_error"),
-            (529, "overloaded_error"),
-        ];
-        let kind = kinds.iter().find(|(known, _)| *known == status).map_or("api_error", |(_, kind)| kind);
-        return respond(
-            stream,
-            status,
-            headers,
-            &json!({"type": "error", "error": {"type": kind, "message": format!("scripted {status}")}}),
-        );
+        return respond(&mut stream, status, headers, &api::error(status));
     }
-    let stop_reason =
-        if steps.iter().any(|step| matches!(step, Step::Tool(..))) { "tool_use" } else { "end_turn" };
-    let mut message = json!({
-        "id": format!("msg_{number}"), "type": "message", "role": "assistant", "model": request["model"], "content": [],
-        "stop_reason": null, "stop_sequence": null, "usage": {"input_tokens": 100, "output_tokens": 1},
-    });
-    if request["stream"] != true {
+    if request.api == Api::Messages && request.body["stream"] != true {
         let texts = steps
             .iter()
             .filter_map(|step| if let Step::Text(text) = step { Some(text.as_str()) } else { None });
+        let mut message = messages::message(number, &request.body);
         message["content"] = json!([{"type": "text", "text": texts.collect::<String>()}]);
         message["stop_reason"] = json!("end_turn");
-        return respond(stream, 200, "", &message);
+        return respond(&mut stream, 200, "", &message);
     }
 
-    stream.write_all(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
-    let mut out = Stream { stream, index: 0, in_text: false };
-    out.event("message_start", json!({"message": message}))?;
-    for step in steps {
+    let mut out = request.api.open(Events::begin(stream)?, number, request)?;
+    for (index, step) in steps.iter().enumerate() {
         match step {
-            Step::Text(text) => out.text(&text)?,
-            Step::Think(text) => {
-                let deltas = [
-                    json!({"type": "thinking_delta", "thinking": text}),
-                    json!({"type": "signature_delta", "signature": "c2ln"}),
-                ];
-                out.block(json!({"type": "thinking", "thinking": "", "signature": ""}), &deltas)?;
-            }
-            Step::Tool(name, input) => {
-                let start = json!({"type": "tool_use", "id": format!("toolu_{number}_{}", out.index + usize::from(out.in_text)), "name": name, "input": {}});
-                out.block(start, &[json!({"type": "input_json_delta", "partial_json": input.to_string()})])?;
-            }
+            Step::Text(text) => text.split_inclusive(' ').try_for_each(|word| out.word(word))?,
+            Step::Think(text) => out.think(text)?,
+            Step::Tool(name, input) => out.tool(&format!("{number}_{index}"), name, input)?,
             Step::Hold(hold) => {
                 hold.set(|state| state.reached = true);
                 hold.wait(|state| state.released);
             }
-            Step::Sleep(pause) => std::thread::sleep(pause),
+            Step::Sleep(pause) => std::thread::sleep(*pause),
             Step::Drop | Step::Fail(..) => return Ok(()),
         }
     }
-    out.end_text()?;
-    out.event(
-        "message_delta",
-        json!({"delta": {"stop_reason": stop_reason, "stop_sequence": null}, "usage": {"output_tokens": 20}}),
-    )?;
-    out.event("message_stop", json!({}))
-}
-
-struct Stream<'a> {
-    stream: &'a mut TcpStream,
-    index: usize,
-    in_text: bool,
-}
-
-impl Stream<'_> {
-    /// `type` comes first, as it does from the real API.
-    fn event(&mut self, kind: &str, fields: Value) -> io::Result<()> {
-        let fields: String =
-            fields.as_object().unwrap().iter().map(|(name, value)| format!(",\"{name}\":{value}")).collect();
-        self.stream.write_all(format!("event: {kind}\ndata: {{\"type\":\"{kind}\"{fields}}}\n\n").as_bytes())
-    }
-
-    fn text(&mut self, text: &str) -> io::Result<()> {
-        if !std::mem::replace(&mut self.in_text, true) {
-            self.event(
-                "content_block_start",
-                json!({"index": self.index, "content_block": {"type": "text", "text": ""}}),
-            )?;
-        }
-        text.split_inclusive(' ')
-            .try_for_each(|word| self.delta(&json!({"type": "text_delta", "text": word})))
-    }
-
-    fn delta(&mut self, delta: &Value) -> io::Result<()> {
-        self.event("content_block_delta", json!({"index": self.index, "delta": delta}))
-    }
-
-    fn end_text(&mut self) -> io::Result<()> {
-        if std::mem::take(&mut self.in_text) { self.end_block() } else { Ok(()) }
-    }
-
-    fn end_block(&mut self) -> io::Result<()> {
-        self.index += 1;
-        self.event("content_block_stop", json!({"index": self.index - 1}))
-    }
-
-    fn block(&mut self, start: Value, deltas: &[Value]) -> io::Result<()> {
-        self.end_text()?;
-        self.event("content_block_start", json!({"index": self.index, "content_block": start}))?;
-        deltas.iter().try_for_each(|delta| self.delta(delta))?;
-        self.end_block()
-    }
+    out.end(steps.iter().any(|step| matches!(step, Step::Tool(..))))
 }

@@ -13,10 +13,11 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use crate::model::Model;
-use crate::{Http, PATIENCE, agents, eventually, is_alive, network};
+use crate::{Agent, Http, PATIENCE, agents, eventually, is_alive, network};
 
 /// Stands in for the user's shell, and reads their profile but none of this machine's.
-const LOGIN_SHELL: &str = "#!/bin/sh\n. \"$HOME/.profile\"\nshift 2\nexec /bin/sh \"$@\"\n";
+const LOGIN_SHELL: &str =
+    "#!/bin/sh\n. \"$HOME/.profile\"\nwhile [ \"$1\" != -c ]; do shift; done\nexec /bin/sh \"$@\"\n";
 
 pub struct Sandbox {
     pub model: Model,
@@ -42,8 +43,8 @@ pub struct Running {
 
 impl Sandbox {
     /// Takes the calling thread to a network of its own, so a sandbox is used on the thread that made it.
-    pub fn new(abide: impl AsRef<Path>) -> Self {
-        let claude = agents::claude();
+    pub fn new(abide: impl AsRef<Path>, agent: Agent) -> Self {
+        agents::install();
         network::isolate();
         let root = tempfile::Builder::new().prefix("abide-").tempdir_in("/tmp").unwrap();
         let dir = |name: &str| {
@@ -51,7 +52,6 @@ impl Sandbox {
             root.path().join(name).canonicalize().unwrap()
         };
         let (home, project, bin, model) = (dir("home"), dir("home/project"), dir("bin"), Model::start());
-        symlink(claude, bin.join("claude")).unwrap();
         symlink(abide, bin.join("abide")).unwrap();
         let env = [
             ("HOME", home.display().to_string()),
@@ -60,17 +60,20 @@ impl Sandbox {
             ("PATH", format!("{}:/usr/bin:/bin", bin.display())),
             ("SHELL", bin.join("login").display().to_string()),
             ("LANG", "C.UTF-8".into()),
-            ("ANTHROPIC_BASE_URL", model.url.clone()),
-            ("ANTHROPIC_API_KEY", "sk-dummy-0123456789".into()),
-            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1".into()),
-            ("DISABLE_AUTOUPDATER", "1".into()),
-            ("DISABLE_TELEMETRY", "1".into()),
         ];
-        let sandbox =
+        let mut sandbox =
             Self { model, home, project, env: env.map(|(name, value)| (name.into(), value)).into(), root };
         sandbox.script("login", LOGIN_SHELL);
-        sandbox.write_profile(|_| true);
+        symlink(agents::node(), bin.join("node")).unwrap();
+        sandbox.install(agent);
         sandbox
+    }
+
+    /// Puts an agent on the `PATH`, set up to use the stand-in.
+    pub fn install(&mut self, agent: Agent) {
+        symlink(agent.program(), self.root.path().join("bin").join(agent.name())).unwrap();
+        self.env.extend(agent.seal(self));
+        self.write_profile(|_| true);
     }
 
     /// Has the login shell export those of the user's variables that `keep` names.

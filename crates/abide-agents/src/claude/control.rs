@@ -4,8 +4,8 @@ use abide_core::agent::Observation;
 use abide_core::model::{Level, headline};
 use serde_json::{Value, json};
 
+use super::Claude;
 use super::launch::{BYPASS, its_mode, our_mode};
-use super::{Claude, print};
 use crate::json::Lenient;
 use crate::{Catalog, Listing, Output};
 
@@ -17,7 +17,7 @@ impl Claude {
     fn control_for(&mut self, purpose: &str, request: Value, out: &mut Output) {
         self.controls_sent += 1;
         let id = format!("{purpose}#{}", self.controls_sent);
-        print(json!({"type": "control_request", "request_id": id, "request": request}), out);
+        out.print(json!({"type": "control_request", "request_id": id, "request": request}));
     }
 
     pub(super) fn control(&mut self, request: Value, out: &mut Output) {
@@ -128,7 +128,7 @@ impl Claude {
         }
         // Left unanswered, it would wait for ever.
         let response = json!({"subtype": "error", "request_id": frame["request_id"], "error": "abide does not support this"});
-        print(json!({"type": "control_response", "response": response}), out);
+        out.print(json!({"type": "control_response", "response": response}));
         out.see(Observation::Unknown(frame.to_string()));
     }
 }

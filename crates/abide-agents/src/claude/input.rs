@@ -2,18 +2,11 @@
 
 use abide_core::agent::Observation;
 use abide_core::model::{Attachment, Id};
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
-use super::{Claude, print};
+use super::Claude;
 use crate::json::Lenient;
-use crate::{Files, Output};
-
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-/// The API takes 5 MB an image and 32 MB a request, both in base64. Claude Code scales down what it reads by path.
-const IMAGE_BYTES: u64 = 3_700_000;
-const IMAGES_BYTES: u64 = 15_000_000;
+use crate::{Files, Output, images};
 
 /// Marks the uuid of a briefing that goes ahead of a message.
 const PREFACE: u64 = 1 << 47;
@@ -51,10 +44,10 @@ impl Claude {
             let mut frame = frame(if content.is_some() { id.0 | PREFACE } else { id.0 }, briefing.into());
             frame["isSynthetic"] = json!(true);
             frame["shouldQuery"] = json!(content.is_none());
-            print(frame, out);
+            out.print(frame);
         }
         if let Some(content) = content {
-            print(frame(id.0, content), out);
+            out.print(frame(id.0, content));
         }
         self.inputs.push(id);
         // From here on there may be a history to resume, even if no frame ever says so.
@@ -78,30 +71,18 @@ impl Claude {
     }
 }
 
-/// Images go inline while they fit. Every other file is named by its path, which the agent may read.
 pub(super) fn content(
     mut texts: Vec<String>,
     attachments: &[Attachment],
     files: &dyn Files,
 ) -> Option<Value> {
-    let (mut blocks, mut room) = (Vec::new(), IMAGES_BYTES);
-    for attachment in attachments {
-        let fits = IMAGE_TYPES.contains(&attachment.media_type.as_str())
-            && attachment.bytes <= IMAGE_BYTES.min(room);
-        match fits.then(|| files.read(attachment)).flatten() {
-            Some(bytes) => {
-                room -= attachment.bytes;
-                let source = json!({"type": "base64", "media_type": attachment.media_type, "data": BASE64_STANDARD.encode(bytes)});
-                blocks.push(json!({"type": "image", "source": source}));
-            }
-            None => texts.push(format!("Attached file: {}", files.path(attachment).display())),
-        }
-    }
-    texts.retain(|text| !text.is_empty());
+    let images = images(attachments, files, &mut texts, true);
     let text = (!texts.is_empty()).then(|| texts.join("\n\n"));
-    if blocks.is_empty() {
+    if images.is_empty() {
         return text.map(Value::from);
     }
-    blocks.extend(text.map(|text| json!({"type": "text", "text": text})));
-    Some(blocks.into())
+    let image = |(file, data): (&Attachment, String)| json!({"type": "image", "source": {"type": "base64", "media_type": file.media_type, "data": data}});
+    Some(
+        images.into_iter().map(image).chain(text.map(|text| json!({"type": "text", "text": text}))).collect(),
+    )
 }

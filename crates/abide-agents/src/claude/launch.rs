@@ -5,13 +5,21 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::Claude;
-use crate::{Launch, Output, Record, Setup};
+use crate::protocol::Facts;
+use crate::{EndBy, Feature, Launch, Output, Record, Setup};
 
-pub const TESTED_VERSION: &str = "2.1.358";
-pub const SIGN_IN: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY";
-pub const OWN_MODES: [&str; 2] = ["auto", "dontAsk"];
+pub const FACTS: Facts = Facts {
+    launch,
+    own_modes: &["auto", "dontAsk"],
+    features: Feature::ALL,
+    routes_by,
+    set_for_children: &SET_FOR_CHILDREN,
+    sign_in_check: Some((&["auth", "status"], SIGN_IN)),
+};
 
-pub const SET_FOR_CHILDREN: [&str; 14] = [
+pub(super) const SIGN_IN: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY";
+
+const SET_FOR_CHILDREN: [&str; 14] = [
     "AI_AGENT",
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_NOTES_DIR",
@@ -60,7 +68,7 @@ pub(super) fn our_mode(its: &str) -> &str {
     MODES.iter().find(|(_, mode)| *mode == its).map_or(its, |(ours, _)| ours)
 }
 
-pub fn routes_by(variable: &str) -> bool {
+fn routes_by(variable: &str) -> bool {
     let is_anthropics = variable.starts_with("ANTHROPIC_") && !variable.contains("MODEL");
     let clouds = ["BEDROCK", "VERTEX", "FOUNDRY"];
     is_anthropics
@@ -68,7 +76,7 @@ pub fn routes_by(variable: &str) -> bool {
         || matches!(variable, "CLAUDE_CODE_OAUTH_TOKEN" | "CLAUDE_CONFIG_DIR" | "AWS_BEARER_TOKEN_BEDROCK")
 }
 
-pub fn launch(setup: &Setup) -> Launch {
+fn launch(setup: &Setup) -> Launch {
     let settings = setup.settings;
     let mode = settings.mode.as_deref().map(its_mode);
     // Rules go in a file, since they quote commands and a command line is public.
@@ -82,6 +90,7 @@ pub fn launch(setup: &Setup) -> Launch {
     );
     args.extend(mode.map(|mode| format!("--permission-mode={mode}")));
     args.extend(settings.model.as_ref().map(|model| format!("--model={model}")));
+    args.extend(settings.effort.as_ref().map(|effort| format!("--effort={effort}")));
 
     let mut claude = Claude {
         seed: setup.seed.into(),
@@ -94,11 +103,12 @@ pub fn launch(setup: &Setup) -> Launch {
     let mut handshake = Output::default();
     claude.greet(&mut handshake);
     Launch {
+        bridge: None,
         args,
         env: ENV.map(|(name, value)| (name.into(), value.into())).into(),
         files: vec![(rules_file, json!({"permissions": {"allow": allow}}).to_string())],
         // Closing stdin does not stop its work, and SIGINT records a refusal that the user never made.
-        ends_with_stdin: false,
+        end_by: EndBy::Sigterm,
         record: Record::Claude(Box::new(claude)),
         handshake,
     }

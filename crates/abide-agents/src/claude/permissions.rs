@@ -1,13 +1,14 @@
 //! Approvals, questions and plans, which Claude Code all asks for as permission to use a tool.
 
 use abide_core::agent::{Asking, Observation};
-use abide_core::model::{Action, Answer, Author, Choice, Offer, Question, RequestKind, Scope};
+use abide_core::model::{Action, Answer, Author, Offer, Question, RequestKind, Scope};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
-use super::{Claude, print};
+use super::Claude;
 use crate::Output;
+use crate::consent::{choice, denial, fingerprint};
+use crate::diff::between as diff;
 use crate::json::Lenient;
 
 /// What is needed to answer a request.
@@ -106,9 +107,8 @@ impl Claude {
     fn fingerprint(&self, tool: &str, input: &Value, action: Action) -> String {
         let mut input = input.clone();
         input.as_object_mut().map(|fields| fields.remove("description"));
-        input.sort_all_objects();
         let place = if action == Action::Run && self.shell_moved { &self.seed } else { &self.dir };
-        format!("{:.32x}", Sha256::digest(json!([tool, input, place]).to_string()))
+        fingerprint(json!([tool, input, place]))
     }
 
     pub(super) fn cancel_ask(&mut self, key: &str, out: &mut Output) {
@@ -127,10 +127,7 @@ impl Claude {
                 }
                 json!({"behavior": "allow", "updatedPermissions": pending.updates(scope)})
             }
-            Answer::Deny { reason: None } => json!({"behavior": "deny", "message": "The user denied this."}),
-            Answer::Deny { reason: Some(reason) } => {
-                json!({"behavior": "deny", "message": format!("The user denied this, saying: {reason}")})
-            }
+            Answer::Deny { .. } => json!({"behavior": "deny", "message": denial(&answer)}),
             Answer::Reply { texts } => {
                 let asked = pending.questions.as_ref().map_or(&Value::Null, |input| &input["questions"]);
                 let answers = asked.list().iter().map(|question| question["question"].text()).zip(texts);
@@ -138,7 +135,7 @@ impl Claude {
             }
         };
         let response = json!({"subtype": "success", "request_id": key, "response": response});
-        print(json!({"type": "control_response", "response": response}), out);
+        out.print(json!({"type": "control_response", "response": response}));
     }
 }
 
@@ -150,10 +147,6 @@ fn rule_text(rule: &Value) -> String {
 }
 
 fn question(asked: &Value) -> Question {
-    let choice = |option: &Value| Choice {
-        label: option["label"].text().into(),
-        description: option["description"].text().into(),
-    };
     Question {
         text: asked["question"].text().into(),
         choices: asked["options"].list().iter().map(choice).collect(),
@@ -164,23 +157,4 @@ fn question(asked: &Value) -> Question {
 fn edit_diff(input: &Value) -> String {
     let header = if input["replace_all"].is_true() { "@@ everywhere in the file @@" } else { "@@" };
     diff(input["old_string"].text(), input["new_string"].text(), header)
-}
-
-/// The lines that differ are those between what both texts start and end with.
-fn diff(old: &str, new: &str, header: &str) -> String {
-    let (old, new): (Vec<_>, Vec<_>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let end =
-        old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
-    let parts = [
-        (' ', &old[..start]),
-        ('-', &old[start..old.len() - end]),
-        ('+', &new[start..new.len() - end]),
-        (' ', &old[old.len() - end..]),
-    ];
-    let lines = parts.into_iter().flat_map(|(sign, lines)| {
-        lines.iter().map(move |line| format!("\n{sign}{}", line.trim_end_matches('\n')))
-    });
-    std::iter::once(header.to_owned()).chain(lines).collect()
 }

@@ -1,15 +1,14 @@
 //! Tool calls and their results.
 
 use abide_core::agent::{Observation, ToolCall, ToolResult};
-use abide_core::model::{Action, Author, DiffStat, Todo, TodoState, ToolState, clip, headline};
+use abide_core::model::{Action, Author, Todo, TodoState, ToolState, clip, headline};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Claude;
-use crate::Output;
 use crate::json::Lenient;
+use crate::{Output, TITLE_CHARS, relative};
 
-const TITLE_CHARS: usize = 160;
 const KEPT_CHARS: usize = 2000;
 
 /// Tools that show as something else: a roster's entry, a request, the task list. They get a row only if they fail.
@@ -33,7 +32,7 @@ pub(super) struct Call {
 impl Claude {
     pub(super) fn describe(&self, name: &str, input: &Value) -> ToolCall {
         let path = input["file_path"].as_str().unwrap_or(input["notebook_path"].text());
-        let path = path.strip_prefix(&self.dir).and_then(|rest| rest.strip_prefix('/')).unwrap_or(path);
+        let path = relative(path, &self.dir);
         let (action, title) = match name {
             "Bash" | "Monitor" if input["command"].is_string() => {
                 (Action::Run, input["command"].text().to_owned())
@@ -96,7 +95,7 @@ impl Claude {
             out.see(Observation::ToolBegan { key: key.clone(), by, call });
         }
         let result = match diff_of(details).filter(|_| state == ToolState::Completed) {
-            Some((output, stat)) => ToolResult { state, output, diff: Some(stat) },
+            Some(output) => crate::diff::result(output),
             // What it tells the model here is about the interrupt, and not the tool's output.
             None if state == ToolState::Interrupted => {
                 ToolResult { state, output: String::new(), diff: None }
@@ -112,7 +111,7 @@ fn text_of(content: &Value) -> String {
     content.owned().unwrap_or_else(|| content.list().iter().map(part).collect::<Vec<_>>().join("\n"))
 }
 
-fn diff_of(details: &Value) -> Option<(String, DiffStat)> {
+fn diff_of(details: &Value) -> Option<String> {
     let mut lines = Vec::new();
     for hunk in details["structuredPatch"].as_array()? {
         lines.push(format!(
@@ -126,8 +125,7 @@ fn diff_of(details: &Value) -> Option<(String, DiffStat)> {
         lines = vec![format!("@@ -0,0 +1,{} @@", added.clone().count())];
         lines.extend(added.map(|line| format!("+{line}")));
     }
-    let count = |sign: char| lines.iter().filter(|line| line.starts_with(sign)).count() as u32;
-    Some((lines.join("\n"), DiffStat { added: count('+'), removed: count('-') }))
+    Some(lines.join("\n"))
 }
 
 fn todo_change(tool: &str, input: &Value) -> Option<Observation> {

@@ -4,7 +4,8 @@ use abide_core::agent::Observation;
 use abide_core::model::{Context, Failure, FailureKind, Level, Time, Usage};
 use serde_json::Value;
 
-use super::{Claude, SIGN_IN};
+use super::Claude;
+use super::launch::SIGN_IN;
 use crate::Output;
 use crate::json::Lenient;
 

@@ -89,6 +89,13 @@ impl Step<'_> {
         let open = self.thread.open_item(key).cloned();
         let state = match request.as_ref().and_then(|request| request.answer()) {
             Some(Answer::Deny { .. }) => ToolState::Denied,
+            // The user's stop explains it.
+            _ if state == ToolState::Failed
+                && self.thread.winding_down.is_some()
+                && open.as_ref().is_some_and(|open| open.item.by == Author::Agent) =>
+            {
+                ToolState::Interrupted
+            }
             _ => state,
         };
         if matches!(state, ToolState::Failed | ToolState::Interrupted) {

@@ -165,3 +165,10 @@ fn background_work_that_a_stop_of_the_turn_spared_is_continued() {
     case.spawn("s", true).call(Call::Stop(Reach::Turn)).complete().told();
     case.reboot(5).resume().is_briefed(&["resume it by its id, s,"]);
 }
+
+#[test]
+fn a_command_that_fails_under_a_stop_was_interrupted() {
+    let mut case = Case::working();
+    case.run("make").stop().ran("make", ToolState::Failed);
+    assert_eq!(case.outline(), ">go | $make Interrupted | =Stopped");
+}

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, Reach, Settings};
+use abide_agents::Feature;
+use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, MODES, Reach, Settings};
 use abide_core::view::parse_request_id;
 use abide_core::{Call, Input, Refusal, Thread};
 use abide_journal::Number;
@@ -17,9 +18,10 @@ use utoipa::IntoParams;
 
 use super::threads::ThreadPath;
 use super::wire::{
-    Accepted, CallerEnv, Configure, EditQueued, KEY_HEADER, NewAnswer, NewMessage, NewThread, Resume, Stop,
-    UploadId, Uploaded,
+    Accepted, CallerEnv, Configure, Continue, EditQueued, KEY_HEADER, NewAnswer, NewMessage, NewThread,
+    Release, Stop, UploadId, Uploaded,
 };
+use crate::config::Agent;
 use crate::crash;
 use crate::engine::{self, Key, Stored};
 use crate::environment::Environment;
@@ -115,30 +117,28 @@ impl Host {
         uploads.iter().map(|upload| self.attachments().attach(thread, &upload.id, &upload.name)).collect()
     }
 
-    /// The change of settings, if the thread's agent has that mode, and can steer if it has to.
-    fn configuring(&self, number: Number, Configure { model, mode }: Configure, steer: bool) -> Result<Call> {
+    fn agent_of(&self, number: Number) -> Result<Agent> {
         let name = self.state().engine.look(number, |thread| thread.agent.clone())?;
-        let agent = self.config()?.agent(&name)?;
-        mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
-        if steer && !agent.protocol.capabilities().steer {
-            return Err(
-                Code::Invalid.problem(format!("{name} cannot be steered"), "send the message to the queue")
-            );
-        }
-        Ok(Call::Configure(Choices { model: check_model(model)?, effort: None, mode }))
+        self.config()?.agent(&name)
     }
 }
 
-fn check_model(model: Option<String>) -> Result<Option<String>> {
-    match model {
-        Some(model) if model.is_empty() || model.len() > 500 || model.contains(char::is_control) => {
-            Err(Code::Invalid.problem(
-                "that is not the name of a model",
+/// The settings, if `agent` can take them.
+fn choices(agent: &Agent, Configure { model, effort, mode }: Configure) -> Result<Choices> {
+    for (what, name) in [("a model", &model), ("an effort", &effort), ("a mode", &mode)] {
+        if name
+            .as_ref()
+            .is_some_and(|name| name.is_empty() || name.len() > 500 || name.contains(char::is_control))
+        {
+            return Err(Code::Invalid.problem(
+                format!("that is not the name of {what}"),
                 "give a name that the agent knows, or leave it out",
-            ))
+            ));
         }
-        model => Ok(model),
     }
+    mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
+    effort.iter().try_for_each(|_| agent.require(Feature::Effort))?;
+    Ok(Choices { model, effort, mode })
 }
 
 fn real_dir(dir: &str) -> Result<String> {
@@ -166,15 +166,19 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
 
     let (dir, config) = (real_dir(&new.dir)?, host.config()?);
     let defaults = config.defaults(dir.as_ref());
-    let agent = config.agent(new.agent.as_ref().unwrap_or(&defaults.agent))?;
-    // A project's model is one of its own agent's.
-    let model = check_model(new.model)?.or(defaults.model.filter(|_| agent.name == defaults.agent));
-    let settings = Settings { model, mode: new.mode.or(defaults.mode), ..Settings::default() };
-    settings.mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
+    let named = new.agent.as_ref().or(defaults.agent.as_ref()).map(|name| config.agent(name)).transpose()?;
     let environment = match env.clone() {
         Some(CallerEnv(variables)) => Environment::of_caller(variables, true),
         None => Environment::of_login_shell(&dir, None).await?,
     };
+    let installed = || config.installed(&environment, &dir, &host.program);
+    let agent = named.map_or_else(installed, Ok)?;
+    // A project's model is one of its own agent's.
+    let is_usual =
+        defaults.agent.or_else(|| Some(installed().ok()?.name)).is_some_and(|usual| usual == agent.name);
+    let (model, mode) = (new.model.or(defaults.model.filter(|_| is_usual)), new.mode.or(defaults.mode));
+    let Choices { model, effort, mode } = choices(&agent, Configure { model, effort: new.effort, mode })?;
+    let settings = Settings { model, effort, mode, rules: Vec::new() };
     agent.locate(&environment.for_agent(&agent, &dir), dir.as_ref(), &host.program)?;
 
     let id = uuid::Uuid::new_v4().to_string();
@@ -203,7 +207,10 @@ pub async fn send(
     if let Some(stored) = repeated {
         return host.accept(stored, env).await;
     }
-    let configure = host.configuring(number, Configure { model: new.model, mode: new.mode }, new.steer)?;
+    let agent = host.agent_of(number)?;
+    new.steer.then(|| agent.require(Feature::Steer)).transpose()?;
+    let configure =
+        Call::Configure(choices(&agent, Configure { model: new.model, effort: new.effort, mode: new.mode })?);
     let draft =
         Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: new.steer };
     host.call(number, vec![configure, Call::Send(draft)], key, env).await
@@ -222,7 +229,7 @@ pub async fn configure(
 ) -> Reply {
     let (number, id) = host.thread(&path.id).await?;
     let key = key.of(("configure", id, &body));
-    host.call(number, vec![host.configuring(number, body, false)?], key, None).await
+    host.call(number, vec![Call::Configure(choices(&host.agent_of(number)?, body)?)], key, None).await
 }
 
 /// Changes a queued message's text or its place in the queue.
@@ -298,7 +305,11 @@ pub async fn stop(
             return Err(Code::Invalid.problem("a stop is of the turn or of a subagent", "make two calls"));
         }
         Stop { subagent: Some(part), .. } => Call::StopPart(part),
-        Stop { turn, .. } => Call::Stop(if turn { Reach::Turn } else { Reach::Thread }),
+        Stop { turn: true, .. } => {
+            host.agent_of(number)?.require(Feature::StopTurn)?;
+            Call::Stop(Reach::Turn)
+        }
+        Stop { .. } => Call::Stop(Reach::Thread),
     };
     let is_whole = call == Call::Stop(Reach::Thread);
     match host.call(number, vec![call], key, None).await {
@@ -309,31 +320,49 @@ pub async fn stop(
     }
 }
 
-/// Continues a paused or failed thread, or lets a held queue go on.
+/// Continues a paused or failed thread, or lets a held queue go on. It can change the thread's agent.
 #[utoipa::path(
-    post, path = "/api/threads/{id}/continue", params(ThreadPath, CallKey), request_body = Resume,
+    post, path = "/api/threads/{id}/continue", params(ThreadPath, CallKey), request_body = Continue,
     responses((status = OK, body = Accepted))
 )]
 pub async fn resume(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
     key: CallKey,
-    Json(body): Json<Resume>,
+    Json(Continue { agent, model, effort, mode, env }): Json<Continue>,
 ) -> Reply {
-    let (number, id) = host.thread(&path.id).await?;
-    host.call(number, vec![Call::Continue], key.of(("continue", id)), host.loan(number, body.env, |_| true)?)
-        .await
+    let ((number, id), mut settings) = (host.thread(&path.id).await?, Configure { model, effort, mode });
+    let key = key.of(("continue", id, &agent, &settings));
+    let thread = host.state().engine.look(number, Thread::clone)?;
+    let calls = match agent.filter(|name| *name != thread.agent) {
+        None => vec![Call::Configure(choices(&host.agent_of(number)?, settings)?), Call::Continue],
+        Some(name) => {
+            let agent = host.config()?.agent(&name)?;
+            if let Some(CallerEnv(variables)) = env.clone() {
+                let variables = Environment::of_caller(variables, true).for_agent(&agent, &thread.dir);
+                agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
+            }
+            // One agent's own mode means nothing to another.
+            let kept = thread
+                .settings
+                .mode
+                .map(|mode| if MODES.contains(&mode.as_str()) { mode } else { "ask".into() });
+            settings.mode = settings.mode.or(kept);
+            vec![Call::ChangeAgent(name), Call::Configure(choices(&agent, settings)?)]
+        }
+    };
+    host.call(number, calls, key, host.loan(number, env, |_| true)?).await
 }
 
 /// Lets a held thread go on as it would have by itself. It does nothing to any other.
 #[utoipa::path(
-    post, path = "/api/threads/{id}/release", params(ThreadPath), request_body = Resume,
+    post, path = "/api/threads/{id}/release", params(ThreadPath), request_body = Release,
     responses((status = OK, body = Accepted))
 )]
 pub async fn release(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
-    Json(body): Json<Resume>,
+    Json(body): Json<Release>,
 ) -> Reply {
     let (number, _) = host.thread(&path.id).await?;
     // Only a caller that resumes a thread lends it an environment.

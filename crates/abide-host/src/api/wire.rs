@@ -85,8 +85,10 @@ pub struct NewThread {
     pub prompt: String,
     /// An absolute path.
     pub dir: String,
+    /// By default the configured one, or else the first that is installed.
     pub agent: Option<String>,
     pub model: Option<String>,
+    pub effort: Option<String>,
     pub mode: Option<String>,
     #[serde(default)]
     pub attachments: Vec<Uploaded>,
@@ -102,6 +104,8 @@ pub struct NewMessage {
     pub steer: bool,
     /// Changes the thread's model, at once.
     pub model: Option<String>,
+    /// Changes how hard the thread's model thinks, from its next turn.
+    pub effort: Option<String>,
     /// Changes the thread's mode, at once.
     pub mode: Option<String>,
     #[serde(default)]
@@ -126,6 +130,7 @@ pub struct UploadId {
 #[serde(deny_unknown_fields)]
 pub struct Configure {
     pub model: Option<String>,
+    pub effort: Option<String>,
     pub mode: Option<String>,
 }
 
@@ -157,7 +162,18 @@ pub struct Stop {
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Resume {
+pub struct Continue {
+    /// Hands the thread to this agent, which goes on from a recap of the transcript.
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    pub mode: Option<String>,
+    pub env: Option<CallerEnv>,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Release {
     pub env: Option<CallerEnv>,
 }
 

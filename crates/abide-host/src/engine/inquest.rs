@@ -46,6 +46,11 @@ impl Engine {
 }
 
 impl Inquest {
+    /// Whether it was running commands, and is a kind of agent whose shells die with it.
+    pub fn shells_died(&self) -> bool {
+        self.record.as_ref().is_some_and(Record::loses_running_shells)
+    }
+
     pub fn command_in(&mut self, command_line: &str) -> Option<String> {
         self.record.as_mut()?.adapter().command_in(command_line)
     }
@@ -64,14 +69,16 @@ impl Inquest {
                 .map(|delivery| (delivery.id, if delivery.taken { if_taken } else { if_not }))
                 .collect()
         };
-        let saved: BTreeSet<Id> = match adapter.history().as_ref().map(find) {
-            Some(Evidence::Found(lines)) => {
-                lines.into_iter().filter_map(|line| adapter.input_in(&line)).collect()
-            }
+        let evidence = match adapter.history() {
+            Some(History::Taken) => return by_receipt(Fate::Saved, Fate::Unknown),
+            Some(history) => find(&history),
+            None => Evidence::Unreadable,
+        };
+        let saved: BTreeSet<Id> = match evidence {
+            Evidence::Found(lines) => lines.into_iter().filter_map(|line| adapter.input_in(&line)).collect(),
             // It may keep its history where we did not look.
-            Some(Evidence::Missing) => return by_receipt(Fate::Unknown, Fate::Absent),
-            Some(Evidence::Unreadable) => return by_receipt(Fate::Unknown, Fate::Unknown),
-            None => return by_receipt(Fate::Saved, Fate::Absent),
+            Evidence::Missing => return by_receipt(Fate::Unknown, Fate::Absent),
+            Evidence::Unreadable => return by_receipt(Fate::Unknown, Fate::Unknown),
         };
         let fate = |id: Id| match saved.range(id..).next() {
             Some(&found) if found == id => Fate::Saved,

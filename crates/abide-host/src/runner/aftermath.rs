@@ -42,17 +42,25 @@ pub async fn clear_up(mut inquest: Inquest, marker: String, berth: Berth) -> Res
 /// `seen`, or that the adapter knows. What a finished command left behind has the marker too, and is the user's.
 fn end_commands(
     inquest: &mut Inquest,
-    seen: &[Process],
+    seen: &[u32],
     is_marked: impl Fn(&Process) -> bool,
 ) -> Result<Vec<String>> {
     let (mut sessions, mut commands) = (BTreeSet::new(), Vec::new());
-    for shell in
-        sys::processes().iter().filter(|process| process.session == process.pid && is_marked(process))
-    {
-        let command_line = sys::describe(shell.pid).command_line;
-        let was_seen = seen.iter().any(|seen| seen.pid == shell.pid);
-        if let Some(command) = inquest.command_in(&command_line).or(was_seen.then_some(command_line)) {
-            sessions.insert(shell.session);
+    let processes = sys::processes();
+    // Some agents take a command's shell with them, and leave its children.
+    let is_orphan = |p: &Process| {
+        inquest.shells_died()
+            && sys::process(p.session).is_none()
+            && processes.iter().all(|other| other.pid != p.parent || other.session != p.session)
+    };
+    let is_head = |p: &&Process| p.session == p.pid || seen.contains(&p.session) && is_orphan(p);
+    let heads: Vec<_> = processes.iter().filter(is_head).filter(|process| is_marked(process)).collect();
+    for head in heads {
+        let command_line = sys::describe(head.pid).command_line;
+        if let Some(command) =
+            inquest.command_in(&command_line).or(seen.contains(&head.session).then_some(command_line))
+        {
+            sessions.insert(head.session);
             commands.push(command);
         }
     }
@@ -100,13 +108,19 @@ fn end(first: Signal, mut find: impl FnMut() -> Vec<Process>) -> Result<()> {
 }
 
 fn read_history(history: &History) -> Evidence<impl Iterator<Item = Vec<u8>> + use<>> {
-    let dirs = fs::read_dir(&history.root).into_iter().flatten().flatten();
+    let places = match history {
+        History::File(path) => vec![path.clone()],
+        History::Under { root, file } => {
+            fs::read_dir(root).into_iter().flatten().flatten().map(|dir| dir.path().join(file)).collect()
+        }
+        History::Taken => Vec::new(),
+    };
     let is_there = |file: &std::io::Result<File>| {
         !file
             .as_ref()
             .is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory))
     };
-    match dirs.map(|dir| File::open(dir.path().join(&history.file))).find(is_there) {
+    match places.into_iter().map(File::open).find(is_there) {
         Some(Ok(file)) => Evidence::Found(BufReader::new(file).split(b'\n').map_while(std::io::Result::ok)),
         Some(Err(_)) => Evidence::Unreadable,
         None => Evidence::Missing,

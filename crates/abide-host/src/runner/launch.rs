@@ -11,7 +11,7 @@ use abide_keeper::Berth;
 use abide_keeper::protocol::{EndBy, Launch, Patience};
 
 use crate::crash;
-use crate::environment::{self, Environment, MARKER};
+use crate::environment::{self, BRIDGE_PASSWORD, Environment, MARKER};
 use crate::host::{Host, now};
 use crate::problem::{Code, Result};
 use crate::startup::Found;
@@ -63,6 +63,10 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: Str
     crash::point("launch-prepared", String::new);
 
     command.extend(launch.args);
+    if let Some(bridge) = launch.bridge {
+        command.splice(..0, [host.program.display().to_string(), bridge.into()]);
+        env.insert(BRIDGE_PASSWORD.into(), uuid::Uuid::new_v4().simple().to_string());
+    }
     env.extend(launch.env.into_iter().chain([(MARKER.into(), marker)]));
     let launch = Launch {
         command,
@@ -70,7 +74,11 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: Str
         secrets: [environment::secrets(&env), vec![host.token.clone()]].concat(),
         env,
         umask: environment.umask(),
-        end_by: if launch.ends_with_stdin { EndBy::ClosingStdin } else { EndBy::Sigterm },
+        end_by: match launch.end_by {
+            abide_agents::EndBy::Sigterm => EndBy::Sigterm,
+            abide_agents::EndBy::ClosingStdin => EndBy::ClosingStdin,
+            abide_agents::EndBy::KillingIfBusy => EndBy::KillingIfBusy,
+        },
         revive: vec![host.program.display().to_string(), "host".into(), "revive".into()],
         memo: serde_json::to_string(&environment).expect("an environment is plain data"),
         patience: Patience::default(),

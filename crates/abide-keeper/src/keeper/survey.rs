@@ -38,7 +38,8 @@ impl Survey {
             }
         }
         // An agent that has just died has no children, so the last that it had stay noted.
-        if !found.is_empty() && found != self.noted && std::fs::write(&self.file, &found).is_ok() {
+        if sys::process(agent).is_some() && found != self.noted && std::fs::write(&self.file, &found).is_ok()
+        {
             self.noted = found;
         }
     }

@@ -32,9 +32,28 @@ pub async fn run(client: &Client) -> Result {
     let mut is_well = report("config", config.as_ref().map(config_found).map_err(Clone::clone))?;
     is_well &= report("journal", journal(home))?;
     is_well &= report("host", host(client).await)?;
-    for agent in config.unwrap_or_default().agents() {
-        is_well &= report(&agent.name, examine(&agent, &client.starter.program).await)?;
+    let (config, abide, dir) =
+        (config.unwrap_or_default(), &client.starter.program, std::env::current_dir()?);
+    let (environment, dir) = (Environment::of_caller(environment::own(), true), dir.to_string_lossy());
+    let usual = config.defaults(Path::new(&*dir)).agent;
+    for agent in config.agents() {
+        let variables = environment.for_agent(&agent, &dir);
+        // Nobody needs every agent, but one that the configuration names is meant to work.
+        let is_spare = Config::default().agent(&agent.name).as_ref() == Ok(&agent)
+            && usual.as_ref() != Some(&agent.name);
+        match agent.locate(&variables, Path::new(&*dir), abide) {
+            Ok(command) => is_well &= report(&agent.name, examine(&agent, &command, &variables).await)?,
+            Err(_) if is_spare => print(&[paint(
+                DIM,
+                &format!("- {} not installed; {}", pad(&agent.name, 8), agent.install_hint()),
+            )])?,
+            Err(problem) => is_well &= report(&agent.name, Err(problem))?,
+        }
     }
+    is_well &= report(
+        "default",
+        usual.map_or_else(|| config.installed(&environment, &dir, abide).map(|agent| agent.name), Ok),
+    )?;
     Ok(if is_well { Exit::Completed } else { Exit::Failed })
 }
 
@@ -76,22 +95,26 @@ async fn host(client: &Client) -> Finding {
 }
 
 /// Runs the agent as a thread that is started from here would.
-async fn examine(agent: &Agent, abide: &Path) -> Finding {
-    let dir = std::env::current_dir()?;
-    let variables = Environment::of_caller(environment::own(), true).for_agent(agent, &dir.to_string_lossy());
-    let command = agent.locate(&variables, &dir, abide)?;
-    let Some(tested) = agent.protocol.tested_version() else { return Ok("built in".into()) };
-    let said = ask(&command, &["--version"], &variables).await.filter(|output| output.status.success());
-    let said = said.ok_or_else(|| {
-        Code::Setup.problem(format!("{} does not start", command[0]), agent.protocol.install_hint())
-    })?;
+async fn examine(agent: &Agent, command: &[String], variables: &Variables) -> Finding {
+    let program = &command[0];
+    let Some(kind) = agent.kind() else {
+        // No flag is known to be safe to try on just any program.
+        return Ok(if agent.command.is_some() {
+            format!("{program}; abide is not tested with it")
+        } else {
+            "built in".into()
+        });
+    };
+    let said = ask(command, &["--version"], variables).await.filter(|output| output.status.success());
+    let said =
+        said.ok_or_else(|| Code::Setup.problem(format!("{program} does not start"), agent.install_hint()))?;
     let version = String::from_utf8_lossy(&said.stdout).trim().to_owned();
     if let Some((args, hint)) = agent.protocol.sign_in_check()
-        && !ask(&command, args, &variables).await.is_some_and(|output| output.status.success())
+        && !ask(command, args, variables).await.is_some_and(|output| output.status.success())
     {
-        return Err(Code::Setup.problem(format!("{} is not signed in", command[0]), hint));
+        return Err(Code::Setup.problem(format!("{program} is not signed in"), hint));
     }
-    Ok(format!("{}, version {version}; abide is tested with {tested}", command[0]))
+    Ok(format!("{program}, version {version}; abide is tested with {}", kind.tested))
 }
 
 async fn ask(command: &[String], args: &[&str], variables: &Variables) -> Option<Output> {

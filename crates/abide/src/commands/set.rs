@@ -12,9 +12,9 @@ use crate::terminal::print;
 use crate::terminal::style::{BOLD, DIM, paint};
 use crate::terminal::text::{fit, width};
 
-pub async fn run(client: &Client, thread: &str, Settings { model, mode }: Settings) -> Result {
-    if model.is_some() || mode.is_some() {
-        let configure = Configure { model, mode: permitted_mode(client, mode, false).await? };
+pub async fn run(client: &Client, thread: &str, Settings { model, effort, mode }: Settings) -> Result {
+    if model.is_some() || effort.is_some() || mode.is_some() {
+        let configure = Configure { model, effort, mode: permitted_mode(client, mode, false).await? };
         return super::store(client, Call::new(Method::PATCH, thread_path(thread, ""), &configure)).await;
     }
     let ThreadPage { page, .. } = client.call(&Call::get(thread_path(thread, "?limit=1"))).await?;
@@ -33,6 +33,7 @@ pub async fn run(client: &Client, thread: &str, Settings { model, mode }: Settin
 
     let mut lines =
         vec![heading("Mode", page.thread.mode), format!("  {}", modes.collect::<Vec<_>>().join(", "))];
+    lines.extend(page.thread.effort.map(|effort| heading("Effort", Some(effort))));
     lines.push(heading("Model", page.thread.model));
     lines.extend(catalog.models.iter().map(|model| row(&model.name, &model.description)));
     lines.extend((!catalog.commands.is_empty()).then(|| heading("Commands", None)));

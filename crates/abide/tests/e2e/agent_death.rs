@@ -2,10 +2,9 @@
 //! the model is sent.
 
 use serde_json::json;
-use testkit::eventually;
 use testkit::model::{Hold, Step, bash, subagent, text};
 
-use crate::scene::{Death, PROMPT, Scene, lines, transcripts};
+use crate::scene::{Death, PROMPT, Scene, lines};
 use crate::subagents::{first_subagent, resume};
 use crate::{items, says};
 
@@ -15,7 +14,7 @@ fn before_the_prompt_is_saved(scene: Scene) {
     scene.sandbox.model.replies([text("Mended.")]);
     scene.send();
     gate.await_begun();
-    scene.await_seen("/bin/sh -c sh hook.sh");
+    crate::await_seen(&scene.sandbox, |command| command == "/bin/sh -c sh hook.sh");
     scene.die();
 
     let note = scene.death.note();
@@ -156,7 +155,7 @@ fn foreground_subagent(scene: Scene) {
     scene.sandbox.model.replies([subagent("Scout", false)]);
     let working = scout_at_work(&scene);
     scene.send();
-    eventually("its own history is saved", || saved_by_subagent(&scene, "tool_result"));
+    crate::scene::await_saved_by_subagent(&scene.sandbox, "tool_result");
     let id = cut_off_scout(&scene, &working);
 
     let (thread, outline) = scene.end();
@@ -182,20 +181,13 @@ fn foreground_subagent(scene: Scene) {
     );
 }
 
-fn saved_by_subagent(scene: &Scene, text: &str) -> bool {
-    let files = transcripts(&scene.sandbox)
-        .into_iter()
-        .flat_map(|session| std::fs::read_dir(session.join("subagents")).into_iter().flatten());
-    files.flatten().any(|file| scene.sandbox.read(file.path()).contains(text))
-}
-
 fn background_subagent(scene: Scene) {
     scene.sandbox.model.replies([subagent("Scout", true)]).replies([text("Launched.")]);
     let working = scout_at_work(&scene);
     scene.send();
     scene.sandbox.until(&scene.thread, |thread| thread["responses"][1]["state"] == "completed");
     scene.await_saved("Launched.");
-    eventually("its own history is saved", || saved_by_subagent(&scene, "tool_result"));
+    crate::scene::await_saved_by_subagent(&scene.sandbox, "tool_result");
     let id = cut_off_scout(&scene, &working);
 
     let (thread, mut outline) = scene.end();

@@ -153,7 +153,7 @@ fn noise_from_an_agent_is_reported_or_kept_and_the_turn_goes_on() {
     let noise = r#"echo 'Welcome!'; printf '\377\n'; echo '{"type":"from_the_future"}'"#;
     sandbox.script(
         "claude",
-        &format!("#!/bin/sh\n{noise}\nexec '{}' \"$@\"\n", testkit::agents::claude().display()),
+        &format!("#!/bin/sh\n{noise}\nexec '{}' \"$@\"\n", testkit::Agent::Claude.program().display()),
     );
     let shown = outline(&sandbox.json(&["run", "--json", "hi"]));
     assert_eq!(shown[1], "notice: Skipped a line from claude: it is not a JSON object: Welcome!.");

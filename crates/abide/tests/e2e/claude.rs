@@ -25,16 +25,6 @@ fn thinking_text_and_cost_are_recorded() {
 }
 
 #[test]
-fn the_tested_version_is_the_pinned_one() {
-    let tested = abide_agents::Protocol::Claude.tested_version().unwrap();
-    let report = sandbox().ok(&["doctor"]);
-    assert!(
-        report.contains(&format!("version {tested} (Claude Code); abide is tested with {tested}")),
-        "{report}"
-    );
-}
-
-#[test]
 fn an_edit_is_asked_for_and_recorded_as_a_diff() {
     let sandbox = sandbox();
     let file = sandbox.project.join("a.txt");

@@ -96,7 +96,10 @@ fn an_agent_that_crashes_at_every_start_is_tried_three_times() {
         .fails(3, &["tried 3 times", "status 7", "out of cheese", "abide continue"]);
     assert_eq!(sandbox.read("starts.log"), "started\n".repeat(3));
 
-    sandbox.script("claude", &format!("#!/bin/sh\nexec '{}' \"$@\"\n", testkit::agents::claude().display()));
+    sandbox.script(
+        "claude",
+        &format!("#!/bin/sh\nexec '{}' \"$@\"\n", testkit::Agent::Claude.program().display()),
+    );
     sandbox.ok(&["continue", thread]);
     sandbox.ok(&["wait", thread]);
     assert_eq!(outline(&sandbox.show(thread)), ["> mend the roof", "message: ack", "= completed"]);
@@ -198,7 +201,7 @@ fn a_command_that_replaced_its_shell_is_ended_too() {
     let scene = Scene::new(Death::Everything);
     scene.sandbox.model.replies([bash("echo $$ > pid; exec sleep 999")]).replies([text("Done.")]);
     scene.send();
-    scene.await_seen("sleep 999");
+    crate::await_seen(&scene.sandbox, |command| command == "sleep 999");
     scene.die();
 
     assert!(scene.end().1.contains(&"notice: Ended what the agent had left running: sleep 999".into()));

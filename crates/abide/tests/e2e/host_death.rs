@@ -29,7 +29,7 @@ impl Job {
         ]);
         sandbox.model.replies([text("Fixed: it raced its timer.")]);
         // Each Claude Code that is started says so.
-        let claude = testkit::agents::claude();
+        let claude = testkit::Agent::Claude.program();
         sandbox.script(
             "claude",
             &format!("#!/bin/sh\necho $$ >> agents.log\nexec '{}' \"$@\"\n", claude.display()),

@@ -4,6 +4,7 @@ mod agent_death;
 mod api;
 mod bad_input;
 mod claude;
+mod conformance;
 mod continuing;
 mod host;
 mod host_death;
@@ -16,12 +17,12 @@ mod subagents;
 mod terminal;
 
 use serde_json::Value;
-use testkit::Sandbox;
+use testkit::{Agent, Sandbox};
 
 const ABIDE: &str = env!("CARGO_BIN_EXE_abide");
 
 fn sandbox() -> Sandbox {
-    Sandbox::new(ABIDE)
+    Sandbox::new(ABIDE, Agent::Claude)
 }
 
 /// A sandbox whose user has allowed all commands in Claude Code's own settings.
@@ -80,4 +81,13 @@ fn keeper_logs(sandbox: &Sandbox) -> String {
     files
         .map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap_or_default()).into_owned())
         .collect()
+}
+
+/// Waits until the only keeper has noted a command whose command line is as `holds` says.
+fn await_seen(sandbox: &Sandbox, holds: impl Fn(&str) -> bool) {
+    let berths = || sandbox.abide_home().join("keepers").read_dir().unwrap().flatten();
+    let leaders = || berths().flat_map(|berth| abide_keeper::Berth::new(berth.path()).commands());
+    let is_it =
+        |leader| testkit::is_alive(leader) && holds(&abide_keeper::sys::describe(leader).command_line);
+    testkit::eventually("the keeper has seen the command", || leaders().any(is_it));
 }

@@ -84,14 +84,6 @@ impl Scene {
         });
     }
 
-    /// Waits until the keeper has noted a command with this command line.
-    pub fn await_seen(&self, command_line: &str) {
-        let berth = self.sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap();
-        let berth = abide_keeper::Berth::new(berth.path());
-        let is_it = |command: &sys::Process| sys::describe(command.pid).command_line == command_line;
-        eventually("the keeper has seen it", || berth.commands().iter().any(is_it));
-    }
-
     pub fn die(&self) {
         let (sandbox, thread) = (&self.sandbox, &self.thread);
         let (host, keeper, agent) =
@@ -159,4 +151,21 @@ pub fn transcripts(sandbox: &Sandbox) -> Vec<PathBuf> {
 
 pub fn lines<const N: usize>(lines: [&str; N]) -> Vec<String> {
     lines.map(String::from).into()
+}
+
+/// Waits until Claude Code has saved `text` in a subagent's history.
+pub fn await_saved_by_subagent(sandbox: &Sandbox, text: &str) {
+    let files = || {
+        transcripts(sandbox)
+            .into_iter()
+            .flat_map(|path| path.with_extension("").join("subagents").read_dir())
+            .flatten()
+            .flatten()
+    };
+    eventually("the subagent's history is saved", || {
+        files().any(|file| {
+            file.path().extension().is_some_and(|end| end == "jsonl")
+                && sandbox.read(file.path()).contains(text)
+        })
+    });
 }

@@ -73,7 +73,7 @@ fn a_thread_that_has_lost_its_key_pauses_and_names_it() {
     assert_eq!(sandbox.model.last().api_key, sandbox.env["ANTHROPIC_API_KEY"]);
 }
 
-const MCP_SERVER: &str = r#"#!/bin/sh
+pub const MCP_SERVER: &str = r#"#!/bin/sh
 while read -r line; do
   id=$(echo "$line" | grep -o '"id":[^,}]*' | tail -n 1)
   case "$line" in

@@ -1,0 +1,155 @@
+//! Launching Codex, its handshake, and its modes.
+
+use abide_core::agent::Observation;
+use abide_core::model::headline;
+use serde_json::{Value, json};
+
+use super::Codex;
+use crate::consent::Consent;
+use crate::json::Lenient;
+use crate::protocol::{Facts, routes_any_provider};
+use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
+
+pub const FACTS: Facts = Facts {
+    launch,
+    own_modes: &[CONFIGURED],
+    features: &[
+        Feature::EnforcesModes,
+        Feature::Steer,
+        Feature::StopTurn,
+        Feature::Effort,
+        Feature::Questions,
+        Feature::Subagents,
+    ],
+    routes_by: |variable| routes_any_provider(variable) || variable == "CODEX_HOME",
+    set_for_children: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+    ..Facts::PLAIN
+};
+
+/// Whatever approval policy and sandbox the user's own `config.toml` sets.
+const CONFIGURED: &str = "configured";
+pub(super) const SIGN_IN: &str = "Codex is not signed in. To go on, run `codex login`.";
+
+/// The approval policy and the sandbox. An approval does not lift the sandbox, so `ask` has to be able to write.
+fn policy(mode: &str) -> Option<(&'static str, &'static str)> {
+    match mode {
+        "plan" => Some(("never", "read-only")),
+        "ask" | "edits" => Some(("untrusted", "workspace-write")),
+        "full" => Some(("never", "danger-full-access")),
+        _ => None,
+    }
+}
+
+fn launch(setup: &Setup) -> Launch {
+    let mut codex = Codex {
+        consent: Consent::new(setup.dir, setup.settings),
+        tag: format!("abide-{}-", setup.seed.get(..8).unwrap_or_default()),
+        root: setup.session.map(Into::into),
+        model: setup.settings.model.clone(),
+        effort: setup.settings.effort.clone(),
+        ..Codex::default()
+    };
+    let client = json!({"name": "abide", "title": "abide", "version": env!("CARGO_PKG_VERSION")});
+    let mut handshake = Output::default();
+    // The experimental part has plan mode, and the ending of commands.
+    codex.greet(
+        "initialize",
+        json!({"clientInfo": client, "capabilities": {"experimentalApi": true}}),
+        &mut handshake,
+    );
+    let (record, env, files) = (Record::Codex(Box::new(codex)), Vec::new(), Vec::new());
+    Launch {
+        bridge: None,
+        args: vec!["app-server".into()],
+        env,
+        files,
+        end_by: EndBy::Sigterm,
+        record,
+        handshake,
+    }
+}
+
+impl Codex {
+    fn greet(&mut self, method: &str, params: Value, out: &mut Output) {
+        self.rpc.request(&format!("greet:{method}"), method, params, out);
+    }
+
+    pub(super) fn greeted(&mut self, method: &str, outcome: Result<Value, Value>, out: &mut Output) {
+        match (method, outcome) {
+            ("initialize", Ok(_)) => {
+                out.print(json!({"jsonrpc": "2.0", "method": "initialized"}));
+                self.greet("model/list", json!({}), out);
+                self.greet("account/read", json!({}), out);
+            }
+            ("model/list", models) => out.catalog = models.ok().map(|models| catalog(models["data"].list())),
+            ("account/read", Ok(account))
+                if account["requiresOpenaiAuth"].is_true() && account["account"].is_null() =>
+            {
+                out.see(Observation::StartRefused(SIGN_IN.into()));
+            }
+            ("account/read", _) if self.consent.mode.is_none() => {
+                self.greet("config/read", json!({"cwd": self.consent.dir}), out)
+            }
+            ("account/read", _) => self.open(out),
+            ("config/read", read) => {
+                let config = &read.unwrap_or_default()["config"];
+                let is_configured = !config["approval_policy"].is_null() || !config["sandbox_mode"].is_null();
+                self.consent.mode = Some(if is_configured { CONFIGURED } else { "ask" }.into());
+                self.open(out);
+            }
+            (_, Ok(opened)) => {
+                (self.root, self.rollout) =
+                    (opened["thread"]["id"].owned(), opened["thread"]["path"].owned().map(Into::into));
+                self.model = opened["model"].owned().or(self.model.take());
+                self.effort = self.effort.take().or(opened["reasoningEffort"].owned());
+                out.observations
+                    .extend(self.model.clone().map(|name| Observation::Model { name, chosen: false }));
+                out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
+                out.see(Observation::Ready);
+            }
+            ("thread/resume", Err(error))
+                if ["no rollout found", "is empty"]
+                    .iter()
+                    .any(|why| error["message"].text().contains(why)) =>
+            {
+                out.see(Observation::SessionMissing);
+            }
+            (_, Err(error)) => out.see(Observation::StartRefused(format!(
+                "Codex would not start: {}",
+                error["message"].text()
+            ))),
+        }
+    }
+
+    /// What every thread is started or resumed with. A bare resume would lose the sandbox.
+    pub(super) fn settings(&self) -> Value {
+        let (approval, sandbox) = policy(self.consent.mode.as_deref().unwrap_or_default()).unzip();
+        json!({"cwd": self.consent.dir, "approvalPolicy": approval, "sandbox": sandbox})
+    }
+
+    fn open(&mut self, out: &mut Output) {
+        let mut params = self.settings();
+        params["model"] = json!(self.model);
+        if let Some(root) = &self.root {
+            (params["threadId"], params["excludeTurns"]) = (json!(root), json!(true));
+        }
+        self.greet(if self.root.is_some() { "thread/resume" } else { "thread/start" }, params, out);
+    }
+
+    /// Naming a sandbox on a turn would drop what the user's configuration says of it, so another takes a new process.
+    pub(super) fn set_mode(&mut self, mode: String, out: &mut Output) {
+        if policy(&mode) != policy(self.consent.mode.as_deref().unwrap_or_default()) {
+            out.see(Observation::Outdated);
+        }
+        self.consent.mode = Some(mode);
+    }
+}
+
+fn catalog(models: &[Value]) -> Catalog {
+    let listing = |model: &Value| Listing {
+        name: model["id"].text().into(),
+        description: headline(model["description"].text(), 100),
+    };
+    let compact = Listing { name: "compact".into(), description: "Summarize the conversation so far".into() };
+    Catalog { models: models.iter().map(listing).collect(), commands: vec![compact] }
+}

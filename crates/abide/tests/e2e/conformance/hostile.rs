@@ -1,0 +1,64 @@
+//! An agent whose output is not what its protocol says.
+
+use testkit::Agent;
+use testkit::model::text;
+
+use super::{ending, sandbox};
+
+/// The real agent, with noise ahead of it and an unknown request of its own, whose answer is kept.
+fn survives_noise(agent: Agent) {
+    let sandbox = sandbox(agent);
+    let script = format!(
+        r#"#!/bin/sh
+printf 'Welcome!\n\377\376\n{{"method":"novel/news"}}\n{{"id":"asked","method":"novel/request"}}\n'
+head -c 100000000 /dev/zero | tr '\0' x; echo
+head -c 20000000 /dev/zero >&2
+tee sent | '{}' "$@"
+"#,
+        agent.program().display()
+    );
+    sandbox.script(&agent.name(), &script);
+    sandbox.model.replies([text("Hello.")]);
+    let lines = ending(&sandbox, &sandbox.start("hi"));
+
+    assert_eq!(
+        lines.iter().filter(|line| line.starts_with("notice: Skipped a line")).count(),
+        3,
+        "{lines:#?}"
+    );
+    assert_eq!(lines[4..], ["message: Hello.", "= completed"]);
+    assert!(
+        sandbox.read("sent").lines().any(|line| line.contains(r#""id":"asked""#) && line.contains("-32601"))
+    );
+}
+
+#[test]
+fn codex() {
+    survives_noise(Agent::Codex);
+}
+
+#[test]
+fn gemini() {
+    survives_noise(Agent::Gemini);
+}
+
+#[test]
+fn opencodes_port_is_locked_and_its_password_and_keys_are_kept_off_the_disk() {
+    let sandbox = sandbox(Agent::OpenCode);
+    sandbox.model.replies([testkit::model::bash("env | grep SERVER_PASSWORD")]);
+    let thread = &super::start(&sandbox, "full", "look");
+    ending(&sandbox, thread);
+    assert_eq!(
+        sandbox.show(thread)["responses"][0]["items"][0]["output"],
+        "OPENCODE_SERVER_PASSWORD=[masked]\n"
+    );
+    assert!(!crate::keeper_logs(&sandbox).contains("sk-dummy"));
+
+    let command = abide_keeper::sys::describe(abide_keeper::sys::children(sandbox.agent_pid(thread))[0].pid)
+        .command_line;
+    let address = format!("127.0.0.1:{}", command.rsplit_once("--port=").unwrap().1);
+    assert_eq!(
+        testkit::Http { headers: vec![("Host".into(), address.clone())], address }.get("/session").status,
+        401
+    );
+}
