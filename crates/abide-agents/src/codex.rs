@@ -106,6 +106,9 @@ impl Codex {
             (("turn", input), outcome) => self.turn_answered(input.parse().ok().map(Id), outcome, out),
             (("end", call), Ok(list)) => self.terminate(call, list["data"].list(), out),
             (("revive", child), outcome) => self.revived(child, outcome, out),
+            (("go on", child), Err(error)) => {
+                self.child_ended(child, &json!({"status": "failed", "error": error}), out)
+            }
             _ => {}
         }
     }

@@ -17,8 +17,11 @@ pub(super) struct Child {
     name: Option<String>,
     parent: Option<String>,
     resumer: Resumer,
-    /// The turn that it is in.
+    /// The turn that it is in, and its run. One that abide resumes has a run before it has a turn.
     turn: Option<String>,
+    run: Option<String>,
+    /// Whether it was stopped while its turn was starting.
+    is_stopping: bool,
     last_words: String,
     /// Whether Codex itself tells the parent of this run's end. The older protocol does so for a first run alone.
     is_reported: bool,
@@ -96,7 +99,7 @@ impl Codex {
     }
 
     fn announce(&self, id: &str, out: &mut Output) {
-        if let Some(Child { name: Some(name), turn: Some(run), parent, resumer, .. }) =
+        if let Some(Child { name: Some(name), run: Some(run), parent, resumer, .. }) =
             self.children.get(id).cloned()
         {
             out.see(Observation::SubagentStarted(SubagentStart {
@@ -114,7 +117,12 @@ impl Codex {
     pub(super) fn child_started(&mut self, id: &str, turn: &str, out: &mut Output) {
         let child = self.children.entry(id.into()).or_default();
         (child.turn, child.last_words) = (Some(turn.into()), String::new());
+        child.run.get_or_insert(turn.into());
+        let is_stopping = std::mem::take(&mut child.is_stopping);
         self.announce(id, out);
+        if is_stopping {
+            self.stop_child(id, out);
+        }
     }
 
     pub(super) fn child_said(&mut self, by: &Author, text: &str) {
@@ -130,7 +138,7 @@ impl Codex {
         self.leave_calls(&Author::Subagent(id.into()), turn["status"] == "interrupted", out);
         let Some(child) = self.children.get_mut(id) else { return };
         let (words, is_reported) = (std::mem::take(&mut child.last_words), child.is_reported);
-        child.turn = None;
+        (child.turn, child.run, child.is_stopping) = (None, None, false);
         child.is_reported &= child.resumer != Resumer::Abide;
         let verdict = match turn["status"].text() {
             "completed" => Verdict::Completed(words),
@@ -155,19 +163,26 @@ impl Codex {
                 let params = json!({"turnId": turn});
                 self.on_thread("interrupt", "turn/interrupt", &Author::Subagent(id.into()), params, out);
             }
-            Some(child) => child.briefing = None,
+            Some(Child { briefing: briefing @ Some(_), .. }) => {
+                *briefing = None;
+                self.child_ended(id, &json!({"status": "interrupted"}), out);
+            }
+            Some(child) => child.is_stopping = child.run.is_some(),
             None => {}
         }
     }
 
+    /// Its run begins here, so that another death finds it at work, and resumes it again.
     pub(super) fn revive(&mut self, id: String, briefing: String, out: &mut Output) {
         let child = Child {
             name: Some(id.clone()),
             resumer: Resumer::Abide,
+            run: Some(self.tag.clone()),
             briefing: Some(briefing),
             ..Child::default()
         };
         self.children.insert(id.clone(), child);
+        self.announce(&id, out);
         let mut params = self.settings();
         params["excludeTurns"] = json!(true);
         self.on_thread(&format!("revive:{id}"), "thread/resume", &Author::Subagent(id), params, out);
@@ -181,13 +196,10 @@ impl Codex {
         match outcome {
             Ok(_) => {
                 self.inject(&child, &briefing, out);
-                self.on_thread("go on", "turn/start", &child, json!({"input": []}), out);
+                self.on_thread(&format!("go on:{id}"), "turn/start", &child, json!({"input": []}), out);
             }
             // The parent has been promised a report.
-            Err(error) => {
-                self.child_started(id, &self.tag.clone(), out);
-                self.child_ended(id, &json!({"status": "failed", "error": error}), out);
-            }
+            Err(error) => self.child_ended(id, &json!({"status": "failed", "error": error}), out),
         }
     }
 

@@ -98,7 +98,11 @@ impl Step<'_> {
             }
             _ => state,
         };
-        if matches!(state, ToolState::Failed | ToolState::Interrupted) {
+        // An agent that is being ended may call it a denial of the request that it leaves unanswered.
+        let is_unanswered = request.as_ref().is_some_and(|request| request.is_open());
+        if matches!(state, ToolState::Failed | ToolState::Interrupted)
+            || state == ToolState::Denied && is_unanswered
+        {
             let doubts = open.clone().map(Doubt::Tool).into_iter().chain(request.map(Doubt::Request));
             if !self.admit_bad_verdict(doubts) {
                 return;

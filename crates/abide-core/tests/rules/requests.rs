@@ -142,3 +142,10 @@ fn a_rule_with_a_masked_secret_in_it_is_not_offered() {
     case.see(Observation::Asked(Asking { offers, ..asking("curl") }));
     assert_eq!(case.view().requests[0].offers, []);
 }
+
+#[test]
+fn a_dying_agents_own_denial_is_no_refusal() {
+    let mut case = Case::working();
+    case.ask("rm").ran("rm", ToolState::Denied).exit();
+    assert_eq!(case.outline(), ">go | $rm Interrupted | ?open | =Working");
+}

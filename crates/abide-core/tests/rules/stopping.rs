@@ -1,6 +1,6 @@
 use abide_core::Call;
 use abide_core::agent::{Command, Observation, Verdict};
-use abide_core::model::{Ending, FailureKind, Reach, StoppedBy};
+use abide_core::model::{Ending, FailureKind, Reach, StoppedBy, ToolState};
 use abide_core::view::{Settlement, ThreadState};
 
 use crate::case::{Case, by};

@@ -50,7 +50,8 @@ impl Reply {
     fn call(&self, name: &str, input: &Value) -> Value {
         let function = |space: Option<&str>, name: &str, input: Value| json!({"type": "function_call", "namespace": space, "name": name, "arguments": input.to_string()});
         // The default wait is short, after which a command goes to the background.
-        let command = json!({"cmd": input["command"], "yield_time_ms": 30_000, "login": false});
+        let wait_ms = if input["run_in_background"] == true { 250 } else { 30_000 };
+        let command = json!({"cmd": input["command"], "yield_time_ms": wait_ms, "login": false});
         let script = |call: String| json!({"type": "custom_tool_call", "name": "exec", "input": format!("// @exec: {{\"yield_time_ms\": 30000}}\ntext(await tools.{call});")});
         match (name, self.is_current) {
             ("Bash", true) => script(format!("exec_command({command})")),

@@ -14,6 +14,7 @@ on_each_agent!(
     the_agent_is_killed_mid_text,
     the_agent_is_killed_mid_command,
     the_agent_is_killed_at_an_approval,
+    the_host_is_stopped_at_an_approval,
     everything_is_killed_mid_command,
     the_host_is_stopped_mid_command,
     a_lost_history_pauses_and_goes_on_from_a_recap,
@@ -176,7 +177,16 @@ fn the_host_is_stopped_mid_command(agent: Agent) {
 }
 
 fn the_agent_is_killed_at_an_approval(agent: Agent) {
-    let site = Site::new(agent);
+    cut_off_approval(&Site::new(agent), "agent restart", Site::kill_agent);
+}
+
+fn the_host_is_stopped_at_an_approval(agent: Agent) {
+    cut_off_approval(&Site::new(agent), "server restart", |site| {
+        drop(["stop", "start"].map(|verb| site.sandbox.ok(&["host", verb])))
+    });
+}
+
+fn cut_off_approval(site: &Site, restart: &str, die: fn(&Site)) {
     site.sandbox
         .model
         .replies([bash("echo once >> made")])
@@ -184,11 +194,11 @@ fn the_agent_is_killed_at_an_approval(agent: Agent) {
         .replies([text("Mended.")]);
     site.send();
     site.sandbox.request(&site.thread);
-    site.kill_agent();
+    die(site);
     site.sandbox.answer(&site.thread, &["allow"]);
 
     let (asked, note) =
-        ("request: Run echo once >> made [allowed]", "restart: Continued after agent restart");
+        ("request: Run echo once >> made [allowed]", &format!("restart: Continued after {restart}"));
     let [cut_off, ran] =
         ["interrupted", "completed"].map(|state| format!("tool: echo once >> made [{state}]"));
     assert_eq!(site.end(), [&cut_off, asked, note, &ran, asked, "message: Mended.", "= completed"]);

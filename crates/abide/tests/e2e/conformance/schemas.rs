@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use testkit::model::{Hold, bash, subagent, text};
+use testkit::model::{Hold, Step, bash, subagent, text};
 use testkit::{Agent, Running, Sandbox, agents};
 
 use super::{ending, sandbox};
@@ -45,6 +45,18 @@ fn tour(sandbox: &Sandbox, agent: Agent, [first, second]: [&str; 2]) -> Vec<Valu
         sandbox.until(thread, says("Sent"));
         sandbox.ok(&["send", thread, "--steer", "hurry"]);
         sandbox.ok(&["send", thread, "/compact"]);
+        sandbox.model.replies([Step::Tool(
+            "Bash",
+            json!({"command": "sh -c 'sleep 1000'", "run_in_background": true}),
+        )]);
+        sandbox.ok(&["send", thread, "--detach", "serve"]);
+        sandbox.answer(thread, &["allow"]);
+        assert_eq!(
+            sandbox.json(&["wait", thread, "--json"])["background"][0]["command"],
+            "sh -c 'sleep 1000'"
+        );
+        sandbox.ok(&["stop", thread]);
+        sandbox.until(thread, |thread| thread["background"] == json!([]));
     }
     sandbox.read("../sent").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
