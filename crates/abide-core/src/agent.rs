@@ -101,6 +101,10 @@ pub enum Observation {
     ReportRead {
         id: String,
     },
+    /// The report waits in the agent's memory for a turn that nothing is about to begin.
+    ReportParked {
+        id: String,
+    },
     BackgroundStarted {
         id: String,
         title: String,

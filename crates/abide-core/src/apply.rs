@@ -153,7 +153,13 @@ impl Thread {
 
             Event::SubagentChanged(subagent) => self.change_subagent(subagent, rows),
             Event::Reported(report) => self.reports.push(report),
-            Event::ReportRead { subagent } => self.reports.retain(|report| report.subagent != subagent),
+            Event::ReportRead { subagent } => {
+                self.reports.retain(|report| report.subagent != subagent);
+                self.parked.retain(|report| report.subagent != subagent);
+            }
+            Event::ReportParked { subagent } => {
+                self.parked.extend(self.reports.extract_if(.., |report| report.subagent == subagent))
+            }
             Event::BackgroundChanged(changed) => {
                 match self.background.iter_mut().find(|b| b.id == changed.id) {
                     Some(background) => *background = changed,
@@ -406,6 +412,7 @@ impl Thread {
         (self.process, self.turn, self.activity, self.winding_down) = (None, None, None, None);
         self.deliveries.clear();
         self.reports.clear();
+        self.parked.clear();
         self.background.clear();
         self.unfiled.clear();
         self.doubts.clear();

@@ -102,6 +102,9 @@ pub enum Event {
     ReportRead {
         subagent: String,
     },
+    ReportParked {
+        subagent: String,
+    },
     BackgroundChanged(Background),
     BackgroundEnded {
         id: String,

@@ -154,6 +154,7 @@ impl Step<'_> {
             Observation::SubagentEnded { id, verdict } => self.subagent_ended(&id, verdict),
             Observation::SubagentUnfinished { id } => self.subagent_unfinished(&id),
             Observation::ReportRead { id } => self.report_read(id),
+            Observation::ReportParked { id } => self.report_parked(id),
             Observation::BackgroundStarted { id, title, command } => {
                 self.background_started(id, title, &command)
             }

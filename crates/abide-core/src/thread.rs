@@ -54,6 +54,8 @@ pub struct Thread {
     /// Those at work.
     pub(crate) subagents: Vec<Subagent>,
     pub(crate) reports: Vec<Report>,
+    /// Reports that the model will not read before the next message, which nothing waits for.
+    pub(crate) parked: Vec<Report>,
     pub(crate) background: Vec<Background>,
 
     /// Until the user next acts.

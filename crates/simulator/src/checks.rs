@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use abide_core::model::{ResponseState, SubagentState};
 use abide_core::view::{Content, ItemView, Page, SubagentView};
 
+use crate::agent::Kind;
 use crate::world::{Seat, World};
 
 impl World {
@@ -40,13 +41,20 @@ impl World {
             );
             nothing_acknowledged_is_lost(seat, &page);
             the_model_misses_no_input_and_gets_no_unlabelled_repeat(seat, &page);
-            a_subagent_has_one_entry(seat, &page);
+            a_subagent_has_one_entry(seat, &page, matches!(self.kind, Kind::OlderCodex | Kind::OpenCode));
             no_duration_counts_an_outage(seat, &page);
             nothing_is_left_open(&page);
             let notes = items(&page).filter(|item| matches!(item.content, Content::Restart { .. })).count();
             let resumed = subagents(&page).filter(|entry| entry.runs > 1).count();
             *self.tally.entry("work is continued").or_default() += notes as u64;
-            *self.tally.entry("subagent is resumed").or_default() += resumed as u64;
+            let resumer = match self.kind {
+                Kind::Claude => "Claude Code's subagent is resumed",
+                Kind::Codex => "Codex's subagent is resumed",
+                Kind::OlderCodex => "Codex's older subagent is resumed",
+                Kind::OpenCode => "OpenCode's subagent is resumed",
+                Kind::Acp => continue,
+            };
+            *self.tally.entry(resumer).or_default() += resumed as u64;
         }
     }
 
@@ -137,7 +145,8 @@ fn the_model_misses_no_input_and_gets_no_unlabelled_repeat(seat: &Seat, page: &P
     }
 }
 
-fn a_subagent_has_one_entry(seat: &Seat, page: &Page) {
+/// A run that abide `resumes` counts from its order, which the agent may die without reading.
+fn a_subagent_has_one_entry(seat: &Seat, page: &Page, resumes: bool) {
     let mut runs = BTreeMap::new();
     for entry in subagents(page) {
         assert_eq!(runs.insert(entry.id.clone(), entry.runs), None, "a subagent has one entry");
@@ -146,15 +155,19 @@ fn a_subagent_has_one_entry(seat: &Seat, page: &Page) {
         assert!(has_completed, "the transcript is true: {} never completed", entry.id);
     }
     assert!(
-        seat.lost_output || runs == seat.session.runs,
+        seat.lost_output
+            || runs == seat.session.runs
+            || resumes
+                && runs.keys().eq(seat.session.runs.keys())
+                && runs.values().zip(seat.session.runs.values()).all(|(shown, real)| shown >= real),
         "a subagent has one entry, with every run: {runs:?} {:?}",
         seat.session.runs
     );
     for item in items(page) {
         if let Content::Message { text, .. } = &item.content {
             assert_eq!(
-                item.subagent.as_ref(),
-                Some(text).filter(|text| text.starts_with("subagent")),
+                item.subagent.as_deref(),
+                Some(text.trim_start_matches("report of ")).filter(|text| text.starts_with("subagent")),
                 "its work is filed under it"
             );
         }

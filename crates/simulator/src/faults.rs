@@ -26,7 +26,7 @@ impl World {
                 self.note("keeper is told to exit", index);
             }
             (5, Some(keeper)) => {
-                keeper.agent.iter_mut().for_each(|agent| agent.is_deaf = true);
+                keeper.agent.iter_mut().for_each(|agent| agent.go_deaf());
                 self.note("agent goes deaf", index);
             }
             (6..9, _) => self.crash_host(),

@@ -1,7 +1,6 @@
 //! What the real host's runners do, one step at a time and with no processes.
 
-use abide_agents::History;
-use abide_agents::{Protocol, Setup};
+use abide_agents::{History, Setup};
 use abide_core::model::{Footprint, Id, Time};
 use abide_core::{Death, Exit, Input};
 use abide_host::Problem;
@@ -11,7 +10,6 @@ use abide_keeper::Entry;
 use abide_keeper::protocol::{Cause, Note};
 use serde_json::json;
 
-use crate::agent::Agent;
 use crate::keeper::Keeper;
 use crate::world::{Start, World};
 
@@ -111,7 +109,7 @@ impl World {
 
     fn launch(&mut self, seat: usize, process: Id) -> Option<()> {
         let thread = self.look(seat, Clone::clone);
-        let mut launch = Protocol::Claude.launch(&Setup {
+        let mut launch = self.kind.protocol().launch(&Setup {
             dir: &thread.dir,
             session: thread.session.as_deref(),
             settings: &thread.settings,
@@ -135,7 +133,7 @@ impl World {
         self.note("agent starts", seat);
         // A launch that was held up for only a moment counts as work.
         self.seats[seat].up_ms += self.now.since(thread.process.unwrap().launched_at).min(5000);
-        self.seats[seat].keeper = Some(Keeper::start(self.now, process, Agent::new(&launch.args)));
+        self.seats[seat].keeper = Some(Keeper::start(self.now, process, self.kind.start(&launch.args)));
         Some(())
     }
 
@@ -185,7 +183,10 @@ impl World {
         let is_readable = self.is_calm || self.rng.u8(..10) > 0;
         let fates = inquest.fates(|history| match &seat.session.id {
             _ if !is_readable => Evidence::Unreadable,
-            Some(id) if matches!(history, History::Under { file, .. } if file.starts_with(id)) => {
+            Some(id)
+                if matches!(history, History::Under { file, .. } if file.starts_with(id))
+                    || *history == History::File(id.into()) =>
+            {
                 Evidence::Found(
                     seat.session
                         .history
@@ -209,7 +210,7 @@ impl World {
         let (seat, now) = (&mut self.seats[index], self.now);
         let Some(keeper) = &mut seat.keeper else { return false };
         let Some(agent) = &mut keeper.agent else { return false };
-        if agent.has_given_up || keeper.is_ending && self.rng.bool() {
+        if agent.has_given_up() || keeper.is_ending && self.rng.bool() {
             keeper.signal(now, 15, &mut seat.session);
             return true;
         }

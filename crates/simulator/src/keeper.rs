@@ -11,7 +11,7 @@ pub struct Keeper {
     pub process: Id,
     pub is_alive: bool,
     /// `None` once it is dead.
-    pub agent: Option<Agent>,
+    pub agent: Option<Box<dyn Agent>>,
     pub log: Vec<Record>,
     pub is_ending: bool,
     accepted: u64,
@@ -22,7 +22,7 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn start(now: Time, process: Id, agent: Agent) -> Self {
+    pub fn start(now: Time, process: Id, agent: Box<dyn Agent>) -> Self {
         let (log, is_ending, accepted, sent, released) = Default::default();
         let mut keeper =
             Self { process, is_alive: true, agent: Some(agent), log, is_ending, accepted, sent, released };
@@ -48,7 +48,7 @@ impl Keeper {
         self.sent = number;
         if let Some(agent) = self.agent.as_mut().filter(|_| number > self.accepted && !self.is_ending) {
             assert_eq!(number, self.accepted + 1, "input has no gaps");
-            agent.stdin.push_back(serde_json::from_str(line).unwrap());
+            agent.write(serde_json::from_str(line).unwrap());
             self.accepted = number;
             self.note(now, Note::Accepted { number });
         }
@@ -62,7 +62,7 @@ impl Keeper {
 
     /// The agent gets this signal, and dies of it.
     pub fn signal(&mut self, now: Time, signal: i32, session: &mut Session) {
-        if let Some(agent) = self.agent.take() {
+        if let Some(mut agent) = self.agent.take() {
             self.print(now, agent.die(signal, session));
             let (code, signal) = if signal == 9 { (None, Some(9)) } else { (Some(128 + signal), None) };
             self.note(now, Note::Exited { code, signal, stderr: String::new() });

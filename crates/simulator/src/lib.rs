@@ -1,7 +1,7 @@
 //! A deterministic simulator. From a seed it interleaves users and agents with the death of host, keeper,
 //! agent and machine, lost writes, failed commits, sleep and clock steps, and then checks abide's promise.
 //!
-//! The engine, the core, the journal (in memory) and the Claude Code adapter are the real ones. The clock,
+//! The engine, the core, the journal (in memory) and the adapters are the real ones. The clock,
 //! the keepers and the agent are made up, and the agent misbehaves in all the ways that the real one does.
 
 mod agent;

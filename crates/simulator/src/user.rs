@@ -1,5 +1,6 @@
 //! A user who does everything, at any moment, and remembers what was acknowledged.
 
+use abide_agents::Feature;
 use abide_core::model::{Answer, Draft, Reach, Scope, Settings};
 use abide_core::view::{Content, Settlement, parse_request_id};
 use abide_core::{Call, Input};
@@ -34,7 +35,9 @@ impl World {
             0..9 if self.answer(seat) => {}
             0..3 | 9..12 => self.send(seat),
             12 => self.stop(seat, Reach::Thread),
-            13 if self.rng.bool() => self.stop(seat, Reach::Turn),
+            13 if self.kind.protocol().can(Feature::StopTurn) && self.rng.bool() => {
+                self.stop(seat, Reach::Turn)
+            }
             13..15 => self.stop_subagent(seat),
             15..17 => self.resume(seat),
             _ => _ = self.commit(|engine, now, number| engine.input(now, number, Input::Release), seat),
@@ -75,7 +78,11 @@ impl World {
 
     fn send(&mut self, index: usize) {
         let text = format!("message-{}-", self.seats[index].sent.len());
-        let draft = Draft { text: text.clone(), steer: self.rng.u8(..3) == 0, ..Draft::default() };
+        let draft = Draft {
+            text: text.clone(),
+            steer: self.kind.protocol().can(Feature::Steer) && self.rng.u8(..3) == 0,
+            ..Draft::default()
+        };
         if self.call(index, Call::Send(draft)) {
             self.seats[index].sent.push(text);
             self.seats[index].stopped_after = None;

@@ -8,13 +8,14 @@ use abide_host::engine::Engine;
 use abide_journal::{Cursor, Journal, Number};
 use fastrand::Rng;
 
-use crate::agent::Session;
+use crate::agent::{Kind, Session};
 use crate::keeper::Keeper;
 
 /// How often each kind of thing happened, to show that the histories are not all quiet ones.
 pub type Tally = BTreeMap<&'static str, u64>;
 
 pub struct World {
+    pub kind: Kind,
     pub rng: Rng,
     pub now: Time,
     pub tally: Tally,
@@ -71,6 +72,7 @@ impl World {
         let journal = Journal::in_memory(None).unwrap();
         let on_disk = Journal::in_memory(Some(&journal)).unwrap();
         Self {
+            kind: Kind::ALL[seed as usize % Kind::ALL.len()],
             rng: Rng::with_seed(seed),
             now: Time(1_800_000_000_000),
             tally: Tally::new(),

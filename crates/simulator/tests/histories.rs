@@ -49,9 +49,12 @@ fn every_history_keeps_the_promise() {
         "disk is full",
         "clock steps",
         "work is continued",
-        "subagent is resumed",
+        "Claude Code's subagent is resumed",
+        "Codex's subagent is resumed",
+        "Codex's older subagent is resumed",
+        "OpenCode's subagent is resumed",
     ] {
-        assert!(tally.get(what) >= Some(&(histories / 20)), "the histories are too quiet: {what}");
+        assert!(tally.get(what) >= Some(&(histories / 50)), "the histories are too quiet: {what}");
     }
 }
 

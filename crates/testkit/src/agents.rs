@@ -132,6 +132,8 @@ model_provider = "stand-in"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+# Its sandbox makes an empty .git in each directory that it may write to, and a kill leaves that behind.
+sandbox_workspace_write.exclude_slash_tmp = true
 features = { plugins = false, apps = false }
 
 [model_providers.stand-in]

@@ -152,7 +152,7 @@ impl Codex {
             self.mail.push(Mail { child: id.into(), relay, is_seen: false });
         }
         out.see(Observation::SubagentEnded { id: id.into(), verdict });
-        if self.turn.is_none() {
+        if self.turn.is_none() && self.mail.last().is_some_and(|mail| mail.child == id) {
             self.deliver_mail(out);
         }
     }
@@ -232,10 +232,10 @@ impl Codex {
         }
     }
 
-    /// After a turn that was stopped or failed, reports wait in Codex for the next.
+    /// After a turn that was stopped or failed, reports wait in Codex for the next, and may not be saved yet.
     pub(super) fn leave_mail(&mut self, out: &mut Output) {
         self.relay_mail(out);
-        self.model_reads_mail();
-        self.mark_mail_read(out);
+        out.observations
+            .extend(self.mail.iter().map(|mail| Observation::ReportParked { id: mail.child.clone() }));
     }
 }

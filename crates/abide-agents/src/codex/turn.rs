@@ -119,7 +119,6 @@ impl Codex {
     pub(super) fn turn_completed(&mut self, turn: &Value, out: &mut Output) {
         self.turn = None;
         self.leave_calls(&Author::Agent, turn["status"] == "interrupted", out);
-        self.mark_mail_read(out);
         let failure = match turn["status"].text() {
             "completed" => None,
             "interrupted" => Some(Failure {
@@ -134,6 +133,7 @@ impl Codex {
             self.inputs.extract_if(.., |(_, steer)| *steer).map(|(id, _)| Observation::InputDropped(id)),
         );
         if may_wake {
+            self.mark_mail_read(out);
             self.deliver_mail(out);
         } else {
             self.leave_mail(out);

@@ -22,6 +22,7 @@ impl Step<'_> {
         self.salvage_answers();
         self.close_background(death.exit.map(|exit| exit.at));
         let was_cut_off = had_begun || self.thread.briefing.len() > briefed;
+        self.thread.parked.clone().into_iter().for_each(|report| self.brief(Point::Report(report)));
         self.brief_stop();
 
         self.emit(Event::AgentGone { last_sign });

@@ -151,8 +151,14 @@ impl Step<'_> {
     }
 
     pub(super) fn report_read(&mut self, subagent: String) {
-        if self.thread.reports.iter().any(|report| report.subagent == subagent) {
+        if self.thread.reports.iter().chain(&self.thread.parked).any(|report| report.subagent == subagent) {
             self.emit(Event::ReportRead { subagent });
+        }
+    }
+
+    pub(super) fn report_parked(&mut self, subagent: String) {
+        if self.thread.reports.iter().any(|report| report.subagent == subagent) {
+            self.emit(Event::ReportParked { subagent });
         }
     }
 

@@ -196,3 +196,12 @@ fn a_background_command_that_ended_in_the_cut_off_turn_is_not_asked_for_again() 
     let briefing = case.kill().resume().is_briefed(&["had run to its end", "> deploy"]);
     assert!(!briefing.contains("Start it again"));
 }
+
+#[test]
+fn a_parked_report_is_not_waited_for_and_outlives_its_agent() {
+    let mut case = Case::working();
+    case.spawn("s", true).complete().settle("s", Verdict::Completed("found it".into()));
+    case.see(Observation::ReportParked { id: "s".into() }).wait(15 * 60).exit();
+    assert_eq!(case.state(), ThreadState::Idle);
+    case.send("next").resume().is_briefed(&["> found it"]);
+}

@@ -13,7 +13,7 @@ fn a_wrong_call_names_its_cause_and_stores_nothing() {
     run(&[" \n"]).fails(2, &["empty", "next:"]);
     run(&[]).fails(2, &["empty"]);
     run(&["--dir", "nowhere", "hi"]).fails(2, &["nowhere", "No such file"]);
-    run(&["--agent", "clade", "hi"]).fails(2, &["no agent named `clade`", "claude, demo"]);
+    run(&["--agent", "clade", "hi"]).fails(2, &["no agent named `clade`", "claude, codex, demo"]);
     run(&["--mode", "yolo", "hi"]).fails(2, &["no mode `yolo`", "plan, ask, edits, full"]);
     run(&["--attach", "absent.png", "hi"]).fails(2, &["absent.png"]);
     run(&["--detatch"]).fails(2, &["--detatch"]);
@@ -47,7 +47,7 @@ fn a_message_at_the_limit_is_sent_whole_and_one_past_it_is_refused() {
 fn an_agent_that_is_not_installed_is_named_with_a_way_out() {
     let sandbox = sandbox();
     std::fs::remove_file(sandbox.script("claude", "")).unwrap();
-    sandbox.abide(&["run", "hi"]).fails(1, &["claude is not installed", "npm install", "--agent demo"]);
+    sandbox.abide(&["run", "hi"]).fails(1, &["no agent is installed", "npm install", "--agent demo"]);
     let doctor = sandbox.abide(&["doctor"]);
     assert!(doctor.code == 1 && doctor.stdout.contains("not installed"));
     assert_eq!(sandbox.ok(&["list", "--json"]), "[]");

@@ -1,30 +1,13 @@
-//! What the scripted agent's model does: a random plan for each turn, and what a briefing asks of it.
-
-use std::collections::VecDeque;
+//! The scripted Claude Code's turns and subagents.
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Agent, Call, Row, Session, Turn, Worker, tool_result};
+use super::{Call, Claude, Turn, Worker, tool_result};
+use crate::agent::plan::{self, Move, Plan};
+use crate::agent::{Row, Session};
 
-#[derive(Clone)]
-pub enum Move {
-    Say,
-    Run(String),
-    Start { subagent: String, background: bool },
-    Shell,
-    Fail(&'static str, u16),
-}
-
-pub type Plan = VecDeque<Move>;
-
-/// The names that follow `phrase` in `text`. Each ends in a hyphen, so that none is the start of another.
-fn words_after<'a>(text: &'a str, phrase: &'a str) -> impl Iterator<Item = String> + 'a {
-    let name = |rest: &str| rest.split(|c: char| !c.is_alphanumeric() && c != '-').next().unwrap().to_owned();
-    text.split(phrase).skip(1).map(name)
-}
-
-impl Agent {
+impl Claude {
     pub(super) fn begin_turn(&mut self, rng: &mut Rng, session: &mut Session, is_calm: bool) {
         self.is_idle = false;
         let mut turn = Turn { uuids: Vec::new(), plan: Plan::new(), call: None, streamed: None };
@@ -57,29 +40,7 @@ impl Agent {
         self.system("status", json!({"status": "requesting"}));
 
         let is_at_work = |id: &String| self.subagents.iter().any(|worker| worker.id == *id);
-        let cut_off =
-            words_after(&briefing, "resume it by its id, ").filter(|id| !is_at_work(id) && rng.u8(..4) > 0);
-        turn.plan.extend(cut_off.map(|subagent| Move::Start { subagent, background: true }));
-        turn.plan.extend(words_after(&briefing, "Make the same call again:\n> Run ").map(Move::Run));
-        turn.plan.extend(
-            words_after(&briefing, "before you repeat it:\n> ").filter(|_| rng.bool()).map(Move::Run),
-        );
-        for _ in 0..if is_calm { 0 } else { rng.u8(..4) } {
-            turn.plan.push_back(match rng.u8(..20) {
-                0..4 => Move::Say,
-                4..11 => Move::Run(session.name("command")),
-                11..17 => Move::Start { subagent: session.name("subagent"), background: rng.bool() },
-                17..19 => Move::Shell,
-                _ => rng
-                    .choice([
-                        Move::Fail("server_error", 529),
-                        Move::Fail("rate_limit", 429),
-                        Move::Fail("unknown", 400),
-                    ])
-                    .unwrap(),
-            });
-        }
-        turn.plan.push_back(Move::Say);
+        turn.plan = plan::for_turn(&briefing, is_at_work, rng, session, is_calm);
         self.turn = Some(turn);
     }
 
@@ -190,9 +151,7 @@ impl Agent {
             self.out.push(tool_result(&started_by, false));
             session.unreported.insert(id.clone());
         }
-        let plan = (0..rng.u8(..4))
-            .map(|_| if rng.bool() { Move::Say } else { Move::Run(session.name("command")) })
-            .collect();
+        let plan = plan::for_subagent(rng, session);
         self.subagents.push(Worker { id, run, started_by, background, call: None, plan });
     }
 
