@@ -33,6 +33,9 @@ pub struct Codex {
     model: Option<String>,
     effort: Option<String>,
 
+    /// Whether its mode has changed to one with another policy than it was started with.
+    is_outdated: bool,
+
     turn: Option<turn::Turn>,
     /// Set when an interrupt has to wait for the id of the turn that is starting.
     is_interrupting: bool,

@@ -12,6 +12,9 @@ use sha2::{Digest, Sha256};
 use crate::Output;
 use crate::json::Lenient;
 
+/// How the names of files start that may be hooks, or an agent's own rules.
+const RULES: [&[u8]; 2] = [b".", b"opencode.json"];
+
 /// Equal for equal values, whatever the order of their fields.
 pub fn fingerprint(mut what: Value) -> String {
     what.sort_all_objects();
@@ -54,9 +57,9 @@ impl Consent {
         self.mode.as_deref() == Some(mode)
     }
 
-    /// Whether all of `paths` are plain files of the project. A hidden one may be a hook, or the agent's own rules.
+    /// Whether all of `paths` are plain files of the project.
     pub fn covers<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> bool {
-        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !name.as_encoded_bytes().starts_with(b"."));
+        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !RULES.iter().any(|start| name.as_encoded_bytes().starts_with(start)));
         let is_inside = |path: &str| {
             Path::new(&self.dir)
                 .join(path)
@@ -157,7 +160,9 @@ mod tests {
     fn edits_mode_covers_plain_files_of_the_project_alone() {
         let consent = Consent::new("/p", &Settings::default());
         assert!(consent.covers(["/p/src/a.rs", "b.rs"]));
-        for path in ["/project/a", "/p/../a", "../a", "/etc/passwd", "/p/.git/hooks/pre-commit"] {
+        for path in
+            ["/project/a", "/p/../a", "../a", "/etc/passwd", "/p/.git/hooks/pre-commit", "opencode.jsonc"]
+        {
             assert!(!consent.covers(["/p/a", path]), "{path}");
         }
         assert!(!consent.covers([]));

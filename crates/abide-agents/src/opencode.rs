@@ -5,6 +5,7 @@
 mod children;
 mod parts;
 mod permissions;
+mod rules;
 mod session;
 mod turn;
 
@@ -33,8 +34,7 @@ pub struct OpenCode {
     model_seen: Option<String>,
     effort: Option<String>,
     commands: Vec<String>,
-    /// The user's own rules.
-    rules: Vec<permissions::Rule>,
+    rules: rules::Rules,
 
     /// Inputs that are written and not yet taken.
     inputs: Vec<Id>,
@@ -45,6 +45,10 @@ pub struct OpenCode {
     speaking: BTreeMap<String, String>,
     parts: BTreeMap<String, parts::Part>,
     asks: BTreeMap<String, permissions::Pending>,
+    /// For each command that has no result yet, its directory if it names one.
+    places: BTreeMap<String, Option<String>>,
+    early_asks: Vec<Value>,
+    rejections: Vec<permissions::Rejection>,
     children: BTreeMap<String, children::Child>,
     /// Subagents whose reports the main session has stored, and its model has yet to answer.
     reports: Vec<String>,

@@ -1,5 +1,6 @@
 //! The HTTP API. The same routes are served on loopback and on the home's Unix socket.
 
+mod accept;
 mod calls;
 mod events;
 mod guard;

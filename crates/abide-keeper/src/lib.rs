@@ -20,4 +20,5 @@ pub mod sys;
 
 pub use berth::Berth;
 pub use keeper::run;
+pub use mask::Mask;
 pub use reader::{Entry, MAX_LINE_BYTES, Reader, Record};

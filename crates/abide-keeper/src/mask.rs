@@ -19,6 +19,11 @@ impl Mask {
         Self { secrets: secrets.into_iter().map(|s| Finder::new(s).into_owned()).collect(), held: Vec::new() }
     }
 
+    pub fn all(secrets: &[String], text: &str) -> String {
+        let mut mask = Self::new(secrets);
+        String::from_utf8_lossy(&[mask.pass(text.as_bytes()), mask.finish()].concat()).into_owned()
+    }
+
     /// The next bytes that are safe to keep.
     pub fn pass(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut text = std::mem::take(&mut self.held);

@@ -116,7 +116,7 @@ impl Api {
         let Ok((status, body)) = exchange.await else { return };
         let mut body = serde_json::from_slice(&body)
             .unwrap_or_else(|_| json!({"message": String::from_utf8_lossy(&body)}));
-        if path == "/config/providers" {
+        if ["/config/providers", "/agent"].contains(&path.as_str()) {
             drop_credentials(&mut body);
         }
         let _ = writeln!(io::stdout(), "{}", json!({"id": id, "status": status, "body": body}));
@@ -135,7 +135,7 @@ impl Api {
     }
 }
 
-/// It lists each provider with its key, which must not reach the keeper's log.
+/// It lists providers and agents with their keys, which must not reach the keeper's log.
 fn drop_credentials(value: &mut Value) {
     match value {
         Value::Object(fields) => {

@@ -199,7 +199,11 @@ impl Acp {
     /// Where it has no wider mode of its own, it asks, and abide answers for the user.
     fn its_mode(&self) -> Option<String> {
         let mode = self.consent.mode.as_deref()?;
-        self.named(mode).or_else(|| self.named("ask").filter(|_| matches!(mode, "edits" | "full")))
+        match mode {
+            // Its own would take in hidden files too.
+            "edits" => self.named("ask").or_else(|| self.named(mode)),
+            _ => self.named(mode).or_else(|| self.named("ask").filter(|_| mode == "full")),
+        }
     }
 
     fn choose_first_mode(&mut self, out: &mut Output) {

@@ -49,6 +49,8 @@ fn launch(setup: &Setup) -> Launch {
         effort: setup.settings.effort.clone(),
         ..Codex::default()
     };
+    // Codex tells what its configuration sets only along with the keys in it, which must stay out of the log.
+    codex.consent.mode.get_or_insert("ask".into());
     let client = json!({"name": "abide", "title": "abide", "version": env!("CARGO_PKG_VERSION")});
     let mut handshake = Output::default();
     // The experimental part has plan mode, and the ending of commands.
@@ -87,16 +89,7 @@ impl Codex {
             {
                 out.see(Observation::StartRefused(SIGN_IN.into()));
             }
-            ("account/read", _) if self.consent.mode.is_none() => {
-                self.greet("config/read", json!({"cwd": self.consent.dir}), out)
-            }
             ("account/read", _) => self.open(out),
-            ("config/read", read) => {
-                let config = &read.unwrap_or_default()["config"];
-                let is_configured = !config["approval_policy"].is_null() || !config["sandbox_mode"].is_null();
-                self.consent.mode = Some(if is_configured { CONFIGURED } else { "ask" }.into());
-                self.open(out);
-            }
             (_, Ok(opened)) => {
                 (self.root, self.rollout) =
                     (opened["thread"]["id"].owned(), opened["thread"]["path"].owned().map(Into::into));
@@ -139,9 +132,25 @@ impl Codex {
     /// Naming a sandbox on a turn would drop what the user's configuration says of it, so another takes a new process.
     pub(super) fn set_mode(&mut self, mode: String, out: &mut Output) {
         if policy(&mode) != policy(self.consent.mode.as_deref().unwrap_or_default()) {
+            self.is_outdated = true;
             out.see(Observation::Outdated);
         }
         self.consent.mode = Some(mode);
+    }
+
+    /// Background work can keep an outdated process alive, and its turns must not keep a wider mode.
+    pub(super) fn bind_turn(&self, params: &mut Value) {
+        if let Some((approval, sandbox)) =
+            self.consent.mode.as_deref().and_then(policy).filter(|_| self.is_outdated)
+        {
+            let kind = match sandbox {
+                "read-only" => "readOnly",
+                "workspace-write" => "workspaceWrite",
+                _ => "dangerFullAccess",
+            };
+            let sandbox = json!({"type": kind, "excludeSlashTmp": kind == "workspaceWrite"});
+            (params["approvalPolicy"], params["sandboxPolicy"]) = (json!(approval), sandbox);
+        }
     }
 }
 

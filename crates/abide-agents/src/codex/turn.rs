@@ -63,6 +63,7 @@ impl Codex {
         let mode = if self.consent.is("plan") { "plan" } else { "default" };
         let settings =
             json!({"model": self.model.as_deref().unwrap_or_default(), "reasoning_effort": self.effort});
+        self.bind_turn(&mut params);
         params["collaborationMode"] = json!({"mode": mode, "settings": settings});
         self.on_thread(purpose, "turn/start", &Author::Agent, params, out);
     }

@@ -15,6 +15,8 @@ use crate::json::Lenient;
 pub(super) struct Child {
     /// The call that began its latest run.
     run: String,
+    /// Which of OpenCode's agents it is.
+    kind: Option<String>,
     is_at_work: bool,
     last_words: String,
     verdict: Option<Verdict>,
@@ -60,6 +62,14 @@ impl OpenCode {
             background,
             resumer,
         }));
+    }
+
+    pub(super) fn kind_of(&self, id: &str) -> Option<&str> {
+        self.children.get(id)?.kind.as_deref()
+    }
+
+    pub(super) fn note_kind(&mut self, id: &str, kind: &Value) {
+        self.children.get_mut(id).into_iter().for_each(|child| child.kind = kind.owned());
     }
 
     pub(super) fn child_said(&mut self, by: &Author, text: &str) {

@@ -101,10 +101,14 @@ impl OpenCode {
         if !is_shown && (name != "task" || status == "error") {
             out.see(Observation::ToolBegan {
                 key: key.clone(),
-                by,
+                by: by.clone(),
                 call: self.describe(name, &state["input"]),
             });
         }
+        if (name, status) == ("bash", "running") {
+            return self.place(&key, &state["input"], &by, out);
+        }
+        self.places.remove(&key);
         let ended = |state, output: &Value| ToolResult { state, output: output.text().into(), diff: None };
         let result = match (status, name) {
             ("completed", "write") => {

@@ -1,30 +1,15 @@
 //! Approvals and questions.
-//!
-//! OpenCode allows everything by default, and its last matching rule wins. abide's rules can only come
-//! after the user's, and would overrule them. So it is made to ask about every edit and command, and
-//! what the user's own rules say of those is answered here.
 
 use abide_core::agent::Observation;
 use abide_core::model::{Answer, Author, Question, headline};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use wildmatch::WildMatch;
 
 use super::parts::call_key;
 use super::{OpenCode, post};
 use crate::consent::{Deed, Grant, choice, denial, fingerprint, questions};
 use crate::json::Lenient;
 use crate::{Output, TITLE_CHARS, diff, relative};
-
-/// Patterns for `bash` and `edit` that are no key of the user's, so that nothing of theirs is merged away.
-const OURS: [&str; 2] = ["bas?", "edi?"];
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Rule {
-    permission: String,
-    pattern: String,
-    action: String,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pending {
@@ -33,69 +18,38 @@ pub(super) struct Pending {
     grant: Option<Grant>,
 }
 
-/// `OPENCODE_PERMISSION`, with our rules after any of the user's. Their order matters, so it is not parsed.
-pub(super) fn asking(users: Option<&String>) -> String {
-    let users = users
-        .and_then(|json| json.trim().strip_prefix('{')?.strip_suffix('}'))
-        .map(str::trim)
-        .filter(|rules| !rules.is_empty());
-    let rules: Vec<_> =
-        users.map(String::from).into_iter().chain(OURS.map(|key| format!(r#""{key}":"ask""#))).collect();
-    format!("{{{}}}", rules.join(","))
-}
-
-/// The main agent's rules between the factory's "allow everything" and ours. `None` if ours did not take.
-pub(super) fn users_rules(agents: &[Value]) -> Option<Vec<Rule>> {
-    let main = agents.iter().find(|agent| agent["name"] == "build").or(agents.first())?;
-    let rules: Vec<Rule> = serde_json::from_value(main["permission"].clone()).ok()?;
-    let ours = rules.iter().position(|rule| OURS.contains(&rule.permission.as_str()))?;
-    let matters =
-        |rule: &Rule| ["bash", "edit"].iter().any(|permission| matches(&rule.permission, permission));
-    Some(rules.into_iter().take(ours).skip(1).filter(matters).collect())
-}
-
-/// `git *` also matches `git` alone.
-fn matches(pattern: &str, text: &str) -> bool {
-    WildMatch::new(pattern).matches(text)
-        || pattern.strip_suffix(" *").is_some_and(|bare| WildMatch::new(bare).matches(text))
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Rejection {
+    key: String,
+    by: Author,
+    message: String,
 }
 
 impl OpenCode {
-    /// What the user's own rules say of each pattern of a request that only abide's rule has caused.
-    fn users_verdicts(&self, asked: &Value) -> Vec<&str> {
-        let permission = asked["permission"].text();
-        let rules = || {
-            self.rules
-                .iter()
-                .rev()
-                .filter(|rule| matches!(permission, "bash" | "edit") && matches(&rule.permission, permission))
-        };
-        let verdict = |text: &Value| {
-            rules()
-                .find(|rule| matches(&rule.pattern, text.text()))
-                .map_or("ask", |rule| rule.action.as_str())
-        };
-        asked["patterns"].list().iter().map(verdict).collect()
-    }
-
     pub(super) fn permission(&mut self, asked: &Value, by: Author, out: &mut Output) {
         let (key, permission, metadata) =
             (asked["id"].text(), asked["permission"].text(), &asked["metadata"]);
-        let (verdicts, is_planning) = (self.users_verdicts(asked), self.consent.is("plan"));
-        if verdicts.contains(&"deny") {
-            return reply(key, Err("The user's own rules deny this.".into()), out);
+        let call = asked["tool"].is_object().then(|| call_key(&asked["tool"]));
+        // Only the call says where a command would run, and it may be announced after its request.
+        let place = match call.as_ref().filter(|_| permission == "bash").map(|call| self.places.get(call)) {
+            Some(None) => return self.early_asks.push(asked.clone()),
+            place => place.flatten().cloned().flatten().map(|dir| format!(" (in {dir})")).unwrap_or_default(),
+        };
+        let is_planning = self.consent.is("plan");
+        if self.rules.deny(by.subagent().and_then(|id| self.kind_of(id)), asked) {
+            return self.reject(key, by, "The rules of OpenCode's configuration deny this.".into(), out);
         }
         if is_planning && permission == "edit" {
-            return reply(key, Err("Nothing may be changed in plan mode.".into()), out);
+            return self.reject(key, by, "Nothing may be changed in plan mode.".into(), out);
         }
-        if !verdicts.is_empty() && verdicts.iter().all(|verdict| *verdict == "allow") {
-            return reply(key, Ok(()), out);
+        if !is_planning && self.rules.allow(asked) {
+            return allow(key, out);
         }
         let (command, file) = (metadata["command"].text(), metadata["filepath"].text());
         let patterns = asked["patterns"].list().iter().map(Value::text).collect::<Vec<_>>().join("\n");
         let (title, detail) = match permission {
             "bash" if !command.is_empty() => {
-                (format!("Run {}", headline(command, TITLE_CHARS)), command.into())
+                (format!("Run {}{place}", headline(command, TITLE_CHARS)), command.into())
             }
             "edit" => (
                 format!("Edit {}", relative(file, &self.consent.dir)),
@@ -106,26 +60,17 @@ impl OpenCode {
                 format!("{patterns}\n{metadata:#}"),
             ),
         };
-        let call = asked["tool"].is_object().then(|| call_key(&asked["tool"]));
-        // It may ask before it has announced the call.
-        if let (Some(key), "bash") = (call.clone(), permission) {
-            out.see(Observation::ToolBegan { key, by: by.clone(), call: self.describe("bash", metadata) });
-        }
         let files = metadata["files"]
             .list()
             .iter()
             .flat_map(|file| [&file["filePath"], &file["movePath"]])
             .filter_map(Value::as_str);
         let is_edit = permission == "edit" && self.consent.covers(files.chain([file]));
-        let deed = Deed {
-            fingerprint: fingerprint(json!([permission, title, detail, metadata["workdir"]])),
-            title,
-            detail,
-            is_edit,
-        };
+        let deed =
+            Deed { fingerprint: fingerprint(json!([permission, title, detail])), title, detail, is_edit };
         match self.consent.ask(key, by.clone(), call, deed, out) {
             Some(grant) => drop(self.asks.insert(key.into(), Pending { by, grant: Some(grant) })),
-            None => reply(key, Ok(()), out),
+            None => allow(key, out),
         }
     }
 
@@ -146,13 +91,13 @@ impl OpenCode {
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
-        match (self.asks.remove(key).map(|pending| pending.grant), answer) {
-            (Some(Some(grant)), _) => reply(
-                key,
-                self.consent.take(grant, answer, out).then_some(()).ok_or_else(|| denial(answer)),
-                out,
-            ),
-            (Some(None), Answer::Reply { texts }) => {
+        let Some(Pending { by, grant }) = self.asks.remove(key) else { return };
+        match (grant, answer) {
+            (Some(grant), _) => match self.consent.take(grant, answer, out) {
+                true => allow(key, out),
+                false => self.reject(key, by, denial(answer), out),
+            },
+            (None, Answer::Reply { texts }) => {
                 post(
                     "answer",
                     &format!("/question/{key}/reply"),
@@ -160,8 +105,41 @@ impl OpenCode {
                     out,
                 );
             }
-            (Some(None), _) => post("answer", &format!("/question/{key}/reject"), json!({}), out),
-            (None, _) => {}
+            (None, _) => post("answer", &format!("/question/{key}/reject"), json!({}), out),
+        }
+        self.send_rejections(out);
+    }
+
+    /// Takes the directory of a command that has been announced.
+    pub(super) fn place(&mut self, call: &str, input: &Value, by: &Author, out: &mut Output) {
+        self.places.insert(
+            call.into(),
+            input["workdir"].owned().filter(|dir| dir != "." && *dir != self.consent.dir),
+        );
+        for asked in
+            self.early_asks.extract_if(.., |asked| call_key(&asked["tool"]) == call).collect::<Vec<_>>()
+        {
+            self.permission(&asked, by.clone(), out);
+        }
+    }
+
+    fn reject(&mut self, key: &str, by: Author, message: String, out: &mut Output) {
+        self.rejections.push(Rejection { key: key.into(), by, message });
+        self.send_rejections(out);
+    }
+
+    /// A rejection takes the session's other requests with it, so it waits until those are answered.
+    /// One with no message would end the turn.
+    fn send_rejections(&mut self, out: &mut Output) {
+        let is_alone =
+            |rejection: &mut Rejection| self.asks.values().all(|pending| pending.by != rejection.by);
+        for Rejection { key, message, .. } in self.rejections.extract_if(.., is_alone) {
+            post(
+                "answer",
+                &format!("/permission/{key}/reply"),
+                json!({"reply": "reject", "message": message}),
+                out,
+            );
         }
     }
 
@@ -171,28 +149,12 @@ impl OpenCode {
 
     /// An aborted session's requests stay pending in OpenCode for ever.
     pub(super) fn drop_asks(&mut self, by: &Author, out: &mut Output) {
+        self.rejections.retain(|rejection| rejection.by != *by);
         let dropped = self.asks.extract_if(.., |_, pending| pending.by == *by);
         out.observations.extend(dropped.map(|(key, _)| Observation::AskWithdrawn { key }));
     }
 }
 
-/// A rejection with no message would end the turn.
-fn reply(key: &str, verdict: Result<(), String>, out: &mut Output) {
-    let body = verdict
-        .map_or_else(|message| json!({"reply": "reject", "message": message}), |()| json!({"reply": "once"}));
-    post("answer", &format!("/permission/{key}/reply"), body, out);
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn our_rules_follow_the_users_in_their_own_order() {
-        assert_eq!(asking(None), r#"{"bas?":"ask","edi?":"ask"}"#);
-        assert_eq!(
-            asking(Some(&r#" {"z": "deny", "a": "allow"} "#.into())),
-            r#"{"z": "deny", "a": "allow","bas?":"ask","edi?":"ask"}"#
-        );
-    }
+fn allow(key: &str, out: &mut Output) {
+    post("answer", &format!("/permission/{key}/reply"), json!({"reply": "once"}), out);
 }

@@ -4,7 +4,7 @@ use abide_core::agent::Observation;
 use abide_core::model::{Level, headline};
 use serde_json::{Value, json};
 
-use super::{OpenCode, Outcome, get, permissions, post};
+use super::{OpenCode, Outcome, get, post, rules};
 use crate::consent::Consent;
 use crate::json::Lenient;
 use crate::protocol::{Facts, routes_any_provider};
@@ -38,7 +38,7 @@ fn launch(setup: &Setup) -> Launch {
     let env = [
         ("OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS", "1".into()),
         ("OPENCODE_ENABLE_QUESTION_TOOL", "1".into()),
-        ("OPENCODE_PERMISSION", permissions::asking(setup.env.get("OPENCODE_PERMISSION"))),
+        ("OPENCODE_PERMISSION", rules::asking(setup.env.get("OPENCODE_PERMISSION"))),
     ];
     let mut handshake = Output::default();
     for step in ["agent", "mcp", "command"] {
@@ -61,7 +61,7 @@ impl OpenCode {
         let listing =
             |name: &str, about: &str| Listing { name: name.into(), description: headline(about, 100) };
         match (step, outcome) {
-            ("agent", Ok(agents)) => match permissions::users_rules(agents.list()) {
+            ("agent", Ok(agents)) => match rules::Rules::of(agents.list()) {
                 Some(rules) => self.rules = rules,
                 None => out.see(Observation::StartRefused(
                     "This OpenCode cannot be made to ask before it acts.".into(),

@@ -42,6 +42,7 @@ impl OpenCode {
         let model = self.model.as_deref().map(|model| model.split_once('/').unwrap_or(("", model)));
         let fields = [
             ("model", model.map(|(provider, model)| json!({"providerID": provider, "modelID": model}))),
+            ("tools", self.rules.deny_all_commands().then(|| json!({"bash": false}))),
             ("variant", self.effort.clone().map(Value::from)),
             ("agent", self.consent.is("plan").then(|| json!("plan"))),
         ];
@@ -132,7 +133,7 @@ impl OpenCode {
             self.speaking.insert(session.into(), id.into());
         }
         if *by != Author::Agent {
-            return;
+            return self.note_kind(session, &info["agent"]);
         }
         if self.turn.is_none() {
             out.see(Observation::TurnBegan);

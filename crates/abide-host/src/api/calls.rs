@@ -1,7 +1,6 @@
 //! Calls that change a thread. Each is on the disk before it is answered, and is safe to repeat under its key.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use abide_agents::Feature;
 use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, MODES, Reach, Settings};
@@ -10,106 +9,22 @@ use abide_core::{Call, Input, Refusal, Thread};
 use abide_journal::Number;
 use axum::Json;
 use axum::body::Body;
-use axum::extract::{FromRequestParts, Path, State};
-use axum::http::request::Parts;
+use axum::extract::{Path, State};
 use futures_util::StreamExt;
-use serde::Serialize;
-use utoipa::IntoParams;
 
+use super::accept::{CallKey, Reply};
 use super::threads::ThreadPath;
 use super::wire::{
-    Accepted, CallerEnv, Configure, Continue, EditQueued, KEY_HEADER, NewAnswer, NewMessage, NewThread,
-    Release, Stop, UploadId, Uploaded,
+    Accepted, CallerEnv, Configure, Continue, EditQueued, NewAnswer, NewMessage, NewThread, Release, Stop,
+    UploadId, Uploaded,
 };
 use crate::config::Agent;
-use crate::crash;
-use crate::engine::{self, Key, Stored};
+use crate::engine::{self, Stored};
 use crate::environment::Environment;
 use crate::host::{Host, now};
-use crate::problem::{Code, Problem, Result};
-
-type Reply = Result<Json<Accepted>>;
-
-/// How long a reply waits for the keeper that is to hold the caller's environment.
-const LAUNCH_PATIENCE: Duration = Duration::from_secs(2);
-
-#[derive(IntoParams)]
-#[into_params(parameter_in = Header, names("Idempotency-Key"))]
-pub struct CallKey(
-    /// The same key twice is one call. With other content it is an error.
-    Option<String>,
-);
-
-impl<S: Sync> FromRequestParts<S> for CallKey {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self> {
-        match parts.headers.get(KEY_HEADER).map(|key| String::from_utf8_lossy(key.as_bytes())) {
-            Some(key) if key.is_empty() => {
-                Err(Code::Invalid.problem("the key is empty", "give one, or leave it out"))
-            }
-            key => Ok(Self(key.map(Into::into))),
-        }
-    }
-}
-
-impl CallKey {
-    /// `content` is all that makes the call what it is, which its caller's environment does not.
-    fn of(&self, content: impl Serialize) -> Option<Key> {
-        Some(Key::new(self.0.as_ref()?, &serde_json::to_vec(&content).ok()?))
-    }
-}
-
-/// A caller's environment. Only one that is `chosen` may take a thread to another account or endpoint.
-struct Loan {
-    env: CallerEnv,
-    chosen: bool,
-    /// Whether it takes the place of one that the thread has.
-    replaces: bool,
-}
+use crate::problem::{Code, Result};
 
 impl Host {
-    /// How the thread would take `env`, by how it stands before the call.
-    fn loan(
-        &self,
-        number: Number,
-        env: Option<CallerEnv>,
-        is_choice: fn(&Thread) -> bool,
-    ) -> Result<Option<Loan>> {
-        let (chosen, is_stuck) =
-            self.state().engine.look(number, |thread| (is_choice(thread), thread.cannot_start()))?;
-        Ok(env.map(|env| Loan { env, chosen, replaces: chosen || is_stuck }))
-    }
-
-    /// Makes `calls`, and lets the thread go on with the caller's environment.
-    async fn call(
-        self: &Arc<Self>,
-        number: Number,
-        calls: Vec<Call>,
-        key: Option<Key>,
-        env: Option<Loan>,
-    ) -> Reply {
-        let stored = self.commit(|engine| engine.call(now(), number, calls, key.as_ref()))?;
-        self.accept(stored, env).await
-    }
-
-    /// Runners only run once this awaits, so none can launch an agent before it has `env`.
-    async fn accept(
-        self: &Arc<Self>,
-        Stored { thread: number, message }: Stored,
-        env: Option<Loan>,
-    ) -> Reply {
-        crash::point("call-stored", String::new);
-        if let Some(Loan { env: CallerEnv(variables), chosen, replaces }) = env {
-            self.state().lend(number, Environment::of_caller(variables, chosen), replaces);
-            // A repeat stores nothing, but may be the first that this host has heard of its caller.
-            self.try_input(number, Input::Release);
-            self.until(LAUNCH_PATIENCE, |state| !state.engine.awaits_launch(number)).await;
-        }
-        crash::point("call-unanswered", String::new);
-        Ok(Json(Accepted { id: self.state().engine.look(number, |thread| thread.id.clone())?, message }))
-    }
-
     fn attach(&self, thread: &str, uploads: &[Uploaded]) -> Result<Vec<Attachment>> {
         if uploads.len() > MAX_ATTACHMENTS {
             return Err(Refusal::TooManyAttachments.into());

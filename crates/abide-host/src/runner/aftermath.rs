@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 use abide_agents::History;
 use abide_core::Death;
-use abide_keeper::Berth;
-use abide_keeper::sys::{self, Process, Signal};
+use abide_keeper::sys::{self, Description, Process, Signal};
+use abide_keeper::{Berth, Mask};
 
 use crate::engine::{Evidence, Inquest};
-use crate::environment::MARKER;
+use crate::environment::{MARKER, secrets};
 use crate::problem::{Code, Result};
 
 /// How long a command gets to clean up after itself, and then how long SIGKILL gets to work.
@@ -56,12 +56,16 @@ fn end_commands(
     let is_head = |p: &&Process| p.session == p.pid || seen.contains(&p.session) && is_orphan(p);
     let heads: Vec<_> = processes.iter().filter(is_head).filter(|process| is_marked(process)).collect();
     for head in heads {
-        let command_line = sys::describe(head.pid).command_line;
+        let Description { command_line, environment } = sys::describe(head.pid);
         if let Some(command) =
             inquest.command_in(&command_line).or(seen.contains(&head.session).then_some(command_line))
         {
             sessions.insert(head.session);
-            commands.push(command);
+            let variables = environment
+                .iter()
+                .filter_map(|pair| pair.split_once('='))
+                .map(|(name, value)| (name.into(), value.into()));
+            commands.push(Mask::all(&secrets(&variables.collect()), &command));
         }
     }
     if !sessions.is_empty() {

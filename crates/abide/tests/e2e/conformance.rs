@@ -3,6 +3,7 @@
 mod changing;
 mod features;
 mod hostile;
+mod permissions;
 mod restarts;
 mod schemas;
 mod subagents;

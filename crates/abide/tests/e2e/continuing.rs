@@ -199,11 +199,20 @@ fn the_demo_shows_a_subagent_and_a_request_outliving_its_agent() {
 #[test]
 fn a_command_that_replaced_its_shell_is_ended_too() {
     let scene = Scene::new(Death::Everything);
-    scene.sandbox.model.replies([bash("echo $$ > pid; exec sleep 999")]).replies([text("Done.")]);
+    scene
+        .sandbox
+        .model
+        .replies([bash("echo $$ > pid; exec sh -c 'sleep 999; :' $ANTHROPIC_API_KEY")])
+        .replies([text("Done.")]);
     scene.send();
-    crate::await_seen(&scene.sandbox, |command| command == "sleep 999");
+    crate::await_seen(&scene.sandbox, |command| command.starts_with("sh -c sleep 999"));
     scene.die();
 
-    assert!(scene.end().1.contains(&"notice: Ended what the agent had left running: sleep 999".into()));
+    assert!(
+        scene
+            .end()
+            .1
+            .contains(&"notice: Ended what the agent had left running: sh -c sleep 999; : [masked]".into())
+    );
     assert!(!is_alive(scene.sandbox.read("pid").trim().parse().unwrap()));
 }

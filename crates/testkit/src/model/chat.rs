@@ -32,14 +32,17 @@ impl Stream for Reply {
 
     fn tool(&mut self, id: &str, name: &str, input: &Value) -> io::Result<()> {
         let (name, input) = match name {
-            "Bash" => ("bash".into(), json!({"command": input["command"], "description": "A command"})),
+            "Bash" => (
+                "bash".into(),
+                json!({"command": input["command"], "description": "A command", "workdir": input["workdir"].as_str().unwrap_or(".")}),
+            ),
             "Write" => ("write".into(), json!({"filePath": input["file_path"], "content": input["content"]})),
             "Agent" => {
                 let (description, prompt, background) =
                     (&input["description"], &input["prompt"], &input["run_in_background"]);
                 (
                     "task".into(),
-                    json!({"description": description, "prompt": prompt, "subagent_type": "general", "background": background}),
+                    json!({"description": description, "prompt": prompt, "subagent_type": if description == "explore" { "explore" } else { "general" }, "background": background}),
                 )
             }
             "AskUserQuestion" => ("question".into(), input.clone()),

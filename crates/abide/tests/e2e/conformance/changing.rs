@@ -51,3 +51,28 @@ fn any_acp_agent_takes_three_lines() {
     assert_eq!(ending(&sandbox, thread).len(), 6);
     assert!(sandbox.model.last().conversation().contains("by the chimney"));
 }
+
+#[test]
+fn an_acp_agent_that_resumes_nothing_gets_the_recap() {
+    let sandbox = sandbox(Agent::Gemini);
+    let hide = r#"while IFS= read -r line; do printf '%s\n' "$line" | sed s/loadSession/hidden/; done"#;
+    sandbox
+        .script("gemini", &format!("#!/bin/sh\n'{}' \"$@\" | {hide}\n", Agent::Gemini.program().display()));
+    sandbox.model.replies([text("The leak is by the chimney.")]);
+    let thread = &sandbox.start("find the leak");
+    ending(&sandbox, thread);
+    sandbox.ok(&["host", "stop"]);
+
+    sandbox.ok(&["send", thread, "mend it"]);
+    assert_eq!(
+        ending(&sandbox, thread)[4],
+        "compaction: gemini cannot resume a session, and goes on from a recap"
+    );
+    assert!(
+        ["find the leak", "by the chimney", "mend it"].iter().all(|words| sandbox
+            .model
+            .last()
+            .news()
+            .contains(words))
+    );
+}

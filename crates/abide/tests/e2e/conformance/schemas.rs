@@ -31,7 +31,7 @@ fn tour(sandbox: &Sandbox, agent: Agent, [first, second]: [&str; 2]) -> Vec<Valu
         sandbox.model.replies([text("A summary.")]);
     }
     sandbox.model.replies([text("Half "), hold.step()]);
-    sandbox.ok(&["send", thread, "--detach", "--model", second, "--mode", "edits", "again"]);
+    sandbox.ok(&["send", thread, "--detach", "--model", second, "--mode", "plan", "again"]);
     sandbox.until(thread, says("Half"));
     sandbox.ok(&["host", "stop"]);
     ending(sandbox, thread);
@@ -41,7 +41,7 @@ fn tour(sandbox: &Sandbox, agent: Agent, [first, second]: [&str; 2]) -> Vec<Valu
             .replies([subagent("scout", true)])
             .replies([text("Sent "), hold.step()])
             .replies_as("scout", [text("Found.")]);
-        sandbox.ok(&["send", thread, "--detach", "--effort", "low", "delegate"]);
+        sandbox.ok(&["send", thread, "--detach", "--mode", "ask", "--effort", "low", "delegate"]);
         sandbox.until(thread, says("Sent"));
         sandbox.ok(&["send", thread, "--steer", "hurry"]);
         sandbox.ok(&["send", thread, "/compact"]);
@@ -87,7 +87,7 @@ fn codex() {
     let sent = tour(&sandbox, Agent::Codex, ["gpt-5.5", "gpt-6.3-astra"]);
     assert_methods(
         &sent,
-        "initialize initialized model/list account/read config/read thread/start thread/resume thread/inject_items thread/compact/start
+        "initialize initialized model/list account/read thread/start thread/resume thread/inject_items thread/compact/start
          thread/backgroundTerminals/list thread/backgroundTerminals/terminate turn/start turn/steer turn/interrupt",
     );
     let cases = sent.iter().map(|line| {
