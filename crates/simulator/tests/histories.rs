@@ -49,13 +49,15 @@ fn every_history_keeps_the_promise() {
         "disk is full",
         "clock steps",
         "work is continued",
-        "Claude Code's subagent is resumed",
-        "Codex's subagent is resumed",
-        "Codex's older subagent is resumed",
-        "OpenCode's subagent is resumed",
     ] {
-        assert!(tally.get(what) >= Some(&(histories / 50)), "the histories are too quiet: {what}");
+        assert!(tally.get(what) >= Some(&(histories / 20)), "the histories are too quiet: {what}");
     }
+    // Each kind of agent has a fifth of the histories.
+    let resumed: Vec<_> = tally.iter().filter(|(what, _)| what.ends_with("subagent is resumed")).collect();
+    assert!(
+        resumed.len() == 4 && resumed.iter().all(|(_, times)| **times >= histories / 200),
+        "too quiet: {resumed:?}"
+    );
 }
 
 #[test]

@@ -8,7 +8,6 @@ use abide_journal::Number;
 use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
-use futures_util::StreamExt;
 use serde::Serialize;
 use utoipa::IntoParams;
 
