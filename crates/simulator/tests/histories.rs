@@ -23,7 +23,7 @@ fn every_history_keeps_the_promise() {
         return drop(play(seed));
     }
     let (histories, cores) =
-        (number("HISTORIES").unwrap_or(200), std::thread::available_parallelism().unwrap().get());
+        (number("HISTORIES").unwrap_or(500), std::thread::available_parallelism().unwrap().get());
     let share = |core: usize| {
         (core as u64..histories).step_by(cores).map(|seed| play_named(seed)).collect::<Vec<_>>()
     };
