@@ -1,0 +1,4206 @@
+const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/highlight.js","assets/rolldown-runtime.js","assets/vendor-highlight.js","assets/vendor.js"])))=>i.map(i=>d[i]);
+import { __toESM } from "./rolldown-runtime.js";
+import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, DialogBackdrop, DialogPopup, DialogPortal, DialogRoot, DialogTitle, Ellipsis, FileText, Folder, FolderSearch, Gauge, Globe, Hand, Info, Layers, Link, MenuItem, MenuPopup, MenuPortal, MenuPositioner, MenuRoot, MenuTrigger, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, del, get, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+// src/ui/stored.ts
+var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
+var import_client = require_client();
+var PREFIX = "abide.";
+function read(name) {
+	try {
+		return JSON.parse(localStorage.getItem(PREFIX + name) ?? "null") ?? void 0;
+	} catch {
+		return;
+	}
+}
+/** Returns whether there was room for it. `undefined` removes it. */
+function write(name, value) {
+	try {
+		if (value === void 0) localStorage.removeItem(PREFIX + name);
+		else localStorage.setItem(PREFIX + name, JSON.stringify(value));
+		return true;
+	} catch {
+		return false;
+	}
+}
+function readAll(start) {
+	return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start)).flatMap((key) => read(key.slice(6)) ?? []);
+}
+/** Calls `listener` when another tab writes a name that starts so. */
+function onWrite(start, listener) {
+	addEventListener("storage", ({ key }) => {
+		if (key === null || key.startsWith(PREFIX + start)) listener();
+	});
+}
+/** A value that outlives the page, and is the same in every tab. */
+function stored(name, initial) {
+	const current = () => read(name) ?? initial;
+	const useValue = create(current);
+	onWrite(name, () => useValue.setState(current(), true));
+	const set = (value) => {
+		write(name, value);
+		useValue.setState(value ?? initial, true);
+	};
+	return [useValue, set];
+}
+// src/devices/token.ts
+var [useToken, setToken] = stored("token", null);
+function signOut() {
+	setToken(void 0);
+}
+// src/api/client.ts
+var api = createClient();
+api.use({
+	onRequest({ request }) {
+		const token = useToken.getState();
+		if (token) request.headers.set("Authorization", `Bearer ${token}`);
+	},
+	onResponse({ request, response, schemaPath }) {
+		const isPairing = schemaPath === "/api/devices" && request.method === "POST";
+		if (response.status === 401 && !isPairing) signOut();
+	}
+});
+/** The host said no. Any other failure means that it was not reached, and is worth another try. */
+var Refusal = class extends Error {
+	problem;
+	constructor(problem) {
+		super(problem.message);
+		this.problem = problem;
+	}
+};
+function isProblem(body) {
+	return typeof body === "object" && body !== null && "code" in body && "hint" in body;
+}
+/** The body of a call's reply. It throws for anything but success. */
+async function reply(call) {
+	const { data, error, response } = await call;
+	if (response.ok) return data;
+	throw isProblem(error) ? new Refusal(error) : /* @__PURE__ */ new Error(`the host is out of reach (${response.status})`);
+}
+// src/connection/host.ts
+var useHost = create(() => ({
+	presence: "connecting",
+	skewMs: 0
+}));
+var useIsAway = () => useHost(({ presence }) => presence === "away" || presence === "stopped");
+/** Remembered, since this page may have come from the service worker's copy while the host was away. */
+var runningApp = read("app");
+/** Asks the host how it is, and loads its app if that is not the one that runs. */
+async function reachHost() {
+	const status = await reply(api.GET("/api/host", { signal: AbortSignal.timeout(1e4) }));
+	useHost.setState({
+		status,
+		skewMs: status.now - Date.now()
+	});
+	const isRemembered = write("app", status.app);
+	runningApp ??= status.app;
+	if (runningApp !== status.app && isRemembered) location.reload();
+}
+function setPresence(presence) {
+	useHost.setState((host) => presence === "away" && host.presence === "stopped" ? host : { presence });
+}
+/** Gives a path as its user would type it. */
+function useShortPath() {
+	const home = useHost((host) => host.status?.user_home);
+	return (path) => home && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}
+// src/connection/feed.ts
+/** The host speaks at least every 15 s, so a longer silence is a connection that died unannounced. */
+var SILENCE_MS = 25e3;
+var LONGEST_PAUSE_MS = 2e3;
+/** Keeps `follower` up to date through every outage. Returns how to stop. */
+function follow(follower) {
+	const stop = new AbortController();
+	keepFollowing(follower, stop.signal);
+	return () => stop.abort();
+}
+async function keepFollowing(follower, signal) {
+	for (let tries = 0; !signal.aborted; tries++) {
+		try {
+			if (tries > 0) await reachHost();
+			follower.cursor ??= await follower.load(signal);
+			signal.throwIfAborted();
+			await listen(follower, signal, () => {
+				tries = 0;
+				follower.notice?.("here");
+			});
+		} catch (error) {
+			if (signal.aborted) return;
+			if (!(error instanceof Refusal)) follower.notice?.("away");
+			else if (error.problem.code === "unauthorized") return signOut();
+			else follower.refused(error);
+		}
+		await new Promise((resolve) => setTimeout(resolve, Math.min(100 * 2 ** tries, LONGEST_PAUSE_MS)));
+	}
+}
+/** One connection. It returns if the follower has to load afresh, and throws when the connection ends. */
+function listen(follower, signal, onCaughtUp) {
+	const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/feed`);
+	const ended = new AbortController();
+	let heardAt = Date.now();
+	let isCaughtUp = false;
+	let watchdog;
+	return new Promise((resolve, reject) => {
+		const lose = () => reject(/* @__PURE__ */ new Error("the connection was lost"));
+		const hear = (message) => {
+			heardAt = Date.now();
+			switch (message.event) {
+				case "update":
+					follower.apply(message.data);
+					follower.cursor = message.data.cursor;
+					if (!isCaughtUp) onCaughtUp();
+					isCaughtUp = true;
+					return;
+				case "reset":
+					follower.cursor = void 0;
+					return resolve();
+				case "goodbye":
+					follower.notice?.(message.data.stopped ? "stopped" : "away");
+					return lose();
+				case "refused": return reject(new Refusal(message.data));
+			}
+		};
+		const hello = JSON.stringify({
+			token: useToken.getState(),
+			cursor: follower.cursor,
+			thread: follower.thread
+		});
+		const untilEnded = { signal: ended.signal };
+		socket.addEventListener("open", () => socket.send(hello), untilEnded);
+		socket.addEventListener("message", ({ data }) => hear(JSON.parse(data)), untilEnded);
+		socket.addEventListener("close", lose, untilEnded);
+		signal.addEventListener("abort", lose, untilEnded);
+		watchdog = setInterval(() => Date.now() - heardAt > SILENCE_MS && lose(), 1e3);
+	}).finally(() => {
+		clearInterval(watchdog);
+		ended.abort();
+		socket.close();
+	});
+}
+// src/devices/pair.ts
+var usePairing = create(() => ({ busy: false }));
+function codeIn(link) {
+	return /#pair=([^&\s]+)/.exec(link)?.[1];
+}
+/** Trades a link's one-time code for this browser's own token. */
+async function pair(code) {
+	usePairing.setState({ busy: true }, true);
+	try {
+		if (!(useToken.getState() !== null && (await api.GET("/api/devices")).response.ok)) setToken((await reply(api.POST("/api/devices", { body: {
+			code,
+			name: deviceName()
+		} }))).token);
+		usePairing.setState({ busy: false });
+	} catch (error) {
+		usePairing.setState({
+			busy: false,
+			error
+		});
+	}
+}
+function pairFromAddress() {
+	const code = codeIn(location.hash);
+	if (!code) return;
+	history.replaceState(null, "", location.pathname + location.search);
+	pair(code);
+}
+var BROWSERS = {
+	Edge: /Edg/,
+	Firefox: /Firefox|FxiOS/,
+	Chrome: /Chrome|CriOS/,
+	Safari: /Safari/
+};
+var SYSTEMS = {
+	iPhone: /iPhone/,
+	iPad: /iPad/,
+	Android: /Android/,
+	Mac: /Mac/,
+	Windows: /Win/,
+	Linux: /Linux/
+};
+function deviceName() {
+	const first = (names) => Object.entries(names).find(([, sign]) => sign.test(navigator.userAgent))?.[0];
+	return [first(BROWSERS) ?? "A browser", first(SYSTEMS)].filter(Boolean).join(" on ");
+}
+// src/ui/Logo.tsx
+var import_jsx_runtime = require_jsx_runtime();
+function Logo({ size }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("img", {
+		src: "/icon.svg",
+		alt: "",
+		width: size,
+		height: size
+	});
+}
+// src/ui/format.ts
+var MINUTE_MS = 6e4;
+var HOUR_MS = 60 * MINUTE_MS;
+var DAY_MS = 24 * HOUR_MS;
+/** A running clock, in the form that the host gives finished ones. */
+function duration(ms) {
+	const whole = (unitMs) => Math.floor(Math.max(ms, 0) / unitMs);
+	if (ms >= HOUR_MS) return `${whole(HOUR_MS)}h ${whole(MINUTE_MS) % 60}m`;
+	return ms >= MINUTE_MS ? `${whole(MINUTE_MS)}m ${whole(1e3) % 60}s` : `${whole(1e3)}s`;
+}
+function age(ms) {
+	if (ms >= DAY_MS) return `${Math.floor(ms / DAY_MS)}d`;
+	if (ms >= HOUR_MS) return `${Math.floor(ms / HOUR_MS)}h`;
+	return ms >= MINUTE_MS ? `${Math.floor(ms / MINUTE_MS)}m` : "now";
+}
+var TIME = new Intl.DateTimeFormat(void 0, { timeStyle: "short" });
+var DATE = new Intl.DateTimeFormat(void 0, { dateStyle: "medium" });
+/** The time, with its date unless that is today. */
+function time(at) {
+	const date = DATE.format(at);
+	return date === DATE.format(Date.now()) ? TIME.format(at) : `${date}, ${TIME.format(at)}`;
+}
+/** The same, to end a sentence with. */
+function moment(at) {
+	return `${DATE.format(at) === DATE.format(Date.now()) ? "at" : "on"} ${time(at)}`;
+}
+var compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+function count(number, one, many = `${one}s`) {
+	return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+}
+function capitalized(text) {
+	return text.charAt(0).toUpperCase() + text.slice(1);
+}
+/** The host words its problems for a terminal, in lower case and with no full stop. */
+function sentence(text) {
+	return capitalized(/[.!?]$/.test(text) ? text : `${text}.`);
+}
+function baseName(path) {
+	return path.slice(path.lastIndexOf("/") + 1) || path;
+}
+// src/ui/Trouble.tsx
+/** The cause, and the next step. */
+function explain(error) {
+	if (typeof error === "string") return error;
+	if (error instanceof Refusal) return `${sentence(error.problem.message)} ${sentence(error.problem.hint)}`;
+	return "The host is out of reach. Try again once it is back.";
+}
+function Trouble({ error }) {
+	return error ? /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+		className: "trouble-text",
+		role: "alert",
+		children: explain(error)
+	}) : null;
+}
+// src/devices/SignIn.tsx
+function SignIn() {
+	const { error } = usePairing();
+	const [link, setLink] = import_react.useState("");
+	const code = codeIn(link);
+	const isSpent = error instanceof Refusal && error.problem.code === "unauthorized";
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("main", {
+		className: "sign-in",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Logo, { size: 40 }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("h1", { children: isSpent ? "This link has expired or was already used" : "Sign in to abide" }),
+			!isSpent && /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "muted",
+				children: "A link signs in one browser, once. Get one in a terminal on the host's machine:"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("dl", {
+				className: "card",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: /* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide" }) }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: "opens the app on that machine" }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: /* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide pair" }) }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: "shows a link and a QR code for another device" })
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("form", {
+				onSubmit: (event) => {
+					event.preventDefault();
+					if (code) pair(code);
+				},
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					"aria-label": "Sign-in link",
+					placeholder: "Or paste a link here",
+					value: link,
+					onChange: (event) => setLink(event.target.value)
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "submit",
+					className: "button primary",
+					disabled: !code,
+					children: "Sign in"
+				})]
+			})
+		]
+	});
+}
+// src/ui/IconButton.tsx
+function IconButton({ icon: Icon, label, className = "", ...rest }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+		type: "button",
+		className: `icon-button ${className}`,
+		"aria-label": label,
+		title: label,
+		...rest,
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {})
+	});
+}
+// src/ui/Dialog.tsx
+/** Open for as long as it is rendered. */
+function Dialog({ title, bare, onClose, children }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx(DialogRoot, {
+		open: true,
+		onOpenChange: onClose,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs(DialogPortal, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(DialogBackdrop, { className: "backdrop" }), /* @__PURE__ */ import_jsx_runtime.jsxs(DialogPopup, {
+			className: bare ?? "dialog",
+			"aria-label": title,
+			children: [children, !bare && /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(DialogTitle, { children: title }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: X,
+				label: "Close",
+				onClick: onClose
+			})] })]
+		})] })
+	});
+}
+// src/ui/shortcuts.ts
+/** Each is its modifiers and a key. `Mod` is ⌘ on Apple's systems, and Ctrl elsewhere. */
+var SHORTCUTS = {
+	palette: "Mod+K",
+	newThread: "Mod+Shift+O",
+	previous: "Alt+ArrowUp",
+	next: "Alt+ArrowDown",
+	steer: "Mod+Enter",
+	allow: "Mod+Enter",
+	deny: "Mod+Period",
+	stop: "Mod+Shift+Period"
+};
+var IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
+function matches(event, shortcut) {
+	const parts = shortcut.split("+");
+	return [event.key?.toUpperCase(), event.code].includes(parts.at(-1) ?? "") && (IS_APPLE ? event.metaKey : event.ctrlKey) === parts.includes("Mod") && event.shiftKey === parts.includes("Shift") && event.altKey === parts.includes("Alt");
+}
+/** A key that is held down counts once, so that it never answers a request that the user has yet to see. */
+function useShortcut(shortcut, run) {
+	const onKey = import_react.useEffectEvent((event) => {
+		const isInDialog = event.target instanceof Element && event.target.closest("[role=dialog]");
+		if (!run || event.defaultPrevented || event.repeat || isInDialog || !matches(event, shortcut)) return;
+		event.preventDefault();
+		run();
+	});
+	import_react.useEffect(() => {
+		const listener = (event) => onKey(event);
+		addEventListener("keydown", listener);
+		return () => removeEventListener("keydown", listener);
+	}, []);
+}
+// src/ui/Keys.tsx
+var SIGNS = {
+	...IS_APPLE ? {
+		Mod: "⌘",
+		Alt: "⌥",
+		Shift: "⇧"
+	} : { Mod: "Ctrl" },
+	Period: ".",
+	ArrowUp: "↑",
+	ArrowDown: "↓"
+};
+/** A hint beside a label is `silent`, so that a screen reader does not take it for part of the label. */
+function Keys({ shortcut, silent = true }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className: "keys",
+		"aria-hidden": silent,
+		children: shortcut.split("+").map((key) => /* @__PURE__ */ import_jsx_runtime.jsx("kbd", { children: SIGNS[key] ?? key }, key))
+	});
+}
+// src/ui/useOptions.tsx
+var reveal = (option) => void option?.scrollIntoView({ block: "nearest" });
+/** A list that is steered from a text field, which keeps the focus. A new `query` starts from the top. */
+function useOptions(name, query, actions) {
+	const id = import_react.useId();
+	const [cursor, setCursor] = import_react.useState({
+		query,
+		index: 0
+	});
+	const active = cursor.query === query ? Math.min(cursor.index, actions.length - 1) : 0;
+	const isOpen = actions.length > 0;
+	/** Returns whether the key was the list's. */
+	const handleKey = (event, accepting = ["Enter"]) => {
+		if (!isOpen || event.nativeEvent.isComposing || event.shiftKey || event.altKey) return false;
+		const step = {
+			ArrowDown: 1,
+			ArrowUp: actions.length - 1
+		}[event.key];
+		if (step !== void 0) setCursor({
+			query,
+			index: (active + step) % actions.length
+		});
+		else if (accepting.includes(event.key)) actions[active]?.run();
+		else return false;
+		event.preventDefault();
+		return true;
+	};
+	return {
+		list: isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+			id,
+			className: "options",
+			role: "listbox",
+			"aria-label": name,
+			tabIndex: -1,
+			children: actions.map(({ label, detail, icon: Icon, shortcut, run }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				id: `${id}-${index}`,
+				ref: index === active ? reveal : void 0,
+				className: "option",
+				role: "option",
+				"aria-selected": index === active,
+				onPointerMove: () => setCursor({
+					query,
+					index
+				}),
+				onMouseDown: (event) => event.preventDefault(),
+				onClick: run,
+				children: [
+					Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "clip",
+						children: label
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+						className: "grow clip",
+						children: detail
+					}),
+					shortcut && /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut })
+				]
+			}, index))
+		}),
+		field: isOpen ? {
+			"aria-controls": id,
+			"aria-activedescendant": `${id}-${active}`
+		} : {},
+		handleKey
+	};
+}
+// src/api/queries.ts
+function useAgents(dir) {
+	const load = () => reply(api.GET("/api/agents", { params: { query: { dir } } }));
+	return useSWR(["agents", dir], load, { keepPreviousData: true });
+}
+/** The thread's own agent. */
+function useAgent(thread) {
+	return useAgents(thread.dir).data?.find((agent) => agent.name === thread.agent);
+}
+function useCatalog({ id, agent, state }) {
+	const load = () => reply(api.GET("/api/threads/{id}/catalog", { params: { path: { id } } }));
+	return useSWR([
+		"catalog",
+		id,
+		agent,
+		state
+	], load, { keepPreviousData: true }).data;
+}
+function loadItem(thread, item) {
+	return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: {
+		id: thread,
+		item
+	} } }));
+}
+/** The whole of an item that a page gives only the start of. */
+function useWhole(thread, item) {
+	const key = item.clipped ? [
+		"item",
+		thread,
+		item.id,
+		item.state
+	] : null;
+	const { data, error } = useSWRImmutable(key, () => loadItem(thread, item.id));
+	return {
+		whole: data ?? item,
+		error
+	};
+}
+// src/settings/theme.ts
+var THEMES = [
+	"system",
+	"light",
+	"dark"
+];
+var [useTheme, setTheme] = stored("theme", "system");
+function followTheme() {
+	const apply = (theme) => document.documentElement.setAttribute("data-theme", theme);
+	apply(useTheme.getState());
+	useTheme.subscribe(apply);
+}
+// src/ui/Toasts.tsx
+var SHOWN_MS = 12e3;
+var useToasts = create(() => []);
+function dismiss$1(text) {
+	useToasts.setState((texts) => texts.filter((other) => other !== text), true);
+}
+/** Tells the user of a failure that has no place of its own on the screen. */
+function complain(error) {
+	const text = explain(error);
+	useToasts.setState((texts) => [.../* @__PURE__ */ new Set([...texts, text])], true);
+	setTimeout(() => dismiss$1(text), SHOWN_MS);
+}
+function Toasts() {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "toasts",
+		role: "alert",
+		children: useToasts().map((text) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "toast",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "grow",
+					children: text
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					icon: X,
+					label: "Dismiss",
+					onClick: () => dismiss$1(text)
+				})
+			]
+		}, text))
+	});
+}
+// src/ui/randomKey.ts
+/** `crypto.randomUUID` would do, but a page that is served over plain HTTP does not get it. */
+function randomKey() {
+	const bytes = crypto.getRandomValues(/* @__PURE__ */ new Uint8Array(16));
+	return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+// src/composer/files.ts
+async function keep(file) {
+	const key = randomKey();
+	await set(key, new Blob([await file.arrayBuffer()], { type: file.type }));
+	return {
+		key,
+		name: file.name,
+		type: file.type
+	};
+}
+var contentOf = (file) => get(file.key);
+var discard = (file) => void del(file.key);
+async function upload(file) {
+	const content = await contentOf(file);
+	if (!content) throw new Refusal({
+		code: "invalid",
+		message: `the browser has lost ${file.name}`,
+		hint: "attach it again"
+	});
+	const { id } = await reply(api.POST("/api/uploads", {
+		headers: { "Content-Type": "application/octet-stream" },
+		body: [],
+		bodySerializer: () => content
+	}));
+	return {
+		id,
+		name: file.name
+	};
+}
+// src/composer/draft.ts
+var EMPTY = {
+	text: "",
+	files: []
+};
+/** The host's limits, checked here so that a file is refused before it is copied and uploaded. */
+var MAX_FILES = 20;
+var MAX_FILE_MIB = 32;
+/** What has been read from storage, or was too large for it, by place. */
+var useDrafts = create(() => ({ cache: /* @__PURE__ */ new Map() }));
+onWrite("draft.", () => useDrafts.setState({ cache: /* @__PURE__ */ new Map() }));
+function draftAt(place) {
+	const { cache } = useDrafts.getState();
+	const draft = cache.get(place) ?? read(`draft.${place}`) ?? EMPTY;
+	cache.set(place, draft);
+	return draft;
+}
+var useDraft = (place) => useDrafts(() => draftAt(place));
+function changeDraft(place, change) {
+	const draft = {
+		...draftAt(place),
+		...change(draftAt(place))
+	};
+	write(`draft.${place}`, draft.text || draft.files.length > 0 ? draft : void 0);
+	useDrafts.setState(({ cache }) => ({ cache: cache.set(place, draft) }));
+}
+/** Puts back a message that was not sent, ahead of whatever has been written since. */
+function restoreDraft(place, unsent) {
+	changeDraft(place, ({ text, files }) => ({
+		text: [unsent.text, text].filter(Boolean).join("\n\n"),
+		files: [...unsent.files, ...files]
+	}));
+}
+async function attach(place, picked) {
+	for (const file of picked) {
+		if (draftAt(place).files.length >= MAX_FILES) return complain(`A message takes up to ${MAX_FILES} files.`);
+		if (file.size > MAX_FILE_MIB * 2 ** 20) {
+			complain(`${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
+			continue;
+		}
+		await keep(file).then((kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })), () => complain(`${file.name} cannot be read, or the browser has no room for it.`));
+	}
+}
+// src/connection/calls.ts
+/** A connection that died in its sleep fails no call by itself. */
+var PATIENCE_MS = 3e4;
+/** Makes the call once, however often it is repeated with this key. */
+async function make(call, key) {
+	const attachments = "draft" in call ? await Promise.all(call.draft.files.map(upload)) : [];
+	const header = { "Idempotency-Key": key };
+	const signal = AbortSignal.timeout(PATIENCE_MS);
+	if (call.type === "start") {
+		const body = {
+			...call.choices,
+			prompt: call.draft.text,
+			attachments
+		};
+		return reply(api.POST("/api/threads", {
+			params: { header },
+			signal,
+			body
+		}));
+	}
+	const to = (path) => ({
+		params: {
+			header,
+			path: {
+				id: call.thread,
+				...path
+			}
+		},
+		signal
+	});
+	switch (call.type) {
+		case "send": {
+			const body = {
+				prompt: call.draft.text,
+				steer: call.steer,
+				attachments
+			};
+			return reply(api.POST("/api/threads/{id}/messages", {
+				...to({}),
+				body
+			}));
+		}
+		case "answer": {
+			const { request, answer } = call;
+			return reply(api.POST("/api/threads/{id}/requests/{request}", {
+				...to({ request }),
+				body: { answer }
+			}));
+		}
+		case "stop": return reply(api.POST("/api/threads/{id}/stop", {
+			...to({}),
+			body: call.part ?? {}
+		}));
+		case "continue": return reply(api.POST("/api/threads/{id}/continue", {
+			...to({}),
+			body: { agent: call.agent }
+		}));
+		case "change": return reply(api.PATCH("/api/threads/{id}", {
+			...to({}),
+			body: call.changes
+		}));
+		case "edit": {
+			const { message, changes } = call;
+			return reply(api.PATCH("/api/threads/{id}/queue/{message}", {
+				...to({ message }),
+				body: changes
+			}));
+		}
+		case "withdraw": return reply(api.DELETE("/api/threads/{id}/queue/{message}", to({ message: call.message })));
+	}
+}
+function describe(call) {
+	switch (call.type) {
+		case "start":
+		case "send": return call.draft.text || call.draft.files.map((file) => file.name).join(", ");
+		case "answer": return {
+			allow: "Allow",
+			deny: "Deny",
+			reply: "Your answer"
+		}[call.answer.type];
+		case "stop": return "Stop";
+		case "continue": return "Continue";
+		case "change": return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving")}`;
+		case "edit":
+		case "withdraw": return "A change to the queue";
+	}
+}
+/** The thread that it is for, or "new". Drafts go by the same names. */
+function placeOf(call) {
+	return call.type === "start" ? "new" : call.thread;
+}
+// src/connection/outbox.ts
+var RETRY_MS = 2e3;
+var allHeld = () => readAll("outbox.").sort((a, b) => a.order - b.order);
+var useOutbox = create(allHeld);
+var refresh = () => useOutbox.setState(allHeld(), true);
+onWrite("outbox.", refresh);
+var listeners = /* @__PURE__ */ new Map();
+/** Returns whether the call was taken. `onAccepted` runs if this tab is the one to get it through. */
+function submit(call, onAccepted) {
+	const held = {
+		key: randomKey(),
+		order: (allHeld().at(-1)?.order ?? 0) + 1,
+		call
+	};
+	if (!write(`outbox.${held.key}`, held)) {
+		complain("This is too large for the browser to hold. Attach it as a file instead.");
+		return false;
+	}
+	if (onAccepted) listeners.set(held.key, onAccepted);
+	refresh();
+	flush();
+	return true;
+}
+/** Returns false if another tab has already seen to it. */
+function remove({ key }) {
+	const wasHeld = read(`outbox.${key}`) !== void 0;
+	write(`outbox.${key}`, void 0);
+	listeners.delete(key);
+	refresh();
+	return wasHeld;
+}
+/** Gives up on a call. What the user wrote goes back into the composer. */
+function takeBack(held) {
+	const wasHeld = remove(held);
+	if (wasHeld && "draft" in held.call) restoreDraft(placeOf(held.call), held.call.draft);
+	return wasHeld;
+}
+var isFlushing = false;
+var retry;
+/** Makes the held calls one at a time, so that they arrive in order. */
+async function flush() {
+	if (isFlushing) return;
+	isFlushing = true;
+	clearTimeout(retry);
+	for (let held = allHeld()[0]; held; held = allHeld()[0]) try {
+		const accepted = await make(held.call, held.key);
+		listeners.get(held.key)?.(accepted);
+		if (remove(held) && "draft" in held.call) held.call.draft.files.forEach(discard);
+	} catch (error) {
+		if (!(error instanceof Refusal)) {
+			retry = setTimeout(flush, RETRY_MS);
+			break;
+		}
+		if (takeBack(held)) complain(error);
+	}
+	isFlushing = false;
+}
+// src/ui/TextPrompt.tsx
+var usePrompt = create(() => null);
+var close$1 = () => usePrompt.setState(null, true);
+/** Asks for one line of text, in a dialog. */
+function promptFor(prompt) {
+	usePrompt.setState(prompt, true);
+}
+function TextPrompt() {
+	const prompt = usePrompt();
+	return prompt && /* @__PURE__ */ import_jsx_runtime.jsx(Form, { ...prompt });
+}
+function Form({ title, initial = "", onDone }) {
+	const [text, setText] = import_react.useState(initial);
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+		title,
+		onClose: close$1,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("form", {
+			className: "inline-form",
+			onSubmit: (event) => {
+				event.preventDefault();
+				close$1();
+				onDone(text.trim());
+			},
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				"aria-label": title,
+				value: text,
+				onFocus: (event) => event.target.select(),
+				onChange: (event) => setText(event.target.value)
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "submit",
+				className: "button primary",
+				disabled: !text.trim(),
+				children: "Save"
+			})]
+		})
+	});
+}
+// src/thread/actions.ts
+var stop = (thread, part) => submit({
+	type: "stop",
+	thread,
+	part
+});
+var resume = (thread, agent) => submit({
+	type: "continue",
+	thread,
+	agent
+});
+var change = (thread, changes) => submit({
+	type: "change",
+	thread,
+	changes
+});
+var isBusy = ({ state }) => state === "working" || state === "waiting";
+/** What can be done to a thread as it stands, for its menu and the palette. */
+function actionsOn(thread, agent) {
+	const { id, state, archived } = thread;
+	const rename = () => promptFor({
+		title: "Rename the thread",
+		initial: thread.title,
+		onDone: (title) => change(id, { title })
+	});
+	return [
+		(state === "paused" || state === "failed") && {
+			label: "Continue",
+			icon: Play,
+			run: () => resume(id)
+		},
+		(isBusy(thread) || state === "paused") && {
+			label: "Stop all work",
+			icon: Square,
+			shortcut: SHORTCUTS.stop,
+			run: () => stop(id)
+		},
+		isBusy(thread) && agent?.features.includes("stop_turn") && {
+			label: "Stop this turn",
+			detail: "Background work goes on",
+			icon: CircleStop,
+			run: () => stop(id, { turn: true })
+		},
+		{
+			label: "Rename",
+			icon: Pencil,
+			run: rename
+		},
+		{
+			label: archived ? "Restore" : "Archive",
+			detail: isBusy(thread) ? "Also stops its work" : void 0,
+			icon: archived ? ArchiveArrowUp : Archive,
+			run: () => change(id, { archived: !archived })
+		}
+	].flatMap((action) => action || []);
+}
+// src/threads/sections.ts
+var needsUser = (thread) => thread.settled === "needs_user";
+/** Threads at work change all the time, and would keep trading places if that were their order. */
+function inOrder$1(a, b) {
+	const isWorking = (thread) => Number(thread.state === "working");
+	const when = (thread) => isWorking(thread) ? thread.created_at : thread.updated_at;
+	return isWorking(b) - isWorking(a) || when(b) - when(a);
+}
+function sectionsOf(known) {
+	const threads = Object.values(known).filter((thread) => !thread.archived).sort(inOrder$1);
+	const parentOf = ({ parent }) => parent && known[parent]?.archived === false ? parent : null;
+	const families = Map.groupBy(threads, parentOf);
+	const entry = (thread) => ({
+		thread,
+		children: families.get(thread.id)?.map(entry) ?? []
+	});
+	const roots = families.get(null)?.map(entry) ?? [];
+	const sections = Map.groupBy(roots, ({ thread }) => needsUser(thread) ? null : thread.project);
+	return Array.from(sections, ([project, entries]) => ({
+		project,
+		entries
+	})).sort((a, b) => Number(b.project === null) - Number(a.project === null));
+}
+/** From top to bottom, as the sidebar shows them. */
+function listed(known) {
+	const flatten = ({ thread, children }) => [thread, ...children.flatMap(flatten)];
+	return sectionsOf(known).flatMap(({ entries }) => entries.flatMap(flatten));
+}
+// src/threads/attention.ts
+var [useNotifying, setNotifying] = stored("notify", false);
+var canNotify = "Notification" in window && "serviceWorker" in navigator;
+/** A child's requests and results reach the user through its parent. */
+function wantsAttention(thread) {
+	return !thread.archived && !thread.parent && (thread.unread || needsUser(thread));
+}
+function newsOf({ settled, requests, pause }) {
+	if (settled === "needs_user") return `Needs you: ${requests[0]?.title ?? pause?.text}`;
+	if (settled === "completed") return "Finished";
+	if (settled === "failed") return "Failed";
+}
+async function announce(thread, before) {
+	const path = `/t/${thread.id}`;
+	const body = newsOf(thread);
+	const isNews = before ? body !== newsOf(before) : thread.unread;
+	const isWatched = document.hasFocus() && location.pathname === path;
+	if (!body || !isNews || isWatched || thread.parent || thread.archived) return;
+	if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
+	await (await navigator.serviceWorker.ready).showNotification(thread.title, {
+		body,
+		tag: thread.id,
+		icon: "/icon.png",
+		data: { path }
+	});
+}
+// src/threads/list.ts
+var PAGE = 200;
+var useList = create(() => ({
+	threads: {},
+	isLoaded: false
+}));
+var byId = (threads) => Object.fromEntries(threads.map((thread) => [thread.id, thread]));
+var loadPage = (after, signal) => reply(api.GET("/api/threads", {
+	params: { query: {
+		limit: PAGE,
+		after
+	} },
+	signal
+}));
+async function loadMore() {
+	const page = await loadPage(useList.getState().next ?? void 0);
+	useList.setState(({ threads }) => ({
+		threads: {
+			...byId(page.threads),
+			...threads
+		},
+		next: page.next
+	}));
+}
+/** The feed reports a host that is away, so a failure here needs no word. */
+var refreshHost = () => void reachHost().catch(() => {});
+/** Every tab follows the list, so this is also what tells whether the host is there. */
+var listFollower = {
+	thread: null,
+	async load(signal) {
+		const { threads, next, cursor } = await loadPage(void 0, signal);
+		useList.setState({
+			threads: byId(threads),
+			next,
+			isLoaded: true
+		});
+		return cursor;
+	},
+	apply(update) {
+		const known = useList.getState().threads;
+		const changed = update.threads.flatMap(({ changes }) => changes).flatMap((change) => change.type === "thread" ? change.summary : []);
+		if (changed.length === 0) return;
+		useList.setState({ threads: {
+			...known,
+			...byId(changed)
+		} });
+		for (const thread of changed) announce(thread, known[thread.id]);
+		if (changed.some(({ id, state }) => known[id]?.state === "paused" && state !== "paused")) refreshHost();
+	},
+	refused: complain,
+	notice(presence) {
+		setPresence(presence);
+		if (presence !== "here") return;
+		refreshHost();
+		flush();
+	}
+};
+// src/palette/useCommands.ts
+function useCommands() {
+	const threads = useList((list) => list.threads);
+	const current = threads[useRoute("/t/:id")[1]?.id ?? ""];
+	const agent = useAgents(current?.dir).data?.find(({ name }) => name === current?.agent);
+	return [
+		{
+			label: "New thread",
+			icon: SquarePen,
+			shortcut: SHORTCUTS.newThread,
+			run: () => navigate("/new")
+		},
+		...current ? actionsOn(current, agent) : [],
+		...listed(threads).map(({ id, title, project, state }) => ({
+			label: title,
+			detail: state === "idle" ? baseName(project) : `${baseName(project)} · ${state}`,
+			icon: MessageSquare,
+			run: () => navigate(`/t/${id}`)
+		})),
+		{
+			label: "Archived threads",
+			icon: Archive,
+			run: () => navigate("/archived")
+		},
+		{
+			label: "Settings",
+			detail: "Devices, notifications, keyboard",
+			icon: Settings$1,
+			run: () => navigate("/settings")
+		},
+		...THEMES.map((theme) => ({
+			label: `Use the ${theme} theme`,
+			icon: SunMoon,
+			run: () => setTheme(theme)
+		}))
+	];
+}
+// src/palette/Palette.tsx
+var MOST$1 = 50;
+var useIsOpen = create(() => false);
+var close = () => useIsOpen.setState(false);
+var openPalette = () => useIsOpen.setState(true);
+function Palette() {
+	useShortcut(SHORTCUTS.palette, openPalette);
+	return useIsOpen() && /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+		title: "Command palette",
+		bare: "palette",
+		onClose: close,
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Finder, {})
+	});
+}
+function Finder() {
+	const [query, setQuery] = import_react.useState("");
+	const words = query.toLowerCase().split(/\s+/);
+	const found = useCommands().filter(({ label, detail = "" }) => words.every((word) => `${label} ${detail}`.toLowerCase().includes(word))).slice(0, MOST$1).map((action) => ({
+		...action,
+		run() {
+			close();
+			action.run();
+		}
+	}));
+	const options = useOptions("Commands and threads", query, found);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
+		role: "combobox",
+		"aria-expanded": found.length > 0,
+		"aria-label": "Thread or command",
+		placeholder: "Go to a thread, or run a command…",
+		value: query,
+		onChange: (event) => setQuery(event.target.value),
+		onKeyDown: (event) => options.handleKey(event),
+		...options.field
+	})] }), options.list || /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+		className: "empty",
+		children: "Nothing matches."
+	})] });
+}
+// src/connection/Banners.tsx
+/** What there is to say about the host, under the bar of every screen. */
+function Banners() {
+	const { presence, status } = useHost();
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		role: "status",
+		children: [
+			presence === "away" && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "banner away",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: "The host is away. What you send is held until it is back." })
+				]
+			}),
+			presence === "stopped" && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "banner",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					"The host was stopped, and its work is paused. ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide host start" }),
+					" continues it."
+				] })]
+			}),
+			presence === "here" && status?.trouble && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "banner trouble",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: sentence(status.trouble) })
+				]
+			}),
+			presence === "here" && status && /* @__PURE__ */ import_jsx_runtime.jsx(Receipt, { status })
+		]
+	});
+}
+var [useDismissed, dismiss] = stored("receipt", 0);
+function Receipt({ status }) {
+	if (useDismissed() === status.started_at || status.continued.length === 0) return null;
+	const parts = {
+		Continued: status.continued,
+		"Kept alive": status.kept_alive,
+		"Waiting for you": status.waiting
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: "banner receipt",
+		"aria-label": "Receipt",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(RotateCw, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "grow",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsxs("b", { children: [
+					"The host restarted ",
+					moment(status.started_at),
+					"."
+				] }), Object.entries(parts).filter(([, threads]) => threads.length > 0).map(([what, threads]) => /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					` ${what}: `,
+					threads.map(({ id, title }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs(import_react.Fragment, { children: [index > 0 && ", ", /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+						href: `/t/${id}`,
+						children: title
+					})] }, id)),
+					"."
+				] }, what))]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: X,
+				label: "Dismiss",
+				onClick: () => dismiss(status.started_at)
+			})
+		]
+	});
+}
+// src/connection/clock.ts
+/** The host's time, read again every `stepMs`. */
+function useNow(stepMs = 1e3) {
+	const [, tick] = import_react.useReducer((ticks) => ticks + 1, 0);
+	import_react.useEffect(() => {
+		const timer = setInterval(tick, stepMs);
+		return () => clearInterval(timer);
+	}, [stepMs]);
+	return Date.now() + useHost((host) => host.skewMs);
+}
+// src/threads/StateMark.tsx
+function StateMark({ thread: { state, unread } }) {
+	if (state === "idle" && !unread) return /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "mark" });
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+		className: `mark ${state}`,
+		role: "img",
+		"aria-label": state === "idle" ? "unread" : state,
+		children: [
+			state === "working" && /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+			state === "waiting" && /* @__PURE__ */ import_jsx_runtime.jsx(Hand, {}),
+			state === "paused" && /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}),
+			state === "failed" && /* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
+			state === "idle" && /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "dot" })
+		]
+	});
+}
+// src/threads/Sidebar.tsx
+function Sidebar() {
+	const { threads, next, isLoaded } = useList();
+	const sections = import_react.useMemo(() => sectionsOf(threads), [threads]);
+	const now = useNow(3e4);
+	const [path] = useLocation();
+	const to = (href) => ({
+		href,
+		"aria-current": href === path ? "page" : void 0
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("nav", {
+		className: "sidebar",
+		"aria-label": "Threads",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "brand",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Logo, { size: 20 }), " abide"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/new"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(SquarePen, {}), " New thread"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				type: "button",
+				className: "side-row",
+				onClick: openPalette,
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "grow",
+						children: "Go to…"
+					}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.palette })
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "sections",
+				children: [
+					sections.map((section) => /* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Heading, { project: section.project }), /* @__PURE__ */ import_jsx_runtime.jsx(Entries, {
+						entries: section.entries,
+						now,
+						path
+					})] }, section.project)),
+					isLoaded && sections.length === 0 && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+						className: "empty",
+						children: "Your threads will show here."
+					}),
+					next && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "side-row",
+						onClick: () => loadMore().catch(complain),
+						children: "Show older threads"
+					})
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/archived"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Archive, {}), " Archived"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/settings"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Settings$1, {}), " Settings"]
+			})
+		]
+	});
+}
+function Heading({ project }) {
+	const short = useShortPath();
+	if (project === null) return /* @__PURE__ */ import_jsx_runtime.jsx("h2", {
+		className: "needs-user",
+		children: "Needs you"
+	});
+	const name = baseName(short(project));
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", {
+		className: "grow clip",
+		title: short(project),
+		children: name === "~" ? "Home" : name
+	}), /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+		className: "icon-button",
+		href: `/new?dir=${encodeURIComponent(project)}`,
+		"aria-label": `New thread in ${name}`,
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Plus, {})
+	})] });
+}
+function Entries({ entries, now, path }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", { children: entries.map(({ thread, children }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+		className: `side-row thread-row ${thread.unread ? "unread" : ""}`,
+		href: `/t/${thread.id}`,
+		"aria-current": path === `/t/${thread.id}` ? "page" : void 0,
+		title: thread.title,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(StateMark, { thread }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "grow clip",
+				children: [thread.title, needsUser(thread) && !thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+					className: "clip",
+					children: [
+						baseName(thread.project),
+						" · ",
+						thread.requests[0]?.title ?? "Paused"
+					]
+				})]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: age(now - thread.updated_at) })
+		]
+	}), children.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Entries, {
+		entries: children,
+		now,
+		path
+	})] }, thread.id)) });
+}
+// src/app/Screen.tsx
+/** All that is beside the sidebar. On a phone the sidebar is a drawer, which opens from here. */
+function Screen({ title, bar, children }) {
+	const [isDrawerOpen, setDrawerOpen] = import_react.useState(false);
+	const badge = useList(({ threads }) => Object.values(threads).filter(wantsAttention).length);
+	import_react.useEffect(() => {
+		document.title = `${badge > 0 ? `(${badge}) ` : ""}${title} · abide`;
+		navigator.setAppBadge?.(badge).catch(() => {});
+	}, [title, badge]);
+	const close = () => setDrawerOpen(false);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("main", {
+		className: "screen",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("header", {
+				className: "bar",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+						className: `narrow-only ${badge > 0 ? "badged" : ""}`,
+						icon: PanelLeft,
+						label: "Threads",
+						onClick: () => setDrawerOpen(true)
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("h1", {
+						className: "clip",
+						children: title
+					}),
+					bar
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Banners, {}),
+			children,
+			isDrawerOpen && /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+				title: "Threads",
+				bare: "drawer",
+				onClose: close,
+				children: /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+					onClick: ({ target }) => target.closest("a") && close(),
+					children: /* @__PURE__ */ import_jsx_runtime.jsx(Sidebar, {})
+				})
+			})
+		]
+	});
+}
+// src/ui/CopyButton.tsx
+function CopyButton({ text, what }) {
+	const [isCopied, setCopied] = import_react.useState(false);
+	const copy = async () => {
+		try {
+			await navigator.clipboard.writeText(text);
+			setCopied(true);
+			setTimeout(() => setCopied(false), 1500);
+		} catch {
+			complain("The browser would not copy it. Select the text instead.");
+		}
+	};
+	const label = isCopied ? "Copied" : `Copy ${what}`;
+	return /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+		className: "copy",
+		icon: isCopied ? Check : Copy,
+		label,
+		onClick: copy
+	});
+}
+// src/devices/PairingLink.tsx
+function PairingLink({ pairing }) {
+	const leftMs = pairing.expires_at - useNow();
+	const link = pairing.public_link ?? pairing.link;
+	if (leftMs <= 0) return /* @__PURE__ */ import_jsx_runtime.jsx("p", { children: "This link has expired. Close this, and pair again for a new one." });
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "pairing",
+		children: [
+			pairing.public_link ? /* @__PURE__ */ import_jsx_runtime.jsx(QrCode, { rows: pairing.qr }) : /* @__PURE__ */ import_jsx_runtime.jsxs("p", { children: [
+				"This link works only on the host's machine, or through an SSH tunnel. To pair a phone, set",
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "public_url" }),
+				" in ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "config.toml" }),
+				"."
+			] }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "card link",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("code", {
+					className: "grow",
+					children: link
+				}), /* @__PURE__ */ import_jsx_runtime.jsx(CopyButton, {
+					text: link,
+					what: "link"
+				})]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "muted",
+				children: [
+					"It works once, for ",
+					duration(leftMs),
+					". Whoever opens it can run commands as you."
+				]
+			})
+		]
+	});
+}
+function QrCode({ rows }) {
+	const side = rows.length + 8;
+	const modules = rows.flatMap((row, y) => [...row].map((bit, x) => bit === "1" ? `M${x} ${y}h1v1h-1z` : ""));
+	return /* @__PURE__ */ import_jsx_runtime.jsx("svg", {
+		className: "qr",
+		viewBox: `-4 -4 ${side} ${side}`,
+		role: "img",
+		"aria-label": "QR code of the link",
+		children: /* @__PURE__ */ import_jsx_runtime.jsx("path", {
+			d: modules.join(""),
+			shapeRendering: "crispEdges"
+		})
+	});
+}
+// src/devices/Devices.tsx
+function Devices() {
+	const { data: devices, error, mutate } = useSWR("devices", () => reply(api.GET("/api/devices")));
+	const [pairing, setPairing] = import_react.useState();
+	const revoke = (id) => reply(api.DELETE("/api/devices/{id}", { params: { path: { id } } })).then(() => mutate(), complain);
+	const close = () => {
+		setPairing(void 0);
+		mutate();
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Devices" }), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button",
+			onClick: () => reply(api.POST("/api/pairings")).then(setPairing, complain),
+			children: "Pair a device"
+		})] }),
+		/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+		/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+			className: "card list",
+			"aria-label": "Devices",
+			children: devices?.map(({ id, name, paired_at, current }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(MonitorSmartphone, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+					className: "grow",
+					children: [
+						name,
+						" ",
+						current && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+							className: "tag",
+							children: "this device"
+						}),
+						/* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: ["Paired ", moment(paired_at)] })
+					]
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => revoke(id),
+					children: current ? "Sign out" : "Revoke"
+				})
+			] }, id))
+		}),
+		pairing && /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+			title: "Pair a device",
+			onClose: close,
+			children: /* @__PURE__ */ import_jsx_runtime.jsx(PairingLink, { pairing })
+		})
+	] });
+}
+// src/start/start.ts
+/** Starts a thread, and opens it unless the user has gone elsewhere by then. */
+function start(draft, choices) {
+	const from = location.pathname;
+	return submit({
+		type: "start",
+		draft,
+		choices
+	}, ({ id }) => location.pathname === from && navigate(`/t/${id}`));
+}
+// src/start/Agents.tsx
+/** Which agents the host found, how to get the others, and the demo. */
+function Agents({ dir }) {
+	const agents = useAgents(dir).data;
+	const home = useHost((host) => host.status?.user_home);
+	if (!agents || !home) return null;
+	const demo = () => start({
+		text: "Fix the flaky test",
+		files: []
+	}, {
+		agent: "demo",
+		dir: home
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Agents on this host" }), /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+		className: "card list agents",
+		children: [agents.filter(({ name }) => name !== "demo").map(({ name, installed, install_hint }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			installed ? /* @__PURE__ */ import_jsx_runtime.jsx(CircleCheck, { className: "found" }) : /* @__PURE__ */ import_jsx_runtime.jsx(CircleDashed, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "grow",
+				children: [name, !installed && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: install_hint })]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: installed ? "Ready" : "Not found" })
+		] }, name)), /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Play, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "grow",
+				children: ["demo", /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "A script that needs no account and touches no file. Try restarting the host under it." })]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: demo,
+				children: "Run the demo"
+			})
+		] })]
+	})] });
+}
+// src/settings/SettingsScreen.tsx
+var KEYBOARD = {
+	"Go to a thread, or run a command": SHORTCUTS.palette,
+	"New thread": SHORTCUTS.newThread,
+	"Previous thread": SHORTCUTS.previous,
+	"Next thread": SHORTCUTS.next,
+	"Send or queue a message": "Enter",
+	"New line": "Shift+Enter",
+	"Steer the running turn": SHORTCUTS.steer,
+	"Allow a request, with nothing written": SHORTCUTS.allow,
+	"Deny a request": SHORTCUTS.deny,
+	"Stop the thread": SHORTCUTS.stop
+};
+function SettingsScreen() {
+	const status = useHost((host) => host.status);
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "Settings",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "page",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "This browser" }), /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+					className: "card list",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx(Theme, {}), /* @__PURE__ */ import_jsx_runtime.jsx(Notifications, {})]
+				})] }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Devices, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Agents, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+					className: "wide-only",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Keyboard" }), /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+						className: "card list dense",
+						children: Object.entries(KEYBOARD).map(([what, shortcut]) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+							/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+								className: "grow",
+								children: what
+							}),
+							" ",
+							/* @__PURE__ */ import_jsx_runtime.jsx(Keys, {
+								shortcut,
+								silent: false
+							})
+						] }, what))
+					})]
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [status && `abide ${status.version}, started ${moment(status.started_at)}. `, /* @__PURE__ */ import_jsx_runtime.jsx("a", {
+					href: "/licences.txt",
+					children: "Licences"
+				})] })
+			]
+		})
+	});
+}
+function Theme() {
+	const current = useTheme();
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className: "grow",
+		children: "Theme"
+	}), /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "segments",
+		children: THEMES.map((theme) => /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			"aria-pressed": theme === current,
+			onClick: () => setTheme(theme),
+			children: capitalized(theme)
+		}, theme))
+	})] });
+}
+function Notifications() {
+	const isOn = useNotifying() && canNotify && Notification.permission === "granted";
+	const toggle = async () => {
+		if (isOn || await Notification.requestPermission() === "granted") setNotifying(!isOn);
+		else complain("The browser blocks notifications from this site. Allow them in its settings.");
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "grow",
+		children: ["Notifications", /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: canNotify ? "When a thread finishes or needs you, while the app is open." : "They take HTTPS or localhost, and on an iPhone the installed app." })]
+	}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+		type: "button",
+		className: "switch",
+		role: "switch",
+		"aria-label": "Notifications",
+		"aria-checked": isOn,
+		disabled: !canNotify,
+		onClick: toggle
+	})] });
+}
+// src/ui/Thumbnail.tsx
+var import_react_dom = /* @__PURE__ */ __toESM(require_react_dom(), 1);
+/** Formats that hold no script, also when the user opens one in a tab of its own. */
+var isPicture = (mediaType) => /^image\/(png|jpeg|gif|webp)$/.test(mediaType);
+/** A file's picture, or else its name. */
+function Thumbnail({ name, picture }) {
+	const [url, setUrl] = import_react.useState();
+	import_react.useEffect(() => {
+		if (!picture) return;
+		const made = URL.createObjectURL(picture);
+		setUrl(made);
+		return () => URL.revokeObjectURL(made);
+	}, [picture]);
+	if (url) return /* @__PURE__ */ import_jsx_runtime.jsx("img", {
+		className: "thumbnail",
+		src: url,
+		alt: name,
+		title: name
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+		className: "thumbnail file",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(FileText, {}), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "clip",
+			children: name
+		})]
+	});
+}
+// src/composer/DraftFiles.tsx
+function DraftFiles({ place, files }) {
+	if (files.length === 0) return null;
+	const remove = (file) => {
+		changeDraft(place, ({ files }) => ({ files: files.filter(({ key }) => key !== file.key) }));
+		discard(file);
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "attachments",
+		"aria-label": "Attachments",
+		children: files.map((file) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Preview, { file }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			icon: X,
+			label: `Remove ${file.name}`,
+			onClick: () => remove(file)
+		})] }, file.key))
+	});
+}
+function Preview({ file }) {
+	const { data } = useSWRImmutable(isPicture(file.type) ? ["file", file.key] : null, () => contentOf(file));
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Thumbnail, {
+		name: file.name,
+		picture: data
+	});
+}
+// src/composer/useCompletions.ts
+var MOST = 30;
+/** The agent's commands after a `/` that starts the message, and the directory's files after an `@`. */
+function useCompletions({ typed, dir, commands = [], complete }) {
+	const command = /^\/(\S*)$/.exec(typed)?.[1];
+	const file = /\s@(\S*)$/.exec(` ${typed}`.slice(-300))?.[1];
+	const { data } = useSWR(dir && file !== void 0 ? {
+		dir,
+		q: file
+	} : null, (query) => reply(api.GET("/api/files", { params: { query } })), { keepPreviousData: true });
+	if (command !== void 0) {
+		const rank = (name) => name.toLowerCase().indexOf(command.toLowerCase());
+		return commands.filter(({ name }) => rank(name) >= 0).sort((a, b) => rank(a.name) - rank(b.name)).slice(0, MOST).map(({ name, description }) => ({
+			label: `/${name}`,
+			detail: description,
+			icon: SquareSlash,
+			run: () => complete(typed.length, `/${name} `)
+		}));
+	}
+	if (file === void 0) return [];
+	return (data?.files ?? []).slice(0, MOST).map((path) => ({
+		label: path,
+		icon: FileText,
+		run: () => complete(file.length, /\s/.test(path) ? `"${path}" ` : `${path} `)
+	}));
+}
+// src/composer/Composer.tsx
+/** A phone's keyboard has no Shift for a new line, and covers half the screen when it comes up. */
+var IS_TOUCH = matchMedia("(pointer: coarse)").matches;
+function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop, children }) {
+	const draft = useDraft(place);
+	const { text } = draft;
+	const isEmpty = !text.trim() && draft.files.length === 0;
+	const field = import_react.useRef(null);
+	const picker = import_react.useRef(null);
+	const [caret, setCaret] = import_react.useState(null);
+	const typed = text.slice(0, caret ?? 0);
+	const complete = (length, completion) => {
+		const head = typed.slice(0, typed.length - length) + completion;
+		import_react_dom.flushSync(() => changeDraft(place, () => ({ text: head + text.slice(typed.length) })));
+		field.current?.setSelectionRange(head.length, head.length);
+		setCaret(null);
+	};
+	const options = useOptions("Completions", typed, useCompletions({
+		typed,
+		dir,
+		commands,
+		complete
+	}));
+	const send = (steer) => {
+		if (!isEmpty && onSend(draft, steer)) changeDraft(place, () => EMPTY);
+	};
+	const onKeyDown = (event) => {
+		if (event.nativeEvent.isComposing) return;
+		if (matches(event.nativeEvent, SHORTCUTS.steer)) {
+			if (isEmpty) return;
+			event.preventDefault();
+			return send(canSteer ?? false);
+		}
+		if (options.handleKey(event, ["Enter", "Tab"])) return;
+		if (event.key === "Escape") setCaret(null);
+		if (event.key === "Enter" && !event.shiftKey && !IS_TOUCH) {
+			event.preventDefault();
+			send(false);
+		}
+	};
+	const take = (event, files) => {
+		if (!files?.length) return;
+		event.preventDefault();
+		attach(place, [...files]);
+	};
+	import_react.useEffect(() => {
+		if (IS_TOUCH) return;
+		field.current?.focus();
+		field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
+	}, []);
+	import_react.useLayoutEffect(() => {
+		const element = field.current;
+		if (!element || CSS.supports("field-sizing", "content")) return;
+		element.style.height = "auto";
+		element.style.height = `${element.scrollHeight}px`;
+	}, [text]);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: "composer card",
+		"aria-label": "Composer",
+		onDragOver: (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+		onDrop: (event) => take(event, event.dataTransfer.files),
+		children: [
+			options.list,
+			/* @__PURE__ */ import_jsx_runtime.jsx(DraftFiles, {
+				place,
+				files: draft.files
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("textarea", {
+				ref: field,
+				rows: 1,
+				"aria-label": "Message",
+				placeholder,
+				value: text,
+				onChange: ({ target }) => {
+					changeDraft(place, () => ({ text: target.value }));
+					setCaret(target.selectionStart);
+				},
+				onSelect: ({ currentTarget }) => setCaret((caret) => caret && currentTarget.selectionStart),
+				onBlur: () => setCaret(null),
+				onKeyDown,
+				onPaste: (event) => take(event, event.clipboardData.files),
+				...options.field
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("footer", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					icon: Paperclip,
+					label: "Attach files",
+					onClick: () => picker.current?.click()
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					ref: picker,
+					type: "file",
+					multiple: true,
+					hidden: true,
+					onChange: (event) => {
+						take(event, event.target.files);
+						event.target.value = "";
+					}
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+					className: "settings grow",
+					children
+				}),
+				canSteer && !isEmpty && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					title: "Put it into the running turn",
+					onClick: () => send(true),
+					children: "Steer"
+				}),
+				onStop && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					className: "stop",
+					icon: Square,
+					label: "Stop",
+					onClick: onStop
+				}),
+				!(onStop && isEmpty) && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					className: "send",
+					icon: ArrowUp,
+					label: onStop ? "Queue" : "Send",
+					disabled: isEmpty,
+					onClick: () => send(false)
+				})
+			] })
+		]
+	});
+}
+// src/ui/Menu.tsx
+function Menu({ trigger, actions }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(MenuRoot, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(MenuTrigger, { render: trigger }), /* @__PURE__ */ import_jsx_runtime.jsx(MenuPortal, { children: /* @__PURE__ */ import_jsx_runtime.jsx(MenuPositioner, {
+		className: "menu-place",
+		align: "start",
+		sideOffset: 6,
+		collisionPadding: 8,
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(MenuPopup, {
+			className: "menu",
+			children: actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => /* @__PURE__ */ import_jsx_runtime.jsxs(MenuItem, {
+				className: "option",
+				disabled,
+				onClick: run,
+				...chosen !== void 0 && {
+					role: "menuitemradio",
+					"aria-checked": chosen
+				},
+				children: [
+					Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+					/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+						className: "grow",
+						children: [label, detail && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: detail })]
+					}),
+					chosen && /* @__PURE__ */ import_jsx_runtime.jsx(Check, { className: "chosen" })
+				]
+			}, label + detail))
+		})
+	}) })] });
+}
+/** A setting that shows its value, and opens its alternatives. */
+function Picker({ name, value, icon: Icon, actions }) {
+	const trigger = /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "picker",
+		"aria-label": `${name}: ${value}`,
+		title: name,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip",
+				children: value
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(ChevronDown, { className: "caret" })
+		]
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+		trigger,
+		actions
+	});
+}
+// src/composer/Settings.tsx
+/** abide's own modes. An agent's further ones go by their names alone. */
+var MODES = {
+	plan: "Changes nothing",
+	ask: "Asks before edits and commands",
+	edits: "Edits files without asking",
+	full: "Asks nothing"
+};
+var EFFORTS = [
+	"low",
+	"medium",
+	"high"
+];
+function Settings({ agent, models = [], chosen, onChange }) {
+	const option = (setting, name, label, detail) => ({
+		label,
+		detail,
+		chosen: chosen[setting] === name,
+		run: () => onChange({ [setting]: name })
+	});
+	const other = (setting) => ({
+		label: "Other…",
+		run: () => promptFor({
+			title: `Name the ${setting}`,
+			onDone: (name) => onChange({ [setting]: name })
+		})
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+		agent?.protocol !== "demo" && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+			name: "Model",
+			icon: Cpu,
+			value: chosen.model ?? "Default model",
+			actions: [...models.map(({ name, description }) => option("model", name, name, description)), other("model")]
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+			name: "Mode",
+			icon: Shield,
+			value: capitalized(chosen.mode ?? "default mode"),
+			actions: (agent?.modes ?? []).map((mode) => option("mode", mode, capitalized(mode), MODES[mode]))
+		}),
+		agent?.features.includes("effort") && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+			name: "Effort",
+			icon: Gauge,
+			value: capitalized(chosen.effort ?? "effort"),
+			actions: [...EFFORTS.map((effort) => option("effort", effort, capitalized(effort))), other("effort")]
+		})
+	] });
+}
+// src/connection/HeldCalls.tsx
+/** What the user did at `place` that has yet to reach the host. */
+function HeldCalls({ place }) {
+	const calls = useOutbox().filter(({ call }) => placeOf(call) === place);
+	const isAway = useIsAway();
+	const shown = calls.filter(({ call }) => isAway || call.type === "start" || call.type === "send" && call.draft.files.length > 0);
+	if (shown.length === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "tray",
+		"aria-label": "Not sent yet",
+		children: shown.map((held) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			isAway ? /* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "grow clip",
+				children: describe(held.call).slice(0, 300)
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: isAway ? "Sends when the host is back" : "Sending" }),
+			isAway && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: Undo2,
+				label: "Take back",
+				onClick: () => takeBack(held)
+			})
+		] }, held.key))
+	});
+}
+// src/start/DirPicker.tsx
+var MOST_RECENT = 8;
+var MOST_FOLDERS = 200;
+function DirPicker({ dir, recent, onChange }) {
+	const short = useShortPath();
+	const [isBrowsing, setBrowsing] = import_react.useState(false);
+	const browse = () => setBrowsing(true);
+	const actions = recent.slice(0, MOST_RECENT).map((path) => ({
+		label: baseName(path),
+		detail: short(path),
+		icon: Folder,
+		chosen: path === dir,
+		run: () => onChange(path)
+	}));
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [dir ? /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+		name: "Folder",
+		icon: Folder,
+		value: short(dir),
+		actions: [...actions, {
+			label: "Browse…",
+			icon: FolderSearch,
+			run: browse
+		}]
+	}) : /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "button",
+		onClick: browse,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(FolderSearch, {}), " Choose a folder"]
+	}), isBrowsing && /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+		title: "Choose a folder on the host",
+		onClose: () => setBrowsing(false),
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Browser, {
+			initial: dir ? short(dir) : "~",
+			onChoose: (path) => {
+				setBrowsing(false);
+				onChange(path);
+			}
+		})
+	})] });
+}
+var slashed = (path) => path.endsWith("/") ? path : `${path}/`;
+/** A path to type or to click through: up to its last slash it names a folder, and the rest narrows the list. */
+function Browser({ initial, onChoose }) {
+	const short = useShortPath();
+	const [typed, setTyped] = import_react.useState(slashed(initial));
+	const split = typed.lastIndexOf("/") + 1;
+	const [path, rest] = [typed.slice(0, split) || "~", typed.slice(split)];
+	const { data, error } = useSWR(["folders", path], () => reply(api.GET("/api/folders", { params: { query: { path } } })));
+	const enter = (label, icon, to) => ({
+		label,
+		icon,
+		run: () => setTyped(slashed(short(to)))
+	});
+	const inside = (name) => slashed(data?.path ?? "") + name;
+	const names = (data?.folders ?? []).filter((name) => name.toLowerCase().includes(rest.toLowerCase()));
+	const options = useOptions("Folders", typed, [...names.slice(0, MOST_FOLDERS).map((name) => enter(name, Folder, inside(name))), ...data?.parent && !rest ? [enter("Up one level", CornerLeftUp, data.parent)] : []]);
+	const choice = rest ? names.includes(rest) && inside(rest) : data?.path;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "browser",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				"aria-label": "Path",
+				className: "mono",
+				spellCheck: false,
+				autoCapitalize: "none",
+				value: typed,
+				onChange: (event) => setTyped(event.target.value),
+				onKeyDown: (event) => options.handleKey(event),
+				...options.field
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "folders",
+				children: options.list || /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error })
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "buttons",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: !choice,
+					onClick: () => choice && onChoose(choice),
+					children: choice ? `Choose ${baseName(choice)}` : "Choose"
+				})
+			})
+		]
+	});
+}
+// src/start/NewThread.tsx
+function NewThread() {
+	const { threads: known, isLoaded } = useList();
+	const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
+	const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
+	const [search, setSearch] = useSearchParams();
+	const dir = search.get("dir") ?? recent[0];
+	const neighbour = threads.find((thread) => thread.dir === dir && isBusy(thread));
+	const { data: agents = [], error } = useAgents(dir);
+	const [agentName, setAgentName] = import_react.useState();
+	const [chosen, setChosen] = import_react.useState({});
+	const agent = agents.find((agent) => agentName ? agent.name === agentName : agent.default);
+	const isFirstRun = isLoaded && recent.length === 0;
+	const send = (draft) => {
+		if (!dir) complain("Choose the folder that the agent is to work in.");
+		return dir !== void 0 && start(draft, {
+			dir,
+			agent: agentName,
+			...chosen
+		});
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "New thread",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "page start",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: isFirstRun ? "Welcome to abide" : "What shall we work on?" }),
+				isFirstRun && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "lead",
+					children: "Start an agent and walk away. Whatever restarts, its work goes on."
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+					className: "where",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx(DirPicker, {
+						dir,
+						recent,
+						onChange: (dir) => setSearch({ dir }, { replace: true })
+					}), /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+						name: "Agent",
+						icon: Bot,
+						value: agent?.name ?? "Agent",
+						actions: agents.map(({ name, installed }) => ({
+							label: name,
+							detail: installed ? void 0 : "Not installed",
+							disabled: !installed,
+							chosen: name === agent?.name,
+							run() {
+								setAgentName(name);
+								setChosen({});
+							}
+						}))
+					})]
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Composer, {
+					place: "new",
+					dir,
+					commands: agent?.catalog.commands,
+					placeholder: "Describe a task. Type @ for files, or / for commands.",
+					onSend: send,
+					children: /* @__PURE__ */ import_jsx_runtime.jsx(Settings, {
+						agent,
+						models: agent?.catalog.models,
+						chosen: {
+							model: agent?.default_model,
+							mode: agent?.default_mode,
+							...chosen
+						},
+						onChange: (changes) => setChosen({
+							...chosen,
+							...changes
+						})
+					})
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: "new" }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+				neighbour && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+					className: "warning-text",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+						href: `/t/${neighbour.id}`,
+						children: neighbour.title
+					}), " is at work in this folder. Two agents there can undo each other's edits."] })]
+				}),
+				isFirstRun && /* @__PURE__ */ import_jsx_runtime.jsx(Agents, { dir })
+			]
+		})
+	});
+}
+// src/thread/page.ts
+/** An id past every item's. */
+var END = Number.MAX_SAFE_INTEGER;
+/** From a page that was asked for folded, which leaves out the work of each response that has ended. */
+function fromFolded({ responses, older, cursor: _, ...thread }) {
+	const load = (response) => ({
+		...response,
+		wholeFrom: response.state === "working" ? startOf(response, older) : END
+	});
+	return {
+		thread,
+		responses: responses.map(load),
+		hasOlder: Boolean(older)
+	};
+}
+/** The place just before an item of a response, to page back from. */
+var place = (response, item) => `${response}.${item}`;
+/** The item at which a page that reaches back to `older` cuts `response` short, or 0 if it does not. */
+function startOf({ id, items: [first] }, older) {
+	return first && older === place(id, first.id) ? first.id : 0;
+}
+function applied(page, change) {
+	switch (change.type) {
+		case "thread": return {
+			...page,
+			thread: change.summary
+		};
+		case "response": {
+			const { response } = change;
+			if (isOlder(page, change)) return page;
+			const { items = [], wholeFrom = 0 } = page.responses.findLast(({ id }) => id === response.id) ?? {};
+			return {
+				...page,
+				responses: put(page.responses, {
+					...response,
+					items,
+					wholeFrom
+				})
+			};
+		}
+		case "item": return changing(page, change.response, ({ items }) => ({ items: put(items, change.item) }));
+		case "text": return changing(page, change.response, ({ items }) => {
+			const item = items.findLast(({ id }) => id === change.item);
+			return item && "text" in item ? { items: put(items, {
+				...item,
+				text: item.text + change.text
+			}) } : {};
+		});
+	}
+}
+/** Whether the change is to a response from before the page, which passes it over. */
+function isOlder(page, change) {
+	if (change.type === "thread") return false;
+	return (change.type === "response" ? change.response.id : change.response) < (page.responses[0]?.id ?? 0);
+}
+function prepended(page, older) {
+	return {
+		...page,
+		responses: [...older.responses, ...page.responses],
+		hasOlder: older.hasOlder
+	};
+}
+/** Adds fetched items. One that is known stays, since the feed has kept it in step with the cursor. */
+function filled(page, response, fetched, wholeFrom = END) {
+	return changing(page, response, (known) => {
+		return {
+			items: [...new Map([...fetched, ...known.items].map((item) => [item.id, item])).values()].sort((a, b) => a.id - b.id),
+			wholeFrom: Math.min(known.wholeFrom, wholeFrom)
+		};
+	});
+}
+function changing(page, id, change) {
+	const known = page.responses.findLast((response) => response.id === id);
+	return known ? {
+		...page,
+		responses: put(page.responses, {
+			...known,
+			...change(known)
+		})
+	} : page;
+}
+/** Adds or replaces an entry of a list that is in the order of ids. Most changes are near its end. */
+function put(list, entry) {
+	const at = list.findLastIndex(({ id }) => id <= entry.id);
+	return list[at]?.id === entry.id ? list.with(at, entry) : list.toSpliced(at + 1, 0, entry);
+}
+// src/transcript/context.ts
+var OpenThreadContext = import_react.createContext(null);
+function useOpenThread() {
+	const open = import_react.use(OpenThreadContext);
+	if (!open) throw new Error("a row is drawn outside a transcript");
+	return open;
+}
+// src/ui/Boundary.tsx
+/** Keeps a part that cannot be drawn from taking the page with it. */
+var Boundary = class extends import_react.Component {
+	state = { failed: false };
+	static getDerivedStateFromError() {
+		return { failed: true };
+	}
+	render() {
+		return this.state.failed ? this.props.fallback : this.props.children;
+	}
+};
+// src/text/blocks.ts
+/** Markdown's rules can take time with the square of a paragraph's length, so a longer one stays plain. */
+var LONGEST_PARAGRAPH = 5e3;
+var BoundedLexer = class extends q {
+	inlineTokens(text, tokens = []) {
+		if (text.length <= LONGEST_PARAGRAPH) return super.inlineTokens(text, tokens);
+		tokens.push({
+			type: "text",
+			raw: text,
+			text
+		});
+		return tokens;
+	}
+};
+function lex(text) {
+	return new BoundedLexer().lex(text);
+}
+/** Reads a text again and again as it grows, at the cost of its last blocks alone. */
+var GrowingText = class {
+	settled = [];
+	settledText = "";
+	blocks(text) {
+		if (!text.startsWith(this.settledText)) [this.settled, this.settledText] = [[], ""];
+		const rest = text.slice(this.settledText.length);
+		const tail = lex(rest);
+		const done = tail.slice(0, -3);
+		const doneText = done.map(({ raw }) => raw).join("");
+		if (rest.startsWith(doneText)) {
+			this.settled.push(...tail.splice(0, done.length));
+			this.settledText += doneText;
+		}
+		const last = tail.at(-1);
+		if (last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
+			linkMode: "text-only",
+			katex: false
+		})));
+		return [...this.settled, ...tail];
+	}
+};
+// \0vite/preload-helper.js
+var scriptRel = /* @__PURE__ */ (function detectScriptRel() {
+	const relList = typeof document !== "undefined" && document.createElement("link").relList;
+	return relList && relList.supports && relList.supports("modulepreload") ? "modulepreload" : "preload";
+})();
+var assetsURL = function(dep) {
+	return "/" + dep;
+};
+var seen = {};
+var failedCssLinks = {};
+var isCssPreloadUrl = function isCssPreloadUrl(url) {
+	return url.pathname.endsWith(".css");
+};
+var preloadOnce = function preloadOnce(seen, href, preload) {
+	if (href in seen) return seen[href];
+	const promise = preload();
+	if (!promise) {
+		seen[href] = void 0;
+		return;
+	}
+	const preloadPromise = promise.then(() => {
+		seen[href] = void 0;
+	}, (err) => {
+		delete seen[href];
+		throw err;
+	});
+	seen[href] = preloadPromise;
+	return preloadPromise;
+};
+var __vitePreload = function preload(baseModule, deps, importerUrl) {
+	let promise = Promise.resolve();
+	if (deps && deps.length > 0) {
+		let preloadedHrefs;
+		const cspNonceMeta = document.querySelector("meta[property=csp-nonce]");
+		const cspNonce = cspNonceMeta?.nonce || cspNonceMeta?.getAttribute("nonce");
+		function allSettled(promises) {
+			return Promise.all(promises.map((p) => Promise.resolve(p).then((value) => ({
+				status: "fulfilled",
+				value
+			}), (reason) => ({
+				status: "rejected",
+				reason
+			}))));
+		}
+		function importMetaResolve(specifier) {
+			if (import.meta.resolve) return new URL(import.meta.resolve(specifier));
+			return new URL(
+				specifier,
+				/** #__KEEP__ */
+				import.meta.url
+			);
+		}
+		promise = allSettled(deps.map((depString) => {
+			depString = assetsURL(depString, importerUrl);
+			const dep = importMetaResolve(depString);
+			const isCss = isCssPreloadUrl(dep);
+			return preloadOnce(seen, dep.href, () => {
+				if (preloadedHrefs === void 0) {
+					preloadedHrefs = {
+						all: /* @__PURE__ */ new Set(),
+						styles: /* @__PURE__ */ new Set()
+					};
+					const links = document.getElementsByTagName("link");
+					for (let i = links.length - 1; i >= 0; i--) {
+						const link = links[i];
+						preloadedHrefs.all.add(link.href);
+						if (link.rel === "stylesheet") preloadedHrefs.styles.add(link.href);
+					}
+				}
+				const preloadedHrefSet = isCss ? preloadedHrefs.styles : preloadedHrefs.all;
+				const failedCssLink = isCss ? failedCssLinks[dep.href] : void 0;
+				if (!failedCssLink && preloadedHrefSet.has(dep.href)) return;
+				const link = document.createElement("link");
+				link.rel = isCss ? "stylesheet" : scriptRel;
+				if (!isCss) link.as = "script";
+				link.crossOrigin = "";
+				link.href = dep.href;
+				if (cspNonce) link.setAttribute("nonce", cspNonce);
+				if (failedCssLink) delete failedCssLinks[dep.href];
+				if (failedCssLink?.isConnected) failedCssLink.replaceWith(link);
+				else document.head.appendChild(link);
+				if (isCss) return new Promise((res, rej) => {
+					const handleSettle = (e) => {
+						link.removeEventListener("load", handleSettle);
+						link.removeEventListener("error", handleSettle);
+						if (e.type === "error") {
+							failedCssLinks[dep.href] = link;
+							rej(/* @__PURE__ */ new Error(`Unable to preload CSS for ${dep}`));
+						} else res(e);
+					};
+					link.addEventListener("load", handleSettle);
+					link.addEventListener("error", handleSettle);
+				});
+			});
+		}).filter((p) => p !== void 0));
+	}
+	function handlePreloadError(err) {
+		const e = new Event("vite:preloadError", { cancelable: true });
+		e.payload = err;
+		window.dispatchEvent(e);
+		if (!e.defaultPrevented) throw err;
+	}
+	return promise.then((res) => {
+		for (const item of res || []) {
+			if (item.status !== "rejected") continue;
+			handlePreloadError(item.reason);
+		}
+		return baseModule().catch(handlePreloadError);
+	});
+};
+// src/text/Highlighted.tsx
+/** Past this, colour costs more time than it saves. */
+var LONGEST = 8e3;
+var useHighlighter = create(() => ({}));
+/** Code, which is plain until the highlighter has loaded, and stays so if it cannot be. */
+var Highlighted = import_react.memo(function Highlighted({ code, language }) {
+	const { highlight } = useHighlighter();
+	const isWanted = language && code.length <= LONGEST;
+	import_react.useEffect(() => {
+		if (!isWanted || highlight) return;
+		__vitePreload(async () => {
+			const { highlight } = await import("./highlight.js");
+			return { highlight };
+		}, __vite__mapDeps([0,1,2,3])).then(({ highlight }) => useHighlighter.setState({ highlight }), () => {});
+	}, [isWanted, highlight]);
+	return isWanted && highlight ? highlight(code, language) : code;
+});
+// src/text/Pane.tsx
+/** Fixed-width text that may scroll, and so takes the keyboard's focus. */
+function Pane({ className, children }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("pre", {
+		className,
+		tabIndex: 0,
+		children
+	});
+}
+// src/ui/download.ts
+/** Always as a download: a page opened from a blob would run with this origin's token. */
+function download(name, content) {
+	const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+	Object.assign(document.createElement("a"), {
+		href,
+		download: name
+	}).click();
+	setTimeout(() => URL.revokeObjectURL(href), 6e4);
+}
+// src/text/useExcerpt.tsx
+/** Where the first `characters` or `lines` of `text` end, whichever comes sooner. */
+function cut(text, characters, lines) {
+	let end = -1;
+	for (let line = 0; line < lines && end < characters; line++) {
+		end = text.indexOf("\n", end + 1);
+		if (end < 0) return characters;
+	}
+	return Math.min(end + 1, characters);
+}
+/** As much of a text as can be laid out at once, and the buttons for the rest. */
+function useExcerpt(text, characters = 2e4, lines = 400) {
+	const [steps, setSteps] = import_react.useState(1);
+	const shown = text.slice(0, cut(text, characters * steps, lines * steps));
+	return [shown, shown.length < text.length && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "more",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "grow",
+				children: [compact(text.length - shown.length), " more characters"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => setSteps(steps + 1),
+				children: "Show more"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => download("abide.txt", text),
+				children: "Download all"
+			})
+		]
+	})];
+}
+// src/text/Plain.tsx
+function Plain({ text, className = "" }) {
+	const [shown, more] = useExcerpt(text);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: `plain ${className}`,
+		children: [shown, more]
+	});
+}
+// src/text/Markdown.tsx
+function Markdown(props) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Boundary, {
+		fallback: /* @__PURE__ */ import_jsx_runtime.jsx(Plain, { text: props.text }),
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Blocks, { ...props })
+	});
+}
+function Blocks({ text, isStreaming }) {
+	const [shown, more] = useExcerpt(text, 6e4, 3e3);
+	const [growing] = import_react.useState(() => new GrowingText());
+	const blocks = import_react.useMemo(() => isStreaming ? growing.blocks(shown) : lex(shown), [
+		growing,
+		shown,
+		isStreaming
+	]);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "markdown",
+		children: [blocks.map((token, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Block, { token }, index)), more]
+	});
+}
+var Block = import_react.memo(({ token }) => draw(token), (a, b) => a.token === b.token);
+/** As arguments, children need no keys. */
+var inOrder = (nodes) => import_react.createElement(import_react.Fragment, null, ...nodes);
+var drawAll = (tokens = []) => inOrder(tokens.map(draw));
+function draw(any) {
+	const token = any;
+	switch (token.type) {
+		case "paragraph": return /* @__PURE__ */ import_jsx_runtime.jsx("p", { children: drawAll(token.tokens) });
+		case "heading": return import_react.createElement(`h${Math.min(token.depth + 1, 6)}`, null, drawAll(token.tokens));
+		case "blockquote":
+		case "strong":
+		case "em":
+		case "del": return import_react.createElement(token.type, null, drawAll(token.tokens));
+		case "list": return token.ordered ? /* @__PURE__ */ import_jsx_runtime.jsx("ol", {
+			start: token.start || 1,
+			children: drawAll(token.items)
+		}) : /* @__PURE__ */ import_jsx_runtime.jsx("ul", { children: drawAll(token.items) });
+		case "list_item": return /* @__PURE__ */ import_jsx_runtime.jsx("li", {
+			className: token.task ? "task" : void 0,
+			children: drawAll(token.tokens)
+		});
+		case "checkbox": return /* @__PURE__ */ import_jsx_runtime.jsx("input", {
+			type: "checkbox",
+			checked: token.checked,
+			"aria-label": "Done",
+			disabled: true
+		});
+		case "code": return /* @__PURE__ */ import_jsx_runtime.jsx(Code, {
+			code: token.text,
+			language: token.lang?.split(" ")[0]
+		});
+		case "codespan": return /* @__PURE__ */ import_jsx_runtime.jsx("code", { children: token.text });
+		case "table": return /* @__PURE__ */ import_jsx_runtime.jsx(Table, { ...token });
+		case "link": return link(token.href, drawAll(token.tokens));
+		case "image": return link(token.href, `Image: ${token.text || token.href}`);
+		case "text": return token.tokens ? drawAll(token.tokens) : unescaped(token.text);
+		case "escape": return token.text;
+		case "html": return token.block ? /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+			className: "plain",
+			children: token.text
+		}) : token.text;
+		case "hr":
+		case "br": return import_react.createElement(token.type);
+		case "space":
+		case "def": return null;
+	}
+}
+function link(href, label) {
+	if (!/^(https?:\/\/|mailto:)/i.test(href)) return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		title: href,
+		children: label
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsx("a", {
+		href,
+		title: href,
+		target: "_blank",
+		rel: "noopener noreferrer",
+		children: label
+	});
+}
+var ENTITIES = {
+	amp: "&",
+	lt: "<",
+	gt: ">",
+	quot: "\"",
+	"#39": "'",
+	nbsp: "\xA0"
+};
+function unescaped(text) {
+	return text.replace(/&(amp|lt|gt|quot|#39|nbsp);/g, (entity, name) => ENTITIES[name] ?? entity);
+}
+function Code({ code, language }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "block",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Pane, { children: /* @__PURE__ */ import_jsx_runtime.jsx(Highlighted, {
+			code,
+			language
+		}) }), /* @__PURE__ */ import_jsx_runtime.jsx(CopyButton, {
+			text: code,
+			what: "code"
+		})]
+	});
+}
+function Table({ header, rows }) {
+	const cell = ({ header, align, tokens }) => import_react.createElement(header ? "th" : "td", { className: align }, drawAll(tokens));
+	const row = (cells) => /* @__PURE__ */ import_jsx_runtime.jsx("tr", { children: inOrder(cells.map(cell)) });
+	return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "table",
+		tabIndex: 0,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("table", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("thead", { children: row(header) }), /* @__PURE__ */ import_jsx_runtime.jsx("tbody", { children: inOrder(rows.map(row)) })] })
+	});
+}
+// src/text/Output.tsx
+var TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
+/** What a program printed, or was given. */
+function Output({ text, className = "" }) {
+	const [shown, more] = useExcerpt(text);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: `block ${className}`,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Pane, {
+			className: "output",
+			children: shown.replace(TERMINAL_CODES, "")
+		}), more]
+	});
+}
+// src/transcript/Disclosure.tsx
+/** One line that opens to show more, unless there is no more. */
+function Disclosure({ id, isOpen, className = "", isEmpty, children }) {
+	const open = useOpenThread();
+	if (isEmpty) return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: `line ${className}`,
+		children
+	});
+	const toggle = () => {
+		if (!isOpen) open.watchEnd(false);
+		open.setOpen(id, !isOpen);
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: `line ${className}`,
+		"aria-expanded": isOpen,
+		onClick: toggle,
+		children: [children, /* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, { className: "chevron" })]
+	});
+}
+// src/transcript/Prompt.tsx
+/** A message of the user's. */
+function Prompt({ text, attachments, caption }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "prompt",
+		children: [
+			attachments.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "attachments",
+				children: attachments.map((attachment) => /* @__PURE__ */ import_jsx_runtime.jsx(Attached, { ...attachment }, attachment.id + attachment.name))
+			}),
+			text && /* @__PURE__ */ import_jsx_runtime.jsx(Plain, {
+				className: "bubble",
+				text
+			}),
+			caption && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: caption })
+		]
+	});
+}
+function Attached({ id, name, media_type }) {
+	const path = {
+		id: useOpenThread().thread,
+		attachment: id,
+		name
+	};
+	const load = async () => {
+		const call = api.GET("/api/threads/{id}/attachments/{attachment}/{name}", {
+			params: { path },
+			parseAs: "blob"
+		});
+		return new Blob([await reply(call)], { type: media_type });
+	};
+	const { data: picture } = useSWRImmutable(isPicture(media_type) ? ["attachment", id] : null, load);
+	const save = () => load().then((content) => download(name, content), complain);
+	return /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+		type: "button",
+		"aria-label": `Download ${name}`,
+		onClick: save,
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Thumbnail, {
+			name,
+			picture
+		})
+	});
+}
+// src/thread/Usage.tsx
+function usageLabel({ input_tokens, output_tokens, cost_usd }) {
+	if (input_tokens + output_tokens === 0) return "";
+	const tokens = `${compact(input_tokens)} tokens in, ${compact(output_tokens)} out`;
+	return cost_usd > 0 ? `${tokens} · ${cost(cost_usd)}` : tokens;
+}
+var cost = (usd) => usd < .005 ? "<$0.01" : `$${usd.toFixed(2)}`;
+function Usage({ thread: { usage, context } }) {
+	const left = context?.window_tokens && Math.max(0, 1 - context.used_tokens / context.window_tokens);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+		className: "usage",
+		title: usageLabel(usage),
+		children: [usage.cost_usd > 0 && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "wide-only",
+			children: cost(usage.cost_usd)
+		}), context && left !== void 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: left < .15 ? "low" : void 0,
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsxs("svg", {
+					viewBox: "0 0 16 16",
+					"aria-hidden": "true",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx("circle", {
+						cx: "8",
+						cy: "8",
+						r: "6"
+					}), /* @__PURE__ */ import_jsx_runtime.jsx("circle", {
+						cx: "8",
+						cy: "8",
+						r: "6",
+						pathLength: "1",
+						strokeDasharray: `${left} 1`
+					})]
+				}),
+				Math.floor(left * 100),
+				"%",
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "wide-only",
+					children: "\xA0context left"
+				})
+			]
+		})]
+	});
+}
+// src/ui/Clock.tsx
+/** A clock that the host read as `ms`, and that runs on from `tickingFrom` if there is one. */
+function Clock({ ms, tickingFrom }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className: "clock",
+		children: tickingFrom ? /* @__PURE__ */ import_jsx_runtime.jsx(Ticking, { origin: tickingFrom - ms }) : duration(ms)
+	});
+}
+function Ticking({ origin }) {
+	return duration(useNow() - origin);
+}
+// src/transcript/ResponseRows.tsx
+function Fold({ response, ...opening }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "fold",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Disclosure, {
+			...opening,
+			children: response.label
+		}), opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
+			className: "clip",
+			children: [time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")
+		})]
+	});
+}
+function Working({ response }) {
+	const { shown } = useOpenThread();
+	const state = useStore(shown, ({ page }) => page?.thread.state);
+	const activity = useStore(shown, ({ page }) => page?.thread.activity);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: `line status ${state}`,
+		children: [
+			state === "waiting" ? /* @__PURE__ */ import_jsx_runtime.jsx(Hand, {}) : state === "paused" ? /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip",
+				children: state === "waiting" ? "Waiting for you" : state === "paused" ? "Paused" : activity ?? "Working"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
+				ms: response.worked_ms,
+				tickingFrom: response.ticking_from
+			})
+		]
+	});
+}
+function Failure({ text }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "notice error",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsx(Plain, { text })]
+	});
+}
+function Earlier({ response }) {
+	const open = useOpenThread();
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "line",
+		onClick: () => open.loadEarlier(response.id),
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Ellipsis, {}),
+			" ",
+			response.wholeFrom === END ? "Loading" : "Show earlier work"
+		]
+	});
+}
+// src/text/Diff.tsx
+var KINDS$1 = {
+	"+": "added",
+	"-": "removed",
+	" ": "same"
+};
+/** Each line with its number in the new file, or in the old one if it was removed. */
+function linesOf(diff) {
+	let [before, after] = [NaN, NaN];
+	return diff.split("\n").map((line, index) => {
+		const kind = KINDS$1[line.charAt(0)];
+		if (!kind) {
+			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
+			return {
+				index,
+				kind: "hunk",
+				text: line,
+				isNumbers: hunk?.[0] !== void 0 && line.endsWith("@@")
+			};
+		}
+		const number = kind === "removed" ? before : after;
+		if (kind !== "added") before++;
+		if (kind !== "removed") after++;
+		return {
+			index,
+			kind,
+			number: number || void 0,
+			sign: line.charAt(0),
+			text: line.slice(1)
+		};
+	});
+}
+/** A unified diff. `path` is any text that ends in the file's name, for its language. */
+function Diff({ text, path }) {
+	const [shown, more] = useExcerpt(text, 2e4, 200);
+	const language = /\.(\w+)$/.exec(path)?.[1];
+	const lines = linesOf(shown).filter(({ index, isNumbers }) => index > 0 || !isNumbers);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "block",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Pane, {
+			className: "diff",
+			children: lines.map(({ index, kind, number, sign, text }) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: kind,
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "number",
+						children: number
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "sign",
+						children: sign
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: sign ? /* @__PURE__ */ import_jsx_runtime.jsx(Highlighted, {
+						code: text,
+						language
+					}) : text })
+				]
+			}, index))
+		}), more]
+	});
+}
+// src/requests/Detail.tsx
+/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
+function visible(text) {
+	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
+}
+/** Exactly what would run or change. */
+function Detail({ request: { kind, title, detail } }) {
+	if (!detail || kind === "question") return null;
+	if (kind === "plan") return /* @__PURE__ */ import_jsx_runtime.jsx(Markdown, { text: detail });
+	return /^@@ /m.test(detail) ? /* @__PURE__ */ import_jsx_runtime.jsx(Diff, {
+		text: visible(detail),
+		path: title
+	}) : /* @__PURE__ */ import_jsx_runtime.jsx(Output, { text: visible(detail) });
+}
+// src/transcript/SettledRequest.tsx
+var ICONS$1 = {
+	approval: Shield,
+	question: MessageCircleQuestionMark,
+	plan: ClipboardList
+};
+function SettledRequest({ request, ...opening }) {
+	const Icon = ICONS$1[request.kind];
+	const verdict = capitalized(request.settled ?? "");
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+		...opening,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+			" ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip verdict",
+				children: verdict
+			}),
+			" ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip aside",
+				children: request.title
+			})
+		]
+	}), opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "detail",
+		children: [
+			request.questions.map(({ text }) => /* @__PURE__ */ import_jsx_runtime.jsx("p", { children: text }, text)),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "muted",
+				children: verdict
+			})
+		]
+	})] });
+}
+// src/transcript/Todos.tsx
+var ICONS = {
+	pending: Circle,
+	in_progress: CircleDot,
+	completed: CircleCheck
+};
+function Todos({ todos }) {
+	const done = todos.filter(({ state }) => state === "completed").length;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "todos card",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
+			"Tasks · ",
+			done,
+			" of ",
+			todos.length,
+			" done"
+		] }), /* @__PURE__ */ import_jsx_runtime.jsx("ul", { children: todos.map(({ id, title, state }) => {
+			const Icon = ICONS[state];
+			return /* @__PURE__ */ import_jsx_runtime.jsxs("li", {
+				className: state,
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(Icon, {
+						role: "img",
+						"aria-label": state.replace("_", " ")
+					}),
+					" ",
+					title
+				]
+			}, id);
+		}) })]
+	});
+}
+// src/transcript/Tool.tsx
+var ACTIONS = {
+	run: {
+		icon: SquareTerminal,
+		summary: (calls) => `ran ${count(calls, "command")}`
+	},
+	read: {
+		icon: FileText,
+		summary: (calls) => `read ${count(calls, "file")}`
+	},
+	edit: {
+		icon: Pencil,
+		summary: (calls) => `made ${count(calls, "edit")}`
+	},
+	search: {
+		icon: Search,
+		summary: (calls) => `made ${count(calls, "search", "searches")}`
+	},
+	fetch: {
+		icon: Globe,
+		summary: (calls) => `fetched ${count(calls, "page")}`
+	},
+	other: {
+		icon: Wrench,
+		summary: (calls) => `used ${count(calls, "tool")}`
+	}
+};
+function Tool({ tool, ...opening }) {
+	const { action, title, state, diff } = tool;
+	const Icon = ACTIONS[action].icon;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+		...opening,
+		className: "tool",
+		isEmpty: !tool.input && !tool.output,
+		children: [
+			state === "running" ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "spinner",
+				role: "img",
+				"aria-label": "running"
+			}) : /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: action === "run" ? "clip mono" : "clip",
+				children: title
+			}),
+			diff && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "stat",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", diff.added] }),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", diff.removed] })
+				]
+			}),
+			state !== "completed" && state !== "running" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: `tag ${state}`,
+				children: state
+			})
+		]
+	}), opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx(Body, { tool })] });
+}
+function Body({ tool }) {
+	const { whole, error } = useWhole(useOpenThread().thread, tool);
+	const { input, output, title, diff, clipped } = whole;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "detail",
+		children: [
+			diff ? /* @__PURE__ */ import_jsx_runtime.jsx(Diff, {
+				text: output,
+				path: title
+			}) : /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [input && (input !== title || !output) && /* @__PURE__ */ import_jsx_runtime.jsx(Output, { text: input }), output && /* @__PURE__ */ import_jsx_runtime.jsx(Output, { text: output })] }),
+			clipped && !error && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "Loading the rest" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error })
+		]
+	});
+}
+function Group({ tools, ...opening }) {
+	const parts = Array.from(Map.groupBy(tools, ({ action }) => action), ([action, calls]) => ACTIONS[action].summary(calls.length));
+	const failed = tools.filter(({ state }) => state === "failed").length;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+		...opening,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Layers, {}),
+			" ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip",
+				children: capitalized(parts.join(", "))
+			}),
+			failed > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "tag failed",
+				children: [failed, " failed"]
+			})
+		]
+	});
+}
+// src/transcript/ItemView.tsx
+function ItemView({ item, isAnswer, id, isOpen }) {
+	const opening = {
+		id,
+		isOpen
+	};
+	switch (item.kind) {
+		case "message": return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: isAnswer ? "message answer" : "message",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Markdown, {
+					text: item.text,
+					isStreaming: item.state === "streaming"
+				}),
+				item.state === "interrupted" && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
+					className: "cut-off",
+					children: "Cut off here"
+				}),
+				isAnswer && /* @__PURE__ */ import_jsx_runtime.jsx(CopyButton, {
+					text: item.text,
+					what: "answer"
+				})
+			]
+		});
+		case "reasoning": return /* @__PURE__ */ import_jsx_runtime.jsx(Reasoning, {
+			item,
+			...opening
+		});
+		case "steer": return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
+			...item.message,
+			caption: "Steered the turn"
+		});
+		case "tool": return /* @__PURE__ */ import_jsx_runtime.jsx(Tool, {
+			tool: item,
+			...opening
+		});
+		case "request": return /* @__PURE__ */ import_jsx_runtime.jsx(SettledRequest, {
+			request: item.request,
+			...opening
+		});
+		case "todos": return /* @__PURE__ */ import_jsx_runtime.jsx(Todos, { todos: item.todos });
+		case "restart": return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			role: "note",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+				...opening,
+				className: "restart",
+				isEmpty: !item.detail,
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(RotateCw, {}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: item.text }),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: time(item.at) })
+				]
+			}), isOpen && item.detail && /* @__PURE__ */ import_jsx_runtime.jsx(Output, {
+				className: "detail",
+				text: item.detail
+			})]
+		});
+		case "compaction": return /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+			className: "divider",
+			children: item.text
+		});
+		case "notice":
+			if (item.level === "error") return /* @__PURE__ */ import_jsx_runtime.jsx(Failure, { text: item.text });
+			return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: `notice ${item.level}`,
+				children: [item.level === "warning" ? /* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(Info, {}), /* @__PURE__ */ import_jsx_runtime.jsx(Plain, { text: item.text })]
+			});
+		case "report": return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+			...opening,
+			isEmpty: !item.text,
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(CornerDownLeft, {}),
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+					className: "clip",
+					children: ["Result from ", item.name]
+				}),
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: item.state })
+			]
+		}), isOpen && /* @__PURE__ */ import_jsx_runtime.jsx(Report, { item })] });
+		case "roster": return null;
+	}
+}
+function Reasoning({ item, ...opening }) {
+	const isStreaming = item.state === "streaming";
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+		...opening,
+		isEmpty: !item.text,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Brain, {}),
+			" ",
+			isStreaming ? "Thinking" : "Thought",
+			!opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip aside",
+				children: item.text.slice(0, 160).replaceAll("**", "")
+			})
+		]
+	}), opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "detail muted",
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Markdown, {
+			text: item.text,
+			isStreaming
+		})
+	})] });
+}
+function Report({ item }) {
+	const { whole } = useWhole(useOpenThread().thread, item);
+	return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "detail",
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Markdown, { text: whole.text })
+	});
+}
+// src/transcript/Roster.tsx
+var MARKS = {
+	working: /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+	waiting: /* @__PURE__ */ import_jsx_runtime.jsx(Hand, {}),
+	paused: /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}),
+	completed: /* @__PURE__ */ import_jsx_runtime.jsx(Check, {}),
+	failed: /* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
+	stopped: /* @__PURE__ */ import_jsx_runtime.jsx(CircleStop, {}),
+	unverifiable: /* @__PURE__ */ import_jsx_runtime.jsx(CircleQuestionMark, {})
+};
+function RosterHead({ roster }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "line roster",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Users, {}),
+			" ",
+			count(roster.subagents.length, "subagent"),
+			roster.clock_ms != null && /* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
+				ms: roster.clock_ms,
+				tickingFrom: roster.ticking_from
+			})
+		]
+	});
+}
+function SubagentLine({ subagent, latest, ...opening }) {
+	const { thread } = useOpenThread();
+	const { id, name, state, label, runs, agent } = subagent;
+	const canStop = [
+		"working",
+		"waiting",
+		"paused",
+		"unverifiable"
+	].includes(state) || subagent.stopped_by === "cut_off";
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "subagent",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+				...opening,
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: `mark ${state}`,
+						children: MARKS[state]
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", {
+						className: "clip",
+						children: name
+					}),
+					agent && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "tag wide-only",
+						children: agent
+					}),
+					runs > 1 && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+						className: "tag",
+						children: ["run ", runs]
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "clip label",
+						children: label
+					}),
+					state === "working" && latest?.kind === "tool" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "clip aside wide-only",
+						children: latest.title
+					})
+				]
+			}),
+			agent && /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+				className: "icon-button",
+				href: `/t/${id}`,
+				"aria-label": `Open ${name}'s thread`,
+				title: "Open its thread",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx(ArrowUpRight, {})
+			}),
+			canStop && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: Square,
+				label: `Stop ${name}`,
+				onClick: () => stop(thread, { subagent: id })
+			})
+		]
+	});
+}
+function Runs({ subagent: { history, agent, id } }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "runs",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("ol", { children: history.map(({ started_at, worked_ms }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			"Run ",
+			index + 1,
+			" · started ",
+			time(started_at),
+			worked_ms != null && ` · ${duration(worked_ms)}`
+		] }, started_at)) }), agent && /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+			href: `/t/${id}`,
+			children: ["Its work is in a thread of its own, on ", agent]
+		})]
+	});
+}
+// src/transcript/RowView.tsx
+/** A row's fields are its props, so that one whose item is unchanged is not drawn again. */
+var RowView = import_react.memo(function RowView(row) {
+	let view = /* @__PURE__ */ import_jsx_runtime.jsx(Boundary, {
+		fallback: /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+			className: "muted",
+			children: "This cannot be shown."
+		}),
+		children: content(row)
+	});
+	for (let depth = 0; depth < row.depth; depth++) view = /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "nested",
+		children: view
+	});
+	return view;
+});
+function content(row) {
+	switch (row.type) {
+		case "prompt": return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
+			text: row.response.prompt ?? "",
+			attachments: row.response.attachments
+		});
+		case "fold": return /* @__PURE__ */ import_jsx_runtime.jsx(Fold, { ...row });
+		case "working": return /* @__PURE__ */ import_jsx_runtime.jsx(Working, { ...row });
+		case "error": return /* @__PURE__ */ import_jsx_runtime.jsx(Failure, { text: row.response.error ?? "" });
+		case "earlier": return /* @__PURE__ */ import_jsx_runtime.jsx(Earlier, { ...row });
+		case "item": return /* @__PURE__ */ import_jsx_runtime.jsx(ItemView, { ...row });
+		case "group": return /* @__PURE__ */ import_jsx_runtime.jsx(Group, { ...row });
+		case "roster": return /* @__PURE__ */ import_jsx_runtime.jsx(RosterHead, { ...row });
+		case "subagent": return /* @__PURE__ */ import_jsx_runtime.jsx(SubagentLine, { ...row });
+		case "runs": return /* @__PURE__ */ import_jsx_runtime.jsx(Runs, { ...row });
+	}
+}
+// src/transcript/rows.ts
+var foldKey = (response) => `fold ${response}`;
+/** Fewer calls than this take no less room as a group. */
+var SMALLEST_GROUP = 3;
+/** An edit of up to this many lines shows its diff unasked. */
+var SHORT_DIFF = 16;
+function rowsOf(page, opened) {
+	const layout = new Layout(page, opened);
+	for (const response of page.responses) layout.response(response);
+	if (page.thread.roster) layout.roster("roster", page.thread.roster);
+	const last = page.responses.at(-1);
+	if (last?.state === "working") layout.add("working", 0, {
+		type: "working",
+		response: last
+	});
+	return layout.rows;
+}
+/** Edits, and calls that were refused or cut off, are too telling to hide among others. */
+function isRoutine(item) {
+	if (item.kind === "request") return item.request.kind === "approval" && Boolean(item.request.settled);
+	return item.kind === "tool" && item.action !== "edit" && ["completed", "failed"].includes(item.state);
+}
+var Layout = class {
+	page;
+	opened;
+	rows = [];
+	/** Each known subagent's items, which show under its name and nowhere else. */
+	work = /* @__PURE__ */ new Map();
+	constructor(page, opened) {
+		this.page = page;
+		this.opened = opened;
+		const items = page.responses.flatMap((response) => response.items);
+		const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
+		for (const { id } of rosters.flatMap((roster) => roster?.subagents ?? [])) this.work.set(id, []);
+		for (const item of items) if (item.subagent) this.work.get(item.subagent)?.push(item);
+	}
+	add(key, depth, shape) {
+		this.rows.push(Object.assign(shape, {
+			key,
+			depth
+		}));
+	}
+	response(response) {
+		const { id, state, wholeFrom } = response;
+		const hasEnded = state !== "working";
+		const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? false);
+		if (response.prompt != null) this.add(`prompt ${id}`, 0, {
+			type: "prompt",
+			response
+		});
+		if (hasEnded) this.add(foldKey(id), 0, {
+			type: "fold",
+			response,
+			isOpen
+		});
+		const unfolded = new Set(response.unfolded);
+		const depth = hasEnded ? 1 : 0;
+		let inside = [];
+		let isShortened = isOpen && wholeFrom > 0;
+		const flush = () => {
+			this.items(inside, depth);
+			inside = [];
+		};
+		const markGap = () => {
+			if (isShortened) this.add(`earlier ${id}`, depth, {
+				type: "earlier",
+				response
+			});
+			isShortened = false;
+		};
+		for (const item of response.items) {
+			const isAnswer = hasEnded && item.kind === "message" && unfolded.has(item.id);
+			if (item.id >= wholeFrom || isAnswer) markGap();
+			if (unfolded.has(item.id)) {
+				flush();
+				if (item.kind === "roster") this.roster(`roster ${item.id}`, item, response);
+				else this.item(item, 0, isAnswer);
+			} else if (isOpen && item.id >= wholeFrom && !(item.subagent && this.work.has(item.subagent))) inside.push(item);
+		}
+		flush();
+		markGap();
+		if (response.error) this.add(`error ${id}`, 0, {
+			type: "error",
+			response
+		});
+	}
+	roster(key, roster, home) {
+		this.add(key, 0, {
+			type: "roster",
+			roster
+		});
+		const ids = new Set(roster.subagents.map(({ id }) => id));
+		const family = Map.groupBy(roster.subagents, ({ parent }) => parent && ids.has(parent) ? parent : null);
+		const addChildren = (parent, depth) => {
+			for (const subagent of family.get(parent) ?? []) {
+				this.subagent(subagent, depth, home);
+				addChildren(subagent.id, depth + 1);
+			}
+		};
+		addChildren(null, 1);
+	}
+	subagent(subagent, depth, home) {
+		const key = `subagent ${subagent.id}`;
+		const isOpen = this.opened[key] ?? false;
+		const work = this.work.get(subagent.id) ?? [];
+		this.add(key, depth, {
+			type: "subagent",
+			subagent,
+			isOpen,
+			latest: work.at(-1)
+		});
+		if (!isOpen) return;
+		this.add(`runs ${subagent.id}`, depth + 1, {
+			type: "runs",
+			subagent
+		});
+		if (subagent.agent) return;
+		const startedAt = subagent.history[0]?.started_at ?? 0;
+		const response = home ?? this.page.responses.findLast(({ began_at }) => began_at <= startedAt);
+		if (response?.wholeFrom) this.add(`earlier ${key}`, depth + 1, {
+			type: "earlier",
+			response
+		});
+		this.items(work, depth + 1);
+	}
+	/** Each run of routine calls becomes one group. */
+	items(items, depth) {
+		let run = [];
+		for (const item of items) {
+			if (item.kind === "request" && !item.request.settled) continue;
+			if (isRoutine(item)) {
+				run.push(item);
+				continue;
+			}
+			this.group(run, depth);
+			run = [];
+			this.item(item, depth);
+		}
+		this.group(run, depth);
+	}
+	group(run, depth) {
+		const tools = run.filter((item) => item.kind === "tool");
+		const isGroup = tools.length >= SMALLEST_GROUP;
+		if (isGroup) {
+			const key = `group ${tools[0]?.id}`;
+			const isOpen = this.opened[key] ?? tools.some(({ id }) => this.opened[`item ${id}`]);
+			this.add(key, depth, {
+				type: "group",
+				tools,
+				isOpen
+			});
+			if (!isOpen) return;
+		}
+		for (const item of run) this.item(item, isGroup ? depth + 1 : depth);
+	}
+	item(item, depth, isAnswer = false) {
+		const key = `item ${item.id}`;
+		const isShortDiff = item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
+		this.add(key, depth, {
+			type: "item",
+			item,
+			isOpen: this.opened[key] ?? isShortDiff,
+			isAnswer
+		});
+	}
+};
+// src/transcript/Transcript.tsx
+/** How far above the top of the screen more is loaded, so that it is there before the reader is. */
+var LOOK_AHEAD_PX = 1500;
+/** Within this of the end, the reader is at it. */
+var SLACK_PX = 4;
+function guessHeight(row) {
+	return row?.type === "prompt" || row?.type === "item" && row.item.kind === "message" ? 90 : 30;
+}
+function Transcript({ open }) {
+	const { page, opened, isAtEnd } = useStore(open.shown);
+	const rows = import_react.useMemo(() => page ? rowsOf(page, opened) : [], [page, opened]);
+	const scroller = import_react.useRef(null);
+	const list = useVirtualizer({
+		count: rows.length,
+		getScrollElement: () => scroller.current,
+		getItemKey: import_react.useCallback((index) => rows[index]?.key ?? index, [rows]),
+		estimateSize: (index) => guessHeight(rows[index]),
+		initialOffset: () => rows.reduce((height, row) => height + guessHeight(row), 0),
+		anchorTo: "end",
+		overscan: 4,
+		paddingStart: 12,
+		paddingEnd: 24
+	});
+	import_react.useLayoutEffect(() => open.watchEnd(), [open]);
+	import_react.useLayoutEffect(() => {
+		const element = scroller.current;
+		if (!element) return;
+		if (isAtEnd) element.scrollTop = element.scrollHeight;
+		else if (element.scrollHeight <= element.clientHeight) open.watchEnd();
+	});
+	const lastTop = import_react.useRef(0);
+	const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
+		if (scrollHeight - scrollTop - clientHeight <= SLACK_PX) open.watchEnd();
+		else if (scrollTop < lastTop.current) open.watchEnd(false);
+		lastTop.current = scrollTop;
+	};
+	const isAway = useIsAway();
+	import_react.useEffect(() => {
+		if (isAway) return;
+		const top = scroller.current?.scrollTop ?? 0;
+		if (top < LOOK_AHEAD_PX) open.loadOlder();
+		rows.forEach((row, index) => {
+			if (row.type !== "earlier") return;
+			const above = top - (list.measurementsCache[index]?.end ?? 0);
+			if (row.response.wholeFrom === END || above > 0 && above < LOOK_AHEAD_PX) open.loadEarlier(row.response.id);
+		});
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "transcript",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("section", {
+			className: "scroller",
+			ref: scroller,
+			onScroll,
+			tabIndex: 0,
+			"aria-label": "Transcript",
+			children: /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "column rows",
+				style: { height: list.getTotalSize() },
+				children: /* @__PURE__ */ import_jsx_runtime.jsx(OpenThreadContext, {
+					value: open,
+					children: list.getVirtualItems().map(({ index, start }) => {
+						const { key, ...row } = rows[index];
+						return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+							"data-index": index,
+							ref: list.measureElement,
+							style: { top: start },
+							children: /* @__PURE__ */ import_jsx_runtime.jsx(RowView, {
+								id: key,
+								...row
+							})
+						}, key);
+					})
+				})
+			})
+		}), !isAtEnd && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			className: "to-end",
+			icon: ArrowDown,
+			label: "Go to the end",
+			onClick: () => open.watchEnd()
+		})]
+	});
+}
+// src/composer/Queue.tsx
+/** The thread gives only the start of a long message. */
+async function wholeOf(thread, message) {
+	if (!message.clipped) return message;
+	const params = {
+		path: { id: thread },
+		query: {
+			whole: true,
+			folded: true,
+			limit: 1
+		}
+	};
+	const { queue } = await reply(api.GET("/api/threads/{id}", { params }));
+	return queue.find(({ id }) => id === message.id);
+}
+function Queue({ thread: { id: thread, queue, queue_held } }) {
+	const [editing, setEditing] = import_react.useState();
+	const edit = (message, changes) => submit({
+		type: "edit",
+		thread,
+		message,
+		changes
+	});
+	const steering = queue.filter((message) => message.steer).length;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [queue.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+		className: "tray",
+		"aria-label": "Queue",
+		children: [queue_held && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "grow muted",
+			children: "The queue is on hold."
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button",
+			onClick: () => resume(thread),
+			children: "Send now"
+		})] }), queue.map((message, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(CornerDownRight, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "grow clip",
+				children: message.text
+			}),
+			message.attachments.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Paperclip, {
+				role: "img",
+				"aria-label": "with files"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+				className: "wide-only",
+				children: message.steer ? "Steering" : "Queued"
+			}),
+			!message.steer && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+						icon: ArrowUp,
+						label: "Move up",
+						disabled: index === steering,
+						onClick: () => edit(message.id, { position: index - steering - 1 })
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+						icon: Pencil,
+						label: "Edit",
+						onClick: () => wholeOf(thread, message).then(setEditing, complain)
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+						icon: X,
+						label: "Remove",
+						onClick: () => submit({
+							type: "withdraw",
+							thread,
+							message: message.id
+						})
+					})
+				]
+			})
+		] }, message.id))]
+	}), editing && /* @__PURE__ */ import_jsx_runtime.jsx(Editor, {
+		initial: editing.text,
+		isGone: !queue.some(({ id }) => id === editing.id),
+		onSave: (prompt) => edit(editing.id, { prompt }),
+		onClose: () => setEditing(void 0)
+	})] });
+}
+/** It stays open when its message leaves the queue, so that what was typed can still be copied. */
+function Editor({ initial, isGone, onSave, onClose }) {
+	const [text, setText] = import_react.useState(initial);
+	const save = () => {
+		onSave(text);
+		onClose();
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Edit the queued message",
+		onClose,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("textarea", {
+			"aria-label": "Queued message",
+			rows: 6,
+			value: text,
+			onChange: (event) => setText(event.target.value)
+		}), /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "buttons",
+			children: [isGone && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "grow warning-text",
+				children: "This message has left the queue."
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button primary",
+				disabled: isGone || !text.trim(),
+				onClick: save,
+				children: "Save"
+			})]
+		})]
+	});
+}
+// src/requests/Approval.tsx
+function Approval({ request, onAnswer }) {
+	const [reason, setReason] = import_react.useState("");
+	const isPlan = request.kind === "plan";
+	const allow = (scope) => onAnswer({
+		type: "allow",
+		scope
+	});
+	const deny = () => onAnswer({
+		type: "deny",
+		reason: reason.trim() || null
+	});
+	useShortcut(SHORTCUTS.allow, reason ? void 0 : () => allow("once"));
+	useShortcut(SHORTCUTS.deny, deny);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "buttons",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				"aria-label": "Reason to deny",
+				placeholder: isPlan ? "Or say what to change…" : "Or say what to do instead…",
+				value: reason,
+				onChange: (event) => setReason(event.target.value),
+				onKeyDown: ({ key, nativeEvent }) => key === "Enter" && reason && !nativeEvent.isComposing && deny()
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				type: "button",
+				className: "button",
+				onClick: deny,
+				children: [
+					isPlan ? "Keep planning" : "Deny",
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.deny })
+				]
+			}),
+			request.offers.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+				trigger: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+					type: "button",
+					className: "button",
+					children: ["Always ", /* @__PURE__ */ import_jsx_runtime.jsx(ChevronDown, {})]
+				}),
+				actions: request.offers.map(({ scope, covers }) => ({
+					label: `Allow for this ${scope}`,
+					detail: covers,
+					run: () => allow(scope)
+				}))
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				type: "button",
+				className: "button primary",
+				onClick: () => allow("once"),
+				children: [
+					isPlan ? "Approve" : "Allow",
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.allow })
+				]
+			})
+		]
+	});
+}
+// src/requests/Questions.tsx
+function Questions({ questions, onAnswer }) {
+	const [replies, setReplies] = import_react.useState(questions.map(() => ({
+		picked: [],
+		written: ""
+	})));
+	const texts = replies.map(({ picked, written }) => [...picked, written.trim()].filter(Boolean).join(", "));
+	const reply = texts.every(Boolean) ? () => onAnswer({
+		type: "reply",
+		texts
+	}) : void 0;
+	const skip = () => onAnswer({ type: "deny" });
+	useShortcut(SHORTCUTS.allow, reply);
+	useShortcut(SHORTCUTS.deny, skip);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("form", {
+		onSubmit: (event) => {
+			event.preventDefault();
+			reply?.();
+		},
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+			className: "asked",
+			children: questions.map((question, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Question, {
+				question,
+				reply: replies[index],
+				onChange: (changed) => setReplies(replies.with(index, changed))
+			}, question.text))
+		}), /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "buttons",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				type: "button",
+				className: "button",
+				onClick: skip,
+				children: ["Decline ", /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.deny })]
+			}), /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				type: "submit",
+				className: "button primary",
+				disabled: !reply,
+				children: ["Answer ", /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.allow })]
+			})]
+		})]
+	});
+}
+function Question({ question: { text, choices, multiple }, reply: { picked, written }, onChange }) {
+	const name = import_react.useId();
+	const pick = (label, isOn) => {
+		const others = picked.filter((other) => other !== label);
+		onChange(multiple ? {
+			picked: isOn ? [...others, label] : others,
+			written
+		} : {
+			picked: [label],
+			written: ""
+		});
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("fieldset", {
+		className: "question",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("legend", { children: text }),
+			choices.map(({ label, description }) => /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				type: multiple ? "checkbox" : "radio",
+				name,
+				checked: picked.includes(label),
+				onChange: (event) => pick(label, event.target.checked)
+			}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+				label,
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "muted",
+					children: description
+				})
+			] })] }, label)),
+			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				"aria-label": `Your own answer to: ${text}`,
+				placeholder: choices.length > 0 ? "Something else…" : "Your answer…",
+				value: written,
+				onChange: (event) => onChange({
+					picked: multiple ? picked : [],
+					written: event.target.value
+				})
+			})
+		]
+	});
+}
+// src/requests/Requests.tsx
+var KINDS = {
+	approval: "needs your approval",
+	question: "has a question",
+	plan: "has a plan"
+};
+/** The thread's open requests, one at a time. */
+function Requests({ thread }) {
+	const [chosen, choose] = import_react.useState();
+	const answered = useOutbox().map(({ call }) => call.type === "answer" && call.request);
+	const { requests } = thread;
+	const request = requests.find(({ id }) => id === chosen) ?? requests[0];
+	if (!request) return null;
+	const position = requests.indexOf(request) + 1;
+	const isAnswered = answered.includes(request.id);
+	const onAnswer = (answer) => {
+		if (!isAnswered) submit({
+			type: "answer",
+			thread: thread.id,
+			request: request.id,
+			answer
+		});
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: "request card",
+		"aria-label": "Request",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Hand, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+					className: "grow clip",
+					role: "alert",
+					children: [
+						request.asker ?? thread.agent,
+						" ",
+						KINDS[request.kind]
+					]
+				}),
+				requests.length > 1 && /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+					type: "button",
+					className: "picker",
+					onClick: () => choose(requests[position]?.id),
+					children: [
+						position,
+						" of ",
+						requests.length,
+						" ",
+						/* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, {})
+					]
+				})
+			] }),
+			request.kind !== "question" && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "asked",
+				children: [request.kind === "approval" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(request.title) }), /* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request })]
+			}),
+			request.may_have_run && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "warning-text",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), " You allowed this before a restart, and it may already have run."]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("fieldset", {
+				disabled: isAnswered,
+				children: request.kind === "question" ? /* @__PURE__ */ import_jsx_runtime.jsx(Questions, {
+					questions: request.questions,
+					onAnswer
+				}) : /* @__PURE__ */ import_jsx_runtime.jsx(Approval, {
+					request,
+					onAnswer
+				})
+			})
+		]
+	}, request.id);
+}
+// src/thread/Background.tsx
+function Background({ thread }) {
+	if (thread.background.length === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "tray",
+		"aria-label": "Background commands",
+		children: thread.background.map(({ id, title, command, started_at }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(SquareTerminal, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "grow clip",
+				title: command,
+				children: title
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: ["In the background · ", /* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
+				ms: 0,
+				tickingFrom: started_at
+			})] }),
+			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: Square,
+				label: `Stop ${title}`,
+				onClick: () => stop(thread.id, { subagent: id })
+			})
+		] }, id))
+	});
+}
+// src/thread/Halt.tsx
+/** Why a paused or failed thread does not go on, and the ways to make it. */
+function Halt({ thread }) {
+	const { id, state, pause } = thread;
+	const agents = useAgents(thread.dir).data ?? [];
+	if (state !== "paused" && state !== "failed") return null;
+	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo");
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: `halt card ${state}`,
+		"aria-label": pause ? "Paused" : "Failed",
+		children: [
+			pause ? /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "grow",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: pause ? "Paused" : "The turn failed" }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: pause ? pause.text : "Continue picks it up where it ended." }),
+					pause && /* @__PURE__ */ import_jsx_runtime.jsx(Countdown, { pause })
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [
+					pause && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: () => stop(id),
+						children: "Stop"
+					}),
+					others.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+						trigger: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+							type: "button",
+							className: "button",
+							children: ["Hand over ", /* @__PURE__ */ import_jsx_runtime.jsx(ChevronDown, {})]
+						}),
+						actions: others.map(({ name }) => ({
+							label: `Continue with ${name}`,
+							detail: "It goes on from a recap",
+							run: () => resume(id, name)
+						}))
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button primary",
+						onClick: () => resume(id),
+						children: "Continue"
+					})
+				]
+			})
+		]
+	});
+}
+function Countdown({ pause: { continues_at, resets_at } }) {
+	const now = useNow();
+	if (continues_at) return /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "clock",
+		children: [
+			"Continues by itself in ",
+			duration(continues_at - now),
+			"."
+		]
+	});
+	if (!resets_at) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "clock",
+		children: [
+			resets_at > now ? `The limit resets in ${duration(resets_at - now)}, ` : "The limit was reset ",
+			moment(resets_at),
+			"."
+		]
+	});
+}
+// src/thread/Dock.tsx
+/** Under the transcript: all that waits for the user or for its turn, and the composer. */
+function Dock({ thread, onSend }) {
+	const agent = useAgent(thread);
+	const catalog = useCatalog(thread);
+	const { id } = thread;
+	const busy = isBusy(thread);
+	useShortcut(SHORTCUTS.stop, busy || thread.state === "paused" ? () => stop(id) : void 0);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "dock column",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "stack",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Requests, { thread }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Background, { thread }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Queue, { thread }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id })
+			]
+		}), /* @__PURE__ */ import_jsx_runtime.jsxs(Composer, {
+			place: id,
+			dir: thread.dir,
+			commands: catalog?.commands,
+			placeholder: busy ? "Queue a message…" : `Message ${thread.agent}…`,
+			canSteer: thread.state === "working" && agent?.features.includes("steer"),
+			onStop: busy ? () => stop(id) : void 0,
+			onSend: (draft, steer) => {
+				onSend();
+				return submit({
+					type: "send",
+					thread: id,
+					draft,
+					steer
+				});
+			},
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(Settings, {
+				agent,
+				models: catalog?.models,
+				chosen: thread,
+				onChange: (changes) => change(id, changes)
+			}), /* @__PURE__ */ import_jsx_runtime.jsx(Usage, { thread })]
+		})]
+	});
+}
+// src/thread/OpenThread.ts
+var PAGE_ITEMS = 100;
+var kept = /* @__PURE__ */ new Map();
+function openThread(id) {
+	const thread = kept.get(id) ?? new OpenThread(id);
+	kept.delete(id);
+	kept.set(id, thread);
+	for (const stale of [...kept.keys()].slice(0, -12)) kept.delete(stale);
+	return thread;
+}
+/** One thread's transcript, kept up from the feed and filled in as the user reads back. */
+var OpenThread = class {
+	thread;
+	shown = createStore(() => ({
+		opened: {},
+		isAtEnd: true
+	}));
+	cursor;
+	/** Ahead of `shown` by up to a frame. */
+	page;
+	frame;
+	fetching = /* @__PURE__ */ new Set();
+	/** Changes to responses that an older page, still on its way, may have been read too early for. */
+	missed = [];
+	constructor(thread) {
+		this.thread = thread;
+	}
+	async load(signal) {
+		const page = await this.fetchPage({ folded: true }, signal);
+		signal.throwIfAborted();
+		this.fetching = /* @__PURE__ */ new Set();
+		this.page = fromFolded(page);
+		this.shown.setState({
+			page: this.page,
+			refusal: void 0
+		});
+		return page.cursor;
+	}
+	apply(update) {
+		for (const change of update.threads.flatMap(({ changes }) => changes)) {
+			if (!this.page) return;
+			if (this.fetching.has("older") && isOlder(this.page, change) && change.type !== "text") this.missed.push(change);
+			if (change.type === "response" && change.response.state !== "working") this.keepOpen(change.response.id);
+			this.page = applied(this.page, change);
+		}
+		this.showSoon();
+	}
+	refused(refusal) {
+		this.shown.setState({ refusal });
+	}
+	setOpen(key, isOpen) {
+		this.shown.setState(({ opened }) => ({ opened: {
+			...opened,
+			[key]: isOpen
+		} }));
+	}
+	watchEnd(isAtEnd = true) {
+		if (isAtEnd !== this.shown.getState().isAtEnd) this.shown.setState({ isAtEnd });
+	}
+	/** Loads the responses before the first. */
+	loadOlder() {
+		const first = this.page?.responses[0];
+		if (!first || !this.page?.hasOlder) return;
+		this.fetchOnce("older", async () => {
+			const older = fromFolded(await this.fetchPage({
+				before: place(first.id, 0),
+				folded: true
+			}));
+			return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
+		});
+	}
+	/** Loads the items of a response that come before those that it has. */
+	loadEarlier(id) {
+		const known = this.page?.responses.find((response) => response.id === id);
+		if (!known?.wholeFrom) return;
+		this.fetchOnce(`earlier ${id}`, async () => {
+			const { responses, older } = await this.fetchPage({ before: place(id, known.wholeFrom) });
+			const earlier = responses.find((response) => response.id === id);
+			return (page) => filled(page, id, earlier?.items ?? [], earlier ? startOf(earlier, older) : 0);
+		});
+	}
+	/** A response that ends does not fold away under someone who is reading it. */
+	keepOpen(id) {
+		if (this.page?.responses.some((known) => known.id === id && known.state === "working") && !this.shown.getState().isAtEnd) this.setOpen(foldKey(id), true);
+	}
+	/** What shows outside a fold, such as a roster, can be from before the items that a page reached. */
+	loadUnfolded() {
+		for (const { id, unfolded, items, wholeFrom } of this.page?.responses ?? []) {
+			const missing = unfolded.findLast((wanted) => wanted < wholeFrom && !items.some((item) => item.id === wanted));
+			if (missing === void 0) continue;
+			this.fetchOnce(`unfolded ${id}`, async () => {
+				const item = await loadItem(this.thread, missing);
+				return (page) => filled(page, id, [item]);
+			});
+		}
+	}
+	async fetchOnce(name, fetch) {
+		const { fetching } = this;
+		if (fetching.has(name)) return;
+		fetching.add(name);
+		const merge = await fetch().catch(() => void 0);
+		fetching.delete(name);
+		const wasReloaded = fetching !== this.fetching;
+		if (!merge || !this.page || wasReloaded) return;
+		this.page = merge(this.page);
+		this.showSoon();
+	}
+	fetchPage(query, signal) {
+		const params = {
+			path: { id: this.thread },
+			query: {
+				...query,
+				limit: PAGE_ITEMS
+			}
+		};
+		return reply(api.GET("/api/threads/{id}", {
+			params,
+			signal
+		}));
+	}
+	/** Deltas can come faster than frames, and a hidden tab has no frames at all. */
+	showSoon() {
+		this.frame ??= requestAnimationFrame(() => {
+			this.frame = void 0;
+			this.shown.setState({ page: this.page });
+			this.loadUnfolded();
+		});
+	}
+};
+// src/thread/ThreadBar.tsx
+/** What follows a thread's title, along the top of its screen. */
+function ThreadBar({ thread }) {
+	const short = useShortPath();
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "grow clip muted wide-only",
+			title: thread.dir,
+			children: [
+				short(thread.dir),
+				" · ",
+				thread.agent
+			]
+		}),
+		thread.archived && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "tag",
+			children: "Archived"
+		}),
+		thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+			className: "button",
+			href: `/t/${thread.parent}`,
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(CornerLeftUp, {}), " Parent"]
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+			trigger: /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: Ellipsis,
+				label: "Thread actions"
+			}),
+			actions: actionsOn(thread, useAgent(thread))
+		})
+	] });
+}
+// src/thread/ThreadScreen.tsx
+function ThreadScreen({ id }) {
+	const open = import_react.useMemo(() => openThread(id), [id]);
+	import_react.useEffect(() => follow(open), [open]);
+	const thread = useStore(open.shown, ({ page }) => page?.thread);
+	const refusal = useStore(open.shown, ({ refusal }) => refusal);
+	useMarkSeen(thread);
+	if (!thread) return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: refusal ? "Cannot open this thread" : "Thread",
+		children: refusal && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "empty",
+			children: [refusal.problem.code === "not_found" ? /* @__PURE__ */ import_jsx_runtime.jsx("p", { children: "This host has no such thread." }) : /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: refusal }), /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+				className: "button",
+				href: "/new",
+				children: "New thread"
+			})]
+		})
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
+		title: thread.title,
+		bar: /* @__PURE__ */ import_jsx_runtime.jsx(ThreadBar, { thread }),
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Transcript, { open }), /* @__PURE__ */ import_jsx_runtime.jsx(Dock, {
+			thread,
+			onSend: () => open.watchEnd()
+		})]
+	});
+}
+function useMarkSeen(thread) {
+	const unread = thread?.unread ? thread.id : void 0;
+	const isAway = useIsAway();
+	import_react.useEffect(() => {
+		if (!unread || isAway) return;
+		const markSeen = () => {
+			if (!document.hidden) api.POST("/api/threads/{id}/seen", { params: { path: { id: unread } } }).catch(() => {});
+		};
+		markSeen();
+		document.addEventListener("visibilitychange", markSeen);
+		return () => document.removeEventListener("visibilitychange", markSeen);
+	}, [unread, isAway]);
+}
+// src/threads/Archived.tsx
+function Archived() {
+	const short = useShortPath();
+	const { data, error, mutate, setSize } = useSWRInfinite((_, before) => ({
+		archived: true,
+		after: before?.next ?? void 0
+	}), (query) => reply(api.GET("/api/threads", { params: { query } })));
+	const threads = data?.flatMap((page) => page.threads);
+	const restore = (thread) => submit({
+		type: "change",
+		thread,
+		changes: { archived: false }
+	}, () => mutate());
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "Archived",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "page",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+				threads?.length === 0 && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "empty",
+					children: "No thread is archived."
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+					className: "card list",
+					children: threads?.map(({ id, title, dir, updated_at }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+						className: "grow clip",
+						href: `/t/${id}`,
+						children: [title, /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+							className: "clip",
+							children: [
+								short(dir),
+								" · ",
+								time(updated_at)
+							]
+						})]
+					}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: () => restore(id),
+						children: "Restore"
+					})] }, id))
+				}),
+				data?.at(-1)?.next && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => setSize((size) => size + 1),
+					children: "Show older threads"
+				})
+			]
+		})
+	});
+}
+// src/app/App.tsx
+function App() {
+	const token = useToken();
+	if (usePairing((pairing) => pairing.busy)) return null;
+	return token ? /* @__PURE__ */ import_jsx_runtime.jsx(SignedIn, {}, token) : /* @__PURE__ */ import_jsx_runtime.jsx(SignIn, {});
+}
+function SignedIn() {
+	import_react.useEffect(() => follow(listFollower), []);
+	useShortcut(SHORTCUTS.newThread, () => navigate("/new"));
+	useShortcut(SHORTCUTS.previous, () => stepThrough(-1));
+	useShortcut(SHORTCUTS.next, () => stepThrough(1));
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "app",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Sidebar, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Switch, { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/t/:id",
+					children: ({ id }) => /* @__PURE__ */ import_jsx_runtime.jsx(ThreadScreen, { id }, id)
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/new",
+					component: NewThread
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/archived",
+					component: Archived
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/settings",
+					component: SettingsScreen
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Redirect, {
+					to: "/new",
+					replace: true
+				})
+			] }),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Palette, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(TextPrompt, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Toasts, {})
+		]
+	});
+}
+function stepThrough(step) {
+	const paths = listed(useList.getState().threads).map(({ id }) => `/t/${id}`);
+	const path = paths[paths.indexOf(location.pathname) + step];
+	if (path) navigate(path);
+}
+// src/main.tsx
+followTheme();
+pairFromAddress();
+addEventListener("hashchange", pairFromAddress);
+navigator.serviceWorker?.register("/sw.js").catch(() => {});
+navigator.serviceWorker?.addEventListener("message", ({ data }) => navigate(data.path));
+import_client.createRoot(document.getElementById("root")).render(/* @__PURE__ */ import_jsx_runtime.jsx(App, {}));

@@ -1,0 +1,49 @@
+// Keeps a copy of the app, so that a reload works while the host is away. The host is always asked first.
+
+const CACHE = "app";
+const SHELL = [
+  "/",
+  "/icon.svg",
+  "/assets/app.js",
+  "/assets/index.css",
+  "/assets/vendor.js",
+  "/assets/rolldown-runtime.js",
+];
+
+self.addEventListener("install", (event) => {
+  self.skipWaiting();
+  event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(SHELL)));
+});
+
+self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
+
+self.addEventListener("fetch", (event) => {
+  const { origin, pathname } = new URL(event.request.url);
+  if (origin === self.location.origin && !pathname.startsWith("/api/")) {
+    const isScreen = event.request.mode === "navigate" && !pathname.includes(".");
+    event.respondWith(freshOrKept(event.request, isScreen ? "/" : pathname));
+  }
+});
+
+async function freshOrKept(request, key) {
+  const [cache, fresh] = await Promise.all([caches.open(CACHE), fetch(request).catch(() => undefined)]);
+  if (fresh?.ok) {
+    // A full disk costs the copy, and not the page.
+    cache.put(key, fresh.clone()).catch(() => {});
+    return fresh;
+  }
+  return (await cache.match(key)) ?? fresh ?? Response.error();
+}
+
+self.addEventListener("notificationclick", (event) => {
+  event.notification.close();
+  event.waitUntil(show(event.notification.data.path));
+});
+
+async function show(path) {
+  const tabs = await self.clients.matchAll({ type: "window" });
+  const tab = tabs.find(({ url }) => new URL(url).pathname === path) ?? tabs[0];
+  if (!tab) return self.clients.openWindow(path);
+  tab.postMessage({ path });
+  return tab.focus();
+}

@@ -1,0 +1,33 @@
+// What is fetched on demand and cached, as opposed to followed on the feed.
+
+import useSWR from "swr";
+import useSWRImmutable from "swr/immutable";
+import { api, reply } from "./client";
+import type { Item, Thread } from "./types";
+
+export function useAgents(dir: string | undefined) {
+  const load = () => reply(api.GET("/api/agents", { params: { query: { dir } } }));
+  return useSWR(["agents", dir], load, { keepPreviousData: true });
+}
+
+/** The thread's own agent. */
+export function useAgent(thread: Thread) {
+  return useAgents(thread.dir).data?.find((agent) => agent.name === thread.agent);
+}
+
+export function useCatalog({ id, agent, state }: Thread) {
+  const load = () => reply(api.GET("/api/threads/{id}/catalog", { params: { path: { id } } }));
+  // An agent says what it offers only once it runs, so a change of state is the time to ask again.
+  return useSWR(["catalog", id, agent, state], load, { keepPreviousData: true }).data;
+}
+
+export function loadItem(thread: string, item: number) {
+  return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: { id: thread, item } } }));
+}
+
+/** The whole of an item that a page gives only the start of. */
+export function useWhole<T extends Item & { clipped: boolean; state: string }>(thread: string, item: T) {
+  const key = item.clipped ? ["item", thread, item.id, item.state] : null;
+  const { data, error } = useSWRImmutable(key, () => loadItem(thread, item.id) as Promise<T>);
+  return { whole: data ?? item, error };
+}

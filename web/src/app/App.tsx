@@ -1,0 +1,52 @@
+import { useEffect } from "react";
+import { Redirect, Route, Switch } from "wouter";
+import { navigate } from "wouter/use-browser-location";
+import { follow } from "../connection/feed";
+import { usePairing } from "../devices/pair";
+import { SignIn } from "../devices/SignIn";
+import { useToken } from "../devices/token";
+import { Palette } from "../palette/Palette";
+import { SettingsScreen } from "../settings/SettingsScreen";
+import { NewThread } from "../start/NewThread";
+import { ThreadScreen } from "../thread/ThreadScreen";
+import { Archived } from "../threads/Archived";
+import { listFollower, useList } from "../threads/list";
+import { Sidebar } from "../threads/Sidebar";
+import { listed } from "../threads/sections";
+import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
+import { TextPrompt } from "../ui/TextPrompt";
+import { Toasts } from "../ui/Toasts";
+
+export function App() {
+  const token = useToken();
+  if (usePairing((pairing) => pairing.busy)) return null;
+  return token ? <SignedIn key={token} /> : <SignIn />;
+}
+
+function SignedIn() {
+  useEffect(() => follow(listFollower), []);
+  useShortcut(SHORTCUTS.newThread, () => navigate("/new"));
+  useShortcut(SHORTCUTS.previous, () => stepThrough(-1));
+  useShortcut(SHORTCUTS.next, () => stepThrough(1));
+  return (
+    <div className="app">
+      <Sidebar />
+      <Switch>
+        <Route path="/t/:id">{({ id }) => <ThreadScreen key={id} id={id} />}</Route>
+        <Route path="/new" component={NewThread} />
+        <Route path="/archived" component={Archived} />
+        <Route path="/settings" component={SettingsScreen} />
+        <Redirect to="/new" replace />
+      </Switch>
+      <Palette />
+      <TextPrompt />
+      <Toasts />
+    </div>
+  );
+}
+
+function stepThrough(step: number) {
+  const paths = listed(useList.getState().threads).map(({ id }) => `/t/${id}`);
+  const path = paths[paths.indexOf(location.pathname) + step];
+  if (path) navigate(path);
+}

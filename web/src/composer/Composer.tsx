@@ -1,0 +1,145 @@
+import { ArrowUp, Paperclip, Square } from "lucide-react";
+import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
+import { flushSync } from "react-dom";
+import type { Schemas } from "../api/types";
+import { IconButton } from "../ui/IconButton";
+import { matches, SHORTCUTS } from "../ui/shortcuts";
+import { useOptions } from "../ui/useOptions";
+import { DraftFiles } from "./DraftFiles";
+import { attach, changeDraft, type Draft, EMPTY, useDraft } from "./draft";
+import { useCompletions } from "./useCompletions";
+import "./composer.css";
+
+interface Props {
+  /** What the draft is kept under. */
+  place: string;
+  dir?: string;
+  commands?: Schemas["Listing"][];
+  placeholder: string;
+  canSteer?: boolean;
+  /** Returns whether the message was taken. */
+  onSend(draft: Draft, steer: boolean): boolean;
+  onStop?(): void;
+  /** The settings that go along the bottom. */
+  children: ReactNode;
+}
+
+/** A phone's keyboard has no Shift for a new line, and covers half the screen when it comes up. */
+const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
+
+export function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop, children }: Props) {
+  const draft = useDraft(place);
+  const { text } = draft;
+  const isEmpty = !text.trim() && draft.files.length === 0;
+  const field = useRef<HTMLTextAreaElement>(null);
+  const picker = useRef<HTMLInputElement>(null);
+  // Null while nothing is to be completed: after Escape, or with the focus elsewhere.
+  const [caret, setCaret] = useState<number | null>(null);
+
+  const typed = text.slice(0, caret ?? 0);
+  const complete = (length: number, completion: string) => {
+    const head = typed.slice(0, typed.length - length) + completion;
+    flushSync(() => changeDraft(place, () => ({ text: head + text.slice(typed.length) })));
+    field.current?.setSelectionRange(head.length, head.length);
+    setCaret(null);
+  };
+  const options = useOptions("Completions", typed, useCompletions({ typed, dir, commands, complete }));
+
+  const send = (steer: boolean) => {
+    if (!isEmpty && onSend(draft, steer)) changeDraft(place, () => EMPTY);
+  };
+  const onKeyDown = (event: React.KeyboardEvent) => {
+    if (event.nativeEvent.isComposing) return;
+    // With nothing written, this shortcut is left to the open request.
+    if (matches(event.nativeEvent, SHORTCUTS.steer)) {
+      if (isEmpty) return;
+      event.preventDefault();
+      return send(canSteer ?? false);
+    }
+    if (options.handleKey(event, ["Enter", "Tab"])) return;
+    if (event.key === "Escape") setCaret(null);
+    if (event.key === "Enter" && !event.shiftKey && !IS_TOUCH) {
+      event.preventDefault();
+      send(false);
+    }
+  };
+  const take = (event: React.SyntheticEvent, files: FileList | null) => {
+    if (!files?.length) return;
+    event.preventDefault();
+    attach(place, [...files]);
+  };
+
+  useEffect(() => {
+    if (IS_TOUCH) return;
+    field.current?.focus();
+    field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
+  }, []);
+  useLayoutEffect(() => {
+    const element = field.current;
+    if (!element || CSS.supports("field-sizing", "content")) return;
+    element.style.height = "auto";
+    element.style.height = `${element.scrollHeight}px`;
+  }, [text]);
+
+  return (
+    <section
+      className="composer card"
+      aria-label="Composer"
+      onDragOver={(event) => event.dataTransfer.types.includes("Files") && event.preventDefault()}
+      onDrop={(event) => take(event, event.dataTransfer.files)}
+    >
+      {options.list}
+      <DraftFiles place={place} files={draft.files} />
+      <textarea
+        ref={field}
+        rows={1}
+        aria-label="Message"
+        placeholder={placeholder}
+        value={text}
+        onChange={({ target }) => {
+          changeDraft(place, () => ({ text: target.value }));
+          setCaret(target.selectionStart);
+        }}
+        onSelect={({ currentTarget }) => setCaret((caret) => caret && currentTarget.selectionStart)}
+        onBlur={() => setCaret(null)}
+        onKeyDown={onKeyDown}
+        onPaste={(event) => take(event, event.clipboardData.files)}
+        {...options.field}
+      />
+      <footer>
+        <IconButton icon={Paperclip} label="Attach files" onClick={() => picker.current?.click()} />
+        <input
+          ref={picker}
+          type="file"
+          multiple
+          hidden
+          onChange={(event) => {
+            take(event, event.target.files);
+            event.target.value = "";
+          }}
+        />
+        <div className="settings grow">{children}</div>
+        {canSteer && !isEmpty && (
+          <button
+            type="button"
+            className="button"
+            title="Put it into the running turn"
+            onClick={() => send(true)}
+          >
+            Steer
+          </button>
+        )}
+        {onStop && <IconButton className="stop" icon={Square} label="Stop" onClick={onStop} />}
+        {!(onStop && isEmpty) && (
+          <IconButton
+            className="send"
+            icon={ArrowUp}
+            label={onStop ? "Queue" : "Send"}
+            disabled={isEmpty}
+            onClick={() => send(false)}
+          />
+        )}
+      </footer>
+    </section>
+  );
+}

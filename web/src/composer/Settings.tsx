@@ -1,0 +1,70 @@
+import { Cpu, Gauge, Shield } from "lucide-react";
+import type { Agent, Schemas } from "../api/types";
+import { capitalized } from "../ui/format";
+import { type Action, Picker } from "../ui/Menu";
+import { promptFor } from "../ui/TextPrompt";
+
+export type Chosen = Pick<Schemas["NewMessage"], "model" | "effort" | "mode">;
+
+/** abide's own modes. An agent's further ones go by their names alone. */
+const MODES: Record<string, string> = {
+  plan: "Changes nothing",
+  ask: "Asks before edits and commands",
+  edits: "Edits files without asking",
+  full: "Asks nothing",
+};
+
+const EFFORTS = ["low", "medium", "high"];
+
+interface Props {
+  agent?: Agent;
+  models?: Schemas["Listing"][];
+  chosen: Chosen;
+  onChange(changes: Chosen): void;
+}
+
+export function Settings({ agent, models = [], chosen, onChange }: Props) {
+  const option = (setting: keyof Chosen, name: string, label: string, detail?: string): Action => ({
+    label,
+    detail,
+    chosen: chosen[setting] === name,
+    run: () => onChange({ [setting]: name }),
+  });
+  // An agent takes more names than it lists.
+  const other = (setting: keyof Chosen): Action => ({
+    label: "Other…",
+    run: () => promptFor({ title: `Name the ${setting}`, onDone: (name) => onChange({ [setting]: name }) }),
+  });
+  return (
+    <>
+      {agent?.protocol !== "demo" && (
+        <Picker
+          name="Model"
+          icon={Cpu}
+          value={chosen.model ?? "Default model"}
+          actions={[
+            ...models.map(({ name, description }) => option("model", name, name, description)),
+            other("model"),
+          ]}
+        />
+      )}
+      <Picker
+        name="Mode"
+        icon={Shield}
+        value={capitalized(chosen.mode ?? "default mode")}
+        actions={(agent?.modes ?? []).map((mode) => option("mode", mode, capitalized(mode), MODES[mode]))}
+      />
+      {agent?.features.includes("effort") && (
+        <Picker
+          name="Effort"
+          icon={Gauge}
+          value={capitalized(chosen.effort ?? "effort")}
+          actions={[
+            ...EFFORTS.map((effort) => option("effort", effort, capitalized(effort))),
+            other("effort"),
+          ]}
+        />
+      )}
+    </>
+  );
+}

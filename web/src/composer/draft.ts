@@ -1,0 +1,57 @@
+import { create } from "zustand";
+import { onWrite, read, write } from "../ui/stored";
+import { complain } from "../ui/Toasts";
+import { type DraftFile, keep } from "./files";
+
+export interface Draft {
+  text: string;
+  files: DraftFile[];
+}
+
+export const EMPTY: Draft = { text: "", files: [] };
+
+/** The host's limits, checked here so that a file is refused before it is copied and uploaded. */
+const MAX_FILES = 20;
+const MAX_FILE_MIB = 32;
+
+/** What has been read from storage, or was too large for it, by place. */
+const useDrafts = create<{ cache: Map<string, Draft> }>(() => ({ cache: new Map() }));
+onWrite("draft.", () => useDrafts.setState({ cache: new Map() }));
+
+function draftAt(place: string): Draft {
+  const { cache } = useDrafts.getState();
+  const draft = cache.get(place) ?? read<Draft>(`draft.${place}`) ?? EMPTY;
+  cache.set(place, draft);
+  return draft;
+}
+
+export const useDraft = (place: string) => useDrafts(() => draftAt(place));
+
+export function changeDraft(place: string, change: (draft: Draft) => Partial<Draft>) {
+  const draft = { ...draftAt(place), ...change(draftAt(place)) };
+  write(`draft.${place}`, draft.text || draft.files.length > 0 ? draft : undefined);
+  useDrafts.setState(({ cache }) => ({ cache: cache.set(place, draft) }));
+}
+
+/** Puts back a message that was not sent, ahead of whatever has been written since. */
+export function restoreDraft(place: string, unsent: Draft) {
+  changeDraft(place, ({ text, files }) => ({
+    text: [unsent.text, text].filter(Boolean).join("\n\n"),
+    files: [...unsent.files, ...files],
+  }));
+}
+
+export async function attach(place: string, picked: File[]) {
+  for (const file of picked) {
+    if (draftAt(place).files.length >= MAX_FILES)
+      return complain(`A message takes up to ${MAX_FILES} files.`);
+    if (file.size > MAX_FILE_MIB * 2 ** 20) {
+      complain(`${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
+      continue;
+    }
+    await keep(file).then(
+      (kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })),
+      () => complain(`${file.name} cannot be read, or the browser has no room for it.`),
+    );
+  }
+}

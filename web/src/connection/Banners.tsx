@@ -1,0 +1,71 @@
+import { CloudOff, RotateCw, TriangleAlert, X } from "lucide-react";
+import { Fragment } from "react";
+import { Link } from "wouter";
+import type { Schemas } from "../api/types";
+import { moment, sentence } from "../ui/format";
+import { IconButton } from "../ui/IconButton";
+import { stored } from "../ui/stored";
+import { useHost } from "./host";
+import "./banners.css";
+
+/** What there is to say about the host, under the bar of every screen. */
+export function Banners() {
+  const { presence, status } = useHost();
+  return (
+    <div role="status">
+      {presence === "away" && (
+        <p className="banner away">
+          <CloudOff /> <span>The host is away. What you send is held until it is back.</span>
+        </p>
+      )}
+      {presence === "stopped" && (
+        <p className="banner">
+          <CloudOff />
+          <span>
+            The host was stopped, and its work is paused. <code>abide host start</code> continues it.
+          </span>
+        </p>
+      )}
+      {presence === "here" && status?.trouble && (
+        <p className="banner trouble">
+          <TriangleAlert /> <span>{sentence(status.trouble)}</span>
+        </p>
+      )}
+      {presence === "here" && status && <Receipt status={status} />}
+    </div>
+  );
+}
+
+const [useDismissed, dismiss] = stored("receipt", 0);
+
+function Receipt({ status }: { status: Schemas["HostStatus"] }) {
+  if (useDismissed() === status.started_at || status.continued.length === 0) return null;
+  const parts = {
+    Continued: status.continued,
+    "Kept alive": status.kept_alive,
+    "Waiting for you": status.waiting,
+  };
+  return (
+    <section className="banner receipt" aria-label="Receipt">
+      <RotateCw />
+      <p className="grow">
+        <b>The host restarted {moment(status.started_at)}.</b>
+        {Object.entries(parts)
+          .filter(([, threads]) => threads.length > 0)
+          .map(([what, threads]) => (
+            <span key={what}>
+              {` ${what}: `}
+              {threads.map(({ id, title }, index) => (
+                <Fragment key={id}>
+                  {index > 0 && ", "}
+                  <Link href={`/t/${id}`}>{title}</Link>
+                </Fragment>
+              ))}
+              .
+            </span>
+          ))}
+      </p>
+      <IconButton icon={X} label="Dismiss" onClick={() => dismiss(status.started_at)} />
+    </section>
+  );
+}

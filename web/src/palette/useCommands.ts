@@ -1,0 +1,39 @@
+import { Archive, MessageSquare, Settings, SquarePen, SunMoon } from "lucide-react";
+import { useRoute } from "wouter";
+import { navigate } from "wouter/use-browser-location";
+import { useAgents } from "../api/queries";
+import { setTheme, THEMES } from "../settings/theme";
+import { actionsOn } from "../thread/actions";
+import { useList } from "../threads/list";
+import { listed } from "../threads/sections";
+import { baseName } from "../ui/format";
+import type { Action } from "../ui/Menu";
+import { SHORTCUTS } from "../ui/shortcuts";
+
+export function useCommands(): Action[] {
+  const threads = useList((list) => list.threads);
+  const current = threads[useRoute("/t/:id")[1]?.id ?? ""];
+  const agent = useAgents(current?.dir).data?.find(({ name }) => name === current?.agent);
+  return [
+    { label: "New thread", icon: SquarePen, shortcut: SHORTCUTS.newThread, run: () => navigate("/new") },
+    ...(current ? actionsOn(current, agent) : []),
+    ...listed(threads).map(({ id, title, project, state }) => ({
+      label: title,
+      detail: state === "idle" ? baseName(project) : `${baseName(project)} · ${state}`,
+      icon: MessageSquare,
+      run: () => navigate(`/t/${id}`),
+    })),
+    { label: "Archived threads", icon: Archive, run: () => navigate("/archived") },
+    {
+      label: "Settings",
+      detail: "Devices, notifications, keyboard",
+      icon: Settings,
+      run: () => navigate("/settings"),
+    },
+    ...THEMES.map((theme) => ({
+      label: `Use the ${theme} theme`,
+      icon: SunMoon,
+      run: () => setTheme(theme),
+    })),
+  ];
+}

@@ -1,0 +1,101 @@
+import { Screen } from "../app/Screen";
+import { useHost } from "../connection/host";
+import { Devices } from "../devices/Devices";
+import { Agents } from "../start/Agents";
+import { canNotify, setNotifying, useNotifying } from "../threads/attention";
+import { capitalized, moment } from "../ui/format";
+import { Keys } from "../ui/Keys";
+import { SHORTCUTS } from "../ui/shortcuts";
+import { complain } from "../ui/Toasts";
+import { setTheme, THEMES, useTheme } from "./theme";
+
+const KEYBOARD = {
+  "Go to a thread, or run a command": SHORTCUTS.palette,
+  "New thread": SHORTCUTS.newThread,
+  "Previous thread": SHORTCUTS.previous,
+  "Next thread": SHORTCUTS.next,
+  "Send or queue a message": "Enter",
+  "New line": "Shift+Enter",
+  "Steer the running turn": SHORTCUTS.steer,
+  "Allow a request, with nothing written": SHORTCUTS.allow,
+  "Deny a request": SHORTCUTS.deny,
+  "Stop the thread": SHORTCUTS.stop,
+};
+
+export function SettingsScreen() {
+  const status = useHost((host) => host.status);
+  return (
+    <Screen title="Settings">
+      <div className="page">
+        <section>
+          <h2>This browser</h2>
+          <ul className="card list">
+            <Theme />
+            <Notifications />
+          </ul>
+        </section>
+        <Devices />
+        <Agents />
+        <section className="wide-only">
+          <h2>Keyboard</h2>
+          <ul className="card list dense">
+            {Object.entries(KEYBOARD).map(([what, shortcut]) => (
+              <li key={what}>
+                <span className="grow">{what}</span> <Keys shortcut={shortcut} silent={false} />
+              </li>
+            ))}
+          </ul>
+        </section>
+        <small>
+          {status && `abide ${status.version}, started ${moment(status.started_at)}. `}
+          <a href="/licences.txt">Licences</a>
+        </small>
+      </div>
+    </Screen>
+  );
+}
+
+function Theme() {
+  const current = useTheme();
+  return (
+    <li>
+      <span className="grow">Theme</span>
+      <div className="segments">
+        {THEMES.map((theme) => (
+          <button key={theme} type="button" aria-pressed={theme === current} onClick={() => setTheme(theme)}>
+            {capitalized(theme)}
+          </button>
+        ))}
+      </div>
+    </li>
+  );
+}
+
+function Notifications() {
+  const isOn = useNotifying() && canNotify && Notification.permission === "granted";
+  const toggle = async () => {
+    if (isOn || (await Notification.requestPermission()) === "granted") setNotifying(!isOn);
+    else complain("The browser blocks notifications from this site. Allow them in its settings.");
+  };
+  return (
+    <li>
+      <div className="grow">
+        Notifications
+        <small>
+          {canNotify
+            ? "When a thread finishes or needs you, while the app is open."
+            : "They take HTTPS or localhost, and on an iPhone the installed app."}
+        </small>
+      </div>
+      <button
+        type="button"
+        className="switch"
+        role="switch"
+        aria-label="Notifications"
+        aria-checked={isOn}
+        disabled={!canNotify}
+        onClick={toggle}
+      />
+    </li>
+  );
+}

@@ -1,0 +1,53 @@
+import { useAgent, useCatalog } from "../api/queries";
+import type { Thread } from "../api/types";
+import { Composer } from "../composer/Composer";
+import { Queue } from "../composer/Queue";
+import { Settings } from "../composer/Settings";
+import { HeldCalls } from "../connection/HeldCalls";
+import { submit } from "../connection/outbox";
+import { Requests } from "../requests/Requests";
+import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
+import { change, isBusy, stop } from "./actions";
+import { Background } from "./Background";
+import { Halt } from "./Halt";
+import { Usage } from "./Usage";
+
+/** Under the transcript: all that waits for the user or for its turn, and the composer. */
+export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
+  const agent = useAgent(thread);
+  const catalog = useCatalog(thread);
+  const { id } = thread;
+  const busy = isBusy(thread);
+  useShortcut(SHORTCUTS.stop, busy || thread.state === "paused" ? () => stop(id) : undefined);
+  return (
+    <div className="dock column">
+      <div className="stack">
+        <Requests thread={thread} />
+        <Halt thread={thread} />
+        <Background thread={thread} />
+        <Queue thread={thread} />
+        <HeldCalls place={id} />
+      </div>
+      <Composer
+        place={id}
+        dir={thread.dir}
+        commands={catalog?.commands}
+        placeholder={busy ? "Queue a message…" : `Message ${thread.agent}…`}
+        canSteer={thread.state === "working" && agent?.features.includes("steer")}
+        onStop={busy ? () => stop(id) : undefined}
+        onSend={(draft, steer) => {
+          onSend();
+          return submit({ type: "send", thread: id, draft, steer });
+        }}
+      >
+        <Settings
+          agent={agent}
+          models={catalog?.models}
+          chosen={thread}
+          onChange={(changes) => change(id, changes)}
+        />
+        <Usage thread={thread} />
+      </Composer>
+    </div>
+  );
+}

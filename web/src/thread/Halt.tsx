@@ -1,0 +1,63 @@
+import { ChevronDown, CircleAlert, CirclePause } from "lucide-react";
+import { useAgents } from "../api/queries";
+import type { Schemas, Thread } from "../api/types";
+import { useNow } from "../connection/clock";
+import { duration, moment } from "../ui/format";
+import { Menu } from "../ui/Menu";
+import { resume, stop } from "./actions";
+
+/** Why a paused or failed thread does not go on, and the ways to make it. */
+export function Halt({ thread }: { thread: Thread }) {
+  const { id, state, pause } = thread;
+  const agents = useAgents(thread.dir).data ?? [];
+  if (state !== "paused" && state !== "failed") return null;
+  const others = agents.filter(
+    ({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo",
+  );
+  return (
+    <section className={`halt card ${state}`} aria-label={pause ? "Paused" : "Failed"}>
+      {pause ? <CirclePause /> : <CircleAlert />}
+      <div className="grow">
+        <b>{pause ? "Paused" : "The turn failed"}</b>
+        <p>{pause ? pause.text : "Continue picks it up where it ended."}</p>
+        {pause && <Countdown pause={pause} />}
+      </div>
+      <div className="buttons">
+        {pause && (
+          <button type="button" className="button" onClick={() => stop(id)}>
+            Stop
+          </button>
+        )}
+        {others.length > 0 && (
+          <Menu
+            trigger={
+              <button type="button" className="button">
+                Hand over <ChevronDown />
+              </button>
+            }
+            actions={others.map(({ name }) => ({
+              label: `Continue with ${name}`,
+              detail: "It goes on from a recap",
+              run: () => resume(id, name),
+            }))}
+          />
+        )}
+        <button type="button" className="button primary" onClick={() => resume(id)}>
+          Continue
+        </button>
+      </div>
+    </section>
+  );
+}
+
+function Countdown({ pause: { continues_at, resets_at } }: { pause: Schemas["PauseView"] }) {
+  const now = useNow();
+  if (continues_at) return <p className="clock">Continues by itself in {duration(continues_at - now)}.</p>;
+  if (!resets_at) return null;
+  return (
+    <p className="clock">
+      {resets_at > now ? `The limit resets in ${duration(resets_at - now)}, ` : "The limit was reset "}
+      {moment(resets_at)}.
+    </p>
+  );
+}

@@ -1,0 +1,147 @@
+import { createStore } from "zustand";
+import { api, type Refusal, reply } from "../api/client";
+import { loadItem } from "../api/queries";
+import type { Change, Update } from "../api/types";
+import type { Follower } from "../connection/feed";
+import { foldKey } from "../transcript/rows";
+import { applied, filled, fromFolded, isOlder, type Page, place, prepended, startOf } from "./page";
+
+const PAGE_ITEMS = 100;
+/** Threads that were shown lately open at once, and also while the host is away. */
+const KEPT_THREADS = 12;
+
+interface Shown {
+  page?: Page;
+  refusal?: Refusal;
+  /** What the user has opened or closed, by the key of its row. */
+  opened: Readonly<Record<string, boolean>>;
+  /** Whether the user is watching the end of the transcript, and not reading further up. */
+  isAtEnd: boolean;
+}
+
+const kept = new Map<string, OpenThread>();
+
+export function openThread(id: string): OpenThread {
+  const thread = kept.get(id) ?? new OpenThread(id);
+  kept.delete(id);
+  kept.set(id, thread);
+  for (const stale of [...kept.keys()].slice(0, -KEPT_THREADS)) kept.delete(stale);
+  return thread;
+}
+
+/** One thread's transcript, kept up from the feed and filled in as the user reads back. */
+export class OpenThread implements Follower {
+  readonly shown = createStore<Shown>(() => ({ opened: {}, isAtEnd: true }));
+  cursor?: string;
+
+  /** Ahead of `shown` by up to a frame. */
+  private page?: Page;
+  private frame?: number;
+  private fetching = new Set<string>();
+  /** Changes to responses that an older page, still on its way, may have been read too early for. */
+  private missed: Change[] = [];
+
+  constructor(readonly thread: string) {}
+
+  async load(signal: AbortSignal) {
+    const page = await this.fetchPage({ folded: true }, signal);
+    signal.throwIfAborted();
+    this.fetching = new Set();
+    this.page = fromFolded(page);
+    this.shown.setState({ page: this.page, refusal: undefined });
+    return page.cursor;
+  }
+
+  apply(update: Update) {
+    for (const change of update.threads.flatMap(({ changes }) => changes)) {
+      if (!this.page) return;
+      if (this.fetching.has("older") && isOlder(this.page, change) && change.type !== "text") {
+        this.missed.push(change);
+      }
+      if (change.type === "response" && change.response.state !== "working")
+        this.keepOpen(change.response.id);
+      this.page = applied(this.page, change);
+    }
+    this.showSoon();
+  }
+
+  refused(refusal: Refusal) {
+    this.shown.setState({ refusal });
+  }
+
+  setOpen(key: string, isOpen: boolean) {
+    this.shown.setState(({ opened }) => ({ opened: { ...opened, [key]: isOpen } }));
+  }
+
+  watchEnd(isAtEnd = true) {
+    if (isAtEnd !== this.shown.getState().isAtEnd) this.shown.setState({ isAtEnd });
+  }
+
+  /** Loads the responses before the first. */
+  loadOlder() {
+    const first = this.page?.responses[0];
+    if (!first || !this.page?.hasOlder) return;
+    this.fetchOnce("older", async () => {
+      const older = fromFolded(await this.fetchPage({ before: place(first.id, 0), folded: true }));
+      return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
+    });
+  }
+
+  /** Loads the items of a response that come before those that it has. */
+  loadEarlier(id: number) {
+    const known = this.page?.responses.find((response) => response.id === id);
+    if (!known?.wholeFrom) return;
+    this.fetchOnce(`earlier ${id}`, async () => {
+      const { responses, older } = await this.fetchPage({ before: place(id, known.wholeFrom) });
+      const earlier = responses.find((response) => response.id === id);
+      return (page) => filled(page, id, earlier?.items ?? [], earlier ? startOf(earlier, older) : 0);
+    });
+  }
+
+  /** A response that ends does not fold away under someone who is reading it. */
+  private keepOpen(id: number) {
+    const wasWorking = this.page?.responses.some((known) => known.id === id && known.state === "working");
+    if (wasWorking && !this.shown.getState().isAtEnd) this.setOpen(foldKey(id), true);
+  }
+
+  /** What shows outside a fold, such as a roster, can be from before the items that a page reached. */
+  private loadUnfolded() {
+    for (const { id, unfolded, items, wholeFrom } of this.page?.responses ?? []) {
+      const missing = unfolded.findLast(
+        (wanted) => wanted < wholeFrom && !items.some((item) => item.id === wanted),
+      );
+      if (missing === undefined) continue;
+      this.fetchOnce(`unfolded ${id}`, async () => {
+        const item = await loadItem(this.thread, missing);
+        return (page) => filled(page, id, [item]);
+      });
+    }
+  }
+
+  private async fetchOnce(name: string, fetch: () => Promise<(page: Page) => Page>) {
+    const { fetching } = this;
+    if (fetching.has(name)) return;
+    fetching.add(name);
+    // After a failure the page stays as it is, and the transcript asks again once the host is back.
+    const merge = await fetch().catch(() => undefined);
+    fetching.delete(name);
+    const wasReloaded = fetching !== this.fetching;
+    if (!merge || !this.page || wasReloaded) return;
+    this.page = merge(this.page);
+    this.showSoon();
+  }
+
+  private fetchPage(query: { before?: string; folded?: boolean }, signal?: AbortSignal) {
+    const params = { path: { id: this.thread }, query: { ...query, limit: PAGE_ITEMS } };
+    return reply(api.GET("/api/threads/{id}", { params, signal }));
+  }
+
+  /** Deltas can come faster than frames, and a hidden tab has no frames at all. */
+  private showSoon() {
+    this.frame ??= requestAnimationFrame(() => {
+      this.frame = undefined;
+      this.shown.setState({ page: this.page });
+      this.loadUnfolded();
+    });
+  }
+}

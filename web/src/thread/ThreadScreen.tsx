@@ -1,0 +1,63 @@
+import { useEffect, useMemo } from "react";
+import { Link } from "wouter";
+import { useStore } from "zustand";
+import { api } from "../api/client";
+import type { Thread } from "../api/types";
+import { Screen } from "../app/Screen";
+import { follow } from "../connection/feed";
+import { useIsAway } from "../connection/host";
+import { Transcript } from "../transcript/Transcript";
+import { Trouble } from "../ui/Trouble";
+import { Dock } from "./Dock";
+import { openThread } from "./OpenThread";
+import { ThreadBar } from "./ThreadBar";
+import "./thread.css";
+
+export function ThreadScreen({ id }: { id: string }) {
+  const open = useMemo(() => openThread(id), [id]);
+  useEffect(() => follow(open), [open]);
+  const thread = useStore(open.shown, ({ page }) => page?.thread);
+  const refusal = useStore(open.shown, ({ refusal }) => refusal);
+  useMarkSeen(thread);
+
+  if (!thread) {
+    return (
+      <Screen title={refusal ? "Cannot open this thread" : "Thread"}>
+        {refusal && (
+          <div className="empty">
+            {refusal.problem.code === "not_found" ? (
+              <p>This host has no such thread.</p>
+            ) : (
+              <Trouble error={refusal} />
+            )}
+            <Link className="button" href="/new">
+              New thread
+            </Link>
+          </div>
+        )}
+      </Screen>
+    );
+  }
+  return (
+    <Screen title={thread.title} bar={<ThreadBar thread={thread} />}>
+      <Transcript open={open} />
+      <Dock thread={thread} onSend={() => open.watchEnd()} />
+    </Screen>
+  );
+}
+
+function useMarkSeen(thread: Thread | undefined) {
+  const unread = thread?.unread ? thread.id : undefined;
+  const isAway = useIsAway();
+  useEffect(() => {
+    if (!unread || isAway) return;
+    const markSeen = () => {
+      // If this fails the mark stays, which is no loss.
+      if (!document.hidden)
+        api.POST("/api/threads/{id}/seen", { params: { path: { id: unread } } }).catch(() => {});
+    };
+    markSeen();
+    document.addEventListener("visibilitychange", markSeen);
+    return () => document.removeEventListener("visibilitychange", markSeen);
+  }, [unread, isAway]);
+}

@@ -1,0 +1,64 @@
+import { create } from "zustand";
+import { api, reply } from "../api/client";
+import type { Thread } from "../api/types";
+import type { Follower } from "../connection/feed";
+import { reachHost, setPresence } from "../connection/host";
+import { flush } from "../connection/outbox";
+import { complain } from "../ui/Toasts";
+import { announce } from "./attention";
+
+const PAGE = 200;
+
+interface List {
+  /** Archived ones are kept once seen, so that a page that was fetched earlier cannot bring them back. */
+  threads: Record<string, Thread>;
+  isLoaded: boolean;
+  next?: string | null;
+}
+
+export const useList = create<List>(() => ({ threads: {}, isLoaded: false }));
+
+const byId = (threads: Thread[]) => Object.fromEntries(threads.map((thread) => [thread.id, thread]));
+
+const loadPage = (after?: string, signal?: AbortSignal) =>
+  reply(api.GET("/api/threads", { params: { query: { limit: PAGE, after } }, signal }));
+
+export async function loadMore() {
+  const page = await loadPage(useList.getState().next ?? undefined);
+  useList.setState(({ threads }) => ({ threads: { ...byId(page.threads), ...threads }, next: page.next }));
+}
+
+/** The feed reports a host that is away, so a failure here needs no word. */
+const refreshHost = () => void reachHost().catch(() => {});
+
+/** Every tab follows the list, so this is also what tells whether the host is there. */
+export const listFollower: Follower = {
+  thread: null,
+
+  async load(signal) {
+    const { threads, next, cursor } = await loadPage(undefined, signal);
+    useList.setState({ threads: byId(threads), next, isLoaded: true });
+    return cursor;
+  },
+
+  apply(update) {
+    const known = useList.getState().threads;
+    const changed = update.threads
+      .flatMap(({ changes }) => changes)
+      .flatMap((change) => (change.type === "thread" ? change.summary : []));
+    if (changed.length === 0) return;
+    useList.setState({ threads: { ...known, ...byId(changed) } });
+    for (const thread of changed) announce(thread, known[thread.id]);
+    // The receipt grows as paused threads go on.
+    if (changed.some(({ id, state }) => known[id]?.state === "paused" && state !== "paused")) refreshHost();
+  },
+
+  refused: complain,
+
+  notice(presence) {
+    setPresence(presence);
+    if (presence !== "here") return;
+    refreshHost();
+    flush();
+  },
+};

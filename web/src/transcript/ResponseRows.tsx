@@ -1,0 +1,55 @@
+import { CircleAlert, CirclePause, Ellipsis, Hand } from "lucide-react";
+import { useStore } from "zustand";
+import { Plain } from "../text/Plain";
+import { END, type Loaded } from "../thread/page";
+import { usageLabel } from "../thread/Usage";
+import { Clock } from "../ui/Clock";
+import { time } from "../ui/format";
+import { useOpenThread } from "./context";
+import { Disclosure, type Opening } from "./Disclosure";
+
+export function Fold({ response, ...opening }: Opening & { response: Loaded }) {
+  return (
+    <div className="fold">
+      <Disclosure {...opening}>{response.label}</Disclosure>
+      {opening.isOpen && (
+        <small className="clip">
+          {[time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")}
+        </small>
+      )}
+    </div>
+  );
+}
+
+export function Working({ response }: { response: Loaded }) {
+  const { shown } = useOpenThread();
+  const state = useStore(shown, ({ page }) => page?.thread.state);
+  const activity = useStore(shown, ({ page }) => page?.thread.activity);
+  return (
+    <div className={`line status ${state}`}>
+      {state === "waiting" ? <Hand /> : state === "paused" ? <CirclePause /> : <span className="spinner" />}
+      <span className="clip">
+        {state === "waiting" ? "Waiting for you" : state === "paused" ? "Paused" : (activity ?? "Working")}
+      </span>
+      <Clock ms={response.worked_ms} tickingFrom={response.ticking_from} />
+    </div>
+  );
+}
+
+export function Failure({ text }: { text: string }) {
+  return (
+    <div className="notice error">
+      <CircleAlert />
+      <Plain text={text} />
+    </div>
+  );
+}
+
+export function Earlier({ response }: { response: Loaded }) {
+  const open = useOpenThread();
+  return (
+    <button type="button" className="line" onClick={() => open.loadEarlier(response.id)}>
+      <Ellipsis /> {response.wholeFrom === END ? "Loading" : "Show earlier work"}
+    </button>
+  );
+}

@@ -1,0 +1,44 @@
+import { memo, type ReactNode } from "react";
+import { Boundary } from "../ui/Boundary";
+import { ItemView } from "./ItemView";
+import { Prompt } from "./Prompt";
+import { Earlier, Failure, Fold, Working } from "./ResponseRows";
+import { RosterHead, Runs, SubagentLine } from "./Roster";
+import type { Shape } from "./rows";
+import { Group } from "./Tool";
+
+type Props = Shape & { id: string; depth: number };
+
+/** A row's fields are its props, so that one whose item is unchanged is not drawn again. */
+export const RowView = memo(function RowView(row: Props) {
+  let view: ReactNode = (
+    <Boundary fallback={<p className="muted">This cannot be shown.</p>}>{content(row)}</Boundary>
+  );
+  for (let depth = 0; depth < row.depth; depth++) view = <div className="nested">{view}</div>;
+  return view;
+});
+
+function content(row: Props): ReactNode {
+  switch (row.type) {
+    case "prompt":
+      return <Prompt text={row.response.prompt ?? ""} attachments={row.response.attachments} />;
+    case "fold":
+      return <Fold {...row} />;
+    case "working":
+      return <Working {...row} />;
+    case "error":
+      return <Failure text={row.response.error ?? ""} />;
+    case "earlier":
+      return <Earlier {...row} />;
+    case "item":
+      return <ItemView {...row} />;
+    case "group":
+      return <Group {...row} />;
+    case "roster":
+      return <RosterHead {...row} />;
+    case "subagent":
+      return <SubagentLine {...row} />;
+    case "runs":
+      return <Runs {...row} />;
+  }
+}

@@ -1,0 +1,97 @@
+import { useVirtualizer } from "@tanstack/react-virtual";
+import { ArrowDown } from "lucide-react";
+import { useCallback, useEffect, useLayoutEffect, useMemo, useRef } from "react";
+import { useStore } from "zustand";
+import { useIsAway } from "../connection/host";
+import type { OpenThread } from "../thread/OpenThread";
+import { END } from "../thread/page";
+import { IconButton } from "../ui/IconButton";
+import { OpenThreadContext } from "./context";
+import { RowView } from "./RowView";
+import { type Row, rowsOf } from "./rows";
+import "./transcript.css";
+
+/** How far above the top of the screen more is loaded, so that it is there before the reader is. */
+const LOOK_AHEAD_PX = 1500;
+/** Within this of the end, the reader is at it. */
+const SLACK_PX = 4;
+
+function guessHeight(row: Row | undefined): number {
+  return row?.type === "prompt" || (row?.type === "item" && row.item.kind === "message") ? 90 : 30;
+}
+
+export function Transcript({ open }: { open: OpenThread }) {
+  const { page, opened, isAtEnd } = useStore(open.shown);
+  const rows = useMemo(() => (page ? rowsOf(page, opened) : []), [page, opened]);
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useCallback((index: number) => rows[index]?.key ?? index, [rows]),
+    estimateSize: (index) => guessHeight(rows[index]),
+    // From the end, so that the first rows to be drawn are those that will be seen.
+    initialOffset: () => rows.reduce((height, row) => height + guessHeight(row), 0),
+    anchorTo: "end",
+    overscan: 4,
+    paddingStart: 12,
+    paddingEnd: 24,
+  });
+
+  useLayoutEffect(() => open.watchEnd(), [open]);
+  useLayoutEffect(() => {
+    const element = scroller.current;
+    if (!element) return;
+    if (isAtEnd) element.scrollTop = element.scrollHeight;
+    else if (element.scrollHeight <= element.clientHeight) open.watchEnd();
+  });
+
+  // Only moving up lets go of the end: the transcript growing under a reader who is at it does not.
+  const lastTop = useRef(0);
+  const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: React.UIEvent) => {
+    if (scrollHeight - scrollTop - clientHeight <= SLACK_PX) open.watchEnd();
+    else if (scrollTop < lastTop.current) open.watchEnd(false);
+    lastTop.current = scrollTop;
+  };
+
+  const isAway = useIsAway();
+  useEffect(() => {
+    if (isAway) return;
+    const top = scroller.current?.scrollTop ?? 0;
+    if (top < LOOK_AHEAD_PX) open.loadOlder();
+    rows.forEach((row, index) => {
+      if (row.type !== "earlier") return;
+      // Above the screen, loading moves nothing that is seen. On it, that waits for the reader's word.
+      const above = top - (list.measurementsCache[index]?.end ?? 0);
+      const isJustOpened = row.response.wholeFrom === END;
+      if (isJustOpened || (above > 0 && above < LOOK_AHEAD_PX)) open.loadEarlier(row.response.id);
+    });
+  });
+
+  return (
+    <div className="transcript">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
+      <section className="scroller" ref={scroller} onScroll={onScroll} tabIndex={0} aria-label="Transcript">
+        <div className="column rows" style={{ height: list.getTotalSize() }}>
+          <OpenThreadContext value={open}>
+            {list.getVirtualItems().map(({ index, start }) => {
+              const { key, ...row } = rows[index] as Row;
+              return (
+                <div key={key} data-index={index} ref={list.measureElement} style={{ top: start }}>
+                  <RowView id={key} {...row} />
+                </div>
+              );
+            })}
+          </OpenThreadContext>
+        </div>
+      </section>
+      {!isAtEnd && (
+        <IconButton
+          className="to-end"
+          icon={ArrowDown}
+          label="Go to the end"
+          onClick={() => open.watchEnd()}
+        />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,160 @@
+// Lays a page out as one flat list, so that only the rows on screen need be in the document.
+
+import type { Item, ItemOf, Roster, Subagent } from "../api/types";
+import type { Loaded, Page } from "../thread/page";
+
+export type Shape =
+  | { type: "prompt" | "working" | "error"; response: Loaded }
+  | { type: "fold"; response: Loaded; isOpen: boolean }
+  /** Stands for the items of a response that are not loaded yet. */
+  | { type: "earlier"; response: Loaded }
+  | { type: "item"; item: Item; isOpen: boolean; isAnswer: boolean }
+  | { type: "group"; tools: ItemOf<"tool">[]; isOpen: boolean }
+  | { type: "roster"; roster: Roster }
+  | { type: "subagent"; subagent: Subagent; isOpen: boolean; latest?: Item }
+  | { type: "runs"; subagent: Subagent };
+
+/** `depth` counts the folds, groups and subagents that it is inside. */
+export type Row = Shape & { key: string; depth: number };
+
+export const foldKey = (response: number) => `fold ${response}`;
+
+/** Fewer calls than this take no less room as a group. */
+const SMALLEST_GROUP = 3;
+/** An edit of up to this many lines shows its diff unasked. */
+const SHORT_DIFF = 16;
+
+export function rowsOf(page: Page, opened: Readonly<Record<string, boolean>>): Row[] {
+  const layout = new Layout(page, opened);
+  for (const response of page.responses) layout.response(response);
+  if (page.thread.roster) layout.roster("roster", page.thread.roster);
+  const last = page.responses.at(-1);
+  if (last?.state === "working") layout.add("working", 0, { type: "working", response: last });
+  return layout.rows;
+}
+
+/** Edits, and calls that were refused or cut off, are too telling to hide among others. */
+function isRoutine(item: Item): boolean {
+  if (item.kind === "request") return item.request.kind === "approval" && Boolean(item.request.settled);
+  return item.kind === "tool" && item.action !== "edit" && ["completed", "failed"].includes(item.state);
+}
+
+class Layout {
+  readonly rows: Row[] = [];
+  /** Each known subagent's items, which show under its name and nowhere else. */
+  private readonly work = new Map<string, Item[]>();
+
+  constructor(
+    private readonly page: Page,
+    private readonly opened: Readonly<Record<string, boolean>>,
+  ) {
+    const items = page.responses.flatMap((response) => response.items);
+    const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
+    for (const { id } of rosters.flatMap((roster) => roster?.subagents ?? [])) this.work.set(id, []);
+    for (const item of items) if (item.subagent) this.work.get(item.subagent)?.push(item);
+  }
+
+  add(key: string, depth: number, shape: Shape) {
+    this.rows.push(Object.assign(shape, { key, depth }));
+  }
+
+  response(response: Loaded) {
+    const { id, state, wholeFrom } = response;
+    const hasEnded = state !== "working";
+    const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? false);
+    if (response.prompt != null) this.add(`prompt ${id}`, 0, { type: "prompt", response });
+    if (hasEnded) this.add(foldKey(id), 0, { type: "fold", response, isOpen });
+
+    const unfolded = new Set(response.unfolded);
+    const depth = hasEnded ? 1 : 0;
+    let inside: Item[] = [];
+    let isShortened = isOpen && wholeFrom > 0;
+    const flush = () => {
+      this.items(inside, depth);
+      inside = [];
+    };
+    const markGap = () => {
+      if (isShortened) this.add(`earlier ${id}`, depth, { type: "earlier", response });
+      isShortened = false;
+    };
+    for (const item of response.items) {
+      const isAnswer = hasEnded && item.kind === "message" && unfolded.has(item.id);
+      if (item.id >= wholeFrom || isAnswer) markGap();
+      if (unfolded.has(item.id)) {
+        flush();
+        if (item.kind === "roster") this.roster(`roster ${item.id}`, item, response);
+        else this.item(item, 0, isAnswer);
+      } else if (isOpen && item.id >= wholeFrom && !(item.subagent && this.work.has(item.subagent))) {
+        inside.push(item);
+      }
+    }
+    flush();
+    markGap();
+    if (response.error) this.add(`error ${id}`, 0, { type: "error", response });
+  }
+
+  roster(key: string, roster: Roster, home?: Loaded) {
+    this.add(key, 0, { type: "roster", roster });
+    const ids = new Set(roster.subagents.map(({ id }) => id));
+    const family = Map.groupBy(roster.subagents, ({ parent }) => (parent && ids.has(parent) ? parent : null));
+    const addChildren = (parent: string | null, depth: number) => {
+      for (const subagent of family.get(parent) ?? []) {
+        this.subagent(subagent, depth, home);
+        addChildren(subagent.id, depth + 1);
+      }
+    };
+    addChildren(null, 1);
+  }
+
+  private subagent(subagent: Subagent, depth: number, home?: Loaded) {
+    const key = `subagent ${subagent.id}`;
+    const isOpen = this.opened[key] ?? false;
+    const work = this.work.get(subagent.id) ?? [];
+    this.add(key, depth, { type: "subagent", subagent, isOpen, latest: work.at(-1) });
+    if (!isOpen) return;
+    this.add(`runs ${subagent.id}`, depth + 1, { type: "runs", subagent });
+    if (subagent.agent) return;
+    // One that was started outside any turn has its work in the response that was the latest then.
+    const startedAt = subagent.history[0]?.started_at ?? 0;
+    const response = home ?? this.page.responses.findLast(({ began_at }) => began_at <= startedAt);
+    if (response?.wholeFrom) this.add(`earlier ${key}`, depth + 1, { type: "earlier", response });
+    this.items(work, depth + 1);
+  }
+
+  /** Each run of routine calls becomes one group. */
+  private items(items: Item[], depth: number) {
+    let run: Item[] = [];
+    for (const item of items) {
+      // An open request has its card by the composer.
+      if (item.kind === "request" && !item.request.settled) continue;
+      if (isRoutine(item)) {
+        run.push(item);
+        continue;
+      }
+      this.group(run, depth);
+      run = [];
+      this.item(item, depth);
+    }
+    this.group(run, depth);
+  }
+
+  private group(run: Item[], depth: number) {
+    const tools = run.filter((item) => item.kind === "tool");
+    const isGroup = tools.length >= SMALLEST_GROUP;
+    if (isGroup) {
+      const key = `group ${tools[0]?.id}`;
+      // A call whose output is being read stays in view when a group forms around it.
+      const isOpen = this.opened[key] ?? tools.some(({ id }) => this.opened[`item ${id}`]);
+      this.add(key, depth, { type: "group", tools, isOpen });
+      if (!isOpen) return;
+    }
+    for (const item of run) this.item(item, isGroup ? depth + 1 : depth);
+  }
+
+  private item(item: Item, depth: number, isAnswer = false) {
+    const key = `item ${item.id}`;
+    const isShortDiff =
+      item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
+    this.add(key, depth, { type: "item", item, isOpen: this.opened[key] ?? isShortDiff, isAnswer });
+  }
+}

@@ -1,0 +1,17 @@
+import { Refusal } from "../api/client";
+import { sentence } from "./format";
+
+/** The cause, and the next step. */
+export function explain(error: unknown): string {
+  if (typeof error === "string") return error;
+  if (error instanceof Refusal) return `${sentence(error.problem.message)} ${sentence(error.problem.hint)}`;
+  return "The host is out of reach. Try again once it is back.";
+}
+
+export function Trouble({ error }: { error: unknown }) {
+  return error ? (
+    <p className="trouble-text" role="alert">
+      {explain(error)}
+    </p>
+  ) : null;
+}

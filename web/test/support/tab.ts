@@ -1,0 +1,53 @@
+import type { Locator, Page } from "playwright-core";
+import { expect } from "vitest";
+
+/** A browser's tab, with the parts of the app by the names that a user of a screen reader has for them. */
+export class Tab {
+  constructor(
+    readonly page: Page,
+    readonly origin: string,
+  ) {}
+
+  get sidebar() {
+    return this.page.getByRole("navigation", { name: "Threads" });
+  }
+
+  get transcript() {
+    return this.region("Transcript");
+  }
+
+  get composer() {
+    return this.page.getByRole("textbox", { name: "Message", exact: true });
+  }
+
+  region = (name: string) => this.page.getByRole("region", { name, exact: true });
+  list = (name: string) => this.page.getByRole("list", { name, exact: true });
+  button = (name: string | RegExp) => this.page.getByRole("button", { name, exact: true });
+  press = (keys: string) => this.page.keyboard.press(keys);
+  go = (path: string) => this.page.goto(this.origin + path);
+
+  /** Waits until the transcript shows this. */
+  shows = (text: string | RegExp) => this.transcript.getByText(text).first().waitFor();
+
+  async open(thread: string) {
+    await this.go(`/t/${thread}`);
+    await this.transcript.waitFor();
+  }
+
+  async send(text: string) {
+    await this.composer.fill(text);
+    await this.composer.press("Enter");
+  }
+
+  /** Opens a menu, and chooses the entry that starts so. */
+  async choose(menu: string | RegExp, entry: string) {
+    await this.button(menu).click();
+    await this.page.getByRole("menu").getByText(entry).first().click();
+  }
+}
+
+/** The text of an element, once it is as expected. White space counts as one space. */
+export const expectText = (locator: Locator) =>
+  expect.poll(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim());
+
+export const gone = (locator: Locator) => locator.waitFor({ state: "hidden" });

@@ -1,0 +1,53 @@
+import type { Browser, BrowserContext, BrowserContextOptions } from "playwright-core";
+import { test as base, expect } from "vitest";
+import { launch } from "./browser";
+import { Stage } from "./stage";
+import { Tab } from "./tab";
+
+export const DESKTOP = { viewport: { width: 1280, height: 800 } };
+export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
+
+interface Fixtures {
+  browser: Browser;
+  stage: Stage;
+  /** Signs a new browser in. Its test fails on any error or any breach of the content security policy. */
+  signIn(options?: BrowserContextOptions): Promise<Tab>;
+}
+
+export const test = base.extend<Fixtures>({
+  browser: [
+    // biome-ignore lint/correctness/noEmptyPattern: vitest reads a fixture's needs from this pattern
+    async ({}, use) => {
+      const browser = await launch();
+      await use(browser);
+      await browser.close();
+    },
+    { scope: "file" },
+  ],
+
+  // biome-ignore lint/correctness/noEmptyPattern: as above
+  async stage({}, use) {
+    const stage = await Stage.open();
+    await use(stage);
+    await stage.close();
+  },
+
+  async signIn({ browser, stage }, use) {
+    const contexts: BrowserContext[] = [];
+    const errors: string[] = [];
+    await use(async (options = DESKTOP) => {
+      const context = await browser.newContext({ locale: "en-US", ...options });
+      contexts.push(context);
+      context.on("weberror", (error) => errors.push(String(error.error().stack)));
+      context.on("console", (message) => {
+        if (/Content Security Policy/i.test(message.text())) errors.push(message.text());
+      });
+      const [page, link] = [await context.newPage(), await stage.link()];
+      await page.goto(link);
+      await page.getByRole("heading", { name: "New thread" }).waitFor();
+      return new Tab(page, new URL(link).origin);
+    });
+    await Promise.all(contexts.map((context) => context.close()));
+    expect(errors).toEqual([]);
+  },
+});
