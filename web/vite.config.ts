@@ -42,8 +42,9 @@ export default defineConfig({
     rolldownOptions: {
       // Libraries say "use client" for the sake of servers that render React.
       checks: { moduleLevelDirective: false },
+      input: { app: "index.html", highlight: "src/text/highlight.ts" },
       output: {
-        entryFileNames: "assets/app.js",
+        entryFileNames: "assets/[name].js",
         chunkFileNames: "assets/[name].js",
         assetFileNames: "assets/[name][extname]",
         minifyInternalExports: false,

@@ -46,6 +46,6 @@ test("the first run, settings and signing in", async ({ stage, camera }) => {
   });
   await shots.shoot("expired-link", async (tab) => {
     await tab.go("/#pair=spent");
-    await tab.page.getByText("has expired").waitFor();
+    await tab.page.getByText("used or expired").waitFor();
   });
 });

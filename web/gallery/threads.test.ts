@@ -1,4 +1,4 @@
-import { bash, fail, hold, resume, say, subagent, think, tool } from "../test/support/stage";
+import { bash, fail, hold, resume, say, sleep, subagent, think, tool } from "../test/support/stage";
 import { test } from "./camera";
 import { fix, openShop, REPORT, read } from "./shop";
 
@@ -31,6 +31,10 @@ test("a restart, among other threads", async ({ stage, camera, signIn }) => {
     await tab.button(/Scout working/).click();
   });
 
+  await shots.tabs.desktop.sidebar.getByText("Explain the rounding").click();
+  await shots.tabs.desktop.sidebar.getByText("Upgrade the payment").click();
+  await shots.tabs.desktop.shows("Upgrade the payment");
+  await shots.tabs.desktop.sidebar.getByText("Fix the flaky").click();
   const [scout] = await stage.subagents(thread);
   await stage.killEverything();
   await shots.shoot("away", async (tab) => {
@@ -46,7 +50,7 @@ test("a restart, among other threads", async ({ stage, camera, signIn }) => {
     [hold("scouted"), fix(shop)],
     [say("Fixed: the test raced its own timer. It now waits for `cart.saved()`, and no other test sleeps.")],
   );
-  await stage.repliesAs("Scout", [say("No other test sleeps.")]);
+  await stage.repliesAs("Scout", [sleep(4000), say("No other test sleeps.")]);
   await stage.abide("host", "start");
   await stage.reached("cut off");
   await shots.shoot("receipt", async (tab) => {
@@ -192,6 +196,37 @@ test("requests", async ({ stage, camera }) => {
   await shots.shoot("plan", async (tab) => {
     await tab.open(planning);
     await tab.button("Approve").waitFor();
+  });
+});
+
+test("delegation", async ({ stage, camera }) => {
+  const spawn = (name: string) =>
+    tool("mcp__abide__spawn_subagent", { name, prompt: "Fix the flaky test", agent: "demo" });
+  await stage.replies(
+    [spawn("Cart"), spawn("Checkout")],
+    [say("Two subagents are on it.")],
+    [say("The cart is done.")],
+  );
+  const thread = await stage.start("Fix both flaky tests", "--dir", openShop(stage));
+  const shots = await camera();
+  await shots.shoot("delegated", async (tab) => {
+    await tab.open(thread);
+    await tab.button("1 of 2").waitFor();
+  });
+  await shots.tabs.desktop.button("Allow").click();
+  await shots.tabs.desktop.shows("Result from");
+  await shots.tabs.desktop.button(/^Stop /).click();
+  await shots.shoot("results", async (tab) => {
+    await tab.shows("stopped by you");
+    await tab
+      .button(/Result from/)
+      .first()
+      .click();
+  });
+  await shots.shoot("child", async (tab) => {
+    await tab.page.getByRole("link", { name: "Open Cart's thread" }).click();
+    await tab.button("Thread actions").click();
+    await tab.page.getByRole("menu").waitFor();
   });
 });
 

@@ -7,6 +7,7 @@ import { navigate } from "wouter/use-browser-location";
 import { App } from "./app/App";
 import { pairFromAddress } from "./devices/pair";
 import { followTheme } from "./settings/theme";
+import { warmUp } from "./text/blocks";
 
 followTheme();
 pairFromAddress();
@@ -17,3 +18,4 @@ navigator.serviceWorker?.register("/sw.js").catch(() => {});
 navigator.serviceWorker?.addEventListener("message", ({ data }) => navigate(data.path));
 
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);
+warmUp();

@@ -32,6 +32,7 @@ pub struct Acp {
     /// The one to resume, until the handshake is done.
     session: Option<String>,
     model: Option<String>,
+    tools: Option<Vec<String>>,
     offer: session::Offer,
     /// Until then, updates are a replay of what the journal already has.
     is_ready: bool,
@@ -53,7 +54,7 @@ pub struct Acp {
 }
 
 impl Adapter for Acp {
-    fn read(&mut self, line: &[u8], out: &mut Output) {
+    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
         match rpc::parse(line, out) {
             Some(Incoming::Notification { method, params }) if method == "session/update" => {
                 self.updated(&params["update"], out)
@@ -61,7 +62,7 @@ impl Adapter for Acp {
             Some(Incoming::Notification { method, params }) => rpc::keep(&method, &params, out),
             Some(Incoming::Request { key, method, params }) if method == "session/request_permission" => {
                 self.show_sign(out);
-                self.ask(&key, &params, out);
+                self.ask(&key, &params, files, out);
             }
             Some(Incoming::Request { key, method, params }) => rpc::refuse(&key, &method, &params, out),
             Some(Incoming::Reply { purpose, outcome }) if purpose == "session/prompt" => {
@@ -70,6 +71,10 @@ impl Adapter for Acp {
             Some(Incoming::Reply { purpose, outcome }) => self.greeted(&purpose, outcome, out),
             None => {}
         }
+    }
+
+    fn loses_running_shells(&self) -> bool {
+        !self.calls.is_empty()
     }
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
@@ -95,10 +100,6 @@ impl Adapter for Acp {
 }
 
 impl Acp {
-    pub(crate) fn has_calls(&self) -> bool {
-        !self.calls.is_empty()
-    }
-
     fn call(&mut self, method: &str, mut params: Value, out: &mut Output) {
         params["sessionId"] = json!(self.session);
         self.rpc.request(method, method, params, out);

@@ -34,6 +34,7 @@ pub struct Claude {
     /// The mode that it was launched with, or last said it is in. In its own words.
     mode: Option<String>,
     may_bypass: bool,
+    has_tools: bool,
     model: Option<String>,
     controls_sent: u64,
     mcp_failures: Vec<String>,
@@ -57,7 +58,7 @@ pub struct Claude {
 }
 
 impl Adapter for Claude {
-    fn read(&mut self, line: &[u8], out: &mut Output) {
+    fn read(&mut self, line: &[u8], _: &dyn Files, out: &mut Output) {
         if self.read_delta(line, out) || line.trim_ascii().is_empty() {
             return;
         }

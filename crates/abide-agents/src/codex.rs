@@ -30,6 +30,7 @@ pub struct Codex {
     /// Its id for the conversation: the one to resume, until the handshake is done.
     root: Option<String>,
     rollout: Option<PathBuf>,
+    tools: Option<Vec<String>>,
     model: Option<String>,
     effort: Option<String>,
 
@@ -52,10 +53,6 @@ pub struct Codex {
 }
 
 impl Codex {
-    pub(crate) fn has_calls(&self) -> bool {
-        !self.calls.is_empty()
-    }
-
     fn author(&self, params: &Value) -> Author {
         let child = params["threadId"].owned().filter(|thread| Some(thread) != self.root.as_ref());
         child.map(Author::Subagent).unwrap_or_default()
@@ -129,13 +126,19 @@ impl Codex {
 }
 
 impl Adapter for Codex {
-    fn read(&mut self, line: &[u8], out: &mut Output) {
+    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
         match rpc::parse(line, out) {
             Some(Incoming::Notification { method, params }) => self.notified(&method, &params, out),
-            Some(Incoming::Request { key, method, params }) => self.requested(&key, &method, &params, out),
+            Some(Incoming::Request { key, method, params }) => {
+                self.requested(&key, &method, &params, files, out)
+            }
             Some(Incoming::Reply { purpose, outcome }) => self.replied(&purpose, outcome, out),
             None => {}
         }
+    }
+
+    fn loses_running_shells(&self) -> bool {
+        !self.calls.is_empty()
     }
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {

@@ -1,7 +1,7 @@
 //! What the user has already allowed, for agents that ask about more than their thread's mode needs them
 //! to, and that forget "always" when they restart.
 
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use abide_core::agent::{Asking, Observation};
 use abide_core::model::{Answer, Author, Choice, Offer, Question, RequestKind, Scope, Settings};
@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::Output;
 use crate::json::Lenient;
+use crate::{Files, Output};
 
 /// How the names of files start that may be hooks, or an agent's own rules.
 const RULES: [&[u8]; 2] = [b".", b"opencode.json"];
@@ -57,17 +57,15 @@ impl Consent {
         self.mode.as_deref() == Some(mode)
     }
 
-    /// Whether all of `paths` are plain files of the project.
-    pub fn covers<'a>(&self, paths: impl IntoIterator<Item = &'a str>) -> bool {
+    /// Whether all of `paths` are plain files of the project, by their names and by where they lead.
+    pub fn covers<'a>(&self, paths: impl IntoIterator<Item = &'a str>, files: &dyn Files) -> bool {
         let is_plain = |part: Component| matches!(part, Component::Normal(name) if !RULES.iter().any(|start| name.as_encoded_bytes().starts_with(start)));
-        let is_inside = |path: &str| {
-            Path::new(&self.dir)
-                .join(path)
-                .strip_prefix(&self.dir)
-                .is_ok_and(|rest| rest.components().all(is_plain))
-        };
+        let is_inside =
+            |path: &Path| path.strip_prefix(&self.dir).is_ok_and(|rest| rest.components().all(is_plain));
+        let stays_inside =
+            |path: PathBuf| is_inside(&path) && files.resolve(&path).is_some_and(|real| is_inside(&real));
         let mut paths = paths.into_iter().peekable();
-        paths.peek().is_some() && paths.all(is_inside)
+        paths.peek().is_some() && paths.map(|path| Path::new(&self.dir).join(path)).all(stays_inside)
     }
 
     /// Puts the deed to the user, and returns what to keep for their answer. `None` if it is allowed already.
@@ -154,17 +152,35 @@ pub fn denial(answer: &Answer) -> String {
 
 #[cfg(test)]
 mod tests {
+    use abide_core::model::Attachment;
+
     use super::*;
+
+    struct NoLinks;
+
+    impl Files for NoLinks {
+        fn path(&self, _: &Attachment) -> PathBuf {
+            unreachable!()
+        }
+
+        fn read(&self, _: &Attachment) -> Option<Vec<u8>> {
+            None
+        }
+
+        fn resolve(&self, path: &Path) -> Option<PathBuf> {
+            Some(path.into())
+        }
+    }
 
     #[test]
     fn edits_mode_covers_plain_files_of_the_project_alone() {
         let consent = Consent::new("/p", &Settings::default());
-        assert!(consent.covers(["/p/src/a.rs", "b.rs"]));
+        assert!(consent.covers(["/p/src/a.rs", "b.rs"], &NoLinks));
         for path in
             ["/project/a", "/p/../a", "../a", "/etc/passwd", "/p/.git/hooks/pre-commit", "opencode.jsonc"]
         {
-            assert!(!consent.covers(["/p/a", path]), "{path}");
+            assert!(!consent.covers(["/p/a", path], &NoLinks), "{path}");
         }
-        assert!(!consent.covers([]));
+        assert!(!consent.covers([], &NoLinks));
     }
 }

@@ -10,8 +10,11 @@ use crate::{Adapter, EndBy, Feature, Files, History, Launch, Output, Record, Set
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Demo {}
 
-pub const FACTS: Facts =
-    Facts { launch, features: &[Feature::Steer, Feature::Subagents, Feature::StopTurn], ..Facts::PLAIN };
+pub const FACTS: Facts = Facts {
+    launch,
+    features: &[Feature::EnforcesModes, Feature::Steer, Feature::Subagents, Feature::StopTurn],
+    ..Facts::PLAIN
+};
 
 fn launch(setup: &Setup) -> Launch {
     let mode = setup.settings.mode.as_deref().unwrap_or("ask");
@@ -27,7 +30,7 @@ fn launch(setup: &Setup) -> Launch {
 }
 
 impl Adapter for Demo {
-    fn read(&mut self, line: &[u8], out: &mut Output) {
+    fn read(&mut self, line: &[u8], _: &dyn Files, out: &mut Output) {
         out.see(serde_json::from_slice(line).unwrap_or_else(|_| match parse_object(line) {
             Ok(object) => Observation::Unknown(object.to_string()),
             Err(garbled) => *garbled,

@@ -8,6 +8,7 @@ mod acp;
 mod claude;
 mod codex;
 mod consent;
+mod delegation;
 mod demo;
 mod diff;
 mod json;
@@ -15,7 +16,7 @@ mod opencode;
 mod protocol;
 mod rpc;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use abide_core::agent::{Command, Observation};
 use abide_core::model::{Attachment, Id};
@@ -28,7 +29,7 @@ pub use protocol::{Capabilities, EndBy, Feature, Launch, Protocol, Setup};
 /// The conversation with one agent process.
 pub trait Adapter {
     /// Takes a line that the agent printed. No line is an error: a bad one is observed as such.
-    fn read(&mut self, line: &[u8], out: &mut Output);
+    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output);
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output);
 
@@ -40,6 +41,11 @@ pub trait Adapter {
     /// The input that this line of the history holds.
     fn input_in(&self, _line: &[u8]) -> Option<Id> {
         None
+    }
+
+    /// Whether it has commands running whose shells would die with it.
+    fn loses_running_shells(&self) -> bool {
+        false
     }
 
     /// If this is the command line of a shell in which the agent runs a command: that command.
@@ -64,15 +70,6 @@ pub enum Record {
 }
 
 impl Record {
-    /// Whether it has commands running whose shells would die with it.
-    pub fn loses_running_shells(&self) -> bool {
-        match self {
-            Record::Codex(adapter) => adapter.has_calls(),
-            Record::Acp(adapter) => adapter.has_calls(),
-            _ => false,
-        }
-    }
-
     pub fn adapter(&mut self) -> &mut dyn Adapter {
         match self {
             Record::Claude(adapter) => adapter.as_mut(),
@@ -102,10 +99,12 @@ impl Output {
     }
 }
 
-/// The stored attachments.
+/// All that an adapter sees of the disk: the stored attachments, and where links lead.
 pub trait Files {
     fn path(&self, attachment: &Attachment) -> PathBuf;
     fn read(&self, attachment: &Attachment) -> Option<Vec<u8>>;
+    /// Where a write to `path` would land. `None` if there is no telling.
+    fn resolve(&self, path: &Path) -> Option<PathBuf>;
 }
 
 #[derive(Debug, PartialEq)]

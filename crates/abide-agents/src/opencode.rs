@@ -45,8 +45,8 @@ pub struct OpenCode {
     speaking: BTreeMap<String, String>,
     parts: BTreeMap<String, parts::Part>,
     asks: BTreeMap<String, permissions::Pending>,
-    /// For each command that has no result yet, its directory if it names one.
-    places: BTreeMap<String, Option<String>>,
+    /// The commands that have no result yet, by their calls.
+    shells: BTreeMap<String, permissions::Shell>,
     early_asks: Vec<Value>,
     rejections: Vec<permissions::Rejection>,
     children: BTreeMap<String, children::Child>,
@@ -55,9 +55,12 @@ pub struct OpenCode {
 }
 
 impl Adapter for OpenCode {
-    fn read(&mut self, line: &[u8], out: &mut Output) {
+    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
         match parse_object(line) {
-            Ok(frame) if frame["event"].is_object() => self.event(&frame["event"], out),
+            Ok(frame) if frame["event"].is_object() => self.event(&frame["event"], files, out),
+            Ok(frame) if frame["gate"].is_string() => {
+                self.gate(frame["gate"].text(), frame["command"].text(), out)
+            }
             Ok(frame) if frame["status"].is_u64() => {
                 let outcome = if frame["status"].count() < 300 {
                     Ok(&frame["body"])
@@ -121,7 +124,7 @@ impl OpenCode {
         self.root.as_deref().unwrap_or_default()
     }
 
-    fn event(&mut self, event: &Value, out: &mut Output) {
+    fn event(&mut self, event: &Value, files: &dyn Files, out: &mut Output) {
         let (kind, about) = (event["type"].text(), &event["properties"]);
         let session = about["sessionID"].text();
         let by = if session == self.root() { Author::Agent } else { Author::Subagent(session.into()) };
@@ -129,7 +132,7 @@ impl OpenCode {
             ("message.part.delta", _) => self.delta(about, by, out),
             ("message.part.updated", _) => self.part(&about["part"], by, out),
             ("message.updated", _) => self.message(&about["info"], &by, out),
-            ("permission.asked", _) => self.permission(about, by, out),
+            ("permission.asked", _) => self.permission(about, by, self.is_plain_edit(about, files), out),
             ("question.asked", _) => self.question(about, by, out),
             ("permission.replied" | "question.replied" | "question.rejected", _) => {
                 self.resolved(about["requestID"].text(), out)

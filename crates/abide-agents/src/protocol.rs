@@ -90,8 +90,21 @@ pub struct Setup<'a> {
     pub seed: &'a str,
     /// A private directory that lasts as long as the process.
     pub scratch: &'a Path,
+    /// The command of abide's own MCP server, unless delegation is off.
+    pub tools: Option<&'a [String]>,
+    /// Reads one of the agent's own settings files.
+    pub read: fn(&Path) -> Option<String>,
     /// The directory of the thread's attachments.
     pub attachments: &'a Path,
+}
+
+impl Setup<'_> {
+    /// The directory that `variable` names, or else the one of this `name` in the user's home.
+    pub(crate) fn own_dir(&self, variable: &str, name: &str) -> PathBuf {
+        let var = |name: &str| self.env.get(name).filter(|value| !value.is_empty()).map(Path::new);
+        let named = var(variable).map(|dir| Path::new(self.dir).join(dir));
+        named.unwrap_or_else(|| var("HOME").unwrap_or(Path::new("")).join(name))
+    }
 }
 
 /// How an agent is best ended.
@@ -104,7 +117,8 @@ pub enum EndBy {
 }
 
 pub struct Launch {
-    /// For an agent that does not speak lines on stdio: abide's own command that runs it and does.
+    /// For an agent that does not speak lines on stdio: abide's own command that runs it and does. It is
+    /// given the scratch directory first.
     pub bridge: Option<&'static str>,
     /// To follow the configured command.
     pub args: Vec<String>,

@@ -5,7 +5,7 @@ use std::mem;
 use crate::model::{
     Answer, Attempts, Author, Body, Delivery, Fold, Id, Interruption, Item, Message, Note, PauseReason,
     Point, Process, Reach, Response, ResponseState, SECOND_MS, Settled, Started, StoppedBy, Stopwatch,
-    Subagent, SubagentState, TextState, Time, Timer, Tool, ToolState, Turn, Usage,
+    Subagent, SubagentState, TextState, Time, Timer, Tool, ToolState, Turn, Usage, Way,
 };
 use crate::thread::{DOUBT_MS, Doubt};
 use crate::{Event, Row, Thread};
@@ -23,7 +23,11 @@ impl Thread {
     /// Applies the thread's next event, and adds the view rows that it changes to `rows`.
     pub fn apply(&mut self, at: Time, event: &Event, rows: &mut Vec<Row>) {
         let before = self.response.clone();
-        (self.last_event, self.updated_at) = (self.next_id(), at);
+        self.last_event = self.next_id();
+        // Tidying up is no activity, and must not move the thread in a list.
+        if !matches!(event, Event::Renamed(_) | Event::Archived(_) | Event::Seen) {
+            self.updated_at = at;
+        }
         self.change(at, event.clone(), rows);
         if self.response != before {
             rows.extend(self.response.clone().map(Row::Response));
@@ -35,6 +39,10 @@ impl Thread {
             Event::Created { id, title, agent, dir } => {
                 (self.id, self.title, self.agent, self.dir, self.created_at) = (id, title, agent, dir, at);
             }
+            Event::Delegated(parent) => self.parent = Some(parent),
+            Event::Renamed(title) => self.title = title,
+            Event::Archived(archived) => self.archived = archived,
+            Event::Seen => self.unread = false,
             Event::AgentChanged(agent) => {
                 (self.agent, self.footprint, self.model_seen, self.context) = (agent, None, None, None);
             }
@@ -65,6 +73,7 @@ impl Thread {
             Event::ResponseEnded { state, error, worked_until } => {
                 (self.continuation, self.pause) = (None, None);
                 self.queue_held |= state == ResponseState::Failed;
+                self.unread = state != ResponseState::Stopped && self.parent.is_none();
                 self.respond(|response| {
                     response.worked.stop(worked_until);
                     (response.state, response.error) = (state, error);
@@ -160,6 +169,13 @@ impl Thread {
             Event::ReportParked { subagent } => {
                 self.parked.extend(self.reports.extract_if(.., |report| report.subagent == subagent))
             }
+            Event::ResultChanged(changed) => {
+                match self.results.iter_mut().find(|result| result.id == changed.id) {
+                    Some(result) => *result = changed,
+                    None => self.results.push(changed),
+                }
+            }
+            Event::ResultSaved(id) => self.results.retain(|result| result.id != id),
             Event::BackgroundChanged(changed) => {
                 match self.background.iter_mut().find(|b| b.id == changed.id) {
                     Some(background) => *background = changed,
@@ -301,6 +317,10 @@ impl Thread {
         let (id, steer) = (self.last_event, steer.is_some());
         if !steer {
             self.respond(|response| response.worked.start(written_at));
+            self.results
+                .iter_mut()
+                .filter(|result| result.way == Way::Kept)
+                .for_each(|result| result.way = Way::Written(id));
         }
         self.deliveries.push(Delivery { id, written_at, messages, briefing, note, steer, taken: false });
     }
@@ -390,6 +410,12 @@ impl Thread {
     }
 
     fn change_subagent(&mut self, subagent: Subagent, rows: &mut Vec<Row>) {
+        if subagent.child.is_some() {
+            self.children.retain(|live| live.id != subagent.id);
+            self.children.extend(subagent.is_at_work().then(|| subagent.clone()));
+            self.children.sort_by_key(|live| live.first);
+            return rows.push(Row::Subagent(subagent));
+        }
         let was_at_work = self.subagents.extract_if(.., |live| live.id == subagent.id).next().is_some();
         if subagent.is_at_work() {
             self.subagents.push(subagent.clone());

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Background, Context, Continuation, DiffStat, Ending, Excerpt, Failure, Footprint, Id, Item, Message,
-    Note, OpenItem, Pause, Point, Reach, Report, Request, Response, ResponseState, Settings, Settled,
-    StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage,
+    Note, OpenItem, Parent, Pause, Point, Reach, Report, Request, Response, ResponseState, RunResult,
+    Settings, Settled, StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage,
 };
 use crate::thread::Doubt;
 
@@ -18,6 +18,11 @@ pub enum Event {
         agent: String,
         dir: String,
     },
+    Delegated(Parent),
+    Renamed(String),
+    Archived(bool),
+    /// The user has looked at it.
+    Seen,
     AgentChanged(String),
     SettingsChanged(Settings),
     ModelSeen(String),
@@ -105,6 +110,9 @@ pub enum Event {
     ReportParked {
         subagent: String,
     },
+    ResultChanged(RunResult),
+    /// The agent has it for good.
+    ResultSaved(Id),
     BackgroundChanged(Background),
     BackgroundEnded {
         id: String,

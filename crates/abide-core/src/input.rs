@@ -2,8 +2,8 @@
 
 use crate::agent::Observation;
 use crate::model::{
-    Answer, Choices, Draft, Ending, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED,
-    MAX_TEXT_BYTES, Reach, Time,
+    Answer, Birth, Choices, Draft, Ending, Errand, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS,
+    MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES, Progress, Reach, Time, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +35,37 @@ pub enum Input {
     /// Keep the thread's work from resuming by itself.
     Hold,
     Release,
+    Errand(Errand),
+    Letter(Letter),
+}
+
+/// What passes between a parent and its children. It is committed together with its cause, so it is never
+/// lost, repeated or on its way.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Letter {
+    /// To a thread that is yet to be.
+    Born(Box<Birth>),
+    /// The parent has this mode.
+    Narrow(String),
+    /// `report` is what a run that ends here has to say.
+    Progressed {
+        child: String,
+        progress: Progress,
+        report: String,
+    },
+    Used(Usage),
+    Slept {
+        child: String,
+        ms: u64,
+    },
+}
+
+/// Whom one thread's outcome gives an input.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kin {
+    Thread(String),
+    /// Every child that it ever had.
+    Children,
 }
 
 /// What a user can ask of a thread.
@@ -64,6 +95,10 @@ pub enum Call {
     Configure(Choices),
     /// Hands the thread to another agent, which goes on from a recap.
     ChangeAgent(String),
+    Rename(String),
+    /// Stops its work and puts it away with its children, or brings them back.
+    Archive(bool),
+    See,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -135,6 +170,26 @@ pub enum Refusal {
     NothingToContinue,
     #[error("the thread's agent is at work, or waiting for an answer")]
     AgentAtWork,
+    #[error("the name is empty")]
+    EmptyName,
+    #[error("there is no subagent {0:?} of yours")]
+    NoSuchChild(String),
+    #[error("that subagent is still at work")]
+    ChildAtWork,
+    #[error("the user stopped that subagent for good")]
+    ChildBarred,
+    #[error("that subagent has no such result")]
+    NoSuchResult,
+    #[error("delegation is at its limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    #[error("delegation is at its limit of {MAX_CHILDREN_AT_WORK} subagents at work")]
+    TooManyChildren,
+    #[error("{agent} cannot be held to the mode {mode}")]
+    ModeUnenforced { agent: String, mode: String },
+    #[error("the user has stopped this work")]
+    Stopped,
+    #[error("the agent that asks has been replaced")]
+    StaleAgent,
 }
 
 impl Refusal {
@@ -153,6 +208,14 @@ impl Refusal {
             }
             Refusal::NoSuchPart(_) => "show the thread to see their ids",
             Refusal::AgentAtWork => "stop the thread first",
+            Refusal::EmptyName => "give a few words that say what it is for",
+            Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",
+            Refusal::ChildAtWork => "call wait_subagents or stop_subagent first",
+            Refusal::ChildBarred => "spawn another only if the user asks for the work again",
+            Refusal::TooDeep => "do the work yourself",
+            Refusal::TooManyChildren => "call wait_subagents first, or do the work yourself",
+            Refusal::ModeUnenforced { .. } => "choose another agent",
+            Refusal::Stopped | Refusal::StaleAgent => "start nothing more",
             Refusal::NothingToContinue => "send it a message instead",
         }
     }

@@ -16,7 +16,7 @@ mod thread;
 pub mod view;
 
 pub use event::{Event, Row};
-pub use input::{Call, Death, Exit, Fate, Input, Policy, Refusal};
+pub use input::{Call, Death, Exit, Fate, Input, Kin, Letter, Policy, Refusal};
 pub use memory::Memory;
 pub use past::Past;
 pub use rules::Outcome;

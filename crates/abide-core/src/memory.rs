@@ -55,6 +55,13 @@ impl Past for Memory {
         self.subagents.values().find(|subagent| subagent.call.as_deref() == Some(call)).cloned()
     }
 
+    fn children(&self) -> Vec<Subagent> {
+        let mut entries: Vec<_> =
+            self.subagents.values().filter(|entry| entry.child.is_some()).cloned().collect();
+        entries.sort_by_key(|entry| entry.first);
+        entries
+    }
+
     fn roster(&self, roster: Option<Id>) -> Vec<Subagent> {
         let mut entries: Vec<_> =
             self.subagents.values().filter(|entry| entry.roster == roster).cloned().collect();

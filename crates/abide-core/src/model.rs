@@ -2,6 +2,7 @@
 
 mod briefing;
 mod continuation;
+mod delegation;
 mod item;
 mod message;
 mod process;
@@ -14,6 +15,7 @@ mod time;
 
 pub use briefing::*;
 pub use continuation::*;
+pub use delegation::*;
 pub use item::*;
 pub use message::*;
 pub use process::*;

@@ -12,6 +12,8 @@ pub trait Past {
     fn response_before(&self, before: Id) -> Option<Response>;
     fn subagent(&self, id: &str) -> Option<Subagent>;
     fn subagent_started_by(&self, call: &str) -> Option<Subagent>;
+    /// The delegated subagents, in the order in which they first started.
+    fn children(&self) -> Vec<Subagent>;
     /// A roster's entries, in the order in which they first started.
     fn roster(&self, roster: Option<Id>) -> Vec<Subagent>;
 }

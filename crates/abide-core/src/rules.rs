@@ -1,20 +1,24 @@
 //! The rules: given a thread and an input, which events follow. One file for each kind of transition.
 
 mod advance;
+mod children;
 mod continuation;
 mod death;
+mod errands;
 mod items;
 mod process;
 mod queue;
 mod recap;
 mod requests;
+mod results;
 mod roster;
+mod shelf;
 mod stop;
 mod turn;
 
 use crate::agent::{Command, Observation};
-use crate::model::{Draft, Excerpt, Settings, TextChange, Time, headline};
-use crate::{Call, Event, Input, Past, Refusal, Row, Thread};
+use crate::model::{Draft, Excerpt, Settings, TextChange, Time};
+use crate::{Call, Event, Input, Kin, Past, Refusal, Row, Thread};
 
 /// What one input led to. It is committed as a whole, and only then acted on.
 #[derive(Debug, Default)]
@@ -24,6 +28,10 @@ pub struct Outcome {
     pub texts: Vec<TextChange>,
     /// For the thread's current agent process.
     pub commands: Vec<Command>,
+    /// For other threads, in the same commit.
+    pub letters: Vec<(Kin, Input)>,
+    /// The answer to an errand. `None` if it has to wait, and be given again once the thread has changed.
+    pub reply: Option<String>,
 }
 
 impl Thread {
@@ -36,7 +44,7 @@ impl Thread {
         settings: Settings,
         draft: &Draft,
     ) -> (Self, Outcome) {
-        let title = match (headline(&queue::normalize(&draft.text), 80), draft.attachments.first()) {
+        let title = match (shelf::title_of(&draft.text), draft.attachments.first()) {
             (title, Some(attachment)) if title.is_empty() => attachment.name.clone(),
             (title, _) => title,
         };
@@ -51,6 +59,7 @@ impl Thread {
 
     /// Takes one input. `past` must hold the outcomes of all earlier ones. A refusal changes nothing.
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
+        let before = self.progress();
         let mut step = Step { thread: self, past, now, out: Outcome::default() };
         match input {
             Input::User(call) => step.call(call)?,
@@ -65,7 +74,10 @@ impl Thread {
             Input::Unclear(why) => step.set_activity(why),
             Input::Hold => step.hold(),
             Input::Release => step.release(),
+            Input::Errand(errand) => step.errand(errand)?,
+            Input::Letter(letter) => step.read_letter(letter)?,
         }
+        step.tell_parent_since(before);
         Ok(step.out)
     }
 }
@@ -101,6 +113,10 @@ impl Step<'_> {
         }
     }
 
+    fn post(&mut self, to: Kin, input: Input) {
+        self.out.letters.push((to, input));
+    }
+
     fn call(&mut self, call: Call) -> Result<(), Refusal> {
         match call {
             Call::Send(draft) => self.send(draft)?,
@@ -113,6 +129,9 @@ impl Step<'_> {
             Call::Continue => self.continue_on_order()?,
             Call::Configure(choices) => self.configure(choices),
             Call::ChangeAgent(agent) => self.change_agent(agent)?,
+            Call::Rename(title) => self.rename(&title)?,
+            Call::Archive(archived) => self.archive(archived),
+            Call::See => self.see(),
         }
         Ok(())
     }
@@ -135,7 +154,7 @@ impl Step<'_> {
             Observation::TurnCompleted => self.turn_completed(),
             Observation::TurnFailed(failure) => self.turn_failed(failure),
             Observation::Activity(activity) => self.set_activity(activity),
-            Observation::Used { usage, context } => self.emit(Event::Used { usage, context }),
+            Observation::Used { usage, context } => self.used(usage, context),
 
             Observation::Text { key, by, kind, text } => self.text(key, by, kind, text),
             Observation::TextEnded { key, by, kind, whole } => self.text_ended(key, by, kind, whole),

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Attempts, Background, Context, Continuation, Delivery, Ending, Footprint, Id, Message, OpenItem, Pause,
-    PauseReason, Point, Process, Reach, Report, Request, Response, ResponseState, Settings, StandingAnswer,
-    Subagent, Time, Timer, Todo, Turn, Usage,
+    Attempts, Background, Context, Continuation, Delivery, Ending, Footprint, Id, Message, OpenItem, Parent,
+    Pause, PauseReason, Point, Process, Reach, Report, Request, Response, ResponseState, RunResult, Settings,
+    StandingAnswer, Subagent, Time, Timer, Todo, Turn, Usage, Way,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,6 +15,9 @@ pub struct Thread {
     pub title: String,
     pub agent: String,
     pub dir: String,
+    pub parent: Option<Parent>,
+    pub archived: bool,
+    pub(crate) unread: bool,
     pub created_at: Time,
     pub updated_at: Time,
     pub last_event: Id,
@@ -51,12 +54,15 @@ pub struct Thread {
     /// The fingerprints of approvals that may have reached an agent that then died.
     pub(crate) spent: Vec<String>,
 
-    /// Those at work.
+    /// The native subagents at work.
     pub(crate) subagents: Vec<Subagent>,
     pub(crate) reports: Vec<Report>,
     /// Reports that the model will not read before the next message, which nothing waits for.
     pub(crate) parked: Vec<Report>,
     pub(crate) background: Vec<Background>,
+    /// The delegated subagents at work, which no death of the agent affects.
+    pub children: Vec<Subagent>,
+    pub results: Vec<RunResult>,
 
     /// Until the user next acts.
     pub(crate) stopped: Option<Reach>,
@@ -104,6 +110,10 @@ impl Thread {
             .is_some_and(|response| matches!(response.state, ResponseState::Working | ResponseState::Stopped))
     }
 
+    pub(crate) fn is_between_responses(&self) -> bool {
+        self.turn.is_none() && self.deliveries.is_empty() && self.open_response().is_none()
+    }
+
     pub(crate) fn has_failed(&self) -> bool {
         self.response.as_ref().is_some_and(|response| response.state == ResponseState::Failed)
     }
@@ -135,6 +145,20 @@ impl Thread {
         self.continuation.is_some()
             || self.open_response().is_some() && !self.unsent.is_empty()
             || !self.queue.is_empty() && !self.queue_held
+            || self.waking_results().next().is_some()
+    }
+
+    pub(crate) fn kept_results(&self) -> impl Iterator<Item = &RunResult> {
+        self.results.iter().filter(|result| result.way == Way::Kept)
+    }
+
+    /// After a stop or a failure, results wait as the queue does.
+    pub(crate) fn waking_results(&self) -> impl Iterator<Item = &RunResult> {
+        self.kept_results().filter(|_| !self.queue_held && !self.archived)
+    }
+
+    pub fn children_at_work(&self) -> u32 {
+        self.children.iter().flat_map(|entry| &entry.child).map(|child| 1 + child.at_work).sum()
     }
 
     /// Whether the agent is in the middle of anything that `wait` waits for.
@@ -173,9 +197,15 @@ impl Thread {
         self.continuation.is_some()
     }
 
-    /// Whether it is paused for want of something that a caller's environment might supply.
+    /// Whether it or a child is paused for want of something that a caller's environment might supply.
     pub fn cannot_start(&self) -> bool {
-        self.pause.as_ref().is_some_and(|pause| pause.reason == PauseReason::CannotStart)
+        self.shown_pause().is_some_and(|pause| pause.reason == PauseReason::CannotStart)
+    }
+
+    /// Whether it or a child goes on once a caller releases it.
+    pub fn awaits_release(&self) -> bool {
+        self.shown_pause()
+            .is_some_and(|pause| matches!(pause.reason, PauseReason::Held | PauseReason::CannotStart))
     }
 
     /// Whether a starting host has anything to do for this thread.

@@ -25,4 +25,6 @@ pub struct Viewer<'a> {
     pub now: Time,
     /// Whether tool calls come with their whole input and output, not just the start.
     pub whole: bool,
+    /// The open requests of its delegated subagents.
+    pub asked_below: &'a [RequestView],
 }

@@ -1,10 +1,17 @@
 //! The HTTP API. The same routes are served on loopback and on the home's Unix socket.
 
 mod accept;
+mod app;
 mod calls;
+mod devices;
+mod errands;
+mod errors;
 mod events;
+mod files;
+mod follower;
 mod guard;
 mod host;
+mod socket;
 mod threads;
 pub mod wire;
 
@@ -30,7 +37,7 @@ const MAX_BODY_BYTES: usize = 32 << 20;
 #[openapi(
     info(title = "abide", description = "A host for conversations with coding agents."),
     security(("token" = [])),
-    components(schemas(Problem, wire::Update, wire::Goodbye))
+    components(schemas(Problem, wire::Update, wire::Goodbye, socket::Hello))
 )]
 struct Document;
 
@@ -52,15 +59,25 @@ fn routes() -> OpenApiRouter<Arc<Host>> {
         .routes(routes!(calls::stop))
         .routes(routes!(calls::resume))
         .routes(routes!(calls::release))
-        .routes(routes!(calls::upload))
+        .routes(routes!(calls::see))
+        .routes(routes!(files::upload))
+        .routes(routes!(files::attachment))
+        .routes(routes!(files::folders))
+        .routes(routes!(files::files))
+        .routes(routes!(devices::invite))
+        .routes(routes!(devices::list, devices::pair))
+        .routes(routes!(devices::revoke))
+        .routes(routes!(errands::run))
+        .routes(routes!(socket::feed))
         .routes(routes!(events::of_host))
         .routes(routes!(events::of_thread))
 }
 
 pub(crate) fn router(host: Arc<Host>) -> Router {
     Router::from(routes())
+        .fallback(axum::routing::get(app::serve))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .layer(middleware::map_response(guard::as_problem))
+        .layer(middleware::map_response(errors::as_problem))
         .layer(middleware::from_fn_with_state(host.clone(), guard::admit))
         .with_state(host)
 }

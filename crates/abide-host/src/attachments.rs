@@ -64,16 +64,23 @@ impl Attachments {
         Ok(Upload { file: NamedTempFile::new_in(self.uploads())?, digest: Sha256::new(), bytes: 0 })
     }
 
+    pub fn content(&self, thread: &str, id: &str, name: &str) -> Result<Vec<u8>> {
+        let content = (is_digest(id) && is_name(name))
+            .then(|| fs::read(self.of(thread).place(id, name)).ok())
+            .flatten();
+        content.ok_or_else(|| {
+            Code::NotFound
+                .problem("the thread has no such attachment", "fetch the thread to see its attachments")
+        })
+    }
+
     /// Gives an upload to a thread, durably, under `name`.
     pub fn attach(&self, thread: &str, id: &str, name: &str) -> Result<Attachment> {
         let upload = self.uploads().join(id);
-        if id.len() != 64 || !id.bytes().all(|byte| byte.is_ascii_hexdigit()) || !upload.is_file() {
+        if !is_digest(id) || !upload.is_file() {
             return Err(Code::NotFound.problem(format!("there is no upload {id:?}"), "upload the file again"));
         }
-        if Path::new(name).file_name() != Some(name.as_ref())
-            || name.len() > 255
-            || name.contains(char::is_control)
-        {
+        if !is_name(name) {
             return Err(Code::Invalid
                 .problem(format!("{name:?} is not a file's name"), "give a name with no directory"));
         }
@@ -96,14 +103,35 @@ impl Attachments {
     }
 }
 
+fn is_digest(id: &str) -> bool {
+    id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+fn is_name(name: &str) -> bool {
+    Path::new(name).file_name() == Some(name.as_ref())
+        && name.len() <= 255
+        && !name.contains(char::is_control)
+}
+
 pub struct ThreadFiles(pub PathBuf);
+
+impl ThreadFiles {
+    fn place(&self, id: &str, name: &str) -> PathBuf {
+        self.0.join(id.get(..12).unwrap_or_default()).join(name)
+    }
+}
 
 impl Files for ThreadFiles {
     fn path(&self, attachment: &Attachment) -> PathBuf {
-        self.0.join(attachment.id.get(..12).unwrap_or_default()).join(&attachment.name)
+        self.place(&attachment.id, &attachment.name)
     }
 
     fn read(&self, attachment: &Attachment) -> Option<Vec<u8>> {
         fs::read(self.path(attachment)).ok()
+    }
+
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+        Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
     }
 }

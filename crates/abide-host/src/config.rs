@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use abide_agents::{Feature, Protocol};
+use abide_agents::Protocol;
 use abide_core::Policy;
+use abide_core::model::Choices;
 use serde::Deserialize;
 use toml::Spanned;
 
 use crate::built_in::{BUILT_IN, BuiltIn, DEMO};
+use crate::environment::Environment;
 use crate::problem::{Code, Result};
-use crate::{Home, Problem};
+use crate::{Agent, Home};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,9 +21,8 @@ pub struct Config {
     default_agent: Option<Spanned<String>>,
     continue_after_restart: Option<Continue>,
     continue_after_limit: Option<Continue>,
-    /// Whether threads may hand work to other threads. No thread can yet, so both values mean the same.
-    #[serde(rename = "delegation")]
-    _delegation: Option<bool>,
+    delegation: Option<bool>,
+    public_url: Option<Spanned<String>>,
     projects: BTreeMap<Spanned<String>, Project>,
     agents: BTreeMap<Spanned<String>, AgentTable>,
 }
@@ -47,16 +48,6 @@ struct AgentTable {
     protocol: Option<Protocol>,
     command: Option<Vec<String>>,
     env: BTreeMap<String, String>,
-}
-
-/// An agent as it is configured.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Agent {
-    pub name: String,
-    pub protocol: Protocol,
-    /// `None` for the demo, which is this program.
-    pub command: Option<Vec<String>>,
-    pub env: BTreeMap<String, String>,
 }
 
 /// What a new thread gets where its user chose nothing.
@@ -87,6 +78,9 @@ impl Config {
         let config: Self =
             toml::from_str(text).map_err(|e| (e.span().map_or(0, |span| span.start), e.message().into()))?;
         let at = |place: &Spanned<String>, why: String| Err((place.span().start, why));
+        if let Some(url) = config.public_url.as_ref().filter(|url| origin(url.get_ref()).is_none()) {
+            return at(url, "`public_url` must be like https://abide.example.net, with no path".into());
+        }
         for (name, table) in &config.agents {
             let is_built_in = Self::default().agent(name.get_ref()).is_ok();
             if !is_built_in && (table.protocol.is_none() || table.command.is_none()) {
@@ -124,6 +118,15 @@ impl Config {
             }
         }
         Ok(config)
+    }
+
+    pub fn delegates(&self) -> bool {
+        self.delegation.unwrap_or(true)
+    }
+
+    /// Where the web app is reached from other machines, as a browser would name it.
+    pub fn public_origin(&self) -> Option<String> {
+        origin(self.public_url.as_ref()?.get_ref())
     }
 
     pub fn policy(&self) -> Policy {
@@ -175,6 +178,22 @@ impl Config {
         })
     }
 
+    /// The agent for a new thread in `dir`, and the settings that the configuration gives it there.
+    pub(crate) fn choose(
+        &self,
+        named: Option<&str>,
+        environment: &Environment,
+        dir: &str,
+        abide: &Path,
+    ) -> Result<(Agent, Choices)> {
+        let Defaults { agent, model, mode } = self.defaults(dir.as_ref());
+        let usual = agent.map_or_else(|| self.installed(environment, dir, abide), |name| self.agent(&name));
+        let agent = named.map_or_else(|| usual.clone(), |name| self.agent(name))?;
+        // A project's model is one of its own agent's.
+        let model = model.filter(|_| usual.is_ok_and(|usual| usual.name == agent.name));
+        Ok((agent, Choices { model, effort: None, mode }))
+    }
+
     /// For each setting, the nearest project that holds `dir` and has it.
     pub fn defaults(&self, dir: &Path) -> Defaults {
         let real = |dir: PathBuf| dir.canonicalize().unwrap_or(dir);
@@ -192,48 +211,19 @@ impl Config {
     }
 }
 
-impl Agent {
-    /// The built-in agent that it is, or is another set-up of. ACP is spoken by many.
-    pub fn kind(&self) -> Option<&'static BuiltIn> {
-        BUILT_IN.iter().find(|kind| {
-            kind.protocol == self.protocol && (self.protocol != Protocol::Acp || kind.name == self.name)
-        })
-    }
-
-    pub fn install_hint(&self) -> String {
-        self.kind().map_or("correct its `command` in config.toml".into(), |kind| {
-            format!("install it with `npm install -g {}`", kind.package)
-        })
-    }
-
-    /// What an agent cannot do is refused, and never ignored.
-    pub fn require(&self, feature: Feature) -> Result<()> {
-        let (lacks, hint) = match feature {
-            _ if self.protocol.can(feature) => return Ok(()),
-            Feature::Steer => ("cannot be steered", "send the message to the queue"),
-            Feature::StopTurn => {
-                ("cannot stop a turn without its subagents", "stop the whole thread, or one subagent")
-            }
-            Feature::Effort => ("has no setting for effort", "leave it out"),
-            _ => ("cannot do that", "use another agent"),
-        };
-        Err(Code::Invalid.problem(format!("{} {lacks}", self.name), hint))
-    }
-
-    /// An agent that says what modes it has only once it runs refuses a wrong one then.
-    pub fn check_mode(&self, mode: &str) -> std::result::Result<(), Problem> {
-        let modes = self.protocol.capabilities().modes;
-        if modes.iter().any(|known| known == mode) || !self.protocol.can(Feature::EnforcesModes) {
-            return Ok(());
-        }
-        Err(Code::Invalid.problem(
-            format!("{} has no mode `{mode}`", self.name),
-            format!("its modes are {}", modes.join(", ")),
-        ))
-    }
+fn origin(url: &str) -> Option<String> {
+    let url: axum::http::Uri = url.trim().to_lowercase().parse().ok()?;
+    let (scheme, authority) = (url.scheme_str()?, url.authority()?.as_str());
+    let usual = match scheme {
+        "http" => ":80",
+        "https" => ":443",
+        _ => return None,
+    };
+    let is_bare = url.path() == "/" && url.query().is_none() && !authority.contains('@');
+    is_bare.then(|| format!("{scheme}://{}", authority.strip_suffix(usual).unwrap_or(authority)))
 }
 
-fn expand(path: &str) -> PathBuf {
+pub(crate) fn expand(path: &str) -> PathBuf {
     match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.into(),
@@ -262,6 +252,8 @@ mod tests {
                 "line 1: there is no agent named `clade`; the agents are claude, codex, demo, gemini, opencode",
             ),
             ("[projects.'/a']\nmode = 'edit'", "line 2: no agent has the mode `edit`"),
+            ("public_url = 'desk.example.net'", "line 1: `public_url` must be like"),
+            ("public_url = 'https://example.net/abide'", "line 1: `public_url` must be like"),
             ("[projects.shop]", "line 1: the project `shop` must start with `/` or `~/`"),
             ("\n[agents.mine]\ncommand = ['x']", "line 2: the agent `mine` is not built in"),
         ] {

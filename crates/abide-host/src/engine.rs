@@ -4,19 +4,22 @@
 //! Effects are not queued in memory. They are read off what is committed, by [`Engine::orders`], so
 //! after a crash the next host finds the same ones.
 
+mod family;
 mod inquest;
+mod round;
 mod work;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use abide_agents::{Launch, Record};
-use abide_core::model::{Draft, Footprint, Id, Reach, Settings, Time};
+use abide_core::model::{Draft, Footprint, Id, Settings, Time};
 use abide_core::{Call, Death, Input, Policy, Thread};
-use abide_journal::{Changed, Journal, Keyed, Link, Number};
+use abide_journal::{Changed, Journal, Keyed, Link, Number, Reader};
 use sha2::{Digest, Sha256};
 
 pub use self::inquest::{Evidence, Inquest};
+use self::round::Round;
 use self::work::Work;
 use crate::attachments::Attachments;
 use crate::problem::{Code, Problem, Result};
@@ -40,16 +43,30 @@ pub struct Engine {
 }
 
 pub struct Commit {
-    pub thread: Number,
     pub cursor: abide_journal::Cursor,
-    pub changed: Changed,
+    pub threads: Vec<(Number, Changed)>,
 }
 
+#[derive(Default)]
 struct Loaded {
     thread: Thread,
     link: Option<(Link, Record)>,
     /// How much of the keeper's log is in the journal and on the disk.
     flushed_position: u64,
+}
+
+impl Loaded {
+    /// Takes a thread out of the cache. If it is not put back, the journal's version is the one that counts.
+    fn take(cache: &mut BTreeMap<Number, Loaded>, reader: Reader, number: Number) -> Result<Self> {
+        if let Some(loaded) = cache.remove(&number) {
+            return Ok(loaded);
+        }
+        let link = reader
+            .link(number)?
+            .map(|link| inquest::adapter_of(&link).map(|record| (link, record)))
+            .transpose()?;
+        Ok(Self { thread: reader.thread(number)?, link, flushed_position: 0 })
+    }
 }
 
 /// What a thread's keeper should have been told by now.
@@ -192,7 +209,7 @@ impl Engine {
             if self.unstored_troubles.insert(number, text.clone()) != Some(text) {
                 let (cursor, changed) =
                     (self.journal.cursor().clone(), Changed { thread: true, ..Changed::default() });
-                self.commits.push(Commit { thread: number, cursor, changed });
+                self.commits.push(Commit { cursor, threads: vec![(number, changed)] });
             }
         })
     }
@@ -260,7 +277,7 @@ impl Engine {
 
     /// `sent` is the number of the last line that this connection to the keeper has carried.
     pub fn orders(&mut self, number: Number, sent: u64) -> Result<Orders> {
-        let loaded = self.load(number)?;
+        let loaded = Loaded::take(&mut self.loaded, self.journal.reader(), number)?;
         let has_lines = loaded.link.as_ref().is_some_and(|(link, _)| link.written > sent);
         let is_ending = loaded.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
         let (busy, release) = (loaded.thread.has_work_in_hand(), loaded.flushed_position);
@@ -295,55 +312,38 @@ impl Engine {
         Ok(())
     }
 
-    /// Takes a thread out of the cache. If it is not put back, the journal's version is the one that counts.
-    fn load(&mut self, number: Number) -> Result<Loaded> {
-        if let Some(loaded) = self.loaded.remove(&number) {
-            return Ok(loaded);
-        }
-        let link = self
-            .link(number)?
-            .map(|link| inquest::adapter_of(&link).map(|record| (link, record)))
-            .transpose()?;
-        Ok(Loaded { thread: self.journal.reader().thread(number)?, link, flushed_position: 0 })
-    }
-
-    /// One commit on one thread (a new one, without a `number`): a stop that is owed, `change`, and then
-    /// whatever the core decides to do next.
+    /// One commit: `change` on one thread (a new one, without a `number`), and all that the core then
+    /// decides for that thread and its kin.
     fn transact<T>(
         &mut self,
         now: Time,
         number: Option<Number>,
         change: impl FnOnce(&mut Work) -> Result<T>,
     ) -> Result<T> {
-        let mut loaded = match number {
-            Some(number) => self.load(number)?,
-            None => Loaded { thread: Thread::default(), link: None, flushed_position: 0 },
-        };
-        let is_current = number.is_some_and(|number| self.current.contains(&number));
-        let mut work = Work::new(self.journal.batch()?, number, &mut loaded, &self.attachments);
-        if let Some(&stopped_at) = number.and_then(|number| self.unstored_stops.get(&number)) {
-            work.handle(stopped_at, Input::User(Call::Stop(Reach::Thread)))?;
+        let mut round =
+            Round::new(self.journal.batch()?, &mut self.loaded, &self.unstored_stops, &self.attachments);
+        let result = round.visit(number, change)?;
+        round.settle(now, self.policy, |number, thread| {
+            !self.draining && (thread.process.is_none() || self.current.contains(&number))
+        })?;
+        let (mut threads, mut must_flush) = (Vec::new(), false);
+        for (number, visit, changed) in round.commit()? {
+            must_flush |= visit.must_flush | self.unstored_stops.remove(&number).is_some();
+            if let Some(changed) = changed {
+                self.unstored_troubles.remove(&number);
+                threads.push((number, changed));
+            }
+            if visit.loaded.link.is_none() {
+                self.current.remove(&number);
+            }
+            if visit.loaded.thread.is_live() {
+                self.loaded.insert(number, visit.loaded);
+            }
         }
-        let result = change(&mut work)?;
-        if !self.draining && (is_current || work.thread().process.is_none()) {
-            work.advance(now, self.policy)?;
+        if !threads.is_empty() {
+            self.commits.push(Commit { cursor: self.journal.cursor().clone(), threads });
         }
-        let (number, must_flush) = (work.number, work.must_flush);
-        let changed = work.commit()?;
-
-        if changed.is_some() {
-            self.unstored_troubles.remove(&number);
-        }
-        let was_stopped = self.unstored_stops.remove(&number).is_some();
-        if loaded.link.is_none() {
-            self.current.remove(&number);
-        }
-        if loaded.thread.is_live() {
-            self.loaded.insert(number, loaded);
-        }
-        let cursor = self.journal.cursor().clone();
-        self.commits.extend(changed.map(|changed| Commit { thread: number, cursor, changed }));
-        if must_flush || was_stopped {
+        if must_flush {
             self.flush()?;
         }
         Ok(result)

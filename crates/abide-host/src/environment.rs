@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, BufReader};
 
+use crate::Agent;
 use crate::built_in::BUILT_IN;
-use crate::config::{Agent, Config};
+use crate::config::Config;
 use crate::problem::{Code, Result};
 
 /// Set in every agent, and so in all that it runs.
@@ -166,8 +167,7 @@ async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Variables> {
 impl Config {
     /// The first built-in agent that is installed.
     pub fn installed(&self, environment: &Environment, dir: &str, abide: &Path) -> Result<Agent> {
-        let is_installed =
-            |agent: &Agent| agent.locate(&environment.for_agent(agent, dir), dir.as_ref(), abide).is_ok();
+        let is_installed = |agent: &Agent| agent.is_installed(environment, dir, abide);
         BUILT_IN.iter().filter_map(|kind| self.agent(kind.name).ok()).find(is_installed).ok_or_else(|| {
             let names = BUILT_IN.each_ref().map(|kind| kind.name).join(", ");
             let hint = format!(
@@ -176,24 +176,6 @@ impl Config {
             );
             Code::Setup.problem(format!("no agent is installed: none of {names} was found"), hint)
         })
-    }
-}
-
-impl Agent {
-    /// Its command, with the program found on the `PATH` that it will have.
-    pub fn locate(&self, variables: &Variables, dir: &Path, abide: &Path) -> Result<Vec<String>> {
-        let Some(mut command) = self.command.clone() else {
-            return Ok(vec![abide.display().to_string(), "demo-agent".into()]);
-        };
-        let program = which::which_in(&command[0], variables.get("PATH"), dir).map_err(|_| {
-            let hint = format!("{}, or try `abide run --agent demo`", self.install_hint());
-            Code::Setup.problem(
-                format!("the agent {} is not installed: `{}` was not found", self.name, command[0]),
-                hint,
-            )
-        })?;
-        command[0] = program.display().to_string();
-        Ok(command)
     }
 }
 

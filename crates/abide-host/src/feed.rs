@@ -6,13 +6,65 @@ use abide_core::view::{Change, Viewer};
 use abide_journal::{Changed, Cursor, Number};
 
 use crate::api::wire::{ThreadUpdate, Update};
-use crate::engine::Engine;
+use crate::engine::{Commit, Engine};
 use crate::problem::Result;
 
 /// Past this many changed items in a thread, or changed threads, a fresh load is the shorter way.
 const CATCH_UP_LIMIT: usize = 2000;
 
+/// What a client follows.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    All,
+    Thread(Number),
+    /// Of every thread, only what a list shows.
+    Summaries,
+}
+
+/// A commit, encoded once for any number of clients.
+pub struct Published {
+    pub cursor: Cursor,
+    threads: Vec<Encoded>,
+}
+
+struct Encoded {
+    number: Number,
+    whole: String,
+    summary: Option<String>,
+}
+
+pub fn json(data: &impl serde::Serialize) -> String {
+    serde_json::to_string(data).expect("views are plain data")
+}
+
+impl Published {
+    /// The [`Update`] for a client, as JSON. `None` if there is nothing in it.
+    pub fn update(&self, scope: Scope) -> Option<String> {
+        let threads: Vec<_> = self
+            .threads
+            .iter()
+            .filter_map(|thread| match scope {
+                Scope::All => Some(thread.whole.as_str()),
+                Scope::Thread(only) => (only == thread.number).then_some(thread.whole.as_str()),
+                Scope::Summaries => thread.summary.as_deref(),
+            })
+            .collect();
+        (!threads.is_empty())
+            .then(|| format!(r#"{{"cursor":"{}","threads":[{}]}}"#, self.cursor, threads.join(",")))
+    }
+}
+
 impl Engine {
+    pub fn publish(&self, now: Time, Commit { cursor, threads }: Commit) -> Result<Published> {
+        let encode = |(number, changed)| {
+            let mut update = self.thread_update(now, number, changed)?;
+            let whole = json(&update);
+            update.changes.retain(|change| matches!(change, Change::Thread { .. }));
+            Ok(Encoded { number, whole, summary: (!update.changes.is_empty()).then(|| json(&update)) })
+        };
+        Ok(Published { cursor, threads: threads.into_iter().map(encode).collect::<Result<_>>()? })
+    }
+
     /// Lends `use_viewer` a thread's state and the means to view it.
     pub fn view<T>(
         &self,
@@ -21,17 +73,18 @@ impl Engine {
         whole: bool,
         use_viewer: impl FnOnce(Viewer, &abide_core::Thread) -> T,
     ) -> Result<T> {
-        Ok(self.look(number, |thread| {
+        self.look(number, |thread| {
             let troubled = self.unstored_troubles.get(&number).map(|why| thread.clone().with_activity(why));
-            let thread = troubled.as_ref().unwrap_or(thread);
-            self.journal
-                .reader()
-                .past(number, |past| use_viewer(Viewer { thread: &thread.id, past, now, whole }, thread))
-        })??)
+            let (thread, asked_below) =
+                (troubled.as_ref().unwrap_or(thread), &self.asked_below(now, thread)?);
+            Ok(self.journal.reader().past(number, |past| {
+                use_viewer(Viewer { thread: &thread.id, past, now, whole, asked_below }, thread)
+            })?)
+        })?
     }
 
     /// `changed` must be of the journal as it now stands.
-    pub fn thread_update(&self, now: Time, number: Number, changed: Changed) -> Result<ThreadUpdate> {
+    fn thread_update(&self, now: Time, number: Number, changed: Changed) -> Result<ThreadUpdate> {
         self.view(now, number, false, |viewer, thread| {
             let Changed { responses, items, deltas, .. } = changed;
             let responses = responses
@@ -56,18 +109,24 @@ impl Engine {
         })
     }
 
-    /// All that has changed since `cursor`, in one thread or in all. `None` if the client has to load afresh.
-    pub fn catch_up(&self, now: Time, cursor: &Cursor, only: Option<Number>) -> Result<Option<Update>> {
+    /// All that has changed since `cursor`. `None` if the client has to load afresh.
+    pub fn catch_up(&self, now: Time, cursor: &Cursor, scope: Scope) -> Result<Option<Update>> {
         let reader = self.journal.reader();
-        let numbers = only.map_or_else(|| reader.threads_changed(cursor.version), |only| Ok(vec![only]))?;
+        let numbers = if let Scope::Thread(only) = scope {
+            vec![only]
+        } else {
+            reader.threads_changed(cursor.version)?
+        };
         if !reader.continues(cursor)? || numbers.len() > CATCH_UP_LIMIT {
             return Ok(None);
         }
         let mut threads = Vec::new();
         for number in numbers {
-            let Some(changed) = reader.changed(number, cursor.version, CATCH_UP_LIMIT)? else {
-                return Ok(None);
+            let changed = match scope {
+                Scope::Summaries => Some(Changed { thread: true, ..Changed::default() }),
+                _ => reader.changed(number, cursor.version, CATCH_UP_LIMIT)?,
             };
+            let Some(changed) = changed else { return Ok(None) };
             threads.push(self.thread_update(now, number, changed)?);
         }
         threads.retain(|thread| !thread.changes.is_empty());

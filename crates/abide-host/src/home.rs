@@ -72,6 +72,10 @@ impl Home {
         self.dir.join("token")
     }
 
+    pub(crate) fn devices(&self) -> PathBuf {
+        self.dir.join("devices.json")
+    }
+
     pub(crate) fn port(&self) -> PathBuf {
         self.dir.join("port")
     }
@@ -111,9 +115,10 @@ impl Home {
 }
 
 /// Replaces a small file whole, readable by its owner alone.
-pub(crate) fn write_private(path: &Path, content: &str) -> io::Result<()> {
+pub fn write_private(path: &Path, content: &str) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(content.as_bytes())?;
     file.as_file().sync_data()?;
-    file.persist(path).map(drop).map_err(|error| error.error)
+    file.persist(path)?;
+    fs::File::open(path.parent().unwrap_or(path))?.sync_all()
 }

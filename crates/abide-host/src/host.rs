@@ -5,17 +5,19 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use abide_core::Thread;
 use abide_core::model::Time;
-use abide_journal::{Cursor, Number};
+use abide_journal::Number;
 use abide_keeper::sys;
-use axum::body::Bytes;
+
 use tokio::sync::{Notify, Semaphore, broadcast, watch};
 
-use crate::api::wire::{FeedEvent, Update};
 use crate::attachments::Attachments;
 use crate::config::Config;
-use crate::engine::{Commit, Engine};
+use crate::devices::Devices;
+use crate::engine::Engine;
 use crate::environment::Environment;
+use crate::feed::Published;
 use crate::problem::Result;
 use crate::startup::Startup;
 use crate::{Home, runner};
@@ -36,10 +38,12 @@ pub struct Host {
     pub program: PathBuf,
     pub url: String,
     pub token: String,
-    pub feed: broadcast::Sender<Arc<Published>>,
+    pub devices: Devices,
+    /// `None` for a commit that could not be put into words.
+    pub feed: broadcast::Sender<Option<Arc<Published>>>,
     pub continuing: Semaphore,
     pub phase: watch::Sender<Phase>,
-    /// Sent whenever a runner gets a step further, for those who wait on one.
+    /// Sent whenever a thread or its runner gets a step further, for those who wait on one.
     pub progress: watch::Sender<()>,
     unflushed: Notify,
     state: Mutex<State>,
@@ -56,6 +60,11 @@ pub struct State {
 }
 
 impl State {
+    /// The thread's own, or else that of the nearest thread that it works for.
+    pub fn environment(&self, number: Number) -> Result<Option<Environment>> {
+        Ok(self.engine.lineage(number)?.iter().find_map(|number| self.environments.get(number)).cloned())
+    }
+
     /// Gives a thread this environment for its next agent, if it has none or is to `replace` it.
     pub fn lend(&mut self, number: Number, environment: Environment, replace: bool) {
         if self.environments.len() >= self.runners.len() + IDLE_ENVIRONMENTS {
@@ -79,15 +88,13 @@ pub enum Phase {
     },
 }
 
-/// A commit, ready for any number of clients.
-pub struct Published {
-    pub thread: Number,
-    pub cursor: Cursor,
-    pub event: Bytes,
-}
-
 pub fn now() -> Time {
     Time(sys::now_ms())
+}
+
+/// Does slow work away from the thread that the host's tasks share.
+pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(std::io::Error::from)?
 }
 
 impl Host {
@@ -96,6 +103,7 @@ impl Host {
         program: PathBuf,
         url: String,
         token: String,
+        devices: Devices,
         engine: Engine,
         startup: Startup,
     ) -> Arc<Self> {
@@ -105,6 +113,7 @@ impl Host {
             program,
             url,
             token,
+            devices,
             feed: broadcast::Sender::new(FEED_DEPTH),
             continuing: Semaphore::new(CONTINUING_AT_ONCE),
             phase: watch::Sender::new(Phase::Serving),
@@ -124,26 +133,18 @@ impl Host {
         let mut state = self.state();
         let result = change(&mut state.engine);
         for commit in std::mem::take(&mut state.engine.commits) {
-            if commit.changed.thread {
-                self.wake(&mut state, commit.thread);
+            for (number, _) in commit.threads.iter().filter(|(_, changed)| changed.thread) {
+                self.wake(&mut state, *number);
+                self.progress.send_replace(());
             }
-            self.publish(&state.engine, commit);
+            if self.feed.receiver_count() > 0 {
+                let _ = self.feed.send(state.engine.publish(now(), commit).ok().map(Arc::new));
+            }
         }
         if !state.engine.journal.is_flushed() {
             self.unflushed.notify_one();
         }
         result
-    }
-
-    fn publish(&self, engine: &Engine, Commit { thread, cursor, changed }: Commit) {
-        if self.feed.receiver_count() == 0 {
-            return;
-        }
-        let event = match engine.thread_update(now(), thread, changed) {
-            Ok(update) => FeedEvent::Update(Update { cursor: cursor.to_string(), threads: vec![update] }),
-            Err(_) => FeedEvent::Reset,
-        };
-        let _ = self.feed.send(Arc::new(Published { thread, cursor, event: event.encode() }));
     }
 
     /// Has the thread's runner look at it again, starting one if there is none.
@@ -171,6 +172,19 @@ impl Host {
         let config = Config::load(&self.home)?;
         self.state().engine.policy = config.policy();
         Ok(config)
+    }
+
+    pub async fn environment_of(&self, number: Number, thread: &Thread) -> Result<Environment> {
+        // After a restart, an ancestor's keeper has it.
+        let lineage = self.state().engine.lineage(number)?;
+        for ancestor in lineage.into_iter().skip(1) {
+            self.caught_up(Some(ancestor)).await;
+        }
+        let known = self.state().environment(number)?;
+        match known {
+            Some(environment) => Ok(environment),
+            None => Environment::of_login_shell(&thread.dir, thread.footprint.as_ref()).await,
+        }
     }
 
     pub fn attachments(&self) -> Attachments {

@@ -3,11 +3,15 @@
 //! The [`engine`] is the part that commits, and has no sockets, processes or clock. A runner for each live
 //! thread makes the world match what is committed. The [`api`] lets clients in.
 
+mod agent;
 pub mod api;
 mod attachments;
+mod browse;
 pub mod built_in;
 pub mod config;
 mod crash;
+mod delegation;
+mod devices;
 pub mod engine;
 pub mod environment;
 mod feed;
@@ -21,7 +25,9 @@ mod startup;
 
 pub use abide_agents::Catalog;
 pub use abide_journal::{Checked, Journal};
-pub use home::Home;
+pub use agent::Agent;
+pub use feed::Scope;
+pub use home::{Home, write_private};
 pub use problem::{Code, Problem};
 pub use serve::{Bound, Options};
 pub use startup::Start;

@@ -47,15 +47,28 @@ impl Code {
 impl From<Refusal> for Problem {
     fn from(refusal: Refusal) -> Self {
         let code = match refusal {
-            Refusal::EmptyMessage | Refusal::WrongAnswer(_) => Code::Invalid,
+            Refusal::EmptyMessage
+            | Refusal::EmptyName
+            | Refusal::WrongAnswer(_)
+            | Refusal::ModeUnenforced { .. } => Code::Invalid,
             Refusal::TextTooLong | Refusal::TooManyAttachments | Refusal::AttachmentTooLarge(_) => {
                 Code::TooLarge
             }
-            Refusal::NotQueued(_) | Refusal::NoSuchRequest | Refusal::NoSuchPart(_) => Code::NotFound,
+            Refusal::NotQueued(_)
+            | Refusal::NoSuchRequest
+            | Refusal::NoSuchPart(_)
+            | Refusal::NoSuchChild(_)
+            | Refusal::NoSuchResult => Code::NotFound,
             Refusal::QueueFull
             | Refusal::AlreadySettled(_)
             | Refusal::NothingToContinue
-            | Refusal::AgentAtWork => Code::Conflict,
+            | Refusal::AgentAtWork
+            | Refusal::ChildAtWork
+            | Refusal::ChildBarred
+            | Refusal::TooDeep
+            | Refusal::TooManyChildren
+            | Refusal::Stopped
+            | Refusal::StaleAgent => Code::Conflict,
         };
         code.problem(&refusal, refusal.hint())
     }

@@ -135,7 +135,7 @@ impl<'a> Runner<'a> {
         let mut turn = None;
         if link.is_none() && !is_inherited && !host.state().engine.draining {
             turn = self.take_turn().await?;
-            if !launch::launch(host, self.number, &berth, host.home.marker(thread, process)).await? {
+            if !launch::launch(host, self.number, &berth, process).await? {
                 return Ok(());
             }
         }

@@ -13,6 +13,7 @@ use abide_keeper::socket;
 use axum::serve::ListenerExt;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::devices::{Devices, secret};
 use crate::engine::Engine;
 use crate::home::write_private;
 use crate::host::{Host, Phase};
@@ -50,7 +51,16 @@ impl Bound {
         let engine = Engine::new(Journal::open(&home.journal())?, home.attachments());
         let (token, tcp) = (token(&home)?, port::listen(&home, options.port)?);
         let (url, unix) = (format!("http://{}", tcp.local_addr()?), socket::bind(&home.socket())?);
-        let host = Host::new(home, std::env::current_exe()?, url, token, engine, Startup::new(options.start));
+        let devices = Devices::load(home.devices())?;
+        let host = Host::new(
+            home,
+            std::env::current_exe()?,
+            url,
+            token,
+            devices,
+            engine,
+            Startup::new(options.start),
+        );
         Ok(Some(Self { host, tcp, unix, lock }))
     }
 
@@ -146,7 +156,7 @@ fn token(home: &Home) -> io::Result<String> {
         Ok(token) if !token.trim().is_empty() => Ok(token.trim().into()),
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
         _ => {
-            let token = format!("{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple());
+            let token = secret();
             write_private(&home.token(), &token).map(|()| token)
         }
     }

@@ -31,6 +31,7 @@ pub enum Start {
 
 pub struct Startup {
     pub start: Start,
+    pub at: Time,
     began: Instant,
     found: BTreeMap<Number, Found>,
 }
@@ -46,7 +47,7 @@ pub enum Found {
 
 impl Startup {
     pub fn new(start: Start) -> Self {
-        Self { start, began: Instant::now(), found: BTreeMap::new() }
+        Self { start, at: now(), began: Instant::now(), found: BTreeMap::new() }
     }
 
     pub fn is_unheard(&self, number: Number) -> bool {
@@ -139,11 +140,17 @@ impl Host {
     /// so that it is void once anything else has been stored.
     pub fn stop_without_room(self: &Arc<Self>, number: Number) -> Result<()> {
         let mut state = self.state();
-        let at = *state.engine.unstored_stops.entry(number).or_insert(now());
-        self.wake(&mut state, number);
-        let name =
-            state.engine.look(number, |thread| format!("{}.{}.{}", thread.id, thread.last_event, at.0))?;
-        fs::File::create(self.home.stops().join(name))?;
+        let mut names = Vec::new();
+        for number in state.engine.stop_unstored(now(), number)? {
+            let at = state.engine.unstored_stops[&number];
+            self.wake(&mut state, number);
+            names.push(
+                state
+                    .engine
+                    .look(number, |thread| format!("{}.{}.{}", thread.id, thread.last_event, at.0))?,
+            );
+        }
+        names.iter().try_for_each(|name| fs::File::create(self.home.stops().join(name)).map(drop))?;
         Ok(fs::File::open(self.home.stops())?.sync_all()?)
     }
 

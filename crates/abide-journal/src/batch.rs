@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use abide_core::model::{Id, TextChange, Time};
-use abide_core::{Event, Row, Thread};
+use abide_core::{Event, Past, Row, Thread};
 use rusqlite::{Connection, params};
 
 use crate::sql::{Json, Sql, int};
@@ -12,13 +12,15 @@ use crate::{Cursor, Journal, Keyed, Link, Number, Reader, Result};
 /// A cursor from further back than this many hosts is answered with a fresh load.
 const EPOCHS_KEPT: i64 = 100;
 
+pub(crate) type Unwritten = BTreeMap<(Number, Id), String>;
+
 pub struct Batch<'a> {
     journal: &'a mut Journal,
     version: i64,
     /// The connection's count of changed rows when the batch began.
     changes: u64,
     /// Deltas are joined here, so that a burst of them costs one row.
-    deltas: BTreeMap<(Number, Id), String>,
+    deltas: Unwritten,
 }
 
 impl Journal {
@@ -43,20 +45,28 @@ impl Batch<'_> {
         self.journal.reader()
     }
 
+    /// A thread's past with all that the batch has added to it.
+    pub fn past<T>(&self, thread: Number, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
+        self.reader().past_with(thread, &self.deltas, use_past)
+    }
+
     pub fn add_thread(&mut self, id: &str) -> Result<Number> {
-        self.db().run("INSERT INTO threads VALUES (NULL, ?1, 0, 0, 0, 0, '{}')", [id])?;
+        self.db().run("INSERT INTO threads VALUES (NULL, ?1, NULL, 0, 0, 0, 0, 0, '{}')", [id])?;
         Ok(Number(self.db().last_insert_rowid()))
     }
 
     pub fn save_thread(&mut self, number: Number, thread: &Thread) -> Result<()> {
-        let sql = "UPDATE threads SET needs_user = ?2, live = ?3, updated_at = ?4, version = ?5, state = ?6 WHERE number = ?1";
+        let sql = "UPDATE threads SET needs_user = ?2, live = ?3, updated_at = ?4, version = ?5, state = ?6,
+            parent = ?7, archived = ?8 WHERE number = ?1";
         let values = params![
             number,
             thread.needs_user(),
             thread.is_live(),
             thread.updated_at.0,
             self.version,
-            Json(thread)
+            Json(thread),
+            thread.parent.as_ref().map(|parent| &parent.id),
+            thread.archived
         ];
         self.db().run(sql, values).map(drop)
     }

@@ -59,10 +59,17 @@ fn check_thread(db: &Connection, number: Number, events: &mut u64) -> Result<Vec
         *events += 1;
     }
 
-    let listing = "SELECT id, needs_user, live, updated_at FROM threads WHERE number = ?1";
-    let listing =
-        db.one(listing, [number], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?, row.get(3)?)))?;
-    let expected = (thread.id.clone(), thread.needs_user(), thread.is_live(), thread.updated_at.0);
+    let listing = "SELECT id, needs_user, live, updated_at, parent, archived FROM threads WHERE number = ?1";
+    let listing = db.one(listing, [number], |row| row.try_into())?;
+    let parent = thread.parent.as_ref().map(|parent| parent.id.clone());
+    let expected = (
+        thread.id.clone(),
+        thread.needs_user(),
+        thread.is_live(),
+        thread.updated_at.0,
+        parent,
+        thread.archived,
+    );
     if Reader(db).thread(number)? != thread || listing != Some(expected) {
         problems.push("its state differs from what its events give".into());
     }
@@ -109,6 +116,7 @@ fn texts_named(views: &Memory) -> impl Iterator<Item = Id> {
         Body::Text(_, state) => [(*state != TextState::Streaming).then_some(item.id), None],
         Body::Steer(message) => [whole(&message.text), None],
         Body::Tool(tool) => [whole(&tool.input), whole(&tool.output)],
+        Body::Report(report) => [whole(&report.text), None],
         Body::Request(ask) => [whole(&ask.detail), None],
         _ => [None, None],
     });

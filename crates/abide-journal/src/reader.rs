@@ -1,12 +1,14 @@
 //! Lookups. Each goes by an index, so none costs more as the journal grows.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 
 use abide_core::model::{Id, Item, Response, Subagent, Time};
 use abide_core::{Past, Thread};
 use rusqlite::{Connection, params};
 use serde::de::DeserializeOwned;
 
+use crate::batch::Unwritten;
 use crate::sql::{Sql, body, int, unsigned};
 use crate::{Error, Keyed, Link, Number, Result};
 
@@ -49,12 +51,26 @@ impl Reader<'_> {
         Ok(thread.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
 
-    pub fn list(self, ListPlace(after): ListPlace, limit: usize) -> Result<Vec<(Number, ListPlace)>> {
-        let sql = "SELECT needs_user, updated_at, number FROM threads WHERE (needs_user, updated_at, number) < (?1, ?2, ?3)
+    pub fn list(
+        self,
+        archived: bool,
+        ListPlace(after): ListPlace,
+        limit: usize,
+    ) -> Result<Vec<(Number, ListPlace)>> {
+        let sql = "SELECT needs_user, updated_at, number FROM threads
+            WHERE archived = ?5 AND (needs_user, updated_at, number) < (?1, ?2, ?3)
                    ORDER BY needs_user DESC, updated_at DESC, number DESC LIMIT ?4";
-        self.0.all(sql, [after[0], after[1], after[2], int(limit as u64)], |row| {
+        self.0.all(sql, [after[0], after[1], after[2], int(limit as u64), archived.into()], |row| {
             Ok((row.get(2)?, ListPlace([row.get(0)?, row.get(1)?, row.get(2)?])))
         })
+    }
+
+    pub fn number(self, id: &str) -> Result<Option<Number>> {
+        self.0.one("SELECT number FROM threads WHERE id = ?1", [id], |row| row.get(0))
+    }
+
+    pub fn children(self, parent: &str) -> Result<Vec<Number>> {
+        self.0.all("SELECT number FROM threads WHERE parent = ?1 ORDER BY number", [parent], |row| row.get(0))
     }
 
     /// The threads for which a starting host has something to do.
@@ -91,8 +107,13 @@ impl Reader<'_> {
         self.0.all(sql, params![thread, int(after)], |row| Ok((unsigned(row, 0)?, row.get(1)?)))
     }
 
+    /// The one for `dir`, or else the agent's newest.
     pub fn catalog<T: DeserializeOwned>(self, agent: &str, dir: &str) -> Result<Option<T>> {
-        self.0.one("SELECT body FROM catalogs WHERE agent = ?1 AND dir = ?2", [agent, dir], body)
+        self.0.one(
+            "SELECT body FROM catalogs WHERE agent = ?1 ORDER BY dir = ?2 DESC, rowid DESC LIMIT 1",
+            [agent, dir],
+            body,
+        )
     }
 
     /// What commits later than `version` added to an open item.
@@ -107,7 +128,16 @@ impl Reader<'_> {
     /// Lends `use_past` a thread's past. The core knows no I/O errors, so a lookup that fails finds
     /// nothing, and whatever was made of that is thrown away here.
     pub fn past<T>(self, thread: Number, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
-        let past = Stored { reader: self, thread, error: RefCell::new(None) };
+        self.past_with(thread, &BTreeMap::new(), use_past)
+    }
+
+    pub(crate) fn past_with<T>(
+        self,
+        thread: Number,
+        unwritten: &Unwritten,
+        use_past: impl FnOnce(&dyn Past) -> T,
+    ) -> Result<T> {
+        let past = Stored { reader: self, thread, unwritten, error: RefCell::new(None) };
         let result = use_past(&past);
         past.error.into_inner().map_or(Ok(result), Err)
     }
@@ -116,6 +146,7 @@ impl Reader<'_> {
 struct Stored<'a> {
     reader: Reader<'a>,
     thread: Number,
+    unwritten: &'a Unwritten,
     error: RefCell<Option<Error>>,
 }
 
@@ -130,7 +161,8 @@ impl Past for Stored<'_> {
         let sql = "SELECT text FROM texts WHERE thread = ?1 AND id = ?2";
         self.get(|db| match db.one(sql, params![self.thread, int(id.0)], |row| row.get(0))? {
             Some(text) => Ok(text),
-            None => self.reader.deltas(self.thread, id, 0),
+            None => Ok(self.reader.deltas(self.thread, id, 0)?
+                + self.unwritten.get(&(self.thread, id)).map_or("", String::as_str)),
         })
     }
 
@@ -171,6 +203,12 @@ impl Past for Stored<'_> {
                 body,
             )
         })
+    }
+
+    fn children(&self) -> Vec<Subagent> {
+        let sql =
+            "SELECT body FROM subagents WHERE thread = ?1 AND body -> 'child' IS NOT NULL ORDER BY first";
+        self.get(|db| db.all(sql, [self.thread], body))
     }
 
     fn roster(&self, roster: Option<Id>) -> Vec<Subagent> {

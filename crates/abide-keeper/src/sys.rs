@@ -197,3 +197,9 @@ mod platform {
         clock_gettime(ClockId::Monotonic).try_into().unwrap_or_default()
     }
 }
+
+/// The program that opens a file as a double click would, if there is a desktop to open it on.
+pub fn opener() -> Option<&'static str> {
+    let has_desktop = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+    if cfg!(target_os = "macos") { Some("open") } else { has_desktop.then_some("xdg-open") }
+}

@@ -8,7 +8,7 @@ use clap::{Parser, Subcommand};
 
 /// A host for conversations with coding agents. Whatever restarts, the work goes on.
 ///
-/// THREAD is a thread's id, or enough of its start. Exit status of run, send and wait: 0 completed,
+/// With no command, it opens the web app. THREAD is a thread's id, or enough of its start. Exit status of run, send and wait: 0 completed,
 /// 1 failed or stopped, 2 wrong usage, 3 needs you, 4 timed out.
 #[derive(Parser)]
 #[command(name = "abide", version, max_term_width = 100)]
@@ -50,6 +50,9 @@ pub enum Command {
     /// List threads, those that need you first
     #[command(alias = "ls")]
     List {
+        /// List the archived ones instead
+        #[arg(long)]
+        archived: bool,
         /// Print JSON
         #[arg(long)]
         json: bool,
@@ -105,6 +108,31 @@ pub enum Command {
         #[command(flatten)]
         settings: Settings,
     },
+    /// Give a thread another title
+    Rename {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        title: String,
+    },
+    /// Stop a thread and put it away, with its subagents
+    Archive {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        /// Bring it back
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Show a one-time link and QR code that sign a browser or a phone in
+    Pair,
+    /// List the browsers that are signed in, or sign one out
+    Devices {
+        /// Sign this one out
+        #[arg(long, value_name = "ID", value_parser = NonEmpty::new())]
+        revoke: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Start, stop or look at the host
     #[command(subcommand)]
     Host(HostCommand),
@@ -115,11 +143,21 @@ pub enum Command {
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
+    OpencodeGate {
+        socket: PathBuf,
+        #[arg(allow_hyphen_values = true)]
+        command: String,
+    },
+    #[command(hide = true)]
     OpencodeBridge {
+        scratch: PathBuf,
         program: String,
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         args: Vec<String>,
     },
+    /// The MCP server with which a thread's agent delegates. abide gives it to each agent itself
+    #[command(hide = true)]
+    Mcp(crate::mcp::Args),
     #[command(hide = true)]
     DemoAgent {
         #[arg(long)]

@@ -3,9 +3,12 @@
 //! In come `{"id", "path", "body"?, "long"?}`: a POST, or without a body a GET. Out go `{"id", "status", "body"}`
 //! and `{"event"}`. Calls are made in order, and none waits for one that is `long`.
 
+pub mod gate;
+
 use std::io::{self, BufRead, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -34,15 +37,18 @@ struct Call {
 
 #[derive(Clone)]
 struct Api {
+    gate: gate::Gate,
     port: u16,
     authorization: String,
 }
 
 /// Exits as OpenCode does.
-pub async fn run(program: &str, args: &[String]) -> io::Result<std::convert::Infallible> {
+pub async fn run(scratch: &Path, program: &str, args: &[String]) -> io::Result<std::convert::Infallible> {
     let password = std::env::var(BRIDGE_PASSWORD).map_err(io::Error::other)?;
     let port = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port();
+    let (gate, shell) = gate::Gate::open(scratch)?;
     let api = Api {
+        gate,
         port,
         authorization: format!("Basic {}", BASE64_STANDARD.encode(format!("opencode:{password}"))),
     };
@@ -50,6 +56,7 @@ pub async fn run(program: &str, args: &[String]) -> io::Result<std::convert::Inf
     let mut command = std::process::Command::new(program);
     command.args(args).args(["--hostname=127.0.0.1", &format!("--port={port}")]);
     command
+        .env("SHELL", shell)
         .env_remove(BRIDGE_PASSWORD)
         .env("OPENCODE_SERVER_PASSWORD", password)
         .env("OPENCODE_SERVER_USERNAME", "opencode");
@@ -108,6 +115,9 @@ impl Api {
     }
 
     async fn make(self, Call { id, path, body, .. }: Call) {
+        if self.gate.answer(&path, body.as_ref()) {
+            return;
+        }
         let exchange = async {
             let (head, body) = self.request(&path, body).await?.into_parts();
             io::Result::Ok((head.status.as_u16(), body.collect().await.map_err(io::Error::other)?.to_bytes()))

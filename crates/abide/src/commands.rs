@@ -6,26 +6,28 @@ mod doctor;
 mod host;
 mod list;
 mod message;
+mod pair;
 mod queue;
 mod set;
 mod show;
 
 use std::io::Write;
 
-use abide_host::api::wire::{Accepted, Continue, Stop};
+use abide_host::api::wire::{Accepted, Configure, Continue, Stop};
 use clap::CommandFactory;
 
 use crate::args::{Args, Command, HostCommand, Port, Settings};
 use crate::client::{Call, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::follow::{Purpose, follow};
-use crate::{bridge, demo, starter};
+use crate::{bridge, demo, mcp, starter};
 
 pub fn run(Args { command }: Args) -> Result {
     match command {
         Some(Command::Host(HostCommand::Daemon { start, port })) => starter::daemon(&start, port.port),
         Some(Command::Host(HostCommand::Serve(Port { port }))) => host::serve(port),
         Some(Command::DemoAgent { mode, session }) => demo::run(mode, session),
+        Some(Command::Mcp(args)) => mcp::run(args),
         Some(Command::Check) => check::run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -33,14 +35,15 @@ pub fn run(Args { command }: Args) -> Result {
             std::io::stdout().write_all(&script)?;
             Ok(Exit::Completed)
         }
-        Some(Command::OpencodeBridge { program, args }) => {
-            match runtime()?.block_on(bridge::run(&program, &args))? {}
+        Some(Command::OpencodeBridge { scratch, program, args }) => {
+            match runtime()?.block_on(bridge::run(&scratch, &program, &args))? {}
         }
+        Some(Command::OpencodeGate { socket, command }) => bridge::gate::pass(&socket, &command),
         command => runtime()?.block_on(run_client(&Client::new()?, command)),
     }
 }
 
-fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
 }
 
@@ -51,7 +54,7 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
             message::send(client, &thread, message, steer).await
         }
         Some(Command::Wait { thread, waiting }) => follow(client, &thread, Purpose::Wait, &waiting).await,
-        Some(Command::List { json }) => list::run(client, json).await,
+        Some(Command::List { archived, json }) => list::run(client, archived, json).await,
         Some(Command::Show { thread, json, all, follow }) => {
             show::run(client, &thread, json, all, follow).await
         }
@@ -68,13 +71,25 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
         Some(Command::Set { thread, settings }) => set::run(client, &thread, settings).await,
         Some(Command::Host(command)) => host::run(client, command).await,
         Some(Command::Doctor) => doctor::run(client).await,
-        _ => host::greet(client).await,
+        Some(Command::Rename { thread, title }) => {
+            configure(client, &thread, Configure { title: Some(title), ..Configure::default() }).await
+        }
+        Some(Command::Archive { thread, undo }) => {
+            configure(client, &thread, Configure { archived: Some(!undo), ..Configure::default() }).await
+        }
+        Some(Command::Pair) => pair::show(client).await,
+        Some(Command::Devices { revoke, json }) => pair::devices(client, revoke, json).await,
+        _ => pair::open(client).await,
     }
 }
 
 /// Makes a call whose only result is that it is stored.
 async fn store(client: &Client, call: Call) -> Result {
     client.call::<Accepted>(&call).await.map(|_| Exit::Completed)
+}
+
+async fn configure(client: &Client, thread: &str, change: Configure) -> Result {
+    store(client, Call::new(hyper::Method::PATCH, thread_path(thread, ""), &change)).await
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {

@@ -7,6 +7,7 @@ mod commands;
 mod demo;
 mod failure;
 mod follow;
+mod mcp;
 mod starter;
 mod subscription;
 mod terminal;

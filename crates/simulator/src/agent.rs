@@ -7,6 +7,7 @@ mod sessions;
 use std::collections::{BTreeMap, BTreeSet};
 
 use abide_agents::Protocol;
+use abide_core::model::Task;
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -79,6 +80,9 @@ pub struct Session {
     pub runs: BTreeMap<String, usize>,
     /// The subagents that completed with a report for the model.
     pub reported: BTreeSet<String>,
+    /// Whether its model uses abide's tools, and the call of one that it is in.
+    pub delegates: bool,
+    pub errand: Option<Errand>,
     names: u32,
 }
 
@@ -94,10 +98,22 @@ impl Session {
         }
     }
 
-    fn name(&mut self, kind: &str) -> String {
+    fn take_reply(&mut self) -> Option<String> {
+        self.errand.take_if(|errand| errand.reply.is_some())?.reply
+    }
+
+    pub fn name(&mut self, kind: &str) -> String {
         self.names += 1;
         format!("{kind}-{}-", self.names)
     }
+}
+
+/// What `abide mcp` holds of a call.
+#[derive(Default)]
+pub struct Errand {
+    /// Chosen when it is first sent.
+    pub asked: Option<(String, Task)>,
+    pub reply: Option<String>,
 }
 
 #[derive(Clone, Debug)]

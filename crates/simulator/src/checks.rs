@@ -33,6 +33,7 @@ impl World {
     pub fn check(&mut self) {
         assert_eq!(self.engine.journal.check().unwrap().problems, [""; 0], "views equal a rebuild");
         for index in 0..self.seats.len() {
+            self.check_delegation(index);
             self.refresh_replica(index);
             let (page, seat) = (self.page(index), &self.seats[index]);
             assert!(
@@ -41,13 +42,13 @@ impl World {
             );
             nothing_acknowledged_is_lost(seat, &page);
             the_model_misses_no_input_and_gets_no_unlabelled_repeat(seat, &page);
-            a_subagent_has_one_entry(seat, &page, matches!(self.kind, Kind::OlderCodex | Kind::OpenCode));
+            a_subagent_has_one_entry(seat, &page, matches!(seat.kind, Kind::OlderCodex | Kind::OpenCode));
             no_duration_counts_an_outage(seat, &page);
             nothing_is_left_open(&page);
             let notes = items(&page).filter(|item| matches!(item.content, Content::Restart { .. })).count();
-            let resumed = subagents(&page).filter(|entry| entry.runs > 1).count();
+            let resumed = natives(&page).filter(|entry| entry.runs > 1).count();
             *self.tally.entry("work is continued").or_default() += notes as u64;
-            let resumer = match self.kind {
+            let resumer = match self.seats[index].kind {
                 Kind::Claude => "Claude Code's subagent is resumed",
                 Kind::Codex => "Codex's subagent is resumed",
                 Kind::OlderCodex => "Codex's older subagent is resumed",
@@ -65,7 +66,8 @@ impl World {
         let (number, cursor) = (self.seats[index].number, self.engine.journal.cursor().clone());
         let replica = self.seats[index].replica.take();
         let caught_up = replica.and_then(|(mut page, since)| {
-            let update = self.engine.catch_up(self.now, &since, Some(number)).unwrap()?;
+            let update =
+                self.engine.catch_up(self.now, &since, abide_host::Scope::Thread(number)).unwrap()?;
             update
                 .threads
                 .into_iter()
@@ -81,10 +83,14 @@ fn items(page: &Page) -> impl Iterator<Item = &ItemView> {
     page.responses.iter().flat_map(|response| &response.items)
 }
 
-fn subagents(page: &Page) -> impl Iterator<Item = &SubagentView> {
+pub fn subagents(page: &Page) -> impl Iterator<Item = &SubagentView> {
     let rosters = items(page)
         .filter_map(|item| if let Content::Roster(roster) = &item.content { Some(roster) } else { None });
     rosters.chain(&page.thread.roster).flat_map(|roster| &roster.subagents)
+}
+
+fn natives(page: &Page) -> impl Iterator<Item = &SubagentView> {
+    subagents(page).filter(|entry| entry.agent.is_none())
 }
 
 fn nothing_runs_unapproved(seat: &Seat) {
@@ -136,7 +142,7 @@ fn the_model_misses_no_input_and_gets_no_unlabelled_repeat(seat: &Seat, page: &P
     // A stopped thread keeps its reports until the user next acts.
     let is_due = page.responses.last().is_some_and(|last| last.state == ResponseState::Completed)
         && seat.excused.is_empty();
-    for entry in subagents(page).filter(|entry| entry.state == SubagentState::Completed && is_due) {
+    for entry in natives(page).filter(|entry| entry.state == SubagentState::Completed && is_due) {
         let report = format!("report of {}", entry.id);
         assert!(
             history.iter().any(|row| row.text.contains(&report)),
@@ -148,7 +154,7 @@ fn the_model_misses_no_input_and_gets_no_unlabelled_repeat(seat: &Seat, page: &P
 /// A run that abide `resumes` counts from its order, which the agent may die without reading.
 fn a_subagent_has_one_entry(seat: &Seat, page: &Page, resumes: bool) {
     let mut runs = BTreeMap::new();
-    for entry in subagents(page) {
+    for entry in natives(page) {
         assert_eq!(runs.insert(entry.id.clone(), entry.runs), None, "a subagent has one entry");
         let has_completed =
             entry.state != SubagentState::Completed || seat.session.reported.contains(&entry.id);
@@ -184,7 +190,7 @@ fn no_duration_counts_an_outage(seat: &Seat, page: &Page) {
             response.id
         );
     }
-    for entry in subagents(page) {
+    for entry in natives(page) {
         let worked_ms: u64 = entry.history.iter().filter_map(|run| run.worked_ms).sum();
         assert!(worked_ms <= seat.up_ms, "no duration counts an outage: {} worked {worked_ms} ms", entry.id);
     }

@@ -52,16 +52,17 @@ impl World {
         if self.engine.journal.is_flushed() && self.on_disk.cursor() != self.engine.journal.cursor() {
             self.on_disk = Journal::in_memory(Some(&self.engine.journal)).unwrap();
         }
-        for commit in std::mem::take(&mut self.engine.commits) {
-            for response in commit.changed.responses.iter().filter(|_| self.is_tracing) {
+        for (number, changed) in
+            std::mem::take(&mut self.engine.commits).into_iter().flat_map(|commit| commit.threads)
+        {
+            for response in changed.responses.iter().filter(|_| self.is_tracing) {
                 println!(
                     "{:>12} {:?} response {} {:?} {:?}",
-                    "", commit.thread, response.id, response.state, response.worked
+                    "", number, response.id, response.state, response.worked
                 );
             }
-            if let Some(seat) = self.seats.iter_mut().find(|seat| seat.number == commit.thread) {
-                commit
-                    .changed
+            if let Some(seat) = self.seats.iter_mut().find(|seat| seat.number == number) {
+                changed
                     .responses
                     .iter()
                     .for_each(|response| _ = seat.began_up_ms.entry(response.id).or_insert(seat.known_up_ms));
@@ -75,9 +76,12 @@ impl World {
     }
 
     pub fn serve_all(&mut self) {
-        for seat in 0..self.seats.len() * usize::from(self.host.is_some()) {
-            assert!((0..200).any(|_| !self.serve(seat)), "the host never comes to rest");
-        }
+        // What one thread does can give its kin something to do.
+        let mut round = || {
+            (0..self.seats.len())
+                .fold(false, |is_busy, seat| (self.host.is_some() && self.serve(seat)) | is_busy)
+        };
+        assert!((0..200).any(|_| !round()), "the host never comes to rest");
     }
 
     /// Does the next thing that the thread's runner would. Returns whether there was one, and it worked.
@@ -109,13 +113,15 @@ impl World {
 
     fn launch(&mut self, seat: usize, process: Id) -> Option<()> {
         let thread = self.look(seat, Clone::clone);
-        let mut launch = self.kind.protocol().launch(&Setup {
+        let mut launch = self.seats[seat].kind.protocol().launch(&Setup {
             dir: &thread.dir,
             session: thread.session.as_deref(),
             settings: &thread.settings,
             env: &Default::default(),
             seed: &format!("{:08x}-0000-4000-8000-000000000000", self.rng.u32(..)),
             scratch: "/scratch".as_ref(),
+            tools: None,
+            read: |_| None,
             attachments: "/attachments".as_ref(),
         });
         self.commit(
@@ -133,7 +139,9 @@ impl World {
         self.note("agent starts", seat);
         // A launch that was held up for only a moment counts as work.
         self.seats[seat].up_ms += self.now.since(thread.process.unwrap().launched_at).min(5000);
-        self.seats[seat].keeper = Some(Keeper::start(self.now, process, self.kind.start(&launch.args)));
+        let seat = &mut self.seats[seat];
+        (seat.keeper, seat.session.errand) =
+            (Some(Keeper::start(self.now, process, seat.kind.start(&launch.args))), None);
         Some(())
     }
 
@@ -187,12 +195,9 @@ impl World {
                 if matches!(history, History::Under { file, .. } if file.starts_with(id))
                     || *history == History::File(id.into()) =>
             {
-                Evidence::Found(
-                    seat.session
-                        .history
-                        .iter()
-                        .map(|row| json!({"type": "user", "uuid": row.uuid}).to_string().into_bytes()),
-                )
+                Evidence::Found(seat.session.history.iter().map(|row| {
+                    json!({"type": "user", "uuid": row.uuid, "words": row.text}).to_string().into_bytes()
+                }))
             }
             _ => Evidence::Missing,
         });

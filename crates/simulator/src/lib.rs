@@ -6,6 +6,7 @@
 
 mod agent;
 mod checks;
+mod delegation;
 mod faults;
 mod host;
 mod keeper;
@@ -19,7 +20,7 @@ pub use world::{Tally, World};
 /// Plays one history. A broken promise is a panic.
 pub fn play(seed: u64) -> Tally {
     let mut world = World::new(seed);
-    for _ in 0..world.rng.usize(60..260) {
+    for _ in 0..world.rng.usize(60..260) * (1 + usize::from(world.delegates)) {
         world.step();
     }
     world.settle();

@@ -34,6 +34,8 @@ impl<'a> Scribe<'a> {
             settings: &settings,
             env,
             seed: &id,
+            tools: None,
+            read: |_| None,
             scratch: nowhere,
             attachments: nowhere,
         };

@@ -2,32 +2,40 @@
 
 use abide_agents::Feature;
 use abide_core::model::{Answer, Draft, Reach, Scope, Settings};
-use abide_core::view::{Content, Settlement, parse_request_id};
+use abide_core::view::{Content, Settlement};
 use abide_core::{Call, Input};
 use abide_host::Code;
 use abide_host::engine::{Key, NewThread};
+use abide_journal::Number;
 use abide_keeper::Entry;
 use abide_keeper::protocol::Note;
 
+use crate::agent::Kind;
 use crate::world::{Seat, Start, World};
 
 impl World {
     pub fn create_thread(&mut self) {
         self.start_host(Start::Look);
-        let (id, text) = (format!("thread-{}", self.seats.len()), "message-0-".to_owned());
+        let (id, text) = (format!("{:08}-thread", self.seats.len()), "message-0-".to_owned());
         let draft = Draft { text: text.clone(), ..Draft::default() };
         let new =
             NewThread { id: &id, agent: "claude", dir: "/project", settings: Settings::default(), draft };
         if let Ok(stored) = self.engine.create(self.now, new, None) {
-            self.seats.push(Seat { number: stored.thread, sent: vec![text], ..Seat::default() });
+            self.seat(stored.thread, self.kind, None, text);
             self.committed();
         }
+    }
+
+    pub fn seat(&mut self, number: Number, kind: Kind, parent: Option<usize>, prompt: String) {
+        let mut seat = Seat { number, kind, parent, sent: vec![prompt], ..Seat::default() };
+        seat.session.delegates = self.delegates;
+        self.seats.push(seat);
     }
 
     pub fn act(&mut self, seat: usize) {
         self.start_host(Start::Look);
         // As in the real host, a call waits until the keeper's log has been read.
-        while self.seats[seat].is_unheard && self.host.is_some() && self.serve(seat) {}
+        self.catch_up(seat);
         if self.host.is_none() {
             return;
         }
@@ -35,7 +43,7 @@ impl World {
             0..9 if self.answer(seat) => {}
             0..3 | 9..12 => self.send(seat),
             12 => self.stop(seat, Reach::Thread),
-            13 if self.kind.protocol().can(Feature::StopTurn) && self.rng.bool() => {
+            13 if self.seats[seat].kind.protocol().can(Feature::StopTurn) && self.rng.bool() => {
                 self.stop(seat, Reach::Turn)
             }
             13..15 => self.stop_subagent(seat),
@@ -47,8 +55,9 @@ impl World {
     /// Returns whether the thread was waiting for the user, who has now acted.
     pub fn unblock(&mut self, seat: usize) -> bool {
         let thread = self.page(seat).thread;
-        let is_stuck =
-            matches!(thread.settled, Some(Settlement::NeedsUser | Settlement::Failed)) || thread.queue_held;
+        let is_stuck = matches!(thread.settled, Some(Settlement::NeedsUser | Settlement::Failed))
+            || thread.queue_held
+            || thread.settled.is_some() && self.look(seat, |thread| !thread.results.is_empty());
         if is_stuck && !self.answer(seat) {
             self.resume(seat);
         }
@@ -80,11 +89,13 @@ impl World {
         let text = format!("message-{}-", self.seats[index].sent.len());
         let draft = Draft {
             text: text.clone(),
-            steer: self.kind.protocol().can(Feature::Steer) && self.rng.u8(..3) == 0,
+            steer: self.seats[index].kind.protocol().can(Feature::Steer) && self.rng.u8(..3) == 0,
             ..Draft::default()
         };
         if self.call(index, Call::Send(draft)) {
             self.seats[index].sent.push(text);
+            // It takes the place of work that is paused.
+            self.seats[index].was_stopped = true;
             self.seats[index].stopped_after = None;
         }
     }
@@ -98,7 +109,9 @@ impl World {
     fn answer(&mut self, index: usize) -> bool {
         let thread = self.page(index).thread;
         let Some(request) = self.rng.choice(thread.requests) else { return false };
-        let (id, allows) = (parse_request_id(&thread.id, &request.id).unwrap(), self.rng.u8(..4) > 0);
+        let (asker, id) = self.engine.asker(self.seats[index].number, &request.id).unwrap().unwrap();
+        let (index, allows) =
+            (self.seats.iter().position(|seat| seat.number == asker).unwrap(), self.rng.u8(..4) > 0);
         let answer =
             if allows { Answer::Allow { scope: Scope::Once } } else { Answer::Deny { reason: None } };
         if self.call(index, Call::Answer { request: id, answer }) {
@@ -114,7 +127,7 @@ impl World {
             (self.seats[index].number, self.look(index, |thread| thread.settled().is_none()));
         let is_stored = self.call(index, Call::Stop(reach));
         if !is_stored && reach == Reach::Thread {
-            self.engine.unstored_stops.entry(number).or_insert(self.now);
+            self.engine.stop_unstored(self.now, number).unwrap();
         } else if !is_stored {
             return;
         }
@@ -122,12 +135,9 @@ impl World {
         let last_record = self.seats[index].keeper.as_ref().and_then(|keeper| keeper.log.last());
         let has_slept =
             last_record.is_some_and(|record| matches!(record.entry, Entry::Note(Note::Slept { .. })));
-        let (queue, last_event) =
-            (self.page(index).thread.queue, self.look(index, |thread| thread.last_event));
+        let last_event = self.look(index, |thread| thread.last_event);
+        self.excuse(index);
         let seat = &mut self.seats[index];
-        seat.excused.extend(
-            seat.sent.iter().filter(|text| queue.iter().all(|queued| queued.text != **text)).cloned(),
-        );
         if reach == Reach::Thread && has_work {
             seat.stopped_after = Some(last_event);
         }
@@ -136,17 +146,24 @@ impl World {
         }
     }
 
+    /// A stop may cut short all that the thread and those below it were sent, but for what is still queued.
+    pub fn excuse(&mut self, index: usize) {
+        let (queue, seat) = (self.page(index).thread.queue, &mut self.seats[index]);
+        seat.excused.extend(
+            seat.sent.iter().filter(|text| queue.iter().all(|queued| queued.text != **text)).cloned(),
+        );
+        seat.was_stopped = true;
+        self.children_of(index).into_iter().for_each(|child| self.excuse(child));
+    }
+
     fn stop_subagent(&mut self, seat: usize) {
         let items = self.page(seat).responses.into_iter().flat_map(|response| response.items);
         let entries = items.flat_map(|item| {
             if let Content::Roster(roster) = item.content { roster.subagents } else { Vec::new() }
         });
         let Some(entry) = self.rng.choice(entries.collect::<Vec<_>>()) else { return };
-        if self.call(seat, Call::StopPart(entry.id.clone()))
-            && entry.label != "stopped by the model"
-            && !entry.label.starts_with("completed")
-        {
-            self.seats[seat].stopped_subagents.insert(entry.id);
+        if self.call(seat, Call::StopPart(entry.id.clone())) {
+            self.seat_of(&entry.id).into_iter().for_each(|child| self.excuse(child));
         }
     }
 }

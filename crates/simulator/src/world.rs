@@ -15,7 +15,9 @@ use crate::keeper::Keeper;
 pub type Tally = BTreeMap<&'static str, u64>;
 
 pub struct World {
+    /// Of the threads that the user starts.
     pub kind: Kind,
+    pub delegates: bool,
     pub rng: Rng,
     pub now: Time,
     pub tally: Tally,
@@ -41,6 +43,11 @@ pub enum Start {
 #[derive(Default)]
 pub struct Seat {
     pub number: Number,
+    pub kind: Kind,
+    /// The seat that it works for.
+    pub parent: Option<usize>,
+    /// Whether anybody has asked for its work to end.
+    pub was_stopped: bool,
     pub keeper: Option<Keeper>,
     /// Whether the running host has yet to hear from the keeper that it inherited.
     pub is_unheard: bool,
@@ -54,7 +61,7 @@ pub struct Seat {
     pub allowed: BTreeMap<String, u32>,
     /// The last event when the user stopped the thread, until they next act.
     pub stopped_after: Option<Id>,
-    pub stopped_subagents: BTreeSet<String>,
+
     /// Whether a keeper's log may have lost lines.
     pub lost_output: bool,
 
@@ -73,6 +80,7 @@ impl World {
         let on_disk = Journal::in_memory(Some(&journal)).unwrap();
         Self {
             kind: Kind::ALL[seed as usize % Kind::ALL.len()],
+            delegates: (seed as usize / Kind::ALL.len()) % 2 == 1,
             rng: Rng::with_seed(seed),
             now: Time(1_800_000_000_000),
             tally: Tally::new(),
@@ -99,6 +107,7 @@ impl World {
         }
         let seat = self.rng.usize(..self.seats.len());
         match self.rng.u8(..100) {
+            0..62 if self.rng.bool() && self.run_errand(seat) => {}
             0..30 => (0..self.rng.u8(1..6)).for_each(|_| _ = self.run_agent(seat)),
             30..62 if self.host.is_some() => _ = self.serve(seat),
             30..40 => {
@@ -140,7 +149,9 @@ impl World {
         for _ in 0..5000 {
             self.serve_all();
             let seats = 0..self.seats.len();
-            let mut is_busy = seats.clone().fold(false, |is_busy, seat| self.run_agent(seat) | is_busy);
+            let mut is_busy = seats
+                .clone()
+                .fold(false, |is_busy, seat| self.run_errand(seat) | self.run_agent(seat) | is_busy);
             for seat in seats.clone().filter(|_| !is_busy).collect::<Vec<_>>() {
                 is_busy |= self.unblock(seat);
             }

@@ -92,8 +92,17 @@ fn play(capture: &[Value], restarts: impl Fn(usize) -> bool) -> (Page, Vec<Strin
     };
     let number = engine.create(Time(0), new, None).unwrap().thread;
     let (seed, env, root) = ("00000000-0000-4000-8000-000000000000", &BTreeMap::new(), "/".as_ref());
-    let setup =
-        Setup { dir: "/", session: None, settings: &settings, env, seed, scratch: root, attachments: root };
+    let setup = Setup {
+        dir: "/",
+        session: None,
+        settings: &settings,
+        env,
+        seed,
+        scratch: root,
+        tools: None,
+        read: |_| None,
+        attachments: root,
+    };
     engine.prepare(Time(0), number, Footprint::default(), &mut Protocol::Claude.launch(&setup)).unwrap();
 
     let mut replay =

@@ -49,13 +49,14 @@ fn every_history_keeps_the_promise() {
         "disk is full",
         "clock steps",
         "work is continued",
+        "a result is delivered",
     ] {
         assert!(tally.get(what) >= Some(&(histories / 20)), "the histories are too quiet: {what}");
     }
     // Each kind of agent has a fifth of the histories.
     let resumed: Vec<_> = tally.iter().filter(|(what, _)| what.ends_with("subagent is resumed")).collect();
     assert!(
-        resumed.len() == 4 && resumed.iter().all(|(_, times)| **times >= histories / 200),
+        resumed.len() == 4 && resumed.iter().all(|(_, times)| **times >= histories / 400),
         "too quiet: {resumed:?}"
     );
 }

@@ -60,7 +60,7 @@ impl Http {
             self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         let content = format!("Content-Type: application/json\r\nContent-Length: {}\r\n", body.len());
         let mut stream = TcpStream::connect(&self.address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(*PATIENCE)).unwrap();
         stream
             .write_all(format!("{method} {path} HTTP/1.0\r\n{headers}{content}\r\n{body}").as_bytes())
             .unwrap();

@@ -7,21 +7,26 @@ pub mod model;
 mod network;
 mod sandbox;
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use agents::Agent;
 pub use http::{Events, Http, Reply};
+pub use network::isolate;
 pub use sandbox::{Gate, Ran, Running, Sandbox};
 
 /// How long anything may take before a test calls it a hang. No test waits this long to pass.
-pub const PATIENCE: Duration = Duration::from_secs(90);
+/// The variable of that name gives another number of seconds.
+pub static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
+    Duration::from_secs(std::env::var("PATIENCE").map_or(90, |seconds| seconds.parse().unwrap()))
+});
 
 /// Waits for something that sends no event, such as a process's death.
 #[track_caller]
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < PATIENCE, "waited in vain until {what}");
+        assert!(began.elapsed() < *PATIENCE, "waited in vain until {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
 }

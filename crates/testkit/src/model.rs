@@ -51,6 +51,16 @@ pub fn subagent(name: &str, background: bool) -> Step {
     )
 }
 
+/// Delegates to `agent`. The child's replies are those scripted for `name`.
+pub fn delegate(name: &str, agent: &str) -> Step {
+    Step::Tool(
+        "mcp__abide__spawn_subagent",
+        json!({"name": name, "agent": agent, "prompt": format!("{CHILD}{name}.")}),
+    )
+}
+
+const CHILD: &str = "Your name as a child is ";
+
 #[derive(Clone, Default)]
 pub struct Hold(Arc<(Mutex<HoldState>, Condvar)>);
 
@@ -82,7 +92,7 @@ impl Hold {
     fn wait(&self, holds: impl Fn(&HoldState) -> bool) -> bool {
         let (state, changed) = &*self.0;
         !changed
-            .wait_timeout_while(state.lock().unwrap(), PATIENCE, |state| !holds(state))
+            .wait_timeout_while(state.lock().unwrap(), *PATIENCE, |state| !holds(state))
             .unwrap()
             .1
             .timed_out()
@@ -91,7 +101,10 @@ impl Hold {
 
 #[derive(Clone, Debug)]
 pub struct Request {
+    /// Native or delegated.
     pub from_subagent: bool,
+    /// The name of the delegated one.
+    pub child: Option<String>,
     pub api_key: String,
     pub body: Value,
     pub model: String,
@@ -106,15 +119,28 @@ impl Request {
 
     /// What it was sent since it last spoke.
     pub fn news(&self) -> String {
-        let messages = self.body[self.api.conversation()].as_array().unwrap();
-        let is_models = |message: &Value| {
-            message["role"] == "assistant"
-                || message["role"] == "model"
-                || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
-        };
+        let messages = self.messages();
         let start = messages.iter().rposition(is_models).map_or(0, |last| last + 1);
         messages[start..].iter().map(text_in).collect()
     }
+
+    fn messages(&self) -> &[Value] {
+        self.body[self.api.conversation()].as_array().unwrap()
+    }
+
+    /// A child's name comes before the model's first word. Its parent says it only later.
+    fn child_named(&self) -> Option<String> {
+        let opening: String =
+            self.messages().iter().take_while(|message| !is_models(message)).map(text_in).collect();
+        let named = opening.lines().find_map(|line| line.trim_start_matches("> ").strip_prefix(CHILD))?;
+        Some(named.split_once('.')?.0.into())
+    }
+}
+
+fn is_models(message: &Value) -> bool {
+    message["role"] == "assistant"
+        || message["role"] == "model"
+        || message["type"].as_str().is_some_and(|kind| kind.ends_with("_call"))
 }
 
 fn text_in(value: &Value) -> String {
@@ -218,8 +244,16 @@ impl Model {
         let from_subagent = parents.into_iter().any(|name| header(name).is_some());
         let body: Value = serde_json::from_slice(&body)?;
         let model = body["model"].as_str().unwrap_or(path).into();
-        let request =
-            Request { from_subagent, api_key: header("x-api-key").unwrap_or_default(), body, model, api };
+        let mut request = Request {
+            from_subagent,
+            child: None,
+            api_key: header("x-api-key").unwrap_or_default(),
+            body,
+            model,
+            api,
+        };
+        request.child = request.child_named();
+        request.from_subagent |= request.child.is_some();
         // OpenCode's side call, which names the session.
         let (number, steps) = if api == Api::Chat
             && request.conversation().contains("Generate a title for this conversation")
@@ -239,6 +273,7 @@ impl Model {
                 rest.split_once('.').is_some_and(|(name, _)| script.cues.contains(&format!("{name}.")))
             });
         let is_next = |cue: &Option<String>| match cue {
+            Some(cue) if let Some(child) = &request.child => *cue == format!("You are {child}."),
             Some(cue) => request.from_subagent && opening.is_some_and(|opening| opening.starts_with(cue)),
             None => !request.from_subagent,
         };

@@ -46,6 +46,11 @@ impl Sandbox {
     pub fn new(abide: impl AsRef<Path>, agent: Agent) -> Self {
         agents::install();
         network::isolate();
+        Self::in_this_network(abide, agent)
+    }
+
+    /// For a process that has been [isolated](crate::isolate) as a whole, with the agents installed.
+    pub fn in_this_network(abide: impl AsRef<Path>, agent: Agent) -> Self {
         let root = tempfile::Builder::new().prefix("abide-").tempdir_in("/tmp").unwrap();
         let dir = |name: &str| {
             fs::create_dir_all(root.path().join(name)).unwrap();
@@ -178,7 +183,7 @@ impl Sandbox {
     pub fn until(&self, thread: &str, holds: impl Fn(&Value) -> bool) -> Value {
         let (http, began, mut page) = (self.http(), Instant::now(), Value::Null);
         for _ in
-            http.events(&format!("/api/threads/{thread}/events")).take_while(|_| began.elapsed() < PATIENCE)
+            http.events(&format!("/api/threads/{thread}/events")).take_while(|_| began.elapsed() < *PATIENCE)
         {
             page = http.get(&format!("/api/threads/{thread}?limit=1000&whole=true")).body;
             if holds(&page) {

@@ -1,6 +1,5 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/highlight.js","assets/rolldown-runtime.js","assets/vendor-highlight.js","assets/vendor.js"])))=>i.map(i=>d[i]);
 import { __toESM } from "./rolldown-runtime.js";
-import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, DialogBackdrop, DialogPopup, DialogPortal, DialogRoot, DialogTitle, Ellipsis, FileText, Folder, FolderSearch, Gauge, Globe, Hand, Info, Layers, Link, MenuItem, MenuPopup, MenuPortal, MenuPositioner, MenuRoot, MenuTrigger, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, del, get, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Ellipsis, FileText, Folder, FolderSearch, Gauge, Globe, Hand, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, del, get, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -96,7 +95,10 @@ async function reachHost() {
 	if (runningApp !== status.app && isRemembered) location.reload();
 }
 function setPresence(presence) {
-	useHost.setState((host) => presence === "away" && host.presence === "stopped" ? host : { presence });
+	useHost.setState((host) => ({
+		presence: presence === "away" && host.presence === "stopped" ? "stopped" : presence,
+		awaySince: presence === "here" ? void 0 : host.awaySince ?? Date.now() + host.skewMs
+	}));
 }
 /** Gives a path as its user would type it. */
 function useShortPath() {
@@ -150,6 +152,7 @@ function listen(follower, signal, onCaughtUp) {
 					if (!isCaughtUp) onCaughtUp();
 					isCaughtUp = true;
 					return;
+				case "alive": return follower.notice?.("here");
 				case "reset":
 					follower.cursor = void 0;
 					return resolve();
@@ -271,6 +274,12 @@ function sentence(text) {
 function baseName(path) {
 	return path.slice(path.lastIndexOf("/") + 1) || path;
 }
+// src/ui/Worded.tsx
+/** Words of the host's, which puts commands between backticks. */
+function Worded({ text }) {
+	const parts = sentence(text).split(/`([^`]+)`/);
+	return import_react.createElement(import_react.Fragment, null, ...parts.map((part, index) => index % 2 ? /* @__PURE__ */ import_jsx_runtime.jsx("code", { children: part }) : part));
+}
 // src/ui/Trouble.tsx
 /** The cause, and the next step. */
 function explain(error) {
@@ -282,7 +291,7 @@ function Trouble({ error }) {
 	return error ? /* @__PURE__ */ import_jsx_runtime.jsx("p", {
 		className: "trouble-text",
 		role: "alert",
-		children: explain(error)
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: explain(error) })
 	}) : null;
 }
 // src/devices/SignIn.tsx
@@ -295,7 +304,7 @@ function SignIn() {
 		className: "sign-in",
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx(Logo, { size: 40 }),
-			/* @__PURE__ */ import_jsx_runtime.jsx("h1", { children: isSpent ? "This link has expired or was already used" : "Sign in to abide" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("h1", { children: isSpent ? "This link is used or expired" : "Sign in to abide" }),
 			!isSpent && /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
 			/* @__PURE__ */ import_jsx_runtime.jsx("p", {
 				className: "muted",
@@ -342,20 +351,25 @@ function IconButton({ icon: Icon, label, className = "", ...rest }) {
 	});
 }
 // src/ui/Dialog.tsx
-/** Open for as long as it is rendered. */
+/** A modal dialog, open for as long as it is rendered. */
 function Dialog({ title, bare, onClose, children }) {
-	return /* @__PURE__ */ import_jsx_runtime.jsx(DialogRoot, {
-		open: true,
-		onOpenChange: onClose,
-		children: /* @__PURE__ */ import_jsx_runtime.jsxs(DialogPortal, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(DialogBackdrop, { className: "backdrop" }), /* @__PURE__ */ import_jsx_runtime.jsxs(DialogPopup, {
-			className: bare ?? "dialog",
-			"aria-label": title,
-			children: [children, !bare && /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(DialogTitle, { children: title }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-				icon: X,
-				label: "Close",
-				onClick: onClose
-			})] })]
-		})] })
+	const dialog = import_react.useRef(null);
+	import_react.useLayoutEffect(() => {
+		const element = dialog.current;
+		element?.showModal();
+		return () => element?.close();
+	}, []);
+	return /* @__PURE__ */ import_jsx_runtime.jsx("dialog", {
+		ref: dialog,
+		"aria-label": title,
+		className: bare ?? "dialog",
+		onClose,
+		onClick: ({ target }) => target === dialog.current && onClose(),
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", { children: [children, !bare && /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: title }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			icon: X,
+			label: "Close",
+			onClick: onClose
+		})] })] })
 	});
 }
 // src/ui/shortcuts.ts
@@ -378,7 +392,7 @@ function matches(event, shortcut) {
 /** A key that is held down counts once, so that it never answers a request that the user has yet to see. */
 function useShortcut(shortcut, run) {
 	const onKey = import_react.useEffectEvent((event) => {
-		const isInDialog = event.target instanceof Element && event.target.closest("[role=dialog]");
+		const isInDialog = event.target instanceof Element && event.target.closest("dialog");
 		if (!run || event.defaultPrevented || event.repeat || isInDialog || !matches(event, shortcut)) return;
 		event.preventDefault();
 		run();
@@ -441,7 +455,7 @@ function useOptions(name, query, actions) {
 			className: "options",
 			role: "listbox",
 			"aria-label": name,
-			tabIndex: -1,
+			tabIndex: 0,
 			children: actions.map(({ label, detail, icon: Icon, shortcut, run }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				id: `${id}-${index}`,
 				ref: index === active ? reveal : void 0,
@@ -547,7 +561,7 @@ function Toasts() {
 				/* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
 				/* @__PURE__ */ import_jsx_runtime.jsx("p", {
 					className: "grow",
-					children: text
+					children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text })
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 					icon: X,
@@ -630,10 +644,10 @@ async function attach(place, picked) {
 	for (const file of picked) {
 		if (draftAt(place).files.length >= MAX_FILES) return complain(`A message takes up to ${MAX_FILES} files.`);
 		if (file.size > MAX_FILE_MIB * 2 ** 20) {
-			complain(`${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
+			complain(`The file ${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
 			continue;
 		}
-		await keep(file).then((kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })), () => complain(`${file.name} cannot be read, or the browser has no room for it.`));
+		await keep(file).then((kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })), () => complain(`The file ${file.name} cannot be read, or the browser has no room for it.`));
 	}
 }
 // src/connection/calls.ts
@@ -733,6 +747,12 @@ var allHeld = () => readAll("outbox.").sort((a, b) => a.order - b.order);
 var useOutbox = create(allHeld);
 var refresh = () => useOutbox.setState(allHeld(), true);
 onWrite("outbox.", refresh);
+var isHeld = ({ key }) => read(`outbox.${key}`) !== void 0;
+function store(held) {
+	const hadRoom = write(`outbox.${held.key}`, held);
+	refresh();
+	return hadRoom;
+}
 var listeners = /* @__PURE__ */ new Map();
 /** Returns whether the call was taken. `onAccepted` runs if this tab is the one to get it through. */
 function submit(call, onAccepted) {
@@ -741,20 +761,19 @@ function submit(call, onAccepted) {
 		order: (allHeld().at(-1)?.order ?? 0) + 1,
 		call
 	};
-	if (!write(`outbox.${held.key}`, held)) {
+	if (!store(held)) {
 		complain("This is too large for the browser to hold. Attach it as a file instead.");
 		return false;
 	}
 	if (onAccepted) listeners.set(held.key, onAccepted);
-	refresh();
 	flush();
 	return true;
 }
 /** Returns false if another tab has already seen to it. */
-function remove({ key }) {
-	const wasHeld = read(`outbox.${key}`) !== void 0;
-	write(`outbox.${key}`, void 0);
-	listeners.delete(key);
+function remove(held) {
+	const wasHeld = isHeld(held);
+	write(`outbox.${held.key}`, void 0);
+	listeners.delete(held.key);
 	refresh();
 	return wasHeld;
 }
@@ -777,6 +796,10 @@ async function flush() {
 		if (remove(held) && "draft" in held.call) held.call.draft.files.forEach(discard);
 	} catch (error) {
 		if (!(error instanceof Refusal)) {
+			if (isHeld(held)) store({
+				...held,
+				isLate: true
+			});
 			retry = setTimeout(flush, RETRY_MS);
 			break;
 		}
@@ -978,7 +1001,7 @@ var listFollower = {
 			...byId(changed)
 		} });
 		for (const thread of changed) announce(thread, known[thread.id]);
-		if (changed.some(({ id, state }) => known[id]?.state === "paused" && state !== "paused")) refreshHost();
+		if (changed.some(({ id, state }) => known[id]?.state !== state)) refreshHost();
 	},
 	refused: complain,
 	notice(presence) {
@@ -1092,7 +1115,7 @@ function Banners() {
 				children: [
 					/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}),
 					" ",
-					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: sentence(status.trouble) })
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: status.trouble }) })
 				]
 			}),
 			presence === "here" && status && /* @__PURE__ */ import_jsx_runtime.jsx(Receipt, { status })
@@ -1367,11 +1390,13 @@ function PairingLink({ pairing }) {
 				})]
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
-				className: "muted",
+				className: "muted clock",
 				children: [
-					"It works once, for ",
+					"It works once, and expires in ",
 					duration(leftMs),
-					". Whoever opens it can run commands as you."
+					".",
+					/* @__PURE__ */ import_jsx_runtime.jsx("br", {}),
+					"Whoever opens it can run commands as you."
 				]
 			})
 		]
@@ -1469,7 +1494,7 @@ function Agents({ dir }) {
 			installed ? /* @__PURE__ */ import_jsx_runtime.jsx(CircleCheck, { className: "found" }) : /* @__PURE__ */ import_jsx_runtime.jsx(CircleDashed, {}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				className: "grow",
-				children: [name, !installed && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: install_hint })]
+				children: [name, !installed && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: install_hint }) })]
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: installed ? "Ready" : "Not found" })
 		] }, name)), /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
@@ -1573,7 +1598,7 @@ function Notifications() {
 	})] });
 }
 // src/ui/Thumbnail.tsx
-var import_react_dom = /* @__PURE__ */ __toESM(require_react_dom(), 1);
+var import_react_dom = require_react_dom();
 /** Formats that hold no script, also when the user opens one in a tab of its own. */
 var isPicture = (mediaType) => /^image\/(png|jpeg|gif|webp)$/.test(mediaType);
 /** A file's picture, or else its name. */
@@ -1777,46 +1802,77 @@ function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop,
 	});
 }
 // src/ui/Menu.tsx
+/** A popover, so the browser places it, dismisses it and gives the focus back. */
 function Menu({ trigger, actions }) {
-	return /* @__PURE__ */ import_jsx_runtime.jsxs(MenuRoot, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(MenuTrigger, { render: trigger }), /* @__PURE__ */ import_jsx_runtime.jsx(MenuPortal, { children: /* @__PURE__ */ import_jsx_runtime.jsx(MenuPositioner, {
-		className: "menu-place",
-		align: "start",
-		sideOffset: 6,
-		collisionPadding: 8,
-		children: /* @__PURE__ */ import_jsx_runtime.jsx(MenuPopup, {
-			className: "menu",
-			children: actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => /* @__PURE__ */ import_jsx_runtime.jsxs(MenuItem, {
-				className: "option",
-				disabled,
-				onClick: run,
-				...chosen !== void 0 && {
-					role: "menuitemradio",
-					"aria-checked": chosen
-				},
-				children: [
-					Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
-					/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-						className: "grow",
-						children: [label, detail && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: detail })]
-					}),
-					chosen && /* @__PURE__ */ import_jsx_runtime.jsx(Check, { className: "chosen" })
-				]
-			}, label + detail))
-		})
-	}) })] });
+	const id = import_react.useId();
+	const menu = import_react.useRef(null);
+	const [isOpen, setOpen] = import_react.useState(false);
+	const entries = () => [...menu.current?.querySelectorAll("button:enabled") ?? []];
+	const onKeyDown = (event) => {
+		const all = entries();
+		const at = all.indexOf(event.target);
+		const to = {
+			ArrowDown: (at + 1) % all.length,
+			ArrowUp: at - 1,
+			Home: 0,
+			End: -1
+		}[event.key];
+		if (event.key === "Tab") menu.current?.hidePopover();
+		if (to === void 0) return;
+		event.preventDefault();
+		all.at(to)?.focus();
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [import_react.cloneElement(trigger, {
+		popoverTarget: id,
+		"aria-haspopup": "menu",
+		"aria-expanded": isOpen
+	}), /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		id,
+		ref: menu,
+		popover: "auto",
+		role: "menu",
+		className: "menu",
+		onKeyDown,
+		onToggle: ({ newState }) => {
+			setOpen(newState === "open");
+			if (newState === "open") (entries().find((entry) => entry.ariaChecked === "true") ?? entries()[0])?.focus();
+		},
+		children: actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			className: "option",
+			...chosen === void 0 ? { role: "menuitem" } : {
+				role: "menuitemradio",
+				"aria-checked": chosen
+			},
+			disabled,
+			onPointerMove: ({ currentTarget }) => currentTarget.focus(),
+			onClick: () => {
+				menu.current?.hidePopover();
+				run();
+			},
+			children: [
+				Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+					className: "grow",
+					children: [label, detail && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: detail })]
+				}),
+				chosen && /* @__PURE__ */ import_jsx_runtime.jsx(Check, { className: "chosen" })
+			]
+		}, label + detail))
+	})] });
 }
 /** A setting that shows its value, and opens its alternatives. */
 function Picker({ name, value, icon: Icon, actions }) {
 	const trigger = /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 		type: "button",
 		className: "picker",
-		"aria-label": `${name}: ${value}`,
+		"aria-label": `${name}: ${value ?? "default"}`,
 		title: name,
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
 			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: "clip",
-				children: value
+				children: value ?? name
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsx(ChevronDown, { className: "caret" })
 		]
@@ -1857,19 +1913,19 @@ function Settings({ agent, models = [], chosen, onChange }) {
 		agent?.protocol !== "demo" && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Model",
 			icon: Cpu,
-			value: chosen.model ?? "Default model",
+			value: chosen.model,
 			actions: [...models.map(({ name, description }) => option("model", name, name, description)), other("model")]
 		}),
 		/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Mode",
 			icon: Shield,
-			value: capitalized(chosen.mode ?? "default mode"),
+			value: chosen.mode && capitalized(chosen.mode),
 			actions: (agent?.modes ?? []).map((mode) => option("mode", mode, capitalized(mode), MODES[mode]))
 		}),
 		agent?.features.includes("effort") && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Effort",
 			icon: Gauge,
-			value: capitalized(chosen.effort ?? "effort"),
+			value: chosen.effort && capitalized(chosen.effort),
 			actions: [...EFFORTS.map((effort) => option("effort", effort, capitalized(effort))), other("effort")]
 		})
 	] });
@@ -1879,19 +1935,23 @@ function Settings({ agent, models = [], chosen, onChange }) {
 function HeldCalls({ place }) {
 	const calls = useOutbox().filter(({ call }) => placeOf(call) === place);
 	const isAway = useIsAway();
-	const shown = calls.filter(({ call }) => isAway || call.type === "start" || call.type === "send" && call.draft.files.length > 0);
+	const isStuck = useOutbox(([first]) => first?.isLate) || isAway;
+	const shown = calls.filter(({ call }) => isStuck || call.type === "start" || call.type === "send" && call.draft.files.length > 0);
 	if (shown.length === 0) return null;
 	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
 		className: "tray",
 		"aria-label": "Not sent yet",
 		children: shown.map((held) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
-			isAway ? /* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+			isStuck ? /* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
 			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: "grow clip",
 				children: describe(held.call).slice(0, 300)
 			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: isAway ? "Sends when the host is back" : "Sending" }),
-			isAway && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+				className: "wide-only",
+				children: isStuck ? "Sends when the host is back" : "Sending"
+			}),
+			isStuck && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 				icon: Undo2,
 				label: "Take back",
 				onClick: () => takeBack(held)
@@ -1992,7 +2052,9 @@ function NewThread() {
 	const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
 	const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
 	const [search, setSearch] = useSearchParams();
-	const dir = search.get("dir") ?? recent[0];
+	const [latest, setLatest] = import_react.useState();
+	if (!latest && recent[0]) setLatest(recent[0]);
+	const dir = search.get("dir") ?? latest;
 	const neighbour = threads.find((thread) => thread.dir === dir && isBusy(thread));
 	const { data: agents = [], error } = useAgents(dir);
 	const [agentName, setAgentName] = import_react.useState();
@@ -2026,7 +2088,7 @@ function NewThread() {
 					}), /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 						name: "Agent",
 						icon: Bot,
-						value: agent?.name ?? "Agent",
+						value: agent?.name,
 						actions: agents.map(({ name, installed }) => ({
 							label: name,
 							detail: installed ? void 0 : "Not installed",
@@ -2194,11 +2256,22 @@ var BoundedLexer = class extends q {
 function lex(text) {
 	return new BoundedLexer().lex(text);
 }
+/** The rules are compiled on their first use, which is too much for one frame. So that comes early, a few at a time. */
+function warmUp() {
+	for (const sample of [
+		"text",
+		"*a* **b** `c`",
+		"_a_ ~b~ [c](d) <e>",
+		"# a\n\n- b\n- c",
+		"| a |\n| - |\n| b |"
+	]) setTimeout(() => lex(`${sample}\n\n${sample}`));
+}
 /** Reads a text again and again as it grows, at the cost of its last blocks alone. */
 var GrowingText = class {
 	settled = [];
 	settledText = "";
-	blocks(text) {
+	blocks(text, isStreaming) {
+		if (!isStreaming && text.includes("]:")) return lex(text);
 		if (!text.startsWith(this.settledText)) [this.settled, this.settledText] = [[], ""];
 		const rest = text.slice(this.settledText.length);
 		const tail = lex(rest);
@@ -2209,140 +2282,60 @@ var GrowingText = class {
 			this.settledText += doneText;
 		}
 		const last = tail.at(-1);
-		if (last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
+		if (isStreaming && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
 			linkMode: "text-only",
 			katex: false
 		})));
 		return [...this.settled, ...tail];
 	}
 };
-// \0vite/preload-helper.js
-var scriptRel = /* @__PURE__ */ (function detectScriptRel() {
-	const relList = typeof document !== "undefined" && document.createElement("link").relList;
-	return relList && relList.supports && relList.supports("modulepreload") ? "modulepreload" : "preload";
-})();
-var assetsURL = function(dep) {
-	return "/" + dep;
-};
-var seen = {};
-var failedCssLinks = {};
-var isCssPreloadUrl = function isCssPreloadUrl(url) {
-	return url.pathname.endsWith(".css");
-};
-var preloadOnce = function preloadOnce(seen, href, preload) {
-	if (href in seen) return seen[href];
-	const promise = preload();
-	if (!promise) {
-		seen[href] = void 0;
-		return;
-	}
-	const preloadPromise = promise.then(() => {
-		seen[href] = void 0;
-	}, (err) => {
-		delete seen[href];
-		throw err;
-	});
-	seen[href] = preloadPromise;
-	return preloadPromise;
-};
-var __vitePreload = function preload(baseModule, deps, importerUrl) {
-	let promise = Promise.resolve();
-	if (deps && deps.length > 0) {
-		let preloadedHrefs;
-		const cspNonceMeta = document.querySelector("meta[property=csp-nonce]");
-		const cspNonce = cspNonceMeta?.nonce || cspNonceMeta?.getAttribute("nonce");
-		function allSettled(promises) {
-			return Promise.all(promises.map((p) => Promise.resolve(p).then((value) => ({
-				status: "fulfilled",
-				value
-			}), (reason) => ({
-				status: "rejected",
-				reason
-			}))));
-		}
-		function importMetaResolve(specifier) {
-			if (import.meta.resolve) return new URL(import.meta.resolve(specifier));
-			return new URL(
-				specifier,
-				/** #__KEEP__ */
-				import.meta.url
-			);
-		}
-		promise = allSettled(deps.map((depString) => {
-			depString = assetsURL(depString, importerUrl);
-			const dep = importMetaResolve(depString);
-			const isCss = isCssPreloadUrl(dep);
-			return preloadOnce(seen, dep.href, () => {
-				if (preloadedHrefs === void 0) {
-					preloadedHrefs = {
-						all: /* @__PURE__ */ new Set(),
-						styles: /* @__PURE__ */ new Set()
-					};
-					const links = document.getElementsByTagName("link");
-					for (let i = links.length - 1; i >= 0; i--) {
-						const link = links[i];
-						preloadedHrefs.all.add(link.href);
-						if (link.rel === "stylesheet") preloadedHrefs.styles.add(link.href);
-					}
-				}
-				const preloadedHrefSet = isCss ? preloadedHrefs.styles : preloadedHrefs.all;
-				const failedCssLink = isCss ? failedCssLinks[dep.href] : void 0;
-				if (!failedCssLink && preloadedHrefSet.has(dep.href)) return;
-				const link = document.createElement("link");
-				link.rel = isCss ? "stylesheet" : scriptRel;
-				if (!isCss) link.as = "script";
-				link.crossOrigin = "";
-				link.href = dep.href;
-				if (cspNonce) link.setAttribute("nonce", cspNonce);
-				if (failedCssLink) delete failedCssLinks[dep.href];
-				if (failedCssLink?.isConnected) failedCssLink.replaceWith(link);
-				else document.head.appendChild(link);
-				if (isCss) return new Promise((res, rej) => {
-					const handleSettle = (e) => {
-						link.removeEventListener("load", handleSettle);
-						link.removeEventListener("error", handleSettle);
-						if (e.type === "error") {
-							failedCssLinks[dep.href] = link;
-							rej(/* @__PURE__ */ new Error(`Unable to preload CSS for ${dep}`));
-						} else res(e);
-					};
-					link.addEventListener("load", handleSettle);
-					link.addEventListener("error", handleSettle);
-				});
-			});
-		}).filter((p) => p !== void 0));
-	}
-	function handlePreloadError(err) {
-		const e = new Event("vite:preloadError", { cancelable: true });
-		e.payload = err;
-		window.dispatchEvent(e);
-		if (!e.defaultPrevented) throw err;
-	}
-	return promise.then((res) => {
-		for (const item of res || []) {
-			if (item.status !== "rejected") continue;
-			handlePreloadError(item.reason);
-		}
-		return baseModule().catch(handlePreloadError);
-	});
-};
 // src/text/Highlighted.tsx
-/** Past this, colour costs more time than it saves. */
-var LONGEST = 8e3;
-var useHighlighter = create(() => ({}));
-/** Code, which is plain until the highlighter has loaded, and stays so if it cannot be. */
-var Highlighted = import_react.memo(function Highlighted({ code, language }) {
-	const { highlight } = useHighlighter();
-	const isWanted = language && code.length <= LONGEST;
+/** Past this, colour is more elements than it is worth. */
+var LONGEST = 12e3;
+var worker;
+function highlight(job) {
+	worker ??= new Worker("/assets/highlight.js", { type: "module" });
+	const { port1, port2 } = new MessageChannel();
+	worker.postMessage(job, [port2]);
+	return new Promise((resolve) => {
+		port1.onmessage = ({ data }) => {
+			port1.close();
+			resolve(data);
+		};
+	});
+}
+/** Code, which is plain as far as its colours have yet to come. */
+function Highlighted({ code, language }) {
+	const [done, setDone] = import_react.useState({
+		code: "",
+		spans: []
+	});
+	const isAsking = import_react.useRef(false);
 	import_react.useEffect(() => {
-		if (!isWanted || highlight) return;
-		__vitePreload(async () => {
-			const { highlight } = await import("./highlight.js");
-			return { highlight };
-		}, __vite__mapDeps([0,1,2,3])).then(({ highlight }) => useHighlighter.setState({ highlight }), () => {});
-	}, [isWanted, highlight]);
-	return isWanted && highlight ? highlight(code, language) : code;
-});
+		if (!language || code.length > LONGEST || code === done.code || isAsking.current) return;
+		isAsking.current = true;
+		highlight({
+			code,
+			language
+		}).then((spans) => {
+			isAsking.current = false;
+			setDone({
+				code,
+				spans
+			});
+		});
+	}, [
+		code,
+		language,
+		done
+	]);
+	if (!code.startsWith(done.code)) return code;
+	const spans = done.spans.map(({ text, className }) => className ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className,
+		children: text
+	}) : text);
+	return import_react.createElement(import_react.Fragment, null, ...spans, code.slice(done.code.length));
+}
 // src/text/Pane.tsx
 /** Fixed-width text that may scroll, and so takes the keyboard's focus. */
 function Pane({ className, children }) {
@@ -2413,20 +2406,20 @@ function Markdown(props) {
 		children: /* @__PURE__ */ import_jsx_runtime.jsx(Blocks, { ...props })
 	});
 }
-function Blocks({ text, isStreaming }) {
+function Blocks({ text, isStreaming = false }) {
 	const [shown, more] = useExcerpt(text, 6e4, 3e3);
 	const [growing] = import_react.useState(() => new GrowingText());
-	const blocks = import_react.useMemo(() => isStreaming ? growing.blocks(shown) : lex(shown), [
+	const blocks = import_react.useMemo(() => growing.blocks(shown, isStreaming), [
 		growing,
 		shown,
 		isStreaming
 	]);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		className: "markdown",
+		className: isStreaming ? "markdown streaming" : "markdown",
 		children: [blocks.map((token, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Block, { token }, index)), more]
 	});
 }
-var Block = import_react.memo(({ token }) => draw(token), (a, b) => a.token === b.token);
+var Block = import_react.memo(({ token }) => draw(token));
 /** As arguments, children need no keys. */
 var inOrder = (nodes) => import_react.createElement(import_react.Fragment, null, ...nodes);
 var drawAll = (tokens = []) => inOrder(tokens.map(draw));
@@ -2645,8 +2638,10 @@ function Clock({ ms, tickingFrom }) {
 		children: tickingFrom ? /* @__PURE__ */ import_jsx_runtime.jsx(Ticking, { origin: tickingFrom - ms }) : duration(ms)
 	});
 }
+/** It stands still while the host is away, since nobody knows then whether the work goes on. */
 function Ticking({ origin }) {
-	return duration(useNow() - origin);
+	const now = useNow();
+	return duration((useHost((host) => host.awaySince) ?? now) - origin);
 }
 // src/transcript/ResponseRows.tsx
 function Fold({ response, ...opening }) {
@@ -2716,8 +2711,7 @@ function linesOf(diff) {
 			return {
 				index,
 				kind: "hunk",
-				text: line,
-				isNumbers: hunk?.[0] !== void 0 && line.endsWith("@@")
+				text: line
 			};
 		}
 		const number = kind === "removed" ? before : after;
@@ -2736,7 +2730,7 @@ function linesOf(diff) {
 function Diff({ text, path }) {
 	const [shown, more] = useExcerpt(text, 2e4, 200);
 	const language = /\.(\w+)$/.exec(path)?.[1];
-	const lines = linesOf(shown).filter(({ index, isNumbers }) => index > 0 || !isNumbers);
+	const lines = linesOf(shown).slice(/^@@[-+\d, @]*\n/.test(shown) ? 1 : 0);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "block",
 		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Pane, {
@@ -2771,7 +2765,7 @@ function visible(text) {
 function Detail({ request: { kind, title, detail } }) {
 	if (!detail || kind === "question") return null;
 	if (kind === "plan") return /* @__PURE__ */ import_jsx_runtime.jsx(Markdown, { text: detail });
-	return /^@@ /m.test(detail) ? /* @__PURE__ */ import_jsx_runtime.jsx(Diff, {
+	return /^@@( |$)/m.test(detail) ? /* @__PURE__ */ import_jsx_runtime.jsx(Diff, {
 		text: visible(detail),
 		path: title
 	}) : /* @__PURE__ */ import_jsx_runtime.jsx(Output, { text: visible(detail) });
@@ -2891,9 +2885,9 @@ function Tool({ tool, ...opening }) {
 			diff && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
 				className: "stat",
 				children: [
-					/* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", diff.added] }),
+					diff.added > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", diff.added] }),
 					" ",
-					/* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", diff.removed] })
+					diff.removed > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", diff.removed] })
 				]
 			}),
 			state !== "completed" && state !== "running" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
@@ -3111,7 +3105,7 @@ function SubagentLine({ subagent, latest, ...opening }) {
 						className: "clip label",
 						children: label
 					}),
-					state === "working" && latest?.kind === "tool" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					state === "working" && !opening.isOpen && latest?.kind === "tool" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 						className: "clip aside wide-only",
 						children: latest.title
 					})
@@ -3124,10 +3118,12 @@ function SubagentLine({ subagent, latest, ...opening }) {
 				title: "Open its thread",
 				children: /* @__PURE__ */ import_jsx_runtime.jsx(ArrowUpRight, {})
 			}),
-			canStop && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-				icon: Square,
-				label: `Stop ${name}`,
-				onClick: () => stop(thread, { subagent: id })
+			canStop && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "picker",
+				"aria-label": `Stop ${name}`,
+				onClick: () => stop(thread, { subagent: id }),
+				children: "Stop"
 			})
 		]
 	});
@@ -3161,7 +3157,10 @@ var RowView = import_react.memo(function RowView(row) {
 		className: "nested",
 		children: view
 	});
-	return view;
+	return row.box ? /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: `box ${row.box}`,
+		children: view
+	}) : view;
 });
 function content(row) {
 	switch (row.type) {
@@ -3267,6 +3266,7 @@ var Layout = class {
 		});
 	}
 	roster(key, roster, home) {
+		const top = this.rows.length;
 		this.add(key, 0, {
 			type: "roster",
 			roster
@@ -3279,7 +3279,10 @@ var Layout = class {
 				addChildren(subagent.id, depth + 1);
 			}
 		};
-		addChildren(null, 1);
+		addChildren(null, 0);
+		this.rows.slice(top).forEach((row, index, { length }) => {
+			row.box = index === 0 ? "top" : index === length - 1 ? "bottom" : "side";
+		});
 	}
 	subagent(subagent, depth, home) {
 		const key = `subagent ${subagent.id}`;
@@ -3780,6 +3783,11 @@ function Background({ thread }) {
 	});
 }
 // src/thread/Halt.tsx
+/** For these two, the pause's own text is the agent's, and may not say so. */
+var TITLES = {
+	usage_limit: "Paused by a usage limit",
+	outage: "Paused while the model is out of reach"
+};
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 function Halt({ thread }) {
 	const { id, state, pause } = thread;
@@ -3794,8 +3802,8 @@ function Halt({ thread }) {
 			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				className: "grow",
 				children: [
-					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: pause ? "Paused" : "The turn failed" }),
-					/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: pause ? pause.text : "Continue picks it up where it ended." }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: pause ? TITLES[pause.reason] ?? "Paused" : "The turn failed" }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: pause ? /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: pause.text }) : "Continue picks it up where it ended." }),
 					pause && /* @__PURE__ */ import_jsx_runtime.jsx(Countdown, { pause })
 				]
 			}),
@@ -3897,6 +3905,7 @@ function Dock({ thread, onSend }) {
 }
 // src/thread/OpenThread.ts
 var PAGE_ITEMS = 100;
+var REDRAW_MS = 45;
 var kept = /* @__PURE__ */ new Map();
 function openThread(id) {
 	const thread = kept.get(id) ?? new OpenThread(id);
@@ -3913,9 +3922,10 @@ var OpenThread = class {
 		isAtEnd: true
 	}));
 	cursor;
-	/** Ahead of `shown` by up to a frame. */
+	/** Ahead of `shown` by up to a few frames. */
 	page;
 	frame;
+	shownAt = 0;
 	fetching = /* @__PURE__ */ new Set();
 	/** Changes to responses that an older page, still on its way, may have been read too early for. */
 	missed = [];
@@ -4015,10 +4025,12 @@ var OpenThread = class {
 			signal
 		}));
 	}
-	/** Deltas can come faster than frames, and a hidden tab has no frames at all. */
+	/** Deltas can come faster than anyone reads, and a hidden tab, which has no frames, need not draw at all. */
 	showSoon() {
-		this.frame ??= requestAnimationFrame(() => {
+		this.frame ??= requestAnimationFrame((now) => {
 			this.frame = void 0;
+			if (now - this.shownAt < REDRAW_MS) return this.showSoon();
+			this.shownAt = now;
 			this.shown.setState({ page: this.page });
 			this.loadUnfolded();
 		});
@@ -4063,16 +4075,19 @@ function ThreadScreen({ id }) {
 	const thread = useStore(open.shown, ({ page }) => page?.thread);
 	const refusal = useStore(open.shown, ({ refusal }) => refusal);
 	useMarkSeen(thread);
-	if (!thread) return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+	if (!thread) return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
 		title: refusal ? "Cannot open this thread" : "Thread",
-		children: refusal && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		children: [refusal && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 			className: "empty",
 			children: [refusal.problem.code === "not_found" ? /* @__PURE__ */ import_jsx_runtime.jsx("p", { children: "This host has no such thread." }) : /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: refusal }), /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
 				className: "button",
 				href: "/new",
 				children: "New thread"
 			})]
-		})
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+			className: "page",
+			children: /* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id })
+		})]
 	});
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
 		title: thread.title,
@@ -4162,6 +4177,7 @@ function SignedIn() {
 	useShortcut(SHORTCUTS.next, () => stepThrough(1));
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "app",
+		"data-away": useIsAway(),
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx(Sidebar, {}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs(Switch, { children: [
@@ -4204,3 +4220,4 @@ addEventListener("hashchange", pairFromAddress);
 navigator.serviceWorker?.register("/sw.js").catch(() => {});
 navigator.serviceWorker?.addEventListener("message", ({ data }) => navigate(data.path));
 import_client.createRoot(document.getElementById("root")).render(/* @__PURE__ */ import_jsx_runtime.jsx(App, {}));
+warmUp();

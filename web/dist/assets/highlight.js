@@ -1,16 +1,15 @@
-import { __toESM } from "./rolldown-runtime.js";
 import { createLowlight, grammars } from "./vendor-highlight.js";
-import { require_react } from "./vendor.js";
 // src/text/highlight.ts
-var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var lowlight = createLowlight(grammars);
-function draw(node) {
-	if (node.type !== "element") return node.type === "text" ? node.value : null;
-	const className = [node.properties.className].flat().join(" ");
-	return import_react.createElement("span", { className }, ...node.children.map(draw));
+function spansOf(node, className) {
+	if (node.type === "text") return [{
+		text: node.value,
+		className
+	}];
+	if (node.type !== "element") return [];
+	return node.children.flatMap((child) => spansOf(child, [node.properties.className].flat().join(" ")));
 }
-function highlight(code, language) {
-	if (!lowlight.registered(language)) return code;
-	return import_react.createElement("span", null, ...lowlight.highlight(language, code).children.map(draw));
-}
-export { highlight };
+addEventListener("message", ({ data: { code, language }, ports: [port] }) => {
+	const nodes = lowlight.registered(language) ? lowlight.highlight(language, code).children : void 0;
+	port?.postMessage(nodes?.flatMap((node) => spansOf(node)) ?? [{ text: code }]);
+});

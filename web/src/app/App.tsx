@@ -2,6 +2,7 @@ import { useEffect } from "react";
 import { Redirect, Route, Switch } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { follow } from "../connection/feed";
+import { useIsAway } from "../connection/host";
 import { usePairing } from "../devices/pair";
 import { SignIn } from "../devices/SignIn";
 import { useToken } from "../devices/token";
@@ -29,7 +30,7 @@ function SignedIn() {
   useShortcut(SHORTCUTS.previous, () => stepThrough(-1));
   useShortcut(SHORTCUTS.next, () => stepThrough(1));
   return (
-    <div className="app">
+    <div className="app" data-away={useIsAway()}>
       <Sidebar />
       <Switch>
         <Route path="/t/:id">{({ id }) => <ThreadScreen key={id} id={id} />}</Route>

@@ -41,7 +41,7 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
         <Picker
           name="Model"
           icon={Cpu}
-          value={chosen.model ?? "Default model"}
+          value={chosen.model}
           actions={[
             ...models.map(({ name, description }) => option("model", name, name, description)),
             other("model"),
@@ -51,14 +51,14 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
       <Picker
         name="Mode"
         icon={Shield}
-        value={capitalized(chosen.mode ?? "default mode")}
+        value={chosen.mode && capitalized(chosen.mode)}
         actions={(agent?.modes ?? []).map((mode) => option("mode", mode, capitalized(mode), MODES[mode]))}
       />
       {agent?.features.includes("effort") && (
         <Picker
           name="Effort"
           icon={Gauge}
-          value={capitalized(chosen.effort ?? "effort")}
+          value={chosen.effort && capitalized(chosen.effort)}
           actions={[
             ...EFFORTS.map((effort) => option("effort", effort, capitalized(effort))),
             other("effort"),

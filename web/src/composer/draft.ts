@@ -46,12 +46,12 @@ export async function attach(place: string, picked: File[]) {
     if (draftAt(place).files.length >= MAX_FILES)
       return complain(`A message takes up to ${MAX_FILES} files.`);
     if (file.size > MAX_FILE_MIB * 2 ** 20) {
-      complain(`${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
+      complain(`The file ${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
       continue;
     }
     await keep(file).then(
       (kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })),
-      () => complain(`${file.name} cannot be read, or the browser has no room for it.`),
+      () => complain(`The file ${file.name} cannot be read, or the browser has no room for it.`),
     );
   }
 }

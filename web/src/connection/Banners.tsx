@@ -2,9 +2,10 @@ import { CloudOff, RotateCw, TriangleAlert, X } from "lucide-react";
 import { Fragment } from "react";
 import { Link } from "wouter";
 import type { Schemas } from "../api/types";
-import { moment, sentence } from "../ui/format";
+import { moment } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { stored } from "../ui/stored";
+import { Worded } from "../ui/Worded";
 import { useHost } from "./host";
 import "./banners.css";
 
@@ -28,7 +29,10 @@ export function Banners() {
       )}
       {presence === "here" && status?.trouble && (
         <p className="banner trouble">
-          <TriangleAlert /> <span>{sentence(status.trouble)}</span>
+          <TriangleAlert />{" "}
+          <span>
+            <Worded text={status.trouble} />
+          </span>
         </p>
       )}
       {presence === "here" && status && <Receipt status={status} />}

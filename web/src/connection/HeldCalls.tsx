@@ -8,19 +8,20 @@ import { takeBack, useOutbox } from "./outbox";
 export function HeldCalls({ place }: { place: string }) {
   const calls = useOutbox().filter(({ call }) => placeOf(call) === place);
   const isAway = useIsAway();
+  const isStuck = useOutbox(([first]) => first?.isLate) || isAway;
   // While the host is here, only a start or an upload takes long enough to be worth showing.
   const shown = calls.filter(
-    ({ call }) => isAway || call.type === "start" || (call.type === "send" && call.draft.files.length > 0),
+    ({ call }) => isStuck || call.type === "start" || (call.type === "send" && call.draft.files.length > 0),
   );
   if (shown.length === 0) return null;
   return (
     <ul className="tray" aria-label="Not sent yet">
       {shown.map((held) => (
         <li key={held.key}>
-          {isAway ? <CloudOff /> : <span className="spinner" />}
+          {isStuck ? <CloudOff /> : <span className="spinner" />}
           <span className="grow clip">{describe(held.call).slice(0, 300)}</span>
-          <small>{isAway ? "Sends when the host is back" : "Sending"}</small>
-          {isAway && <IconButton icon={Undo2} label="Take back" onClick={() => takeBack(held)} />}
+          <small className="wide-only">{isStuck ? "Sends when the host is back" : "Sending"}</small>
+          {isStuck && <IconButton icon={Undo2} label="Take back" onClick={() => takeBack(held)} />}
         </li>
       ))}
     </ul>

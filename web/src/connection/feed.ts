@@ -13,6 +13,7 @@ export interface Follower {
   load(signal: AbortSignal): Promise<string>;
   apply(update: Update): void;
   refused(refusal: Refusal): void;
+  /** Told "here" on catching up, and at each sign of life in a quiet time. */
   notice?(presence: Presence): void;
 }
 
@@ -73,6 +74,8 @@ function listen(follower: Follower, signal: AbortSignal, onCaughtUp: () => void)
           if (!isCaughtUp) onCaughtUp();
           isCaughtUp = true;
           return;
+        case "alive":
+          return follower.notice?.("here");
         case "reset":
           follower.cursor = undefined;
           return resolve();

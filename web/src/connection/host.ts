@@ -10,6 +10,8 @@ interface Host {
   status?: Schemas["HostStatus"];
   /** How far the host's clock is ahead of this device's. */
   skewMs: number;
+  /** When it was lost, by its own clock. */
+  awaySince?: number;
 }
 
 export const useHost = create<Host>(() => ({ presence: "connecting", skewMs: 0 }));
@@ -31,7 +33,10 @@ export async function reachHost() {
 
 export function setPresence(presence: Presence) {
   // A host that was stopped on purpose stays "stopped" through the failed tries that follow.
-  useHost.setState((host) => (presence === "away" && host.presence === "stopped" ? host : { presence }));
+  useHost.setState((host) => ({
+    presence: presence === "away" && host.presence === "stopped" ? "stopped" : presence,
+    awaySince: presence === "here" ? undefined : (host.awaySince ?? Date.now() + host.skewMs),
+  }));
 }
 
 /** Gives a path as its user would type it. */

@@ -15,6 +15,8 @@ export interface Held {
   key: string;
   order: number;
   call: Call;
+  /** Whether a try has failed to reach the host. */
+  isLate?: boolean;
 }
 
 const RETRY_MS = 2000;
@@ -26,26 +28,33 @@ export const useOutbox = create<Held[]>(allHeld);
 const refresh = () => useOutbox.setState(allHeld(), true);
 onWrite("outbox.", refresh);
 
+const isHeld = ({ key }: Held) => read(`outbox.${key}`) !== undefined;
+
+function store(held: Held): boolean {
+  const hadRoom = write(`outbox.${held.key}`, held);
+  refresh();
+  return hadRoom;
+}
+
 const listeners = new Map<string, (accepted: Schemas["Accepted"]) => void>();
 
 /** Returns whether the call was taken. `onAccepted` runs if this tab is the one to get it through. */
 export function submit(call: Call, onAccepted?: (accepted: Schemas["Accepted"]) => void): boolean {
   const held: Held = { key: randomKey(), order: (allHeld().at(-1)?.order ?? 0) + 1, call };
-  if (!write(`outbox.${held.key}`, held)) {
+  if (!store(held)) {
     complain("This is too large for the browser to hold. Attach it as a file instead.");
     return false;
   }
   if (onAccepted) listeners.set(held.key, onAccepted);
-  refresh();
   flush();
   return true;
 }
 
 /** Returns false if another tab has already seen to it. */
-function remove({ key }: Held): boolean {
-  const wasHeld = read(`outbox.${key}`) !== undefined;
-  write(`outbox.${key}`, undefined);
-  listeners.delete(key);
+function remove(held: Held): boolean {
+  const wasHeld = isHeld(held);
+  write(`outbox.${held.key}`, undefined);
+  listeners.delete(held.key);
   refresh();
   return wasHeld;
 }
@@ -72,6 +81,7 @@ export async function flush() {
       if (remove(held) && "draft" in held.call) held.call.draft.files.forEach(discard);
     } catch (error) {
       if (!(error instanceof Refusal)) {
+        if (isHeld(held)) store({ ...held, isLate: true });
         retry = setTimeout(flush, RETRY_MS);
         break;
       }

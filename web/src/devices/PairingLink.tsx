@@ -21,8 +21,9 @@ export function PairingLink({ pairing }: { pairing: Schemas["Pairing"] }) {
         <code className="grow">{link}</code>
         <CopyButton text={link} what="link" />
       </div>
-      <p className="muted">
-        It works once, for {duration(leftMs)}. Whoever opens it can run commands as you.
+      <p className="muted clock">
+        It works once, and expires in {duration(leftMs)}.<br />
+        Whoever opens it can run commands as you.
       </p>
     </div>
   );

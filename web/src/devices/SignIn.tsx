@@ -13,7 +13,7 @@ export function SignIn() {
   return (
     <main className="sign-in">
       <Logo size={40} />
-      <h1>{isSpent ? "This link has expired or was already used" : "Sign in to abide"}</h1>
+      <h1>{isSpent ? "This link is used or expired" : "Sign in to abide"}</h1>
       {!isSpent && <Trouble error={error} />}
       <p className="muted">A link signs in one browser, once. Get one in a terminal on the host's machine:</p>
       <dl className="card">

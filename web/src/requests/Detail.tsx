@@ -14,7 +14,7 @@ export function visible(text: string): string {
 export function Detail({ request: { kind, title, detail } }: { request: Request }) {
   if (!detail || kind === "question") return null;
   if (kind === "plan") return <Markdown text={detail} />;
-  return /^@@ /m.test(detail) ? (
+  return /^@@( |$)/m.test(detail) ? (
     <Diff text={visible(detail)} path={title} />
   ) : (
     <Output text={visible(detail)} />

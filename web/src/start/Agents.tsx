@@ -1,6 +1,7 @@
 import { CircleCheck, CircleDashed, Play } from "lucide-react";
 import { useAgents } from "../api/queries";
 import { useHost } from "../connection/host";
+import { Worded } from "../ui/Worded";
 import { start } from "./start";
 
 /** Which agents the host found, how to get the others, and the demo. */
@@ -20,7 +21,11 @@ export function Agents({ dir }: { dir?: string }) {
               {installed ? <CircleCheck className="found" /> : <CircleDashed />}
               <div className="grow">
                 {name}
-                {!installed && <small>{install_hint}</small>}
+                {!installed && (
+                  <small>
+                    <Worded text={install_hint} />
+                  </small>
+                )}
               </div>
               <small>{installed ? "Ready" : "Not found"}</small>
             </li>

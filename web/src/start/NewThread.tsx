@@ -22,7 +22,10 @@ export function NewThread() {
   const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
   const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
   const [search, setSearch] = useSearchParams();
-  const dir = search.get("dir") ?? recent[0];
+  // Fixed once known, so that a thread started elsewhere does not change the folder under the writer.
+  const [latest, setLatest] = useState<string>();
+  if (!latest && recent[0]) setLatest(recent[0]);
+  const dir = search.get("dir") ?? latest;
   const neighbour = threads.find((thread) => thread.dir === dir && isBusy(thread));
 
   const { data: agents = [], error } = useAgents(dir);
@@ -47,7 +50,7 @@ export function NewThread() {
           <Picker
             name="Agent"
             icon={Bot}
-            value={agent?.name ?? "Agent"}
+            value={agent?.name}
             actions={agents.map(({ name, installed }) => ({
               label: name,
               detail: installed ? undefined : "Not installed",

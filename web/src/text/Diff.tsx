@@ -12,7 +12,7 @@ function linesOf(diff: string) {
     if (!kind) {
       const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
       if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
-      return { index, kind: "hunk", text: line, isNumbers: hunk?.[0] !== undefined && line.endsWith("@@") };
+      return { index, kind: "hunk", text: line };
     }
     const number = kind === "removed" ? before : after;
     if (kind !== "added") before++;
@@ -26,7 +26,7 @@ export function Diff({ text, path }: { text: string; path: string }) {
   const [shown, more] = useExcerpt(text, 20_000, 200);
   const language = /\.(\w+)$/.exec(path)?.[1];
   // The gutter says all that a first header of bare numbers would.
-  const lines = linesOf(shown).filter(({ index, isNumbers }) => index > 0 || !isNumbers);
+  const lines = linesOf(shown).slice(/^@@[-+\d, @]*\n/.test(shown) ? 1 : 0);
   return (
     <div className="block">
       <Pane className="diff">

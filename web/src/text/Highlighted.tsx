@@ -1,27 +1,38 @@
-import { memo, useEffect } from "react";
-import { create } from "zustand";
+import { createElement, Fragment, useEffect, useRef, useState } from "react";
+import type { Job, Span } from "./highlight";
 
-/** Past this, colour costs more time than it saves. */
-const LONGEST = 8000;
+/** Past this, colour is more elements than it is worth. */
+const LONGEST = 12_000;
 
-const useHighlighter = create<Partial<typeof import("./highlight")>>(() => ({}));
+let worker: Worker | undefined;
 
-/** Code, which is plain until the highlighter has loaded, and stays so if it cannot be. */
-export const Highlighted = memo(function Highlighted({
-  code,
-  language,
-}: {
-  code: string;
-  language?: string;
-}) {
-  const { highlight } = useHighlighter();
-  const isWanted = language && code.length <= LONGEST;
+function highlight(job: Job): Promise<Span[]> {
+  worker ??= new Worker("/assets/highlight.js", { type: "module" });
+  const { port1, port2 } = new MessageChannel();
+  worker.postMessage(job, [port2]);
+  return new Promise((resolve) => {
+    port1.onmessage = ({ data }) => {
+      port1.close();
+      resolve(data);
+    };
+  });
+}
+
+/** Code, which is plain as far as its colours have yet to come. */
+export function Highlighted({ code, language }: { code: string; language?: string }) {
+  const [done, setDone] = useState({ code: "", spans: [] as Span[] });
+  const isAsking = useRef(false);
   useEffect(() => {
-    if (!isWanted || highlight) return;
-    import("./highlight").then(
-      ({ highlight }) => useHighlighter.setState({ highlight }),
-      () => {},
-    );
-  }, [isWanted, highlight]);
-  return isWanted && highlight ? highlight(code, language) : code;
-});
+    if (!language || code.length > LONGEST || code === done.code || isAsking.current) return;
+    isAsking.current = true;
+    highlight({ code, language }).then((spans) => {
+      isAsking.current = false;
+      setDone({ code, spans });
+    });
+  }, [code, language, done]);
+  if (!code.startsWith(done.code)) return code;
+  const spans = done.spans.map(({ text, className }) =>
+    className ? <span className={className}>{text}</span> : text,
+  );
+  return createElement(Fragment, null, ...spans, code.slice(done.code.length));
+}

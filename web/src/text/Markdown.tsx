@@ -4,7 +4,7 @@ import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from "react";
 import { Boundary } from "../ui/Boundary";
 import { CopyButton } from "../ui/CopyButton";
-import { GrowingText, lex } from "./blocks";
+import { GrowingText } from "./blocks";
 import { Highlighted } from "./Highlighted";
 import { Pane } from "./Pane";
 import { Plain } from "./Plain";
@@ -24,13 +24,10 @@ export function Markdown(props: Props) {
   );
 }
 
-function Blocks({ text, isStreaming }: Props) {
+function Blocks({ text, isStreaming = false }: Props) {
   const [shown, more] = useExcerpt(text, 60_000, 3000);
   const [growing] = useState(() => new GrowingText());
-  const blocks = useMemo(
-    () => (isStreaming ? growing.blocks(shown) : lex(shown)),
-    [growing, shown, isStreaming],
-  );
+  const blocks = useMemo(() => growing.blocks(shown, isStreaming), [growing, shown, isStreaming]);
   return (
     <div className="markdown">
       {blocks.map((token, index) => (
@@ -41,10 +38,7 @@ function Blocks({ text, isStreaming }: Props) {
   );
 }
 
-const Block = memo(
-  ({ token }: { token: Token }) => draw(token),
-  (a, b) => a.token === b.token,
-);
+const Block = memo(({ token }: { token: Token }) => draw(token));
 
 /** As arguments, children need no keys. */
 const inOrder = (nodes: ReactNode[]) => createElement(Fragment, null, ...nodes);

@@ -12,8 +12,21 @@ class BoundedLexer extends Lexer {
   }
 }
 
-export function lex(text: string): Token[] {
+function lex(text: string): Token[] {
   return new BoundedLexer().lex(text);
+}
+
+/** The rules are compiled on their first use, which is too much for one frame. So that comes early, a few at a time. */
+export function warmUp() {
+  for (const sample of [
+    "text",
+    "*a* **b** `c`",
+    "_a_ ~b~ [c](d) <e>",
+    "# a\n\n- b\n- c",
+    "| a |\n| - |\n| b |",
+  ]) {
+    setTimeout(() => lex(`${sample}\n\n${sample}`));
+  }
 }
 
 /** Reads a text again and again as it grows, at the cost of its last blocks alone. */
@@ -21,7 +34,9 @@ export class GrowingText {
   private settled: Token[] = [];
   private settledText = "";
 
-  blocks(text: string): Token[] {
+  blocks(text: string, isStreaming: boolean): Token[] {
+    // A link's definition reaches back to blocks that were read without it.
+    if (!isStreaming && text.includes("]:")) return lex(text);
     if (!text.startsWith(this.settledText)) [this.settled, this.settledText] = [[], ""];
     const rest = text.slice(this.settledText.length);
     const tail = lex(rest);
@@ -33,7 +48,7 @@ export class GrowingText {
       this.settledText += doneText;
     }
     const last = tail.at(-1);
-    if (last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) {
+    if (isStreaming && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) {
       // Closes what is half written, so that "**bo" is bold from its first letter.
       tail.splice(-1, 1, ...lex(remend(last.raw, { linkMode: "text-only", katex: false })));
     }

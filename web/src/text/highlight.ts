@@ -1,16 +1,24 @@
+// A worker, since compiling a grammar takes several frames, and some code takes a grammar far longer.
+
 import type { RootContent } from "hast";
 import { common, createLowlight } from "lowlight";
-import { createElement, type ReactNode } from "react";
+
+export interface Job {
+  code: string;
+  language: string;
+}
+
+export type Span = { text: string; className?: string };
 
 const lowlight = createLowlight(common);
 
-function draw(node: RootContent): ReactNode {
-  if (node.type !== "element") return node.type === "text" ? node.value : null;
-  const className = [node.properties.className].flat().join(" ");
-  return createElement("span", { className }, ...node.children.map(draw));
+function spansOf(node: RootContent, className?: string): Span[] {
+  if (node.type === "text") return [{ text: node.value, className }];
+  if (node.type !== "element") return [];
+  return node.children.flatMap((child) => spansOf(child, [node.properties.className].flat().join(" ")));
 }
 
-export function highlight(code: string, language: string): ReactNode {
-  if (!lowlight.registered(language)) return code;
-  return createElement("span", null, ...lowlight.highlight(language, code).children.map(draw));
-}
+addEventListener("message", ({ data: { code, language }, ports: [port] }: MessageEvent<Job>) => {
+  const nodes = lowlight.registered(language) ? lowlight.highlight(language, code).children : undefined;
+  port?.postMessage(nodes?.flatMap((node) => spansOf(node)) ?? [{ text: code }]);
+});

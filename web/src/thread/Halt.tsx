@@ -4,7 +4,14 @@ import type { Schemas, Thread } from "../api/types";
 import { useNow } from "../connection/clock";
 import { duration, moment } from "../ui/format";
 import { Menu } from "../ui/Menu";
+import { Worded } from "../ui/Worded";
 import { resume, stop } from "./actions";
+
+/** For these two, the pause's own text is the agent's, and may not say so. */
+const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
+  usage_limit: "Paused by a usage limit",
+  outage: "Paused while the model is out of reach",
+};
 
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 export function Halt({ thread }: { thread: Thread }) {
@@ -18,8 +25,8 @@ export function Halt({ thread }: { thread: Thread }) {
     <section className={`halt card ${state}`} aria-label={pause ? "Paused" : "Failed"}>
       {pause ? <CirclePause /> : <CircleAlert />}
       <div className="grow">
-        <b>{pause ? "Paused" : "The turn failed"}</b>
-        <p>{pause ? pause.text : "Continue picks it up where it ended."}</p>
+        <b>{pause ? (TITLES[pause.reason] ?? "Paused") : "The turn failed"}</b>
+        <p>{pause ? <Worded text={pause.text} /> : "Continue picks it up where it ended."}</p>
         {pause && <Countdown pause={pause} />}
       </div>
       <div className="buttons">

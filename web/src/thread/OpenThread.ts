@@ -7,6 +7,7 @@ import { foldKey } from "../transcript/rows";
 import { applied, filled, fromFolded, isOlder, type Page, place, prepended, startOf } from "./page";
 
 const PAGE_ITEMS = 100;
+const REDRAW_MS = 45;
 /** Threads that were shown lately open at once, and also while the host is away. */
 const KEPT_THREADS = 12;
 
@@ -34,9 +35,10 @@ export class OpenThread implements Follower {
   readonly shown = createStore<Shown>(() => ({ opened: {}, isAtEnd: true }));
   cursor?: string;
 
-  /** Ahead of `shown` by up to a frame. */
+  /** Ahead of `shown` by up to a few frames. */
   private page?: Page;
   private frame?: number;
+  private shownAt = 0;
   private fetching = new Set<string>();
   /** Changes to responses that an older page, still on its way, may have been read too early for. */
   private missed: Change[] = [];
@@ -136,10 +138,12 @@ export class OpenThread implements Follower {
     return reply(api.GET("/api/threads/{id}", { params, signal }));
   }
 
-  /** Deltas can come faster than frames, and a hidden tab has no frames at all. */
+  /** Deltas can come faster than anyone reads, and a hidden tab, which has no frames, need not draw at all. */
   private showSoon() {
-    this.frame ??= requestAnimationFrame(() => {
+    this.frame ??= requestAnimationFrame((now) => {
       this.frame = undefined;
+      if (now - this.shownAt < REDRAW_MS) return this.showSoon();
+      this.shownAt = now;
       this.shown.setState({ page: this.page });
       this.loadUnfolded();
     });

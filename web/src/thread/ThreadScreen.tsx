@@ -5,6 +5,7 @@ import { api } from "../api/client";
 import type { Thread } from "../api/types";
 import { Screen } from "../app/Screen";
 import { follow } from "../connection/feed";
+import { HeldCalls } from "../connection/HeldCalls";
 import { useIsAway } from "../connection/host";
 import { Transcript } from "../transcript/Transcript";
 import { Trouble } from "../ui/Trouble";
@@ -35,6 +36,9 @@ export function ThreadScreen({ id }: { id: string }) {
             </Link>
           </div>
         )}
+        <div className="page">
+          <HeldCalls place={id} />
+        </div>
       </Screen>
     );
   }

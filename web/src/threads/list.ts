@@ -49,8 +49,8 @@ export const listFollower: Follower = {
     if (changed.length === 0) return;
     useList.setState({ threads: { ...known, ...byId(changed) } });
     for (const thread of changed) announce(thread, known[thread.id]);
-    // The receipt grows as paused threads go on.
-    if (changed.some(({ id, state }) => known[id]?.state === "paused" && state !== "paused")) refreshHost();
+    // The receipt grows as held threads go on, and a trouble such as a full disk ends.
+    if (changed.some(({ id, state }) => known[id]?.state !== state)) refreshHost();
   },
 
   refused: complain,

@@ -6,7 +6,6 @@ import {
   CirclePause,
   CircleStop,
   Hand,
-  Square,
   Users,
 } from "lucide-react";
 import { Link } from "wouter";
@@ -14,7 +13,6 @@ import type { Item, Roster, Subagent } from "../api/types";
 import { stop } from "../thread/actions";
 import { Clock } from "../ui/Clock";
 import { count, duration, time } from "../ui/format";
-import { IconButton } from "../ui/IconButton";
 import { useOpenThread } from "./context";
 import { Disclosure, type Opening } from "./Disclosure";
 
@@ -55,7 +53,7 @@ export function SubagentLine({
         {agent && <span className="tag wide-only">{agent}</span>}
         {runs > 1 && <span className="tag">run {runs}</span>}
         <span className="clip label">{label}</span>
-        {state === "working" && latest?.kind === "tool" && (
+        {state === "working" && !opening.isOpen && latest?.kind === "tool" && (
           <span className="clip aside wide-only">{latest.title}</span>
         )}
       </Disclosure>
@@ -70,7 +68,14 @@ export function SubagentLine({
         </Link>
       )}
       {canStop && (
-        <IconButton icon={Square} label={`Stop ${name}`} onClick={() => stop(thread, { subagent: id })} />
+        <button
+          type="button"
+          className="picker"
+          aria-label={`Stop ${name}`}
+          onClick={() => stop(thread, { subagent: id })}
+        >
+          Stop
+        </button>
       )}
     </div>
   );

@@ -4,10 +4,10 @@ import { ItemView } from "./ItemView";
 import { Prompt } from "./Prompt";
 import { Earlier, Failure, Fold, Working } from "./ResponseRows";
 import { RosterHead, Runs, SubagentLine } from "./Roster";
-import type { Shape } from "./rows";
+import type { Placing, Shape } from "./rows";
 import { Group } from "./Tool";
 
-type Props = Shape & { id: string; depth: number };
+type Props = Shape & Placing & { id: string };
 
 /** A row's fields are its props, so that one whose item is unchanged is not drawn again. */
 export const RowView = memo(function RowView(row: Props) {
@@ -15,7 +15,7 @@ export const RowView = memo(function RowView(row: Props) {
     <Boundary fallback={<p className="muted">This cannot be shown.</p>}>{content(row)}</Boundary>
   );
   for (let depth = 0; depth < row.depth; depth++) view = <div className="nested">{view}</div>;
-  return view;
+  return row.box ? <div className={`box ${row.box}`}>{view}</div> : view;
 });
 
 function content(row: Props): ReactNode {

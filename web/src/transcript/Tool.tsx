@@ -29,7 +29,7 @@ export function Tool({ tool, ...opening }: Opening & { tool: ToolItem }) {
         <span className={action === "run" ? "clip mono" : "clip"}>{title}</span>
         {diff && (
           <span className="stat">
-            <ins>+{diff.added}</ins> <del>−{diff.removed}</del>
+            {diff.added > 0 && <ins>+{diff.added}</ins>} {diff.removed > 0 && <del>−{diff.removed}</del>}
           </span>
         )}
         {state !== "completed" && state !== "running" && <span className={`tag ${state}`}>{state}</span>}

@@ -56,7 +56,7 @@ export function Transcript({ open }: { open: OpenThread }) {
   const isAway = useIsAway();
   useEffect(() => {
     if (isAway) return;
-    const top = scroller.current?.scrollTop ?? 0;
+    const top = list.scrollOffset ?? 0;
     if (top < LOOK_AHEAD_PX) open.loadOlder();
     rows.forEach((row, index) => {
       if (row.type !== "earlier") return;

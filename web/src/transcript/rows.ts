@@ -14,8 +14,14 @@ export type Shape =
   | { type: "subagent"; subagent: Subagent; isOpen: boolean; latest?: Item }
   | { type: "runs"; subagent: Subagent };
 
-/** `depth` counts the folds, groups and subagents that it is inside. */
-export type Row = Shape & { key: string; depth: number };
+export interface Placing {
+  /** How many folds, groups and subagents it is inside. */
+  depth: number;
+  /** A roster's rows are drawn as one box, of which this is the row's part. */
+  box?: "top" | "side" | "bottom";
+}
+
+export type Row = Shape & Placing & { key: string };
 
 export const foldKey = (response: number) => `fold ${response}`;
 
@@ -94,6 +100,7 @@ class Layout {
   }
 
   roster(key: string, roster: Roster, home?: Loaded) {
+    const top = this.rows.length;
     this.add(key, 0, { type: "roster", roster });
     const ids = new Set(roster.subagents.map(({ id }) => id));
     const family = Map.groupBy(roster.subagents, ({ parent }) => (parent && ids.has(parent) ? parent : null));
@@ -103,7 +110,10 @@ class Layout {
         addChildren(subagent.id, depth + 1);
       }
     };
-    addChildren(null, 1);
+    addChildren(null, 0);
+    this.rows.slice(top).forEach((row, index, { length }) => {
+      row.box = index === 0 ? "top" : index === length - 1 ? "bottom" : "side";
+    });
   }
 
   private subagent(subagent: Subagent, depth: number, home?: Loaded) {

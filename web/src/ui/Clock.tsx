@@ -1,4 +1,5 @@
 import { useNow } from "../connection/clock";
+import { useHost } from "../connection/host";
 import { duration } from "./format";
 
 /** A clock that the host read as `ms`, and that runs on from `tickingFrom` if there is one. */
@@ -6,6 +7,8 @@ export function Clock({ ms, tickingFrom }: { ms: number; tickingFrom?: number | 
   return <span className="clock">{tickingFrom ? <Ticking origin={tickingFrom - ms} /> : duration(ms)}</span>;
 }
 
+/** It stands still while the host is away, since nobody knows then whether the work goes on. */
 function Ticking({ origin }: { origin: number }) {
-  return duration(useNow() - origin);
+  const now = useNow();
+  return duration((useHost((host) => host.awaySince) ?? now) - origin);
 }

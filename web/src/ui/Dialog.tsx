@@ -1,6 +1,5 @@
-import { Dialog as Base } from "@base-ui/react/dialog";
 import { X } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useLayoutEffect, useRef } from "react";
 import { IconButton } from "./IconButton";
 
 interface Props {
@@ -11,23 +10,34 @@ interface Props {
   children: ReactNode;
 }
 
-/** Open for as long as it is rendered. */
+/** A modal dialog, open for as long as it is rendered. */
 export function Dialog({ title, bare, onClose, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const element = dialog.current;
+    element?.showModal();
+    // Closing it, and not only removing it, is what gives the focus back.
+    return () => element?.close();
+  }, []);
   return (
-    <Base.Root open onOpenChange={onClose}>
-      <Base.Portal>
-        <Base.Backdrop className="backdrop" />
-        <Base.Popup className={bare ?? "dialog"} aria-label={title}>
-          {children}
-          {/* Last, so that focus starts on the content. It is drawn first. */}
-          {!bare && (
-            <header>
-              <Base.Title>{title}</Base.Title>
-              <IconButton icon={X} label="Close" onClick={onClose} />
-            </header>
-          )}
-        </Base.Popup>
-      </Base.Portal>
-    </Base.Root>
+    // biome-ignore lint/a11y/useKeyWithClickEvents: a click on the backdrop does what Escape does
+    <dialog
+      ref={dialog}
+      aria-label={title}
+      className={bare ?? "dialog"}
+      onClose={onClose}
+      onClick={({ target }) => target === dialog.current && onClose()}
+    >
+      <div>
+        {children}
+        {/* Last, so that the focus starts on the content. It is drawn first. */}
+        {!bare && (
+          <header>
+            <h2>{title}</h2>
+            <IconButton icon={X} label="Close" onClick={onClose} />
+          </header>
+        )}
+      </div>
+    </dialog>
   );
 }

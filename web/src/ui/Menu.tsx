@@ -1,6 +1,13 @@
-import { Menu as Base } from "@base-ui/react/menu";
 import { Check, ChevronDown, type LucideIcon } from "lucide-react";
-import type { ReactElement } from "react";
+import {
+  type ComponentProps,
+  cloneElement,
+  type KeyboardEvent,
+  type ReactElement,
+  useId,
+  useRef,
+  useState,
+} from "react";
 
 /** Something to do or to choose, in a menu, the palette or a list of completions. */
 export interface Action {
@@ -14,39 +21,74 @@ export interface Action {
   run(): void;
 }
 
-export function Menu({ trigger, actions }: { trigger: ReactElement; actions: Action[] }) {
+interface MenuProps {
+  trigger: ReactElement<ComponentProps<"button">>;
+  actions: Action[];
+}
+
+/** A popover, so the browser places it, dismisses it and gives the focus back. */
+export function Menu({ trigger, actions }: MenuProps) {
+  const id = useId();
+  const menu = useRef<HTMLDivElement>(null);
+  const [isOpen, setOpen] = useState(false);
+  const entries = () => [...(menu.current?.querySelectorAll<HTMLElement>("button:enabled") ?? [])];
+  const onKeyDown = (event: KeyboardEvent) => {
+    const all = entries();
+    const at = all.indexOf(event.target as HTMLElement);
+    const to = { ArrowDown: (at + 1) % all.length, ArrowUp: at - 1, Home: 0, End: -1 }[event.key];
+    if (event.key === "Tab") menu.current?.hidePopover();
+    if (to === undefined) return;
+    event.preventDefault();
+    all.at(to)?.focus();
+  };
   return (
-    <Base.Root>
-      <Base.Trigger render={trigger} />
-      <Base.Portal>
-        <Base.Positioner className="menu-place" align="start" sideOffset={6} collisionPadding={8}>
-          <Base.Popup className="menu">
-            {actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => (
-              <Base.Item
-                key={label + detail}
-                className="option"
-                disabled={disabled}
-                onClick={run}
-                {...(chosen !== undefined && { role: "menuitemradio", "aria-checked": chosen })}
-              >
-                {Icon && <Icon />}
-                <span className="grow">
-                  {label}
-                  {detail && <small>{detail}</small>}
-                </span>
-                {chosen && <Check className="chosen" />}
-              </Base.Item>
-            ))}
-          </Base.Popup>
-        </Base.Positioner>
-      </Base.Portal>
-    </Base.Root>
+    <>
+      {cloneElement(trigger, { popoverTarget: id, "aria-haspopup": "menu", "aria-expanded": isOpen })}
+      <div
+        id={id}
+        ref={menu}
+        popover="auto"
+        role="menu"
+        className="menu"
+        onKeyDown={onKeyDown}
+        onToggle={({ newState }) => {
+          setOpen(newState === "open");
+          if (newState === "open")
+            (entries().find((entry) => entry.ariaChecked === "true") ?? entries()[0])?.focus();
+        }}
+      >
+        {actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => (
+          <button
+            key={label + detail}
+            type="button"
+            className="option"
+            {...(chosen === undefined
+              ? { role: "menuitem" }
+              : { role: "menuitemradio", "aria-checked": chosen })}
+            disabled={disabled}
+            onPointerMove={({ currentTarget }) => currentTarget.focus()}
+            onClick={() => {
+              menu.current?.hidePopover();
+              run();
+            }}
+          >
+            {Icon && <Icon />}
+            <span className="grow">
+              {label}
+              {detail && <small>{detail}</small>}
+            </span>
+            {chosen && <Check className="chosen" />}
+          </button>
+        ))}
+      </div>
+    </>
   );
 }
 
 interface PickerProps {
   name: string;
-  value: string;
+  /** Left out while it is the agent's own default. */
+  value?: string | null;
   icon: LucideIcon;
   actions: Action[];
 }
@@ -54,9 +96,9 @@ interface PickerProps {
 /** A setting that shows its value, and opens its alternatives. */
 export function Picker({ name, value, icon: Icon, actions }: PickerProps) {
   const trigger = (
-    <button type="button" className="picker" aria-label={`${name}: ${value}`} title={name}>
+    <button type="button" className="picker" aria-label={`${name}: ${value ?? "default"}`} title={name}>
       <Icon />
-      <span className="clip">{value}</span>
+      <span className="clip">{value ?? name}</span>
       <ChevronDown className="caret" />
     </button>
   );

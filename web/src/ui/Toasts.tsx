@@ -2,6 +2,7 @@ import { CircleAlert, X } from "lucide-react";
 import { create } from "zustand";
 import { IconButton } from "./IconButton";
 import { explain } from "./Trouble";
+import { Worded } from "./Worded";
 
 const SHOWN_MS = 12_000;
 
@@ -24,7 +25,9 @@ export function Toasts() {
       {useToasts().map((text) => (
         <div key={text} className="toast">
           <CircleAlert />
-          <p className="grow">{text}</p>
+          <p className="grow">
+            <Worded text={text} />
+          </p>
           <IconButton icon={X} label="Dismiss" onClick={() => dismiss(text)} />
         </div>
       ))}

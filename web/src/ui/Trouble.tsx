@@ -1,5 +1,6 @@
 import { Refusal } from "../api/client";
 import { sentence } from "./format";
+import { Worded } from "./Worded";
 
 /** The cause, and the next step. */
 export function explain(error: unknown): string {
@@ -11,7 +12,7 @@ export function explain(error: unknown): string {
 export function Trouble({ error }: { error: unknown }) {
   return error ? (
     <p className="trouble-text" role="alert">
-      {explain(error)}
+      <Worded text={explain(error)} />
     </p>
   ) : null;
 }

@@ -23,7 +23,7 @@ export function useOptions(name: string, query: string, actions: Action[]) {
   };
 
   const list = isOpen && (
-    <div id={id} className="options" role="listbox" aria-label={name} tabIndex={-1}>
+    <div id={id} className="options" role="listbox" aria-label={name} tabIndex={0}>
       {actions.map(({ label, detail, icon: Icon, shortcut, run }, index) => (
         // biome-ignore lint/a11y: the keys and the focus are the field's
         <div

@@ -26,7 +26,8 @@ export const subagent = (name: string) =>
     run_in_background: false,
   });
 
-export const resume = (id: string) => tool("SendMessage", { to: id, summary: "go on", message: "go on" });
+export const resume = (id: string) =>
+  tool("SendMessage", { to: id, summary: "pick up where you were", message: "Go on." });
 
 function binary(name: string): string {
   const path = process.env[name];

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Acp, SIGNED_OUT, reason};
 use crate::consent::Consent;
+use crate::delegation::SERVER;
 use crate::json::Lenient;
 use crate::protocol::{Facts, routes_any_provider};
 use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
@@ -40,6 +41,7 @@ fn launch(setup: &Setup) -> Launch {
     let mut acp = Acp {
         consent: Consent::new(setup.dir, setup.settings),
         session: setup.session.map(Into::into),
+        tools: setup.tools.map(Into::into),
         model: setup.settings.model.clone(),
         cost_usd: setup.session.is_none().then_some(0.0),
         ..Acp::default()
@@ -136,7 +138,12 @@ impl Acp {
 
     fn open(&mut self, capabilities: &Value, out: &mut Output) {
         self.offer.images = capabilities["promptCapabilities"]["image"].is_true();
-        let params = json!({"cwd": self.consent.dir, "mcpServers": []});
+        let server = self
+            .tools
+            .as_deref()
+            .and_then(<[_]>::split_first)
+            .map(|(command, args)| json!({"name": SERVER, "command": command, "args": args, "env": []}));
+        let params = json!({"cwd": self.consent.dir, "mcpServers": Vec::from_iter(server)});
         if self.session.is_some() && capabilities["sessionCapabilities"]["resume"].is_object() {
             self.call("session/resume", params, out);
         } else if self.session.is_some() && capabilities["loadSession"].is_true() {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Acp;
 use crate::consent::{Deed, Grant, denial, fingerprint};
 use crate::json::Lenient;
-use crate::{Output, TITLE_CHARS, diff, relative, rpc};
+use crate::{Files, Output, TITLE_CHARS, diff, relative, rpc};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pending {
@@ -81,7 +81,7 @@ impl Acp {
         call
     }
 
-    pub(super) fn ask(&mut self, key: &str, params: &Value, out: &mut Output) {
+    pub(super) fn ask(&mut self, key: &str, params: &Value, files: &dyn Files, out: &mut Output) {
         let (call, call_key) =
             (self.tool_call(&params["toolCall"], out), params["toolCall"]["toolCallId"].text());
         begin(call_key, &call, out);
@@ -105,7 +105,7 @@ impl Acp {
         let place = text(&call).split_inclusive(']').next().map(String::from);
         let deed = Deed {
             fingerprint: fingerprint(json!([title, detail, input, place])),
-            is_edit: action(&call) == Action::Edit && self.consent.covers(paths),
+            is_edit: action(&call) == Action::Edit && self.consent.covers(paths, files),
             title: title.clone(),
             detail,
         };

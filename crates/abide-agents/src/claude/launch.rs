@@ -1,10 +1,9 @@
 //! Claude Code's command line and environment.
 
-use std::path::{Path, PathBuf};
-
 use serde_json::json;
 
 use super::Claude;
+use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::protocol::Facts;
 use crate::{EndBy, Feature, Launch, Output, Record, Setup};
 
@@ -81,7 +80,8 @@ fn launch(setup: &Setup) -> Launch {
     let mode = settings.mode.as_deref().map(its_mode);
     // Rules go in a file, since they quote commands and a command line is public.
     let rules_file = setup.scratch.join("claude-settings.json");
-    let allow = [&settings.rules[..], &[format!("Read(/{}/**)", setup.attachments.display())]].concat();
+    let mut allow = [&settings.rules[..], &[format!("Read(/{}/**)", setup.attachments.display())]].concat();
+    allow.extend(setup.tools.map(|_| format!("mcp__{SERVER}")));
 
     let mut args = Vec::from(ARGS.map(String::from));
     args.push(format!("--settings={}", rules_file.display()));
@@ -92,10 +92,18 @@ fn launch(setup: &Setup) -> Launch {
     args.extend(settings.model.as_ref().map(|model| format!("--model={model}")));
     args.extend(settings.effort.as_ref().map(|effort| format!("--effort={effort}")));
 
+    let mut files = vec![(rules_file, json!({"permissions": {"allow": allow}}).to_string())];
+    if let Some([command, rest @ ..]) = setup.tools {
+        let server = json!({"command": command, "args": rest, "alwaysLoad": true, "timeout": TIMEOUT_MS});
+        let file = setup.scratch.join("claude-mcp.json");
+        args.push(format!("--mcp-config={}", file.display()));
+        files.push((file, json!({"mcpServers": {SERVER: server}}).to_string()));
+    }
     let mut claude = Claude {
+        has_tools: setup.tools.is_some(),
         seed: setup.seed.into(),
         dir: setup.dir.into(),
-        projects: config_dir(setup).join("projects"),
+        projects: setup.own_dir("CLAUDE_CONFIG_DIR", ".claude").join("projects"),
         session: setup.session.unwrap_or(setup.seed).into(),
         mode: mode.map(Into::into),
         ..Claude::default()
@@ -106,16 +114,10 @@ fn launch(setup: &Setup) -> Launch {
         bridge: None,
         args,
         env: ENV.map(|(name, value)| (name.into(), value.into())).into(),
-        files: vec![(rules_file, json!({"permissions": {"allow": allow}}).to_string())],
+        files,
         // Closing stdin does not stop its work, and SIGINT records a refusal that the user never made.
         end_by: EndBy::Sigterm,
         record: Record::Claude(Box::new(claude)),
         handshake,
     }
-}
-
-fn config_dir(setup: &Setup) -> PathBuf {
-    let var = |name: &str| setup.env.get(name).filter(|value| !value.is_empty()).map(Path::new);
-    let own = var("CLAUDE_CONFIG_DIR").map(|dir| Path::new(setup.dir).join(dir));
-    own.unwrap_or_else(|| var("HOME").unwrap_or(Path::new("")).join(".claude"))
 }

@@ -50,6 +50,10 @@ impl Pending {
 impl Claude {
     pub(super) fn ask(&mut self, key: &str, request: &Value, out: &mut Output) {
         let (tool, input) = (request["tool_name"].text(), &request["input"]);
+        // In plan mode it asks even so. A child has the same mode, and changes nothing either.
+        if self.has_tools && tool.starts_with(super::tools::OURS) && self.mode.as_deref() == Some("plan") {
+            return respond(key, json!({"behavior": "allow"}), out);
+        }
         let call = self.describe(tool, input);
         let (kind, title, detail) = match tool {
             "AskUserQuestion" => {
@@ -134,9 +138,13 @@ impl Claude {
                 json!({"behavior": "allow", "updatedInput": {"questions": asked, "answers": Value::from_iter(answers)}})
             }
         };
-        let response = json!({"subtype": "success", "request_id": key, "response": response});
-        out.print(json!({"type": "control_response", "response": response}));
+        respond(key, response, out);
     }
+}
+
+fn respond(key: &str, response: Value, out: &mut Output) {
+    let response = json!({"subtype": "success", "request_id": key, "response": response});
+    out.print(json!({"type": "control_response", "response": response}));
 }
 
 /// A rule as its settings files write it.

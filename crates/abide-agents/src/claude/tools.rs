@@ -7,8 +7,9 @@ use serde_json::Value;
 
 use super::Claude;
 use crate::json::Lenient;
-use crate::{Output, TITLE_CHARS, relative};
+use crate::{Output, TITLE_CHARS, delegation, relative};
 
+pub(super) const OURS: &str = "mcp__abide__";
 const KEPT_CHARS: usize = 2000;
 
 /// Tools that show as something else: a roster's entry, a request, the task list. They get a row only if they fail.
@@ -48,7 +49,10 @@ impl Claude {
             "Agent" | "Task" => {
                 (Action::Other, format!("Start the subagent {}", input["description"].text()))
             }
-            _ => (Action::Other, name.strip_prefix("mcp__").unwrap_or(name).replacen("__", ": ", 1)),
+            _ => {
+                let plain = || name.strip_prefix("mcp__").unwrap_or(name).replacen("__", ": ", 1);
+                (Action::Other, delegation::title_after(OURS, name, input).unwrap_or_else(plain))
+            }
         };
         let input = if action == Action::Run { title.clone() } else { input.to_string() };
         ToolCall { name: name.into(), action, title: headline(&title, TITLE_CHARS), input }

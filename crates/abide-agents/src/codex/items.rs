@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Codex;
 use crate::json::Lenient;
-use crate::{Adapter, Output, TITLE_CHARS, diff, relative};
+use crate::{Adapter, Output, TITLE_CHARS, delegation, diff, relative};
 
 /// A call that has no result yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,11 +41,16 @@ impl Codex {
                 let files: Vec<_> = paths(item).map(|path| relative(path, &self.consent.dir)).collect();
                 (Action::Edit, format!("Edit {}", files.join(", ")), self.patch(item))
             }
-            "mcpToolCall" => (
-                Action::Other,
-                format!("{}: {}", item["server"].text(), item["tool"].text()),
-                item["arguments"].to_string(),
-            ),
+            "mcpToolCall" => {
+                let (server, tool) = (item["server"].text(), item["tool"].text());
+                let ours =
+                    delegation::title(tool, &item["arguments"]).filter(|_| server == delegation::SERVER);
+                (
+                    Action::Other,
+                    ours.unwrap_or_else(|| format!("{server}: {tool}")),
+                    item["arguments"].to_string(),
+                )
+            }
             "dynamicToolCall" => (Action::Other, item["tool"].text().into(), item["arguments"].to_string()),
             "webSearch" => {
                 (Action::Fetch, format!("Search the web for {}", item["query"].text()), String::new())

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Codex, items};
 use crate::consent::{Deed, Grant, denial, fingerprint};
 use crate::json::Lenient;
-use crate::{Output, TITLE_CHARS, rpc};
+use crate::{Files, Output, TITLE_CHARS, rpc};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -26,7 +26,14 @@ pub(super) enum Pending {
 }
 
 impl Codex {
-    pub(super) fn requested(&mut self, key: &str, method: &str, params: &Value, out: &mut Output) {
+    pub(super) fn requested(
+        &mut self,
+        key: &str,
+        method: &str,
+        params: &Value,
+        files: &dyn Files,
+        out: &mut Output,
+    ) {
         let (by, item) = (self.author(params), params["itemId"].owned());
         let deed = |title: String, detail: String, what: Value| Deed {
             title,
@@ -63,7 +70,7 @@ impl Codex {
                     return rpc::refuse(key, method, params, out);
                 };
                 let is_edit = params["grantRoot"].is_null()
-                    && self.consent.covers(edit.paths.iter().map(String::as_str));
+                    && self.consent.covers(edit.paths.iter().map(String::as_str), files);
                 let (title, patch) = (edit.call.title.clone(), edit.call.input.clone());
                 (Deed { is_edit, ..deed(title, patch.clone(), json!([edit.paths, patch])) }, decisions)
             }

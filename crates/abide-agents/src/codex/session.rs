@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::Codex;
 use crate::consent::Consent;
+use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::json::Lenient;
 use crate::protocol::{Facts, routes_any_provider};
 use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
@@ -40,17 +41,34 @@ fn policy(mode: &str) -> Option<(&'static str, &'static str)> {
     }
 }
 
+/// The mode that the user's own `config.toml` sets. Codex would tell only along with the keys in that file,
+/// which must stay out of the keeper's log.
+fn users_mode(setup: &Setup) -> Option<&'static str> {
+    let text = (setup.read)(&setup.own_dir("CODEX_HOME", ".codex").join("config.toml"))?;
+    let config: Value = toml::from_str(&text).ok()?;
+    let setting = |name| {
+        Some(&config["profiles"][config["profile"].text()][name])
+            .filter(|set| !set.is_null())
+            .unwrap_or(&config[name])
+    };
+    match (setting("approval_policy"), setting("sandbox_mode")) {
+        (Value::Null, Value::Null) => None,
+        (approval, sandbox) if policy("full") == Some((approval.text(), sandbox.text())) => Some("full"),
+        _ => Some(CONFIGURED),
+    }
+}
+
 fn launch(setup: &Setup) -> Launch {
     let mut codex = Codex {
         consent: Consent::new(setup.dir, setup.settings),
         tag: format!("abide-{}-", setup.seed.get(..8).unwrap_or_default()),
         root: setup.session.map(Into::into),
+        tools: setup.tools.map(Into::into),
         model: setup.settings.model.clone(),
         effort: setup.settings.effort.clone(),
         ..Codex::default()
     };
-    // Codex tells what its configuration sets only along with the keys in it, which must stay out of the log.
-    codex.consent.mode.get_or_insert("ask".into());
+    codex.consent.mode.get_or_insert_with(|| users_mode(setup).unwrap_or("ask").into());
     let client = json!({"name": "abide", "title": "abide", "version": env!("CARGO_PKG_VERSION")});
     let mut handshake = Output::default();
     // The experimental part has plan mode, and the ending of commands.
@@ -117,7 +135,15 @@ impl Codex {
     /// What every thread is started or resumed with. A bare resume would lose the sandbox.
     pub(super) fn settings(&self) -> Value {
         let (approval, sandbox) = policy(self.consent.mode.as_deref().unwrap_or_default()).unzip();
-        json!({"cwd": self.consent.dir, "approvalPolicy": approval, "sandbox": sandbox})
+        let mut settings = json!({"cwd": self.consent.dir, "approvalPolicy": approval, "sandbox": sandbox});
+        if let Some([command, args @ ..]) = self.tools.as_deref() {
+            // Called from a script, a wait would be left running after half a minute.
+            settings["config"] = json!({format!("mcp_servers.{SERVER}"): {
+                "command": command, "args": args, "required": true, "default_tools_approval_mode": "approve",
+                "tool_timeout_sec": TIMEOUT_MS / 1000, "omit_tools_from": ["deferred", "code_mode"],
+            }});
+        }
+        settings
     }
 
     fn open(&mut self, out: &mut Output) {

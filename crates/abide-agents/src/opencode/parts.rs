@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::OpenCode;
 use crate::json::Lenient;
-use crate::{Output, TITLE_CHARS, diff, relative};
+use crate::{Output, TITLE_CHARS, delegation, diff, relative};
 
 /// A text that is streaming.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,7 +83,7 @@ impl OpenCode {
             "glob" | "grep" => (Action::Search, format!("Search for {}", input["pattern"].text())),
             "webfetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
             "skill" => (Action::Other, format!("Use the skill {}", input["name"].text())),
-            _ => (Action::Other, name.into()),
+            _ => (Action::Other, delegation::title_after("abide_", name, input).unwrap_or(name.into())),
         };
         let input = if action == Action::Run { title.clone() } else { input.to_string() };
         ToolCall { name: name.into(), action, title: headline(&title, TITLE_CHARS), input }
@@ -108,7 +108,7 @@ impl OpenCode {
         if (name, status) == ("bash", "running") {
             return self.place(&key, &state["input"], &by, out);
         }
-        self.places.remove(&key);
+        self.shells.remove(&key);
         let ended = |state, output: &Value| ToolResult { state, output: output.text().into(), diff: None };
         let result = match (status, name) {
             ("completed", "write") => {

@@ -9,7 +9,10 @@ use super::parts::call_key;
 use super::{OpenCode, post};
 use crate::consent::{Deed, Grant, choice, denial, fingerprint, questions};
 use crate::json::Lenient;
-use crate::{Output, TITLE_CHARS, diff, relative};
+use crate::{Files, Output, TITLE_CHARS, delegation, diff, relative};
+
+/// How the ids start of the requests that the bridge makes.
+const GATE: &str = "gate";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Pending {
@@ -25,15 +28,58 @@ pub(super) struct Rejection {
     message: String,
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Shell {
+    by: Author,
+    /// Of the command.
+    fingerprint: String,
+    /// Its directory, if it names one.
+    place: Option<String>,
+    was_asked_for: bool,
+}
+
 impl OpenCode {
-    pub(super) fn permission(&mut self, asked: &Value, by: Author, out: &mut Output) {
+    pub(super) fn is_plain_edit(&self, asked: &Value, files: &dyn Files) -> bool {
+        let metadata = &asked["metadata"];
+        let paths = metadata["files"]
+            .list()
+            .iter()
+            .flat_map(|file| [&file["filePath"], &file["movePath"]])
+            .filter_map(Value::as_str);
+        asked["permission"] == "edit"
+            && self.consent.covers(paths.chain([metadata["filepath"].text()]), files)
+    }
+
+    /// The bridge holds a line with a redirection. OpenCode asks nothing about one in which it finds no
+    /// command, such as `> file`, so that is asked for here.
+    pub(super) fn gate(&mut self, key: &str, command: &str, out: &mut Output) {
+        let fingerprint = fingerprint(command.into());
+        let shells = self.shells.iter().filter(|(_, shell)| shell.fingerprint == fingerprint);
+        let (tool, by) = match shells.max_by_key(|(_, shell)| shell.was_asked_for) {
+            Some((_, Shell { was_asked_for: true, .. })) => return allow(key, out),
+            Some((call, shell)) => (
+                call.split_once('/').map(|(message, call)| json!({"messageID": message, "callID": call})),
+                shell.by.clone(),
+            ),
+            None => (None, Author::Agent),
+        };
+        let asked = json!({"id": key, "permission": "bash", "patterns": [command], "metadata": {"command": command}, "tool": tool});
+        self.permission(&asked, by, false, out);
+    }
+
+    pub(super) fn permission(&mut self, asked: &Value, by: Author, is_edit: bool, out: &mut Output) {
         let (key, permission, metadata) =
             (asked["id"].text(), asked["permission"].text(), &asked["metadata"]);
         let call = asked["tool"].is_object().then(|| call_key(&asked["tool"]));
         // Only the call says where a command would run, and it may be announced after its request.
-        let place = match call.as_ref().filter(|_| permission == "bash").map(|call| self.places.get(call)) {
+        let place = match call.as_ref().filter(|_| permission == "bash").map(|call| self.shells.get_mut(call))
+        {
             Some(None) => return self.early_asks.push(asked.clone()),
-            place => place.flatten().cloned().flatten().map(|dir| format!(" (in {dir})")).unwrap_or_default(),
+            Some(Some(shell)) => {
+                shell.was_asked_for = !key.starts_with(GATE);
+                shell.place.as_ref().map(|dir| format!(" (in {dir})")).unwrap_or_default()
+            }
+            None => String::new(),
         };
         let is_planning = self.consent.is("plan");
         if self.rules.deny(by.subagent().and_then(|id| self.kind_of(id)), asked) {
@@ -42,7 +88,8 @@ impl OpenCode {
         if is_planning && permission == "edit" {
             return self.reject(key, by, "Nothing may be changed in plan mode.".into(), out);
         }
-        if !is_planning && self.rules.allow(asked) {
+        let is_errand = delegation::title_after("abide_", permission, metadata).is_some();
+        if is_errand || !is_planning && self.rules.allow(asked) {
             return allow(key, out);
         }
         let (command, file) = (metadata["command"].text(), metadata["filepath"].text());
@@ -60,12 +107,7 @@ impl OpenCode {
                 format!("{patterns}\n{metadata:#}"),
             ),
         };
-        let files = metadata["files"]
-            .list()
-            .iter()
-            .flat_map(|file| [&file["filePath"], &file["movePath"]])
-            .filter_map(Value::as_str);
-        let is_edit = permission == "edit" && self.consent.covers(files.chain([file]));
+
         let deed =
             Deed { fingerprint: fingerprint(json!([permission, title, detail])), title, detail, is_edit };
         match self.consent.ask(key, by.clone(), call, deed, out) {
@@ -112,14 +154,16 @@ impl OpenCode {
 
     /// Takes the directory of a command that has been announced.
     pub(super) fn place(&mut self, call: &str, input: &Value, by: &Author, out: &mut Output) {
-        self.places.insert(
-            call.into(),
-            input["workdir"].owned().filter(|dir| dir != "." && *dir != self.consent.dir),
-        );
+        self.shells.entry(call.into()).or_insert_with(|| Shell {
+            by: by.clone(),
+            fingerprint: fingerprint(input["command"].clone()),
+            place: input["workdir"].owned().filter(|dir| dir != "." && *dir != self.consent.dir),
+            was_asked_for: false,
+        });
         for asked in
             self.early_asks.extract_if(.., |asked| call_key(&asked["tool"]) == call).collect::<Vec<_>>()
         {
-            self.permission(&asked, by.clone(), out);
+            self.permission(&asked, by.clone(), false, out);
         }
     }
 
@@ -129,11 +173,16 @@ impl OpenCode {
     }
 
     /// A rejection takes the session's other requests with it, so it waits until those are answered.
-    /// One with no message would end the turn.
     fn send_rejections(&mut self, out: &mut Output) {
         let is_alone =
             |rejection: &mut Rejection| self.asks.values().all(|pending| pending.by != rejection.by);
-        for Rejection { key, message, .. } in self.rejections.extract_if(.., is_alone) {
+        let ripe: Vec<_> = self.rejections.extract_if(.., is_alone).collect();
+        for Rejection { key, by, .. } in &ripe {
+            // Only the first message of a session reaches its model.
+            let mut messages: Vec<_> =
+                ripe.iter().filter(|other| other.by == *by).map(|other| other.message.as_str()).collect();
+            messages.dedup();
+            let message = messages.join("\n");
             post(
                 "answer",
                 &format!("/permission/{key}/reply"),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{OpenCode, Outcome, get, post, rules};
 use crate::consent::Consent;
+use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::json::Lenient;
 use crate::protocol::{Facts, routes_any_provider};
 use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
@@ -38,9 +39,14 @@ fn launch(setup: &Setup) -> Launch {
     let env = [
         ("OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS", "1".into()),
         ("OPENCODE_ENABLE_QUESTION_TOOL", "1".into()),
+        ("OPENCODE_CONFIG_CONTENT", going_on(setup.env.get("OPENCODE_CONFIG_CONTENT"))),
         ("OPENCODE_PERMISSION", rules::asking(setup.env.get("OPENCODE_PERMISSION"))),
     ];
     let mut handshake = Output::default();
+    if let Some(command) = setup.tools {
+        let config = json!({"type": "local", "command": command, "timeout": TIMEOUT_MS});
+        post("tools", "/mcp", json!({"name": SERVER, "config": config}), &mut handshake);
+    }
     for step in ["agent", "mcp", "command"] {
         get(&format!("greet:{step}"), &format!("/{step}"), &mut handshake);
     }
@@ -54,6 +60,13 @@ fn launch(setup: &Setup) -> Launch {
         record: Record::OpenCode(Box::new(opencode)),
         handshake,
     }
+}
+
+/// Denying two calls that were made together would otherwise end the turn. What the user sets comes later, and wins.
+fn going_on(users: Option<&String>) -> String {
+    let users = users.map(|json| json.trim()).filter(|json| !json.is_empty()).unwrap_or("{}");
+    let ours = r#"{"experimental":{"continue_loop_on_deny":true},"#;
+    users.strip_prefix('{').map_or_else(|| users.into(), |rest| format!("{ours}{rest}"))
 }
 
 impl OpenCode {

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Interruption, Message, Note, Report, Resumer, SubagentState, ToolState, clip};
+use super::{
+    Excerpt, Interruption, Message, Note, Report, Resumer, RunResult, Subagent, SubagentState, ToolState,
+    clip, words_of_results,
+};
 use crate::Past;
 
 /// Enough of a command or a prompt to know it by, and a bound on the briefing.
@@ -148,7 +151,7 @@ impl Quote {
     }
 }
 
-fn quote(text: &str, max_chars: usize) -> String {
+pub(crate) fn quote(text: &str, max_chars: usize) -> String {
     let lines: Vec<_> = clip(text, max_chars).lines().map(|line| format!("> {line}")).collect();
     if lines.is_empty() { "> (nothing)".into() } else { lines.join("\n") }
 }
@@ -161,6 +164,10 @@ pub(crate) struct Briefing<'a> {
     pub points: &'a [Point],
     pub dir: &'a str,
     pub recap: Option<String>,
+    pub results: &'a [RunResult],
+    /// The delegated subagents that are at work.
+    pub children: &'a [Subagent],
+    pub has_message: bool,
 }
 
 const RESTARTED: &str = "Your process was cut off by a restart.";
@@ -186,20 +193,24 @@ impl Briefing<'_> {
     pub fn words(&self, past: &dyn Past) -> String {
         let mut opening = vec![SENDER];
         opening.extend(match self.continues.map(|note| note.cause) {
-            None if self.points.is_empty() => Some("You are taking over a conversation."),
+            None if self.points.is_empty() && self.recap.is_some() => {
+                Some("You are taking over a conversation.")
+            }
             None | Some(Interruption::ServerRestart | Interruption::AgentRestart) => None,
             Some(Interruption::Outage) => Some("Your turn ended because the model's API was out of reach."),
             Some(Interruption::UsageLimit) => Some("Your turn ended at a usage limit."),
             Some(Interruption::Error) => Some("Your turn ended with an error."),
         });
         let shell = format!("Your shell starts afresh, in {}.", self.dir);
-        if !self.points.is_empty() || self.continues.is_some_and(Note::follows_restart) {
+        let was_restarted = !self.points.is_empty() || self.continues.is_some_and(Note::follows_restart);
+        if was_restarted {
             opening.push(RESTARTED);
             opening.extend((!self.points.contains(&Point::Stopped)).then_some(NO_REFUSAL));
             opening.push(&shell);
         }
         let closing = match self.continues {
-            None => "The user's message follows.",
+            None if self.has_message => "The user's message follows.",
+            None => "Go on with whatever this calls for.",
             Some(note) if note.background => "Restart what is still needed, and leave the rest.",
             Some(_) => GO_ON,
         };
@@ -217,6 +228,10 @@ impl Briefing<'_> {
             .iter()
             .filter(|point| self.recap.is_none() || !matches!(point, Point::Subagent { .. }));
         paragraphs.extend(points.map(|point| point.words(past, self)));
+        paragraphs.extend(self.children.iter().filter(|_| was_restarted || self.recap.is_some()).map(|child| {
+ format!("The subagent {:?} ({}), which abide runs for you, goes on with its work. Do not spawn it again: its report will reach you.", child.name, child.id)
+}));
+        paragraphs.extend(words_of_results(self.results, past));
         paragraphs.push(closing.into());
         paragraphs.join("\n\n")
     }

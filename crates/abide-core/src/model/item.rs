@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Ask, Excerpt, Id, Message, Note, Time, is_default};
+use super::{Ask, ChildReport, Excerpt, Id, Message, Note, Time, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
@@ -47,6 +47,8 @@ pub enum Body {
     /// Its entries are rows of their own, since they outlive the turn.
     Roster,
     Restart(Note),
+    /// A delegated subagent's result reached the model here.
+    Report(ChildReport),
     /// The model's context was summarized or cleared.
     Compaction(String),
     Notice(Level, String),
@@ -72,7 +74,7 @@ impl Body {
             Body::Text(..) | Body::Tool(_) | Body::Request(_) | Body::Todos(_) => Drawn::Work,
             Body::Notice(Level::Info | Level::Error, _) => Drawn::Work,
             Body::Restart(_) => Drawn::Note,
-            Body::Steer(_) | Body::Roster | Body::Notice(Level::Warning, _) => Drawn::Apart,
+            Body::Steer(_) | Body::Roster | Body::Report(_) | Body::Notice(Level::Warning, _) => Drawn::Apart,
             Body::Compaction(_) => Drawn::Divider,
         }
     }

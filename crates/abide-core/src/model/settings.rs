@@ -42,6 +42,11 @@ pub fn is_within(mode: &str, limit: &str) -> bool {
     mode == limit || limit == "full" || rank(mode).zip(rank(limit)).is_some_and(|(mode, limit)| mode <= limit)
 }
 
+/// `mode` for another agent than the one that it was chosen for, to which an agent's own mode means nothing.
+pub(crate) fn portable(mode: &str) -> &str {
+    if MODES.contains(&mode) { mode } else { "ask" }
+}
+
 /// What a thread remembers of its agent's environment. It holds no value but `PATH`'s.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {

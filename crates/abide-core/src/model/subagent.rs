@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Excerpt, Id, Time, is_default};
+use super::{Excerpt, Id, Progress, Time, is_default};
 
 /// A subagent's one entry, for the life of the thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,6 +29,9 @@ pub struct Subagent {
     pub background: bool,
     #[serde(default, skip_serializing_if = "is_default")]
     pub resumer: Resumer,
+    /// Set if it is delegated. Its id is then its thread's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub child: Option<Progress>,
     /// Never empty.
     pub runs: Vec<Run>,
 }
@@ -50,6 +53,8 @@ pub enum Resumer {
 pub enum SubagentState {
     Working,
     Waiting,
+    /// Only a delegated one, whose run then goes on later.
+    Paused,
     Completed,
     Failed,
     Stopped,
@@ -72,9 +77,15 @@ pub struct Run {
     pub key: String,
     pub started_at: Time,
     pub stopped_at: Option<Time>,
-    /// Stretches within it, in order, in which no work could be done.
+    /// Stretches within it in which no work could be done.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outages: Vec<(Time, Time)>,
+    /// What a delegated run ended in.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub result: Option<Excerpt>,
+    /// Whether that has reached the parent's model.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub delivered: bool,
 }
 
 /// What a subagent reported, kept until its parent's model has it.
@@ -88,7 +99,7 @@ pub struct Report {
 
 impl SubagentState {
     pub fn is_at_work(self) -> bool {
-        matches!(self, SubagentState::Working | SubagentState::Waiting)
+        matches!(self, SubagentState::Working | SubagentState::Waiting | SubagentState::Paused)
     }
 }
 
@@ -116,11 +127,42 @@ impl Subagent {
     }
 }
 
+/// The end of an outage that still lasts.
+const NEVER: Time = Time(i64::MAX);
+
 impl Run {
+    pub(crate) fn new(key: String, started_at: Time) -> Self {
+        Self { key, started_at, stopped_at: None, outages: Vec::new(), result: None, delivered: false }
+    }
+
+    pub(crate) fn out_since(&self) -> Option<Time> {
+        self.outages.last().filter(|(_, ended)| *ended == NEVER).map(|(began, _)| *began)
+    }
+
+    /// The earliest news counts.
+    pub(crate) fn go_out(&mut self, since: Time) {
+        let earlier = self.outages.pop_if(|(_, ended)| *ended == NEVER);
+        self.outages.push((earlier.map_or(since, |(began, _)| began.min(since)), NEVER));
+    }
+
+    pub(crate) fn come_back(&mut self, at: Time) {
+        self.outages
+            .last_mut()
+            .filter(|(_, ended)| *ended == NEVER)
+            .into_iter()
+            .for_each(|(_, ended)| *ended = at);
+    }
+
+    pub(crate) fn leave_out(&mut self, from: Time, to: Time) {
+        self.outages.insert(self.outages.len() - usize::from(self.out_since().is_some()), (from, to));
+    }
+
     fn stretches(&self, end: Time) -> Vec<(Time, Time)> {
         let mut from = self.started_at;
         let mut stretches = Vec::new();
-        for &(began, ended) in &self.outages {
+        let mut outages = self.outages.clone();
+        outages.sort();
+        for (began, ended) in outages {
             stretches.push((from, began.min(end)));
             from = from.max(ended);
         }

@@ -80,6 +80,10 @@ impl Stopwatch {
         }
     }
 
+    pub(crate) fn stopped_at(&self) -> Option<Time> {
+        self.latest?.1
+    }
+
     pub fn is_running(&self) -> bool {
         matches!(self.latest, Some((_, None)))
     }

@@ -20,6 +20,7 @@ impl Thread {
             self.idle_timer(),
             self.pause.as_ref().and_then(|pause| pause.timer).filter(|_| !self.held),
             self.back_off_timer(),
+            self.gather_timer(),
         ];
         timers.into_iter().flatten().map(|timer| timer.left_ms(now)).min()
     }
@@ -37,7 +38,7 @@ impl Thread {
 
     fn idle_timer(&self) -> Option<Timer> {
         let process = self.process.as_ref().filter(|_| self.is_listening() && !self.agent_is_needed())?;
-        Some(Timer::after(self.updated_at, if process.outdated { 0 } else { IDLE_MS }))
+        Some(Timer::after(self.updated_at, if process.outdated || self.archived { 0 } else { IDLE_MS }))
     }
 }
 
@@ -49,6 +50,7 @@ impl Step<'_> {
             self.end_agent(Ending::Silent);
         }
         self.send_answers();
+        self.close_results();
         if self.thread.process.as_ref().is_some_and(|process| process.outdated) {
             self.retire_if_idle();
         }
@@ -76,7 +78,9 @@ impl Step<'_> {
     fn deliver(&mut self) {
         let thread = &*self.thread;
         let is_written = thread.deliveries.iter().any(|delivery| !delivery.steer && !delivery.taken);
-        let is_owed = thread.continuation.as_ref().map_or(!thread.unsent.is_empty(), |c| c.attempted);
+        let has_results = thread.turn.is_none() && thread.kept_results().next().is_some();
+        let is_owed =
+            thread.continuation.as_ref().map_or(!thread.unsent.is_empty() || has_results, |c| c.attempted);
         if thread.open_response().is_none() || is_written || !is_owed {
             return;
         }

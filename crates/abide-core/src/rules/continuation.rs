@@ -5,7 +5,7 @@ use crate::model::{
     Continuation, HOUR_MS, Interruption, Level, MINUTE_MS, Note, Pause, PauseReason, ResponseState,
     SECOND_MS, Time, Timer,
 };
-use crate::{Event, Policy, Refusal, Thread};
+use crate::{Call, Event, Input, Policy, Refusal, Thread};
 
 const MAX_IN_A_ROW: u32 = 3;
 const MAX_IN_A_RESPONSE: u32 = 10;
@@ -144,11 +144,14 @@ impl Step<'_> {
     pub(super) fn continue_on_order(&mut self) -> Result<(), Refusal> {
         let thread = &*self.thread;
         let (pause, has_failed) = (thread.pause.clone(), thread.has_failed());
-        if pause.is_none() && !has_failed && !thread.has_work_waiting() && thread.queue.is_empty() {
-            return Err(Refusal::NothingToContinue);
+        let is_waiting =
+            thread.has_work_waiting() || !thread.queue.is_empty() || thread.kept_results().next().is_some();
+        self.prod_children(&Input::User(Call::Continue));
+        if pause.is_none() && !has_failed && !is_waiting {
+            return if self.out.letters.is_empty() { Err(Refusal::NothingToContinue) } else { Ok(()) };
         }
-        if has_failed && thread.continuation.is_none() {
-            let error = thread.response.as_ref().and_then(|response| response.error.clone());
+        if has_failed && self.thread.continuation.is_none() {
+            let error = self.thread.response.as_ref().and_then(|response| response.error.clone());
             self.emit(Event::ResponseReopened);
             self.continue_after(Interruption::Error, error, self.now);
         }
@@ -200,11 +203,12 @@ impl Step<'_> {
     }
 
     pub(super) fn release(&mut self) {
+        self.prod_children(&Input::Release);
         if self.thread.held {
             self.emit(Event::Released);
         }
         // Whoever releases it may have brought the environment that was missing.
-        if self.thread.cannot_start() {
+        if self.thread.pause.as_ref().is_some_and(|pause| pause.reason == PauseReason::CannotStart) {
             self.emit(Event::Unpaused);
         }
     }

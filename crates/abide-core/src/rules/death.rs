@@ -3,7 +3,7 @@
 use super::Step;
 use crate::model::{
     Background, Body, Continuation, Ending, Id, Interruption, Item, Level, Note, Point, Quote, Reach,
-    StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline,
+    StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline, holds_results,
 };
 use crate::{Death, Event, Exit, Fate};
 
@@ -69,6 +69,7 @@ impl Step<'_> {
                 messages.chain(delivery.briefing).for_each(|point| self.brief(point));
             }
         }
+        self.trace_results(fate);
         // Newest first, since each goes back to the front.
         for id in self.thread.deliveries.iter().rev().map(|delivery| delivery.id).collect::<Vec<_>>() {
             if fate(id) == Fate::Absent {
@@ -88,11 +89,11 @@ impl Step<'_> {
         };
         let recent =
             thread.turn.iter().flat_map(|turn| &turn.recent_calls).filter_map(|id| self.past.item(*id));
-        let finished = recent.filter_map(|item| quote(&item)).map(|(call, tool)| Point::Finished {
-            call,
-            state: tool.state,
-            output: tool.output.start,
-        });
+        // A result is traced by itself, and must not come a second time as an output.
+        let finished = recent
+            .filter_map(|item| quote(&item))
+            .filter(|(_, tool)| !holds_results(&tool.output.start))
+            .map(|(call, tool)| Point::Finished { call, state: tool.state, output: tool.output.start });
         let cut_off = (thread.open.iter().filter_map(|open| quote(&open.item)))
             .map(|(call, tool)| Point::CutOff { call, may_have_run: tool.state == ToolState::Running });
         let points: Vec<_> = finished.chain(cut_off).collect();

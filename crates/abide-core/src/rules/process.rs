@@ -2,9 +2,9 @@
 
 use super::Step;
 use crate::agent::Command;
-use crate::model::{Choices, Ending, Footprint, Pause, PauseReason, Settings};
+use crate::model::{Choices, Ending, Footprint, Pause, PauseReason, Settings, portable};
 use crate::view::ThreadState;
-use crate::{Event, Refusal};
+use crate::{Event, Input, Kin, Letter, Refusal};
 
 /// A launch that takes longer than this was held up, by a full disk or by sleep.
 const SLOW_LAUNCH_MS: u64 = 5000;
@@ -69,6 +69,9 @@ impl Step<'_> {
     pub(super) fn change_settings(&mut self, change: impl FnOnce(&mut Settings)) {
         let mut settings = self.thread.settings.clone();
         change(&mut settings);
+        if let Some(mode) = settings.mode.clone().filter(|_| settings.mode != self.thread.settings.mode) {
+            self.post(Kin::Children, Input::Letter(Letter::Narrow(mode)));
+        }
         if settings != self.thread.settings {
             self.emit(Event::SettingsChanged(settings));
         }
@@ -99,7 +102,10 @@ impl Step<'_> {
         self.emit(Event::AgentChanged(agent));
         self.emit(Event::SessionDropped { recap: true });
         self.change_settings(|settings| {
-            *settings = Settings { mode: settings.mode.take(), ..Settings::default() }
+            *settings = Settings {
+                mode: settings.mode.as_deref().map(|mode| portable(mode).into()),
+                ..Settings::default()
+            }
         });
         // Whatever it was paused for was the old agent's trouble.
         match self.continue_on_order() {
@@ -156,11 +162,12 @@ impl Step<'_> {
     }
 
     pub(super) fn slept(&mut self, ms: u64) {
+        self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms });
         if self.thread.is_timed() {
             self.emit(Event::OutageEnded { ms });
         }
         for mut subagent in self.thread.subagents.clone() {
-            subagent.latest_mut().outages.push((self.now.minus(ms), self.now));
+            subagent.latest_mut().leave_out(self.now.minus(ms), self.now);
             self.emit(Event::SubagentChanged(subagent));
         }
     }

@@ -13,7 +13,7 @@ pub(super) fn normalize(text: &str) -> String {
     text.trim_start_matches('\u{feff}').trim_end().replace("\r\n", "\n")
 }
 
-fn check_text(text: &str, may_be_empty: bool) -> Result<String, Refusal> {
+pub(super) fn check_text(text: &str, may_be_empty: bool) -> Result<String, Refusal> {
     match normalize(text) {
         text if text.len() > MAX_TEXT_BYTES => Err(Refusal::TextTooLong),
         text if text.is_empty() && !may_be_empty => Err(Refusal::EmptyMessage),
@@ -60,6 +60,7 @@ impl Step<'_> {
 
     /// Lifts what waits only for a sign of the user.
     pub(super) fn user_acted(&mut self) {
+        self.archive(false);
         if self.thread.queue_held || self.thread.stopped.is_some() {
             self.emit(Event::QueueReleased);
         }
@@ -72,10 +73,12 @@ impl Step<'_> {
         if thread.queue_held || thread.continuation.is_some() {
             return;
         }
-        if thread.turn.is_none() && thread.deliveries.is_empty() && thread.open_response().is_none() {
+        if thread.is_between_responses() {
             // A steer that found no turn to join still goes ahead of the queue.
             if let Some(next) = thread.queue.iter().find(|message| message.steer).or(thread.queue.first()) {
                 self.emit(Event::ResponseBegan { prompt: Some(next.id) });
+            } else if self.is_due(thread.gather_timer()) {
+                self.emit(Event::ResponseBegan { prompt: None });
             }
         } else if thread.turn.as_ref().is_some_and(|turn| turn.faltered.is_none())
             && thread.is_listening()
@@ -102,8 +105,10 @@ impl Step<'_> {
         };
         let prompt = thread.open_response().and_then(|response| response.prompt.as_ref());
         let working_on = prompt.filter(|prompt| !is_quoted(prompt));
+        let results: Vec<_> = thread.kept_results().cloned().collect();
         // A message that the model never saw, with nothing done for it, needs no word of a restart.
         let is_plain = !thread.unsent.is_empty()
+            && results.is_empty()
             && working_on.is_none()
             && thread.briefing.is_empty()
             && recap.is_none();
@@ -113,6 +118,9 @@ impl Step<'_> {
             points: &thread.briefing,
             dir: &thread.dir,
             recap,
+            results: &results,
+            children: &thread.children,
+            has_message: !thread.unsent.is_empty(),
         };
         let resume =
             |id: &str| Command::ResumeSubagent { id: id.into(), briefing: briefing.words_for(id, self.past) };

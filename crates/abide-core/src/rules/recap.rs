@@ -43,6 +43,9 @@ impl Step<'_> {
             _ if item.by != Author::Agent => None,
             Body::Text(TextKind::Message, _) => Some(format!("You: {}", self.past.text(item.id))),
             Body::Steer(message) => Some(format!("User: {}", message.text.load(self.past))),
+            Body::Report(report) => {
+                Some(format!("Subagent {} ({}): {}", report.name, report.child, report.text.load(self.past)))
+            }
             Body::Tool(tool) => Some(format!("Tool {} ({:?}): {}", tool.name, tool.state, tool.title)),
             Body::Request(ask) => Some(format!("Asked: {} ({})", ask.title, ask.settled.as_ref()?.label())),
             _ => None,

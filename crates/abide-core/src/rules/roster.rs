@@ -23,7 +23,7 @@ impl Step<'_> {
             if entry.is_at_work() && !entry.runs.is_empty() {
                 entry.latest_mut().stopped_at = Some(self.now);
             }
-            entry.runs.push(Run { key: run, started_at: self.now, stopped_at: None, outages: Vec::new() });
+            entry.runs.push(Run::new(run, self.now));
             (entry.state, entry.stopped_by) = (SubagentState::Working, None);
         }
         entry.background = background;
@@ -38,7 +38,7 @@ impl Step<'_> {
         }
     }
 
-    fn new_entry(
+    pub(super) fn new_entry(
         &mut self,
         id: String,
         name: String,
@@ -61,6 +61,7 @@ impl Step<'_> {
             barred: false,
             background: false,
             resumer: Resumer::Model,
+            child: None,
             runs: Vec::new(),
         }
     }

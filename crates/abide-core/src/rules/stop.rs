@@ -5,13 +5,23 @@ use crate::agent::Command;
 use crate::model::{
     Background, Ending, Point, Reach, Request, ResponseState, StoppedBy, Subagent, SubagentState,
 };
-use crate::{Event, Refusal};
+use crate::{Call, Event, Input, Kin, Refusal};
 
 impl Step<'_> {
     pub(super) fn stop(&mut self, reach: Reach) {
+        if reach == Reach::Thread {
+            self.thread
+                .children
+                .clone()
+                .into_iter()
+                .for_each(|entry| self.stop_child(entry, StoppedBy::User));
+            // One that has finished may still have commands running.
+            self.post(Kin::Children, Input::User(Call::Stop(reach)));
+        }
         let thread = &*self.thread;
         let has_turn = thread.turn.is_some() || thread.open_response().is_some() || thread.has_work_waiting();
-        if !has_turn && (reach == Reach::Turn || !thread.agent_is_needed() && thread.requests.is_empty()) {
+        let has_more = thread.agent_is_needed() || !thread.requests.is_empty() || !thread.children.is_empty();
+        if !has_turn && (reach == Reach::Turn || !has_more) {
             return;
         }
         let undelivered = thread.deliveries.iter().flat_map(|delivery| &delivery.briefing);
@@ -62,6 +72,7 @@ impl Step<'_> {
 
     pub(super) fn stop_part(&mut self, id: &str) -> Result<(), Refusal> {
         match (self.subagent(id), self.thread.background.iter().find(|background| background.id == id)) {
+            (Some(entry), _) if entry.child.is_some() => self.stop_child(entry, StoppedBy::User),
             (Some(entry), _) => self.stop_subagent(entry, true),
             (_, Some(background)) => self.stop_background(background.clone()),
             (None, None) => return Err(Refusal::NoSuchPart(id.into())),

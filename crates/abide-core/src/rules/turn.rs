@@ -28,6 +28,7 @@ impl Step<'_> {
             let item = Item { at: delivery.written_at, ..self.item(Author::Agent, Body::Restart(note)) };
             self.emit(Event::ItemAdded(item));
         }
+        self.results_taken(id);
     }
 
     pub(super) fn input_dropped(&mut self, id: Id) {
@@ -35,6 +36,7 @@ impl Step<'_> {
         let is_unexplained =
             !delivery.steer && self.thread.winding_down.is_none() && !self.thread.is_ending();
         self.emit(Event::InputReturned(id));
+        self.results_dropped(id);
         self.brief_stop();
         if is_unexplained {
             self.fail(format!("{} dropped the message without reading it.", self.thread.agent), self.now);
@@ -114,6 +116,7 @@ impl Step<'_> {
         self.interrupt_items(|open| open.item.by == Author::Agent);
         self.drop_requests(|request| request.item.by == Author::Agent && request.key.is_some());
         self.emit(Event::TurnEnded);
+        self.close_results();
     }
 
     pub(super) fn fail(&mut self, error: String, worked_until: Time) {

@@ -3,8 +3,9 @@ use utoipa::ToSchema;
 
 use super::{RosterView, Viewer};
 use crate::model::{
-    Action, Ask, Attachment, Body, DiffStat, Drawn, Excerpt, Id, Interruption, Item, Level, Message, Offer,
-    Question, RequestKind, Settled, TextKind, TextState, Time, Todo, ToolState,
+    Action, Ask, Attachment, Body, ChildReport, DiffStat, Drawn, Excerpt, Id, Interruption, Item, Level,
+    Message, Offer, Question, RequestKind, Settled, Subagent, SubagentState, TextKind, TextState, Time, Todo,
+    ToolState,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -47,6 +48,14 @@ pub enum Content {
         text: String,
         cause: Interruption,
         detail: Option<String>,
+    },
+    /// A delegated subagent's result, where it reached the model. `clipped` if the text is only a start.
+    Report {
+        child: String,
+        name: String,
+        state: SubagentState,
+        text: String,
+        clipped: bool,
     },
     Compaction {
         text: String,
@@ -91,6 +100,8 @@ pub struct RequestView {
     /// Exactly what would run or change: a command, a unified diff or a plan.
     pub detail: String,
     pub subagent: Option<String>,
+    /// The name of the subagent that asks.
+    pub asker: Option<String>,
     pub questions: Vec<Question>,
     /// The ways to allow more than this once.
     pub offers: Vec<Offer>,
@@ -103,6 +114,10 @@ pub struct RequestView {
 /// A request's id starts as its thread's does, so that an answer cannot land on another thread's.
 fn request_prefix(thread: &str) -> &str {
     &thread[..thread.floor_char_boundary(8)]
+}
+
+pub(crate) fn request_id(thread: &str, item: Id) -> String {
+    format!("{}-{item}", request_prefix(thread))
 }
 
 pub fn parse_request_id(thread: &str, request: &str) -> Option<Id> {
@@ -133,6 +148,13 @@ impl Viewer<'_> {
             Body::Restart(note) => {
                 Content::Restart { text: note.text(), cause: note.cause, detail: note.detail }
             }
+            Body::Report(ChildReport { child, name, state, text }) => Content::Report {
+                child,
+                name,
+                state,
+                text: self.excerpt(&text, self.whole),
+                clipped: !self.whole && text.whole.is_some(),
+            },
             Body::Compaction(text) => Content::Compaction { text },
             Body::Notice(level, text) => Content::Notice { level, text },
         };
@@ -156,15 +178,24 @@ impl Viewer<'_> {
 
     pub(super) fn request(&self, item: &Item, ask: &Ask) -> RequestView {
         RequestView {
-            id: format!("{}-{}", request_prefix(self.thread), item.id),
+            id: request_id(self.thread, item.id),
             kind: ask.kind,
             title: ask.title.clone(),
             detail: ask.detail.load(self.past),
             subagent: item.by.subagent().map(Into::into),
+            asker: item.by.subagent().and_then(|id| self.past.subagent(id)).map(|entry| entry.name),
             questions: ask.questions.clone(),
             offers: ask.offers.clone(),
             may_have_run: ask.may_have_run,
             settled: ask.settled.as_ref().map(Settled::label),
         }
+    }
+}
+
+impl RequestView {
+    /// A child's request as it shows on its parent.
+    pub fn on_parent(self, child: &Subagent) -> Self {
+        let asker = self.asker.map_or(child.name.clone(), |below| format!("{} › {below}", child.name));
+        Self { subagent: Some(child.id.clone()), asker: Some(asker), ..self }
     }
 }

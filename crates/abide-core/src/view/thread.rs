@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use super::{MessageView, RequestView, RosterView, Viewer};
 use crate::Thread;
-use crate::model::{Context, PauseReason, Reach, ResponseState, Time, Usage};
+use crate::model::{Context, Pause, PauseReason, Progress, Reach, ResponseState, Time, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ThreadView {
@@ -11,6 +11,13 @@ pub struct ThreadView {
     pub title: String,
     pub agent: String,
     pub dir: String,
+    /// The directory that it is listed under.
+    pub project: String,
+    /// The thread whose delegated subagent it is.
+    pub parent: Option<String>,
+    pub archived: bool,
+    /// Whether a response has ended since it was last marked as seen.
+    pub unread: bool,
     pub state: ThreadState,
     /// How waiting on the thread ends. Null while there is something to wait for.
     pub settled: Option<Settlement>,
@@ -22,6 +29,7 @@ pub struct ThreadView {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub mode: Option<String>,
+    /// With those of its delegated subagents.
     pub requests: Vec<RequestView>,
     /// Messages that wait for their turn, each cut to its start.
     pub queue: Vec<MessageView>,
@@ -76,14 +84,18 @@ pub struct BackgroundView {
 
 impl Thread {
     pub fn state(&self) -> ThreadState {
-        if self.open_requests().next().is_some() {
+        let asks = |child: &Progress| !child.requests.is_empty();
+        if self.open_requests().next().is_some()
+            || self.children.iter().flat_map(|entry| &entry.child).any(asks)
+        {
             ThreadState::Waiting
-        } else if self.held || self.pause.is_some() {
+        } else if self.held || self.pause.is_some() || self.childs_pause().is_some() {
             ThreadState::Paused
         } else if self.open_response().is_some()
             || self.agent_is_working()
             || self.has_work_waiting()
             || self.winding_down.is_some()
+            || !self.children.is_empty()
         {
             ThreadState::Working
         } else if self.has_failed() {
@@ -112,27 +124,32 @@ impl Thread {
         self.settled() == Some(Settlement::NeedsUser)
     }
 
+    /// A child's pause that only the user can end.
+    fn childs_pause(&self) -> Option<Pause> {
+        self.children.iter().find_map(|entry| {
+            let pause = entry.child.as_ref()?.pause.clone().filter(|pause| pause.timer.is_none())?;
+            Some(Pause { text: format!("{}: {}", entry.name, pause.text), ..pause })
+        })
+    }
+
+    pub(crate) fn shown_pause(&self) -> Option<Pause> {
+        let held = || Pause::new(PauseReason::Held, "The work has been on hold since the host stopped.");
+        let own = self.pause.clone().filter(|pause| pause.timer.is_none() || !self.held);
+        own.or_else(|| self.held.then(held)).or_else(|| self.childs_pause())
+    }
+
     fn pause_view(&self) -> Option<PauseView> {
-        match self.pause.as_ref().filter(|pause| pause.timer.is_none() || !self.held) {
-            Some(pause) => Some(PauseView {
-                reason: pause.reason,
-                text: pause.text.clone(),
-                resets_at: pause.resets_at,
-                continues_at: pause.timer.map(|timer| timer.due_at),
-            }),
-            None => self.held.then(|| PauseView {
-                reason: PauseReason::Held,
-                text: "The work has been on hold since the host stopped.".into(),
-                resets_at: None,
-                continues_at: None,
-            }),
-        }
+        let Pause { reason, text, resets_at, timer } = self.shown_pause()?;
+        Some(PauseView { reason, text, resets_at, continues_at: timer.map(|timer| timer.due_at) })
     }
 
     fn activity_view(&self) -> Option<String> {
         let is_starting = self.process.as_ref().is_none_or(|process| !process.ready);
         let usual = match self.state() {
             ThreadState::Working if self.winding_down.is_some() => Some("Stopping"),
+            ThreadState::Working if self.is_between_responses() && !self.children.is_empty() => {
+                Some("Waiting for subagents")
+            }
             ThreadState::Working if is_starting && self.continuation.is_some() => {
                 Some("Restarting the agent")
             }
@@ -152,6 +169,10 @@ impl Viewer<'_> {
             title: thread.title.clone(),
             agent: thread.agent.clone(),
             dir: thread.dir.clone(),
+            project: thread.dir.clone(),
+            parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
+            archived: thread.archived,
+            unread: thread.unread,
             state: thread.state(),
             settled: thread.settled(),
             activity: thread.activity_view(),
@@ -163,6 +184,7 @@ impl Viewer<'_> {
             requests: thread
                 .open_requests()
                 .map(|request| self.request(&request.item, request.ask()))
+                .chain(self.asked_below.iter().cloned())
                 .collect(),
             queue: steers.chain(&thread.queue).map(|message| self.message(message, self.whole)).collect(),
             queue_held: thread.queue_held && !thread.queue.is_empty(),

@@ -5,7 +5,7 @@ use abide_core::model::*;
 use abide_core::view::{
     Content, Page, Place, ResponseView, RosterView, ThreadState, ThreadView, Viewer, parse_request_id,
 };
-use abide_core::{Call, Death, Event, Exit, Fate, Input, Memory, Outcome, Policy, Refusal, Thread};
+use abide_core::{Call, Death, Event, Exit, Fate, Input, Kin, Memory, Outcome, Policy, Refusal, Thread};
 
 pub const ALLOW: Answer = Answer::Allow { scope: Scope::Once };
 pub const DENY: Answer = Answer::Deny { reason: None };
@@ -22,6 +22,9 @@ pub struct Case {
     events: Vec<(Time, Event)>,
     told: Vec<Command>,
     keys: u32,
+    /// For its kin, and for its model.
+    pub letters: Vec<(Kin, Input)>,
+    pub reply: Option<String>,
 }
 
 pub fn by(subagent: &str) -> Author {
@@ -35,8 +38,16 @@ impl Case {
         let draft = Draft { text: "go".into(), ..Draft::default() };
         let (thread, outcome) =
             Thread::create(now, "thread-id", "agent", "/dir", Settings::default(), &draft);
-        let (policy, past, events, told) = Default::default();
-        let mut case = Self {
+        let mut case = Self::unborn(now);
+        case.thread = thread;
+        case.store(outcome);
+        case.send("go");
+        case
+    }
+
+    pub fn unborn(now: Time) -> Self {
+        let (thread, policy, past, events, told, letters, reply) = Default::default();
+        Self {
             thread,
             policy,
             advancing: true,
@@ -46,13 +57,12 @@ impl Case {
             events,
             told,
             keys: 0,
-        };
-        case.store(outcome);
-        case.send("go");
-        case
+            letters,
+            reply,
+        }
     }
 
-    /// The same, with its turn running.
+    /// A new thread, with its turn running.
     pub fn working() -> Self {
         let mut case = Self::new();
         case.resume().told();
@@ -62,6 +72,8 @@ impl Case {
     fn store(&mut self, outcome: Outcome) {
         self.events.extend(outcome.events);
         self.told.extend(outcome.commands);
+        self.letters.extend(outcome.letters);
+        self.reply = outcome.reply.or(self.reply.take());
         outcome.rows.into_iter().for_each(|row| self.past.put(row));
         outcome.texts.into_iter().for_each(|change| self.past.write(change));
     }
@@ -197,9 +209,13 @@ impl Case {
     }
 
     pub fn ran(&mut self, command: &str, state: ToolState) -> &mut Self {
+        self.ran_with(command, state, "output")
+    }
+
+    pub fn ran_with(&mut self, command: &str, state: ToolState, output: &str) -> &mut Self {
         self.see(Observation::ToolEnded {
             key: command.into(),
-            result: ToolResult { state, output: "output".into(), diff: None },
+            result: ToolResult { state, output: output.into(), diff: None },
         })
     }
 
@@ -327,7 +343,7 @@ impl Case {
     }
 
     pub fn page(&self, folded: bool) -> Page {
-        Viewer { thread: "thread-id", past: &self.past, now: self.now, whole: true }.page(
+        Viewer { thread: "thread-id", past: &self.past, now: self.now, whole: true, asked_below: &[] }.page(
             &self.thread,
             Place::END,
             1000,
@@ -403,6 +419,7 @@ fn outline(page: Page) -> String {
                         .map(|entry| format!("{} {:?} x{}", entry.name, entry.state, entry.runs));
                     format!("[{}]", entries.collect::<Vec<_>>().join(", "))
                 }
+                Content::Report { name, text, .. } => format!("<{name}: {text}>"),
                 Content::Todos { todos } => format!("{} todos", todos.len()),
                 Content::Notice { text, .. } => format!("!{text}"),
                 Content::Message { text, .. } | Content::Reasoning { text, .. } => text,

@@ -13,6 +13,8 @@ fn run() -> impl Strategy<Value = Run> {
     });
     // A stop may come before its start, as when the clock steps back.
     (0..=NOW, prop::option::weighted(0.95, 0..=NOW), outages).prop_map(|(start, stop, outages)| Run {
+        result: None,
+        delivered: false,
         key: String::new(),
         started_at: Time(start),
         stopped_at: stop.map(Time),
@@ -29,6 +31,7 @@ fn subagent() -> impl Strategy<Value = Subagent> {
         .prop_map(|(runs, state)| {
             let (id, name, parent, call) = Default::default();
             Subagent {
+                child: None,
                 barred: false,
                 id,
                 name,

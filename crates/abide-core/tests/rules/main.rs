@@ -3,6 +3,8 @@
 mod case;
 mod clock;
 mod continuing;
+mod delegation;
+mod family;
 mod folding;
 mod messages;
 mod process;

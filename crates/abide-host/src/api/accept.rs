@@ -91,7 +91,16 @@ impl Host {
     ) -> Reply {
         crash::point("call-stored", String::new);
         if let Some(Loan { env: CallerEnv(variables), chosen, replaces }) = env {
-            self.state().lend(number, Environment::of_caller(variables, chosen), replaces);
+            let environment = Environment::of_caller(variables, chosen);
+            self.state().lend(number, environment.clone(), replaces);
+            let family = self.state().engine.at_work_from(number)?;
+            for child in family.into_iter().skip(1) {
+                let mut state = self.state();
+                let has_no_agent = state.engine.look(child, |child| {
+                    child.process.as_ref().is_none_or(|process| process.started.is_none())
+                })?;
+                state.lend(child, environment.clone(), replaces && has_no_agent);
+            }
             // A repeat stores nothing, but may be the first that this host has heard of its caller.
             self.try_input(number, Input::Release);
             self.until(LAUNCH_PATIENCE, |state| !state.engine.awaits_launch(number)).await;

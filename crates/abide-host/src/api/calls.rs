@@ -3,22 +3,21 @@
 use std::sync::Arc;
 
 use abide_agents::Feature;
-use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, MODES, Reach, Settings};
-use abide_core::view::parse_request_id;
+use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, Reach, Settings};
+
 use abide_core::{Call, Input, Refusal, Thread};
 use abide_journal::Number;
 use axum::Json;
-use axum::body::Body;
+
 use axum::extract::{Path, State};
-use futures_util::StreamExt;
 
 use super::accept::{CallKey, Reply};
 use super::threads::ThreadPath;
 use super::wire::{
     Accepted, CallerEnv, Configure, Continue, EditQueued, NewAnswer, NewMessage, NewThread, Release, Stop,
-    UploadId, Uploaded,
+    Uploaded,
 };
-use crate::config::Agent;
+use crate::Agent;
 use crate::engine::{self, Stored};
 use crate::environment::Environment;
 use crate::host::{Host, now};
@@ -38,32 +37,15 @@ impl Host {
     }
 }
 
-/// The settings, if `agent` can take them.
-fn choices(agent: &Agent, Configure { model, effort, mode }: Configure) -> Result<Choices> {
-    for (what, name) in [("a model", &model), ("an effort", &effort), ("a mode", &mode)] {
-        if name
-            .as_ref()
-            .is_some_and(|name| name.is_empty() || name.len() > 500 || name.contains(char::is_control))
-        {
-            return Err(Code::Invalid.problem(
-                format!("that is not the name of {what}"),
-                "give a name that the agent knows, or leave it out",
-            ));
-        }
-    }
-    mode.iter().try_for_each(|mode| agent.check_mode(mode))?;
-    effort.iter().try_for_each(|_| agent.require(Feature::Effort))?;
-    Ok(Choices { model, effort, mode })
-}
-
-fn real_dir(dir: &str) -> Result<String> {
+pub(super) fn real_dir(dir: &str) -> Result<String> {
     let unusable = |why: &dyn std::fmt::Display| {
         Code::Invalid.problem(format!("cannot work in {dir}: {why}"), "name a directory that exists")
     };
-    if !std::path::Path::new(dir).is_absolute() {
+    let path = crate::config::expand(dir);
+    if !path.is_absolute() {
         return Err(unusable(&"the path is not absolute"));
     }
-    let real = std::fs::canonicalize(dir).map_err(|error| unusable(&error))?;
+    let real = path.canonicalize().map_err(|error| unusable(&error))?;
     let real = Some(real).filter(|real| real.is_dir()).ok_or_else(|| unusable(&"it is not a directory"))?;
     real.into_os_string().into_string().map_err(|_| unusable(&"its real name is not valid UTF-8"))
 }
@@ -80,19 +62,15 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     }
 
     let (dir, config) = (real_dir(&new.dir)?, host.config()?);
-    let defaults = config.defaults(dir.as_ref());
-    let named = new.agent.as_ref().or(defaults.agent.as_ref()).map(|name| config.agent(name)).transpose()?;
+
     let environment = match env.clone() {
         Some(CallerEnv(variables)) => Environment::of_caller(variables, true),
         None => Environment::of_login_shell(&dir, None).await?,
     };
-    let installed = || config.installed(&environment, &dir, &host.program);
-    let agent = named.map_or_else(installed, Ok)?;
-    // A project's model is one of its own agent's.
-    let is_usual =
-        defaults.agent.or_else(|| Some(installed().ok()?.name)).is_some_and(|usual| usual == agent.name);
-    let (model, mode) = (new.model.or(defaults.model.filter(|_| is_usual)), new.mode.or(defaults.mode));
-    let Choices { model, effort, mode } = choices(&agent, Configure { model, effort: new.effort, mode })?;
+    let (agent, usual) = config.choose(new.agent.as_deref(), &environment, &dir, &host.program)?;
+    let chosen =
+        Choices { model: new.model.or(usual.model), effort: new.effort, mode: new.mode.or(usual.mode) };
+    let Choices { model, effort, mode } = agent.choices(chosen)?;
     let settings = Settings { model, effort, mode, rules: Vec::new() };
     agent.locate(&environment.for_agent(&agent, &dir), dir.as_ref(), &host.program)?;
 
@@ -125,13 +103,13 @@ pub async fn send(
     let agent = host.agent_of(number)?;
     new.steer.then(|| agent.require(Feature::Steer)).transpose()?;
     let configure =
-        Call::Configure(choices(&agent, Configure { model: new.model, effort: new.effort, mode: new.mode })?);
+        Call::Configure(agent.choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?);
     let draft =
         Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: new.steer };
     host.call(number, vec![configure, Call::Send(draft)], key, env).await
 }
 
-/// Changes the thread's model or mode.
+/// Changes the thread's settings or title, or archives it.
 #[utoipa::path(
     patch, path = "/api/threads/{id}", params(ThreadPath, CallKey), request_body = Configure,
     responses((status = OK, body = Accepted))
@@ -144,7 +122,22 @@ pub async fn configure(
 ) -> Reply {
     let (number, id) = host.thread(&path.id).await?;
     let key = key.of(("configure", id, &body));
-    host.call(number, vec![Call::Configure(choices(&host.agent_of(number)?, body)?)], key, None).await
+    let Configure { model, effort, mode, title, archived } = body;
+    let mut calls = Vec::from_iter(title.map(Call::Rename).into_iter().chain(archived.map(Call::Archive)));
+    // A thread can be put away even if its agent is no longer configured.
+    if let Some(choices) =
+        Some(Choices { model, effort, mode }).filter(|choices| *choices != Choices::default())
+    {
+        calls.push(Call::Configure(host.agent_of(number)?.choices(choices)?));
+    }
+    host.call(number, calls, key, None).await
+}
+
+/// Clears the thread's `unread`.
+#[utoipa::path(post, path = "/api/threads/{id}/seen", params(ThreadPath), responses((status = OK, body = Accepted)))]
+pub async fn see(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
+    let (number, _) = host.thread(&path.id).await?;
+    host.call(number, vec![Call::See], None, None).await
 }
 
 /// Changes a queued message's text or its place in the queue.
@@ -179,7 +172,7 @@ pub async fn withdraw(
     host.call(number, vec![Call::Withdraw { message }], key.of(("withdraw", id, message)), None).await
 }
 
-/// Answers a request. A second answer gets a conflict that says how it was settled.
+/// Answers a request of the thread, or of one of its delegated subagents. A second answer gets a conflict that says how it was settled.
 #[utoipa::path(
     post, path = "/api/threads/{id}/requests/{request}", params(ThreadPath, ("request" = String, Path), CallKey),
     request_body = NewAnswer, responses((status = OK, body = Accepted))
@@ -190,9 +183,10 @@ pub async fn answer(
     key: CallKey,
     Json(body): Json<NewAnswer>,
 ) -> Reply {
-    let (number, id) = host.thread(&id).await?;
-    let request = parse_request_id(&id, &request).ok_or(Refusal::NoSuchRequest)?;
-    let key = key.of(("answer", id, request, &body.answer));
+    let (shown_on, _) = host.thread(&id).await?;
+    let key = key.of(("answer", &request, &body.answer));
+    let (number, request) = host.state().engine.asker(shown_on, &request)?.ok_or(Refusal::NoSuchRequest)?;
+    host.caught_up(Some(number)).await;
     host.call(
         number,
         vec![Call::Answer { request, answer: body.answer }],
@@ -246,24 +240,19 @@ pub async fn resume(
     key: CallKey,
     Json(Continue { agent, model, effort, mode, env }): Json<Continue>,
 ) -> Reply {
-    let ((number, id), mut settings) = (host.thread(&path.id).await?, Configure { model, effort, mode });
+    let ((number, id), settings) = (host.thread(&path.id).await?, Choices { model, effort, mode });
     let key = key.of(("continue", id, &agent, &settings));
     let thread = host.state().engine.look(number, Thread::clone)?;
     let calls = match agent.filter(|name| *name != thread.agent) {
-        None => vec![Call::Configure(choices(&host.agent_of(number)?, settings)?), Call::Continue],
+        None => vec![Call::Configure(host.agent_of(number)?.choices(settings)?), Call::Continue],
         Some(name) => {
             let agent = host.config()?.agent(&name)?;
             if let Some(CallerEnv(variables)) = env.clone() {
                 let variables = Environment::of_caller(variables, true).for_agent(&agent, &thread.dir);
                 agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
             }
-            // One agent's own mode means nothing to another.
-            let kept = thread
-                .settings
-                .mode
-                .map(|mode| if MODES.contains(&mode.as_str()) { mode } else { "ask".into() });
-            settings.mode = settings.mode.or(kept);
-            vec![Call::ChangeAgent(name), Call::Configure(choices(&agent, settings)?)]
+
+            vec![Call::ChangeAgent(name), Call::Configure(agent.choices(settings)?)]
         }
     };
     host.call(number, calls, key, host.loan(number, env, |_| true)?).await
@@ -281,21 +270,8 @@ pub async fn release(
 ) -> Reply {
     let (number, _) = host.thread(&path.id).await?;
     // Only a caller that resumes a thread lends it an environment.
-    let is_stuck = host.state().engine.look(number, |thread| thread.held || thread.cannot_start())?;
+    let is_stuck = host.state().engine.look(number, Thread::awaits_release)?;
     let env = host.loan(number, body.env.filter(|_| is_stuck), |_| false)?;
     host.try_input(number, Input::Release);
     host.accept(Stored { thread: number, message: None }, env).await
-}
-
-/// Stores a file, for a message to name within a day.
-#[utoipa::path(
-    post, path = "/api/uploads", request_body(content = [u8], content_type = "application/octet-stream"),
-    responses((status = OK, body = UploadId))
-)]
-pub async fn upload(State(host): State<Arc<Host>>, body: Body) -> Result<Json<UploadId>> {
-    let (mut upload, mut chunks) = (host.attachments().upload()?, body.into_data_stream());
-    while let Some(chunk) = chunks.next().await {
-        upload.write(&chunk.map_err(|error| Code::Invalid.problem(error, "upload the file again"))?)?;
-    }
-    Ok(Json(UploadId { id: upload.finish()? }))
 }

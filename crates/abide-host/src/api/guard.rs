@@ -2,83 +2,115 @@
 
 use std::sync::Arc;
 
-use axum::Json;
+use abide_core::model::Id;
 use axum::extract::{Request, State};
-use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, HOST, ORIGIN, X_CONTENT_TYPE_OPTIONS};
+use axum::http::header::{
+    AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY,
+    X_CONTENT_TYPE_OPTIONS,
+};
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, Method};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use subtle::ConstantTimeEq;
 
 use crate::host::Host;
 use crate::problem::{Code, Problem, Result};
 
-pub async fn admit(State(host): State<Arc<Host>>, request: Request, next: Next) -> Result<Response> {
-    check(request.headers(), &host.token)?;
+/// Nothing runs or loads but the app's own files.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; \
+    font-src 'self'; connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; \
+    form-action 'none'; frame-ancestors 'none'";
+
+#[derive(Clone)]
+pub struct UserCaller {
+    /// `None` with the home's own token.
+    pub device: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct AgentCaller {
+    pub thread: String,
+    pub process: Id,
+}
+
+pub async fn admit(State(host): State<Arc<Host>>, mut request: Request, next: Next) -> Result<Response> {
+    check_place(request.headers(), &host)?;
+    let (scheme, token) =
+        text(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' ')).unwrap_or_default();
+    let token = if scheme.eq_ignore_ascii_case("bearer") { token.trim().to_owned() } else { String::new() };
+    match (request.method(), request.uri().path()) {
+        (&Method::GET | &Method::HEAD, path) if !path.starts_with("/api/") => {}
+        // These two bring their proof in what they say.
+        (&Method::POST, "/api/devices") | (&Method::GET, "/api/feed") => {}
+        (_, "/api/errands") => _ = request.extensions_mut().insert(host.agent_with(&token)?),
+        _ => _ = request.extensions_mut().insert(host.user_with(&token)?),
+    }
     let mut response = next.run(request).await;
-    response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response.headers_mut().insert(X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    for (name, value) in [
+        (CACHE_CONTROL, "no-store"),
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (REFERRER_POLICY, "no-referrer"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
     Ok(response)
 }
 
-fn check(headers: &HeaderMap, token: &str) -> Result<()> {
-    let text = |name| headers.get(name).map(|value: &HeaderValue| value.to_str().unwrap_or_default());
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+fn check_place(headers: &HeaderMap, host: &Host) -> Result<()> {
+    let public = || host.config().ok()?.public_origin();
     // Any port, since a tunnel has its own. It is a foreign name that would let a web page in.
-    let host = text(HOST).unwrap_or_default();
-    let is_loopback = |host: Authority| matches!(host.host(), "127.0.0.1" | "localhost" | "[::1]");
-    if host.contains('@') || !host.parse().is_ok_and(is_loopback) {
-        return Err(
-            Code::Forbidden.problem("the Host header is not a loopback name", "use 127.0.0.1 or localhost")
-        );
+    let name = text(headers, HOST).unwrap_or_default();
+    let is_loopback = !name.contains('@')
+        && name
+            .parse()
+            .is_ok_and(|name: Authority| matches!(name.host(), "127.0.0.1" | "localhost" | "[::1]"));
+    if !is_loopback
+        && public().is_none_or(|public| public.split_once("://").is_none_or(|(_, ours)| ours != name))
+    {
+        let hint = "use 127.0.0.1 or localhost, or set `public_url` in config.toml";
+        return Err(Code::Forbidden.problem("the Host header is not a name of this host", hint));
     }
-    if text(ORIGIN).is_some_and(|origin| origin.strip_prefix("http://") != Some(host)) {
+    let is_ours = |origin: &str| {
+        is_loopback && origin.strip_prefix("http://") == Some(name) || public().as_deref() == Some(origin)
+    };
+    if !text(headers, ORIGIN).is_none_or(is_ours) {
         return Err(
             Code::Forbidden.problem("the request comes from another origin", "call the API from a program")
         );
     }
-    let (scheme, given) = text(AUTHORIZATION).and_then(|value| value.split_once(' ')).unwrap_or_default();
-    if !scheme.eq_ignore_ascii_case("bearer") || !bool::from(given.trim().as_bytes().ct_eq(token.as_bytes()))
-    {
-        let hint = "send `Authorization: Bearer` with the content of the file `token` in abide's home";
-        return Err(Code::Unauthorized.problem("the token is missing or wrong", hint));
-    }
     Ok(())
 }
 
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        let status = match self.code {
-            Code::Invalid => StatusCode::BAD_REQUEST,
-            Code::Unauthorized => StatusCode::UNAUTHORIZED,
-            Code::Forbidden => StatusCode::FORBIDDEN,
-            Code::NotFound => StatusCode::NOT_FOUND,
-            Code::Conflict => StatusCode::CONFLICT,
-            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Code::Setup => StatusCode::UNPROCESSABLE_ENTITY,
-            Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
-            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        (status, Json(self)).into_response()
-    }
+pub fn unauthorized() -> Problem {
+    let hint = "send `Authorization: Bearer` with the content of the file `token` in abide's home, or run `abide pair` for a browser";
+    Code::Unauthorized.problem("the token is missing or wrong", hint)
 }
 
-/// Gives the framework's own rejections the shape of every other error.
-pub async fn as_problem(response: Response) -> Response {
-    let status = response.status();
-    if !status.is_client_error()
-        || response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json")
-    {
-        return response;
-    }
-    let text = axum::body::to_bytes(response.into_body(), 4096).await.unwrap_or_default();
-    let hint = "GET /api/openapi.json describes every route";
-    let problem = match status {
-        StatusCode::NOT_FOUND | StatusCode::METHOD_NOT_ALLOWED => {
-            Code::NotFound.problem("there is no such route", hint)
+fn is_same(given: &str, token: &str) -> bool {
+    given.as_bytes().ct_eq(token.as_bytes()).into()
+}
+
+impl Host {
+    pub(super) fn user_with(&self, token: &str) -> Result<UserCaller> {
+        if is_same(token, &self.token) {
+            return Ok(UserCaller { device: None });
         }
-        StatusCode::PAYLOAD_TOO_LARGE => abide_core::Refusal::TextTooLong.into(),
-        _ => Code::Invalid.problem(String::from_utf8_lossy(&text), hint),
-    };
-    problem.into_response()
+        Ok(UserCaller { device: Some(self.devices.holder(token).ok_or_else(unauthorized)?) })
+    }
+
+    fn agent_with(&self, token: &str) -> Result<AgentCaller> {
+        let mut parts = token.split('.');
+        let (thread, process) =
+            (parts.next().unwrap_or_default(), parts.next().and_then(|id| id.parse().ok()).map(Id));
+        let process = process.filter(|&process| is_same(token, &self.agent_token(thread, process)));
+        let refused =
+            || Code::Unauthorized.problem("the token is not an agent's", "only `abide mcp` calls this route");
+        Ok(AgentCaller { thread: thread.into(), process: process.ok_or_else(refused)? })
+    }
 }

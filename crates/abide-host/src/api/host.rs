@@ -3,20 +3,28 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::State;
+use axum::extract::{Query, State};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::wire::{AgentInfo, HostStatus, ShutDown};
 use crate::VERSION;
-use crate::host::Host;
+use crate::environment::{self, Environment};
+use crate::host::{Host, now};
 use crate::problem::Result;
 
 fn status_of(host: &Host) -> Result<Json<HostStatus>> {
     let trouble = host.state().engine.unstored_troubles.values().next().cloned();
+    let started_at = host.state().startup.at;
     Ok(Json(HostStatus {
         trouble,
         pid: std::process::id(),
         url: host.url.clone(),
         version: VERSION.into(),
+        app: super::app::VERSION.clone(),
+        started_at,
+        now: now(),
+        user_home: std::env::home_dir().map(|home| home.display().to_string()),
         receipt: host.receipt()?,
     }))
 }
@@ -45,17 +53,39 @@ pub async fn shut_down(
     status_of(&host)
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AgentQuery {
+    /// Where a thread would work. By default the user's home directory.
+    dir: Option<String>,
+}
+
 /// The configured agents, and what each can do.
-#[utoipa::path(get, path = "/api/agents", responses((status = OK, body = Vec<AgentInfo>)))]
-pub async fn agents(State(host): State<Arc<Host>>) -> Result<Json<Vec<AgentInfo>>> {
-    let agents = host.config()?.agents().into_iter();
-    Ok(Json(
-        agents
-            .map(|a| AgentInfo {
-                name: a.name,
-                protocol: a.protocol,
-                capabilities: a.protocol.capabilities(),
-            })
-            .collect(),
-    ))
+#[utoipa::path(get, path = "/api/agents", params(AgentQuery), responses((status = OK, body = Vec<AgentInfo>)))]
+pub async fn agents(
+    State(host): State<Arc<Host>>,
+    Query(query): Query<AgentQuery>,
+) -> Result<Json<Vec<AgentInfo>>> {
+    let (dir, config) = (super::calls::real_dir(query.dir.as_deref().unwrap_or("~"))?, host.config()?);
+    // A shell that gives nothing is reported when a thread is started.
+    let environment = Environment::of_login_shell(&dir, None)
+        .await
+        .unwrap_or_else(|_| Environment::of_caller(environment::bare(), false));
+    let choose = |name| config.choose(name, &environment, &dir, &host.program);
+    let (usual, agents) = (choose(None).ok(), config.agents());
+    let infos = agents.iter().map(|agent| {
+        let (_, choices) = choose(Some(&agent.name))?;
+        Ok(AgentInfo {
+            name: agent.name.clone(),
+            protocol: agent.protocol,
+            installed: agent.is_installed(&environment, &dir, &host.program),
+            install_hint: agent.install_hint(),
+            default: usual.as_ref().is_some_and(|(usual, _)| usual == agent),
+            default_mode: choices.mode,
+            default_model: choices.model,
+            catalog: host.state().engine.journal.reader().catalog(&agent.name, &dir)?.unwrap_or_default(),
+            capabilities: agent.protocol.capabilities(),
+        })
+    });
+    infos.collect::<Result<_>>().map(Json)
 }

@@ -27,10 +27,13 @@ pub struct ThreadPath {
 }
 
 impl Host {
-    /// Finds a thread, once all that its agent did while no host ran is in the journal.
+    /// Finds a thread, once all that it and its children did while no host ran is in the journal.
     pub(super) async fn thread(&self, id: &str) -> Result<(Number, String)> {
         let (number, id) = self.state().engine.find(id)?;
-        self.caught_up(Some(number)).await;
+        let family = self.state().engine.at_work_from(number)?;
+        for number in family {
+            self.caught_up(Some(number)).await;
+        }
         Ok((number, id))
     }
 }
@@ -56,6 +59,8 @@ pub struct ListQuery {
     limit: Option<usize>,
     /// The `next` of the page before.
     after: Option<String>,
+    /// Lists the archived threads, and no others.
+    archived: Option<bool>,
 }
 
 /// A page of threads: those that need the user first, and then the newest.
@@ -64,7 +69,7 @@ pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>)
     let (limit, after) = (limit(query.limit)?, place(query.after, ListPlace::START)?);
     host.caught_up(None).await;
     let engine = &host.state().engine;
-    let listed = engine.journal.reader().list(after, limit + 1)?;
+    let listed = engine.journal.reader().list(query.archived.unwrap_or_default(), after, limit + 1)?;
     let next = listed.get(limit).map(|_| listed[limit - 1].1.to_string());
     let summary = |(number, _): &(Number, ListPlace)| {
         let summary = engine.view(now(), *number, false, |viewer, thread| viewer.summary(thread));

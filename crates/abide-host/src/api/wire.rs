@@ -1,9 +1,9 @@
 //! The bodies of requests and replies. Threads and items are the core's views.
 
-use abide_agents::{Capabilities, Protocol};
-use abide_core::model::{Answer, Id};
+use abide_agents::{Capabilities, Catalog, Protocol};
+use abide_core::model::{Answer, Id, Time};
 use abide_core::view::{Change, Page, ThreadView};
-use axum::body::Bytes;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -17,6 +17,12 @@ pub struct HostStatus {
     pub pid: u32,
     pub url: String,
     pub version: String,
+    /// Changes when the web app does.
+    pub app: String,
+    pub started_at: Time,
+    /// By the host's clock.
+    pub now: Time,
+    pub user_home: Option<String>,
     /// Why nothing can be stored, such as a full disk. Null while all is well.
     pub trouble: Option<String>,
     #[serde(flatten)]
@@ -51,6 +57,14 @@ pub struct ShutDown {
 pub struct AgentInfo {
     pub name: String,
     pub protocol: Protocol,
+    /// By the login shell's `PATH`.
+    pub installed: bool,
+    pub install_hint: String,
+    /// Whether a new thread gets it, and the settings that the configuration would give that thread.
+    pub default: bool,
+    pub default_mode: Option<String>,
+    pub default_model: Option<String>,
+    pub catalog: Catalog,
     #[serde(flatten)]
     pub capabilities: Capabilities,
 }
@@ -126,12 +140,15 @@ pub struct UploadId {
     pub id: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Configure {
     pub model: Option<String>,
     pub effort: Option<String>,
     pub mode: Option<String>,
+    pub title: Option<String>,
+    /// Archiving stops the thread's work, and takes its children along. Sending to it brings it back.
+    pub archived: Option<bool>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -186,6 +203,51 @@ pub struct Accepted {
     pub message: Option<Id>,
 }
 
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Pairing {
+    /// Signs one browser in, once. It and `public_link` hold the same code.
+    pub link: String,
+    pub public_link: Option<String>,
+    /// A QR code of the public link, or else of the other: rows in which `1` is dark.
+    pub qr: Vec<String>,
+    pub expires_at: Time,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct DeviceInfo {
+    pub id: String,
+    pub name: String,
+    pub paired_at: Time,
+    /// Whether it is the one that asks.
+    pub current: bool,
+}
+
+/// A call of one of the tools that `abide mcp` gives a model.
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewErrand {
+    /// A fresh UUID, and the same one to repeat the call.
+    pub call: String,
+    pub tool: Tool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(tag = "name", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Tool {
+    SpawnSubagent { name: String, prompt: String, agent: Option<String>, model: Option<String> },
+    MessageSubagent { id: String, prompt: String },
+    WaitSubagents { ids: Option<Vec<String>> },
+    StopSubagent { id: String },
+    ListSubagents {},
+    ReadSubagent { id: String, run: Option<usize>, offset: Option<usize> },
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct ErrandReply {
+    /// For the model. Null if the errand is not over, and is to be repeated.
+    pub text: Option<String>,
+}
+
 /// The data of the event `update`: one step from one whole state to the next.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Update {
@@ -216,19 +278,6 @@ pub enum FeedEvent {
 }
 
 impl FeedEvent {
-    pub(crate) fn encode(&self) -> Bytes {
-        fn json(data: &impl Serialize) -> String {
-            serde_json::to_string(data).expect("views are plain data")
-        }
-        Bytes::from(match self {
-            FeedEvent::Update(update) => {
-                format!("event: update\nid: {}\ndata: {}\n\n", update.cursor, json(update))
-            }
-            FeedEvent::Reset => "event: reset\ndata: {}\n\n".into(),
-            FeedEvent::Goodbye(goodbye) => format!("event: goodbye\ndata: {}\n\n", json(goodbye)),
-        })
-    }
-
     /// Reads the text between two blank lines. `None` for a comment, or an event of a later version.
     pub fn decode(text: &str) -> serde_json::Result<Option<Self>> {
         let field = |name: &str| text.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use abide_agents::{History, Record};
 use abide_core::Fate;
-use abide_core::model::{Delivery, Id, Started, Time};
+use abide_core::model::{Delivery, Id, RunResult, Started, Time, Way};
 use abide_journal::{Link, Number};
 
 use super::Engine;
@@ -16,6 +16,8 @@ pub struct Inquest {
     pub last_sign: Option<Time>,
     record: Option<Record>,
     deliveries: Vec<Delivery>,
+    /// The results that a wait returned.
+    returned: Vec<RunResult>,
 }
 
 /// What was found where the agent keeps its history.
@@ -41,14 +43,20 @@ impl Engine {
             last_sign: link.and_then(|link| link.last_sign),
             record,
             deliveries: thread.deliveries.clone(),
+            returned: thread
+                .results
+                .iter()
+                .filter(|result| matches!(result.way, Way::Returned { .. }))
+                .cloned()
+                .collect(),
         })
     }
 }
 
 impl Inquest {
     /// Whether it was running commands, and is a kind of agent whose shells die with it.
-    pub fn shells_died(&self) -> bool {
-        self.record.as_ref().is_some_and(Record::loses_running_shells)
+    pub fn shells_died(&mut self) -> bool {
+        self.record.as_mut().is_some_and(|record| record.adapter().loses_running_shells())
     }
 
     pub fn command_in(&mut self, command_line: &str) -> Option<String> {
@@ -59,23 +67,34 @@ impl Inquest {
         &mut self,
         find: impl FnOnce(&History) -> Evidence<Lines>,
     ) -> Vec<(Id, Fate)> {
-        let Some(adapter) = self.record.as_mut().filter(|_| !self.deliveries.is_empty()).map(Record::adapter)
-        else {
+        let is_asked = !self.deliveries.is_empty() || !self.returned.is_empty();
+        let Some(adapter) = self.record.as_mut().filter(|_| is_asked).map(Record::adapter) else {
             return Vec::new();
         };
         let by_receipt = |if_taken: Fate, if_not: Fate| {
-            self.deliveries
+            let inputs = self.deliveries.iter().map(|delivery| (delivery.id, delivery.taken));
+            let results = self
+                .returned
                 .iter()
-                .map(|delivery| (delivery.id, if delivery.taken { if_taken } else { if_not }))
-                .collect()
+                .map(|result| (result.id, matches!(result.way, Way::Returned { seen: true, .. })));
+            inputs.chain(results).map(|(id, taken)| (id, if taken { if_taken } else { if_not })).collect()
         };
         let evidence = match adapter.history() {
             Some(History::Taken) => return by_receipt(Fate::Saved, Fate::Unknown),
             Some(history) => find(&history),
             None => Evidence::Unreadable,
         };
+        let mut results: Vec<_> =
+            self.returned.iter().map(|result| (result.id, result.mark(), Fate::Absent)).collect();
+        let read = |line: Vec<u8>| {
+            let found = results
+                .iter_mut()
+                .filter(|(_, mark, _)| memchr::memmem::find(&line, mark.as_bytes()).is_some());
+            found.for_each(|(.., fate)| *fate = Fate::Saved);
+            adapter.input_in(&line)
+        };
         let saved: BTreeSet<Id> = match evidence {
-            Evidence::Found(lines) => lines.into_iter().filter_map(|line| adapter.input_in(&line)).collect(),
+            Evidence::Found(lines) => lines.into_iter().filter_map(read).collect(),
             // It may keep its history where we did not look.
             Evidence::Missing => return by_receipt(Fate::Unknown, Fate::Absent),
             Evidence::Unreadable => return by_receipt(Fate::Unknown, Fate::Unknown),
@@ -86,6 +105,7 @@ impl Inquest {
             Some(_) => Fate::Unknown,
             None => Fate::Absent,
         };
-        self.deliveries.iter().map(|delivery| (delivery.id, fate(delivery.id))).collect()
+        let inputs = self.deliveries.iter().map(|delivery| (delivery.id, fate(delivery.id)));
+        inputs.chain(results.into_iter().map(|(id, _, fate)| (id, fate))).collect()
     }
 }

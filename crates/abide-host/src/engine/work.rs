@@ -1,11 +1,12 @@
-//! One transaction on one thread: inputs go through the adapter and the core, and outcomes into the batch.
+//! One thread's part in a commit: inputs go through the adapter and the core, and outcomes into the batch.
 
 use std::collections::BTreeMap;
+use std::mem;
 
 use abide_agents::{Output, Record};
 use abide_core::agent::Observation;
 use abide_core::model::{Ending, Id, TextChange, Time};
-use abide_core::{Call, Event, Input, Memory, Outcome, Policy, Thread};
+use abide_core::{Call, Event, Input, Kin, Letter, Memory, Outcome, Policy, Thread};
 use abide_journal::{Batch, Changed, Link, Number};
 use abide_keeper::protocol::{Cause, Note};
 use abide_keeper::{Entry, MAX_LINE_BYTES};
@@ -14,13 +15,11 @@ use super::Loaded;
 use crate::attachments::Attachments;
 use crate::problem::Result;
 
-pub struct Work<'a> {
-    pub batch: Batch<'a>,
-    pub number: Number,
+/// What has happened to a thread since the commit began.
+pub(super) struct Visit {
+    pub loaded: Loaded,
     /// Whether clients must not be told before the commit is on the disk.
     pub must_flush: bool,
-    loaded: &'a mut Loaded,
-    attachments: &'a Attachments,
     last_event: Id,
     link_changed: bool,
     /// The rows that have changed, for clients.
@@ -28,33 +27,69 @@ pub struct Work<'a> {
     deltas: BTreeMap<Id, String>,
 }
 
-impl<'a> Work<'a> {
+pub struct Work<'a, 'batch> {
+    pub batch: &'a mut Batch<'batch>,
+    pub number: Number,
+    pub letters: Vec<(Time, Kin, Input)>,
+    pub reply: Option<String>,
+    visit: &'a mut Visit,
+    attachments: &'a Attachments,
+}
+
+impl Visit {
+    pub fn new(loaded: Loaded) -> Self {
+        let (last_event, rows, deltas) = (loaded.thread.last_event, Memory::default(), BTreeMap::new());
+        Self { loaded, must_flush: false, last_event, link_changed: false, rows, deltas }
+    }
+
+    /// Returns what clients are to be told.
+    pub fn save(&mut self, batch: &mut Batch, number: Number) -> Result<Option<Changed>> {
+        let thread_changed = self.loaded.thread.last_event != self.last_event;
+        if thread_changed {
+            batch.save_thread(number, &self.loaded.thread)?;
+        }
+        if let Some((link, record)) = self.loaded.link.as_mut().filter(|_| self.link_changed) {
+            link.adapter = serde_json::to_string(record).expect("an adapter is plain data");
+            batch.save_link(number, link)?;
+        }
+        let Memory { responses, mut items, subagents, .. } = mem::take(&mut self.rows);
+        for roster in subagents.values().filter_map(|subagent| subagent.roster) {
+            items.extend(batch.past(number, |past| past.item(roster))?.map(|item| (roster, item)));
+        }
+        let changed = Changed {
+            thread: thread_changed,
+            responses: responses.into_values().collect(),
+            items: items.into_values().collect(),
+            deltas: mem::take(&mut self.deltas).into_iter().collect(),
+        };
+        Ok((changed.thread || !changed.deltas.is_empty()).then_some(changed))
+    }
+}
+
+impl<'a, 'batch> Work<'a, 'batch> {
     pub(super) fn new(
-        batch: Batch<'a>,
+        batch: &'a mut Batch<'batch>,
         number: Option<Number>,
-        loaded: &'a mut Loaded,
+        visit: &'a mut Visit,
         attachments: &'a Attachments,
     ) -> Self {
         Self {
             batch,
             number: number.unwrap_or_default(),
-            must_flush: false,
-            last_event: loaded.thread.last_event,
-            loaded,
+            letters: Vec::new(),
+            reply: None,
+            visit,
             attachments,
-            link_changed: false,
-            rows: Memory::default(),
-            deltas: BTreeMap::new(),
         }
     }
 
     pub fn thread(&self) -> &Thread {
-        &self.loaded.thread
+        &self.visit.loaded.thread
     }
 
     pub fn begin_thread(&mut self, (thread, outcome): (Thread, Outcome)) -> Result<()> {
         self.number = self.batch.add_thread(&thread.id)?;
-        self.loaded.thread = thread;
+        self.visit.loaded.thread = thread;
         self.store(self.thread().created_at, outcome)
     }
 
@@ -66,9 +101,17 @@ impl<'a> Work<'a> {
     }
 
     pub fn handle(&mut self, at: Time, input: Input) -> Result<()> {
-        let thread = &mut self.loaded.thread;
-        let outcome = self.batch.reader().past(self.number, |past| thread.handle(at, input, past))??;
+        let thread = &mut self.visit.loaded.thread;
+        let outcome = self.batch.past(self.number, |past| thread.handle(at, input, past))??;
         self.store(at, outcome)
+    }
+
+    /// Takes what another thread has sent.
+    pub fn read(&mut self, at: Time, input: Input) -> Result<()> {
+        if let Input::Letter(Letter::Born(birth)) = &input {
+            self.number = self.batch.add_thread(&birth.id)?;
+        }
+        self.handle(at, input)
     }
 
     pub fn advance(&mut self, now: Time, policy: Policy) -> Result<()> {
@@ -81,26 +124,30 @@ impl<'a> Work<'a> {
         }
     }
 
-    fn store(&mut self, at: Time, Outcome { events, rows, texts, commands }: Outcome) -> Result<()> {
+    fn store(&mut self, at: Time, outcome: Outcome) -> Result<()> {
+        let Outcome { events, rows, texts, commands, letters, reply } = outcome;
+        self.letters.extend(letters.into_iter().map(|(to, input)| (at, to, input)));
+        self.reply = reply.or(self.reply.take());
         self.batch.append(self.number, self.thread().last_event, &events)?;
         // After a power cut its id could go to another request, and a late answer would approve that one.
-        self.must_flush |= events.iter().any(|(_, event)| matches!(event, Event::RequestOpened(_)));
+        self.visit.must_flush |= events.iter().any(|(_, event)| matches!(event, Event::RequestOpened(_)));
         for row in rows {
             self.batch.put(self.number, &row)?;
-            self.rows.put(row);
+            self.visit.rows.put(row);
         }
         for change in texts {
             if let TextChange::Append { id, text } = &change {
-                self.deltas.entry(*id).or_default().push_str(text);
+                self.visit.deltas.entry(*id).or_default().push_str(text);
             }
             self.batch.write(self.number, change)?;
         }
-        if self.thread().process.is_none() && self.loaded.link.take().is_some() {
+        if self.thread().process.is_none() && self.visit.loaded.link.take().is_some() {
             self.batch.drop_link(self.number)?;
         }
         for command in commands {
             let (files, mut output) = (self.attachments.of(&self.thread().id), Output::default());
-            self.loaded
+            self.visit
+                .loaded
                 .link
                 .iter_mut()
                 .for_each(|(_, record)| record.adapter().write(command.clone(), &files, &mut output));
@@ -110,32 +157,37 @@ impl<'a> Work<'a> {
     }
 
     pub fn open_link(&mut self, now: Time, record: Record, handshake: Output) -> Result<()> {
-        self.loaded.link = Some((Link::default(), record));
-        self.loaded.flushed_position = 0;
+        self.visit.loaded.link = Some((Link::default(), record));
+        self.visit.loaded.flushed_position = 0;
         self.take(now, handshake)
     }
 
     fn take(&mut self, at: Time, Output { observations, lines, catalog }: Output) -> Result<()> {
-        self.link_changed = true;
-        if let Some((link, _)) = &mut self.loaded.link {
+        self.visit.link_changed = true;
+        if let Some((link, _)) = &mut self.visit.loaded.link {
             for line in lines {
                 link.written += 1;
                 self.batch.post(self.number, link.written, &line)?;
             }
         }
         if let Some(catalog) = catalog {
-            self.batch.save_catalog(&self.loaded.thread.agent, &self.loaded.thread.dir, &catalog)?;
+            self.batch.save_catalog(
+                &self.visit.loaded.thread.agent,
+                &self.visit.loaded.thread.dir,
+                &catalog,
+            )?;
         }
         observations.into_iter().try_for_each(|observation| self.handle(at, Input::Agent(observation)))
     }
 
     pub fn ingest(&mut self, records: Vec<abide_keeper::Record>, position: u64) -> Result<()> {
+        let files = self.attachments.of(&self.thread().id);
         for abide_keeper::Record { at_ms, entry } in records {
             let (at, mut output) = (Time(at_ms), Output::default());
-            let Some((link, record)) = &mut self.loaded.link else { return Ok(()) };
+            let Some((link, record)) = &mut self.visit.loaded.link else { return Ok(()) };
             (link.position, link.last_sign) = (position, Some(at));
             match entry {
-                Entry::Line(line) => record.adapter().read(&line, &mut output),
+                Entry::Line(line) => record.adapter().read(&line, &files, &mut output),
                 Entry::Oversized { bytes } => output.observations.push(Observation::Garbled(format!(
                     "it has {} MiB, over the limit of {} MiB",
                     bytes.div_ceil(1 << 20),
@@ -165,31 +217,5 @@ impl<'a> Work<'a> {
             Note::Exited { .. } | Note::Heartbeat | Note::Unknown => return Ok(()),
         };
         self.handle(at, input)
-    }
-
-    /// Returns what clients are to be told.
-    pub fn commit(mut self) -> Result<Option<Changed>> {
-        let thread_changed = self.thread().last_event != self.last_event;
-        if thread_changed {
-            self.batch.save_thread(self.number, &self.loaded.thread)?;
-        }
-        if let Some((link, record)) = self.loaded.link.as_mut().filter(|_| self.link_changed) {
-            link.adapter = serde_json::to_string(record).expect("an adapter is plain data");
-            self.batch.save_link(self.number, link)?;
-        }
-        let Memory { responses, mut items, subagents, .. } = self.rows;
-        for roster in subagents.values().filter_map(|subagent| subagent.roster) {
-            items.extend(
-                self.batch.reader().past(self.number, |past| past.item(roster))?.map(|item| (roster, item)),
-            );
-        }
-        self.batch.commit()?;
-        let changed = Changed {
-            thread: thread_changed,
-            responses: responses.into_values().collect(),
-            items: items.into_values().collect(),
-            deltas: self.deltas.into_iter().collect(),
-        };
-        Ok((changed.thread || !changed.deltas.is_empty()).then_some(changed))
     }
 }

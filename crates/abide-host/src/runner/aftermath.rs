@@ -12,13 +12,14 @@ use abide_keeper::{Berth, Mask};
 
 use crate::engine::{Evidence, Inquest};
 use crate::environment::{MARKER, secrets};
+use crate::host::blocking;
 use crate::problem::{Code, Result};
 
 /// How long a command gets to clean up after itself, and then how long SIGKILL gets to work.
 const GRACE: Duration = Duration::from_secs(2);
 
 pub async fn clear_up(mut inquest: Inquest, marker: String, berth: Berth) -> Result<Death> {
-    let cleared = tokio::task::spawn_blocking(move || {
+    blocking(move || {
         let marker = format!("{MARKER}={marker}");
         let is_marked = |process: &Process| sys::describe(process.pid).environment.contains(&marker);
         if let Some(agent) = inquest.started.clone() {
@@ -34,8 +35,8 @@ pub async fn clear_up(mut inquest: Inquest, marker: String, berth: Berth) -> Res
             strays,
             ..Death::default()
         })
-    });
-    cleared.await.map_err(std::io::Error::from)?
+    })
+    .await
 }
 
 /// A command is running as long as the process that the agent made for it is: one that the keeper has
@@ -48,8 +49,9 @@ fn end_commands(
     let (mut sessions, mut commands) = (BTreeSet::new(), Vec::new());
     let processes = sys::processes();
     // Some agents take a command's shell with them, and leave its children.
+    let shells_died = inquest.shells_died();
     let is_orphan = |p: &Process| {
-        inquest.shells_died()
+        shells_died
             && sys::process(p.session).is_none()
             && processes.iter().all(|other| other.pid != p.parent || other.session != p.session)
     };

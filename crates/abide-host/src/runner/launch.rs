@@ -1,25 +1,29 @@
 //! Starting a keeper and its agent.
 
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
 use abide_agents::Setup;
+use abide_core::model::Id;
 use abide_core::{Input, Thread};
 use abide_journal::Number;
 use abide_keeper::Berth;
 use abide_keeper::protocol::{EndBy, Launch, Patience};
 
 use crate::crash;
-use crate::environment::{self, BRIDGE_PASSWORD, Environment, MARKER};
+use crate::environment::{self, BRIDGE_PASSWORD, MARKER};
 use crate::host::{Host, now};
 use crate::problem::{Code, Result};
 use crate::startup::Found;
 
 /// Returns whether there is now a launch to attend to. If the user has to mend something first, the
 /// thread is told so instead.
-pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: String) -> Result<bool> {
-    let launched = match try_launch(host, number, berth, marker).await {
+pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<bool> {
+    let launched = match try_launch(host, number, berth, process).await {
         Err(problem) if matches!(problem.code, Code::Setup | Code::Invalid) => {
             let why = format!("The agent cannot start: {problem}. To go on, {}.", problem.hint);
             host.commit(|engine| engine.input(now(), number, Input::CannotLaunch(why))).map(|()| false)
@@ -30,22 +34,21 @@ pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: Str
     launched
 }
 
-async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: String) -> Result<()> {
+async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<()> {
     let thread = host.state().engine.look(number, Thread::clone)?;
-    let agent = host.config()?.agent(&thread.agent)?;
+    let config = host.config()?;
+    let agent = config.agent(&thread.agent)?;
     if !Path::new(&thread.dir).is_dir() {
         let message = format!("its directory, {}, is gone", thread.dir);
         return Err(Code::Setup.problem(message, "put it back and run `abide continue`"));
     }
-    let known = host.state().environments.get(&number).cloned();
-    let environment = match known {
-        Some(environment) => environment,
-        None => Environment::of_login_shell(&thread.dir, thread.footprint.as_ref()).await?,
-    };
+    let environment = host.environment_of(number, &thread).await?;
     let mut env = environment.for_agent(&agent, &thread.dir);
     let footprint = environment.footprint(&agent, &env, thread.footprint.as_ref())?;
     let mut command = agent.locate(&env, Path::new(&thread.dir), &host.program)?;
 
+    let (token, token_file) = (host.agent_token(&thread.id, process), berth.dir().join("token"));
+    let tools = config.delegates().then(|| host.mcp_command(&config, &environment, &thread.dir, &token_file));
     let mut launch = agent.protocol.launch(&Setup {
         dir: &thread.dir,
         session: thread.session.as_deref(),
@@ -53,25 +56,39 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, marker: Str
         env: &env,
         seed: &uuid::Uuid::new_v4().to_string(),
         scratch: berth.dir(),
+        read: |path| std::fs::read_to_string(path).ok(),
+        tools: tools.as_deref(),
         attachments: &host.attachments().of(&thread.id).0,
     });
     // Before the commit, so that a full disk fails here and costs the thread no attempt.
     std::fs::create_dir_all(berth.dir())?;
-    launch.files.iter().try_for_each(|(path, content)| std::fs::write(path, content))?;
+    launch.files.extend(tools.map(|_| (token_file, token.clone())));
+    for (path, content) in &launch.files {
+        File::options()
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .mode(0o600)
+            .open(path)?
+            .write_all(content.as_bytes())?;
+    }
     crash::point("launch-decided", String::new);
     host.commit(|engine| engine.prepare(now(), number, footprint, &mut launch))?;
     crash::point("launch-prepared", String::new);
 
     command.extend(launch.args);
     if let Some(bridge) = launch.bridge {
-        command.splice(..0, [host.program.display().to_string(), bridge.into()]);
+        command.splice(
+            ..0,
+            [host.program.display().to_string(), bridge.into(), berth.dir().display().to_string()],
+        );
         env.insert(BRIDGE_PASSWORD.into(), uuid::Uuid::new_v4().simple().to_string());
     }
-    env.extend(launch.env.into_iter().chain([(MARKER.into(), marker)]));
+    env.extend(launch.env.into_iter().chain([(MARKER.into(), host.home.marker(&thread.id, process))]));
     let launch = Launch {
         command,
         dir: thread.dir.into(),
-        secrets: [environment::secrets(&env), vec![host.token.clone()]].concat(),
+        secrets: [environment::secrets(&env), vec![host.token.clone(), token]].concat(),
         env,
         umask: environment.umask(),
         end_by: match launch.end_by {

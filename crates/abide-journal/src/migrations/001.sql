@@ -38,13 +38,16 @@ CREATE TABLE keys (
 CREATE TABLE threads (
     number INTEGER PRIMARY KEY,
     id TEXT NOT NULL UNIQUE,
+    parent TEXT,
+    archived INTEGER NOT NULL,
     needs_user INTEGER NOT NULL,
     live INTEGER NOT NULL,
     updated_at INTEGER NOT NULL,
     version INTEGER NOT NULL,
     state TEXT NOT NULL
 ) STRICT;
-CREATE INDEX threads_listed ON threads (needs_user, updated_at);
+CREATE INDEX threads_listed ON threads (archived, needs_user, updated_at);
+CREATE INDEX threads_delegated ON threads (parent) WHERE parent IS NOT NULL;
 CREATE INDEX threads_live ON threads (live) WHERE live;
 CREATE INDEX threads_changed ON threads (version);
 

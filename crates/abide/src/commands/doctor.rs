@@ -5,9 +5,9 @@ use std::process::{Output, Stdio};
 use std::time::Duration;
 
 use abide_host::api::wire::HostStatus;
-use abide_host::config::{Agent, Config};
+use abide_host::config::Config;
 use abide_host::environment::{self, Environment, Variables};
-use abide_host::{Code, Home, Journal, Problem, VERSION, port};
+use abide_host::{Agent, Code, Home, Journal, Problem, VERSION, port};
 
 use crate::client::{Call, Client};
 use crate::failure::{Exit, Result};

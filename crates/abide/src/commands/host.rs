@@ -1,4 +1,4 @@
-//! `host …`, and `abide` alone.
+//! `host …`.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use crate::client::{Call, Client};
 use crate::failure::{Exit, Result};
 use crate::starter;
 use crate::terminal::print;
-use crate::terminal::style::{BOLD, DIM, RED, paint};
+use crate::terminal::style::{BOLD, RED, paint};
 use crate::terminal::text::{fit, short_id};
 
 const EXIT_PATIENCE: Duration = Duration::from_secs(30);
@@ -41,13 +41,6 @@ pub async fn run(client: &Client, command: HostCommand) -> Result {
     Ok(Exit::Completed)
 }
 
-pub async fn greet(client: &Client) -> Result {
-    let mut lines = describe(&start(client, None).await?);
-    lines.push(paint(DIM, "Start a thread with `abide run \"…\"`, or see `abide --help`."));
-    print(&lines)?;
-    Ok(Exit::Completed)
-}
-
 pub fn serve(port: Option<u16>) -> Result {
     let home = Home::find()?;
     Config::load(&home)?;
@@ -59,7 +52,7 @@ pub fn serve(port: Option<u16>) -> Result {
     starter::serve(bound)
 }
 
-async fn start(client: &Client, port: Option<u16>) -> Result<HostStatus> {
+pub async fn start(client: &Client, port: Option<u16>) -> Result<HostStatus> {
     Config::load(&client.starter.home)?;
     client.starter.connect_or_start(&Options { start: Start::Work, port }).await?;
     // The host that won may have been started only to look.
@@ -115,7 +108,7 @@ async fn shut_down(client: &Client, end_agents: bool) -> Result<bool> {
     Ok(true)
 }
 
-fn describe(status: &HostStatus) -> Vec<String> {
+pub fn describe(status: &HostStatus) -> Vec<String> {
     let mut lines =
         vec![format!("abide {} is running at {} (pid {})", status.version, status.url, status.pid)];
     lines.extend(status.trouble.iter().map(|trouble| paint(RED, trouble)));

@@ -2,7 +2,6 @@
 
 use abide_core::model::is_within;
 use abide_host::api::wire::{AgentInfo, Configure, ThreadPage};
-use hyper::Method;
 
 use super::answer::calling_thread;
 use crate::args::Settings;
@@ -14,8 +13,13 @@ use crate::terminal::text::{fit, width};
 
 pub async fn run(client: &Client, thread: &str, Settings { model, effort, mode }: Settings) -> Result {
     if model.is_some() || effort.is_some() || mode.is_some() {
-        let configure = Configure { model, effort, mode: permitted_mode(client, mode, false).await? };
-        return super::store(client, Call::new(Method::PATCH, thread_path(thread, ""), &configure)).await;
+        let configure = Configure {
+            model,
+            effort,
+            mode: permitted_mode(client, mode, false).await?,
+            ..Configure::default()
+        };
+        return super::configure(client, thread, configure).await;
     }
     let ThreadPage { page, .. } = client.call(&Call::get(thread_path(thread, "?limit=1"))).await?;
     let catalog: abide_host::Catalog = client.call(&Call::get(thread_path(thread, "/catalog"))).await?;

@@ -182,6 +182,20 @@ impl Rows {
                     detail.iter().filter(|_| self.whole).flat_map(|detail| block((DIM, "  "), DIM, detail));
                 block((YELLOW, "↻ "), YELLOW, text).into_iter().chain(detail).collect()
             }
+            Content::Report { name, state, text, .. } => {
+                let mut lines = block(
+                    (CYAN, "↩ "),
+                    PLAIN,
+                    &format!("{name} {}", if *state == SubagentState::Stopped { text } else { "reported" }),
+                );
+                if *state != SubagentState::Stopped {
+                    let mut report =
+                        block((DIM, "  "), if *state == SubagentState::Failed { RED } else { DIM }, text);
+                    self.abridge(&mut report, OUTPUT_LINES, margin);
+                    lines.extend(report);
+                }
+                lines
+            }
             Content::Compaction { text } => vec![self.aside(&format!("──── {text} ────"))],
             Content::Notice { level: Level::Info, text } => block((DIM, "· "), DIM, text),
             Content::Notice { level: Level::Warning, text } => self.warning(text),
@@ -267,6 +281,7 @@ impl Rows {
         let (style, mark) = match subagent.state {
             SubagentState::Working => (CYAN, "●"),
             SubagentState::Waiting => (YELLOW, "○"),
+            SubagentState::Paused => (YELLOW, "‖"),
             SubagentState::Completed => (GREEN, "✓"),
             SubagentState::Failed => (RED, "✗"),
             SubagentState::Stopped => (DIM, "⊘"),
@@ -275,17 +290,18 @@ impl Rows {
         let runs = if subagent.runs > 1 { format!(" · run {}", subagent.runs) } else { String::new() };
         let (indent, name) =
             (if subagent.parent.is_some() { "    " } else { "  " }, fit(&subagent.name, self.width / 3));
-        let facts = fit(
-            &format!("{}{runs} · {}", subagent.label, subagent.id),
-            self.width.saturating_sub(columns(&name) + 8),
-        );
+        let id = subagent
+            .agent
+            .as_ref()
+            .map_or(subagent.id.clone(), |agent| format!("{agent} {}", short_id(&subagent.id)));
+        let facts =
+            fit(&format!("{}{runs} · {id}", subagent.label), self.width.saturating_sub(columns(&name) + 8));
         format!("{indent}{} {name}  {}", paint(style, mark), paint(DIM, &facts))
     }
 
     /// An open request, with all that would run or change, and the command that answers it on `thread`.
     pub fn card(&self, request: &RequestView, thread: Option<&str>) -> Vec<String> {
-        let by =
-            request.subagent.as_ref().map(|id| format!(" (asked by {})", self.names.get(id).unwrap_or(id)));
+        let by = request.asker.as_ref().map(|name| format!(" (asked by {name})"));
         let mut lines = vec![String::new()];
         let is_told_by_title = request.title.strip_prefix("Run ") == Some(&request.detail);
         if request.kind != RequestKind::Question {

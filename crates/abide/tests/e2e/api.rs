@@ -29,8 +29,10 @@ fn every_route_needs_the_token_and_our_host_and_origin() {
         (http.with("Origin", "null"), 403),
     ];
     for (path, operations) in paths {
-        for method in operations.as_object().unwrap().keys() {
-            for (http, status) in &refused {
+        for (method, operation) in operations.as_object().unwrap() {
+            // Those that take their proof in another way have tests of their own.
+            let takes_token = operation["security"].is_null();
+            for (http, status) in refused.iter().filter(|(_, status)| takes_token || *status == 403) {
                 let reply = http.call(&method.to_uppercase(), &path.replace(['{', '}'], ""), &json!({}));
                 assert_eq!(reply.status, *status, "{method} {path}");
             }
@@ -212,4 +214,16 @@ fn the_list_has_those_that_need_the_user_first_and_pages() {
         query = list["next"].as_str().map(|next| format!("&after={next}"));
     }
     assert_eq!(titles, ["asks", "newer", "older"]);
+}
+
+/// The web app takes its types from this copy.
+#[test]
+fn the_web_apps_copy_of_the_document_is_fresh() {
+    let (sandbox, path) = (sandbox(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/openapi.json"));
+    sandbox.ok(&["host", "start"]);
+    let document = format!("{:#}\n", sandbox.http().get("/api/openapi.json").body);
+    if std::env::var_os("REFRESH").is_some() {
+        std::fs::write(path, &document).unwrap();
+    }
+    assert!(sandbox.read(path) == document, "run this test with REFRESH=1");
 }

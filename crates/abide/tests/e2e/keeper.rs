@@ -44,7 +44,7 @@ fn keep(script: &str, end_by: EndBy, patience: Patience) -> Kept {
 impl Kept {
     fn connect(&self, from: u64) -> Host {
         let (mut stream, mut bytes) = (self.berth.connect().unwrap(), Vec::new());
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(*PATIENCE)).unwrap();
         while Frame::parse(&bytes).unwrap().is_none() {
             bytes.push(0);
             stream.read_exact(bytes.last_chunk_mut::<1>().unwrap()).unwrap();

@@ -6,6 +6,8 @@ mod bad_input;
 mod claude;
 mod conformance;
 mod continuing;
+mod delegation;
+mod devices;
 mod host;
 mod host_death;
 mod keeper;

@@ -38,6 +38,8 @@ struct Turn {
     call: Option<Call>,
     /// The text of the block that is streaming.
     streamed: Option<String>,
+    /// Its call of one of abide's tools.
+    errand: Option<String>,
 }
 
 #[derive(Clone)]
@@ -202,6 +204,7 @@ impl Claude {
 
     fn end_turn(&mut self, mut result: Value, session: &mut Session) {
         self.save(session);
+        session.errand = None;
         let uuids = self.turn.take().unwrap().uuids;
         (result["type"], result["num_turns"], result["user_message_uuids"]) =
             (json!("result"), json!(1), json!(uuids));
@@ -231,12 +234,20 @@ impl Agent for Claude {
             self.begin(session);
         } else if let Some(frame) = self.stdin.pop_front() {
             self.read(&frame, session);
+        } else if let Some(reply) = session.take_reply() {
+            let call = self.turn.as_mut().unwrap().errand.take();
+            self.out.push(json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": call, "content": reply}]}}));
+            self.unsaved.push(Row { uuid: String::new(), text: reply, is_users: false });
         } else {
             let is_free = |call: &Option<Call>| call.as_ref().is_none_or(|call| call.request.is_none());
             let workers: Vec<_> =
                 (0..self.subagents.len()).filter(|&index| is_free(&self.subagents[index].call)).collect();
             let can_go_on = match &self.turn {
-                Some(turn) => is_free(&turn.call) && self.subagents.iter().all(|worker| worker.background),
+                Some(turn) => {
+                    turn.errand.is_none()
+                        && is_free(&turn.call)
+                        && self.subagents.iter().all(|worker| worker.background)
+                }
                 None => !self.inbox.is_empty() || !self.notices.is_empty(),
             };
             match rng.choice(workers) {

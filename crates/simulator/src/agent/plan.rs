@@ -10,8 +10,13 @@ use super::Session;
 pub enum Move {
     Say,
     Run(String),
-    Start { subagent: String, background: bool },
+    Start {
+        subagent: String,
+        background: bool,
+    },
     Shell,
+    /// Calls one of abide's tools.
+    Errand,
     Fail(&'static str, u16),
 }
 
@@ -50,6 +55,9 @@ pub fn for_turn(
                 ])
                 .unwrap(),
         });
+    }
+    for _ in 0..if is_calm || !session.delegates { 0 } else { rng.u8(..4) } {
+        plan.insert(rng.usize(..=plan.len()), Move::Errand);
     }
     plan.push_back(Move::Say);
     plan

@@ -31,6 +31,8 @@ pub enum Event<'a> {
     Asked(&'a Call),
     CallEnded(&'a Call, End),
     Started(&'a Worker),
+    /// A call of one of abide's tools begins, or with a reply ends.
+    Errand(&'a str, Option<&'a str>),
     TurnEnded(End),
 }
 
@@ -63,6 +65,7 @@ pub struct Worker {
     plan: Option<Plan>,
     call: Option<Call>,
     streaming: Option<String>,
+    errand: Option<String>,
 }
 
 #[derive(Default)]
@@ -159,6 +162,7 @@ impl<S: Speech> Sessions<S> {
                 .call
                 .iter()
                 .for_each(|call| self.tell(&worker, Event::CallEnded(call, End::Aborted), session));
+            session.errand.take_if(|_| worker.errand.is_some());
             self.tell(&worker, Event::TurnEnded(End::Aborted), session);
         }
     }
@@ -188,6 +192,12 @@ impl<S: Speech> Sessions<S> {
                 Event::CallEnded(&call, if rng.u8(..5) == 0 { End::Failed(1) } else { End::Done }),
                 session,
             );
+            return None;
+        }
+        if let Some(call) = who.errand.take() {
+            let reply = session.take_reply().unwrap();
+            self.state.unsaved.push(Row { uuid: String::new(), text: reply.clone(), is_users: false });
+            self.tell(who, Event::Errand(&call, Some(&reply)), session);
             return None;
         }
         let has_news = !who.is_child && std::mem::take(&mut self.state.has_news);
@@ -226,6 +236,11 @@ impl<S: Speech> Sessions<S> {
             Move::Start { subagent, background } => {
                 self.begin(Worker { id: subagent, background, ..Worker::default() }, Some(who), session)
             }
+            Move::Errand => {
+                let call = session.name("call");
+                self.tell(who, Event::Errand(&call, None), session);
+                (who.errand, session.errand) = (Some(call), Some(Default::default()));
+            }
             Move::Fail(_, status) if !is_calm => return Some(End::Failed(status)),
             Move::Fail(..) | Move::Shell => {}
         }
@@ -249,6 +264,8 @@ impl<S: Speech> Agent for Sessions<S> {
             let workers = &self.state.workers;
             let is_free = |worker: &Worker| {
                 worker.call.as_ref().is_none_or(|call| call.request.is_none())
+                    && (worker.errand.is_none()
+                        || session.errand.as_ref().is_some_and(|errand| errand.reply.is_some()))
                     && (worker.is_child || workers.iter().all(|other| other.background))
             };
             let index =

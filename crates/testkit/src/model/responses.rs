@@ -74,6 +74,9 @@ impl Reply {
                 function(Some("multi_agent_v1"), "spawn_agent", json!({"message": input["prompt"]}))
             }
             ("followup_task", _) => function(Some("collaboration"), name, input.clone()),
+            _ if let Some(tool) = name.strip_prefix("mcp__abide__") => {
+                function(Some("mcp__abide"), tool, input.clone())
+            }
             _ if name.starts_with("mcp__") => script(format!("{name}({input})")),
             _ => function(None, name, input.clone()),
         }

@@ -18,6 +18,7 @@ on_each_agent!(
     the_model_and_the_effort_are_chosen_or_refused,
     an_error_fails_the_turn_and_continue_goes_on,
     plan_mode_changes_nothing,
+    an_overloaded_api_is_waited_out,
     a_question_is_answered,
     the_conversation_is_compacted,
     the_users_instructions_and_mcp_server_work_before_and_after_a_resume,
@@ -259,4 +260,10 @@ fn the_conversation_is_compacted(agent: Agent) {
     sandbox.ok(&["send", thread, "go on"]);
     assert_eq!(ending(&sandbox, thread).iter().filter(|line| line.starts_with("compaction")).count(), 1);
     assert!(sandbox.model.last().conversation().contains("The gist."));
+}
+
+fn an_overloaded_api_is_waited_out(agent: Agent) {
+    let sandbox = sandbox(agent);
+    sandbox.model.replies([Step::Fail(503, "")]).replies([text("Done.")]);
+    assert_eq!(sandbox.ok(&["run", "go"]), "Done.");
 }

@@ -3,7 +3,9 @@
 use testkit::Agent;
 use testkit::model::text;
 
-use super::{ending, sandbox};
+use super::{ending, on_each_agent, sandbox};
+
+on_each_agent!(one_that_dies_in_mid_line_at_every_start_is_named_with_its_last_words);
 
 /// The real agent, with noise ahead of it and an unknown request of its own, whose answer is kept.
 fn survives_noise(agent: Agent) {
@@ -61,4 +63,10 @@ fn opencodes_port_is_locked_and_its_password_and_keys_are_kept_off_the_disk() {
         testkit::Http { headers: vec![("Host".into(), address.clone())], address }.get("/session").status,
         401
     );
+}
+
+fn one_that_dies_in_mid_line_at_every_start_is_named_with_its_last_words(agent: Agent) {
+    let sandbox = sandbox(agent);
+    sandbox.script(&agent.name(), "#!/bin/sh\nprintf '{\"id\":\"torn'; echo out of cheese >&2; exit 7\n");
+    sandbox.abide(&["run", "go"]).fails(3, &["tried 3 times", "status 7", "out of cheese"]);
 }

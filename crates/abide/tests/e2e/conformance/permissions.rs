@@ -4,7 +4,9 @@ use serde_json::json;
 use testkit::Agent;
 use testkit::model::{Step, bash, subagent, text};
 
-use super::{ending, sandbox, start};
+use super::{ending, on_each_agent, sandbox, start};
+
+on_each_agent!(a_bare_redirection_is_asked_for, edits_mode_does_not_follow_a_link_out_of_the_project);
 
 fn write(path: std::path::PathBuf) -> Step {
     Step::Tool("Write", json!({"file_path": path, "content": "x"}))
@@ -92,4 +94,52 @@ fn denying_one_of_opencodes_calls_leaves_the_other_to_the_user() {
     assert_eq!(sandbox.ok(&["wait", thread]), "Done.");
     assert_ne!(sandbox.project.join("one").exists(), sandbox.project.join("two").exists());
     assert!(sandbox.model.last().news().contains("not that"));
+}
+
+#[test]
+fn denying_both_of_opencodes_calls_tells_the_model_both_reasons() {
+    let sandbox = sandbox(Agent::OpenCode);
+    sandbox.model.replies([bash("touch one"), bash("touch two")]).replies([text("Done.")]);
+    let thread = &sandbox.start("go");
+    sandbox.until(thread, |thread| thread["requests"][1].is_object());
+    sandbox.answer(thread, &["deny", "--reason", "not this"]);
+    sandbox.answer(thread, &["deny", "--reason", "nor that"]);
+    assert_eq!(sandbox.ok(&["wait", thread]), "Done.");
+    assert!(["not this", "nor that"].iter().all(|reason| sandbox.model.last().news().contains(reason)));
+}
+
+fn a_bare_redirection_is_asked_for(agent: Agent) {
+    let sandbox = sandbox(agent);
+    sandbox.write("data", "kept");
+    sandbox.model.replies([bash("> data")]).replies([bash("cd . > data")]);
+    let thread = &sandbox.start("go");
+    sandbox.answer(thread, &["deny"]);
+    sandbox.request(thread);
+    assert_eq!(sandbox.read("data"), "kept");
+    sandbox.answer(thread, &["allow"]);
+    ending(&sandbox, thread);
+    assert_eq!(sandbox.read("data"), "");
+}
+
+fn edits_mode_does_not_follow_a_link_out_of_the_project(agent: Agent) {
+    let sandbox = sandbox(agent);
+    sandbox.write("../outside/other", "");
+    std::os::unix::fs::symlink("../outside", sandbox.project.join("link")).unwrap();
+    sandbox.model.replies([write(sandbox.project.join("link/made"))]);
+    sandbox.abide(&["run", "--mode", "edits", "go"]);
+    assert!(!sandbox.model.requests().is_empty() && !sandbox.home.join("outside/made").exists());
+}
+
+#[test]
+fn codex_has_the_mode_that_its_own_configuration_sets() {
+    let (sandbox, file) = (sandbox(Agent::Codex), "../.codex/config.toml");
+    let usual = sandbox.read(file);
+    for (set, mode) in [
+        ("approval_policy = 'never'\nsandbox_mode = 'danger-full-access'", "full"),
+        ("approval_policy = 'on-request'", "configured"),
+        ("", "ask"),
+    ] {
+        sandbox.write(file, &format!("\u{feff}{set}\r\n{usual}"));
+        assert_eq!(sandbox.json(&["run", "--json", "go"])["mode"], mode);
+    }
 }

@@ -10,7 +10,8 @@ use crate::agent::{Row, Session};
 impl Claude {
     pub(super) fn begin_turn(&mut self, rng: &mut Rng, session: &mut Session, is_calm: bool) {
         self.is_idle = false;
-        let mut turn = Turn { uuids: Vec::new(), plan: Plan::new(), call: None, streamed: None };
+        let mut turn =
+            Turn { uuids: Vec::new(), plan: Plan::new(), call: None, streamed: None, errand: None };
         let mut briefing = String::new();
         // It may turn to a report first, though a message is waiting.
         if self.notices.is_empty() || !self.inbox.is_empty() && rng.bool() {
@@ -92,6 +93,11 @@ impl Claude {
                 self.turn.as_mut().unwrap().call = Some(self.ask(command, json!({}), session))
             }
             Move::Start { subagent, background } => self.start(subagent, background, rng, session),
+            Move::Errand => {
+                self.turn.as_mut().unwrap().errand =
+                    Some(self.tool_use("mcp__abide__tool", json!({}), json!({}), session));
+                session.errand = Some(Default::default());
+            }
             Move::Shell => {
                 let id = session.name("shell");
                 self.system("task_started", json!({"task_id": id, "task_type": "local_bash", "description": id, "is_backgrounded": true}));

@@ -70,6 +70,13 @@ impl Speech for Acp {
                 let status = if matches!(end, End::Done | End::Aborted) { "completed" } else { "failed" };
                 update("tool_call_update", json!({"toolCallId": call.id, "status": status}))
             }
+            Event::Errand(call, reply) => {
+                let status = if reply.is_some() { "completed" } else { "in_progress" };
+                update(
+                    "tool_call_update",
+                    json!({"toolCallId": call, "status": status, "content": [{"content": {"text": reply}}]}),
+                )
+            }
             Event::TurnEnded(end) => {
                 state.save(session);
                 match end {

@@ -1,0 +1,168 @@
+//! A delegated subagent is a thread of its own, and an entry in its parent's roster that follows that thread.
+
+use super::Step;
+use crate::model::{
+    Birth, Choices, Context, Draft, Pause, PauseReason, Progress, Reach, ResponseState, Run, StoppedBy,
+    Subagent, SubagentState, Time, Usage, is_within, portable,
+};
+use crate::view::{Settlement, ThreadState, request_id};
+use crate::{Call, Event, Input, Kin, Letter, Refusal, Thread};
+
+impl Thread {
+    /// `None` for a thread with no parent.
+    pub(super) fn progress(&self) -> Option<Progress> {
+        self.parent.as_ref()?;
+        let state = match self.state() {
+            ThreadState::Working => SubagentState::Working,
+            ThreadState::Waiting => SubagentState::Waiting,
+            ThreadState::Paused if self.last_attempt().is_none() => SubagentState::Paused,
+            ThreadState::Paused if !self.children.is_empty() => SubagentState::Working,
+            ThreadState::Paused | ThreadState::Failed => SubagentState::Failed,
+            ThreadState::Idle if self.settled() == Some(Settlement::Stopped) => SubagentState::Stopped,
+            ThreadState::Idle => SubagentState::Completed,
+        };
+        let own = self.open_requests().map(|request| request_id(&self.id, request.item.id));
+        let below =
+            self.children.iter().flat_map(|entry| &entry.child).flat_map(|child| child.requests.clone());
+        Some(Progress {
+            agent: self.agent.clone(),
+            state,
+            requests: own.chain(below).collect(),
+            pause: self.shown_pause().filter(|_| state == SubagentState::Paused),
+            out_since: self.out_since(),
+            at_work: self.children_at_work(),
+        })
+    }
+
+    /// Since when none of its work has gone on.
+    fn out_since(&self) -> Option<Time> {
+        let stopped = self.response.as_ref().filter(|response| response.state == ResponseState::Stopped);
+        let is_stopping = self.stopped == Some(Reach::Thread) || self.winding_down.is_some();
+        match &self.continuation {
+            Some(continuation) => Some(continuation.cut_at),
+            None if is_stopping => stopped
+                .and_then(|response| response.worked.stopped_at())
+                .or(self.winding_down.map(|timer| timer.set_at)),
+            None if self.agent_is_working() || self.open_response().is_some() => None,
+            // It only waits, for results that are there or for children that may be out themselves.
+            None => {
+                let children: Option<Vec<_>> =
+                    self.children.iter().map(|entry| entry.latest().out_since()).collect();
+                children?.into_iter().chain(self.kept_results().map(|result| result.at)).max()
+            }
+        }
+    }
+
+    /// The pause of a thread that has run out of attempts, which a child reports as its failure.
+    fn last_attempt(&self) -> Option<&Pause> {
+        self.pause.as_ref().filter(|pause| pause.reason == PauseReason::TooManyAttempts)
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn read_letter(&mut self, letter: Letter) -> Result<(), Refusal> {
+        match letter {
+            Letter::Born(birth) => self.be_born(*birth)?,
+            Letter::Narrow(mode) => self.narrow(&mode),
+            Letter::Progressed { child, progress, report } => self.follow_child(&child, progress, report),
+            Letter::Used(usage) => self.used(usage, None),
+            Letter::Slept { child, ms } => {
+                let from = self.now.minus(ms);
+                // A stop may be stored before the news of a sleep that came first.
+                if let Some(mut entry) =
+                    self.child(&child).filter(|entry| entry.latest().stopped_at.is_none_or(|at| at > from))
+                {
+                    entry.latest_mut().leave_out(from, self.now);
+                    self.emit(Event::SubagentChanged(entry));
+                    self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn be_born(&mut self, Birth { id, parent, dir, settings, job }: Birth) -> Result<(), Refusal> {
+        self.emit(Event::Created { id, title: job.name, agent: job.agent, dir });
+        self.emit(Event::Delegated(parent));
+        self.emit(Event::SettingsChanged(settings));
+        self.launching(job.footprint);
+        self.send(Draft { text: job.prompt, ..Draft::default() })
+    }
+
+    fn narrow(&mut self, limit: &str) {
+        let is_narrow = |mode: &String| is_within(mode, limit) || is_within(mode, portable(limit));
+        if !self.thread.settings.mode.as_ref().is_some_and(is_narrow) {
+            self.configure(Choices { mode: Some(portable(limit).into()), ..Choices::default() });
+        }
+    }
+
+    pub(super) fn tell_parent(&mut self, letter: Letter) {
+        if let Some(parent) = &self.thread.parent {
+            self.post(Kin::Thread(parent.id.clone()), Input::Letter(letter));
+        }
+    }
+
+    pub(super) fn tell_parent_since(&mut self, before: Option<Progress>) {
+        let Some(progress) = self.thread.progress().filter(|now| before.as_ref() != Some(now)) else {
+            return;
+        };
+        let (thread, response) = (&*self.thread, self.thread.response.as_ref());
+        let report = match progress.state {
+            SubagentState::Completed => {
+                let answer = response.into_iter().flat_map(|response| response.answer());
+                answer.map(|id| self.past.text(*id)).collect::<Vec<_>>().join("\n\n")
+            }
+            SubagentState::Failed => {
+                let error = response.and_then(|response| response.error.clone());
+                thread.last_attempt().map(|pause| pause.text.clone()).or(error).unwrap_or_default()
+            }
+            _ => String::new(),
+        };
+        self.tell_parent(Letter::Progressed { child: thread.id.clone(), progress, report });
+    }
+
+    pub(super) fn used(&mut self, usage: Usage, context: Option<Context>) {
+        self.emit(Event::Used { usage, context });
+        self.tell_parent(Letter::Used(usage));
+    }
+
+    pub(super) fn child(&self, id: &str) -> Option<Subagent> {
+        let live = self.thread.children.iter().find(|live| live.id == id).cloned();
+        live.or_else(|| self.past.subagent(id)).filter(|entry| entry.child.is_some())
+    }
+
+    /// Whoever sets a child to work again, that is a new run, and it ends in a result.
+    fn follow_child(&mut self, id: &str, progress: Progress, report: String) {
+        let is_at_work = progress.state.is_at_work();
+        let Some(mut entry) = self.child(id).filter(|entry| entry.is_at_work() || is_at_work) else { return };
+        if !entry.is_at_work() {
+            begin_run(&mut entry, Run::new(String::new(), self.now));
+        }
+        let paused_at = (progress.state == SubagentState::Paused).then_some(self.now);
+        match progress.out_since.or(paused_at) {
+            Some(since) => entry.latest_mut().go_out(since),
+            None if is_at_work => entry.latest_mut().come_back(self.now),
+            None => {}
+        }
+        (entry.state, entry.child) = (progress.state, Some(progress));
+        if is_at_work { self.emit(Event::SubagentChanged(entry)) } else { self.end_run(entry, report) }
+    }
+
+    pub(super) fn stop_child(&mut self, entry: Subagent, by: StoppedBy) {
+        self.post(Kin::Thread(entry.id.clone()), Input::User(Call::Stop(Reach::Thread)));
+        if entry.is_at_work() && !entry.is_stopped_by_user() {
+            self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(by), ..entry }));
+        }
+    }
+
+    /// Gives `input` to each child that is paused.
+    pub(super) fn prod_children(&mut self, input: &Input) {
+        let paused = self.thread.children.iter().filter(|entry| entry.state == SubagentState::Paused);
+        self.out.letters.extend(paused.map(|entry| (Kin::Thread(entry.id.clone()), input.clone())));
+    }
+}
+
+pub(super) fn begin_run(entry: &mut Subagent, run: Run) {
+    entry.runs.push(run);
+    (entry.state, entry.stopped_by, entry.barred) = (SubagentState::Working, None, false);
+}

@@ -1,0 +1,38 @@
+//! How the user keeps threads in order: titles, unread marks and the archive.
+
+use super::{Step, queue};
+use crate::model::{Reach, headline};
+use crate::{Call, Event, Input, Kin, Refusal};
+
+const TITLE_CHARS: usize = 80;
+
+pub(super) fn title_of(text: &str) -> String {
+    headline(&queue::normalize(text), TITLE_CHARS)
+}
+
+pub(super) fn checked_title(text: &str) -> Result<String, Refusal> {
+    Some(title_of(text)).filter(|title| !title.is_empty()).ok_or(Refusal::EmptyName)
+}
+
+impl Step<'_> {
+    pub(super) fn rename(&mut self, title: &str) -> Result<(), Refusal> {
+        self.emit(Event::Renamed(checked_title(title)?));
+        Ok(())
+    }
+
+    pub(super) fn see(&mut self) {
+        if self.thread.unread {
+            self.emit(Event::Seen);
+        }
+    }
+
+    pub(super) fn archive(&mut self, archived: bool) {
+        if archived {
+            self.stop(Reach::Thread);
+        }
+        if archived != self.thread.archived {
+            self.emit(Event::Archived(archived));
+            self.post(Kin::Children, Input::User(Call::Archive(archived)));
+        }
+    }
+}

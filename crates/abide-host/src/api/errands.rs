@@ -1,0 +1,64 @@
+//! The one route that an agent's token opens.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use abide_core::model::Task;
+use axum::extract::State;
+use axum::{Extension, Json};
+
+use super::guard::AgentCaller;
+use super::wire::{ErrandReply, NewErrand, Tool};
+use crate::crash;
+use crate::host::{Host, Phase, now};
+use crate::problem::{Code, Result};
+
+/// After this a call is answered with nothing, so that none is left waiting for a caller that has gone.
+const LONGEST_CALL: Duration = Duration::from_secs(300);
+
+/// Runs a tool for the agent whose token is given, on the subagents of its own thread.
+#[utoipa::path(post, path = "/api/errands", request_body = NewErrand, responses((status = OK, body = ErrandReply)))]
+pub async fn run(
+    State(host): State<Arc<Host>>,
+    Extension(AgentCaller { thread, process }): Extension<AgentCaller>,
+    Json(NewErrand { call, tool }): Json<NewErrand>,
+) -> Result<Json<ErrandReply>> {
+    let call = uuid::Uuid::try_parse(&call)
+        .map_err(|error| Code::Invalid.problem(error, "give a UUID as `call`"))?
+        .to_string();
+    let ((number, _), mut environment) = (host.thread(&thread).await?, None);
+    let task = match tool {
+        Tool::SpawnSubagent { name, prompt, agent, model } => {
+            let (job, parents) = host.job(number, name, prompt, agent, model).await?;
+            environment = Some(parents);
+            Task::Spawn(job)
+        }
+        Tool::MessageSubagent { id, prompt } => Task::Message { child: id, prompt },
+        Tool::WaitSubagents { ids } => Task::Wait(ids.unwrap_or_default()),
+        Tool::StopSubagent { id } => Task::Stop(id),
+        Tool::ListSubagents {} => Task::List,
+        Tool::ReadSubagent { id, run, offset } => {
+            Task::Read { child: id, run, offset: offset.unwrap_or_default() }
+        }
+    };
+    let (subject, mut text) = (crash::subject(|| format!("{task:?}")), None);
+    if *host.phase.borrow() == Phase::Serving {
+        text = host.commit(|engine| engine.errand(now(), number, process, call.clone(), task))?;
+    }
+    if text.is_some() {
+        crash::point("errand-stored", || subject);
+        let mut state = host.state();
+        if let Some((child, environment)) = state.engine.journal.reader().number(&call)?.zip(environment) {
+            state.lend(child, environment, false);
+        }
+    } else {
+        let last_event =
+            |state: &crate::host::State| state.engine.look(number, |thread| thread.last_event).ok();
+        let (seen, mut phase) = (last_event(&host.state()), host.phase.subscribe());
+        tokio::select! {
+            () = host.until(LONGEST_CALL, |state| last_event(state) != seen) => {}
+            _ = phase.wait_for(|phase| matches!(phase, Phase::Leaving { .. })) => {}
+        }
+    }
+    Ok(Json(ErrandReply { text }))
+}

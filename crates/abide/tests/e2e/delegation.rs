@@ -1,0 +1,190 @@
+//! One real agent hands work to another, and its model gets the result once, whatever dies.
+
+mod limits;
+mod restarts;
+mod tools;
+
+use serde_json::{Value, json};
+use testkit::model::{Hold, Step, delegate, text};
+use testkit::{Agent, Sandbox};
+
+use crate::{ABIDE, items, outline, says};
+
+const REPORT: &str = "The leak is by the chimney.";
+
+fn tool(name: &'static str, input: Value) -> Step {
+    Step::Tool(format!("mcp__abide__{name}").leak(), input)
+}
+
+fn wait() -> Step {
+    tool("wait_subagents", json!({}))
+}
+
+fn entries(thread: &Value) -> Vec<&Value> {
+    items(thread).filter_map(|item| item["subagents"].as_array()).flatten().collect()
+}
+
+/// A parent, and the reply of its child, the scout, which is held half way.
+struct Family {
+    sandbox: Sandbox,
+    thread: String,
+    scout: Hold,
+}
+
+impl Family {
+    /// The parent has yet to start, and `then` is its reply after the spawn.
+    fn scripted(parent: Agent, child: Agent, then: Step) -> Self {
+        let (mut sandbox, scout) = (Sandbox::new(ABIDE, parent), Hold::default());
+        if child != parent {
+            sandbox.install(child);
+        }
+        sandbox.configure(&format!("default_agent = '{}'", parent.name()));
+        sandbox.model.replies([delegate("scout", &child.name())]).replies([then]);
+        sandbox.model.replies_as("scout", [scout.step(), text(REPORT)]);
+        Self { sandbox, thread: String::new(), scout }
+    }
+
+    fn start(mut self) -> Self {
+        self.thread = self.sandbox.start("find the leak");
+        self
+    }
+
+    /// The parent's turn has ended.
+    fn idle(parent: Agent, child: Agent) -> Self {
+        let family = Self::scripted(parent, child, text("Sent.")).start();
+        family.sandbox.until(&family.thread, |thread| thread["responses"][0]["state"] == "completed");
+        family.scout.await_reached();
+        family
+    }
+
+    /// The parent is in `wait_subagents`.
+    fn waiting(parent: Agent, child: Agent) -> Self {
+        let family = Self::scripted(parent, child, wait()).start();
+        family
+            .sandbox
+            .until(&family.thread, |thread| items(thread).any(|item| item["title"] == "Wait for subagents"));
+        family.scout.await_reached();
+        family
+    }
+
+    #[track_caller]
+    fn child(&self) -> String {
+        let thread = self.sandbox.until(&self.thread, |thread| !entries(thread).is_empty());
+        entries(&thread)[0]["id"].as_str().unwrap().into()
+    }
+
+    /// Checks that there is one child, with one run, whose report the parent's model has once.
+    #[track_caller]
+    fn assert_reported_once(&self) -> Vec<String> {
+        let (sandbox, waited) = (&self.sandbox, self.sandbox.abide(&["wait", &self.thread]));
+        let (shown, conversation) = (sandbox.show(&self.thread), sandbox.model.last().conversation());
+        let lines = outline(&shown);
+        assert_eq!(waited.code, 0, "{waited:#?}\n{lines:#?}");
+        let entries: Vec<_> =
+            entries(&shown).iter().map(|e| json!([e["state"], e["runs"], e["delivered"]])).collect();
+        assert_eq!(entries, [json!(["completed", 1, true])], "{lines:#?}");
+        assert_eq!(lines.iter().filter(|line| line.starts_with("report:")).count(), 1, "{lines:#?}");
+        assert_eq!(conversation.matches(REPORT).count(), 1, "{conversation}");
+        assert!(
+            conversation.contains(&format!("its report, not the user's words:\n> {REPORT}")),
+            "{conversation}"
+        );
+        let (_, since) = conversation.split_once("find the leak").unwrap();
+        assert!(
+            !["was cancel", "was stopped", "has failed"].iter().any(|words| since.contains(words)),
+            "{since}"
+        );
+        sandbox.ok(&["check"]);
+        lines
+    }
+}
+
+fn a_host_is_killed_during_a_wait(parent: Agent, child: Agent) {
+    let family = Family::waiting(parent, child);
+    let (sandbox, thread) = (&family.sandbox, &family.thread);
+    sandbox.model.replies([text("Found.")]);
+    sandbox.kill_host();
+    family.scout.release();
+    assert_eq!(
+        family.assert_reported_once().iter().filter(|line| !line.starts_with("roster")).collect::<Vec<_>>(),
+        [
+            "> find the leak",
+            "tool: Delegate to scout [completed]",
+            "tool: Wait for subagents [completed]",
+            &format!("report: {REPORT}"),
+            "message: Found.",
+            "= completed"
+        ]
+    );
+    assert_eq!((sandbox.model.requests().len(), sandbox.model.all_requests().len()), (3, 4));
+    assert_eq!(sandbox.show(&family.child())["agent"], child.name());
+    assert_eq!(
+        sandbox.show(thread)["usage"]["output_tokens"],
+        4 * 20,
+        "the child's usage adds up on the parent"
+    );
+}
+
+fn a_host_is_stopped_under_an_idle_parent(parent: Agent, child: Agent) {
+    let family = Family::idle(parent, child);
+    let (sandbox, thread) = (&family.sandbox, &family.thread);
+    sandbox.model.replies([text("Found.")]).replies_as("scout", [text(REPORT)]);
+    sandbox.ok(&["host", "stop"]);
+    assert_eq!(entries(&sandbox.show(thread))[0]["state"], "paused");
+    sandbox.ok(&["host", "start"]);
+    let lines = family.assert_reported_once();
+    assert!(
+        lines.ends_with(
+            &["> -", &format!("report: {REPORT}"), "message: Found.", "= completed"].map(String::from)
+        ),
+        "{lines:#?}"
+    );
+    assert_eq!(sandbox.model.requests().len(), 3, "the parent hears nothing of the pause");
+    assert!(says("Continued after server restart")(&sandbox.show(&family.child())));
+}
+
+fn a_host_is_stopped_during_a_wait(parent: Agent, child: Agent) {
+    let (family, again) = (Family::waiting(parent, child), Hold::default());
+    let (sandbox, thread) = (&family.sandbox, &family.thread);
+    sandbox.ok(&["host", "stop"]);
+    sandbox
+        .model
+        .replies([wait()])
+        .replies([text("Found.")])
+        .replies_as("scout", [again.step(), text(REPORT)]);
+    sandbox.ok(&["host", "start"]);
+    sandbox.until(thread, |thread| {
+        items(thread).filter(|item| item["title"] == "Wait for subagents").count() == 2
+    });
+    assert!(sandbox.model.last().news().contains("goes on with its work. Do not spawn it again"));
+    again.release();
+    family.assert_reported_once();
+}
+
+macro_rules! on_each_pair {
+    ($($test:ident),*) => {$(
+        mod $test {
+            use testkit::Agent::*;
+            #[test] fn claude_to_codex() { super::$test(Claude, Codex) }
+            #[test] fn codex_to_opencode() { super::$test(Codex, OpenCode) }
+            #[test] fn opencode_to_claude() { super::$test(OpenCode, Claude) }
+        }
+    )*};
+}
+
+on_each_pair!(
+    a_host_is_killed_during_a_wait,
+    a_host_is_stopped_under_an_idle_parent,
+    a_host_is_stopped_during_a_wait
+);
+
+#[test]
+fn gemini_delegates_to_itself() {
+    let mut family = Family::scripted(Agent::Gemini, Agent::Gemini, wait());
+    family.sandbox.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
+    family.scout.release();
+    let family = family.start();
+    // ACP does not say whose tool a request is for, so abide cannot allow its own.
+    (0..2).for_each(|_| family.sandbox.answer(&family.thread, &["allow"]));
+    family.assert_reported_once();
+}

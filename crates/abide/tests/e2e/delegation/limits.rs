@@ -1,0 +1,87 @@
+//! Many children, and spawns that are refused.
+
+use serde_json::json;
+use testkit::model::{Hold, delegate, text};
+
+use super::{entries, tool};
+use crate::{items, sandbox};
+
+#[test]
+fn sixteen_that_finish_together_wake_their_parent_in_a_few_turns_and_a_seventeenth_is_refused() {
+    let (sandbox, holds) = (sandbox(), [(); 16].map(|()| Hold::default()));
+    sandbox
+        .model
+        .replies((0..17).map(|number| delegate(&format!("scout{number}"), "claude")))
+        .replies([text("Sent.")]);
+    for (number, hold) in holds.iter().enumerate() {
+        sandbox
+            .model
+            .replies_as(&format!("scout{number}"), [hold.step(), text(format!("Finding {number}."))]);
+    }
+    let thread = &sandbox.start("fan out");
+    sandbox.until(thread, |thread| thread["responses"][0]["state"] == "completed");
+    assert!(sandbox.model.last().news().contains("limit of 16 subagents at work"));
+    holds.iter().for_each(Hold::await_reached);
+    holds.iter().for_each(Hold::release);
+    sandbox.ok(&["wait", thread]);
+    let (shown, conversation) = (sandbox.show(thread), sandbox.model.last().conversation());
+    assert!(
+        (0..16).all(|number| conversation.matches(&format!("Finding {number}.")).count() == 1),
+        "{conversation}"
+    );
+    assert_eq!(entries(&shown).len(), 16);
+    assert!(shown["responses"].as_array().unwrap().len() <= 4);
+}
+
+#[test]
+fn a_wrong_call_gets_an_error_that_says_what_to_do_and_starts_nothing() {
+    let sandbox = sandbox();
+    sandbox.configure("[agents.loose]\nprotocol = 'acp'\ncommand = ['true']");
+    let other = sandbox.start("hello");
+    sandbox.ok(&["wait", &other]);
+    let cases = [
+        (
+            delegate("a", "clade"),
+            "no agent named \"clade\" is installed. To go on, use one of: claude, loose",
+        ),
+        (delegate("b", "codex"), "no agent named \"codex\" is installed"),
+        (delegate("c", "loose"), "loose cannot be held to the mode ask"),
+        (tool("spawn_subagent", json!({"name": "d", "prompt": " \n"})), "the message is empty"),
+        (tool("spawn_subagent", json!({"name": "e"})), "missing field `prompt`"),
+        (tool("stop_subagent", json!({"id": other})), "no subagent"),
+        (tool("message_subagent", json!({"id": other, "prompt": "hi"})), "no subagent"),
+        (tool("wait_subagents", json!({"ids": [other]})), "no subagent"),
+    ];
+    sandbox.model.replies(cases.iter().map(|(call, _)| call.clone()));
+    let thread = sandbox.json(&["run", "--json", "go"]);
+    let calls: Vec<_> = items(&thread).filter(|item| item["kind"] == "tool").collect();
+    assert_eq!(calls.len(), cases.len());
+    for (call, (_, error)) in calls.iter().zip(cases) {
+        assert!(call["state"] == "failed" && call["output"].as_str().unwrap().contains(error), "{call:#}");
+    }
+    assert_eq!(sandbox.json(&["list", "--json"]).as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn an_agents_token_opens_nothing_else_and_the_users_runs_no_errand() {
+    let sandbox = sandbox();
+    let thread = &sandbox.start("hello");
+    sandbox.ok(&["wait", thread]);
+    let berth = sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
+    let (http, token) = (sandbox.http(), sandbox.read(berth.join("token")));
+    let errand = json!({"call": thread, "tool": {"name": "list_subagents", "arguments": {}}});
+    assert_eq!(http.with("Authorization", &format!("Bearer {token}")).get("/api/threads").status, 401);
+    assert_eq!(http.call("POST", "/api/errands", &errand).status, 401);
+    let for_another = format!("Bearer {}", token.replace(thread, &sandbox.start("other")));
+    assert_eq!(http.with("Authorization", &for_another).call("POST", "/api/errands", &errand).status, 401);
+}
+
+#[test]
+fn the_tools_name_the_installed_agents_and_can_be_turned_off() {
+    let sandbox = sandbox();
+    sandbox.ok(&["run", "hello"]);
+    assert!(sandbox.model.last().body["tools"].to_string().contains("The installed agents are: claude."));
+    sandbox.configure("delegation = false");
+    sandbox.ok(&["run", "hello"]);
+    assert!(!sandbox.model.last().body.to_string().contains("spawn_subagent"));
+}

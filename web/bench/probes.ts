@@ -1,0 +1,71 @@
+import type { Page } from "playwright-core";
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+
+export const report = (measure: string, result: string) =>
+  process.stdout.write(`| ${measure} | ${result} |\n`);
+
+/** The length in ms of each task on the page's main thread while `work` runs, from Chromium's own trace. */
+export async function tasksDuring(page: Page, work: () => Promise<unknown>): Promise<number[]> {
+  const browser = page.context().browser();
+  await browser?.startTracing(page, { categories: ["toplevel", "blink.user_timing"] });
+  await page.evaluate(() => performance.mark("main thread"));
+  await work();
+  const events: { name: string; pid: number; tid: number; dur?: number }[] = JSON.parse(
+    String(await browser?.stopTracing()),
+  ).traceEvents;
+  const main = events.find(({ name }) => name === "main thread");
+  const tasks = events.filter(
+    ({ name, pid, tid }) => name.endsWith("RunTask") && pid === main?.pid && tid === main.tid,
+  );
+  if (tasks.length === 0) throw new Error("the trace holds no task of the page's");
+  console.log(
+    tasks
+      .filter((t) => t.dur > 22000)
+      .map((t) => [((t.ts - main.ts) / 1000) | 0, (t.dur / 1000) | 0, (t.tdur / 1000) | 0].join(":"))
+      .join(" "),
+  ); //DEBUG
+  return tasks.map(({ dur = 0 }) => dur / 1000);
+}
+
+export const longest = (tasks: number[]) => tasks.reduce((a, b) => Math.max(a, b));
+
+/** From a click on a thread in the sidebar to the frame after the one that shows `text`, in ms. */
+export function timeToOpen(page: Page, thread: string, text: string): Promise<number> {
+  return page.evaluate(
+    async ([thread, text]) => {
+      const began = performance.now();
+      document.querySelector<HTMLElement>(`a[href="/t/${thread}"]`)?.click();
+      while (!document.querySelector(".scroller")?.textContent?.includes(text))
+        await new Promise(requestAnimationFrame);
+      await new Promise(requestAnimationFrame);
+      return performance.now() - began;
+    },
+    [thread, text],
+  );
+}
+
+/** Scrolls up by `stepPx` on each frame, and gives how far any row on screen ever moved by more or less. */
+export function driftWhileScrolling(page: Page, frames: number, stepPx: number): Promise<number> {
+  return page.evaluate(
+    async ([frames, stepPx]) => {
+      const scroller = document.querySelector(".scroller") as HTMLElement;
+      const painted = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+      let drift = 0;
+      for (let frame = 0; frame < frames; frame++) {
+        const edge = scroller.getBoundingClientRect().top;
+        const rows = [...scroller.querySelectorAll("[data-index]")];
+        const row = rows.find((row) => row.getBoundingClientRect().top >= edge) as Element;
+        const expected = row.getBoundingClientRect().top + stepPx;
+        scroller.scrollTop -= stepPx;
+        await painted();
+        drift = Math.max(
+          drift,
+          row.isConnected ? Math.abs(row.getBoundingClientRect().top - expected) : Infinity,
+        );
+      }
+      return drift;
+    },
+    [frames, stepPx],
+  );
+}

@@ -1,0 +1,59 @@
+import { expect } from "vitest";
+import { expectAccessible } from "./support/axe";
+import { expectText } from "./support/tab";
+import { test } from "./support/test";
+
+test("a draft with a pasted image outlives a reload, and reaches the model", async ({ stage, signIn }) => {
+  const [tab, thread] = [await signIn(), await stage.start("hello")];
+  await tab.open(thread);
+  await tab.composer.fill("what is");
+  await tab.press("Shift+Enter");
+  await tab.page.keyboard.type("this?");
+  await tab.composer.evaluate(async (field) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(
+      new File([await (await fetch("/icon.png")).blob()], "shot.png", { type: "image/png" }),
+    );
+    field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+  });
+  await tab.list("Attachments").waitFor();
+  await tab.page.reload();
+  expect(await tab.composer.inputValue()).toBe("what is\nthis?");
+  await stage.settled(thread);
+  await tab.composer.press("Enter");
+
+  const picture = tab.transcript.getByRole("img", { name: "shot.png" });
+  await expect.poll(() => picture.evaluate((image: HTMLImageElement) => image.naturalWidth)).toBe(512);
+  await stage.settled(thread);
+  const [, heard] = await stage.heard();
+  expect(heard).toContain("what is\nthis?");
+  expect(heard).toContain("image/png");
+});
+
+test("files and commands are completed, the mode is changed, and a refused message comes back", async ({
+  stage,
+  signIn,
+}) => {
+  stage.write("src/cart.js", "");
+  const [tab, thread] = [await signIn(), await stage.start("hello")];
+  await stage.settled(thread);
+  await tab.open(thread);
+  await tab.composer.pressSequentially("see @car");
+  await tab.page.getByRole("option", { name: "src/cart.js" }).waitFor();
+  await expectAccessible(tab.page);
+  await tab.press("Tab");
+  expect(await tab.composer.inputValue()).toBe("see @src/cart.js ");
+  await tab.composer.fill("/compac");
+  await tab.page.getByRole("option", { name: /^\/compact/ }).waitFor();
+  await tab.press("Enter");
+  expect(await tab.composer.inputValue()).toBe("/compact ");
+
+  await tab.choose("Mode: Ask", "Edits files");
+  await tab.button("Mode: Edits").waitFor();
+  expect((await stage.show(thread)).mode).toBe("edits");
+
+  await tab.go("/new?dir=/no/such/folder");
+  await tab.send("words worth keeping");
+  await expectText(tab.page.locator(".toast")).toContain("Cannot work in /no/such/folder");
+  expect(await tab.composer.inputValue()).toBe("words worth keeping");
+});

@@ -1,0 +1,105 @@
+import { expect } from "vitest";
+import { expectAccessible } from "./support/axe";
+import { bash, hold, say } from "./support/stage";
+import { expectText, gone } from "./support/tab";
+import { DESKTOP, test } from "./support/test";
+
+test("a thread that finishes unseen is marked, badged and announced, until it is opened", async ({
+  stage,
+  signIn,
+}) => {
+  await stage.replies([hold("work"), say("Done.")]);
+  const tab = await signIn({ ...DESKTOP, permissions: ["notifications"] });
+  await tab.go("/settings");
+  await tab.page.getByRole("switch", { name: "Notifications" }).click();
+  await expectAccessible(tab.page);
+  await stage.start("slow job");
+  await tab.sidebar.getByRole("link", { name: "New thread", exact: true }).click();
+  await tab.page.getByText("is at work in this folder").waitFor();
+  await stage.release("work");
+
+  await tab.sidebar.getByRole("img", { name: "unread" }).waitFor();
+  await expect.poll(() => tab.page.title()).toBe("(1) New thread · abide");
+  const shown = async () => {
+    const worker = await navigator.serviceWorker.ready;
+    return (await worker.getNotifications()).map(({ title, body }) => `${title}: ${body}`);
+  };
+  await expect.poll(() => tab.page.evaluate(shown)).toEqual(["slow job: Finished"]);
+  await tab.press("Alt+ArrowDown");
+  await expect.poll(() => tab.page.title()).toBe("slow job · abide");
+});
+
+test("by keyboard alone, a thread is found, renamed, archived and restored", async ({ stage, signIn }) => {
+  await stage.abide("run", "older job");
+  await stage.abide("run", "newer job");
+  const tab = await signIn();
+  const command = async (words: string) => {
+    await tab.press("ControlOrMeta+k");
+    await tab.page.keyboard.type(words);
+    await tab.press("Enter");
+  };
+  const titles = tab.sidebar.getByRole("listitem");
+  await expectText(titles).toMatch(/^newer job .*older job/);
+  await command("older");
+  await tab.shows("older job");
+  await command("rename");
+  await expectAccessible(tab.page);
+  await tab.page.keyboard.type("a better name");
+  await tab.press("Enter");
+  await expectText(tab.page.getByRole("heading", { level: 1 })).toBe("a better name");
+
+  await tab.button("Thread actions").press("Enter");
+  await tab.page.locator("[role=menuitem]:focus").waitFor();
+  await tab.press("ArrowDown");
+  await tab.press("Enter");
+  await gone(titles.getByText("a better name"));
+  await command("archived threads");
+  await tab.button("Restore").press("Enter");
+  await titles.getByText("a better name").waitFor();
+});
+
+test("a long transcript is read back page by page, with each item once and in order", async ({
+  stage,
+  signIn,
+}) => {
+  const steps = Array.from({ length: 130 }, (_, step) => step);
+  // A remark before each call, so that no calls are grouped.
+  await stage.replies(
+    steps.flatMap((step) => [say(`Step ${step}.`), bash(`echo ${step}`)]),
+    [say("Done.")],
+  );
+  const thread = await stage.start("go");
+  await stage.settled(thread);
+  const tab = await signIn({ viewport: { width: 1000, height: 12_000 } });
+  await tab.open(thread);
+  await tab.button(/Worked for/).click();
+  for (const first of [81, 31]) {
+    await tab.shows(`Step ${first}.`);
+    await tab.button("Show earlier work").click();
+  }
+  await tab.shows("Step 0.");
+  const text = await tab.transcript.innerText();
+  expect(text.match(/Step \d+/g)).toEqual(steps.map((step) => `Step ${step}`));
+  expect(text).not.toContain("Show earlier work");
+});
+
+test("a link works once and then says how to get another, and a revoked device is signed out", async ({
+  stage,
+  signIn,
+}) => {
+  const [desk, other] = [await signIn(), await signIn()];
+  expect(desk.page.url()).not.toContain("pair");
+  await desk.go("/settings");
+  await desk.button("Revoke").click();
+  await other.page.getByRole("heading", { name: "Sign in to abide" }).waitFor();
+
+  const link = await stage.link();
+  await other.page.getByLabel("Sign-in link").fill(link);
+  await other.press("Enter");
+  await other.sidebar.waitFor();
+  await desk.button("Sign out").click();
+  await desk.button("Sign in").waitFor();
+  await desk.page.goto(link);
+  await expectText(desk.page.getByRole("main")).toMatch(/^This link is used or expired.* abide pair /);
+  await expectAccessible(desk.page);
+});
