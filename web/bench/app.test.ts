@@ -5,7 +5,7 @@ import { REPORT } from "../gallery/shop";
 import { hold, say, sleep } from "../test/support/stage";
 import { configureSynthetic } from "../test/support/synthetic";
 import { test } from "../test/support/test";
-import { driftWhileScrolling, longest, median, report, tasksDuring, timeToOpen } from "./probes";
+import { driftWhileScrolling, longestTask, median, report, timeToOpen } from "./probes";
 
 const LONG_TASK_MS = 50;
 /** The synthetic agent's last message starts so. */
@@ -77,7 +77,7 @@ test("streaming", async ({ stage, signIn }) => {
   await tab.shows("Ready.");
 
   let seconds = 0;
-  const tasks = await tasksDuring(tab.page, async () => {
+  const task = await longestTask(tab.page, async () => {
     const began = performance.now();
     await stage.release("start");
     await stage.settled(thread);
@@ -87,10 +87,10 @@ test("streaming", async ({ stage, signIn }) => {
   const rate = words.length / seconds;
   report(
     `Longest task while ${words.length} deltas of Markdown stream at ${rate.toFixed(0)} a second`,
-    `${longest(tasks).toFixed(0)} ms`,
+    task.text,
   );
   expect(rate).toBeGreaterThanOrEqual(200);
-  expect(longest(tasks)).toBeLessThan(LONG_TASK_MS);
+  expect(task.ms).toBeLessThan(LONG_TASK_MS);
 });
 
 test("huge texts", async ({ stage, signIn }) => {
@@ -98,15 +98,12 @@ test("huge texts", async ({ stage, signIn }) => {
   const thread = await stage.start("huge");
   await stage.settled(thread);
   const tab = await signIn();
-  const tasks = await tasksDuring(tab.page, async () => {
+  const task = await longestTask(tab.page, async () => {
     await tab.sidebar.getByText("huge").click();
     await tab.button(/Worked for/).click();
     await tab.button("cat huge.log").click();
     await tab.shows("10M more characters");
   });
-  report(
-    "Longest task while a 100,000-character line and a 10 MB output open",
-    `${longest(tasks).toFixed(0)} ms`,
-  );
-  expect(longest(tasks)).toBeLessThan(500);
+  report("Longest task while a 100,000-character line and a 10 MB output open", task.text);
+  expect(task.ms).toBeLessThan(500);
 });

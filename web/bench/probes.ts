@@ -5,13 +5,16 @@ export const median = (values: number[]) => values.toSorted((a, b) => a - b)[val
 export const report = (measure: string, result: string) =>
   process.stdout.write(`| ${measure} | ${result} |\n`);
 
-/** The length in ms of each task on the page's main thread while `work` runs, from Chromium's own trace. */
-export async function tasksDuring(page: Page, work: () => Promise<unknown>): Promise<number[]> {
+/**
+ * The longest task on the page's main thread while `work` runs, from Chromium's own trace. By the wall
+ * clock, a task also counts the time for which the host, the agent or the test had its core.
+ */
+export async function longestTask(page: Page, work: () => Promise<unknown>) {
   const browser = page.context().browser();
   await browser?.startTracing(page, { categories: ["toplevel", "blink.user_timing"] });
   await page.evaluate(() => performance.mark("main thread"));
   await work();
-  const events: { name: string; pid: number; tid: number; dur?: number }[] = JSON.parse(
+  const events: { name: string; pid: number; tid: number; dur?: number; tdur?: number }[] = JSON.parse(
     String(await browser?.stopTracing()),
   ).traceEvents;
   const main = events.find(({ name }) => name === "main thread");
@@ -19,16 +22,15 @@ export async function tasksDuring(page: Page, work: () => Promise<unknown>): Pro
     ({ name, pid, tid }) => name.endsWith("RunTask") && pid === main?.pid && tid === main.tid,
   );
   if (tasks.length === 0) throw new Error("the trace holds no task of the page's");
-  console.log(
-    tasks
-      .filter((t) => t.dur > 22000)
-      .map((t) => [((t.ts - main.ts) / 1000) | 0, (t.dur / 1000) | 0, (t.tdur / 1000) | 0].join(":"))
-      .join(" "),
-  ); //DEBUG
-  return tasks.map(({ dur = 0 }) => dur / 1000);
+  const longest = (clock: "dur" | "tdur") =>
+    tasks.reduce((most, task) => Math.max(most, task[clock] ?? 0), 0) / 1000;
+  const [cpuMs, wallMs] = [longest("tdur"), longest("dur")];
+  // A trace without CPU times must not pass for a fast one.
+  return {
+    ms: cpuMs || wallMs,
+    text: `${cpuMs.toFixed(0)} ms of CPU, ${wallMs.toFixed(0)} ms by the wall clock`,
+  };
 }
-
-export const longest = (tasks: number[]) => tasks.reduce((a, b) => Math.max(a, b));
 
 /** From a click on a thread in the sidebar to the frame after the one that shows `text`, in ms. */
 export function timeToOpen(page: Page, thread: string, text: string): Promise<number> {

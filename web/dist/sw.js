@@ -5,7 +5,7 @@ const SHELL = [
   "/",
   "/icon.svg",
   "/assets/app.js",
-  "/assets/index.css",
+  "/assets/app.css",
   "/assets/vendor.js",
   "/assets/rolldown-runtime.js",
 ];

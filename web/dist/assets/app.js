@@ -2415,7 +2415,7 @@ function Blocks({ text, isStreaming = false }) {
 		isStreaming
 	]);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		className: isStreaming ? "markdown streaming" : "markdown",
+		className: "markdown",
 		children: [blocks.map((token, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Block, { token }, index)), more]
 	});
 }
@@ -3388,7 +3388,7 @@ function Transcript({ open }) {
 	const isAway = useIsAway();
 	import_react.useEffect(() => {
 		if (isAway) return;
-		const top = scroller.current?.scrollTop ?? 0;
+		const top = list.scrollOffset ?? 0;
 		if (top < LOOK_AHEAD_PX) open.loadOlder();
 		rows.forEach((row, index) => {
 			if (row.type !== "earlier") return;
