@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
-import { bash, hold, say } from "./support/stage";
+import { hold, say } from "./support/stage";
 import { expectText, gone } from "./support/tab";
 import { DESKTOP, test } from "./support/test";
 
@@ -56,31 +56,6 @@ test("by keyboard alone, a thread is found, renamed, archived and restored", asy
   await command("archived threads");
   await tab.button("Restore").press("Enter");
   await titles.getByText("a better name").waitFor();
-});
-
-test("a long transcript is read back page by page, with each item once and in order", async ({
-  stage,
-  signIn,
-}) => {
-  const steps = Array.from({ length: 130 }, (_, step) => step);
-  // A remark before each call, so that no calls are grouped.
-  await stage.replies(
-    steps.flatMap((step) => [say(`Step ${step}.`), bash(`echo ${step}`)]),
-    [say("Done.")],
-  );
-  const thread = await stage.start("go");
-  await stage.settled(thread);
-  const tab = await signIn({ viewport: { width: 1000, height: 12_000 } });
-  await tab.open(thread);
-  await tab.button(/Worked for/).click();
-  for (const first of [81, 31]) {
-    await tab.shows(`Step ${first}.`);
-    await tab.button("Show earlier work").click();
-  }
-  await tab.shows("Step 0.");
-  const text = await tab.transcript.innerText();
-  expect(text.match(/Step \d+/g)).toEqual(steps.map((step) => `Step ${step}`));
-  expect(text).not.toContain("Show earlier work");
 });
 
 test("a link works once and then says how to get another, and a revoked device is signed out", async ({

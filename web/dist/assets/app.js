@@ -1890,6 +1890,7 @@ var MODES = {
 	edits: "Edits files without asking",
 	full: "Asks nothing"
 };
+var modeLabel = (mode) => mode in MODES ? capitalized(mode) : mode;
 var EFFORTS = [
 	"low",
 	"medium",
@@ -1919,8 +1920,8 @@ function Settings({ agent, models = [], chosen, onChange }) {
 		/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Mode",
 			icon: Shield,
-			value: chosen.mode && capitalized(chosen.mode),
-			actions: (agent?.modes ?? []).map((mode) => option("mode", mode, capitalized(mode), MODES[mode]))
+			value: chosen.mode && modeLabel(chosen.mode),
+			actions: (agent?.modes ?? []).map((mode) => option("mode", mode, modeLabel(mode), MODES[mode]))
 		}),
 		agent?.features.includes("effort") && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Effort",
@@ -2062,7 +2063,7 @@ function NewThread() {
 	const agent = agents.find((agent) => agentName ? agent.name === agentName : agent.default);
 	const isFirstRun = isLoaded && recent.length === 0;
 	const send = (draft) => {
-		if (!dir) complain("Choose the folder that the agent is to work in.");
+		if (!dir) complain("Choose a folder to work in first.");
 		return dir !== void 0 && start(draft, {
 			dir,
 			agent: agentName,
@@ -2270,8 +2271,8 @@ function warmUp() {
 var GrowingText = class {
 	settled = [];
 	settledText = "";
-	blocks(text, isStreaming) {
-		if (!isStreaming && text.includes("]:")) return lex(text);
+	blocks(text, isUnfinished) {
+		if (!isUnfinished && text.includes("]:")) return lex(text);
 		if (!text.startsWith(this.settledText)) [this.settled, this.settledText] = [[], ""];
 		const rest = text.slice(this.settledText.length);
 		const tail = lex(rest);
@@ -2282,7 +2283,7 @@ var GrowingText = class {
 			this.settledText += doneText;
 		}
 		const last = tail.at(-1);
-		if (isStreaming && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
+		if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
 			linkMode: "text-only",
 			katex: false
 		})));
@@ -2294,7 +2295,12 @@ var GrowingText = class {
 var LONGEST = 12e3;
 var worker;
 function highlight(job) {
-	worker ??= new Worker("/assets/highlight.js", { type: "module" });
+	if (!worker) {
+		worker = new Worker("/assets/highlight.js", { type: "module" });
+		worker.onerror = () => {
+			worker = void 0;
+		};
+	}
 	const { port1, port2 } = new MessageChannel();
 	worker.postMessage(job, [port2]);
 	return new Promise((resolve) => {
@@ -2406,13 +2412,13 @@ function Markdown(props) {
 		children: /* @__PURE__ */ import_jsx_runtime.jsx(Blocks, { ...props })
 	});
 }
-function Blocks({ text, isStreaming = false }) {
+function Blocks({ text, isUnfinished = false }) {
 	const [shown, more] = useExcerpt(text, 6e4, 3e3);
 	const [growing] = import_react.useState(() => new GrowingText());
-	const blocks = import_react.useMemo(() => growing.blocks(shown, isStreaming), [
+	const blocks = import_react.useMemo(() => growing.blocks(shown, isUnfinished), [
 		growing,
 		shown,
-		isStreaming
+		isUnfinished
 	]);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "markdown",
@@ -2943,7 +2949,7 @@ function ItemView({ item, isAnswer, id, isOpen }) {
 			children: [
 				/* @__PURE__ */ import_jsx_runtime.jsx(Markdown, {
 					text: item.text,
-					isStreaming: item.state === "streaming"
+					isUnfinished: item.state !== "completed"
 				}),
 				item.state === "interrupted" && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
 					className: "cut-off",
@@ -3035,7 +3041,7 @@ function Reasoning({ item, ...opening }) {
 		className: "detail muted",
 		children: /* @__PURE__ */ import_jsx_runtime.jsx(Markdown, {
 			text: item.text,
-			isStreaming
+			isUnfinished: item.state !== "completed"
 		})
 	})] });
 }
@@ -3349,11 +3355,46 @@ var Layout = class {
 		});
 	}
 };
+// src/transcript/useStickToEnd.ts
+/** Within this of the end, the reader is at it. */
+var SLACK_PX = 4;
+/** A scroll within this of a gesture is the reader's. */
+var GESTURE_MS = 1e3;
+/** Keeps the end in view until the reader moves up from it. Returns the scroller's handlers. */
+function useStickToEnd(open, scroller) {
+	const last = import_react.useRef({
+		top: 0,
+		gestureAt: Number.NEGATIVE_INFINITY
+	}).current;
+	const stick = () => {
+		const element = scroller.current;
+		if (!element) return;
+		if (open.shown.getState().isAtEnd) element.scrollTop = element.scrollHeight;
+		else if (element.scrollHeight <= element.clientHeight) open.watchEnd();
+	};
+	import_react.useLayoutEffect(() => open.watchEnd(), [open]);
+	import_react.useLayoutEffect(stick);
+	const onGesture = ({ timeStamp }) => {
+		last.gestureAt = timeStamp;
+	};
+	return {
+		onWheel: onGesture,
+		onTouchMove: onGesture,
+		onKeyDown: onGesture,
+		onPointerDown: onGesture,
+		onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight }, timeStamp }) {
+			const fromEnd = scrollHeight - scrollTop - clientHeight;
+			const isMeant = timeStamp - last.gestureAt < GESTURE_MS || fromEnd > 80;
+			if (fromEnd <= SLACK_PX) open.watchEnd();
+			else if (scrollTop < last.top && isMeant) open.watchEnd(false);
+			else stick();
+			last.top = scrollTop;
+		}
+	};
+}
 // src/transcript/Transcript.tsx
 /** How far above the top of the screen more is loaded, so that it is there before the reader is. */
 var LOOK_AHEAD_PX = 1500;
-/** Within this of the end, the reader is at it. */
-var SLACK_PX = 4;
 function guessHeight(row) {
 	return row?.type === "prompt" || row?.type === "item" && row.item.kind === "message" ? 90 : 30;
 }
@@ -3372,23 +3413,12 @@ function Transcript({ open }) {
 		paddingStart: 12,
 		paddingEnd: 24
 	});
-	import_react.useLayoutEffect(() => open.watchEnd(), [open]);
-	import_react.useLayoutEffect(() => {
-		const element = scroller.current;
-		if (!element) return;
-		if (isAtEnd) element.scrollTop = element.scrollHeight;
-		else if (element.scrollHeight <= element.clientHeight) open.watchEnd();
-	});
-	const lastTop = import_react.useRef(0);
-	const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }) => {
-		if (scrollHeight - scrollTop - clientHeight <= SLACK_PX) open.watchEnd();
-		else if (scrollTop < lastTop.current) open.watchEnd(false);
-		lastTop.current = scrollTop;
-	};
+	const handlers = useStickToEnd(open, scroller);
+	const top = list.scrollOffset ?? 0;
+	const isFarUp = !isAtEnd && list.getTotalSize() - top - (list.scrollRect?.height ?? 0) > 80;
 	const isAway = useIsAway();
 	import_react.useEffect(() => {
 		if (isAway) return;
-		const top = list.scrollOffset ?? 0;
 		if (top < LOOK_AHEAD_PX) open.loadOlder();
 		rows.forEach((row, index) => {
 			if (row.type !== "earlier") return;
@@ -3401,7 +3431,7 @@ function Transcript({ open }) {
 		children: [/* @__PURE__ */ import_jsx_runtime.jsx("section", {
 			className: "scroller",
 			ref: scroller,
-			onScroll,
+			...handlers,
 			tabIndex: 0,
 			"aria-label": "Transcript",
 			children: /* @__PURE__ */ import_jsx_runtime.jsx("div", {
@@ -3423,7 +3453,7 @@ function Transcript({ open }) {
 					})
 				})
 			})
-		}), !isAtEnd && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+		}), isFarUp && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 			className: "to-end",
 			icon: ArrowDown,
 			label: "Go to the end",
@@ -3691,6 +3721,10 @@ var KINDS = {
 	question: "has a question",
 	plan: "has a plan"
 };
+/** A short command is in its title too, and once is enough. */
+function headingOf({ title, detail }) {
+	return title === `Run ${detail}` ? "Run" : title;
+}
 /** The thread's open requests, one at a time. */
 function Requests({ thread }) {
 	const [chosen, choose] = import_react.useState();
@@ -3738,7 +3772,7 @@ function Requests({ thread }) {
 			] }),
 			request.kind !== "question" && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				className: "asked",
-				children: [request.kind === "approval" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(request.title) }), /* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request })]
+				children: [request.kind === "approval" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(headingOf(request)) }), /* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request })]
 			}),
 			request.may_have_run && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 				className: "warning-text",

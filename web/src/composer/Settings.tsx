@@ -14,6 +14,8 @@ const MODES: Record<string, string> = {
   full: "Asks nothing",
 };
 
+const modeLabel = (mode: string) => (mode in MODES ? capitalized(mode) : mode);
+
 const EFFORTS = ["low", "medium", "high"];
 
 interface Props {
@@ -51,8 +53,8 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
       <Picker
         name="Mode"
         icon={Shield}
-        value={chosen.mode && capitalized(chosen.mode)}
-        actions={(agent?.modes ?? []).map((mode) => option("mode", mode, capitalized(mode), MODES[mode]))}
+        value={chosen.mode && modeLabel(chosen.mode)}
+        actions={(agent?.modes ?? []).map((mode) => option("mode", mode, modeLabel(mode), MODES[mode]))}
       />
       {agent?.features.includes("effort") && (
         <Picker

@@ -1,6 +1,6 @@
 import { ChevronRight, Hand, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import type { Schemas, Thread } from "../api/types";
+import type { Request, Schemas, Thread } from "../api/types";
 import { submit, useOutbox } from "../connection/outbox";
 import { Approval } from "./Approval";
 import { Detail, visible } from "./Detail";
@@ -8,6 +8,11 @@ import { Questions } from "./Questions";
 import "./requests.css";
 
 const KINDS = { approval: "needs your approval", question: "has a question", plan: "has a plan" };
+
+/** A short command is in its title too, and once is enough. */
+function headingOf({ title, detail }: Request): string {
+  return title === `Run ${detail}` ? "Run" : title;
+}
 
 /** The thread's open requests, one at a time. */
 export function Requests({ thread }: { thread: Thread }) {
@@ -37,7 +42,7 @@ export function Requests({ thread }: { thread: Thread }) {
       </header>
       {request.kind !== "question" && (
         <div className="asked">
-          {request.kind === "approval" && <h2>{visible(request.title)}</h2>}
+          {request.kind === "approval" && <h2>{visible(headingOf(request))}</h2>}
           <Detail request={request} />
         </div>
       )}

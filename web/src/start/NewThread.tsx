@@ -35,7 +35,7 @@ export function NewThread() {
   const isFirstRun = isLoaded && recent.length === 0;
 
   const send = (draft: Draft) => {
-    if (!dir) complain("Choose the folder that the agent is to work in.");
+    if (!dir) complain("Choose a folder to work in first.");
     return dir !== undefined && start(draft, { dir, agent: agentName, ...chosen });
   };
   return (

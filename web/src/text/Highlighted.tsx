@@ -7,7 +7,13 @@ const LONGEST = 12_000;
 let worker: Worker | undefined;
 
 function highlight(job: Job): Promise<Span[]> {
-  worker ??= new Worker("/assets/highlight.js", { type: "module" });
+  if (!worker) {
+    worker = new Worker("/assets/highlight.js", { type: "module" });
+    // One that could not be loaded, with the host away, is tried again for the next code.
+    worker.onerror = () => {
+      worker = undefined;
+    };
+  }
   const { port1, port2 } = new MessageChannel();
   worker.postMessage(job, [port2]);
   return new Promise((resolve) => {

@@ -13,7 +13,7 @@ import "./markdown.css";
 
 interface Props {
   text: string;
-  isStreaming?: boolean;
+  isUnfinished?: boolean;
 }
 
 export function Markdown(props: Props) {
@@ -24,10 +24,10 @@ export function Markdown(props: Props) {
   );
 }
 
-function Blocks({ text, isStreaming = false }: Props) {
+function Blocks({ text, isUnfinished = false }: Props) {
   const [shown, more] = useExcerpt(text, 60_000, 3000);
   const [growing] = useState(() => new GrowingText());
-  const blocks = useMemo(() => growing.blocks(shown, isStreaming), [growing, shown, isStreaming]);
+  const blocks = useMemo(() => growing.blocks(shown, isUnfinished), [growing, shown, isUnfinished]);
   return (
     <div className="markdown">
       {blocks.map((token, index) => (

@@ -34,9 +34,9 @@ export class GrowingText {
   private settled: Token[] = [];
   private settledText = "";
 
-  blocks(text: string, isStreaming: boolean): Token[] {
+  blocks(text: string, isUnfinished: boolean): Token[] {
     // A link's definition reaches back to blocks that were read without it.
-    if (!isStreaming && text.includes("]:")) return lex(text);
+    if (!isUnfinished && text.includes("]:")) return lex(text);
     if (!text.startsWith(this.settledText)) [this.settled, this.settledText] = [[], ""];
     const rest = text.slice(this.settledText.length);
     const tail = lex(rest);
@@ -48,7 +48,7 @@ export class GrowingText {
       this.settledText += doneText;
     }
     const last = tail.at(-1);
-    if (isStreaming && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) {
+    if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) {
       // Closes what is half written, so that "**bo" is bold from its first letter.
       tail.splice(-1, 1, ...lex(remend(last.raw, { linkMode: "text-only", katex: false })));
     }

@@ -26,7 +26,7 @@ export function ItemView({
     case "message":
       return (
         <div className={isAnswer ? "message answer" : "message"}>
-          <Markdown text={item.text} isStreaming={item.state === "streaming"} />
+          <Markdown text={item.text} isUnfinished={item.state !== "completed"} />
           {item.state === "interrupted" && <small className="cut-off">Cut off here</small>}
           {isAnswer && <CopyButton text={item.text} what="answer" />}
         </div>
@@ -88,7 +88,7 @@ function Reasoning({ item, ...opening }: Opening & { item: ItemOf<"reasoning"> }
       </Disclosure>
       {opening.isOpen && (
         <div className="detail muted">
-          <Markdown text={item.text} isStreaming={isStreaming} />
+          <Markdown text={item.text} isUnfinished={item.state !== "completed"} />
         </div>
       )}
     </>

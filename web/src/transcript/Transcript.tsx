@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
-import { useCallback, useEffect, useLayoutEffect, useMemo, useRef } from "react";
+import { useCallback, useEffect, useMemo, useRef } from "react";
 import { useStore } from "zustand";
 import { useIsAway } from "../connection/host";
 import type { OpenThread } from "../thread/OpenThread";
@@ -9,12 +9,11 @@ import { IconButton } from "../ui/IconButton";
 import { OpenThreadContext } from "./context";
 import { RowView } from "./RowView";
 import { type Row, rowsOf } from "./rows";
+import { NUDGE_PX, useStickToEnd } from "./useStickToEnd";
 import "./transcript.css";
 
 /** How far above the top of the screen more is loaded, so that it is there before the reader is. */
 const LOOK_AHEAD_PX = 1500;
-/** Within this of the end, the reader is at it. */
-const SLACK_PX = 4;
 
 function guessHeight(row: Row | undefined): number {
   return row?.type === "prompt" || (row?.type === "item" && row.item.kind === "message") ? 90 : 30;
@@ -37,26 +36,13 @@ export function Transcript({ open }: { open: OpenThread }) {
     paddingEnd: 24,
   });
 
-  useLayoutEffect(() => open.watchEnd(), [open]);
-  useLayoutEffect(() => {
-    const element = scroller.current;
-    if (!element) return;
-    if (isAtEnd) element.scrollTop = element.scrollHeight;
-    else if (element.scrollHeight <= element.clientHeight) open.watchEnd();
-  });
-
-  // Only moving up lets go of the end: the transcript growing under a reader who is at it does not.
-  const lastTop = useRef(0);
-  const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: React.UIEvent) => {
-    if (scrollHeight - scrollTop - clientHeight <= SLACK_PX) open.watchEnd();
-    else if (scrollTop < lastTop.current) open.watchEnd(false);
-    lastTop.current = scrollTop;
-  };
+  const handlers = useStickToEnd(open, scroller);
+  const top = list.scrollOffset ?? 0;
+  const isFarUp = !isAtEnd && list.getTotalSize() - top - (list.scrollRect?.height ?? 0) > NUDGE_PX;
 
   const isAway = useIsAway();
   useEffect(() => {
     if (isAway) return;
-    const top = list.scrollOffset ?? 0;
     if (top < LOOK_AHEAD_PX) open.loadOlder();
     rows.forEach((row, index) => {
       if (row.type !== "earlier") return;
@@ -70,7 +56,7 @@ export function Transcript({ open }: { open: OpenThread }) {
   return (
     <div className="transcript">
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls by keyboard */}
-      <section className="scroller" ref={scroller} onScroll={onScroll} tabIndex={0} aria-label="Transcript">
+      <section className="scroller" ref={scroller} {...handlers} tabIndex={0} aria-label="Transcript">
         <div className="column rows" style={{ height: list.getTotalSize() }}>
           <OpenThreadContext value={open}>
             {list.getVirtualItems().map(({ index, start }) => {
@@ -84,7 +70,7 @@ export function Transcript({ open }: { open: OpenThread }) {
           </OpenThreadContext>
         </div>
       </section>
-      {!isAtEnd && (
+      {isFarUp && (
         <IconButton
           className="to-end"
           icon={ArrowDown}

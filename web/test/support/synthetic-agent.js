@@ -38,5 +38,5 @@ for await (const line of createInterface(process.stdin)) {
     run(`npm test -- --shard ${left}`, "12 passed");
     say(`${left} to go. ${PROSE.repeat(1 + (left % 5))}`);
   }
-  if (!open) emit("turn_completed");
+  if (open !== "open") emit("turn_completed");
 }
