@@ -82,7 +82,8 @@ test("streaming", async ({ stage, signIn }) => {
     await stage.release("start");
     await stage.settled(thread);
     seconds = (performance.now() - began) / 1000;
-    await tab.page.locator(".answer").waitFor();
+    // Not a locator, whose own search of so large a page would count as one of its tasks.
+    await tab.page.waitForFunction(() => document.querySelector(".answer") !== null);
   });
   const rate = words.length / seconds;
   report(
