@@ -1,4 +1,7 @@
-//! `cargo xtask test | bench | dist`
+//! `cargo xtask test | bench | screenshots | dist`
+
+mod tools;
+mod web;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -6,9 +9,11 @@ use std::{env, fs};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: cargo xtask test    rustfmt, clippy and every test; installs the real agents
-       cargo xtask bench   measure a release build
-       cargo xtask dist    pack a release build into target/dist";
+const USAGE: &str =
+    "usage: cargo xtask test          the linters and every test; installs the real agents and a browser
+       cargo xtask bench         measure a release build
+       cargo xtask screenshots   photograph every screen of the web app, and the README's
+       cargo xtask dist          pack a release build into target/dist";
 
 /// The tests mostly wait on processes, but too many agents at once make each slow to start.
 const E2E_THREADS_PER_CORE: usize = 2;
@@ -19,6 +24,7 @@ fn main() -> ExitCode {
         env::set_current_dir(root).map_err(Into::into).and_then(|()| match env::args().nth(1).as_deref() {
             Some("test") => test(),
             Some("bench") => bench(),
+            Some("screenshots") => web::prepare().and_then(|()| web::run_on("screenshots", &debug()?)),
             Some("dist") => dist(),
             _ => Err(USAGE.into()),
         });
@@ -44,17 +50,23 @@ fn run(command: &mut Command) -> Result {
 }
 
 fn test() -> Result {
-    for (tool, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
-        if !cargo(&format!("{tool} --version")).output()?.status.success() {
-            run(Command::new("rustup").args(["component", "add", component]))?;
-        }
-    }
+    tools::rust_linters()?;
+    tools::systemd_analyze()?;
+    web::prepare()?;
+    web::check()?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))?;
     let threads = std::thread::available_parallelism()?.get() * E2E_THREADS_PER_CORE;
     let histories = env::var("HISTORIES").unwrap_or("2000".into());
     run(cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads}"))
-        .env("HISTORIES", histories))
+        .env("HISTORIES", histories))?;
+    web::run_on("test", &debug()?)
+}
+
+/// With the features that the tests have, so that nothing is built twice.
+fn debug() -> Result<PathBuf> {
+    run(&mut cargo("build --locked --workspace --all-features --bins --tests --target-dir target"))?;
+    Ok(fs::canonicalize("target/debug/abide")?)
 }
 
 fn release() -> Result<PathBuf> {
@@ -63,7 +75,9 @@ fn release() -> Result<PathBuf> {
 }
 
 fn bench() -> Result {
-    run(cargo("run --locked --quiet --package bench --").arg(release()?))
+    let abide = release()?;
+    run(Command::new(debug()?.with_file_name("bench")).arg(&abide))?;
+    web::prepare().and_then(|()| web::run_on("bench", &abide))
 }
 
 fn dist() -> Result {
@@ -76,7 +90,7 @@ fn dist() -> Result {
     run(Command::new("cp")
         .arg("-R")
         .arg(binary)
-        .args(["README.md", "CHANGELOG.md", "LICENSE", "docs"])
+        .args(["web/dist/licences.txt", "README.md", "CHANGELOG.md", "LICENSE", "docs"])
         .arg(&dir))?;
     run(Command::new("tar").args([
         "-czf",

@@ -8,6 +8,7 @@ mod messages;
 mod permissions;
 mod tasks;
 mod tools;
+mod transcript;
 mod turn;
 
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::launch::FACTS;
+pub use self::transcript::Teller;
 use crate::json::{Lenient, parse_object};
 use crate::{Adapter, Files, History, Output};
 

@@ -3,6 +3,7 @@
 mod children;
 mod items;
 mod requests;
+mod rollout;
 mod session;
 mod turn;
 
@@ -14,6 +15,7 @@ use abide_core::model::{Author, Id, Level, TextKind, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::rollout::Teller;
 pub use self::session::FACTS;
 use crate::consent::Consent;
 use crate::json::Lenient;

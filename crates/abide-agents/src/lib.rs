@@ -5,6 +5,7 @@
 //! lines. A later version must read it too: add fields with defaults, and never change one.
 
 mod acp;
+mod archive;
 mod claude;
 mod codex;
 mod consent;
@@ -24,6 +25,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+pub use archive::{Archive, Entry, Heard, Opening, Presence, Teller};
 pub use protocol::{Capabilities, EndBy, Feature, Launch, Protocol, Setup};
 
 /// The conversation with one agent process.

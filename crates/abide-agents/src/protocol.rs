@@ -7,7 +7,7 @@ use abide_core::model::{MODES, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Output, Record, acp, claude, codex, demo, opencode};
+use crate::{Archive, Output, Record, acp, claude, codex, demo, opencode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -62,6 +62,7 @@ pub(crate) struct Facts {
     pub routes_by: fn(&str) -> bool,
     pub set_for_children: &'static [&'static str],
     pub sign_in_check: Option<(&'static [&'static str], &'static str)>,
+    pub archive: Option<Archive>,
 }
 
 impl Facts {
@@ -72,6 +73,7 @@ impl Facts {
         routes_by: |_| false,
         set_for_children: &[],
         sign_in_check: None,
+        archive: None,
     };
 }
 
@@ -96,15 +98,6 @@ pub struct Setup<'a> {
     pub read: fn(&Path) -> Option<String>,
     /// The directory of the thread's attachments.
     pub attachments: &'a Path,
-}
-
-impl Setup<'_> {
-    /// The directory that `variable` names, or else the one of this `name` in the user's home.
-    pub(crate) fn own_dir(&self, variable: &str, name: &str) -> PathBuf {
-        let var = |name: &str| self.env.get(name).filter(|value| !value.is_empty()).map(Path::new);
-        let named = var(variable).map(|dir| Path::new(self.dir).join(dir));
-        named.unwrap_or_else(|| var("HOME").unwrap_or(Path::new("")).join(name))
-    }
 }
 
 /// How an agent is best ended.
@@ -151,6 +144,11 @@ impl Protocol {
             modes: MODES.iter().chain(own_modes).map(|&mode| mode.into()).collect(),
             features: features.into(),
         }
+    }
+
+    /// `None` if abide cannot read the histories that it keeps.
+    pub fn archive(self) -> Option<Archive> {
+        self.facts().archive
     }
 
     pub fn can(self, feature: Feature) -> bool {

@@ -25,7 +25,7 @@ impl Thread {
         let before = self.response.clone();
         self.last_event = self.next_id();
         // Tidying up is no activity, and must not move the thread in a list.
-        if !matches!(event, Event::Renamed(_) | Event::Archived(_) | Event::Seen) {
+        if !matches!(event, Event::Renamed(_) | Event::Archived(_) | Event::Seen | Event::Moved(_)) {
             self.updated_at = at;
         }
         self.change(at, event.clone(), rows);
@@ -40,9 +40,28 @@ impl Thread {
                 (self.id, self.title, self.agent, self.dir, self.created_at) = (id, title, agent, dir, at);
             }
             Event::Delegated(parent) => self.parent = Some(parent),
+            Event::RunEnded => self.reported = self.last_event,
             Event::Renamed(title) => self.title = title,
             Event::Archived(archived) => self.archived = archived,
             Event::Seen => self.unread = false,
+            Event::Moved(dir) => (self.dir, self.worktree) = (dir, None),
+            Event::WorktreeChosen(worktree) => self.worktree = Some(worktree),
+            Event::ResponseImported { prompt } => {
+                self.begin_response(at, None);
+                self.respond(|response| response.prompt = prompt);
+                self.turn = Some(Turn::default());
+            }
+            Event::ImportResumed => {
+                self.respond(|response| (response.state, response.error) = (ResponseState::Working, None));
+                self.turn = Some(Turn::default());
+            }
+            Event::ImportRested { state, error } => {
+                self.respond(|response| {
+                    (response.state, response.error, response.worked) =
+                        (state, error, Stopwatch::between(response.began_at, at))
+                });
+                (self.turn, self.has_history) = (None, true);
+            }
             Event::AgentChanged(agent) => {
                 (self.agent, self.footprint, self.model_seen, self.context) = (agent, None, None, None);
             }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     Background, Context, Continuation, DiffStat, Ending, Excerpt, Failure, Footprint, Id, Item, Message,
     Note, OpenItem, Parent, Pause, Point, Reach, Report, Request, Response, ResponseState, RunResult,
-    Settings, Settled, StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage,
+    Settings, Settled, StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage, Worktree,
 };
 use crate::thread::Doubt;
 
@@ -19,7 +19,12 @@ pub enum Event {
         dir: String,
     },
     Delegated(Parent),
+    /// Its parent has been given all that it has said so far.
+    RunEnded,
     Renamed(String),
+    /// Its directory is now this one.
+    Moved(String),
+    WorktreeChosen(Worktree),
     Archived(bool),
     /// The user has looked at it.
     Seen,
@@ -49,6 +54,15 @@ pub enum Event {
         worked_until: Time,
     },
     ResponseReopened,
+    /// A turn from the agent's own history begins, goes on after a rest, and rests.
+    ResponseImported {
+        prompt: Option<Message>,
+    },
+    ImportResumed,
+    ImportRested {
+        state: ResponseState,
+        error: Option<String>,
+    },
     /// With a `steer`, that queued message; otherwise all that is unsent, and the briefing.
     InputWritten {
         steer: Option<Id>,

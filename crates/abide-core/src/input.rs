@@ -3,7 +3,7 @@
 use crate::agent::Observation;
 use crate::model::{
     Answer, Birth, Choices, Draft, Ending, Errand, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS,
-    MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES, Progress, Reach, Time, Usage,
+    MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES, Progress, Reach, Time, Told, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -37,6 +37,9 @@ pub enum Input {
     Release,
     Errand(Errand),
     Letter(Letter),
+    /// It has this session, whose history is about to be told.
+    Adopt(String),
+    Told(Told),
 }
 
 /// What passes between a parent and its children. It is committed together with its cause, so it is never
@@ -47,10 +50,15 @@ pub enum Letter {
     Born(Box<Birth>),
     /// The parent has this mode.
     Narrow(String),
+    /// More work from a parent that has this mode. If the child refuses it, nothing is committed.
+    Prompt {
+        text: String,
+        mode: String,
+    },
     /// `report` is what a run that ends here has to say.
     Progressed {
         child: String,
-        progress: Progress,
+        progress: Box<Progress>,
         report: String,
     },
     Used(Usage),
@@ -96,6 +104,10 @@ pub enum Call {
     /// Hands the thread to another agent, which goes on from a recap.
     ChangeAgent(String),
     Rename(String),
+    /// Points it at another directory.
+    Relocate(String),
+    /// Ends its idle agent, for the agent's own terminal.
+    HandOver,
     /// Stops its work and puts it away with its children, or brings them back.
     Archive(bool),
     See,
@@ -170,6 +182,8 @@ pub enum Refusal {
     NothingToContinue,
     #[error("the thread's agent is at work, or waiting for an answer")]
     AgentAtWork,
+    #[error("the prompt is empty")]
+    EmptyPrompt,
     #[error("the name is empty")]
     EmptyName,
     #[error("there is no subagent {0:?} of yours")]
@@ -208,6 +222,7 @@ impl Refusal {
             }
             Refusal::NoSuchPart(_) => "show the thread to see their ids",
             Refusal::AgentAtWork => "stop the thread first",
+            Refusal::EmptyPrompt => "give the whole task in `prompt`",
             Refusal::EmptyName => "give a few words that say what it is for",
             Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",
             Refusal::ChildAtWork => "call wait_subagents or stop_subagent first",

@@ -19,5 +19,5 @@ pub use event::{Event, Row};
 pub use input::{Call, Death, Exit, Fate, Input, Kin, Letter, Policy, Refusal};
 pub use memory::Memory;
 pub use past::Past;
-pub use rules::Outcome;
+pub use rules::{NewThread, Outcome};
 pub use thread::Thread;

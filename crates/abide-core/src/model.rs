@@ -12,6 +12,7 @@ mod settings;
 mod subagent;
 mod text;
 mod time;
+mod told;
 
 pub use briefing::*;
 pub use continuation::*;
@@ -26,6 +27,7 @@ pub use settings::*;
 pub use subagent::*;
 pub use text::*;
 pub use time::*;
+pub use told::*;
 use utoipa::ToSchema;
 
 /// The number of an event in its thread. Whatever an event brings into being (a message, a response, an

@@ -5,6 +5,7 @@ mod children;
 mod continuation;
 mod death;
 mod errands;
+mod import;
 mod items;
 mod process;
 mod queue;
@@ -17,7 +18,7 @@ mod stop;
 mod turn;
 
 use crate::agent::{Command, Observation};
-use crate::model::{Draft, Excerpt, Settings, TextChange, Time};
+use crate::model::{Draft, Excerpt, Settings, TextChange, Time, Worktree};
 use crate::{Call, Event, Input, Kin, Past, Refusal, Row, Thread};
 
 /// What one input led to. It is committed as a whole, and only then acted on.
@@ -34,16 +35,20 @@ pub struct Outcome {
     pub reply: Option<String>,
 }
 
+#[derive(Clone, Default)]
+pub struct NewThread<'a> {
+    pub id: &'a str,
+    pub agent: &'a str,
+    pub dir: &'a str,
+    pub worktree: Option<Worktree>,
+    pub settings: Settings,
+    /// It gives the title, and is then sent like any message.
+    pub draft: Draft,
+}
+
 impl Thread {
-    /// A thread that is to open with `draft`, which is then sent like any message.
-    pub fn create(
-        now: Time,
-        id: &str,
-        agent: &str,
-        dir: &str,
-        settings: Settings,
-        draft: &Draft,
-    ) -> (Self, Outcome) {
+    pub fn create(now: Time, new: &NewThread) -> (Self, Outcome) {
+        let NewThread { id, agent, dir, worktree, settings, draft } = new.clone();
         let title = match (shelf::title_of(&draft.text), draft.attachments.first()) {
             (title, Some(attachment)) if title.is_empty() => attachment.name.clone(),
             (title, _) => title,
@@ -52,6 +57,7 @@ impl Thread {
         let mut step =
             Step { thread: &mut thread, past: &crate::Memory::default(), now, out: Outcome::default() };
         step.emit(Event::Created { id: id.into(), title, agent: agent.into(), dir: dir.into() });
+        worktree.into_iter().for_each(|worktree| step.emit(Event::WorktreeChosen(worktree)));
         step.change_settings(|changed| *changed = settings);
         let outcome = step.out;
         (thread, outcome)
@@ -74,6 +80,8 @@ impl Thread {
             Input::Unclear(why) => step.set_activity(why),
             Input::Hold => step.hold(),
             Input::Release => step.release(),
+            Input::Adopt(session) => step.session_seen(session),
+            Input::Told(told) => step.take_in(told),
             Input::Errand(errand) => step.errand(errand)?,
             Input::Letter(letter) => step.read_letter(letter)?,
         }
@@ -131,6 +139,8 @@ impl Step<'_> {
             Call::ChangeAgent(agent) => self.change_agent(agent)?,
             Call::Rename(title) => self.rename(&title)?,
             Call::Archive(archived) => self.archive(archived),
+            Call::Relocate(dir) => self.relocate(dir)?,
+            Call::HandOver => self.hand_over()?,
             Call::See => self.see(),
         }
         Ok(())

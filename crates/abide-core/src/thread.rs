@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     Attempts, Background, Context, Continuation, Delivery, Ending, Footprint, Id, Message, OpenItem, Parent,
     Pause, PauseReason, Point, Process, Reach, Report, Request, Response, ResponseState, RunResult, Settings,
-    StandingAnswer, Subagent, Time, Timer, Todo, Turn, Usage, Way,
+    StandingAnswer, Subagent, Time, Timer, Todo, Turn, Usage, Way, Worktree,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,7 +15,10 @@ pub struct Thread {
     pub title: String,
     pub agent: String,
     pub dir: String,
+    pub worktree: Option<Worktree>,
     pub parent: Option<Parent>,
+    /// The event that ended its last run for that parent.
+    pub(crate) reported: Id,
     pub archived: bool,
     pub(crate) unread: bool,
     pub created_at: Time,
@@ -206,6 +209,19 @@ impl Thread {
     pub fn awaits_release(&self) -> bool {
         self.shown_pause()
             .is_some_and(|pause| matches!(pause.reason, PauseReason::Held | PauseReason::CannotStart))
+    }
+
+    /// The newest response, and whether all the work that it began is over.
+    pub fn newest_work(&self) -> Option<(&Response, bool)> {
+        Some((
+            self.response.as_ref()?,
+            self.open_response().is_none() && !self.agent_is_working() && self.children.is_empty(),
+        ))
+    }
+
+    /// The directory that it was started for.
+    pub fn project(&self) -> &str {
+        self.worktree.as_ref().map_or(&self.dir, |worktree| &worktree.project)
     }
 
     /// Whether a starting host has anything to do for this thread.

@@ -3,6 +3,7 @@
 mod accept;
 mod app;
 mod calls;
+mod changes;
 mod devices;
 mod errands;
 mod errors;
@@ -11,6 +12,8 @@ mod files;
 mod follower;
 mod guard;
 mod host;
+mod imports;
+mod search;
 mod socket;
 mod threads;
 pub mod wire;
@@ -49,8 +52,17 @@ fn routes() -> OpenApiRouter<Arc<Host>> {
         .routes(routes!(host::release_all))
         .routes(routes!(host::shut_down))
         .routes(routes!(host::agents))
+        .routes(routes!(host::checkup))
         .routes(routes!(threads::list, calls::create))
-        .routes(routes!(threads::page, calls::configure))
+        .routes(routes!(threads::page, calls::configure, calls::delete))
+        .routes(routes!(threads::export))
+        .routes(routes!(search::search))
+        .routes(routes!(changes::changes))
+        .routes(routes!(changes::commit))
+        .routes(routes!(imports::conversations))
+        .routes(routes!(imports::import))
+        .routes(routes!(imports::import_more))
+        .routes(routes!(imports::hand_over))
         .routes(routes!(threads::item))
         .routes(routes!(threads::catalog))
         .routes(routes!(calls::send))

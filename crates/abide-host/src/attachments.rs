@@ -64,6 +64,17 @@ impl Attachments {
         Ok(Upload { file: NamedTempFile::new_in(self.uploads())?, digest: Sha256::new(), bytes: 0 })
     }
 
+    /// An upload waits for a day, also after a thread has got it.
+    pub fn forget_uploads_of(&self, thread: &str) -> io::Result<()> {
+        let is_its = |upload: &PathBuf| {
+            upload
+                .file_name()
+                .and_then(|id| id.to_str()?.get(..12))
+                .is_some_and(|id| self.of(thread).0.join(id).exists())
+        };
+        crate::history::files_under(&self.uploads(), 1).filter(is_its).try_for_each(fs::remove_file)
+    }
+
     pub fn content(&self, thread: &str, id: &str, name: &str) -> Result<Vec<u8>> {
         let content = (is_digest(id) && is_name(name))
             .then(|| fs::read(self.of(thread).place(id, name)).ok())

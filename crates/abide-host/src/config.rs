@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use abide_agents::Protocol;
 use abide_core::Policy;
@@ -22,6 +22,8 @@ pub struct Config {
     continue_after_restart: Option<Continue>,
     continue_after_limit: Option<Continue>,
     delegation: Option<bool>,
+    keep_awake: Option<bool>,
+    notify: Option<Spanned<Notify>>,
     public_url: Option<Spanned<String>>,
     projects: BTreeMap<Spanned<String>, Project>,
     agents: BTreeMap<Spanned<String>, AgentTable>,
@@ -40,6 +42,24 @@ struct Project {
     agent: Option<Spanned<String>>,
     model: Option<String>,
     mode: Option<Spanned<String>>,
+    copy: Vec<Spanned<String>>,
+    setup: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a line for the shell, or a list of a program and its arguments")]
+enum Notify {
+    Line(String),
+    Words(Vec<String>),
+}
+
+/// What makes a new worktree ready to run.
+#[derive(Default)]
+pub struct Preparation {
+    /// The project whose table says so, and from which its paths start.
+    pub dir: PathBuf,
+    pub copy: Vec<String>,
+    pub setup: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -81,6 +101,11 @@ impl Config {
         if let Some(url) = config.public_url.as_ref().filter(|url| origin(url.get_ref()).is_none()) {
             return at(url, "`public_url` must be like https://abide.example.net, with no path".into());
         }
+        if let Some(notify) =
+            config.notify.as_ref().filter(|_| config.notify().is_some_and(|words| words.is_empty()))
+        {
+            return Err((notify.span().start, "`notify` names no program".into()));
+        }
         for (name, table) in &config.agents {
             let is_built_in = Self::default().agent(name.get_ref()).is_ok();
             if !is_built_in && (table.protocol.is_none() || table.command.is_none()) {
@@ -106,6 +131,14 @@ impl Config {
             if !expand(dir.get_ref()).is_absolute() {
                 return at(dir, format!("the project `{dir}` must start with `/` or `~/`"));
             }
+            let is_outside = |path: &&Spanned<String>| {
+                Path::new(path.get_ref())
+                    .components()
+                    .any(|part| matches!(part, Component::RootDir | Component::ParentDir))
+            };
+            if let Some(path) = project.copy.iter().find(is_outside) {
+                return at(path, format!("`{path}` is not a path inside the project"));
+            }
             let agent = project.agent.as_ref().and_then(|name| config.agent(name.get_ref()).ok());
             let is_known = |mode: &String| {
                 modes.contains(mode) || agent.as_ref().is_some_and(|agent| agent.check_mode(mode).is_ok())
@@ -122,6 +155,25 @@ impl Config {
 
     pub fn delegates(&self) -> bool {
         self.delegation.unwrap_or(true)
+    }
+
+    pub fn keeps_awake(&self) -> bool {
+        self.keep_awake.unwrap_or(true)
+    }
+
+    pub fn notify(&self) -> Option<Vec<String>> {
+        Some(match self.notify.as_ref()?.get_ref() {
+            Notify::Line(line) => vec!["/bin/sh".into(), "-c".into(), line.clone()],
+            Notify::Words(words) => words
+                .iter()
+                .enumerate()
+                .map(
+                    |(index, word)| {
+                        if index == 0 { expand(word).display().to_string() } else { word.clone() }
+                    },
+                )
+                .collect(),
+        })
     }
 
     /// Where the web app is reached from other machines, as a browser would name it.
@@ -194,13 +246,31 @@ impl Config {
         Ok((agent, Choices { model, effort: None, mode }))
     }
 
-    /// For each setting, the nearest project that holds `dir` and has it.
-    pub fn defaults(&self, dir: &Path) -> Defaults {
+    /// The projects that hold `dir`, nearest first.
+    fn projects_of(&self, dir: &Path) -> Vec<(PathBuf, &Project)> {
         let real = |dir: PathBuf| dir.canonicalize().unwrap_or(dir);
         let mut projects: Vec<_> =
             self.projects.iter().map(|(root, project)| (real(expand(root.get_ref())), project)).collect();
         projects.retain(|(root, _)| dir.starts_with(root));
         projects.sort_by(|(a, _), (b, _)| b.cmp(a));
+        projects
+    }
+
+    pub fn preparation(&self, dir: &Path) -> Preparation {
+        let nearest = self
+            .projects_of(dir)
+            .into_iter()
+            .find(|(_, project)| project.setup.is_some() || !project.copy.is_empty());
+        nearest.map_or_else(Preparation::default, |(dir, project)| Preparation {
+            dir,
+            copy: project.copy.iter().map(|path| path.get_ref().clone()).collect(),
+            setup: project.setup.clone(),
+        })
+    }
+
+    /// For each setting, the nearest project that holds `dir` and has it.
+    pub fn defaults(&self, dir: &Path) -> Defaults {
+        let projects = self.projects_of(dir);
         let agent =
             projects.iter().find_map(|(_, project)| project.agent.as_ref()).or(self.default_agent.as_ref());
         Defaults {
@@ -254,6 +324,9 @@ mod tests {
             ("[projects.'/a']\nmode = 'edit'", "line 2: no agent has the mode `edit`"),
             ("public_url = 'desk.example.net'", "line 1: `public_url` must be like"),
             ("public_url = 'https://example.net/abide'", "line 1: `public_url` must be like"),
+            ("notify = []", "line 1: `notify` names no program"),
+            ("notify = 7", "line 1: expected a line for the shell"),
+            ("[projects.'/a']\ncopy = ['../.env']", "line 2: `../.env` is not a path inside the project"),
             ("[projects.shop]", "line 1: the project `shop` must start with `/` or `~/`"),
             ("\n[agents.mine]\ncommand = ['x']", "line 2: the agent `mine` is not built in"),
         ] {

@@ -75,6 +75,7 @@ impl Host {
             footprint: environment.footprint(&agent, &environment.for_agent(&agent, &thread.dir), None)?,
             enforces_modes: agent.enforces_modes(),
             agent: agent.name,
+            worktree: None,
             name,
             prompt,
             model,

@@ -5,6 +5,7 @@
 //! after a crash the next host finds the same ones.
 
 mod family;
+mod import;
 mod inquest;
 mod round;
 mod work;
@@ -13,9 +14,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use abide_agents::{Launch, Record};
-use abide_core::model::{Draft, Footprint, Id, Settings, Time};
-use abide_core::{Call, Death, Input, Policy, Thread};
-use abide_journal::{Changed, Journal, Keyed, Link, Number, Reader};
+use abide_core::model::{Footprint, Id, Time};
+use abide_core::view::{Alert, ThreadState};
+use abide_core::{Call, Death, Input, NewThread, Policy, Thread};
+use abide_journal::{Batch, Changed, Journal, Keyed, Link, Number, Reader};
 use sha2::{Digest, Sha256};
 
 pub use self::inquest::{Evidence, Inquest};
@@ -45,6 +47,7 @@ pub struct Engine {
 pub struct Commit {
     pub cursor: abide_journal::Cursor,
     pub threads: Vec<(Number, Changed)>,
+    pub alerts: Vec<(Number, Alert)>,
 }
 
 #[derive(Default)]
@@ -99,14 +102,6 @@ pub struct Stored {
     pub message: Option<Id>,
 }
 
-pub struct NewThread<'a> {
-    pub id: &'a str,
-    pub agent: &'a str,
-    pub dir: &'a str,
-    pub settings: Settings,
-    pub draft: Draft,
-}
-
 impl Engine {
     pub fn new(journal: Journal, attachments: PathBuf) -> Self {
         Self {
@@ -158,10 +153,9 @@ impl Engine {
     }
 
     pub fn create(&mut self, now: Time, new: NewThread, key: Option<&Key>) -> Result<Stored> {
-        let NewThread { id, agent, dir, settings, draft } = new;
         self.store_call(now, None, key, |work| {
-            work.begin_thread(Thread::create(now, id, agent, dir, settings, &draft))?;
-            work.call(now, Call::Send(draft))
+            work.begin_thread(Thread::create(now, &new))?;
+            work.call(now, Call::Send(new.draft))
         })
     }
 
@@ -209,7 +203,7 @@ impl Engine {
             if self.unstored_troubles.insert(number, text.clone()) != Some(text) {
                 let (cursor, changed) =
                     (self.journal.cursor().clone(), Changed { thread: true, ..Changed::default() });
-                self.commits.push(Commit { cursor, threads: vec![(number, changed)] });
+                self.commits.push(Commit { cursor, threads: vec![(number, changed)], alerts: Vec::new() });
             }
         })
     }
@@ -302,6 +296,17 @@ impl Engine {
         !self.draining && (!has_process || self.current.contains(&number))
     }
 
+    /// Commits something that is no part of any thread's events.
+    pub fn store(&mut self, write: impl FnOnce(&mut Batch) -> abide_journal::Result<()>) -> Result<()> {
+        let mut batch = self.journal.batch()?;
+        write(&mut batch)?;
+        Ok(batch.commit()?)
+    }
+
+    pub fn is_any_working(&self) -> bool {
+        self.loaded.values().any(|loaded| loaded.thread.state() == ThreadState::Working)
+    }
+
     pub fn flush(&mut self) -> Result<()> {
         if !self.journal.is_flushed() {
             self.journal.flush()?;
@@ -326,11 +331,14 @@ impl Engine {
         round.settle(now, self.policy, |number, thread| {
             !self.draining && (thread.process.is_none() || self.current.contains(&number))
         })?;
-        let (mut threads, mut must_flush) = (Vec::new(), false);
+        let (mut threads, mut alerts, mut must_flush) = (Vec::new(), Vec::new(), false);
         for (number, visit, changed) in round.commit()? {
             must_flush |= visit.must_flush | self.unstored_stops.remove(&number).is_some();
             if let Some(changed) = changed {
                 self.unstored_troubles.remove(&number);
+                alerts.extend(
+                    visit.loaded.thread.alerts().new_since(&visit.alerts).map(|alert| (number, alert)),
+                );
                 threads.push((number, changed));
             }
             if visit.loaded.link.is_none() {
@@ -341,7 +349,7 @@ impl Engine {
             }
         }
         if !threads.is_empty() {
-            self.commits.push(Commit { cursor: self.journal.cursor().clone(), threads });
+            self.commits.push(Commit { cursor: self.journal.cursor().clone(), threads, alerts });
         }
         if must_flush {
             self.flush()?;

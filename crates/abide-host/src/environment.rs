@@ -80,6 +80,10 @@ impl Environment {
         Self { variables, chosen }
     }
 
+    pub(crate) fn variables(&self) -> Variables {
+        self.variables.clone()
+    }
+
     pub(crate) fn umask(&self) -> u32 {
         self.variables
             .get(UMASK)
@@ -122,6 +126,12 @@ impl Environment {
         let routing = variables.iter().filter(|(name, _)| agent.protocol.routes_by(name));
         let mut footprint = Footprint {
             path: self.variables.get("PATH").cloned(),
+            archive: agent.protocol.archive().map(|archive| {
+                archive
+                    .root_for(variables, variables.get("PWD").map_or("/", String::as_str))
+                    .display()
+                    .to_string()
+            }),
             variables: routing.map(|(name, value)| (name.clone(), digest(value))).collect(),
         };
         let chose = |name: &str| self.chosen || agent.env.contains_key(name);

@@ -55,7 +55,7 @@ impl Published {
 }
 
 impl Engine {
-    pub fn publish(&self, now: Time, Commit { cursor, threads }: Commit) -> Result<Published> {
+    pub fn publish(&self, now: Time, Commit { cursor, threads, .. }: Commit) -> Result<Published> {
         let encode = |(number, changed)| {
             let mut update = self.thread_update(now, number, changed)?;
             let whole = json(&update);

@@ -18,6 +18,9 @@ pub struct Home {
     pub config: PathBuf,
 }
 
+/// The directories that go with the journal. Each has one for each thread.
+pub(crate) const THREAD_DIRS: [&str; 3] = ["attachments", "histories", "snapshots"];
+
 impl Home {
     /// `ABIDE_HOME`, or else the XDG directories.
     pub fn find() -> Result<Self> {
@@ -60,8 +63,13 @@ impl Home {
         self.dir.join("host.socket")
     }
 
-    pub fn lock(&self) -> PathBuf {
-        self.dir.join("host.lock")
+    /// `None` if a host has it.
+    pub(crate) fn take_lock(&self) -> io::Result<Option<fs::File>> {
+        let lock = fs::File::options().create(true).append(true).open(self.dir.join("host.lock"))?;
+        match lock.try_lock() {
+            Err(fs::TryLockError::WouldBlock) => Ok(None),
+            locked => Ok(locked.map(|()| Some(lock))?),
+        }
     }
 
     pub fn log(&self) -> PathBuf {
@@ -82,6 +90,21 @@ impl Home {
 
     pub(crate) fn attachments(&self) -> PathBuf {
         self.dir.join("attachments")
+    }
+
+    /// The copies of a thread's agent's own history.
+    pub(crate) fn histories(&self, thread: &str) -> PathBuf {
+        self.dir.join("histories").join(thread)
+    }
+
+    /// The git objects of a thread's snapshots.
+    pub(crate) fn snapshots(&self, thread: &str) -> PathBuf {
+        self.dir.join("snapshots").join(thread)
+    }
+
+    /// By its real name, as every thread's directory is.
+    pub(crate) fn worktrees(&self) -> io::Result<PathBuf> {
+        Ok(self.dir.canonicalize()?.join("worktrees"))
     }
 
     pub fn keepers(&self) -> PathBuf {
@@ -108,7 +131,8 @@ impl Home {
         Some(marker.strip_suffix(&self.tag())?.split_once('.')?.0)
     }
 
-    fn tag(&self) -> String {
+    /// Tells this home from any other.
+    pub fn tag(&self) -> String {
         let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
         format!("{:.12x}", Sha256::digest(dir.as_os_str().as_encoded_bytes()))
     }

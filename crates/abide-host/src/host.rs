@@ -1,9 +1,9 @@
 //! What the host's tasks share. They all run on one thread, and hold the lock only between awaits.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use abide_core::Thread;
 use abide_core::model::Time;
@@ -42,6 +42,10 @@ pub struct Host {
     /// `None` for a commit that could not be put into words.
     pub feed: broadcast::Sender<Option<Arc<Published>>>,
     pub continuing: Semaphore,
+    /// Held while a piece of a history is read and committed.
+    pub importing: tokio::sync::Mutex<()>,
+    /// How the program's file stood at the start.
+    build: Option<(u64, SystemTime)>,
     pub phase: watch::Sender<Phase>,
     /// Sent whenever a thread or its runner gets a step further, for those who wait on one.
     pub progress: watch::Sender<()>,
@@ -92,6 +96,11 @@ pub fn now() -> Time {
     Time(sys::now_ms())
 }
 
+fn build_of(program: &Path) -> Option<(u64, SystemTime)> {
+    let file = program.metadata().ok()?;
+    Some((file.len(), file.modified().ok()?))
+}
+
 /// Does slow work away from the thread that the host's tasks share.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(std::io::Error::from)?
@@ -109,6 +118,8 @@ impl Host {
     ) -> Arc<Self> {
         let (runners, environments, keepers) = Default::default();
         Arc::new(Self {
+            build: build_of(&program),
+            importing: Default::default(),
             home,
             program,
             url,
@@ -131,18 +142,25 @@ impl Host {
     /// Runs one call on the engine, then tells clients and runners what it committed.
     pub fn commit<T>(self: &Arc<Self>, change: impl FnOnce(&mut Engine) -> Result<T>) -> Result<T> {
         let mut state = self.state();
-        let result = change(&mut state.engine);
+        let (result, mut alerts) = (change(&mut state.engine), Vec::new());
         for commit in std::mem::take(&mut state.engine.commits) {
             for (number, _) in commit.threads.iter().filter(|(_, changed)| changed.thread) {
                 self.wake(&mut state, *number);
                 self.progress.send_replace(());
             }
+            alerts.extend(&commit.alerts);
             if self.feed.receiver_count() > 0 {
                 let _ = self.feed.send(state.engine.publish(now(), commit).ok().map(Arc::new));
             }
         }
         if !state.engine.journal.is_flushed() {
             self.unflushed.notify_one();
+        }
+        drop(state);
+        for (number, alert) in alerts {
+            if let Err(error) = self.notify(number, alert) {
+                tracing::warn!("cannot notify: {error}");
+            }
         }
         result
     }
@@ -183,8 +201,14 @@ impl Host {
         let known = self.state().environment(number)?;
         match known {
             Some(environment) => Ok(environment),
-            None => Environment::of_login_shell(&thread.dir, thread.footprint.as_ref()).await,
+            // A worktree may not be made yet, and direnv trusts only the project.
+            None => Environment::of_login_shell(thread.project(), thread.footprint.as_ref()).await,
         }
+    }
+
+    /// Whether an upgrade has replaced the program since this host started.
+    pub fn is_outdated(&self) -> bool {
+        build_of(&self.program) != self.build
     }
 
     pub fn attachments(&self) -> Attachments {

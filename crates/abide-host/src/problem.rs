@@ -49,6 +49,7 @@ impl From<Refusal> for Problem {
         let code = match refusal {
             Refusal::EmptyMessage
             | Refusal::EmptyName
+            | Refusal::EmptyPrompt
             | Refusal::WrongAnswer(_)
             | Refusal::ModeUnenforced { .. } => Code::Invalid,
             Refusal::TextTooLong | Refusal::TooManyAttachments | Refusal::AttachmentTooLarge(_) => {

@@ -6,7 +6,7 @@ mod connection;
 mod launch;
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use abide_core::model::{Id, Time};
@@ -20,6 +20,7 @@ use tokio::time::{Instant, sleep};
 
 use self::connection::Connection;
 pub use self::connection::dismiss;
+pub use self::launch::require_dir;
 use crate::crash;
 use crate::host::{Host, Phase, now};
 use crate::problem::{Code, Result};
@@ -33,7 +34,7 @@ const LONGEST_SLEEP_MS: u64 = 60_000;
 const TURN_TO_START: Duration = Duration::from_secs(10);
 
 pub async fn run(host: Arc<Host>, number: Number, wake: Arc<Notify>) {
-    let runner = Runner { host: &host, number, wake: &wake };
+    let runner = Runner { host: &host, number, wake: &wake, marked: Mutex::default() };
     let mut last_error = None;
     loop {
         let panicked =
@@ -66,6 +67,8 @@ struct Runner<'a> {
     host: &'a Arc<Host>,
     number: Number,
     wake: &'a Notify,
+    /// The newest response, and whether its work was over, when this runner last saw to its records.
+    marked: Mutex<Option<(Id, bool)>>,
 }
 
 /// How a keeper's log ends.
@@ -97,11 +100,39 @@ impl<'a> Runner<'a> {
         Step::Done
     }
 
+    /// Snapshots the files before an agent hears of a response, and after it. Neither is worth holding up a
+    /// stop on a full disk for, so a failure is only logged.
+    async fn mark_work(&self) -> Result<()> {
+        loop {
+            let (work, has_agent) = self.look(|thread| {
+                (
+                    thread.newest_work().map(|(response, is_over)| (response.id, is_over)),
+                    thread.process.is_some(),
+                )
+            })?;
+            if std::mem::replace(&mut *self.marked.lock().expect("nothing panics with it"), work) == work {
+                return Ok(());
+            }
+            let mut marked = self.host.mark_work(self.number).await;
+            if has_agent && work.is_some_and(|(_, is_over)| is_over) {
+                marked = marked.and(self.host.keep_history(self.number).await);
+            }
+            if let Err(error) = marked {
+                tracing::warn!("cannot keep a thread's snapshot or history: {error}");
+            }
+        }
+    }
+
     /// With no agent, there is only time to wait for.
     async fn rest(&self) -> Result<Step> {
         // The policy may decide what happens next. A broken file leaves the last one standing.
         let _ = self.host.config();
         self.host.commit(|engine| engine.advance(now(), self.number))?;
+        if self.look(|thread| {
+            thread.process.is_none() && thread.newest_work().is_some_and(|(_, is_over)| is_over)
+        })? {
+            self.mark_work().await?;
+        }
         let (has_process, is_live) = self.look(|thread| (thread.process.is_some(), thread.is_live()))?;
         if has_process || !is_live {
             return Ok(if is_live { Step::Again } else { self.leave() });
@@ -158,6 +189,7 @@ impl<'a> Runner<'a> {
 
         let inquest = host.state().engine.inquest(self.number)?;
         let found = aftermath::clear_up(inquest, host.home.marker(thread, process), berth.clone()).await?;
+        host.keep_history(self.number).await?;
         let _ = host.config();
         let (was_found_dead, hold) = {
             let state = host.state();
@@ -200,6 +232,7 @@ impl<'a> Runner<'a> {
             host.state().lend(number, environment, false);
         }
         let mut reader = keeper.follow(host.state().engine.link(number)?.unwrap_or_default().position);
+        self.mark_work().await?;
         // First, so that an order to end the agent gets through even if nothing can be committed.
         keeper.obey(host, number)?;
         let (mut records, mut is_current) = (Vec::new(), false);
@@ -218,6 +251,7 @@ impl<'a> Runner<'a> {
             if matches!(*host.phase.borrow(), Phase::Leaving { .. }) {
                 return Ok(None);
             }
+            self.mark_work().await?;
             keeper.obey(host, number)?;
             if turn.is_some() && !self.look(Thread::is_continuing)? {
                 *turn = None;

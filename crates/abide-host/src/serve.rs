@@ -1,6 +1,6 @@
 //! The life of a host: take the home's lock, open everything, serve, and leave.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
@@ -43,11 +43,7 @@ impl Bound {
     /// `None` if another host has the home.
     pub fn new(home: Home, options: &Options) -> Result<Option<Self>> {
         home.create()?;
-        let lock = File::options().create(true).append(true).open(home.lock())?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => return Ok(None),
-            locked => locked.map_err(io::Error::from)?,
-        }
+        let Some(lock) = home.take_lock()? else { return Ok(None) };
         let engine = Engine::new(Journal::open(&home.journal())?, home.attachments());
         let (token, tcp) = (token(&home)?, port::listen(&home, options.port)?);
         let (url, unix) = (format!("http://{}", tcp.local_addr()?), socket::bind(&home.socket())?);
@@ -89,6 +85,7 @@ async fn serve(host: Arc<Host>, tcp: TcpListener, unix: UnixListener) -> Result<
     }
     host.take_over()?;
     tokio::spawn(host.clone().flush_regularly());
+    tokio::spawn(host.clone().stay_awake());
 
     tcp.set_nonblocking(true)?;
     unix.set_nonblocking(true)?;
@@ -132,6 +129,7 @@ impl Host {
     pub fn shut_down(&self, stop: bool) {
         if *self.phase.borrow() == Phase::Serving {
             self.state().engine.draining = stop;
+            self.progress.send_replace(());
             self.phase.send_replace(if stop { Phase::Stopping } else { Phase::Leaving { stopped: false } });
         }
     }

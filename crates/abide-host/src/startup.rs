@@ -54,6 +54,10 @@ impl Startup {
         matches!(self.found.get(&number), Some(Found::Unheard(_)))
     }
 
+    pub fn forget(&mut self, number: Number) {
+        self.found.remove(&number);
+    }
+
     /// Notes what has become of a thread that was found live.
     pub fn learn(&mut self, number: Number, news: Found) {
         if let Some(found) = self.found.get_mut(&number)

@@ -36,7 +36,7 @@ impl Journal {
 }
 
 impl Batch<'_> {
-    fn db(&self) -> &Connection {
+    pub(crate) fn db(&self) -> &Connection {
         &self.journal.connection
     }
 

@@ -3,12 +3,18 @@
 //! One [`Journal`] writes, a [`Batch`] at a time. A commit survives the death of any process; after
 //! [`Journal::flush`] it survives the machine's too.
 
+mod backup;
 mod batch;
 mod check;
+mod delete;
 mod feed;
 mod open;
 mod reader;
+mod search;
+mod sessions;
+mod snapshots;
 mod sql;
+mod tokens;
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -20,6 +26,8 @@ pub use batch::Batch;
 pub use check::Checked;
 pub use feed::{Changed, Cursor};
 pub use reader::{ListPlace, Reader};
+pub use search::{Hit, Snippet};
+pub use snapshots::Snapshot;
 
 pub struct Journal {
     connection: Connection,
@@ -63,6 +71,8 @@ pub struct Keyed {
 pub enum Error {
     #[error("{} was written by a newer version of abide (format {found}; this one reads up to {known})", path.display())]
     Newer { path: PathBuf, found: u32, known: u32 },
+    #[error("{} is empty, missing or not a journal", .0.display())]
+    NoJournal(PathBuf),
     #[error("the journal could not be read or written: {0}")]
     Sqlite(#[from] rusqlite::Error),
     #[error("the journal could not be read or written: {0}")]
@@ -79,7 +89,9 @@ impl Error {
             _ if self.is_full() => {
                 "free some disk space; all that was stored is safe, and work resumes by itself"
             }
-            _ => "run `abide check` to see what is wrong; abide never replaces a damaged journal",
+            _ => {
+                "`abide check` says what is wrong, and `abide restore FILE` brings back a backup; abide never replaces a damaged journal"
+            }
         }
     }
 
@@ -91,7 +103,7 @@ impl Error {
         match self {
             Error::Sqlite(error) => error.sqlite_error_code() == Some(ErrorCode::DiskFull),
             Error::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
-            Error::Newer { .. } => false,
+            Error::Newer { .. } | Error::NoJournal(_) => false,
         }
     }
 }

@@ -23,10 +23,29 @@ const SETTINGS: &str = "
 impl Journal {
     /// Opens the journal for writing, and makes it if there is none. The caller must be its only writer.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::open_for(path, &MIGRATIONS)
+    }
+
+    fn open_for(path: &Path, migrations: &[&str]) -> Result<Self> {
+        // SQLite would take a file that has lost its content for a new one, and drop its write-ahead log.
+        let made = path.with_extension("made");
+        if made.exists() {
+            require_content(path)?;
+        }
         let mut connection = Connection::open(path)?;
-        let format = format_of(&connection, path)?;
+        let format = format_of(&connection, path, migrations)?;
+        if (1..migrations.len() as u32).contains(&format) {
+            let (partial, backup) =
+                (path.with_extension("partial"), path.with_extension(format!("format-{format}.sqlite")));
+            let _ = std::fs::remove_file(&partial);
+            crate::backup::copy(&connection, &partial)?;
+            std::fs::rename(partial, backup)?;
+        }
         connection.execute_batch(SETTINGS)?;
-        migrate(&mut connection, format)?;
+        migrate(&mut connection, format, migrations)?;
+        if !made.exists() {
+            File::create(made)?;
+        }
         let mut journal = Self::over(connection)?;
         // SQLite holds no lock on this file, so a second handle cannot disturb one.
         journal.wal = Some(File::open(path.canonicalize()?.with_file_name(wal_name(path)))?);
@@ -34,10 +53,18 @@ impl Journal {
         Ok(journal)
     }
 
+    /// Whether there is a journal, or ever was.
+    pub fn was_made(path: &Path) -> bool {
+        path.exists() || path.with_extension("made").exists()
+    }
+
     /// Opens the journal to look at it, whether or not a host is writing to it.
     pub fn open_to_read(path: &Path) -> Result<Self> {
+        require_content(path)?;
         let connection = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
-        format_of(&connection, path)?;
+        if format_of(&connection, path, &MIGRATIONS)? == 0 {
+            return Err(Error::NoJournal(path.into()));
+        }
         Self::over(connection)
     }
 
@@ -48,7 +75,7 @@ impl Journal {
             Some(original) => {
                 _ = rusqlite::backup::Backup::new(&original.connection, &mut connection)?.step(-1)?
             }
-            None => migrate(&mut connection, 0)?,
+            None => migrate(&mut connection, 0, &MIGRATIONS)?,
         }
         Self::over(connection)
     }
@@ -63,7 +90,7 @@ impl Journal {
         let last = "SELECT epoch, version FROM epochs ORDER BY number DESC LIMIT 1";
         let cursor =
             connection.one(last, [], |row| Ok(Cursor { epoch: row.get(0)?, version: unsigned(row, 1)? }))?;
-        let epoch = uuid::Uuid::new_v4().simple().to_string()[..12].to_owned();
+        let epoch = new_epoch();
         // What an earlier host committed may never have been flushed.
         Ok(Self {
             connection,
@@ -82,20 +109,48 @@ fn wal_name(path: &Path) -> std::ffi::OsString {
     name
 }
 
-fn format_of(connection: &Connection, path: &Path) -> Result<u32> {
-    let known = MIGRATIONS.len() as u32;
+fn require_content(path: &Path) -> Result<()> {
+    if path.metadata().is_ok_and(|file| file.len() > 0) { Ok(()) } else { Err(Error::NoJournal(path.into())) }
+}
+
+pub(crate) fn new_epoch() -> String {
+    uuid::Uuid::new_v4().simple().to_string()[..12].to_owned()
+}
+
+fn format_of(connection: &Connection, path: &Path, migrations: &[&str]) -> Result<u32> {
+    let known = migrations.len() as u32;
     match connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
         found if found > known => Err(Error::Newer { path: path.into(), found, known }),
         found => Ok(found),
     }
 }
 
-fn migrate(connection: &mut Connection, from: u32) -> Result<()> {
-    for (migration, format) in MIGRATIONS.iter().zip(1u32..).skip(from as usize) {
+fn migrate(connection: &mut Connection, from: u32, migrations: &[&str]) -> Result<()> {
+    for (migration, format) in migrations.iter().zip(1u32..).skip(from as usize) {
         let transaction = connection.transaction()?;
         transaction.execute_batch(migration)?;
         transaction.pragma_update(None, "user_version", format)?;
         transaction.commit()?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_journal_is_backed_up_before_a_migration_and_kept_if_that_fails() {
+        let dir = tempfile::tempdir().unwrap();
+        let (path, backup) = (dir.path().join("journal.sqlite"), dir.path().join("journal.format-1.sqlite"));
+        let has_keys =
+            |path: &Path| Journal::open_to_read(path).is_ok_and(|journal| journal.reader().key(b"").is_ok());
+        drop(Journal::open(&path).unwrap());
+        assert!(
+            Journal::open_for(&path, &[MIGRATIONS[0], "DROP TABLE keys; nonsense"]).is_err()
+                && has_keys(&path)
+        );
+        drop(Journal::open_for(&path, &[MIGRATIONS[0], "DROP TABLE keys"]).unwrap());
+        assert!(!has_keys(&path) && has_keys(&backup));
+    }
 }

@@ -203,3 +203,19 @@ pub fn opener() -> Option<&'static str> {
     let has_desktop = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
     if cfg!(target_os = "macos") { Some("open") } else { has_desktop.then_some("xdg-open") }
 }
+
+/// Keeps the machine from idle sleep until its stdin closes.
+pub const STAY_AWAKE: &[&str] = if cfg!(target_os = "macos") {
+    &["caffeinate", "-i", "cat"]
+} else {
+    &["systemd-inhibit", "--what=idle", "--who=abide", "--why=An agent is at work", "cat"]
+};
+
+/// Whether services are launchd's, and not systemd's.
+pub const HAS_LAUNCHD: bool = cfg!(target_os = "macos");
+
+/// Whether the process lives that another program recorded with this start time, in the system's own terms.
+pub fn is_same_process(pid: u32, start: &str) -> bool {
+    let words = |text: &str| text.split_whitespace().collect::<String>();
+    process(pid).is_some_and(|process| words(&process.birth).ends_with(&words(start)))
+}

@@ -29,6 +29,9 @@ pub enum Command {
         /// The directory to work in [default: this one]
         #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
         dir: Option<PathBuf>,
+        /// Work in a git worktree and on a branch of its own
+        #[arg(long)]
+        worktree: bool,
     },
     /// Send a message to a thread and follow it
     Send {
@@ -105,9 +108,74 @@ pub enum Command {
     Set {
         #[arg(value_parser = NonEmpty::new())]
         thread: String,
+        /// The place to which its directory has moved
+        #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+        dir: Option<PathBuf>,
         #[command(flatten)]
         settings: Settings,
     },
+    /// Find words in every thread, tool output included
+    Search {
+        /// All must occur. Those in double quotes must follow each other
+        #[arg(required = true, value_name = "TEXT")]
+        words: Vec<String>,
+        #[arg(long, default_value_t = 50, value_name = "HITS")]
+        limit: usize,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the conversations in Claude Code and Codex, or import them
+    Import {
+        /// A conversation's id, or enough of its start
+        #[arg(value_parser = NonEmpty::new(), conflicts_with = "all")]
+        id: Option<String>,
+        /// Import all that is new
+        #[arg(long)]
+        all: bool,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Go on with a thread in its agent's own terminal, and import the new turns on exit
+    Open {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+    },
+    /// Show what a thread has changed
+    Diff(Diff),
+    /// Commit the changes in a thread's directory
+    Commit {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        #[arg(long, short, allow_hyphen_values = true)]
+        message: String,
+        /// From the top of the repository [default: all]
+        paths: Vec<String>,
+    },
+    /// Print a whole thread as Markdown
+    Export {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        /// Print JSON instead
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a thread and its subagents for good
+    Delete {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        /// Do not ask on a terminal
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Write all threads to one file, also while they work
+    Backup { file: PathBuf },
+    /// Replace all threads with those of a backup, and keep the old ones aside
+    Restore { file: PathBuf },
+    /// Run the host as a service of systemd or launchd
+    #[command(subcommand)]
+    Service(ServiceCommand),
     /// Give a thread another title
     Rename {
         #[arg(value_parser = NonEmpty::new())]
@@ -235,6 +303,39 @@ pub struct Answer {
     pub reason: Option<String>,
 }
 
+#[derive(clap::Args)]
+pub struct Diff {
+    #[arg(value_parser = NonEmpty::new())]
+    pub thread: String,
+    /// Only one response: the newest, or the one with this id
+    #[arg(long, value_name = "ID", group = "span")]
+    pub response: Option<Option<u64>>,
+    /// All that its branch has changed, committed or not
+    #[arg(long, group = "span")]
+    pub branch: bool,
+    /// All that is not committed
+    #[arg(long, group = "span")]
+    pub uncommitted: bool,
+    /// Only the files, with their counts of lines
+    #[arg(long)]
+    pub stat: bool,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum ServiceCommand {
+    /// Start the host at boot, and keep it running after you log out
+    Install {
+        /// Only print the unit
+        #[arg(long)]
+        print: bool,
+    },
+    /// Remove the service. The host goes on as an ordinary one
+    Uninstall,
+}
+
 #[derive(Subcommand)]
 pub enum QueueEdit {
     /// Replace a message's text
@@ -271,6 +372,9 @@ pub enum HostCommand {
         #[arg(long)]
         json: bool,
     },
+    /// What the service runs
+    #[command(hide = true)]
+    Service,
     /// What a keeper runs after a crash
     #[command(hide = true)]
     Revive,

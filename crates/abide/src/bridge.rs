@@ -126,8 +126,10 @@ impl Api {
         let Ok((status, body)) = exchange.await else { return };
         let mut body = serde_json::from_slice(&body)
             .unwrap_or_else(|_| json!({"message": String::from_utf8_lossy(&body)}));
-        if ["/config/providers", "/agent"].contains(&path.as_str()) {
-            drop_credentials(&mut body);
+        match path.as_str() {
+            "/config/providers" | "/agent" => drop_credentials(&mut body),
+            "/config" => body = json!({"shell": body["shell"]}),
+            _ => {}
         }
         let _ = writeln!(io::stdout(), "{}", json!({"id": id, "status": status, "body": body}));
     }

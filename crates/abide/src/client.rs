@@ -5,13 +5,13 @@ use std::cell::Cell;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use abide_host::api::wire::{CallerEnv, KEY_HEADER};
+use abide_host::api::wire::{CallerEnv, KEY_HEADER, OUTDATED_HEADER, VERSION_HEADER};
 use abide_host::config::Config;
-use abide_host::{Options, Problem, Start, environment};
+use abide_host::{Options, Problem, Start, VERSION, environment};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
-use hyper::{Method, Request, Response};
+use hyper::{HeaderMap, Method, Request, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -29,6 +29,8 @@ const GRACE: Duration = Duration::from_secs(10);
 pub struct Client {
     pub starter: Starter,
     has_connected: Cell<bool>,
+    /// Whether to say so, once, if the host is not of this program's version.
+    pub minds_version: Cell<bool>,
     /// When to stop waiting for a host that does not answer.
     deadline: Cell<Option<Instant>>,
 }
@@ -88,7 +90,12 @@ pub fn own_env() -> Option<CallerEnv> {
 
 impl Client {
     pub fn new() -> Result<Self> {
-        Ok(Self { starter: Starter::new()?, has_connected: Cell::new(false), deadline: Cell::new(None) })
+        Ok(Self {
+            starter: Starter::new()?,
+            has_connected: Cell::new(false),
+            minds_version: Cell::new(true),
+            deadline: Cell::new(None),
+        })
     }
 
     /// The first timeout that is given stands.
@@ -121,6 +128,23 @@ impl Client {
     /// The body of the reply as it comes, or `None` if the host went away.
     pub async fn stream(&self, call: &Call) -> Result<Option<Incoming>> {
         self.send(self.connect().await?, call).await
+    }
+
+    fn mind_version(&self, headers: &HeaderMap) {
+        let version =
+            headers.get(VERSION_HEADER).and_then(|version| version.to_str().ok()).unwrap_or(VERSION);
+        let why = match headers.get(OUTDATED_HEADER) {
+            _ if version != VERSION => {
+                format!("the host is version {version}, and this command is {VERSION}")
+            }
+            Some(outdated) if outdated == "true" => {
+                "the host is older than the program that has replaced it".into()
+            }
+            _ => return,
+        };
+        if self.minds_version.replace(false) {
+            eprintln!("abide: {why}. Run `abide host restart`, which no work notices.");
+        }
     }
 
     async fn connect(&self) -> Result<UnixStream> {
@@ -158,6 +182,7 @@ impl Client {
                 "if it is suspended, resume it; or kill it, which loses no work",
             )
         })?;
+        reply.iter().for_each(|reply| self.mind_version(reply.headers()));
         match reply.map(Response::into_parts) {
             Ok((head, body)) if head.status.is_success() => Ok(Some(body)),
             Ok((_, body)) => match body.collect().await {

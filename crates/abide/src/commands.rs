@@ -2,12 +2,17 @@
 
 pub mod answer;
 mod check;
+mod data;
+mod diff;
 mod doctor;
 mod host;
+mod import;
 mod list;
 mod message;
 mod pair;
 mod queue;
+mod search;
+mod service;
 mod set;
 mod show;
 
@@ -20,6 +25,7 @@ use crate::args::{Args, Command, HostCommand, Port, Settings};
 use crate::client::{Call, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::follow::{Purpose, follow};
+use crate::terminal::text::clean;
 use crate::{bridge, demo, mcp, starter};
 
 pub fn run(Args { command }: Args) -> Result {
@@ -28,6 +34,9 @@ pub fn run(Args { command }: Args) -> Result {
         Some(Command::Host(HostCommand::Serve(Port { port }))) => host::serve(port),
         Some(Command::DemoAgent { mode, session }) => demo::run(mode, session),
         Some(Command::Mcp(args)) => mcp::run(args),
+        Some(Command::Host(HostCommand::Service)) => starter::as_service(),
+        Some(Command::Backup { file }) => data::back_up(&file),
+        Some(Command::Restore { file }) => data::restore(&file),
         Some(Command::Check) => check::run(),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -49,7 +58,9 @@ pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
 
 async fn run_client(client: &Client, command: Option<Command>) -> Result {
     match command {
-        Some(Command::Run { message, agent, dir }) => message::run(client, message, agent, dir).await,
+        Some(Command::Run { message, agent, dir, worktree }) => {
+            message::run(client, message, agent, dir, worktree).await
+        }
         Some(Command::Send { thread, message, steer }) => {
             message::send(client, &thread, message, steer).await
         }
@@ -68,7 +79,7 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
             store(client, Call::post(thread_path(&thread, "/continue"), &body)).await
         }
         Some(Command::Queue { thread, edit }) => queue::run(client, &thread, edit).await,
-        Some(Command::Set { thread, settings }) => set::run(client, &thread, settings).await,
+        Some(Command::Set { thread, dir, settings }) => set::run(client, &thread, dir, settings).await,
         Some(Command::Host(command)) => host::run(client, command).await,
         Some(Command::Doctor) => doctor::run(client).await,
         Some(Command::Rename { thread, title }) => {
@@ -77,6 +88,18 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
         Some(Command::Archive { thread, undo }) => {
             configure(client, &thread, Configure { archived: Some(!undo), ..Configure::default() }).await
         }
+        Some(Command::Search { words, limit, json }) => {
+            search::run(client, &words.join(" "), limit, json).await
+        }
+        Some(Command::Import { id, all, json }) => import::run(client, id, all, json).await,
+        Some(Command::Open { thread }) => import::open(client, &thread).await,
+        Some(Command::Diff(args)) => diff::run(client, args).await,
+        Some(Command::Commit { thread, message, paths }) => {
+            diff::commit(client, &thread, message, paths).await
+        }
+        Some(Command::Export { thread, json }) => data::export(client, &thread, json).await,
+        Some(Command::Delete { thread, yes }) => data::delete(client, &thread, yes).await,
+        Some(Command::Service(command)) => service::run(client, command).await,
         Some(Command::Pair) => pair::show(client).await,
         Some(Command::Devices { revoke, json }) => pair::devices(client, revoke, json).await,
         _ => pair::open(client).await,
@@ -85,7 +108,8 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
 
 /// Makes a call whose only result is that it is stored.
 async fn store(client: &Client, call: Call) -> Result {
-    client.call::<Accepted>(&call).await.map(|_| Exit::Completed)
+    client.call::<Accepted>(&call).await?.notes.iter().for_each(|note| eprintln!("{}", clean(note)));
+    Ok(Exit::Completed)
 }
 
 async fn configure(client: &Client, thread: &str, change: Configure) -> Result {

@@ -8,6 +8,7 @@ mod demo;
 mod failure;
 mod follow;
 mod mcp;
+mod service;
 mod starter;
 mod subscription;
 mod terminal;

@@ -7,12 +7,14 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use abide_host::{Bound, Home, Options, Problem, Start, environment};
+use abide_host::{Bound, Home, Options, Problem, Start, environment, write_private};
 use abide_keeper::{socket, sys};
 
 use crate::failure::{Exit, Result};
+use crate::service::Service;
 
 const PATIENCE: Duration = Duration::from_secs(30);
+const SERVICE_PATIENCE: Duration = Duration::from_secs(5);
 const MAX_LOG_BYTES: u64 = 4 << 20;
 const STARTS: [(Start, &str); 3] = [(Start::Work, "work"), (Start::Look, "look"), (Start::Revive, "revive")];
 
@@ -53,11 +55,42 @@ impl Starter {
         }
     }
 
+    /// A service takes no arguments, so they go by way of a file, which the host removes, or replaces with its refusal.
+    fn ask_service(&self, service: &Service, options: &Options) -> std::io::Result<Result<()>> {
+        let (file, began) = (wish_file(&self.home), Instant::now());
+        write_private(&file, &serde_json::to_string(&(name_of(options.start), options.port))?)?;
+        let started = service.start();
+        let mut reply = Ok(());
+        while let Ok(text) = std::fs::read_to_string(&file)
+            && started.is_ok()
+            && began.elapsed() < SERVICE_PATIENCE
+            && self.connect().is_none()
+        {
+            if let Ok(problem) = serde_json::from_str::<Problem>(&text) {
+                reply = Err(problem.into());
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        let _ = std::fs::remove_file(file);
+        started.map(|()| reply)
+    }
+
     /// Returns once the new process listens, or has found that it need not.
     fn spawn(&self, options: &Options) -> Result<()> {
+        let service = Service::of(&self.home);
+        if service.is_installed() {
+            match self.ask_service(&service, options) {
+                Ok(asked) => return asked,
+                Err(error) => eprintln!("abide: starting the host outside its service, since {error}"),
+            }
+        }
         let mut command = Command::new(&self.program);
-        let start = STARTS.iter().find(|(start, _)| *start == options.start).map(|(_, name)| name);
-        command.args(["host", "daemon"]).args(start).args(options.port.map(|port| format!("--port={port}")));
+
+        command
+            .args(["host", "daemon"])
+            .arg(name_of(options.start))
+            .args(options.port.map(|port| format!("--port={port}")));
         sys::detach(&mut command).current_dir("/").env_clear().envs(environment::bare());
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
         let mut said = String::new();
@@ -73,10 +106,40 @@ impl Starter {
     }
 }
 
+fn name_of(start: Start) -> &'static str {
+    STARTS.iter().find(|(known, _)| *known == start).map_or("look", |(_, name)| name)
+}
+
+fn start_named(name: &str) -> Start {
+    STARTS.iter().find(|(_, known)| *known == name).map_or(Start::Look, |(start, _)| *start)
+}
+
+fn wish_file(home: &Home) -> PathBuf {
+    home.dir.join("service.start")
+}
+
+/// The other side of [`Starter::ask_service`]. With no command behind it, as at boot, it lets all work go on.
+pub fn as_service() -> Result {
+    let (home, file) = Home::find().map(|home| (home.clone(), wish_file(&home)))?;
+    let wish = std::fs::read(&file)
+        .ok()
+        .and_then(|json| serde_json::from_slice::<(String, Option<u16>)>(&json).ok());
+    let (start, port) = wish.map_or((Start::Work, None), |(start, port)| (start_named(&start), port));
+    match Bound::new(home.clone(), &Options { start, port }) {
+        Ok(bound) => {
+            let _ = std::fs::remove_file(file);
+            bound.map_or(Ok(Exit::Completed), |bound| serve_to_log(&home, bound))
+        }
+        Err(problem) => {
+            write_private(&file, &serde_json::to_string(&problem)?)?;
+            Err(problem.into())
+        }
+    }
+}
+
 /// The other side of [`Starter::spawn`]. Closing stderr says that the host is up.
 pub fn daemon(start: &str, port: Option<u16>) -> Result {
-    let start = STARTS.iter().find(|(_, name)| *name == start).map_or(Start::Look, |(start, _)| *start);
-    let home = Home::find()?;
+    let (home, start) = (Home::find()?, start_named(start));
     let bound = match Bound::new(home.clone(), &Options { start, port }) {
         Ok(Some(bound)) => bound,
         Ok(None) => return Ok(Exit::Completed),
@@ -85,6 +148,10 @@ pub fn daemon(start: &str, port: Option<u16>) -> Result {
             return Ok(Exit::Failed);
         }
     };
+    serve_to_log(&home, bound)
+}
+
+fn serve_to_log(home: &Home, bound: Bound) -> Result {
     if std::fs::metadata(home.log()).is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
         std::fs::rename(home.log(), home.log().with_extension("log.old"))?;
     }

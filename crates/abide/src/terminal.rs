@@ -15,3 +15,11 @@ pub fn print(lines: &[String]) -> io::Result<()> {
     let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
     anstream::stdout().write_all(text.as_bytes())
 }
+
+pub fn confirm(question: &str) -> io::Result<bool> {
+    write!(io::stdout(), "{question}? [y/N] ")?;
+    io::stdout().flush()?;
+    let mut line = String::new();
+    io::stdin().read_line(&mut line)?;
+    Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+}

@@ -33,14 +33,17 @@ impl World {
         let task = match (self.rng.u8(..10), child) {
             (0..3, _) | (_, None) if self.seats.len() < MAX_SEATS => {
                 let (name, prompt, agent) = ("Child".into(), "message-0-".into(), "claude".into());
-                Task::Spawn(Job {
-                    name,
-                    prompt,
-                    agent,
-                    enforces_modes: true,
-                    fingerprint: call.clone(),
-                    ..Job::default()
-                })
+                Task::Spawn(
+                    Job {
+                        name,
+                        prompt,
+                        agent,
+                        enforces_modes: true,
+                        fingerprint: call.clone(),
+                        ..Job::default()
+                    }
+                    .into(),
+                )
             }
             (3..5, Some(child)) => Task::Message { child, prompt: format!("task-{call}-") },
             (5, Some(child)) => Task::Stop(child),

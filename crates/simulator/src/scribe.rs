@@ -3,8 +3,8 @@
 use abide_agents::{Protocol, Setup};
 use abide_core::agent::{Observation, SubagentStart, ToolCall, ToolResult, Verdict};
 use abide_core::model::{Action, Author, Draft, Footprint, Settings, TextKind, Time, ToolState, Usage};
-use abide_core::{Call, Death};
-use abide_host::engine::{Engine, Key, NewThread};
+use abide_core::{Call, Death, NewThread};
+use abide_host::engine::{Engine, Key};
 use abide_journal::Number;
 use abide_keeper::{Entry, Record};
 
@@ -25,7 +25,8 @@ impl<'a> Scribe<'a> {
     pub fn begin(engine: &'a mut Engine, serial: usize, prompt: &str) -> Self {
         let (id, settings) = (format!("{serial:08x}-0000-4000-8000-000000000000"), Settings::default());
         let draft = Draft { text: prompt.into(), ..Draft::default() };
-        let new = NewThread { id: &id, agent: "demo", dir: "/", settings: settings.clone(), draft };
+        let new =
+            NewThread { worktree: None, id: &id, agent: "demo", dir: "/", settings: settings.clone(), draft };
         let number = engine.create(now(), new, Some(&Key::new(&id, b""))).unwrap().thread;
         let (env, nowhere) = (&Default::default(), "/".as_ref());
         let setup = Setup {

@@ -3,9 +3,9 @@
 use abide_agents::Feature;
 use abide_core::model::{Answer, Draft, Reach, Scope, Settings};
 use abide_core::view::{Content, Settlement};
-use abide_core::{Call, Input};
+use abide_core::{Call, Input, NewThread};
 use abide_host::Code;
-use abide_host::engine::{Key, NewThread};
+use abide_host::engine::Key;
 use abide_journal::Number;
 use abide_keeper::Entry;
 use abide_keeper::protocol::Note;
@@ -18,8 +18,14 @@ impl World {
         self.start_host(Start::Look);
         let (id, text) = (format!("{:08}-thread", self.seats.len()), "message-0-".to_owned());
         let draft = Draft { text: text.clone(), ..Draft::default() };
-        let new =
-            NewThread { id: &id, agent: "claude", dir: "/project", settings: Settings::default(), draft };
+        let new = NewThread {
+            worktree: None,
+            id: &id,
+            agent: "claude",
+            dir: "/project",
+            settings: Settings::default(),
+            draft,
+        };
         if let Ok(stored) = self.engine.create(self.now, new, None) {
             self.seat(stored.thread, self.kind, None, text);
             self.committed();

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 
 use abide_agents::{Protocol, Setup};
 use abide_core::Call;
+use abide_core::NewThread;
 use abide_core::model::{Answer, Draft, Footprint, Scope, Settings, Time};
 use abide_core::view::{Page, Place, Settlement, parse_request_id};
-use abide_host::engine::{Engine, NewThread};
+use abide_host::engine::Engine;
 use abide_journal::{Journal, Number};
 use abide_keeper::{Entry, Record};
 use serde_json::Value;
@@ -84,6 +85,7 @@ fn play(capture: &[Value], restarts: impl Fn(usize) -> bool) -> (Page, Vec<Strin
     let (first, settings) = (capture.iter().position(is_message).unwrap(), Settings::default());
     let mut engine = Engine::new(Journal::in_memory(None).unwrap(), "/".into());
     let new = NewThread {
+        worktree: None,
         id: "thread",
         agent: "claude",
         dir: "/",

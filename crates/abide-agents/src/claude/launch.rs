@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Claude;
+use super::transcript::ARCHIVE;
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::protocol::Facts;
 use crate::{EndBy, Feature, Launch, Output, Record, Setup};
@@ -14,6 +15,7 @@ pub const FACTS: Facts = Facts {
     routes_by,
     set_for_children: &SET_FOR_CHILDREN,
     sign_in_check: Some((&["auth", "status"], SIGN_IN)),
+    archive: Some(ARCHIVE),
 };
 
 pub(super) const SIGN_IN: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY";
@@ -103,7 +105,7 @@ fn launch(setup: &Setup) -> Launch {
         has_tools: setup.tools.is_some(),
         seed: setup.seed.into(),
         dir: setup.dir.into(),
-        projects: setup.own_dir("CLAUDE_CONFIG_DIR", ".claude").join("projects"),
+        projects: ARCHIVE.root_for(setup.env, setup.dir).join(ARCHIVE.transcripts.0),
         session: setup.session.unwrap_or(setup.seed).into(),
         mode: mode.map(Into::into),
         ..Claude::default()

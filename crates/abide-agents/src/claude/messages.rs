@@ -42,7 +42,7 @@ pub(super) fn author(frame: &Value) -> Author {
     frame["agent_id"].owned().map(Author::Subagent).or_else(by_call).unwrap_or_default()
 }
 
-fn kind_of(block: &Value) -> Option<(TextKind, &str)> {
+pub(super) fn kind_of(block: &Value) -> Option<(TextKind, &str)> {
     match block["type"].text() {
         "text" => Some((TextKind::Message, block["text"].text())),
         "thinking" => Some((TextKind::Reasoning, block["thinking"].text())),

@@ -54,7 +54,7 @@ impl Claude {
         if self.has_tools && tool.starts_with(super::tools::OURS) && self.mode.as_deref() == Some("plan") {
             return respond(key, json!({"behavior": "allow"}), out);
         }
-        let call = self.describe(tool, input);
+        let call = super::tools::describe(&self.dir, tool, input);
         let (kind, title, detail) = match tool {
             "AskUserQuestion" => {
                 (RequestKind::Question, input["questions"][0]["question"].text().into(), String::new())

@@ -30,37 +30,35 @@ pub(super) struct Call {
     pub shown: bool,
 }
 
-impl Claude {
-    pub(super) fn describe(&self, name: &str, input: &Value) -> ToolCall {
-        let path = input["file_path"].as_str().unwrap_or(input["notebook_path"].text());
-        let path = relative(path, &self.dir);
-        let (action, title) = match name {
-            "Bash" | "Monitor" if input["command"].is_string() => {
-                (Action::Run, input["command"].text().to_owned())
-            }
-            "Read" => (Action::Read, format!("Read {path}")),
-            "Write" => (Action::Edit, format!("Write {path}")),
-            "Edit" | "NotebookEdit" => (Action::Edit, format!("Edit {path}")),
-            "Grep" | "Glob" => (Action::Search, format!("Search for {}", input["pattern"].text())),
-            "WebSearch" => (Action::Fetch, format!("Search the web for {}", input["query"].text())),
-            "WebFetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
-            "Skill" => (Action::Other, format!("Use the skill {}", input["skill"].text())),
-            "SendMessage" => (Action::Other, format!("Message a subagent: {}", input["summary"].text())),
-            "Agent" | "Task" => {
-                (Action::Other, format!("Start the subagent {}", input["description"].text()))
-            }
-            _ => {
-                let plain = || name.strip_prefix("mcp__").unwrap_or(name).replacen("__", ": ", 1);
-                (Action::Other, delegation::title_after(OURS, name, input).unwrap_or_else(plain))
-            }
-        };
-        let input = if action == Action::Run { title.clone() } else { input.to_string() };
-        ToolCall { name: name.into(), action, title: headline(&title, TITLE_CHARS), input }
-    }
+pub(super) fn describe(dir: &str, name: &str, input: &Value) -> ToolCall {
+    let path = input["file_path"].as_str().unwrap_or(input["notebook_path"].text());
+    let path = relative(path, dir);
+    let (action, title) = match name {
+        "Bash" | "Monitor" if input["command"].is_string() => {
+            (Action::Run, input["command"].text().to_owned())
+        }
+        "Read" => (Action::Read, format!("Read {path}")),
+        "Write" => (Action::Edit, format!("Write {path}")),
+        "Edit" | "NotebookEdit" => (Action::Edit, format!("Edit {path}")),
+        "Grep" | "Glob" => (Action::Search, format!("Search for {}", input["pattern"].text())),
+        "WebSearch" => (Action::Fetch, format!("Search the web for {}", input["query"].text())),
+        "WebFetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
+        "Skill" => (Action::Other, format!("Use the skill {}", input["skill"].text())),
+        "SendMessage" => (Action::Other, format!("Message a subagent: {}", input["summary"].text())),
+        "Agent" | "Task" => (Action::Other, format!("Start the subagent {}", input["description"].text())),
+        _ => {
+            let plain = || name.strip_prefix("mcp__").unwrap_or(name).replacen("__", ": ", 1);
+            (Action::Other, delegation::title_after(OURS, name, input).unwrap_or_else(plain))
+        }
+    };
+    let input = if action == Action::Run { title.clone() } else { input.to_string() };
+    ToolCall { name: name.into(), action, title: headline(&title, TITLE_CHARS), input }
+}
 
+impl Claude {
     pub(super) fn tool_use(&mut self, block: &Value, by: Author, out: &mut Output) {
         let (key, name) = (block["id"].text().to_owned(), block["name"].text());
-        let call = self.describe(name, &block["input"]);
+        let call = describe(&self.dir, name, &block["input"]);
         let kept = ToolCall { input: clip(&call.input, KEPT_CHARS), ..call.clone() };
         let todo = todo_change(name, &block["input"]).filter(|_| by == Author::Agent);
         self.calls
@@ -110,12 +108,12 @@ impl Claude {
     }
 }
 
-fn text_of(content: &Value) -> String {
+pub(super) fn text_of(content: &Value) -> String {
     let part = |block: &Value| block["text"].owned().unwrap_or_else(|| format!("[{}]", block["type"].text()));
     content.owned().unwrap_or_else(|| content.list().iter().map(part).collect::<Vec<_>>().join("\n"))
 }
 
-fn diff_of(details: &Value) -> Option<String> {
+pub(super) fn diff_of(details: &Value) -> Option<String> {
     let mut lines = Vec::new();
     for hunk in details["structuredPatch"].as_array()? {
         lines.push(format!(

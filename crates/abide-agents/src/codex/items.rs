@@ -30,6 +30,15 @@ pub(super) fn command(reported: &str) -> String {
     }
 }
 
+/// For a file that is added or deleted, `text` is the whole content.
+pub(super) fn change(name: &str, kind: &str, text: &str) -> String {
+    match kind {
+        "add" => diff::of_file("", text, name),
+        "delete" => diff::of_file(text, "", name),
+        _ => format!("@@ {name} @@\n{}", diff::hunks(text)),
+    }
+}
+
 impl Codex {
     fn describe(&self, item: &Value) -> Option<ToolCall> {
         let name = item["type"].text();
@@ -65,17 +74,15 @@ impl Codex {
         Some(ToolCall { name: name.into(), action, title: headline(&title, TITLE_CHARS), input })
     }
 
-    /// For a file that is added or deleted, its `diff` is the whole content.
     fn patch(&self, item: &Value) -> String {
-        let change = |change: &Value| {
-            let (name, text) = (relative(change["path"].text(), &self.consent.dir), change["diff"].text());
-            match change["kind"]["type"].text() {
-                "add" => diff::of_file("", text, name),
-                "delete" => diff::of_file(text, "", name),
-                _ => format!("@@ {name} @@\n{}", diff::hunks(text)),
-            }
+        let patch = |file: &Value| {
+            change(
+                relative(file["path"].text(), &self.consent.dir),
+                file["kind"]["type"].text(),
+                file["diff"].text(),
+            )
         };
-        item["changes"].list().iter().map(change).collect::<Vec<_>>().join("\n")
+        item["changes"].list().iter().map(patch).collect::<Vec<_>>().join("\n")
     }
 
     pub(super) fn item_started(&mut self, item: &Value, by: Author, out: &mut Output) {

@@ -5,6 +5,7 @@ use abide_core::model::headline;
 use serde_json::{Value, json};
 
 use super::Codex;
+use super::rollout::ARCHIVE;
 use crate::consent::Consent;
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::json::Lenient;
@@ -24,6 +25,7 @@ pub const FACTS: Facts = Facts {
     ],
     routes_by: |variable| routes_any_provider(variable) || variable == "CODEX_HOME",
     set_for_children: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
+    archive: Some(ARCHIVE),
     ..Facts::PLAIN
 };
 
@@ -44,7 +46,7 @@ fn policy(mode: &str) -> Option<(&'static str, &'static str)> {
 /// The mode that the user's own `config.toml` sets. Codex would tell only along with the keys in that file,
 /// which must stay out of the keeper's log.
 fn users_mode(setup: &Setup) -> Option<&'static str> {
-    let text = (setup.read)(&setup.own_dir("CODEX_HOME", ".codex").join("config.toml"))?;
+    let text = (setup.read)(&ARCHIVE.root_for(setup.env, setup.dir).join("config.toml"))?;
     let config: Value = toml::from_str(&text).ok()?;
     let setting = |name| {
         Some(&config["profiles"][config["profile"].text()][name])
@@ -53,8 +55,10 @@ fn users_mode(setup: &Setup) -> Option<&'static str> {
     };
     match (setting("approval_policy"), setting("sandbox_mode")) {
         (Value::Null, Value::Null) => None,
-        (approval, sandbox) if policy("full") == Some((approval.text(), sandbox.text())) => Some("full"),
-        _ => Some(CONFIGURED),
+        (approval, sandbox) => ["plan", "full"]
+            .into_iter()
+            .find(|mode| policy(mode) == Some((approval.text(), sandbox.text())))
+            .or(Some(CONFIGURED)),
     }
 }
 

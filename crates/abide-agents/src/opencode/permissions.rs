@@ -63,7 +63,8 @@ impl OpenCode {
             ),
             None => (None, Author::Agent),
         };
-        let asked = json!({"id": key, "permission": "bash", "patterns": [command], "metadata": {"command": command}, "tool": tool});
+        // Only a rule for every command matches that pattern.
+        let asked = json!({"id": key, "permission": "bash", "patterns": [">"], "metadata": {"command": command}, "tool": tool});
         self.permission(&asked, by, false, out);
     }
 
@@ -76,7 +77,11 @@ impl OpenCode {
         {
             Some(None) => return self.early_asks.push(asked.clone()),
             Some(Some(shell)) => {
-                shell.was_asked_for = !key.starts_with(GATE);
+                // A rule is matched against the commands that were found, which may leave a redirection out.
+                let redirections = |text: &Value| text.text().matches('>').count();
+                let is_whole = asked["patterns"].list().iter().map(redirections).sum::<usize>()
+                    >= redirections(&metadata["command"]);
+                shell.was_asked_for = !key.starts_with(GATE) && (is_whole || !self.rules.allow(asked));
                 shell.place.as_ref().map(|dir| format!(" (in {dir})")).unwrap_or_default()
             }
             None => String::new(),

@@ -47,7 +47,7 @@ fn launch(setup: &Setup) -> Launch {
         let config = json!({"type": "local", "command": command, "timeout": TIMEOUT_MS});
         post("tools", "/mcp", json!({"name": SERVER, "config": config}), &mut handshake);
     }
-    for step in ["agent", "mcp", "command"] {
+    for step in ["agent", "config", "mcp", "command"] {
         get(&format!("greet:{step}"), &format!("/{step}"), &mut handshake);
     }
     Launch {
@@ -80,6 +80,11 @@ impl OpenCode {
                     "This OpenCode cannot be made to ask before it acts.".into(),
                 )),
             },
+            ("config", Ok(config)) if config["shell"].is_string() => out.see(Observation::Notice(
+                Level::Warning,
+                "OpenCode's configuration names a `shell`, so a line such as `> file` runs unasked.".into(),
+            )),
+            ("config", _) => {}
             ("mcp", servers) => {
                 for (name, _) in servers
                     .ok()

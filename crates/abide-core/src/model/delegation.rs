@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Footprint, Id, Pause, Settings, SubagentState, Time, is_default, quote};
+use super::{Excerpt, Footprint, Id, Pause, Settings, SubagentState, Time, Worktree, is_default, quote};
 use crate::Past;
 
 pub const MAX_DEPTH: u32 = 3;
@@ -18,6 +18,9 @@ pub struct Parent {
     pub id: String,
     /// 1 for a child of a thread that the user started.
     pub depth: u32,
+    /// Whether the child's agent cannot be held to a mode, and so may work only for a parent in `full`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_loose: bool,
 }
 
 /// What a model asks of abide through its tools.
@@ -34,7 +37,7 @@ pub struct Errand {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Task {
-    Spawn(Job),
+    Spawn(Box<Job>),
     Message {
         child: String,
         prompt: String,
@@ -63,6 +66,8 @@ pub struct Job {
     pub fingerprint: String,
     /// Of the environment that the child is to have, even if it first starts after a reboot.
     pub footprint: Footprint,
+    /// If it is to have a worktree of its own: its directory there too.
+    pub worktree: Option<(String, Worktree)>,
 }
 
 /// What a child thread is made from.
@@ -71,6 +76,7 @@ pub struct Birth {
     pub id: String,
     pub parent: Parent,
     pub dir: String,
+    pub worktree: Option<Worktree>,
     pub settings: Settings,
     pub job: Job,
 }
@@ -80,6 +86,9 @@ pub struct Birth {
 pub struct Progress {
     pub agent: String,
     pub state: SubagentState,
+    /// Where it works, if that is a worktree of its own: the directory and the branch.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub apart: Option<(String, String)>,
     /// The ids of its open requests, and of those of its own children.
     #[serde(default, skip_serializing_if = "is_default")]
     pub requests: Vec<String>,
@@ -136,6 +145,10 @@ impl RunResult {
         format!("{MARK}{}-of-{}", self.run, self.report.child)
     }
 
+    pub(crate) fn is_returned_to(&self, call: &str) -> bool {
+        matches!(&self.way, Way::Returned { call: to, .. } if to == call)
+    }
+
     fn words(&self, past: &dyn Past, max_chars: usize) -> String {
         let ChildReport { child, name, state, text } = &self.report;
         let (mark, text) = (self.mark(), text.load(past));
@@ -143,7 +156,11 @@ impl RunResult {
         let (how, what) = match state {
             SubagentState::Completed => ("has finished", "its report"),
             SubagentState::Failed => ("has failed", "its error"),
-            _ => return format!("[{mark}] The subagent {name:?} {text}{repeat}"),
+            _ => {
+                return format!(
+                    "[{mark}] The subagent {name:?} {text}. Its work is no longer wanted.{repeat}"
+                );
+            }
         };
         let rest = text.chars().nth(max_chars).map(|_| {
             format!(

@@ -51,6 +51,9 @@ pub(crate) fn portable(mode: &str) -> &str {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {
     pub path: Option<String>,
+    /// The agent's own directory, if abide can read the histories in it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub archive: Option<String>,
     /// The variables that choose an account or an endpoint, each with a few bits of its value's digest.
     pub variables: BTreeMap<String, String>,
 }
@@ -67,4 +70,17 @@ impl Footprint {
             .map(|(name, _)| name.as_str())
             .collect()
     }
+}
+
+/// A git worktree and branch of a thread's own. It is made when an agent first needs it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worktree {
+    /// The directory that the thread was started for.
+    pub project: String,
+    /// The thread's directory is this, or is under it as the project is under its repository.
+    pub root: String,
+    pub branch: String,
+    /// The commit that it starts from, and the branch that was at it.
+    pub base: String,
+    pub base_branch: Option<String>,
 }

@@ -59,6 +59,10 @@ pub struct Stopwatch {
 }
 
 impl Stopwatch {
+    pub(crate) fn between(from: Time, to: Time) -> Self {
+        Self { earlier_ms: 0, latest: Some((from, Some(to))) }
+    }
+
     pub fn start(&mut self, at: Time) {
         if !self.is_running() {
             *self = Self { earlier_ms: self.read(at), latest: Some((at, None)) };

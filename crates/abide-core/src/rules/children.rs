@@ -2,10 +2,10 @@
 
 use super::Step;
 use crate::model::{
-    Birth, Choices, Context, Draft, Pause, PauseReason, Progress, Reach, ResponseState, Run, StoppedBy,
-    Subagent, SubagentState, Time, Usage, is_within, portable,
+    Birth, Choices, Context, Draft, Pause, PauseReason, Progress, Reach, Response, ResponseState, Run,
+    StoppedBy, Subagent, SubagentState, Time, Usage, is_within, portable,
 };
-use crate::view::{Settlement, ThreadState, request_id};
+use crate::view::{Settlement, ThreadState};
 use crate::{Call, Event, Input, Kin, Letter, Refusal, Thread};
 
 impl Thread {
@@ -21,13 +21,12 @@ impl Thread {
             ThreadState::Idle if self.settled() == Some(Settlement::Stopped) => SubagentState::Stopped,
             ThreadState::Idle => SubagentState::Completed,
         };
-        let own = self.open_requests().map(|request| request_id(&self.id, request.item.id));
-        let below =
-            self.children.iter().flat_map(|entry| &entry.child).flat_map(|child| child.requests.clone());
+
         Some(Progress {
             agent: self.agent.clone(),
+            apart: self.worktree.as_ref().map(|worktree| (self.dir.clone(), worktree.branch.clone())),
             state,
-            requests: own.chain(below).collect(),
+            requests: self.request_ids(),
             pause: self.shown_pause().filter(|_| state == SubagentState::Paused),
             out_since: self.out_since(),
             at_work: self.children_at_work(),
@@ -64,7 +63,14 @@ impl Step<'_> {
         match letter {
             Letter::Born(birth) => self.be_born(*birth)?,
             Letter::Narrow(mode) => self.narrow(&mode),
-            Letter::Progressed { child, progress, report } => self.follow_child(&child, progress, report),
+            Letter::Prompt { text, mode } => {
+                if self.is_loose_under(&mode) {
+                    return Err(Refusal::ModeUnenforced { agent: self.thread.agent.clone(), mode });
+                }
+                self.narrow(&mode);
+                self.send(Draft { text, ..Draft::default() })?;
+            }
+            Letter::Progressed { child, progress, report } => self.follow_child(&child, *progress, report),
             Letter::Used(usage) => self.used(usage, None),
             Letter::Slept { child, ms } => {
                 let from = self.now.minus(ms);
@@ -81,15 +87,23 @@ impl Step<'_> {
         Ok(())
     }
 
-    fn be_born(&mut self, Birth { id, parent, dir, settings, job }: Birth) -> Result<(), Refusal> {
+    fn be_born(&mut self, Birth { id, parent, dir, worktree, settings, job }: Birth) -> Result<(), Refusal> {
         self.emit(Event::Created { id, title: job.name, agent: job.agent, dir });
         self.emit(Event::Delegated(parent));
+        worktree.into_iter().for_each(|worktree| self.emit(Event::WorktreeChosen(worktree)));
         self.emit(Event::SettingsChanged(settings));
         self.launching(job.footprint);
         self.send(Draft { text: job.prompt, ..Draft::default() })
     }
 
+    fn is_loose_under(&self, mode: &str) -> bool {
+        mode != "full" && self.thread.parent.as_ref().is_some_and(|parent| parent.is_loose)
+    }
+
     fn narrow(&mut self, limit: &str) {
+        if self.is_loose_under(limit) {
+            self.stop(Reach::Thread);
+        }
         let is_narrow = |mode: &String| is_within(mode, limit) || is_within(mode, portable(limit));
         if !self.thread.settings.mode.as_ref().is_some_and(is_narrow) {
             self.configure(Choices { mode: Some(portable(limit).into()), ..Choices::default() });
@@ -106,19 +120,35 @@ impl Step<'_> {
         let Some(progress) = self.thread.progress().filter(|now| before.as_ref() != Some(now)) else {
             return;
         };
-        let (thread, response) = (&*self.thread, self.thread.response.as_ref());
-        let report = match progress.state {
-            SubagentState::Completed => {
-                let answer = response.into_iter().flat_map(|response| response.answer());
-                answer.map(|id| self.past.text(*id)).collect::<Vec<_>>().join("\n\n")
-            }
-            SubagentState::Failed => {
-                let error = response.and_then(|response| response.error.clone());
-                thread.last_attempt().map(|pause| pause.text.clone()).or(error).unwrap_or_default()
-            }
-            _ => String::new(),
+        let is_end = !progress.state.is_at_work() && before.is_some_and(|before| before.state.is_at_work());
+        let report = if is_end { self.report() } else { String::new() };
+        if is_end {
+            self.emit(Event::RunEnded);
+        }
+        self.tell_parent(Letter::Progressed {
+            child: self.thread.id.clone(),
+            progress: progress.into(),
+            report,
+        });
+    }
+
+    /// A run has several responses if the child was woken or spoken to. The last word comes first, where no
+    /// cutting short can lose it.
+    fn report(&self) -> String {
+        let (thread, newest) = (&*self.thread, self.thread.response.clone());
+        let earlier = |response: &Response| {
+            self.past.response_before(response.id).filter(|earlier| earlier.id > thread.reported)
         };
-        self.tell_parent(Letter::Progressed { child: thread.id.clone(), progress, report });
+        let words = |response: Response| {
+            let answer: Vec<_> = response.answer().iter().map(|id| self.past.text(*id)).collect();
+            response.error.unwrap_or_else(|| answer.join("\n\n"))
+        };
+        let all = thread
+            .last_attempt()
+            .map(|pause| pause.text.clone())
+            .into_iter()
+            .chain(std::iter::successors(newest, earlier).map(words));
+        all.filter(|words| !words.is_empty()).collect::<Vec<_>>().join("\n\n(Earlier in the same run:)\n\n")
     }
 
     pub(super) fn used(&mut self, usage: Usage, context: Option<Context>) {
@@ -152,6 +182,9 @@ impl Step<'_> {
         self.post(Kin::Thread(entry.id.clone()), Input::User(Call::Stop(Reach::Thread)));
         if entry.is_at_work() && !entry.is_stopped_by_user() {
             self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(by), ..entry }));
+        } else if by == StoppedBy::User && !entry.barred {
+            // It has just ended by itself, and the model is not to start it again.
+            self.emit(Event::SubagentChanged(Subagent { barred: true, ..entry }));
         }
     }
 

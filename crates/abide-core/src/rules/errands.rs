@@ -5,11 +5,11 @@ use super::children::begin_run;
 use super::queue::check_text;
 use super::shelf::checked_title;
 use crate::model::{
-    Birth, Draft, Errand, Job, MAX_CHILDREN_AT_WORK, MAX_DEPTH, Parent, Progress, RESULT_CHARS, Reach, Run,
+    Birth, Errand, Job, MAX_CHILDREN_AT_WORK, MAX_DEPTH, Parent, Progress, RESULT_CHARS, Reach, Run,
     RunResult, Settings, StoppedBy, Subagent, SubagentState, Task, Way, portable, words_of_results,
 };
 use crate::view::state_label;
-use crate::{Call, Event, Input, Kin, Letter, Refusal, Thread};
+use crate::{Event, Input, Kin, Letter, Refusal, Thread};
 
 impl Thread {
     /// Whether any model of this thread's can be in a call.
@@ -28,7 +28,7 @@ impl Step<'_> {
             return Ok(());
         }
         self.out.reply = match task {
-            Task::Spawn(job) => Some(self.spawn(call, job, at_work)?),
+            Task::Spawn(job) => Some(self.spawn(call, *job, at_work)?),
             Task::Message { child, prompt } => Some(self.message(call, &child, &prompt, at_work)?),
             Task::Wait(children) => self.wait(&call, &children)?,
             Task::Stop(child) => {
@@ -39,7 +39,13 @@ impl Step<'_> {
                 self.wait(&call, &[child])?
             }
             Task::List => Some(self.list()),
-            Task::Read { child, run, offset } => Some(self.read(&child, run, offset)?),
+            Task::Read { child, run, offset } => {
+                let is_it = |result: &RunResult| {
+                    offset == 0 && result.report.child == child && run.is_none_or(|run| run == result.run)
+                };
+                let first_reading = words_of_results(&self.collect(&call, is_it), self.past).join("\n\n");
+                Some(if first_reading.is_empty() { self.read(&child, run, offset)? } else { first_reading })
+            }
         };
         Ok(())
     }
@@ -70,7 +76,7 @@ impl Step<'_> {
         {
             return Ok(started(&entry));
         }
-        (job.name, job.prompt) = (checked_title(&job.name)?, check_text(&job.prompt, false)?);
+        (job.name, job.prompt) = (checked_title(&job.name)?, checked_prompt(&job.prompt)?);
         let depth = thread.parent.as_ref().map_or(1, |parent| parent.depth + 1);
         if depth > MAX_DEPTH {
             return Err(Refusal::TooDeep);
@@ -83,24 +89,36 @@ impl Step<'_> {
         }
         let model = job.model.clone().or(thread.settings.model.clone().filter(|_| is_same));
         let settings = Settings { model, mode: Some(mode), ..Settings::default() };
-        let (parent, dir) = (Parent { id: thread.id.clone(), depth }, thread.dir.clone());
+        let (parent, (dir, worktree)) = (
+            Parent { id: thread.id.clone(), depth, is_loose: !job.enforces_modes },
+            job.worktree.take().unzip(),
+        );
+        let apart = dir.clone().zip(worktree.as_ref().map(|worktree| worktree.branch.clone()));
+        let dir = dir.unwrap_or(thread.dir.clone());
 
         let mut entry = self.new_entry(id.clone(), job.name.clone(), None, Some(deed));
         let (agent, state) = (job.agent.clone(), SubagentState::Working);
-        entry.child =
-            Some(Progress { agent, state, requests: Vec::new(), pause: None, out_since: None, at_work: 0 });
+        entry.child = Some(Progress {
+            agent,
+            state,
+            apart,
+            requests: Vec::new(),
+            pause: None,
+            out_since: None,
+            at_work: 0,
+        });
         entry.background = true;
         begin_run(&mut entry, Run::new(id.clone(), self.now));
         self.emit(Event::SubagentChanged(entry.clone()));
         self.post(
             Kin::Thread(id.clone()),
-            Input::Letter(Letter::Born(Birth { id, parent, dir, settings, job }.into())),
+            Input::Letter(Letter::Born(Birth { id, parent, dir, worktree, settings, job }.into())),
         );
         Ok(started(&entry))
     }
 
     fn message(&mut self, call: String, id: &str, prompt: &str, at_work: u32) -> Result<String, Refusal> {
-        let (mut entry, text) = (self.own_child(id)?, check_text(prompt, false)?);
+        let (mut entry, text) = (self.own_child(id)?, checked_prompt(prompt)?);
         if entry.runs.iter().all(|run| run.key != call) {
             match entry {
                 Subagent { barred: true, .. } => return Err(Refusal::ChildBarred),
@@ -109,8 +127,10 @@ impl Step<'_> {
             }
             begin_run(&mut entry, Run::new(call, self.now));
             self.emit(Event::SubagentChanged(entry.clone()));
-            self.post(Kin::Thread(id.into()), Input::Letter(Letter::Narrow(self.mode().into())));
-            self.post(Kin::Thread(id.into()), Input::User(Call::Send(Draft { text, ..Draft::default() })));
+            self.post(
+                Kin::Thread(id.into()),
+                Input::Letter(Letter::Prompt { text, mode: self.mode().into() }),
+            );
         }
         Ok(started(&entry))
     }
@@ -119,21 +139,17 @@ impl Step<'_> {
     fn wait(&mut self, call: &str, ids: &[String]) -> Result<Option<String>, Refusal> {
         let named: Vec<_> = ids.iter().map(|id| self.own_child(id)).collect::<Result<_, _>>()?;
         let is_named = |id: &String| ids.is_empty() || ids.contains(id);
-        let is_ours =
-            |result: &RunResult| matches!(&result.way, Way::Returned { call: to, .. } if to == call);
+
         let thread = &*self.thread;
         let at_work: Vec<_> = thread.children.iter().filter(|entry| is_named(&entry.id)).cloned().collect();
         let is_steered = thread.deliveries.iter().any(|delivery| delivery.steer && !delivery.taken);
-        if !at_work.is_empty() && !is_steered && !thread.results.iter().any(is_ours) {
+        if !at_work.is_empty()
+            && !is_steered
+            && !thread.results.iter().any(|result| result.is_returned_to(call))
+        {
             return Ok(None);
         }
-        for result in self.results_where(|result| result.way == Way::Kept && is_named(&result.report.child)) {
-            self.emit(Event::ResultChanged(RunResult {
-                way: Way::Returned { call: call.into(), seen: false },
-                ..result
-            }));
-        }
-        let results = self.results_where(is_ours);
+        let results = self.collect(call, |result| is_named(&result.report.child));
         let mut paragraphs = words_of_results(&results, self.past);
         let is_silent =
             |entry: &&Subagent| !entry.is_at_work() && results.iter().all(|r| r.report.child != entry.id);
@@ -147,6 +163,17 @@ impl Step<'_> {
         } else {
             paragraphs.join("\n\n")
         }))
+    }
+
+    /// Gives `call` the results that are kept and `wanted`, and returns all that it has been given.
+    fn collect(&mut self, call: &str, wanted: impl Fn(&RunResult) -> bool) -> Vec<RunResult> {
+        for result in self.results_where(|result| result.way == Way::Kept && wanted(result)) {
+            self.emit(Event::ResultChanged(RunResult {
+                way: Way::Returned { call: call.into(), seen: false },
+                ..result
+            }));
+        }
+        self.results_where(|result| result.is_returned_to(call))
     }
 
     fn list(&self) -> String {
@@ -174,6 +201,10 @@ impl Step<'_> {
     }
 }
 
+fn checked_prompt(prompt: &str) -> Result<String, Refusal> {
+    Some(check_text(prompt, true)?).filter(|prompt| !prompt.is_empty()).ok_or(Refusal::EmptyPrompt)
+}
+
 fn describe(entry: &Subagent) -> String {
     let agent = entry.child.as_ref().map_or("", |child| &child.agent);
     let state = match entry.state {
@@ -181,7 +212,18 @@ fn describe(entry: &Subagent) -> String {
         SubagentState::Stopped if entry.is_stopped_by_user() => "stopped by the user",
         _ => state_label(entry),
     };
-    format!("{:?} (id {}, on {agent}, run {}): {state}.", entry.name, entry.id, entry.runs.len())
+    let apart = entry
+        .child
+        .iter()
+        .flat_map(|child| &child.apart)
+        .map(|(dir, branch)| format!(" Its work is in {dir}, on the branch {branch}."));
+    format!(
+        "{:?} (id {}, on {agent}, run {}): {state}.{}",
+        entry.name,
+        entry.id,
+        entry.runs.len(),
+        apart.collect::<String>()
+    )
 }
 
 fn started(entry: &Subagent) -> String {

@@ -110,7 +110,7 @@ impl Step<'_> {
         }
         self.drop_requests(|request| request.call.as_deref() == Some(key));
         if let Some(open) = open {
-            self.results_seen_in(&output);
+            self.results_seen_in(&output, &open.item.by);
             let output = self.excerpt(output);
             self.emit(Event::ToolClosed { id: open.item.id, state, output, diff });
         }

@@ -115,6 +115,16 @@ impl Step<'_> {
         Ok(())
     }
 
+    pub(super) fn relocate(&mut self, dir: String) -> Result<(), Refusal> {
+        if self.thread.agent_is_needed() {
+            return Err(Refusal::AgentAtWork);
+        }
+        self.end_agent(Ending::Retired);
+        self.emit(Event::Moved(dir));
+        self.release();
+        Ok(())
+    }
+
     pub(super) fn configure(&mut self, Choices { model, effort, mode }: Choices) {
         let mut commands = Vec::new();
         self.change_settings(|settings| {

@@ -30,10 +30,8 @@ impl Step<'_> {
             (entry.state == SubagentState::Stopped).then(|| entry.stopped_by.unwrap_or(StoppedBy::User));
         entry.barred = entry.is_stopped_by_user();
         let text = self.excerpt(match entry.stopped_by {
-            Some(StoppedBy::User) => {
-                "was stopped by the user. Do not take up its work unless they ask.".into()
-            }
-            Some(_) => "was stopped, as you asked.".into(),
+            Some(StoppedBy::User) => "was stopped by the user".into(),
+            Some(_) => "was stopped by the model".into(),
             None => report,
         });
         let report = ChildReport {
@@ -66,12 +64,17 @@ impl Step<'_> {
             .for_each(|result| self.arrive(result));
     }
 
-    /// A reply counts as received once the agent shows it as a tool's output.
-    pub(super) fn results_seen_in(&mut self, output: &str) {
+    /// A reply counts as received once the agent shows it as a tool's output. Native subagents have the tools
+    /// too, but a result is owed to the thread's own model.
+    pub(super) fn results_seen_in(&mut self, output: &str, by: &Author) {
         for mut result in self.results_where(|result| output.contains(&result.mark())) {
-            if let Way::Returned { seen: seen @ false, .. } = &mut result.way {
-                *seen = true;
-                self.arrive(result);
+            match &mut result.way {
+                Way::Returned { seen: false, .. } if *by != Author::Agent => self.take_back(result, false),
+                Way::Returned { seen: seen @ false, .. } => {
+                    *seen = true;
+                    self.arrive(result);
+                }
+                _ => {}
             }
         }
     }

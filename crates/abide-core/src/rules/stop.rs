@@ -71,7 +71,14 @@ impl Step<'_> {
     }
 
     pub(super) fn stop_part(&mut self, id: &str) -> Result<(), Refusal> {
-        match (self.subagent(id), self.thread.background.iter().find(|background| background.id == id)) {
+        // A child is a thread, and is known by the start of its id as any other is.
+        let mut children =
+            self.past.children().into_iter().filter(|entry| !id.is_empty() && entry.id.starts_with(id));
+        let child = children.next().filter(|_| children.next().is_none());
+        match (
+            self.subagent(id).or(child),
+            self.thread.background.iter().find(|background| background.id == id),
+        ) {
             (Some(entry), _) if entry.child.is_some() => self.stop_child(entry, StoppedBy::User),
             (Some(entry), _) => self.stop_subagent(entry, true),
             (_, Some(background)) => self.stop_background(background.clone()),

@@ -13,6 +13,8 @@ pub struct ThreadView {
     pub dir: String,
     /// The directory that it is listed under.
     pub project: String,
+    /// Set if it has a worktree of its own, which `dir` is then in.
+    pub branch: Option<String>,
     /// The thread whose delegated subagent it is.
     pub parent: Option<String>,
     pub archived: bool,
@@ -128,7 +130,10 @@ impl Thread {
     fn childs_pause(&self) -> Option<Pause> {
         self.children.iter().find_map(|entry| {
             let pause = entry.child.as_ref()?.pause.clone().filter(|pause| pause.timer.is_none())?;
-            Some(Pause { text: format!("{}: {}", entry.name, pause.text), ..pause })
+            Some(Pause {
+                text: format!("The subagent {} (thread {:.8}): {}", entry.name, entry.id, pause.text),
+                ..pause
+            })
         })
     }
 
@@ -169,7 +174,8 @@ impl Viewer<'_> {
             title: thread.title.clone(),
             agent: thread.agent.clone(),
             dir: thread.dir.clone(),
-            project: thread.dir.clone(),
+            project: thread.project().into(),
+            branch: thread.worktree.as_ref().map(|worktree| worktree.branch.clone()),
             parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
             archived: thread.archived,
             unread: thread.unread,

@@ -5,7 +5,9 @@ use abide_core::model::*;
 use abide_core::view::{
     Content, Page, Place, ResponseView, RosterView, ThreadState, ThreadView, Viewer, parse_request_id,
 };
-use abide_core::{Call, Death, Event, Exit, Fate, Input, Kin, Memory, Outcome, Policy, Refusal, Thread};
+use abide_core::{
+    Call, Death, Event, Exit, Fate, Input, Kin, Memory, NewThread, Outcome, Policy, Refusal, Thread,
+};
 
 pub const ALLOW: Answer = Answer::Allow { scope: Scope::Once };
 pub const DENY: Answer = Answer::Deny { reason: None };
@@ -36,8 +38,10 @@ impl Case {
     pub fn new() -> Self {
         let now = Time(1_000_000_000);
         let draft = Draft { text: "go".into(), ..Draft::default() };
-        let (thread, outcome) =
-            Thread::create(now, "thread-id", "agent", "/dir", Settings::default(), &draft);
+        let (thread, outcome) = Thread::create(
+            now,
+            &NewThread { id: "thread-id", agent: "agent", dir: "/dir", draft, ..NewThread::default() },
+        );
         let mut case = Self::unborn(now);
         case.thread = thread;
         case.store(outcome);

@@ -113,11 +113,11 @@ fn a_parents_death_changes_nothing_for_its_child_and_the_model_is_told_so() {
 #[test]
 fn a_spawn_makes_one_child_when_it_is_resent_or_repeated_after_a_restart() {
     let mut family = Family::with(1);
-    family.call(0, "child1", Task::Spawn(job("child1"))).unwrap();
+    family.call(0, "child1", Task::Spawn(job("child1").into())).unwrap();
     family.on(0, |parent| parent.kill().resume());
-    assert!(family.errand(0, Task::Spawn(job("child1"))).unwrap().unwrap().starts_with("child1\n"));
+    assert!(family.errand(0, Task::Spawn(job("child1").into())).unwrap().unwrap().starts_with("child1\n"));
     assert_eq!(family.size(), 2);
-    (0..2).for_each(|_| _ = family.errand(0, Task::Spawn(job("twin"))).unwrap());
+    (0..2).for_each(|_| _ = family.errand(0, Task::Spawn(job("twin").into())).unwrap());
     assert_eq!(family.size(), 4, "two on purpose are two");
 }
 
@@ -217,7 +217,10 @@ fn a_message_is_one_new_run_in_the_same_entry_once_the_last_has_ended() {
 #[test]
 fn a_child_has_no_wider_mode_than_its_parent_and_narrows_with_it() {
     let (mut family, loose) = (Family::with(0), Job { enforces_modes: false, ..job("loose") });
-    assert!(matches!(family.errand(0, Task::Spawn(loose.clone())), Err(Refusal::ModeUnenforced { .. })));
+    assert!(matches!(
+        family.errand(0, Task::Spawn(loose.clone().into())),
+        Err(Refusal::ModeUnenforced { .. })
+    ));
     family.on(0, |parent| parent.call(set_mode("full"))).spawn(0, "child");
     family.spawn(1, "grandchild");
     for (parents, theirs) in [("full", "full"), ("auto", "ask"), ("plan", "plan"), ("edits", "plan")] {
@@ -231,10 +234,10 @@ fn depth_and_number_are_limited_under_one_root() {
     let mut family = Family::with(1);
     family.spawn(1, "second");
     family.spawn(2, "third");
-    assert_eq!(family.errand(3, Task::Spawn(job("fourth"))), Err(Refusal::TooDeep));
+    assert_eq!(family.errand(3, Task::Spawn(job("fourth").into())), Err(Refusal::TooDeep));
     (3..16).for_each(|number| family.spawn(2, &format!("child{number}")));
-    assert_eq!(family.errand(0, Task::Spawn(job("one more"))), Err(Refusal::TooManyChildren));
-    assert!(family.finish(3, "found").errand(0, Task::Spawn(job("one more"))).is_ok());
+    assert_eq!(family.errand(0, Task::Spawn(job("one more").into())), Err(Refusal::TooManyChildren));
+    assert!(family.finish(3, "found").errand(0, Task::Spawn(job("one more").into())).is_ok());
 }
 
 #[test]
@@ -244,4 +247,57 @@ fn usage_adds_up_to_the_root() {
     (1..3)
         .for_each(|index| _ = family.on(index, |case| case.see(Observation::Used { usage, context: None })));
     assert_eq!([0, 1, 2].map(|index| family[index].view().usage.input_tokens), [14, 14, 7]);
+}
+
+#[test]
+fn a_run_of_several_responses_reports_them_all_and_the_next_run_none_of_them() {
+    let mut family = Family::idle(1);
+    family
+        .on(1, |child| child.send("by the way"))
+        .finish(1, "the review")
+        .on(1, |child| child.take())
+        .finish(1, "an aside");
+    family[0].is_briefed(&["> an aside\n> \n> (Earlier in the same run:)\n> \n> the review"]);
+    family
+        .on(0, |parent| parent.take().complete())
+        .on(1, |child| child.send("more").take())
+        .finish(1, "the rest");
+    assert!(!family[0].is_briefed(&["> the rest"]).contains("Earlier"));
+}
+
+#[test]
+fn a_result_that_a_native_subagent_collects_is_still_owed_to_the_threads_model() {
+    let mut family = Family::with(1);
+    family[0].spawn("helper", false);
+    let reply = family.finish(1, "found").errand(0, ALL).unwrap().unwrap();
+    family[0].run_by(by("helper"), "wait").ran_with("wait", ToolState::Completed, &reply);
+    assert_eq!(family.errand(0, ALL), Ok(Some(reply)));
+}
+
+#[test]
+fn reading_a_result_first_counts_as_its_delivery() {
+    let mut family = Family::with(1);
+    let reply = family
+        .finish(1, "found")
+        .errand(0, Task::Read { child: "child1".into(), run: None, offset: 0 })
+        .unwrap()
+        .unwrap();
+    family[0].run("read").ran_with("read", ToolState::Completed, &reply).complete();
+    assert!(reply.contains("> found") && family[0].told().is_empty());
+}
+
+#[test]
+fn a_stop_by_the_start_of_an_id_bars_a_child_that_has_just_finished() {
+    let mut family = Family::with(1);
+    family.finish(1, "found").on(0, |parent| parent.call(Call::StopPart("chi".into())));
+    assert_eq!(family.errand(0, message("child1")), Err(Refusal::ChildBarred));
+}
+
+#[test]
+fn a_child_that_cannot_be_held_to_a_mode_is_stopped_when_its_parent_narrows() {
+    let mut family = Family::with(0);
+    family[0].call(set_mode("full"));
+    family.errand(0, Task::Spawn(Job { enforces_modes: false, ..job("loose") }.into())).unwrap();
+    family.on(1, |child| child.resume()).on(0, |parent| parent.call(set_mode("plan")));
+    assert_eq!(family[1].response(0).state, ResponseState::Stopped);
 }

@@ -29,7 +29,7 @@ impl Family {
     }
 
     pub fn spawn(&mut self, parent: usize, id: &str) {
-        self.call(parent, id, Task::Spawn(job(id))).unwrap();
+        self.call(parent, id, Task::Spawn(job(id).into())).unwrap();
         self.on(self.0.len() - 1, |child| child.resume());
     }
 

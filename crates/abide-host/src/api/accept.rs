@@ -50,6 +50,13 @@ impl CallKey {
     }
 }
 
+pub async fn environment_or_login(env: Option<CallerEnv>, dir: &str) -> Result<Environment> {
+    match env {
+        Some(CallerEnv(variables)) => Ok(Environment::of_caller(variables, true)),
+        None => Environment::of_login_shell(dir, None).await,
+    }
+}
+
 /// A caller's environment. Only one that is `chosen` may take a thread to another account or endpoint.
 pub struct Loan {
     env: CallerEnv,
@@ -106,6 +113,10 @@ impl Host {
             self.until(LAUNCH_PATIENCE, |state| !state.engine.awaits_launch(number)).await;
         }
         crash::point("call-unanswered", String::new);
-        Ok(Json(Accepted { id: self.state().engine.look(number, |thread| thread.id.clone())?, message }))
+        Ok(Json(Accepted {
+            id: self.state().engine.look(number, |thread| thread.id.clone())?,
+            message,
+            notes: Vec::new(),
+        }))
     }
 }

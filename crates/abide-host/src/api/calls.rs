@@ -11,15 +11,16 @@ use axum::Json;
 
 use axum::extract::{Path, State};
 
-use super::accept::{CallKey, Reply};
+use super::accept::{CallKey, Reply, environment_or_login};
 use super::threads::ThreadPath;
 use super::wire::{
     Accepted, CallerEnv, Configure, Continue, EditQueued, NewAnswer, NewMessage, NewThread, Release, Stop,
     Uploaded,
 };
 use crate::Agent;
-use crate::engine::{self, Stored};
+use crate::engine::Stored;
 use crate::environment::Environment;
+use crate::git::worktree;
 use crate::host::{Host, now};
 use crate::problem::{Code, Result};
 
@@ -31,7 +32,7 @@ impl Host {
         uploads.iter().map(|upload| self.attachments().attach(thread, &upload.id, &upload.name)).collect()
     }
 
-    fn agent_of(&self, number: Number) -> Result<Agent> {
+    pub(super) fn agent_of(&self, number: Number) -> Result<Agent> {
         let name = self.state().engine.look(number, |thread| thread.agent.clone())?;
         self.config()?.agent(&name)
     }
@@ -63,10 +64,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
 
     let (dir, config) = (real_dir(&new.dir)?, host.config()?);
 
-    let environment = match env.clone() {
-        Some(CallerEnv(variables)) => Environment::of_caller(variables, true),
-        None => Environment::of_login_shell(&dir, None).await?,
-    };
+    let environment = environment_or_login(env.clone(), &dir).await?;
     let (agent, usual) = config.choose(new.agent.as_deref(), &environment, &dir, &host.program)?;
     let chosen =
         Choices { model: new.model.or(usual.model), effort: new.effort, mode: new.mode.or(usual.mode) };
@@ -76,7 +74,20 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
 
     let id = uuid::Uuid::new_v4().to_string();
     let draft = Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: false };
-    let new = engine::NewThread { id: &id, agent: &agent.name, dir: &dir, settings, draft };
+    let own = if new.worktree {
+        Some(worktree::choose(&host.home, &id, &dir, &dir, environment.variables()).await?)
+    } else {
+        None
+    };
+    let (own_dir, worktree) = own.unzip();
+    let new = abide_core::NewThread {
+        id: &id,
+        agent: &agent.name,
+        dir: &own_dir.unwrap_or(dir),
+        worktree,
+        settings,
+        draft,
+    };
     let stored = host.commit(|engine| engine.create(now(), new, key.as_ref()))?;
     host.state().lend(stored.thread, environment, true);
     host.accept(stored, host.loan(stored.thread, env, |_| false)?).await
@@ -94,6 +105,7 @@ pub async fn send(
     Json(mut new): Json<NewMessage>,
 ) -> Reply {
     let (number, id) = host.thread(&path.id).await?;
+    let callers = new.env.clone().map(|CallerEnv(variables)| Environment::of_caller(variables, true));
     let env = host.loan(number, new.env.take(), Thread::needs_new_agent)?;
     let key = key.of(("send", &id, &new));
     let repeated = host.state().engine.repeated(key.as_ref())?;
@@ -106,6 +118,7 @@ pub async fn send(
         Call::Configure(agent.choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?);
     let draft =
         Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: new.steer };
+    host.catch_up_with_history(number, &agent, callers.as_ref()).await?;
     host.call(number, vec![configure, Call::Send(draft)], key, env).await
 }
 
@@ -122,15 +135,27 @@ pub async fn configure(
 ) -> Reply {
     let (number, id) = host.thread(&path.id).await?;
     let key = key.of(("configure", id, &body));
-    let Configure { model, effort, mode, title, archived } = body;
+    let Configure { model, effort, mode, title, dir, archived } = body;
     let mut calls = Vec::from_iter(title.map(Call::Rename).into_iter().chain(archived.map(Call::Archive)));
+    calls.extend(dir.as_deref().map(real_dir).transpose()?.map(Call::Relocate));
     // A thread can be put away even if its agent is no longer configured.
     if let Some(choices) =
         Some(Choices { model, effort, mode }).filter(|choices| *choices != Choices::default())
     {
         calls.push(Call::Configure(host.agent_of(number)?.choices(choices)?));
     }
-    host.call(number, calls, key, None).await
+    let mut accepted = host.call(number, calls, key, None).await?;
+    if archived == Some(true) {
+        accepted.notes = host.clear_worktrees(number).await?;
+    }
+    Ok(accepted)
+}
+
+/// Deletes the thread and its children for good: their text, attachments, snapshots and copies of history.
+#[utoipa::path(delete, path = "/api/threads/{id}", params(ThreadPath), responses((status = OK, body = Accepted)))]
+pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
+    let (number, id) = host.thread(&path.id).await?;
+    Ok(Json(Accepted { id, message: None, notes: host.delete(number).await? }))
 }
 
 /// Clears the thread's `unread`.
@@ -223,7 +248,7 @@ pub async fn stop(
     let is_whole = call == Call::Stop(Reach::Thread);
     match host.call(number, vec![call], key, None).await {
         Err(problem) if is_whole && matches!(problem.code, Code::DiskFull | Code::Internal) => {
-            host.stop_without_room(number).map(|()| Json(Accepted { id, message: None }))
+            host.stop_without_room(number).map(|()| Json(Accepted { id, message: None, notes: Vec::new() }))
         }
         reply => reply,
     }

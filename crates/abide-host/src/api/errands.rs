@@ -10,6 +10,7 @@ use axum::{Extension, Json};
 use super::guard::AgentCaller;
 use super::wire::{ErrandReply, NewErrand, Tool};
 use crate::crash;
+use crate::git::worktree;
 use crate::host::{Host, Phase, now};
 use crate::problem::{Code, Result};
 
@@ -27,11 +28,21 @@ pub async fn run(
         .map_err(|error| Code::Invalid.problem(error, "give a UUID as `call`"))?
         .to_string();
     let ((number, _), mut environment) = (host.thread(&thread).await?, None);
+    // Some models fill in every field, with nothing.
+    let given = |name: Option<String>| name.filter(|name| !name.is_empty());
     let task = match tool {
-        Tool::SpawnSubagent { name, prompt, agent, model } => {
-            let (job, parents) = host.job(number, name, prompt, agent, model).await?;
+        Tool::SpawnSubagent { name, prompt, agent, model, worktree } => {
+            let (mut job, parents) = host.job(number, name, prompt, given(agent), given(model)).await?;
+            if worktree == Some(true) {
+                let (dir, project) = host
+                    .state()
+                    .engine
+                    .look(number, |parent| (parent.dir.clone(), parent.project().to_owned()))?;
+                job.worktree =
+                    Some(worktree::choose(&host.home, &call, &dir, &project, parents.variables()).await?);
+            }
             environment = Some(parents);
-            Task::Spawn(job)
+            Task::Spawn(job.into())
         }
         Tool::MessageSubagent { id, prompt } => Task::Message { child: id, prompt },
         Tool::WaitSubagents { ids } => Task::Wait(ids.unwrap_or_default()),
@@ -52,6 +63,7 @@ pub async fn run(
             state.lend(child, environment, false);
         }
     } else {
+        // Nothing is awaited between the commit and here, so no change is missed.
         let last_event =
             |state: &crate::host::State| state.engine.look(number, |thread| thread.last_event).ok();
         let (seen, mut phase) = (last_event(&host.state()), host.phase.subscribe());

@@ -14,6 +14,7 @@ use axum::middleware::Next;
 use axum::response::Response;
 use subtle::ConstantTimeEq;
 
+use super::wire::{OUTDATED_HEADER, VERSION_HEADER};
 use crate::host::Host;
 use crate::problem::{Code, Problem, Result};
 
@@ -52,6 +53,8 @@ pub async fn admit(State(host): State<Arc<Host>>, mut request: Request, next: Ne
         (CONTENT_SECURITY_POLICY, POLICY),
         (REFERRER_POLICY, "no-referrer"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (HeaderName::from_static(VERSION_HEADER), crate::VERSION),
+        (HeaderName::from_static(OUTDATED_HEADER), if host.is_outdated() { "true" } else { "false" }),
     ] {
         response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
     }

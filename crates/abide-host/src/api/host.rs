@@ -9,6 +9,7 @@ use utoipa::IntoParams;
 
 use super::wire::{AgentInfo, HostStatus, ShutDown};
 use crate::VERSION;
+use crate::checkup::{self, Finding};
 use crate::environment::{self, Environment};
 use crate::host::{Host, now};
 use crate::problem::Result;
@@ -88,4 +89,12 @@ pub async fn agents(
         })
     });
     infos.collect::<Result<_>>().map(Json)
+}
+
+/// Starts each agent as the host would for a thread that comes with no environment of its own.
+#[utoipa::path(post, path = "/api/host/checkup", responses((status = OK, body = Vec<Finding>)))]
+pub async fn checkup(State(host): State<Arc<Host>>) -> Result<Json<Vec<Finding>>> {
+    let dir = super::calls::real_dir("~")?;
+    let environment = Environment::of_login_shell(&dir, None).await?;
+    Ok(Json(checkup::agents(&host.config()?, &environment, &dir, &host.program).await))
 }

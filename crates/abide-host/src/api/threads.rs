@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use abide_agents::Catalog;
 use abide_core::model::Id;
-use abide_core::view::{ItemView, Place};
+use abide_core::view::{ItemView, Page, Place};
 use abide_journal::{ListPlace, Number};
 use axum::Json;
 use axum::extract::{Path, Query, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::wire::{ThreadList, ThreadPage};
-use crate::host::{Host, now};
+use crate::host::{Host, blocking, now};
 use crate::problem::{Code, Result};
 
 const DEFAULT_LIMIT: usize = 50;
@@ -38,7 +40,7 @@ impl Host {
     }
 }
 
-fn limit(asked: Option<usize>) -> Result<usize> {
+pub(super) fn limit(asked: Option<usize>) -> Result<usize> {
     let limit = Some(asked.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
     limit.ok_or_else(|| {
         Code::Invalid.problem(format!("`limit` must be from 1 to {MAX_LIMIT}"), "fetch the rest page by page")
@@ -136,4 +138,39 @@ pub async fn catalog(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>
     let catalog =
         engine.look(number, |thread| engine.journal.reader().catalog(&thread.agent, &thread.dir))??;
     Ok(Json(catalog.unwrap_or_default()))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ExportQuery {
+    /// The thread as a page that has every item whole, instead of Markdown.
+    json: Option<bool>,
+}
+
+/// The whole transcript as one document.
+#[utoipa::path(get, path = "/api/threads/{id}/export", params(ThreadPath, ExportQuery), responses((status = OK, content((String = "text/markdown"), (Page = "application/json")))))]
+pub async fn export(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    Query(query): Query<ExportQuery>,
+) -> Result<Response> {
+    let (number, _) = host.thread(&path.id).await?;
+    let page = |before| {
+        host.state()
+            .engine
+            .view(now(), number, true, |viewer, thread| viewer.page(thread, before, MAX_LIMIT, false))
+    };
+    let mut whole = page(Place::END)?;
+    while let Some(older) = whole.older.take() {
+        // A long thread must not hold up the others.
+        tokio::task::yield_now().await;
+        whole.prepend(page(place(Some(older), Place::END)?)?);
+    }
+    blocking(move || {
+        Ok(match query.json {
+            Some(true) => Json(whole).into_response(),
+            _ => ([(CONTENT_TYPE, "text/markdown; charset=utf-8")], whole.markdown()).into_response(),
+        })
+    })
+    .await
 }

@@ -9,6 +9,13 @@ use utoipa::ToSchema;
 
 use crate::environment::Variables;
 
+mod daily;
+
+pub use self::daily::*;
+
+/// On every reply: the host's version, and whether its program has been replaced since it started.
+pub const VERSION_HEADER: &str = "abide-version";
+pub const OUTDATED_HEADER: &str = "abide-outdated";
 /// The header that makes a call safe to repeat.
 pub const KEY_HEADER: &str = "idempotency-key";
 
@@ -99,6 +106,9 @@ pub struct NewThread {
     pub prompt: String,
     /// An absolute path.
     pub dir: String,
+    /// Gives it a git worktree and a branch of its own.
+    #[serde(default)]
+    pub worktree: bool,
     /// By default the configured one, or else the first that is installed.
     pub agent: Option<String>,
     pub model: Option<String>,
@@ -147,6 +157,8 @@ pub struct Configure {
     pub effort: Option<String>,
     pub mode: Option<String>,
     pub title: Option<String>,
+    /// Points an idle thread at the place to which its directory has moved.
+    pub dir: Option<String>,
     /// Archiving stops the thread's work, and takes its children along. Sending to it brings it back.
     pub archived: Option<bool>,
 }
@@ -201,6 +213,9 @@ pub struct Accepted {
     pub id: String,
     /// The message that the call sent.
     pub message: Option<Id>,
+    /// What the user should know, such as that a worktree was kept.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -234,12 +249,29 @@ pub struct NewErrand {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(tag = "name", content = "arguments", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Tool {
-    SpawnSubagent { name: String, prompt: String, agent: Option<String>, model: Option<String> },
-    MessageSubagent { id: String, prompt: String },
-    WaitSubagents { ids: Option<Vec<String>> },
-    StopSubagent { id: String },
+    SpawnSubagent {
+        name: String,
+        prompt: String,
+        agent: Option<String>,
+        model: Option<String>,
+        worktree: Option<bool>,
+    },
+    MessageSubagent {
+        id: String,
+        prompt: String,
+    },
+    WaitSubagents {
+        ids: Option<Vec<String>>,
+    },
+    StopSubagent {
+        id: String,
+    },
     ListSubagents {},
-    ReadSubagent { id: String, run: Option<usize>, offset: Option<usize> },
+    ReadSubagent {
+        id: String,
+        run: Option<usize>,
+        offset: Option<usize>,
+    },
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

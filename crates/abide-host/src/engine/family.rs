@@ -51,6 +51,16 @@ impl Engine {
         Ok(numbers)
     }
 
+    /// The thread, and all that were ever below it.
+    pub fn with_descendants(&self, number: Number) -> Result<Vec<Number>> {
+        let children = self.journal.reader().children(&self.look(number, |thread| thread.id.clone())?)?;
+        let below = children.into_iter().map(|child| self.with_descendants(child));
+        std::iter::once(Ok(vec![number]))
+            .chain(below)
+            .collect::<Result<Vec<_>>>()
+            .map(|families| families.concat())
+    }
+
     /// Takes a stop that the journal has refused. Returns the threads that it reaches.
     pub fn stop_unstored(&mut self, now: Time, number: Number) -> Result<Vec<Number>> {
         let numbers = self.at_work_from(number)?;

@@ -6,6 +6,7 @@ use std::mem;
 use abide_agents::{Output, Record};
 use abide_core::agent::Observation;
 use abide_core::model::{Ending, Id, TextChange, Time};
+use abide_core::view::Alerts;
 use abide_core::{Call, Event, Input, Kin, Letter, Memory, Outcome, Policy, Thread};
 use abide_journal::{Batch, Changed, Link, Number};
 use abide_keeper::protocol::{Cause, Note};
@@ -20,6 +21,8 @@ pub(super) struct Visit {
     pub loaded: Loaded,
     /// Whether clients must not be told before the commit is on the disk.
     pub must_flush: bool,
+    /// Those that held before.
+    pub alerts: Alerts,
     last_event: Id,
     link_changed: bool,
     /// The rows that have changed, for clients.
@@ -39,7 +42,15 @@ pub struct Work<'a, 'batch> {
 impl Visit {
     pub fn new(loaded: Loaded) -> Self {
         let (last_event, rows, deltas) = (loaded.thread.last_event, Memory::default(), BTreeMap::new());
-        Self { loaded, must_flush: false, last_event, link_changed: false, rows, deltas }
+        Self {
+            alerts: loaded.thread.alerts(),
+            loaded,
+            must_flush: false,
+            last_event,
+            link_changed: false,
+            rows,
+            deltas,
+        }
     }
 
     /// Returns what clients are to be told.
@@ -140,6 +151,12 @@ impl<'a, 'batch> Work<'a, 'batch> {
                 self.visit.deltas.entry(*id).or_default().push_str(text);
             }
             self.batch.write(self.number, change)?;
+        }
+        self.batch.index(self.number, self.visit.loaded.thread.last_event, &events)?;
+        for (_, event) in &events {
+            if let Event::SessionSeen(session) = event {
+                self.batch.claim_session(session, self.number)?;
+            }
         }
         if self.thread().process.is_none() && self.visit.loaded.link.take().is_some() {
             self.batch.drop_link(self.number)?;

@@ -6,6 +6,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use abide_agents::Setup;
 use abide_core::model::Id;
@@ -16,7 +17,9 @@ use abide_keeper::protocol::{EndBy, Launch, Patience};
 
 use crate::crash;
 use crate::environment::{self, BRIDGE_PASSWORD, MARKER};
-use crate::host::{Host, now};
+use crate::git::worktree;
+use crate::history::{Session, Shelf};
+use crate::host::{Host, State, now};
 use crate::problem::{Code, Result};
 use crate::startup::Found;
 
@@ -34,17 +37,43 @@ pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     launched
 }
 
+pub fn require_dir(thread: &Thread, dir: &str) -> Result<()> {
+    let hint = format!("put it back, or name its new place with `abide set {} --dir PATH`", &thread.id[..8]);
+    if Path::new(dir).is_dir() {
+        Ok(())
+    } else {
+        Err(Code::Setup.problem(format!("its directory, {dir}, is gone"), hint))
+    }
+}
+
 async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<()> {
     let thread = host.state().engine.look(number, Thread::clone)?;
     let config = host.config()?;
     let agent = config.agent(&thread.agent)?;
-    if !Path::new(&thread.dir).is_dir() {
-        let message = format!("its directory, {}, is gone", thread.dir);
-        return Err(Code::Setup.problem(message, "put it back and run `abide continue`"));
-    }
+    let to_make = thread.worktree.as_ref().filter(|worktree| !worktree::is_ready(worktree));
+    require_dir(&thread, if to_make.is_some() { thread.project() } else { &thread.dir })?;
     let environment = host.environment_of(number, &thread).await?;
     let mut env = environment.for_agent(&agent, &thread.dir);
     let footprint = environment.footprint(&agent, &env, thread.footprint.as_ref())?;
+    if let Some(worktree) = to_make {
+        let say = |doing: Option<&str>| {
+            host.commit(|engine| engine.input(now(), number, Input::Unclear(doing.map(Into::into))))
+        };
+        let (preparation, is_stopped) = (config.preparation(thread.project().as_ref()), |state: &State| {
+            state.engine.draining || state.engine.look(number, Thread::has_work_in_hand) != Ok(true)
+        });
+        say(Some("Setting up its worktree"))?;
+        tokio::select! {
+            made = worktree::make(&thread, worktree, &preparation, &env) => made?,
+            () = host.until(Duration::MAX, is_stopped) => return Ok(()),
+        }
+        say(None)?;
+    }
+    if let Some(session) = host.session_of(number, &agent)? {
+        // Its own directory may be another by now.
+        let root = footprint.archive.clone().unwrap_or_default().into();
+        host.restore_history(&thread, Session { shelf: Shelf { root, ..session.shelf }, ..session }).await?;
+    }
     let mut command = agent.locate(&env, Path::new(&thread.dir), &host.program)?;
 
     let (token, token_file) = (host.agent_token(&thread.id, process), berth.dir().join("token"));

@@ -36,7 +36,7 @@ CREATE TABLE keys (
 -- Views, which replaying the events rebuilds. `version` is the commit that last changed a row.
 
 CREATE TABLE threads (
-    number INTEGER PRIMARY KEY,
+    number INTEGER PRIMARY KEY AUTOINCREMENT,
     id TEXT NOT NULL UNIQUE,
     parent TEXT,
     archived INTEGER NOT NULL,
@@ -116,3 +116,31 @@ CREATE TABLE epochs (
     epoch TEXT NOT NULL,
     version INTEGER NOT NULL
 ) STRICT;
+
+-- The index holds no text. Each of its rows is a prompt or an item, which `searched` names.
+CREATE VIRTUAL TABLE search USING fts5 (words, content = '', contentless_delete = 1, tokenize = 'ascii');
+CREATE TABLE searched (
+    number INTEGER PRIMARY KEY,
+    thread INTEGER NOT NULL,
+    id INTEGER NOT NULL
+) STRICT;
+
+-- The agents' own sessions that threads have had, and how much of each one's history the journal holds.
+CREATE TABLE sessions (
+    id TEXT PRIMARY KEY,
+    thread INTEGER NOT NULL,
+    bookmark TEXT NOT NULL
+) STRICT;
+
+-- The git trees of a repository's files before and after a response. `after` is null while work goes on.
+CREATE TABLE snapshots (
+    thread INTEGER NOT NULL,
+    response INTEGER NOT NULL,
+    top TEXT NOT NULL,
+    began_at INTEGER NOT NULL,
+    before TEXT NOT NULL,
+    ended_at INTEGER,
+    after TEXT,
+    PRIMARY KEY (thread, response)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX snapshots_beside ON snapshots (top, began_at);

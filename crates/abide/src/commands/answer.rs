@@ -1,6 +1,6 @@
 //! `answer`.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 
 use abide_core::model::{Answer, RequestKind, Scope};
 use abide_core::view::RequestView;
@@ -99,9 +99,5 @@ fn confirm(request: &RequestView, answer: &Answer) -> Result<bool> {
         Answer::Reply { .. } if request.kind == RequestKind::Question => "Send your answer",
         _ => "Deny this",
     };
-    write!(std::io::stdout(), "{verb}? [y/N] ")?;
-    std::io::stdout().flush()?;
-    let mut line = String::new();
-    std::io::stdin().read_line(&mut line)?;
-    Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok(crate::terminal::confirm(verb)?)
 }

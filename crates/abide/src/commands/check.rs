@@ -8,11 +8,14 @@ use crate::terminal::text::{clean, count};
 
 pub fn run() -> Result {
     let path = Home::find()?.journal();
-    if !path.exists() {
+    if !Journal::was_made(&path) {
         print(&["There is no journal yet, and so nothing to check.".into()])?;
         return Ok(Exit::Completed);
     }
-    let hint = format!("keep a copy of {} as it is, and report this", path.display());
+    let hint = format!(
+        "`abide restore FILE` brings back a backup. Without one, move {} and journal.made aside to start afresh",
+        path.display()
+    );
     let Checked { threads, events, problems } =
         match Journal::open_to_read(&path).and_then(|journal| journal.check()) {
             Err(error) if error.is_newer() => return Err(Problem::from(error).into()),

@@ -93,7 +93,8 @@ async fn stop(client: &Client) -> Result<()> {
 }
 
 /// Returns whether there was a host, once it is gone.
-async fn shut_down(client: &Client, end_agents: bool) -> Result<bool> {
+pub async fn shut_down(client: &Client, end_agents: bool) -> Result<bool> {
+    client.minds_version.set(false);
     let call = Call::post("/api/host/shutdown".into(), &ShutDown { end_agents });
     let Some(HostStatus { pid, .. }) = client.call_if_running(&call).await? else { return Ok(false) };
     let (birth, began) = (|| sys::process(pid).map(|process| process.birth), Instant::now());

@@ -34,7 +34,7 @@ pub async fn run(client: &Client, archived: bool, json: bool) -> Result {
 
 fn table(threads: &[ThreadView]) -> Vec<String> {
     let dir = |thread: &ThreadView| {
-        let dir = home_relative(&thread.dir);
+        let dir = home_relative(&thread.project);
         if dir.chars().count() > 24 {
             fit(&format!("…/{}", dir.rsplit('/').next().unwrap_or_default()), 24)
         } else {

@@ -14,14 +14,19 @@ use crate::client::{Call, Client, own_env, thread_path};
 use crate::failure::{Exit, Failure, Result};
 use crate::follow::{Purpose, follow};
 
-pub async fn run(client: &Client, message: Message, agent: Option<String>, dir: Option<PathBuf>) -> Result {
-    let dir = std::path::absolute(dir.unwrap_or(".".into())).map_err(|error| {
-        Exit::Usage.because(format!("cannot find the directory to work in: {error}"), "name one with --dir")
-    })?;
+pub async fn run(
+    client: &Client,
+    message: Message,
+    agent: Option<String>,
+    dir: Option<PathBuf>,
+    worktree: bool,
+) -> Result {
+    let dir = absolute(&dir.unwrap_or(".".into()))?;
     let prompt = read_prompt(message.prompt.clone())?;
     let new = NewThread {
         prompt,
-        dir: text_of(&dir)?.into(),
+        dir,
+        worktree,
         agent,
         model: message.settings.model.clone(),
         effort: message.settings.effort.clone(),
@@ -98,6 +103,13 @@ fn is_option(word: &str) -> bool {
 
 fn refused(refusal: Refusal) -> Failure {
     Problem::from(refusal).into()
+}
+
+pub fn absolute(dir: &Path) -> Result<String> {
+    let dir = std::path::absolute(dir).map_err(|error| {
+        Exit::Usage.because(format!("cannot find the directory to work in: {error}"), "name one with --dir")
+    })?;
+    Ok(text_of(&dir)?.into())
 }
 
 fn text_of(path: &Path) -> Result<&str> {

@@ -11,9 +11,16 @@ use crate::terminal::print;
 use crate::terminal::style::{BOLD, DIM, paint};
 use crate::terminal::text::{fit, width};
 
-pub async fn run(client: &Client, thread: &str, Settings { model, effort, mode }: Settings) -> Result {
-    if model.is_some() || effort.is_some() || mode.is_some() {
+pub async fn run(
+    client: &Client,
+    thread: &str,
+    dir: Option<std::path::PathBuf>,
+    Settings { model, effort, mode }: Settings,
+) -> Result {
+    let dir = dir.as_deref().map(super::message::absolute).transpose()?;
+    if dir.is_some() || model.is_some() || effort.is_some() || mode.is_some() {
         let configure = Configure {
+            dir,
             model,
             effort,
             mode: permitted_mode(client, mode, false).await?,

@@ -32,6 +32,8 @@ pub fn all(agents: &[String]) -> Vec<Tool> {
                 "prompt": text("The whole task, and what to report. It sees nothing of your conversation."),
                 "agent": text(&format!("One of: {agents}. By default the one that you are.")),
                 "model": text("By that agent's name for it. Leave it out unless the user named one."),
+                "worktree": {"type": "boolean", "description": "Gives it a git worktree and branch of its own, from your last commit. \
+                    Use it when it will edit while you do. Tell it to commit, and merge its branch yourself."},
             }),
         ),
         tool(

@@ -78,7 +78,9 @@ impl Rows {
     pub fn header(&self, thread: &ThreadView) -> Vec<String> {
         let (style, state) = style::state(thread.state);
         let mut facts = vec![short_id(&thread.id).into(), thread.agent.clone()];
-        facts.extend(thread.model.iter().chain(&thread.mode).cloned().chain([home_relative(&thread.dir)]));
+        facts
+            .extend(thread.model.iter().chain(&thread.mode).cloned().chain([home_relative(&thread.project)]));
+        facts.extend(thread.branch.clone());
         facts.extend((thread.usage.cost_usd > 0.0).then(|| dollars(thread.usage.cost_usd)));
         facts.extend(thread.context.map(|c| {
             format!("context {}% full", c.used_tokens.saturating_mul(100) / c.window_tokens.max(1))
@@ -416,7 +418,7 @@ pub fn text_style(item: &ItemView) -> Style {
     }
 }
 
-fn diff_style(line: &str) -> Style {
+pub fn diff_style(line: &str) -> Style {
     match line.chars().next() {
         Some('+') => GREEN,
         Some('-') => RED,

@@ -155,7 +155,9 @@ fn a_lost_history_is_announced_and_continuing_goes_on_from_a_recap() {
     let scene = Scene::new(Death::HostStop);
     let (sandbox, thread) = (&scene.sandbox, &scene.thread);
     sandbox.ok(&["host", "stop"]);
-    std::fs::remove_dir_all(sandbox.home.join(".claude/projects")).unwrap();
+    [".claude/projects", "abide/histories"]
+        .iter()
+        .for_each(|dir| std::fs::remove_dir_all(sandbox.home.join(dir)).unwrap());
     sandbox
         .abide(&["send", thread, PROMPT])
         .fails(3, &["no longer has this conversation's history", "recap"]);

@@ -6,6 +6,7 @@ mod bad_input;
 mod claude;
 mod conformance;
 mod continuing;
+mod daily;
 mod delegation;
 mod devices;
 mod host;

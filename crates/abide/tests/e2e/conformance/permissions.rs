@@ -137,9 +137,19 @@ fn codex_has_the_mode_that_its_own_configuration_sets() {
     for (set, mode) in [
         ("approval_policy = 'never'\nsandbox_mode = 'danger-full-access'", "full"),
         ("approval_policy = 'on-request'", "configured"),
+        ("approval_policy = 'never'\nsandbox_mode = 'read-only'", "plan"),
         ("", "ask"),
     ] {
         sandbox.write(file, &format!("\u{feff}{set}\r\n{usual}"));
         assert_eq!(sandbox.json(&["run", "--json", "go"])["mode"], mode);
     }
+}
+
+#[test]
+fn opencodes_rule_for_one_command_does_not_allow_a_redirection_beside_it() {
+    let sandbox = sandbox(Agent::OpenCode);
+    sandbox.write("opencode.json", r#"{"permission": {"bash": {"echo *": "allow"}}}"#);
+    sandbox.model.replies([bash("echo kept > data")]).replies([bash("echo hi; > data")]);
+    sandbox.abide(&["run", "go"]).fails(3, &["Run echo hi; > data"]);
+    assert_eq!(sandbox.read("data"), "kept\n");
 }

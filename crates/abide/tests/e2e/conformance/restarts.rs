@@ -218,6 +218,7 @@ fn a_lost_history_pauses_and_goes_on_from_a_recap(agent: Agent) {
         Agent::Gemini => ".gemini/tmp",
     };
     std::fs::remove_dir_all(sandbox.home.join(history)).unwrap();
+    let _ = std::fs::remove_dir_all(sandbox.abide_home().join("histories"));
 
     sandbox.abide(&["send", thread, PROMPT]).fails(3, &["no longer has this conversation's history"]);
     sandbox.ok(&["continue", thread]);

@@ -46,7 +46,7 @@ fn a_wrong_call_gets_an_error_that_says_what_to_do_and_starts_nothing() {
         ),
         (delegate("b", "codex"), "no agent named \"codex\" is installed"),
         (delegate("c", "loose"), "loose cannot be held to the mode ask"),
-        (tool("spawn_subagent", json!({"name": "d", "prompt": " \n"})), "the message is empty"),
+        (tool("spawn_subagent", json!({"name": "d", "prompt": " \n"})), "the prompt is empty"),
         (tool("spawn_subagent", json!({"name": "e"})), "missing field `prompt`"),
         (tool("stop_subagent", json!({"id": other})), "no subagent"),
         (tool("message_subagent", json!({"id": other, "prompt": "hi"})), "no subagent"),

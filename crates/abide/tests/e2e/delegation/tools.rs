@@ -36,7 +36,7 @@ fn a_child_that_the_model_stops_is_reported_in_the_reply_alone() {
     sandbox.model.replies([tool("stop_subagent", json!({"id": family.child()}))]);
     sandbox.ok(&["send", thread, "never mind"]);
     assert_eq!(entries(&sandbox.show(thread))[0]["stopped_by"], "model");
-    assert!(sandbox.model.last().news().contains("was stopped, as you asked"));
+    assert!(sandbox.model.last().news().contains("was stopped by the model"));
     assert_eq!(sandbox.model.requests().len(), 4);
 }
 

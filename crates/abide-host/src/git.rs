@@ -1,0 +1,112 @@
+//! The `git` program: snapshots of what threads change, diffs between them, and worktrees.
+
+mod changes;
+mod snapshot;
+pub mod worktree;
+
+use std::ffi::OsStr;
+use std::path::Path;
+use std::process::Stdio;
+
+use abide_core::Thread;
+use abide_keeper::sys;
+use tokio::io::AsyncWriteExt;
+
+use crate::environment::{self, Variables};
+use crate::problem::{Code, Result};
+
+#[derive(Clone)]
+pub struct Git {
+    dir: String,
+    env: Variables,
+    is_passive: bool,
+}
+
+impl Git {
+    /// For looking. It runs no hook, and takes no lock that the user's own git could meet.
+    pub fn passive(dir: &str, thread: &Thread) -> Self {
+        let mut env = environment::bare();
+        env.extend(
+            thread.footprint.iter().filter_map(|footprint| Some(("PATH".into(), footprint.path.clone()?))),
+        );
+        env.insert("GIT_OPTIONAL_LOCKS".into(), "0".into());
+        Self { dir: dir.into(), env, is_passive: true }
+    }
+
+    /// For what the user asked for, with their hooks and identity. Nothing points it at another repository.
+    pub fn users(dir: &str, mut env: Variables) -> Self {
+        env.retain(|name, _| {
+            !matches!(name.as_str(), "GIT_DIR" | "GIT_WORK_TREE" | "GIT_INDEX_FILE" | "GIT_COMMON_DIR")
+        });
+        Self { dir: dir.into(), env, is_passive: false }
+    }
+
+    fn with(mut self, name: &str, path: &Path) -> Self {
+        self.env.insert(name.into(), path.display().to_string());
+        self
+    }
+
+    /// The same, at the top of its working tree.
+    pub async fn at_top(self) -> Result<Self> {
+        if !Path::new(&self.dir).ancestors().any(|dir| dir.join(".git").exists()) {
+            return Err(Code::Setup
+                .problem(format!("{} is not in a git repository", self.dir), "run `git init` there"));
+        }
+        Ok(Self { dir: self.line(&["rev-parse", "--show-toplevel"]).await?, ..self })
+    }
+
+    pub async fn line(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(args, &[]).await?).trim_end_matches('\n').into())
+    }
+
+    async fn run(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        let mut command = std::process::Command::new("git");
+        sys::detach(&mut command).current_dir(&self.dir).env_clear().envs(&self.env);
+        if self.is_passive {
+            command.args(
+                [
+                    "core.hooksPath=/dev/null",
+                    "core.fsmonitor=false",
+                    "core.splitIndex=false",
+                    "core.safecrlf=false",
+                ]
+                .map(|set| ["-c", set])
+                .as_flattened(),
+            );
+        }
+        command.args(["-c", "core.quotePath=false", "--literal-pathspecs"]).args(args);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut git = tokio::process::Command::from(command).kill_on_drop(true).spawn().map_err(|error| {
+            Code::Setup.problem(
+                format!("cannot run git in {}: {error}", self.dir),
+                "see that git is installed, and the directory is there",
+            )
+        })?;
+        let mut stdin = git.stdin.take().expect("stdin is piped");
+        // One that fails early reads nothing, and says why itself.
+        let (_, output) = tokio::join!(async move { stdin.write_all(input).await }, git.wait_with_output());
+        let output = output?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said =
+            String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let message = format!(
+            "git {} failed: {}",
+            args[0].as_ref().display(),
+            abide_core::model::clip(said.trim(), 2000)
+        );
+        Err(Code::Setup.problem(message, "mend what git names, and try again"))
+    }
+
+    /// Commits `paths`, or else all, as they now are. Whatever else the user has staged stays so.
+    pub async fn commit(&self, message: &str, paths: &[String]) -> Result<String> {
+        let paths = if paths.is_empty() { vec!["."] } else { paths.iter().map(String::as_str).collect() };
+        let new = self
+            .run(&[&["ls-files", "-z", "--others", "--exclude-standard", "--"], &paths[..]].concat(), &[])
+            .await?;
+        self.run(&["update-index", "--add", "-z", "--stdin"], &new).await?;
+        self.run(&[&["commit", "--only", "--file=-", "--"], &paths[..]].concat(), message.as_bytes()).await?;
+        self.line(&["rev-parse", "HEAD"]).await
+    }
+}

@@ -1,0 +1,140 @@
+//! What a response, a thread or a branch has changed.
+
+use abide_core::Thread;
+use abide_core::model::{Id, Time, clip};
+use abide_journal::{Number, Snapshot};
+
+use super::snapshot::Repository;
+use crate::api::wire::{Changes, FileChange, FileStatus, Span, ThreadName};
+use crate::host::{Host, now};
+use crate::problem::{Code, Result};
+
+const MAX_PATCH_CHARS: usize = 5 << 20;
+
+impl Host {
+    pub async fn changes(&self, number: Number, span: Span, response: Option<Id>) -> Result<Changes> {
+        let thread = self.state().engine.look(number, Thread::clone)?;
+        let repository = Repository::open(self, &thread).await?;
+        let (before, after) = match span {
+            Span::Response | Span::Thread => {
+                self.ends(number, &thread, &repository.git.dir, span, response)?
+            }
+            Span::Branch | Span::Uncommitted => {
+                ((thread.created_at, repository.base(&thread, span).await?), None)
+            }
+        };
+        let after = match after {
+            Some(after) => after,
+            None => (now(), repository.tree().await?),
+        };
+        let args =
+            ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", &before.1, &after.1];
+        let names = repository.git.run(&[&args[..], &["-z", "--name-status"]].concat(), &[]).await?;
+        let patch = repository.git.run(&[&args[..], &["--patch"]].concat(), &[]).await?;
+        let files = files(&String::from_utf8_lossy(&names), &String::from_utf8_lossy(&patch));
+
+        let engine = &self.state().engine;
+        let others = engine
+            .journal
+            .reader()
+            .writers(&repository.git.dir, before.0, after.0)?
+            .into_iter()
+            .filter(|other| *other != number);
+        let name = |other| {
+            engine.look(other, |other| ThreadName { id: other.id.clone(), title: other.title.clone() })
+        };
+        let others = if files.is_empty() { Vec::new() } else { others.map(name).collect::<Result<_>>()? };
+        Ok(Changes { top: repository.git.dir, files, others })
+    }
+
+    #[expect(clippy::type_complexity)]
+    fn ends(
+        &self,
+        number: Number,
+        thread: &Thread,
+        top: &str,
+        span: Span,
+        response: Option<Id>,
+    ) -> Result<((Time, String), Option<(Time, String)>)> {
+        let engine = &self.state().engine;
+        let wanted = response.or(thread.newest_work().map(|(newest, _)| newest.id)).unwrap_or_default();
+        let last = engine
+            .journal
+            .reader()
+            .snapshot_by(number, if span == Span::Thread { Id(u64::MAX) } else { wanted })?;
+        let last = last.filter(|last| span == Span::Thread || last.response == wanted);
+        let first = if span == Span::Thread {
+            engine.journal.reader().first_snapshot(number, top)?
+        } else {
+            last.clone()
+        };
+        let ends = first.zip(last).map(|(Snapshot { before, .. }, Snapshot { after, .. })| (before, after));
+        ends.ok_or_else(|| {
+            let why = "no snapshot was taken for that work: it was imported, has not begun, or git could not read the files";
+            Code::NotFound.problem(why, "look at the uncommitted changes instead")
+        })
+    }
+}
+
+impl Repository {
+    /// The commit that a branch's changes count from, or the empty tree before any.
+    async fn base(&self, thread: &Thread, span: Span) -> Result<String> {
+        let trunks = match (&thread.worktree, span) {
+            (_, Span::Uncommitted) => Vec::new(),
+            (Some(worktree), _) => {
+                worktree.base_branch.iter().chain([&worktree.base]).map(String::as_str).collect()
+            }
+            (None, _) => vec!["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"],
+        };
+        for trunk in trunks.into_iter().chain(["HEAD"]) {
+            if let Ok(base) = self.git.line(&["merge-base", "HEAD", trunk]).await {
+                return Ok(base);
+            }
+        }
+        self.git.line(&["mktree"]).await
+    }
+}
+
+/// git lists the names and the patches in the same order. A file that changed its type has two patches.
+fn files(names: &str, patch: &str) -> Vec<FileChange> {
+    let starts: Vec<_> = patch
+        .match_indices("diff --git ")
+        .map(|(at, _)| at)
+        .filter(|&at| at == 0 || patch[..at].ends_with('\n'))
+        .collect();
+    let ends = starts.iter().copied().skip(1).chain([patch.len()]);
+    let mut patches = starts.iter().zip(ends).map(|(&start, end)| &patch[start..end]);
+    let mut fields = names.split_terminator('\0');
+    std::iter::from_fn(|| {
+        let letter = fields.next()?.chars().next()?;
+        let status = match letter {
+            'A' => FileStatus::Added,
+            'D' => FileStatus::Deleted,
+            'R' => FileStatus::Renamed,
+            _ => FileStatus::Modified,
+        };
+        let old_path = if status == FileStatus::Renamed { fields.next().map(Into::into) } else { None };
+        let patch: String = patches.by_ref().take(1 + usize::from(letter == 'T')).collect();
+        let count = |sign| {
+            patch
+                .lines()
+                .skip_while(|line| !line.starts_with("@@"))
+                .filter(|line| line.starts_with(sign))
+                .count()
+        };
+        let (added, removed, clipped) =
+            (count('+'), count('-'), patch.chars().nth(MAX_PATCH_CHARS).is_some());
+        let binary = patch.lines().any(|line| line.starts_with("Binary files "));
+        Some(FileChange {
+            path: fields.next()?.into(),
+            old_path,
+            status,
+            added,
+            removed,
+            binary,
+            clipped,
+            patch: clip(&patch, MAX_PATCH_CHARS),
+        })
+    })
+    .collect()
+}

@@ -1,0 +1,167 @@
+//! A thread's own worktree. It is chosen with the thread and made for its agent, so a crash at any step
+//! only has the next launch finish the making.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use abide_core::Thread;
+use abide_core::model::Worktree;
+use abide_keeper::sys::{self, Signal};
+
+use super::Git;
+use crate::Home;
+use crate::config::Preparation;
+use crate::environment::{self, Variables};
+use crate::host::blocking;
+use crate::problem::{Code, Result};
+
+/// The worktree for a new thread `id` that starts from `dir`, and the thread's directory in it.
+pub async fn choose(
+    home: &Home,
+    id: &str,
+    dir: &str,
+    project: &str,
+    env: Variables,
+) -> Result<(String, Worktree)> {
+    let git = Git::users(dir, env).at_top().await?;
+    let base = git.line(&["rev-parse", "--verify", "HEAD"]).await.map_err(|_| {
+        Code::Setup
+            .problem(format!("{} has no commit to start a worktree from", git.dir), "make a first commit")
+    })?;
+    let (name, id) = (Path::new(project).file_name().unwrap_or_default().display(), &id[..8]);
+    let root = home.worktrees()?.join(format!("{name}-{id}")).display().to_string();
+    let (branch, base_branch) = (format!("abide/{id}"), git.line(&["symbolic-ref", "HEAD"]).await.ok());
+    let dir = format!("{root}{}", dir.strip_prefix(&git.dir).unwrap_or_default());
+    Ok((dir, Worktree { project: project.into(), root, branch, base, base_branch }))
+}
+
+/// Lists what git ignored in the worktree once it was ready. Until then there is no such file.
+fn ready_file(worktree: &Worktree) -> PathBuf {
+    format!("{}.ready", worktree.root).into()
+}
+
+pub fn is_ready(worktree: &Worktree) -> bool {
+    ready_file(worktree).exists() && Path::new(&worktree.root).is_dir()
+}
+
+async fn status(worktree: &Worktree, thread: &Thread) -> Result<String> {
+    Git::passive(&worktree.root, thread)
+        .line(&["status", "--porcelain", "--ignored", "--untracked-files=normal"])
+        .await
+}
+
+/// Makes it ready to work in. Dropping this ends the set-up command.
+pub async fn make(
+    thread: &Thread,
+    worktree: &Worktree,
+    preparation: &Preparation,
+    env: &Variables,
+) -> Result<()> {
+    let Worktree { project, root, branch, base, .. } = worktree;
+    fs::create_dir_all(Path::new(root).parent().unwrap_or(Path::new(root)))?;
+    // The command inherits the lock with its output, so one that outlived a host is waited for.
+    let (log_path, git) = (format!("{root}.log"), Git::users(project, env.clone()));
+    let log = File::options().create(true).append(true).open(&log_path)?;
+    let log = blocking(move || Ok(log.lock().and_then(|()| log.set_len(0)).map(|()| log)?)).await?;
+    if !Path::new(root).join(".git").exists() {
+        let has_branch = git.line(&["rev-parse", "--verify", &format!("refs/heads/{branch}")]).await.is_ok();
+        let start: &[&str] =
+            if has_branch { &["--force", root, branch] } else { &["--force", "-b", branch, root, base] };
+        git.line(&[&["worktree", "add"], start].concat()).await?;
+    }
+    fs::create_dir_all(&thread.dir)?;
+    for (from, to) in copies(thread, worktree, preparation).filter(|(_, to)| !to.exists()) {
+        fs::create_dir_all(to.parent().unwrap_or(&to))?;
+        fs::copy(from, to)?;
+    }
+    if let Some(script) = &preparation.setup {
+        let mut command = std::process::Command::new("/bin/sh");
+        sys::detach(&mut command)
+            .args(["-c", script])
+            .current_dir(place(thread, worktree, &preparation.dir))
+            .env_clear()
+            .envs(env);
+        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+        let mut running = Running(tokio::process::Command::from(command).spawn()?);
+        let status = running.0.wait().await?;
+        // What it leaves running on purpose has the lock too.
+        log.unlock()?;
+        if !status.success() {
+            let said = String::from_utf8_lossy(&fs::read(&log_path)?).into_owned();
+            let said = abide_keeper::Mask::all(&environment::secrets(env), &said);
+            let last = said
+                .trim_end()
+                .rmatch_indices('\n')
+                .nth(9)
+                .map_or(said.trim_end(), |(at, _)| said[at + 1..].trim_end());
+            let message = format!(
+                "the worktree's set-up command failed ({status}):\n{}",
+                abide_core::model::clip(last, 2000)
+            );
+            return Err(Code::Setup.problem(message, "mend `setup` in config.toml, and run `abide continue`"));
+        }
+    }
+    fs::remove_file(log_path)?;
+    Ok(crate::write_private(&ready_file(worktree), &status(worktree, thread).await?)?)
+}
+
+struct Running(tokio::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.id().into_iter().for_each(|group| sys::signal_group(group, Signal::KILL));
+    }
+}
+
+/// What stands for `dir`, the project or a directory above it, in the worktree. The top is as far as that goes.
+fn place(thread: &Thread, worktree: &Worktree, dir: &Path) -> PathBuf {
+    let up = Path::new(&worktree.project).strip_prefix(dir).map_or(0, |rest| rest.components().count());
+    let inside = Path::new(&thread.dir).ancestors().take_while(|dir| dir.starts_with(&worktree.root));
+    inside.take(up + 1).last().unwrap_or(worktree.root.as_ref()).into()
+}
+
+/// Each file that is to be copied, and where to.
+fn copies(
+    thread: &Thread,
+    worktree: &Worktree,
+    preparation: &Preparation,
+) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    let (from, to) = (&preparation.dir, place(thread, worktree, &preparation.dir));
+    let files =
+        preparation.copy.iter().flat_map(|path| crate::history::files_under(&from.join(path), usize::MAX));
+    files.filter_map(move |file| Some((file.clone(), to.join(file.strip_prefix(from).ok()?))))
+}
+
+/// Removes a worktree that holds no work. Otherwise returns what it holds.
+pub async fn clear(
+    thread: &Thread,
+    worktree: &Worktree,
+    preparation: &Preparation,
+) -> Result<Option<&'static str>> {
+    let Worktree { project, root, branch, .. } = worktree;
+    if !Path::new(root).exists() {
+        return Ok(None);
+    }
+    let (git, reference) = (Git::passive(root, thread), format!("refs/heads/{branch}"));
+    let (status, at_first) =
+        (status(worktree, thread).await?, fs::read_to_string(ready_file(worktree)).unwrap_or_default());
+    let others = ["--not", &format!("--exclude={branch}"), "--branches", "--remotes", "--tags"];
+    let holds = if status.lines().any(|line| !line.starts_with("!!")) {
+        "uncommitted changes"
+    } else if !git.line(&[&["rev-list", "-1", "HEAD", &reference], &others[..]].concat()).await?.is_empty() {
+        "commits that are merged nowhere"
+    } else if status.lines().any(|line| at_first.lines().all(|known| known != line))
+        || copies(thread, worktree, preparation)
+            .any(|(from, to)| fs::read(to).is_ok_and(|copy| fs::read(from).ok() != Some(copy)))
+    {
+        "new or changed files that git ignores"
+    } else {
+        let git = Git::passive(project, thread);
+        git.line(&["worktree", "remove", root]).await?;
+        git.line(&["branch", "-D", branch]).await?;
+        let _ = fs::remove_file(ready_file(worktree));
+        return Ok(None);
+    };
+    Ok(Some(holds))
+}

@@ -1,0 +1,80 @@
+//! The user's `notify` command, so that a phone can ring with no browser open.
+
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::Duration;
+
+use abide_core::Thread;
+use abide_core::model::{Id, clip};
+use abide_core::view::Alert;
+use abide_journal::Number;
+use abide_keeper::sys;
+use serde_json::json;
+use tokio::io::AsyncWriteExt;
+
+use crate::environment::{self, MARKER};
+use crate::host::{Host, now};
+use crate::problem::Result;
+
+const PATIENCE: Duration = Duration::from_secs(60);
+const TEXT_CHARS: usize = 1000;
+
+impl Host {
+    /// The event is put into words at once, while the thread stands as it says.
+    pub fn notify(self: &Arc<Self>, number: Number, alert: Alert) -> Result<()> {
+        let config = self.config()?;
+        let Some(command) = config.notify() else { return Ok(()) };
+        let (thread, event) = self.state().engine.view(now(), number, false, |viewer, thread| {
+            let (summary, response) = (viewer.summary(thread), viewer.past.response_before(Id(u64::MAX)));
+            let text = match alert {
+                Alert::NeedsUser => summary.requests.into_iter().next_back().map(|request| request.title).or(summary.pause.map(|pause| pause.text)),
+                _ => response.map(|response| viewer.response(&response)).and_then(|response| response.error.or(response.answer)),
+            };
+            let event = json!({
+                "event": alert, "id": thread.id, "title": thread.title, "agent": thread.agent, "dir": thread.dir,
+                "text": clip(&text.unwrap_or_default(), TEXT_CHARS),
+                "url": format!("{}/t/{}", config.public_origin().as_ref().unwrap_or(&self.url), thread.id),
+            });
+            (thread.clone(), format!("{event}\n"))
+        })?;
+        let host = self.clone();
+        tokio::spawn(async move {
+            if let Err(error) = host.run_notify(number, &thread, &command, &event).await {
+                tracing::warn!("the notify command failed: {error}");
+            }
+        });
+        Ok(())
+    }
+
+    async fn run_notify(
+        &self,
+        number: Number,
+        thread: &Thread,
+        words: &[String],
+        event: &str,
+    ) -> std::io::Result<()> {
+        // A thread that is paused for want of an environment is news too.
+        let env = self
+            .environment_of(number, thread)
+            .await
+            .map_or_else(|_| environment::bare(), |env| env.variables());
+        let mut command = std::process::Command::new(&words[0]);
+        sys::detach(&mut command)
+            .args(&words[1..])
+            .current_dir(&self.home.dir)
+            .env_clear()
+            .envs(env)
+            .env_remove(MARKER);
+        let mut child = tokio::process::Command::from(command)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        // It need not read it.
+        let _ = child.stdin.take().expect("stdin is piped").write_all(event.as_bytes()).await;
+        let status = tokio::time::timeout(PATIENCE, child.wait()).await;
+        child.id().into_iter().for_each(|group| sys::signal_group(group, sys::Signal::KILL));
+        let status = status??;
+        if status.success() { Ok(()) } else { Err(std::io::Error::other(status.to_string())) }
+    }
+}

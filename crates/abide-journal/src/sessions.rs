@@ -1,0 +1,36 @@
+//! Which thread has each of the agents' own sessions, and how much of its history the journal holds.
+
+use rusqlite::params;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::sql::{Json, Sql, body};
+use crate::{Batch, Number, Reader, Result};
+
+impl Batch<'_> {
+    pub fn claim_session(&mut self, session: &str, thread: Number) -> Result<()> {
+        self.db()
+            .run("INSERT OR IGNORE INTO sessions VALUES (?1, ?2, '{}')", params![session, thread])
+            .map(drop)
+    }
+
+    pub fn save_bookmark(&mut self, session: &str, bookmark: &impl Serialize) -> Result<()> {
+        self.db()
+            .run("UPDATE sessions SET bookmark = ?2 WHERE id = ?1", params![session, Json(bookmark)])
+            .map(drop)
+    }
+}
+
+impl Reader<'_> {
+    /// The session's thread and its bookmark.
+    pub fn session<T: DeserializeOwned>(self, session: &str) -> Result<Option<(Number, T)>> {
+        self.0.one("SELECT bookmark, thread FROM sessions WHERE id = ?1", [session], |row| {
+            Ok((row.get(1)?, body(row)?))
+        })
+    }
+
+    /// The ids of all a thread's subagents.
+    pub fn subagent_ids(self, thread: Number) -> Result<Vec<String>> {
+        self.0.all("SELECT id FROM subagents WHERE thread = ?1", [thread], |row| row.get(0))
+    }
+}

@@ -1,0 +1,82 @@
+//! Text as the search index knows it: words without their case or accents.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use unicode_normalization::char::{decompose_compatible, is_combining_mark};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// A longer word is data, such as base64, and is known by its start.
+const TOKEN_BYTES: usize = 64;
+
+pub fn normalize(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// In a script with no spaces, and among emoji, each character is a word, and a query is a phrase of them.
+fn stands_alone(c: char) -> bool {
+    matches!(c as u32, 0xE00..0xF00 | 0x1000..0x10A0 | 0x1780..0x1800 | 0x2600..0x27C0 | 0x3040..0xA000 | 0xAC00..0xD7B0 | 0xF900..0xFB00 | 0xFF66..0xFFA0 | 0x1F300..0x40000)
+}
+
+/// Where each word of a normalized text is. A terminal's colour code is no part of one.
+pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let (mut chars, joins) =
+        (text.char_indices().peekable(), |c: char| c.is_alphanumeric() || is_combining_mark(c));
+    std::iter::from_fn(move || {
+        loop {
+            match chars.next()? {
+                (_, '\x1b') if chars.next_if(|(_, c)| *c == '[').is_some() => {
+                    _ = chars.find(|(_, c)| !matches!(c, '0'..='9' | ';'))
+                }
+                (start, c) if stands_alone(c) => return Some(start..start + c.len_utf8()),
+                (start, c) if c.is_alphanumeric() => {
+                    while chars.next_if(|(_, c)| joins(*c) && !stands_alone(*c)).is_some() {}
+                    return Some(start..chars.peek().map_or(text.len(), |(end, _)| *end));
+                }
+                _ => {}
+            }
+        }
+    })
+}
+
+/// Where the parts of a word such as `parseHTTPHeader` are. None if it is all one.
+pub fn humps(text: &str, word: Range<usize>) -> Vec<Range<usize>> {
+    let bytes = &text.as_bytes()[..word.end.min(word.start + TOKEN_BYTES)];
+    let is_hump = |&at: &usize| {
+        bytes[at].is_ascii_uppercase()
+            && (!bytes[at - 1].is_ascii_uppercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase))
+    };
+    let starts: Vec<_> = (word.start + 1..bytes.len()).filter(is_hump).collect();
+    let ends = starts.iter().copied().chain((!starts.is_empty()).then_some(word.end));
+    [word.start].into_iter().chain(starts.iter().copied()).zip(ends).map(|(start, end)| start..end).collect()
+}
+
+pub fn fold(word: &str) -> String {
+    let word = &word[..word.floor_char_boundary(TOKEN_BYTES)];
+    if word.is_ascii() {
+        return word.to_ascii_lowercase();
+    }
+    if word.starts_with(stands_alone) {
+        return word.nfkc().collect();
+    }
+    let mut folded = String::new();
+    // By way of capitals, so that ß meets SS and ς meets σ.
+    let letters = word.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
+    letters.for_each(|c| {
+        decompose_compatible(c, |c| {
+            folded.extend(c.is_alphanumeric().then_some(c).filter(|c| !is_combining_mark(*c)))
+        })
+    });
+    // Unicode does not take these for letters with accents. People do.
+    folded.replace('ø', "o").replace('ł', "l").replace('đ', "d")
+}
+
+/// All the words in order, and after them the parts of those that have any.
+pub fn for_index(text: &str) -> String {
+    let (text, mut whole, mut parts) = (normalize(text), String::new(), String::new());
+    for word in words(&text) {
+        whole.extend([&fold(&text[word.clone()]), " "]);
+        humps(&text, word).into_iter().for_each(|part| parts.extend([&fold(&text[part]), " "]));
+    }
+    whole + &parts
+}

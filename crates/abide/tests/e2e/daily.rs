@@ -1,0 +1,36 @@
+//! What makes abide a place for everyday work.
+
+mod changes;
+mod data;
+mod import;
+mod search;
+mod service;
+mod worktrees;
+
+use testkit::{Running, Sandbox};
+
+/// What a line for the shell prints, in the project.
+#[track_caller]
+fn sh(sandbox: &Sandbox, line: &str) -> String {
+    Running::start(&mut sandbox.program("sh", &["-ec", line])).finish().ok()
+}
+
+/// A project with one commit, and an agent that may run anything.
+fn repository() -> Sandbox {
+    let sandbox = crate::trusting_sandbox();
+    sandbox.write(
+        "../.gitconfig",
+        "[user]\nname = Dev\nemail = dev@example.test\n[init]\ndefaultBranch = main\n",
+    );
+    sh(
+        &sandbox,
+        "git init; echo one > a; echo old > b; echo .env > .gitignore; git add .; git commit -m first",
+    );
+    sandbox
+}
+
+/// Has the agent run `command` in a response of its own.
+fn runs(sandbox: &Sandbox, command: &str) {
+    sandbox.write("../job.sh", command);
+    sandbox.model.replies([testkit::model::bash("sh ~/job.sh")]).replies([testkit::model::text("Done.")]);
+}

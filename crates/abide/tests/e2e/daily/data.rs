@@ -1,0 +1,105 @@
+//! Export, delete, backup and damage.
+
+use serde_json::json;
+use testkit::model::{Hold, text};
+
+use super::{repository, runs, sh};
+use crate::{outline, sandbox};
+
+#[test]
+fn an_export_has_all_of_a_thread_and_no_output_breaks_out_of_its_fence() {
+    let sandbox = repository();
+    runs(&sandbox, "seq 500; echo '```'");
+    let thread = &sandbox.start("count <b>");
+    sandbox.ok(&["wait", thread]);
+    let markdown = sandbox.ok(&["export", thread]);
+    assert!(
+        markdown.starts_with("# count \\<b\\>\n") && markdown.ends_with("499\n500\n```\n````\n\nDone."),
+        "{markdown}"
+    );
+    assert_eq!(sandbox.json(&["export", thread, "--json"]), sandbox.show(thread));
+}
+
+#[test]
+fn deleting_a_thread_leaves_no_byte_of_it_in_the_home_and_no_mark_on_the_rest() {
+    let sandbox = repository();
+    let other = &sandbox.start("the other one");
+    sandbox.ok(&["wait", other]);
+    sandbox.write("../note", "zanzibar in a file");
+    runs(&sandbox, "yes zanzibar | head -3000 | tee made");
+    let thread = &sandbox.ok(&["run", "--detach", "--attach", "../note", "tell of zanzibar"]);
+    sandbox.ok(&["wait", thread]);
+    let (traces, events) = (
+        format!("cd $ABIDE_HOME; grep -rla -e anzibar -e {thread} . || true; find . -name '{thread}*'"),
+        sandbox.http().events("/api/events"),
+    );
+    assert!(
+        ["journal.sqlite", "attachments/", "uploads/", "histories/", "snapshots/"]
+            .iter()
+            .all(|place| sh(&sandbox, &traces).contains(place))
+    );
+    sandbox.ok(&["delete", thread]);
+    assert_eq!(sh(&sandbox, &traces), "");
+    assert_eq!(events.last().unwrap().0, "reset");
+    assert_eq!(
+        (
+            sandbox.json(&["search", "--json", "zanzibar"]),
+            &sandbox.json(&["search", "--json", "other"])[0]["thread"]
+        ),
+        (json!([]), &json!(other))
+    );
+    sandbox.ok(&["send", other, "still there?"]);
+    sandbox.ok(&["check"]);
+}
+
+#[test]
+fn the_copy_of_a_history_holds_no_key() {
+    let sandbox = repository();
+    runs(&sandbox, "echo key=$ANTHROPIC_API_KEY");
+    sandbox.ok(&["run", "go"]);
+    sandbox.ok(&["host", "stop"]);
+    assert_eq!(sh(&sandbox, "grep -rlF 'key=***' $ABIDE_HOME | wc -l; ! grep -rl sk-dummy $ABIDE_HOME"), "1");
+}
+
+#[test]
+fn a_backup_made_at_work_restores_over_a_damaged_journal_and_nothing_is_done_again() {
+    let (sandbox, hold) = (sandbox(), Hold::default());
+    sandbox.write("note", "attached");
+    sandbox.model.replies([text("By the chimney.")]).replies([hold.step()]);
+    let thread = &sandbox.ok(&["run", "--detach", "--attach", "note", "find the leak"]);
+    sandbox.ok(&["wait", thread]);
+    sandbox.ok(&["send", thread, "--detach", "mend it"]);
+    hold.await_reached();
+    sandbox.ok(&["backup", "saved"]);
+    sandbox.abide(&["backup", "saved"]).fails(1, &["exists already"]);
+    sandbox.abide(&["restore", "saved"]).fails(1, &["abide host stop"]);
+    sandbox.ok(&["host", "stop"]);
+
+    sh(&sandbox, "rm -r ~/.claude/projects; cd $ABIDE_HOME; rm -rf attachments histories journal.sqlite-*");
+    for damage in ["echo not a database, by a long way >", ": >", "rm"] {
+        sh(&sandbox, &format!("{damage} $ABIDE_HOME/journal.sqlite"));
+        let before = sandbox.read(sandbox.abide_home().join("journal.sqlite"));
+        ["list", "check", "doctor"].iter().for_each(|command| {
+            let ran = sandbox.abide(&[command]);
+            assert!(
+                ran.code == 1 && (ran.stdout + &ran.stderr).contains("abide restore FILE"),
+                "{damage} {command}"
+            );
+        });
+        assert_eq!(sandbox.read(sandbox.abide_home().join("journal.sqlite")), before);
+    }
+    sandbox.abide(&["restore", "note"]).fails(2, &["is no backup"]);
+    sandbox.ok(&["restore", "saved"]);
+    sandbox.ok(&["host", "start"]);
+    sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
+    assert_eq!(
+        outline(&sandbox.show(thread))[1..],
+        ["message: By the chimney.", "= completed", "> mend it", "= stopped"]
+    );
+    assert_eq!(sh(&sandbox, "cat $ABIDE_HOME/attachments/*/*/note; stat -c %a saved"), "attached600");
+    sandbox.ok(&["send", thread, "go on"]);
+    assert!(
+        sandbox.model.last().conversation().contains("By the chimney.")
+            && sandbox.model.requests().len() == 3
+    );
+}

@@ -1,0 +1,48 @@
+use serde_json::Value;
+
+use super::runs;
+use crate::trusting_sandbox;
+
+#[test]
+fn what_people_type_finds_what_they_mean_and_nothing_is_syntax() {
+    let sandbox = trusting_sandbox();
+    runs(
+        &sandbox,
+        &format!(
+            "printf '{} \\033[31mparseHTTPHeader\\033[0m in src/net/http_client.rs:12'",
+            "filler ".repeat(500)
+        ),
+    );
+    let thread = sandbox.start("Cafe\u{301} Straße 東京都に行く \"don't\" panic ΟΔΟΣ 🦀");
+    sandbox.ok(&["wait", &thread]);
+    let found = |text: &str| {
+        let hits = sandbox.json(&["search", "--json", "--", text]);
+        let matched =
+            |hit: &Value| (assert_eq!(hit["thread"], thread), hit["matched"].as_str().unwrap().to_owned()).1;
+        hits.as_array().unwrap().iter().map(matched).collect::<Vec<_>>().join("|")
+    };
+    for (text, matched) in [
+        ("CAFE", "Café"),
+        ("café", "Café"),
+        ("strasse", "Straße"),
+        ("οδός", "ΟΔΟΣ"),
+        ("京都", "京都"),
+        ("都京", ""),
+        ("🦀", "🦀"),
+        ("don't", "don't"),
+        ("\"don’t panic", "don't\" panic"),
+        ("\"panic don't\"", ""),
+        ("parsehttpheader", "parseHTTPHeader"),
+        ("HttpHeader", "HTTPHeader"),
+        ("parseHT", "parseHTTPHeader"),
+        ("net/http_client.rs", "net/http_client.rs"),
+        ("client missing", ""),
+        ("done", "Done"),
+    ] {
+        assert_eq!(found(text), matched, "{text}");
+    }
+    for text in ["", "\"", "*", "(", "a AND", "NOT x", "NEAR(a b)", "words:x", "^-+", "'; --", "\u{301}"] {
+        assert_eq!(found(text), "", "{text}");
+    }
+    assert!(sandbox.ok(&["search", "http_client"]).contains("src/net/http_client.rs:12"));
+}

@@ -1,0 +1,92 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+use testkit::Sandbox;
+use testkit::model::{Step, bash};
+
+use super::{repository, runs, sh};
+
+fn start(sandbox: &Sandbox) -> (String, PathBuf) {
+    let thread = sandbox.json(&["run", "--worktree", "--json", "go"]);
+    (thread["id"].as_str().unwrap().into(), thread["dir"].as_str().unwrap().into())
+}
+
+#[test]
+fn a_worktree_is_ready_to_run_and_archiving_removes_it_only_once_it_holds_no_work() {
+    let sandbox = repository();
+    sandbox.write(".env", "KEY=1");
+    sandbox.configure("[projects.'~/project']\ncopy = ['.env', 'absent']\nsetup = 'cat .env > ../setup-saw'");
+    runs(&sandbox, "echo two >> a");
+    let (thread, dir) = &start(&sandbox);
+    assert_eq!(
+        [sandbox.read("a"), sandbox.read(dir.join("a")), sandbox.read(dir.join("../setup-saw"))],
+        ["one\n", "one\ntwo\n", "KEY=1"]
+    );
+
+    let branch = sandbox.show(thread)["branch"].as_str().unwrap().to_owned();
+    let archive = |note: &str| sandbox.abide(&["archive", thread]).fails(0, &[note]);
+    archive("it has uncommitted changes");
+    sandbox.ok(&["commit", thread, "-m", "second"]);
+    assert!(sandbox.ok(&["diff", thread, "--branch"]).ends_with("+two"));
+    archive("it has commits that are merged nowhere");
+    sh(&sandbox, &format!("git merge {branch}"));
+    sandbox.write(dir.join(".env"), "KEY=2");
+    archive("it has new or changed files that git ignores");
+    sandbox.write(dir.join(".env"), "KEY=1");
+    sandbox.ok(&["archive", thread]);
+    assert!(!dir.exists() && sh(&sandbox, "git branch") == "* main");
+
+    sandbox.ok(&["send", thread, "once more"]);
+    assert_eq!(sandbox.read(dir.join(".env")), "KEY=1", "it is made again");
+}
+
+#[test]
+fn a_set_up_that_fails_pauses_the_thread_and_one_that_a_crash_cut_is_finished() {
+    let sandbox = repository();
+    sandbox.configure("[projects.'~/project']\nsetup = 'echo no such package; false'");
+    sandbox.abide(&["run", "--worktree", "go"]).fails(3, &["set-up command failed", "no such package"]);
+    let (gate, thread) =
+        (sandbox.gate("setup"), sandbox.json(&["list", "--json"])[0]["id"].as_str().unwrap().to_owned());
+    sandbox.configure(&format!("[projects.'~/project']\nsetup = 'cd ~/project; {}'", gate.command()));
+    sandbox.ok(&["continue", &thread]);
+    gate.await_begun();
+    sandbox.kill_host();
+    sandbox.ok(&["host", "start"]);
+    sandbox.until(&thread, |thread| thread["activity"] == "Setting up its worktree");
+    gate.open();
+    testkit::eventually("it runs again", || gate.log() == "began\nended\nbegan\n");
+    gate.open();
+    assert_eq!(sandbox.ok(&["wait", &thread]), "ack");
+}
+
+#[test]
+fn a_stop_ends_a_set_up() {
+    let (sandbox, gate) = {
+        let sandbox = repository();
+        let gate = sandbox.gate("setup");
+        (sandbox, gate)
+    };
+    sandbox.configure(&format!("[projects.'~/project']\nsetup = 'cd ~/project; {}'", gate.command()));
+    let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
+    gate.await_begun();
+    sandbox.ok(&["stop", thread]);
+    sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
+    testkit::eventually("only the host is left", || sandbox.processes() == [sandbox.host_pid()]);
+}
+
+#[test]
+fn a_child_can_have_a_worktree_whose_branch_its_parent_is_told() {
+    let sandbox = repository();
+    let spawn = json!({"name": "scout", "prompt": "Your name as a child is scout.", "worktree": true});
+    sandbox
+        .model
+        .replies([Step::Tool("mcp__abide__spawn_subagent", spawn)])
+        .replies_as("scout", [bash("git commit --allow-empty -m found")]);
+    sandbox.ok(&["run", "go"]);
+    let conversation = sandbox.model.last().conversation();
+    let branch = conversation.split_once(", on the branch ").unwrap().1.split('.').next().unwrap();
+    assert_eq!(
+        sh(&sandbox, &format!("git log -1 --format=%s {branch}; git log -1 --format=%s")),
+        "found\nfirst"
+    );
+}
