@@ -2,7 +2,7 @@
 
 import { expect } from "vitest";
 import { REPORT } from "../gallery/shop";
-import { hold, say, sleep } from "../test/support/stage";
+import { bash, hold, say, sleep } from "../test/support/stage";
 import { configureSynthetic } from "../test/support/synthetic";
 import { test } from "../test/support/test";
 import { driftWhileScrolling, longestTask, median, report, timeToOpen } from "./probes";
@@ -64,6 +64,16 @@ test("long threads", { timeout: 900_000 }, async ({ stage, signIn }) => {
   );
   expect.soft(pages).toBeGreaterThan(5);
   expect.soft(drift).toBeLessThanOrEqual(1);
+
+  await tab.go('/search?q="49999 to go"');
+  await tab.page.getByRole("option").waitFor();
+  const began = performance.now();
+  await tab.press("Enter");
+  await tab.page.waitForFunction(() => CSS.highlights.has("found"), null, { timeout: 300_000 });
+  report(
+    "Going to a hit at the start of a response of 100,000 items",
+    `${((performance.now() - began) / 1000).toFixed(1)} s`,
+  );
 });
 
 test("streaming", async ({ stage, signIn }) => {
@@ -106,5 +116,26 @@ test("huge texts", async ({ stage, signIn }) => {
     await tab.shows("10M more characters");
   });
   report("Longest task while a 100,000-character line and a 10 MB output open", task.text);
+  expect(task.ms).toBeLessThan(500);
+});
+
+test("a huge diff", async ({ stage, signIn }) => {
+  stage.allow("Bash");
+  stage.write("a.txt", "one\n");
+  await stage.commitAll();
+  await stage.replies([bash("seq 500000 > big.js; for n in $(seq 3000); do seq 150 > part$n.js; done")]);
+  const thread = await stage.start("generate");
+  await stage.settled(thread);
+  const tab = await signIn();
+  await tab.open(thread);
+  const task = await longestTask(tab.page, async () => {
+    await tab.button("Changes").click();
+    await tab.button(/^big.js/).click();
+    await tab.button("Comment on line 9 of big.js").click();
+    await tab.page.keyboard.type("why?");
+    await tab.button("Commit…").click();
+    await tab.page.getByText("Commit 3,001 files").waitFor();
+  });
+  report("Longest task while a diff of 950,000 lines in 3,001 files opens and takes a comment", task.text);
   expect(task.ms).toBeLessThan(500);
 });

@@ -25,9 +25,8 @@ export async function longestTask(page: Page, work: () => Promise<unknown>) {
   const longest = (clock: "dur" | "tdur") =>
     tasks.reduce((most, task) => Math.max(most, task[clock] ?? 0), 0) / 1000;
   const [cpuMs, wallMs] = [longest("tdur"), longest("dur")];
-  // A trace without CPU times must not pass for a fast one.
   return {
-    ms: cpuMs || wallMs,
+    ms: wallMs,
     text: `${cpuMs.toFixed(0)} ms of CPU, ${wallMs.toFixed(0)} ms by the wall clock`,
   };
 }

@@ -1,3 +1,4 @@
+import { expect } from "vitest";
 import { bash, fail, hold, resume, say, sleep, subagent, think, tool } from "../test/support/stage";
 import { test } from "./camera";
 import { fix, openShop, REPORT, read } from "./shop";
@@ -184,6 +185,10 @@ test("requests", async ({ stage, camera }) => {
   await shots.shoot("approve-edit", (tab) => tab.region("Request").getByText("cart.saved").waitFor());
   await desktop.button("Allow").click();
   await shots.shoot("approve-command", (tab) => tab.region("Request").getByText("repeat").first().waitFor());
+  await shots.shoot("always", async (tab) => {
+    await tab.button("Always").click();
+    await tab.page.getByRole("menu").waitFor();
+  });
 
   const planning = await stage.start("Plan the move to one checkout page", "--dir", shop, "--mode", "plan");
   await stage.settled(planning);
@@ -232,6 +237,7 @@ test("delegation", async ({ stage, camera }) => {
 
 test("threads that cannot go on", async ({ stage, camera }) => {
   await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
+  await stage.installCodex();
   const shots = await camera();
   const scenes = {
     failed: [fail(500)],
@@ -246,6 +252,18 @@ test("threads that cannot go on", async ({ stage, camera }) => {
       await tab.button("Continue").waitFor();
     });
   }
+
+  const migrate = bash("touch begun; tail -f begun");
+  await stage.replies([migrate], [migrate]);
+  await shots.tabs.desktop.open(await stage.start("Run the migration"));
+  await shots.tabs.desktop.button("Allow").click();
+  await expect.poll(() => stage.has("begun")).toBe(true);
+  await stage.killEverything();
+  await stage.abide("host", "start");
+  await shots.shoot("may-have-run", async (tab) => {
+    await tab.page.goto(shots.tabs.desktop.page.url());
+    await tab.page.getByText("may already have run").waitFor();
+  });
   await stage.abide("host", "stop");
   await shots.shoot("host-stopped", (tab) => tab.page.getByText("The host was stopped").waitFor());
 });

@@ -92,3 +92,14 @@ test("a thread that is too far behind to catch up is loaded afresh", async ({ st
   await tab.shows("items 3000");
   expect(events).toContain("reset");
 });
+
+test("a subagent that starts outside any turn has a roster, with its work", async ({ stage, signIn }) => {
+  configureSynthetic(stage);
+  const [tab, thread] = [await signIn(), await stage.start("stray")];
+  await tab.open(thread);
+  await tab.button(/Watcher working/).click();
+  await tab.shows("tail build.log");
+  await tab.page.reload();
+  await tab.button(/Watcher working/).click();
+  await tab.shows("tail build.log");
+});

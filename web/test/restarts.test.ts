@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
-import { hold, resume, say, subagent } from "./support/stage";
+import { bash, hold, resume, say, subagent } from "./support/stage";
 import { expectText, gone, Tab } from "./support/tab";
 import { test } from "./support/test";
 
@@ -137,4 +137,20 @@ test("a host with another app has the page load it, and the draft stays", async 
   await Promise.all([tab.page.waitForEvent("load"), stage.abide("host", "restart")]);
   expect(await tab.composer.inputValue()).toBe("half a thought");
   await tab.page.context().unrouteAll({ behavior: "ignoreErrors" });
+});
+
+test("a command that was allowed and cut off warns, when asked again, that it may have run", async ({
+  stage,
+  signIn,
+}) => {
+  const command = "touch begun; tail -f begun";
+  await stage.replies([bash(command)], [bash(command)]);
+  const tab = await signIn();
+  await tab.open(await stage.start("deploy"));
+  await expectText(tab.region("Request")).toMatch(/touch begun; tail -f begun Deny/);
+  await tab.button("Allow").click();
+  await expect.poll(() => stage.has("begun")).toBe(true);
+  await stage.killEverything();
+  await stage.abide("host", "start");
+  await expectText(tab.region("Request")).toContain("it may already have run");
 });

@@ -78,3 +78,35 @@ test("a link works once and then says how to get another, and a revoked device i
   await expectText(desk.page.getByRole("main")).toMatch(/^This link is used or expired.* abide pair /);
   await expectAccessible(desk.page);
 });
+
+test("the first run's demo goes from its button to its answer", async ({ signIn }) => {
+  const tab = await signIn();
+  await tab.button("Run the demo").click();
+  await tab.button("Allow").click();
+  await expectText(tab.transcript).toMatch(/^Fix the flaky test Worked for .*All 12 tests pass/);
+});
+
+test("the sidebar shows older threads on request, each once", async ({ stage, signIn }) => {
+  // Imported, since that starts no agent.
+  await stage.run("claude", "-p", "talk number");
+  await stage.sh(`cd ~/.claude/projects/*; file=$(ls *.jsonl); id=\${file%.jsonl}
+    for n in $(seq 100 309); do copy=\${id%???}$n; sed "s/$id/$copy/g; s/talk number/talk $n/g" $file > $copy.new; done
+    rm $file; for copy in *.new; do mv $copy \${copy%.new}.jsonl; done`);
+  await stage.abide("import", "--all");
+  const tab = await signIn();
+  const titles = async () => (await tab.sidebar.innerText()).match(/talk \d+/g) ?? [];
+  await expect.poll(titles).toHaveLength(200);
+  await tab.button("Show older threads").click();
+  await gone(tab.button("Show older threads"));
+  expect([(await titles()).length, new Set(await titles()).size]).toEqual([210, 210]);
+});
+
+test("the browser finds the app installable", async ({ signIn }) => {
+  const { page } = await signIn();
+  await page.evaluate(() => navigator.serviceWorker.ready);
+  const browser = await page.context().newCDPSession(page);
+  expect((await browser.send("Page.getAppManifest")).errors).toEqual([]);
+  const { installabilityErrors } = await browser.send("Page.getInstallabilityErrors");
+  // Every context of a test is a private one.
+  expect(installabilityErrors.filter(({ errorId }) => errorId !== "in-incognito")).toEqual([]);
+});

@@ -1,5 +1,5 @@
 import { __toESM } from "./rolldown-runtime.js";
-import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Ellipsis, FileText, Folder, FolderSearch, Gauge, Globe, Hand, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, del, get, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderSearch, Gauge, GitBranch, GitCompareArrows, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -261,6 +261,15 @@ function moment(at) {
 	return `${DATE.format(at) === DATE.format(Date.now()) ? "at" : "on"} ${time(at)}`;
 }
 var compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+function size(bytes) {
+	const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
+	return `${Number((bytes / 1e3 ** power).toPrecision(3))} ${[
+		"B",
+		"kB",
+		"MB",
+		"GB"
+	][power]}`;
+}
 function count(number, one, many = `${one}s`) {
 	return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
 }
@@ -277,7 +286,8 @@ function baseName(path) {
 // src/ui/Worded.tsx
 /** Words of the host's, which puts commands between backticks. */
 function Worded({ text }) {
-	const parts = sentence(text).split(/`([^`]+)`/);
+	const short = useShortPath();
+	const parts = sentence(text.replace(/(?<=^| )\/[^\s,]+/g, short)).split(/`([^`]+)`/);
 	return import_react.createElement(import_react.Fragment, null, ...parts.map((part, index) => index % 2 ? /* @__PURE__ */ import_jsx_runtime.jsx("code", { children: part }) : part));
 }
 // src/ui/Trouble.tsx
@@ -339,6 +349,14 @@ function SignIn() {
 		]
 	});
 }
+// src/threads/ThreadLinks.tsx
+/** Threads by their titles, within a sentence. */
+function ThreadLinks({ threads }) {
+	return threads.map(({ id, title }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs(import_react.Fragment, { children: [index > 0 && ", ", /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+		href: `/t/${id}`,
+		children: title
+	})] }, id));
+}
 // src/ui/IconButton.tsx
 function IconButton({ icon: Icon, label, className = "", ...rest }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsx("button", {
@@ -350,226 +368,167 @@ function IconButton({ icon: Icon, label, className = "", ...rest }) {
 		children: /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {})
 	});
 }
-// src/ui/Dialog.tsx
-/** A modal dialog, open for as long as it is rendered. */
-function Dialog({ title, bare, onClose, children }) {
-	const dialog = import_react.useRef(null);
-	import_react.useLayoutEffect(() => {
-		const element = dialog.current;
-		element?.showModal();
-		return () => element?.close();
-	}, []);
-	return /* @__PURE__ */ import_jsx_runtime.jsx("dialog", {
-		ref: dialog,
-		"aria-label": title,
-		className: bare ?? "dialog",
-		onClose,
-		onClick: ({ target }) => target === dialog.current && onClose(),
-		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", { children: [children, !bare && /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: title }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-			icon: X,
-			label: "Close",
-			onClick: onClose
-		})] })] })
-	});
-}
-// src/ui/shortcuts.ts
-/** Each is its modifiers and a key. `Mod` is ⌘ on Apple's systems, and Ctrl elsewhere. */
-var SHORTCUTS = {
-	palette: "Mod+K",
-	newThread: "Mod+Shift+O",
-	previous: "Alt+ArrowUp",
-	next: "Alt+ArrowDown",
-	steer: "Mod+Enter",
-	allow: "Mod+Enter",
-	deny: "Mod+Period",
-	stop: "Mod+Shift+Period"
-};
-var IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
-function matches(event, shortcut) {
-	const parts = shortcut.split("+");
-	return [event.key?.toUpperCase(), event.code].includes(parts.at(-1) ?? "") && (IS_APPLE ? event.metaKey : event.ctrlKey) === parts.includes("Mod") && event.shiftKey === parts.includes("Shift") && event.altKey === parts.includes("Alt");
-}
-/** A key that is held down counts once, so that it never answers a request that the user has yet to see. */
-function useShortcut(shortcut, run) {
-	const onKey = import_react.useEffectEvent((event) => {
-		const isInDialog = event.target instanceof Element && event.target.closest("dialog");
-		if (!run || event.defaultPrevented || event.repeat || isInDialog || !matches(event, shortcut)) return;
-		event.preventDefault();
-		run();
-	});
-	import_react.useEffect(() => {
-		const listener = (event) => onKey(event);
-		addEventListener("keydown", listener);
-		return () => removeEventListener("keydown", listener);
-	}, []);
-}
-// src/ui/Keys.tsx
-var SIGNS = {
-	...IS_APPLE ? {
-		Mod: "⌘",
-		Alt: "⌥",
-		Shift: "⇧"
-	} : { Mod: "Ctrl" },
-	Period: ".",
-	ArrowUp: "↑",
-	ArrowDown: "↓"
-};
-/** A hint beside a label is `silent`, so that a screen reader does not take it for part of the label. */
-function Keys({ shortcut, silent = true }) {
-	return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
-		className: "keys",
-		"aria-hidden": silent,
-		children: shortcut.split("+").map((key) => /* @__PURE__ */ import_jsx_runtime.jsx("kbd", { children: SIGNS[key] ?? key }, key))
-	});
-}
-// src/ui/useOptions.tsx
-var reveal = (option) => void option?.scrollIntoView({ block: "nearest" });
-/** A list that is steered from a text field, which keeps the focus. A new `query` starts from the top. */
-function useOptions(name, query, actions) {
-	const id = import_react.useId();
-	const [cursor, setCursor] = import_react.useState({
-		query,
-		index: 0
-	});
-	const active = cursor.query === query ? Math.min(cursor.index, actions.length - 1) : 0;
-	const isOpen = actions.length > 0;
-	/** Returns whether the key was the list's. */
-	const handleKey = (event, accepting = ["Enter"]) => {
-		if (!isOpen || event.nativeEvent.isComposing || event.shiftKey || event.altKey) return false;
-		const step = {
-			ArrowDown: 1,
-			ArrowUp: actions.length - 1
-		}[event.key];
-		if (step !== void 0) setCursor({
-			query,
-			index: (active + step) % actions.length
-		});
-		else if (accepting.includes(event.key)) actions[active]?.run();
-		else return false;
-		event.preventDefault();
-		return true;
-	};
-	return {
-		list: isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
-			id,
-			className: "options",
-			role: "listbox",
-			"aria-label": name,
-			tabIndex: 0,
-			children: actions.map(({ label, detail, icon: Icon, shortcut, run }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-				id: `${id}-${index}`,
-				ref: index === active ? reveal : void 0,
-				className: "option",
-				role: "option",
-				"aria-selected": index === active,
-				onPointerMove: () => setCursor({
-					query,
-					index
-				}),
-				onMouseDown: (event) => event.preventDefault(),
-				onClick: run,
+// src/connection/Banners.tsx
+/** What there is to say about the host, under the bar of every screen. */
+function Banners() {
+	const { presence, status } = useHost();
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		role: "status",
+		children: [
+			presence === "away" && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "banner away",
 				children: [
-					Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
-					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-						className: "clip",
-						children: label
-					}),
-					/* @__PURE__ */ import_jsx_runtime.jsx("small", {
-						className: "grow clip",
-						children: detail
-					}),
-					shortcut && /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut })
+					/* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: "The host is away. What you send is held until it is back." })
 				]
-			}, index))
-		}),
-		field: isOpen ? {
-			"aria-controls": id,
-			"aria-activedescendant": `${id}-${active}`
-		} : {},
-		handleKey
+			}),
+			presence === "stopped" && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "banner",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					"The host was stopped, and its work is paused. ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide host start" }),
+					" continues it."
+				] })]
+			}),
+			presence === "here" && status?.trouble && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "banner trouble",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: status.trouble }) })
+				]
+			}),
+			presence === "here" && status && /* @__PURE__ */ import_jsx_runtime.jsx(Receipt, { status })
+		]
+	});
+}
+var [useDismissed, dismiss$1] = stored("receipt", 0);
+function Receipt({ status }) {
+	if (useDismissed() === status.started_at || status.continued.length === 0) return null;
+	const parts = {
+		Continued: status.continued,
+		"Kept alive": status.kept_alive,
+		"Waiting for you": status.waiting
 	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: "banner receipt",
+		"aria-label": "Receipt",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(RotateCw, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "grow",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsxs("b", { children: [
+					"The host restarted ",
+					moment(status.started_at),
+					"."
+				] }), Object.entries(parts).filter(([, threads]) => threads.length > 0).map(([what, threads]) => /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					` ${what}: `,
+					/* @__PURE__ */ import_jsx_runtime.jsx(ThreadLinks, { threads }),
+					"."
+				] }, what))]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: X,
+				label: "Dismiss",
+				onClick: () => dismiss$1(status.started_at)
+			})
+		]
+	});
 }
-// src/api/queries.ts
-function useAgents(dir) {
-	const load = () => reply(api.GET("/api/agents", { params: { query: { dir } } }));
-	return useSWR(["agents", dir], load, { keepPreviousData: true });
+// src/threads/sections.ts
+var needsUser = (thread) => thread.settled === "needs_user";
+/** Threads at work change all the time, and would keep trading places if that were their order. */
+function inOrder$1(a, b) {
+	const isWorking = (thread) => Number(thread.state === "working");
+	const when = (thread) => isWorking(thread) ? thread.created_at : thread.updated_at;
+	return isWorking(b) - isWorking(a) || when(b) - when(a);
 }
-/** The thread's own agent. */
-function useAgent(thread) {
-	return useAgents(thread.dir).data?.find((agent) => agent.name === thread.agent);
-}
-function useCatalog({ id, agent, state }) {
-	const load = () => reply(api.GET("/api/threads/{id}/catalog", { params: { path: { id } } }));
-	return useSWR([
-		"catalog",
-		id,
-		agent,
-		state
-	], load, { keepPreviousData: true }).data;
-}
-function loadItem(thread, item) {
-	return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: {
-		id: thread,
-		item
-	} } }));
-}
-/** The whole of an item that a page gives only the start of. */
-function useWhole(thread, item) {
-	const key = item.clipped ? [
-		"item",
+function sectionsOf(known) {
+	const threads = Object.values(known).filter((thread) => !thread.archived).sort(inOrder$1);
+	const parentOf = ({ parent }) => parent && known[parent]?.archived === false ? parent : null;
+	const families = Map.groupBy(threads, parentOf);
+	const entry = (thread) => ({
 		thread,
-		item.id,
-		item.state
-	] : null;
-	const { data, error } = useSWRImmutable(key, () => loadItem(thread, item.id));
-	return {
-		whole: data ?? item,
-		error
-	};
+		children: families.get(thread.id)?.map(entry) ?? []
+	});
+	const roots = families.get(null)?.map(entry) ?? [];
+	const sections = Map.groupBy(roots, ({ thread }) => needsUser(thread) ? null : thread.project);
+	return Array.from(sections, ([project, entries]) => ({
+		project,
+		entries
+	})).sort((a, b) => Number(b.project === null) - Number(a.project === null));
 }
-// src/settings/theme.ts
-var THEMES = [
-	"system",
-	"light",
-	"dark"
-];
-var [useTheme, setTheme] = stored("theme", "system");
-function followTheme() {
-	const apply = (theme) => document.documentElement.setAttribute("data-theme", theme);
-	apply(useTheme.getState());
-	useTheme.subscribe(apply);
+/** From top to bottom, as the sidebar shows them. */
+function listed(known) {
+	const flatten = ({ thread, children }) => [thread, ...children.flatMap(flatten)];
+	return sectionsOf(known).flatMap(({ entries }) => entries.flatMap(flatten));
+}
+// src/threads/attention.ts
+var [useNotifying, setNotifying] = stored("notify", false);
+var canNotify = "Notification" in window && "serviceWorker" in navigator;
+/** A child's requests and results reach the user through its parent. */
+function wantsAttention(thread) {
+	return !thread.archived && !thread.parent && (thread.unread || needsUser(thread));
+}
+function newsOf({ settled, requests, pause }) {
+	if (settled === "needs_user") return `Needs you: ${requests[0]?.title ?? pause?.text}`;
+	if (settled === "completed") return "Finished";
+	if (settled === "failed") return "Failed";
+}
+async function announce(thread, before) {
+	const path = `/t/${thread.id}`;
+	const body = newsOf(thread);
+	const isNews = before ? body !== newsOf(before) : thread.unread;
+	const isWatched = document.hasFocus() && location.pathname === path;
+	if (!body || !isNews || isWatched || thread.parent || thread.archived) return;
+	if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
+	await (await navigator.serviceWorker.ready).showNotification(thread.title, {
+		body,
+		tag: thread.id,
+		icon: "/icon.png",
+		data: { path }
+	});
 }
 // src/ui/Toasts.tsx
 var SHOWN_MS = 12e3;
 var useToasts = create(() => []);
-function dismiss$1(text) {
-	useToasts.setState((texts) => texts.filter((other) => other !== text), true);
+function dismiss(toast) {
+	useToasts.setState((toasts) => toasts.filter((other) => other !== toast), true);
+}
+function show(toast, stays) {
+	useToasts.setState((toasts) => [...toasts.filter(({ text }) => text !== toast.text), toast], true);
+	if (!stays) setTimeout(() => dismiss(toast), SHOWN_MS);
 }
 /** Tells the user of a failure that has no place of its own on the screen. */
-function complain(error) {
-	const text = explain(error);
-	useToasts.setState((texts) => [.../* @__PURE__ */ new Set([...texts, text])], true);
-	setTimeout(() => dismiss$1(text), SHOWN_MS);
-}
+var complain = (error) => show({
+	text: explain(error),
+	isFailure: true
+}, false);
+/** Says how something went. What the user may have to act on `stays` until it is dismissed. */
+var inform = (text, { stays = false } = {}) => show({
+	text,
+	isFailure: false
+}, stays);
 function Toasts() {
 	return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
 		className: "toasts",
 		role: "alert",
-		children: useToasts().map((text) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-			className: "toast",
+		children: useToasts().map((toast) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: toast.isFailure ? "toast failure" : "toast",
 			children: [
-				/* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
+				toast.isFailure ? /* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(Info, {}),
 				/* @__PURE__ */ import_jsx_runtime.jsx("p", {
 					className: "grow",
-					children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text })
+					children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: toast.text })
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 					icon: X,
 					label: "Dismiss",
-					onClick: () => dismiss$1(text)
+					onClick: () => dismiss(toast)
 				})
 			]
-		}, text))
+		}, toast.text))
 	});
 }
 // src/ui/randomKey.ts
@@ -632,6 +591,10 @@ function changeDraft(place, change) {
 	};
 	write(`draft.${place}`, draft.text || draft.files.length > 0 ? draft : void 0);
 	useDrafts.setState(({ cache }) => ({ cache: cache.set(place, draft) }));
+}
+function dropDraft(place) {
+	draftAt(place).files.forEach(discard);
+	changeDraft(place, () => EMPTY);
 }
 /** Puts back a message that was not sent, ahead of whatever has been written since. */
 function restoreDraft(place, unsent) {
@@ -732,13 +695,13 @@ function describe(call) {
 		}[call.answer.type];
 		case "stop": return "Stop";
 		case "continue": return "Continue";
-		case "change": return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving")}`;
+		case "change": return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving").replace("dir", "folder")}`;
 		case "edit":
 		case "withdraw": return "A change to the queue";
 	}
 }
 /** The thread that it is for, or "new". Drafts go by the same names. */
-function placeOf(call) {
+function placeOf$1(call) {
 	return call.type === "start" ? "new" : call.thread;
 }
 // src/connection/outbox.ts
@@ -780,7 +743,7 @@ function remove(held) {
 /** Gives up on a call. What the user wrote goes back into the composer. */
 function takeBack(held) {
 	const wasHeld = remove(held);
-	if (wasHeld && "draft" in held.call) restoreDraft(placeOf(held.call), held.call.draft);
+	if (wasHeld && "draft" in held.call) restoreDraft(placeOf$1(held.call), held.call.draft);
 	return wasHeld;
 }
 var isFlushing = false;
@@ -792,6 +755,7 @@ async function flush() {
 	clearTimeout(retry);
 	for (let held = allHeld()[0]; held; held = allHeld()[0]) try {
 		const accepted = await make(held.call, held.key);
+		for (const note of accepted.notes ?? []) inform(note, { stays: true });
 		listeners.get(held.key)?.(accepted);
 		if (remove(held) && "draft" in held.call) held.call.draft.files.forEach(discard);
 	} catch (error) {
@@ -806,153 +770,6 @@ async function flush() {
 		if (takeBack(held)) complain(error);
 	}
 	isFlushing = false;
-}
-// src/ui/TextPrompt.tsx
-var usePrompt = create(() => null);
-var close$1 = () => usePrompt.setState(null, true);
-/** Asks for one line of text, in a dialog. */
-function promptFor(prompt) {
-	usePrompt.setState(prompt, true);
-}
-function TextPrompt() {
-	const prompt = usePrompt();
-	return prompt && /* @__PURE__ */ import_jsx_runtime.jsx(Form, { ...prompt });
-}
-function Form({ title, initial = "", onDone }) {
-	const [text, setText] = import_react.useState(initial);
-	return /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
-		title,
-		onClose: close$1,
-		children: /* @__PURE__ */ import_jsx_runtime.jsxs("form", {
-			className: "inline-form",
-			onSubmit: (event) => {
-				event.preventDefault();
-				close$1();
-				onDone(text.trim());
-			},
-			children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
-				"aria-label": title,
-				value: text,
-				onFocus: (event) => event.target.select(),
-				onChange: (event) => setText(event.target.value)
-			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
-				type: "submit",
-				className: "button primary",
-				disabled: !text.trim(),
-				children: "Save"
-			})]
-		})
-	});
-}
-// src/thread/actions.ts
-var stop = (thread, part) => submit({
-	type: "stop",
-	thread,
-	part
-});
-var resume = (thread, agent) => submit({
-	type: "continue",
-	thread,
-	agent
-});
-var change = (thread, changes) => submit({
-	type: "change",
-	thread,
-	changes
-});
-var isBusy = ({ state }) => state === "working" || state === "waiting";
-/** What can be done to a thread as it stands, for its menu and the palette. */
-function actionsOn(thread, agent) {
-	const { id, state, archived } = thread;
-	const rename = () => promptFor({
-		title: "Rename the thread",
-		initial: thread.title,
-		onDone: (title) => change(id, { title })
-	});
-	return [
-		(state === "paused" || state === "failed") && {
-			label: "Continue",
-			icon: Play,
-			run: () => resume(id)
-		},
-		(isBusy(thread) || state === "paused") && {
-			label: "Stop all work",
-			icon: Square,
-			shortcut: SHORTCUTS.stop,
-			run: () => stop(id)
-		},
-		isBusy(thread) && agent?.features.includes("stop_turn") && {
-			label: "Stop this turn",
-			detail: "Background work goes on",
-			icon: CircleStop,
-			run: () => stop(id, { turn: true })
-		},
-		{
-			label: "Rename",
-			icon: Pencil,
-			run: rename
-		},
-		{
-			label: archived ? "Restore" : "Archive",
-			detail: isBusy(thread) ? "Also stops its work" : void 0,
-			icon: archived ? ArchiveArrowUp : Archive,
-			run: () => change(id, { archived: !archived })
-		}
-	].flatMap((action) => action || []);
-}
-// src/threads/sections.ts
-var needsUser = (thread) => thread.settled === "needs_user";
-/** Threads at work change all the time, and would keep trading places if that were their order. */
-function inOrder$1(a, b) {
-	const isWorking = (thread) => Number(thread.state === "working");
-	const when = (thread) => isWorking(thread) ? thread.created_at : thread.updated_at;
-	return isWorking(b) - isWorking(a) || when(b) - when(a);
-}
-function sectionsOf(known) {
-	const threads = Object.values(known).filter((thread) => !thread.archived).sort(inOrder$1);
-	const parentOf = ({ parent }) => parent && known[parent]?.archived === false ? parent : null;
-	const families = Map.groupBy(threads, parentOf);
-	const entry = (thread) => ({
-		thread,
-		children: families.get(thread.id)?.map(entry) ?? []
-	});
-	const roots = families.get(null)?.map(entry) ?? [];
-	const sections = Map.groupBy(roots, ({ thread }) => needsUser(thread) ? null : thread.project);
-	return Array.from(sections, ([project, entries]) => ({
-		project,
-		entries
-	})).sort((a, b) => Number(b.project === null) - Number(a.project === null));
-}
-/** From top to bottom, as the sidebar shows them. */
-function listed(known) {
-	const flatten = ({ thread, children }) => [thread, ...children.flatMap(flatten)];
-	return sectionsOf(known).flatMap(({ entries }) => entries.flatMap(flatten));
-}
-// src/threads/attention.ts
-var [useNotifying, setNotifying] = stored("notify", false);
-var canNotify = "Notification" in window && "serviceWorker" in navigator;
-/** A child's requests and results reach the user through its parent. */
-function wantsAttention(thread) {
-	return !thread.archived && !thread.parent && (thread.unread || needsUser(thread));
-}
-function newsOf({ settled, requests, pause }) {
-	if (settled === "needs_user") return `Needs you: ${requests[0]?.title ?? pause?.text}`;
-	if (settled === "completed") return "Finished";
-	if (settled === "failed") return "Failed";
-}
-async function announce(thread, before) {
-	const path = `/t/${thread.id}`;
-	const body = newsOf(thread);
-	const isNews = before ? body !== newsOf(before) : thread.unread;
-	const isWatched = document.hasFocus() && location.pathname === path;
-	if (!body || !isNews || isWatched || thread.parent || thread.archived) return;
-	if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
-	await (await navigator.serviceWorker.ready).showNotification(thread.title, {
-		body,
-		tag: thread.id,
-		icon: "/icon.png",
-		data: { path }
-	});
 }
 // src/threads/list.ts
 var PAGE = 200;
@@ -1001,7 +818,8 @@ var listFollower = {
 			...byId(changed)
 		} });
 		for (const thread of changed) announce(thread, known[thread.id]);
-		if (changed.some(({ id, state }) => known[id]?.state !== state)) refreshHost();
+		const isNews = ({ id, state, activity }) => known[id]?.state !== state || known[id].activity !== activity;
+		if (changed.some(isNews)) refreshHost();
 	},
 	refused: complain,
 	notice(presence) {
@@ -1011,6 +829,641 @@ var listFollower = {
 		flush();
 	}
 };
+// src/connection/clock.ts
+/** The host's time, read again every `stepMs`. */
+function useNow(stepMs = 1e3) {
+	const [, tick] = import_react.useReducer((ticks) => ticks + 1, 0);
+	import_react.useEffect(() => {
+		const timer = setInterval(tick, stepMs);
+		return () => clearInterval(timer);
+	}, [stepMs]);
+	return Date.now() + useHost((host) => host.skewMs);
+}
+// src/search/sought.ts
+function addressOf({ thread, response, item, matched }) {
+	const at = item == null ? `${response}` : `${response}.${item}`;
+	return `/t/${thread}?${new URLSearchParams({
+		at,
+		mark: matched
+	})}`;
+}
+function useSought() {
+	const [search] = useSearchParams();
+	const [at, words] = [search.get("at") ?? "", search.get("mark") ?? ""];
+	return import_react.useMemo(() => {
+		const [, response, item] = /^(\d+)(?:\.(\d+))?$/.exec(at) ?? [];
+		return response ? {
+			response: Number(response),
+			item: item ? Number(item) : void 0,
+			words
+		} : void 0;
+	}, [at, words]);
+}
+// src/search/useHits.tsx
+/** A pause in typing that is worth a search. */
+var PAUSE_MS = 120;
+/** What the host finds for `query`, as options that lead there. The last ones stay until the next have come. */
+function useHits(query, limit) {
+	const wanted = query.trim();
+	const [q, setQ] = import_react.useState(wanted);
+	import_react.useEffect(() => {
+		const timer = setTimeout(() => setQ(wanted), PAUSE_MS);
+		return () => clearTimeout(timer);
+	}, [wanted]);
+	const { data, error, isLoading } = useSWR(q ? [
+		"search",
+		q,
+		limit
+	] : null, () => reply(api.GET("/api/search", { params: { query: {
+		q,
+		limit
+	} } })), {
+		keepPreviousData: true,
+		dedupingInterval: 0
+	});
+	return {
+		hits: (wanted && q && !error ? data ?? [] : []).map(optionOf),
+		error,
+		isCurrent: q === wanted && !isLoading
+	};
+}
+function optionOf(hit) {
+	return {
+		label: hit.title,
+		detail: [
+			baseName(hit.project),
+			time(hit.at),
+			hit.archived && "archived"
+		].filter(Boolean).join(" · "),
+		below: /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+			className: "snippet",
+			children: [
+				hit.before,
+				/* @__PURE__ */ import_jsx_runtime.jsx("mark", { children: hit.matched }),
+				hit.after
+			]
+		}),
+		run: () => navigate(addressOf(hit))
+	};
+}
+// src/ui/Dialog.tsx
+/** A modal dialog, open for as long as it is rendered. */
+function Dialog({ title, bare, onClose, children }) {
+	const dialog = import_react.useRef(null);
+	import_react.useLayoutEffect(() => {
+		const element = dialog.current;
+		element?.showModal();
+		return () => element?.close();
+	}, []);
+	return /* @__PURE__ */ import_jsx_runtime.jsx("dialog", {
+		ref: dialog,
+		"aria-label": title,
+		className: bare ?? "dialog",
+		onClose,
+		onClick: ({ target }) => target === dialog.current && onClose(),
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", { children: [children, !bare && /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: title }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			icon: X,
+			label: "Close",
+			onClick: onClose
+		})] })] })
+	});
+}
+// src/ui/shortcuts.ts
+/** Each is its modifiers and a key. `Mod` is ⌘ on Apple's systems, and Ctrl elsewhere. */
+var SHORTCUTS = {
+	palette: "Mod+K",
+	search: "Mod+Shift+F",
+	changes: "Mod+Shift+D",
+	newThread: "Mod+Shift+O",
+	previous: "Alt+ArrowUp",
+	next: "Alt+ArrowDown",
+	steer: "Mod+Enter",
+	allow: "Mod+Enter",
+	deny: "Mod+Period",
+	stop: "Mod+Shift+Period"
+};
+var IS_APPLE = /Mac|iPhone|iPad/.test(navigator.userAgent);
+function matches(event, shortcut) {
+	const parts = shortcut.split("+");
+	return [event.key?.toUpperCase(), event.code].includes(parts.at(-1) ?? "") && (IS_APPLE ? event.metaKey : event.ctrlKey) === parts.includes("Mod") && event.shiftKey === parts.includes("Shift") && event.altKey === parts.includes("Alt");
+}
+/** A key that is held down counts once, so that it never answers a request that the user has yet to see. */
+function useShortcut(shortcut, run) {
+	const onKey = import_react.useEffectEvent((event) => {
+		const isInDialog = event.target instanceof Element && event.target.closest("dialog");
+		if (!run || event.defaultPrevented || event.repeat || isInDialog || !matches(event, shortcut)) return;
+		event.preventDefault();
+		run();
+	});
+	import_react.useEffect(() => {
+		const listener = (event) => onKey(event);
+		addEventListener("keydown", listener);
+		return () => removeEventListener("keydown", listener);
+	}, []);
+}
+// src/ui/Keys.tsx
+var SIGNS = {
+	...IS_APPLE ? {
+		Mod: "⌘",
+		Alt: "⌥",
+		Shift: "⇧"
+	} : { Mod: "Ctrl" },
+	Period: ".",
+	ArrowUp: "↑",
+	ArrowDown: "↓"
+};
+/** A hint beside a label is `silent`, so that a screen reader does not take it for part of the label. */
+function Keys({ shortcut, silent = true }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className: "keys",
+		"aria-hidden": silent,
+		children: shortcut.split("+").map((key) => /* @__PURE__ */ import_jsx_runtime.jsx("kbd", { children: SIGNS[key] ?? key }, key))
+	});
+}
+// src/ui/useOptions.tsx
+var reveal = (option) => void option?.scrollIntoView({ block: "nearest" });
+/** A list that is steered from a text field, which keeps the focus. A new `query` starts from the top. */
+function useOptions(name, query, actions) {
+	const id = import_react.useId();
+	const [cursor, setCursor] = import_react.useState({
+		query,
+		index: 0
+	});
+	const active = cursor.query === query ? Math.min(cursor.index, actions.length - 1) : 0;
+	const isOpen = actions.length > 0;
+	/** Returns whether the key was the list's. */
+	const handleKey = (event, accepting = ["Enter"]) => {
+		if (!isOpen || event.nativeEvent.isComposing || event.shiftKey || event.altKey) return false;
+		const step = {
+			ArrowDown: 1,
+			ArrowUp: actions.length - 1
+		}[event.key];
+		if (step !== void 0) setCursor({
+			query,
+			index: (active + step) % actions.length
+		});
+		else if (accepting.includes(event.key)) actions[active]?.run();
+		else return false;
+		event.preventDefault();
+		return true;
+	};
+	return {
+		list: isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+			id,
+			className: "options",
+			role: "listbox",
+			"aria-label": name,
+			tabIndex: 0,
+			children: actions.map(({ label, detail, below, icon: Icon, shortcut, run }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				id: `${id}-${index}`,
+				ref: index === active ? reveal : void 0,
+				className: "option",
+				role: "option",
+				"aria-selected": index === active,
+				onPointerMove: () => setCursor({
+					query,
+					index
+				}),
+				onMouseDown: (event) => event.preventDefault(),
+				onClick: run,
+				children: [
+					Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, {}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "clip",
+						children: label
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+						className: "grow clip",
+						children: detail
+					}),
+					shortcut && /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut }),
+					below
+				]
+			}, index))
+		}),
+		field: isOpen ? {
+			"aria-controls": id,
+			"aria-activedescendant": `${id}-${active}`
+		} : {},
+		handleKey
+	};
+}
+// src/api/queries.ts
+function useAgents(dir) {
+	const load = () => reply(api.GET("/api/agents", { params: { query: { dir } } }));
+	return useSWR(["agents", dir], load, { keepPreviousData: true });
+}
+/** The thread's own agent. */
+function useAgent(thread) {
+	return useAgents(thread.dir).data?.find((agent) => agent.name === thread.agent);
+}
+function useCatalog({ id, agent, state }) {
+	const load = () => reply(api.GET("/api/threads/{id}/catalog", { params: { path: { id } } }));
+	return useSWR([
+		"catalog",
+		id,
+		agent,
+		state
+	], load, { keepPreviousData: true }).data;
+}
+/** A folder on the host, and the folders in it. */
+function useFolder(path) {
+	const load = () => reply(api.GET("/api/folders", { params: { query: { path } } }));
+	return useSWR(path === void 0 ? null : ["folders", path], load);
+}
+function loadItem(thread, item) {
+	return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: {
+		id: thread,
+		item
+	} } }));
+}
+/** The whole of an item that a page gives only the start of. */
+function useWhole(thread, item) {
+	const key = item.clipped ? [
+		"item",
+		thread,
+		item.id,
+		item.state
+	] : null;
+	const { data, error } = useSWRImmutable(key, () => loadItem(thread, item.id));
+	return {
+		whole: data ?? item,
+		error
+	};
+}
+// src/settings/theme.ts
+var THEMES = [
+	"system",
+	"light",
+	"dark"
+];
+var [useTheme, setTheme] = stored("theme", "system");
+function followTheme() {
+	const apply = (theme) => document.documentElement.setAttribute("data-theme", theme);
+	apply(useTheme.getState());
+	useTheme.subscribe(apply);
+}
+// src/changes/span.ts
+var SPANS = {
+	response: {
+		label: "Last response",
+		detail: "What the newest response changed"
+	},
+	thread: {
+		label: "Whole thread",
+		detail: "Since its first message"
+	},
+	branch: {
+		label: "Branch",
+		detail: "Since it left its base, committed or not"
+	},
+	uncommitted: {
+		label: "Uncommitted",
+		detail: "Whoever changed it"
+	}
+};
+/** Undefined while the panel is closed. */
+function useSpan() {
+	const [search] = useSearchParams();
+	const of = search.get("changes") ?? "";
+	if (!Object.hasOwn(SPANS, of)) return;
+	return {
+		of,
+		response: Number(search.get("response")) || void 0
+	};
+}
+/** Opens the panel of the thread on screen, or with no span closes it. */
+function showChanges(span) {
+	const address = new URL(location.href);
+	const wasOpen = address.searchParams.has("changes");
+	for (const [name, value] of Object.entries({
+		changes: span?.of,
+		response: span?.response
+	})) if (value) address.searchParams.set(name, String(value));
+	else address.searchParams.delete(name);
+	navigate(address.pathname + address.search, { replace: wasOpen });
+}
+function loadChanges(id, query) {
+	return reply(api.GET("/api/threads/{id}/changes", { params: {
+		path: { id },
+		query
+	} }));
+}
+// src/start/FolderDialog.tsx
+var MOST_FOLDERS = 200;
+var slashed = (path) => path.endsWith("/") ? path : `${path}/`;
+/** A path to type or to click through: up to its last slash it names a folder, and the rest narrows the list. */
+function FolderDialog({ title, initial, onChoose, onClose }) {
+	const short = useShortPath();
+	const [typed, setTyped] = import_react.useState(slashed(short(initial)));
+	const split = typed.lastIndexOf("/") + 1;
+	const [path, rest] = [typed.slice(0, split) || "~", typed.slice(split)];
+	const { data, error } = useFolder(path);
+	const enter = (label, icon, to) => ({
+		label,
+		icon,
+		run: () => setTyped(slashed(short(to)))
+	});
+	const inside = (name) => slashed(data?.path ?? "") + name;
+	const names = (data?.folders ?? []).filter((name) => name.toLowerCase().includes(rest.toLowerCase()));
+	const options = useOptions("Folders", typed, [...names.slice(0, MOST_FOLDERS).map((name) => enter(name, Folder, inside(name))), ...data?.parent && !rest ? [enter("Up one level", CornerLeftUp, data.parent)] : []]);
+	const choice = rest ? names.includes(rest) && inside(rest) : data?.path;
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+		title,
+		onClose,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "browser",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					"aria-label": "Path",
+					className: "mono",
+					spellCheck: false,
+					autoCapitalize: "none",
+					value: typed,
+					onChange: (event) => setTyped(event.target.value),
+					onKeyDown: (event) => options.handleKey(event),
+					...options.field
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+					className: "folders",
+					children: options.list || /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error })
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+					className: "buttons",
+					children: /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button primary",
+						disabled: !choice,
+						onClick: () => {
+							onClose();
+							if (choice) onChoose(choice);
+						},
+						children: choice ? `Choose ${baseName(choice)}` : "Choose"
+					})
+				})
+			]
+		})
+	});
+}
+// src/ui/Overlay.tsx
+var useOverlay = create(() => ({}));
+/** Opens a dialog from a menu or the palette, which are gone before it is. */
+function showDialog(draw) {
+	useOverlay.setState({ dialog: draw(() => useOverlay.setState({ dialog: void 0 })) });
+}
+function Overlay() {
+	return useOverlay().dialog;
+}
+// src/ui/TextPrompt.tsx
+/** Asks for one line of text, in a dialog. */
+function promptFor(prompt) {
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(Form, {
+		...prompt,
+		close
+	}));
+}
+function Form({ title, initial = "", onDone, close }) {
+	const [text, setText] = import_react.useState(initial);
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+		title,
+		onClose: close,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("form", {
+			className: "inline-form",
+			onSubmit: (event) => {
+				event.preventDefault();
+				close();
+				onDone(text.trim());
+			},
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				"aria-label": title,
+				value: text,
+				onFocus: (event) => event.target.select(),
+				onChange: (event) => setText(event.target.value)
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "submit",
+				className: "button primary",
+				disabled: !text.trim(),
+				children: "Save"
+			})]
+		})
+	});
+}
+// src/changes/comments.ts
+var LONGEST_QUOTE = 300;
+var NONE = [];
+var [useAll, setAll] = stored("comments", {});
+var useComments = (thread) => useAll((all) => all[thread] ?? NONE);
+function changeComments(thread, change) {
+	const { [thread]: before = NONE, ...others } = useAll.getState();
+	const after = change(before);
+	setAll(after.length > 0 ? {
+		...others,
+		[thread]: after
+	} : others);
+}
+function commentOn(path, { number = 0, kind, text }) {
+	return {
+		path,
+		number,
+		isRemoved: kind === "removed",
+		code: text.slice(0, LONGEST_QUOTE),
+		text: ""
+	};
+}
+/** The same for all comments on one line, for as long as it reads the same. */
+var keyOf = ({ path, number, isRemoved, code }) => `comment ${path}\0${isRemoved ? "-" : "+"}${number}\0${code}`;
+var placeOf = ({ path, number, isRemoved }) => `${path}:${number}${isRemoved ? " (a removed line)" : ""}`;
+/** `top` is where the paths start, if that is not the agent's own directory. */
+function messageOf(comments, top) {
+	const inOrder = comments.toSorted((a, b) => a.path.localeCompare(b.path) || a.number - b.number);
+	return [`Please address these comments on the changes.${top ? ` Paths are from ${top}.` : ""}`, ...inOrder.map((comment) => `${placeOf(comment)}\n> ${comment.code.trim()}\n${comment.text.trim()}`)].join("\n\n");
+}
+// src/thread/Delete.tsx
+/** Unlike other calls it is never held: what cannot be undone is done while the user is there, or not at all. */
+function Delete({ thread, onClose }) {
+	const { id, title, project, branch, agent, state } = thread;
+	const short = useShortPath();
+	const [progress, setProgress] = import_react.useState({});
+	const remove = async () => {
+		setProgress({ isBusy: true });
+		try {
+			const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
+			dropDraft(id);
+			changeComments(id, () => []);
+			for (const note of notes) inform(note, { stays: true });
+			onClose();
+			if (location.pathname === `/t/${id}`) navigate("/new", { replace: true });
+		} catch (error) {
+			setProgress({ error });
+		}
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Delete this thread?",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "named",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: title }),
+					" cannot be brought back.",
+					state !== "idle" && state !== "failed" && " Its work is stopped first."
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("dl", {
+				className: "facts",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Goes" }),
+					/* @__PURE__ */ import_jsx_runtime.jsxs("dd", { children: ["Its transcript, attachments and snapshots, abide's copy of the agent's history, and all of these for its subagents.", branch && " Its worktree and branch, if they hold no work."] }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Stays" }),
+					/* @__PURE__ */ import_jsx_runtime.jsxs("dd", { children: [
+						"The files in ",
+						short(project),
+						", the history that ",
+						agent,
+						" keeps itself, and your backups.",
+						branch && " A worktree with uncommitted or unmerged work."
+					] })
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: progress.error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button danger",
+					disabled: progress.isBusy,
+					onClick: remove,
+					children: progress.isBusy ? "Deleting…" : "Delete"
+				})]
+			})
+		]
+	});
+}
+// src/ui/download.ts
+/** Always as a download: a page opened from a blob would run with this origin's token. */
+function download(name, content) {
+	const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+	Object.assign(document.createElement("a"), {
+		href,
+		download: name
+	}).click();
+	setTimeout(() => URL.revokeObjectURL(href), 6e4);
+}
+// src/thread/export.ts
+function exportThread({ id, title }, format) {
+	const words = title.toLowerCase().match(/[\p{L}\p{N}]{1,24}/gu) ?? ["thread"];
+	const params = {
+		path: { id },
+		query: { json: format === "json" }
+	};
+	reply(api.GET("/api/threads/{id}/export", {
+		params,
+		parseAs: "blob"
+	})).then((content) => download(`${words.slice(0, 8).join("-")}.${format}`, content), complain);
+}
+// src/thread/actions.tsx
+var stop = (thread, part) => submit({
+	type: "stop",
+	thread,
+	part
+});
+var resume = (thread, agent) => submit({
+	type: "continue",
+	thread,
+	agent
+});
+var change = (thread, changes) => submit({
+	type: "change",
+	thread,
+	changes
+});
+var isBusy = ({ state }) => state === "working" || state === "waiting";
+/** Asks where the thread's folder is now. */
+function relocate({ id, dir }, then) {
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
+		title: "Where has the folder moved to?",
+		initial: dir.slice(0, dir.lastIndexOf("/") + 1),
+		onChoose: (dir) => submit({
+			type: "change",
+			thread: id,
+			changes: { dir }
+		}, then),
+		onClose: close
+	}));
+}
+/** What can be done to a thread as it stands, for its menu and the palette. */
+function actionsOn(thread, agent) {
+	const { id, state, archived } = thread;
+	const rename = () => promptFor({
+		title: "Rename the thread",
+		initial: thread.title,
+		onDone: (title) => change(id, { title })
+	});
+	return [
+		(state === "paused" || state === "failed") && {
+			label: "Continue",
+			icon: Play,
+			run: () => resume(id)
+		},
+		(isBusy(thread) || state === "paused") && {
+			label: "Stop all work",
+			icon: Square,
+			shortcut: SHORTCUTS.stop,
+			run: () => stop(id)
+		},
+		isBusy(thread) && agent?.features.includes("stop_turn") && {
+			label: "Stop this turn",
+			detail: "Background work goes on",
+			icon: CircleStop,
+			run: () => stop(id, { turn: true })
+		},
+		{
+			label: "Rename",
+			icon: Pencil,
+			run: rename
+		},
+		{
+			label: archived ? "Restore" : "Archive",
+			detail: isBusy(thread) ? "Also stops its work" : void 0,
+			icon: archived ? ArchiveArrowUp : Archive,
+			run: () => change(id, { archived: !archived })
+		},
+		{
+			label: "Show changes",
+			icon: FileDiff,
+			shortcut: SHORTCUTS.changes,
+			run: () => showChanges({ of: "thread" })
+		},
+		{
+			label: "Export as Markdown",
+			icon: Download,
+			run: () => exportThread(thread, "md")
+		},
+		{
+			label: "Export as JSON",
+			icon: Download,
+			run: () => exportThread(thread, "json")
+		},
+		!isBusy(thread) && {
+			label: "The folder has moved…",
+			icon: FolderInput,
+			run: () => relocate(thread)
+		},
+		!thread.parent && {
+			label: "Delete…",
+			icon: Trash,
+			run: () => showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(Delete, {
+				thread,
+				onClose: close
+			}))
+		}
+	].flatMap((action) => action || []);
+}
 // src/palette/useCommands.ts
 function useCommands() {
 	const threads = useList((list) => list.threads);
@@ -1031,6 +1484,17 @@ function useCommands() {
 			run: () => navigate(`/t/${id}`)
 		})),
 		{
+			label: "Search",
+			icon: Search,
+			shortcut: SHORTCUTS.search,
+			run: () => navigate("/search")
+		},
+		{
+			label: "Import conversations",
+			icon: Import,
+			run: () => navigate("/import")
+		},
+		{
 			label: "Archived threads",
 			icon: Archive,
 			run: () => navigate("/archived")
@@ -1050,6 +1514,7 @@ function useCommands() {
 }
 // src/palette/Palette.tsx
 var MOST$1 = 50;
+var MOST_HITS = 6;
 var useIsOpen = create(() => false);
 var close = () => useIsOpen.setState(false);
 var openPalette = () => useIsOpen.setState(true);
@@ -1065,108 +1530,34 @@ function Palette() {
 function Finder() {
 	const [query, setQuery] = import_react.useState("");
 	const words = query.toLowerCase().split(/\s+/);
-	const found = useCommands().filter(({ label, detail = "" }) => words.every((word) => `${label} ${detail}`.toLowerCase().includes(word))).slice(0, MOST$1).map((action) => ({
+	const { hits } = useHits(query, MOST_HITS);
+	const commands = useCommands().filter(({ label, detail = "" }) => words.every((word) => `${label} ${detail}`.toLowerCase().includes(word))).slice(0, MOST$1);
+	const search = {
+		label: `Search every thread for “${query.trim()}”`,
+		icon: Search,
+		run: () => navigate(`/search?${new URLSearchParams({ q: query })}`)
+	};
+	const options = useOptions("Commands and threads", query, (query.trim() ? [
+		...commands,
+		search,
+		...hits
+	] : commands).map((action) => ({
 		...action,
 		run() {
 			close();
 			action.run();
 		}
-	}));
-	const options = useOptions("Commands and threads", query, found);
+	})));
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
 		role: "combobox",
-		"aria-expanded": found.length > 0,
+		"aria-expanded": "true",
 		"aria-label": "Thread or command",
-		placeholder: "Go to a thread, or run a command…",
+		placeholder: "Go to a thread, search, or run a command…",
 		value: query,
 		onChange: (event) => setQuery(event.target.value),
 		onKeyDown: (event) => options.handleKey(event),
 		...options.field
-	})] }), options.list || /* @__PURE__ */ import_jsx_runtime.jsx("p", {
-		className: "empty",
-		children: "Nothing matches."
-	})] });
-}
-// src/connection/Banners.tsx
-/** What there is to say about the host, under the bar of every screen. */
-function Banners() {
-	const { presence, status } = useHost();
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		role: "status",
-		children: [
-			presence === "away" && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
-				className: "banner away",
-				children: [
-					/* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}),
-					" ",
-					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: "The host is away. What you send is held until it is back." })
-				]
-			}),
-			presence === "stopped" && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
-				className: "banner",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
-					"The host was stopped, and its work is paused. ",
-					/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide host start" }),
-					" continues it."
-				] })]
-			}),
-			presence === "here" && status?.trouble && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
-				className: "banner trouble",
-				children: [
-					/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}),
-					" ",
-					/* @__PURE__ */ import_jsx_runtime.jsx("span", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: status.trouble }) })
-				]
-			}),
-			presence === "here" && status && /* @__PURE__ */ import_jsx_runtime.jsx(Receipt, { status })
-		]
-	});
-}
-var [useDismissed, dismiss] = stored("receipt", 0);
-function Receipt({ status }) {
-	if (useDismissed() === status.started_at || status.continued.length === 0) return null;
-	const parts = {
-		Continued: status.continued,
-		"Kept alive": status.kept_alive,
-		"Waiting for you": status.waiting
-	};
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
-		className: "banner receipt",
-		"aria-label": "Receipt",
-		children: [
-			/* @__PURE__ */ import_jsx_runtime.jsx(RotateCw, {}),
-			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
-				className: "grow",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsxs("b", { children: [
-					"The host restarted ",
-					moment(status.started_at),
-					"."
-				] }), Object.entries(parts).filter(([, threads]) => threads.length > 0).map(([what, threads]) => /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
-					` ${what}: `,
-					threads.map(({ id, title }, index) => /* @__PURE__ */ import_jsx_runtime.jsxs(import_react.Fragment, { children: [index > 0 && ", ", /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
-						href: `/t/${id}`,
-						children: title
-					})] }, id)),
-					"."
-				] }, what))]
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-				icon: X,
-				label: "Dismiss",
-				onClick: () => dismiss(status.started_at)
-			})
-		]
-	});
-}
-// src/connection/clock.ts
-/** The host's time, read again every `stepMs`. */
-function useNow(stepMs = 1e3) {
-	const [, tick] = import_react.useReducer((ticks) => ticks + 1, 0);
-	import_react.useEffect(() => {
-		const timer = setInterval(tick, stepMs);
-		return () => clearInterval(timer);
-	}, [stepMs]);
-	return Date.now() + useHost((host) => host.skewMs);
+	})] }), options.list] });
 }
 // src/threads/StateMark.tsx
 function StateMark({ thread: { state, unread } }) {
@@ -1184,6 +1575,35 @@ function StateMark({ thread: { state, unread } }) {
 		]
 	});
 }
+// src/threads/ThreadRow.tsx
+/** One thread's change must not draw the hundreds of others again. */
+var ThreadRow = import_react.memo(function ThreadRow({ thread, age, isCurrent }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+		className: `side-row thread-row ${thread.unread ? "unread" : ""}`,
+		href: `/t/${thread.id}`,
+		"aria-current": isCurrent ? "page" : void 0,
+		title: thread.title,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(StateMark, { thread }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "grow clip",
+				children: [thread.title, needsUser(thread) && !thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+					className: "clip",
+					children: [
+						baseName(thread.project),
+						" · ",
+						thread.requests[0]?.title ?? "Paused"
+					]
+				})]
+			}),
+			thread.branch && /* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {
+				role: "img",
+				"aria-label": `on ${thread.branch}`
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: age })
+		]
+	});
+});
 // src/threads/Sidebar.tsx
 function Sidebar() {
 	const { threads, next, isLoaded } = useList();
@@ -1207,12 +1627,17 @@ function Sidebar() {
 				...to("/new"),
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx(SquarePen, {}), " New thread"]
 			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/search"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), " Search"]
+			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 				type: "button",
 				className: "side-row",
 				onClick: openPalette,
 				children: [
-					/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}),
+					/* @__PURE__ */ import_jsx_runtime.jsx(Command, {}),
 					" ",
 					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 						className: "grow",
@@ -1241,6 +1666,11 @@ function Sidebar() {
 						children: "Show older threads"
 					})
 				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/import"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Import, {}), " Import"]
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
 				className: "side-row",
@@ -1274,26 +1704,10 @@ function Heading({ project }) {
 	})] });
 }
 function Entries({ entries, now, path }) {
-	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", { children: entries.map(({ thread, children }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
-		className: `side-row thread-row ${thread.unread ? "unread" : ""}`,
-		href: `/t/${thread.id}`,
-		"aria-current": path === `/t/${thread.id}` ? "page" : void 0,
-		title: thread.title,
-		children: [
-			/* @__PURE__ */ import_jsx_runtime.jsx(StateMark, { thread }),
-			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-				className: "grow clip",
-				children: [thread.title, needsUser(thread) && !thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
-					className: "clip",
-					children: [
-						baseName(thread.project),
-						" · ",
-						thread.requests[0]?.title ?? "Paused"
-					]
-				})]
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: age(now - thread.updated_at) })
-		]
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", { children: entries.map(({ thread, children }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(ThreadRow, {
+		thread,
+		age: age(now - thread.updated_at),
+		isCurrent: path === `/t/${thread.id}`
 	}), children.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Entries, {
 		entries: children,
 		now,
@@ -1341,6 +1755,286 @@ function Screen({ title, bar, children }) {
 				})
 			})
 		]
+	});
+}
+// src/import/importing.ts
+var useImporting = create(() => ({ outcomes: {} }));
+function useConversations() {
+	return useSWR("conversations", () => reply(api.POST("/api/conversations", { body: {} })));
+}
+var advance = (changes) => useImporting.setState(({ run }) => ({ run: run && {
+	...run,
+	...changes
+} }));
+/** It takes effect after the piece that is being read. Importing again goes on from there. */
+var stopImporting = () => advance({ isStopping: true });
+var isStopping = () => useImporting.getState().run?.isStopping;
+/** `conversations` are newest first, as the host lists them. */
+async function importAll(conversations) {
+	if (useImporting.getState().run) return;
+	useImporting.setState({ run: {
+		file: "",
+		position: 0,
+		of: conversations.length,
+		part: 0
+	} });
+	const totalBytes = conversations.reduce((sum, { bytes }) => sum + bytes, 0) || 1;
+	let doneBytes = 0;
+	for (const [index, conversation] of conversations.toReversed().entries()) {
+		const { file, bytes } = conversation;
+		advance({
+			file,
+			position: index + 1,
+			part: doneBytes / totalBytes
+		});
+		const outcome = await importOne(conversation, (part) => advance({ part: (doneBytes + part * bytes) / totalBytes }));
+		doneBytes += bytes;
+		useImporting.setState(({ outcomes }) => ({ outcomes: {
+			...outcomes,
+			[file]: outcome
+		} }));
+		if (isStopping() || outcome.error && !(outcome.error instanceof Refusal)) break;
+	}
+	await mutate("conversations");
+	useImporting.setState({ run: void 0 });
+}
+async function importOne({ agent, file }, onProgress) {
+	const outcome = {
+		added: 0,
+		skipped: {}
+	};
+	try {
+		for (let isDone = false; !isDone && !isStopping();) {
+			const piece = await reply(api.POST("/api/imports", { body: {
+				agent,
+				file
+			} }));
+			outcome.thread = piece.thread;
+			outcome.added += piece.added;
+			for (const [why, lines] of Object.entries(piece.skipped)) outcome.skipped[why] = (outcome.skipped[why] ?? 0) + lines;
+			onProgress(piece.read_bytes / Math.max(piece.total_bytes, 1));
+			isDone = piece.done;
+		}
+	} catch (error) {
+		outcome.error = error;
+	}
+	return outcome;
+}
+// src/import/ConversationRow.tsx
+var ConversationRow = import_react.memo(function ConversationRow({ conversation }) {
+	const { agent, bytes, dir, file, has_new, title, updated_at } = conversation;
+	const short = useShortPath();
+	const outcome = useImporting(({ outcomes }) => outcomes[file]);
+	const isRunning = useImporting(({ run }) => run !== void 0);
+	const isCurrent = useImporting(({ run }) => run?.file === file);
+	const thread = conversation.thread ?? (isRunning ? outcome?.thread : void 0);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "grow",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "clip",
+					children: title
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: [
+					agent,
+					short(dir),
+					time(updated_at),
+					size(bytes)
+				].join(" · ") }),
+				outcome?.thread && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
+					className: "added",
+					children: outcome.added > 0 ? `${count(outcome.added, "item")} added` : "Nothing new"
+				}),
+				Object.entries(outcome?.skipped ?? {}).map(([why, lines]) => /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+					className: "skipped",
+					children: [
+						"Skipped ",
+						count(lines, "line"),
+						": ",
+						why
+					]
+				}, why)),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: outcome?.error })
+			]
+		}),
+		isCurrent && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "spinner",
+			role: "img",
+			"aria-label": "importing"
+		}),
+		thread && /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+			className: "button",
+			href: `/t/${thread}`,
+			children: "Open"
+		}),
+		has_new && !isRunning && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button",
+			onClick: () => importAll([conversation]),
+			children: thread ? "Update" : "Import"
+		})
+	] });
+});
+// src/import/ImportScreen.tsx
+var STEP_ROWS = 100;
+/** Fewer than this are quicker to read than to filter. */
+var WORTH_FILTERING = 8;
+function ImportScreen() {
+	const { data: all, error } = useConversations();
+	const [filter, setFilter] = import_react.useState("");
+	const [rows, setRows] = import_react.useState(STEP_ROWS);
+	const outcomes = useImporting(({ outcomes }) => outcomes);
+	const words = filter.toLowerCase().split(/\s+/);
+	const matching = (all ?? []).filter(({ title, dir, agent }) => words.every((word) => `${title} ${dir} ${agent}`.toLowerCase().includes(word)));
+	const isTroubled = ({ file }) => outcomes[file]?.error || Object.keys(outcomes[file]?.skipped ?? {}).length > 0;
+	const listed = matching.filter((conversation, index) => index < rows || isTroubled(conversation));
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "Import",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "page import",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "muted",
+					children: "Conversations that Claude Code and Codex have on the host. Each becomes a thread that you can search and continue. Their files are only read, and nothing starts working by itself."
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+				!all && !error && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "empty",
+					children: "Looking for conversations…"
+				}),
+				all?.length === 0 && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "empty",
+					children: "They have no conversation there."
+				}),
+				all && all.length >= WORTH_FILTERING && /* @__PURE__ */ import_jsx_runtime.jsxs("label", {
+					className: "search-field",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
+						"aria-label": "Filter",
+						placeholder: "Filter by title, folder or agent…",
+						value: filter,
+						onChange: (event) => setFilter(event.target.value)
+					})]
+				}),
+				all && all.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Progress, { conversations: matching }),
+				/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+					className: "card list",
+					"aria-label": "Conversations",
+					children: listed.map((conversation) => /* @__PURE__ */ import_jsx_runtime.jsx(ConversationRow, { conversation }, conversation.file))
+				}),
+				listed.length < matching.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => setRows(rows + STEP_ROWS),
+					children: "Show older conversations"
+				})
+			]
+		})
+	});
+}
+function Progress({ conversations }) {
+	const { run, outcomes } = useImporting();
+	const fresh = conversations.filter(({ has_new }) => has_new);
+	const done = conversations.flatMap(({ file }) => outcomes[file] ?? []);
+	const failed = done.filter(({ error }) => error).length;
+	const skipped = done.flatMap(({ skipped }) => Object.values(skipped)).reduce((sum, lines) => sum + lines, 0);
+	const facts = [
+		count(conversations.length, "conversation"),
+		fresh.length > 0 ? `${fresh.length} to import, ${size(fresh.reduce((sum, { bytes }) => sum + bytes, 0))}` : "nothing left to import",
+		failed > 0 && `${failed} failed`,
+		skipped > 0 && `${count(skipped, "line")} skipped`
+	];
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "buttons",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("b", {
+				className: run ? "clock" : "grow",
+				role: "status",
+				children: run ? `Importing ${run.position} of ${run.of}` : facts.filter(Boolean).join(" · ")
+			}),
+			run && /* @__PURE__ */ import_jsx_runtime.jsx("progress", {
+				className: "grow",
+				"aria-label": "Progress",
+				value: run.part
+			}),
+			run ? /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				disabled: run.isStopping,
+				onClick: stopImporting,
+				children: "Stop"
+			}) : /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button primary",
+				disabled: fresh.length === 0,
+				onClick: () => importAll(fresh),
+				children: "Import all"
+			})
+		]
+	});
+}
+// src/search/SearchScreen.tsx
+/** The host gives no more than the last of these. */
+var LIMITS = [
+	50,
+	250,
+	1e3
+];
+function SearchScreen() {
+	const [search, setSearch] = useSearchParams();
+	const addressed = search.get("q") ?? "";
+	const [query, setQuery] = import_react.useState(addressed);
+	import_react.useEffect(() => setQuery(addressed), [addressed]);
+	const [step, setStep] = import_react.useState(0);
+	const limit = LIMITS[step];
+	const { hits, error, isCurrent } = useHits(query, limit);
+	const remember = () => setSearch({ q: query }, { replace: true });
+	const options = useOptions("Results", query, hits.map((hit) => ({
+		...hit,
+		run() {
+			remember();
+			hit.run();
+		}
+	})));
+	const isFull = hits.length === limit;
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "Search",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "page search",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsxs("label", {
+					className: "search-field",
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
+						autoFocus: true,
+						role: "combobox",
+						"aria-expanded": hits.length > 0,
+						"aria-label": "Search every thread",
+						placeholder: "Search every thread…",
+						spellCheck: false,
+						autoCapitalize: "none",
+						value: query,
+						onChange: (event) => {
+							setQuery(event.target.value);
+							setStep(0);
+						},
+						onKeyDown: (event) => options.handleKey(event, isCurrent ? ["Enter"] : []),
+						...options.field
+					})]
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+				/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+					role: "status",
+					children: !query.trim() ? "Messages, tool calls and their output. Words in double quotes must follow each other." : hits.length > 0 ? `${isFull ? "The newest " : ""}${count(hits.length, "result")}` : isCurrent && !error && "Nothing was found."
+				}),
+				options.list,
+				isFull && step + 1 < LIMITS.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => setStep(step + 1),
+					children: "Show older results"
+				})
+			]
+		})
 	});
 }
 // src/ui/CopyButton.tsx
@@ -1512,9 +2206,29 @@ function Agents({ dir }) {
 		] })]
 	})] });
 }
+// src/settings/Data.tsx
+/** Both work with no host, and so are commands and not calls. */
+function Data() {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Your data" }), /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+		className: "card list",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "grow",
+			children: ["Backup", /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
+				"On the host, ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide backup FILE" }),
+				" writes every thread to one file, also while they work."
+			] })]
+		}) }), /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "grow",
+			children: ["Disk use", /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide doctor" }), " shows it."] })]
+		}) })]
+	})] });
+}
 // src/settings/SettingsScreen.tsx
 var KEYBOARD = {
 	"Go to a thread, or run a command": SHORTCUTS.palette,
+	"Search every thread": SHORTCUTS.search,
+	"Show or hide a thread's changes": SHORTCUTS.changes,
 	"New thread": SHORTCUTS.newThread,
 	"Previous thread": SHORTCUTS.previous,
 	"Next thread": SHORTCUTS.next,
@@ -1538,6 +2252,7 @@ function SettingsScreen() {
 				})] }),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Devices, {}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Agents, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Data, {}),
 				/* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 					className: "wide-only",
 					children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Keyboard" }), /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
@@ -1903,19 +2618,28 @@ function Settings({ agent, models = [], chosen, onChange }) {
 		chosen: chosen[setting] === name,
 		run: () => onChange({ [setting]: name })
 	});
-	const other = (setting) => ({
-		label: "Other…",
-		run: () => promptFor({
+	const openEnded = (setting, listed) => {
+		const name = chosen[setting];
+		const unlisted = name && !listed.some(({ chosen }) => chosen) ? [option(setting, name, name)] : [];
+		const ask = () => promptFor({
 			title: `Name the ${setting}`,
 			onDone: (name) => onChange({ [setting]: name })
-		})
-	});
+		});
+		return [
+			...unlisted,
+			...listed,
+			{
+				label: "Other…",
+				run: ask
+			}
+		];
+	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
 		agent?.protocol !== "demo" && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Model",
 			icon: Cpu,
 			value: chosen.model,
-			actions: [...models.map(({ name, description }) => option("model", name, name, description)), other("model")]
+			actions: openEnded("model", models.map(({ name, description }) => option("model", name, name, description)))
 		}),
 		/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Mode",
@@ -1927,14 +2651,14 @@ function Settings({ agent, models = [], chosen, onChange }) {
 			name: "Effort",
 			icon: Gauge,
 			value: chosen.effort && capitalized(chosen.effort),
-			actions: [...EFFORTS.map((effort) => option("effort", effort, capitalized(effort))), other("effort")]
+			actions: openEnded("effort", EFFORTS.map((effort) => option("effort", effort, capitalized(effort))))
 		})
 	] });
 }
 // src/connection/HeldCalls.tsx
 /** What the user did at `place` that has yet to reach the host. */
 function HeldCalls({ place }) {
-	const calls = useOutbox().filter(({ call }) => placeOf(call) === place);
+	const calls = useOutbox().filter(({ call }) => placeOf$1(call) === place);
 	const isAway = useIsAway();
 	const isStuck = useOutbox(([first]) => first?.isLate) || isAway;
 	const shown = calls.filter(({ call }) => isStuck || call.type === "start" || call.type === "send" && call.draft.files.length > 0);
@@ -1960,9 +2684,35 @@ function HeldCalls({ place }) {
 		] }, held.key))
 	});
 }
+// src/import/ImportOffer.tsx
+/** For the first run. It shows only if there is something to bring. */
+function ImportOffer() {
+	const fresh = useConversations().data?.filter(({ has_new }) => has_new) ?? [];
+	if (fresh.length === 0) return null;
+	const agents = new Intl.ListFormat("en").format(new Set(fresh.map(({ agent }) => agent)));
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "card list offer",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Import, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "grow",
+				children: ["Bring your history", /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
+					count(fresh.length, "conversation"),
+					" from ",
+					agents,
+					", to search and continue here."
+				] })]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+				className: "button",
+				href: "/import",
+				children: "Import…"
+			})
+		] })
+	});
+}
 // src/start/DirPicker.tsx
 var MOST_RECENT = 8;
-var MOST_FOLDERS = 200;
 function DirPicker({ dir, recent, onChange }) {
 	const short = useShortPath();
 	const [isBrowsing, setBrowsing] = import_react.useState(false);
@@ -1988,64 +2738,12 @@ function DirPicker({ dir, recent, onChange }) {
 		className: "button",
 		onClick: browse,
 		children: [/* @__PURE__ */ import_jsx_runtime.jsx(FolderSearch, {}), " Choose a folder"]
-	}), isBrowsing && /* @__PURE__ */ import_jsx_runtime.jsx(Dialog, {
+	}), isBrowsing && /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
 		title: "Choose a folder on the host",
-		onClose: () => setBrowsing(false),
-		children: /* @__PURE__ */ import_jsx_runtime.jsx(Browser, {
-			initial: dir ? short(dir) : "~",
-			onChoose: (path) => {
-				setBrowsing(false);
-				onChange(path);
-			}
-		})
+		initial: dir ?? "~",
+		onChoose: onChange,
+		onClose: () => setBrowsing(false)
 	})] });
-}
-var slashed = (path) => path.endsWith("/") ? path : `${path}/`;
-/** A path to type or to click through: up to its last slash it names a folder, and the rest narrows the list. */
-function Browser({ initial, onChoose }) {
-	const short = useShortPath();
-	const [typed, setTyped] = import_react.useState(slashed(initial));
-	const split = typed.lastIndexOf("/") + 1;
-	const [path, rest] = [typed.slice(0, split) || "~", typed.slice(split)];
-	const { data, error } = useSWR(["folders", path], () => reply(api.GET("/api/folders", { params: { query: { path } } })));
-	const enter = (label, icon, to) => ({
-		label,
-		icon,
-		run: () => setTyped(slashed(short(to)))
-	});
-	const inside = (name) => slashed(data?.path ?? "") + name;
-	const names = (data?.folders ?? []).filter((name) => name.toLowerCase().includes(rest.toLowerCase()));
-	const options = useOptions("Folders", typed, [...names.slice(0, MOST_FOLDERS).map((name) => enter(name, Folder, inside(name))), ...data?.parent && !rest ? [enter("Up one level", CornerLeftUp, data.parent)] : []]);
-	const choice = rest ? names.includes(rest) && inside(rest) : data?.path;
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		className: "browser",
-		children: [
-			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
-				"aria-label": "Path",
-				className: "mono",
-				spellCheck: false,
-				autoCapitalize: "none",
-				value: typed,
-				onChange: (event) => setTyped(event.target.value),
-				onKeyDown: (event) => options.handleKey(event),
-				...options.field
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("div", {
-				className: "folders",
-				children: options.list || /* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error })
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("div", {
-				className: "buttons",
-				children: /* @__PURE__ */ import_jsx_runtime.jsx("button", {
-					type: "button",
-					className: "button primary",
-					disabled: !choice,
-					onClick: () => choice && onChoose(choice),
-					children: choice ? `Choose ${baseName(choice)}` : "Choose"
-				})
-			})
-		]
-	});
 }
 // src/start/NewThread.tsx
 function NewThread() {
@@ -2056,7 +2754,8 @@ function NewThread() {
 	const [latest, setLatest] = import_react.useState();
 	if (!latest && recent[0]) setLatest(recent[0]);
 	const dir = search.get("dir") ?? latest;
-	const neighbour = threads.find((thread) => thread.dir === dir && isBusy(thread));
+	const [worktree, setWorktree] = import_react.useState(false);
+	const neighbour = !worktree && threads.find((thread) => thread.dir === dir && isBusy(thread));
 	const { data: agents = [], error } = useAgents(dir);
 	const [agentName, setAgentName] = import_react.useState();
 	const [chosen, setChosen] = import_react.useState({});
@@ -2067,6 +2766,7 @@ function NewThread() {
 		return dir !== void 0 && start(draft, {
 			dir,
 			agent: agentName,
+			worktree,
 			...chosen
 		});
 	};
@@ -2082,25 +2782,36 @@ function NewThread() {
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 					className: "where",
-					children: [/* @__PURE__ */ import_jsx_runtime.jsx(DirPicker, {
-						dir,
-						recent,
-						onChange: (dir) => setSearch({ dir }, { replace: true })
-					}), /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
-						name: "Agent",
-						icon: Bot,
-						value: agent?.name,
-						actions: agents.map(({ name, installed }) => ({
-							label: name,
-							detail: installed ? void 0 : "Not installed",
-							disabled: !installed,
-							chosen: name === agent?.name,
-							run() {
-								setAgentName(name);
-								setChosen({});
-							}
-						}))
-					})]
+					children: [
+						/* @__PURE__ */ import_jsx_runtime.jsx(DirPicker, {
+							dir,
+							recent,
+							onChange: (dir) => setSearch({ dir }, { replace: true })
+						}),
+						/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+							name: "Agent",
+							icon: Bot,
+							value: agent?.name,
+							actions: agents.map(({ name, installed }) => ({
+								label: name,
+								detail: installed ? void 0 : "Not installed",
+								disabled: !installed,
+								chosen: name === agent?.name,
+								run() {
+									setAgentName(name);
+									setChosen({});
+								}
+							}))
+						}),
+						/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+							type: "button",
+							className: "button",
+							"aria-pressed": worktree,
+							title: "Work in a git worktree and on a branch of its own",
+							onClick: () => setWorktree(!worktree),
+							children: [/* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {}), " Worktree"]
+						})
+					]
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Composer, {
 					place: "new",
@@ -2129,12 +2840,717 @@ function NewThread() {
 					children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Link, {
 						href: `/t/${neighbour.id}`,
 						children: neighbour.title
-					}), " is at work in this folder. Two agents there can undo each other's edits."] })]
+					}), " is at work in this folder. Two agents there can undo each other's edits, unless this one has a worktree."] })]
 				}),
+				isFirstRun && /* @__PURE__ */ import_jsx_runtime.jsx(ImportOffer, {}),
 				isFirstRun && /* @__PURE__ */ import_jsx_runtime.jsx(Agents, { dir })
 			]
 		})
 	});
+}
+// src/text/Stat.tsx
+/** How many lines a change adds and removes. */
+function Stat({ added, removed }) {
+	if (added + removed === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+		className: "stat",
+		children: [
+			added > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", added] }),
+			" ",
+			removed > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", removed] })
+		]
+	});
+}
+// src/text/diffLines.ts
+var KINDS$1 = {
+	"+": "added",
+	"-": "removed",
+	" ": "same"
+};
+/** Reads the hunks of a unified diff. */
+function diffLines(lines) {
+	let [before, after] = [NaN, NaN];
+	return lines.map((line, index) => {
+		const kind = KINDS$1[line.charAt(0)];
+		if (!kind) {
+			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
+			return {
+				index,
+				kind: "hunk",
+				text: line
+			};
+		}
+		const number = kind === "removed" ? before : after;
+		if (kind !== "added") before++;
+		if (kind !== "removed") after++;
+		return {
+			index,
+			kind,
+			number: number || void 0,
+			sign: line.charAt(0),
+			text: line.slice(1)
+		};
+	});
+}
+/** `path` is any text that ends in a file's name. */
+var languageOf = (path) => /\.(\w+)$/.exec(path)?.[1];
+// src/text/Highlighted.tsx
+/** Past this, colour is more elements than it is worth. */
+var LONGEST = 12e3;
+var worker;
+function highlight(job) {
+	if (!worker) {
+		worker = new Worker("/assets/highlight.js", { type: "module" });
+		worker.onerror = () => {
+			worker = void 0;
+		};
+	}
+	const { port1, port2 } = new MessageChannel();
+	worker.postMessage(job, [port2]);
+	return new Promise((resolve) => {
+		port1.onmessage = ({ data }) => {
+			port1.close();
+			resolve(data);
+		};
+	});
+}
+/** Code, which is plain as far as its colours have yet to come. */
+function Highlighted({ code, language }) {
+	const [done, setDone] = import_react.useState({
+		code: "",
+		spans: []
+	});
+	const isAsking = import_react.useRef(false);
+	import_react.useEffect(() => {
+		if (!language || code.length > LONGEST || code === done.code || isAsking.current) return;
+		isAsking.current = true;
+		highlight({
+			code,
+			language
+		}).then((spans) => {
+			isAsking.current = false;
+			setDone({
+				code,
+				spans
+			});
+		});
+	}, [
+		code,
+		language,
+		done
+	]);
+	if (!code.startsWith(done.code)) return code;
+	const spans = done.spans.map(({ text, className }) => className ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className,
+		children: text
+	}) : text);
+	return import_react.createElement(import_react.Fragment, null, ...spans, code.slice(done.code.length));
+}
+// src/text/visible.ts
+/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
+function visible(text) {
+	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
+}
+// src/changes/FileRows.tsx
+/** A longer line is minified or data, and would take a screen or more. */
+var LONGEST_LINE = 1e3;
+function FileName({ file: { path, old_path, status, added, removed } }) {
+	const name = baseName(path);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "path grow",
+			title: old_path ? `${old_path} → ${path}` : path,
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip muted",
+				children: visible((old_path ? `${old_path} → ` : "") + path.slice(0, -name.length))
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip",
+				children: visible(name)
+			})]
+		}),
+		status !== "modified" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "tag",
+			children: status
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(Stat, {
+			added,
+			removed
+		})
+	] });
+}
+function FileHead({ file, isOpen, onClick }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "file-head",
+		"aria-expanded": isOpen,
+		onClick,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, { className: "chevron" }), /* @__PURE__ */ import_jsx_runtime.jsx(FileName, { file })]
+	});
+}
+var Line = import_react.memo(function Line({ path, line, onComment }) {
+	const { kind, number, sign, text } = line;
+	const code = visible(text.slice(0, LONGEST_LINE).replace(/\r$/, ""));
+	if (!sign) return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "diff-line hunk",
+		children: code
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: `diff-line ${kind}`,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			tabIndex: -1,
+			"aria-label": `Comment on ${kind === "removed" ? "removed " : ""}line ${number} of ${path}`,
+			onClick: () => onComment(path, line),
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Plus, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "number",
+					children: number
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "sign",
+					children: sign
+				})
+			]
+		}), /* @__PURE__ */ import_jsx_runtime.jsxs("code", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Highlighted, {
+			code,
+			language: languageOf(path)
+		}), text.length > LONGEST_LINE && /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
+			" … ",
+			compact(text.length - LONGEST_LINE),
+			" more characters"
+		] })] })]
+	});
+});
+// src/changes/Commit.tsx
+var STEP_FILES = 200;
+var namesOf = ({ path, old_path }) => old_path ? [path, old_path] : [path];
+function Commit({ thread: { id, branch }, reviewed, onCommitted, onClose }) {
+	const [openedAt] = import_react.useState(Date.now);
+	const { data, error } = useSWR([
+		"uncommitted",
+		id,
+		openedAt
+	], () => loadChanges(id, { of: "uncommitted" }));
+	const [ticked, setTicked] = import_react.useState(() => new Set(reviewed.flatMap(namesOf)));
+	const [listed, setListed] = import_react.useState(STEP_FILES);
+	const [message, setMessage] = import_react.useState("");
+	const [progress, setProgress] = import_react.useState({});
+	const files = data?.files ?? [];
+	const chosen = files.filter(({ path }) => ticked.has(path));
+	const isReady = chosen.length > 0 && message.trim() !== "" && !progress.isBusy;
+	const commit = async () => {
+		setProgress({ isBusy: true });
+		try {
+			const body = {
+				message,
+				paths: chosen.flatMap(namesOf)
+			};
+			const { commit } = await reply(api.POST("/api/threads/{id}/commit", {
+				params: { path: { id } },
+				body
+			}));
+			inform(`Committed ${count(chosen.length, "file")} as \`${commit.slice(0, 7)}\`.`);
+			onCommitted();
+			onClose();
+		} catch (error) {
+			setProgress({ error });
+		}
+	};
+	const tick = (path) => {
+		const next = new Set(ticked);
+		if (!next.delete(path)) next.add(path);
+		setTicked(next);
+	};
+	const hasAll = chosen.length === files.length;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: branch ? `Commit to ${branch}` : "Commit",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("textarea", {
+				"aria-label": "Commit message",
+				placeholder: "What it changes, and why",
+				rows: 3,
+				value: message,
+				onChange: (event) => setMessage(event.target.value),
+				onKeyDown: (event) => isReady && matches(event.nativeEvent, SHORTCUTS.allow) && commit()
+			}),
+			data && files.length === 0 && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "muted",
+				children: "Everything is committed already."
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+				className: "card list to-commit",
+				"aria-label": "Uncommitted files",
+				children: [files.slice(0, listed).map((file) => /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					type: "checkbox",
+					checked: ticked.has(file.path),
+					onChange: () => tick(file.path)
+				}), /* @__PURE__ */ import_jsx_runtime.jsx(FileName, { file })] }) }, file.path)), files.length > listed && /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+					type: "button",
+					className: "picker",
+					onClick: () => setListed(listed + STEP_FILES),
+					children: ["Show more of the ", count(files.length, "file")]
+				}) })]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: progress.error ?? error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [files.length > 1 && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => setTicked(new Set(hasAll ? [] : files.flatMap(namesOf))),
+					children: hasAll ? "Select none" : "Select all"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: !isReady,
+					onClick: commit,
+					children: progress.isBusy ? "Committing…" : `Commit ${count(chosen.length, "file")}`
+				})]
+			})
+		]
+	});
+}
+// src/changes/CommentBox.tsx
+/** What is typed is kept at once, since a row that scrolls away leaves the document. */
+function CommentBox({ thread, comment, isAdrift, onDone }) {
+	const field = import_react.useRef(null);
+	const isNew = import_react.useRef(!comment.text).current;
+	import_react.useEffect(() => {
+		if (isNew) field.current?.focus();
+	}, [isNew]);
+	const replace = (...by) => changeComments(thread, (all) => all.flatMap((other) => keyOf(other) === keyOf(comment) ? by : other));
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "comment card",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "grow",
+			children: [isAdrift && /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+				className: "clip",
+				children: [
+					placeOf(comment),
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: comment.code })
+				]
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("textarea", {
+				ref: field,
+				rows: 2,
+				"aria-label": `Comment on ${placeOf(comment)}`,
+				placeholder: "What should change here?",
+				value: comment.text,
+				onChange: (event) => replace({
+					...comment,
+					text: event.target.value
+				}),
+				onKeyDown: (event) => {
+					if (event.key !== "Escape" && !matches(event.nativeEvent, SHORTCUTS.allow)) return;
+					event.preventDefault();
+					onDone();
+					if (!comment.text.trim()) replace();
+				}
+			})]
+		}), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			icon: X,
+			label: "Remove the comment",
+			onClick: () => replace()
+		})]
+	});
+}
+// src/changes/rows.ts
+/** A file opens to this many lines, and shows as many more on request. */
+var STEP_LINES = 2e3;
+/** A file that changes more is likely generated, and starts closed. */
+var LARGE_FILE_LINES = 1e3;
+/** Files start closed too once this many changed lines are open. */
+var OPEN_LINES = 5e3;
+/** `shown` has how many lines the user has asked for, by path. */
+function rowsOf$1(files, shown) {
+	let room = OPEN_LINES;
+	return files.flatMap((file) => {
+		const size = file.added + file.removed;
+		const startsOpen = size <= Math.min(room, LARGE_FILE_LINES) && file.status !== "deleted";
+		if (startsOpen) room -= size;
+		const lines = shown.get(file.path) ?? (startsOpen ? 2e3 : 0);
+		const head = {
+			key: `file ${file.path}`,
+			type: "file",
+			file,
+			isOpen: lines > 0
+		};
+		return lines > 0 ? [head, ...bodyOf(file, lines)] : [head];
+	});
+}
+function bodyOf(file, shown) {
+	const { path, patch } = file;
+	const note = (text) => ({
+		key: `note ${path}`,
+		type: "note",
+		file,
+		text
+	});
+	const start = patch.indexOf("\n@@") + 1;
+	if (start === 0) return [note(whyNoLines(file))];
+	const lines = patch.slice(start, patch.endsWith("\n") ? -1 : void 0).split("\n", shown + 1);
+	const rows = diffLines(lines.slice(0, shown)).filter(({ index, text }) => index > 0 || !text.endsWith("@@")).map((line) => ({
+		key: `line ${line.index} ${path}`,
+		type: "line",
+		file,
+		line
+	}));
+	if (lines.length > shown) rows.push({
+		key: `more ${path}`,
+		type: "more",
+		file,
+		shown
+	});
+	else if (file.clipped) rows.push(note("The rest is too long to show."));
+	return rows;
+}
+function whyNoLines({ binary, patch, status }) {
+	if (binary) return "A binary file.";
+	const [, before, after] = /^old mode (\d+)\nnew mode (\d+)$/m.exec(patch) ?? [];
+	if (before) return `Its mode changed from ${before} to ${after}.`;
+	return status === "renamed" ? "Its content is the same." : "An empty file.";
+}
+/** Puts each comment under its line, or else under its file's name, or else first. So all that would be sent shows. */
+function withComments(rows, comments) {
+	const paths = new Set(comments.map(({ path }) => path));
+	const unplaced = new Map(comments.map((comment) => [keyOf(comment), comment]));
+	const placed = rows.flatMap((row) => {
+		if (row.type !== "line" || !paths.has(row.file.path)) return [row];
+		const key = keyOf(commentOn(row.file.path, row.line));
+		const comment = unplaced.get(key);
+		unplaced.delete(key);
+		return comment ? [row, {
+			key,
+			type: "comment",
+			file: row.file,
+			comment,
+			isAdrift: false
+		}] : [row];
+	});
+	for (const [key, comment] of unplaced) {
+		const head = placed.findIndex((row) => row.key === `file ${comment.path}`);
+		placed.splice(head + 1, 0, {
+			key,
+			type: "comment",
+			file: placed[head]?.file,
+			comment,
+			isAdrift: true
+		});
+	}
+	return placed;
+}
+// src/changes/Files.tsx
+var HEIGHTS = {
+	file: 34,
+	line: 20,
+	more: 44,
+	note: 36,
+	comment: 70
+};
+/** The diff of every file, with the user's comments in it. */
+function Files({ thread, files, shown, onShow }) {
+	const comments = useComments(thread);
+	const bare = import_react.useMemo(() => rowsOf$1(files, shown), [files, shown]);
+	const rows = import_react.useMemo(() => withComments(bare, comments), [bare, comments]);
+	const scroller = import_react.useRef(null);
+	const list = useVirtualizer({
+		count: rows.length,
+		getScrollElement: () => scroller.current,
+		getItemKey: import_react.useCallback((index) => rows[index]?.key ?? index, [rows]),
+		estimateSize: (index) => HEIGHTS[rows[index]?.type ?? "line"],
+		overscan: 12
+	});
+	const onComment = import_react.useCallback((path, line) => {
+		const fresh = commentOn(path, line);
+		changeComments(thread, (all) => {
+			const written = all.filter(({ text }) => text.trim());
+			return written.some((other) => keyOf(other) === keyOf(fresh)) ? written : [...written, fresh];
+		});
+	}, [thread]);
+	/** Moves the focus to the next file's name, line or comment. */
+	const step = (by) => {
+		const stops = [...scroller.current?.querySelectorAll("button:not(.icon-button), textarea") ?? []];
+		stops[stops.indexOf(document.activeElement) + by]?.focus();
+	};
+	const onKeyDown = (event) => {
+		const by = {
+			ArrowDown: 1,
+			ArrowUp: -1
+		}[event.key];
+		if (!by || event.altKey || event.target instanceof HTMLTextAreaElement) return;
+		event.preventDefault();
+		step(by);
+		if (document.activeElement instanceof HTMLTextAreaElement) step(by);
+	};
+	const draw = (row) => {
+		switch (row.type) {
+			case "file": return /* @__PURE__ */ import_jsx_runtime.jsx(FileHead, {
+				file: row.file,
+				isOpen: row.isOpen,
+				onClick: () => onShow(row.file.path, row.isOpen ? 0 : STEP_LINES)
+			});
+			case "line": return /* @__PURE__ */ import_jsx_runtime.jsx(Line, {
+				path: row.file.path,
+				line: row.line,
+				onComment
+			});
+			case "note": return /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "file-note",
+				children: row.text
+			});
+			case "more": return /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "file-note",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => onShow(row.file.path, row.shown + STEP_LINES),
+					children: "Show more lines"
+				})
+			});
+			case "comment": return /* @__PURE__ */ import_jsx_runtime.jsx(CommentBox, {
+				thread,
+				comment: row.comment,
+				isAdrift: row.isAdrift,
+				onDone: () => step(-1)
+			});
+		}
+	};
+	const top = rows[list.range?.startIndex ?? 0];
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "files",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("section", {
+			ref: scroller,
+			tabIndex: 0,
+			"aria-label": "Changed files",
+			onKeyDown,
+			children: /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "rows",
+				style: { height: list.getTotalSize() },
+				children: list.getVirtualItems().map(({ key, index, start }) => /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+					"data-index": index,
+					ref: list.measureElement,
+					style: { top: start },
+					children: draw(rows[index])
+				}, key))
+			})
+		}), top?.file && top.type !== "file" && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+			className: "file-head current",
+			"aria-hidden": "true",
+			children: /* @__PURE__ */ import_jsx_runtime.jsx(FileName, { file: top.file })
+		})]
+	});
+}
+// src/changes/ChangesPanel.tsx
+var NO_FILES = [];
+function ChangesPanel({ thread, span, onSend }) {
+	const { data, error, isValidating, mutate } = useChanges(thread, span);
+	const files = data?.files ?? NO_FILES;
+	const [shown, setShown] = import_react.useState(/* @__PURE__ */ new Map());
+	const [isCommitting, setCommitting] = import_react.useState(false);
+	const comments = useComments(thread.id).filter(({ text }) => text.trim());
+	const panel = import_react.useRef(null);
+	import_react.useEffect(() => {
+		const before = document.activeElement;
+		panel.current?.focus();
+		return () => before?.focus({ preventScroll: true });
+	}, []);
+	const onKeyDown = ({ key, target, defaultPrevented }) => {
+		if (key === "Escape" && !defaultPrevented && !target.closest("dialog, [popover]")) showChanges();
+	};
+	const send = () => {
+		const text = messageOf(comments, data?.top === thread.dir ? void 0 : data?.top);
+		if (!submit({
+			type: "send",
+			thread: thread.id,
+			draft: {
+				text,
+				files: []
+			},
+			steer: false
+		})) return;
+		changeComments(thread.id, () => []);
+		showChanges();
+		onSend();
+	};
+	const total = (side) => files.reduce((sum, file) => sum + file[side], 0);
+	const isCollapsed = files.every(({ path }) => shown.get(path) === 0);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("aside", {
+		className: "changes",
+		"aria-label": "Changes",
+		ref: panel,
+		tabIndex: -1,
+		onKeyDown,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+					name: "Changes of",
+					icon: GitCompareArrows,
+					value: span.response ? "One response" : SPANS[span.of].label,
+					actions: Object.entries(SPANS).map(([of, words]) => ({
+						...words,
+						chosen: of === span.of && !span.response,
+						run: () => showChanges({ of })
+					}))
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+					className: "grow clip",
+					children: [
+						files.length > 0 && count(files.length, "file"),
+						" ",
+						/* @__PURE__ */ import_jsx_runtime.jsx(Stat, {
+							added: total("added"),
+							removed: total("removed")
+						})
+					]
+				}),
+				files.length > 1 && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					icon: isCollapsed ? ChevronsUpDown : ChevronsDownUp,
+					label: isCollapsed ? "Open the files" : "Close all files",
+					onClick: () => setShown(new Map(isCollapsed ? [] : files.map(({ path }) => [path, 0])))
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					icon: RotateCw,
+					label: "Refresh",
+					"aria-busy": isValidating,
+					onClick: () => mutate()
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					icon: X,
+					label: "Close the changes",
+					onClick: () => showChanges()
+				})
+			] }),
+			data && data.others.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "warning-text",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					"Some of this may be the work of ",
+					/* @__PURE__ */ import_jsx_runtime.jsx(ThreadLinks, { threads: data.others }),
+					", which worked here meanwhile."
+				] })]
+			}),
+			(error || files.length === 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "empty",
+				role: "status",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: error ? /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: explain(error) }) : data ? "Nothing has changed." : "Reading the files…" }), error instanceof Refusal && error.problem.code === "not_found" && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => showChanges({ of: "uncommitted" }),
+					children: "Show what is uncommitted"
+				})]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Files, {
+				thread: thread.id,
+				files,
+				shown,
+				onShow: (path, lines) => setShown(new Map(shown).set(path, lines))
+			}, `${span.of} ${span.response}`),
+			(files.length > 0 || comments.length > 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("footer", {
+				className: "buttons",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+						className: "grow clip",
+						children: comments.length === 0 && "A line's number adds a comment."
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: () => setCommitting(true),
+						children: "Commit…"
+					}),
+					comments.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+						type: "button",
+						className: "button primary",
+						onClick: send,
+						children: ["Send ", count(comments.length, "comment")]
+					})
+				]
+			}),
+			isCommitting && /* @__PURE__ */ import_jsx_runtime.jsx(Commit, {
+				thread,
+				reviewed: files,
+				onCommitted: mutate,
+				onClose: () => setCommitting(false)
+			})
+		]
+	});
+}
+/** Read again whenever the thread's work starts, ends or waits. In between, the diff holds still for its reader. */
+function useChanges({ id, dir, state }, span) {
+	const changes = useSWR([
+		"changes",
+		id,
+		dir,
+		span.of,
+		span.response
+	], () => loadChanges(id, span), {
+		dedupingInterval: 0,
+		shouldRetryOnError: false
+	});
+	const lastState = import_react.useRef(state);
+	const refresh = import_react.useEffectEvent(() => changes.mutate());
+	import_react.useEffect(() => {
+		if (lastState.current !== state) refresh();
+		lastState.current = state;
+	}, [state]);
+	return changes;
+}
+// src/text/useExcerpt.tsx
+/** Words that an excerpt has to show, if its text has them. */
+var MustShow = import_react.createContext("");
+/** Where the first `characters` or `lines` of `text` end, whichever comes sooner. */
+function cut(text, characters, lines) {
+	let end = -1;
+	for (let line = 0; line < lines && end < characters; line++) {
+		end = text.indexOf("\n", end + 1);
+		if (end < 0) return characters;
+	}
+	return Math.min(end + 1, characters);
+}
+/** The start of a line a little before `words`, or 0 if they come before `end` anyway. */
+function startFor(text, words, end) {
+	const at = text.indexOf(words);
+	if (at < 0 || at + words.length <= end) return 0;
+	return Math.max(text.lastIndexOf("\n", at - 150) + 1, at - 1e3);
+}
+/** As much of a text as can be laid out at once, and the buttons for the rest. */
+function useExcerpt(text, characters = 2e4, lines = 400) {
+	const [steps, setSteps] = import_react.useState(1);
+	const [isFromStart, setFromStart] = import_react.useState(false);
+	const words = import_react.use(MustShow);
+	const start = words && !isFromStart ? startFor(text, words, cut(text, characters, lines)) : 0;
+	const rest = text.slice(start);
+	const shown = rest.slice(0, cut(rest, characters * steps, lines * steps));
+	return [shown, shown.length < text.length && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "more",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "grow",
+				children: [compact(text.length - shown.length), " more characters"]
+			}),
+			start > 0 && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => setFromStart(true),
+				children: "Show the start"
+			}),
+			shown.length < rest.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => setSteps(steps + 1),
+				children: "Show more"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => download("abide.txt", text),
+				children: "Download all"
+			})
+		]
+	})];
 }
 // src/thread/page.ts
 /** An id past every item's. */
@@ -2190,6 +3606,12 @@ function applied(page, change) {
 function isOlder(page, change) {
 	if (change.type === "thread") return false;
 	return (change.type === "response" ? change.response.id : change.response) < (page.responses[0]?.id ?? 0);
+}
+/** What has to be loaded next for the page to hold `sought`: older responses, or earlier items of its own. */
+function lackedFor(page, { response, item }) {
+	if (page.hasOlder && response < (page.responses[0]?.id ?? 0)) return "older";
+	const known = page.responses.find(({ id }) => id === response);
+	if (known && item && item < known.wholeFrom && !known.unfolded.includes(item)) return "earlier";
 }
 function prepended(page, older) {
 	return {
@@ -2290,58 +3712,6 @@ var GrowingText = class {
 		return [...this.settled, ...tail];
 	}
 };
-// src/text/Highlighted.tsx
-/** Past this, colour is more elements than it is worth. */
-var LONGEST = 12e3;
-var worker;
-function highlight(job) {
-	if (!worker) {
-		worker = new Worker("/assets/highlight.js", { type: "module" });
-		worker.onerror = () => {
-			worker = void 0;
-		};
-	}
-	const { port1, port2 } = new MessageChannel();
-	worker.postMessage(job, [port2]);
-	return new Promise((resolve) => {
-		port1.onmessage = ({ data }) => {
-			port1.close();
-			resolve(data);
-		};
-	});
-}
-/** Code, which is plain as far as its colours have yet to come. */
-function Highlighted({ code, language }) {
-	const [done, setDone] = import_react.useState({
-		code: "",
-		spans: []
-	});
-	const isAsking = import_react.useRef(false);
-	import_react.useEffect(() => {
-		if (!language || code.length > LONGEST || code === done.code || isAsking.current) return;
-		isAsking.current = true;
-		highlight({
-			code,
-			language
-		}).then((spans) => {
-			isAsking.current = false;
-			setDone({
-				code,
-				spans
-			});
-		});
-	}, [
-		code,
-		language,
-		done
-	]);
-	if (!code.startsWith(done.code)) return code;
-	const spans = done.spans.map(({ text, className }) => className ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
-		className,
-		children: text
-	}) : text);
-	return import_react.createElement(import_react.Fragment, null, ...spans, code.slice(done.code.length));
-}
 // src/text/Pane.tsx
 /** Fixed-width text that may scroll, and so takes the keyboard's focus. */
 function Pane({ className, children }) {
@@ -2350,52 +3720,6 @@ function Pane({ className, children }) {
 		tabIndex: 0,
 		children
 	});
-}
-// src/ui/download.ts
-/** Always as a download: a page opened from a blob would run with this origin's token. */
-function download(name, content) {
-	const href = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
-	Object.assign(document.createElement("a"), {
-		href,
-		download: name
-	}).click();
-	setTimeout(() => URL.revokeObjectURL(href), 6e4);
-}
-// src/text/useExcerpt.tsx
-/** Where the first `characters` or `lines` of `text` end, whichever comes sooner. */
-function cut(text, characters, lines) {
-	let end = -1;
-	for (let line = 0; line < lines && end < characters; line++) {
-		end = text.indexOf("\n", end + 1);
-		if (end < 0) return characters;
-	}
-	return Math.min(end + 1, characters);
-}
-/** As much of a text as can be laid out at once, and the buttons for the rest. */
-function useExcerpt(text, characters = 2e4, lines = 400) {
-	const [steps, setSteps] = import_react.useState(1);
-	const shown = text.slice(0, cut(text, characters * steps, lines * steps));
-	return [shown, shown.length < text.length && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		className: "more",
-		children: [
-			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-				className: "grow",
-				children: [compact(text.length - shown.length), " more characters"]
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
-				type: "button",
-				className: "button",
-				onClick: () => setSteps(steps + 1),
-				children: "Show more"
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
-				type: "button",
-				className: "button",
-				onClick: () => download("abide.txt", text),
-				children: "Download all"
-			})
-		]
-	})];
 }
 // src/text/Plain.tsx
 function Plain({ text, className = "" }) {
@@ -2406,6 +3730,7 @@ function Plain({ text, className = "" }) {
 	});
 }
 // src/text/Markdown.tsx
+var PART_BLOCKS = 32;
 function Markdown(props) {
 	return /* @__PURE__ */ import_jsx_runtime.jsx(Boundary, {
 		fallback: /* @__PURE__ */ import_jsx_runtime.jsx(Plain, { text: props.text }),
@@ -2422,9 +3747,14 @@ function Blocks({ text, isUnfinished = false }) {
 	]);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "markdown",
-		children: [blocks.map((token, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Block, { token }, index)), more]
+		children: [Array.from({ length: Math.ceil(blocks.length / PART_BLOCKS) }, (_, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Part, { tokens: blocks.slice(index * PART_BLOCKS, (index + 1) * PART_BLOCKS) }, index)), more]
 	});
 }
+/** React and the browser each pass over a part that has not changed, so a frame costs no more as a text grows. */
+var Part = import_react.memo(({ tokens }) => /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+	className: "part",
+	children: inOrder(tokens.map((token) => import_react.createElement(Block, { token })))
+}), (a, b) => a.tokens.length === b.tokens.length && a.tokens.every((token, index) => token === b.tokens[index]));
 var Block = import_react.memo(({ token }) => draw(token));
 /** As arguments, children need no keys. */
 var inOrder = (nodes) => import_react.createElement(import_react.Fragment, null, ...nodes);
@@ -2653,13 +3983,24 @@ function Ticking({ origin }) {
 function Fold({ response, ...opening }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "fold",
-		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Disclosure, {
-			...opening,
-			children: response.label
-		}), opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
-			className: "clip",
-			children: [time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")
-		})]
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Disclosure, {
+				...opening,
+				children: response.label
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: FileDiff,
+				label: "Show what this response changed",
+				onClick: () => showChanges({
+					of: "response",
+					response: response.id
+				})
+			}),
+			opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
+				className: "clip",
+				children: [time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")
+			})
+		]
 	});
 }
 function Working({ response }) {
@@ -2701,42 +4042,11 @@ function Earlier({ response }) {
 	});
 }
 // src/text/Diff.tsx
-var KINDS$1 = {
-	"+": "added",
-	"-": "removed",
-	" ": "same"
-};
-/** Each line with its number in the new file, or in the old one if it was removed. */
-function linesOf(diff) {
-	let [before, after] = [NaN, NaN];
-	return diff.split("\n").map((line, index) => {
-		const kind = KINDS$1[line.charAt(0)];
-		if (!kind) {
-			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
-			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
-			return {
-				index,
-				kind: "hunk",
-				text: line
-			};
-		}
-		const number = kind === "removed" ? before : after;
-		if (kind !== "added") before++;
-		if (kind !== "removed") after++;
-		return {
-			index,
-			kind,
-			number: number || void 0,
-			sign: line.charAt(0),
-			text: line.slice(1)
-		};
-	});
-}
 /** A unified diff. `path` is any text that ends in the file's name, for its language. */
 function Diff({ text, path }) {
 	const [shown, more] = useExcerpt(text, 2e4, 200);
-	const language = /\.(\w+)$/.exec(path)?.[1];
-	const lines = linesOf(shown).slice(/^@@[-+\d, @]*\n/.test(shown) ? 1 : 0);
+	const language = languageOf(path);
+	const lines = diffLines(shown.split("\n")).slice(/^@@[-+\d, @]*\n/.test(shown) ? 1 : 0);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "block",
 		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Pane, {
@@ -2762,11 +4072,6 @@ function Diff({ text, path }) {
 	});
 }
 // src/requests/Detail.tsx
-/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
-function visible(text) {
-	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
-	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
-}
 /** Exactly what would run or change. */
 function Detail({ request: { kind, title, detail } }) {
 	if (!detail || kind === "question") return null;
@@ -2888,14 +4193,7 @@ function Tool({ tool, ...opening }) {
 				className: action === "run" ? "clip mono" : "clip",
 				children: title
 			}),
-			diff && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-				className: "stat",
-				children: [
-					diff.added > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", diff.added] }),
-					" ",
-					diff.removed > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", diff.removed] })
-				]
-			}),
+			diff && /* @__PURE__ */ import_jsx_runtime.jsx(Stat, { ...diff }),
 			state !== "completed" && state !== "running" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: `tag ${state}`,
 				children: state
@@ -3191,8 +4489,10 @@ var foldKey = (response) => `fold ${response}`;
 var SMALLEST_GROUP = 3;
 /** An edit of up to this many lines shows its diff unasked. */
 var SHORT_DIFF = 16;
-function rowsOf(page, opened) {
-	const layout = new Layout(page, opened);
+var soughtKey = ({ response, item }) => item ? `item ${item}` : `prompt ${response}`;
+/** The item `sought` starts open, and so does all that it is inside. */
+function rowsOf(page, opened, sought) {
+	const layout = new Layout(page, opened, sought);
 	for (const response of page.responses) layout.response(response);
 	if (page.thread.roster) layout.roster("roster", page.thread.roster);
 	const last = page.responses.at(-1);
@@ -3210,12 +4510,14 @@ function isRoutine(item) {
 var Layout = class {
 	page;
 	opened;
+	sought;
 	rows = [];
 	/** Each known subagent's items, which show under its name and nowhere else. */
 	work = /* @__PURE__ */ new Map();
-	constructor(page, opened) {
+	constructor(page, opened, sought) {
 		this.page = page;
 		this.opened = opened;
+		this.sought = sought;
 		const items = page.responses.flatMap((response) => response.items);
 		const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
 		for (const { id } of rosters.flatMap((roster) => roster?.subagents ?? [])) this.work.set(id, []);
@@ -3230,7 +4532,10 @@ var Layout = class {
 	response(response) {
 		const { id, state, wholeFrom } = response;
 		const hasEnded = state !== "working";
-		const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? false);
+		const unfolded = new Set(response.unfolded);
+		const isFolded = (item) => item.id >= wholeFrom && !unfolded.has(item.id) && !(item.subagent && this.work.has(item.subagent));
+		const holdsSought = response.items.some((item) => item.id === this.sought && isFolded(item));
+		const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? holdsSought);
 		if (response.prompt != null) this.add(`prompt ${id}`, 0, {
 			type: "prompt",
 			response
@@ -3240,7 +4545,6 @@ var Layout = class {
 			response,
 			isOpen
 		});
-		const unfolded = new Set(response.unfolded);
 		const depth = hasEnded ? 1 : 0;
 		let inside = [];
 		let isShortened = isOpen && wholeFrom > 0;
@@ -3262,7 +4566,7 @@ var Layout = class {
 				flush();
 				if (item.kind === "roster") this.roster(`roster ${item.id}`, item, response);
 				else this.item(item, 0, isAnswer);
-			} else if (isOpen && item.id >= wholeFrom && !(item.subagent && this.work.has(item.subagent))) inside.push(item);
+			} else if (isOpen && isFolded(item)) inside.push(item);
 		}
 		flush();
 		markGap();
@@ -3292,8 +4596,8 @@ var Layout = class {
 	}
 	subagent(subagent, depth, home) {
 		const key = `subagent ${subagent.id}`;
-		const isOpen = this.opened[key] ?? false;
 		const work = this.work.get(subagent.id) ?? [];
+		const isOpen = this.opened[key] ?? work.some(({ id }) => id === this.sought);
 		this.add(key, depth, {
 			type: "subagent",
 			subagent,
@@ -3334,7 +4638,7 @@ var Layout = class {
 		const isGroup = tools.length >= SMALLEST_GROUP;
 		if (isGroup) {
 			const key = `group ${tools[0]?.id}`;
-			const isOpen = this.opened[key] ?? tools.some(({ id }) => this.opened[`item ${id}`]);
+			const isOpen = this.opened[key] ?? run.some(({ id }) => id === this.sought || this.opened[`item ${id}`]);
 			this.add(key, depth, {
 				type: "group",
 				tools,
@@ -3347,17 +4651,15 @@ var Layout = class {
 	item(item, depth, isAnswer = false) {
 		const key = `item ${item.id}`;
 		const isShortDiff = item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
+		const isOpen = this.opened[key] ?? (isShortDiff || item.id === this.sought);
 		this.add(key, depth, {
 			type: "item",
 			item,
-			isOpen: this.opened[key] ?? isShortDiff,
+			isOpen,
 			isAnswer
 		});
 	}
 };
-// src/transcript/useStickToEnd.ts
-/** Within this of the end, the reader is at it. */
-var SLACK_PX = 4;
 /** A scroll within this of a gesture is the reader's. */
 var GESTURE_MS = 1e3;
 /** Keeps the end in view until the reader moves up from it. Returns the scroller's handlers. */
@@ -3385,12 +4687,100 @@ function useStickToEnd(open, scroller) {
 		onScroll({ currentTarget: { scrollTop, scrollHeight, clientHeight }, timeStamp }) {
 			const fromEnd = scrollHeight - scrollTop - clientHeight;
 			const isMeant = timeStamp - last.gestureAt < GESTURE_MS || fromEnd > 80;
-			if (fromEnd <= SLACK_PX) open.watchEnd();
+			if (fromEnd <= 4) open.watchEnd();
 			else if (scrollTop < last.top && isMeant) open.watchEnd(false);
 			else stick();
 			last.top = scrollTop;
 		}
 	};
+}
+// src/transcript/useReveal.ts
+var MOST_MARKS = 200;
+var GESTURES = [
+	"wheel",
+	"touchmove",
+	"keydown",
+	"pointerdown"
+];
+/** Where `words` occur in an element's text, also across the elements inside it. */
+function rangesOf(element, words) {
+	const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+	const nodes = [];
+	let text = "";
+	while (walker.nextNode()) {
+		nodes.push({
+			node: walker.currentNode,
+			start: text.length
+		});
+		text += walker.currentNode.textContent;
+	}
+	const ranges = [];
+	for (let at = text.indexOf(words); words && at >= 0; at = text.indexOf(words, at + words.length)) {
+		const end = at + words.length;
+		const [first, last] = [nodes.findLast(({ start }) => start <= at), nodes.findLast(({ start }) => start < end)];
+		if (!first || !last || ranges.length === MOST_MARKS) break;
+		const range = new Range();
+		range.setStart(first.node, at - first.start);
+		range.setEnd(last.node, end - last.start);
+		ranges.push(range);
+	}
+	return ranges;
+}
+function centre(target, scroller) {
+	const { top, height } = scroller.getBoundingClientRect();
+	scroller.scrollTop += Math.round(target.getBoundingClientRect().top - top - height * .4);
+}
+/**
+* Marks the sought words in the row that has the class `found`. They are held in view until the reader takes over,
+* since the rows around them have yet to be measured, and their own text may have yet to load.
+*/
+function useReveal(open, scroller, sought) {
+	const hold = import_react.useRef(void 0);
+	import_react.useLayoutEffect(() => {
+		const transcript = scroller.current;
+		const row = transcript?.querySelector(".found");
+		if (!sought || !transcript || !row) return;
+		let first;
+		hold.current = () => {
+			const pane = first?.startContainer.parentElement?.closest("pre");
+			if (first && pane) centre(first, pane);
+			centre(first ?? row, transcript);
+			const { scrollHeight, scrollTop, clientHeight } = transcript;
+			if (scrollHeight - scrollTop - clientHeight > 4) open.watchEnd(false);
+		};
+		const mark = () => {
+			const ranges = rangesOf(row, sought.words);
+			[first] = ranges;
+			CSS.highlights?.set("found", new Highlight(...ranges));
+			hold.current?.();
+		};
+		const release = () => {
+			hold.current = void 0;
+		};
+		const [changes, ended] = [new MutationObserver(mark), new AbortController()];
+		changes.observe(row, {
+			subtree: true,
+			childList: true,
+			characterData: true
+		});
+		for (const gesture of GESTURES) addEventListener(gesture, release, {
+			capture: true,
+			passive: true,
+			signal: ended.signal
+		});
+		mark();
+		return () => {
+			release();
+			ended.abort();
+			changes.disconnect();
+			CSS.highlights?.delete("found");
+		};
+	}, [
+		open,
+		scroller,
+		sought
+	]);
+	import_react.useLayoutEffect(() => hold.current?.());
 }
 // src/transcript/Transcript.tsx
 /** How far above the top of the screen more is loaded, so that it is there before the reader is. */
@@ -3398,9 +4788,18 @@ var LOOK_AHEAD_PX = 1500;
 function guessHeight(row) {
 	return row?.type === "prompt" || row?.type === "item" && row.item.kind === "message" ? 90 : 30;
 }
-function Transcript({ open }) {
+function Transcript({ open, sought }) {
 	const { page, opened, isAtEnd } = useStore(open.shown);
-	const rows = import_react.useMemo(() => page ? rowsOf(page, opened) : [], [page, opened]);
+	const rows = import_react.useMemo(() => page ? rowsOf(page, opened, sought?.item) : [], [
+		page,
+		opened,
+		sought
+	]);
+	import_react.useLayoutEffect(() => sought && open.resetOpened(), [open, sought]);
+	const found = import_react.useMemo(() => {
+		const key = sought && soughtKey(sought);
+		return key ? rows.findIndex((row) => row.key === key) : -1;
+	}, [rows, sought]);
 	const scroller = import_react.useRef(null);
 	const list = useVirtualizer({
 		count: rows.length,
@@ -3408,17 +4807,24 @@ function Transcript({ open }) {
 		getItemKey: import_react.useCallback((index) => rows[index]?.key ?? index, [rows]),
 		estimateSize: (index) => guessHeight(rows[index]),
 		initialOffset: () => rows.reduce((height, row) => height + guessHeight(row), 0),
+		rangeExtractor: import_react.useCallback((range) => {
+			const near = defaultRangeExtractor(range);
+			return found < 0 || near.includes(found) ? near : [...near, found].sort((a, b) => a - b);
+		}, [found]),
 		anchorTo: "end",
 		overscan: 4,
 		paddingStart: 12,
 		paddingEnd: 24
 	});
 	const handlers = useStickToEnd(open, scroller);
+	const drawn = list.getVirtualItems();
+	useReveal(open, scroller, drawn.some(({ index }) => index === found) ? sought : void 0);
 	const top = list.scrollOffset ?? 0;
 	const isFarUp = !isAtEnd && list.getTotalSize() - top - (list.scrollRect?.height ?? 0) > 80;
 	const isAway = useIsAway();
 	import_react.useEffect(() => {
 		if (isAway) return;
+		if (sought) open.loadToward(sought);
 		if (top < LOOK_AHEAD_PX) open.loadOlder();
 		rows.forEach((row, index) => {
 			if (row.type !== "earlier") return;
@@ -3428,37 +4834,49 @@ function Transcript({ open }) {
 	});
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "transcript",
-		children: [/* @__PURE__ */ import_jsx_runtime.jsx("section", {
-			className: "scroller",
-			ref: scroller,
-			...handlers,
-			tabIndex: 0,
-			"aria-label": "Transcript",
-			children: /* @__PURE__ */ import_jsx_runtime.jsx("div", {
-				className: "column rows",
-				style: { height: list.getTotalSize() },
-				children: /* @__PURE__ */ import_jsx_runtime.jsx(OpenThreadContext, {
-					value: open,
-					children: list.getVirtualItems().map(({ index, start }) => {
-						const { key, ...row } = rows[index];
-						return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
-							"data-index": index,
-							ref: list.measureElement,
-							style: { top: start },
-							children: /* @__PURE__ */ import_jsx_runtime.jsx(RowView, {
-								id: key,
-								...row
-							})
-						}, key);
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("section", {
+				className: "scroller",
+				ref: scroller,
+				...handlers,
+				tabIndex: 0,
+				"aria-label": "Transcript",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+					className: "column rows",
+					style: { height: list.getTotalSize() },
+					children: /* @__PURE__ */ import_jsx_runtime.jsx(OpenThreadContext, {
+						value: open,
+						children: drawn.map(({ index, start }) => {
+							const { key, ...row } = rows[index];
+							return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+								"data-index": index,
+								ref: list.measureElement,
+								className: index === found ? "found" : void 0,
+								style: { top: start },
+								children: /* @__PURE__ */ import_jsx_runtime.jsx(MustShow, {
+									value: index === found && sought?.words || "",
+									children: /* @__PURE__ */ import_jsx_runtime.jsx(RowView, {
+										id: key,
+										...row
+									})
+								})
+							}, key);
+						})
 					})
 				})
+			}),
+			page && sought && lackedFor(page, sought) && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "seeking card",
+				role: "status",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }), " Going back to the match"]
+			}),
+			isFarUp && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				className: "to-end",
+				icon: ArrowDown,
+				label: "Go to the end",
+				onClick: () => open.watchEnd()
 			})
-		}), isFarUp && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-			className: "to-end",
-			icon: ArrowDown,
-			label: "Go to the end",
-			onClick: () => open.watchEnd()
-		})]
+		]
 	});
 }
 // src/composer/Queue.tsx
@@ -3728,6 +5146,7 @@ function headingOf({ title, detail }) {
 /** The thread's open requests, one at a time. */
 function Requests({ thread }) {
 	const [chosen, choose] = import_react.useState();
+	const card = import_react.useRef(null);
 	const answered = useOutbox().map(({ call }) => call.type === "answer" && call.request);
 	const { requests } = thread;
 	const request = requests.find(({ id }) => id === chosen) ?? requests[0];
@@ -3735,7 +5154,7 @@ function Requests({ thread }) {
 	const position = requests.indexOf(request) + 1;
 	const isAnswered = answered.includes(request.id);
 	const onAnswer = (answer) => {
-		if (!isAnswered) submit({
+		if (card.current?.checkVisibility({ visibilityProperty: true }) && !isAnswered) submit({
 			type: "answer",
 			thread: thread.id,
 			request: request.id,
@@ -3743,6 +5162,7 @@ function Requests({ thread }) {
 		});
 	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		ref: card,
 		className: "request card",
 		"aria-label": "Request",
 		children: [
@@ -3826,6 +5246,7 @@ var TITLES = {
 function Halt({ thread }) {
 	const { id, state, pause } = thread;
 	const agents = useAgents(thread.dir).data ?? [];
+	const isLost = useFolder(pause?.reason === "cannot_start" ? thread.dir : void 0).error instanceof Refusal;
 	if (state !== "paused" && state !== "failed") return null;
 	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo");
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
@@ -3850,7 +5271,13 @@ function Halt({ thread }) {
 						onClick: () => stop(id),
 						children: "Stop"
 					}),
-					others.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+					isLost && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: () => relocate(thread, () => resume(id)),
+						children: "Find the folder…"
+					}),
+					others.length > 0 && !isLost && /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
 						trigger: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 							type: "button",
 							className: "button",
@@ -3939,6 +5366,8 @@ function Dock({ thread, onSend }) {
 }
 // src/thread/OpenThread.ts
 var PAGE_ITEMS = 100;
+/** The most that the host gives, for the way to something far back. */
+var LEAP_ITEMS = 1e3;
 var REDRAW_MS = 45;
 var kept = /* @__PURE__ */ new Map();
 function openThread(id) {
@@ -3987,7 +5416,11 @@ var OpenThread = class {
 		this.showSoon();
 	}
 	refused(refusal) {
-		this.shown.setState({ refusal });
+		if (refusal.problem.code === "not_found") [this.page, this.cursor] = [void 0, void 0];
+		this.shown.setState({
+			refusal,
+			page: this.page
+		});
 	}
 	setOpen(key, isOpen) {
 		this.shown.setState(({ opened }) => ({ opened: {
@@ -3995,30 +5428,44 @@ var OpenThread = class {
 			[key]: isOpen
 		} }));
 	}
+	/** Forgets what the user has opened and closed. */
+	resetOpened() {
+		this.shown.setState({ opened: {} });
+	}
 	watchEnd(isAtEnd = true) {
 		if (isAtEnd !== this.shown.getState().isAtEnd) this.shown.setState({ isAtEnd });
 	}
 	/** Loads the responses before the first. */
-	loadOlder() {
+	loadOlder(limit = PAGE_ITEMS) {
 		const first = this.page?.responses[0];
 		if (!first || !this.page?.hasOlder) return;
 		this.fetchOnce("older", async () => {
 			const older = fromFolded(await this.fetchPage({
 				before: place(first.id, 0),
-				folded: true
+				folded: true,
+				limit
 			}));
 			return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
 		});
 	}
 	/** Loads the items of a response that come before those that it has. */
-	loadEarlier(id) {
+	loadEarlier(id, limit = PAGE_ITEMS) {
 		const known = this.page?.responses.find((response) => response.id === id);
 		if (!known?.wholeFrom) return;
 		this.fetchOnce(`earlier ${id}`, async () => {
-			const { responses, older } = await this.fetchPage({ before: place(id, known.wholeFrom) });
+			const { responses, older } = await this.fetchPage({
+				before: place(id, known.wholeFrom),
+				limit
+			});
 			const earlier = responses.find((response) => response.id === id);
 			return (page) => filled(page, id, earlier?.items ?? [], earlier ? startOf(earlier, older) : 0);
 		});
+	}
+	/** Takes the next step, if one is left, to having `sought` in the page. */
+	loadToward(sought) {
+		const lacked = this.page && lackedFor(this.page, sought);
+		if (lacked === "older") this.loadOlder(LEAP_ITEMS);
+		if (lacked === "earlier") this.loadEarlier(sought.response, LEAP_ITEMS);
 	}
 	/** A response that ends does not fold away under someone who is reading it. */
 	keepOpen(id) {
@@ -4050,8 +5497,8 @@ var OpenThread = class {
 		const params = {
 			path: { id: this.thread },
 			query: {
-				...query,
-				limit: PAGE_ITEMS
+				limit: PAGE_ITEMS,
+				...query
 			}
 		};
 		return reply(api.GET("/api/threads/{id}", {
@@ -4065,8 +5512,10 @@ var OpenThread = class {
 			this.frame = void 0;
 			if (now - this.shownAt < REDRAW_MS) return this.showSoon();
 			this.shownAt = now;
-			this.shown.setState({ page: this.page });
-			this.loadUnfolded();
+			setTimeout(() => {
+				this.shown.setState({ page: this.page });
+				this.loadUnfolded();
+			});
 		});
 	}
 };
@@ -4074,16 +5523,32 @@ var OpenThread = class {
 /** What follows a thread's title, along the top of its screen. */
 function ThreadBar({ thread }) {
 	const short = useShortPath();
+	const span = useSpan();
+	const toggleChanges = () => showChanges(span ? void 0 : { of: "thread" });
+	useShortcut(SHORTCUTS.changes, toggleChanges);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
 		/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-			className: "grow clip muted wide-only",
+			className: "clip muted wide-only",
 			title: thread.dir,
 			children: [
-				short(thread.dir),
+				short(thread.branch ? thread.project : thread.dir),
 				" · ",
 				thread.agent
 			]
 		}),
+		thread.branch && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "tag branch",
+			title: `In a worktree of its own: ${thread.dir}`,
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {}),
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "clip",
+					children: thread.branch
+				})
+			]
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "grow wide-only" }),
 		thread.archived && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 			className: "tag",
 			children: "Archived"
@@ -4092,6 +5557,21 @@ function ThreadBar({ thread }) {
 			className: "button",
 			href: `/t/${thread.parent}`,
 			children: [/* @__PURE__ */ import_jsx_runtime.jsx(CornerLeftUp, {}), " Parent"]
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			className: "picker",
+			"aria-label": "Changes",
+			"aria-expanded": Boolean(span),
+			onClick: toggleChanges,
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(FileDiff, {}),
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "wide-only",
+					children: "Changes"
+				})
+			]
 		}),
 		/* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
 			trigger: /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
@@ -4108,6 +5588,7 @@ function ThreadScreen({ id }) {
 	import_react.useEffect(() => follow(open), [open]);
 	const thread = useStore(open.shown, ({ page }) => page?.thread);
 	const refusal = useStore(open.shown, ({ refusal }) => refusal);
+	const [sought, span] = [useSought(), useSpan()];
 	useMarkSeen(thread);
 	if (!thread) return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
 		title: refusal ? "Cannot open this thread" : "Thread",
@@ -4123,13 +5604,26 @@ function ThreadScreen({ id }) {
 			children: /* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id })
 		})]
 	});
-	return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
 		title: thread.title,
 		bar: /* @__PURE__ */ import_jsx_runtime.jsx(ThreadBar, { thread }),
-		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Transcript, { open }), /* @__PURE__ */ import_jsx_runtime.jsx(Dock, {
-			thread,
-			onSend: () => open.watchEnd()
-		})]
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "split",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "conversation",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Transcript, {
+					open,
+					sought
+				}), /* @__PURE__ */ import_jsx_runtime.jsx(Dock, {
+					thread,
+					onSend: () => open.watchEnd()
+				})]
+			}), span && /* @__PURE__ */ import_jsx_runtime.jsx(ChangesPanel, {
+				thread,
+				span,
+				onSend: () => open.watchEnd()
+			})]
+		})
 	});
 }
 function useMarkSeen(thread) {
@@ -4207,6 +5701,7 @@ function App() {
 function SignedIn() {
 	import_react.useEffect(() => follow(listFollower), []);
 	useShortcut(SHORTCUTS.newThread, () => navigate("/new"));
+	useShortcut(SHORTCUTS.search, () => navigate("/search"));
 	useShortcut(SHORTCUTS.previous, () => stepThrough(-1));
 	useShortcut(SHORTCUTS.next, () => stepThrough(1));
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
@@ -4224,6 +5719,14 @@ function SignedIn() {
 					component: NewThread
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/search",
+					component: SearchScreen
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/import",
+					component: ImportScreen
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
 					path: "/archived",
 					component: Archived
 				}),
@@ -4237,7 +5740,7 @@ function SignedIn() {
 				})
 			] }),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Palette, {}),
-			/* @__PURE__ */ import_jsx_runtime.jsx(TextPrompt, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Overlay, {}),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Toasts, {})
 		]
 	});

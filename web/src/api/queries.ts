@@ -21,6 +21,12 @@ export function useCatalog({ id, agent, state }: Thread) {
   return useSWR(["catalog", id, agent, state], load, { keepPreviousData: true }).data;
 }
 
+/** A folder on the host, and the folders in it. */
+export function useFolder(path: string | undefined) {
+  const load = () => reply(api.GET("/api/folders", { params: { query: { path } } }));
+  return useSWR(path === undefined ? null : ["folders", path], load);
+}
+
 export function loadItem(thread: string, item: number) {
   return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: { id: thread, item } } }));
 }

@@ -6,7 +6,9 @@ import { useIsAway } from "../connection/host";
 import { usePairing } from "../devices/pair";
 import { SignIn } from "../devices/SignIn";
 import { useToken } from "../devices/token";
+import { ImportScreen } from "../import/ImportScreen";
 import { Palette } from "../palette/Palette";
+import { SearchScreen } from "../search/SearchScreen";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { NewThread } from "../start/NewThread";
 import { ThreadScreen } from "../thread/ThreadScreen";
@@ -14,8 +16,8 @@ import { Archived } from "../threads/Archived";
 import { listFollower, useList } from "../threads/list";
 import { Sidebar } from "../threads/Sidebar";
 import { listed } from "../threads/sections";
+import { Overlay } from "../ui/Overlay";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
-import { TextPrompt } from "../ui/TextPrompt";
 import { Toasts } from "../ui/Toasts";
 
 export function App() {
@@ -27,6 +29,7 @@ export function App() {
 function SignedIn() {
   useEffect(() => follow(listFollower), []);
   useShortcut(SHORTCUTS.newThread, () => navigate("/new"));
+  useShortcut(SHORTCUTS.search, () => navigate("/search"));
   useShortcut(SHORTCUTS.previous, () => stepThrough(-1));
   useShortcut(SHORTCUTS.next, () => stepThrough(1));
   return (
@@ -35,12 +38,14 @@ function SignedIn() {
       <Switch>
         <Route path="/t/:id">{({ id }) => <ThreadScreen key={id} id={id} />}</Route>
         <Route path="/new" component={NewThread} />
+        <Route path="/search" component={SearchScreen} />
+        <Route path="/import" component={ImportScreen} />
         <Route path="/archived" component={Archived} />
         <Route path="/settings" component={SettingsScreen} />
         <Redirect to="/new" replace />
       </Switch>
       <Palette />
-      <TextPrompt />
+      <Overlay />
       <Toasts />
     </div>
   );

@@ -32,11 +32,14 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
     chosen: chosen[setting] === name,
     run: () => onChange({ [setting]: name }),
   });
-  // An agent takes more names than it lists.
-  const other = (setting: keyof Chosen): Action => ({
-    label: "Other…",
-    run: () => promptFor({ title: `Name the ${setting}`, onDone: (name) => onChange({ [setting]: name }) }),
-  });
+  // An agent takes more names than it lists, and reports a model by its full name though it lists a short one.
+  const openEnded = (setting: keyof Chosen, listed: Action[]): Action[] => {
+    const name = chosen[setting];
+    const unlisted = name && !listed.some(({ chosen }) => chosen) ? [option(setting, name, name)] : [];
+    const ask = () =>
+      promptFor({ title: `Name the ${setting}`, onDone: (name) => onChange({ [setting]: name }) });
+    return [...unlisted, ...listed, { label: "Other…", run: ask }];
+  };
   return (
     <>
       {agent?.protocol !== "demo" && (
@@ -44,10 +47,10 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
           name="Model"
           icon={Cpu}
           value={chosen.model}
-          actions={[
-            ...models.map(({ name, description }) => option("model", name, name, description)),
-            other("model"),
-          ]}
+          actions={openEnded(
+            "model",
+            models.map(({ name, description }) => option("model", name, name, description)),
+          )}
         />
       )}
       <Picker
@@ -61,10 +64,10 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
           name="Effort"
           icon={Gauge}
           value={chosen.effort && capitalized(chosen.effort)}
-          actions={[
-            ...EFFORTS.map((effort) => option("effort", effort, capitalized(effort))),
-            other("effort"),
-          ]}
+          actions={openEnded(
+            "effort",
+            EFFORTS.map((effort) => option("effort", effort, capitalized(effort))),
+          )}
         />
       )}
     </>

@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import { onWrite, read, write } from "../ui/stored";
 import { complain } from "../ui/Toasts";
-import { type DraftFile, keep } from "./files";
+import { type DraftFile, discard, keep } from "./files";
 
 export interface Draft {
   text: string;
@@ -31,6 +31,11 @@ export function changeDraft(place: string, change: (draft: Draft) => Partial<Dra
   const draft = { ...draftAt(place), ...change(draftAt(place)) };
   write(`draft.${place}`, draft.text || draft.files.length > 0 ? draft : undefined);
   useDrafts.setState(({ cache }) => ({ cache: cache.set(place, draft) }));
+}
+
+export function dropDraft(place: string) {
+  draftAt(place).files.forEach(discard);
+  changeDraft(place, () => EMPTY);
 }
 
 /** Puts back a message that was not sent, ahead of whatever has been written since. */

@@ -1,7 +1,6 @@
 import { CloudOff, RotateCw, TriangleAlert, X } from "lucide-react";
-import { Fragment } from "react";
-import { Link } from "wouter";
 import type { Schemas } from "../api/types";
+import { ThreadLinks } from "../threads/ThreadLinks";
 import { moment } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { stored } from "../ui/stored";
@@ -59,13 +58,7 @@ function Receipt({ status }: { status: Schemas["HostStatus"] }) {
           .map(([what, threads]) => (
             <span key={what}>
               {` ${what}: `}
-              {threads.map(({ id, title }, index) => (
-                <Fragment key={id}>
-                  {index > 0 && ", "}
-                  <Link href={`/t/${id}`}>{title}</Link>
-                </Fragment>
-              ))}
-              .
+              <ThreadLinks threads={threads} />.
             </span>
           ))}
       </p>

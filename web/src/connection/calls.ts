@@ -68,7 +68,7 @@ export function describe(call: Call): string {
     case "continue":
       return "Continue";
     case "change":
-      return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving")}`;
+      return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving").replace("dir", "folder")}`;
     case "edit":
     case "withdraw":
       return "A change to the queue";

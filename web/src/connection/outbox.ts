@@ -8,7 +8,7 @@ import { restoreDraft } from "../composer/draft";
 import { discard } from "../composer/files";
 import { randomKey } from "../ui/randomKey";
 import { onWrite, read, readAll, write } from "../ui/stored";
-import { complain } from "../ui/Toasts";
+import { complain, inform } from "../ui/Toasts";
 import { type Call, make, placeOf } from "./calls";
 
 export interface Held {
@@ -77,6 +77,7 @@ export async function flush() {
   for (let held = allHeld()[0]; held; held = allHeld()[0]) {
     try {
       const accepted = await make(held.call, held.key);
+      for (const note of accepted.notes ?? []) inform(note, { stays: true });
       listeners.get(held.key)?.(accepted);
       if (remove(held) && "draft" in held.call) held.call.draft.files.forEach(discard);
     } catch (error) {

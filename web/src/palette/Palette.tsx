@@ -1,13 +1,17 @@
 import { Search } from "lucide-react";
 import { useState } from "react";
+import { navigate } from "wouter/use-browser-location";
 import { create } from "zustand";
+import { useHits } from "../search/useHits";
 import { Dialog } from "../ui/Dialog";
+import type { Action } from "../ui/Menu";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
 import { useOptions } from "../ui/useOptions";
 import { useCommands } from "./useCommands";
 import "./palette.css";
 
 const MOST = 50;
+const MOST_HITS = 6;
 
 const useIsOpen = create(() => false);
 const close = () => useIsOpen.setState(false);
@@ -28,18 +32,25 @@ export function Palette() {
 function Finder() {
   const [query, setQuery] = useState("");
   const words = query.toLowerCase().split(/\s+/);
-  const found = useCommands()
+  const { hits } = useHits(query, MOST_HITS);
+  const commands = useCommands()
     .filter(({ label, detail = "" }) =>
       words.every((word) => `${label} ${detail}`.toLowerCase().includes(word)),
     )
-    .slice(0, MOST)
-    .map((action) => ({
-      ...action,
-      run() {
-        close();
-        action.run();
-      },
-    }));
+    .slice(0, MOST);
+  // Before the hits, so that what Enter does never depends on whether they have come.
+  const search: Action = {
+    label: `Search every thread for “${query.trim()}”`,
+    icon: Search,
+    run: () => navigate(`/search?${new URLSearchParams({ q: query })}`),
+  };
+  const found = (query.trim() ? [...commands, search, ...hits] : commands).map((action) => ({
+    ...action,
+    run() {
+      close();
+      action.run();
+    },
+  }));
   const options = useOptions("Commands and threads", query, found);
   return (
     <>
@@ -47,16 +58,16 @@ function Finder() {
         <Search />
         <input
           role="combobox"
-          aria-expanded={found.length > 0}
+          aria-expanded="true"
           aria-label="Thread or command"
-          placeholder="Go to a thread, or run a command…"
+          placeholder="Go to a thread, search, or run a command…"
           value={query}
           onChange={(event) => setQuery(event.target.value)}
           onKeyDown={(event) => options.handleKey(event)}
           {...options.field}
         />
       </label>
-      {options.list || <p className="empty">Nothing matches.</p>}
+      {options.list}
     </>
   );
 }

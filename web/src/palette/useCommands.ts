@@ -1,4 +1,4 @@
-import { Archive, MessageSquare, Settings, SquarePen, SunMoon } from "lucide-react";
+import { Archive, Import, MessageSquare, Search, Settings, SquarePen, SunMoon } from "lucide-react";
 import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { useAgents } from "../api/queries";
@@ -23,6 +23,8 @@ export function useCommands(): Action[] {
       icon: MessageSquare,
       run: () => navigate(`/t/${id}`),
     })),
+    { label: "Search", icon: Search, shortcut: SHORTCUTS.search, run: () => navigate("/search") },
+    { label: "Import conversations", icon: Import, run: () => navigate("/import") },
     { label: "Archived threads", icon: Archive, run: () => navigate("/archived") },
     {
       label: "Settings",

@@ -1,9 +1,10 @@
 import { ChevronRight, Hand, TriangleAlert } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import type { Request, Schemas, Thread } from "../api/types";
 import { submit, useOutbox } from "../connection/outbox";
+import { visible } from "../text/visible";
 import { Approval } from "./Approval";
-import { Detail, visible } from "./Detail";
+import { Detail } from "./Detail";
 import { Questions } from "./Questions";
 import "./requests.css";
 
@@ -17,6 +18,7 @@ function headingOf({ title, detail }: Request): string {
 /** The thread's open requests, one at a time. */
 export function Requests({ thread }: { thread: Thread }) {
   const [chosen, choose] = useState<string>();
+  const card = useRef<HTMLElement>(null);
   const answered = useOutbox().map(({ call }) => call.type === "answer" && call.request);
   const { requests } = thread;
   const request = requests.find(({ id }) => id === chosen) ?? requests[0];
@@ -25,10 +27,12 @@ export function Requests({ thread }: { thread: Thread }) {
   const position = requests.indexOf(request) + 1;
   const isAnswered = answered.includes(request.id);
   const onAnswer = (answer: Schemas["Answer"]) => {
-    if (!isAnswered) submit({ type: "answer", thread: thread.id, request: request.id, answer });
+    // Its keys work from anywhere, but must not answer what the changes cover.
+    const isInView = card.current?.checkVisibility({ visibilityProperty: true });
+    if (isInView && !isAnswered) submit({ type: "answer", thread: thread.id, request: request.id, answer });
   };
   return (
-    <section key={request.id} className="request card" aria-label="Request">
+    <section key={request.id} ref={card} className="request card" aria-label="Request">
       <header>
         <Hand />
         <span className="grow clip" role="alert">

@@ -7,10 +7,13 @@ import { capitalized, moment } from "../ui/format";
 import { Keys } from "../ui/Keys";
 import { SHORTCUTS } from "../ui/shortcuts";
 import { complain } from "../ui/Toasts";
+import { Data } from "./Data";
 import { setTheme, THEMES, useTheme } from "./theme";
 
 const KEYBOARD = {
   "Go to a thread, or run a command": SHORTCUTS.palette,
+  "Search every thread": SHORTCUTS.search,
+  "Show or hide a thread's changes": SHORTCUTS.changes,
   "New thread": SHORTCUTS.newThread,
   "Previous thread": SHORTCUTS.previous,
   "Next thread": SHORTCUTS.next,
@@ -36,6 +39,7 @@ export function SettingsScreen() {
         </section>
         <Devices />
         <Agents />
+        <Data />
         <section className="wide-only">
           <h2>Keyboard</h2>
           <ul className="card list dense">

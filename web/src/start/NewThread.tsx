@@ -1,4 +1,4 @@
-import { Bot, TriangleAlert } from "lucide-react";
+import { Bot, GitBranch, TriangleAlert } from "lucide-react";
 import { useState } from "react";
 import { Link, useSearchParams } from "wouter";
 import { useAgents } from "../api/queries";
@@ -7,6 +7,7 @@ import { Composer } from "../composer/Composer";
 import type { Draft } from "../composer/draft";
 import { type Chosen, Settings } from "../composer/Settings";
 import { HeldCalls } from "../connection/HeldCalls";
+import { ImportOffer } from "../import/ImportOffer";
 import { isBusy } from "../thread/actions";
 import { useList } from "../threads/list";
 import { Picker } from "../ui/Menu";
@@ -26,7 +27,8 @@ export function NewThread() {
   const [latest, setLatest] = useState<string>();
   if (!latest && recent[0]) setLatest(recent[0]);
   const dir = search.get("dir") ?? latest;
-  const neighbour = threads.find((thread) => thread.dir === dir && isBusy(thread));
+  const [worktree, setWorktree] = useState(false);
+  const neighbour = !worktree && threads.find((thread) => thread.dir === dir && isBusy(thread));
 
   const { data: agents = [], error } = useAgents(dir);
   const [agentName, setAgentName] = useState<string>();
@@ -36,7 +38,7 @@ export function NewThread() {
 
   const send = (draft: Draft) => {
     if (!dir) complain("Choose a folder to work in first.");
-    return dir !== undefined && start(draft, { dir, agent: agentName, ...chosen });
+    return dir !== undefined && start(draft, { dir, agent: agentName, worktree, ...chosen });
   };
   return (
     <Screen title="New thread">
@@ -63,6 +65,15 @@ export function NewThread() {
               },
             }))}
           />
+          <button
+            type="button"
+            className="button"
+            aria-pressed={worktree}
+            title="Work in a git worktree and on a branch of its own"
+            onClick={() => setWorktree(!worktree)}
+          >
+            <GitBranch /> Worktree
+          </button>
         </div>
         <Composer
           place="new"
@@ -85,10 +96,11 @@ export function NewThread() {
             <TriangleAlert />
             <span>
               <Link href={`/t/${neighbour.id}`}>{neighbour.title}</Link> is at work in this folder. Two agents
-              there can undo each other's edits.
+              there can undo each other's edits, unless this one has a worktree.
             </span>
           </p>
         )}
+        {isFirstRun && <ImportOffer />}
         {isFirstRun && <Agents dir={dir} />}
       </div>
     </Screen>

@@ -11,6 +11,8 @@ import { Plain } from "./Plain";
 import { useExcerpt } from "./useExcerpt";
 import "./markdown.css";
 
+const PART_BLOCKS = 32;
+
 interface Props {
   text: string;
   isUnfinished?: boolean;
@@ -30,13 +32,22 @@ function Blocks({ text, isUnfinished = false }: Props) {
   const blocks = useMemo(() => growing.blocks(shown, isUnfinished), [growing, shown, isUnfinished]);
   return (
     <div className="markdown">
-      {blocks.map((token, index) => (
-        <Block key={index} token={token} />
+      {Array.from({ length: Math.ceil(blocks.length / PART_BLOCKS) }, (_, index) => (
+        <Part key={index} tokens={blocks.slice(index * PART_BLOCKS, (index + 1) * PART_BLOCKS)} />
       ))}
       {more}
     </div>
   );
 }
+
+/** React and the browser each pass over a part that has not changed, so a frame costs no more as a text grows. */
+const Part = memo(
+  ({ tokens }: { tokens: Token[] }) => (
+    <div className="part">{inOrder(tokens.map((token) => createElement(Block, { token })))}</div>
+  ),
+  (a, b) =>
+    a.tokens.length === b.tokens.length && a.tokens.every((token, index) => token === b.tokens[index]),
+);
 
 const Block = memo(({ token }: { token: Token }) => draw(token));
 

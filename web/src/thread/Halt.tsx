@@ -1,11 +1,12 @@
 import { ChevronDown, CircleAlert, CirclePause } from "lucide-react";
-import { useAgents } from "../api/queries";
+import { Refusal } from "../api/client";
+import { useAgents, useFolder } from "../api/queries";
 import type { Schemas, Thread } from "../api/types";
 import { useNow } from "../connection/clock";
 import { duration, moment } from "../ui/format";
 import { Menu } from "../ui/Menu";
 import { Worded } from "../ui/Worded";
-import { resume, stop } from "./actions";
+import { relocate, resume, stop } from "./actions";
 
 /** For these two, the pause's own text is the agent's, and may not say so. */
 const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
@@ -17,6 +18,8 @@ const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
 export function Halt({ thread }: { thread: Thread }) {
   const { id, state, pause } = thread;
   const agents = useAgents(thread.dir).data ?? [];
+  const isLost =
+    useFolder(pause?.reason === "cannot_start" ? thread.dir : undefined).error instanceof Refusal;
   if (state !== "paused" && state !== "failed") return null;
   const others = agents.filter(
     ({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo",
@@ -35,7 +38,12 @@ export function Halt({ thread }: { thread: Thread }) {
             Stop
           </button>
         )}
-        {others.length > 0 && (
+        {isLost && (
+          <button type="button" className="button" onClick={() => relocate(thread, () => resume(id))}>
+            Find the folder…
+          </button>
+        )}
+        {others.length > 0 && !isLost && (
           <Menu
             trigger={
               <button type="button" className="button">

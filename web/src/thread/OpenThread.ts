@@ -3,10 +3,23 @@ import { api, type Refusal, reply } from "../api/client";
 import { loadItem } from "../api/queries";
 import type { Change, Update } from "../api/types";
 import type { Follower } from "../connection/feed";
+import type { Sought } from "../search/sought";
 import { foldKey } from "../transcript/rows";
-import { applied, filled, fromFolded, isOlder, type Page, place, prepended, startOf } from "./page";
+import {
+  applied,
+  filled,
+  fromFolded,
+  isOlder,
+  lackedFor,
+  type Page,
+  place,
+  prepended,
+  startOf,
+} from "./page";
 
 const PAGE_ITEMS = 100;
+/** The most that the host gives, for the way to something far back. */
+const LEAP_ITEMS = 1000;
 const REDRAW_MS = 45;
 /** Threads that were shown lately open at once, and also while the host is away. */
 const KEPT_THREADS = 12;
@@ -68,11 +81,18 @@ export class OpenThread implements Follower {
   }
 
   refused(refusal: Refusal) {
-    this.shown.setState({ refusal });
+    // A thread that was deleted must not stay on the screen.
+    if (refusal.problem.code === "not_found") [this.page, this.cursor] = [undefined, undefined];
+    this.shown.setState({ refusal, page: this.page });
   }
 
   setOpen(key: string, isOpen: boolean) {
     this.shown.setState(({ opened }) => ({ opened: { ...opened, [key]: isOpen } }));
+  }
+
+  /** Forgets what the user has opened and closed. */
+  resetOpened() {
+    this.shown.setState({ opened: {} });
   }
 
   watchEnd(isAtEnd = true) {
@@ -80,24 +100,31 @@ export class OpenThread implements Follower {
   }
 
   /** Loads the responses before the first. */
-  loadOlder() {
+  loadOlder(limit = PAGE_ITEMS) {
     const first = this.page?.responses[0];
     if (!first || !this.page?.hasOlder) return;
     this.fetchOnce("older", async () => {
-      const older = fromFolded(await this.fetchPage({ before: place(first.id, 0), folded: true }));
+      const older = fromFolded(await this.fetchPage({ before: place(first.id, 0), folded: true, limit }));
       return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
     });
   }
 
   /** Loads the items of a response that come before those that it has. */
-  loadEarlier(id: number) {
+  loadEarlier(id: number, limit = PAGE_ITEMS) {
     const known = this.page?.responses.find((response) => response.id === id);
     if (!known?.wholeFrom) return;
     this.fetchOnce(`earlier ${id}`, async () => {
-      const { responses, older } = await this.fetchPage({ before: place(id, known.wholeFrom) });
+      const { responses, older } = await this.fetchPage({ before: place(id, known.wholeFrom), limit });
       const earlier = responses.find((response) => response.id === id);
       return (page) => filled(page, id, earlier?.items ?? [], earlier ? startOf(earlier, older) : 0);
     });
+  }
+
+  /** Takes the next step, if one is left, to having `sought` in the page. */
+  loadToward(sought: Sought) {
+    const lacked = this.page && lackedFor(this.page, sought);
+    if (lacked === "older") this.loadOlder(LEAP_ITEMS);
+    if (lacked === "earlier") this.loadEarlier(sought.response, LEAP_ITEMS);
   }
 
   /** A response that ends does not fold away under someone who is reading it. */
@@ -133,8 +160,8 @@ export class OpenThread implements Follower {
     this.showSoon();
   }
 
-  private fetchPage(query: { before?: string; folded?: boolean }, signal?: AbortSignal) {
-    const params = { path: { id: this.thread }, query: { ...query, limit: PAGE_ITEMS } };
+  private fetchPage(query: { before?: string; folded?: boolean; limit?: number }, signal?: AbortSignal) {
+    const params = { path: { id: this.thread }, query: { limit: PAGE_ITEMS, ...query } };
     return reply(api.GET("/api/threads/{id}", { params, signal }));
   }
 
@@ -144,8 +171,11 @@ export class OpenThread implements Follower {
       this.frame = undefined;
       if (now - this.shownAt < REDRAW_MS) return this.showSoon();
       this.shownAt = now;
-      this.shown.setState({ page: this.page });
-      this.loadUnfolded();
+      // In a task of its own, and not in the one that paints the frame.
+      setTimeout(() => {
+        this.shown.setState({ page: this.page });
+        this.loadUnfolded();
+      });
     });
   }
 }

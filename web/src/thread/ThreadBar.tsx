@@ -1,26 +1,46 @@
-import { CornerLeftUp, Ellipsis } from "lucide-react";
+import { CornerLeftUp, Ellipsis, FileDiff, GitBranch } from "lucide-react";
 import { Link } from "wouter";
 import { useAgent } from "../api/queries";
 import type { Thread } from "../api/types";
+import { showChanges, useSpan } from "../changes/span";
 import { useShortPath } from "../connection/host";
 import { IconButton } from "../ui/IconButton";
 import { Menu } from "../ui/Menu";
+import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
 import { actionsOn } from "./actions";
 
 /** What follows a thread's title, along the top of its screen. */
 export function ThreadBar({ thread }: { thread: Thread }) {
   const short = useShortPath();
+  const span = useSpan();
+  const toggleChanges = () => showChanges(span ? undefined : { of: "thread" });
+  useShortcut(SHORTCUTS.changes, toggleChanges);
   return (
     <>
-      <span className="grow clip muted wide-only" title={thread.dir}>
-        {short(thread.dir)} · {thread.agent}
+      <span className="clip muted wide-only" title={thread.dir}>
+        {short(thread.branch ? thread.project : thread.dir)} · {thread.agent}
       </span>
+      {thread.branch && (
+        <span className="tag branch" title={`In a worktree of its own: ${thread.dir}`}>
+          <GitBranch /> <span className="clip">{thread.branch}</span>
+        </span>
+      )}
+      <span className="grow wide-only" />
       {thread.archived && <span className="tag">Archived</span>}
       {thread.parent && (
         <Link className="button" href={`/t/${thread.parent}`}>
           <CornerLeftUp /> Parent
         </Link>
       )}
+      <button
+        type="button"
+        className="picker"
+        aria-label="Changes"
+        aria-expanded={Boolean(span)}
+        onClick={toggleChanges}
+      >
+        <FileDiff /> <span className="wide-only">Changes</span>
+      </button>
       <Menu
         trigger={<IconButton icon={Ellipsis} label="Thread actions" />}
         actions={actionsOn(thread, useAgent(thread))}

@@ -4,9 +4,12 @@ import { useStore } from "zustand";
 import { api } from "../api/client";
 import type { Thread } from "../api/types";
 import { Screen } from "../app/Screen";
+import { ChangesPanel } from "../changes/ChangesPanel";
+import { useSpan } from "../changes/span";
 import { follow } from "../connection/feed";
 import { HeldCalls } from "../connection/HeldCalls";
 import { useIsAway } from "../connection/host";
+import { useSought } from "../search/sought";
 import { Transcript } from "../transcript/Transcript";
 import { Trouble } from "../ui/Trouble";
 import { Dock } from "./Dock";
@@ -19,6 +22,7 @@ export function ThreadScreen({ id }: { id: string }) {
   useEffect(() => follow(open), [open]);
   const thread = useStore(open.shown, ({ page }) => page?.thread);
   const refusal = useStore(open.shown, ({ refusal }) => refusal);
+  const [sought, span] = [useSought(), useSpan()];
   useMarkSeen(thread);
 
   if (!thread) {
@@ -44,8 +48,13 @@ export function ThreadScreen({ id }: { id: string }) {
   }
   return (
     <Screen title={thread.title} bar={<ThreadBar thread={thread} />}>
-      <Transcript open={open} />
-      <Dock thread={thread} onSend={() => open.watchEnd()} />
+      <div className="split">
+        <div className="conversation">
+          <Transcript open={open} sought={sought} />
+          <Dock thread={thread} onSend={() => open.watchEnd()} />
+        </div>
+        {span && <ChangesPanel thread={thread} span={span} onSend={() => open.watchEnd()} />}
+      </div>
     </Screen>
   );
 }

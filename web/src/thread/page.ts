@@ -1,6 +1,7 @@
 // A thread with as much of its transcript as has been loaded, and how changes and further pages go into it.
 
 import type { Change, Item, Response, Schemas, Thread } from "../api/types";
+import type { Sought } from "../search/sought";
 
 /** An id past every item's. */
 export const END = Number.MAX_SAFE_INTEGER;
@@ -59,6 +60,13 @@ export function applied(page: Page, change: Change): Page {
 export function isOlder(page: Page, change: Change): boolean {
   if (change.type === "thread") return false;
   return (change.type === "response" ? change.response.id : change.response) < (page.responses[0]?.id ?? 0);
+}
+
+/** What has to be loaded next for the page to hold `sought`: older responses, or earlier items of its own. */
+export function lackedFor(page: Page, { response, item }: Sought): "older" | "earlier" | undefined {
+  if (page.hasOlder && response < (page.responses[0]?.id ?? 0)) return "older";
+  const known = page.responses.find(({ id }) => id === response);
+  if (known && item && item < known.wholeFrom && !known.unfolded.includes(item)) return "earlier";
 }
 
 export function prepended(page: Page, older: Page): Page {

@@ -1,4 +1,4 @@
-import { Archive, Plus, Search, Settings, SquarePen } from "lucide-react";
+import { Archive, Command, Import, Plus, Search, Settings, SquarePen } from "lucide-react";
 import { useMemo } from "react";
 import { Link, useLocation } from "wouter";
 import { useNow } from "../connection/clock";
@@ -10,8 +10,8 @@ import { Logo } from "../ui/Logo";
 import { SHORTCUTS } from "../ui/shortcuts";
 import { complain } from "../ui/Toasts";
 import { loadMore, useList } from "./list";
-import { StateMark } from "./StateMark";
-import { type Entry, needsUser, type Section, sectionsOf } from "./sections";
+import { type Entry, type Section, sectionsOf } from "./sections";
+import { ThreadRow } from "./ThreadRow";
 import "./sidebar.css";
 
 export function Sidebar() {
@@ -28,8 +28,11 @@ export function Sidebar() {
       <Link className="side-row" {...to("/new")}>
         <SquarePen /> New thread
       </Link>
+      <Link className="side-row" {...to("/search")}>
+        <Search /> Search
+      </Link>
       <button type="button" className="side-row" onClick={openPalette}>
-        <Search /> <span className="grow">Go to…</span> <Keys shortcut={SHORTCUTS.palette} />
+        <Command /> <span className="grow">Go to…</span> <Keys shortcut={SHORTCUTS.palette} />
       </button>
       <div className="sections">
         {sections.map((section) => (
@@ -45,6 +48,9 @@ export function Sidebar() {
           </button>
         )}
       </div>
+      <Link className="side-row" {...to("/import")}>
+        <Import /> Import
+      </Link>
       <Link className="side-row" {...to("/archived")}>
         <Archive /> Archived
       </Link>
@@ -80,23 +86,11 @@ function Entries({ entries, now, path }: { entries: Entry[]; now: number; path: 
     <ul>
       {entries.map(({ thread, children }) => (
         <li key={thread.id}>
-          <Link
-            className={`side-row thread-row ${thread.unread ? "unread" : ""}`}
-            href={`/t/${thread.id}`}
-            aria-current={path === `/t/${thread.id}` ? "page" : undefined}
-            title={thread.title}
-          >
-            <StateMark thread={thread} />
-            <span className="grow clip">
-              {thread.title}
-              {needsUser(thread) && !thread.parent && (
-                <small className="clip">
-                  {baseName(thread.project)} · {thread.requests[0]?.title ?? "Paused"}
-                </small>
-              )}
-            </span>
-            <small>{age(now - thread.updated_at)}</small>
-          </Link>
+          <ThreadRow
+            thread={thread}
+            age={age(now - thread.updated_at)}
+            isCurrent={path === `/t/${thread.id}`}
+          />
           {children.length > 0 && <Entries entries={children} now={now} path={path} />}
         </li>
       ))}

@@ -49,8 +49,10 @@ export const listFollower: Follower = {
     if (changed.length === 0) return;
     useList.setState({ threads: { ...known, ...byId(changed) } });
     for (const thread of changed) announce(thread, known[thread.id]);
-    // The receipt grows as held threads go on, and a trouble such as a full disk ends.
-    if (changed.some(({ id, state }) => known[id]?.state !== state)) refreshHost();
+    // The receipt grows as held threads go on. A trouble such as a full disk shows first as a thread's activity.
+    const isNews = ({ id, state, activity }: Thread) =>
+      known[id]?.state !== state || known[id].activity !== activity;
+    if (changed.some(isNews)) refreshHost();
   },
 
   refused: complain,

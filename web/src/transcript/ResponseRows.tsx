@@ -1,10 +1,12 @@
-import { CircleAlert, CirclePause, Ellipsis, Hand } from "lucide-react";
+import { CircleAlert, CirclePause, Ellipsis, FileDiff, Hand } from "lucide-react";
 import { useStore } from "zustand";
+import { showChanges } from "../changes/span";
 import { Plain } from "../text/Plain";
 import { END, type Loaded } from "../thread/page";
 import { usageLabel } from "../thread/Usage";
 import { Clock } from "../ui/Clock";
 import { time } from "../ui/format";
+import { IconButton } from "../ui/IconButton";
 import { useOpenThread } from "./context";
 import { Disclosure, type Opening } from "./Disclosure";
 
@@ -12,6 +14,11 @@ export function Fold({ response, ...opening }: Opening & { response: Loaded }) {
   return (
     <div className="fold">
       <Disclosure {...opening}>{response.label}</Disclosure>
+      <IconButton
+        icon={FileDiff}
+        label="Show what this response changed"
+        onClick={() => showChanges({ of: "response", response: response.id })}
+      />
       {opening.isOpen && (
         <small className="clip">
           {[time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")}

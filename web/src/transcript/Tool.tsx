@@ -3,6 +3,7 @@ import { useWhole } from "../api/queries";
 import type { ItemOf } from "../api/types";
 import { Diff } from "../text/Diff";
 import { Output } from "../text/Output";
+import { Stat } from "../text/Stat";
 import { capitalized, count } from "../ui/format";
 import { Trouble } from "../ui/Trouble";
 import { useOpenThread } from "./context";
@@ -27,11 +28,7 @@ export function Tool({ tool, ...opening }: Opening & { tool: ToolItem }) {
       <Disclosure {...opening} className="tool" isEmpty={!tool.input && !tool.output}>
         {state === "running" ? <span className="spinner" role="img" aria-label="running" /> : <Icon />}
         <span className={action === "run" ? "clip mono" : "clip"}>{title}</span>
-        {diff && (
-          <span className="stat">
-            {diff.added > 0 && <ins>+{diff.added}</ins>} {diff.removed > 0 && <del>−{diff.removed}</del>}
-          </span>
-        )}
+        {diff && <Stat {...diff} />}
         {state !== "completed" && state !== "running" && <span className={`tag ${state}`}>{state}</span>}
       </Disclosure>
       {opening.isOpen && <Body tool={tool} />}

@@ -1,14 +1,17 @@
-import { useVirtualizer } from "@tanstack/react-virtual";
+import { defaultRangeExtractor, type Range, useVirtualizer } from "@tanstack/react-virtual";
 import { ArrowDown } from "lucide-react";
-import { useCallback, useEffect, useMemo, useRef } from "react";
+import { useCallback, useEffect, useLayoutEffect, useMemo, useRef } from "react";
 import { useStore } from "zustand";
 import { useIsAway } from "../connection/host";
+import type { Sought } from "../search/sought";
+import { MustShow } from "../text/useExcerpt";
 import type { OpenThread } from "../thread/OpenThread";
-import { END } from "../thread/page";
+import { END, lackedFor } from "../thread/page";
 import { IconButton } from "../ui/IconButton";
 import { OpenThreadContext } from "./context";
 import { RowView } from "./RowView";
-import { type Row, rowsOf } from "./rows";
+import { type Row, rowsOf, soughtKey } from "./rows";
+import { useReveal } from "./useReveal";
 import { NUDGE_PX, useStickToEnd } from "./useStickToEnd";
 import "./transcript.css";
 
@@ -19,9 +22,14 @@ function guessHeight(row: Row | undefined): number {
   return row?.type === "prompt" || (row?.type === "item" && row.item.kind === "message") ? 90 : 30;
 }
 
-export function Transcript({ open }: { open: OpenThread }) {
+export function Transcript({ open, sought }: { open: OpenThread; sought?: Sought }) {
   const { page, opened, isAtEnd } = useStore(open.shown);
-  const rows = useMemo(() => (page ? rowsOf(page, opened) : []), [page, opened]);
+  const rows = useMemo(() => (page ? rowsOf(page, opened, sought?.item) : []), [page, opened, sought]);
+  useLayoutEffect(() => sought && open.resetOpened(), [open, sought]);
+  const found = useMemo(() => {
+    const key = sought && soughtKey(sought);
+    return key ? rows.findIndex((row) => row.key === key) : -1;
+  }, [rows, sought]);
   const scroller = useRef<HTMLDivElement>(null);
   const list = useVirtualizer({
     count: rows.length,
@@ -30,6 +38,14 @@ export function Transcript({ open }: { open: OpenThread }) {
     estimateSize: (index) => guessHeight(rows[index]),
     // From the end, so that the first rows to be drawn are those that will be seen.
     initialOffset: () => rows.reduce((height, row) => height + guessHeight(row), 0),
+    // The row that was sought is in the document wherever it is, so that it can be scrolled to.
+    rangeExtractor: useCallback(
+      (range: Range) => {
+        const near = defaultRangeExtractor(range);
+        return found < 0 || near.includes(found) ? near : [...near, found].sort((a, b) => a - b);
+      },
+      [found],
+    ),
     anchorTo: "end",
     overscan: 4,
     paddingStart: 12,
@@ -37,12 +53,15 @@ export function Transcript({ open }: { open: OpenThread }) {
   });
 
   const handlers = useStickToEnd(open, scroller);
+  const drawn = list.getVirtualItems();
+  useReveal(open, scroller, drawn.some(({ index }) => index === found) ? sought : undefined);
   const top = list.scrollOffset ?? 0;
   const isFarUp = !isAtEnd && list.getTotalSize() - top - (list.scrollRect?.height ?? 0) > NUDGE_PX;
 
   const isAway = useIsAway();
   useEffect(() => {
     if (isAway) return;
+    if (sought) open.loadToward(sought);
     if (top < LOOK_AHEAD_PX) open.loadOlder();
     rows.forEach((row, index) => {
       if (row.type !== "earlier") return;
@@ -59,17 +78,30 @@ export function Transcript({ open }: { open: OpenThread }) {
       <section className="scroller" ref={scroller} {...handlers} tabIndex={0} aria-label="Transcript">
         <div className="column rows" style={{ height: list.getTotalSize() }}>
           <OpenThreadContext value={open}>
-            {list.getVirtualItems().map(({ index, start }) => {
+            {drawn.map(({ index, start }) => {
               const { key, ...row } = rows[index] as Row;
               return (
-                <div key={key} data-index={index} ref={list.measureElement} style={{ top: start }}>
-                  <RowView id={key} {...row} />
+                <div
+                  key={key}
+                  data-index={index}
+                  ref={list.measureElement}
+                  className={index === found ? "found" : undefined}
+                  style={{ top: start }}
+                >
+                  <MustShow value={(index === found && sought?.words) || ""}>
+                    <RowView id={key} {...row} />
+                  </MustShow>
                 </div>
               );
             })}
           </OpenThreadContext>
         </div>
       </section>
+      {page && sought && lackedFor(page, sought) && (
+        <p className="seeking card" role="status">
+          <span className="spinner" /> Going back to the match
+        </p>
+      )}
       {isFarUp && (
         <IconButton
           className="to-end"

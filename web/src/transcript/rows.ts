@@ -1,6 +1,7 @@
 // Lays a page out as one flat list, so that only the rows on screen need be in the document.
 
 import type { Item, ItemOf, Roster, Subagent } from "../api/types";
+import type { Sought } from "../search/sought";
 import type { Loaded, Page } from "../thread/page";
 
 export type Shape =
@@ -30,8 +31,11 @@ const SMALLEST_GROUP = 3;
 /** An edit of up to this many lines shows its diff unasked. */
 const SHORT_DIFF = 16;
 
-export function rowsOf(page: Page, opened: Readonly<Record<string, boolean>>): Row[] {
-  const layout = new Layout(page, opened);
+export const soughtKey = ({ response, item }: Sought) => (item ? `item ${item}` : `prompt ${response}`);
+
+/** The item `sought` starts open, and so does all that it is inside. */
+export function rowsOf(page: Page, opened: Readonly<Record<string, boolean>>, sought?: number): Row[] {
+  const layout = new Layout(page, opened, sought);
   for (const response of page.responses) layout.response(response);
   if (page.thread.roster) layout.roster("roster", page.thread.roster);
   const last = page.responses.at(-1);
@@ -53,6 +57,7 @@ class Layout {
   constructor(
     private readonly page: Page,
     private readonly opened: Readonly<Record<string, boolean>>,
+    private readonly sought?: number,
   ) {
     const items = page.responses.flatMap((response) => response.items);
     const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
@@ -67,11 +72,14 @@ class Layout {
   response(response: Loaded) {
     const { id, state, wholeFrom } = response;
     const hasEnded = state !== "working";
-    const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? false);
+    const unfolded = new Set(response.unfolded);
+    const isFolded = (item: Item) =>
+      item.id >= wholeFrom && !unfolded.has(item.id) && !(item.subagent && this.work.has(item.subagent));
+    const holdsSought = response.items.some((item) => item.id === this.sought && isFolded(item));
+    const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? holdsSought);
     if (response.prompt != null) this.add(`prompt ${id}`, 0, { type: "prompt", response });
     if (hasEnded) this.add(foldKey(id), 0, { type: "fold", response, isOpen });
 
-    const unfolded = new Set(response.unfolded);
     const depth = hasEnded ? 1 : 0;
     let inside: Item[] = [];
     let isShortened = isOpen && wholeFrom > 0;
@@ -90,7 +98,7 @@ class Layout {
         flush();
         if (item.kind === "roster") this.roster(`roster ${item.id}`, item, response);
         else this.item(item, 0, isAnswer);
-      } else if (isOpen && item.id >= wholeFrom && !(item.subagent && this.work.has(item.subagent))) {
+      } else if (isOpen && isFolded(item)) {
         inside.push(item);
       }
     }
@@ -118,8 +126,8 @@ class Layout {
 
   private subagent(subagent: Subagent, depth: number, home?: Loaded) {
     const key = `subagent ${subagent.id}`;
-    const isOpen = this.opened[key] ?? false;
     const work = this.work.get(subagent.id) ?? [];
+    const isOpen = this.opened[key] ?? work.some(({ id }) => id === this.sought);
     this.add(key, depth, { type: "subagent", subagent, isOpen, latest: work.at(-1) });
     if (!isOpen) return;
     this.add(`runs ${subagent.id}`, depth + 1, { type: "runs", subagent });
@@ -154,7 +162,8 @@ class Layout {
     if (isGroup) {
       const key = `group ${tools[0]?.id}`;
       // A call whose output is being read stays in view when a group forms around it.
-      const isOpen = this.opened[key] ?? tools.some(({ id }) => this.opened[`item ${id}`]);
+      const isOpen =
+        this.opened[key] ?? run.some(({ id }) => id === this.sought || this.opened[`item ${id}`]);
       this.add(key, depth, { type: "group", tools, isOpen });
       if (!isOpen) return;
     }
@@ -165,6 +174,7 @@ class Layout {
     const key = `item ${item.id}`;
     const isShortDiff =
       item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
-    this.add(key, depth, { type: "item", item, isOpen: this.opened[key] ?? isShortDiff, isAnswer });
+    const isOpen = this.opened[key] ?? (isShortDiff || item.id === this.sought);
+    this.add(key, depth, { type: "item", item, isOpen, isAnswer });
   }
 }

@@ -2,7 +2,7 @@ import { type DOMAttributes, type RefObject, type SyntheticEvent, useLayoutEffec
 import type { OpenThread } from "../thread/OpenThread";
 
 /** Within this of the end, the reader is at it. */
-const SLACK_PX = 4;
+export const SLACK_PX = 4;
 /** The browser may move the transcript this far by itself, as things around it change size. */
 export const NUDGE_PX = 80;
 /** A scroll within this of a gesture is the reader's. */

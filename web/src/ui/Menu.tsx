@@ -4,6 +4,7 @@ import {
   cloneElement,
   type KeyboardEvent,
   type ReactElement,
+  type ReactNode,
   useId,
   useRef,
   useState,
@@ -13,6 +14,8 @@ import {
 export interface Action {
   label: string;
   detail?: string;
+  /** A second line, which a menu has no room for. */
+  below?: ReactNode;
   icon?: LucideIcon;
   shortcut?: string;
   /** Set on those that are alternatives. */

@@ -1,6 +1,6 @@
 import { useState } from "react";
-import { create } from "zustand";
 import { Dialog } from "./Dialog";
+import { showDialog } from "./Overlay";
 
 interface Prompt {
   title: string;
@@ -8,20 +8,12 @@ interface Prompt {
   onDone(text: string): void;
 }
 
-const usePrompt = create<Prompt | null>(() => null);
-const close = () => usePrompt.setState(null, true);
-
 /** Asks for one line of text, in a dialog. */
 export function promptFor(prompt: Prompt) {
-  usePrompt.setState(prompt, true);
+  showDialog((close) => <Form {...prompt} close={close} />);
 }
 
-export function TextPrompt() {
-  const prompt = usePrompt();
-  return prompt && <Form {...prompt} />;
-}
-
-function Form({ title, initial = "", onDone }: Prompt) {
+function Form({ title, initial = "", onDone, close }: Prompt & { close(): void }) {
   const [text, setText] = useState(initial);
   return (
     <Dialog title={title} onClose={close}>

@@ -1,9 +1,11 @@
 import { createElement, Fragment } from "react";
+import { useShortPath } from "../connection/host";
 import { sentence } from "./format";
 
 /** Words of the host's, which puts commands between backticks. */
 export function Worded({ text }: { text: string }) {
-  const parts = sentence(text).split(/`([^`]+)`/);
+  const short = useShortPath();
+  const parts = sentence(text.replace(/(?<=^| )\/[^\s,]+/g, short)).split(/`([^`]+)`/);
   return createElement(
     Fragment,
     null,

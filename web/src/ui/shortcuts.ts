@@ -3,6 +3,8 @@ import { useEffect, useEffectEvent } from "react";
 /** Each is its modifiers and a key. `Mod` is ⌘ on Apple's systems, and Ctrl elsewhere. */
 export const SHORTCUTS = {
   palette: "Mod+K",
+  search: "Mod+Shift+F",
+  changes: "Mod+Shift+D",
   newThread: "Mod+Shift+O",
   previous: "Alt+ArrowUp",
   next: "Alt+ArrowDown",

@@ -24,7 +24,7 @@ export function useOptions(name: string, query: string, actions: Action[]) {
 
   const list = isOpen && (
     <div id={id} className="options" role="listbox" aria-label={name} tabIndex={0}>
-      {actions.map(({ label, detail, icon: Icon, shortcut, run }, index) => (
+      {actions.map(({ label, detail, below, icon: Icon, shortcut, run }, index) => (
         // biome-ignore lint/a11y: the keys and the focus are the field's
         <div
           key={index}
@@ -41,6 +41,7 @@ export function useOptions(name: string, query: string, actions: Action[]) {
           <span className="clip">{label}</span>
           <small className="grow clip">{detail}</small>
           {shortcut && <Keys shortcut={shortcut} />}
+          {below}
         </div>
       ))}
     </div>

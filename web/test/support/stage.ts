@@ -67,16 +67,28 @@ export class Stage {
   }
 
   /** The output of a command that has to succeed. */
-  async abide(...args: string[]): Promise<string> {
-    const { code, stdout, stderr } = await this.order("abide", ...args);
-    if (code !== 0) throw new Error(`abide ${args.join(" ")} exited with ${code}: ${stderr}`);
+  async run(...command: string[]): Promise<string> {
+    const { code, stdout, stderr } = await this.order("run", ...command);
+    if (code !== 0) throw new Error(`${command.join(" ")} exited with ${code}: ${stderr}`);
     return stdout.trim();
+  }
+
+  abide = (...args: string[]) => this.run("abide", ...args);
+  sh = (line: string) => this.run("sh", "-ec", line);
+
+  /** Makes `dir` a repository whose first commit has all that is there. */
+  async commitAll(dir = this.project) {
+    this.write(
+      "../.gitconfig",
+      "[user]\nname = Dev\nemail = dev@example.test\n[init]\ndefaultBranch = main\n",
+    );
+    await this.sh(`cd ${dir}; git init; git add .; git commit -m first`);
   }
 
   /** Starts a thread, and returns its id. */
   start = (prompt: string, ...options: string[]) => this.abide("run", "--detach", ...options, prompt);
   /** Waits until the thread has ended or needs the user. */
-  settled = (thread: string) => this.order("abide", "wait", thread);
+  settled = (thread: string) => this.order("run", "abide", "wait", thread);
   show = async (thread: string) => JSON.parse(await this.abide("show", thread, "--json", "--all"));
 
   /** The entries of all the thread's rosters. */
@@ -104,6 +116,9 @@ export class Stage {
 
   /** For each call of the model, what it was sent since it last spoke. */
   heard = (): Promise<string[]> => this.order("heard");
+  /** The whole of the last call of the model. */
+  lastSent = () => this.order("last sent");
+  installCodex = () => this.order("install codex");
   reached = (hold: string) => this.order("reached", hold);
   release = (hold: string) => this.order("release", hold);
   export = (name: string, value: string) => this.order("export", name, value);

@@ -2,6 +2,7 @@
 //   huge            a 10 MB output and a 100,000-character line
 //   items N         N items, and then it ends the turn
 //   items N open    the same, but the turn stays open
+//   stray           nothing, and after the turn a subagent starts and works
 
 import { createInterface } from "node:readline";
 
@@ -16,10 +17,10 @@ function say(text) {
   emit({ text_ended: { ...message, whole: null } });
 }
 
-function run(command, output) {
+function run(command, output, by = "agent") {
   const key = String(keys++);
   emit({
-    tool_began: { key, by: "agent", call: { name: "Bash", action: "run", title: command, input: command } },
+    tool_began: { key, by, call: { name: "Bash", action: "run", title: command, input: command } },
   });
   emit({ tool_ended: { key, result: { state: "completed", output, diff: null } } });
 }
@@ -39,4 +40,10 @@ for await (const line of createInterface(process.stdin)) {
     say(`${left} to go. ${PROSE.repeat(1 + (left % 5))}`);
   }
   if (open !== "open") emit("turn_completed");
+  if (what === "stray") {
+    emit({
+      subagent_started: { id: "s1", run: "r1", name: "Watcher", parent: null, call: null, background: true },
+    });
+    run("tail build.log", "all quiet", { subagent: "s1" });
+  }
 }

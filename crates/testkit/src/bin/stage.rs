@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use testkit::model::{Hold, Step};
-use testkit::{Agent, Sandbox};
+use testkit::{Agent, Running, Sandbox};
 
 fn main() {
     match std::env::args().skip(1).collect::<Vec<_>>().as_slice() {
@@ -52,8 +52,9 @@ impl Stage {
     /// An order is a list: its name, and then its arguments.
     fn obey(&mut self, order: &Value) -> Value {
         match (text(&order[0]), &list(order)[1..]) {
-            ("abide", args) => {
-                let ran = self.sandbox.abide(&args.iter().map(text).collect::<Vec<_>>());
+            ("run", [program, args @ ..]) => {
+                let args: Vec<_> = args.iter().map(text).collect();
+                let ran = Running::start(&mut self.sandbox.program(text(program), &args)).finish();
                 return json!({"code": ran.code, "stdout": ran.stdout, "stderr": ran.stderr});
             }
             ("heard", []) => return self.sandbox.model.requests().iter().map(|sent| sent.news()).collect(),
@@ -70,6 +71,8 @@ impl Stage {
                 self.sandbox.env.insert(text(name).into(), text(value).into());
                 self.sandbox.write_profile(|_| true);
             }
+            ("install codex", []) => self.sandbox.install(Agent::Codex),
+            ("last sent", []) => return self.sandbox.model.last().body.clone(),
             ("kill host", []) => self.sandbox.kill_host(),
             ("kill everything", []) => self.sandbox.kill_everything(&[]),
             _ => panic!("{order} is no order"),

@@ -1,9 +1,25 @@
-import { Archive, ArchiveRestore, CircleStop, Pencil, Play, Square } from "lucide-react";
+import {
+  Archive,
+  ArchiveRestore,
+  CircleStop,
+  Download,
+  FileDiff,
+  FolderInput,
+  Pencil,
+  Play,
+  Square,
+  Trash2,
+} from "lucide-react";
 import type { Agent, Schemas, Thread } from "../api/types";
+import { showChanges } from "../changes/span";
 import { submit } from "../connection/outbox";
+import { FolderDialog } from "../start/FolderDialog";
 import type { Action } from "../ui/Menu";
+import { showDialog } from "../ui/Overlay";
 import { SHORTCUTS } from "../ui/shortcuts";
 import { promptFor } from "../ui/TextPrompt";
+import { Delete } from "./Delete";
+import { exportThread } from "./export";
 
 export const stop = (thread: string, part?: Schemas["Stop"]) => submit({ type: "stop", thread, part });
 
@@ -13,6 +29,18 @@ export const change = (thread: string, changes: Schemas["Configure"]) =>
   submit({ type: "change", thread, changes });
 
 export const isBusy = ({ state }: Thread) => state === "working" || state === "waiting";
+
+/** Asks where the thread's folder is now. */
+export function relocate({ id, dir }: Thread, then?: () => void) {
+  showDialog((close) => (
+    <FolderDialog
+      title="Where has the folder moved to?"
+      initial={dir.slice(0, dir.lastIndexOf("/") + 1)}
+      onChoose={(dir) => submit({ type: "change", thread: id, changes: { dir } }, then)}
+      onClose={close}
+    />
+  ));
+}
 
 /** What can be done to a thread as it stands, for its menu and the palette. */
 export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
@@ -44,6 +72,21 @@ export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
       detail: isBusy(thread) ? "Also stops its work" : undefined,
       icon: archived ? ArchiveRestore : Archive,
       run: () => change(id, { archived: !archived }),
+    },
+    {
+      label: "Show changes",
+      icon: FileDiff,
+      shortcut: SHORTCUTS.changes,
+      run: () => showChanges({ of: "thread" }),
+    },
+    { label: "Export as Markdown", icon: Download, run: () => exportThread(thread, "md") },
+    { label: "Export as JSON", icon: Download, run: () => exportThread(thread, "json") },
+    !isBusy(thread) && { label: "The folder has moved…", icon: FolderInput, run: () => relocate(thread) },
+    // A subagent's work is a part of its parent's transcript, and goes with that.
+    !thread.parent && {
+      label: "Delete…",
+      icon: Trash2,
+      run: () => showDialog((close) => <Delete thread={thread} onClose={close} />),
     },
   ];
   return actions.flatMap((action) => action || []);

@@ -1,0 +1,142 @@
+import { ChevronsDownUp, ChevronsUpDown, GitCompareArrows, RotateCw, TriangleAlert, X } from "lucide-react";
+import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
+import useSWR from "swr";
+import { Refusal } from "../api/client";
+import type { FileChange, Thread } from "../api/types";
+import { submit } from "../connection/outbox";
+import { Stat } from "../text/Stat";
+import { ThreadLinks } from "../threads/ThreadLinks";
+import { count } from "../ui/format";
+import { IconButton } from "../ui/IconButton";
+import { Picker } from "../ui/Menu";
+import { explain } from "../ui/Trouble";
+import { Worded } from "../ui/Worded";
+import { Commit } from "./Commit";
+import { changeComments, messageOf, useComments } from "./comments";
+import { Files } from "./Files";
+import { loadChanges, SPANS, type Span, showChanges } from "./span";
+import "./changes.css";
+
+const NO_FILES: FileChange[] = [];
+
+interface Props {
+  thread: Thread;
+  span: Span;
+  onSend(): void;
+}
+
+export function ChangesPanel({ thread, span, onSend }: Props) {
+  const { data, error, isValidating, mutate } = useChanges(thread, span);
+  const files = data?.files ?? NO_FILES;
+  const [shown, setShown] = useState<ReadonlyMap<string, number>>(new Map());
+  const [isCommitting, setCommitting] = useState(false);
+  const comments = useComments(thread.id).filter(({ text }) => text.trim());
+  const panel = useRef<HTMLElement>(null);
+  useEffect(() => {
+    const before = document.activeElement as HTMLElement | null;
+    panel.current?.focus();
+    return () => before?.focus({ preventScroll: true });
+  }, []);
+  const onKeyDown = ({ key, target, defaultPrevented }: KeyboardEvent) => {
+    if (key === "Escape" && !defaultPrevented && !(target as Element).closest("dialog, [popover]"))
+      showChanges();
+  };
+
+  const send = () => {
+    const text = messageOf(comments, data?.top === thread.dir ? undefined : data?.top);
+    if (!submit({ type: "send", thread: thread.id, draft: { text, files: [] }, steer: false })) return;
+    changeComments(thread.id, () => []);
+    showChanges();
+    onSend();
+  };
+  const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + file[side], 0);
+  const isCollapsed = files.every(({ path }) => shown.get(path) === 0);
+  return (
+    <aside className="changes" aria-label="Changes" ref={panel} tabIndex={-1} onKeyDown={onKeyDown}>
+      <header>
+        <Picker
+          name="Changes of"
+          icon={GitCompareArrows}
+          value={span.response ? "One response" : SPANS[span.of].label}
+          actions={Object.entries(SPANS).map(([of, words]) => ({
+            ...words,
+            chosen: of === span.of && !span.response,
+            run: () => showChanges({ of: of as Span["of"] }),
+          }))}
+        />
+        <small className="grow clip">
+          {files.length > 0 && count(files.length, "file")}{" "}
+          <Stat added={total("added")} removed={total("removed")} />
+        </small>
+        {files.length > 1 && (
+          <IconButton
+            icon={isCollapsed ? ChevronsUpDown : ChevronsDownUp}
+            label={isCollapsed ? "Open the files" : "Close all files"}
+            onClick={() => setShown(new Map(isCollapsed ? [] : files.map(({ path }) => [path, 0])))}
+          />
+        )}
+        <IconButton icon={RotateCw} label="Refresh" aria-busy={isValidating} onClick={() => mutate()} />
+        <IconButton icon={X} label="Close the changes" onClick={() => showChanges()} />
+      </header>
+      {data && data.others.length > 0 && (
+        <p className="warning-text">
+          <TriangleAlert />
+          <span>
+            Some of this may be the work of <ThreadLinks threads={data.others} />, which worked here
+            meanwhile.
+          </span>
+        </p>
+      )}
+      {(error || files.length === 0) && (
+        <div className="empty" role="status">
+          <p>
+            {error ? <Worded text={explain(error)} /> : data ? "Nothing has changed." : "Reading the files…"}
+          </p>
+          {error instanceof Refusal && error.problem.code === "not_found" && (
+            <button type="button" className="button" onClick={() => showChanges({ of: "uncommitted" })}>
+              Show what is uncommitted
+            </button>
+          )}
+        </div>
+      )}
+      <Files
+        key={`${span.of} ${span.response}`}
+        thread={thread.id}
+        files={files}
+        shown={shown}
+        onShow={(path, lines) => setShown(new Map(shown).set(path, lines))}
+      />
+      {(files.length > 0 || comments.length > 0) && (
+        <footer className="buttons">
+          <small className="grow clip">{comments.length === 0 && "A line's number adds a comment."}</small>
+          <button type="button" className="button" onClick={() => setCommitting(true)}>
+            Commit…
+          </button>
+          {comments.length > 0 && (
+            <button type="button" className="button primary" onClick={send}>
+              Send {count(comments.length, "comment")}
+            </button>
+          )}
+        </footer>
+      )}
+      {isCommitting && (
+        <Commit thread={thread} reviewed={files} onCommitted={mutate} onClose={() => setCommitting(false)} />
+      )}
+    </aside>
+  );
+}
+
+/** Read again whenever the thread's work starts, ends or waits. In between, the diff holds still for its reader. */
+function useChanges({ id, dir, state }: Thread, span: Span) {
+  const changes = useSWR(["changes", id, dir, span.of, span.response], () => loadChanges(id, span), {
+    dedupingInterval: 0,
+    shouldRetryOnError: false,
+  });
+  const lastState = useRef(state);
+  const refresh = useEffectEvent(() => changes.mutate());
+  useEffect(() => {
+    if (lastState.current !== state) refresh();
+    lastState.current = state;
+  }, [state]);
+  return changes;
+}

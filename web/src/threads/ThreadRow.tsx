@@ -1,0 +1,37 @@
+import { GitBranch } from "lucide-react";
+import { memo } from "react";
+import { Link } from "wouter";
+import type { Thread } from "../api/types";
+import { baseName } from "../ui/format";
+import { StateMark } from "./StateMark";
+import { needsUser } from "./sections";
+
+interface Props {
+  thread: Thread;
+  age: string;
+  isCurrent: boolean;
+}
+
+/** One thread's change must not draw the hundreds of others again. */
+export const ThreadRow = memo(function ThreadRow({ thread, age, isCurrent }: Props) {
+  return (
+    <Link
+      className={`side-row thread-row ${thread.unread ? "unread" : ""}`}
+      href={`/t/${thread.id}`}
+      aria-current={isCurrent ? "page" : undefined}
+      title={thread.title}
+    >
+      <StateMark thread={thread} />
+      <span className="grow clip">
+        {thread.title}
+        {needsUser(thread) && !thread.parent && (
+          <small className="clip">
+            {baseName(thread.project)} · {thread.requests[0]?.title ?? "Paused"}
+          </small>
+        )}
+      </span>
+      {thread.branch && <GitBranch role="img" aria-label={`on ${thread.branch}`} />}
+      <small>{age}</small>
+    </Link>
+  );
+});

@@ -1,0 +1,70 @@
+import { expect } from "vitest";
+import { expectAccessible } from "./support/axe";
+import { bash, say, subagent } from "./support/stage";
+import { configureSynthetic } from "./support/synthetic";
+import { expectText, type Tab } from "./support/tab";
+import { test } from "./support/test";
+
+/** The first highlighted words, if nothing hides them. */
+const expectMarked = (tab: Tab) =>
+  expect.poll(() =>
+    tab.page.evaluate(() => {
+      const [range] = (CSS.highlights.get("found") ?? []) as Iterable<Range>;
+      if (!range) return;
+      const { x, y, height } = range.getBoundingClientRect();
+      return document.elementFromPoint(x + 2, y + height / 2)?.contains(range.startContainer) && `${range}`;
+    }),
+  );
+
+async function goToHit(tab: Tab, query: string, snippet = query) {
+  await tab.press("ControlOrMeta+k");
+  await tab.page.keyboard.type(query);
+  await tab.page.getByRole("option").locator(".snippet", { hasText: snippet }).click();
+}
+
+test("a word is found deep in a grouped call's output, under a subagent, and in a prompt", async ({
+  stage,
+  signIn,
+}) => {
+  stage.allow("Bash");
+  stage.write("log", `${"noise\n".repeat(2000)}<b>Xylophone</b>\n${"noise\n".repeat(500)}`);
+  stage.write("note", "marimba");
+  await stage.replies([bash("echo 1"), bash("cat log"), bash("echo 3")], [subagent("Scout")], [say("Done.")]);
+  await stage.repliesAs("Scout", [bash("cat note")], [say("Seen.")]);
+  await stage.abide("run", "tune the café");
+  const tab = await signIn();
+  await tab.press("ControlOrMeta+Shift+F");
+  await tab.page.getByRole("combobox").fill("xylophone");
+  await expectText(tab.page.getByRole("option")).toMatch(/^tune the café project .*<b>Xylophone<\/b>/);
+  await expectAccessible(tab.page);
+  await tab.press("Enter");
+  await expectMarked(tab).toBe("Xylophone");
+  await expectAccessible(tab.page);
+
+  await tab.page.goBack();
+  await expectText(tab.page.getByRole("option")).toContain("Xylophone");
+  await tab.page.getByRole("combobox").fill('"( AND nowhere');
+  await tab.page.getByText("Nothing was found.").waitFor();
+  await goToHit(tab, "marimba");
+  await expectMarked(tab).toBe("marimba");
+  await expectText(tab.transcript).toMatch(/Scout completed .* cat note marimba/);
+  await goToHit(tab, "CAFE", "café");
+  await expectMarked(tab).toBe("café");
+});
+
+test("a hit is reached pages back in a thread and in its fold, and the reader can leave it", async ({
+  stage,
+  signIn,
+}) => {
+  configureSynthetic(stage);
+  const thread = await stage.start("items 3000");
+  for (let turn = 1; turn <= 110; turn++) await stage.abide("send", thread, "--detach", `items 2 #${turn}`);
+  await stage.settled(thread);
+  const tab = await signIn();
+  await goToHit(tab, '"1400 to go"', "1400 to go");
+  await expectMarked(tab).toBe("1400 to go");
+  await tab.page.reload();
+  await expectMarked(tab).toBe("1400 to go");
+  await tab.button("Go to the end").click();
+  await tab.shows("items 2 #110");
+});
