@@ -53,6 +53,7 @@ fn routes() -> OpenApiRouter<Arc<Host>> {
         .routes(routes!(host::shut_down))
         .routes(routes!(host::agents))
         .routes(routes!(host::checkup))
+        .routes(routes!(host::disk))
         .routes(routes!(threads::list, calls::create))
         .routes(routes!(threads::page, calls::configure, calls::delete))
         .routes(routes!(threads::export))

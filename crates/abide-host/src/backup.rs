@@ -8,6 +8,7 @@ use abide_core::model::Reach;
 use abide_journal::{Checked, Journal};
 
 use crate::Home;
+use crate::api::wire::DiskUse;
 use crate::engine::Engine;
 use crate::history::files_under;
 use crate::home::THREAD_DIRS;
@@ -95,7 +96,7 @@ impl Home {
     }
 
     /// The bytes under each of the things that take room.
-    pub fn disk_use(&self) -> Vec<(&'static str, u64)> {
+    pub fn disk_use(&self) -> Vec<DiskUse> {
         let bytes = |files: &mut dyn Iterator<Item = PathBuf>| {
             files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
         };
@@ -103,6 +104,10 @@ impl Home {
             .into_iter()
             .chain(["worktrees"])
             .map(|dir| (dir, bytes(&mut files_under(&self.dir.join(dir), usize::MAX))));
-        [("journal", bytes(&mut files_under(&self.dir, 1)))].into_iter().chain(dirs).collect()
+        [("journal", bytes(&mut files_under(&self.dir, 1)))]
+            .into_iter()
+            .chain(dirs)
+            .map(|(what, bytes)| DiskUse { what: what.into(), bytes })
+            .collect()
     }
 }

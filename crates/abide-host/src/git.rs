@@ -4,7 +4,9 @@ mod changes;
 mod snapshot;
 pub mod worktree;
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Stdio;
 
@@ -101,12 +103,22 @@ impl Git {
 
     /// Commits `paths`, or else all, as they now are. Whatever else the user has staged stays so.
     pub async fn commit(&self, message: &str, paths: &[String]) -> Result<String> {
-        let paths = if paths.is_empty() { vec!["."] } else { paths.iter().map(String::as_str).collect() };
-        let new = self
-            .run(&[&["ls-files", "-z", "--others", "--exclude-standard", "--"], &paths[..]].concat(), &[])
-            .await?;
-        self.run(&["update-index", "--add", "-z", "--stdin"], &new).await?;
-        self.run(&[&["commit", "--only", "--file=-", "--"], &paths[..]].concat(), message.as_bytes()).await?;
+        let others = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[]).await?;
+        let chosen: BTreeSet<&Path> =
+            paths.iter().map(|path| Path::new(path.trim_start_matches("./"))).collect();
+        let is_chosen = |entry: &&[u8]| {
+            let file = Path::new(OsStr::from_bytes(&entry[..entry.len() - 1]));
+            paths.is_empty()
+                || chosen.contains(Path::new("."))
+                || file.ancestors().any(|place| chosen.contains(place))
+        };
+        let new: Vec<_> = others.split_inclusive(|&byte| byte == 0).filter(is_chosen).collect();
+        self.run(&["update-index", "--add", "-z", "--stdin"], &new.concat()).await?;
+        // By way of a file, since there may be more than a command line holds.
+        let list = tempfile::NamedTempFile::new()?;
+        std::fs::write(&list, if paths.is_empty() { ".".into() } else { paths.join("\0") })?;
+        let from = format!("--pathspec-from-file={}", list.path().display());
+        self.run(&["commit", "--only", "--file=-", "--pathspec-file-nul", &from], message.as_bytes()).await?;
         self.line(&["rev-parse", "HEAD"]).await
     }
 }

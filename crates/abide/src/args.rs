@@ -208,6 +208,8 @@ pub enum Command {
     Check,
     /// Check the set-up: home, configuration, host and agents
     Doctor,
+    /// Kill scripted threads' processes at random in a scratch home, and count what was lost or repeated
+    Drill(Drill),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
@@ -227,12 +229,29 @@ pub enum Command {
     #[command(hide = true)]
     Mcp(crate::mcp::Args),
     #[command(hide = true)]
-    DemoAgent {
-        #[arg(long)]
-        mode: String,
-        #[arg(long)]
-        session: String,
-    },
+    DemoAgent(Script),
+    #[command(hide = true)]
+    DrillAgent(Script),
+    #[command(hide = true)]
+    DrillInside(Drill),
+}
+
+#[derive(clap::Args)]
+pub struct Script {
+    #[arg(long)]
+    pub mode: String,
+    #[arg(long)]
+    pub session: String,
+}
+
+#[derive(clap::Args)]
+pub struct Drill {
+    /// How many times to kill; about six a second
+    #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=10_000))]
+    pub kills: u32,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ mod check;
 mod data;
 mod diff;
 mod doctor;
-mod host;
+pub mod host;
 mod import;
 mod list;
 mod message;
@@ -21,18 +21,20 @@ use std::io::Write;
 use abide_host::api::wire::{Accepted, Configure, Continue, Stop};
 use clap::CommandFactory;
 
-use crate::args::{Args, Command, HostCommand, Port, Settings};
+use crate::args::{Args, Command, HostCommand, Port, Script, Settings};
 use crate::client::{Call, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::follow::{Purpose, follow};
 use crate::terminal::text::clean;
-use crate::{bridge, demo, mcp, starter};
+use crate::{bridge, demo, drill, mcp, starter};
 
 pub fn run(Args { command }: Args) -> Result {
     match command {
         Some(Command::Host(HostCommand::Daemon { start, port })) => starter::daemon(&start, port.port),
         Some(Command::Host(HostCommand::Serve(Port { port }))) => host::serve(port),
-        Some(Command::DemoAgent { mode, session }) => demo::run(mode, session),
+        Some(Command::DemoAgent(Script { mode, session })) => demo::run(mode, session),
+        Some(Command::DrillAgent(Script { session, .. })) => drill::agent::run(session),
+        Some(Command::Drill(args)) => runtime()?.block_on(drill::run(args)),
         Some(Command::Mcp(args)) => mcp::run(args),
         Some(Command::Host(HostCommand::Service)) => starter::as_service(),
         Some(Command::Backup { file }) => data::back_up(&file),
@@ -81,6 +83,7 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
         Some(Command::Queue { thread, edit }) => queue::run(client, &thread, edit).await,
         Some(Command::Set { thread, dir, settings }) => set::run(client, &thread, dir, settings).await,
         Some(Command::Host(command)) => host::run(client, command).await,
+        Some(Command::DrillInside(args)) => drill::inside(client, args).await,
         Some(Command::Doctor) => doctor::run(client).await,
         Some(Command::Rename { thread, title }) => {
             configure(client, &thread, Configure { title: Some(title), ..Configure::default() }).await

@@ -1,16 +1,14 @@
 //! The demo agent: a script that needs no account and touches no file. It runs under a real keeper, so a
 //! newcomer can watch a turn, a subagent and a request survive a restart.
 
-use std::io::Write;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use abide_core::agent::{Asking, Command, Observation, SubagentStart, ToolCall, ToolResult, Verdict};
-use abide_core::model::{
-    Action, Answer, Author, DiffStat, Failure, FailureKind, RequestKind, TextKind, ToolState,
-};
+use abide_core::agent::{Command, Observation, Verdict};
+use abide_core::model::{Action, Answer, Author, DiffStat, Failure, FailureKind, TextKind, ToolState};
 
 use crate::failure::{Exit, Result};
+use crate::script::{self, begin, emit, end, new_key};
 
 const TEST_FILE: &str = "test/cart.test.js";
 const PASSED: &str = "12 passed, 0 failed";
@@ -37,8 +35,7 @@ struct Demo {
 pub fn run(mode: String, session: String) -> Result {
     let (sender, commands) = mpsc::channel();
     std::thread::spawn(move || {
-        let lines = std::io::stdin().lines().map_while(std::io::Result::ok);
-        lines.filter_map(|line| serde_json::from_str(&line).ok()).try_for_each(|command| sender.send(command))
+        std::iter::from_fn(script::next_command).try_for_each(|command| sender.send(command))
     });
     [Observation::Session(session), Observation::Mode(mode.clone()), Observation::Ready]
         .into_iter()
@@ -65,15 +62,6 @@ pub fn run(mode: String, session: String) -> Result {
     Ok(Exit::Completed)
 }
 
-fn emit(observation: Observation) {
-    // With no keeper to read it, stdin is about to close too.
-    let _ = serde_json::to_string(&observation).map(|line| writeln!(std::io::stdout(), "{line}"));
-}
-
-fn new_key() -> String {
-    uuid::Uuid::new_v4().simple().to_string()[..6].into()
-}
-
 impl Demo {
     /// After a restart it remembers nothing, and goes on from what the briefing tells it, as a model would.
     fn turn(&mut self, briefing: Option<&str>) -> Step {
@@ -89,7 +77,7 @@ impl Demo {
         }
         if !was_told(&format!("Edit {TEST_FILE}")) && !was_told("npm test") {
             if !was_told("its report") {
-                let cut_off = briefing.and_then(|text| text.get(text.find(SCOUT)?..)?.get(..SCOUT.len() + 6));
+                let cut_off = briefing.and_then(|text| text[text.find(SCOUT)?..].split([')', ',']).next());
                 self.scout(cut_off.map_or_else(|| format!("{SCOUT}{}", new_key()), Into::into))?;
             }
             if self.mode == "plan" {
@@ -99,7 +87,7 @@ impl Demo {
                 );
             }
             let diff = "@@ -14,2 +14,2 @@\n   cart.add(book);\n-  await sleep(50);\n+  await cart.saved();";
-            let key = self.begin(&Author::Agent, Action::Edit, &format!("Edit {TEST_FILE}"));
+            let key = begin(&Author::Agent, Action::Edit, &format!("Edit {TEST_FILE}"));
             end(key, ToolState::Completed, diff, Some(DiffStat { added: 1, removed: 1 }));
         }
         let proof = if was_told(PASSED) || self.run_tests()? {
@@ -114,20 +102,11 @@ impl Demo {
     }
 
     fn scout(&mut self, id: String) -> Step {
-        let start = SubagentStart {
-            id: id.clone(),
-            run: new_key(),
-            name: "Scout".into(),
-            parent: None,
-            call: None,
-            background: false,
-            resumer: Default::default(),
-        };
-        emit(Observation::SubagentStarted(start));
+        script::start_subagent(&id, "Scout");
         self.scout = Some(id.clone());
         for (action, title) in [(Action::Search, "Search for sleep("), (Action::Read, "Read src/cart.js")] {
             if self.scout.is_some() {
-                let key = self.begin(&Author::Subagent(id.clone()), action, title);
+                let key = begin(&Author::Subagent(id.clone()), action, title);
                 self.pause(1200)?;
                 end(key, ToolState::Completed, "", None);
             }
@@ -146,19 +125,9 @@ impl Demo {
 
     /// Returns whether it was allowed to.
     fn run_tests(&mut self) -> Step<bool> {
-        let key = self.begin(&Author::Agent, Action::Run, "npm test");
+        let key = begin(&Author::Agent, Action::Run, "npm test");
         if self.mode != "full" {
-            emit(Observation::Asked(Asking {
-                key: key.clone(),
-                by: Author::Agent,
-                call: Some(key.clone()),
-                fingerprint: "npm test".into(),
-                kind: RequestKind::Approval,
-                title: "Run npm test".into(),
-                detail: "npm test".into(),
-                questions: Vec::new(),
-                offers: Vec::new(),
-            }));
+            script::ask_to_run(&key, "npm test");
             if !matches!(self.listen(None)?, Some(Answer::Allow { .. })) {
                 end(key, ToolState::Denied, "", None);
                 return Ok(false);
@@ -169,24 +138,8 @@ impl Demo {
         Ok(true)
     }
 
-    fn begin(&self, by: &Author, action: Action, title: &str) -> String {
-        let (key, name) = (new_key(), format!("{action:?}"));
-        emit(Observation::ToolBegan {
-            key: key.clone(),
-            by: by.clone(),
-            call: ToolCall { name, action, title: title.into(), input: String::new() },
-        });
-        key
-    }
-
     fn say(&mut self, kind: TextKind, text: &str) -> Step {
-        let key = new_key();
-        for word in text.split_inclusive(' ') {
-            emit(Observation::Text { key: key.clone(), by: Author::Agent, kind, text: word.into() });
-            self.pause(50)?;
-        }
-        emit(Observation::TextEnded { key, by: Author::Agent, kind, whole: None });
-        Ok(())
+        script::say(kind, text, || self.pause(50))
     }
 
     fn pause(&mut self, ms: u64) -> Step {
@@ -217,8 +170,4 @@ impl Demo {
         }
         Ok(())
     }
-}
-
-fn end(key: String, state: ToolState, output: &str, diff: Option<DiffStat>) {
-    emit(Observation::ToolEnded { key, result: ToolResult { state, output: output.into(), diff } });
 }

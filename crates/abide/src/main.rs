@@ -1,13 +1,15 @@
-//! The commands. All but `check` and `doctor` are clients of the host's API.
+//! The commands. All but those that have to work with no host are clients of its API.
 
 mod args;
 mod bridge;
 mod client;
 mod commands;
 mod demo;
+mod drill;
 mod failure;
 mod follow;
 mod mcp;
+mod script;
 mod service;
 mod starter;
 mod subscription;

@@ -7,11 +7,11 @@ use axum::extract::{Query, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::wire::{AgentInfo, HostStatus, ShutDown};
+use super::wire::{AgentInfo, DiskUse, HostStatus, ShutDown};
 use crate::VERSION;
 use crate::checkup::{self, Finding};
 use crate::environment::{self, Environment};
-use crate::host::{Host, now};
+use crate::host::{Host, blocking, now};
 use crate::problem::Result;
 
 fn status_of(host: &Host) -> Result<Json<HostStatus>> {
@@ -97,4 +97,10 @@ pub async fn checkup(State(host): State<Arc<Host>>) -> Result<Json<Vec<Finding>>
     let dir = super::calls::real_dir("~")?;
     let environment = Environment::of_login_shell(&dir, None).await?;
     Ok(Json(checkup::agents(&host.config()?, &environment, &dir, &host.program).await))
+}
+
+/// What takes room in the home.
+#[utoipa::path(get, path = "/api/host/disk", responses((status = OK, body = Vec<DiskUse>)))]
+pub async fn disk(State(host): State<Arc<Host>>) -> Result<Json<Vec<DiskUse>>> {
+    blocking(move || Ok(Json(host.home.disk_use()))).await
 }

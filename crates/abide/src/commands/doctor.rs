@@ -27,8 +27,11 @@ pub async fn run(client: &Client) -> Result {
             if home.config.exists() { "" } else { " (none, and none is needed)" }
         )
     };
-    let sizes: Vec<_> =
-        home.disk_use().into_iter().map(|(what, bytes)| format!("{what} {}", DecimalBytes(bytes))).collect();
+    let sizes: Vec<_> = home
+        .disk_use()
+        .into_iter()
+        .map(|used| format!("{} {}", used.what, DecimalBytes(used.bytes)))
+        .collect();
     let mut is_well = report("config", &config.as_ref().map(config_found).map_err(Clone::clone).into())?;
     is_well &= report("journal", &journal(home).into())?;
     is_well &= report("disk", &Verdict::Well(sizes.join(", ")))?;

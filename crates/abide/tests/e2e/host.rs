@@ -112,7 +112,7 @@ fn a_keeper_that_no_thread_knows_is_ended() {
     sandbox.model.replies([hold.step()]);
     let agent = sandbox.agent_pid(&sandbox.start("go"));
     sandbox.kill_host();
-    for file in ["journal.sqlite", "journal.sqlite-wal", "journal.sqlite-shm"] {
+    for file in ["journal.sqlite", "journal.sqlite-wal", "journal.sqlite-shm", "journal.made"] {
         std::fs::remove_file(sandbox.abide_home().join(file)).unwrap();
     }
     sandbox.ok(&["host", "start"]);

@@ -9,6 +9,7 @@ mod continuing;
 mod daily;
 mod delegation;
 mod devices;
+mod drill;
 mod host;
 mod host_death;
 mod keeper;

@@ -142,3 +142,10 @@ pub struct NewCommit {
 pub struct Committed {
     pub commit: String,
 }
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct DiskUse {
+    /// Such as "journal" or "worktrees".
+    pub what: String,
+    pub bytes: u64,
+}

@@ -1,0 +1,51 @@
+//! `abide drill`.
+
+use abide_keeper::sys::{self, Signal};
+use serde_json::json;
+use testkit::{Sandbox, eventually};
+
+use crate::sandbox;
+
+fn scratch_homes(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
+    std::fs::read_dir(&sandbox.env["TMPDIR"]).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn processes_of(home: &std::path::Path) -> Vec<String> {
+    let all = sys::processes().into_iter().map(|process| sys::describe(process.pid));
+    let mark = format!("ABIDE_HOME={}", home.display());
+    all.filter(|process| process.environment.contains(&mark)).map(|process| process.command_line).collect()
+}
+
+#[test]
+fn a_drill_loses_and_repeats_nothing_and_spares_the_users_own_host() {
+    let sandbox = sandbox();
+    sandbox.ok(&["host", "start"]);
+    let host = sandbox.host_pid();
+    let report = sandbox.json(&["drill", "--kills", "60", "--json"]);
+    assert_eq!(
+        json!([
+            report["kills"]["total"],
+            report["lost"],
+            report["repeated"],
+            report["left_running"],
+            report["untrue"]
+        ]),
+        json!([60, [], [], [], []])
+    );
+    assert!(report["continuations"].as_u64() > Some(0), "{report}");
+    assert_eq!((sandbox.host_pid(), sandbox.json(&["list", "--json"])), (host, json!([])));
+    assert!(scratch_homes(&sandbox).is_empty());
+}
+
+#[test]
+fn a_drill_that_is_interrupted_leaves_nothing_behind() {
+    let sandbox = sandbox();
+    let drill = sandbox.spawn(&["drill", "--kills", "300"]);
+    let has_agents =
+        |home: &std::path::PathBuf| processes_of(home).iter().any(|line| line.contains("drill-agent"));
+    eventually("its agents work", || scratch_homes(&sandbox).iter().any(has_agents));
+    let home = scratch_homes(&sandbox).remove(0);
+    sys::signal(drill.child.id(), Signal::INT);
+    drill.finish().fails(130, &[]);
+    assert_eq!((processes_of(&home), home.exists()), (Vec::new(), false));
+}
