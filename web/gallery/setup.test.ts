@@ -21,6 +21,10 @@ test("the first run, settings and signing in", async ({ stage, camera }) => {
     await tab.go("/settings");
     await tab.button("Run the demo").waitFor();
   });
+  await shots.shoot("disk-use", async (tab) => {
+    await tab.list("Your data").getByText("Journal").waitFor();
+    await tab.list("Your data").scrollIntoViewIfNeeded();
+  });
   await shots.shoot("pairing", async (tab) => {
     await tab.button("Pair a device").click();
     await tab.page.getByRole("img", { name: "QR code" }).waitFor();

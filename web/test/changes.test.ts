@@ -83,6 +83,13 @@ test("the panel says why there is no diff outside git, and names another thread 
   await stage.abide("run", "the neighbour");
   await stage.release("first");
   await expectText(panelOf(tab)).toMatch(/Some of this may be the work of the neighbour.* \+ three/);
+
+  await stage.killHost();
+  await tab.page.getByText("The host is away").waitFor();
+  await tab.button("Refresh").click();
+  await panelOf(tab).getByText("out of reach").waitFor();
+  await stage.abide("host", "start");
+  await gone(panelOf(tab).getByText("out of reach"));
 });
 
 test("a huge diff has few rows in the document, and keys do not answer a request that it covers", async ({

@@ -31,7 +31,10 @@ test("the first run offers to import, which says what it skipped and gives threa
   await tab.button("Import all").click();
   await tab.page.getByText("Importing 1 of 2").waitFor();
   await expectAccessible(tab.page);
+  await tab.button("Stop").click();
   release();
+  await tab.page.getByText("1 to import").waitFor();
+  await tab.button("Import all").click();
   await tab.page.getByText("nothing left to import · 1 line skipped").waitFor();
   await expectText(row("torn talk")).toMatch(/2 items added Skipped 1 line: \w/);
 
@@ -99,4 +102,11 @@ test("a thread whose folder has moved is pointed at the new place, and goes on",
   await tab.button("Choose new").click();
   await expectText(tab.transcript).toMatch(/second Worked for \d+s ack$/);
   await tab.page.getByText("~/new · claude").waitFor();
+});
+
+test("Settings shows what the host keeps on its disk", async ({ stage, signIn }) => {
+  const tab = await signIn();
+  stage.write("../abide/worktrees/stray/big", "x".repeat(2_500_000));
+  await tab.go("/settings");
+  await expectText(tab.list("Your data")).toMatch(/^Journal [\d.]+ [kM]B .*Worktrees 2\.5 MB .*abide backup/);
 });

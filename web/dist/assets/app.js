@@ -1383,16 +1383,12 @@ var change = (thread, changes) => submit({
 	changes
 });
 var isBusy = ({ state }) => state === "working" || state === "waiting";
-/** Asks where the thread's folder is now. */
-function relocate({ id, dir }, then) {
+/** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
+function relocate({ id, dir }) {
 	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
 		title: "Where has the folder moved to?",
 		initial: dir.slice(0, dir.lastIndexOf("/") + 1),
-		onChoose: (dir) => submit({
-			type: "change",
-			thread: id,
-			changes: { dir }
-		}, then),
+		onChoose: (dir) => change(id, { dir }),
 		onClose: close
 	}));
 }
@@ -2207,22 +2203,31 @@ function Agents({ dir }) {
 	})] });
 }
 // src/settings/Data.tsx
-/** Both work with no host, and so are commands and not calls. */
 function Data() {
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Your data" }), /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
-		className: "card list",
-		children: [/* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-			className: "grow",
-			children: ["Backup", /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
-				"On the host, ",
+	const { data: uses, error } = useSWR("disk", () => reply(api.GET("/api/host/disk")));
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: "Your data" }), uses && /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [size(uses.reduce((sum, { bytes }) => sum + bytes, 0)), " on the host's disk"] })] }),
+		/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+		/* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+			className: "card list dense",
+			"aria-label": "Your data",
+			children: [uses?.map(({ what, bytes }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "grow",
+					children: capitalized(what)
+				}),
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "muted clock",
+					children: size(bytes)
+				})
+			] }, what)), /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
+				"To back up every thread, also while they work, run ",
 				/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide backup FILE" }),
-				" writes every thread to one file, also while they work."
-			] })]
-		}) }), /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-			className: "grow",
-			children: ["Disk use", /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "abide doctor" }), " shows it."] })]
-		}) })]
-	})] });
+				" on the host."
+			] }) })]
+		})
+	] });
 }
 // src/settings/SettingsScreen.tsx
 var KEYBOARD = {
@@ -3119,10 +3124,16 @@ function Commit({ thread: { id, branch }, reviewed, onCommitted, onClose }) {
 function CommentBox({ thread, comment, isAdrift, onDone }) {
 	const field = import_react.useRef(null);
 	const isNew = import_react.useRef(!comment.text).current;
+	const key = keyOf(comment);
 	import_react.useEffect(() => {
 		if (isNew) field.current?.focus();
-	}, [isNew]);
-	const replace = (...by) => changeComments(thread, (all) => all.flatMap((other) => keyOf(other) === keyOf(comment) ? by : other));
+		return () => changeComments(thread, (all) => all.filter((other) => keyOf(other) !== key || other.text));
+	}, [
+		isNew,
+		thread,
+		key
+	]);
+	const replace = (...by) => changeComments(thread, (all) => all.flatMap((other) => keyOf(other) === key ? by : other));
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "comment card",
 		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
@@ -3478,7 +3489,7 @@ function ChangesPanel({ thread, span, onSend }) {
 		]
 	});
 }
-/** Read again whenever the thread's work starts, ends or waits. In between, the diff holds still for its reader. */
+/** Read again when work starts, waits or ends, and when the host returns. In between, it holds still for its reader. */
 function useChanges({ id, dir, state }, span) {
 	const changes = useSWR([
 		"changes",
@@ -3490,12 +3501,13 @@ function useChanges({ id, dir, state }, span) {
 		dedupingInterval: 0,
 		shouldRetryOnError: false
 	});
-	const lastState = import_react.useRef(state);
+	const phase = useIsAway() ? void 0 : state;
+	const lastPhase = import_react.useRef(phase);
 	const refresh = import_react.useEffectEvent(() => changes.mutate());
 	import_react.useEffect(() => {
-		if (lastState.current !== state) refresh();
-		lastState.current = state;
-	}, [state]);
+		if (phase && phase !== lastPhase.current) refresh();
+		lastPhase.current = phase;
+	}, [phase]);
 	return changes;
 }
 // src/text/useExcerpt.tsx
@@ -5274,7 +5286,7 @@ function Halt({ thread }) {
 					isLost && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 						type: "button",
 						className: "button",
-						onClick: () => relocate(thread, () => resume(id)),
+						onClick: () => relocate(thread),
 						children: "Find the folder…"
 					}),
 					others.length > 0 && !isLost && /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {

@@ -3,6 +3,7 @@ import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from 
 import useSWR from "swr";
 import { Refusal } from "../api/client";
 import type { FileChange, Thread } from "../api/types";
+import { useIsAway } from "../connection/host";
 import { submit } from "../connection/outbox";
 import { Stat } from "../text/Stat";
 import { ThreadLinks } from "../threads/ThreadLinks";
@@ -126,17 +127,18 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
   );
 }
 
-/** Read again whenever the thread's work starts, ends or waits. In between, the diff holds still for its reader. */
+/** Read again when work starts, waits or ends, and when the host returns. In between, it holds still for its reader. */
 function useChanges({ id, dir, state }: Thread, span: Span) {
   const changes = useSWR(["changes", id, dir, span.of, span.response], () => loadChanges(id, span), {
     dedupingInterval: 0,
     shouldRetryOnError: false,
   });
-  const lastState = useRef(state);
+  const phase = useIsAway() ? undefined : state;
+  const lastPhase = useRef(phase);
   const refresh = useEffectEvent(() => changes.mutate());
   useEffect(() => {
-    if (lastState.current !== state) refresh();
-    lastState.current = state;
-  }, [state]);
+    if (phase && phase !== lastPhase.current) refresh();
+    lastPhase.current = phase;
+  }, [phase]);
   return changes;
 }

@@ -16,11 +16,14 @@ interface Props {
 export function CommentBox({ thread, comment, isAdrift, onDone }: Props) {
   const field = useRef<HTMLTextAreaElement>(null);
   const isNew = useRef(!comment.text).current;
+  const key = keyOf(comment);
   useEffect(() => {
     if (isNew) field.current?.focus();
-  }, [isNew]);
+    // A blank one would take the focus again each time that it scrolled back.
+    return () => changeComments(thread, (all) => all.filter((other) => keyOf(other) !== key || other.text));
+  }, [isNew, thread, key]);
   const replace = (...by: Comment[]) =>
-    changeComments(thread, (all) => all.flatMap((other) => (keyOf(other) === keyOf(comment) ? by : other)));
+    changeComments(thread, (all) => all.flatMap((other) => (keyOf(other) === key ? by : other)));
   return (
     <div className="comment card">
       <div className="grow">

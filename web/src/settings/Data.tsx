@@ -1,25 +1,28 @@
-/** Both work with no host, and so are commands and not calls. */
+import useSWR from "swr";
+import { api, reply } from "../api/client";
+import { capitalized, size } from "../ui/format";
+import { Trouble } from "../ui/Trouble";
+
 export function Data() {
+  const { data: uses, error } = useSWR("disk", () => reply(api.GET("/api/host/disk")));
   return (
     <section>
-      <h2>Your data</h2>
-      <ul className="card list">
+      <header>
+        <h2>Your data</h2>
+        {uses && <small>{size(uses.reduce((sum, { bytes }) => sum + bytes, 0))} on the host's disk</small>}
+      </header>
+      <Trouble error={error} />
+      <ul className="card list dense" aria-label="Your data">
+        {uses?.map(({ what, bytes }) => (
+          <li key={what}>
+            <span className="grow">{capitalized(what)}</span>{" "}
+            <span className="muted clock">{size(bytes)}</span>
+          </li>
+        ))}
         <li>
-          <div className="grow">
-            Backup
-            <small>
-              On the host, <code>abide backup FILE</code> writes every thread to one file, also while they
-              work.
-            </small>
-          </div>
-        </li>
-        <li>
-          <div className="grow">
-            Disk use
-            <small>
-              <code>abide doctor</code> shows it.
-            </small>
-          </div>
+          <small>
+            To back up every thread, also while they work, run <code>abide backup FILE</code> on the host.
+          </small>
         </li>
       </ul>
     </section>

@@ -39,7 +39,7 @@ export function Halt({ thread }: { thread: Thread }) {
           </button>
         )}
         {isLost && (
-          <button type="button" className="button" onClick={() => relocate(thread, () => resume(id))}>
+          <button type="button" className="button" onClick={() => relocate(thread)}>
             Find the folder…
           </button>
         )}

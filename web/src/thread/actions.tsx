@@ -30,13 +30,13 @@ export const change = (thread: string, changes: Schemas["Configure"]) =>
 
 export const isBusy = ({ state }: Thread) => state === "working" || state === "waiting";
 
-/** Asks where the thread's folder is now. */
-export function relocate({ id, dir }: Thread, then?: () => void) {
+/** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
+export function relocate({ id, dir }: Thread) {
   showDialog((close) => (
     <FolderDialog
       title="Where has the folder moved to?"
       initial={dir.slice(0, dir.lastIndexOf("/") + 1)}
-      onChoose={(dir) => submit({ type: "change", thread: id, changes: { dir } }, then)}
+      onChoose={(dir) => change(id, { dir })}
       onClose={close}
     />
   ));
