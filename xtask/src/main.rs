@@ -11,7 +11,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str =
     "usage: cargo xtask test          the linters and every test; installs the real agents and a browser
-       cargo xtask bench         measure a release build
+       cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
        cargo xtask dist          pack a release build into target/dist";
 
@@ -76,8 +76,16 @@ fn release() -> Result<PathBuf> {
 
 fn bench() -> Result {
     let abide = release()?;
-    run(Command::new(debug()?.with_file_name("bench")).arg(&abide))?;
-    web::prepare().and_then(|()| web::run_on("bench", &abide))
+    let mut names: Vec<_> = env::args().skip(2).collect();
+    let (has_all, has_web) = (names.is_empty(), names.extract_if(.., |name| name == "web").count() > 0);
+    if has_all || !names.is_empty() {
+        run(cargo("run --locked --profile brisk --package bench --").arg(&abide).args(names))?;
+    }
+    if has_all || has_web {
+        debug()?;
+        web::prepare().and_then(|()| web::run_on("bench", &abide))?;
+    }
+    Ok(())
 }
 
 fn dist() -> Result {

@@ -59,7 +59,8 @@ impl Consent {
 
     /// Whether all of `paths` are plain files of the project, by their names and by where they lead.
     pub fn covers<'a>(&self, paths: impl IntoIterator<Item = &'a str>, files: &dyn Files) -> bool {
-        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !RULES.iter().any(|start| name.as_encoded_bytes().starts_with(start)));
+        let holds_rules = |name: &[u8]| RULES.iter().any(|start| name.starts_with(start));
+        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !holds_rules(name.as_encoded_bytes()));
         let is_inside =
             |path: &Path| path.strip_prefix(&self.dir).is_ok_and(|rest| rest.components().all(is_plain));
         let stays_inside =

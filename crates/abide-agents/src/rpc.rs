@@ -48,7 +48,8 @@ pub fn reply(key: &str, result: Value, out: &mut Output) {
 
 /// Left unanswered, a request that abide does not know would hang the agent.
 pub fn refuse(key: &str, method: &str, params: &Value, out: &mut Output) {
-    out.print(json!({"jsonrpc": "2.0", "id": id_of(key), "error": {"code": -32601, "message": format!("abide does not support {method}")}}));
+    let error = json!({"code": -32601, "message": format!("abide does not support {method}")});
+    out.print(json!({"jsonrpc": "2.0", "id": id_of(key), "error": error}));
     keep(method, params, out);
 }
 

@@ -1,13 +1,14 @@
 //! How each event changes a thread's state and views. Nothing is decided here.
 
-use std::mem;
+mod inputs;
+mod items;
+mod loss;
 
 use crate::model::{
-    Answer, Attempts, Author, Body, Delivery, Fold, Id, Interruption, Item, Message, Note, PauseReason,
-    Point, Process, Reach, Response, ResponseState, SECOND_MS, Settled, Started, StoppedBy, Stopwatch,
-    Subagent, SubagentState, TextState, Time, Timer, Tool, ToolState, Turn, Usage, Way,
+    Answer, Attempts, Author, Body, Interruption, Note, PauseReason, Point, Process, Reach, Response,
+    ResponseState, SECOND_MS, Started, Stopwatch, TextState, Time, Timer, ToolState, Turn,
 };
-use crate::thread::{DOUBT_MS, Doubt};
+use crate::thread::DOUBT_MS;
 use crate::{Event, Row, Thread};
 
 /// How long an agent has to obey a stop before it is ended.
@@ -296,228 +297,10 @@ impl Thread {
         self.process.as_mut().map(change);
     }
 
-    fn dequeue(&mut self, id: Id) -> Option<Message> {
-        self.queue.extract_if(.., |message| message.id == id).next()
-    }
-
     fn answer_is_still_to_come(&mut self) {
         self.response
             .iter_mut()
             .filter(|response| response.is_open())
             .for_each(|response| response.fold.go_on());
-    }
-
-    fn begin_response(&mut self, at: Time, prompt: Option<Id>) {
-        let queued = prompt.and_then(|id| self.dequeue(id));
-        self.unsent.extend(queued.clone());
-        let steer = self.deliveries.iter_mut().find(|d| d.messages.iter().any(|m| Some(m.id) == prompt));
-        let prompt = queued.or(steer.and_then(|delivery| {
-            delivery.steer = false;
-            delivery.messages.first().cloned()
-        }));
-        if prompt.is_some() {
-            self.attempts = Attempts::default();
-        }
-        let mut worked = Stopwatch::default();
-        // A continuation's time runs from its note.
-        if self.continuation.is_none() {
-            worked.start(at);
-        }
-        let (id, state, fold, usage) =
-            (self.last_event, ResponseState::Working, Fold::default(), Usage::default());
-        self.response = Some(Response { id, began_at: at, prompt, state, worked, fold, error: None, usage });
-    }
-
-    fn write_input(&mut self, written_at: Time, steer: Option<Id>, note: Option<Note>) {
-        let (messages, briefing) = match steer {
-            Some(id) => (self.dequeue(id).into_iter().collect(), Vec::new()),
-            None => (mem::take(&mut self.unsent), mem::take(&mut self.briefing)),
-        };
-        let (id, steer) = (self.last_event, steer.is_some());
-        if !steer {
-            self.respond(|response| response.worked.start(written_at));
-            self.results
-                .iter_mut()
-                .filter(|result| result.way == Way::Kept)
-                .for_each(|result| result.way = Way::Written(id));
-        }
-        self.deliveries.push(Delivery { id, written_at, messages, briefing, note, steer, taken: false });
-    }
-
-    fn take_input(&mut self, id: Id) {
-        let Some(delivery) = self.deliveries.iter_mut().find(|delivery| delivery.id == id) else { return };
-        delivery.taken = true;
-        self.turn.get_or_insert_default();
-        if !delivery.steer {
-            self.continuation = None;
-        }
-        self.answer_is_still_to_come();
-    }
-
-    fn return_input(&mut self, id: Id) {
-        let Some(delivery) = self.deliveries.extract_if(.., |delivery| delivery.id == id).next() else {
-            return;
-        };
-        // A steer that the transcript does not show yet is the user's to edit again.
-        let home = if delivery.steer && !delivery.taken { &mut self.queue } else { &mut self.unsent };
-        home.splice(..0, delivery.messages);
-        self.briefing.splice(..0, delivery.briefing);
-    }
-
-    fn add_item(&mut self, item: Item, rows: &mut Vec<Row>) {
-        if let Some(response) = self.response.as_mut().filter(|response| response.id == item.response) {
-            response.fold.add(&item);
-        }
-        match (&item.body, &mut self.turn) {
-            (Body::Roster, Some(turn)) => turn.roster = Some(item.id),
-            (Body::Todos(_), Some(turn)) => turn.todos = Some(item.id),
-            // The model has gone on, so it had those verdicts from an agent that was not dying.
-            (Body::Text(..) | Body::Tool(_), _) if item.by == Author::Agent => self.doubts.clear(),
-            _ => {}
-        }
-        if matches!(item.by, Author::StartedBy(_)) {
-            self.unfiled.push(item.id);
-        }
-        self.note_progress(&item);
-        rows.push(Row::Item(item));
-    }
-
-    fn revise_item(&mut self, item: Item, rows: &mut Vec<Row>) {
-        self.unfiled.retain(|id| *id != item.id);
-        let live = self
-            .open
-            .iter_mut()
-            .map(|open| &mut open.item)
-            .chain(self.requests.iter_mut().map(|r| &mut r.item));
-        live.filter(|live| live.id == item.id).for_each(|live| *live = item.clone());
-        rows.push(Row::Item(item));
-    }
-
-    fn close_item(&mut self, id: Id, rows: &mut Vec<Row>, close: impl FnOnce(&mut Body)) {
-        let Some(mut open) = self.open.extract_if(.., |open| open.item.id == id).next() else { return };
-        close(&mut open.item.body);
-        self.note_progress(&open.item);
-        rows.push(Row::Item(open.item));
-    }
-
-    /// A finished item shows that an attempt has got somewhere.
-    fn note_progress(&mut self, item: &Item) {
-        if let Body::Text(_, TextState::Completed) | Body::Tool(Tool { state: ToolState::Completed, .. }) =
-            item.body
-        {
-            (self.attempts.in_a_row, self.attempts.outage) = (0, None);
-        }
-    }
-
-    fn set_call_state(&mut self, call: Option<&str>, state: ToolState, rows: &mut Vec<Row>) {
-        if let Some(open) = self.open.iter_mut().find(|open| Some(open.key.as_str()) == call)
-            && let Body::Tool(tool) = &mut open.item.body
-        {
-            tool.state = state;
-            rows.push(Row::Item(open.item.clone()));
-        }
-    }
-
-    fn settle_request(&mut self, id: Id, settled: Settled, rows: &mut Vec<Row>) {
-        if let Some(request) = self.requests.iter_mut().find(|request| request.item.id == id)
-            && let Body::Request(ask) = &mut request.item.body
-        {
-            ask.settled = Some(settled);
-            rows.push(Row::Item(request.item.clone()));
-        }
-        self.requests.retain(|request| request.ask().settled != Some(Settled::Withdrawn));
-    }
-
-    fn change_subagent(&mut self, subagent: Subagent, rows: &mut Vec<Row>) {
-        if subagent.child.is_some() {
-            self.children.retain(|live| live.id != subagent.id);
-            self.children.extend(subagent.is_at_work().then(|| subagent.clone()));
-            self.children.sort_by_key(|live| live.first);
-            return rows.push(Row::Subagent(subagent));
-        }
-        let was_at_work = self.subagents.extract_if(.., |live| live.id == subagent.id).next().is_some();
-        if subagent.is_at_work() {
-            self.subagents.push(subagent.clone());
-            if !was_at_work && subagent.parent.is_none() {
-                self.answer_is_still_to_come();
-            }
-        }
-        let is_cut_off =
-            subagent.state == SubagentState::Unverifiable || subagent.stopped_by == Some(StoppedBy::CutOff);
-        if !subagent.is_at_work() && !is_cut_off {
-            self.standing.retain(|standing| standing.by.subagent() != Some(&subagent.id));
-        }
-        rows.push(Row::Subagent(subagent));
-    }
-
-    fn lose_agent(&mut self, last_sign: Time) {
-        if self.is_timed() {
-            self.respond(|response| response.worked.stop(last_sign));
-        }
-        (self.process, self.turn, self.activity, self.winding_down) = (None, None, None, None);
-        self.deliveries.clear();
-        self.reports.clear();
-        self.parked.clear();
-        self.background.clear();
-        self.unfiled.clear();
-        self.doubts.clear();
-        self.requests.iter_mut().for_each(|request| (request.key, request.call) = (None, None));
-    }
-
-    fn drop_session(&mut self, recap: bool) {
-        (self.session, self.has_history) = (None, false);
-        self.needs_recap |= recap;
-        // A new model has seen nothing, and without a recap it lacks even the prompt.
-        let prompt = self.open_response().and_then(|response| response.prompt.clone());
-        self.unsent.extend(prompt.filter(|_| !self.needs_recap));
-        for point in mem::take(&mut self.briefing) {
-            match point {
-                Point::PossiblySeen(message) => self.unsent.push(message),
-                point => self.briefing.push(point),
-            }
-        }
-        self.unsent.sort_by_key(|message| message.id);
-        self.unsent.dedup_by_key(|message| message.id);
-    }
-
-    fn uphold_doubts(&mut self, at: Time, rows: &mut Vec<Row>) {
-        for (doubted_at, doubt) in mem::take(&mut self.doubts) {
-            match doubt {
-                _ if at.since(doubted_at) > DOUBT_MS => {}
-                Doubt::Tool(open) => {
-                    self.turn.iter_mut().for_each(|turn| turn.recent_calls.retain(|id| *id != open.item.id));
-                    self.open.push(open);
-                }
-                Doubt::Request(request) => {
-                    rows.push(Row::Item(request.item.clone()));
-                    self.requests.push(request);
-                }
-                // One that has been resumed since is at work anyway, in a later run.
-                Doubt::Subagent(subagent) if self.subagents.iter().any(|live| live.id == subagent.id) => {}
-                Doubt::Subagent(subagent) => {
-                    self.reports.retain(|report| report.subagent != subagent.id);
-                    self.subagents.push(subagent);
-                }
-                Doubt::Background(background) => {
-                    self.turn
-                        .iter_mut()
-                        .for_each(|turn| turn.ended_background.retain(|ended| ended.id != background.id));
-                    self.background.push(background);
-                }
-            }
-        }
-    }
-
-    fn count_attempt(&mut self) {
-        let Some(continuation) = &mut self.continuation else { return };
-        continuation.attempted = true;
-        match continuation.note.cause {
-            Interruption::ServerRestart | Interruption::AgentRestart => {
-                self.attempts.in_a_row += 1;
-                self.attempts.total += 1;
-            }
-            Interruption::Outage => self.attempts.outage.get_or_insert((continuation.cut_at, 0)).1 += 1,
-            Interruption::UsageLimit | Interruption::Error => {}
-        }
     }
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abide_core::Thread;
-use abide_core::model::{Id, clip};
-use abide_core::view::Alert;
+use abide_core::model::clip;
+use abide_core::view::{Alert, Viewer};
 use abide_journal::Number;
 use abide_keeper::sys;
 use serde_json::json;
@@ -24,22 +24,16 @@ impl Host {
     pub fn notify(self: &Arc<Self>, number: Number, alert: Alert) -> Result<()> {
         let config = self.config()?;
         let Some(command) = config.notify() else { return Ok(()) };
-        let (thread, event) = self.state().engine.view(now(), number, false, |viewer, thread| {
-            let (summary, response) = (viewer.summary(thread), viewer.past.response_before(Id(u64::MAX)));
-            let text = match alert {
-                Alert::NeedsUser => summary.requests.into_iter().next_back().map(|request| request.title).or(summary.pause.map(|pause| pause.text)),
-                _ => response.map(|response| viewer.response(&response)).and_then(|response| response.error.or(response.answer)),
-            };
-            let event = json!({
-                "event": alert, "id": thread.id, "title": thread.title, "agent": thread.agent, "dir": thread.dir,
-                "text": clip(&text.unwrap_or_default(), TEXT_CHARS),
-                "url": format!("{}/t/{}", config.public_origin().as_ref().unwrap_or(&self.url), thread.id),
-            });
-            (thread.clone(), format!("{event}\n"))
-        })?;
+        let describe = |viewer: Viewer, thread: &Thread| (thread.clone(), viewer.about(alert, thread));
+        let (thread, text) = self.state().engine.view(now(), number, false, describe)?;
+        let event = json!({
+            "event": alert, "id": thread.id, "title": thread.title, "agent": thread.agent, "dir": thread.dir,
+            "text": clip(&text, TEXT_CHARS),
+            "url": format!("{}/t/{}", config.public_origin().as_ref().unwrap_or(&self.url), thread.id),
+        });
         let host = self.clone();
         tokio::spawn(async move {
-            if let Err(error) = host.run_notify(number, &thread, &command, &event).await {
+            if let Err(error) = host.run_notify(number, &thread, &command, &format!("{event}\n")).await {
                 tracing::warn!("the notify command failed: {error}");
             }
         });

@@ -16,7 +16,7 @@ use abide_keeper::protocol::Note;
 use abide_keeper::{Berth, Entry, Reader, Record};
 use futures_util::FutureExt;
 use tokio::sync::{Notify, SemaphorePermit};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use self::connection::Connection;
 pub use self::connection::dismiss;
@@ -262,7 +262,7 @@ impl<'a> Runner<'a> {
                 is_open = keeper.exchange(&mut reader, &mut records) => if !is_open? { return Ok(None) },
                 () = self.wake.notified() => {}
                 () = self.timer()? => host.commit(|engine| engine.advance(now(), number))?,
-                () = tokio::time::sleep_until(turn_ends.unwrap_or_else(Instant::now)), if turn_ends.is_some() => *turn = None,
+                () = sleep_until(turn_ends.unwrap_or_else(Instant::now)), if turn_ends.is_some() => *turn = None,
             }
         }
     }

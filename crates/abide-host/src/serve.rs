@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use abide_core::Input;
 use abide_journal::Journal;
-use abide_keeper::socket;
+use abide_keeper::{socket, sys};
 use axum::serve::ListenerExt;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -42,6 +42,7 @@ pub struct Bound {
 impl Bound {
     /// `None` if another host has the home.
     pub fn new(home: Home, options: &Options) -> Result<Option<Self>> {
+        sys::allow_many_files();
         home.create()?;
         let Some(lock) = home.take_lock()? else { return Ok(None) };
         let engine = Engine::new(Journal::open(&home.journal())?, home.attachments());

@@ -90,7 +90,8 @@ impl Error {
                 "free some disk space; all that was stored is safe, and work resumes by itself"
             }
             _ => {
-                "`abide check` says what is wrong, and `abide restore FILE` brings back a backup; abide never replaces a damaged journal"
+                "`abide check` says what is wrong, and `abide restore FILE` brings back a backup; \
+                 abide never replaces a damaged journal"
             }
         }
     }

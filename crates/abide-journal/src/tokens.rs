@@ -15,7 +15,11 @@ pub fn normalize(text: &str) -> Cow<'_, str> {
 
 /// In a script with no spaces, and among emoji, each character is a word, and a query is a phrase of them.
 fn stands_alone(c: char) -> bool {
-    matches!(c as u32, 0xE00..0xF00 | 0x1000..0x10A0 | 0x1780..0x1800 | 0x2600..0x27C0 | 0x3040..0xA000 | 0xAC00..0xD7B0 | 0xF900..0xFB00 | 0xFF66..0xFFA0 | 0x1F300..0x40000)
+    matches!(c as u32,
+        0xE00..0xF00 | 0x1000..0x10A0 | 0x1780..0x1800 // Thai, Lao, Myanmar, Khmer
+        | 0x3040..0xA000 | 0xAC00..0xD7B0 | 0xF900..0xFB00 | 0xFF66..0xFFA0 // Chinese, Japanese, Korean
+        | 0x2600..0x27C0 | 0x1F300..0x40000 // emoji, and rare ideographs
+    )
 }
 
 /// Where each word of a normalized text is. A terminal's colour code is no part of one.

@@ -100,6 +100,8 @@ impl Reader {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn entries(records: Vec<Record>) -> Vec<Entry> {
@@ -120,6 +122,29 @@ mod tests {
         }
         assert_eq!(reader.position(), 100 + log.len() as u64);
         assert_eq!(entries(records), [Entry::Note(Note::Heartbeat), Entry::Line(b"long line".to_vec())]);
+    }
+
+    proptest! {
+        #[test]
+        fn a_damaged_log_gives_the_lines_before_the_damage_and_no_other(
+            lines in prop::collection::vec(any::<Vec<u8>>(), 1..8),
+            (place, noise) in (any::<prop::sample::Index>(), any::<Vec<u8>>()),
+            (flip, read_size) in (1..=255u8, 1..100usize),
+        ) {
+            let (mut log, mut ends) = (Vec::new(), Vec::new());
+            for line in &lines {
+                frame::put(&mut log, frame::LINE, 1, &[line]);
+                ends.push(log.len());
+            }
+            let at = place.index(log.len());
+            log[at] ^= flip;
+            log.splice(at + 1..at + 1, noise);
+            let (mut reader, mut records) = (Reader::new(0), Vec::new());
+            let _ = log.chunks(read_size).try_for_each(|bytes| reader.feed(bytes, &mut records));
+            let whole = ends.partition_point(|&end| end <= at);
+            prop_assert_eq!(entries(records), lines[..whole].iter().cloned().map(Entry::Line).collect::<Vec<_>>());
+            prop_assert_eq!(reader.position() as usize, ends[..whole].last().copied().unwrap_or(0));
+        }
     }
 
     #[test]

@@ -38,6 +38,14 @@ pub fn time_asleep() -> Duration {
     platform::time_with_sleep().saturating_sub(platform::time_awake())
 }
 
+/// Each agent and each client takes a socket, and a shell's usual limit is 1,024 files, or 256 on macOS.
+pub fn allow_many_files() {
+    const ENOUGH: u64 = 10_240;
+    let limit = process::getrlimit(process::Resource::Nofile);
+    let current = limit.current.map(|current| current.max(limit.maximum.unwrap_or(ENOUGH).min(ENOUGH)));
+    let _ = process::setrlimit(process::Resource::Nofile, process::Rlimit { current, ..limit });
+}
+
 pub const USUAL_UMASK: u32 = 0o022;
 
 /// Sets this process's umask, and returns the one that it had.

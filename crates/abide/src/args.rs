@@ -8,8 +8,8 @@ use clap::{Parser, Subcommand};
 
 /// A host for conversations with coding agents. Whatever restarts, the work goes on.
 ///
-/// With no command, it opens the web app. THREAD is a thread's id, or enough of its start. Exit status of run, send and wait: 0 completed,
-/// 1 failed or stopped, 2 wrong usage, 3 needs you, 4 timed out.
+/// With no command, it opens the web app. THREAD is a thread's id, or enough of its start.
+/// Exit status of run, send and wait: 0 completed, 1 failed or stopped, 2 wrong usage, 3 needs you, 4 timed out.
 #[derive(Parser)]
 #[command(name = "abide", version, max_term_width = 100)]
 pub struct Args {

@@ -96,7 +96,8 @@ impl Demo {
             "You did not let me run the tests."
         };
         let answer = format!(
-            "Fixed: the test raced its own timer, and now waits for the save itself. {proof} (This was a script. No file was touched.)"
+            "Fixed: the test raced its own timer, and now waits for the save itself. {proof} \
+             (This was a script. No file was touched.)"
         );
         self.say(TextKind::Message, &answer)
     }

@@ -77,7 +77,9 @@ pub async fn follow(client: &Client, thread: &str, purpose: Purpose, waiting: &W
                 _ => live.iter_mut().for_each(Live::host_away),
             },
             // Not before the thread has been looked at once, so that a timeout of 0 asks how it stands.
-            () = &mut timeout, if page.is_some() => break Err(Exit::TimedOut.because("timed out; the work goes on", hint("wait", thread))),
+            () = &mut timeout, if page.is_some() => {
+                break Err(Exit::TimedOut.because("timed out; the work goes on", hint("wait", thread)));
+            }
             _ = interrupt.recv() => break leave(Exit::Interrupted),
             _ = terminate.recv() => break leave(Exit::Terminated),
             () = sleep(FRAME), if live.as_ref().is_some_and(Live::is_animated) => {}

@@ -14,7 +14,9 @@ impl World {
     pub fn check_invariants(&mut self) {
         for index in 0..self.seats.len() {
             let seat = &self.seats[index];
-            nothing_runs_unapproved(seat);
+            if !self.garbles {
+                nothing_runs_unapproved(seat);
+            }
             if let Some(stop) = seat.stopped_after {
                 let launch = self.look(index, |thread| thread.process.as_ref().map(|process| process.id));
                 assert!(launch <= Some(stop), "nothing the user stopped comes back: an agent was launched");
@@ -29,17 +31,21 @@ impl World {
         }
     }
 
-    /// What has to hold once all has settled.
-    pub fn check(&mut self) {
+    pub fn check_views(&mut self) {
         assert_eq!(self.engine.journal.check().unwrap().problems, [""; 0], "views equal a rebuild");
         for index in 0..self.seats.len() {
-            self.check_delegation(index);
             self.refresh_replica(index);
+            let (followed, loaded) = (&self.seats[index].replica.as_ref().unwrap().0, &self.page(index));
+            assert_eq!(followed, loaded, "a client that follows ends up with what a fresh load shows");
+        }
+    }
+
+    /// What has to hold once all has settled.
+    pub fn check(&mut self) {
+        self.check_views();
+        for index in 0..self.seats.len() {
+            self.check_delegation(index);
             let (page, seat) = (self.page(index), &self.seats[index]);
-            assert!(
-                seat.replica.as_ref().unwrap().0 == page,
-                "a client that follows ends up with what a fresh load shows"
-            );
             nothing_acknowledged_is_lost(seat, &page);
             the_model_misses_no_input_and_gets_no_unlabelled_repeat(seat, &page);
             a_subagent_has_one_entry(seat, &page, matches!(seat.kind, Kind::OlderCodex | Kind::OpenCode));

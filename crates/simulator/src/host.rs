@@ -225,7 +225,11 @@ impl World {
         if self.is_tracing {
             frames.iter().for_each(|frame| println!("{:>12} {index} -> {frame}", ""));
         }
+        let printed = keeper.log.len();
         keeper.print(now, frames);
+        if self.garbles {
+            crate::garble::records(&mut self.rng, &mut keeper.log, printed);
+        }
         true
     }
 }

@@ -8,13 +8,16 @@ mod agent;
 mod checks;
 mod delegation;
 mod faults;
+pub mod garble;
 mod host;
 mod keeper;
 mod scribe;
+mod seeds;
 mod user;
 mod world;
 
 pub use scribe::Scribe;
+pub use seeds::run_seeds;
 pub use world::{Tally, World};
 
 /// Plays one history. A broken promise is a panic.
@@ -26,4 +29,15 @@ pub fn play(seed: u64) -> Tally {
     world.settle();
     world.check();
     world.tally
+}
+
+/// Plays one history in which the agents' lines are garbled. Whatever they print, every commit succeeds,
+/// the views stay true to the events, and the user's stop brings each thread to rest.
+pub fn play_garbled(seed: u64) {
+    let mut world = World::new(seed);
+    world.garbles = true;
+    (0..200).for_each(|_| world.step());
+    world.stop_all();
+    world.settle();
+    world.check_views();
 }

@@ -128,6 +128,15 @@ impl World {
         true
     }
 
+    /// Faults cease, and the user stops every thread.
+    pub fn stop_all(&mut self) {
+        self.is_calm = true;
+        self.set_disk_full(false);
+        self.start_host(Start::Work);
+        self.serve_all();
+        (0..self.seats.len()).for_each(|seat| self.stop(seat, Reach::Thread));
+    }
+
     fn stop(&mut self, index: usize, reach: Reach) {
         let (number, has_work) =
             (self.seats[index].number, self.look(index, |thread| thread.settled().is_none()));

@@ -18,6 +18,8 @@ pub struct World {
     /// Of the threads that the user starts.
     pub kind: Kind,
     pub delegates: bool,
+    /// Whether the agents' lines are damaged on their way, so that nothing can be said of what they meant.
+    pub garbles: bool,
     pub rng: Rng,
     pub now: Time,
     pub tally: Tally,
@@ -81,6 +83,7 @@ impl World {
         Self {
             kind: Kind::ALL[seed as usize % Kind::ALL.len()],
             delegates: (seed as usize / Kind::ALL.len()) % 2 == 1,
+            garbles: false,
             rng: Rng::with_seed(seed),
             now: Time(1_800_000_000_000),
             tally: Tally::new(),
@@ -152,7 +155,7 @@ impl World {
             let mut is_busy = seats
                 .clone()
                 .fold(false, |is_busy, seat| self.run_errand(seat) | self.run_agent(seat) | is_busy);
-            for seat in seats.clone().filter(|_| !is_busy).collect::<Vec<_>>() {
+            for seat in seats.clone().filter(|_| !is_busy && !self.garbles).collect::<Vec<_>>() {
                 is_busy |= self.unblock(seat);
             }
             self.check_invariants();
@@ -167,7 +170,7 @@ impl World {
             }
         }
         let threads: Vec<_> = (0..self.seats.len()).map(|seat| self.look(seat, Clone::clone)).collect();
-        panic!("once faults cease, every thread settles: {threads:#?}");
+        panic!("once faults cease, every thread settles: {threads:?}");
     }
 
     pub fn look<T>(&self, seat: usize, look: impl FnOnce(&abide_core::Thread) -> T) -> T {

@@ -1,45 +1,15 @@
 //! `SEED=7 cargo test -p simulator --test histories -- --nocapture` replays one history and prints it.
-//! `HISTORIES` says how many to play otherwise.
 
-use simulator::{Tally, play};
-
-fn number(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|value| value.parse().unwrap())
-}
-
-/// Plays on a thread that is named for the seed, so that a failure says which it was.
-fn play_named(seed: u64) -> Result<Tally, u64> {
-    std::thread::Builder::new()
-        .name(format!("SEED={seed}"))
-        .spawn(move || play(seed))
-        .unwrap()
-        .join()
-        .map_err(|_| seed)
-}
+use simulator::{Tally, play, run_seeds};
 
 #[test]
 fn every_history_keeps_the_promise() {
-    if let Some(seed) = number("SEED") {
-        return drop(play(seed));
+    let (tallies, mut tally) = (run_seeds(1, play), Tally::new());
+    let histories = tallies.len() as u64;
+    if histories == 1 {
+        return;
     }
-    let (histories, cores) =
-        (number("HISTORIES").unwrap_or(500), std::thread::available_parallelism().unwrap().get());
-    let share = |core: usize| {
-        (core as u64..histories).step_by(cores).map(|seed| play_named(seed)).collect::<Vec<_>>()
-    };
-    let results: Vec<_> = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..cores).map(|core| scope.spawn(move || share(core))).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
-    });
-
-    let failed: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
-    assert!(failed.is_empty(), "replay any of these {} with SEED=…: {failed:?}", failed.len());
-    let mut tally = Tally::new();
-    results
-        .into_iter()
-        .flatten()
-        .flatten()
-        .for_each(|(what, times)| *tally.entry(what).or_default() += times);
+    tallies.into_iter().flatten().for_each(|(what, times)| *tally.entry(what).or_default() += times);
     println!("{histories} histories: {tally:#?}");
     for what in [
         "host is killed",

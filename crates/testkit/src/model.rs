@@ -10,7 +10,7 @@ use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Condvar, Mutex};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
@@ -28,10 +28,16 @@ pub enum Step {
     Hold(Hold),
     /// Paces a reply, for a benchmark.
     Sleep(Duration),
+    /// A word that says when it was sent, for a benchmark.
+    Clock,
     /// Fails with this status and these headers. Only as the first step.
     Fail(u16, &'static str),
     /// Cuts the connection.
     Drop,
+}
+
+pub fn clock_micros() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_micros() as u64
 }
 
 pub fn text(text: impl Into<String>) -> Step {
@@ -320,6 +326,7 @@ fn reply(mut stream: TcpStream, number: usize, request: &Request, steps: Vec<Ste
                 hold.set(|state| state.reached = true);
                 hold.wait(|state| state.released);
             }
+            Step::Clock => out.word(&format!("{} ", clock_micros()))?,
             Step::Sleep(pause) => std::thread::sleep(*pause),
             Step::Drop | Step::Fail(..) => return Ok(()),
         }

@@ -127,7 +127,8 @@ impl Claude {
             return self.ask(frame["request_id"].text(), &frame["request"], out);
         }
         // Left unanswered, it would wait for ever.
-        let response = json!({"subtype": "error", "request_id": frame["request_id"], "error": "abide does not support this"});
+        let (id, error) = (&frame["request_id"], "abide does not support this");
+        let response = json!({"subtype": "error", "request_id": id, "error": error});
         out.print(json!({"type": "control_response", "response": response}));
         out.see(Observation::Unknown(frame.to_string()));
     }

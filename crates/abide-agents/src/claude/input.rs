@@ -33,7 +33,9 @@ impl Claude {
     ) {
         let frame = |number: u64, content: Value| {
             let message = json!({"role": "user", "content": content});
-            let mut frame = json!({"type": "user", "uuid": self.uuid(number), "parent_tool_use_id": null, "message": message});
+            let uuid = self.uuid(number);
+            let mut frame =
+                json!({"type": "user", "uuid": uuid, "parent_tool_use_id": null, "message": message});
             if !steer {
                 // A turn of its own, even if Claude Code has just begun one by itself.
                 frame["priority"] = json!("later");
@@ -81,7 +83,10 @@ pub(super) fn content(
     if images.is_empty() {
         return text.map(Value::from);
     }
-    let image = |(file, data): (&Attachment, String)| json!({"type": "image", "source": {"type": "base64", "media_type": file.media_type, "data": data}});
+    let image = |(file, data): (&Attachment, String)| {
+        let source = json!({"type": "base64", "media_type": file.media_type, "data": data});
+        json!({"type": "image", "source": source})
+    };
     Some(
         images.into_iter().map(image).chain(text.map(|text| json!({"type": "text", "text": text}))).collect(),
     )

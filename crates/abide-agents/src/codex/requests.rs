@@ -133,7 +133,8 @@ impl Codex {
                 if self.consent.take(grant, answer, out) { allow } else { deny }
             }
             (Some(Pending::Questions { ids }), Answer::Reply { texts }) => {
-                json!({"answers": Value::from_iter(ids.into_iter().zip(texts).map(|(id, text)| (id, json!({"answers": [text]}))))})
+                let answers = texts.iter().map(|text| json!({"answers": [text]}));
+                json!({"answers": Value::from_iter(ids.into_iter().zip(answers))})
             }
             (Some(Pending::Questions { .. }), _) => json!({"answers": {}}),
             (None, _) => return,

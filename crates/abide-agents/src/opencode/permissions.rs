@@ -64,7 +64,9 @@ impl OpenCode {
             None => (None, Author::Agent),
         };
         // Only a rule for every command matches that pattern.
-        let asked = json!({"id": key, "permission": "bash", "patterns": [">"], "metadata": {"command": command}, "tool": tool});
+        let asked = json!({
+            "id": key, "permission": "bash", "patterns": [">"], "metadata": {"command": command}, "tool": tool,
+        });
         self.permission(&asked, by, false, out);
     }
 

@@ -21,7 +21,8 @@ pub(super) struct Turn {
 
 pub(super) fn parts(mut texts: Vec<String>, attachments: &[Attachment], files: &dyn Files) -> Vec<Value> {
     let images = images(attachments, files, &mut texts, true).into_iter().map(|(file, data)| {
-        json!({"type": "file", "mime": file.media_type, "filename": file.name, "url": format!("data:{};base64,{data}", file.media_type)})
+        let url = format!("data:{};base64,{data}", file.media_type);
+        json!({"type": "file", "mime": file.media_type, "filename": file.name, "url": url})
     });
     texts.into_iter().map(|text| json!({"type": "text", "text": text})).chain(images).collect()
 }

@@ -79,7 +79,8 @@ impl Point {
                 "The user stopped the subagent {name:?} ({id}). Do not resume it, whatever any other notice says."
             ),
             Point::BackgroundEnded { command } => format!(
-                "This background command had run to its end before the restart, whatever any other notice says. Read its output before you think of running it again:\n{}",
+                "This background command had run to its end before the restart, whatever any other notice says. \
+                 Read its output before you think of running it again:\n{}",
                 quote(command, QUOTE_CHARS)
             ),
             Point::PossiblySeen(message) => {
@@ -103,7 +104,8 @@ impl Point {
                 format!("This call was still awaiting approval. It did not run:\n{}", call.words(past))
             }
             Point::Answered { call: call @ Quote { subagent: Some(id), .. }, allowed: true, .. } => format!(
-                "The user has since approved this for the subagent {id} alone. Once resumed, it is to make the same call again:\n{}",
+                "The user has since approved this for the subagent {id} alone. Once resumed, it is to \
+                 make the same call again:\n{}",
                 call.words(past)
             ),
             Point::Answered { call, allowed: true, .. } => {
@@ -228,9 +230,14 @@ impl Briefing<'_> {
             .iter()
             .filter(|point| self.recap.is_none() || !matches!(point, Point::Subagent { .. }));
         paragraphs.extend(points.map(|point| point.words(past, self)));
-        paragraphs.extend(self.children.iter().filter(|_| was_restarted || self.recap.is_some()).map(|child| {
- format!("The subagent {:?} ({}), which abide runs for you, goes on with its work. Do not spawn it again: its report will reach you.", child.name, child.id)
-}));
+        let goes_on = |Subagent { name, id, .. }: &Subagent| {
+            format!(
+                "The subagent {name:?} ({id}), which abide runs for you, goes on with its work. Do not spawn it \
+                 again: its report will reach you."
+            )
+        };
+        paragraphs
+            .extend(self.children.iter().filter(|_| was_restarted || self.recap.is_some()).map(goes_on));
         paragraphs.extend(words_of_results(self.results, past));
         paragraphs.push(closing.into());
         paragraphs.join("\n\n")
@@ -238,7 +245,12 @@ impl Briefing<'_> {
 
     /// What a subagent that abide resumes is told.
     pub fn words_for(&self, subagent: &str, past: &dyn Past) -> String {
-        let is_its = |point: &&Point| matches!(point, Point::CutOff { call, .. } | Point::Answered { call, .. } if call.subagent.as_deref() == Some(subagent));
+        let is_its = |point: &&Point| match point {
+            Point::CutOff { call, .. } | Point::Answered { call, .. } => {
+                call.subagent.as_deref() == Some(subagent)
+            }
+            _ => false,
+        };
         let points = self.points.iter().filter(is_its).map(|point| point.words(past, self));
         [format!("{SENDER} {RESTARTED} {NO_REFUSAL}")]
             .into_iter()

@@ -173,3 +173,13 @@ pub struct OpenItem {
     pub key: String,
     pub item: Item,
 }
+
+impl Item {
+    /// A request keeps its asker's name, since clients hear of a change only when an item's own row has one.
+    pub(crate) fn filed_under(mut self, subagent: &super::Subagent) -> Self {
+        if let Body::Request(ask) = &mut self.body {
+            ask.asker = Some(subagent.name.clone());
+        }
+        Self { by: Author::Subagent(subagent.id.clone()), ..self }
+    }
+}

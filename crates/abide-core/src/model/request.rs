@@ -12,6 +12,9 @@ pub struct Ask {
     pub title: String,
     /// Exactly what would run or change: a command, a diff or a plan.
     pub detail: Excerpt,
+    /// The name of the subagent that asks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asker: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub questions: Vec<Question>,
     #[serde(default, skip_serializing_if = "is_default")]

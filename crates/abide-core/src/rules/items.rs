@@ -192,8 +192,9 @@ impl Step<'_> {
     }
 
     pub(super) fn garbled(&mut self, why: &str) {
-        let Some(seen) = self.thread.process.as_ref().map(|p| p.garbled).filter(|&n| n < GARBLED_NOTICES)
-        else {
+        // One that is being ended may well be cut off in mid-line.
+        let process = self.thread.process.as_ref().filter(|process| process.ending.is_none());
+        let Some(seen) = process.map(|process| process.garbled).filter(|&seen| seen < GARBLED_NOTICES) else {
             return;
         };
         self.emit(Event::LineGarbled);

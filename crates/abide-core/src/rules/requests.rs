@@ -25,9 +25,12 @@ impl Step<'_> {
         // A rule that was read with a secret masked in it is not the agent's rule.
         offers.retain(|offer| !offer.covers.contains("[masked]"));
         let may_have_run = thread.spent.contains(&fingerprint);
-        let ask =
-            Ask { kind, title, detail: self.excerpt(detail), questions, offers, may_have_run, settled: None };
-        let item = self.item(by, Body::Request(ask));
+        let detail = self.excerpt(detail);
+        let ask = Ask { kind, title, detail, asker: None, questions, offers, may_have_run, settled: None };
+        let mut item = self.item(by, Body::Request(ask));
+        if let Some(subagent) = item.by.subagent().and_then(|id| self.subagent(id)) {
+            item = item.filed_under(&subagent);
+        }
         let (id, by) = (item.id, item.by.clone());
         let standing = self.thread.standing.iter().position(|s| s.fingerprint == fingerprint && s.by == by);
         self.emit(Event::RequestOpened(Request { item, key: Some(key), call, fingerprint, sent: false }));

@@ -4,8 +4,7 @@ use super::Step;
 use crate::Event;
 use crate::agent::{SubagentStart, Verdict};
 use crate::model::{
-    Author, Background, Body, Item, Reach, Report, Resumer, Run, StoppedBy, Subagent, SubagentState, Time,
-    clip,
+    Author, Background, Body, Reach, Report, Resumer, Run, StoppedBy, Subagent, SubagentState, Time, clip,
 };
 use crate::thread::Doubt;
 
@@ -71,7 +70,7 @@ impl Step<'_> {
         let Some(unknown) = subagent.call.clone().map(Author::StartedBy) else { return };
         for id in self.thread.unfiled.clone() {
             if let Some(item) = self.past.item(id).filter(|item| item.by == unknown) {
-                self.emit(Event::ItemRevised(Item { by: Author::Subagent(subagent.id.clone()), ..item }));
+                self.emit(Event::ItemRevised(item.filed_under(subagent)));
             }
         }
         self.note_who_waits();

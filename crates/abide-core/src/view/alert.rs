@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Settlement, request_id};
+use super::{Settlement, ThreadView, Viewer, request_id};
 use crate::Thread;
-use crate::model::PauseReason;
+use crate::model::{Id, PauseReason};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,5 +51,19 @@ impl Thread {
             self.children.iter().flat_map(|entry| &entry.child).flat_map(|child| child.requests.clone()),
         )
         .collect()
+    }
+}
+
+impl Viewer<'_> {
+    /// The request, the pause, the error or the answer that an alert is about.
+    pub fn about(&self, alert: Alert, thread: &Thread) -> String {
+        let text = if alert == Alert::NeedsUser {
+            let ThreadView { mut requests, pause, .. } = self.summary(thread);
+            requests.pop().map(|request| request.title).or(pause.map(|pause| pause.text))
+        } else {
+            let response = self.past.response_before(Id(u64::MAX)).map(|response| self.response(&response));
+            response.and_then(|response| response.error.or(response.answer))
+        };
+        text.unwrap_or_default()
     }
 }

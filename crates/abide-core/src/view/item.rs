@@ -183,7 +183,7 @@ impl Viewer<'_> {
             title: ask.title.clone(),
             detail: ask.detail.load(self.past),
             subagent: item.by.subagent().map(Into::into),
-            asker: item.by.subagent().and_then(|id| self.past.subagent(id)).map(|entry| entry.name),
+            asker: ask.asker.clone(),
             questions: ask.questions.clone(),
             offers: ask.offers.clone(),
             may_have_run: ask.may_have_run,

@@ -89,6 +89,13 @@ fn only_the_first_few_garbled_lines_are_reported() {
 }
 
 #[test]
+fn a_line_that_was_torn_by_ending_the_agent_is_not_reported() {
+    let mut case = Case::working();
+    case.input(Input::Ending(Ending::DiskFull)).see(Observation::Garbled("torn".into()));
+    assert_eq!(case.response(0).items, []);
+}
+
+#[test]
 fn another_agent_takes_over_at_once_from_a_recap_and_the_transcript_shows_the_change() {
     let mut case = Case::working();
     let resets_at = Some(case.now.plus(600_000));

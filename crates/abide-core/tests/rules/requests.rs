@@ -122,6 +122,15 @@ fn a_background_subagents_request_outlives_the_turn_and_the_agent() {
 }
 
 #[test]
+fn a_request_names_the_subagent_that_was_known_when_it_was_asked() {
+    let mut case = Case::working();
+    case.ask_by(by("late"), "x").spawn("late", true).ask_by(by("late"), "y");
+    let is_named: Vec<_> =
+        case.page().thread.requests.iter().map(|request| request.asker.is_some()).collect();
+    assert_eq!(is_named, [false, true]);
+}
+
+#[test]
 fn an_answer_to_a_subagent_lasts_as_long_as_its_resumed_run() {
     for is_same_run in [true, false] {
         let mut case = Case::working();

@@ -52,7 +52,10 @@ pub(super) fn real_dir(dir: &str) -> Result<String> {
 }
 
 /// Starts a thread.
-#[utoipa::path(post, path = "/api/threads", params(CallKey), request_body = NewThread, responses((status = OK, body = Accepted)))]
+#[utoipa::path(
+    post, path = "/api/threads", params(CallKey), request_body = NewThread,
+    responses((status = OK, body = Accepted))
+)]
 pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): Json<NewThread>) -> Reply {
     let env = new.env.take();
     let key = key.of(("create", &new));
@@ -152,14 +155,20 @@ pub async fn configure(
 }
 
 /// Deletes the thread and its children for good: their text, attachments, snapshots and copies of history.
-#[utoipa::path(delete, path = "/api/threads/{id}", params(ThreadPath), responses((status = OK, body = Accepted)))]
+#[utoipa::path(
+    delete, path = "/api/threads/{id}", params(ThreadPath),
+    responses((status = OK, body = Accepted))
+)]
 pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
     let (number, id) = host.thread(&path.id).await?;
     Ok(Json(Accepted { id, message: None, notes: host.delete(number).await? }))
 }
 
 /// Clears the thread's `unread`.
-#[utoipa::path(post, path = "/api/threads/{id}/seen", params(ThreadPath), responses((status = OK, body = Accepted)))]
+#[utoipa::path(
+    post, path = "/api/threads/{id}/seen", params(ThreadPath),
+    responses((status = OK, body = Accepted))
+)]
 pub async fn see(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
     let (number, _) = host.thread(&path.id).await?;
     host.call(number, vec![Call::See], None, None).await

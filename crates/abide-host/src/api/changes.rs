@@ -27,7 +27,10 @@ pub struct ChangesQuery {
 }
 
 /// The diff of a response, the thread, its branch or what is uncommitted. An error says why there is none.
-#[utoipa::path(get, path = "/api/threads/{id}/changes", params(ThreadPath, ChangesQuery), responses((status = OK, body = Changes)))]
+#[utoipa::path(
+    get, path = "/api/threads/{id}/changes", params(ThreadPath, ChangesQuery),
+    responses((status = OK, body = Changes))
+)]
 pub async fn changes(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
@@ -39,7 +42,10 @@ pub async fn changes(
 }
 
 /// Commits files as they are, with the user's identity and hooks. A repeat finds nothing to commit.
-#[utoipa::path(post, path = "/api/threads/{id}/commit", params(ThreadPath), request_body = NewCommit, responses((status = OK, body = Committed)))]
+#[utoipa::path(
+    post, path = "/api/threads/{id}/commit", params(ThreadPath), request_body = NewCommit,
+    responses((status = OK, body = Committed))
+)]
 pub async fn commit(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,

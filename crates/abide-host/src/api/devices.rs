@@ -45,14 +45,20 @@ pub struct DeviceToken {
 }
 
 /// Trades a link's code for a token. It takes none itself.
-#[utoipa::path(post, path = "/api/devices", security(()), request_body = NewDevice, responses((status = OK, body = DeviceToken)))]
+#[utoipa::path(
+    post, path = "/api/devices", security(()), request_body = NewDevice,
+    responses((status = OK, body = DeviceToken))
+)]
 pub async fn pair(State(host): State<Arc<Host>>, Json(new): Json<NewDevice>) -> Result<Json<DeviceToken>> {
     let (id, token) = host.devices.pair(now(), &new.code, &new.name)?;
     Ok(Json(DeviceToken { id, token }))
 }
 
 /// The browsers that are signed in.
-#[utoipa::path(get, path = "/api/devices", operation_id = "devices", responses((status = OK, body = Vec<DeviceInfo>)))]
+#[utoipa::path(
+    get, path = "/api/devices", operation_id = "devices",
+    responses((status = OK, body = Vec<DeviceInfo>))
+)]
 pub async fn list(
     State(host): State<Arc<Host>>,
     Extension(caller): Extension<UserCaller>,
@@ -67,7 +73,10 @@ pub async fn list(
 }
 
 /// Signs a browser out, ends its streams, and gives those that are left.
-#[utoipa::path(delete, path = "/api/devices/{id}", params(("id" = String, Path)), responses((status = OK, body = Vec<DeviceInfo>)))]
+#[utoipa::path(
+    delete, path = "/api/devices/{id}", params(("id" = String, Path)),
+    responses((status = OK, body = Vec<DeviceInfo>))
+)]
 pub async fn revoke(
     host: State<Arc<Host>>,
     caller: Extension<UserCaller>,

@@ -18,7 +18,10 @@ use crate::problem::{Code, Result};
 const LONGEST_CALL: Duration = Duration::from_secs(300);
 
 /// Runs a tool for the agent whose token is given, on the subagents of its own thread.
-#[utoipa::path(post, path = "/api/errands", request_body = NewErrand, responses((status = OK, body = ErrandReply)))]
+#[utoipa::path(
+    post, path = "/api/errands", request_body = NewErrand,
+    responses((status = OK, body = ErrandReply))
+)]
 pub async fn run(
     State(host): State<Arc<Host>>,
     Extension(AgentCaller { thread, process }): Extension<AgentCaller>,

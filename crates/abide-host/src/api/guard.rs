@@ -91,7 +91,8 @@ fn check_place(headers: &HeaderMap, host: &Host) -> Result<()> {
 }
 
 pub fn unauthorized() -> Problem {
-    let hint = "send `Authorization: Bearer` with the content of the file `token` in abide's home, or run `abide pair` for a browser";
+    let hint = "send `Authorization: Bearer` with the content of the file `token` in abide's home, \
+        or run `abide pair` for a browser";
     Code::Unauthorized.problem("the token is missing or wrong", hint)
 }
 

@@ -45,7 +45,10 @@ pub async fn release_all(State(host): State<Arc<Host>>) -> Result<Json<HostStatu
 }
 
 /// Has the host exit. It answers first.
-#[utoipa::path(post, path = "/api/host/shutdown", request_body = ShutDown, responses((status = OK, body = HostStatus)))]
+#[utoipa::path(
+    post, path = "/api/host/shutdown", request_body = ShutDown,
+    responses((status = OK, body = HostStatus))
+)]
 pub async fn shut_down(
     State(host): State<Arc<Host>>,
     Json(body): Json<ShutDown>,
@@ -62,7 +65,10 @@ pub struct AgentQuery {
 }
 
 /// The configured agents, and what each can do.
-#[utoipa::path(get, path = "/api/agents", params(AgentQuery), responses((status = OK, body = Vec<AgentInfo>)))]
+#[utoipa::path(
+    get, path = "/api/agents", params(AgentQuery),
+    responses((status = OK, body = Vec<AgentInfo>))
+)]
 pub async fn agents(
     State(host): State<Arc<Host>>,
     Query(query): Query<AgentQuery>,

@@ -15,7 +15,10 @@ use crate::problem::{Code, Result};
 use crate::runner::require_dir;
 
 /// The conversations that Claude Code and Codex have on this machine, newest first. It changes nothing.
-#[utoipa::path(post, path = "/api/conversations", request_body = WithEnv, responses((status = OK, body = Vec<Conversation>)))]
+#[utoipa::path(
+    post, path = "/api/conversations", request_body = WithEnv,
+    responses((status = OK, body = Vec<Conversation>))
+)]
 pub async fn conversations(
     State(host): State<Arc<Host>>,
     Json(body): Json<WithEnv>,
@@ -25,7 +28,10 @@ pub async fn conversations(
 }
 
 /// Imports the next piece of a conversation. It adds only what is new, so it is safe to repeat.
-#[utoipa::path(post, path = "/api/imports", request_body = NewImport, responses((status = OK, body = Imported)))]
+#[utoipa::path(
+    post, path = "/api/imports", request_body = NewImport,
+    responses((status = OK, body = Imported))
+)]
 pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -> Result<Json<Imported>> {
     let (agent, environment) = (host.config()?.agent(&new.agent)?, environment_or_login(new.env, "/").await?);
     let number = host.adopt(&agent, new.file.as_ref(), &environment).await?;
@@ -33,7 +39,10 @@ pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -
 }
 
 /// Imports the next piece of what the thread's agent has done outside abide.
-#[utoipa::path(post, path = "/api/threads/{id}/import", params(ThreadPath), request_body = WithEnv, responses((status = OK, body = Imported)))]
+#[utoipa::path(
+    post, path = "/api/threads/{id}/import", params(ThreadPath), request_body = WithEnv,
+    responses((status = OK, body = Imported))
+)]
 pub async fn import_more(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
@@ -44,7 +53,10 @@ pub async fn import_more(
 }
 
 /// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal.
-#[utoipa::path(post, path = "/api/threads/{id}/handover", params(ThreadPath), request_body = WithEnv, responses((status = OK, body = Handover)))]
+#[utoipa::path(
+    post, path = "/api/threads/{id}/handover", params(ThreadPath), request_body = WithEnv,
+    responses((status = OK, body = Handover))
+)]
 pub async fn hand_over(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,

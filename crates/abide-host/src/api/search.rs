@@ -24,7 +24,10 @@ pub struct SearchQuery {
 }
 
 /// The newest prompts, messages, tool calls and outputs that hold the words.
-#[utoipa::path(get, path = "/api/search", params(SearchQuery), responses((status = OK, body = Vec<SearchHit>)))]
+#[utoipa::path(
+    get, path = "/api/search", params(SearchQuery),
+    responses((status = OK, body = Vec<SearchHit>))
+)]
 pub async fn search(
     State(host): State<Arc<Host>>,
     Query(query): Query<SearchQuery>,

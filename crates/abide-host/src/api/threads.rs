@@ -96,7 +96,10 @@ pub struct PageQuery {
 }
 
 /// A thread with its newest items.
-#[utoipa::path(get, path = "/api/threads/{id}", params(ThreadPath, PageQuery), responses((status = OK, body = ThreadPage)))]
+#[utoipa::path(
+    get, path = "/api/threads/{id}", params(ThreadPath, PageQuery),
+    responses((status = OK, body = ThreadPage))
+)]
 pub async fn page(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
@@ -131,7 +134,10 @@ pub async fn item(
 }
 
 /// The models and slash commands that the thread's agent last offered in its directory.
-#[utoipa::path(get, path = "/api/threads/{id}/catalog", params(ThreadPath), responses((status = OK, body = Catalog)))]
+#[utoipa::path(
+    get, path = "/api/threads/{id}/catalog", params(ThreadPath),
+    responses((status = OK, body = Catalog))
+)]
 pub async fn catalog(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Result<Json<Catalog>> {
     let (number, _) = host.thread(&path.id).await?;
     let engine = &host.state().engine;
@@ -148,7 +154,10 @@ pub struct ExportQuery {
 }
 
 /// The whole transcript as one document.
-#[utoipa::path(get, path = "/api/threads/{id}/export", params(ThreadPath, ExportQuery), responses((status = OK, content((String = "text/markdown"), (Page = "application/json")))))]
+#[utoipa::path(
+    get, path = "/api/threads/{id}/export", params(ThreadPath, ExportQuery),
+    responses((status = OK, content((String = "text/markdown"), (Page = "application/json"))))
+)]
 pub async fn export(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,

@@ -1,22 +1,20 @@
 //! A thread's parts as lines of text.
 
+mod outstanding;
+mod work;
+
 use std::collections::BTreeMap;
 
 use abide_core::model::{
-    Level, RequestKind, ResponseState, SubagentState, TextState, TodoState, ToolState, duration_label,
+    Level, RequestKind, ResponseState, SubagentState, TextState, TodoState, duration_label,
 };
-use abide_core::view::{
-    Content, ItemView, MessageView, Page, PauseView, RequestView, ResponseView, RosterView, SubagentView,
-    ThreadView, ToolView,
-};
+use abide_core::view::{Content, ItemView, Page, PauseView, ResponseView, RosterView, ThreadView};
 use anstyle::Style;
 
 use super::style::{self, BOLD, CYAN, DIM, GREEN, PLAIN, RED, YELLOW, paint};
-use super::text::{clean, clock, columns, count, fit, home_relative, now, reveal, short_id, width, wrap};
-use crate::commands::answer;
+use super::text::{clean, clock, columns, fit, home_relative, now, short_id, width, wrap};
 
 const OUTPUT_LINES: usize = 3;
-const DIFF_LINES: usize = 16;
 
 pub struct Rows {
     pub width: usize,
@@ -205,194 +203,11 @@ impl Rows {
         }
     }
 
-    pub fn tool_title(&self, margin: &str, tool: &ToolView) -> String {
-        let (style, mark, note) = match (tool.state, tool.diff) {
-            (ToolState::Completed, Some(stat)) => {
-                (GREEN, "✓", format!("  +{} −{}", stat.added, stat.removed))
-            }
-            (ToolState::Completed, None) => (GREEN, "✓", String::new()),
-            (ToolState::Running, _) => (CYAN, "●", String::new()),
-            (ToolState::Waiting, _) => (YELLOW, "○", "  awaiting approval".into()),
-            (ToolState::Failed, _) => (RED, "✗", "  failed".into()),
-            (ToolState::Denied, _) => (DIM, "⊘", "  denied".into()),
-            (ToolState::Interrupted, _) => (YELLOW, "⊘", "  interrupted".into()),
-        };
-        let title = fit(&tool.title, self.width.saturating_sub(columns(margin) + columns(&note) + 2));
-        format!("{}{} {title}{}", paint(DIM, margin), paint(style, mark), paint(DIM, &note))
-    }
-
-    fn tool(&self, margin: &str, tool: &ToolView) -> Vec<String> {
-        let mut lines = vec![self.tool_title(margin, tool)];
-        let is_command = tool.action == abide_core::model::Action::Run;
-        if self.whole && is_command && !tool.input.is_empty() {
-            lines.extend(self.block(margin, (DIM, "  $ "), DIM, &tool.input));
-        }
-        let is_telling =
-            is_command && margin.is_empty() || tool.diff.is_some() || tool.state == ToolState::Failed;
-        if (self.whole || is_telling) && tool.state != ToolState::Denied {
-            let room = if self.whole { usize::MAX } else { self.width.saturating_sub(columns(margin) + 2) };
-            let style = |line: &str| if tool.diff.is_some() { diff_style(line) } else { DIM };
-            let row = |line: &str| {
-                format!(
-                    "{}  {}",
-                    paint(DIM, margin),
-                    paint(style(line), &fit(&line.replace('\t', "    "), room))
-                )
-            };
-            let mut output: Vec<_> = tool.output.trim_end().lines().map(row).collect();
-            let limit = if tool.diff.is_some() { DIFF_LINES } else { OUTPUT_LINES };
-            if tool.clipped && tool.diff.is_none() && output.len() > limit {
-                output.truncate(limit);
-                output.push(paint(DIM, &format!("{margin}  …")));
-            } else {
-                self.abridge(&mut output, limit, margin);
-            }
-            lines.extend(output);
-        }
-        lines
-    }
-
     fn abridge(&self, lines: &mut Vec<String>, limit: usize, margin: &str) {
         if !self.whole && lines.len() > limit + 1 {
             let more = lines.split_off(limit).len();
             lines.push(paint(DIM, &format!("{margin}  … {more} more lines")));
         }
-    }
-
-    pub fn roster(&self, roster: &RosterView) -> Vec<String> {
-        let clock = roster.clock_ms.map(|ms| format!(" · {}", duration_label(ms))).unwrap_or_default();
-        let mut lines =
-            vec![format!("{}{}", count(roster.subagents.len() as u64, "subagent"), paint(DIM, &clock))];
-        for subagent in &roster.subagents {
-            lines.push(self.subagent(subagent));
-            for (run, number) in subagent.history.iter().zip(1..).filter(|_| self.whole && subagent.runs > 1)
-            {
-                let length = run.worked_ms.map_or("no stop time".into(), duration_label);
-                lines.push(
-                    self.aside(&format!(
-                        "      run {number}: {}, {length}",
-                        super::text::clock(run.started_at)
-                    )),
-                );
-            }
-        }
-        lines
-    }
-
-    pub fn subagent(&self, subagent: &SubagentView) -> String {
-        let (style, mark) = match subagent.state {
-            SubagentState::Working => (CYAN, "●"),
-            SubagentState::Waiting => (YELLOW, "○"),
-            SubagentState::Paused => (YELLOW, "‖"),
-            SubagentState::Completed => (GREEN, "✓"),
-            SubagentState::Failed => (RED, "✗"),
-            SubagentState::Stopped => (DIM, "⊘"),
-            SubagentState::Unverifiable => (DIM, "?"),
-        };
-        let runs = if subagent.runs > 1 { format!(" · run {}", subagent.runs) } else { String::new() };
-        let (indent, name) =
-            (if subagent.parent.is_some() { "    " } else { "  " }, fit(&subagent.name, self.width / 3));
-        let id = subagent
-            .agent
-            .as_ref()
-            .map_or(subagent.id.clone(), |agent| format!("{agent} {}", short_id(&subagent.id)));
-        let facts =
-            fit(&format!("{}{runs} · {id}", subagent.label), self.width.saturating_sub(columns(&name) + 8));
-        format!("{indent}{} {name}  {}", paint(style, mark), paint(DIM, &facts))
-    }
-
-    /// An open request, with all that would run or change, and the command that answers it on `thread`.
-    pub fn card(&self, request: &RequestView, thread: Option<&str>) -> Vec<String> {
-        let by = request.asker.as_ref().map(|name| format!(" (asked by {name})"));
-        let mut lines = vec![String::new()];
-        let is_told_by_title = request.title.strip_prefix("Run ") == Some(&request.detail);
-        if request.kind != RequestKind::Question {
-            lines.extend(self.block(
-                "",
-                (YELLOW, "? "),
-                BOLD,
-                &format!("{}{}", reveal(&request.title), by.unwrap_or_default()),
-            ));
-        }
-        let is_diff = request.detail.starts_with("@@");
-        for line in reveal(&request.detail).lines().filter(|_| !is_told_by_title) {
-            lines.extend(self.block("", (PLAIN, "  "), if is_diff { diff_style(line) } else { PLAIN }, line));
-        }
-        for question in &request.questions {
-            lines.extend(self.block("", (YELLOW, "? "), BOLD, &question.text));
-            for (choice, number) in question.choices.iter().zip(1..) {
-                let about = if choice.description.is_empty() {
-                    String::new()
-                } else {
-                    format!(" — {}", choice.description)
-                };
-                lines.extend(self.block(
-                    "",
-                    (CYAN, &format!("  {number}. ")),
-                    PLAIN,
-                    &format!("{}{about}", choice.label),
-                ));
-            }
-        }
-        if request.may_have_run {
-            lines.extend(self.warning("You approved this before a restart, and it may already have run."));
-        }
-        lines.extend(
-            thread
-                .map(|thread| paint(DIM, &format!("  {}", answer::hint(thread, request).trim_matches('`')))),
-        );
-        lines
-    }
-
-    pub fn queue(&self, thread: &ThreadView) -> Vec<String> {
-        let row = |message: &MessageView| {
-            let steer = if message.steer { "(steer) " } else { "" };
-            format!(
-                "{}  {}",
-                paint(DIM, &format!("{:>4}", message.id)),
-                fit(&format!("{steer}{}", message.text), self.width.saturating_sub(8))
-            )
-        };
-        let held = thread.queue_held.then(|| {
-            self.aside(&format!(
-                "Held until you send a message or run `abide continue {}`.",
-                short_id(&thread.id)
-            ))
-        });
-        thread.queue.iter().map(row).chain(held).collect()
-    }
-
-    /// All that is not in a response: what runs, what waits, and why.
-    pub fn outstanding(&self, thread: &ThreadView) -> Vec<String> {
-        let mut lines = Vec::new();
-        let mut section = |heading: &str, rows: Vec<String>| {
-            if !rows.is_empty() {
-                lines.extend([String::new(), paint(BOLD, heading)].into_iter().chain(rows));
-            }
-        };
-        section(
-            "Started outside any turn",
-            thread.roster.iter().flat_map(|roster| self.roster(roster)).collect(),
-        );
-        let background = thread.background.iter().map(|command| {
-            let facts = format!("  {} · {}", duration_label(now().since(command.started_at)), command.id);
-            format!(
-                "  {} {}{}",
-                paint(CYAN, "●"),
-                fit(&command.command, self.width.saturating_sub(columns(&facts) + 4)),
-                paint(DIM, &facts)
-            )
-        });
-        section("In the background", background.collect());
-        section("Queued", self.queue(thread));
-        let next = self.aside(&format!("  abide continue {}", short_id(&thread.id)));
-        let paused = |pause: &PauseView| {
-            [self.block("", (PLAIN, "  "), YELLOW, &pause_text(pause)), vec![next.clone()]].concat()
-        };
-        section("Paused", thread.pause.iter().flat_map(paused).collect());
-        lines.extend((thread.state == abide_core::view::ThreadState::Failed).then_some(next));
-        lines.extend(thread.requests.iter().flat_map(|request| self.card(request, Some(&thread.id))));
-        lines
     }
 }
 

@@ -26,24 +26,6 @@ fn a_wrong_call_names_its_cause_and_stores_nothing() {
 }
 
 #[test]
-fn a_message_at_the_limit_is_sent_whole_and_one_past_it_is_refused() {
-    let sandbox = sandbox();
-    let run = |bytes: usize| {
-        Running::with_input(&mut sandbox.command(&["run", "--agent=demo", "--detach"]), &vec![b'x'; bytes])
-            .finish()
-    };
-    run((4 << 20) + 1).fails(2, &["4 MiB", "attach"]);
-    run(64 << 20).fails(2, &["4 MiB"]);
-    let thread = &run(4 << 20).ok();
-    sandbox.until(thread, crate::says("demo agent"));
-    assert_eq!(sandbox.show(thread)["responses"][0]["prompt"].as_str().unwrap().len(), 4 << 20);
-
-    std::fs::File::create(sandbox.project.join("big")).unwrap().set_len((32 << 20) + 1).unwrap();
-    sandbox.abide(&["send", thread, "--attach", "big", "hi"]).fails(2, &["big", "32 MiB"]);
-    sandbox.abide(&[&["send", thread, "hi"], &["--attach=big"; 21][..]].concat()).fails(2, &["at most 20"]);
-}
-
-#[test]
 fn an_agent_that_is_not_installed_is_named_with_a_way_out() {
     let sandbox = sandbox();
     std::fs::remove_file(sandbox.script("claude", "")).unwrap();

@@ -2,10 +2,11 @@
 
 use std::collections::VecDeque;
 use std::io::{Read, Write};
+use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::process::Child;
 
-use abide_keeper::frame::Frame;
+use abide_keeper::frame::{self, Frame};
 use abide_keeper::protocol::{Cause, EndBy, Hello, Launch, Note, Order, Patience, put_input};
 use abide_keeper::sys::{self, Signal};
 use abide_keeper::{Berth, Entry, Reader};
@@ -236,4 +237,38 @@ fn told_to_exit_it_ends_its_agent_gently_and_killed_it_takes_the_agent_along() {
         assert_eq!(kept.remains(), expected);
         eventually("the agent is gone", || !is_alive(agent.parse().unwrap()));
     }
+}
+
+#[test]
+fn whatever_comes_down_its_socket_the_keeper_and_its_agent_live_on() {
+    let (kept, mut rng) = (keep("cat", EndBy::ClosingStdin, PATIENT), fastrand::Rng::with_seed(1));
+    let orders = ["follow", "release", "busy", "goodbye", "novel"];
+    let numbers = ["0", "1", "17", "-1", "1e3", "18446744073709551615", "null", "true", "\"1\""];
+    for _ in 0..500 {
+        let mut bytes = Vec::new();
+        for _ in 0..rng.u8(1..4) {
+            let (order, number) = (rng.choice(orders).unwrap(), rng.choice(numbers).unwrap());
+            let order =
+                format!(r#"{{"type":"{order}","from":{number},"position":{number},"busy":{number}}}"#);
+            let noise: Vec<_> = (0..rng.u8(..40)).map(|_| rng.u8(..)).collect();
+            match rng.u8(..4) {
+                0 => bytes.extend(noise),
+                // Too short to be an input, whatever its kind.
+                1 => frame::put(
+                    &mut bytes,
+                    rng.choice(*b"HILNOP?").unwrap(),
+                    rng.i64(..),
+                    &[&noise[..noise.len().min(7)]],
+                ),
+                _ => frame::put(&mut bytes, frame::ORDER, 0, &[order.as_bytes()]),
+            }
+        }
+        let mut host = kept.connect(0);
+        // It hangs up on a damaged frame, and otherwise once it has read to the end.
+        let _ = host.stream.write_all(&bytes).and_then(|()| host.stream.shutdown(Shutdown::Write));
+        let _ = host.stream.read_to_end(&mut bytes);
+    }
+    let mut host = kept.connect(kept.connect(0).hello.end);
+    host.send(|bytes| put_input(bytes, 1, b"still here"));
+    assert_eq!(host.line(), "still here");
 }

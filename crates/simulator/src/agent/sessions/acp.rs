@@ -28,7 +28,7 @@ impl Speech for Acp {
         let result = match frame["method"].as_str() {
             None => {
                 return state.order(Order::Answer {
-                    request: id.as_u64().unwrap() as u32,
+                    request: id.as_u64().unwrap_or_default() as u32,
                     allows: frame["result"]["outcome"]["optionId"] == "yes",
                 });
             }

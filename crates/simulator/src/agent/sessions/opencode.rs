@@ -65,8 +65,10 @@ impl Speech for OpenCode {
             ["session", id, "abort"] => {
                 return state.order(if id == state.root { Order::AbortAll } else { Order::Abort(id.into()) });
             }
-            ["permission", request, "reply"] => state
-                .order(Order::Answer { request: request.parse().unwrap(), allows: body["reply"] == "once" }),
+            ["permission", request, "reply"] => state.order(Order::Answer {
+                request: request.parse().unwrap_or_default(),
+                allows: body["reply"] == "once",
+            }),
             _ => {}
         }
         state.out.push(json!({"id": frame["id"], "status": status, "body": reply}));

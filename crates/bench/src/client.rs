@@ -1,0 +1,102 @@
+//! The one HTTP client that measures both servers. Each request has a connection of its own.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use testkit::Sandbox;
+
+use crate::table::median_ms;
+
+const SAMPLES: usize = 301;
+
+#[derive(Clone)]
+pub struct Client {
+    url: String,
+    token: String,
+    agent: ureq::Agent,
+}
+
+impl Client {
+    pub fn new(url: &str) -> Self {
+        let config = ureq::Agent::config_builder().max_idle_connections(0).proxy(None);
+        Self { url: url.into(), token: String::new(), agent: config.build().into() }
+    }
+
+    /// Of the sandbox's running host, and of any later one.
+    pub fn of(sandbox: &Sandbox) -> Self {
+        let token = format!("Bearer {}", sandbox.read(sandbox.abide_home().join("token")));
+        Self { token, ..Self::new(&format!("http://{}", sandbox.http().address)) }
+    }
+
+    fn open(&self, path: &str, body: Option<&Value>) -> Result<ureq::Body, ureq::Error> {
+        let url = format!("{}{path}", self.url);
+        let reply = match body {
+            Some(body) => self
+                .agent
+                .post(url)
+                .header("authorization", &self.token)
+                .content_type("application/json")
+                .send(body.to_string()),
+            None => self.agent.get(url).header("authorization", &self.token).call(),
+        };
+        reply.map(|reply| reply.into_body())
+    }
+
+    /// `None` if nothing listens.
+    pub fn try_get(&self, path: &str) -> Option<Vec<u8>> {
+        match self.open(path, None) {
+            Err(ureq::Error::Io(_)) => None,
+            reply => Some(reply.unwrap().read_to_vec().unwrap()),
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Value {
+        serde_json::from_slice(&self.try_get(path).unwrap()).unwrap()
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Value {
+        serde_json::from_reader(self.open(path, Some(&body)).unwrap().into_reader()).unwrap_or_default()
+    }
+
+    /// The data of each server-sent event.
+    pub fn events(&self, path: &str, body: Option<&Value>) -> impl Iterator<Item = Value> + use<> {
+        let lines =
+            BufReader::new(self.open(path, body).unwrap().into_reader()).lines().map_while(Result::ok);
+        lines.filter_map(|line| serde_json::from_str(line.strip_prefix("data:")?).ok())
+    }
+
+    /// The median time of a GET, less that of the same bytes from a server that does no work.
+    pub fn cost_ms(&self, path: &str) -> f64 {
+        let (body, listener) = (self.try_get(path).unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+        let floor = Self::new(&format!("http://{}", listener.local_addr().unwrap()));
+        let reply = [format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len()).into_bytes(), body]
+            .concat();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten().take(SAMPLES) {
+                BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+                (&stream).write_all(&reply).unwrap();
+            }
+        });
+        let time = |client: &Self| median_ms((0..SAMPLES).map(|_| timed(|| client.try_get(path).unwrap())));
+        time(self) - time(&floor)
+    }
+}
+
+pub fn timed<T>(work: impl FnOnce() -> T) -> Duration {
+    let began = Instant::now();
+    work();
+    began.elapsed()
+}
+
+/// Each change in an update from abide's feed, with its thread's id.
+pub fn changes(update: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    update["threads"].as_array().into_iter().flatten().flat_map(|thread| {
+        thread["changes"].as_array().unwrap().iter().map(|change| (thread["id"].as_str().unwrap(), change))
+    })
+}
+
+pub fn is_settled(update: &Value) -> bool {
+    changes(update).any(|(_, change)| change["summary"]["settled"].is_string())
+}
