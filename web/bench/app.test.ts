@@ -76,32 +76,42 @@ test("long threads", { timeout: 900_000 }, async ({ stage, signIn }) => {
   );
 });
 
-test("streaming", async ({ stage, signIn }) => {
+test("streaming", { timeout: 300_000 }, async ({ stage, signIn }) => {
+  // Or else the wall clock would measure the agent's turns on the page's core.
+  stage.giveWay();
   const words = `${REPORT}\n\n`.repeat(40).split(/(?<= )/);
   // Not 5 ms, since every sleep overshoots.
   const paced = words.flatMap((word) => [say(word), sleep(4)]);
-  await stage.replies([say("Ready. "), hold("start"), ...paced]);
-  const [tab, thread] = [await signIn(), await stage.start("go")];
+  const tab = await signIn();
 
-  await tab.open(thread);
-  await tab.shows("Ready.");
-
-  let seconds = 0;
-  const task = await longestTask(tab.page, async () => {
-    const began = performance.now();
-    await stage.release("start");
-    await stage.settled(thread);
-    seconds = (performance.now() - began) / 1000;
-    // Not a locator, whose own search of so large a page would count as one of its tasks.
-    await tab.page.waitForFunction(() => document.querySelector(".answer") !== null);
-  });
-  const rate = words.length / seconds;
+  const rounds = [];
+  for (const start of ["first", "second", "third"]) {
+    await stage.replies([say("Ready. "), hold(start), ...paced]);
+    const thread = await stage.start("go");
+    await tab.open(thread);
+    await tab.shows("Ready.");
+    let seconds = 0;
+    const task = await longestTask(tab.page, async () => {
+      const began = performance.now();
+      await stage.release(start);
+      await stage.settled(thread);
+      seconds = (performance.now() - began) / 1000;
+      // Not a locator, whose own search of so large a page would count as one of its tasks.
+      await tab.page.waitForFunction(() => document.querySelector(".answer") !== null);
+    });
+    rounds.push({ ...task, rate: words.length / seconds });
+  }
+  const rate = Math.min(...rounds.map(({ rate }) => rate));
+  const cpuMs = Math.max(...rounds.map(({ cpuMs }) => cpuMs));
+  const walls = rounds.map(({ ms }) => ms);
   report(
-    `Longest task while ${words.length} deltas of Markdown stream at ${rate.toFixed(0)} a second`,
-    task.text,
+    `Longest task while ${words.length} deltas of Markdown stream at ${rate.toFixed(0)} a second, in three rounds`,
+    `${cpuMs.toFixed(0)} ms of CPU; ${walls.map((ms) => ms.toFixed(0)).join(", ")} ms by the wall clock`,
   );
   expect(rate).toBeGreaterThanOrEqual(200);
-  expect(task.ms).toBeLessThan(LONG_TASK_MS);
+  expect(cpuMs).toBeLessThan(LONG_TASK_MS);
+  // One stall of the whole machine is not the page's doing.
+  expect(median(walls)).toBeLessThan(LONG_TASK_MS);
 });
 
 test("huge texts", async ({ stage, signIn }) => {

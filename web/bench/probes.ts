@@ -27,6 +27,7 @@ export async function longestTask(page: Page, work: () => Promise<unknown>) {
   const [cpuMs, wallMs] = [longest("tdur"), longest("dur")];
   return {
     ms: wallMs,
+    cpuMs,
     text: `${cpuMs.toFixed(0)} ms of CPU, ${wallMs.toFixed(0)} ms by the wall clock`,
   };
 }

@@ -5524,10 +5524,12 @@ var OpenThread = class {
 			this.frame = void 0;
 			if (now - this.shownAt < REDRAW_MS) return this.showSoon();
 			this.shownAt = now;
-			setTimeout(() => {
+			const show = () => {
 				this.shown.setState({ page: this.page });
 				this.loadUnfolded();
-			});
+			};
+			if (this.shown.getState().isAtEnd) setTimeout(show);
+			else show();
 		});
 	}
 };

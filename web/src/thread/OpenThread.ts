@@ -171,11 +171,14 @@ export class OpenThread implements Follower {
       this.frame = undefined;
       if (now - this.shownAt < REDRAW_MS) return this.showSoon();
       this.shownAt = now;
-      // In a task of its own, and not in the one that paints the frame.
-      setTimeout(() => {
+      const show = () => {
         this.shown.setState({ page: this.page });
         this.loadUnfolded();
-      });
+      };
+      // A task of its own spares the one that paints. But only within a frame does the list know exactly
+      // where a scrolling reader is, which it has to for rows to be added above them.
+      if (this.shown.getState().isAtEnd) setTimeout(show);
+      else show();
     });
   }
 }

@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { setPriority } from "node:os";
 import { dirname, resolve } from "node:path";
 import { createInterface } from "node:readline";
 
@@ -53,6 +54,11 @@ export class Stage {
   async close() {
     this.process.stdin.end();
     await this.exited;
+  }
+
+  /** Has all that it starts from now on give way to the browser, where there are too few cores for both. */
+  giveWay() {
+    setPriority(this.process.pid as number, 15);
   }
 
   private async next() {
