@@ -106,6 +106,8 @@ pub enum Call {
     Rename(String),
     /// Points it at another directory.
     Relocate(String),
+    /// Says where the project of its worktree is now.
+    RelocateProject(String),
     /// Ends its idle agent, for the agent's own terminal.
     HandOver,
     /// Stops its work and puts it away with its children, or brings them back.

@@ -140,6 +140,7 @@ impl Step<'_> {
             Call::Rename(title) => self.rename(&title)?,
             Call::Archive(archived) => self.archive(archived),
             Call::Relocate(dir) => self.relocate(dir)?,
+            Call::RelocateProject(project) => self.relocate_project(project),
             Call::HandOver => self.hand_over()?,
             Call::See => self.see(),
         }

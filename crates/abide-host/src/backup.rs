@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use abide_core::Call;
 use abide_core::model::Reach;
 use abide_journal::{Checked, Journal};
+use abide_keeper::Berth;
+use futures_util::future::join_all;
 
 use crate::Home;
 use crate::api::wire::DiskUse;
@@ -14,6 +16,7 @@ use crate::history::files_under;
 use crate::home::THREAD_DIRS;
 use crate::host::now;
 use crate::problem::{Code, Result};
+use crate::runner::dismiss;
 
 fn require_sound(journal: &Journal, path: &Path) -> Result<Checked> {
     let checked = journal.check()?;
@@ -79,9 +82,12 @@ impl Home {
             engine.call(now(), number, vec![Call::Stop(Reach::Thread)], None)?;
         }
         drop(engine);
+        // No thread of the backup knows them.
+        let berths = fs::read_dir(self.keepers())?.flatten().map(|berth| dismiss(Berth::new(berth.path())));
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(join_all(berths));
 
-        let aside = self.dir.join(format!("before-restore-{}", now().0));
-        fs::create_dir(&aside)?;
+        let aside = self.dir.join(format!("before-restore/{}", now().0));
+        fs::create_dir_all(&aside)?;
         // The journal comes back last, so that no host starts on half a restore.
         let names =
             || ["journal.sqlite", "journal.sqlite-wal", "journal.sqlite-shm"].into_iter().chain(THREAD_DIRS);
@@ -102,7 +108,7 @@ impl Home {
         };
         let dirs = THREAD_DIRS
             .into_iter()
-            .chain(["worktrees"])
+            .chain(["worktrees", "before-restore"])
             .map(|dir| (dir, bytes(&mut files_under(&self.dir.join(dir), usize::MAX))));
         [("journal", bytes(&mut files_under(&self.dir, 1)))]
             .into_iter()

@@ -198,7 +198,7 @@ impl Engine {
         } else {
             "Waiting"
         };
-        let text = format!("{doing}: {problem}");
+        let text = format!("{doing}: {problem}. Next: {}.", problem.hint);
         self.input(now, number, Input::Unclear(Some(text.clone()))).inspect_err(|_| {
             if self.unstored_troubles.insert(number, text.clone()) != Some(text) {
                 let (cursor, changed) =

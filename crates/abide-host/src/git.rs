@@ -7,7 +7,7 @@ pub mod worktree;
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use abide_core::Thread;
@@ -101,24 +101,39 @@ impl Git {
         Err(Code::Setup.problem(message, "mend what git names, and try again"))
     }
 
-    /// Commits `paths`, or else all, as they now are. Whatever else the user has staged stays so.
+    /// The files that git neither tracks nor ignores.
+    async fn untracked(&self) -> Result<Vec<PathBuf>> {
+        let names = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[]).await?;
+        let names = names.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
+    }
+
+    /// Commits `paths`, or else all, as they now are. Whatever else the user has staged stays so. A new file
+    /// that is too large for a diff has to be named itself.
     pub async fn commit(&self, message: &str, paths: &[String]) -> Result<String> {
-        let others = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[]).await?;
-        let chosen: BTreeSet<&Path> =
-            paths.iter().map(|path| Path::new(path.trim_start_matches("./"))).collect();
-        let is_chosen = |entry: &&[u8]| {
-            let file = Path::new(OsStr::from_bytes(&entry[..entry.len() - 1]));
-            paths.is_empty()
-                || chosen.contains(Path::new("."))
-                || file.ancestors().any(|place| chosen.contains(place))
+        let (top, all) = (Path::new(&self.dir), [".".to_owned()]);
+        let paths = if paths.is_empty() { &all } else { paths };
+        let chosen: BTreeSet<_> = paths.iter().map(|path| top.join(path)).collect();
+        let is_chosen = |name: &&PathBuf| {
+            let file = top.join(name);
+            chosen.contains(&file)
+                || file.ancestors().any(|dir| chosen.contains(dir)) && snapshot::takes_new(&file)
         };
-        let new: Vec<_> = others.split_inclusive(|&byte| byte == 0).filter(is_chosen).collect();
-        self.run(&["update-index", "--add", "-z", "--stdin"], &new.concat()).await?;
+        let untracked = self.untracked().await?;
+        let new = untracked.iter().filter(is_chosen).flat_map(|name| [name.as_os_str().as_bytes(), b"\0"]);
+        let new = new.collect::<Vec<_>>().concat();
+        self.run(&["update-index", "--add", "-z", "--stdin"], &new).await?;
         // By way of a file, since there may be more than a command line holds.
         let list = tempfile::NamedTempFile::new()?;
-        std::fs::write(&list, if paths.is_empty() { ".".into() } else { paths.join("\0") })?;
+        std::fs::write(&list, paths.join("\0"))?;
         let from = format!("--pathspec-from-file={}", list.path().display());
-        self.run(&["commit", "--only", "--file=-", "--pathspec-file-nul", &from], message.as_bytes()).await?;
+        if let Err(refusal) = self
+            .run(&["commit", "--only", "--file=-", "--pathspec-file-nul", &from], message.as_bytes())
+            .await
+        {
+            self.run(&["update-index", "--force-remove", "-z", "--stdin"], &new).await?;
+            return Err(refusal);
+        }
         self.line(&["rev-parse", "HEAD"]).await
     }
 }

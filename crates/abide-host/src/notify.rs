@@ -8,7 +8,7 @@ use abide_core::Thread;
 use abide_core::model::clip;
 use abide_core::view::{Alert, Viewer};
 use abide_journal::Number;
-use abide_keeper::sys;
+use abide_keeper::{Mask, sys};
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
@@ -34,7 +34,7 @@ impl Host {
         let host = self.clone();
         tokio::spawn(async move {
             if let Err(error) = host.run_notify(number, &thread, &command, &format!("{event}\n")).await {
-                tracing::warn!("the notify command failed: {error}");
+                tracing::warn!("thread {}: the notify command failed: {error}", thread.id);
             }
         });
         Ok(())
@@ -52,6 +52,7 @@ impl Host {
             .environment_of(number, thread)
             .await
             .map_or_else(|_| environment::bare(), |env| env.variables());
+        let secrets = environment::secrets(&env);
         let mut command = std::process::Command::new(&words[0]);
         sys::detach(&mut command)
             .args(&words[1..])
@@ -59,16 +60,21 @@ impl Host {
             .env_clear()
             .envs(env)
             .env_remove(MARKER);
+        let stderr = tempfile::NamedTempFile::new_in(&self.home.dir)?;
         let mut child = tokio::process::Command::from(command)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
+            .stderr(stderr.reopen()?)
             .spawn()?;
         // It need not read it.
         let _ = child.stdin.take().expect("stdin is piped").write_all(event.as_bytes()).await;
         let status = tokio::time::timeout(PATIENCE, child.wait()).await;
         child.id().into_iter().for_each(|group| sys::signal_group(group, sys::Signal::KILL));
         let status = status??;
-        if status.success() { Ok(()) } else { Err(std::io::Error::other(status.to_string())) }
+        if status.success() {
+            return Ok(());
+        }
+        let said = Mask::all(&secrets, &String::from_utf8_lossy(&std::fs::read(stderr)?));
+        Err(std::io::Error::other(format!("{status}: {:?}", clip(said.trim(), TEXT_CHARS))))
     }
 }

@@ -69,7 +69,9 @@ impl Host {
         let mut state = self.state();
         // The files go first, so that a crash leaves a thread to delete again, and not files that none names.
         for &member in &family {
-            let id = state.engine.look(member, |thread| thread.id.clone())?;
+            let (id, tree) =
+                state.engine.look(member, |thread| (thread.id.clone(), thread.worktree.clone()))?;
+            let _ = tree.map(|tree| fs::remove_file(worktree::tip_file(&tree)));
             self.attachments().forget_uploads_of(&id)?;
             for dir in THREAD_DIRS {
                 match fs::remove_dir_all(self.home.dir.join(dir).join(&id)) {

@@ -8,7 +8,9 @@ use std::time::{Duration, Instant};
 
 use abide_core::Input;
 use abide_core::model::{Id, Time};
+use abide_core::view::ThreadState;
 use abide_journal::Number;
+use futures_util::FutureExt;
 
 use crate::api::wire::{Receipt, ThreadName};
 use crate::host::{Host, State, now};
@@ -104,7 +106,8 @@ impl Host {
         if let Ok(berths) = berths.into_iter().collect::<std::result::Result<Vec<_>, ()>>() {
             for entry in fs::read_dir(self.home.keepers())?.flatten() {
                 if berths.iter().flatten().all(|berth| berth.dir() != entry.path()) {
-                    tokio::spawn(runner::dismiss(abide_keeper::Berth::new(entry.path())));
+                    let (host, berth) = (self.clone(), abide_keeper::Berth::new(entry.path()));
+                    tokio::spawn(runner::dismiss(berth).map(move |()| host.progress.send_replace(())));
                 }
             }
         }
@@ -182,7 +185,7 @@ impl Host {
                 (
                     ThreadName { id: thread.id.clone(), title: thread.title.clone() },
                     thread.needs_user(),
-                    thread.settled().is_none(),
+                    thread.settled().is_none() && thread.state() != ThreadState::Paused,
                 )
             }) else {
                 continue;

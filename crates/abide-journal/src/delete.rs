@@ -3,7 +3,7 @@
 use crate::sql::Sql;
 use crate::{Journal, Number, Result};
 
-const TABLES: [&str; 12] = [
+const TABLES: [&str; 11] = [
     "events",
     "texts",
     "deltas",
@@ -14,7 +14,6 @@ const TABLES: [&str; 12] = [
     "links",
     "outbox",
     "searched",
-    "sessions",
     "snapshots",
 ];
 
@@ -32,6 +31,7 @@ impl Journal {
             for table in TABLES {
                 batch.db().execute(&format!("DELETE FROM {table} WHERE thread = ?1"), [thread])?;
             }
+            batch.db().run("UPDATE sessions SET thread = 0, bookmark = '{}' WHERE thread = ?1", [thread])?;
             batch.db().run("DELETE FROM threads WHERE number = ?1", [thread])?;
         }
         // Until its segments are merged, the index only marks a row's words as gone.

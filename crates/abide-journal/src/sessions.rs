@@ -10,7 +10,7 @@ use crate::{Batch, Number, Reader, Result};
 impl Batch<'_> {
     pub fn claim_session(&mut self, session: &str, thread: Number) -> Result<()> {
         self.db()
-            .run("INSERT OR IGNORE INTO sessions VALUES (?1, ?2, '{}')", params![session, thread])
+            .run("INSERT INTO sessions VALUES (?1, ?2, '{}') ON CONFLICT DO UPDATE SET thread = ?2 WHERE thread = 0", params![session, thread])
             .map(drop)
     }
 
@@ -24,9 +24,17 @@ impl Batch<'_> {
 impl Reader<'_> {
     /// The session's thread and its bookmark.
     pub fn session<T: DeserializeOwned>(self, session: &str) -> Result<Option<(Number, T)>> {
-        self.0.one("SELECT bookmark, thread FROM sessions WHERE id = ?1", [session], |row| {
+        self.0.one("SELECT bookmark, thread FROM sessions WHERE id = ?1 AND thread != 0", [session], |row| {
             Ok((row.get(1)?, body(row)?))
         })
+    }
+
+    /// Whether it was a thread's that has been deleted.
+    pub fn is_deleted(self, session: &str) -> Result<bool> {
+        Ok(self
+            .0
+            .one("SELECT 1 FROM sessions WHERE id = ?1 AND thread = 0", [session], |_| Ok(()))?
+            .is_some())
     }
 
     /// The ids of all a thread's subagents.

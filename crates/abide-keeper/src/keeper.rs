@@ -30,6 +30,7 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 /// In a burst, lines gather in the pipe for this long, so that many share one write and one commit.
 /// A line that comes alone does not wait.
 const GATHER_MS: u64 = 2;
+const BURST_GAP: Duration = Duration::from_millis(1);
 
 /// Runs a keeper that [`Berth::start`] started, until its agent is gone and a host has its log.
 pub fn run(berth: &Berth) -> io::Result<()> {
@@ -214,8 +215,8 @@ impl<'a> Keeper<'a> {
         self.stir();
         // With no host to say so, output is the only sign that the agent took up work.
         self.busy |= bytes > 0 && self.link.stream.is_none();
-        let is_burst = std::mem::replace(&mut self.last_read, Instant::now()).elapsed()
-            < Duration::from_millis(2 * GATHER_MS);
+        let is_soon = std::mem::replace(&mut self.last_read, Instant::now()).elapsed() < BURST_GAP;
+        let is_burst = is_soon || memchr::memchr_iter(b'\n', &buffer[..bytes]).nth(1).is_some();
         self.timers.keep(Timer::Gather, is_burst && bytes < buffer.len() / 2, GATHER_MS);
     }
 

@@ -1,5 +1,7 @@
 //! A scripted agent, for what a real one would blur or could not do a thousand times over.
 
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use abide_core::agent::{Command, Observation, ToolCall, ToolResult};
@@ -42,6 +44,11 @@ pub fn install(home: &Home) {
     ));
 }
 
+/// While this file is locked, no turn gets under way.
+pub fn gate(user: impl AsRef<Path>) -> PathBuf {
+    user.as_ref().join("gate")
+}
+
 /// When each delta in this text was printed.
 pub fn stamps(text: &str) -> impl Iterator<Item = u64> {
     text.split_whitespace().map(|micros| micros.parse().unwrap())
@@ -54,6 +61,7 @@ pub fn run() {
         let Ok(Command::Send { id, texts, .. }) = serde_json::from_str(&line.unwrap()) else { continue };
         let turn: Turn = serde_json::from_str(&texts[0]).unwrap();
         emit(Observation::InputTaken(id));
+        let _ = File::open(gate(std::env::home_dir().unwrap())).map(|gate| gate.lock_shared());
         for number in 0..turn.calls {
             let (key, title) = (format!("{id}.{number}"), format!("seq {number} 500"));
             let output = (number..500).map(|line| format!("{line}\n")).collect();

@@ -109,7 +109,10 @@ pub fn restart(abide: &Path, scale: usize) {
     agent::install(&home);
     let mut host = Some(home.host("/api/threads"));
     let turn = Turn { deltas: usize::MAX, gap: Duration::from_millis(20) * scale as u32, calls: 0 };
+    let gate = std::fs::File::create(agent::gate(&home.sandbox.home)).unwrap();
+    gate.lock().unwrap();
     (0..threads).for_each(|_| _ = turn.start(&home.client));
+    drop(gate);
     let await_all = |since: u64| {
         let mut heard = BTreeSet::new();
         let all = home.client.events("/api/events", None).any(|update| {

@@ -97,10 +97,15 @@ impl Teller {
     fn user(&mut self, row: &Value, by: &Author, heard: &mut Heard) {
         let content = &row["message"]["content"];
         if content.list().iter().any(|block| block["type"] == "tool_result") {
-            return content
-                .list()
-                .iter()
-                .for_each(|block| self.tool_result(block, &row["toolUseResult"], by, heard));
+            for block in content.list() {
+                match block["type"].text() {
+                    "tool_result" => self.tool_result(block, &row["toolUseResult"], by, heard),
+                    _ => heard
+                        .entries
+                        .push(Entry::Skipped("in part, for what was beside a tool's result".into())),
+                }
+            }
+            return;
         }
         let text = text_of(content);
         let prompt = match (between(&text, "command-name"), between(&text, "bash-input")) {
@@ -145,6 +150,8 @@ impl Teller {
                     block["id"].text(),
                     describe(row["cwd"].text(), block["name"].text(), &block["input"]),
                 );
+            } else if block["type"] != "redacted_thinking" {
+                heard.unknown(block["type"].text());
             }
         }
         if std::mem::replace(&mut self.counted, message["id"].text().into()) != self.counted {
@@ -162,7 +169,9 @@ impl Teller {
     }
 
     fn tool_result(&mut self, block: &Value, details: &Value, by: &Author, heard: &mut Heard) {
-        let Some(call) = self.calls.end(block["tool_use_id"].text()) else { return };
+        let Some(call) = self.calls.end(block["tool_use_id"].text()) else {
+            return heard.entries.push(Entry::Skipped("with a result of no known call".into()));
+        };
         let result = match (details["agentId"].owned(), diff_of(details)) {
             _ if block["is_error"].is_true() => result(ToolState::Failed, text_of(&block["content"])),
             (Some(id), _) if matches!(call.name.as_str(), "Agent" | "Task") => {

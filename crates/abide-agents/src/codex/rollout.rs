@@ -93,6 +93,8 @@ impl Teller {
             ("event_msg", "item_completed") if !self.is_older => self.item(&about["item"], by, heard),
             ("event_msg" | "response_item", kind) if self.is_older => self.older_item(kind, about, by, heard),
             ("turn_context", _) => {
+                // In case the first line was torn.
+                heard.opening.dir = about["cwd"].owned();
                 heard.entries.extend(about["model"].owned().map(|name| Entry::Told(Told::Model(name))))
             }
             ("compacted", _) => heard.tell(Told::Divider("Conversation compacted".into())),

@@ -125,6 +125,13 @@ impl Step<'_> {
         Ok(())
     }
 
+    pub(super) fn relocate_project(&mut self, project: String) {
+        if let Some(worktree) = self.thread.worktree.clone() {
+            self.emit(Event::WorktreeChosen(crate::model::Worktree { project, ..worktree }));
+            self.release();
+        }
+    }
+
     pub(super) fn configure(&mut self, Choices { model, effort, mode }: Choices) {
         let mut commands = Vec::new();
         self.change_settings(|settings| {

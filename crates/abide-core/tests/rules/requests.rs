@@ -125,8 +125,7 @@ fn a_background_subagents_request_outlives_the_turn_and_the_agent() {
 fn a_request_names_the_subagent_that_was_known_when_it_was_asked() {
     let mut case = Case::working();
     case.ask_by(by("late"), "x").spawn("late", true).ask_by(by("late"), "y");
-    let is_named: Vec<_> =
-        case.page().thread.requests.iter().map(|request| request.asker.is_some()).collect();
+    let is_named: Vec<_> = case.view().requests.iter().map(|request| request.asker.is_some()).collect();
     assert_eq!(is_named, [false, true]);
 }
 

@@ -32,6 +32,15 @@ impl Host {
         uploads.iter().map(|upload| self.attachments().attach(thread, &upload.id, &upload.name)).collect()
     }
 
+    /// A worktree is in abide's home, so where its project is gone, it is the project that has moved.
+    async fn relocation(&self, number: Number, dir: String) -> Result<Call> {
+        let thread = self.state().engine.look(number, Thread::clone)?;
+        match thread.worktree.as_ref().filter(|tree| !std::path::Path::new(&tree.project).exists()) {
+            Some(tree) => worktree::repair(&thread, tree, &dir).await.map(|()| Call::RelocateProject(dir)),
+            None => Ok(Call::Relocate(dir)),
+        }
+    }
+
     pub(super) fn agent_of(&self, number: Number) -> Result<Agent> {
         let name = self.state().engine.look(number, |thread| thread.agent.clone())?;
         self.config()?.agent(&name)
@@ -140,7 +149,9 @@ pub async fn configure(
     let key = key.of(("configure", id, &body));
     let Configure { model, effort, mode, title, dir, archived } = body;
     let mut calls = Vec::from_iter(title.map(Call::Rename).into_iter().chain(archived.map(Call::Archive)));
-    calls.extend(dir.as_deref().map(real_dir).transpose()?.map(Call::Relocate));
+    if let Some(dir) = dir {
+        calls.push(host.relocation(number, real_dir(&dir)?).await?);
+    }
     // A thread can be put away even if its agent is no longer configured.
     if let Some(choices) =
         Some(Choices { model, effort, mode }).filter(|choices| *choices != Choices::default())
@@ -206,7 +217,9 @@ pub async fn withdraw(
     host.call(number, vec![Call::Withdraw { message }], key.of(("withdraw", id, message)), None).await
 }
 
-/// Answers a request of the thread, or of one of its delegated subagents. A second answer gets a conflict that says how it was settled.
+/// Answers a request of the thread, or of one of its delegated subagents.
+///
+/// A second answer gets a conflict that says how it was settled.
 #[utoipa::path(
     post, path = "/api/threads/{id}/requests/{request}", params(ThreadPath, ("request" = String, Path), CallKey),
     request_body = NewAnswer, responses((status = OK, body = Accepted))

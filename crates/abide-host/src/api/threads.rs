@@ -43,7 +43,7 @@ impl Host {
 pub(super) fn limit(asked: Option<usize>) -> Result<usize> {
     let limit = Some(asked.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
     limit.ok_or_else(|| {
-        Code::Invalid.problem(format!("`limit` must be from 1 to {MAX_LIMIT}"), "fetch the rest page by page")
+        Code::Invalid.problem(format!("`limit` must be from 1 to {MAX_LIMIT}"), "ask for fewer")
     })
 }
 

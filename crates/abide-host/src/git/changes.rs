@@ -1,13 +1,15 @@
 //! What a response, a thread or a branch has changed.
 
+use std::path::Path;
+
 use abide_core::Thread;
 use abide_core::model::{Id, Time, clip};
 use abide_journal::{Number, Snapshot};
 
-use super::snapshot::Repository;
+use super::snapshot::{Repository, takes_new};
 use crate::api::wire::{Changes, FileChange, FileStatus, Span, ThreadName};
 use crate::host::{Host, now};
-use crate::problem::{Code, Result};
+use crate::problem::{Code, Problem, Result};
 
 const MAX_PATCH_CHARS: usize = 5 << 20;
 
@@ -29,8 +31,18 @@ impl Host {
         };
         let args =
             ["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", &before.1, &after.1];
-        let names = repository.git.run(&[&args[..], &["-z", "--name-status"]].concat(), &[]).await?;
-        let patch = repository.git.run(&[&args[..], &["--patch"]].concat(), &[]).await?;
+        let pruned = |problem: Problem| {
+            Problem {
+            hint: "git has probably pruned a commit that the work began from; the branch's changes can still be shown".into(),
+            ..problem
+        }
+        };
+        let names =
+            repository.git.run(&[&args[..], &["-z", "--name-status"]].concat(), &[]).await.map_err(pruned)?;
+        let patch = repository.git.run(&[&args[..], &["--patch"]].concat(), &[]).await.map_err(pruned)?;
+        let mut left_out = repository.git.untracked().await?;
+        left_out.retain(|name| !takes_new(&Path::new(&repository.git.dir).join(name)));
+        let left_out = left_out.iter().map(|name| name.display().to_string()).collect();
         let files = files(&String::from_utf8_lossy(&names), &String::from_utf8_lossy(&patch));
 
         let engine = &self.state().engine;
@@ -44,7 +56,7 @@ impl Host {
             engine.look(other, |other| ThreadName { id: other.id.clone(), title: other.title.clone() })
         };
         let others = if files.is_empty() { Vec::new() } else { others.map(name).collect::<Result<_>>()? };
-        Ok(Changes { top: repository.git.dir, files, others })
+        Ok(Changes { top: repository.git.dir, files, left_out, others })
     }
 
     #[expect(clippy::type_complexity)]

@@ -21,6 +21,11 @@ const PATIENCE: Duration = Duration::from_secs(10);
 /// A larger file that git does not track is data, and is not worth a copy for each response.
 const MAX_NEW_FILE_BYTES: u64 = 10 << 20;
 
+/// Whether a snapshot has this untracked file. A directory here is a repository of its own.
+pub(super) fn takes_new(file: &Path) -> bool {
+    file.symlink_metadata().is_ok_and(|file| !file.is_dir() && file.len() <= MAX_NEW_FILE_BYTES)
+}
+
 /// A working tree, with the objects of one thread's snapshots in reach.
 pub(super) struct Repository {
     pub git: Git,
@@ -65,10 +70,8 @@ impl Repository {
         let changed =
             git.run(&["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"], &[]).await?;
         let is_wanted = |entry: &&[u8]| {
-            let file =
-                Path::new(&git.dir).join(OsStr::from_bytes(&entry[2..entry.len() - 1])).symlink_metadata();
             !entry.starts_with(b"?")
-                || file.is_ok_and(|file| !file.is_dir() && file.len() <= MAX_NEW_FILE_BYTES)
+                || takes_new(&Path::new(&git.dir).join(OsStr::from_bytes(&entry[2..entry.len() - 1])))
         };
         let paths: Vec<_> =
             changed.split_inclusive(|&byte| byte == 0).filter(is_wanted).map(|entry| &entry[2..]).collect();

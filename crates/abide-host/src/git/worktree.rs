@@ -1,13 +1,18 @@
 //! A thread's own worktree. It is chosen with the thread and made for its agent, so a crash at any step
 //! only has the next launch finish the making.
 
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
 use abide_core::Thread;
 use abide_core::model::Worktree;
 use abide_keeper::sys::{self, Signal};
+use walkdir::{DirEntry, WalkDir};
 
 use super::Git;
 use crate::Home;
@@ -36,28 +41,36 @@ pub async fn choose(
     Ok((dir, Worktree { project: project.into(), root, branch, base, base_branch }))
 }
 
-/// Lists what git ignored in the worktree once it was ready. Until then there is no such file.
+/// Its time is when the worktree was ready. Until then there is no such file.
 fn ready_file(worktree: &Worktree) -> PathBuf {
     format!("{}.ready", worktree.root).into()
+}
+
+/// Names the commit that the worktree was at when it was cleared, from which it is made again.
+pub fn tip_file(worktree: &Worktree) -> PathBuf {
+    format!("{}.tip", worktree.root).into()
 }
 
 pub fn is_ready(worktree: &Worktree) -> bool {
     ready_file(worktree).exists() && Path::new(&worktree.root).is_dir()
 }
 
-async fn status(worktree: &Worktree, thread: &Thread) -> Result<String> {
-    Git::passive(&worktree.root, thread)
-        .line(&["status", "--porcelain", "--ignored", "--untracked-files=normal"])
-        .await
+impl Git {
+    async fn has(&self, commit: &str) -> bool {
+        self.line(&["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{commit}}")])
+            .await
+            .is_ok()
+    }
 }
 
-/// Makes it ready to work in. Dropping this ends the set-up command.
+/// Makes it ready to work in, and returns what was to be copied and is not there. Dropping this ends the
+/// set-up command.
 pub async fn make(
     thread: &Thread,
     worktree: &Worktree,
     preparation: &Preparation,
     env: &Variables,
-) -> Result<()> {
+) -> Result<Vec<String>> {
     let Worktree { project, root, branch, base, .. } = worktree;
     fs::create_dir_all(Path::new(root).parent().unwrap_or(Path::new(root)))?;
     // The command inherits the lock with its output, so one that outlived a host is waited for.
@@ -65,7 +78,9 @@ pub async fn make(
     let log = File::options().create(true).append(true).open(&log_path)?;
     let log = blocking(move || Ok(log.lock().and_then(|()| log.set_len(0)).map(|()| log)?)).await?;
     if !Path::new(root).join(".git").exists() {
-        let has_branch = git.line(&["rev-parse", "--verify", &format!("refs/heads/{branch}")]).await.is_ok();
+        let has_branch = git.has(&format!("refs/heads/{branch}")).await;
+        let tip = fs::read_to_string(tip_file(worktree)).unwrap_or_default();
+        let base = if git.has(&tip).await { &tip } else { base };
         let start: &[&str] =
             if has_branch { &["--force", root, branch] } else { &["--force", "-b", branch, root, base] };
         git.line(&[&["worktree", "add"], start].concat()).await?;
@@ -103,7 +118,8 @@ pub async fn make(
         }
     }
     fs::remove_file(log_path)?;
-    Ok(crate::write_private(&ready_file(worktree), &status(worktree, thread).await?)?)
+    File::create(ready_file(worktree))?;
+    Ok(preparation.copy.iter().filter(|path| !preparation.dir.join(path).exists()).cloned().collect())
 }
 
 struct Running(tokio::process::Child);
@@ -128,8 +144,8 @@ fn copies(
     preparation: &Preparation,
 ) -> impl Iterator<Item = (PathBuf, PathBuf)> {
     let (from, to) = (&preparation.dir, place(thread, worktree, &preparation.dir));
-    let files =
-        preparation.copy.iter().flat_map(|path| crate::history::files_under(&from.join(path), usize::MAX));
+    let found = preparation.copy.iter().flat_map(|path| WalkDir::new(from.join(path)).follow_links(true));
+    let files = found.flatten().filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path);
     files.filter_map(move |file| Some((file.clone(), to.join(file.strip_prefix(from).ok()?))))
 }
 
@@ -144,24 +160,52 @@ pub async fn clear(
         return Ok(None);
     }
     let (git, reference) = (Git::passive(root, thread), format!("refs/heads/{branch}"));
-    let (status, at_first) =
-        (status(worktree, thread).await?, fs::read_to_string(ready_file(worktree)).unwrap_or_default());
-    let others = ["--not", &format!("--exclude={branch}"), "--branches", "--remotes", "--tags"];
-    let holds = if status.lines().any(|line| !line.starts_with("!!")) {
-        "uncommitted changes"
-    } else if !git.line(&[&["rev-list", "-1", "HEAD", &reference], &others[..]].concat()).await?.is_empty() {
-        "commits that are merged nowhere"
-    } else if status.lines().any(|line| at_first.lines().all(|known| known != line))
-        || copies(thread, worktree, preparation)
-            .any(|(from, to)| fs::read(to).is_ok_and(|copy| fs::read(from).ok() != Some(copy)))
-    {
-        "new or changed files that git ignores"
-    } else {
-        let git = Git::passive(project, thread);
-        git.line(&["worktree", "remove", root]).await?;
+    let status =
+        git.run(&["status", "--porcelain", "-z", "--ignored", "--untracked-files=normal"], &[]).await?;
+    let entries = || status.split(|&byte| byte == 0).filter(|entry| !entry.is_empty());
+    if entries().any(|entry| !entry.starts_with(b"!! ")) {
+        return Ok(Some("uncommitted changes"));
+    }
+    // The user may have renamed the branch, which is then theirs.
+    let has_branch = git.has(&reference).await;
+    let (own, exclude) = (if has_branch { &reference } else { "HEAD" }, format!("--exclude={branch}"));
+    let unmerged = ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags"];
+    if !git.line(&unmerged).await?.is_empty() {
+        return Ok(Some("commits that are merged nowhere"));
+    }
+    let ignored = entries().map(|entry| Path::new(root).join(OsStr::from_bytes(&entry[3..]))).collect();
+    let (ready, sources) =
+        (ready_file(worktree), copies(thread, worktree, preparation).map(|(from, to)| (to, from)).collect());
+    if blocking(move || Ok(has_news(ignored, &ready, &sources))).await? {
+        return Ok(Some("new or changed files that git ignores"));
+    }
+    crate::write_private(&tip_file(worktree), &git.line(&["rev-parse", "HEAD"]).await?)?;
+    let git = Git::passive(project, thread);
+    git.line(&["worktree", "remove", root]).await?;
+    if has_branch {
         git.line(&["branch", "-D", branch]).await?;
-        let _ = fs::remove_file(ready_file(worktree));
-        return Ok(None);
+    }
+    let _ = fs::remove_file(ready_file(worktree));
+    Ok(None)
+}
+
+/// Whether any file in these places has been written since `ready` was. A copy counts if its source differs.
+fn has_news(places: Vec<PathBuf>, ready: &Path, sources: &BTreeMap<PathBuf, PathBuf>) -> bool {
+    // Unlike the time of its content, this moves when a file is moved in.
+    let changed_at = |path: &Path| path.symlink_metadata().ok().map(|file| (file.ctime(), file.ctime_nsec()));
+    let ready_at = changed_at(ready);
+    let is_new = |entry: DirEntry| match sources.get(entry.path()) {
+        Some(source) => fs::read(source).ok() != fs::read(entry.path()).ok(),
+        None => !entry.file_type().is_dir() && changed_at(entry.path()) > ready_at,
     };
-    Ok(Some(holds))
+    let mut entries = places.iter().flat_map(|place| WalkDir::new(place).follow_root_links(false));
+    entries.any(|entry| entry.map_or(true, is_new))
+}
+
+/// Has git connect a worktree to its project again, after that has moved to `project`.
+pub async fn repair(thread: &Thread, worktree: &Worktree, project: &str) -> Result<()> {
+    if Path::new(&worktree.root).exists() {
+        Git::passive(project, thread).line(&["worktree", "repair", &worktree.root]).await?;
+    }
+    Ok(())
 }

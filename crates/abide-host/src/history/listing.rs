@@ -86,6 +86,7 @@ impl Host {
         }
         let engine = &self.state().engine;
         for conversation in &mut found {
+            conversation.has_new = !engine.journal.reader().is_deleted(&conversation.id)?;
             if let Some((number, bookmark)) = engine.journal.reader().session::<Bookmark>(&conversation.id)? {
                 let (thread, may_grow) = engine.look(number, |thread| {
                     (thread.id.clone(), super::import::takes(thread, &conversation.id))

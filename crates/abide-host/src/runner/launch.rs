@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abide_agents::Setup;
-use abide_core::model::Id;
+use abide_core::agent::Observation;
+use abide_core::model::{Id, Level};
 use abide_core::{Input, Thread};
 use abide_journal::Number;
 use abide_keeper::Berth;
@@ -51,7 +52,10 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     let config = host.config()?;
     let agent = config.agent(&thread.agent)?;
     let to_make = thread.worktree.as_ref().filter(|worktree| !worktree::is_ready(worktree));
-    require_dir(&thread, if to_make.is_some() { thread.project() } else { &thread.dir })?;
+    require_dir(&thread, thread.project())?;
+    if to_make.is_none() {
+        require_dir(&thread, &thread.dir)?;
+    }
     let environment = host.environment_of(number, &thread).await?;
     let mut env = environment.for_agent(&agent, &thread.dir);
     let footprint = environment.footprint(&agent, &env, thread.footprint.as_ref())?;
@@ -63,9 +67,16 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
             state.engine.draining || state.engine.look(number, Thread::has_work_in_hand) != Ok(true)
         });
         say(Some("Setting up its worktree"))?;
-        tokio::select! {
+        let missing = tokio::select! {
             made = worktree::make(&thread, worktree, &preparation, &env) => made?,
             () = host.until(Duration::MAX, is_stopped) => return Ok(()),
+        };
+        for path in missing {
+            let notice = Observation::Notice(
+                Level::Warning,
+                format!("Did not copy {path}: the project has no such file."),
+            );
+            host.commit(|engine| engine.input(now(), number, Input::Agent(notice)))?;
         }
         say(None)?;
     }

@@ -126,6 +126,7 @@ CREATE TABLE searched (
 ) STRICT;
 
 -- The agents' own sessions that threads have had, and how much of each one's history the journal holds.
+-- One whose thread was deleted has thread 0, so that importing all does not bring it back.
 CREATE TABLE sessions (
     id TEXT PRIMARY KEY,
     thread INTEGER NOT NULL,

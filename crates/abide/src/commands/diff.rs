@@ -32,7 +32,7 @@ pub async fn run(
         if stat {
             print(&[summary(file)])?;
         } else {
-            write_patch(&file.patch)?;
+            write_patch(file)?;
         }
         if file.clipped && !stat {
             eprintln!("The rest of the changes to {} is left out.", clean(&file.path));
@@ -40,6 +40,9 @@ pub async fn run(
     }
     if changes.files.is_empty() {
         eprintln!("Nothing has changed.");
+    }
+    for path in &changes.left_out {
+        eprintln!("Left out, as untracked and over 10 MiB or a repository: {}", reveal(path));
     }
     for other in &changes.others {
         eprintln!(
@@ -52,12 +55,18 @@ pub async fn run(
 }
 
 /// On a pipe, carriage returns stay, so that `git apply` takes it.
-fn write_patch(patch: &str) -> std::io::Result<()> {
+fn write_patch(FileChange { patch, path, .. }: &FileChange) -> std::io::Result<()> {
     if !std::io::stdout().is_terminal() {
-        let lines = patch
-            .split_inclusive('\n')
-            .map(|line| line.strip_suffix("\r\n").map_or_else(|| clean(line), |line| clean(line) + "\r\n"));
-        return std::io::stdout().write_all(lines.collect::<String>().as_bytes());
+        let line =
+            |line: &str| line.strip_suffix("\r\n").map_or_else(|| reveal(line), |line| reveal(line) + "\r\n");
+        let shown: String = patch.split_inclusive('\n').map(line).collect();
+        if shown != *patch || patch.contains(char::REPLACEMENT_CHARACTER) {
+            eprintln!(
+                "Do not apply the patch of {}: it has control characters, or is not UTF-8.",
+                reveal(path)
+            );
+        }
+        return std::io::stdout().write_all(shown.as_bytes());
     }
     let head = patch.lines().take_while(|line| !line.starts_with("@@")).count();
     let line = |(index, line): (usize, &str)| {

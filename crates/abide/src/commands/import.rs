@@ -90,7 +90,7 @@ fn report(Imported { thread, added, skipped, .. }: &Imported, title: &str) -> st
 fn list(found: &[Conversation], json: bool) -> Result {
     let row = |conversation: &Conversation| {
         let Conversation { id, agent, title, dir, updated_at, thread, has_new, .. } = conversation;
-        let state = thread.as_ref().map_or("new".into(), |thread| {
+        let state = thread.as_ref().map_or(if *has_new { "new" } else { "deleted" }.into(), |thread| {
             format!("{} {}", if *has_new { "grown" } else { "in" }, short_id(thread))
         });
         let facts =

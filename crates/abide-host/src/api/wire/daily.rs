@@ -39,7 +39,7 @@ pub struct Conversation {
     pub bytes: u64,
     /// The thread that has it, if one does.
     pub thread: Option<String>,
-    /// Whether importing it would read anything.
+    /// Whether importing all takes it: there is more to read, and its thread was not deleted.
     pub has_new: bool,
 }
 
@@ -101,6 +101,8 @@ pub struct Changes {
     /// The top of the working tree, from which the paths start.
     pub top: String,
     pub files: Vec<FileChange>,
+    /// What is now there, untracked, and in no diff: files over 10 MiB, and nested repositories.
+    pub left_out: Vec<String>,
     /// Other threads that were at work there meanwhile. Some of the changes may be theirs.
     pub others: Vec<ThreadName>,
 }

@@ -68,3 +68,23 @@ fn a_directory_outside_git_works_and_says_why_it_has_no_diff() {
     sandbox.abide(&["diff", thread]).fails(1, &["is not in a git repository"]);
     sandbox.abide(&["run", "--worktree", "go"]).fails(1, &["is not in a git repository"]);
 }
+
+#[test]
+fn nothing_is_committed_or_piped_unseen_and_a_refused_commit_stages_nothing() {
+    let sandbox = repository();
+    runs(&sandbox, "printf '\\033[31mred\\n' > new; head -c 11000000 /dev/zero > big");
+    let thread = &sandbox.start("go");
+    sandbox.ok(&["wait", thread]);
+    let diff = sandbox.abide(&["diff", thread]);
+    assert!(diff.stdout.ends_with("+\\u{1b}[31mred\n"), "{diff:?}");
+    diff.fails(
+        0,
+        &["Do not apply the patch of new", "Left out, as untracked and over 10 MiB or a repository: big"],
+    );
+
+    sh(&sandbox, "ln -s /bin/false .git/hooks/pre-commit");
+    sandbox.abide(&["commit", thread, "-m", "second"]).fails(1, &["git commit failed"]);
+    assert_eq!(sh(&sandbox, "git status --short; rm .git/hooks/pre-commit"), "?? big\n?? new");
+    sandbox.ok(&["commit", thread, "-m", "second"]);
+    assert_eq!(sh(&sandbox, "git status --short"), "?? big");
+}

@@ -48,6 +48,11 @@ fn deleting_a_thread_leaves_no_byte_of_it_in_the_home_and_no_mark_on_the_rest() 
         ),
         (json!([]), &json!(other))
     );
+    assert_eq!(sandbox.json(&["import", "--all", "--json"]), json!([]), "it comes back only by name");
+    let listed = sandbox.json(&["import", "--json"]);
+    let deleted = listed.as_array().unwrap().iter().find(|found| found["thread"].is_null()).unwrap();
+    let back = sandbox.json(&["import", deleted["id"].as_str().unwrap(), "--json"]);
+    assert_eq!(sandbox.json(&["search", "--json", "zanzibar"])[0]["thread"], back[0]["thread"]);
     sandbox.ok(&["send", other, "still there?"]);
     sandbox.ok(&["check"]);
 }
@@ -102,4 +107,17 @@ fn a_backup_made_at_work_restores_over_a_damaged_journal_and_nothing_is_done_aga
         sandbox.model.last().conversation().contains("By the chimney.")
             && sandbox.model.requests().len() == 3
     );
+}
+
+#[test]
+fn a_restore_ends_the_agents_that_a_killed_host_left() {
+    let (sandbox, hold) = (sandbox(), Hold::default());
+    sandbox.ok(&["run", "first"]);
+    sandbox.ok(&["backup", "saved"]);
+    sandbox.model.replies([hold.step()]);
+    sandbox.start("second");
+    hold.await_reached();
+    sandbox.kill_host();
+    sandbox.ok(&["restore", "saved"]);
+    testkit::eventually("nothing is left", || sandbox.processes().is_empty());
 }

@@ -210,6 +210,19 @@ fn a_damaged_transcript_gives_all_that_is_readable_and_says_what_was_skipped() {
 }
 
 #[test]
+fn a_rollout_whose_first_line_is_torn_is_imported() {
+    let sandbox = sandbox(Agent::Codex);
+    outside(&sandbox, Agent::Codex, false, "first").finish().ok();
+    let path = transcript(&sandbox);
+    let whole = sandbox.read(&path);
+    sandbox.write(&path, &format!("{}{}", &whole[..200], &whole[whole.find('\n').unwrap()..]));
+    let imported = import(&sandbox);
+    assert_eq!(imported[0]["skipped"], json!({"torn, or not JSON": 1}));
+    let shown = sandbox.show(imported[0]["thread"].as_str().unwrap());
+    assert_eq!((&shown["dir"], &shown["responses"][0]["answer"]), (&json!(sandbox.project), &json!("ack")));
+}
+
+#[test]
 fn a_long_transcript_is_imported_whole_over_a_crash_in_the_middle() {
     let sandbox = sandbox(Agent::Claude);
     let row = |number: usize| {

@@ -14,8 +14,8 @@ fn start(sandbox: &Sandbox) -> (String, PathBuf) {
 #[test]
 fn a_worktree_is_ready_to_run_and_archiving_removes_it_only_once_it_holds_no_work() {
     let sandbox = repository();
-    sandbox.write(".env", "KEY=1");
-    sandbox.configure("[projects.'~/project']\ncopy = ['.env', 'absent']\nsetup = 'cat .env > ../setup-saw'");
+    sh(&sandbox, "echo -n KEY=1 > ../env; ln -s ../env .env; echo cache > .git/info/exclude");
+    sandbox.configure("[projects.'~/project']\ncopy = ['.env', 'absent']\nsetup = 'cat .env > ../setup-saw; mkdir cache; touch cache/seed'");
     runs(&sandbox, "echo two >> a");
     let (thread, dir) = &start(&sandbox);
     assert_eq!(
@@ -23,6 +23,7 @@ fn a_worktree_is_ready_to_run_and_archiving_removes_it_only_once_it_holds_no_wor
         ["one\n", "one\ntwo\n", "KEY=1"]
     );
 
+    assert!(sandbox.ok(&["show", thread, "--all"]).contains("Did not copy absent"));
     let branch = sandbox.show(thread)["branch"].as_str().unwrap().to_owned();
     let archive = |note: &str| sandbox.abide(&["archive", thread]).fails(0, &[note]);
     archive("it has uncommitted changes");
@@ -33,11 +34,36 @@ fn a_worktree_is_ready_to_run_and_archiving_removes_it_only_once_it_holds_no_wor
     sandbox.write(dir.join(".env"), "KEY=2");
     archive("it has new or changed files that git ignores");
     sandbox.write(dir.join(".env"), "KEY=1");
+    sandbox.write(dir.join("cache/results"), "precious");
+    archive("it has new or changed files that git ignores");
+    std::fs::remove_file(dir.join("cache/results")).unwrap();
     sandbox.ok(&["archive", thread]);
     assert!(!dir.exists() && sh(&sandbox, "git branch") == "* main");
 
     sandbox.ok(&["send", thread, "once more"]);
-    assert_eq!(sandbox.read(dir.join(".env")), "KEY=1", "it is made again");
+    assert_eq!(
+        [".env", "a"].map(|file| sandbox.read(dir.join(file))),
+        ["KEY=1", "one\ntwo\n"],
+        "it is made again"
+    );
+    sh(&sandbox, &format!("git branch -m {branch} mine"));
+    sandbox.ok(&["archive", thread]);
+    assert!(!dir.exists() && sh(&sandbox, "git branch") == "* main\n  mine");
+}
+
+#[test]
+fn a_worktree_follows_its_project_to_a_new_place() {
+    let mut sandbox = repository();
+    runs(&sandbox, "echo two >> a");
+    let (thread, dir) = &start(&sandbox);
+    sandbox.ok(&["host", "stop"]);
+    sh(&sandbox, "mv ~/project ~/shop");
+    sandbox.project = sandbox.home.join("shop");
+    sandbox.abide(&["send", thread, "go on"]).fails(3, &["is gone", "--dir"]);
+    sandbox.ok(&["set", thread, "--dir", "."]);
+    assert_eq!(sandbox.ok(&["wait", thread]), "ack");
+    assert_eq!(sandbox.show(thread)["dir"], json!(dir));
+    assert!(sandbox.ok(&["diff", thread, "--uncommitted"]).ends_with("+two"));
 }
 
 #[test]
@@ -61,11 +87,8 @@ fn a_set_up_that_fails_pauses_the_thread_and_one_that_a_crash_cut_is_finished() 
 
 #[test]
 fn a_stop_ends_a_set_up() {
-    let (sandbox, gate) = {
-        let sandbox = repository();
-        let gate = sandbox.gate("setup");
-        (sandbox, gate)
-    };
+    let sandbox = repository();
+    let gate = sandbox.gate("setup");
     sandbox.configure(&format!("[projects.'~/project']\nsetup = 'cd ~/project; {}'", gate.command()));
     let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
     gate.await_begun();
