@@ -97,7 +97,10 @@ test("a huge diff has few rows in the document, and keys do not answer a request
   signIn,
 }) => {
   await repository(stage);
-  await runs(stage, "seq 300000 > big.txt; seq 30000 | tr -d '\\n' > line.txt; printf '\\0' > zero.bin");
+  await runs(
+    stage,
+    "seq 300000 > big.txt; seq 30000 | tr -d '\\n' > line.txt; printf '\\0' > zero.bin; truncate -s 11M dump.db",
+  );
   const thread = await stage.start("generate");
   await stage.settled(thread);
   const tab = await signIn(PHONE);
@@ -106,6 +109,9 @@ test("a huge diff has few rows in the document, and keys do not answer a request
   await expectText(files).toMatch(
     /^big.txt added \+300000 line.txt .* 138K more characters .* A binary file\.$/,
   );
+  await panelOf(tab)
+    .getByText(/In no diff.*dump\.db/)
+    .waitFor();
   await tab.button(/^big.txt/).click();
   await tab.button("Comment on line 9 of big.txt").waitFor();
   expect(await files.locator(".diff-line").count()).toBeLessThan(100);

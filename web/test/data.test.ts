@@ -42,6 +42,13 @@ test("the first run offers to import, which says what it skipped and gives threa
   await tab.send("go on");
   await expectText(tab.transcript).toMatch(/^second talk Worked for \d+s ack go on Worked for \d+s ack$/);
   expect(JSON.stringify(await stage.lastSent())).toContain("second talk");
+
+  await tab.choose("Thread actions", "Delete");
+  await tab.button("Delete").click();
+  await tab.page.getByRole("heading", { name: "New thread" }).waitFor();
+  await tab.go("/import");
+  await row("second talk").getByRole("button", { name: "Import" }).click();
+  await expectText(row("second talk")).toMatch(/4 items added Open$/);
 });
 
 test("a thread is exported, and then deleted from every open tab", async ({ stage, signIn }) => {

@@ -1864,7 +1864,7 @@ var ConversationRow = import_react.memo(function ConversationRow({ conversation 
 			href: `/t/${thread}`,
 			children: "Open"
 		}),
-		has_new && !isRunning && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+		(has_new || !thread) && !isRunning && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 			type: "button",
 			className: "button",
 			onClick: () => importAll([conversation]),
@@ -2214,7 +2214,7 @@ function Data() {
 			children: [uses?.map(({ what, bytes }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
 				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 					className: "grow",
-					children: capitalized(what)
+					children: capitalized(what.replaceAll("-", " "))
 				}),
 				" ",
 				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
@@ -2866,6 +2866,12 @@ function Stat({ added, removed }) {
 		]
 	});
 }
+// src/text/visible.ts
+/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
+function visible(text) {
+	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
+}
 // src/text/diffLines.ts
 var KINDS$1 = {
 	"+": "added",
@@ -2951,12 +2957,6 @@ function Highlighted({ code, language }) {
 		children: text
 	}) : text);
 	return import_react.createElement(import_react.Fragment, null, ...spans, code.slice(done.code.length));
-}
-// src/text/visible.ts
-/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
-function visible(text) {
-	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
-	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
 }
 // src/changes/FileRows.tsx
 /** A longer line is minified or data, and would take a screen or more. */
@@ -3356,6 +3356,8 @@ function Files({ thread, files, shown, onShow }) {
 	});
 }
 // src/changes/ChangesPanel.tsx
+/** Characters of the names of files that are left out. */
+var MOST_NAMED = 5e3;
 var NO_FILES = [];
 function ChangesPanel({ thread, span, onSend }) {
 	const { data, error, isValidating, mutate } = useChanges(thread, span);
@@ -3441,6 +3443,14 @@ function ChangesPanel({ thread, span, onSend }) {
 					"Some of this may be the work of ",
 					/* @__PURE__ */ import_jsx_runtime.jsx(ThreadLinks, { threads: data.others }),
 					", which worked here meanwhile."
+				] })]
+			}),
+			data && data.left_out.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "warning-text",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					"In no diff, as too large or a repository of its own:",
+					" ",
+					visible(data.left_out.join(", ").slice(0, MOST_NAMED))
 				] })]
 			}),
 			(error || files.length === 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {

@@ -6,6 +6,7 @@ import type { FileChange, Thread } from "../api/types";
 import { useIsAway } from "../connection/host";
 import { submit } from "../connection/outbox";
 import { Stat } from "../text/Stat";
+import { visible } from "../text/visible";
 import { ThreadLinks } from "../threads/ThreadLinks";
 import { count } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
@@ -18,6 +19,8 @@ import { Files } from "./Files";
 import { loadChanges, SPANS, type Span, showChanges } from "./span";
 import "./changes.css";
 
+/** Characters of the names of files that are left out. */
+const MOST_NAMED = 5000;
 const NO_FILES: FileChange[] = [];
 
 interface Props {
@@ -85,6 +88,15 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
           <span>
             Some of this may be the work of <ThreadLinks threads={data.others} />, which worked here
             meanwhile.
+          </span>
+        </p>
+      )}
+      {data && data.left_out.length > 0 && (
+        <p className="warning-text">
+          <TriangleAlert />
+          <span>
+            In no diff, as too large or a repository of its own:{" "}
+            {visible(data.left_out.join(", ").slice(0, MOST_NAMED))}
           </span>
         </p>
       )}

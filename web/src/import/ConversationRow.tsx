@@ -41,7 +41,8 @@ export const ConversationRow = memo(function ConversationRow({
           Open
         </Link>
       )}
-      {has_new && !isRunning && (
+      {/* One whose thread was deleted has nothing new, but can be brought back. */}
+      {(has_new || !thread) && !isRunning && (
         <button type="button" className="button" onClick={() => importAll([conversation])}>
           {thread ? "Update" : "Import"}
         </button>

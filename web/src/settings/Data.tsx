@@ -15,7 +15,7 @@ export function Data() {
       <ul className="card list dense" aria-label="Your data">
         {uses?.map(({ what, bytes }) => (
           <li key={what}>
-            <span className="grow">{capitalized(what)}</span>{" "}
+            <span className="grow">{capitalized(what.replaceAll("-", " "))}</span>{" "}
             <span className="muted clock">{size(bytes)}</span>
           </li>
         ))}
