@@ -76,6 +76,8 @@ impl Loaded {
 #[derive(Debug, Default)]
 pub struct Orders {
     pub lines: Vec<(u64, String)>,
+    /// The number of the last line that it has, or has been sent with these.
+    pub sent: u64,
     pub busy: bool,
     pub end: bool,
     pub release: u64,
@@ -272,17 +274,18 @@ impl Engine {
     /// `sent` is the number of the last line that this connection to the keeper has carried.
     pub fn orders(&mut self, number: Number, sent: u64) -> Result<Orders> {
         let loaded = Loaded::take(&mut self.loaded, self.journal.reader(), number)?;
-        let has_lines = loaded.link.as_ref().is_some_and(|(link, _)| link.written > sent);
+        let written = loaded.link.as_ref().map_or(0, |(link, _)| link.written);
         let is_ending = loaded.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
         let (busy, release) = (loaded.thread.has_work_in_hand(), loaded.flushed_position);
         self.loaded.insert(number, loaded);
-        let is_stopped = self.unstored_stops.contains_key(&number);
-        if !is_stopped && (has_lines || is_ending) {
+        if self.unstored_stops.contains_key(&number) {
+            return Ok(Orders { lines: Vec::new(), sent, busy, end: true, release });
+        }
+        let lines = if written > sent { self.journal.reader().outbox(number, sent)? } else { Vec::new() };
+        if is_ending || !lines.is_empty() {
             self.flush()?;
         }
-        let lines =
-            if has_lines && !is_stopped { self.journal.reader().outbox(number, sent)? } else { Vec::new() };
-        Ok(Orders { lines, busy, end: is_ending || is_stopped || self.draining, release })
+        Ok(Orders { lines, sent: written, busy, end: is_ending || self.draining, release })
     }
 
     /// How long until [`Engine::advance`] has something to do.

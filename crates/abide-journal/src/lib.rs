@@ -8,6 +8,7 @@ mod batch;
 mod check;
 mod delete;
 mod feed;
+mod memory;
 mod open;
 mod reader;
 mod search;

@@ -9,7 +9,7 @@ use crate::sql::{Sql, unsigned};
 use crate::{Cursor, Error, Journal, Result};
 
 /// `user_version` counts those that have run. One that is released never changes.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/001.sql")];
+pub(crate) const MIGRATIONS: [&str; 1] = [include_str!("migrations/001.sql")];
 
 /// Commits are flushed by [`Journal::flush`], which is why SQLite is not asked to do it for each.
 const SETTINGS: &str = "
@@ -68,24 +68,7 @@ impl Journal {
         Self::over(connection)
     }
 
-    /// A journal with no file: an empty one, or a copy of `original` as it stands.
-    pub fn in_memory(original: Option<&Journal>) -> Result<Self> {
-        let mut connection = Connection::open_in_memory()?;
-        match original {
-            Some(original) => {
-                _ = rusqlite::backup::Backup::new(&original.connection, &mut connection)?.step(-1)?
-            }
-            None => migrate(&mut connection, 0, &MIGRATIONS)?,
-        }
-        Self::over(connection)
-    }
-
-    /// While set, every write fails as it would on a disk that takes none.
-    pub fn refuse_writes(&self, refuse: bool) -> Result<()> {
-        Ok(self.connection.pragma_update(None, "query_only", refuse)?)
-    }
-
-    fn over(connection: Connection) -> Result<Self> {
+    pub(crate) fn over(connection: Connection) -> Result<Self> {
         connection.set_prepared_statement_cache_capacity(64);
         let last = "SELECT epoch, version FROM epochs ORDER BY number DESC LIMIT 1";
         let cursor =
@@ -125,7 +108,7 @@ fn format_of(connection: &Connection, path: &Path, migrations: &[&str]) -> Resul
     }
 }
 
-fn migrate(connection: &mut Connection, from: u32, migrations: &[&str]) -> Result<()> {
+pub(crate) fn migrate(connection: &mut Connection, from: u32, migrations: &[&str]) -> Result<()> {
     for (migration, format) in migrations.iter().zip(1u32..).skip(from as usize) {
         let transaction = connection.transaction()?;
         transaction.execute_batch(migration)?;

@@ -66,12 +66,9 @@ impl World {
     fn cut_power(&mut self) {
         self.note("power is cut", ());
         self.host = None;
-        let stops = std::mem::take(&mut self.engine.unstored_stops);
-        self.engine = abide_host::engine::Engine::new(
-            Journal::in_memory(Some(&self.on_disk)).unwrap(),
-            "/attachments".into(),
-        );
-        self.engine.unstored_stops = stops;
+        self.engine.journal = Journal::in_memory(Some(&self.on_disk)).unwrap();
+        self.engine.journal.refuse_writes(self.is_disk_full).unwrap();
+        self.reopen();
         for seat in &mut self.seats {
             (seat.lost_output, seat.known_up_ms) = (true, 0);
             if let Some(keeper) = &mut seat.keeper {
@@ -107,10 +104,9 @@ impl World {
     }
 
     pub fn set_disk_full(&mut self, is_full: bool) {
-        if is_full && !self.is_disk_full {
-            self.note("disk is full", ());
+        if std::mem::replace(&mut self.is_disk_full, is_full) != is_full {
+            self.engine.journal.refuse_writes(is_full).unwrap();
+            self.note(if is_full { "disk is full" } else { "disk is freed" }, ());
         }
-        self.is_disk_full = is_full;
-        self.engine.journal.refuse_writes(is_full).unwrap();
     }
 }

@@ -5,7 +5,6 @@ use abide_core::model::{Footprint, Id, Time};
 use abide_core::{Death, Exit, Input};
 use abide_host::Problem;
 use abide_host::engine::{Engine, Evidence};
-use abide_journal::Journal;
 use abide_keeper::Entry;
 use abide_keeper::protocol::{Cause, Note};
 use serde_json::json;
@@ -18,11 +17,7 @@ impl World {
     pub fn start_host(&mut self, start: Start) {
         if self.host.is_none() {
             self.note("host starts", start == Start::Work);
-            let stops = std::mem::take(&mut self.engine.unstored_stops);
-            self.engine =
-                Engine::new(Journal::in_memory(Some(&self.engine.journal)).unwrap(), "/attachments".into());
-            self.engine.unstored_stops = stops;
-            self.set_disk_full(self.is_disk_full);
+            self.reopen();
             for index in 0..self.seats.len() {
                 self.seats[index].is_unheard = self.look(index, |thread| thread.process.is_some());
                 self.seats[index].keeper.iter_mut().for_each(|keeper| keeper.sent = 0);
@@ -35,6 +30,13 @@ impl World {
             let input = if start == Start::Work { Input::Release } else { Input::Hold };
             self.commit(|engine, now, number| engine.input(now, number, input), index);
         }
+    }
+
+    /// A new engine, which has only the journal and the stops that are kept beside it.
+    pub fn reopen(&mut self) {
+        let mut engine = Engine::new(self.engine.journal.reopen().unwrap(), "/attachments".into());
+        engine.unstored_stops = std::mem::take(&mut self.engine.unstored_stops);
+        self.engine = engine;
     }
 
     /// One call on the engine. It may only fail for want of a disk.
@@ -50,7 +52,7 @@ impl World {
 
     pub fn committed(&mut self) {
         if self.engine.journal.is_flushed() && self.on_disk.cursor() != self.engine.journal.cursor() {
-            self.on_disk = Journal::in_memory(Some(&self.engine.journal)).unwrap();
+            self.on_disk.overwrite(&self.engine.journal).unwrap();
         }
         for (number, changed) in
             std::mem::take(&mut self.engine.commits).into_iter().flat_map(|commit| commit.threads)

@@ -1,4 +1,5 @@
-//! Runs a seeded trial many times, on every core. `SEED=7` runs that one alone, and `HISTORIES` says how many otherwise.
+//! Runs a seeded trial many times, on every core. `SEED=7` runs that one alone. Otherwise `HISTORIES` says
+//! how many, from `FIRST_SEED` on.
 
 use std::thread;
 
@@ -10,7 +11,8 @@ fn number(name: &str) -> Option<u64> {
 
 /// Runs one seed in `every`, and returns what each gave. Panics with the seeds that failed.
 pub fn run_seeds<T: Send>(every: u64, trial: impl Fn(u64) -> T + Sync) -> Vec<T> {
-    let seeds = number("SEED").map_or(0..number("HISTORIES").unwrap_or(USUAL) / every, |seed| seed..seed + 1);
+    let (first, count) = (number("FIRST_SEED").unwrap_or(0), number("HISTORIES").unwrap_or(USUAL) / every);
+    let seeds = number("SEED").map_or(first..first + count, |seed| seed..seed + 1);
     let (cores, trial) = (thread::available_parallelism().unwrap().get(), &trial);
     // A panic's message has the name of its thread.
     let named = |seed| {

@@ -23,3 +23,11 @@ fn recovering_a_huge_thread_loses_no_entry_and_its_live_state_stays_small() {
     assert_eq!(states, [vec![SubagentState::Completed; 199], vec![SubagentState::Unverifiable]].concat());
     assert_eq!((items.len(), page.thread.roster.as_ref().unwrap().subagents.len()), (100_000, 100));
 }
+
+#[test]
+fn a_host_that_has_adopted_an_agent_does_not_flush_for_each_delta() {
+    let mut engine = Engine::new(Journal::in_memory(None).unwrap(), "/".into());
+    let number = Scribe::begin(&mut engine, 0, "go").say("word").commit().number;
+    let orders = engine.orders(number, 0).unwrap();
+    assert_eq!((orders.lines, orders.sent, engine.journal.is_flushed()), (Vec::new(), 1, false));
+}

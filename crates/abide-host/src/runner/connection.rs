@@ -86,8 +86,8 @@ impl Connection {
         for (number, line) in &orders.lines {
             crash::point("input-stored", || line.clone());
             put_input(&mut self.unsent, *number, line.as_bytes());
-            self.line = *number;
         }
+        self.line = orders.sent;
         if self.busy.replace(orders.busy) != Some(orders.busy) {
             Order::Busy { busy: orders.busy }.put(&mut self.unsent);
         }

@@ -38,7 +38,7 @@ impl Survey {
             }
         }
         // An agent that has just died has no children, so the last that it had stay noted.
-        if sys::process(agent).is_some() && found != self.noted && std::fs::write(&self.file, &found).is_ok()
+        if found != self.noted && sys::process(agent).is_some() && std::fs::write(&self.file, &found).is_ok()
         {
             self.noted = found;
         }
