@@ -46,6 +46,8 @@ pub enum Input {
 /// lost, repeated or on its way.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Letter {
+    /// The user has continued the parent, which this child's pause was holding up.
+    Continue,
     /// To a thread that is yet to be.
     Born(Box<Birth>),
     /// The parent has this mode.

@@ -53,7 +53,7 @@ impl World {
         (call, task)
     }
 
-    /// Sends the call that the thread's agent is in, as `abide mcp` would. Returns whether it was answered.
+    /// Sends the call that the thread's agent is in, as `abide mcp` would. Returns whether anything came of it.
     pub fn run_errand(&mut self, index: usize) -> bool {
         let seat = &self.seats[index];
         let keeper = seat.keeper.as_ref().filter(|keeper| keeper.agent.is_some() && self.host.is_some());
@@ -69,6 +69,7 @@ impl World {
             return false;
         }
         self.note("model calls a tool", (index, &call, &task));
+        let before = self.engine.journal.cursor().clone();
         let result =
             self.engine.errand(self.now, self.seats[index].number, process, call.clone(), task.clone());
         self.learn_from(index, &call, &task, result.as_ref().ok());
@@ -83,7 +84,7 @@ impl World {
         }
         let is_answered = reply.is_some();
         self.seats[index].session.errand = Some(crate::agent::Errand { asked: Some((call, task)), reply });
-        is_answered
+        is_answered || *self.engine.journal.cursor() != before
     }
 
     fn learn_from(&mut self, parent: usize, call: &str, task: &Task, reply: Option<&Option<String>>) {

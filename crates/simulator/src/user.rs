@@ -147,9 +147,8 @@ impl World {
             return;
         }
         // A stop wakes the keeper, which at once reports a sleep that it has not yet.
-        let last_record = self.seats[index].keeper.as_ref().and_then(|keeper| keeper.log.last());
-        let has_slept =
-            last_record.is_some_and(|record| matches!(record.entry, Entry::Note(Note::Slept { .. })));
+        let mut log = self.seats[index].keeper.iter().flat_map(|keeper| &keeper.log);
+        let has_slept = log.any(|record| matches!(record.entry, Entry::Note(Note::Slept { .. })));
         let last_event = self.look(index, |thread| thread.last_event);
         self.excuse(index);
         let seat = &mut self.seats[index];
@@ -162,10 +161,14 @@ impl World {
     }
 
     /// A stop may cut short all that the thread and those below it were sent, but for what is still queued.
+    /// A steer shows in the queue also while it is on its way.
     pub fn excuse(&mut self, index: usize) {
         let (queue, seat) = (self.page(index).thread.queue, &mut self.seats[index]);
         seat.excused.extend(
-            seat.sent.iter().filter(|text| queue.iter().all(|queued| queued.text != **text)).cloned(),
+            seat.sent
+                .iter()
+                .filter(|text| queue.iter().all(|queued| queued.steer || queued.text != **text))
+                .cloned(),
         );
         seat.was_stopped = true;
         self.children_of(index).into_iter().for_each(|child| self.excuse(child));

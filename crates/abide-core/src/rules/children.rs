@@ -42,7 +42,13 @@ impl Thread {
             None if is_stopping => stopped
                 .and_then(|response| response.worked.stopped_at())
                 .or(self.winding_down.map(|timer| timer.set_at)),
-            None if self.agent_is_working() || self.open_response().is_some() => None,
+            None if self.agent_is_working() => None,
+            // Its agent may be slow to start, on a full disk say.
+            None if self.open_response().is_some() => {
+                let has_agent = self.process.as_ref().is_some_and(|process| process.started.is_some());
+                self.open_response().filter(|_| !has_agent).map(|response| response.began_at)
+            }
+            None if self.children.is_empty() => Some(self.updated_at),
             // It only waits, for results that are there or for children that may be out themselves.
             None => {
                 let children: Option<Vec<_>> =
@@ -63,6 +69,9 @@ impl Step<'_> {
         match letter {
             Letter::Born(birth) => self.be_born(*birth)?,
             Letter::Narrow(mode) => self.narrow(&mode),
+            // One that was stopped stays so. It is paused only for the sake of a child of its own.
+            Letter::Continue if self.thread.stopped.is_some() => self.prod_children(&Input::Letter(letter)),
+            Letter::Continue => self.continue_on_order()?,
             Letter::Prompt { text, mode } => {
                 if self.is_loose_under(&mode) {
                     return Err(Refusal::ModeUnenforced { agent: self.thread.agent.clone(), mode });

@@ -107,13 +107,14 @@ impl Step<'_> {
         }
     }
 
+    /// Its briefing may have been taken all the same.
     pub(super) fn results_dropped(&mut self, input: Id) {
         for result in self.results_where(|result| result.way == Way::Written(input)) {
-            self.take_back(result, false);
+            self.take_back(result, true);
         }
     }
 
-    /// Once a turn is over, the agent has saved what it took, and a reply that it never showed is lost.
+    /// Once a turn is over, the agent has saved what it took, and a reply that it never showed may be lost.
     pub(super) fn close_results(&mut self) {
         for result in self.thread.results.clone() {
             let thread = &*self.thread;
@@ -124,19 +125,21 @@ impl Step<'_> {
                 Way::Returned { seen: true, .. } if thread.turn.is_none() => {
                     self.emit(Event::ResultSaved(result.id))
                 }
-                Way::Returned { seen: false, .. } if !thread.may_be_waiting() => {
-                    self.take_back(result, false)
-                }
+                Way::Returned { seen: false, .. } if !thread.may_be_waiting() => self.take_back(result, true),
                 _ => {}
             }
         }
     }
 
-    /// `fate` is of an input, or of a result that a wait returned.
+    /// `fate` is of an input, or of a result's own words.
     pub(super) fn trace_results(&mut self, fate: impl Fn(Id) -> Fate) {
         for result in self.thread.results.clone() {
             let fate = match result.way {
                 Way::Kept => continue,
+                // A briefing goes ahead of its message, and may have been saved without it.
+                Way::Written(input) if fate(input) == Fate::Absent && fate(result.id) == Fate::Saved => {
+                    Fate::Unknown
+                }
                 Way::Written(input) => fate(input),
                 Way::Returned { .. } => fate(result.id),
             };

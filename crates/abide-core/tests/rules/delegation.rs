@@ -66,7 +66,38 @@ fn a_wait_returns_a_result_once_however_often_it_is_resent() {
 fn a_reply_that_the_agent_never_showed_comes_as_a_message() {
     let mut family = Family::with(1);
     family.finish(1, "found").errand(0, ALL).unwrap();
-    family[0].complete().is_briefed(&["> found"]);
+    family[0].complete().is_briefed(&["may have seen this report", "> found"]);
+}
+
+#[test]
+fn a_result_that_was_saved_without_its_input_comes_again_labelled() {
+    let mut family = Family::idle(1);
+    let parent = &mut family.finish(1, "found")[0];
+    let mut death = parent.death(9);
+    death.fates = vec![(death.fates[0].0, Fate::Absent), (parent.thread.results[0].id, Fate::Saved)];
+    parent.told();
+    parent.input(Input::Died(death)).start().is_briefed(&["may have seen this report", "> found"]);
+}
+
+#[test]
+fn a_childs_clock_leaves_out_the_wait_for_its_agent() {
+    let mut family = Family::with(0);
+    family.call(0, "slow", Task::Spawn(job("slow").into())).unwrap();
+    family.wait(100).on(1, |child| child.resume()).wait(2).finish(1, "found");
+    assert_eq!(family[0].roster().clock_ms, Some(2000));
+}
+
+#[test]
+fn continuing_a_parent_reaches_a_paused_grandchild_and_leaves_a_stopped_child_stopped() {
+    let mut family = Family::with(1);
+    family.spawn(1, "grandchild");
+    family.on(2, |grandchild| grandchild.stop().kill()).on(1, |child| child.stop().kill());
+    family.on(2, |grandchild| {
+        grandchild.send("again").resume().fail(FailureKind::UsageLimit { resets_at: None })
+    });
+    assert_eq!(family[0].paused(), Some(PauseReason::UsageLimit));
+    family.on(0, |parent| parent.call(Call::Continue));
+    assert_eq!((family[2].paused(), family[1].is_launching()), (None, false));
 }
 
 #[test]

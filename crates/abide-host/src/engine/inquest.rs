@@ -16,8 +16,8 @@ pub struct Inquest {
     pub last_sign: Option<Time>,
     record: Option<Record>,
     deliveries: Vec<Delivery>,
-    /// The results that a wait returned.
-    returned: Vec<RunResult>,
+    /// The results that were on their way to it.
+    results: Vec<RunResult>,
 }
 
 /// What was found where the agent keeps its history.
@@ -43,12 +43,7 @@ impl Engine {
             last_sign: link.and_then(|link| link.last_sign),
             record,
             deliveries: thread.deliveries.clone(),
-            returned: thread
-                .results
-                .iter()
-                .filter(|result| matches!(result.way, Way::Returned { .. }))
-                .cloned()
-                .collect(),
+            results: thread.results.iter().filter(|result| result.way != Way::Kept).cloned().collect(),
         })
     }
 }
@@ -67,14 +62,14 @@ impl Inquest {
         &mut self,
         find: impl FnOnce(&History) -> Evidence<Lines>,
     ) -> Vec<(Id, Fate)> {
-        let is_asked = !self.deliveries.is_empty() || !self.returned.is_empty();
+        let is_asked = !self.deliveries.is_empty() || !self.results.is_empty();
         let Some(adapter) = self.record.as_mut().filter(|_| is_asked).map(Record::adapter) else {
             return Vec::new();
         };
         let by_receipt = |if_taken: Fate, if_not: Fate| {
             let inputs = self.deliveries.iter().map(|delivery| (delivery.id, delivery.taken));
             let results = self
-                .returned
+                .results
                 .iter()
                 .map(|result| (result.id, matches!(result.way, Way::Returned { seen: true, .. })));
             inputs.chain(results).map(|(id, taken)| (id, if taken { if_taken } else { if_not })).collect()
@@ -85,7 +80,7 @@ impl Inquest {
             None => Evidence::Unreadable,
         };
         let mut results: Vec<_> =
-            self.returned.iter().map(|result| (result.id, result.mark(), Fate::Absent)).collect();
+            self.results.iter().map(|result| (result.id, result.mark(), Fate::Absent)).collect();
         let read = |line: Vec<u8>| {
             let found = results
                 .iter_mut()
