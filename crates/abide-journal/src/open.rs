@@ -71,8 +71,8 @@ impl Journal {
 
     pub(crate) fn over(connection: Connection) -> Result<Self> {
         connection.set_prepared_statement_cache_capacity(64);
-// Otherwise a statement with a bound LIMIT is compiled anew each time that it runs.
-connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
+        // Otherwise a statement with a bound LIMIT is compiled anew each time that it runs.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
         let last = "SELECT epoch, version FROM epochs ORDER BY number DESC LIMIT 1";
         let cursor =
             connection.one(last, [], |row| Ok(Cursor { epoch: row.get(0)?, version: unsigned(row, 1)? }))?;
