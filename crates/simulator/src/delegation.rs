@@ -82,8 +82,11 @@ impl World {
             self.crash_host();
             reply = None;
         }
-        let is_answered = reply.is_some();
+        let (is_answered, is_stop) = (reply.is_some(), matches!(task, Task::Stop(_)));
         self.seats[index].session.errand = Some(crate::agent::Errand { asked: Some((call, task)), reply });
+        if is_stop {
+            self.hear_of_sleep();
+        }
         is_answered || *self.engine.journal.cursor() != before
     }
 

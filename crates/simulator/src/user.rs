@@ -146,16 +146,19 @@ impl World {
         } else if !is_stored {
             return;
         }
-        // A stop wakes the keeper, which at once reports a sleep that it has not yet.
-        let mut log = self.seats[index].keeper.iter().flat_map(|keeper| &keeper.log);
-        let has_slept = log.any(|record| matches!(record.entry, Entry::Note(Note::Slept { .. })));
         let last_event = self.look(index, |thread| thread.last_event);
         self.excuse(index);
         let seat = &mut self.seats[index];
         if reach == Reach::Thread && has_work {
             seat.stopped_after = Some(last_event);
         }
-        if has_slept {
+        self.hear_of_sleep();
+    }
+
+    /// A stop wakes the keeper, which at once reports a sleep that it has not yet.
+    pub fn hear_of_sleep(&mut self) {
+        let mut logs = self.seats.iter().flat_map(|seat| &seat.keeper).flat_map(|keeper| &keeper.log);
+        if logs.any(|record| matches!(record.entry, Entry::Note(Note::Slept { .. }))) {
             self.serve_all();
         }
     }
@@ -182,6 +185,7 @@ impl World {
         let Some(entry) = self.rng.choice(entries.collect::<Vec<_>>()) else { return };
         if self.call(seat, Call::StopPart(entry.id.clone())) {
             self.seat_of(&entry.id).into_iter().for_each(|child| self.excuse(child));
+            self.hear_of_sleep();
         }
     }
 }
