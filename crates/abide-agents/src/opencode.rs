@@ -41,6 +41,8 @@ pub struct OpenCode {
     turn: Option<turn::Turn>,
     context_window: Option<u64>,
 
+    /// For each session, its model's last message, which it goes on announcing even after an abort.
+    newest: BTreeMap<String, String>,
     /// For each session, its model's message that is being written, if it is one to show.
     speaking: BTreeMap<String, String>,
     parts: BTreeMap<String, parts::Part>,

@@ -119,11 +119,8 @@ impl OpenCode {
 
     pub(super) fn message(&mut self, info: &Value, by: &Author, out: &mut Output) {
         let (session, id) = (info["sessionID"].text(), info["id"].text());
-        let is_over =
-            !info["time"]["completed"].is_null() || !info["finish"].is_null() || !info["error"].is_null();
-        if info["role"] != "assistant"
-            || is_over
-            || self.speaking.get(session).is_some_and(|known| known == id)
+        // Its state does not tell a new one from an old: when events lag, the first already shows it finished.
+        if info["role"] != "assistant" || self.newest.insert(session.into(), id.into()).as_deref() == Some(id)
         {
             return;
         }
@@ -137,6 +134,10 @@ impl OpenCode {
             return self.note_kind(session, &info["agent"]);
         }
         if self.turn.is_none() {
+            // The reply to an abort has overtaken the events of the turn that it ended.
+            if info["error"]["name"] == "MessageAbortedError" {
+                return self.leave_session(by, out);
+            }
             out.see(Observation::TurnBegan);
         }
         // An error that it goes on from, as it does by compacting, was not the end.

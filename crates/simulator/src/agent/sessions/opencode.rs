@@ -82,7 +82,8 @@ impl Speech for OpenCode {
         match told {
             Event::TurnBegan => {}
             Event::ModelCalled => {
-                let info = |id: &str| json!({"info": {"id": id, "sessionID": who.id, "role": "assistant"}});
+                // When its events lag, a message is first announced as it is by then: finished.
+                let info = |id: &str| json!({"info": {"id": id, "sessionID": who.id, "role": "assistant", "finish": "stop"}});
                 state.out.extend([session.name("message"), who.turn.clone()].map(|id| event(&who.id, "message.updated", info(&id))));
             }
             Event::TextBegan(key) => state.out.extend([
