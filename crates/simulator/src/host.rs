@@ -63,11 +63,15 @@ impl World {
                     "", number, response.id, response.state, response.worked
                 );
             }
-            if let Some(seat) = self.seats.iter_mut().find(|seat| seat.number == number) {
-                changed
-                    .responses
-                    .iter()
-                    .for_each(|response| _ = seat.began_up_ms.entry(response.id).or_insert(seat.known_up_ms));
+            if let Some(seat) = self.seats.iter_mut().find(|seat| seat.number == number)
+                && !changed.responses.is_empty()
+            {
+                // After a step back, a keeper's last sign of life can seem to come after a response began.
+                let log = seat.keeper.iter().flat_map(|keeper| &keeper.log);
+                let ahead_ms = log.map(|record| Time(record.at_ms).since(self.now)).max().unwrap_or(0);
+                for response in &changed.responses {
+                    seat.began_up_ms.entry(response.id).or_insert(seat.known_up_ms.saturating_sub(ahead_ms));
+                }
             }
         }
     }

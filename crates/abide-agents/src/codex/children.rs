@@ -163,10 +163,6 @@ impl Codex {
                 let params = json!({"turnId": turn});
                 self.on_thread("interrupt", "turn/interrupt", &Author::Subagent(id.into()), params, out);
             }
-            Some(Child { briefing: briefing @ Some(_), .. }) => {
-                *briefing = None;
-                self.child_ended(id, &json!({"status": "interrupted"}), out);
-            }
             Some(child) => child.is_stopping = child.run.is_some(),
             None => {}
         }
@@ -194,6 +190,9 @@ impl Codex {
         };
         let child = Author::Subagent(id.into());
         match outcome {
+            _ if self.children[id].is_stopping => {
+                self.child_ended(id, &json!({"status": "interrupted"}), out)
+            }
             Ok(_) => {
                 self.inject(&child, &briefing, out);
                 self.on_thread(&format!("go on:{id}"), "turn/start", &child, json!({"input": []}), out);

@@ -120,10 +120,10 @@ impl OpenCode {
     pub(super) fn stop_child(&mut self, id: &str, out: &mut Output) {
         let Some(child) = self.children.get_mut(id) else { return };
         child.verdict = Some(Verdict::Stopped);
-        if child.briefing.take().is_some() {
-            return self.child_idle(id, out);
+        // One that is being revived ends with the reply, and so by the keeper's clock.
+        if child.briefing.is_none() {
+            post("stop", &format!("/session/{id}/abort"), json!({}), out);
         }
-        post("stop", &format!("/session/{id}/abort"), json!({}), out);
     }
 
     pub(super) fn revive(&mut self, id: String, briefing: String, out: &mut Output) {
@@ -140,6 +140,7 @@ impl OpenCode {
             return;
         };
         match outcome {
+            _ if self.children[id].verdict == Some(Verdict::Stopped) => self.child_idle(id, out),
             Ok(session) => {
                 let body = json!({"agent": session["agent"], "parts": [synthetic(&briefing)]});
                 post("go on", &format!("/session/{id}/prompt_async"), body, out);

@@ -121,6 +121,13 @@ impl Subagent {
         &mut self.runs[last]
     }
 
+    /// Leaves an outage out of each run that it touches, and returns whether there was one. A run's end,
+    /// and the start of the next, may be stored before the news of a sleep that came first.
+    pub(crate) fn leave_out(&mut self, from: Time, to: Time) -> bool {
+        let touched = self.runs.iter_mut().rev().take_while(|run| run.stopped_at.is_none_or(|at| at > from));
+        touched.map(|run| run.leave_out(from, to)).count() > 0
+    }
+
     /// When its latest run ended, or `now` while it lasts. `None` if it ended at an unknown time.
     fn end(&self, now: Time) -> Option<Time> {
         if self.is_at_work() { Some(now) } else { self.latest().stopped_at }
@@ -153,7 +160,7 @@ impl Run {
             .for_each(|(_, ended)| *ended = at);
     }
 
-    pub(crate) fn leave_out(&mut self, from: Time, to: Time) {
+    fn leave_out(&mut self, from: Time, to: Time) {
         self.outages.insert(self.outages.len() - usize::from(self.out_since().is_some()), (from, to));
     }
 

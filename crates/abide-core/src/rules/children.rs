@@ -48,7 +48,11 @@ impl Thread {
                 let has_agent = self.process.as_ref().is_some_and(|process| process.started.is_some());
                 self.open_response().filter(|_| !has_agent).map(|response| response.began_at)
             }
-            None if self.children.is_empty() => Some(self.updated_at),
+            // A failure may come to light only with its agent's death, long after.
+            None if self.children.is_empty() => {
+                let failed = self.response.as_ref().filter(|_| self.has_failed() && self.process.is_none());
+                failed.and_then(|response| response.worked.stopped_at()).or(Some(self.updated_at))
+            }
             // It only waits, for results that are there or for children that may be out themselves.
             None => {
                 let children: Option<Vec<_>> =
@@ -82,12 +86,9 @@ impl Step<'_> {
             Letter::Progressed { child, progress, report } => self.follow_child(&child, *progress, report),
             Letter::Used(usage) => self.used(usage, None),
             Letter::Slept { child, ms } => {
-                let from = self.now.minus(ms);
-                // A stop may be stored before the news of a sleep that came first.
-                if let Some(mut entry) =
-                    self.child(&child).filter(|entry| entry.latest().stopped_at.is_none_or(|at| at > from))
+                if let Some(mut entry) = self.child(&child)
+                    && entry.leave_out(self.now.minus(ms), self.now)
                 {
-                    entry.latest_mut().leave_out(from, self.now);
                     self.emit(Event::SubagentChanged(entry));
                     self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms });
                 }

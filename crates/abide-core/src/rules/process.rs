@@ -184,7 +184,7 @@ impl Step<'_> {
             self.emit(Event::OutageEnded { ms });
         }
         for mut subagent in self.thread.subagents.clone() {
-            subagent.latest_mut().leave_out(self.now.minus(ms), self.now);
+            subagent.leave_out(self.now.minus(ms), self.now);
             self.emit(Event::SubagentChanged(subagent));
         }
     }

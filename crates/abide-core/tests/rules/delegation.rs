@@ -88,6 +88,22 @@ fn a_childs_clock_leaves_out_the_wait_for_its_agent() {
 }
 
 #[test]
+fn a_childs_clock_ends_at_a_failure_that_is_found_after_an_outage() {
+    let mut family = Family::idle(1);
+    family.wait(3)[0].wait(100);
+    family[1].falter(FailureKind::Other).now.0 += 2000;
+    family.on(1, |child| child.reboot(98));
+    assert_eq!((family.entry().state, family[0].roster().clock_ms), (SubagentState::Failed, Some(3000)));
+}
+
+#[test]
+fn a_sleep_is_left_out_of_a_run_that_ended_before_the_news_of_it() {
+    let mut family = Family::with(1);
+    family.wait(103).finish(1, "found").on(1, |child| child.send("more").input(Input::Slept { ms: 100_000 }));
+    assert_eq!(family.entry().history[0].worked_ms, Some(3000));
+}
+
+#[test]
 fn continuing_a_parent_reaches_a_paused_grandchild_and_leaves_a_stopped_child_stopped() {
     let mut family = Family::with(1);
     family.spawn(1, "grandchild");
