@@ -66,6 +66,7 @@ impl Thread {
     /// Takes one input. `past` must hold the outcomes of all earlier ones. A refusal changes nothing.
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
         let before = self.progress();
+        let last_sign = if let Input::Died(death) = &input { death.last_sign } else { None };
         let mut step = Step { thread: self, past, now, out: Outcome::default() };
         match input {
             Input::User(call) => step.call(call)?,
@@ -85,7 +86,7 @@ impl Thread {
             Input::Errand(errand) => step.errand(errand)?,
             Input::Letter(letter) => step.read_letter(letter)?,
         }
-        step.tell_parent_since(before);
+        step.tell_parent_since(before, last_sign);
         Ok(step.out)
     }
 }

@@ -37,22 +37,19 @@ impl Thread {
     fn out_since(&self) -> Option<Time> {
         let stopped = self.response.as_ref().filter(|response| response.state == ResponseState::Stopped);
         let is_stopping = self.stopped == Some(Reach::Thread) || self.winding_down.is_some();
+        let stopped_at = stopped
+            .and_then(|response| response.worked.stopped_at())
+            .or(self.winding_down.map(|timer| timer.set_at));
         match &self.continuation {
             Some(continuation) => Some(continuation.cut_at),
-            None if is_stopping => stopped
-                .and_then(|response| response.worked.stopped_at())
-                .or(self.winding_down.map(|timer| timer.set_at)),
+            None if is_stopping && stopped_at.is_some() => stopped_at,
             None if self.agent_is_working() => None,
             // Its agent may be slow to start, on a full disk say.
             None if self.open_response().is_some() => {
                 let has_agent = self.process.as_ref().is_some_and(|process| process.started.is_some());
                 self.open_response().filter(|_| !has_agent).map(|response| response.began_at)
             }
-            // A failure may come to light only with its agent's death, long after.
-            None if self.children.is_empty() => {
-                let failed = self.response.as_ref().filter(|_| self.has_failed() && self.process.is_none());
-                failed.and_then(|response| response.worked.stopped_at()).or(Some(self.updated_at))
-            }
+            None if self.children.is_empty() => Some(self.updated_at),
             // It only waits, for results that are there or for children that may be out themselves.
             None => {
                 let children: Option<Vec<_>> =
@@ -126,10 +123,14 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn tell_parent_since(&mut self, before: Option<Progress>) {
-        let Some(progress) = self.thread.progress().filter(|now| before.as_ref() != Some(now)) else {
+    /// A death may be found long after the agent's `last_sign`, and then its work ended there.
+    pub(super) fn tell_parent_since(&mut self, before: Option<Progress>, last_sign: Option<Time>) {
+        let Some(mut progress) = self.thread.progress().filter(|now| before.as_ref() != Some(now)) else {
             return;
         };
+        if self.thread.children.is_empty() {
+            progress.out_since = progress.out_since.into_iter().chain(last_sign).min();
+        }
         let is_end = !progress.state.is_at_work() && before.is_some_and(|before| before.state.is_at_work());
         let report = if is_end { self.report() } else { String::new() };
         if is_end {

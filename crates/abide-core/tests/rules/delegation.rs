@@ -88,12 +88,12 @@ fn a_childs_clock_leaves_out_the_wait_for_its_agent() {
 }
 
 #[test]
-fn a_childs_clock_ends_at_a_failure_that_is_found_after_an_outage() {
+fn a_childs_clock_ends_at_its_last_sign_when_its_failure_is_found_after_an_outage() {
     let mut family = Family::idle(1);
     family.wait(3)[0].wait(100);
     family[1].falter(FailureKind::Other).now.0 += 2000;
     family.on(1, |child| child.reboot(98));
-    assert_eq!((family.entry().state, family[0].roster().clock_ms), (SubagentState::Failed, Some(3000)));
+    assert_eq!((family.entry().state, family[0].roster().clock_ms), (SubagentState::Failed, Some(5000)));
 }
 
 #[test]

@@ -50,15 +50,22 @@ impl<'a> Round<'a> {
         if let Some(&at) = stopped_at {
             work.handle(at, Input::User(Call::Stop(Reach::Thread)))?;
         }
+        let stops_letters = work.letters.len();
         let result = change(&mut work)?;
         let (number, letters, reader) = (work.number, work.letters, self.batch.reader());
-        for (at, to, input) in letters {
-            let numbers = match to {
+        for (index, (at, to, input)) in letters.into_iter().enumerate() {
+            let mut numbers = match to {
                 _ if matches!(input, Input::Letter(Letter::Born(_))) => vec![None],
                 // One that has been deleted has no use for it.
                 Kin::Thread(id) => Vec::from_iter(reader.number(&id)?.map(Some)),
                 Kin::Children => reader.children(&visit.loaded.thread.id)?.into_iter().map(Some).collect(),
             };
+            // A child that has had the same stop may since have been given new work.
+            if index < stops_letters && matches!(input, Input::User(Call::Stop(_))) {
+                let has_had_it =
+                    |child| self.unstored_stops.contains_key(&child) && self.visits.contains_key(&child);
+                numbers.retain(|child| !child.is_some_and(has_had_it));
+            }
             self.letters.extend(numbers.into_iter().map(|number| (number, at, input.clone())));
         }
         self.visits.insert(number, visit);
