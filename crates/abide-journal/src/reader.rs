@@ -128,6 +128,8 @@ impl Reader<'_> {
     /// Lends `use_past` a thread's past. The core knows no I/O errors, so a lookup that fails finds
     /// nothing, and whatever was made of that is thrown away here.
     pub fn past<T>(self, thread: Number, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
+        // One lock on the file for all of its lookups, and not one for each.
+        let _reading = self.0.is_autocommit().then(|| self.0.unchecked_transaction()).transpose()?;
         self.past_with(thread, &BTreeMap::new(), use_past)
     }
 
@@ -178,7 +180,7 @@ impl Past for Stored<'_> {
 
     fn items(&self, response: Id, before: Id, limit: usize) -> Vec<Item> {
         let sql = "SELECT body FROM items INDEXED BY items_paged
-                   WHERE thread = ?1 AND response = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4 + 0";
+                   WHERE thread = ?1 AND response = ?2 AND id < ?3 ORDER BY id DESC LIMIT ?4";
         self.get(|db| {
             db.all(sql, params![self.thread, int(response.0), int(before.0), int(limit as u64)], body)
         })
