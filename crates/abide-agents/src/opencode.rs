@@ -39,6 +39,8 @@ pub struct OpenCode {
     /// Inputs that are written and not yet taken.
     inputs: Vec<Id>,
     turn: Option<turn::Turn>,
+    /// The reply to an abort has overtaken the events of the turn that it ended.
+    is_aborted: bool,
     context_window: Option<u64>,
 
     /// For each session, its model's last message, which it goes on announcing even after an abort.
@@ -74,7 +76,7 @@ impl Adapter for OpenCode {
                     ("input", id) => self.input_answered(id.parse().ok().map(Id), outcome, out),
                     ("revive", child) => self.revived(child, outcome, out),
                     ("window", _) => self.note_window(outcome.ok()),
-                    ("abort", _) => self.idle(out),
+                    ("abort", _) => self.aborted(out),
                     _ => {}
                 }
             }

@@ -246,7 +246,7 @@ pub struct Script {
 
 #[derive(clap::Args)]
 pub struct Drill {
-    /// How many times to kill; about six a second
+    /// How many times to kill; about five a second
     #[arg(long, default_value_t = 100, value_parser = clap::value_parser!(u32).range(1..=10_000))]
     pub kills: u32,
     /// Print JSON

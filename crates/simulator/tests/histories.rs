@@ -13,7 +13,11 @@ fn every_history_keeps_the_promise() {
     println!("{histories} histories: {tally:#?}");
     for what in [
         "host is killed",
+        "host is stopped",
         "keeper is killed",
+        "keeper is told to exit",
+        "agent goes deaf",
+        "machine sleeps",
         "agent is signalled",
         "power is cut",
         "disk is full",

@@ -134,8 +134,7 @@ impl OpenCode {
             return self.note_kind(session, &info["agent"]);
         }
         if self.turn.is_none() {
-            // The reply to an abort has overtaken the events of the turn that it ended.
-            if info["error"]["name"] == "MessageAbortedError" {
+            if self.is_aborted {
                 return self.leave_session(by, out);
             }
             out.see(Observation::TurnBegan);
@@ -151,6 +150,7 @@ impl OpenCode {
     }
 
     pub(super) fn status(&mut self, status: &Value, out: &mut Output) {
+        self.is_aborted &= status["type"] != "idle";
         let Some(turn) = &mut self.turn else { return };
         match status["type"].text() {
             "idle" => self.idle(out),
@@ -198,10 +198,40 @@ impl OpenCode {
         post("abort", &format!("/session/{}/abort", self.root()), json!({}), out);
     }
 
+    pub(super) fn aborted(&mut self, out: &mut Output) {
+        let had_turn = self.turn.is_some();
+        self.idle(out);
+        self.is_aborted |= had_turn && self.turn.is_none();
+    }
+
     pub(super) fn idle(&mut self, out: &mut Output) {
         let Some(turn) = self.turn.take_if(|turn| turn.has_begun || turn.failure.is_some()) else { return };
         self.leave_session(&Author::Agent, out);
         self.mark_reports_read(out);
         out.see(turn.failure.map_or(Observation::TurnCompleted, Observation::TurnFailed));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn events_that_an_aborts_reply_overtook_begin_no_turn() {
+        let (mut opencode, mut out) =
+            (OpenCode { turn: Some(Turn::default()), ..OpenCode::default() }, Output::default());
+        let mut begins_turn = |opencode: &mut OpenCode, id: &str| {
+            opencode.message(
+                &json!({"id": id, "role": "assistant", "finish": "stop"}),
+                &Author::Agent,
+                &mut out,
+            );
+            out.observations.contains(&Observation::TurnBegan)
+        };
+        opencode.interrupt(&mut Output::default());
+        opencode.aborted(&mut Output::default());
+        assert!(!begins_turn(&mut opencode, "late"));
+        opencode.status(&json!({"type": "idle"}), &mut Output::default());
+        assert!(begins_turn(&mut opencode, "new"));
     }
 }

@@ -63,7 +63,7 @@ impl Engine {
 
     /// Takes a stop that the journal has refused. Returns the threads that it reaches.
     pub fn stop_unstored(&mut self, now: Time, number: Number) -> Result<Vec<Number>> {
-        let numbers = self.at_work_from(number)?;
+        let numbers = self.with_descendants(number)?;
         numbers.iter().for_each(|number| _ = self.unstored_stops.entry(*number).or_insert(now));
         Ok(numbers)
     }

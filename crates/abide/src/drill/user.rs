@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use abide_core::model::{Answer, PauseReason};
-use abide_core::view::{Content, Page, ThreadView};
+use abide_core::view::{Change, Content, ItemView, Page, ThreadView};
 use abide_host::api::wire::{Accepted, Continue, NewAnswer, NewMessage, NewThread};
 use tokio::sync::mpsc;
 
@@ -20,7 +20,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 pub struct Account {
     /// How many the host acknowledged.
     pub jobs: u32,
-    /// What following the feed showed. There is another each time that it said to load afresh.
+    /// What following the feed showed. There is another each time that it said to load afresh, and the last is the newest.
     pub seen: Vec<Page>,
     /// The whole thread, loaded at the end.
     pub stored: Page,
@@ -62,9 +62,7 @@ impl User<'_> {
         while let Ok(Some(latest)) = tokio::time::timeout(PATIENCE, news.recv()).await {
             match (latest, self.seen.last_mut()) {
                 (News::Page(page), _) => self.seen.push(*page),
-                (News::Changes(changes), Some(page)) => {
-                    changes.into_iter().for_each(|change| page.apply(change))
-                }
+                (News::Changes(changes), Some(_)) => changes.into_iter().for_each(|change| self.see(change)),
                 _ => continue,
             }
             let Some(Page { thread, responses, .. }) = self.seen.last() else { continue };
@@ -85,6 +83,23 @@ impl User<'_> {
             }
         }
         Ok(())
+    }
+
+    /// A page from which a change takes text back is kept as it was, for the audit to find.
+    fn see(&mut self, change: Change) {
+        let Some(page) = self.seen.last_mut() else { return };
+        let takes_back = |new: &ItemView| {
+            let mut items = page.responses.iter().rev().flat_map(|response| &response.items);
+            match (items.find(|old| old.id == new.id).map(|old| &old.content), &new.content) {
+                (Some(Content::Message { text: old, .. }), Content::Message { text, .. }) => {
+                    !text.starts_with(old)
+                }
+                _ => false,
+            }
+        };
+        let before = matches!(&change, Change::Item { item, .. } if takes_back(item)).then(|| page.clone());
+        page.apply(change);
+        before.into_iter().for_each(|before| self.seen.insert(0, before));
     }
 
     /// What it sees may be out of date, so a refusal means nothing. The audit finds what was not done.

@@ -34,6 +34,20 @@ fn sixteen_that_finish_together_wake_their_parent_in_a_few_turns_and_a_seventeen
 }
 
 #[test]
+fn a_third_level_works_and_a_fourth_is_refused() {
+    let sandbox = sandbox();
+    sandbox.model.replies([delegate("first", "claude")]);
+    for (parent, child) in [("first", "second"), ("second", "third"), ("third", "fourth")] {
+        sandbox.model.replies_as(parent, [delegate(child, "claude")]);
+    }
+    sandbox.ok(&["run", "dig"]);
+    let thirds =
+        sandbox.model.all_requests().into_iter().rfind(|request| request.child.as_deref() == Some("third"));
+    assert!(thirds.unwrap().news().contains("3 levels"));
+    assert_eq!(sandbox.ok(&["list"]).lines().count(), 4);
+}
+
+#[test]
 fn a_wrong_call_gets_an_error_that_says_what_to_do_and_starts_nothing() {
     let sandbox = sandbox();
     sandbox.configure("[agents.loose]\nprotocol = 'acp'\ncommand = ['true']");
