@@ -121,7 +121,7 @@ impl Claude {
                 self.inbox.push_back(frame.clone());
             }
             ("control_response", _) => self.answered(&frame["response"], session),
-            (_, Some("initialize")) => {
+            (_, Some("initialize" | "get_settings" | "set_permission_mode")) => {
                 let response = json!({"subtype": "success", "request_id": frame["request_id"], "response": {"current_permission_mode": "default"}});
                 self.out.push(json!({"type": "control_response", "response": response}));
             }
