@@ -16,15 +16,21 @@ test("a thread that finishes unseen is marked, badged and announced, until it is
   await stage.start("slow job");
   await tab.sidebar.getByRole("link", { name: "New thread", exact: true }).click();
   await tab.page.getByText("is at work in this folder").waitFor();
+  // Not `getNotifications`, for which Chromium forgets one that is stored but not yet on the screen.
+  const shown = await tab.page.evaluateHandle(() => {
+    const shown: string[] = [];
+    const show = ServiceWorkerRegistration.prototype.showNotification;
+    ServiceWorkerRegistration.prototype.showNotification = async function (title, options) {
+      await show.call(this, title, options);
+      shown.push(`${title}: ${options?.body}`);
+    };
+    return shown;
+  });
   await stage.release("work");
 
   await tab.sidebar.getByRole("img", { name: "unread" }).waitFor();
   await expect.poll(() => tab.page.title()).toBe("(1) New thread · abide");
-  const shown = async () => {
-    const worker = await navigator.serviceWorker.ready;
-    return (await worker.getNotifications()).map(({ title, body }) => `${title}: ${body}`);
-  };
-  await expect.poll(() => tab.page.evaluate(shown)).toEqual(["slow job: Finished"]);
+  await expect.poll(() => shown.jsonValue()).toEqual(["slow job: Finished"]);
   await tab.press("Alt+ArrowDown");
   await expect.poll(() => tab.page.title()).toBe("slow job · abide");
 });
