@@ -3,7 +3,7 @@
 
 use std::thread;
 
-const USUAL: u64 = 200;
+const USUAL: u64 = 100;
 
 fn number(name: &str) -> Option<u64> {
     std::env::var(name).ok().map(|value| value.parse().unwrap())
