@@ -11,10 +11,12 @@ use abide_keeper::sys;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::time::timeout;
 
 use crate::Agent;
 use crate::built_in::BUILT_IN;
 use crate::config::Config;
+use crate::helper::{Outcome, despite_kills};
 use crate::problem::{Code, Result};
 
 /// Set in every agent, and so in all that it runs.
@@ -94,9 +96,13 @@ impl Environment {
     /// What the user's shell would have in `dir`, with the `PATH` that the thread had before.
     pub(crate) async fn of_login_shell(dir: &str, before: Option<&Footprint>) -> Result<Self> {
         let shell = bare().remove("SHELL").unwrap_or("/bin/sh".into());
-        let asked = tokio::time::timeout(Duration::from_secs(20), ask_shell(&shell, dir)).await;
-        let mut variables = asked.unwrap_or_else(|late| Err(late.into())).map_err(|error| {
-            let message = format!("the login shell, {shell}, did not give its environment: {error}");
+        let asked = timeout(Duration::from_secs(20), despite_kills(|| ask_shell(&shell, dir))).await;
+        let answer = match asked.unwrap_or_else(|late| Err(late.into())) {
+            Ok(outcome) => outcome.map_err(|status| format!("it ended early ({status})")),
+            Err(error) => Err(error.to_string()),
+        };
+        let mut variables = answer.map_err(|why| {
+            let message = format!("the login shell, {shell}, did not give its environment: {why}");
             Code::Setup.problem(message, "run `abide continue` in a terminal, which lends the thread its own")
         })?;
         variables.extend(before.and_then(|footprint| Some(("PATH".into(), footprint.path.clone()?))));
@@ -150,12 +156,12 @@ impl Environment {
 }
 
 /// The shell is interactive too, since that is where most people's rc files export their keys.
-async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Variables> {
+async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Outcome<Variables>> {
     // The marks part the answer from whatever the rc files print, and end it without waiting for any
     // daemon that they started to close the pipe.
     const SCRIPT: &str = r#"cd "$ABIDE_DIR" || exit; unset ABIDE_DIR ABIDE_SCRIPT; export ABIDE_UMASK=$(umask)
         printf '\0BEGIN\0'
-        if command -v direnv >/dev/null && direnv exec . true; then direnv exec . env -0; else env -0; fi; printf 'END\0'"#;
+        if command -v direnv >/dev/null && direnv exec . true; then direnv exec . env -0; else env -0; fi && printf 'END\0'"#;
     let mut command = std::process::Command::new(shell);
     sys::detach(&mut command).args(["-l", "-i", "-c", r#"exec /bin/sh -c "$ABIDE_SCRIPT""#]);
     command.env_clear().envs(bare()).env("ABIDE_DIR", dir).env("ABIDE_SCRIPT", SCRIPT).current_dir(dir);
@@ -166,12 +172,12 @@ async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Variables> {
     let mut variables = Variables::new();
     while let Some(word) = words.next_segment().await? {
         if word == b"END" {
-            return Ok(variables);
+            return Ok(Ok(variables));
         }
         let variable = str::from_utf8(&word).ok().and_then(|word| word.split_once('='));
         variables.extend(variable.map(|(name, value)| (name.into(), value.into())));
     }
-    Err(std::io::Error::other("it exited early"))
+    child.wait().await.map(Err)
 }
 
 impl Config {

@@ -19,6 +19,7 @@ pub mod engine;
 pub mod environment;
 mod feed;
 mod git;
+mod helper;
 mod history;
 mod home;
 mod host;

@@ -56,6 +56,25 @@ fn with_no_caller_a_thread_gets_the_login_shell_with_direnv_and_the_configuratio
 }
 
 #[test]
+fn a_login_shell_that_is_killed_is_asked_again_and_one_that_fails_says_how() {
+    let sandbox = sandbox();
+    sandbox.write_profile(|_| true);
+    sandbox.ok(&["host", "start"]);
+    let (profile, thread) = (sandbox.read("../.profile"), json!({"prompt": "go", "dir": sandbox.project}));
+    let create_after = |lines: &str| {
+        sandbox.write("../.profile", &format!("{profile}{lines}\n"));
+        sandbox.http().call("POST", "/api/threads", &thread).body
+    };
+
+    for (lines, why) in [("exit 3", "exit status: 3"), ("kill -9 $$", "SIGKILL")] {
+        let refusal = create_after(lines).to_string();
+        assert!(refusal.contains("did not give its environment") && refusal.contains(why), "{refusal}");
+    }
+    let created = create_after("mkdir ~/killed && kill -9 $$");
+    assert_eq!(sandbox.ok(&["wait", created["id"].as_str().expect("a thread")]), "ack");
+}
+
+#[test]
 fn a_thread_that_has_lost_its_key_pauses_and_names_it() {
     let (sandbox, hold) = (sandbox(), Hold::default());
     sandbox.write_profile(|name| name != "ANTHROPIC_API_KEY");
