@@ -8,13 +8,14 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 use abide_core::Thread;
 use abide_keeper::sys;
 use tokio::io::AsyncWriteExt;
 
 use crate::environment::{self, Variables};
+use crate::helper::{self, despite_kills};
 use crate::problem::{Code, Result};
 
 #[derive(Clone)]
@@ -61,7 +62,13 @@ impl Git {
         Ok(String::from_utf8_lossy(&self.run(args, &[]).await?).trim_end_matches('\n').into())
     }
 
-    async fn run(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+    async fn has(&self, commit: &str) -> Result<bool> {
+        let args = ["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{commit}}")];
+        let ask = || async { self.output(&args, &[]).await.map(|output| helper::outcome(output.status)) };
+        Ok(despite_kills(ask).await?.is_ok())
+    }
+
+    async fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
         let mut command = std::process::Command::new("git");
         sys::detach(&mut command).current_dir(&self.dir).env_clear().envs(&self.env);
         if self.is_passive {
@@ -87,7 +94,11 @@ impl Git {
         let mut stdin = git.stdin.take().expect("stdin is piped");
         // One that fails early reads nothing, and says why itself.
         let (_, output) = tokio::join!(async move { stdin.write_all(input).await }, git.wait_with_output());
-        let output = output?;
+        Ok(output?)
+    }
+
+    async fn run(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.output(args, input).await?;
         if output.status.success() {
             return Ok(output.stdout);
         }

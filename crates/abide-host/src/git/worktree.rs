@@ -1,23 +1,24 @@
 //! A thread's own worktree. It is chosen with the thread and made for its agent, so a crash at any step
 //! only has the next launch finish the making.
 
+mod making;
+
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 
 use abide_core::Thread;
 use abide_core::model::Worktree;
-use abide_keeper::sys::{self, Signal};
 use walkdir::{DirEntry, WalkDir};
 
+pub use self::making::make;
 use super::Git;
 use crate::Home;
 use crate::config::Preparation;
-use crate::environment::{self, Variables};
+use crate::environment::Variables;
 use crate::host::blocking;
 use crate::problem::{Code, Result};
 
@@ -55,81 +56,6 @@ pub fn is_ready(worktree: &Worktree) -> bool {
     ready_file(worktree).exists() && Path::new(&worktree.root).is_dir()
 }
 
-impl Git {
-    async fn has(&self, commit: &str) -> bool {
-        self.line(&["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{commit}}")])
-            .await
-            .is_ok()
-    }
-}
-
-/// Makes it ready to work in, and returns what was to be copied and is not there. Dropping this ends the
-/// set-up command.
-pub async fn make(
-    thread: &Thread,
-    worktree: &Worktree,
-    preparation: &Preparation,
-    env: &Variables,
-) -> Result<Vec<String>> {
-    let Worktree { project, root, branch, base, .. } = worktree;
-    fs::create_dir_all(Path::new(root).parent().unwrap_or(Path::new(root)))?;
-    // The command inherits the lock with its output, so one that outlived a host is waited for.
-    let (log_path, git) = (format!("{root}.log"), Git::users(project, env.clone()));
-    let log = File::options().create(true).append(true).open(&log_path)?;
-    let log = blocking(move || Ok(log.lock().and_then(|()| log.set_len(0)).map(|()| log)?)).await?;
-    if !Path::new(root).join(".git").exists() {
-        let has_branch = git.has(&format!("refs/heads/{branch}")).await;
-        let tip = fs::read_to_string(tip_file(worktree)).unwrap_or_default();
-        let base = if git.has(&tip).await { &tip } else { base };
-        let start: &[&str] =
-            if has_branch { &["--force", root, branch] } else { &["--force", "-b", branch, root, base] };
-        git.line(&[&["worktree", "add"], start].concat()).await?;
-    }
-    fs::create_dir_all(&thread.dir)?;
-    for (from, to) in copies(thread, worktree, preparation).filter(|(_, to)| !to.exists()) {
-        fs::create_dir_all(to.parent().unwrap_or(&to))?;
-        fs::copy(from, to)?;
-    }
-    if let Some(script) = &preparation.setup {
-        let mut command = std::process::Command::new("/bin/sh");
-        sys::detach(&mut command)
-            .args(["-c", script])
-            .current_dir(place(thread, worktree, &preparation.dir))
-            .env_clear()
-            .envs(env);
-        command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-        let mut running = Running(tokio::process::Command::from(command).spawn()?);
-        let status = running.0.wait().await?;
-        // What it leaves running on purpose has the lock too.
-        log.unlock()?;
-        if !status.success() {
-            let said = String::from_utf8_lossy(&fs::read(&log_path)?).into_owned();
-            let said = abide_keeper::Mask::all(&environment::secrets(env), &said);
-            let last = said
-                .trim_end()
-                .rmatch_indices('\n')
-                .nth(9)
-                .map_or(said.trim_end(), |(at, _)| said[at + 1..].trim_end());
-            let message = format!(
-                "the worktree's set-up command failed ({status}):\n{}",
-                abide_core::model::clip(last, 2000)
-            );
-            return Err(Code::Setup.problem(message, "mend `setup` in config.toml, and run `abide continue`"));
-        }
-    }
-    fs::remove_file(log_path)?;
-    File::create(ready_file(worktree))?;
-    Ok(preparation.copy.iter().filter(|path| !preparation.dir.join(path).exists()).cloned().collect())
-}
-
-struct Running(tokio::process::Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.id().into_iter().for_each(|group| sys::signal_group(group, Signal::KILL));
-    }
-}
-
 /// What stands for `dir`, the project or a directory above it, in the worktree. The top is as far as that goes.
 fn place(thread: &Thread, worktree: &Worktree, dir: &Path) -> PathBuf {
     let up = Path::new(&worktree.project).strip_prefix(dir).map_or(0, |rest| rest.components().count());
@@ -156,6 +82,7 @@ pub async fn clear(
     preparation: &Preparation,
 ) -> Result<Option<&'static str>> {
     let Worktree { project, root, branch, .. } = worktree;
+    making::abandon(&Git::passive(project, thread), worktree).await?;
     if !Path::new(root).exists() {
         return Ok(None);
     }
@@ -167,7 +94,7 @@ pub async fn clear(
         return Ok(Some("uncommitted changes"));
     }
     // The user may have renamed the branch, which is then theirs.
-    let has_branch = git.has(&reference).await;
+    let has_branch = git.has(&reference).await?;
     let (own, exclude) = (if has_branch { &reference } else { "HEAD" }, format!("--exclude={branch}"));
     let unmerged = ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags"];
     if !git.line(&unmerged).await?.is_empty() {

@@ -11,6 +11,13 @@ fn start(sandbox: &Sandbox) -> (String, PathBuf) {
     (thread["id"].as_str().unwrap().into(), thread["dir"].as_str().unwrap().into())
 }
 
+/// Has git run `script` in the middle of each checkout.
+fn filter_checkouts(sandbox: &Sandbox, script: &str) {
+    let filter = sandbox.script("smudge", &format!("#!/bin/sh\n{script}\nexec cat\n"));
+    sandbox.write(".git/info/attributes", "a filter=test\n");
+    sh(sandbox, &format!("git config filter.test.smudge {}", filter.display()));
+}
+
 #[test]
 fn a_worktree_is_ready_to_run_and_archiving_removes_it_only_once_it_holds_no_work() {
     let sandbox = repository();
@@ -83,6 +90,50 @@ fn a_set_up_that_fails_pauses_the_thread_and_one_that_a_crash_cut_is_finished() 
     testkit::eventually("it runs again", || gate.log() == "began\nended\nbegan\n");
     gate.open();
     assert_eq!(sandbox.ok(&["wait", &thread]), "ack");
+}
+
+#[test]
+fn a_checkout_and_a_set_up_that_are_killed_run_again() {
+    let sandbox = repository();
+    filter_checkouts(&sandbox, "mkdir ~/killed-git && kill -9 0");
+    sandbox.configure("[projects.'~/project']\nsetup = 'mkdir ~/killed-setup && kill $$; touch set-up'");
+    let (_, dir) = start(&sandbox);
+    assert_eq!((sandbox.read(dir.join("a")).as_str(), dir.join("set-up").exists()), ("one\n", true));
+}
+
+#[test]
+fn an_agent_never_starts_in_a_checkout_that_a_crash_cut() {
+    for everything in [false, true] {
+        let sandbox = repository();
+        sandbox.write_profile(|_| true);
+        let gate = sandbox.gate("checkout");
+        filter_checkouts(&sandbox, &format!("mkdir ~/held && (cd ~/project; {}) >&2", gate.command()));
+        runs(&sandbox, "cat a > ~/seen");
+        let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
+        gate.await_begun();
+        if everything {
+            sandbox.kill_everything(&[]);
+        } else {
+            sandbox.kill_host();
+        }
+        sandbox.ok(&["host", "start"]);
+        gate.open();
+        sandbox.ok(&["wait", thread]);
+        assert_eq!(sandbox.read("../seen"), "one\n");
+        assert!(!sh(&sandbox, "git worktree list").contains("locked"));
+    }
+}
+
+#[test]
+fn a_checkout_that_a_stop_cut_is_cleared_with_its_thread() {
+    let sandbox = repository();
+    let gate = sandbox.gate("checkout");
+    filter_checkouts(&sandbox, &format!("(cd ~/project; {}) >&2", gate.command()));
+    let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
+    gate.await_begun();
+    sandbox.ok(&["stop", thread]);
+    sandbox.ok(&["archive", thread]);
+    assert_eq!(sh(&sandbox, "git worktree list | wc -l; git branch"), "1\n* main");
 }
 
 #[test]
