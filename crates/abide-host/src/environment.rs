@@ -11,6 +11,7 @@ use abide_keeper::sys;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::ChildStdout;
 use tokio::time::timeout;
 
 use crate::Agent;
@@ -161,23 +162,37 @@ async fn ask_shell(shell: &str, dir: &str) -> std::io::Result<Outcome<Variables>
     // daemon that they started to close the pipe.
     const SCRIPT: &str = r#"cd "$ABIDE_DIR" || exit; unset ABIDE_DIR ABIDE_SCRIPT; export ABIDE_UMASK=$(umask)
         printf '\0BEGIN\0'
-        if command -v direnv >/dev/null && direnv exec . true; then direnv exec . env -0; else env -0; fi && printf 'END\0'"#;
+        direnv exec . true
+        case $? in 0) direnv exec . env -0;; 137|143) exit 137;; *) env -0;; esac && printf 'END\0'"#;
     let mut command = std::process::Command::new(shell);
     sys::detach(&mut command).args(["-l", "-i", "-c", r#"exec /bin/sh -c "$ABIDE_SCRIPT""#]);
     command.env_clear().envs(bare()).env("ABIDE_DIR", dir).env("ABIDE_SCRIPT", SCRIPT).current_dir(dir);
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
-    let mut words = BufReader::new(child.stdout.take().expect("stdout is piped")).split(0);
+    let answer = read_answer(child.stdout.take().expect("stdout is piped"));
+    let failure = async { child.wait().await.ok().filter(|status| !status.success()) };
+    let answer = tokio::select! {
+        answer = answer => answer?,
+        Some(_) = failure => None,
+    };
+    match answer {
+        Some(variables) => Ok(Ok(variables)),
+        None => child.wait().await.map(Err),
+    }
+}
+
+async fn read_answer(output: ChildStdout) -> std::io::Result<Option<Variables>> {
+    let mut words = BufReader::new(output).split(0);
     while words.next_segment().await?.is_some_and(|word| word != b"BEGIN") {}
     let mut variables = Variables::new();
     while let Some(word) = words.next_segment().await? {
         if word == b"END" {
-            return Ok(Ok(variables));
+            return Ok(Some(variables));
         }
         let variable = str::from_utf8(&word).ok().and_then(|word| word.split_once('='));
         variables.extend(variable.map(|(name, value)| (name.into(), value.into())));
     }
-    child.wait().await.map(Err)
+    Ok(None)
 }
 
 impl Config {

@@ -71,7 +71,7 @@ impl Host {
         for &member in &family {
             let (id, tree) =
                 state.engine.look(member, |thread| (thread.id.clone(), thread.worktree.clone()))?;
-            let _ = tree.map(|tree| fs::remove_file(worktree::tip_file(&tree)));
+            tree.iter().for_each(worktree::forget);
             self.attachments().forget_uploads_of(&id)?;
             for dir in THREAD_DIRS {
                 match fs::remove_dir_all(self.home.dir.join(dir).join(&id)) {

@@ -48,8 +48,24 @@ fn ready_file(worktree: &Worktree) -> PathBuf {
 }
 
 /// Names the commit that the worktree was at when it was cleared, from which it is made again.
-pub fn tip_file(worktree: &Worktree) -> PathBuf {
+fn tip_file(worktree: &Worktree) -> PathBuf {
     format!("{}.tip", worktree.root).into()
+}
+
+fn log_file(worktree: &Worktree) -> PathBuf {
+    format!("{}.log", worktree.root).into()
+}
+
+/// Where a copy is until it is whole.
+fn copy_file(worktree: &Worktree) -> PathBuf {
+    format!("{}.copy", worktree.root).into()
+}
+
+/// Removes what was kept for making it again.
+pub fn forget(worktree: &Worktree) {
+    for file in [tip_file, log_file, copy_file] {
+        let _ = fs::remove_file(file(worktree));
+    }
 }
 
 pub fn is_ready(worktree: &Worktree) -> bool {
@@ -82,7 +98,6 @@ pub async fn clear(
     preparation: &Preparation,
 ) -> Result<Option<&'static str>> {
     let Worktree { project, root, branch, .. } = worktree;
-    making::abandon(&Git::passive(project, thread), worktree).await?;
     if !Path::new(root).exists() {
         return Ok(None);
     }

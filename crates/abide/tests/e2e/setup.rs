@@ -70,8 +70,9 @@ fn a_login_shell_that_is_killed_is_asked_again_and_one_that_fails_says_how() {
         let refusal = create_after(lines).to_string();
         assert!(refusal.contains("did not give its environment") && refusal.contains(why), "{refusal}");
     }
-    let created = create_after("mkdir ~/killed && kill -9 $$");
+    let created = create_after("mkdir ~/killed && { sleep 600 & kill -9 $$; }");
     assert_eq!(sandbox.ok(&["wait", created["id"].as_str().expect("a thread")]), "ack");
+    assert!(sandbox.home.join("killed").exists());
 }
 
 #[test]

@@ -1,15 +1,15 @@
-//! Makes a worktree ready to work in. Any step may be cut off, and is then done again.
+//! Makes a worktree ready to work in. Any step may be cut off, and is then finished or done again.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use abide_core::Thread;
 use abide_core::model::{Worktree, clip};
 use abide_keeper::Mask;
 use abide_keeper::sys::{self, Signal};
 
-use super::{copies, place, ready_file, tip_file};
+use super::{copies, copy_file, log_file, place, ready_file, tip_file};
 use crate::config::Preparation;
 use crate::environment::{self, Variables};
 use crate::git::Git;
@@ -17,10 +17,10 @@ use crate::helper::{self, Outcome, despite_kills};
 use crate::host::blocking;
 use crate::problem::{Code, Result};
 
-/// `$0` is the [`unfinished_file`]. The shell removes it, since the host may be gone by then. A git that
-/// fails by itself leaves nothing half made.
-const CHECK_OUT: &str =
-    r#"git worktree add --force "$@"; status=$?; [ $status -gt 128 ] || rm -f "$0"; exit $status"#;
+/// A git that was killed while it checked out has left its locks, and no index, which it writes last.
+const FINISH_CHECKOUT: &str = r#"index=$(git rev-parse --git-path index) || exit
+    git worktree unlock . 2>/dev/null
+    test -e "$index" || { rm -f "$index.lock"; git checkout --force --no-recurse-submodules; }"#;
 
 /// Returns what was to be copied and is not there. Dropping this ends the command at work.
 pub async fn make(
@@ -29,14 +29,16 @@ pub async fn make(
     preparation: &Preparation,
     env: &Variables,
 ) -> Result<Vec<String>> {
-    let log = Log::take(worktree).await?;
+    // It is still there if the user removed the worktree.
+    let _ = fs::remove_file(ready_file(worktree));
+    let log = Log::take(log_file(worktree)).await?;
     let git = Git::users(&worktree.project, env.clone());
     if let Err(status) = despite_kills(|| check_out(&git, worktree, &log)).await? {
-        let message = format!("git worktree failed ({status}){}", log.last_words(env)?);
+        let message = format!("the worktree's checkout failed ({status}){}", log.last_words(env)?);
         return Err(Code::Setup.problem(message, "mend what git names, and run `abide continue`"));
     }
     fs::create_dir_all(&thread.dir)?;
-    let partial = format!("{}.copy", worktree.root);
+    let partial = copy_file(worktree);
     for (from, to) in copies(thread, worktree, preparation).filter(|(_, to)| !to.exists()) {
         fs::create_dir_all(to.parent().unwrap_or(&to))?;
         // One that is left over may be read-only.
@@ -45,91 +47,68 @@ pub async fn make(
         fs::rename(&partial, to)?;
     }
     if let Some(script) = &preparation.setup {
-        let (args, dir) = ([script.as_str()], place(thread, worktree, &preparation.dir));
-        if let Err(status) = despite_kills(|| log.run(&args, &dir, env)).await? {
+        let (words, dir) = (["/bin/sh", "-c", script], place(thread, worktree, &preparation.dir));
+        if let Err(status) = despite_kills(|| log.run(&words, &dir, env, Signal::KILL)).await? {
             let message = format!("the worktree's set-up command failed ({status}){}", log.last_words(env)?);
             return Err(Code::Setup.problem(message, "mend `setup` in config.toml, and run `abide continue`"));
         }
     }
+    fs::remove_file(log.path)?;
     File::create(ready_file(worktree))?;
     Ok(preparation.copy.iter().filter(|path| !preparation.dir.join(path).exists()).cloned().collect())
 }
 
-/// Removes a checkout that was cut off, and its branch unless that has commits of its own.
-pub async fn abandon(git: &Git, worktree: &Worktree) -> Result<()> {
-    if unfinished_file(worktree).exists() {
-        let _log = Log::take(worktree).await?;
-        if undo_unfinished(git, worktree).await? {
-            let _ = git.line(&["branch", "-d", &worktree.branch]).await;
-        }
-    }
-    Ok(())
-}
-
-/// While it is there, the worktree holds nothing but part of a checkout.
-fn unfinished_file(worktree: &Worktree) -> PathBuf {
-    format!("{}.unfinished", worktree.root).into()
-}
-
-/// Returns whether there was a checkout to undo.
-async fn undo_unfinished(git: &Git, worktree: &Worktree) -> Result<bool> {
-    let (root, unfinished) = (worktree.root.clone(), unfinished_file(worktree));
-    if !unfinished.exists() {
-        return Ok(false);
-    }
-    if Path::new(&root).exists() {
-        blocking(move || Ok(fs::remove_dir_all(root)?)).await?;
-    }
-    // Forced twice, since git locks one that it is making. It may not have come to know of it at all.
-    let _ = git.line(&["worktree", "remove", "--force", "--force", &worktree.root]).await;
-    fs::remove_file(unfinished)?;
-    Ok(true)
-}
-
+/// On SIGTERM, git takes back what it has half made.
 async fn check_out(git: &Git, worktree: &Worktree, log: &Log) -> Result<Outcome<()>> {
     let Worktree { root, branch, base, .. } = worktree;
-    undo_unfinished(git, worktree).await?;
-    if Path::new(root).join(".git").exists() {
-        return Ok(Ok(()));
+    let link = Path::new(root).join(".git");
+    if link.exists() {
+        if fs::read_dir(root)?.nth(1).is_some() {
+            return log.run(&["/bin/sh", "-c", FINISH_CHECKOUT], root.as_ref(), &git.env, Signal::TERM).await;
+        }
+        // With no file checked out yet, what it links to may be half written.
+        fs::remove_file(link)?;
     }
     let tip = fs::read_to_string(tip_file(worktree)).unwrap_or_default();
     let base = if git.has(&tip).await? { &tip } else { base };
     let has_branch = git.has(&format!("refs/heads/{branch}")).await?;
     let start: &[&str] = if has_branch { &[root, branch] } else { &["-b", branch, root, base] };
-    let unfinished = unfinished_file(worktree);
-    // Whatever is there already is not ours to undo.
-    if !fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some()) {
-        crate::write_private(&unfinished, "")?;
-    }
-    log.run(&[&[CHECK_OUT, &unfinished.to_string_lossy()], start].concat(), git.dir.as_ref(), &git.env).await
+    // Forced twice, to replace one that is gone even if it is still locked.
+    let add = [&["git", "worktree", "add", "--force", "--force"], start].concat();
+    log.run(&add, git.dir.as_ref(), &git.env, Signal::TERM).await
 }
 
-/// Takes the commands' output. They inherit its lock with it, so one that outlived a host is waited for.
+/// Takes the commands' output. It is locked while one runs, so one that outlived a host is waited for.
 struct Log {
     path: PathBuf,
-    file: File,
+    lock: File,
 }
 
 impl Log {
-    async fn take(worktree: &Worktree) -> Result<Self> {
-        let path = PathBuf::from(format!("{}.log", worktree.root));
+    /// Holds the lock as its input, and keeps it from the command and any daemon that this leaves.
+    const HOLDER: &str = r#"trap : TERM; "$@" </dev/null; exit"#;
+
+    async fn take(path: PathBuf) -> Result<Self> {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
-        let file = File::options().create(true).append(true).open(&path)?;
-        let file = blocking(move || Ok(file.lock().map(|()| file)?)).await?;
-        Ok(Self { path, file })
+        let lock = File::options().create(true).append(true).open(&path)?;
+        let lock = blocking(move || Ok(lock.lock().map(|()| lock)?)).await?;
+        Ok(Self { path, lock })
     }
 
-    /// `args` are a script for the shell, and that script's own.
-    async fn run(&self, args: &[&str], dir: &Path, env: &Variables) -> Result<Outcome<()>> {
-        self.file.set_len(0)?;
+    /// Dropping this sends the command `ending`.
+    async fn run(&self, words: &[&str], dir: &Path, env: &Variables, ending: Signal) -> Result<Outcome<()>> {
+        let output = File::create(&self.path)?;
         let mut command = Command::new("/bin/sh");
-        sys::detach(&mut command).arg("-c").args(args).current_dir(dir).env_clear().envs(env);
-        command.stdin(Stdio::null()).stdout(self.file.try_clone()?).stderr(self.file.try_clone()?);
-        let mut shell = tokio::process::Command::from(command).spawn()?;
-        let mut group = Group(shell.id());
-        let status = shell.wait().await?;
-        // Unless it was killed, what it leaves running is left on purpose.
-        group.0.take_if(|_| !helper::was_killed(status));
+        sys::detach(&mut command).args(["-c", Self::HOLDER, "sh"]).args(words);
+        command.current_dir(dir).env_clear().envs(env);
+        command.stdin(self.lock.try_clone()?).stdout(output.try_clone()?).stderr(output);
+        let mut holder = tokio::process::Command::from(command).spawn()?;
+        let mut group = Group { id: holder.id(), ending };
+        let status = holder.wait().await?;
+        // What a killed one leaves must not work beside the next try. What any other leaves is meant to run.
+        if let Some(id) = group.id.take().filter(|_| helper::was_killed(status)) {
+            sys::signal_group(id, Signal::KILL);
+        }
         Ok(helper::outcome(status))
     }
 
@@ -142,18 +121,13 @@ impl Log {
     }
 }
 
-/// The next making gets a new file, whose lock nothing that was left running has.
-impl Drop for Log {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
+struct Group {
+    id: Option<u32>,
+    ending: Signal,
 }
-
-/// A process group that is killed when this is dropped.
-struct Group(Option<u32>);
 
 impl Drop for Group {
     fn drop(&mut self) {
-        self.0.into_iter().for_each(|group| sys::signal_group(group, Signal::KILL));
+        self.id.into_iter().for_each(|id| sys::signal_group(id, self.ending));
     }
 }

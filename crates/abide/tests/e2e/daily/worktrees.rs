@@ -95,45 +95,76 @@ fn a_set_up_that_fails_pauses_the_thread_and_one_that_a_crash_cut_is_finished() 
 #[test]
 fn a_checkout_and_a_set_up_that_are_killed_run_again() {
     let sandbox = repository();
-    filter_checkouts(&sandbox, "mkdir ~/killed-git && kill -9 0");
-    sandbox.configure("[projects.'~/project']\nsetup = 'mkdir ~/killed-setup && kill $$; touch set-up'");
+    filter_checkouts(&sandbox, "echo git >> ~/tries; mkdir ~/killed-git && kill -9 0");
+    sandbox.configure(
+        "[projects.'~/project']\nsetup = 'echo setup >> ~/tries; ! mkdir ~/killed-setup || kill $$'",
+    );
     let (_, dir) = start(&sandbox);
-    assert_eq!((sandbox.read(dir.join("a")).as_str(), dir.join("set-up").exists()), ("one\n", true));
+    assert_eq!(
+        [sandbox.read(dir.join("a")), sandbox.read("../tries")],
+        ["one\n", "git\ngit\nsetup\nsetup\n"]
+    );
 }
 
 #[test]
 fn an_agent_never_starts_in_a_checkout_that_a_crash_cut() {
-    for everything in [false, true] {
+    for (is_reboot, log) in [(false, "began\nended\n"), (true, "began\nbegan\nended\n")] {
         let sandbox = repository();
         sandbox.write_profile(|_| true);
+        let (thread, dir) = &start(&sandbox);
+        sandbox.ok(&["host", "stop"]);
+        std::fs::remove_dir_all(dir).unwrap();
+
         let gate = sandbox.gate("checkout");
-        filter_checkouts(&sandbox, &format!("mkdir ~/held && (cd ~/project; {}) >&2", gate.command()));
+        filter_checkouts(&sandbox, &format!("(cd ~/project; {}) >&2", gate.command()));
         runs(&sandbox, "cat a > ~/seen");
-        let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
+        sandbox.ok(&["send", thread, "--detach", "go"]);
         gate.await_begun();
-        if everything {
+        if is_reboot {
             sandbox.kill_everything(&[]);
         } else {
             sandbox.kill_host();
         }
+        sandbox.write(dir.join("notes"), "mine");
         sandbox.ok(&["host", "start"]);
         gate.open();
         sandbox.ok(&["wait", thread]);
-        assert_eq!(sandbox.read("../seen"), "one\n");
+        assert_eq!(
+            [sandbox.read("../seen"), sandbox.read(dir.join("notes")), gate.log()],
+            ["one\n", "mine", log]
+        );
         assert!(!sh(&sandbox, "git worktree list").contains("locked"));
     }
 }
 
 #[test]
-fn a_checkout_that_a_stop_cut_is_cleared_with_its_thread() {
+fn a_daemon_that_a_set_up_left_does_not_hold_up_the_next_host() {
+    let sandbox = repository();
+    sandbox.write_profile(|_| true);
+    let gate = sandbox.gate("setup");
+    sandbox.configure(&format!(
+        "[projects.'~/project']\nsetup = 'sleep 600 & cd ~/project; {}'",
+        gate.command()
+    ));
+    let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
+    gate.await_begun();
+    sandbox.kill_host();
+    sandbox.configure("");
+    gate.open();
+    sandbox.ok(&["host", "start"]);
+    assert_eq!(sandbox.ok(&["wait", thread]), "ack");
+}
+
+#[test]
+fn a_stop_takes_back_a_checkout() {
     let sandbox = repository();
     let gate = sandbox.gate("checkout");
     filter_checkouts(&sandbox, &format!("(cd ~/project; {}) >&2", gate.command()));
     let thread = &sandbox.ok(&["run", "--worktree", "--detach", "go"]);
     gate.await_begun();
     sandbox.ok(&["stop", thread]);
-    sandbox.ok(&["archive", thread]);
-    assert_eq!(sh(&sandbox, "git worktree list | wc -l; git branch"), "1\n* main");
+    testkit::eventually("only the host is left", || sandbox.processes() == [sandbox.host_pid()]);
+    assert_eq!(sh(&sandbox, "git worktree list | wc -l"), "1");
 }
 
 #[test]
