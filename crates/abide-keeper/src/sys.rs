@@ -18,6 +18,8 @@ pub struct Process {
     pub session: u32,
     /// Its start time, which together with the pid is unique over reboots too.
     pub birth: String,
+    /// It has been killed, or has begun to exit.
+    pub is_dying: bool,
 }
 
 /// What a process was started with.
@@ -96,6 +98,10 @@ mod platform {
 
     use super::{Description, Process, Signal};
 
+    /// `PF_EXITING` and `PF_SIGNALED`, among the kernel's flags for a task.
+    const EXITING_OR_SIGNALLED: u32 = 0x4 | 0x400;
+    const KILL_PENDING: u32 = 1 << (Signal::KILL.as_raw() - 1);
+
     static BOOT: LazyLock<String> =
         LazyLock::new(|| fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default());
 
@@ -110,7 +116,9 @@ mod platform {
             return None;
         }
         let birth = format!("{}/{}", BOOT.trim(), fields.get(19)?);
-        Some(Process { pid, parent: number(1)?, group: number(2)?, session: number(3)?, birth })
+        let has = |index: usize, bits: u32| number(index).is_some_and(|all: u32| all & bits != 0);
+        let is_dying = has(6, EXITING_OR_SIGNALLED) || has(28, KILL_PENDING);
+        Some(Process { pid, parent: number(1)?, group: number(2)?, session: number(3)?, birth, is_dying })
     }
 
     pub fn processes() -> Vec<Process> {
@@ -176,7 +184,15 @@ mod platform {
             let pid = number(0).filter(|_| fields.get(3).is_some_and(|state| !state.starts_with('Z')))?;
             let session = rustix::process::getsid(Some(super::to_pid(pid)?)).ok()?.as_raw_nonzero().get();
             let birth = fields.get(4..)?.join(" ");
-            Some(Process { pid, parent: number(1)?, group: number(2)?, session: session as u32, birth })
+            let is_dying = fields.get(3)?.contains('E');
+            Some(Process {
+                pid,
+                parent: number(1)?,
+                group: number(2)?,
+                session: session as u32,
+                birth,
+                is_dying,
+            })
         };
         ps(&["-axo", "pid=,ppid=,pgid=,stat=,lstart="]).lines().filter_map(row).collect()
     }
