@@ -12,7 +12,8 @@ use crate::config::Config;
 use crate::environment::{Environment, Variables};
 use crate::problem::{Code, Problem, Result};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+/// On a busy machine, Gemini CLI can take over 20 seconds to say its version.
+const PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Finding {
@@ -67,20 +68,24 @@ async fn examine(agent: &Agent, command: &[String], variables: &Variables) -> Re
             "built in".into()
         });
     };
-    let said = ask(command, &["--version"], variables).await.filter(|output| output.status.success());
+    let said = ask(command, &["--version"], variables).await?.filter(|output| output.status.success());
     let said =
         said.ok_or_else(|| Code::Setup.problem(format!("{program} does not start"), agent.install_hint()))?;
     let version = String::from_utf8_lossy(&said.stdout).trim().to_owned();
     if let Some((args, hint)) = agent.protocol.sign_in_check()
-        && !ask(command, args, variables).await.is_some_and(|output| output.status.success())
+        && !ask(command, args, variables).await?.is_some_and(|output| output.status.success())
     {
         return Err(Code::Setup.problem(format!("{program} is not signed in"), hint));
     }
     Ok(format!("{program}, version {version}; abide is tested with {}", kind.tested))
 }
 
-async fn ask(command: &[String], args: &[&str], variables: &Variables) -> Option<Output> {
+/// `None` if it cannot be run.
+async fn ask(command: &[String], args: &[&str], variables: &Variables) -> Result<Option<Output>> {
     let mut child = tokio::process::Command::new(&command[0]);
     child.args(&command[1..]).args(args).env_clear().envs(variables).stdin(Stdio::null()).kill_on_drop(true);
-    tokio::time::timeout(PATIENCE, child.output()).await.ok()?.ok()
+    tokio::time::timeout(PATIENCE, child.output()).await.map(|output| output.ok()).map_err(|_| {
+        let message = format!("`{} {}` gave no answer in {PATIENCE:?}", command.join(" "), args.join(" "));
+        Code::Setup.problem(message, "run it yourself to see what it waits for")
+    })
 }
