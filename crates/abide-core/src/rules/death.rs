@@ -3,9 +3,9 @@
 use super::Step;
 use crate::model::{
     Background, Body, Continuation, Ending, Id, Interruption, Item, Level, Note, Point, Quote, Reach,
-    StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline, holds_results,
+    ResponseState, StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline, holds_results,
 };
-use crate::{Death, Event, Exit, Fate};
+use crate::{Death, Event, Exit, Fate, Letter};
 
 const SIGKILL: i32 = 9;
 
@@ -25,6 +25,9 @@ impl Step<'_> {
         self.thread.parked.clone().into_iter().for_each(|report| self.brief(Point::Report(report)));
         self.brief_stop();
 
+        if death.with_server {
+            self.correct_run_stopped_after(last_sign);
+        }
         self.emit(Event::AgentGone { last_sign });
         if !death.strays.is_empty() {
             let commands: Vec<_> = death.strays.iter().map(|command| headline(command, 200)).collect();
@@ -43,6 +46,16 @@ impl Step<'_> {
                 detail: detail(&death, process.ending),
             };
             self.plan_continuation(note, last_sign, had_begun);
+        }
+    }
+
+    /// A stop can be stored after the agent's last sign of life, when the machine slept and a power cut then
+    /// lost the news of that. The parent has already closed the run, with the outage in it.
+    fn correct_run_stopped_after(&mut self, last_sign: Time) {
+        let Some(response) = &self.thread.response else { return };
+        let was_stopped_later = response.worked.stopped_at().is_some_and(|at| at > last_sign);
+        if response.state == ResponseState::Stopped && was_stopped_later {
+            self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms: self.now.since(last_sign) });
         }
     }
 

@@ -20,7 +20,12 @@ impl Step<'_> {
         }
         let thread = &*self.thread;
         let has_turn = thread.turn.is_some() || thread.open_response().is_some() || thread.has_work_waiting();
-        let has_more = thread.agent_is_needed() || !thread.requests.is_empty() || !thread.children.is_empty();
+        // An idle thread can still hold reports, which would start a new agent if this one died.
+        let could_come_back = !thread.parked.is_empty() || self.is_background_cut_off();
+        let has_more = thread.agent_is_needed()
+            || !thread.requests.is_empty()
+            || !thread.children.is_empty()
+            || could_come_back;
         if !has_turn && (reach == Reach::Turn || !has_more) {
             return;
         }

@@ -348,3 +348,13 @@ fn a_child_that_cannot_be_held_to_a_mode_is_stopped_when_its_parent_narrows() {
     family.on(1, |child| child.resume()).on(0, |parent| parent.call(set_mode("plan")));
     assert_eq!(family[1].response(0).state, ResponseState::Stopped);
 }
+
+#[test]
+fn a_stopped_childs_run_leaves_out_a_sleep_whose_news_a_power_cut_lost() {
+    let mut family = Family::with(1);
+    family.wait(3);
+    let death = Death { exit: None, with_server: true, ..family[1].death(9) };
+    family.wait(100).on(1, |child| child.stop().complete());
+    family.wait(20).on(1, |child| child.input(Input::Died(death)));
+    assert_eq!(family.entry().history[0].worked_ms, Some(3000));
+}

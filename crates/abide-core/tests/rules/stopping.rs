@@ -172,3 +172,14 @@ fn a_command_that_fails_under_a_stop_was_interrupted() {
     case.run("make").stop().ran("make", ToolState::Failed);
     assert_eq!(case.outline(), ">go | $make Interrupted | =Stopped");
 }
+
+#[test]
+fn a_stop_of_an_idle_thread_also_stops_what_a_later_death_would_bring_back() {
+    let mut case = Case::working();
+    case.spawn("s", true).settle("s", Verdict::Completed("report".into())).call(Call::Stop(Reach::Turn));
+    case.see(Observation::ReportParked { id: "s".into() }).complete();
+    assert_eq!(case.state(), ThreadState::Idle);
+
+    case.stop().kill().wait(60);
+    assert!(!case.is_launching());
+}
