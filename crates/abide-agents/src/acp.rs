@@ -3,6 +3,7 @@
 //! It has no way to say what it has saved, so every input's fate is unknown. It streams chunks with no
 //! ends, so a text lasts until anything else comes.
 
+mod modes;
 mod session;
 mod tools;
 
@@ -36,6 +37,10 @@ pub struct Acp {
     offer: session::Offer,
     /// Until then, updates are a replay of what the journal already has.
     is_ready: bool,
+    /// How many of our own changes of mode it has yet to answer. What it says of its mode meanwhile is stale.
+    mode_changes_pending: u32,
+    /// Whether the user has allowed a call in this turn that may be the approval of a plan.
+    may_leave_plan: bool,
 
     /// The input whose turn is running, and whether the agent has shown any sign of it.
     prompt: Option<(Id, bool)>,
@@ -94,7 +99,8 @@ impl Adapter for Acp {
             Command::SetEffort(_)
             | Command::StopSubagent { .. }
             | Command::ResumeSubagent { .. }
-            | Command::StopBackground { .. } => {}
+            | Command::StopBackground { .. }
+            | Command::DropWakeUps => {}
         }
     }
 }
@@ -122,6 +128,7 @@ impl Acp {
         let texts = self.reasons.drain(..).chain(briefing).map(notice).chain(texts);
         let prompt: Vec<_> = texts.map(|text| json!({"type": "text", "text": text})).chain(images).collect();
         (self.prompt, self.is_cancelled) = (Some((id, false)), false);
+        self.may_leave_plan = false;
         out.observations.extend(self.session.clone().map(Observation::Session));
         self.call("session/prompt", json!({"prompt": prompt}), out);
     }
@@ -134,14 +141,16 @@ impl Acp {
     }
 
     fn updated(&mut self, update: &Value, out: &mut Output) {
+        if let Some(mode) = self.mode_in(update) {
+            return self.agent_changed_mode(mode, out);
+        }
         match update["sessionUpdate"].text() {
             "available_commands_update" => {
                 return self.list_commands(update["availableCommands"].list(), out);
             }
-            "current_mode_update" if self.is_ready => {
-                return self.mode_changed(update["currentModeId"].text(), out);
+            "user_message_chunk" | "current_mode_update" | "config_option_update" | "session_info_update" => {
+                return;
             }
-            "user_message_chunk" | "config_option_update" | "session_info_update" => return,
             "usage_update" => return self.used(update, out),
             _ if !self.is_ready => return,
             _ => self.show_sign(out),

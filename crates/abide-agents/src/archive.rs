@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::json::{Lenient, parse_object};
-use crate::{claude, codex};
+use crate::{Surroundings, claude, codex};
 
 /// How one kind of agent keeps them.
 #[derive(Clone, Copy)]
@@ -24,18 +24,40 @@ pub struct Archive {
     /// subagents' transcripts lie among the others.
     pub own_dir: fn(&Path) -> Option<PathBuf>,
     pub presence: Presence,
-    /// Followed by a session's id, these open it in the agent's own terminal.
-    pub resume: &'static str,
+    /// The arguments that open a session in the agent's own terminal, with no wider rights than this mode has.
+    pub terminal_args: fn(&Surroundings, session: &str, mode: Option<&str>) -> Vec<String>,
+    /// `None` if the agent schedules no wake-ups.
+    pub wake_ups: Option<WakeUpFiles>,
     pub teller: fn() -> Teller,
 }
 
 impl Archive {
     /// The agent's own directory, when it runs in `dir` with these variables.
     pub fn root_for(&self, env: &BTreeMap<String, String>, dir: &str) -> PathBuf {
-        let var = |name: &str| env.get(name).filter(|value| !value.is_empty()).map(Path::new);
-        let named = var(self.root.0).map(|root| Path::new(dir).join(root));
-        named.unwrap_or_else(|| var("HOME").unwrap_or(Path::new("")).join(self.root.1))
+        own_dir(self.root, env, dir)
     }
+}
+
+pub(crate) fn own_dir(
+    (variable, usual_name): (&str, &str),
+    env: &BTreeMap<String, String>,
+    dir: &str,
+) -> PathBuf {
+    let var = |name: &str| env.get(name).filter(|value| !value.is_empty()).map(Path::new);
+    let named = var(variable).map(|root| Path::new(dir).join(root));
+    named.unwrap_or_else(|| var("HOME").unwrap_or(Path::new("")).join(usual_name))
+}
+
+/// How to remove wake-ups from the files of an agent that is not running, so that it does not restore them.
+#[derive(Clone, Copy)]
+pub struct WakeUpFiles {
+    /// The file that holds those which outlive their session, by its path from the thread's directory.
+    pub saved_in: &'static str,
+    /// That file's text without the wake-ups that have these ids. `None` if it has none of them.
+    pub saved_without: fn(text: &str, ids: &[String]) -> Option<String>,
+    /// The line to add to the transcript that has these lines. `uuid` is a fresh one.
+    pub closing_line:
+        fn(lines: &mut dyn Iterator<Item = Vec<u8>>, ids: &[String], uuid: &str) -> Option<String>,
 }
 
 /// How to tell that a session is open in some process. Each names a directory of the root.

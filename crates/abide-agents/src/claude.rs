@@ -1,15 +1,18 @@
 //! Claude Code, on its stream-json protocol.
 
 mod control;
+mod folder;
 mod history;
 mod input;
 mod launch;
 mod messages;
+mod modes;
 mod permissions;
 mod tasks;
 mod tools;
 mod transcript;
 mod turn;
+mod wake_ups;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,6 +22,7 @@ use abide_core::model::{FailureKind, Id, Level, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use self::folder::FOLDER_RULES;
 pub use self::launch::FACTS;
 pub use self::transcript::Teller;
 use crate::json::{Lenient, parse_object};
@@ -57,10 +61,11 @@ pub struct Claude {
     asks: BTreeMap<String, permissions::Pending>,
     tasks: BTreeMap<String, tasks::Task>,
     reports: Vec<tasks::Report>,
+    wake_ups: wake_ups::WakeUps,
 }
 
 impl Adapter for Claude {
-    fn read(&mut self, line: &[u8], _: &dyn Files, out: &mut Output) {
+    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
         if self.read_delta(line, out) || line.trim_ascii().is_empty() {
             return;
         }
@@ -77,7 +82,7 @@ impl Adapter for Claude {
             ("rate_limit_event", _) => self.rate_limit(&frame["rate_limit_info"]),
             ("conversation_reset", _) => out.see(Observation::Compacted("Context cleared".into())),
             ("control_request", _) => self.control_request(&frame, out),
-            ("control_response", _) => self.control_response(&frame["response"], out),
+            ("control_response", _) => self.control_response(&frame["response"], files, out),
             ("control_cancel_request", _) => self.cancel_ask(frame["request_id"].text(), out),
             ("system", "init") => self.init(&frame, out),
             ("system", "status") => self.status(&frame, out),
@@ -116,6 +121,7 @@ impl Adapter for Claude {
             Command::StopSubagent { id } | Command::StopBackground { id } => {
                 self.control(json!({"subtype": "stop_task", "task_id": id}), out);
             }
+            Command::DropWakeUps => self.drop_loop_wake_up(out),
             Command::SetModel(model) => self.set_model(&model, out),
             Command::SetEffort(_) => out.see(Observation::Outdated),
             Command::ResumeSubagent { .. } => unreachable!("only its model resumes Claude Code's subagents"),

@@ -1,7 +1,9 @@
 //! Codex, on `codex app-server`. Each of its subagents is a thread of its own on the same connection.
 
 mod children;
+mod config;
 mod items;
+mod permissions;
 mod requests;
 mod rollout;
 mod session;
@@ -15,6 +17,7 @@ use abide_core::model::{Author, Id, Level, TextKind, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::config::FOLDER_RULES;
 pub use self::rollout::Teller;
 pub use self::session::FACTS;
 use crate::consent::Consent;
@@ -35,9 +38,17 @@ pub struct Codex {
     tools: Option<Vec<String>>,
     model: Option<String>,
     effort: Option<String>,
+    own_rules: permissions::OwnRules,
+    /// The folders that it is told to trust for this process alone.
+    trusted_folders: Vec<PathBuf>,
+    /// The provider that the conversation may go to, and the one that the user's configuration names.
+    accepted_provider: Option<String>,
+    configured_provider: Option<String>,
 
     /// Whether its mode has changed to one with another policy than it was started with.
     is_outdated: bool,
+    /// The mode in which the running turn began, if the user has chosen another since.
+    mode_of_turn: Option<String>,
 
     turn: Option<turn::Turn>,
     /// Set when an interrupt has to wait for the id of the turn that is starting.
@@ -153,6 +164,8 @@ impl Adapter for Codex {
             Command::StopSubagent { id } => self.stop_child(&id, out),
             Command::ResumeSubagent { id, briefing } => self.revive(id, briefing, out),
             Command::StopBackground { id } => self.end_command(&id, out),
+            // It schedules nothing.
+            Command::DropWakeUps => {}
             Command::SetModel(model) => self.model = Some(model),
             Command::SetEffort(effort) => self.effort = Some(effort),
             Command::SetMode(mode) => self.set_mode(mode, out),

@@ -171,6 +171,10 @@ mod tests {
         fn resolve(&self, path: &Path) -> Option<PathBuf> {
             Some(path.into())
         }
+
+        fn read_settings(&self, _: &Path) -> Option<String> {
+            None
+        }
     }
 
     #[test]

@@ -47,6 +47,11 @@ pub fn parse_object(line: &[u8]) -> Result<Value, Box<Observation>> {
     }
 }
 
+/// A settings file as people save it, which may have a byte-order mark, comments and trailing commas.
+pub fn parse_settings(text: &str) -> Option<Value> {
+    jsonc_parser::parse_to_serde_value(text.trim_start_matches('\u{feff}'), &Default::default()).ok()
+}
+
 /// JavaScript cuts strings in the middle of an emoji, and prints the half that is left as an escape that
 /// stands for no character. Each of those becomes U+FFFD.
 fn mend_surrogates(json: &str) -> String {

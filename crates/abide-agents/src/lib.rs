@@ -12,10 +12,13 @@ mod consent;
 mod delegation;
 mod demo;
 mod diff;
+mod folder;
+mod gemini;
 mod json;
 mod opencode;
 mod protocol;
 mod rpc;
+mod surroundings;
 
 use std::path::{Path, PathBuf};
 
@@ -25,8 +28,18 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use archive::{Archive, Entry, Heard, Opening, Presence, Teller};
+pub use archive::{Archive, Entry, Heard, Opening, Presence, Teller, WakeUpFiles};
+pub use folder::{Finding, FolderRules, Source};
 pub use protocol::{Capabilities, EndBy, Feature, Launch, Protocol, Setup};
+pub use surroundings::Surroundings;
+
+/// What each agent that abide knows would load from a folder.
+pub mod folder_rules {
+    pub use crate::claude::FOLDER_RULES as CLAUDE;
+    pub use crate::codex::FOLDER_RULES as CODEX;
+    pub use crate::gemini::FOLDER_RULES as GEMINI;
+    pub use crate::opencode::FOLDER_RULES as OPENCODE;
+}
 
 /// The conversation with one agent process.
 pub trait Adapter {
@@ -101,12 +114,13 @@ impl Output {
     }
 }
 
-/// All that an adapter sees of the disk: the stored attachments, and where links lead.
+/// All that an adapter sees of the disk: the stored attachments, where links lead, and its agent's settings.
 pub trait Files {
     fn path(&self, attachment: &Attachment) -> PathBuf;
     fn read(&self, attachment: &Attachment) -> Option<Vec<u8>>;
     /// Where a write to `path` would land. `None` if there is no telling.
     fn resolve(&self, path: &Path) -> Option<PathBuf>;
+    fn read_settings(&self, path: &Path) -> Option<String>;
 }
 
 #[derive(Debug, PartialEq)]

@@ -3,6 +3,7 @@
 //! `abide opencode-bridge` turns that API into lines. Each subagent is a session of its own on the same stream.
 
 mod children;
+mod folder;
 mod parts;
 mod permissions;
 mod rules;
@@ -16,6 +17,7 @@ use abide_core::model::{Author, Id, Todo, TodoState};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+pub use self::folder::FOLDER_RULES;
 pub use self::session::FACTS;
 use crate::consent::Consent;
 use crate::json::{Lenient, parse_object};
@@ -34,6 +36,8 @@ pub struct OpenCode {
     model_seen: Option<String>,
     effort: Option<String>,
     commands: Vec<String>,
+    /// The slash commands that name an agent of their own, which then works in place of the thread's.
+    commands_with_own_agent: Vec<String>,
     rules: rules::Rules,
 
     /// Inputs that are written and not yet taken.
@@ -97,8 +101,8 @@ impl Adapter for OpenCode {
             Command::SetModel(model) => self.model = Some(model),
             Command::SetEffort(effort) => self.effort = Some(effort),
             Command::SetMode(mode) => self.consent.mode = Some(mode),
-            // It runs no command in the background.
-            Command::StopBackground { .. } => {}
+            // It runs no command in the background, and schedules nothing.
+            Command::StopBackground { .. } | Command::DropWakeUps => {}
         }
     }
 

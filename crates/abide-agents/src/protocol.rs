@@ -1,13 +1,12 @@
 //! What is known of a kind of agent before one runs: what it can do, and how to launch it.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use abide_core::model::{MODES, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Archive, Output, Record, acp, claude, codex, demo, opencode};
+use crate::{Archive, Output, Record, Surroundings, acp, claude, codex, demo, opencode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -83,19 +82,18 @@ pub(crate) fn routes_any_provider(variable: &str) -> bool {
 }
 
 pub struct Setup<'a> {
-    pub dir: &'a str,
+    pub surroundings: Surroundings<'a>,
     /// The session to resume, if there is one.
     pub session: Option<&'a str>,
     pub settings: &'a Settings,
-    pub env: &'a BTreeMap<String, String>,
+    /// The model provider that the conversation may go to, besides the configured one.
+    pub provider: Option<&'a str>,
     /// A fresh UUID, from which the adapter makes all the ids that it needs.
     pub seed: &'a str,
     /// A private directory that lasts as long as the process.
     pub scratch: &'a Path,
     /// The command of abide's own MCP server, unless delegation is off.
     pub tools: Option<&'a [String]>,
-    /// Reads one of the agent's own settings files.
-    pub read: fn(&Path) -> Option<String>,
     /// The directory of the thread's attachments.
     pub attachments: &'a Path,
 }

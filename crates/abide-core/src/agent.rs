@@ -27,7 +27,15 @@ pub enum Observation {
         name: String,
         chosen: bool,
     },
+    /// The mode that it is in.
     Mode(String),
+    /// The model provider that its session goes to, by the agent's name for it.
+    Provider(String),
+    /// It has sent nothing, since its session was held with another provider than the configured one.
+    OtherProvider {
+        held_with: String,
+        configured: String,
+    },
     RuleAdded(String),
     /// A change of setting or of sign-in can only take effect in a new process.
     Outdated,
@@ -115,6 +123,9 @@ pub enum Observation {
         completed: bool,
     },
 
+    /// All the wake-ups that it now has.
+    WakeUps(Vec<Scheduled>),
+
     /// A well-formed line of a kind that the adapter does not know.
     Unknown(String),
     /// A line that could not be read, and why.
@@ -164,6 +175,14 @@ pub struct SubagentStart {
     pub resumer: Resumer,
 }
 
+/// A wake-up, as the agent lists it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scheduled {
+    pub id: String,
+    pub schedule: String,
+    pub prompt: String,
+}
+
 /// How a subagent's run ended, with its report.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -202,6 +221,8 @@ pub enum Command {
     StopBackground {
         id: String,
     },
+    /// Drops the wake-ups that a running agent can drop. The rest are cancelled once it has ended.
+    DropWakeUps,
     SetModel(String),
     SetEffort(String),
     SetMode(String),

@@ -65,6 +65,7 @@ impl Thread {
             }
             Event::AgentChanged(agent) => {
                 (self.agent, self.footprint, self.model_seen, self.context) = (agent, None, None, None);
+                self.provider = None;
             }
             Event::SettingsChanged(settings) => {
                 if settings.mode != self.settings.mode {
@@ -76,6 +77,14 @@ impl Thread {
                 self.settings = settings;
             }
             Event::ModelSeen(name) => self.model_seen = Some(name),
+            Event::ProviderAccepted(provider) => {
+                self.provider = Some(provider);
+                self.proposed_provider = None;
+            }
+            Event::ProviderProposed(provider) => self.proposed_provider = Some(provider),
+            Event::TrustedInAdvance(is_trusted) => self.is_trusted_in_advance = is_trusted,
+            // Trust belongs to no one thread, so the journal keeps it in a table of its own.
+            Event::Trusted(_) => {}
 
             Event::MessageQueued(message) => self.queue.push(message),
             Event::MessageEdited { id, text } => {
@@ -208,6 +217,12 @@ impl Thread {
                     push_recent(&mut turn.ended_background, ended);
                 }
             }
+            Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
+            Event::WakeUpsCancelled(ids) => {
+                self.wake_ups.retain(|wake_up| !ids.contains(&wake_up.id));
+                self.cancelled_wake_ups.extend(ids);
+            }
+            Event::WakeUpsRemoved(ids) => self.cancelled_wake_ups.retain(|id| !ids.contains(id)),
 
             Event::Stopped(reach) => {
                 self.stopped = if self.stopped == Some(Reach::Thread) { self.stopped } else { Some(reach) };
@@ -234,6 +249,7 @@ impl Thread {
                     started: None,
                     ready: false,
                     outdated: false,
+                    running_mode: None,
                     ending: None,
                     garbled: 0,
                 });
@@ -244,6 +260,7 @@ impl Thread {
             }
             Event::AgentReady => self.run(|process| process.ready = true),
             Event::AgentOutdated => self.run(|process| process.outdated = true),
+            Event::RunningModeSeen(mode) => self.run(|process| process.running_mode = Some(mode)),
             Event::AgentEnding(ending) => self.run(|process| process.ending = Some(ending)),
             Event::AgentGone { last_sign } => self.lose_agent(last_sign),
             Event::SessionSeen(session) => self.session = Some(session),

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     Background, Context, Continuation, DiffStat, Ending, Excerpt, Failure, Footprint, Id, Item, Message,
     Note, OpenItem, Parent, Pause, Point, Reach, Report, Request, Response, ResponseState, RunResult,
-    Settings, Settled, StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage, Worktree,
+    Settings, Settled, StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage, WakeUp, Worktree,
 };
 use crate::thread::Doubt;
 
@@ -31,6 +31,14 @@ pub enum Event {
     AgentChanged(String),
     SettingsChanged(Settings),
     ModelSeen(String),
+    /// Its conversation may go to this model provider.
+    ProviderAccepted(String),
+    /// The user is being asked whether it may go to this one.
+    ProviderProposed(String),
+    /// Whether the user trusts whatever code its folder has when the first agent starts.
+    TrustedInAdvance(bool),
+    /// The user trusts the folder's code that has these digests, on every thread.
+    Trusted(Vec<String>),
 
     MessageQueued(Message),
     MessageEdited {
@@ -131,6 +139,10 @@ pub enum Event {
     BackgroundEnded {
         id: String,
     },
+    WakeUpsChanged(Vec<WakeUp>),
+    /// The user has stopped the wake-ups with these ids. They are still in the agent's own files.
+    WakeUpsCancelled(Vec<String>),
+    WakeUpsRemoved(Vec<String>),
 
     Stopped(Reach),
     WindingDown,
@@ -144,6 +156,8 @@ pub enum Event {
     },
     AgentReady,
     AgentOutdated,
+    /// The outdated agent is in this mode.
+    RunningModeSeen(String),
     AgentEnding(Ending),
     AgentGone {
         last_sign: Time,

@@ -2,8 +2,9 @@
 
 use crate::agent::Observation;
 use crate::model::{
-    Answer, Birth, Choices, Draft, Ending, Errand, Footprint, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS,
-    MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES, Progress, Reach, Time, Told, Usage,
+    Answer, Birth, Choices, Draft, Ending, Errand, FolderCode, Footprint, Id, MAX_ATTACHMENT_BYTES,
+    MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES, Progress, Reach, Time,
+    Told, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +19,12 @@ pub enum Input {
     Launching(Footprint),
     /// It cannot be, until the user mends what this names.
     CannotLaunch(String),
+    /// It cannot be until the user trusts this code of its folder's.
+    Untrusted(Vec<FolderCode>),
+    /// The code that the open trust request names has been trusted on another thread.
+    TrustedElsewhere,
+    /// The cancelled wake-ups with these ids are now gone from the agent's own files.
+    WakeUpsRemoved(Vec<String>),
     Started {
         pid: u32,
         birth: String,
@@ -186,6 +193,8 @@ pub enum Refusal {
     NothingToContinue,
     #[error("the thread's agent is at work, or waiting for an answer")]
     AgentAtWork,
+    #[error("a wake-up is cancelled by ending its agent, which has other work or other wake-ups")]
+    WakeUpNotAlone,
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the name is empty")]
@@ -226,6 +235,7 @@ impl Refusal {
             }
             Refusal::NoSuchPart(_) => "show the thread to see their ids",
             Refusal::AgentAtWork => "stop the thread first",
+            Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
             Refusal::EmptyPrompt => "give the whole task in `prompt`",
             Refusal::EmptyName => "give a few words that say what it is for",
             Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",

@@ -13,6 +13,7 @@ mod subagent;
 mod text;
 mod time;
 mod told;
+mod trust;
 
 pub use briefing::*;
 pub use continuation::*;
@@ -28,6 +29,7 @@ pub use subagent::*;
 pub use text::*;
 pub use time::*;
 pub use told::*;
+pub use trust::*;
 use utoipa::ToSchema;
 
 /// The number of an event in its thread. Whatever an event brings into being (a message, a response, an

@@ -15,7 +15,9 @@ mod results;
 mod roster;
 mod shelf;
 mod stop;
+mod trust;
 mod turn;
+mod wake_ups;
 
 use crate::agent::{Command, Observation};
 use crate::model::{Draft, Excerpt, Settings, TextChange, Time, Worktree};
@@ -42,13 +44,15 @@ pub struct NewThread<'a> {
     pub dir: &'a str,
     pub worktree: Option<Worktree>,
     pub settings: Settings,
+    /// Whether the user trusts its folder's code without being shown it.
+    pub is_trusted: bool,
     /// It gives the title, and is then sent like any message.
     pub draft: Draft,
 }
 
 impl Thread {
     pub fn create(now: Time, new: &NewThread) -> (Self, Outcome) {
-        let NewThread { id, agent, dir, worktree, settings, draft } = new.clone();
+        let NewThread { id, agent, dir, worktree, settings, is_trusted, draft } = new.clone();
         let title = match (shelf::title_of(&draft.text), draft.attachments.first()) {
             (title, Some(attachment)) if title.is_empty() => attachment.name.clone(),
             (title, _) => title,
@@ -59,6 +63,9 @@ impl Thread {
         step.emit(Event::Created { id: id.into(), title, agent: agent.into(), dir: dir.into() });
         worktree.into_iter().for_each(|worktree| step.emit(Event::WorktreeChosen(worktree)));
         step.change_settings(|changed| *changed = settings);
+        if is_trusted {
+            step.emit(Event::TrustedInAdvance(true));
+        }
         let outcome = step.out;
         (thread, outcome)
     }
@@ -74,6 +81,9 @@ impl Thread {
             Input::Advance(policy) => step.advance(policy),
             Input::Launching(footprint) => step.launching(footprint),
             Input::CannotLaunch(why) => step.cannot_launch(why),
+            Input::Untrusted(code) => step.untrusted(code),
+            Input::TrustedElsewhere => step.withdraw_trust_request(),
+            Input::WakeUpsRemoved(ids) => step.emit(Event::WakeUpsRemoved(ids)),
             Input::Started { pid, birth } => step.started(pid, birth),
             Input::Slept { ms } => step.slept(ms),
             Input::Ending(ending) => step.end_agent(ending),
@@ -157,6 +167,10 @@ impl Step<'_> {
             Observation::CannotResume => self.cannot_resume(),
             Observation::Model { name, chosen } => self.model_seen(name, chosen),
             Observation::Mode(mode) => self.mode_seen(mode),
+            Observation::Provider(provider) => self.provider_seen(provider),
+            Observation::OtherProvider { held_with, configured } => {
+                self.other_provider(&held_with, configured)
+            }
             Observation::RuleAdded(rule) => self.rule_added(rule),
             Observation::Outdated => self.emit(Event::AgentOutdated),
 
@@ -190,6 +204,7 @@ impl Step<'_> {
                 self.background_started(id, title, &command)
             }
             Observation::BackgroundEnded { id, completed } => self.background_ended(id, completed),
+            Observation::WakeUps(listed) => self.wake_ups_listed(listed),
 
             Observation::Unknown(line) => self.keep_line(&line),
             Observation::Garbled(why) => self.garbled(&why),

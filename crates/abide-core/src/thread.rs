@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     Attempts, Background, Context, Continuation, Delivery, Ending, Footprint, Id, Message, OpenItem, Parent,
-    Pause, PauseReason, Point, Process, Reach, Report, Request, Response, ResponseState, RunResult, Settings,
-    StandingAnswer, Subagent, Time, Timer, Todo, Turn, Usage, Way, Worktree,
+    Pause, PauseReason, Point, Process, Reach, Report, Request, RequestKind, Response, ResponseState,
+    RunResult, Settings, StandingAnswer, Subagent, Time, Timer, Todo, Turn, Usage, WakeUp, Way, Worktree,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,12 @@ pub struct Thread {
 
     pub settings: Settings,
     pub model_seen: Option<String>,
+    /// The model provider that its agent last used under abide, or that the user has agreed to since.
+    pub provider: Option<String>,
+    /// The provider that a Continue would agree to.
+    pub(crate) proposed_provider: Option<String>,
+    /// Set by `run --trust`, until the first launch has used it.
+    pub(crate) is_trusted_in_advance: bool,
     pub footprint: Option<Footprint>,
     pub process: Option<Process>,
     pub session: Option<String>,
@@ -63,6 +69,10 @@ pub struct Thread {
     /// Reports that the model will not read before the next message, which nothing waits for.
     pub(crate) parked: Vec<Report>,
     pub(crate) background: Vec<Background>,
+    pub(crate) wake_ups: Vec<WakeUp>,
+    /// The ids of wake-ups that the user has stopped. The host removes them from the agent's own files once
+    /// that agent has ended, and before it starts another.
+    pub cancelled_wake_ups: Vec<String>,
     /// The delegated subagents at work, which no death of the agent affects.
     pub children: Vec<Subagent>,
     pub results: Vec<RunResult>,
@@ -123,6 +133,16 @@ impl Thread {
 
     pub(crate) fn open_requests(&self) -> impl Iterator<Item = &Request> {
         self.requests.iter().filter(|request| request.is_open())
+    }
+
+    pub(crate) fn trust_request(&self) -> Option<&Request> {
+        self.open_requests().find(|request| request.ask().kind == RequestKind::Trust)
+    }
+
+    /// The digests of the code that the user is being asked to trust. It is empty if they are not.
+    pub fn digests_awaiting_trust(&self) -> Vec<String> {
+        let fingerprint = self.trust_request().map_or("", |request| &request.fingerprint);
+        fingerprint.split_whitespace().map(String::from).collect()
     }
 
     pub(crate) fn open_item(&self, key: &str) -> Option<&OpenItem> {
@@ -226,6 +246,6 @@ impl Thread {
 
     /// Whether a starting host has anything to do for this thread.
     pub fn is_live(&self) -> bool {
-        self.process.is_some() || self.has_work_waiting()
+        self.process.is_some() || self.has_work_waiting() || !self.cancelled_wake_ups.is_empty()
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use abide_agents::{Feature, Protocol};
+use abide_agents::{Feature, FolderRules, Protocol};
 use abide_core::model::Choices;
 
 use crate::built_in::{BUILT_IN, BuiltIn};
@@ -25,6 +25,15 @@ impl Agent {
         BUILT_IN.iter().find(|kind| {
             kind.protocol == self.protocol && (self.protocol != Protocol::Acp || kind.name == self.name)
         })
+    }
+
+    /// What it would load from a folder. An ACP agent that abide does not know may well wrap one that it does.
+    pub fn folder_rules(&self) -> Vec<&'static FolderRules> {
+        match self.kind() {
+            Some(kind) => vec![kind.folder_rules],
+            None if self.protocol == Protocol::Demo => Vec::new(),
+            None => BUILT_IN.iter().map(|kind| kind.folder_rules).collect(),
+        }
     }
 
     pub fn install_hint(&self) -> String {

@@ -145,4 +145,8 @@ impl Files for ThreadFiles {
         let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
         Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
     }
+
+    fn read_settings(&self, path: &Path) -> Option<String> {
+        crate::folder::read_settings(path)
+    }
 }

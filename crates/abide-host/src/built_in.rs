@@ -1,8 +1,8 @@
 //! The agents that need no configuration.
 
-use abide_agents::Protocol;
+use abide_agents::{FolderRules, Protocol, folder_rules};
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 pub struct BuiltIn {
     pub name: &'static str,
     pub protocol: Protocol,
@@ -11,6 +11,7 @@ pub struct BuiltIn {
     pub package: &'static str,
     /// The version that the tests run.
     pub tested: &'static str,
+    pub folder_rules: &'static FolderRules,
 }
 
 /// With no choice made, a thread gets the first that is installed.
@@ -21,6 +22,7 @@ pub static BUILT_IN: [BuiltIn; 4] = [
         args: &[],
         package: "@anthropic-ai/claude-code",
         tested: "2.1.358",
+        folder_rules: &folder_rules::CLAUDE,
     },
     BuiltIn {
         name: "codex",
@@ -28,6 +30,7 @@ pub static BUILT_IN: [BuiltIn; 4] = [
         args: &[],
         package: "@openai/codex",
         tested: "0.177.4",
+        folder_rules: &folder_rules::CODEX,
     },
     BuiltIn {
         name: "opencode",
@@ -35,6 +38,7 @@ pub static BUILT_IN: [BuiltIn; 4] = [
         args: &[],
         package: "opencode-ai",
         tested: "1.19.5",
+        folder_rules: &folder_rules::OPENCODE,
     },
     BuiltIn {
         name: "gemini",
@@ -42,6 +46,7 @@ pub static BUILT_IN: [BuiltIn; 4] = [
         args: &["--acp"],
         package: "@google/gemini-cli",
         tested: "0.72.0",
+        folder_rules: &folder_rules::GEMINI,
     },
 ];
 

@@ -44,6 +44,7 @@ struct Project {
     mode: Option<Spanned<String>>,
     copy: Vec<Spanned<String>>,
     setup: Option<String>,
+    trusted: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -254,6 +255,11 @@ impl Config {
         projects.retain(|(root, _)| dir.starts_with(root));
         projects.sort_by(|(a, _), (b, _)| b.cmp(a));
         projects
+    }
+
+    /// Whether the user trusts whatever code `dir` has. The nearest project that says decides.
+    pub fn trusts(&self, dir: &Path) -> bool {
+        self.projects_of(dir).iter().find_map(|(_, project)| project.trusted).unwrap_or(false)
     }
 
     pub fn preparation(&self, dir: &Path) -> Preparation {

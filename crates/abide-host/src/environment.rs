@@ -29,6 +29,16 @@ pub const BRIDGE_PASSWORD: &str = "ABIDE_BRIDGE_PASSWORD";
 /// Carries a umask along with the variables, in octal.
 const UMASK: &str = "ABIDE_UMASK";
 
+/// The variables that say where git finds the user's configuration, and with it what they ignore.
+pub(crate) const GIT_CONFIG_PLACES: [&str; 6] = [
+    "GIT_ATTR_NOSYSTEM",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_CONFIG_SYSTEM",
+    "HOME",
+    "XDG_CONFIG_HOME",
+];
+
 pub type Variables = BTreeMap<String, String>;
 
 /// What a thread's environment starts from.
@@ -94,7 +104,7 @@ impl Environment {
             .unwrap_or(sys::USUAL_UMASK)
     }
 
-    /// What the user's shell would have in `dir`, with the `PATH` that the thread had before.
+    /// What the user's shell would have in `dir`, with the `PATH` and git configuration that the thread had before.
     pub(crate) async fn of_login_shell(dir: &str, before: Option<&Footprint>) -> Result<Self> {
         let shell = bare().remove("SHELL").unwrap_or("/bin/sh".into());
         let asked = timeout(Duration::from_secs(20), despite_kills(|| ask_shell(&shell, dir))).await;
@@ -107,6 +117,7 @@ impl Environment {
             Code::Setup.problem(message, "run `abide continue` in a terminal, which lends the thread its own")
         })?;
         variables.extend(before.and_then(|footprint| Some(("PATH".into(), footprint.path.clone()?))));
+        variables.extend(before.and_then(|footprint| footprint.git.clone()).unwrap_or_default());
         Ok(Self { variables, chosen: false })
     }
 
@@ -131,7 +142,10 @@ impl Environment {
         // Too few bits to tell anything about a key, and enough to notice that it is another.
         let digest = |value: &str| format!("{:.6x}", Sha256::digest(value));
         let routing = variables.iter().filter(|(name, _)| agent.protocol.routes_by(name));
+        let mut git = self.variables.clone();
+        git.retain(|name, _| GIT_CONFIG_PLACES.contains(&name.as_str()));
         let mut footprint = Footprint {
+            git: Some(git),
             path: self.variables.get("PATH").cloned(),
             archive: agent.protocol.archive().map(|archive| {
                 archive

@@ -1,10 +1,11 @@
 //! The `git` program: snapshots of what threads change, diffs between them, and worktrees.
 
 mod changes;
+mod commit;
+mod shown;
 mod snapshot;
 pub mod worktree;
 
-use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,7 +15,7 @@ use abide_core::Thread;
 use abide_keeper::sys;
 use tokio::io::AsyncWriteExt;
 
-use crate::environment::{self, Variables};
+use crate::environment::{self, GIT_CONFIG_PLACES, Variables};
 use crate::helper::{self, despite_kills};
 use crate::problem::{Code, Result};
 
@@ -32,6 +33,10 @@ impl Git {
         env.extend(
             thread.footprint.iter().filter_map(|footprint| Some(("PATH".into(), footprint.path.clone()?))),
         );
+        if let Some(places) = thread.footprint.as_ref().and_then(|footprint| footprint.git.clone()) {
+            env.retain(|name, _| !GIT_CONFIG_PLACES.contains(&name.as_str()));
+            env.extend(places);
+        }
         env.insert("GIT_OPTIONAL_LOCKS".into(), "0".into());
         Self { dir: dir.into(), env, is_passive: true }
     }
@@ -42,6 +47,14 @@ impl Git {
             !matches!(name.as_str(), "GIT_DIR" | "GIT_WORK_TREE" | "GIT_INDEX_FILE" | "GIT_COMMON_DIR")
         });
         Self { dir: dir.into(), env, is_passive: false }
+    }
+
+    /// Settings that are given in variables may hold secrets, so only an environment in memory has them.
+    fn with_config_from(mut self, variables: Variables) -> Self {
+        let is_config = |name: &str| GIT_CONFIG_PLACES.contains(&name) || name.starts_with("GIT_CONFIG_");
+        self.env.retain(|name, _| !is_config(name));
+        self.env.extend(variables.into_iter().filter(|(name, _)| is_config(name)));
+        self
     }
 
     fn with(mut self, name: &str, path: &Path) -> Self {
@@ -66,6 +79,15 @@ impl Git {
         let args = ["rev-parse", "--verify", "--end-of-options", &format!("{commit}^{{commit}}")];
         let ask = || async { self.output(&args, &[]).await.map(|output| helper::outcome(output.status)) };
         Ok(despite_kills(ask).await?.is_ok())
+    }
+
+    /// The commit that the next one would follow, or the empty tree before any.
+    async fn parent_commit(&self) -> Result<String> {
+        if self.has("HEAD").await? {
+            self.line(&["rev-parse", "HEAD"]).await
+        } else {
+            self.line(&["mktree"]).await
+        }
     }
 
     async fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
@@ -117,34 +139,5 @@ impl Git {
         let names = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[]).await?;
         let names = names.split(|&byte| byte == 0).filter(|name| !name.is_empty());
         Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
-    }
-
-    /// Commits `paths`, or else all, as they now are. Whatever else the user has staged stays so. A new file
-    /// that is too large for a diff has to be named itself.
-    pub async fn commit(&self, message: &str, paths: &[String]) -> Result<String> {
-        let (top, all) = (Path::new(&self.dir), [".".to_owned()]);
-        let paths = if paths.is_empty() { &all } else { paths };
-        let chosen: BTreeSet<_> = paths.iter().map(|path| top.join(path)).collect();
-        let is_chosen = |name: &&PathBuf| {
-            let file = top.join(name);
-            chosen.contains(&file)
-                || file.ancestors().any(|dir| chosen.contains(dir)) && snapshot::takes_new(&file)
-        };
-        let untracked = self.untracked().await?;
-        let new = untracked.iter().filter(is_chosen).flat_map(|name| [name.as_os_str().as_bytes(), b"\0"]);
-        let new = new.collect::<Vec<_>>().concat();
-        self.run(&["update-index", "--add", "-z", "--stdin"], &new).await?;
-        // By way of a file, since there may be more than a command line holds.
-        let list = tempfile::NamedTempFile::new()?;
-        std::fs::write(&list, paths.join("\0"))?;
-        let from = format!("--pathspec-from-file={}", list.path().display());
-        if let Err(refusal) = self
-            .run(&["commit", "--only", "--file=-", "--pathspec-file-nul", &from], message.as_bytes())
-            .await
-        {
-            self.run(&["update-index", "--force-remove", "-z", "--stdin"], &new).await?;
-            return Err(refusal);
-        }
-        self.line(&["rev-parse", "HEAD"]).await
     }
 }

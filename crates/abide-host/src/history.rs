@@ -4,6 +4,7 @@ mod copy;
 mod import;
 mod listing;
 mod reading;
+mod wake_ups;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};

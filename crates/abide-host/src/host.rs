@@ -44,6 +44,8 @@ pub struct Host {
     pub continuing: Semaphore,
     /// Held while a piece of a history is read and committed.
     pub importing: tokio::sync::Mutex<()>,
+    /// Held while files are committed to a repository.
+    pub committing: tokio::sync::Mutex<()>,
     /// How the program's file stood at the start.
     build: Option<(u64, SystemTime)>,
     pub phase: watch::Sender<Phase>,
@@ -120,6 +122,7 @@ impl Host {
         Arc::new(Self {
             build: build_of(&program),
             importing: Default::default(),
+            committing: Default::default(),
             home,
             program,
             url,

@@ -18,6 +18,7 @@ mod devices;
 pub mod engine;
 pub mod environment;
 mod feed;
+mod folder;
 mod git;
 mod helper;
 mod history;
@@ -30,6 +31,7 @@ mod removal;
 mod runner;
 mod serve;
 mod startup;
+mod trust;
 
 pub use abide_agents::Catalog;
 pub use abide_journal::{Checked, Journal};

@@ -64,6 +64,7 @@ impl From<Refusal> for Problem {
             | Refusal::AlreadySettled(_)
             | Refusal::NothingToContinue
             | Refusal::AgentAtWork
+            | Refusal::WakeUpNotAlone
             | Refusal::ChildAtWork
             | Refusal::ChildBarred
             | Refusal::TooDeep

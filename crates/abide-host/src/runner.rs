@@ -83,6 +83,7 @@ impl<'a> Runner<'a> {
         if matches!(*self.host.phase.borrow(), Phase::Leaving { .. }) {
             return Ok(self.leave());
         }
+        self.host.remove_cancelled_wake_ups(self.number).await?;
         let (thread, process) =
             self.look(|thread| (thread.id.clone(), thread.process.as_ref().map(|p| p.id)))?;
         let Some(process) = process else { return self.rest().await };
@@ -127,6 +128,7 @@ impl<'a> Runner<'a> {
     async fn rest(&self) -> Result<Step> {
         // The policy may decide what happens next. A broken file leaves the last one standing.
         let _ = self.host.config();
+        self.host.withdraw_answered_trust_request(self.number)?;
         self.host.commit(|engine| engine.advance(now(), self.number))?;
         if self.look(|thread| {
             thread.process.is_none() && thread.newest_work().is_some_and(|(_, is_over)| is_over)
@@ -134,7 +136,8 @@ impl<'a> Runner<'a> {
             self.mark_work().await?;
         }
         let (has_process, is_live) = self.look(|thread| (thread.process.is_some(), thread.is_live()))?;
-        if has_process || !is_live {
+        let has_cancellations = self.look(|thread| !thread.cancelled_wake_ups.is_empty())?;
+        if has_process || has_cancellations || !is_live {
             return Ok(if is_live { Step::Again } else { self.leave() });
         }
         self.host.progress.send_replace(());

@@ -16,6 +16,7 @@ mod sessions;
 mod snapshots;
 mod sql;
 mod tokens;
+mod trust;
 
 use std::fs::File;
 use std::path::PathBuf;

@@ -10,7 +10,8 @@ use crate::sql::{Sql, unsigned};
 use crate::{Cursor, Error, Journal, Result};
 
 /// `user_version` counts those that have run. One that is released never changes.
-pub(crate) const MIGRATIONS: [&str; 1] = [include_str!("migrations/001.sql")];
+pub(crate) const MIGRATIONS: [&str; 2] =
+    [include_str!("migrations/001.sql"), include_str!("migrations/002.sql")];
 
 /// Commits are flushed by [`Journal::flush`], which is why SQLite is not asked to do it for each.
 const SETTINGS: &str = "
@@ -131,7 +132,7 @@ mod tests {
         let (path, backup) = (dir.path().join("journal.sqlite"), dir.path().join("journal.format-1.sqlite"));
         let has_keys =
             |path: &Path| Journal::open_to_read(path).is_ok_and(|journal| journal.reader().key(b"").is_ok());
-        drop(Journal::open(&path).unwrap());
+        drop(Journal::open_for(&path, &MIGRATIONS[..1]).unwrap());
         assert!(
             Journal::open_for(&path, &[MIGRATIONS[0], "DROP TABLE keys; nonsense"]).is_err()
                 && has_keys(&path)

@@ -32,6 +32,9 @@ pub enum Command {
         /// Work in a git worktree and on a branch of its own
         #[arg(long)]
         worktree: bool,
+        /// Trust the directory's own hooks, plugins and MCP servers, without being asked
+        #[arg(long)]
+        trust: bool,
     },
     /// Send a message to a thread and follow it
     Send {
@@ -259,7 +262,7 @@ pub struct Message {
     /// Read from stdin if left out
     #[arg(allow_hyphen_values = true)]
     pub prompt: Option<String>,
-    /// Attach a file; an image is shown to the model
+    /// Attach a file, or with `-` what is piped in; an image is shown to the model
     #[arg(long, value_name = "FILE")]
     pub attach: Vec<PathBuf>,
     #[command(flatten)]

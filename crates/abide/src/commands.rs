@@ -60,8 +60,8 @@ pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
 
 async fn run_client(client: &Client, command: Option<Command>) -> Result {
     match command {
-        Some(Command::Run { message, agent, dir, worktree }) => {
-            message::run(client, message, agent, dir, worktree).await
+        Some(Command::Run { message, agent, dir, worktree, trust }) => {
+            message::run(client, message, message::Start { agent, dir, worktree, trust }).await
         }
         Some(Command::Send { thread, message, steer }) => {
             message::send(client, &thread, message, steer).await

@@ -4,11 +4,13 @@ mod args;
 mod bridge;
 mod client;
 mod commands;
+mod content;
 mod demo;
 mod drill;
 mod failure;
 mod follow;
 mod mcp;
+mod mistyped;
 mod script;
 mod service;
 mod starter;
@@ -29,7 +31,14 @@ fn main() -> ExitCode {
         (Some(word), Some(dir)) if word == "keeper" => {
             abide_keeper::run(&Berth::new(dir.into())).map(|()| Exit::Completed).map_err(Into::into)
         }
-        _ => commands::run(args::Args::parse()),
+        _ => run_command(),
     };
     ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
+}
+
+fn run_command() -> failure::Result {
+    let words: Vec<String> =
+        std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    mistyped::refuse_unknown_option(&words)?;
+    commands::run(args::Args::parse())
 }

@@ -17,6 +17,8 @@ pub fn print(lines: &[String]) -> io::Result<()> {
 }
 
 pub fn confirm(question: &str) -> io::Result<bool> {
+    // What was typed before the question was on the screen does not answer it.
+    rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
     write!(io::stdout(), "{question}? [y/N] ")?;
     io::stdout().flush()?;
     let mut line = String::new();

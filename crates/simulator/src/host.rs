@@ -1,6 +1,6 @@
 //! What the real host's runners do, one step at a time and with no processes.
 
-use abide_agents::{History, Setup};
+use abide_agents::{History, Setup, Surroundings};
 use abide_core::model::{Footprint, Id, Time};
 use abide_core::{Death, Exit, Input};
 use abide_host::Problem;
@@ -120,14 +120,13 @@ impl World {
     fn launch(&mut self, seat: usize, process: Id) -> Option<()> {
         let thread = self.look(seat, Clone::clone);
         let mut launch = self.seats[seat].kind.protocol().launch(&Setup {
-            dir: &thread.dir,
+            surroundings: Surroundings::bare(&thread.dir),
             session: thread.session.as_deref(),
             settings: &thread.settings,
-            env: &Default::default(),
+            provider: None,
             seed: &format!("{:08x}-0000-4000-8000-000000000000", self.rng.u32(..)),
             scratch: "/scratch".as_ref(),
             tools: None,
-            read: |_| None,
             attachments: "/attachments".as_ref(),
         });
         self.commit(

@@ -25,18 +25,16 @@ impl<'a> Scribe<'a> {
     pub fn begin(engine: &'a mut Engine, serial: usize, prompt: &str) -> Self {
         let (id, settings) = (format!("{serial:08x}-0000-4000-8000-000000000000"), Settings::default());
         let draft = Draft { text: prompt.into(), ..Draft::default() };
-        let new =
-            NewThread { worktree: None, id: &id, agent: "demo", dir: "/", settings: settings.clone(), draft };
+        let new = NewThread { id: &id, agent: "demo", dir: "/", draft, ..NewThread::default() };
         let number = engine.create(now(), new, Some(&Key::new(&id, b""))).unwrap().thread;
-        let (env, nowhere) = (&Default::default(), "/".as_ref());
+        let nowhere = "/".as_ref();
         let setup = Setup {
-            dir: "/",
+            surroundings: abide_agents::Surroundings::bare("/"),
             session: None,
             settings: &settings,
-            env,
+            provider: None,
             seed: &id,
             tools: None,
-            read: |_| None,
             scratch: nowhere,
             attachments: nowhere,
         };

@@ -24,6 +24,7 @@ impl World {
             agent: "claude",
             dir: "/project",
             settings: Settings::default(),
+            is_trusted: false,
             draft,
         };
         if let Ok(stored) = self.engine.create(self.now, new, None) {

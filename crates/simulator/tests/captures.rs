@@ -86,6 +86,7 @@ fn play(capture: &[Value], restarts: impl Fn(usize) -> bool) -> (Page, Vec<Strin
     let mut engine = Engine::new(Journal::in_memory(None).unwrap(), "/".into());
     let new = NewThread {
         worktree: None,
+        is_trusted: false,
         id: "thread",
         agent: "claude",
         dir: "/",
@@ -93,16 +94,15 @@ fn play(capture: &[Value], restarts: impl Fn(usize) -> bool) -> (Page, Vec<Strin
         draft: draft(&capture[first]["frame"]),
     };
     let number = engine.create(Time(0), new, None).unwrap().thread;
-    let (seed, env, root) = ("00000000-0000-4000-8000-000000000000", &BTreeMap::new(), "/".as_ref());
+    let (seed, root) = ("00000000-0000-4000-8000-000000000000", "/".as_ref());
     let setup = Setup {
-        dir: "/",
+        surroundings: abide_agents::Surroundings::bare("/"),
         session: None,
         settings: &settings,
-        env,
+        provider: None,
         seed,
         scratch: root,
         tools: None,
-        read: |_| None,
         attachments: root,
     };
     engine.prepare(Time(0), number, Footprint::default(), &mut Protocol::Claude.launch(&setup)).unwrap();

@@ -1,7 +1,7 @@
-//! The handshake, and finding our modes among the agent's.
+//! The handshake.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Level, MODES, headline};
+use abide_core::model::{Level, headline};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -15,31 +15,23 @@ use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
 pub const FACTS: Facts =
     Facts { launch, features: &[Feature::StopTurn], routes_by: routes_any_provider, ..Facts::PLAIN };
 
-/// What agents call our modes, in the order of [`MODES`].
-const NAMES: [&[&str]; 4] = [
-    &["plan", "read-only"],
-    &["default", "ask"],
-    &["autoEdit", "acceptEdits"],
-    &["yolo", "bypassPermissions"],
-];
-
 /// What the agent has said that it has.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Offer {
     pub images: bool,
-    modes: Vec<String>,
+    pub modes: Vec<String>,
     /// The ids of the configuration options that hold the mode and the model, where it has no methods for them.
-    mode_option: Option<String>,
+    pub mode_option: Option<String>,
     model_option: Option<String>,
     /// The mode that it is in, in its own words.
-    mode: Option<String>,
+    pub mode: Option<String>,
     catalog: Catalog,
 }
 
 fn launch(setup: &Setup) -> Launch {
     let mut acp = Acp {
-        consent: Consent::new(setup.dir, setup.settings),
+        consent: Consent::new(setup.surroundings.dir, setup.settings),
         session: setup.session.map(Into::into),
         tools: setup.tools.map(Into::into),
         model: setup.settings.model.clone(),
@@ -77,27 +69,12 @@ pub(super) fn signed_out(error: &Value) -> String {
 impl Acp {
     pub(super) fn greeted(&mut self, method: &str, outcome: Result<Value, Value>, out: &mut Output) {
         match (method, outcome) {
-            // Some refuse their wider modes in a folder that they do not trust. It then asks, and abide answers.
-            ("mode", Err(_))
-                if (self.consent.is("edits") || self.consent.is("full"))
-                    && self.its_mode() != self.named("ask") =>
-            {
-                let refused = self.its_mode();
-                self.offer.modes.retain(|mode| Some(mode) != refused.as_ref());
-                self.consent.mode.clone().into_iter().for_each(|mode| self.set_mode(mode, out));
-            }
+            ("mode", outcome) => self.mode_answered(outcome, out),
             (_, Err(error)) if self.is_ready => {
                 out.see(Observation::Notice(
                     Level::Warning,
                     format!("The agent refused: {}", reason(&error)),
                 ));
-                // It is still in the mode that it was in.
-                self.offer
-                    .mode
-                    .clone()
-                    .into_iter()
-                    .filter(|_| method == "mode")
-                    .for_each(|mode| self.mode_changed(&mode, out));
             }
             (_, Err(error)) if error["code"] == SIGNED_OUT => {
                 out.see(Observation::StartRefused(signed_out(&error)))
@@ -127,10 +104,6 @@ impl Acp {
                 if !self.is_ready {
                     self.choose_first_mode(out);
                 }
-            }
-            ("mode", Ok(_)) => {
-                self.offer.mode = self.its_mode();
-                self.ready(out);
             }
             _ => {}
         }
@@ -194,64 +167,6 @@ impl Acp {
             Some(Catalog { commands: commands.iter().map(listing).collect(), ..self.offer.catalog.clone() });
     }
 
-    /// Its own name for one of our modes, if it has that mode.
-    fn named(&self, mode: &str) -> Option<String> {
-        let names = MODES
-            .iter()
-            .position(|ours| *ours == mode)
-            .map_or(std::slice::from_ref(&mode), |index| NAMES[index]);
-        self.offer.modes.iter().find(|offered| names.contains(&offered.as_str())).cloned()
-    }
-
-    /// Where it has no wider mode of its own, it asks, and abide answers for the user.
-    fn its_mode(&self) -> Option<String> {
-        let mode = self.consent.mode.as_deref()?;
-        match mode {
-            // Its own would take in hidden files too.
-            "edits" => self.named("ask").or_else(|| self.named(mode)),
-            _ => self.named(mode).or_else(|| self.named("ask").filter(|_| mode == "full")),
-        }
-    }
-
-    fn choose_first_mode(&mut self, out: &mut Output) {
-        let asks = self.named("ask").map(|_| "ask".to_owned());
-        match self.consent.mode.clone().or(asks) {
-            Some(mode) => self.set_mode(mode, out),
-            None => out.see(Observation::StartRefused(
-                "The agent has no mode in which it is known to ask before it acts, so you have to choose. With `--mode ask` \
-                 abide shows you whatever it does ask, and cannot keep it from the rest."
-                    .into(),
-            )),
-        }
-    }
-
-    pub(super) fn set_mode(&mut self, mode: String, out: &mut Output) {
-        let is_known = self.named(&mode).is_some() || matches!(mode.as_str(), "ask" | "edits" | "full");
-        if !is_known {
-            let why = format!("The agent has no mode `{mode}`. It has: {}.", self.offer.modes.join(", "));
-            out.see(if self.is_ready {
-                Observation::Notice(Level::Warning, why)
-            } else {
-                Observation::StartRefused(why)
-            });
-            return out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
-        }
-        self.consent.mode = Some(mode);
-        match (
-            self.its_mode().filter(|its| self.offer.mode.as_ref() != Some(its)),
-            self.offer.mode_option.clone(),
-        ) {
-            (None, _) => self.ready(out),
-            (Some(its), Some(option)) => self.change(
-                "mode",
-                "session/set_config_option",
-                json!({"configId": option, "value": its}),
-                out,
-            ),
-            (Some(its), None) => self.change("mode", "session/set_mode", json!({"modeId": its}), out),
-        }
-    }
-
     pub(super) fn set_model(&mut self, model: String, out: &mut Output) {
         match self.offer.model_option.clone() {
             Some(option) => self.change(
@@ -265,20 +180,12 @@ impl Acp {
         self.model = Some(model);
     }
 
-    fn change(&mut self, purpose: &str, method: &str, mut params: Value, out: &mut Output) {
+    pub(super) fn change(&mut self, purpose: &str, method: &str, mut params: Value, out: &mut Output) {
         params["sessionId"] = json!(self.session);
         self.rpc.request(purpose, method, params, out);
     }
 
-    pub(super) fn mode_changed(&mut self, its: &str, out: &mut Output) {
-        self.offer.mode = Some(its.into());
-        if self.its_mode().as_deref() != Some(its) {
-            let ours = NAMES.iter().position(|names| names.contains(&its)).map_or(its, |index| MODES[index]);
-            out.see(Observation::Mode(self.consent.mode.insert(ours.into()).clone()));
-        }
-    }
-
-    fn ready(&mut self, out: &mut Output) {
+    pub(super) fn ready(&mut self, out: &mut Output) {
         if !std::mem::replace(&mut self.is_ready, true) {
             out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
             out.see(Observation::Ready);

@@ -16,6 +16,9 @@ pub(super) struct Pending {
     grant: Grant,
     allow: Value,
     deny: Value,
+    /// Whether it may ask to leave plan mode. Not every agent gives that the kind `switch_mode`.
+    #[serde(default)]
+    may_leave_plan: bool,
 }
 
 fn action(call: &Value) -> Action {
@@ -120,18 +123,25 @@ impl Acp {
             )
         };
         let (allow, deny) = (outcome(&["allow_once", "allow_always"]), outcome(&["reject_once"]));
+        let may_leave_plan = matches!(call["kind"].text(), "switch_mode" | "other");
         match self.consent.ask(key, Author::Agent, Some(call_key.into()), deed, out) {
-            Some(grant) => drop(self.asks.insert(key.into(), Pending { title, grant, allow, deny })),
+            Some(grant) => {
+                drop(self.asks.insert(key.into(), Pending { title, grant, allow, deny, may_leave_plan }))
+            }
             None => rpc::reply(key, allow, out),
         }
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
-        let Some(Pending { title, grant, allow, deny }) = self.asks.remove(key) else { return };
+        let Some(Pending { title, grant, allow, deny, may_leave_plan }) = self.asks.remove(key) else {
+            return;
+        };
         if let Answer::Deny { reason: Some(_) } = answer {
             self.reasons.push(format!("About your earlier request, \"{title}\": {}", denial(answer)));
         }
-        rpc::reply(key, if self.consent.take(grant, answer, out) { allow } else { deny }, out);
+        let is_allowed = self.consent.take(grant, answer, out);
+        self.may_leave_plan |= is_allowed && may_leave_plan;
+        rpc::reply(key, if is_allowed { allow } else { deny }, out);
     }
 
     pub(super) fn cancel_asks(&mut self, out: &mut Output) {

@@ -5,16 +5,17 @@ use abide_core::model::{Level, headline};
 use serde_json::{Value, json};
 
 use super::Claude;
-use super::launch::{BYPASS, its_mode, our_mode};
+use super::modes::{BYPASS, its_mode, our_mode};
+use super::wake_ups::LIST_WAKE_UPS;
 use crate::json::Lenient;
-use crate::{Catalog, Listing, Output};
+use crate::{Catalog, Files, Listing, Output};
 
 /// The handshake's last step, where one is needed, told apart from a later change of mode.
 const FIRST_MODE: &str = "first_mode";
 
 impl Claude {
     /// A request's id starts with its purpose, so that the reply needs no table to be understood.
-    fn control_for(&mut self, purpose: &str, request: Value, out: &mut Output) {
+    pub(super) fn control_for(&mut self, purpose: &str, request: Value, out: &mut Output) {
         self.controls_sent += 1;
         let id = format!("{purpose}#{}", self.controls_sent);
         out.print(json!({"type": "control_request", "request_id": id, "request": request}));
@@ -25,17 +26,23 @@ impl Claude {
     }
 
     pub(super) fn greet(&mut self, out: &mut Output) {
-        // Without the affordance, an interrupt kills every background subagent for good.
-        self.control(json!({"subtype": "initialize", "perTaskStopAffordance": true}), out);
+        self.initialize_for("initialize", out);
     }
 
-    pub(super) fn control_response(&mut self, response: &Value, out: &mut Output) {
+    /// It can be repeated, and its reply says how the session stands.
+    pub(super) fn initialize_for(&mut self, purpose: &str, out: &mut Output) {
+        // Without the affordance, an interrupt kills every background subagent for good.
+        self.control_for(purpose, json!({"subtype": "initialize", "perTaskStopAffordance": true}), out);
+    }
+
+    pub(super) fn control_response(&mut self, response: &Value, files: &dyn Files, out: &mut Output) {
         // The echo of our own answer to one of its requests has no purpose in its id.
         let Some((purpose, _)) = response["request_id"].text().split_once('#') else { return };
         let body = &response["response"];
         match (purpose, response["subtype"] == "success") {
             ("initialize", true) => {
                 out.catalog = Some(catalog(body));
+                self.wake_ups_listed(body, files, out);
                 let was_chosen = self.mode.is_some();
                 self.mode = body["current_permission_mode"].owned().or(self.mode.take());
                 self.may_bypass = self.mode.as_deref() == Some(BYPASS);
@@ -65,6 +72,7 @@ impl Claude {
                 out.see(Observation::Notice(Level::Warning, refusal(response)));
                 self.tell_mode(out);
             }
+            (LIST_WAKE_UPS, true) => self.wake_ups_listed(body, files, out),
             ("set_model", false) => out.see(Observation::Notice(Level::Warning, refusal(response))),
             _ => {}
         }
@@ -88,7 +96,10 @@ impl Claude {
 
     pub(super) fn set_mode(&mut self, mode: &str, out: &mut Output) {
         match its_mode(mode) {
-            BYPASS if !self.may_bypass => out.see(Observation::Outdated),
+            BYPASS if !self.may_bypass => {
+                out.see(Observation::Outdated);
+                self.tell_mode(out);
+            }
             mode => self.control(json!({"subtype": "set_permission_mode", "mode": mode}), out),
         }
     }

@@ -57,6 +57,7 @@ impl Claude {
     }
 
     pub(super) fn lifecycle(&mut self, frame: &Value, out: &mut Output) {
+        self.wake_ups.may_have_changed |= frame["wakeup_source"].is_string();
         let Some(id) = self.input_of(frame["command_uuid"].text()).filter(|id| self.inputs.contains(id))
         else {
             return;

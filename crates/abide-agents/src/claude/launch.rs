@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use super::Claude;
+use super::modes::its_mode;
 use super::transcript::ARCHIVE;
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::protocol::Facts;
@@ -58,17 +59,6 @@ const ENV: [(&str, &str); 3] = [
     ("CLAUDE_CODE_RESUME_INTERRUPTED_TURN", "0"),
 ];
 
-pub(super) const BYPASS: &str = "bypassPermissions";
-const MODES: [(&str, &str); 3] = [("ask", "default"), ("edits", "acceptEdits"), ("full", BYPASS)];
-
-pub(super) fn its_mode(ours: &str) -> &str {
-    MODES.iter().find(|(mode, _)| *mode == ours).map_or(ours, |(_, its)| its)
-}
-
-pub(super) fn our_mode(its: &str) -> &str {
-    MODES.iter().find(|(_, mode)| *mode == its).map_or(its, |(ours, _)| ours)
-}
-
 fn routes_by(variable: &str) -> bool {
     let is_anthropics = variable.starts_with("ANTHROPIC_") && !variable.contains("MODEL");
     let clouds = ["BEDROCK", "VERTEX", "FOUNDRY"];
@@ -104,8 +94,10 @@ fn launch(setup: &Setup) -> Launch {
     let mut claude = Claude {
         has_tools: setup.tools.is_some(),
         seed: setup.seed.into(),
-        dir: setup.dir.into(),
-        projects: ARCHIVE.root_for(setup.env, setup.dir).join(ARCHIVE.transcripts.0),
+        dir: setup.surroundings.dir.into(),
+        projects: ARCHIVE
+            .root_for(setup.surroundings.env, setup.surroundings.dir)
+            .join(ARCHIVE.transcripts.0),
         session: setup.session.unwrap_or(setup.seed).into(),
         mode: mode.map(Into::into),
         ..Claude::default()

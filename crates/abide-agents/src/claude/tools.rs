@@ -92,6 +92,7 @@ impl Claude {
                 || call.input.split(|c: char| c.is_whitespace() || ";&|(){}".contains(c)).any(moves_shell));
 
         if state == ToolState::Completed {
+            self.follow_wake_up_call(&call, details, out);
             out.observations.extend(todo.map(|change| with_task_id(change, &details["task"]["id"])));
         } else if ROWLESS.contains(&call.name.as_str()) && !shown {
             out.see(Observation::ToolBegan { key: key.clone(), by, call });

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::messages::kind_of;
+use super::modes::its_mode;
 use super::tools::{describe, diff_of, text_of};
 use crate::archive::{self, Archive, Calls, Entry, Heard, Presence, result};
-use crate::diff;
 use crate::json::Lenient;
+use crate::{Surroundings, diff};
 
 pub const ARCHIVE: Archive = Archive {
     root: ("CLAUDE_CONFIG_DIR", ".claude"),
@@ -18,7 +19,8 @@ pub const ARCHIVE: Archive = Archive {
     owner,
     own_dir: |transcript| Some(transcript.with_extension("")),
     presence: Presence::Register("sessions"),
-    resume: "--resume",
+    terminal_args,
+    wake_ups: Some(super::wake_ups::FILES),
     teller: || archive::Teller::Claude(Teller::default()),
 };
 
@@ -46,6 +48,12 @@ const BOOKKEEPING: [&str; 19] = [
 ];
 /// A message hangs from one of the last few rows of the turn before it.
 const RECENT_ROWS: usize = 32;
+
+fn terminal_args(_: &Surroundings, session: &str, mode: Option<&str>) -> Vec<String> {
+    let mut args = vec!["--resume".into(), session.into()];
+    args.extend(mode.map(|mode| format!("--permission-mode={}", its_mode(mode))));
+    args
+}
 
 fn owner(path: &Path) -> Option<&str> {
     let stem = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;

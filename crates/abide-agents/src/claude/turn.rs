@@ -129,6 +129,7 @@ impl Claude {
         self.abandon_block(out);
         self.forget_own_calls();
         self.finish_reports(false, out);
+        self.list_wake_ups_if_changed(out);
         out.see(failure.map_or(Observation::TurnCompleted, Observation::TurnFailed));
     }
 

@@ -14,12 +14,13 @@ use crate::json::Lenient;
 use crate::{TITLE_CHARS, diff, relative};
 
 pub const ARCHIVE: Archive = Archive {
-    root: ("CODEX_HOME", ".codex"),
+    root: super::config::HOME,
     transcripts: ("sessions", 4),
     owner,
     own_dir: |_| None,
     presence: Presence::Locks("thread-writer-locks"),
-    resume: "resume",
+    terminal_args: super::permissions::terminal_args,
+    wake_ups: None,
     teller: || archive::Teller::Codex(Teller::default()),
 };
 

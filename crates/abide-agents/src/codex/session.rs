@@ -1,10 +1,14 @@
 //! Launching Codex, its handshake, and its modes.
 
+use std::path::PathBuf;
+
 use abide_core::agent::Observation;
 use abide_core::model::headline;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Codex;
+use super::config::{Config, project_folders};
+use super::permissions::{CONFIGURED, OwnRules, default_mode};
 use super::rollout::ARCHIVE;
 use crate::consent::Consent;
 use crate::delegation::{SERVER, TIMEOUT_MS};
@@ -29,42 +33,20 @@ pub const FACTS: Facts = Facts {
     ..Facts::PLAIN
 };
 
-/// Whatever approval policy and sandbox the user's own `config.toml` sets.
-const CONFIGURED: &str = "configured";
 pub(super) const SIGN_IN: &str = "Codex is not signed in. To go on, run `codex login`.";
 
-/// The approval policy and the sandbox. An approval does not lift the sandbox, so `ask` has to be able to write.
-fn policy(mode: &str) -> Option<(&'static str, &'static str)> {
-    match mode {
-        "plan" => Some(("never", "read-only")),
-        "ask" | "edits" => Some(("untrusted", "workspace-write")),
-        "full" => Some(("never", "danger-full-access")),
-        _ => None,
-    }
-}
-
-/// The mode that the user's own `config.toml` sets. Codex would tell only along with the keys in that file,
-/// which must stay out of the keeper's log.
-fn users_mode(setup: &Setup) -> Option<&'static str> {
-    let text = (setup.read)(&ARCHIVE.root_for(setup.env, setup.dir).join("config.toml"))?;
-    let config: Value = toml::from_str(&text).ok()?;
-    let setting = |name| {
-        Some(&config["profiles"][config["profile"].text()][name])
-            .filter(|set| !set.is_null())
-            .unwrap_or(&config[name])
-    };
-    match (setting("approval_policy"), setting("sandbox_mode")) {
-        (Value::Null, Value::Null) => None,
-        (approval, sandbox) => ["plan", "full"]
-            .into_iter()
-            .find(|mode| policy(mode) == Some((approval.text(), sandbox.text())))
-            .or(Some(CONFIGURED)),
-    }
-}
-
 fn launch(setup: &Setup) -> Launch {
+    let config = Config::read(&setup.surroundings);
+    // abide has asked the user about whatever these hold. Left to itself, Codex would trust them for good.
+    let trusted_folders = match config.trust_level {
+        None => project_folders(&setup.surroundings).into_iter().map(Into::into).collect(),
+        Some(_) => Vec::new(),
+    };
     let mut codex = Codex {
-        consent: Consent::new(setup.dir, setup.settings),
+        own_rules: OwnRules::of(&config),
+        trusted_folders,
+        accepted_provider: setup.provider.map(Into::into),
+        consent: Consent::new(setup.surroundings.dir, setup.settings),
         tag: format!("abide-{}-", setup.seed.get(..8).unwrap_or_default()),
         root: setup.session.map(Into::into),
         tools: setup.tools.map(Into::into),
@@ -72,7 +54,7 @@ fn launch(setup: &Setup) -> Launch {
         effort: setup.settings.effort.clone(),
         ..Codex::default()
     };
-    codex.consent.mode.get_or_insert_with(|| users_mode(setup).unwrap_or("ask").into());
+    codex.consent.mode.get_or_insert_with(|| default_mode(&config).into());
     let client = json!({"name": "abide", "title": "abide", "version": env!("CARGO_PKG_VERSION")});
     let mut handshake = Output::default();
     // The experimental part has plan mode, and the ending of commands.
@@ -111,7 +93,15 @@ impl Codex {
             {
                 out.see(Observation::StartRefused(SIGN_IN.into()));
             }
-            ("account/read", _) => self.open(out),
+            ("account/read", _) if self.root.is_none() => self.open("thread/start", None, out),
+            ("account/read", _) => self.greet("modelProvider/list", json!({}), out),
+            ("modelProvider/list", providers) => {
+                self.configured_provider = providers.ok().and_then(|list| list["defaultProviderId"].owned());
+                self.greet("thread/read", json!({"threadId": self.root}), out);
+            }
+            ("thread/read", stored) => {
+                self.resume(stored.ok().and_then(|stored| stored["thread"]["modelProvider"].owned()), out)
+            }
             (_, Ok(opened)) => {
                 (self.root, self.rollout) =
                     (opened["thread"]["id"].owned(), opened["thread"]["path"].owned().map(Into::into));
@@ -119,6 +109,7 @@ impl Codex {
                 self.effort = self.effort.take().or(opened["reasoningEffort"].owned());
                 out.observations
                     .extend(self.model.clone().map(|name| Observation::Model { name, chosen: false }));
+                out.observations.extend(opened["modelProvider"].owned().map(Observation::Provider));
                 out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
                 out.see(Observation::Ready);
             }
@@ -136,50 +127,84 @@ impl Codex {
         }
     }
 
+    fn mode(&self) -> &str {
+        self.consent.mode.as_deref().unwrap_or_default()
+    }
+
     /// What every thread is started or resumed with. A bare resume would lose the sandbox.
     pub(super) fn settings(&self) -> Value {
-        let (approval, sandbox) = policy(self.consent.mode.as_deref().unwrap_or_default()).unzip();
-        let mut settings = json!({"cwd": self.consent.dir, "approvalPolicy": approval, "sandbox": sandbox});
+        let mut config = Map::from_iter(self.own_rules.profile_setting());
+        if !self.trusted_folders.is_empty() {
+            let trust = |folder: &PathBuf| (folder.display().to_string(), json!({"trust_level": "trusted"}));
+            config.insert("projects".into(), self.trusted_folders.iter().map(trust).collect());
+        }
         if let Some([command, args @ ..]) = self.tools.as_deref() {
             // Called from a script, a wait would be left running after half a minute.
-            settings["config"] = json!({format!("mcp_servers.{SERVER}"): {
+            let server = json!({
                 "command": command, "args": args, "required": true, "default_tools_approval_mode": "approve",
                 "tool_timeout_sec": TIMEOUT_MS / 1000, "omit_tools_from": ["deferred", "code_mode"],
-            }});
+            });
+            config.insert(format!("mcp_servers.{SERVER}"), server);
         }
+        let mut settings = json!({"cwd": self.consent.dir, "config": config});
+        self.own_rules.policy(self.mode()).apply_to_thread(&mut settings);
         settings
     }
 
-    fn open(&mut self, out: &mut Output) {
+    /// A resumed session goes to the provider that its file names, and only a fork of it can go to another.
+    fn resume(&mut self, held_with: Option<String>, out: &mut Output) {
+        let (Some(held_with), Some(configured)) = (held_with, self.configured_provider.clone()) else {
+            // Resuming reports a session that is missing.
+            return self.open("thread/resume", None, out);
+        };
+        let accepted = self.accepted_provider.as_ref();
+        if held_with == configured || accepted == Some(&held_with) {
+            self.open("thread/resume", None, out);
+        } else if accepted == Some(&configured) {
+            self.open("thread/fork", Some(configured), out);
+        } else {
+            out.see(Observation::OtherProvider { held_with, configured });
+        }
+    }
+
+    fn open(&mut self, method: &str, provider: Option<String>, out: &mut Output) {
         let mut params = self.settings();
         params["model"] = json!(self.model);
+        params["modelProvider"] = json!(provider);
         if let Some(root) = &self.root {
-            (params["threadId"], params["excludeTurns"]) = (json!(root), json!(true));
+            params["threadId"] = json!(root);
+            params["excludeTurns"] = json!(true);
         }
-        self.greet(if self.root.is_some() { "thread/resume" } else { "thread/start" }, params, out);
+        self.greet(method, params, out);
     }
 
     /// Naming a sandbox on a turn would drop what the user's configuration says of it, so another takes a new process.
     pub(super) fn set_mode(&mut self, mode: String, out: &mut Output) {
-        if policy(&mode) != policy(self.consent.mode.as_deref().unwrap_or_default()) {
+        if self.own_rules.policy(&mode) != self.own_rules.policy(self.mode()) {
             self.is_outdated = true;
             out.see(Observation::Outdated);
         }
+        if self.turn.is_some() || !self.inputs.is_empty() {
+            self.mode_of_turn = self.mode_of_turn.take().or(self.consent.mode.clone());
+        }
         self.consent.mode = Some(mode);
+        self.tell_running_mode(out);
+    }
+
+    /// A turn keeps the policy that it began with.
+    pub(super) fn tell_running_mode(&self, out: &mut Output) {
+        if self.is_outdated {
+            let has_other_policy =
+                |mode: &&str| self.own_rules.policy(mode) != self.own_rules.policy(self.mode());
+            let mode = self.mode_of_turn.as_deref().filter(has_other_policy).unwrap_or(self.mode());
+            out.see(Observation::Mode(mode.into()));
+        }
     }
 
     /// Background work can keep an outdated process alive, and its turns must not keep a wider mode.
     pub(super) fn bind_turn(&self, params: &mut Value) {
-        if let Some((approval, sandbox)) =
-            self.consent.mode.as_deref().and_then(policy).filter(|_| self.is_outdated)
-        {
-            let kind = match sandbox {
-                "read-only" => "readOnly",
-                "workspace-write" => "workspaceWrite",
-                _ => "dangerFullAccess",
-            };
-            let sandbox = json!({"type": kind, "excludeSlashTmp": kind == "workspaceWrite"});
-            (params["approvalPolicy"], params["sandboxPolicy"]) = (json!(approval), sandbox);
+        if self.is_outdated {
+            self.own_rules.policy(self.mode()).apply_to_turn(params);
         }
     }
 }

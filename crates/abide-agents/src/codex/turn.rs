@@ -119,6 +119,9 @@ impl Codex {
 
     pub(super) fn turn_completed(&mut self, turn: &Value, out: &mut Output) {
         self.turn = None;
+        if self.mode_of_turn.take().is_some() {
+            self.tell_running_mode(out);
+        }
         self.leave_calls(&Author::Agent, turn["status"] == "interrupted", out);
         let failure = match turn["status"].text() {
             "completed" => None,

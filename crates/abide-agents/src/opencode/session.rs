@@ -28,7 +28,7 @@ pub const FACTS: Facts = Facts {
 
 fn launch(setup: &Setup) -> Launch {
     let mut opencode = OpenCode {
-        consent: Consent::new(setup.dir, setup.settings),
+        consent: Consent::new(setup.surroundings.dir, setup.settings),
         tag: format!("msg_abide{}_", setup.seed.get(..8).unwrap_or_default()),
         root: setup.session.map(Into::into),
         model: setup.settings.model.clone(),
@@ -39,8 +39,8 @@ fn launch(setup: &Setup) -> Launch {
     let env = [
         ("OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS", "1".into()),
         ("OPENCODE_ENABLE_QUESTION_TOOL", "1".into()),
-        ("OPENCODE_CONFIG_CONTENT", going_on(setup.env.get("OPENCODE_CONFIG_CONTENT"))),
-        ("OPENCODE_PERMISSION", rules::asking(setup.env.get("OPENCODE_PERMISSION"))),
+        ("OPENCODE_CONFIG_CONTENT", going_on(setup.surroundings.env.get("OPENCODE_CONFIG_CONTENT"))),
+        ("OPENCODE_PERMISSION", rules::asking(setup.surroundings.env.get("OPENCODE_PERMISSION"))),
     ];
     let mut handshake = Output::default();
     if let Some(command) = setup.tools {
@@ -100,11 +100,12 @@ impl OpenCode {
                 }
             }
             ("command", commands) => {
-                self.commands = commands
-                    .map_or(&[][..], Value::list)
-                    .iter()
-                    .filter_map(|command| command["name"].owned())
-                    .collect();
+                for command in commands.map_or(&[][..], Value::list) {
+                    self.commands.extend(command["name"].owned());
+                    if command["agent"].as_str().is_some_and(|agent| agent != "plan") {
+                        self.commands_with_own_agent.extend(command["name"].owned());
+                    }
+                }
                 get("greet:models", "/config/providers", out);
             }
             ("models", providers) => {

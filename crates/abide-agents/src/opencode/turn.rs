@@ -79,9 +79,28 @@ impl OpenCode {
                 long("summarize", json!({"providerID": model.unzip().0, "modelID": model.unzip().1}));
                 self.take(id, out);
             }
+            Some((name, _))
+                if self.consent.is("plan")
+                    && self.commands_with_own_agent.iter().any(|known| known == name) =>
+            {
+                let why = format!(
+                    "/{name} names an agent of its own, which plan mode would not hold. Send it in another mode."
+                );
+                self.inputs.retain(|input| *input != id);
+                out.see(Observation::InputTaken(id));
+                out.see(Observation::TurnFailed(other(why)));
+            }
             Some((name, arguments)) if self.commands.iter().any(|known| known == name) => {
                 let mut body = json!({"messageID": message, "command": name, "arguments": arguments});
-                self.model.iter().for_each(|model| body["model"] = json!(model));
+                if let Some(model) = &self.model {
+                    body["model"] = json!(model);
+                }
+                if let Some(effort) = &self.effort {
+                    body["variant"] = json!(effort);
+                }
+                if self.consent.is("plan") {
+                    body["agent"] = json!("plan");
+                }
                 long("command", body);
             }
             _ => {

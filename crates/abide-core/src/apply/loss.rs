@@ -24,6 +24,7 @@ impl Thread {
     pub(super) fn drop_session(&mut self, recap: bool) {
         (self.session, self.has_history) = (None, false);
         self.needs_recap |= recap;
+        self.wake_ups.clear();
         // A new model has seen nothing, and without a recap it lacks even the prompt.
         let prompt = self.open_response().and_then(|response| response.prompt.clone());
         self.unsent.extend(prompt.filter(|_| !self.needs_recap));

@@ -108,7 +108,16 @@ pub enum PauseReason {
     TooOld,
     TooManyAttempts,
     HistoryLost,
+    /// The conversation was held with one model provider, and the user's configuration names another.
+    OtherProvider,
     CannotStart,
     Outage,
     UsageLimit,
+}
+
+impl PauseReason {
+    /// Whether going on is a choice of its own, which a new message does not make.
+    pub(crate) fn needs_explicit_continue(self) -> bool {
+        matches!(self, PauseReason::HistoryLost | PauseReason::OtherProvider)
+    }
 }

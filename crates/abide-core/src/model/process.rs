@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Id, Time};
+use super::{Id, Time, headline, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process {
@@ -14,6 +14,9 @@ pub struct Process {
     pub ready: bool,
     /// Whether it has to be replaced before the next message.
     pub outdated: bool,
+    /// The mode that it last reported while it was outdated, which may not be the one that the user chose.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub running_mode: Option<String>,
     pub ending: Option<Ending>,
     /// How many of its lines could not be read.
     pub garbled: u32,
@@ -53,4 +56,21 @@ pub struct Background {
     pub started_at: Time,
     /// Whether the user has stopped it.
     pub stopping: bool,
+}
+
+/// A prompt that the agent has scheduled for itself. It is kept in the agent's own history, so it outlives
+/// the process, and comes back when the session is resumed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WakeUp {
+    pub id: String,
+    /// When it fires, in the agent's words.
+    pub schedule: String,
+    pub prompt: String,
+    pub first_seen_at: Time,
+}
+
+impl WakeUp {
+    pub fn title(&self) -> String {
+        format!("Wake-up ({}): {}", self.schedule, headline(&self.prompt, 80))
+    }
 }

@@ -32,6 +32,8 @@ pub enum RequestKind {
     Approval,
     Question,
     Plan,
+    /// Whether an agent may start in a folder that has hooks, plugins or MCP servers of its own.
+    Trust,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -111,7 +113,8 @@ pub struct Request {
     pub key: Option<String>,
     /// The key of the tool call that waits for it.
     pub call: Option<String>,
-    /// Equal for requests to do the same thing in the same place.
+    /// Equal for requests to do the same thing in the same place. For a trust request it is the digests of
+    /// the code that was shown, with spaces between them.
     pub fingerprint: String,
     /// Whether its answer may have reached the agent.
     pub sent: bool,

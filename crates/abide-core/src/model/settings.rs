@@ -47,7 +47,7 @@ pub(crate) fn portable(mode: &str) -> &str {
     if MODES.contains(&mode) { mode } else { "ask" }
 }
 
-/// What a thread remembers of its agent's environment. It holds no value but `PATH`'s.
+/// What a thread remembers of its agent's environment. The only values that it holds are paths.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {
     pub path: Option<String>,
@@ -56,6 +56,9 @@ pub struct Footprint {
     pub archive: Option<String>,
     /// The variables that choose an account or an endpoint, each with a few bits of its value's digest.
     pub variables: BTreeMap<String, String>,
+    /// The variables that tell git where the user's configuration is. Version 0.1.0 did not record them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub git: Option<BTreeMap<String, String>>,
 }
 
 impl Footprint {

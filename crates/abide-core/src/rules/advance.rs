@@ -38,7 +38,11 @@ impl Thread {
 
     fn idle_timer(&self) -> Option<Timer> {
         let process = self.process.as_ref().filter(|_| self.is_listening() && !self.agent_is_needed())?;
-        Some(Timer::after(self.updated_at, if process.outdated || self.archived { 0 } else { IDLE_MS }))
+        if process.outdated || self.archived {
+            return Some(Timer::after(self.updated_at, 0));
+        }
+        // Only a running agent fires its wake-ups.
+        self.wake_ups.is_empty().then(|| Timer::after(self.updated_at, IDLE_MS))
     }
 }
 
@@ -84,7 +88,7 @@ impl Step<'_> {
         if thread.open_response().is_none() || is_written || !is_owed {
             return;
         }
-        if thread.process.is_none() {
+        if thread.process.is_none() && thread.trust_request().is_none() {
             self.emit(Event::LaunchBegan);
         } else if thread.is_listening() {
             self.write_input();

@@ -157,6 +157,8 @@ impl Step<'_> {
         }
         self.emit(Event::ContinuationOrdered);
         self.user_acted();
+        // The user may have trusted the folder in a configuration file since.
+        self.withdraw_trust_request();
         match self.thread.pause.clone() {
             // The first Continue waits for the reset. A second tries at once.
             Some(pause @ Pause { timer: None, resets_at: Some(at), .. }) if at > self.now => {
@@ -165,6 +167,11 @@ impl Step<'_> {
             Some(Pause { reason, .. }) => {
                 if reason == PauseReason::HistoryLost {
                     self.emit(Event::SessionDropped { recap: true });
+                }
+                if reason == PauseReason::OtherProvider
+                    && let Some(provider) = self.thread.proposed_provider.clone()
+                {
+                    self.emit(Event::ProviderAccepted(provider));
                 }
                 self.emit(Event::Unpaused);
             }
@@ -177,7 +184,7 @@ impl Step<'_> {
     /// message never reached the model. Work that goes on by itself keeps its place ahead of the queue.
     pub(super) fn give_way_to_message(&mut self) {
         let Some(pause) = self.thread.pause.clone() else { return };
-        if pause.timer.is_some() || pause.reason == PauseReason::HistoryLost {
+        if pause.timer.is_some() || pause.reason.needs_explicit_continue() {
             return;
         }
         if self.thread.open_response().is_none() {

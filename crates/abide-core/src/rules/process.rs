@@ -14,6 +14,9 @@ impl Step<'_> {
         if self.thread.footprint.as_ref() != Some(&footprint) {
             self.emit(Event::EnvironmentSeen(footprint));
         }
+        if self.thread.is_trusted_in_advance {
+            self.emit(Event::TrustedInAdvance(false));
+        }
     }
 
     pub(super) fn started(&mut self, pid: u32, birth: String) {
@@ -64,6 +67,28 @@ impl Step<'_> {
             );
             self.pause(Pause::new(PauseReason::HistoryLost, text));
         }
+    }
+
+    pub(super) fn provider_seen(&mut self, provider: String) {
+        if self.thread.provider.as_ref() != Some(&provider) && !self.thread.is_retired() {
+            self.emit(Event::ProviderAccepted(provider));
+        }
+    }
+
+    /// Either provider could be the wrong place for this conversation, so neither gets it unasked.
+    pub(super) fn other_provider(&mut self, held_with: &str, configured: String) {
+        self.end_agent(Ending::Retired);
+        if self.thread.open_response().is_none() {
+            return;
+        }
+        let text = format!(
+            "This conversation was held with the model provider `{held_with}`, and {}'s configuration names \
+             `{configured}`. Nothing has been sent. Continuing sends all of it to `{configured}`. To stay with \
+             `{held_with}`, make that the configured provider first.",
+            self.thread.agent
+        );
+        self.emit(Event::ProviderProposed(configured));
+        self.pause(Pause::new(PauseReason::OtherProvider, text));
     }
 
     pub(super) fn change_settings(&mut self, change: impl FnOnce(&mut Settings)) {
@@ -120,6 +145,7 @@ impl Step<'_> {
             return Err(Refusal::AgentAtWork);
         }
         self.end_agent(Ending::Retired);
+        self.withdraw_trust_request();
         self.emit(Event::Moved(dir));
         self.release();
         Ok(())
@@ -165,10 +191,14 @@ impl Step<'_> {
     }
 
     pub(super) fn mode_seen(&mut self, mode: String) {
-        // An outdated agent reports the mode that the user has already moved on from.
-        if self.thread.process.as_ref().is_some_and(|process| !process.outdated) && !self.thread.is_retired()
-        {
+        let Some(process) = self.thread.process.as_ref().filter(|_| !self.thread.is_retired()) else {
+            return;
+        };
+        if !process.outdated {
             self.change_settings(|settings| settings.mode = Some(mode));
+        } else if process.running_mode.as_ref() != Some(&mode) {
+            // The user may have moved on from this mode, so it is shown and does not replace their choice.
+            self.emit(Event::RunningModeSeen(mode));
         }
     }
 

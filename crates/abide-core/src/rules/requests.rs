@@ -55,6 +55,10 @@ impl Step<'_> {
             });
         };
         let answer = fit(answer, request.ask())?;
+        if request.ask().kind == RequestKind::Trust {
+            self.answer_trust(&request, answer);
+            return Ok(());
+        }
         self.emit(Event::RequestSettled { id, settled: Settled::Answered(answer.clone()) });
         self.note_who_waits();
         self.user_acted();
@@ -157,7 +161,7 @@ fn fit(answer: Answer, ask: &Ask) -> Result<Answer, Refusal> {
         (Answer::Reply { texts }, RequestKind::Question) if texts.len() != ask.questions.len() => wrong(
             format!("the request takes {} answers, one for each question, in order", ask.questions.len()),
         ),
-        (Answer::Reply { texts }, RequestKind::Approval | RequestKind::Plan) => {
+        (Answer::Reply { texts }, RequestKind::Approval | RequestKind::Plan | RequestKind::Trust) => {
             Ok(Answer::Deny { reason: Some(texts.join("\n")) })
         }
         (Answer::Allow { .. }, RequestKind::Question) => {

@@ -25,6 +25,7 @@ impl Step<'_> {
         let has_more = thread.agent_is_needed()
             || !thread.requests.is_empty()
             || !thread.children.is_empty()
+            || !thread.wake_ups.is_empty()
             || could_come_back;
         if !has_turn && (reach == Reach::Turn || !has_more) {
             return;
@@ -64,6 +65,7 @@ impl Step<'_> {
                 .clone()
                 .into_iter()
                 .for_each(|background| self.stop_background(background));
+            self.cancel_wake_ups();
         }
         self.brief_stop();
     }
@@ -76,6 +78,9 @@ impl Step<'_> {
     }
 
     pub(super) fn stop_part(&mut self, id: &str) -> Result<(), Refusal> {
+        if self.thread.wake_ups.iter().any(|wake_up| wake_up.id == id) {
+            return self.cancel_only_wake_up();
+        }
         // A child is a thread, and is known by the start of its id as any other is.
         let mut children =
             self.past.children().into_iter().filter(|entry| !id.is_empty() && entry.id.starts_with(id));

@@ -30,7 +30,11 @@ pub struct ThreadView {
     pub agent_pid: Option<u32>,
     pub model: Option<String>,
     pub effort: Option<String>,
+    /// The mode that the user chose.
     pub mode: Option<String>,
+    /// The mode that the running agent is still in, while it cannot take up `mode`. Otherwise null.
+    #[serde(default)]
+    pub running_mode: Option<String>,
     /// With those of its delegated subagents.
     pub requests: Vec<RequestView>,
     /// Messages that wait for their turn, each cut to its start.
@@ -75,11 +79,12 @@ pub struct PauseView {
     pub continues_at: Option<Time>,
 }
 
-/// A shell or a monitor that runs beside the agent's turns.
+/// A shell or a monitor that runs beside the agent's turns, or a wake-up that it has scheduled.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct BackgroundView {
     pub id: String,
     pub title: String,
+    /// The command, or a wake-up's prompt.
     pub command: String,
     pub started_at: Time,
 }
@@ -97,6 +102,7 @@ impl Thread {
             || self.agent_is_working()
             || self.has_work_waiting()
             || self.winding_down.is_some()
+            || !self.cancelled_wake_ups.is_empty()
             || !self.children.is_empty()
         {
             ThreadState::Working
@@ -148,10 +154,32 @@ impl Thread {
         Some(PauseView { reason, text, resets_at, continues_at: timer.map(|timer| timer.due_at) })
     }
 
+    fn running_mode(&self) -> Option<String> {
+        let process = self.process.as_ref().filter(|process| process.ending.is_none())?;
+        process.running_mode.clone().filter(|mode| Some(mode) != self.settings.mode.as_ref())
+    }
+
+    fn background_views(&self) -> Vec<BackgroundView> {
+        let commands = self.background.iter().map(|background| BackgroundView {
+            id: background.id.clone(),
+            title: background.title.clone(),
+            command: background.command.clone(),
+            started_at: background.started_at,
+        });
+        let wake_ups = self.wake_ups.iter().map(|wake_up| BackgroundView {
+            id: wake_up.id.clone(),
+            title: wake_up.title(),
+            command: wake_up.prompt.clone(),
+            started_at: wake_up.first_seen_at,
+        });
+        commands.chain(wake_ups).collect()
+    }
+
     fn activity_view(&self) -> Option<String> {
         let is_starting = self.process.as_ref().is_none_or(|process| !process.ready);
         let usual = match self.state() {
             ThreadState::Working if self.winding_down.is_some() => Some("Stopping"),
+            ThreadState::Working if !self.cancelled_wake_ups.is_empty() => Some("Cancelling its wake-ups"),
             ThreadState::Working if self.is_between_responses() && !self.children.is_empty() => {
                 Some("Waiting for subagents")
             }
@@ -168,7 +196,6 @@ impl Thread {
 impl Viewer<'_> {
     pub fn summary(&self, thread: &Thread) -> ThreadView {
         let steers = thread.deliveries.iter().filter(|d| d.steer && !d.taken).flat_map(|d| &d.messages);
-        let background = thread.background.iter().cloned();
         ThreadView {
             id: thread.id.clone(),
             title: thread.title.clone(),
@@ -187,6 +214,7 @@ impl Viewer<'_> {
             model: thread.model_seen.clone().or(thread.settings.model.clone()),
             effort: thread.settings.effort.clone(),
             mode: thread.settings.mode.clone(),
+            running_mode: thread.running_mode(),
             requests: thread
                 .open_requests()
                 .map(|request| self.request(&request.item, request.ask()))
@@ -195,14 +223,7 @@ impl Viewer<'_> {
             queue: steers.chain(&thread.queue).map(|message| self.message(message, self.whole)).collect(),
             queue_held: thread.queue_held && !thread.queue.is_empty(),
             roster: Some(self.roster(None)).filter(|roster| !roster.subagents.is_empty()),
-            background: background
-                .map(|b| BackgroundView {
-                    id: b.id,
-                    title: b.title,
-                    command: b.command,
-                    started_at: b.started_at,
-                })
-                .collect(),
+            background: thread.background_views(),
             usage: thread.usage,
             context: thread.context,
             created_at: thread.created_at,

@@ -98,6 +98,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
         dir: &own_dir.unwrap_or(dir),
         worktree,
         settings,
+        is_trusted: new.trust,
         draft,
     };
     let stored = host.commit(|engine| engine.create(now(), new, key.as_ref()))?;
@@ -234,13 +235,15 @@ pub async fn answer(
     let key = key.of(("answer", &request, &body.answer));
     let (number, request) = host.state().engine.asker(shown_on, &request)?.ok_or(Refusal::NoSuchRequest)?;
     host.caught_up(Some(number)).await;
-    host.call(
-        number,
-        vec![Call::Answer { request, answer: body.answer }],
-        key,
-        host.loan(number, body.env, |_| false)?,
-    )
-    .await
+    let is_about_trust =
+        host.state().engine.look(number, |thread| !thread.digests_awaiting_trust().is_empty())?;
+    let env = host.loan(number, body.env, |_| false)?;
+    let reply = host.call(number, vec![Call::Answer { request, answer: body.answer }], key, env).await;
+    if is_about_trust {
+        // Other threads may be asking about the same code.
+        host.wake_all();
+    }
+    reply
 }
 
 /// Stops the thread's work, or a part of it, for good.

@@ -41,7 +41,9 @@ pub async fn changes(
     host.changes(number, query.of, query.response).await.map(Json)
 }
 
-/// Commits files as they are, with the user's identity and hooks. A repeat finds nothing to commit.
+/// Commits files with the user's identity and hooks. A repeat finds nothing to commit.
+///
+/// Once a diff has been fetched, a change that it did not show is a conflict, and nothing is committed.
 #[utoipa::path(
     post, path = "/api/threads/{id}/commit", params(ThreadPath), request_body = NewCommit,
     responses((status = OK, body = Committed))
@@ -49,19 +51,19 @@ pub async fn changes(
 pub async fn commit(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
-    Json(new): Json<NewCommit>,
+    Json(mut new): Json<NewCommit>,
 ) -> Result<Json<Committed>> {
     if new.message.trim().is_empty() {
         return Err(Code::Invalid.problem("the commit's message is empty", "say what it changes"));
     }
     let (number, _) = host.thread(&path.id).await?;
     let thread = host.state().engine.look(number, Thread::clone)?;
-    let variables = match new.env {
+    let variables = match new.env.take() {
         Some(CallerEnv(variables)) => variables,
         None => host.environment_of(number, &thread).await?.variables(),
     };
     let git = Git::users(&thread.dir, variables).at_top().await?;
     // Apart from the call, since a git that is killed with its caller leaves the repository locked.
-    let committed = tokio::spawn(async move { git.commit(&new.message, &new.paths).await });
+    let committed = tokio::spawn(async move { host.commit_files(number, &thread, &git, new).await });
     Ok(Json(Committed { commit: committed.await.map_err(std::io::Error::from)?? }))
 }

@@ -8,8 +8,9 @@ use axum::extract::{Path, State};
 
 use super::accept::environment_or_login;
 use super::threads::ThreadPath;
-use super::wire::{Conversation, Handover, Imported, NewImport, WithEnv};
-
+use super::wire::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
+use crate::environment::Environment;
+use crate::folder::Folder;
 use crate::host::{Host, now};
 use crate::problem::{Code, Result};
 use crate::runner::require_dir;
@@ -49,7 +50,8 @@ pub async fn import_more(
     Json(body): Json<WithEnv>,
 ) -> Result<Json<Imported>> {
     let (number, _) = host.thread(&path.id).await?;
-    host.import_piece(number, Some(&environment_or_login(body.env, "/").await?)).await.map(Json)
+    let callers = body.env.map(|CallerEnv(variables)| Environment::of_caller(variables, true));
+    host.import_piece(number, callers.as_ref()).await.map(Json)
 }
 
 /// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal.
@@ -75,7 +77,14 @@ pub async fn hand_over(
     let variables = environment.for_agent(&agent, &thread.dir);
     environment.footprint(&agent, &variables, thread.footprint.as_ref())?;
     let mut command = agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
-    command.extend([session.shelf.archive.resume.into(), session.id.clone()]);
+    let folder = Folder::at(&thread.dir);
+    let terminal_args = session.shelf.archive.terminal_args;
+    let args = terminal_args(
+        &folder.surroundings(&variables, &command),
+        &session.id,
+        thread.settings.mode.as_deref(),
+    );
+    command.extend(args);
     host.commit(|engine| engine.call(now(), number, vec![Call::HandOver], None))?;
     host.await_rest(&[number]).await?;
     host.restore_history(&thread, session).await?;

@@ -109,6 +109,9 @@ pub struct NewThread {
     /// Gives it a git worktree and a branch of its own.
     #[serde(default)]
     pub worktree: bool,
+    /// Trusts the hooks, plugins and MCP servers that the directory now has, without asking.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub trust: bool,
     /// By default the configured one, or else the first that is installed.
     pub agent: Option<String>,
     pub model: Option<String>,

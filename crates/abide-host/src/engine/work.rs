@@ -154,8 +154,10 @@ impl<'a, 'batch> Work<'a, 'batch> {
         }
         self.batch.index(self.number, self.visit.loaded.thread.last_event, &events)?;
         for (_, event) in &events {
-            if let Event::SessionSeen(session) = event {
-                self.batch.claim_session(session, self.number)?;
+            match event {
+                Event::SessionSeen(session) => self.batch.claim_session(session, self.number)?,
+                Event::Trusted(digests) => self.batch.trust(digests)?,
+                _ => {}
             }
         }
         if self.thread().process.is_none() && self.visit.loaded.link.take().is_some() {

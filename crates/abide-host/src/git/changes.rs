@@ -6,6 +6,7 @@ use abide_core::Thread;
 use abide_core::model::{Id, Time, clip};
 use abide_journal::{Number, Snapshot};
 
+use super::shown::{Entry, Shown};
 use super::snapshot::{Repository, takes_new};
 use crate::api::wire::{Changes, FileChange, FileStatus, Span, ThreadName};
 use crate::host::{Host, now};
@@ -16,7 +17,7 @@ const MAX_PATCH_CHARS: usize = 5 << 20;
 impl Host {
     pub async fn changes(&self, number: Number, span: Span, response: Option<Id>) -> Result<Changes> {
         let thread = self.state().engine.look(number, Thread::clone)?;
-        let repository = Repository::open(self, &thread).await?;
+        let repository = Repository::open(self, number, &thread).await?;
         let (before, after) = match span {
             Span::Response | Span::Thread => {
                 self.ends(number, &thread, &repository.git.dir, span, response)?
@@ -37,13 +38,18 @@ impl Host {
             ..problem
         }
         };
-        let names =
-            repository.git.run(&[&args[..], &["-z", "--name-status"]].concat(), &[]).await.map_err(pruned)?;
+        let names = repository.git.run(&[&args[..], &["-z", "--raw"]].concat(), &[]).await.map_err(pruned)?;
         let patch = repository.git.run(&[&args[..], &["--patch"]].concat(), &[]).await.map_err(pruned)?;
         let mut left_out = repository.git.untracked().await?;
         left_out.retain(|name| !takes_new(&Path::new(&repository.git.dir).join(name)));
         let left_out = left_out.iter().map(|name| name.display().to_string()).collect();
         let files = files(&String::from_utf8_lossy(&names), &String::from_utf8_lossy(&patch));
+        // An older response's diff says nothing of the files as they would be committed.
+        let newest = thread.newest_work().map(|(newest, _)| newest.id);
+        let is_current = span != Span::Response || response.is_none() || response == newest;
+        if is_current && let Err(error) = Shown::record(&repository.store, &files) {
+            tracing::warn!("cannot record which changes were shown: {error}");
+        }
 
         let engine = &self.state().engine;
         let others = engine
@@ -98,12 +104,12 @@ impl Repository {
             }
             (None, _) => vec!["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"],
         };
-        for trunk in trunks.into_iter().chain(["HEAD"]) {
+        for trunk in trunks {
             if let Ok(base) = self.git.line(&["merge-base", "HEAD", trunk]).await {
                 return Ok(base);
             }
         }
-        self.git.line(&["mktree"]).await
+        self.git.parent_commit().await
     }
 }
 
@@ -118,7 +124,8 @@ fn files(names: &str, patch: &str) -> Vec<FileChange> {
     let mut patches = starts.iter().zip(ends).map(|(&start, end)| &patch[start..end]);
     let mut fields = names.split_terminator('\0');
     std::iter::from_fn(|| {
-        let letter = fields.next()?.chars().next()?;
+        let header = fields.next()?;
+        let letter = header.rsplit(' ').next()?.chars().next()?;
         let status = match letter {
             'A' => FileStatus::Added,
             'D' => FileStatus::Deleted,
@@ -140,6 +147,7 @@ fn files(names: &str, patch: &str) -> Vec<FileChange> {
         Some(FileChange {
             path: fields.next()?.into(),
             old_path,
+            version: Entry::after(header)?.version(),
             status,
             added,
             removed,

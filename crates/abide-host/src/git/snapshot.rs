@@ -30,13 +30,22 @@ pub(super) fn takes_new(file: &Path) -> bool {
 pub(super) struct Repository {
     pub git: Git,
     index: PathBuf,
-    store: PathBuf,
+    pub store: PathBuf,
 }
 
 impl Repository {
-    pub async fn open(host: &Host, thread: &Thread) -> Result<Self> {
-        let (git, store) =
-            (Git::passive(&thread.dir, thread).at_top().await?, host.home.snapshots(&thread.id));
+    pub async fn open(host: &Host, number: Number, thread: &Thread) -> Result<Self> {
+        let mut git = Git::passive(&thread.dir, thread).at_top().await?;
+        let knows_config = thread.footprint.as_ref().is_some_and(|footprint| footprint.git.is_some());
+        let environment = if knows_config {
+            host.state().environment(number)?
+        } else {
+            host.environment_of(number, thread).await.ok()
+        };
+        if let Some(environment) = environment {
+            git = git.with_config_from(environment.variables());
+        }
+        let store = host.home.snapshots(&thread.id);
         let paths = git
             .line(&["rev-parse", "--path-format=absolute", "--git-path", "index", "--git-path", "objects"])
             .await?;
@@ -58,15 +67,20 @@ impl Repository {
         tokio::time::timeout(PATIENCE, self.write_tree()).await.map_err(slow)?
     }
 
-    async fn write_tree(&self) -> Result<String> {
-        let scratch = tempfile::tempdir_in(&self.store)?;
-        let index = scratch.path().join("index");
-        // The user's index spares git reading unchanged files. Its time is how git knows which to doubt.
+    /// Starting from the user's index spares git reading unchanged files.
+    pub fn copy_index(&self, scratch: &Path) -> Result<PathBuf> {
+        let index = scratch.join("index");
+        // Its time is how git knows which files to doubt.
         if let Ok(written_at) = self.index.metadata().and_then(|index| index.modified()) {
             fs::copy(&self.index, &index)?;
             File::open(&index)?.set_modified(written_at)?;
         }
-        let git = self.git.clone().with("GIT_INDEX_FILE", &index);
+        Ok(index)
+    }
+
+    async fn write_tree(&self) -> Result<String> {
+        let scratch = tempfile::tempdir_in(&self.store)?;
+        let git = self.git.clone().with("GIT_INDEX_FILE", &self.copy_index(scratch.path())?);
         let changed =
             git.run(&["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"], &[]).await?;
         let is_wanted = |entry: &&[u8]| {
@@ -94,7 +108,7 @@ impl Host {
         let mut snapshots = Vec::new();
         if ends || begins {
             let taken = async {
-                let repository = Repository::open(self, &thread).await?;
+                let repository = Repository::open(self, number, &thread).await?;
                 Result::Ok(((now(), repository.tree().await?), repository.git.dir))
             };
             // The work goes on without. Whoever asks for the diff is told why there is none.

@@ -12,7 +12,6 @@ use memchr::memmem;
 use tempfile::NamedTempFile;
 
 use super::{Session, files_under};
-use crate::environment::secrets;
 use crate::host::{Host, blocking};
 use crate::problem::Result;
 
@@ -70,7 +69,7 @@ impl Session {
     }
 
     /// Puts back the files that are missing, and changes none that is there.
-    fn restore_from(&mut self, dir: &Path) -> io::Result<()> {
+    pub(super) fn restore_from(&mut self, dir: &Path) -> io::Result<()> {
         let present = self.transcripts();
         for copy in files_under(dir, usize::MAX) {
             let path = self.shelf.root.join(copy.strip_prefix(dir).unwrap_or(&copy));
@@ -98,13 +97,11 @@ impl Host {
         let thread = self.state().engine.look(number, Thread::clone)?;
         let Ok(agent) = self.config().and_then(|config| config.agent(&thread.agent)) else { return Ok(()) };
         let Some(mut session) = self.session_of(number, &agent)? else { return Ok(()) };
-        let variables =
-            self.environment_of(number, &thread).await.map(|env| env.for_agent(&agent, &thread.dir));
-        let (dir, mut secrets) =
-            (self.copies_of(&thread.id, &session), secrets(&variables.unwrap_or_default()));
-        secrets.push(self.token.clone());
+        let dir = self.copies_of(&thread.id, &session);
+        let secrets = self.secrets_of(number, &thread, &agent, None).await;
         let session = blocking(move || {
-            if let Err(error) = session.copy_to(&dir, &secrets) {
+            // With no way to know the secrets, no copy is made.
+            if let Err(error) = secrets.and_then(|secrets| Ok(session.copy_to(&dir, &secrets)?)) {
                 tracing::warn!("thread {}: cannot copy its agent's history: {error}", thread.id);
             }
             session.skip_to_end();

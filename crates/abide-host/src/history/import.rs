@@ -72,9 +72,19 @@ impl Host {
         else {
             return Ok(imported);
         };
-        let variables = environment
-            .map_or_else(|| agent.env.clone(), |environment| environment.for_agent(&agent, &thread.dir));
-        let (copies, secrets) = (self.copies_of(&thread.id, &session), secrets(&variables));
+        let copies = self.copies_of(&thread.id, &session);
+        // Finding the secrets may take a login shell, which a message should not wait for with nothing to mask.
+        let has_copies = copies.exists();
+        let (mut session, has_unread) = blocking(move || {
+            let has_unread = session.has_unread();
+            Ok((session, has_unread))
+        })
+        .await?;
+        let secrets = if has_unread || !has_copies || environment.is_some() {
+            self.secrets_of(number, &thread, &agent, environment).await?
+        } else {
+            Vec::new()
+        };
         let (session, piece) = blocking(move || {
             let before = session.bookmark.read_bytes();
             let piece = session.read_on(&secrets)?;
@@ -97,6 +107,25 @@ impl Host {
             engine.take_in(number, piece.told, &session.id, &session.bookmark)
         })?;
         Ok(imported)
+    }
+
+    /// All that is masked in the thread's history: the secrets of its own environment, and of a caller's.
+    pub(super) async fn secrets_of(
+        &self,
+        number: Number,
+        thread: &Thread,
+        agent: &Agent,
+        callers: Option<&Environment>,
+    ) -> Result<Vec<String>> {
+        let own = match callers {
+            Some(_) => self.state().environment(number)?,
+            None => Some(self.environment_of(number, thread).await?),
+        };
+        let mut found = vec![self.token.clone()];
+        for environment in own.iter().chain(callers) {
+            found.extend(secrets(&environment.for_agent(agent, &thread.dir)));
+        }
+        Ok(found)
     }
 
     /// Before an agent resumes a session, the transcript gets whatever its model has seen meanwhile.

@@ -80,6 +80,11 @@ fn length(path: &Path) -> u64 {
 }
 
 impl Session {
+    pub(super) fn has_unread(&mut self) -> bool {
+        let transcripts = self.transcripts();
+        transcripts.iter().any(|(owner, path)| length(path) > self.bookmark.own_bytes(owner))
+    }
+
     pub(super) fn skip_to_end(&mut self) {
         for (owner, path) in self.transcripts() {
             let place = self.bookmark.places.entry(owner).or_default();

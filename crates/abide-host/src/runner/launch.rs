@@ -18,6 +18,7 @@ use abide_keeper::protocol::{EndBy, Launch, Patience};
 
 use crate::crash;
 use crate::environment::{self, BRIDGE_PASSWORD, MARKER};
+use crate::folder::Folder;
 use crate::git::worktree;
 use crate::history::{Session, Shelf};
 use crate::host::{Host, State, now};
@@ -25,14 +26,14 @@ use crate::problem::{Code, Result};
 use crate::startup::Found;
 
 /// Returns whether there is now a launch to attend to. If the user has to mend something first, the
-/// thread is told so instead.
+/// thread is told so instead, and if they have to trust its folder, it asks.
 pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<bool> {
     let launched = match try_launch(host, number, berth, process).await {
         Err(problem) if matches!(problem.code, Code::Setup | Code::Invalid) => {
             let why = format!("The agent cannot start: {problem}. To go on, {}.", problem.hint);
             host.commit(|engine| engine.input(now(), number, Input::CannotLaunch(why))).map(|()| false)
         }
-        other => other.map(|()| true),
+        other => other,
     };
     host.progress.send_replace(());
     launched
@@ -47,7 +48,7 @@ pub fn require_dir(thread: &Thread, dir: &str) -> Result<()> {
     }
 }
 
-async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<()> {
+async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<bool> {
     let thread = host.state().engine.look(number, Thread::clone)?;
     let config = host.config()?;
     let agent = config.agent(&thread.agent)?;
@@ -69,7 +70,7 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
         say(Some("Setting up its worktree"))?;
         let missing = tokio::select! {
             made = worktree::make(&thread, worktree, &preparation, &env) => made?,
-            () = host.until(Duration::MAX, is_stopped) => return Ok(()),
+            () = host.until(Duration::MAX, is_stopped) => return Ok(true),
         };
         for path in missing {
             let notice = Observation::Notice(
@@ -87,16 +88,25 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     }
     let mut command = agent.locate(&env, Path::new(&thread.dir), &host.program)?;
 
+    let folder = Folder::at(&thread.dir);
+    let trust = host.check_trust(&thread, &folder, &agent, &env, &config).await?;
+    if !trust.untrusted.is_empty() {
+        host.commit(|engine| engine.input(now(), number, Input::Untrusted(trust.untrusted)))?;
+        if host.state().engine.look(number, |thread| thread.process.is_none())? {
+            return Ok(false);
+        }
+    }
+    env.extend(trust.env);
+
     let (token, token_file) = (host.agent_token(&thread.id, process), berth.dir().join("token"));
     let tools = config.delegates().then(|| host.mcp_command(&config, &environment, &thread.dir, &token_file));
     let mut launch = agent.protocol.launch(&Setup {
-        dir: &thread.dir,
+        surroundings: folder.surroundings(&env, &command),
         session: thread.session.as_deref(),
         settings: &thread.settings,
-        env: &env,
+        provider: thread.provider.as_deref(),
         seed: &uuid::Uuid::new_v4().to_string(),
         scratch: berth.dir(),
-        read: |path| std::fs::read_to_string(path).ok(),
         tools: tools.as_deref(),
         attachments: &host.attachments().of(&thread.id).0,
     });
@@ -147,5 +157,5 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     let mut state = host.state();
     state.keepers.push(child);
     state.startup.learn(number, Found::Continued);
-    Ok(())
+    Ok(true)
 }

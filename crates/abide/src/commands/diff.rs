@@ -87,7 +87,10 @@ fn summary(FileChange { path, old_path, added, removed, binary, .. }: &FileChang
 
 pub async fn commit(client: &Client, thread: &str, message: String, paths: Vec<String>) -> Result {
     let Committed { commit } = client
-        .call(&Call::post(thread_path(thread, "/commit"), &NewCommit { message, paths, env: own_env() }))
+        .call(&Call::post(
+            thread_path(thread, "/commit"),
+            &NewCommit { message, paths, shown: None, env: own_env() },
+        ))
         .await?;
     print(&[commit])?;
     Ok(Exit::Completed)

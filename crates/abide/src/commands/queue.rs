@@ -3,9 +3,9 @@
 use abide_host::api::wire::{EditQueued, ThreadPage};
 use hyper::Method;
 
-use super::message::read_prompt;
 use crate::args::QueueEdit;
 use crate::client::{Call, Client, thread_path};
+use crate::content::read_prompt;
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::rows::Rows;

@@ -42,8 +42,11 @@ pub async fn run(
         format!("  {:<24} {}", fit(name, 60), paint(DIM, &fit(about, width().saturating_sub(28))))
     };
 
-    let mut lines =
-        vec![heading("Mode", page.thread.mode), format!("  {}", modes.collect::<Vec<_>>().join(", "))];
+    let mut mode = page.thread.mode;
+    if let (Some(mode), Some(running)) = (&mut mode, &page.thread.running_mode) {
+        *mode += &format!(" (the work in hand is still in {running})");
+    }
+    let mut lines = vec![heading("Mode", mode), format!("  {}", modes.collect::<Vec<_>>().join(", "))];
     lines.extend(page.thread.effort.map(|effort| heading("Effort", Some(effort))));
     lines.push(heading("Model", page.thread.model));
     lines.extend(catalog.models.iter().map(|model| row(&model.name, &model.description)));

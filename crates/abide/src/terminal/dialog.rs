@@ -1,4 +1,9 @@
 //! What the keys mean while a thread is followed: answering a request, or choosing how to leave.
+//!
+//! A request can appear while the user types. So no letter answers one, and neither does Enter alone: an answer
+//! begins with the down arrow, which prose does not have, and any other key drops the selection.
+
+use std::time::{Duration, Instant};
 
 use abide_core::model::{Answer, Question, RequestKind, Scope};
 use abide_core::view::RequestView;
@@ -6,6 +11,9 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::style::{BOLD, CYAN, DIM, paint};
 use super::text::{clean, columns, fit, wrap};
+
+/// An arrow that comes sooner than this after a request was meant for the one before it.
+const TIME_TO_SEE: Duration = Duration::from_millis(400);
 
 #[derive(Debug, PartialEq)]
 pub enum Intent {
@@ -16,116 +24,187 @@ pub enum Intent {
 
 #[derive(Default)]
 pub struct Dialog {
-    pub request: Option<RequestView>,
+    asking: Option<Asking>,
+    is_leaving: bool,
+}
+
+struct Asking {
+    request: RequestView,
+    shown_at: Instant,
+    /// The index of the entry that Enter would take.
+    selected: Option<usize>,
     /// The line being typed: an answer to a question, or the reason for a denial.
     line: Option<String>,
     /// The answers to the questions before this one.
     texts: Vec<String>,
-    is_leaving: bool,
+}
+
+/// One line of the menu under a request.
+struct Entry {
+    label: String,
+    action: Action,
+}
+
+enum Action {
+    Answer(Answer),
+    /// Gives this text to the question that is being asked.
+    Reply(String),
+    Type,
 }
 
 impl Dialog {
-    pub fn ask(&mut self, request: Option<RequestView>) {
-        let line =
-            request.as_ref().filter(|request| request.kind == RequestKind::Question).map(|_| String::new());
-        *self = Self { request, line, texts: Vec::new(), is_leaving: self.is_leaving };
+    pub fn request(&self) -> Option<&RequestView> {
+        self.asking.as_ref().map(|asking| &asking.request)
     }
 
-    /// Whether one key could now approve something.
-    pub fn is_hair_trigger(&self) -> bool {
-        self.request.is_some() && self.line.is_none() && !self.is_leaving
+    pub fn ask(&mut self, request: Option<RequestView>, now: Instant) {
+        self.asking = request.map(|request| Asking {
+            request,
+            shown_at: now,
+            selected: None,
+            line: None,
+            texts: Vec::new(),
+        });
     }
 
-    pub fn press(&mut self, KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Intent> {
-        let control = modifiers.contains(KeyModifiers::CONTROL);
-        if control && code == KeyCode::Char('c') {
+    pub fn press(&mut self, key: KeyEvent, now: Instant) -> Option<Intent> {
+        if key.modifiers.contains(KeyModifiers::CONTROL) && key.code == KeyCode::Char('c') {
             return std::mem::replace(&mut self.is_leaving, true).then_some(Intent::Detach);
         }
         if std::mem::take(&mut self.is_leaving) {
-            return match code {
+            return match key.code {
                 KeyCode::Char('s') => Some(Intent::Stop),
                 KeyCode::Char('d') => Some(Intent::Detach),
                 _ => None,
             };
         }
-        let request = self.request.as_ref()?;
-        let offered = |scope| {
-            request.offers.iter().any(|offer| offer.scope == scope).then_some(Answer::Allow { scope })
-        };
-        let answer = match (&mut self.line, code) {
-            (None, _) if control => None,
-            (None, KeyCode::Char('y')) => Some(Answer::Allow { scope: Scope::Once }),
-            (None, KeyCode::Char('t')) => offered(Scope::Thread),
-            (None, KeyCode::Char('p')) => offered(Scope::Project),
-            (None, KeyCode::Char('n')) => Some(Answer::Deny { reason: None }),
-            (line @ None, KeyCode::Char('r')) => return line.replace(String::new()).and(None),
-            (Some(_), KeyCode::Esc) if request.kind == RequestKind::Question => {
-                Some(Answer::Deny { reason: None })
-            }
-            (line @ Some(_), KeyCode::Esc) => return line.take().and(None),
-            (Some(line), KeyCode::Char('u')) if control => return line.drain(..).next().and(None),
-            (Some(line), KeyCode::Char(c)) if !control => {
-                line.push(c);
-                None
-            }
-            (Some(line), KeyCode::Backspace) => return line.pop().and(None),
-            (Some(line), KeyCode::Enter) if !line.trim().is_empty() => {
-                match request.questions.get(self.texts.len()) {
-                    Some(question) => {
-                        self.texts.push(chosen(question, &std::mem::take(line)));
-                        (self.texts.len() == request.questions.len())
-                            .then(|| Answer::Reply { texts: self.texts.clone() })
-                    }
-                    None => Some(Answer::Deny { reason: Some(line.clone()) }),
-                }
-            }
-            _ => None,
-        }?;
-        let request = request.id.clone();
-        self.ask(None);
+        let asking = self.asking.as_mut()?;
+        let answer = if asking.line.is_some() { asking.type_key(key) } else { asking.choose(key.code, now) }?;
+        let request = self.asking.take()?.request.id;
         Some(Intent::Answer { request, answer })
     }
 
     /// Empty when there is nothing to choose.
     pub fn lines(&self, width: usize) -> Vec<String> {
+        if !self.is_leaving {
+            return self.asking.as_ref().map(|asking| asking.lines(width)).unwrap_or_default();
+        }
         let option = |key: &str, text: &str| {
             format!("  {} {}", paint(CYAN.bold(), key), fit(text, width.saturating_sub(columns(key) + 3)))
         };
-        match (&self.request, &self.line) {
-            _ if self.is_leaving => vec![
-                paint(BOLD, &fit("Stop the work, or leave it running?", width)),
-                option("s", "stop it"),
-                option("d", "detach, and leave it running"),
-                paint(DIM, &fit("  any other key keeps watching", width)),
-            ],
-            (Some(request), Some(line)) => {
-                let hint = match request.questions.get(self.texts.len()) {
-                    Some(question) => {
-                        let how = if question.multiple { "Numbers with commas" } else { "A number" };
-                        format!("{how}, or your own words. Esc declines.")
-                    }
-                    None => "Tell the model why. Esc goes back.".into(),
-                };
-                let typed = format!("> {}▏", clean(line));
-                let which = request.questions.get(self.texts.len()).filter(|_| request.questions.len() > 1);
-                (which.map(|question| fit(&question.text, width)).into_iter())
-                    .chain([paint(DIM, &fit(&hint, width))])
-                    .chain(wrap(&typed, width).into_iter().map(Into::into))
-                    .collect()
-            }
-            (Some(request), None) => {
-                let is_plan = request.kind == RequestKind::Plan;
-                let mut lines = vec![option("y", if is_plan { "go ahead" } else { "allow once" })];
-                lines.extend(request.offers.iter().map(|offer| match offer.scope {
-                    Scope::Project => option("p", &format!("always allow in this project: {}", offer.covers)),
-                    _ if is_plan => option("t", &format!("go ahead, and allow {}", offer.covers)),
-                    _ => option("t", &format!("allow for this thread: {}", offer.covers)),
-                }));
-                lines.extend([option("n", "deny"), option("r", "deny, with a reason")]);
-                lines
-            }
-            (None, _) => Vec::new(),
+        vec![
+            paint(BOLD, &fit("Stop the work, or leave it running?", width)),
+            option("s", "stop it"),
+            option("d", "detach, and leave it running"),
+            paint(DIM, &fit("  any other key keeps watching", width)),
+        ]
+    }
+}
+
+impl Asking {
+    fn question(&self) -> Option<&Question> {
+        self.request.questions.get(self.texts.len())
+    }
+
+    fn menu(&self) -> Vec<Entry> {
+        let entry = |label: &str, action| Entry { label: label.into(), action };
+        let allow = |scope| Action::Answer(Answer::Allow { scope });
+        let deny = || Action::Answer(Answer::Deny { reason: None });
+        if let Some(question) = self.question() {
+            let labels = question.choices.iter().map(|choice| choice.label.as_str());
+            let mut menu: Vec<Entry> =
+                labels.map(|label| entry(label, Action::Reply(label.into()))).collect();
+            let typed = if question.multiple { "several, or your own words" } else { "your own words" };
+            menu.extend([entry(typed, Action::Type), entry("decline", deny())]);
+            return menu;
         }
+        if self.request.kind == RequestKind::Trust {
+            return vec![entry("trust this folder", allow(Scope::Once)), entry("do not start", deny())];
+        }
+        let is_plan = self.request.kind == RequestKind::Plan;
+        let mut menu = vec![entry(if is_plan { "go ahead" } else { "allow once" }, allow(Scope::Once))];
+        for offer in &self.request.offers {
+            let label = match offer.scope {
+                Scope::Project => format!("always allow in this project: {}", offer.covers),
+                _ if is_plan => format!("go ahead, and allow {}", offer.covers),
+                _ => format!("allow for this thread: {}", offer.covers),
+            };
+            menu.push(entry(&label, allow(offer.scope)));
+        }
+        menu.extend([entry("deny", deny()), entry("deny, with a reason", Action::Type)]);
+        menu
+    }
+
+    fn choose(&mut self, key: KeyCode, now: Instant) -> Option<Answer> {
+        let mut menu = self.menu();
+        match (key, self.selected.take()) {
+            (KeyCode::Down, None) if now >= self.shown_at + TIME_TO_SEE => self.selected = Some(0),
+            (KeyCode::Down, Some(index)) => self.selected = Some((index + 1).min(menu.len() - 1)),
+            (KeyCode::Up, Some(index)) => self.selected = Some(index.saturating_sub(1)),
+            (KeyCode::Enter, Some(index)) => match menu.swap_remove(index).action {
+                Action::Answer(answer) => return Some(answer),
+                Action::Reply(text) => return self.reply(text),
+                Action::Type => self.line = Some(String::new()),
+            },
+            _ => {}
+        }
+        None
+    }
+
+    fn type_key(&mut self, KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Answer> {
+        let is_control = modifiers.contains(KeyModifiers::CONTROL);
+        let line = self.line.as_mut()?;
+        match code {
+            KeyCode::Esc => self.line = None,
+            KeyCode::Char('u') if is_control => line.clear(),
+            KeyCode::Char(letter) if !is_control => line.push(letter),
+            KeyCode::Backspace => _ = line.pop(),
+            KeyCode::Enter if !line.trim().is_empty() => {
+                let line = self.line.take()?;
+                return match self.question() {
+                    Some(question) => self.reply(chosen(question, &line)),
+                    None => Some(Answer::Deny { reason: Some(line) }),
+                };
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// The answer, if this was the last question.
+    fn reply(&mut self, text: String) -> Option<Answer> {
+        self.texts.push(text);
+        self.question().is_none().then(|| Answer::Reply { texts: self.texts.clone() })
+    }
+
+    fn lines(&self, width: usize) -> Vec<String> {
+        let mut lines = Vec::new();
+        if let Some(question) = self.question().filter(|_| self.request.questions.len() > 1) {
+            lines.push(fit(&question.text, width));
+        }
+        if let Some(line) = &self.line {
+            let hint = match self.question() {
+                Some(question) if question.multiple => {
+                    "Numbers with commas, or your own words. Esc goes back."
+                }
+                Some(_) => "Type your answer. Esc goes back.",
+                None => "Tell the model why. Esc goes back.",
+            };
+            lines.push(paint(DIM, &fit(hint, width)));
+            lines.extend(wrap(&format!("> {}▏", clean(line)), width).into_iter().map(String::from));
+            return lines;
+        }
+        for (index, entry) in self.menu().iter().enumerate() {
+            let label = fit(&entry.label, width.saturating_sub(4));
+            let is_selected = self.selected == Some(index);
+            lines.push(if is_selected {
+                paint(CYAN.bold(), &format!("  ❯ {label}"))
+            } else {
+                format!("    {label}")
+            });
+        }
+        lines.push(paint(DIM, &fit("  Choose with ↓, then press Enter", width)));
+        lines
     }
 }
 
@@ -138,4 +217,50 @@ pub fn chosen(question: &Question, line: &str) -> String {
     labels
         .filter(|labels| labels.len() == 1 || question.multiple)
         .map_or(line.trim().into(), |labels| labels.join(", "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn asked(kind: &str, questions: serde_json::Value, at: Instant) -> Dialog {
+        let request = serde_json::json!({
+            "id": "r", "kind": kind, "title": "", "detail": "", "questions": questions, "may_have_run": false,
+            "offers": [{"scope": "project", "covers": "all"}],
+        });
+        let mut dialog = Dialog::default();
+        dialog.ask(Some(serde_json::from_value(request).unwrap()), at);
+        dialog
+    }
+
+    fn press_all(dialog: &mut Dialog, keys: impl IntoIterator<Item = KeyCode>, at: Instant) -> Vec<Intent> {
+        keys.into_iter().filter_map(|code| dialog.press(code.into(), at)).collect()
+    }
+
+    #[test]
+    fn no_typing_answers_a_request_however_slow() {
+        let shown_at = Instant::now();
+        let later = shown_at + Duration::from_secs(60);
+        let question = serde_json::json!([{"text": "Which?", "choices": [], "multiple": false}]);
+        for (kind, questions) in [("approval", serde_json::json!([])), ("question", question)] {
+            let mut dialog = asked(kind, questions, shown_at);
+            let editing = [KeyCode::Backspace, KeyCode::Left, KeyCode::Up, KeyCode::Tab, KeyCode::Esc];
+            let keys = (' '..='~').map(KeyCode::Char).chain(editing);
+            assert_eq!(press_all(&mut dialog, keys.flat_map(|key| [key, KeyCode::Enter]), later), []);
+            assert_eq!(
+                press_all(&mut dialog, [KeyCode::Down, KeyCode::Char('a'), KeyCode::Enter], later),
+                []
+            );
+        }
+    }
+
+    #[test]
+    fn an_answer_has_to_begin_after_its_request_could_be_seen() {
+        let shown_at = Instant::now();
+        let mut dialog = asked("approval", serde_json::json!([]), shown_at);
+        let keys = [KeyCode::Down, KeyCode::Enter];
+        assert_eq!(press_all(&mut dialog, keys, shown_at + Duration::from_millis(100)), []);
+        let allowed = Intent::Answer { request: "r".into(), answer: Answer::Allow { scope: Scope::Once } };
+        assert_eq!(press_all(&mut dialog, keys, shown_at + Duration::from_secs(1)), [allowed]);
+    }
 }

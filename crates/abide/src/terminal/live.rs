@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use abide_core::model::{Id, Level, ResponseState, TextState, ToolState, duration_label};
 use abide_core::view::{Change, Content, ItemView, Page, ResponseView, RosterView, ThreadState};
@@ -16,8 +16,6 @@ use super::style::{CYAN, DIM, paint};
 use super::text::{count, fit, now, short_id, width};
 use crate::follow::responses_to;
 
-/// A key only approves after this much quiet, so that none that was meant for something else does.
-const SETTLE: Duration = Duration::from_millis(300);
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 
 pub struct Live {
@@ -25,7 +23,6 @@ pub struct Live {
     rows: Rows,
     dialog: Dialog,
     may_ask: bool,
-    quiet_since: Instant,
     is_host_away: bool,
     /// What is about to be printed for good.
     lines: Vec<String>,
@@ -51,7 +48,6 @@ impl Live {
             rows: Rows::new(false),
             dialog: Dialog::default(),
             may_ask,
-            quiet_since: Instant::now(),
             is_host_away: false,
             was_prose: None,
             from: Id::default(),
@@ -70,7 +66,7 @@ impl Live {
     }
 
     pub fn is_animated(&self) -> bool {
-        self.screen.is_terminal && self.dialog.request.is_none()
+        self.screen.is_terminal && self.dialog.request().is_none()
     }
 
     pub fn load(&mut self, page: &Page, message: Option<Id>, is_first: bool) {
@@ -110,12 +106,9 @@ impl Live {
         let key = live.screen.keys.as_mut()?.recv().await?;
         if (key.code, key.modifiers) == (KeyCode::Char('z'), KeyModifiers::CONTROL) {
             let _ = live.screen.suspend();
-            live.quiet_since = Instant::now();
             return Some(None);
         }
-        let is_hasty = std::mem::replace(&mut live.quiet_since, Instant::now()).elapsed() < SETTLE;
-        let is_ignored = is_hasty && live.dialog.is_hair_trigger() && key.modifiers != KeyModifiers::CONTROL;
-        Some((!is_ignored).then(|| live.dialog.press(key)).flatten())
+        Some(live.dialog.press(key, Instant::now()))
     }
 
     pub fn draw(&mut self, page: &Page) -> io::Result<()> {
@@ -140,18 +133,17 @@ impl Live {
 
     fn ask(&mut self, page: &Page) {
         let open = &page.thread.requests;
-        if self.dialog.request.as_ref().is_some_and(|asked| open.iter().all(|request| request.id != asked.id))
-        {
-            self.dialog.ask(None);
+        if self.dialog.request().is_some_and(|asked| open.iter().all(|request| request.id != asked.id)) {
+            self.dialog.ask(None, Instant::now());
         }
         if self.asks()
-            && self.dialog.request.is_none()
+            && self.dialog.request().is_none()
             && let Some(request) = open.first().filter(|r| !self.carded.contains(&r.id))
         {
             self.carded.insert(request.id.clone());
             self.lines.extend(self.rows.card(request, None));
-            self.dialog.ask(Some(request.clone()));
-            (self.quiet_since, self.was_prose) = (Instant::now(), Some(false));
+            self.dialog.ask(Some(request.clone()), Instant::now());
+            self.was_prose = Some(false);
         }
     }
 
@@ -159,11 +151,8 @@ impl Live {
     /// asked, nothing is printed between the request and its choices.
     fn advance(&mut self, page: &Page, is_last: bool) -> Vec<String> {
         let mut foot = Vec::new();
-        let is_asking = self
-            .dialog
-            .request
-            .as_ref()
-            .is_some_and(|asked| page.thread.requests.iter().any(|r| r.id == asked.id));
+        let is_asking =
+            self.dialog.request().is_some_and(|asked| page.thread.requests.iter().any(|r| r.id == asked.id));
         if is_asking && !is_last {
             return foot;
         }

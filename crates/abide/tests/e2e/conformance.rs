@@ -50,4 +50,4 @@ macro_rules! on_each_agent {
         }
     )*};
 }
-use on_each_agent;
+pub(crate) use on_each_agent;

@@ -11,12 +11,12 @@ use testkit::{Running, Sandbox};
 
 /// What a line for the shell prints, in the project.
 #[track_caller]
-fn sh(sandbox: &Sandbox, line: &str) -> String {
+pub fn sh(sandbox: &Sandbox, line: &str) -> String {
     Running::start(&mut sandbox.program("sh", &["-ec", line])).finish().ok()
 }
 
 /// A project with one commit, and an agent that may run anything.
-fn repository() -> Sandbox {
+pub fn repository() -> Sandbox {
     let sandbox = crate::trusting_sandbox();
     sandbox.write(
         "../.gitconfig",
@@ -30,7 +30,7 @@ fn repository() -> Sandbox {
 }
 
 /// Has the agent run `command` in a response of its own.
-fn runs(sandbox: &Sandbox, command: &str) {
+pub fn runs(sandbox: &Sandbox, command: &str) {
     sandbox.write("../job.sh", command);
     sandbox.model.replies([testkit::model::bash("sh ~/job.sh")]).replies([testkit::model::text("Done.")]);
 }

@@ -111,6 +111,8 @@ pub struct Changes {
 pub struct FileChange {
     pub path: String,
     pub old_path: Option<String>,
+    /// Stands for the file as this diff leaves it. A commit can be held to it.
+    pub version: String,
     pub status: FileStatus,
     pub added: usize,
     pub removed: usize,
@@ -137,6 +139,8 @@ pub struct NewCommit {
     /// From the top of the working tree, and both names of a file that was renamed. By default all.
     #[serde(default)]
     pub paths: Vec<String>,
+    /// The `version` that the user saw of each file, by its path. By default, that of the last diff fetched.
+    pub shown: Option<BTreeMap<String, String>>,
     pub env: Option<CallerEnv>,
 }
 

@@ -1,0 +1,118 @@
+//! The prompts that Claude Code schedules for itself, with `CronCreate` and with `/loop`.
+//!
+//! No control request cancels a cron job. A resumed session restores each one that its transcript has,
+//! unless a later row says that it has ended. Claude Code's own terminal writes such a row when its user
+//! stops one, and so does abide.
+
+use std::path::Path;
+
+use abide_core::agent::{Observation, Scheduled, ToolCall};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Claude;
+use crate::json::Lenient;
+use crate::{Files, Output, WakeUpFiles};
+
+pub(super) const LIST_WAKE_UPS: &str = "list_wake_ups";
+pub(super) const FILES: WakeUpFiles = WakeUpFiles { saved_in: DURABLE_FILE, saved_without, closing_line };
+
+/// A durable job is saved here, and any later Claude Code in that folder runs it.
+const DURABLE_FILE: &str = ".claude/scheduled_tasks.json";
+/// A self-paced `/loop` has one wake-up at a time, whose own id changes with each round.
+const LOOP_ID: &str = "loop";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct WakeUps {
+    known: Vec<Scheduled>,
+    /// Set when a tool call or a firing has touched them. They are then listed at the end of the turn.
+    pub may_have_changed: bool,
+}
+
+impl Claude {
+    /// The agent may die before the turn ends, so a new wake-up is reported without waiting for the list.
+    pub(super) fn follow_wake_up_call(&mut self, call: &ToolCall, result: &Value, out: &mut Output) {
+        let id = match call.name.as_str() {
+            "CronCreate" | "CronDelete" => result["id"].text(),
+            "ScheduleWakeup" => LOOP_ID,
+            _ => return,
+        };
+        // Only the start of a long input was kept, and that is no longer JSON.
+        let input: Value =
+            serde_json::from_str(&call.input).unwrap_or_else(|_| json!({"prompt": call.input}));
+        self.wake_ups.known.retain(|known| known.id != id);
+        if call.name != "CronDelete" && !input["stop"].is_true() {
+            let schedule = input["cron"].as_str().unwrap_or(LOOP_ID).into();
+            self.wake_ups.known.push(Scheduled {
+                id: id.into(),
+                schedule,
+                prompt: input["prompt"].text().into(),
+            });
+        }
+        self.wake_ups.may_have_changed = true;
+        out.see(Observation::WakeUps(self.wake_ups.known.clone()));
+    }
+
+    pub(super) fn list_wake_ups_if_changed(&mut self, out: &mut Output) {
+        if std::mem::take(&mut self.wake_ups.may_have_changed) {
+            self.initialize_for(LIST_WAKE_UPS, out);
+        }
+    }
+
+    /// Takes the reply to `initialize`, which lists all but the durable ones.
+    pub(super) fn wake_ups_listed(&mut self, reply: &Value, files: &dyn Files, out: &mut Output) {
+        let Some(in_session) = reply["work_in_flight"]["session_cron_list"].as_array() else { return };
+        let mut known = Vec::new();
+        for job in in_session {
+            let is_loop = job["loop"].is_true();
+            known.push(Scheduled {
+                id: if is_loop { LOOP_ID } else { job["id"].text() }.into(),
+                schedule: if is_loop { LOOP_ID } else { job["schedule"].text() }.into(),
+                prompt: job["prompt"].text().into(),
+            });
+        }
+        let saved = files.read_settings(&Path::new(&self.dir).join(DURABLE_FILE)).unwrap_or_default();
+        let saved: Value = serde_json::from_str(&saved).unwrap_or_default();
+        for job in saved["tasks"].list().iter().filter(|job| job["createdBySessionId"] == *self.session) {
+            known.push(Scheduled {
+                id: job["id"].text().into(),
+                schedule: job["cron"].text().into(),
+                prompt: job["prompt"].text().into(),
+            });
+        }
+        out.see(Observation::WakeUps(known.clone()));
+        self.wake_ups.known = known;
+    }
+
+    pub(super) fn drop_loop_wake_up(&mut self, out: &mut Output) {
+        self.control(json!({"subtype": "interrupt", "cancel_loop_wakeups": true}), out);
+    }
+}
+
+fn saved_without(text: &str, ids: &[String]) -> Option<String> {
+    let mut saved: Value = serde_json::from_str(text).ok()?;
+    let jobs = saved.get_mut("tasks")?.as_array_mut()?;
+    let count_before = jobs.len();
+    jobs.retain(|job| ids.iter().all(|id| job["id"] != *id));
+    (jobs.len() < count_before).then(|| format!("{saved:#}\n"))
+}
+
+/// The row has to hang from the conversation's newest, or a resume does not come across it.
+fn closing_line(lines: &mut dyn Iterator<Item = Vec<u8>>, ids: &[String], uuid: &str) -> Option<String> {
+    let rows = lines.filter_map(|line| crate::json::parse_object(&line).ok());
+    let is_in_conversation = |row: &Value| {
+        row["uuid"].is_string() && row.get("parentUuid").is_some() && !row["isSidechain"].is_true()
+    };
+    let newest = rows.filter(is_in_conversation).last()?;
+    let row = json!({
+        "type": "attachment",
+        "attachment": {"type": "session_cron_carry", "tasks": [], "ended": ids},
+        "uuid": uuid,
+        "parentUuid": newest["uuid"],
+        "isSidechain": false,
+        "timestamp": newest["timestamp"],
+        "sessionId": newest["sessionId"],
+    });
+    Some(row.to_string())
+}

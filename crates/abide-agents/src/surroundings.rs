@@ -1,0 +1,56 @@
+//! Where an agent runs, which decides what settings it reads.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::json::parse_settings;
+
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    pub dir: &'a str,
+    /// The top of the git working tree that `dir` is in, if it is in one.
+    pub repository: Option<&'a Path>,
+    /// The repository's main working tree. It differs from `repository` only in a linked worktree.
+    pub main_checkout: Option<&'a Path>,
+    pub env: &'a BTreeMap<String, String>,
+    /// The agent's command, as the user has configured it.
+    pub command: &'a [String],
+    /// Reads one of the agent's own settings files.
+    pub read: fn(&Path) -> Option<String>,
+}
+
+static NO_VARIABLES: BTreeMap<String, String> = BTreeMap::new();
+
+impl<'a> Surroundings<'a> {
+    /// A directory with no repository, no variables and no settings.
+    pub fn bare(dir: &'a str) -> Self {
+        Self { dir, repository: None, main_checkout: None, env: &NO_VARIABLES, command: &[], read: |_| None }
+    }
+
+    /// The directory and those above it, nearest first. In a repository they end at its top.
+    pub fn folders(&self) -> Vec<&'a Path> {
+        let is_in_reach = |folder: &&Path| self.repository.is_none_or(|top| folder.starts_with(top));
+        Path::new(self.dir).ancestors().filter(is_in_reach).collect()
+    }
+
+    /// A variable that is set to nothing counts as not set.
+    pub(crate) fn variable(&self, name: &str) -> Option<&'a str> {
+        self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn home(&self) -> &'a Path {
+        Path::new(self.variable("HOME").unwrap_or_default())
+    }
+
+    /// It is null if the file is missing or malformed.
+    pub(crate) fn read_json(&self, path: &Path) -> Value {
+        (self.read)(path).and_then(|text| parse_settings(&text)).unwrap_or_default()
+    }
+
+    /// It is null if the file is missing or malformed.
+    pub(crate) fn read_toml(&self, path: &Path) -> Value {
+        (self.read)(path).and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,61 @@
+//! Prompts that the agent has scheduled for itself. They are background work, so a stop cancels them.
+//!
+//! A running agent cannot be made to drop them all, and a resumed one restores them. So cancelling takes two
+//! steps: the agent is ended, and the host then removes them from the agent's own files.
+
+use super::Step;
+use crate::agent::{Command, Scheduled};
+use crate::model::{Level, Reach, WakeUp, clip};
+use crate::{Event, Refusal};
+
+const PROMPT_CHARS: usize = 2000;
+
+impl Step<'_> {
+    pub(super) fn wake_ups_listed(&mut self, listed: Vec<Scheduled>) {
+        // After a change of agent, the old one's wake-ups are no longer this thread's.
+        if self.thread.session.is_none() {
+            return;
+        }
+        let mut wake_ups = Vec::new();
+        for Scheduled { id, schedule, prompt } in listed {
+            if self.thread.cancelled_wake_ups.contains(&id) {
+                continue;
+            }
+            let known = self.thread.wake_ups.iter().find(|known| known.id == id);
+            let first_seen_at = known.map_or(self.now, |known| known.first_seen_at);
+            wake_ups.push(WakeUp { id, schedule, prompt: clip(&prompt, PROMPT_CHARS), first_seen_at });
+        }
+        if wake_ups != self.thread.wake_ups {
+            self.emit(Event::WakeUpsChanged(wake_ups));
+        }
+        // The model may have scheduled one in the moment before it heard of the stop.
+        if self.thread.stopped == Some(Reach::Thread) {
+            self.cancel_wake_ups();
+        }
+    }
+
+    pub(super) fn cancel_wake_ups(&mut self) {
+        let wake_ups = self.thread.wake_ups.clone();
+        if wake_ups.is_empty() {
+            return;
+        }
+        self.tell(Command::DropWakeUps);
+        self.emit(Event::WakeUpsCancelled(wake_ups.iter().map(|wake_up| wake_up.id.clone()).collect()));
+        for wake_up in wake_ups {
+            self.notice(Level::Info, &format!("Cancelled: {}", wake_up.title()));
+        }
+        // An outdated agent is ended as soon as it has nothing in hand.
+        if self.thread.process.is_some() {
+            self.emit(Event::AgentOutdated);
+        }
+    }
+
+    /// Ending the agent would cut off whatever else it has, which the user did not ask for.
+    pub(super) fn cancel_only_wake_up(&mut self) -> Result<(), Refusal> {
+        if self.thread.wake_ups.len() > 1 || self.thread.agent_is_needed() {
+            return Err(Refusal::WakeUpNotAlone);
+        }
+        self.cancel_wake_ups();
+        Ok(())
+    }
+}
