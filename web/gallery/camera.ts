@@ -1,5 +1,5 @@
 import { expectAccessible } from "../test/support/axe";
-import type { Tab } from "../test/support/tab";
+import { allReady, type Tab } from "../test/support/tab";
 import { test as base, DESKTOP, PHONE } from "../test/support/test";
 
 /** The same app on a desk and on a phone. */
@@ -11,6 +11,7 @@ export class Camera {
     for (const [size, tab] of Object.entries(this.tabs)) {
       await pose(tab, size === "phone");
       await tab.page.mouse.move(0, 0);
+      await allReady(tab.page);
       for (const colorScheme of ["dark", "light"] as const) {
         await tab.page.emulateMedia({ colorScheme });
         await tab.page.screenshot({

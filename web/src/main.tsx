@@ -6,10 +6,12 @@ import { createRoot } from "react-dom/client";
 import { navigate } from "wouter/use-browser-location";
 import { App } from "./app/App";
 import { pairFromAddress } from "./devices/pair";
+import { guardGestures } from "./gestures/guard";
 import { followTheme } from "./settings/theme";
 import { warmUp } from "./text/blocks";
 
 followTheme();
+guardGestures();
 pairFromAddress();
 addEventListener("hashchange", pairFromAddress);
 

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
 import { bash, hold, type Stage, say } from "./support/stage";
-import { expectText, gone, type Tab } from "./support/tab";
+import { allReady, expectText, gone, type Tab } from "./support/tab";
 import { PHONE, test } from "./support/test";
 
 async function repository(stage: Stage) {
@@ -128,6 +128,7 @@ test("a huge diff has few rows in the document, and keys do not answer a request
   await stage.settled(asking);
   await tab.go(`/t/${asking}?changes=uncommitted`);
   await tab.button(/^big.txt/).waitFor();
+  await allReady(tab.page);
   await tab.press("ControlOrMeta+Enter");
   await tab.button("Close the changes").click();
   await tab.button("Deny").click();

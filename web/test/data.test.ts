@@ -31,9 +31,11 @@ test("the first run offers to import, which says what it skipped and gives threa
   await tab.button("Import all").click();
   await tab.page.getByText("Importing 1 of 2").waitFor();
   await expectAccessible(tab.page);
+  await tab.lookAway();
   await tab.button("Stop").click();
   release();
   await tab.page.getByText("1 to import").waitFor();
+  await tab.lookAway();
   await tab.button("Import all").click();
   await tab.page.getByText("nothing left to import · 1 line skipped").waitFor();
   await expectText(row("torn talk")).toMatch(/2 items added Skipped 1 line: \w/);

@@ -60,6 +60,7 @@ test("by keyboard alone, a thread is found, renamed, archived and restored", asy
   await tab.press("Enter");
   await gone(titles.getByText("a better name"));
   await command("archived threads");
+  await tab.lookAway();
   await tab.button("Restore").press("Enter");
   await titles.getByText("a better name").waitFor();
 });

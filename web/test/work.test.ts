@@ -26,6 +26,7 @@ test("a thread is started in a chosen folder, approved by keyboard, and folds to
   await phone.region("Request").waitFor();
   await expectAccessible(phone.page);
   expect(stage.has("made")).toBe(false);
+  await tab.ready(tab.button("Allow"));
   await tab.press("ControlOrMeta+Enter");
 
   await gone(phone.region("Request"));
@@ -62,6 +63,8 @@ test("an edit is shown as a diff and denied with a reason, and a question takes 
   await tab.press("Enter");
   await tab.page.getByRole("radio", { name: "Blue" }).check();
   await expectAccessible(tab.page);
+  await tab.ready(tab.button("Answer"));
+  await tab.lookAway();
   await tab.press("ControlOrMeta+Enter");
 
   await tab.shows("Worked for");

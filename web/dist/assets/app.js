@@ -1,5 +1,5 @@
 import { __toESM } from "./rolldown-runtime.js";
-import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderSearch, Gauge, GitBranch, GitCompareArrows, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -24,10 +24,10 @@ function write(name, value) {
 function readAll(start) {
 	return Object.keys(localStorage).filter((key) => key.startsWith(PREFIX + start)).flatMap((key) => read(key.slice(6)) ?? []);
 }
-/** Calls `listener` when another tab writes a name that starts so. */
+/** Calls `listener` when another tab writes a name that starts so. It gets no name if all were cleared. */
 function onWrite(start, listener) {
 	addEventListener("storage", ({ key }) => {
-		if (key === null || key.startsWith(PREFIX + start)) listener();
+		if (key === null || key.startsWith(PREFIX + start)) listener(key?.slice(6));
 	});
 }
 /** A value that outlives the page, and is the same in every tab. */
@@ -538,18 +538,42 @@ function randomKey() {
 	return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 // src/composer/files.ts
-async function keep(file) {
+/** The copies that are still being made, by key. */
+var copying = /* @__PURE__ */ new Map();
+/** Names the file at once, so that a message which is sent straight away has it. `copied` says how storing it went. */
+function keep(picked) {
 	const key = randomKey();
-	await set(key, new Blob([await file.arrayBuffer()], { type: file.type }));
+	const copied = copy(picked, key).finally(() => copying.delete(key));
+	copying.set(key, copied);
 	return {
-		key,
-		name: file.name,
-		type: file.type
+		file: {
+			key,
+			name: picked.name,
+			type: picked.type
+		},
+		copied
 	};
 }
-var contentOf = (file) => get(file.key);
-var discard = (file) => void del(file.key);
-async function upload(file) {
+/** A copy, since a `File` only points to a file that may have changed by the time that it is sent. */
+async function copy(picked, key) {
+	await set(key, new Blob([await picked.arrayBuffer()], { type: picked.type }));
+}
+/** Whoever attached the file reports a copy that failed. */
+var untilCopied = async (file) => copying.get(file.key)?.catch(() => {});
+async function contentOf(file) {
+	await untilCopied(file);
+	return get(file.key);
+}
+function discard(file) {
+	untilCopied(file).then(() => del(file.key));
+}
+/** One at a time, since a browser opens only six connections to a host, and a stop needs one of them. */
+async function uploadAll(files, signal) {
+	const uploaded = [];
+	for (const file of files) uploaded.push(await upload(file, signal));
+	return uploaded;
+}
+async function upload(file, signal) {
 	const content = await contentOf(file);
 	if (!content) throw new Refusal({
 		code: "invalid",
@@ -558,6 +582,7 @@ async function upload(file) {
 	});
 	const { id } = await reply(api.POST("/api/uploads", {
 		headers: { "Content-Type": "application/octet-stream" },
+		signal,
 		body: [],
 		bodySerializer: () => content
 	}));
@@ -576,7 +601,12 @@ var MAX_FILES = 20;
 var MAX_FILE_MIB = 32;
 /** What has been read from storage, or was too large for it, by place. */
 var useDrafts = create(() => ({ cache: /* @__PURE__ */ new Map() }));
-onWrite("draft.", () => useDrafts.setState({ cache: /* @__PURE__ */ new Map() }));
+onWrite("draft.", (name) => {
+	const { cache } = useDrafts.getState();
+	if (name) cache.delete(name.slice(6));
+	else cache.clear();
+	useDrafts.setState({ cache });
+});
 function draftAt(place) {
 	const { cache } = useDrafts.getState();
 	const draft = cache.get(place) ?? read(`draft.${place}`) ?? EMPTY;
@@ -584,6 +614,9 @@ function draftAt(place) {
 	return draft;
 }
 var useDraft = (place) => useDrafts(() => draftAt(place));
+var isBlank = ({ text, files }) => !text.trim() && files.length === 0;
+var hasDraft = (place) => !isBlank(draftAt(place));
+var useHasDraft = (place) => useDrafts(() => hasDraft(place));
 function changeDraft(place, change) {
 	const draft = {
 		...draftAt(place),
@@ -603,22 +636,83 @@ function restoreDraft(place, unsent) {
 		files: [...unsent.files, ...files]
 	}));
 }
-async function attach(place, picked) {
+function detach(place, file) {
+	changeDraft(place, ({ files }) => ({ files: files.filter(({ key }) => key !== file.key) }));
+	discard(file);
+}
+function attach(place, picked) {
 	for (const file of picked) {
 		if (draftAt(place).files.length >= MAX_FILES) return complain(`A message takes up to ${MAX_FILES} files.`);
 		if (file.size > MAX_FILE_MIB * 2 ** 20) {
 			complain(`The file ${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
 			continue;
 		}
-		await keep(file).then((kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })), () => complain(`The file ${file.name} cannot be read, or the browser has no room for it.`));
+		const { file: kept, copied } = keep(file);
+		changeDraft(place, ({ files }) => ({ files: [...files, kept] }));
+		copied.catch(() => {
+			detach(place, kept);
+			complain(`The file ${file.name} cannot be read, or the browser has no room for it.`);
+		});
 	}
+}
+// src/start/choices.ts
+var [useChoices, setChoices] = stored("new-thread", {});
+function choose(changes) {
+	setChoices({
+		...useChoices.getState(),
+		...changes
+	});
+}
+/** Runs once a thread has started. A draft that was begun since was written under these choices, and keeps them. */
+function forgetChoices() {
+	if (!hasDraft("new")) setChoices(void 0);
+}
+/** Puts back the choices of a thread that did not start, unless another draft has been begun. */
+function restoreChoices(choices) {
+	if (!hasDraft("new")) setChoices(choices);
+}
+// src/thread/typed.ts
+var NOTHING = {};
+/** By thread, and then by a key that names the form. */
+var [useAll$1, setAll$1] = stored("typed", {});
+var useAllTyped = (thread) => useAll$1((all) => all[thread] ?? NOTHING);
+/** Like `useState`, for a form. `textOf` gives the words that must not be lost with it. */
+function useTyped(thread, key, initial, textOf) {
+	const kept = useAll$1((all) => all[thread]?.[key]);
+	const value = kept ? kept.value : initial;
+	const setValue = (value) => {
+		const all = useAll$1.getState();
+		setAll$1({
+			...all,
+			[thread]: {
+				...all[thread],
+				[key]: {
+					value,
+					text: textOf(value)
+				}
+			}
+		});
+	};
+	return [value, setValue];
+}
+function forgetTyped(thread, key) {
+	const all = useAll$1.getState();
+	const { [key]: _forgotten, ...others } = all[thread] ?? NOTHING;
+	if (Object.keys(others).length > 0) setAll$1({
+		...all,
+		[thread]: others
+	});
+	else forgetAllTyped(thread);
+}
+function forgetAllTyped(thread) {
+	const { [thread]: _forgotten, ...others } = useAll$1.getState();
+	setAll$1(others);
 }
 // src/connection/calls.ts
 /** A connection that died in its sleep fails no call by itself. */
 var PATIENCE_MS = 3e4;
 /** Makes the call once, however often it is repeated with this key. */
-async function make(call, key) {
-	const attachments = "draft" in call ? await Promise.all(call.draft.files.map(upload)) : [];
+async function make(call, key, attachments) {
 	const header = { "Idempotency-Key": key };
 	const signal = AbortSignal.timeout(PATIENCE_MS);
 	if (call.type === "start") {
@@ -700,9 +794,39 @@ function describe(call) {
 		case "withdraw": return "A change to the queue";
 	}
 }
+/** Names the form whose words the call carries. They are kept until the host has accepted it. */
+function typedKeyOf(call) {
+	return "typedKey" in call ? call.typedKey : void 0;
+}
 /** The thread that it is for, or "new". Drafts go by the same names. */
 function placeOf$1(call) {
 	return call.type === "start" ? "new" : call.thread;
+}
+// src/connection/order.ts
+var hasFiles = (call) => "draft" in call && call.draft.files.length > 0;
+/** Whether the call can set an agent to work. */
+function startsWork(call) {
+	return [
+		"start",
+		"send",
+		"continue",
+		"answer"
+	].includes(call.type);
+}
+/** Whether the call stops the thread's own work, and not just one subagent or command. */
+function stopsWork(call) {
+	if (call.type === "stop") return !call.part?.subagent;
+	return call.type === "change" && call.changes.archived === true;
+}
+function waitsFor(later, earlier) {
+	if (placeOf$1(later) !== placeOf$1(earlier)) return false;
+	if (later.type === "stop") return false;
+	if (hasFiles(earlier)) return "draft" in later;
+	return true;
+}
+/** Whether `earlier`, if it were made after `later`, would start work that the user has stopped. */
+function cancels(later, earlier) {
+	return placeOf$1(later) === placeOf$1(earlier) && stopsWork(later) && startsWork(earlier);
 }
 // src/connection/outbox.ts
 var RETRY_MS = 2e3;
@@ -710,18 +834,30 @@ var allHeld = () => readAll("outbox.").sort((a, b) => a.order - b.order);
 var useOutbox = create(allHeld);
 var refresh = () => useOutbox.setState(allHeld(), true);
 onWrite("outbox.", refresh);
-var isHeld = ({ key }) => read(`outbox.${key}`) !== void 0;
+/** The call as it is stored now, if it still is. Another tab may have changed it. */
+var latest = ({ key }) => read(`outbox.${key}`);
 function store(held) {
 	const hadRoom = write(`outbox.${held.key}`, held);
 	refresh();
 	return hadRoom;
 }
+function update(held, changes) {
+	const current = latest(held);
+	if (current) store({
+		...current,
+		...changes
+	});
+}
 var listeners = /* @__PURE__ */ new Map();
+/** The calls that this tab is trying now, by key, each with the means to end its uploads. */
+var tries = /* @__PURE__ */ new Map();
 /** Returns whether the call was taken. `onAccepted` runs if this tab is the one to get it through. */
 function submit(call, onAccepted) {
+	const earlier = allHeld();
+	if (repeatsLast(call, earlier)) return true;
 	const held = {
 		key: randomKey(),
-		order: (allHeld().at(-1)?.order ?? 0) + 1,
+		order: (earlier.at(-1)?.order ?? 0) + 1,
 		call
 	};
 	if (!store(held)) {
@@ -729,47 +865,102 @@ function submit(call, onAccepted) {
 		return false;
 	}
 	if (onAccepted) listeners.set(held.key, onAccepted);
+	for (const other of earlier.toReversed()) if (cancels(call, other.call)) cancel(other, call);
 	flush();
 	return true;
 }
+/** A button that is clicked again while the host is slow means one thing. A message may be meant twice. */
+function repeatsLast(call, earlier) {
+	if ("draft" in call || call.type === "stop") return false;
+	const last = earlier.findLast((held) => placeOf$1(held.call) === placeOf$1(call));
+	return JSON.stringify(last?.call) === JSON.stringify(call);
+}
+function cancel(held, stop) {
+	if (held.isInFlight) update(held, { overtakenBy: stop });
+	else takeBackForStop(held);
+}
+function takeBackForStop(held) {
+	if (takeBack(held) && "draft" in held.call) inform("Your message was still on its way when you stopped, so it is back in the composer.");
+}
 /** Returns false if another tab has already seen to it. */
 function remove(held) {
-	const wasHeld = isHeld(held);
+	const current = latest(held);
 	write(`outbox.${held.key}`, void 0);
 	listeners.delete(held.key);
+	tries.get(held.key)?.abort();
+	if (current?.overtakenBy) store({
+		key: randomKey(),
+		order: current.order,
+		call: current.overtakenBy
+	});
 	refresh();
-	return wasHeld;
+	return current !== void 0;
 }
-/** Gives up on a call. What the user wrote goes back into the composer. */
+/** Gives up on a call. What the user wrote and chose goes back into the composer. */
 function takeBack(held) {
-	const wasHeld = remove(held);
-	if (wasHeld && "draft" in held.call) restoreDraft(placeOf$1(held.call), held.call.draft);
-	return wasHeld;
+	const { call } = held;
+	if (!remove(held)) return false;
+	if (call.type === "start") restoreChoices(call.choices);
+	if ("draft" in call) restoreDraft(placeOf$1(call), call.draft);
+	return true;
 }
-var isFlushing = false;
+/** Lets go of what was kept in case the call failed. */
+function finish(held) {
+	const { call } = held;
+	if (!remove(held)) return;
+	if ("draft" in call) call.draft.files.forEach(discard);
+	if (call.type === "start") forgetChoices();
+	const typedKey = typedKeyOf(call);
+	if (typedKey) forgetTyped(placeOf$1(call), typedKey);
+}
+/** Starts each held call that waits for no other. */
+function flush() {
+	const all = allHeld();
+	for (const [index, held] of all.entries()) if (!all.slice(0, index).some((earlier) => waitsFor(held.call, earlier.call)) && !tries.has(held.key)) attempt(held);
+}
+async function attempt(held) {
+	const uploads = new AbortController();
+	tries.set(held.key, uploads);
+	const isOver = await deliver(held, uploads.signal).then(() => true, (error) => handleFailure(held, error));
+	tries.delete(held.key);
+	if (isOver) flush();
+	else retrySoon();
+}
 var retry;
-/** Makes the held calls one at a time, so that they arrive in order. */
-async function flush() {
-	if (isFlushing) return;
-	isFlushing = true;
+/** One timer serves all calls, since each flush tries them all. */
+function retrySoon() {
 	clearTimeout(retry);
-	for (let held = allHeld()[0]; held; held = allHeld()[0]) try {
-		const accepted = await make(held.call, held.key);
-		for (const note of accepted.notes ?? []) inform(note, { stays: true });
-		listeners.get(held.key)?.(accepted);
-		if (remove(held) && "draft" in held.call) held.call.draft.files.forEach(discard);
-	} catch (error) {
-		if (!(error instanceof Refusal)) {
-			if (isHeld(held)) store({
-				...held,
-				isLate: true
-			});
-			retry = setTimeout(flush, RETRY_MS);
-			break;
-		}
-		if (takeBack(held)) complain(error);
+	retry = setTimeout(flush, RETRY_MS);
+}
+async function deliver(held, signal) {
+	const { call } = held;
+	const attachments = "draft" in call ? await uploadAll(call.draft.files, signal) : [];
+	const current = latest(held);
+	if (!current) return;
+	if (current.overtakenBy) return takeBackForStop(held);
+	update(held, { isInFlight: true });
+	const accepted = await make(call, held.key, attachments);
+	for (const note of accepted.notes ?? []) inform(note, { stays: true });
+	listeners.get(held.key)?.(accepted);
+	finish(held);
+}
+/** Returns whether the call is over, as opposed to worth another try. */
+function handleFailure(held, error) {
+	const current = latest(held);
+	if (!current) return true;
+	if (current.overtakenBy) {
+		takeBackForStop(held);
+		return true;
 	}
-	isFlushing = false;
+	if (error instanceof Refusal) {
+		if (takeBack(held)) complain(error);
+		return true;
+	}
+	update(held, {
+		isLate: true,
+		isInFlight: false
+	});
+	return false;
 }
 // src/threads/list.ts
 var PAGE = 200;
@@ -915,12 +1106,28 @@ function Dialog({ title, bare, onClose, children }) {
 		element?.showModal();
 		return () => element?.close();
 	}, []);
+	const isPressOnBackdrop = import_react.useRef(false);
+	const hasInput = import_react.useRef(false);
+	const isOnBackdrop = ({ target }) => target === dialog.current;
+	const onClick = (event) => {
+		const isWorthKeeping = hasInput.current && !bare;
+		if (isOnBackdrop(event) && isPressOnBackdrop.current && !isWorthKeeping) onClose();
+	};
 	return /* @__PURE__ */ import_jsx_runtime.jsx("dialog", {
 		ref: dialog,
 		"aria-label": title,
 		className: bare ?? "dialog",
 		onClose,
-		onClick: ({ target }) => target === dialog.current && onClose(),
+		onInput: () => {
+			hasInput.current = true;
+		},
+		onMouseDown: (event) => {
+			isPressOnBackdrop.current = isOnBackdrop(event);
+		},
+		onMouseUp: (event) => {
+			isPressOnBackdrop.current &&= isOnBackdrop(event);
+		},
+		onClick,
 		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", { children: [children, !bare && /* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: title }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 			icon: X,
 			label: "Close",
@@ -953,7 +1160,7 @@ function useShortcut(shortcut, run) {
 		const isInDialog = event.target instanceof Element && event.target.closest("dialog");
 		if (!run || event.defaultPrevented || event.repeat || isInDialog || !matches(event, shortcut)) return;
 		event.preventDefault();
-		run();
+		run(event);
 	});
 	import_react.useEffect(() => {
 		const listener = (event) => onKey(event);
@@ -1049,9 +1256,13 @@ function useOptions(name, query, actions) {
 	};
 }
 // src/api/queries.ts
+var loadAgents = (dir) => reply(api.GET("/api/agents", { params: { query: { dir } } }));
 function useAgents(dir) {
-	const load = () => reply(api.GET("/api/agents", { params: { query: { dir } } }));
-	return useSWR(["agents", dir], load, { keepPreviousData: true });
+	return useSWR(["agents", dir], () => loadAgents(dir), { keepPreviousData: true });
+}
+/** Unlike `useAgents` it gives nothing until `dir` has been read, since each folder can have defaults of its own. */
+function useAgentsOnlyOf(dir) {
+	return useSWR(["agents", dir], () => loadAgents(dir)).data;
 }
 /** The thread's own agent. */
 function useAgent(thread) {
@@ -1289,6 +1500,7 @@ function Delete({ thread, onClose }) {
 		try {
 			const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
 			dropDraft(id);
+			forgetAllTyped(id);
 			changeComments(id, () => []);
 			for (const note of notes) inform(note, { stays: true });
 			onClose();
@@ -1921,6 +2133,7 @@ function ImportScreen() {
 				listed.length < matching.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
 					className: "button",
+					"data-repeatable": true,
 					onClick: () => setRows(rows + STEP_ROWS),
 					children: "Show older conversations"
 				})
@@ -2026,12 +2239,105 @@ function SearchScreen() {
 				isFull && step + 1 < LIMITS.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
 					className: "button",
+					"data-repeatable": true,
 					onClick: () => setStep(step + 1),
 					children: "Show older results"
 				})
 			]
 		})
 	});
+}
+// src/gestures/controls.ts
+var CONTROLS = "button, a[href], label, input[type=checkbox], input[type=radio], [role=option]";
+/** The thing to click that `target` is a part of, if there is one. */
+function controlOf(target) {
+	if (!(target instanceof Element)) return void 0;
+	return target.closest(CONTROLS) ?? void 0;
+}
+/** A button that only shows more, and is meant to be clicked again and again, has `data-repeatable`. */
+function isRepeatable(control) {
+	return control.hasAttribute("data-repeatable");
+}
+/** Whether a hand that was aimed at the first place would miss the second, or could hit it by mistake. */
+function hasMoved(before, after) {
+	const across = Math.abs(after.x + after.width / 2 - (before.x + before.width / 2));
+	const down = Math.abs(after.y + after.height / 2 - (before.y + before.height / 2));
+	return across > before.width / 2 || down > before.height / 2;
+}
+// src/gestures/arrivals.ts
+/** Longer than it takes to notice a change and hold back a click, and shorter than it takes to read a request. */
+var TIME_TO_SEE_MS = 500;
+/** The time, by the clock of events, from which each button that has arrived takes gestures. */
+var readyTimes = /* @__PURE__ */ new WeakMap();
+function wasReadyAt(control, time) {
+	return time >= (readyTimes.get(control) ?? 0);
+}
+function holdBack(button) {
+	const readyAt = performance.now() + TIME_TO_SEE_MS;
+	readyTimes.set(button, readyAt);
+	button.setAttribute("aria-disabled", "true");
+	setTimeout(() => {
+		if (readyTimes.get(button) === readyAt) button.removeAttribute("aria-disabled");
+	}, TIME_TO_SEE_MS);
+}
+/** A menu or a dialog inside the region is opened by the user, and `data-unwatched` leaves out any other part. */
+function buttonsOf(region) {
+	return [...region.querySelectorAll("button")].filter((button) => {
+		const exemptPart = button.closest("[popover], dialog, [data-unwatched]");
+		return !(exemptPart !== null && !exemptPart.contains(region)) && !isRepeatable(button);
+	});
+}
+function placesIn(region) {
+	return new Map(buttonsOf(region).map((button) => [button, button.getBoundingClientRect()]));
+}
+/**
+* Holds back each button that appears or moves in `region`, and returns how to stop. With `isExpected`, those that
+* are there at the start are ready at once, as in a menu that the user has just opened.
+*/
+function watchArrivals(region, { isExpected = false } = {}) {
+	let places = isExpected ? placesIn(region) : /* @__PURE__ */ new Map();
+	const resizes = new ResizeObserver(survey);
+	const mutations = new MutationObserver(survey);
+	function survey() {
+		const current = placesIn(region);
+		for (const [button, place] of current) {
+			const before = places.get(button);
+			if (!before || hasMoved(before, place)) holdBack(button);
+		}
+		places = current;
+		for (const part of region.children) resizes.observe(part);
+	}
+	/** The user moves these themselves. */
+	const onScroll = () => {
+		places = placesIn(region);
+	};
+	/** What came while the tab was hidden is new to the user now. */
+	const onVisibilityChange = () => {
+		places.clear();
+		survey();
+	};
+	const stopped = new AbortController();
+	region.addEventListener("scroll", onScroll, {
+		capture: true,
+		signal: stopped.signal
+	});
+	addEventListener("resize", survey, { signal: stopped.signal });
+	document.addEventListener("visibilitychange", onVisibilityChange, { signal: stopped.signal });
+	mutations.observe(region, {
+		childList: true,
+		subtree: true
+	});
+	resizes.observe(region);
+	survey();
+	return () => {
+		stopped.abort();
+		mutations.disconnect();
+		resizes.disconnect();
+	};
+}
+/** The `ref` of a region whose buttons come and go by themselves. */
+function watched(region) {
+	if (region) return watchArrivals(region);
 }
 // src/ui/CopyButton.tsx
 function CopyButton({ text, what }) {
@@ -2126,6 +2432,7 @@ function Devices() {
 		/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
 			className: "card list",
 			"aria-label": "Devices",
+			ref: watched,
 			children: devices?.map(({ id, name, paired_at, current }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
 				/* @__PURE__ */ import_jsx_runtime.jsx(MonitorSmartphone, {}),
 				/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
@@ -2170,6 +2477,7 @@ function start(draft, choices) {
 function Agents({ dir }) {
 	const agents = useAgents(dir).data;
 	const home = useHost((host) => host.status?.user_home);
+	const isStarting = useOutbox().some(({ call }) => call.type === "start" && call.choices.agent === "demo");
 	if (!agents || !home) return null;
 	const demo = () => start({
 		text: "Fix the flaky test",
@@ -2196,6 +2504,7 @@ function Agents({ dir }) {
 			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
 				type: "button",
 				className: "button",
+				disabled: isStarting,
 				onClick: demo,
 				children: "Run the demo"
 			})
@@ -2347,17 +2656,13 @@ function Thumbnail({ name, picture }) {
 // src/composer/DraftFiles.tsx
 function DraftFiles({ place, files }) {
 	if (files.length === 0) return null;
-	const remove = (file) => {
-		changeDraft(place, ({ files }) => ({ files: files.filter(({ key }) => key !== file.key) }));
-		discard(file);
-	};
 	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
 		className: "attachments",
 		"aria-label": "Attachments",
 		children: files.map((file) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Preview, { file }), /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 			icon: X,
 			label: `Remove ${file.name}`,
-			onClick: () => remove(file)
+			onClick: () => detach(place, file)
 		})] }, file.key))
 	});
 }
@@ -2400,7 +2705,7 @@ var IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop, children }) {
 	const draft = useDraft(place);
 	const { text } = draft;
-	const isEmpty = !text.trim() && draft.files.length === 0;
+	const isEmpty = isBlank(draft);
 	const field = import_react.useRef(null);
 	const picker = import_react.useRef(null);
 	const [caret, setCaret] = import_react.useState(null);
@@ -2431,13 +2736,18 @@ function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop,
 		if (event.key === "Escape") setCaret(null);
 		if (event.key === "Enter" && !event.shiftKey && !IS_TOUCH) {
 			event.preventDefault();
-			send(false);
+			if (!event.repeat) send(false);
 		}
 	};
 	const take = (event, files) => {
 		if (!files?.length) return;
 		event.preventDefault();
 		attach(place, [...files]);
+	};
+	const onPaste = (event) => {
+		const { files, types } = event.clipboardData;
+		if (types.includes("text/plain")) attach(place, [...files]);
+		else take(event, files);
 	};
 	import_react.useEffect(() => {
 		if (IS_TOUCH) return;
@@ -2453,6 +2763,7 @@ function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop,
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 		className: "composer card",
 		"aria-label": "Composer",
+		"data-unwatched": true,
 		onDragOver: (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
 		onDrop: (event) => take(event, event.dataTransfer.files),
 		children: [
@@ -2474,7 +2785,7 @@ function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop,
 				onSelect: ({ currentTarget }) => setCaret((caret) => caret && currentTarget.selectionStart),
 				onBlur: () => setCaret(null),
 				onKeyDown,
-				onPaste: (event) => take(event, event.clipboardData.files),
+				onPaste,
 				...options.field
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("footer", { children: [
@@ -2527,6 +2838,9 @@ function Menu({ trigger, actions }) {
 	const id = import_react.useId();
 	const menu = import_react.useRef(null);
 	const [isOpen, setOpen] = import_react.useState(false);
+	import_react.useEffect(() => {
+		if (isOpen && menu.current) return watchArrivals(menu.current, { isExpected: true });
+	}, [isOpen]);
 	const entries = () => [...menu.current?.querySelectorAll("button:enabled") ?? []];
 	const onKeyDown = (event) => {
 		const all = entries();
@@ -2664,9 +2978,10 @@ function Settings({ agent, models = [], chosen, onChange }) {
 /** What the user did at `place` that has yet to reach the host. */
 function HeldCalls({ place }) {
 	const calls = useOutbox().filter(({ call }) => placeOf$1(call) === place);
-	const isAway = useIsAway();
-	const isStuck = useOutbox(([first]) => first?.isLate) || isAway;
-	const shown = calls.filter(({ call }) => isStuck || call.type === "start" || call.type === "send" && call.draft.files.length > 0);
+	const isStuck = useIsAway() || calls.some(({ isLate }) => isLate);
+	const messages = calls.filter(({ call }) => "draft" in call);
+	const shown = isStuck ? calls : messages;
+	if (!isStuck && !messages.some(isSlow)) return null;
 	if (shown.length === 0) return null;
 	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
 		className: "tray",
@@ -2681,13 +2996,16 @@ function HeldCalls({ place }) {
 				className: "wide-only",
 				children: isStuck ? "Sends when the host is back" : "Sending"
 			}),
-			isStuck && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			(isStuck || !held.isInFlight) && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 				icon: Undo2,
 				label: "Take back",
 				onClick: () => takeBack(held)
 			})
 		] }, held.key))
 	});
+}
+function isSlow({ call }) {
+	return call.type === "start" || call.type === "send" && call.draft.files.length > 0;
 }
 // src/import/ImportOffer.tsx
 /** For the first run. It shows only if there is something to bring. */
@@ -2750,29 +3068,79 @@ function DirPicker({ dir, recent, onChange }) {
 		onClose: () => setBrowsing(false)
 	})] });
 }
+// src/start/useNewThread.ts
+/** What a new thread would start with: the user's choices, and its folder's defaults for the rest. */
+function useNewThread(latestDir) {
+	const choices = useChoices();
+	const dir = useDir(choices.dir, latestDir);
+	const { data: agents = [], error } = useAgents(dir);
+	const isTheAgent = (agent) => choices.agent ? agent.name === choices.agent : agent.default;
+	const agent = agents.find(isTheAgent);
+	const defaults = useAgentsOnlyOf(dir)?.find(isTheAgent);
+	const shown = {
+		dir,
+		agent: choices.agent ?? defaults?.name,
+		worktree: choices.worktree ?? false,
+		model: choices.model ?? defaults?.default_model,
+		mode: choices.mode ?? defaults?.default_mode,
+		effort: choices.effort
+	};
+	const chooseAgent = (next) => {
+		if (next.name === agent?.name) return choose({ agent: next.name });
+		const mode = next.modes.find((mode) => mode === choices.mode);
+		choose({
+			agent: next.name,
+			mode,
+			model: void 0,
+			effort: void 0
+		});
+	};
+	return {
+		shown,
+		agents,
+		agent,
+		error,
+		chooseAgent
+	};
+}
+function useDir(chosenDir, latestDir) {
+	const [search, setSearch] = useSearchParams();
+	const linkedDir = search.get("dir");
+	import_react.useLayoutEffect(() => {
+		if (linkedDir === null) return;
+		choose({ dir: linkedDir });
+		setSearch({}, { replace: true });
+	}, [linkedDir, setSearch]);
+	const [suggestedDir, setSuggestedDir] = import_react.useState();
+	if (!suggestedDir && latestDir) setSuggestedDir(latestDir);
+	const dir = linkedDir ?? chosenDir ?? suggestedDir;
+	const hasDraft = useHasDraft("new");
+	import_react.useLayoutEffect(() => {
+		if (hasDraft && dir && !chosenDir) choose({ dir });
+	}, [
+		hasDraft,
+		dir,
+		chosenDir
+	]);
+	return dir;
+}
 // src/start/NewThread.tsx
 function NewThread() {
 	const { threads: known, isLoaded } = useList();
 	const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
 	const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
-	const [search, setSearch] = useSearchParams();
-	const [latest, setLatest] = import_react.useState();
-	if (!latest && recent[0]) setLatest(recent[0]);
-	const dir = search.get("dir") ?? latest;
-	const [worktree, setWorktree] = import_react.useState(false);
+	const { shown, agents, agent, error, chooseAgent } = useNewThread(recent[0]);
+	const { dir, worktree } = shown;
 	const neighbour = !worktree && threads.find((thread) => thread.dir === dir && isBusy(thread));
-	const { data: agents = [], error } = useAgents(dir);
-	const [agentName, setAgentName] = import_react.useState();
-	const [chosen, setChosen] = import_react.useState({});
-	const agent = agents.find((agent) => agentName ? agent.name === agentName : agent.default);
 	const isFirstRun = isLoaded && recent.length === 0;
 	const send = (draft) => {
-		if (!dir) complain("Choose a folder to work in first.");
-		return dir !== void 0 && start(draft, {
-			dir,
-			agent: agentName,
-			worktree,
-			...chosen
+		if (!dir) {
+			complain("Choose a folder to work in first.");
+			return false;
+		}
+		return start(draft, {
+			...shown,
+			dir
 		});
 	};
 	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
@@ -2791,21 +3159,18 @@ function NewThread() {
 						/* @__PURE__ */ import_jsx_runtime.jsx(DirPicker, {
 							dir,
 							recent,
-							onChange: (dir) => setSearch({ dir }, { replace: true })
+							onChange: (dir) => choose({ dir })
 						}),
 						/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 							name: "Agent",
 							icon: Bot,
-							value: agent?.name,
-							actions: agents.map(({ name, installed }) => ({
-								label: name,
-								detail: installed ? void 0 : "Not installed",
-								disabled: !installed,
-								chosen: name === agent?.name,
-								run() {
-									setAgentName(name);
-									setChosen({});
-								}
+							value: shown.agent,
+							actions: agents.map((offered) => ({
+								label: offered.name,
+								detail: offered.installed ? void 0 : "Not installed",
+								disabled: !offered.installed,
+								chosen: offered.name === shown.agent,
+								run: () => chooseAgent(offered)
 							}))
 						}),
 						/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
@@ -2813,7 +3178,7 @@ function NewThread() {
 							className: "button",
 							"aria-pressed": worktree,
 							title: "Work in a git worktree and on a branch of its own",
-							onClick: () => setWorktree(!worktree),
+							onClick: () => choose({ worktree: !worktree }),
 							children: [/* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {}), " Worktree"]
 						})
 					]
@@ -2827,13 +3192,9 @@ function NewThread() {
 					children: /* @__PURE__ */ import_jsx_runtime.jsx(Settings, {
 						agent,
 						models: agent?.catalog.models,
-						chosen: {
-							model: agent?.default_model,
-							mode: agent?.default_mode,
-							...chosen
-						},
-						onChange: (changes) => setChosen({
-							...chosen,
+						chosen: shown,
+						onChange: (changes) => choose({
+							agent: shown.agent,
 							...changes
 						})
 					})
@@ -3318,6 +3679,7 @@ function Files({ thread, files, shown, onShow }) {
 				children: /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
 					className: "button",
+					"data-repeatable": true,
 					onClick: () => onShow(row.file.path, row.shown + STEP_LINES),
 					children: "Show more lines"
 				})
@@ -3562,6 +3924,7 @@ function useExcerpt(text, characters = 2e4, lines = 400) {
 			shown.length < rest.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 				type: "button",
 				className: "button",
+				"data-repeatable": true,
 				onClick: () => setSteps(steps + 1),
 				children: "Show more"
 			}),
@@ -4055,6 +4418,7 @@ function Earlier({ response }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 		type: "button",
 		className: "line",
+		"data-repeatable": true,
 		onClick: () => open.loadEarlier(response.id),
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx(Ellipsis, {}),
@@ -4107,7 +4471,8 @@ function Detail({ request: { kind, title, detail } }) {
 var ICONS$1 = {
 	approval: Shield,
 	question: MessageCircleQuestionMark,
-	plan: ClipboardList
+	plan: ClipboardList,
+	trust: FolderLock
 };
 function SettledRequest({ request, ...opening }) {
 	const Icon = ICONS$1[request.kind];
@@ -4901,6 +5266,18 @@ function Transcript({ open, sought }) {
 		]
 	});
 }
+// src/thread/typedKeys.ts
+var COMMIT_KEY = "commit";
+var editKey = (message) => `edit ${message}`;
+/** It goes by what is asked and not by the id, since a request that is asked again after a restart has a new one. */
+function answerKey({ kind, asker, title, questions }) {
+	return `answer ${JSON.stringify([
+		kind,
+		asker,
+		title,
+		questions
+	])}`;
+}
 // src/composer/Queue.tsx
 /** The thread gives only the start of a long message. */
 async function wholeOf(thread, message) {
@@ -4918,11 +5295,11 @@ async function wholeOf(thread, message) {
 }
 function Queue({ thread: { id: thread, queue, queue_held } }) {
 	const [editing, setEditing] = import_react.useState();
-	const edit = (message, changes) => submit({
+	const move = (message, position) => submit({
 		type: "edit",
 		thread,
 		message,
-		changes
+		changes: { position }
 	});
 	const steering = queue.filter((message) => message.steer).length;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [queue.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
@@ -4957,7 +5334,7 @@ function Queue({ thread: { id: thread, queue, queue_held } }) {
 						icon: ArrowUp,
 						label: "Move up",
 						disabled: index === steering,
-						onClick: () => edit(message.id, { position: index - steering - 1 })
+						onClick: () => move(message.id, index - steering - 1)
 					}),
 					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 						icon: Pencil,
@@ -4977,17 +5354,28 @@ function Queue({ thread: { id: thread, queue, queue_held } }) {
 			})
 		] }, message.id))]
 	}), editing && /* @__PURE__ */ import_jsx_runtime.jsx(Editor, {
-		initial: editing.text,
+		thread,
+		message: editing,
 		isGone: !queue.some(({ id }) => id === editing.id),
-		onSave: (prompt) => edit(editing.id, { prompt }),
 		onClose: () => setEditing(void 0)
 	})] });
 }
-/** It stays open when its message leaves the queue, so that what was typed can still be copied. */
-function Editor({ initial, isGone, onSave, onClose }) {
-	const [text, setText] = import_react.useState(initial);
+/** Only Cancel throws the edit away. It outlasts any other closing, and its message leaving the queue. */
+function Editor({ thread, message, isGone, onClose }) {
+	const typedKey = editKey(message.id);
+	const newWordsIn = (text) => text === message.text ? "" : text;
+	const [text, setText] = useTyped(thread, typedKey, message.text, newWordsIn);
 	const save = () => {
-		onSave(text);
+		if (submit({
+			type: "edit",
+			thread,
+			message: message.id,
+			changes: { prompt: text },
+			typedKey
+		})) onClose();
+	};
+	const cancel = () => {
+		forgetTyped(thread, typedKey);
 		onClose();
 	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
@@ -5000,22 +5388,43 @@ function Editor({ initial, isGone, onSave, onClose }) {
 			onChange: (event) => setText(event.target.value)
 		}), /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 			className: "buttons",
-			children: [isGone && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
-				className: "grow warning-text",
-				children: "This message has left the queue."
-			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
-				type: "button",
-				className: "button primary",
-				disabled: isGone || !text.trim(),
-				onClick: save,
-				children: "Save"
-			})]
+			children: [
+				isGone && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "grow warning-text",
+					children: "This message has left the queue."
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: cancel,
+					children: "Cancel"
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: isGone || !text.trim(),
+					onClick: save,
+					children: "Save"
+				})
+			]
 		})]
 	});
 }
+// src/gestures/useButtonShortcut.ts
+/** Has a shortcut press the button that gets the returned ref, and only when a click on it would work too. */
+function useButtonShortcut(shortcut, { isOn = true } = {}) {
+	const ref = import_react.useRef(null);
+	const press = (event) => {
+		const button = ref.current;
+		if (!button?.checkVisibility({ visibilityProperty: true })) return;
+		if (wasReadyAt(button, event.timeStamp)) button.click();
+	};
+	useShortcut(shortcut, isOn ? press : void 0);
+	return ref;
+}
 // src/requests/Approval.tsx
-function Approval({ request, onAnswer }) {
-	const [reason, setReason] = import_react.useState("");
+function Approval({ thread, request, isAnswered, onAnswer }) {
+	const [reason, setReason] = useTyped(thread, answerKey(request), "", (reason) => reason);
 	const isPlan = request.kind === "plan";
 	const allow = (scope) => onAnswer({
 		type: "allow",
@@ -5025,10 +5434,12 @@ function Approval({ request, onAnswer }) {
 		type: "deny",
 		reason: reason.trim() || null
 	});
-	useShortcut(SHORTCUTS.allow, reason ? void 0 : () => allow("once"));
-	useShortcut(SHORTCUTS.deny, deny);
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+	const hasWritten = useHasDraft(thread) || reason !== "";
+	const allowButton = useButtonShortcut(SHORTCUTS.allow, { isOn: !hasWritten });
+	const denyButton = useButtonShortcut(SHORTCUTS.deny);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("fieldset", {
 		className: "buttons",
+		disabled: isAnswered,
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
 				"aria-label": "Reason to deny",
@@ -5038,6 +5449,7 @@ function Approval({ request, onAnswer }) {
 				onKeyDown: ({ key, nativeEvent }) => key === "Enter" && reason && !nativeEvent.isComposing && deny()
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				ref: denyButton,
 				type: "button",
 				className: "button",
 				onClick: deny,
@@ -5060,6 +5472,7 @@ function Approval({ request, onAnswer }) {
 				}))
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				ref: allowButton,
 				type: "button",
 				className: "button primary",
 				onClick: () => allow("once"),
@@ -5072,62 +5485,109 @@ function Approval({ request, onAnswer }) {
 		]
 	});
 }
+// src/requests/Asked.tsx
+/** Less than this is the padding under the last line. */
+var SLACK_PX = 12;
+/** What a request asks. It scrolls while the buttons stay, and says so, since a phone draws no scroll bar. */
+function Asked({ children }) {
+	const scroller = import_react.useRef(null);
+	const [hasMore, setHasMore] = import_react.useState(false);
+	import_react.useEffect(() => {
+		const element = scroller.current;
+		if (!element) return;
+		const measure = () => {
+			setHasMore(element.scrollHeight - element.scrollTop - element.clientHeight > SLACK_PX);
+		};
+		const resizes = new ResizeObserver(measure);
+		for (const part of [element, ...element.children]) resizes.observe(part);
+		element.addEventListener("scroll", measure);
+		return () => {
+			resizes.disconnect();
+			element.removeEventListener("scroll", measure);
+		};
+	}, []);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "asked",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+			ref: scroller,
+			className: "asked-text",
+			children
+		}), hasMore && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "tag waiting",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(ChevronsDown, {}), " More below"]
+		})]
+	});
+}
 // src/requests/Questions.tsx
-function Questions({ questions, onAnswer }) {
-	const [replies, setReplies] = import_react.useState(questions.map(() => ({
-		picked: [],
-		written: ""
-	})));
-	const texts = replies.map(({ picked, written }) => [...picked, written.trim()].filter(Boolean).join(", "));
-	const reply = texts.every(Boolean) ? () => onAnswer({
-		type: "reply",
-		texts
-	}) : void 0;
-	const skip = () => onAnswer({ type: "deny" });
-	useShortcut(SHORTCUTS.allow, reply);
-	useShortcut(SHORTCUTS.deny, skip);
+var NO_REPLY = {
+	picked: [],
+	written: ""
+};
+/** Where only one answer is taken, a choice sets the written one aside. It stays in its field, to go back to. */
+function isSetAside({ multiple }, { picked }) {
+	return !multiple && picked.length > 0;
+}
+function answerTo(question, reply) {
+	const written = isSetAside(question, reply) ? "" : reply.written.trim();
+	return [...reply.picked, written].filter(Boolean).join(", ");
+}
+function writtenIn(replies) {
+	return replies.map(({ written }) => written.trim()).filter(Boolean).join("\n");
+}
+function Questions({ thread, request, isAnswered, onAnswer }) {
+	const { questions } = request;
+	const blank = questions.map(() => NO_REPLY);
+	const [replies, setReplies] = useTyped(thread, answerKey(request), blank, writtenIn);
+	const texts = questions.map((question, index) => answerTo(question, replies[index] ?? NO_REPLY));
+	const isComplete = texts.every(Boolean);
+	const answerButton = useButtonShortcut(SHORTCUTS.allow);
+	const declineButton = useButtonShortcut(SHORTCUTS.deny);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("form", {
 		onSubmit: (event) => {
 			event.preventDefault();
-			reply?.();
+			if (isComplete && !isAnswered) onAnswer({
+				type: "reply",
+				texts
+			});
 		},
-		children: [/* @__PURE__ */ import_jsx_runtime.jsx("div", {
-			className: "asked",
-			children: questions.map((question, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Question, {
-				question,
-				reply: replies[index],
-				onChange: (changed) => setReplies(replies.with(index, changed))
-			}, question.text))
-		}), /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Asked, { children: questions.map((question, index) => /* @__PURE__ */ import_jsx_runtime.jsx(Question, {
+			question,
+			reply: replies[index] ?? NO_REPLY,
+			isAnswered,
+			onChange: (changed) => setReplies(replies.with(index, changed))
+		}, question.text)) }), /* @__PURE__ */ import_jsx_runtime.jsxs("fieldset", {
 			className: "buttons",
+			disabled: isAnswered,
 			children: [/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				ref: declineButton,
 				type: "button",
 				className: "button",
-				onClick: skip,
+				onClick: () => onAnswer({ type: "deny" }),
 				children: ["Decline ", /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.deny })]
 			}), /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+				ref: answerButton,
 				type: "submit",
 				className: "button primary",
-				disabled: !reply,
+				disabled: !isComplete,
 				children: ["Answer ", /* @__PURE__ */ import_jsx_runtime.jsx(Keys, { shortcut: SHORTCUTS.allow })]
 			})]
 		})]
 	});
 }
-function Question({ question: { text, choices, multiple }, reply: { picked, written }, onChange }) {
+function Question({ question, reply, isAnswered, onChange }) {
+	const { text, choices, multiple } = question;
+	const { picked, written } = reply;
 	const name = import_react.useId();
 	const pick = (label, isOn) => {
-		const others = picked.filter((other) => other !== label);
-		onChange(multiple ? {
+		const others = multiple ? picked.filter((other) => other !== label) : [];
+		onChange({
 			picked: isOn ? [...others, label] : others,
 			written
-		} : {
-			picked: [label],
-			written: ""
 		});
 	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("fieldset", {
 		className: "question",
+		disabled: isAnswered,
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx("legend", { children: text }),
 			choices.map(({ label, description }) => /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
@@ -5146,6 +5606,7 @@ function Question({ question: { text, choices, multiple }, reply: { picked, writ
 			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
 				"aria-label": `Your own answer to: ${text}`,
 				placeholder: choices.length > 0 ? "Something else…" : "Your answer…",
+				className: isSetAside(question, reply) ? "set-aside" : void 0,
 				value: written,
 				onChange: (event) => onChange({
 					picked: multiple ? picked : [],
@@ -5159,7 +5620,8 @@ function Question({ question: { text, choices, multiple }, reply: { picked, writ
 var KINDS = {
 	approval: "needs your approval",
 	question: "has a question",
-	plan: "has a plan"
+	plan: "has a plan",
+	trust: "has not started"
 };
 /** A short command is in its title too, and once is enough. */
 function headingOf({ title, detail }) {
@@ -5167,24 +5629,25 @@ function headingOf({ title, detail }) {
 }
 /** The thread's open requests, one at a time. */
 function Requests({ thread }) {
-	const [chosen, choose] = import_react.useState();
-	const card = import_react.useRef(null);
+	const [shownId, show] = import_react.useState();
 	const answered = useOutbox().map(({ call }) => call.type === "answer" && call.request);
 	const { requests } = thread;
-	const request = requests.find(({ id }) => id === chosen) ?? requests[0];
+	const request = requests.find(({ id }) => id === shownId) ?? requests[0];
 	if (!request) return null;
+	if (request.id !== shownId) show(request.id);
 	const position = requests.indexOf(request) + 1;
-	const isAnswered = answered.includes(request.id);
+	const typedKey = answerKey(request);
 	const onAnswer = (answer) => {
-		if (card.current?.checkVisibility({ visibilityProperty: true }) && !isAnswered) submit({
+		submit({
 			type: "answer",
 			thread: thread.id,
 			request: request.id,
-			answer
+			answer,
+			typedKey
 		});
 	};
+	const Form = request.kind === "question" ? Questions : Approval;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
-		ref: card,
 		className: "request card",
 		"aria-label": "Request",
 		children: [
@@ -5202,7 +5665,8 @@ function Requests({ thread }) {
 				requests.length > 1 && /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 					type: "button",
 					className: "picker",
-					onClick: () => choose(requests[position]?.id),
+					"data-repeatable": true,
+					onClick: () => show(requests[position]?.id),
 					children: [
 						position,
 						" of ",
@@ -5212,23 +5676,16 @@ function Requests({ thread }) {
 					]
 				})
 			] }),
-			request.kind !== "question" && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-				className: "asked",
-				children: [request.kind === "approval" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(headingOf(request)) }), /* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request })]
-			}),
+			request.kind !== "question" && /* @__PURE__ */ import_jsx_runtime.jsxs(Asked, { children: [request.kind !== "plan" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(headingOf(request)) }), /* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request })] }),
 			request.may_have_run && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 				className: "warning-text",
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), " You allowed this before a restart, and it may already have run."]
 			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("fieldset", {
-				disabled: isAnswered,
-				children: request.kind === "question" ? /* @__PURE__ */ import_jsx_runtime.jsx(Questions, {
-					questions: request.questions,
-					onAnswer
-				}) : /* @__PURE__ */ import_jsx_runtime.jsx(Approval, {
-					request,
-					onAnswer
-				})
+			/* @__PURE__ */ import_jsx_runtime.jsx(Form, {
+				thread: thread.id,
+				request,
+				isAnswered: answered.includes(request.id),
+				onAnswer
 			})
 		]
 	}, request.id);
@@ -5342,6 +5799,56 @@ function Countdown({ pause: { continues_at, resets_at } }) {
 		]
 	});
 }
+// src/thread/Leftovers.tsx
+/** Words that were typed for a request or a queued message which went before they were sent. */
+function Leftovers({ thread }) {
+	const typed = useAllTyped(thread.id);
+	const beingSent = useOutbox().map(({ call }) => typedKeyOf(call));
+	const inUse = [
+		COMMIT_KEY,
+		...thread.requests.map(answerKey),
+		...thread.queue.map(({ id }) => editKey(id)),
+		...beingSent
+	];
+	const leftovers = Object.entries(typed).filter(([key, { text }]) => text.trim() && !inUse.includes(key));
+	if (leftovers.length === 0) return null;
+	const moveToComposer = (key, text) => {
+		restoreDraft(thread.id, {
+			text,
+			files: []
+		});
+		forgetTyped(thread.id, key);
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "tray",
+		"aria-label": "Written but not sent",
+		children: leftovers.map(([key, { text }]) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(PencilLine, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "grow clip",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: "muted",
+						children: "Not sent:"
+					}),
+					" ",
+					text.slice(0, 300)
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "picker",
+				onClick: () => moveToComposer(key, text),
+				children: "Use as a message"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: X,
+				label: "Discard",
+				onClick: () => forgetTyped(thread.id, key)
+			})
+		] }, key))
+	});
+}
 // src/thread/Dock.tsx
 /** Under the transcript: all that waits for the user or for its turn, and the composer. */
 function Dock({ thread, onSend }) {
@@ -5352,38 +5859,43 @@ function Dock({ thread, onSend }) {
 	useShortcut(SHORTCUTS.stop, busy || thread.state === "paused" ? () => stop(id) : void 0);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "dock column",
-		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-			className: "stack",
-			children: [
-				/* @__PURE__ */ import_jsx_runtime.jsx(Requests, { thread }),
-				/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
-				/* @__PURE__ */ import_jsx_runtime.jsx(Background, { thread }),
-				/* @__PURE__ */ import_jsx_runtime.jsx(Queue, { thread }),
-				/* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id })
-			]
-		}), /* @__PURE__ */ import_jsx_runtime.jsxs(Composer, {
-			place: id,
-			dir: thread.dir,
-			commands: catalog?.commands,
-			placeholder: busy ? "Queue a message…" : `Message ${thread.agent}…`,
-			canSteer: thread.state === "working" && agent?.features.includes("steer"),
-			onStop: busy ? () => stop(id) : void 0,
-			onSend: (draft, steer) => {
-				onSend();
-				return submit({
-					type: "send",
-					thread: id,
-					draft,
-					steer
-				});
-			},
-			children: [/* @__PURE__ */ import_jsx_runtime.jsx(Settings, {
-				agent,
-				models: catalog?.models,
-				chosen: thread,
-				onChange: (changes) => change(id, changes)
-			}), /* @__PURE__ */ import_jsx_runtime.jsx(Usage, { thread })]
-		})]
+		ref: watched,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Requests, { thread }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "stack",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(Background, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(Queue, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(Leftovers, { thread })
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Composer, {
+				place: id,
+				dir: thread.dir,
+				commands: catalog?.commands,
+				placeholder: busy ? "Queue a message…" : `Message ${thread.agent}…`,
+				canSteer: thread.state === "working" && agent?.features.includes("steer"),
+				onStop: busy ? () => stop(id) : void 0,
+				onSend: (draft, steer) => {
+					onSend();
+					return submit({
+						type: "send",
+						thread: id,
+						draft,
+						steer
+					});
+				},
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Settings, {
+					agent,
+					models: catalog?.models,
+					chosen: thread,
+					onChange: (changes) => change(id, changes)
+				}), /* @__PURE__ */ import_jsx_runtime.jsx(Usage, { thread })]
+			})
+		]
 	});
 }
 // src/thread/OpenThread.ts
@@ -5709,6 +6221,7 @@ function Archived() {
 				data?.at(-1)?.next && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
 					className: "button",
+					"data-repeatable": true,
 					onClick: () => setSize((size) => size + 1),
 					children: "Show older threads"
 				})
@@ -5774,8 +6287,163 @@ function stepThrough(step) {
 	const path = paths[paths.indexOf(location.pathname) + step];
 	if (path) navigate(path);
 }
+// src/gestures/repeatedClicks.ts
+/** What most systems take for a double click. */
+var DOUBLE_CLICK_MS = 500;
+/** How far apart the two halves can land. A finger is far less exact than a mouse. */
+var MOUSE_REACH_PX = 10;
+var FINGER_REACH_PX = 40;
+var first$1;
+var isMouse = true;
+/** Has the next click count as one of its own. */
+function endClicking() {
+	first$1 = void 0;
+}
+/** Takes the pointer's own events, since a touch makes mouse events too and only these say which it was. */
+function notePointer(event) {
+	isMouse = event.pointerType === "mouse";
+	if (first$1 && isMouse && !isWithinReach(first$1, event)) endClicking();
+}
+/** Takes each `mousedown`, before the page has reacted to it. */
+function isRepeatedClick(event) {
+	if (first$1 && repeats(first$1, event)) {
+		if (first$1.wasOnControl) event.preventDefault();
+		return true;
+	}
+	const reachPx = isMouse ? MOUSE_REACH_PX : FINGER_REACH_PX;
+	first$1 = {
+		at: event.timeStamp,
+		x: event.clientX,
+		y: event.clientY,
+		reachPx,
+		wasOnControl: controlOf(event.target) !== void 0,
+		neighbours: neighboursOf(event, reachPx)
+	};
+	return false;
+}
+function repeats(first, event) {
+	const isSoon = event.timeStamp - first.at < DOUBLE_CLICK_MS;
+	const isCountedDouble = event.detail === 2;
+	return (isSoon || isCountedDouble) && isWithinReach(first, event) && !isOnNeighbour(first, event);
+}
+function isWithinReach(first, event) {
+	return Math.hypot(event.clientX - first.x, event.clientY - first.y) <= first.reachPx;
+}
+/** A quick click on the next checkbox of a list is meant, since that checkbox was there to be seen. */
+function isOnNeighbour(first, event) {
+	const control = controlOf(event.target);
+	const before = control && first.neighbours.get(control);
+	if (!control || !before) return false;
+	return !hasMoved(before, control.getBoundingClientRect());
+}
+/** It asks what is at points around the click, since a control's own box does not say whether it is covered. */
+function neighboursOf(event, reachPx) {
+	const steps = [
+		-reachPx,
+		-reachPx / 2,
+		0,
+		reachPx / 2,
+		reachPx
+	];
+	const clicked = controlOf(event.target);
+	const neighbours = /* @__PURE__ */ new Map();
+	for (const across of steps) for (const down of steps) {
+		const control = controlOf(document.elementFromPoint(event.clientX + across, event.clientY + down));
+		if (!control || control === clicked) continue;
+		const box = control.getBoundingClientRect();
+		if (!holds(box, event)) neighbours.set(control, box);
+	}
+	return neighbours;
+}
+function holds(box, { clientX, clientY }) {
+	return clientX > box.left && clientX < box.right && clientY > box.top && clientY < box.bottom;
+}
+// src/gestures/repeatedKeys.ts
+var DOUBLE_PRESS_MS = 500;
+var MODIFIERS = [
+	"Control",
+	"Meta",
+	"Shift",
+	"Alt"
+];
+var first;
+/** Has the next key count as a press of its own. */
+function endKeying() {
+	first = void 0;
+}
+/** Takes each `keydown`. */
+function isRepeatedKey(event) {
+	if (MODIFIERS.includes(event.key)) return false;
+	if (!canAct(event)) {
+		endKeying();
+		return false;
+	}
+	if (!(first?.key === event.key && event.timeStamp - first.at < DOUBLE_PRESS_MS) && !event.repeat) {
+		first = {
+			key: event.key,
+			at: event.timeStamp,
+			target: event.target
+		};
+		return false;
+	}
+	return !isWriting(event);
+}
+/** Enter and Space press what has the focus, and Enter is also a part of shortcuts. */
+function canAct({ key, target, isComposing }) {
+	if (isComposing) return false;
+	return key === "Enter" || key === " " && target instanceof HTMLButtonElement;
+}
+/** Within one text field a plain Enter may follow another: for a blank line, or to send what was just completed. */
+function isWriting({ target, ctrlKey, metaKey }) {
+	const isInField = target instanceof HTMLTextAreaElement || target instanceof HTMLInputElement;
+	const isSameField = first === void 0 || first.target === target;
+	return isInField && isSameField && !ctrlKey && !metaKey;
+}
+// src/gestures/guard.ts
+/** The latest press of the pointer, which is what the next click ends. */
+var press = {
+	beganAt: 0,
+	isRepeat: false
+};
+function drop(event) {
+	event.preventDefault();
+	event.stopImmediatePropagation();
+}
+function onMouseDown(event) {
+	endKeying();
+	press = {
+		beganAt: event.timeStamp,
+		isRepeat: isRepeatedClick(event)
+	};
+}
+function onClick(event) {
+	const control = controlOf(event.target);
+	if (control && isRepeatable(control)) return;
+	const isByPointer = event.detail > 0;
+	if (isByPointer && press.isRepeat) return drop(event);
+	const beganAt = isByPointer ? press.beganAt : event.timeStamp;
+	if (control && !wasReadyAt(control, beganAt)) drop(event);
+}
+function onKeyDown(event) {
+	if (isRepeatedKey(event)) drop(event);
+}
+/** Someone who types between two clicks or two presses of Enter means both. */
+function onBeforeInput() {
+	endClicking();
+	endKeying();
+}
+function guardGestures() {
+	const first = { capture: true };
+	addEventListener("pointerdown", notePointer, first);
+	addEventListener("pointermove", notePointer, first);
+	addEventListener("mousedown", onMouseDown, first);
+	addEventListener("click", onClick, first);
+	addEventListener("keydown", onKeyDown, first);
+	addEventListener("beforeinput", onBeforeInput, first);
+}
 // src/main.tsx
 followTheme();
+guardGestures();
 pairFromAddress();
 addEventListener("hashchange", pairFromAddress);
 navigator.serviceWorker?.register("/sw.js").catch(() => {});

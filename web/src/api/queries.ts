@@ -5,9 +5,15 @@ import useSWRImmutable from "swr/immutable";
 import { api, reply } from "./client";
 import type { Item, Thread } from "./types";
 
+const loadAgents = (dir: string | undefined) => reply(api.GET("/api/agents", { params: { query: { dir } } }));
+
 export function useAgents(dir: string | undefined) {
-  const load = () => reply(api.GET("/api/agents", { params: { query: { dir } } }));
-  return useSWR(["agents", dir], load, { keepPreviousData: true });
+  return useSWR(["agents", dir], () => loadAgents(dir), { keepPreviousData: true });
+}
+
+/** Unlike `useAgents` it gives nothing until `dir` has been read, since each folder can have defaults of its own. */
+export function useAgentsOnlyOf(dir: string | undefined) {
+  return useSWR(["agents", dir], () => loadAgents(dir)).data;
 }
 
 /** The thread's own agent. */

@@ -77,6 +77,7 @@ export function Files({ thread, files, shown, onShow }: Props) {
             <button
               type="button"
               className="button"
+              data-repeatable
               onClick={() => onShow(row.file.path, row.shown + STEP_LINES)}
             >
               Show more lines

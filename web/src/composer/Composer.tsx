@@ -6,7 +6,7 @@ import { IconButton } from "../ui/IconButton";
 import { matches, SHORTCUTS } from "../ui/shortcuts";
 import { useOptions } from "../ui/useOptions";
 import { DraftFiles } from "./DraftFiles";
-import { attach, changeDraft, type Draft, EMPTY, useDraft } from "./draft";
+import { attach, changeDraft, type Draft, EMPTY, isBlank, useDraft } from "./draft";
 import { useCompletions } from "./useCompletions";
 import "./composer.css";
 
@@ -30,7 +30,7 @@ const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 export function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop, children }: Props) {
   const draft = useDraft(place);
   const { text } = draft;
-  const isEmpty = !text.trim() && draft.files.length === 0;
+  const isEmpty = isBlank(draft);
   const field = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   // Null while nothing is to be completed: after Escape, or with the focus elsewhere.
@@ -60,13 +60,20 @@ export function Composer({ place, dir, commands, placeholder, canSteer, onSend, 
     if (event.key === "Escape") setCaret(null);
     if (event.key === "Enter" && !event.shiftKey && !IS_TOUCH) {
       event.preventDefault();
-      send(false);
+      // An Enter that is still held from accepting a completion has not seen the message that this made.
+      if (!event.repeat) send(false);
     }
   };
   const take = (event: React.SyntheticEvent, files: FileList | null) => {
     if (!files?.length) return;
     event.preventDefault();
     attach(place, [...files]);
+  };
+  const onPaste = (event: React.ClipboardEvent) => {
+    const { files, types } = event.clipboardData;
+    // A document or a spreadsheet gives both text and a picture. The browser is left to insert the text.
+    if (types.includes("text/plain")) attach(place, [...files]);
+    else take(event, files);
   };
 
   useEffect(() => {
@@ -85,6 +92,8 @@ export function Composer({ place, dir, commands, placeholder, canSteer, onSend, 
     <section
       className="composer card"
       aria-label="Composer"
+      // Stop has to work from the moment that it shows, and Send moves only with the user's own typing.
+      data-unwatched
       onDragOver={(event) => event.dataTransfer.types.includes("Files") && event.preventDefault()}
       onDrop={(event) => take(event, event.dataTransfer.files)}
     >
@@ -103,7 +112,7 @@ export function Composer({ place, dir, commands, placeholder, canSteer, onSend, 
         onSelect={({ currentTarget }) => setCaret((caret) => caret && currentTarget.selectionStart)}
         onBlur={() => setCaret(null)}
         onKeyDown={onKeyDown}
-        onPaste={(event) => take(event, event.clipboardData.files)}
+        onPaste={onPaste}
         {...options.field}
       />
       <footer>

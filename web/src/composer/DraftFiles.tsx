@@ -2,21 +2,17 @@ import { X } from "lucide-react";
 import useSWRImmutable from "swr/immutable";
 import { IconButton } from "../ui/IconButton";
 import { isPicture, Thumbnail } from "../ui/Thumbnail";
-import { changeDraft } from "./draft";
-import { contentOf, type DraftFile, discard } from "./files";
+import { detach } from "./draft";
+import { contentOf, type DraftFile } from "./files";
 
 export function DraftFiles({ place, files }: { place: string; files: DraftFile[] }) {
   if (files.length === 0) return null;
-  const remove = (file: DraftFile) => {
-    changeDraft(place, ({ files }) => ({ files: files.filter(({ key }) => key !== file.key) }));
-    discard(file);
-  };
   return (
     <ul className="attachments" aria-label="Attachments">
       {files.map((file) => (
         <li key={file.key}>
           <Preview file={file} />
-          <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => remove(file)} />
+          <IconButton icon={X} label={`Remove ${file.name}`} onClick={() => detach(place, file)} />
         </li>
       ))}
     </ul>

@@ -1,9 +1,11 @@
 import { ArrowUp, CornerDownRight, Paperclip, Pencil, X } from "lucide-react";
 import { useState } from "react";
 import { api, reply } from "../api/client";
-import type { Message, Schemas, Thread } from "../api/types";
+import type { Message, Thread } from "../api/types";
 import { submit } from "../connection/outbox";
 import { resume } from "../thread/actions";
+import { forgetTyped, useTyped } from "../thread/typed";
+import { editKey } from "../thread/typedKeys";
 import { Dialog } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 import { complain } from "../ui/Toasts";
@@ -18,8 +20,8 @@ async function wholeOf(thread: string, message: Message): Promise<Message | unde
 
 export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: Thread }) {
   const [editing, setEditing] = useState<Message>();
-  const edit = (message: number, changes: Schemas["EditQueued"]) =>
-    submit({ type: "edit", thread, message, changes });
+  const move = (message: number, position: number) =>
+    submit({ type: "edit", thread, message, changes: { position } });
   // Those that steer come first. They are on their way to the agent, and have no place in the queue.
   const steering = queue.filter((message) => message.steer).length;
   return (
@@ -46,7 +48,7 @@ export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: T
                     icon={ArrowUp}
                     label="Move up"
                     disabled={index === steering}
-                    onClick={() => edit(message.id, { position: index - steering - 1 })}
+                    onClick={() => move(message.id, index - steering - 1)}
                   />
                   <IconButton
                     icon={Pencil}
@@ -66,9 +68,9 @@ export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: T
       )}
       {editing && (
         <Editor
-          initial={editing.text}
+          thread={thread}
+          message={editing}
           isGone={!queue.some(({ id }) => id === editing.id)}
-          onSave={(prompt) => edit(editing.id, { prompt })}
           onClose={() => setEditing(undefined)}
         />
       )}
@@ -77,17 +79,29 @@ export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: T
 }
 
 interface EditorProps {
-  initial: string;
+  thread: string;
+  message: Message;
   isGone: boolean;
-  onSave(text: string): void;
   onClose(): void;
 }
 
-/** It stays open when its message leaves the queue, so that what was typed can still be copied. */
-function Editor({ initial, isGone, onSave, onClose }: EditorProps) {
-  const [text, setText] = useState(initial);
+/** Only Cancel throws the edit away. It outlasts any other closing, and its message leaving the queue. */
+function Editor({ thread, message, isGone, onClose }: EditorProps) {
+  const typedKey = editKey(message.id);
+  const newWordsIn = (text: string) => (text === message.text ? "" : text);
+  const [text, setText] = useTyped(thread, typedKey, message.text, newWordsIn);
   const save = () => {
-    onSave(text);
+    const isTaken = submit({
+      type: "edit",
+      thread,
+      message: message.id,
+      changes: { prompt: text },
+      typedKey,
+    });
+    if (isTaken) onClose();
+  };
+  const cancel = () => {
+    forgetTyped(thread, typedKey);
     onClose();
   };
   return (
@@ -100,6 +114,9 @@ function Editor({ initial, isGone, onSave, onClose }: EditorProps) {
       />
       <div className="buttons">
         {isGone && <p className="grow warning-text">This message has left the queue.</p>}
+        <button type="button" className="button" onClick={cancel}>
+          Cancel
+        </button>
         <button type="button" className="button primary" disabled={isGone || !text.trim()} onClick={save}>
           Save
         </button>

@@ -16,7 +16,13 @@ const MAX_FILE_MIB = 32;
 
 /** What has been read from storage, or was too large for it, by place. */
 const useDrafts = create<{ cache: Map<string, Draft> }>(() => ({ cache: new Map() }));
-onWrite("draft.", () => useDrafts.setState({ cache: new Map() }));
+onWrite("draft.", (name) => {
+  // The others stay, since one that was too large for storage is nowhere else.
+  const { cache } = useDrafts.getState();
+  if (name) cache.delete(name.slice("draft.".length));
+  else cache.clear();
+  useDrafts.setState({ cache });
+});
 
 function draftAt(place: string): Draft {
   const { cache } = useDrafts.getState();
@@ -26,6 +32,12 @@ function draftAt(place: string): Draft {
 }
 
 export const useDraft = (place: string) => useDrafts(() => draftAt(place));
+
+export const isBlank = ({ text, files }: Draft) => !text.trim() && files.length === 0;
+
+export const hasDraft = (place: string) => !isBlank(draftAt(place));
+
+export const useHasDraft = (place: string) => useDrafts(() => hasDraft(place));
 
 export function changeDraft(place: string, change: (draft: Draft) => Partial<Draft>) {
   const draft = { ...draftAt(place), ...change(draftAt(place)) };
@@ -46,7 +58,12 @@ export function restoreDraft(place: string, unsent: Draft) {
   }));
 }
 
-export async function attach(place: string, picked: File[]) {
+export function detach(place: string, file: DraftFile) {
+  changeDraft(place, ({ files }) => ({ files: files.filter(({ key }) => key !== file.key) }));
+  discard(file);
+}
+
+export function attach(place: string, picked: File[]) {
   for (const file of picked) {
     if (draftAt(place).files.length >= MAX_FILES)
       return complain(`A message takes up to ${MAX_FILES} files.`);
@@ -54,9 +71,11 @@ export async function attach(place: string, picked: File[]) {
       complain(`The file ${file.name} is over ${MAX_FILE_MIB} MiB. Name it by its path on the host instead.`);
       continue;
     }
-    await keep(file).then(
-      (kept) => changeDraft(place, ({ files }) => ({ files: [...files, kept] })),
-      () => complain(`The file ${file.name} cannot be read, or the browser has no room for it.`),
-    );
+    const { file: kept, copied } = keep(file);
+    changeDraft(place, ({ files }) => ({ files: [...files, kept] }));
+    copied.catch(() => {
+      detach(place, kept);
+      complain(`The file ${file.name} cannot be read, or the browser has no room for it.`);
+    });
   }
 }

@@ -11,18 +11,42 @@ export interface DraftFile {
   type: string;
 }
 
-export async function keep(file: File): Promise<DraftFile> {
+/** The copies that are still being made, by key. */
+const copying = new Map<string, Promise<void>>();
+
+/** Names the file at once, so that a message which is sent straight away has it. `copied` says how storing it went. */
+export function keep(picked: File): { file: DraftFile; copied: Promise<void> } {
   const key = randomKey();
-  // A copy, since a `File` only points to a file that may have changed by the time that it is sent.
-  await set(key, new Blob([await file.arrayBuffer()], { type: file.type }));
-  return { key, name: file.name, type: file.type };
+  const copied = copy(picked, key).finally(() => copying.delete(key));
+  copying.set(key, copied);
+  return { file: { key, name: picked.name, type: picked.type }, copied };
 }
 
-export const contentOf = (file: DraftFile) => get<Blob>(file.key);
+/** A copy, since a `File` only points to a file that may have changed by the time that it is sent. */
+async function copy(picked: File, key: string) {
+  await set(key, new Blob([await picked.arrayBuffer()], { type: picked.type }));
+}
 
-export const discard = (file: DraftFile) => void del(file.key);
+/** Whoever attached the file reports a copy that failed. */
+const untilCopied = async (file: DraftFile) => copying.get(file.key)?.catch(() => {});
 
-export async function upload(file: DraftFile): Promise<Schemas["Uploaded"]> {
+export async function contentOf(file: DraftFile): Promise<Blob | undefined> {
+  await untilCopied(file);
+  return get<Blob>(file.key);
+}
+
+export function discard(file: DraftFile) {
+  untilCopied(file).then(() => del(file.key));
+}
+
+/** One at a time, since a browser opens only six connections to a host, and a stop needs one of them. */
+export async function uploadAll(files: DraftFile[], signal: AbortSignal): Promise<Schemas["Uploaded"][]> {
+  const uploaded = [];
+  for (const file of files) uploaded.push(await upload(file, signal));
+  return uploaded;
+}
+
+async function upload(file: DraftFile, signal: AbortSignal): Promise<Schemas["Uploaded"]> {
   const content = await contentOf(file);
   if (!content) {
     throw new Refusal({
@@ -32,6 +56,8 @@ export async function upload(file: DraftFile): Promise<Schemas["Uploaded"]> {
     });
   }
   const headers = { "Content-Type": "application/octet-stream" };
-  const { id } = await reply(api.POST("/api/uploads", { headers, body: [], bodySerializer: () => content }));
+  const { id } = await reply(
+    api.POST("/api/uploads", { headers, signal, body: [], bodySerializer: () => content }),
+  );
   return { id, name: file.name };
 }

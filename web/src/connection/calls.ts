@@ -3,17 +3,16 @@
 import { api, reply } from "../api/client";
 import type { Schemas } from "../api/types";
 import type { Draft } from "../composer/draft";
-import { upload } from "../composer/files";
 
 export type Call =
   | { type: "start"; draft: Draft; choices: Omit<Schemas["NewThread"], "prompt"> }
   | ({ thread: string } & (
       | { type: "send"; draft: Draft; steer: boolean }
-      | { type: "answer"; request: string; answer: Schemas["Answer"] }
+      | { type: "answer"; request: string; answer: Schemas["Answer"]; typedKey?: string }
       | { type: "stop"; part?: Schemas["Stop"] }
       | { type: "continue"; agent?: string }
       | { type: "change"; changes: Schemas["Configure"] }
-      | { type: "edit"; message: number; changes: Schemas["EditQueued"] }
+      | { type: "edit"; message: number; changes: Schemas["EditQueued"]; typedKey?: string }
       | { type: "withdraw"; message: number }
     ));
 
@@ -21,8 +20,11 @@ export type Call =
 const PATIENCE_MS = 30_000;
 
 /** Makes the call once, however often it is repeated with this key. */
-export async function make(call: Call, key: string): Promise<Schemas["Accepted"]> {
-  const attachments = "draft" in call ? await Promise.all(call.draft.files.map(upload)) : [];
+export async function make(
+  call: Call,
+  key: string,
+  attachments: Schemas["Uploaded"][],
+): Promise<Schemas["Accepted"]> {
   const header = { "Idempotency-Key": key };
   const signal = AbortSignal.timeout(PATIENCE_MS);
   if (call.type === "start") {
@@ -73,6 +75,11 @@ export function describe(call: Call): string {
     case "withdraw":
       return "A change to the queue";
   }
+}
+
+/** Names the form whose words the call carries. They are kept until the host has accepted it. */
+export function typedKeyOf(call: Call): string | undefined {
+  return "typedKey" in call ? call.typedKey : undefined;
 }
 
 /** The thread that it is for, or "new". Drafts go by the same names. */

@@ -3,6 +3,7 @@ import { useState } from "react";
 import useSWR from "swr";
 import { api, reply } from "../api/client";
 import type { Schemas } from "../api/types";
+import { watched } from "../gestures/arrivals";
 import { Dialog } from "../ui/Dialog";
 import { moment } from "../ui/format";
 import { complain } from "../ui/Toasts";
@@ -32,7 +33,7 @@ export function Devices() {
         </button>
       </header>
       <Trouble error={error} />
-      <ul className="card list" aria-label="Devices">
+      <ul className="card list" aria-label="Devices" ref={watched}>
         {devices?.map(({ id, name, paired_at, current }) => (
           <li key={id}>
             <MonitorSmartphone />

@@ -53,7 +53,7 @@ export function ImportScreen() {
           ))}
         </ul>
         {listed.length < matching.length && (
-          <button type="button" className="button" onClick={() => setRows(rows + STEP_ROWS)}>
+          <button type="button" className="button" data-repeatable onClick={() => setRows(rows + STEP_ROWS)}>
             Show older conversations
           </button>
         )}

@@ -1,26 +1,25 @@
 import { ChevronDown } from "lucide-react";
-import { useState } from "react";
-import type { Request, Schemas } from "../api/types";
+import type { Schemas } from "../api/types";
+import { useHasDraft } from "../composer/draft";
+import { useButtonShortcut } from "../gestures/useButtonShortcut";
+import { useTyped } from "../thread/typed";
+import { answerKey } from "../thread/typedKeys";
 import { Keys } from "../ui/Keys";
 import { Menu } from "../ui/Menu";
-import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
+import { SHORTCUTS } from "../ui/shortcuts";
+import type { FormProps } from "./form";
 
-export function Approval({
-  request,
-  onAnswer,
-}: {
-  request: Request;
-  onAnswer(answer: Schemas["Answer"]): void;
-}) {
-  const [reason, setReason] = useState("");
+export function Approval({ thread, request, isAnswered, onAnswer }: FormProps) {
+  const [reason, setReason] = useTyped(thread, answerKey(request), "", (reason) => reason);
   const isPlan = request.kind === "plan";
   const allow = (scope: Schemas["Scope"]) => onAnswer({ type: "allow", scope });
   const deny = () => onAnswer({ type: "deny", reason: reason.trim() || null });
-  // Someone who has written an objection does not mean to allow.
-  useShortcut(SHORTCUTS.allow, reason ? undefined : () => allow("once"));
-  useShortcut(SHORTCUTS.deny, deny);
+  // Someone who has written an objection does not mean to allow, and someone with a message means to send that.
+  const hasWritten = useHasDraft(thread) || reason !== "";
+  const allowButton = useButtonShortcut(SHORTCUTS.allow, { isOn: !hasWritten });
+  const denyButton = useButtonShortcut(SHORTCUTS.deny);
   return (
-    <div className="buttons">
+    <fieldset className="buttons" disabled={isAnswered}>
       <input
         aria-label="Reason to deny"
         placeholder={isPlan ? "Or say what to change…" : "Or say what to do instead…"}
@@ -28,7 +27,7 @@ export function Approval({
         onChange={(event) => setReason(event.target.value)}
         onKeyDown={({ key, nativeEvent }) => key === "Enter" && reason && !nativeEvent.isComposing && deny()}
       />
-      <button type="button" className="button" onClick={deny}>
+      <button ref={denyButton} type="button" className="button" onClick={deny}>
         {isPlan ? "Keep planning" : "Deny"} <Keys shortcut={SHORTCUTS.deny} />
       </button>
       {request.offers.length > 0 && (
@@ -45,9 +44,9 @@ export function Approval({
           }))}
         />
       )}
-      <button type="button" className="button primary" onClick={() => allow("once")}>
+      <button ref={allowButton} type="button" className="button primary" onClick={() => allow("once")}>
         {isPlan ? "Approve" : "Allow"} <Keys shortcut={SHORTCUTS.allow} />
       </button>
-    </div>
+    </fieldset>
   );
 }

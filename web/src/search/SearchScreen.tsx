@@ -65,7 +65,7 @@ export function SearchScreen() {
         </small>
         {options.list}
         {isFull && step + 1 < LIMITS.length && (
-          <button type="button" className="button" onClick={() => setStep(step + 1)}>
+          <button type="button" className="button" data-repeatable onClick={() => setStep(step + 1)}>
             Show older results
           </button>
         )}

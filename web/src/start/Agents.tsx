@@ -1,6 +1,7 @@
 import { CircleCheck, CircleDashed, Play } from "lucide-react";
 import { useAgents } from "../api/queries";
 import { useHost } from "../connection/host";
+import { useOutbox } from "../connection/outbox";
 import { Worded } from "../ui/Worded";
 import { start } from "./start";
 
@@ -8,6 +9,7 @@ import { start } from "./start";
 export function Agents({ dir }: { dir?: string }) {
   const agents = useAgents(dir).data;
   const home = useHost((host) => host.status?.user_home);
+  const isStarting = useOutbox().some(({ call }) => call.type === "start" && call.choices.agent === "demo");
   if (!agents || !home) return null;
   const demo = () => start({ text: "Fix the flaky test", files: [] }, { agent: "demo", dir: home });
   return (
@@ -38,7 +40,7 @@ export function Agents({ dir }: { dir?: string }) {
               A script that needs no account and touches no file. Try restarting the host under it.
             </small>
           </div>
-          <button type="button" className="button" onClick={demo}>
+          <button type="button" className="button" disabled={isStarting} onClick={demo}>
             Run the demo
           </button>
         </li>

@@ -1,11 +1,9 @@
 import { Bot, GitBranch, TriangleAlert } from "lucide-react";
-import { useState } from "react";
-import { Link, useSearchParams } from "wouter";
-import { useAgents } from "../api/queries";
+import { Link } from "wouter";
 import { Screen } from "../app/Screen";
 import { Composer } from "../composer/Composer";
 import type { Draft } from "../composer/draft";
-import { type Chosen, Settings } from "../composer/Settings";
+import { Settings } from "../composer/Settings";
 import { HeldCalls } from "../connection/HeldCalls";
 import { ImportOffer } from "../import/ImportOffer";
 import { isBusy } from "../thread/actions";
@@ -14,31 +12,28 @@ import { Picker } from "../ui/Menu";
 import { complain } from "../ui/Toasts";
 import { Trouble } from "../ui/Trouble";
 import { Agents } from "./Agents";
+import { choose } from "./choices";
 import { DirPicker } from "./DirPicker";
 import { start } from "./start";
+import { useNewThread } from "./useNewThread";
 import "./start.css";
 
 export function NewThread() {
   const { threads: known, isLoaded } = useList();
   const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
   const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
-  const [search, setSearch] = useSearchParams();
-  // Fixed once known, so that a thread started elsewhere does not change the folder under the writer.
-  const [latest, setLatest] = useState<string>();
-  if (!latest && recent[0]) setLatest(recent[0]);
-  const dir = search.get("dir") ?? latest;
-  const [worktree, setWorktree] = useState(false);
+  const { shown, agents, agent, error, chooseAgent } = useNewThread(recent[0]);
+  const { dir, worktree } = shown;
   const neighbour = !worktree && threads.find((thread) => thread.dir === dir && isBusy(thread));
-
-  const { data: agents = [], error } = useAgents(dir);
-  const [agentName, setAgentName] = useState<string>();
-  const [chosen, setChosen] = useState<Chosen>({});
-  const agent = agents.find((agent) => (agentName ? agent.name === agentName : agent.default));
   const isFirstRun = isLoaded && recent.length === 0;
 
   const send = (draft: Draft) => {
-    if (!dir) complain("Choose a folder to work in first.");
-    return dir !== undefined && start(draft, { dir, agent: agentName, worktree, ...chosen });
+    if (!dir) {
+      complain("Choose a folder to work in first.");
+      return false;
+    }
+    // The defaults are named too, since the configuration may have changed since they were shown.
+    return start(draft, { ...shown, dir });
   };
   return (
     <Screen title="New thread">
@@ -48,21 +43,17 @@ export function NewThread() {
           <p className="lead">Start an agent and walk away. Whatever restarts, its work goes on.</p>
         )}
         <div className="where">
-          <DirPicker dir={dir} recent={recent} onChange={(dir) => setSearch({ dir }, { replace: true })} />
+          <DirPicker dir={dir} recent={recent} onChange={(dir) => choose({ dir })} />
           <Picker
             name="Agent"
             icon={Bot}
-            value={agent?.name}
-            actions={agents.map(({ name, installed }) => ({
-              label: name,
-              detail: installed ? undefined : "Not installed",
-              disabled: !installed,
-              chosen: name === agent?.name,
-              run() {
-                setAgentName(name);
-                // One agent's models and modes mean nothing to another.
-                setChosen({});
-              },
+            value={shown.agent}
+            actions={agents.map((offered) => ({
+              label: offered.name,
+              detail: offered.installed ? undefined : "Not installed",
+              disabled: !offered.installed,
+              chosen: offered.name === shown.agent,
+              run: () => chooseAgent(offered),
             }))}
           />
           <button
@@ -70,7 +61,7 @@ export function NewThread() {
             className="button"
             aria-pressed={worktree}
             title="Work in a git worktree and on a branch of its own"
-            onClick={() => setWorktree(!worktree)}
+            onClick={() => choose({ worktree: !worktree })}
           >
             <GitBranch /> Worktree
           </button>
@@ -85,8 +76,8 @@ export function NewThread() {
           <Settings
             agent={agent}
             models={agent?.catalog.models}
-            chosen={{ model: agent?.default_model, mode: agent?.default_mode, ...chosen }}
-            onChange={(changes) => setChosen({ ...chosen, ...changes })}
+            chosen={shown}
+            onChange={(changes) => choose({ agent: shown.agent, ...changes })}
           />
         </Composer>
         <HeldCalls place="new" />

@@ -39,7 +39,7 @@ export function useExcerpt(text: string, characters = 20_000, lines = 400) {
         </button>
       )}
       {shown.length < rest.length && (
-        <button type="button" className="button" onClick={() => setSteps(steps + 1)}>
+        <button type="button" className="button" data-repeatable onClick={() => setSteps(steps + 1)}>
           Show more
         </button>
       )}

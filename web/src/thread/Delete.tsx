@@ -8,6 +8,7 @@ import { useShortPath } from "../connection/host";
 import { Dialog } from "../ui/Dialog";
 import { inform } from "../ui/Toasts";
 import { Trouble } from "../ui/Trouble";
+import { forgetAllTyped } from "./typed";
 
 /** Unlike other calls it is never held: what cannot be undone is done while the user is there, or not at all. */
 export function Delete({ thread, onClose }: { thread: Thread; onClose(): void }) {
@@ -19,6 +20,7 @@ export function Delete({ thread, onClose }: { thread: Thread; onClose(): void })
     try {
       const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
       dropDraft(id);
+      forgetAllTyped(id);
       changeComments(id, () => []);
       for (const note of notes) inform(note, { stays: true });
       onClose();

@@ -5,11 +5,13 @@ import { Queue } from "../composer/Queue";
 import { Settings } from "../composer/Settings";
 import { HeldCalls } from "../connection/HeldCalls";
 import { submit } from "../connection/outbox";
+import { watched } from "../gestures/arrivals";
 import { Requests } from "../requests/Requests";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
 import { change, isBusy, stop } from "./actions";
 import { Background } from "./Background";
 import { Halt } from "./Halt";
+import { Leftovers } from "./Leftovers";
 import { Usage } from "./Usage";
 
 /** Under the transcript: all that waits for the user or for its turn, and the composer. */
@@ -20,13 +22,14 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
   const busy = isBusy(thread);
   useShortcut(SHORTCUTS.stop, busy || thread.state === "paused" ? () => stop(id) : undefined);
   return (
-    <div className="dock column">
+    <div className="dock column" ref={watched}>
+      <Requests thread={thread} />
       <div className="stack">
-        <Requests thread={thread} />
         <Halt thread={thread} />
         <Background thread={thread} />
         <Queue thread={thread} />
         <HeldCalls place={id} />
+        <Leftovers thread={thread} />
       </div>
       <Composer
         place={id}

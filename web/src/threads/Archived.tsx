@@ -38,7 +38,12 @@ export function Archived() {
           ))}
         </ul>
         {data?.at(-1)?.next && (
-          <button type="button" className="button" onClick={() => setSize((size) => size + 1)}>
+          <button
+            type="button"
+            className="button"
+            data-repeatable
+            onClick={() => setSize((size) => size + 1)}
+          >
             Show older threads
           </button>
         )}

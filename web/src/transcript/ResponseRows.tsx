@@ -55,7 +55,7 @@ export function Failure({ text }: { text: string }) {
 export function Earlier({ response }: { response: Loaded }) {
   const open = useOpenThread();
   return (
-    <button type="button" className="line" onClick={() => open.loadEarlier(response.id)}>
+    <button type="button" className="line" data-repeatable onClick={() => open.loadEarlier(response.id)}>
       <Ellipsis /> {response.wholeFrom === END ? "Loading" : "Show earlier work"}
     </button>
   );

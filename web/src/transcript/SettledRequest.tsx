@@ -1,10 +1,10 @@
-import { ClipboardList, MessageCircleQuestion, Shield } from "lucide-react";
+import { ClipboardList, FolderLock, MessageCircleQuestion, Shield } from "lucide-react";
 import type { Request } from "../api/types";
 import { Detail } from "../requests/Detail";
 import { capitalized } from "../ui/format";
 import { Disclosure, type Opening } from "./Disclosure";
 
-const ICONS = { approval: Shield, question: MessageCircleQuestion, plan: ClipboardList };
+const ICONS = { approval: Shield, question: MessageCircleQuestion, plan: ClipboardList, trust: FolderLock };
 
 export function SettledRequest({ request, ...opening }: Opening & { request: Request }) {
   const Icon = ICONS[request.kind];

@@ -1,5 +1,5 @@
 import { X } from "lucide-react";
-import { type ReactNode, useLayoutEffect, useRef } from "react";
+import { type MouseEvent, type ReactNode, useLayoutEffect, useRef } from "react";
 import { IconButton } from "./IconButton";
 
 interface Props {
@@ -19,6 +19,16 @@ export function Dialog({ title, bare, onClose, children }: Props) {
     // Closing it, and not only removing it, is what gives the focus back.
     return () => element?.close();
   }, []);
+
+  // A drag between the content and the backdrop also makes a click on the dialog, so both of its ends are checked.
+  const isPressOnBackdrop = useRef(false);
+  const hasInput = useRef(false);
+  const isOnBackdrop = ({ target }: MouseEvent) => target === dialog.current;
+  const onClick = (event: MouseEvent) => {
+    // A stray click must not throw away what was entered. Escape and Close are deliberate.
+    const isWorthKeeping = hasInput.current && !bare;
+    if (isOnBackdrop(event) && isPressOnBackdrop.current && !isWorthKeeping) onClose();
+  };
   return (
     // biome-ignore lint/a11y/useKeyWithClickEvents: a click on the backdrop does what Escape does
     <dialog
@@ -26,7 +36,16 @@ export function Dialog({ title, bare, onClose, children }: Props) {
       aria-label={title}
       className={bare ?? "dialog"}
       onClose={onClose}
-      onClick={({ target }) => target === dialog.current && onClose()}
+      onInput={() => {
+        hasInput.current = true;
+      }}
+      onMouseDown={(event) => {
+        isPressOnBackdrop.current = isOnBackdrop(event);
+      }}
+      onMouseUp={(event) => {
+        isPressOnBackdrop.current &&= isOnBackdrop(event);
+      }}
+      onClick={onClick}
     >
       <div>
         {children}

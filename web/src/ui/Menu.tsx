@@ -5,10 +5,12 @@ import {
   type KeyboardEvent,
   type ReactElement,
   type ReactNode,
+  useEffect,
   useId,
   useRef,
   useState,
 } from "react";
+import { watchArrivals } from "../gestures/arrivals";
 
 /** Something to do or to choose, in a menu, the palette or a list of completions. */
 export interface Action {
@@ -34,6 +36,10 @@ export function Menu({ trigger, actions }: MenuProps) {
   const id = useId();
   const menu = useRef<HTMLDivElement>(null);
   const [isOpen, setOpen] = useState(false);
+  // Its entries can change while it is open, as when the thread's work ends.
+  useEffect(() => {
+    if (isOpen && menu.current) return watchArrivals(menu.current, { isExpected: true });
+  }, [isOpen]);
   const entries = () => [...(menu.current?.querySelectorAll<HTMLElement>("button:enabled") ?? [])];
   const onKeyDown = (event: KeyboardEvent) => {
     const all = entries();

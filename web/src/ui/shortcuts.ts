@@ -28,12 +28,12 @@ export function matches(event: KeyboardEvent, shortcut: string): boolean {
 }
 
 /** A key that is held down counts once, so that it never answers a request that the user has yet to see. */
-export function useShortcut(shortcut: string, run: (() => void) | undefined) {
+export function useShortcut(shortcut: string, run: ((event: KeyboardEvent) => void) | undefined) {
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const isInDialog = event.target instanceof Element && event.target.closest("dialog");
     if (!run || event.defaultPrevented || event.repeat || isInDialog || !matches(event, shortcut)) return;
     event.preventDefault();
-    run();
+    run(event);
   });
   useEffect(() => {
     const listener = (event: KeyboardEvent) => onKey(event);

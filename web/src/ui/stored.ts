@@ -26,10 +26,10 @@ export function readAll<T>(start: string): T[] {
   return keys.flatMap((key) => read<T>(key.slice(PREFIX.length)) ?? []);
 }
 
-/** Calls `listener` when another tab writes a name that starts so. */
-export function onWrite(start: string, listener: () => void) {
+/** Calls `listener` when another tab writes a name that starts so. It gets no name if all were cleared. */
+export function onWrite(start: string, listener: (name?: string) => void) {
   addEventListener("storage", ({ key }) => {
-    if (key === null || key.startsWith(PREFIX + start)) listener();
+    if (key === null || key.startsWith(PREFIX + start)) listener(key?.slice(PREFIX.length));
   });
 }
 

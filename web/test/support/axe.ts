@@ -1,9 +1,12 @@
 import axe from "axe-core";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
+import { allReady } from "./tab";
 
 /** Fails on any serious or critical violation on the page as it stands, in the light or the dark theme. */
 export async function expectAccessible(page: Page) {
+  // axe does not check the contrast of a dimmed button.
+  await allReady(page);
   await page.evaluate(axe.source);
   for (const colorScheme of ["dark", "light"] as const) {
     await page.emulateMedia({ colorScheme });

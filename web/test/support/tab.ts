@@ -26,6 +26,18 @@ export class Tab {
   press = (keys: string) => this.page.keyboard.press(keys);
   go = (path: string) => this.page.goto(this.origin + path);
 
+  /** Waits until a button that has only just arrived takes clicks and keys. */
+  ready = (control: Locator) => control.and(this.page.locator(":not([aria-disabled=true])")).waitFor();
+
+  /** Ends a gesture, so that a click on the same place or another Enter is not the second half of a double one. */
+  async lookAway() {
+    await this.page.mouse.move(0, 0);
+    await this.press("F9");
+  }
+
+  attach = (file: Parameters<Locator["setInputFiles"]>[0]) =>
+    this.page.locator("input[type=file]").setInputFiles(file);
+
   /** Waits until the transcript shows this. */
   shows = (text: string | RegExp) => this.transcript.getByText(text).first().waitFor();
 
@@ -51,3 +63,7 @@ export const expectText = (locator: Locator) =>
   expect.poll(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim());
 
 export const gone = (locator: Locator) => locator.waitFor({ state: "hidden" });
+
+/** Waits until no button is dimmed for having only just arrived. */
+export const allReady = (page: Page) =>
+  page.locator("[aria-disabled=true]").first().waitFor({ state: "detached" });

@@ -1,0 +1,108 @@
+// Every button and menu entry of the app, by its file in `src`. One that `changes` something on the host, or
+// something that the browser keeps, needs a scene in double-click.test.ts. The others only show or fetch something.
+
+import { readdirSync, readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import ts from "typescript";
+
+export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> = {
+  "app/Screen.tsx": { shows: ["Threads"] },
+  "changes/ChangesPanel.tsx": {
+    changes: ["Send comments"],
+    shows: ["A span", "Close all files", "Refresh", "Close", "Show what is uncommitted", "Commit…"],
+  },
+  "changes/CommentBox.tsx": { changes: ["Remove the comment"] },
+  "changes/Commit.tsx": { changes: ["Select all", "Commit"], shows: ["Show more"] },
+  "changes/FileRows.tsx": { changes: ["Comment on a line"], shows: ["A file's name"] },
+  "changes/Files.tsx": { shows: ["Show more lines"] },
+  "composer/Composer.tsx": { changes: ["Steer", "Stop", "Send"], shows: ["Attach files"] },
+  "composer/DraftFiles.tsx": { changes: ["Remove a file"] },
+  "composer/Queue.tsx": {
+    changes: ["Send now", "Move up", "Remove a message", "Cancel an edit", "Save an edit"],
+    shows: ["Edit"],
+  },
+  "composer/Settings.tsx": { changes: ["A setting"], shows: ["Other…"] },
+  "composer/useCompletions.ts": { changes: ["Complete a command", "Complete a file"] },
+  "connection/Banners.tsx": { changes: ["Dismiss the receipt"] },
+  "connection/HeldCalls.tsx": { changes: ["Take back"] },
+  "devices/Devices.tsx": { changes: ["Pair a device", "Revoke"] },
+  "devices/SignIn.tsx": { changes: ["Sign in"] },
+  "import/ConversationRow.tsx": { changes: ["Import"] },
+  "import/ImportScreen.tsx": { changes: ["Import all", "Stop importing"], shows: ["Show older"] },
+  "palette/Palette.tsx": { shows: ["Search every thread"] },
+  "palette/useCommands.ts": {
+    changes: ["Use a theme"],
+    shows: ["New thread", "A thread", "Search", "Import", "Archived", "Settings"],
+  },
+  "requests/Approval.tsx": { changes: ["Deny", "Allow always", "Allow"], shows: ["Always"] },
+  "requests/Questions.tsx": { changes: ["Decline", "Answer"] },
+  "requests/Requests.tsx": { shows: ["The next request"] },
+  "search/SearchScreen.tsx": { shows: ["Show more"] },
+  "search/useHits.tsx": { shows: ["A hit"] },
+  "settings/SettingsScreen.tsx": { changes: ["A theme", "Notifications"] },
+  "start/Agents.tsx": { changes: ["Run the demo"] },
+  "start/DirPicker.tsx": { changes: ["A recent folder"], shows: ["Browse…", "Choose a folder"] },
+  "start/FolderDialog.tsx": { changes: ["Choose this folder"], shows: ["A folder"] },
+  "start/NewThread.tsx": { changes: ["An agent", "Worktree"] },
+  "text/useExcerpt.tsx": { shows: ["Show the start", "Show more", "Download all"] },
+  "thread/Background.tsx": { changes: ["Stop a command"] },
+  "thread/Delete.tsx": { changes: ["Delete"], shows: ["Cancel"] },
+  "thread/Halt.tsx": {
+    changes: ["Stop while paused", "Continue with another agent", "Continue"],
+    shows: ["Find the folder…", "Hand over"],
+  },
+  "thread/Leftovers.tsx": { changes: ["Use as a message", "Discard"] },
+  "thread/ThreadBar.tsx": { shows: ["Changes", "Thread actions"] },
+  "thread/actions.tsx": {
+    changes: ["Continue from the menu", "Stop all work", "Stop this turn", "Archive"],
+    shows: [
+      "Rename",
+      "Show changes",
+      "Export as Markdown",
+      "Export as JSON",
+      "The folder has moved…",
+      "Delete…",
+    ],
+  },
+  "threads/Archived.tsx": { changes: ["Restore"], shows: ["Show older"] },
+  "threads/Sidebar.tsx": { shows: ["Go to…", "Show older"] },
+  "transcript/Disclosure.tsx": { shows: ["A row"] },
+  "transcript/Prompt.tsx": { shows: ["Download"] },
+  "transcript/ResponseRows.tsx": { shows: ["A response's changes", "Show earlier"] },
+  "transcript/Roster.tsx": { changes: ["Stop a subagent"] },
+  "transcript/Transcript.tsx": { shows: ["Go to the end"] },
+  "ui/CopyButton.tsx": { shows: ["Copy"] },
+  "ui/Dialog.tsx": { shows: ["Close"] },
+  "ui/TextPrompt.tsx": { changes: ["Save a name"] },
+  "ui/Toasts.tsx": { shows: ["Dismiss"] },
+  // These two files draw buttons that are listed where they are made.
+  "ui/IconButton.tsx": { shows: ["Any icon button"] },
+  "ui/Menu.tsx": { shows: ["Any entry", "Any picker"] },
+};
+
+const SOURCE = fileURLToPath(new URL("../../src/", import.meta.url));
+
+/** An element that is a button, or an action: an object with a `run`, and a `label` or a `chosen`. */
+function isButton(node: ts.Node): boolean {
+  if (ts.isJsxOpeningLikeElement(node)) return ["button", "IconButton"].includes(node.tagName.getText());
+  if (!ts.isObjectLiteralExpression(node)) return false;
+  const names = node.properties.map((property) => property.name?.getText());
+  return names.includes("run") && (names.includes("label") || names.includes("chosen"));
+}
+
+function countIn(node: ts.Node): number {
+  const inChildren = node.getChildren().reduce((sum, child) => sum + countIn(child), 0);
+  return inChildren + (isButton(node) ? 1 : 0);
+}
+
+/** How many buttons each file of the app really has, for the files that have any. */
+export function countButtonsInSource(): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const file of readdirSync(SOURCE, { recursive: true, encoding: "utf8" })) {
+    if (!/\.tsx?$/.test(file)) continue;
+    const text = readFileSync(SOURCE + file, "utf8");
+    const count = countIn(ts.createSourceFile(file, text, ts.ScriptTarget.Latest, true));
+    if (count > 0) counts[file] = count;
+  }
+  return counts;
+}
