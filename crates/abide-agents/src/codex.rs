@@ -4,6 +4,7 @@ mod children;
 mod config;
 mod items;
 mod permissions;
+mod profile;
 mod requests;
 mod rollout;
 mod session;

@@ -30,7 +30,8 @@ impl Content {
             return Err(refused(Refusal::TooManyAttachments));
         }
         let is_prompt_on_stdin = message.prompt.as_deref().is_none_or(|prompt| prompt == STDIN);
-        let files_on_stdin = message.attach.iter().filter(|path| *path == Path::new(STDIN)).count();
+        let is_stdin = |path: &Path| path == Path::new(STDIN) || path == Path::new("/dev/stdin");
+        let files_on_stdin = message.attach.iter().filter(|path| is_stdin(path)).count();
         let uses_of_stdin = files_on_stdin + usize::from(is_prompt_on_stdin);
         if uses_of_stdin > 1 {
             let hint = "give the prompt as an argument, and `--attach -` once";

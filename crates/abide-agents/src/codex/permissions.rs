@@ -1,11 +1,14 @@
 //! What each mode means to Codex. Every mode but `full` starts from the user's own rules and only narrows them.
 
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use std::path::Path;
 
-use super::config::{Config, merge};
-use crate::Surroundings;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::config::Config;
+use super::profile::{PathRule, allows_writing, path_rules, without_writing};
 use crate::json::Lenient;
+use crate::{Files, Surroundings};
 
 /// Whatever approval policy and sandbox the user's own `config.toml` sets.
 pub(super) const CONFIGURED: &str = "configured";
@@ -36,6 +39,8 @@ pub(super) struct OwnRules {
     knows_folder: bool,
     /// Set if their sandbox is a profile that they have defined.
     read_only_profile: Option<Value>,
+    /// What their profile says of paths, if their sandbox is one.
+    path_rules: Vec<PathRule>,
 }
 
 #[derive(PartialEq)]
@@ -47,7 +52,7 @@ pub(super) struct Policy {
 }
 
 impl OwnRules {
-    pub fn of(config: &Config) -> Self {
+    pub fn of(config: &Config, surroundings: &Surroundings) -> Self {
         let settings = &config.effective;
         let approval = match &settings["approval_policy"] {
             Value::Null if config.trust_level.as_deref() == Some("untrusted") => json!("untrusted"),
@@ -61,13 +66,25 @@ impl OwnRules {
             Some(name) => Some(Sandbox::Profile(name.into())),
             None => settings["sandbox_mode"].owned().map(Sandbox::Mode),
         };
+        let profiles = &settings["permissions"];
         let defined_profile = profile.filter(|name| !name.starts_with(':'));
         Self {
             approval,
             reviewer: settings["approvals_reviewer"].clone(),
             sandbox,
             knows_folder: config.trust_level.is_some(),
-            read_only_profile: defined_profile.map(|name| without_writing(&settings["permissions"], name)),
+            read_only_profile: defined_profile.map(|name| without_writing(profiles, name)),
+            path_rules: profile.map(|name| path_rules(profiles, name, surroundings)).unwrap_or_default(),
+        }
+    }
+
+    /// Whether their sandbox lets Codex write this file of the project. Codex makes an approved edit outside
+    /// the sandbox if it fails inside, so only the user may approve an edit to any other file.
+    pub fn may_write(&self, file: &Path, files: &dyn Files) -> bool {
+        match &self.sandbox {
+            None => true,
+            Some(Sandbox::Mode(mode)) => mode != READ_ONLY,
+            Some(Sandbox::Profile(_)) => allows_writing(&self.path_rules, file, |path| files.resolve(path)),
         }
     }
 
@@ -154,7 +171,7 @@ pub(super) fn default_mode(config: &Config) -> &'static str {
 /// before anything that would change a file.
 pub(super) fn terminal_args(surroundings: &Surroundings, session: &str, mode: Option<&str>) -> Vec<String> {
     let config = Config::read(surroundings);
-    let own_rules = OwnRules::of(&config);
+    let own_rules = OwnRules::of(&config, surroundings);
     let policy = match mode.unwrap_or(default_mode(&config)) {
         "ask" | "edits" => Policy { approval: json!("on-request"), ..own_rules.policy("plan") },
         mode => own_rules.policy(mode),
@@ -176,59 +193,4 @@ pub(super) fn terminal_args(surroundings: &Surroundings, session: &str, mode: Op
         args.extend(["--config".into(), format!("{key}={value}")]);
     }
     args
-}
-
-/// The profile `name` with all that it extends, where it may only read what it could write. It has no network.
-fn without_writing(profiles: &Value, name: &str) -> Value {
-    let count = profiles.as_object().map_or(0, Map::len);
-    let lineage =
-        std::iter::successors(profiles.get(name), |profile| profiles.get(profile["extends"].text()));
-    // The count ends a circle of profiles, which Codex then refuses.
-    let lineage: Vec<&Value> = lineage.take(count).collect();
-
-    let mut narrowed = json!({});
-    for profile in lineage.iter().rev() {
-        for part in ["filesystem", "workspace_roots"].into_iter().filter(|part| profile[part].is_object()) {
-            merge(&mut narrowed[part], profile[part].clone());
-        }
-    }
-    replace_write_with_read(&mut narrowed);
-    // Codex's own profiles, whose names start with a colon, can all read everything.
-    if lineage.last().is_some_and(|oldest| oldest["extends"].text().starts_with(':')) {
-        narrowed["extends"] = json!(":read-only");
-    }
-    narrowed
-}
-
-fn replace_write_with_read(value: &mut Value) {
-    match value {
-        Value::Object(entries) => entries.values_mut().for_each(replace_write_with_read),
-        access if access == "write" => *access = json!("read"),
-        _ => {}
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_profile_without_writing_keeps_every_denial_and_reads_no_more() {
-        let profiles = json!({
-            "base": {"extends": ":workspace", "filesystem": {"/keys": "deny", ":workspace_roots": {"*.env": "deny"}}},
-            "work": {"extends": "base", "network": {"enabled": true}, "filesystem": {":workspace_roots": {"out": "write"}}},
-            "small": {"filesystem": {":minimal": "read", "/data": "write"}},
-            "circle": {"extends": "circle"},
-        });
-        let filesystem = json!({"/keys": "deny", ":workspace_roots": {"*.env": "deny", "out": "read"}});
-        assert_eq!(
-            without_writing(&profiles, "work"),
-            json!({"extends": ":read-only", "filesystem": filesystem})
-        );
-        assert_eq!(
-            without_writing(&profiles, "small"),
-            json!({"filesystem": {":minimal": "read", "/data": "read"}})
-        );
-        assert_eq!(without_writing(&profiles, "circle"), json!({}));
-    }
 }

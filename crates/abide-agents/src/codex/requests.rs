@@ -1,5 +1,7 @@
 //! Approvals and questions. Their ids start again at 0 in each process, which the core allows for.
 
+use std::path::Path;
+
 use abide_core::agent::Observation;
 use abide_core::model::{Answer, Author, Question, headline};
 use serde::{Deserialize, Serialize};
@@ -69,7 +71,9 @@ impl Codex {
                 let Some(edit) = self.calls.get(params["itemId"].text()) else {
                     return rpc::refuse(key, method, params, out);
                 };
+                let dir = Path::new(&self.consent.dir);
                 let is_edit = params["grantRoot"].is_null()
+                    && edit.paths.iter().all(|path| self.own_rules.may_write(&dir.join(path), files))
                     && self.consent.covers(edit.paths.iter().map(String::as_str), files);
                 let (title, patch) = (edit.call.title.clone(), edit.call.input.clone());
                 (Deed { is_edit, ..deed(title, patch.clone(), json!([edit.paths, patch])) }, decisions)

@@ -43,7 +43,7 @@ fn launch(setup: &Setup) -> Launch {
         Some(_) => Vec::new(),
     };
     let mut codex = Codex {
-        own_rules: OwnRules::of(&config),
+        own_rules: OwnRules::of(&config, &setup.surroundings),
         trusted_folders,
         accepted_provider: setup.provider.map(Into::into),
         consent: Consent::new(setup.surroundings.dir, setup.settings),

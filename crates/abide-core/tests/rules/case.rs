@@ -21,7 +21,7 @@ pub struct Case {
     /// Who can resume the subagents that are started.
     pub resumer: Resumer,
     past: Memory,
-    events: Vec<(Time, Event)>,
+    pub events: Vec<(Time, Event)>,
     told: Vec<Command>,
     keys: u32,
     /// For its kin, and for its model.

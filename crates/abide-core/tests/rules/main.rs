@@ -11,4 +11,6 @@ mod process;
 mod requests;
 mod roster;
 mod stopping;
+mod trust;
 mod waiting;
+mod wake_ups;

@@ -59,6 +59,24 @@ fn codex_keeps_the_users_permission_profile_in_every_mode_but_full() {
 }
 
 #[test]
+fn edits_mode_does_not_write_a_file_that_the_users_sandbox_protects() {
+    for rules in ["'PROJECT/fixed.key' = 'read'", "':workspace_roots' = { '**/*.key' = 'deny' }"] {
+        let profile = format!("[permissions.guarded]\nextends = ':workspace'\nfilesystem = {{ {rules} }}");
+        let sandbox = codex_with("default_permissions = 'guarded'", &profile);
+        sandbox.write("fixed.key", "as it was");
+        sandbox.model.replies([write(&sandbox, "free")]).replies([write(&sandbox, "fixed.key")]);
+        let thread = &sandbox.ok(&["run", "--detach", "--mode", "edits", "go"]);
+        sandbox.until(thread, is_settled);
+        assert_eq!(sandbox.read("free").trim(), "overwritten", "{rules}");
+        assert_eq!(sandbox.read("fixed.key"), "as it was", "{rules}");
+    }
+
+    let sandbox = codex_with("sandbox_mode = 'read-only'", "");
+    sandbox.model.replies([write(&sandbox, "made")]);
+    sandbox.abide(&["run", "--mode", "edits", "go"]).fails(3, &["made"]);
+}
+
+#[test]
 fn codex_goes_back_to_the_profile_while_background_work_keeps_its_process() {
     let sandbox = codex_with_guarded_file();
     sandbox.model.replies([Step::Tool("Bash", json!({"command": "sleep 1000", "run_in_background": true}))]);
@@ -207,7 +225,9 @@ fn the_thread_follows_gemini_into_plan_mode() {
         .model
         .replies([Step::Tool("enter_plan_mode", json!({"reason": "think"}))])
         .replies([text("Planning.")]);
-    let thread = sandbox.json(&["run", "--json", "--mode", "full", "go"]);
+    let thread = &sandbox.ok(&["run", "--detach", "--mode", "edits", "go"]);
+    sandbox.answer(thread, &["allow"]);
+    let thread = sandbox.until(thread, says("Planning."));
     assert_eq!(thread["mode"], "plan");
     assert!(!says("MODE_UPDATE")(&thread));
 }
