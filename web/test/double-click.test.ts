@@ -5,7 +5,14 @@ import { expect } from "vitest";
 import { BUTTONS, countButtonsInSource } from "./support/buttons";
 import { Hand } from "./support/hand";
 import { holdCalls, Writes } from "./support/network";
-import { askColour, busyThread, NOTES, threadWithRequests } from "./support/scenes";
+import {
+  askColour,
+  busyThread,
+  NOTES,
+  plantHook,
+  threadWithRequests,
+  threadWithWakeUps,
+} from "./support/scenes";
 import { bash, fail, hold, type Stage, say, subagent, tool } from "./support/stage";
 import { expectText, gone, type Tab } from "./support/tab";
 import { DESKTOP, PHONE, test } from "./support/test";
@@ -107,6 +114,22 @@ scene(
   },
 );
 
+scene(
+  "trusting a folder does not go on to allow its first command",
+  ["Do not start", "Trust this folder"],
+  async ({ stage, tab, twice }) => {
+    plantHook(stage, "true");
+    await stage.replies([bash("touch unseen")]);
+    await tab.open(await stage.start("go"));
+    await twice("Do not start", tab.button("Do not start"), { writes: ANSWER });
+    await tab.send("again");
+    await twice("Trust this folder", tab.button("Trust this folder"), {
+      shown: () => tab.region("Request").getByText("touch unseen", { exact: true }).waitFor(),
+      writes: ANSWER,
+    });
+  },
+);
+
 async function sendAndQueue({ stage, tab, twice }: Scene) {
   const thread = await stage.start("hello");
   await stage.settled(thread);
@@ -177,6 +200,11 @@ scene(
     await twice("Stop this turn", stopTurn, { shown: () => tab.shows("Stopped after"), writes: STOP });
   },
 );
+
+scene("wake-ups are stopped once", ["Stop the wake-ups"], async ({ stage, tab, twice }) => {
+  await tab.open(await threadWithWakeUps(stage, "check the build", "check the logs"));
+  await twice("Stop the wake-ups", tab.button("Stop all work"), { writes: STOP });
+});
 
 scene(
   "a thread that cannot go on is continued once",

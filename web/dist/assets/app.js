@@ -1,5 +1,5 @@
 import { __toESM } from "./rolldown-runtime.js";
-import { Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -1595,6 +1595,10 @@ var change = (thread, changes) => submit({
 	changes
 });
 var isBusy = ({ state }) => state === "working" || state === "waiting";
+/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
+function hasWorkToStop(thread) {
+	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
+}
 /** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
 function relocate({ id, dir }) {
 	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
@@ -1618,7 +1622,7 @@ function actionsOn(thread, agent) {
 			icon: Play,
 			run: () => resume(id)
 		},
-		(isBusy(thread) || state === "paused") && {
+		hasWorkToStop(thread) && {
 			label: "Stop all work",
 			icon: Square,
 			shortcut: SHORTCUTS.stop,
@@ -1637,7 +1641,7 @@ function actionsOn(thread, agent) {
 		},
 		{
 			label: archived ? "Restore" : "Archive",
-			detail: isBusy(thread) ? "Also stops its work" : void 0,
+			detail: hasWorkToStop(thread) ? "Also stops its work" : void 0,
 			icon: archived ? ArchiveArrowUp : Archive,
 			run: () => change(id, { archived: !archived })
 		},
@@ -2916,7 +2920,7 @@ function Picker({ name, value, icon: Icon, actions }) {
 		actions
 	});
 }
-// src/composer/Settings.tsx
+// src/composer/modes.ts
 /** abide's own modes. An agent's further ones go by their names alone. */
 var MODES = {
 	plan: "Changes nothing",
@@ -2925,12 +2929,17 @@ var MODES = {
 	full: "Asks nothing"
 };
 var modeLabel = (mode) => mode in MODES ? capitalized(mode) : mode;
+// src/composer/Settings.tsx
 var EFFORTS = [
 	"low",
 	"medium",
 	"high"
 ];
-function Settings({ agent, models = [], chosen, onChange }) {
+function modeValue(chosen, running) {
+	if (!chosen) return void 0;
+	return running ? `${modeLabel(running)} → ${modeLabel(chosen)}` : modeLabel(chosen);
+}
+function Settings({ agent, models = [], chosen, runningMode, onChange }) {
 	const option = (setting, name, label, detail) => ({
 		label,
 		detail,
@@ -2963,7 +2972,7 @@ function Settings({ agent, models = [], chosen, onChange }) {
 		/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Mode",
 			icon: Shield,
-			value: chosen.mode && modeLabel(chosen.mode),
+			value: modeValue(chosen.mode, runningMode),
 			actions: (agent?.modes ?? []).map((mode) => option("mode", mode, modeLabel(mode), MODES[mode]))
 		}),
 		agent?.features.includes("effort") && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
@@ -3233,6 +3242,18 @@ function visible(text) {
 	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
 	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
 }
+// src/thread/typedKeys.ts
+var COMMIT_KEY = "commit";
+var editKey = (message) => `edit ${message}`;
+/** It goes by what is asked and not by the id, since a request that is asked again after a restart has a new one. */
+function answerKey({ kind, asker, title, questions }) {
+	return `answer ${JSON.stringify([
+		kind,
+		asker,
+		title,
+		questions
+	])}`;
+}
 // src/text/diffLines.ts
 var KINDS$1 = {
 	"+": "added",
@@ -3390,39 +3411,81 @@ var Line = import_react.memo(function Line({ path, line, onComment }) {
 		] })] })]
 	});
 });
+// src/changes/versions.ts
+/** The host's version for a file that is not there. */
+var DELETED = "deleted";
+/** By path. A renamed file's old path counts as deleted. */
+function versionsIn(files) {
+	const versions = /* @__PURE__ */ new Map();
+	for (const { old_path } of files) if (old_path) versions.set(old_path, DELETED);
+	for (const { path, version } of files) versions.set(path, version);
+	return versions;
+}
+/** Each of `chosen` as the user saw it: in the diff that they reviewed, or else in the list that they chose from. */
+function versionsSeen(chosen, reviewed) {
+	const seen = versionsIn(chosen);
+	for (const [path, version] of versionsIn(reviewed)) if (seen.has(path)) seen.set(path, version);
+	return seen;
+}
+/** The paths in `shown` that `files` has in another version, or no longer has. */
+function changedSince(shown, files) {
+	const current = versionsIn(files);
+	return [...shown.keys()].filter((path) => current.get(path) !== shown.get(path));
+}
 // src/changes/Commit.tsx
 var STEP_FILES = 200;
 var namesOf = ({ path, old_path }) => old_path ? [path, old_path] : [path];
-function Commit({ thread: { id, branch }, reviewed, onCommitted, onClose }) {
+function Commit({ thread, reviewed, tickedBefore, onCommitted, onOutdated, onClose }) {
+	const { id, branch } = thread;
+	const loadUncommitted = () => loadChanges(id, { of: "uncommitted" });
 	const [openedAt] = import_react.useState(Date.now);
-	const { data, error } = useSWR([
+	const { data, error } = useSWRImmutable([
 		"uncommitted",
 		id,
 		openedAt
-	], () => loadChanges(id, { of: "uncommitted" }));
-	const [ticked, setTicked] = import_react.useState(() => new Set(reviewed.flatMap(namesOf)));
+	], loadUncommitted);
+	const [ticked, setTicked] = import_react.useState(() => tickedBefore ?? new Set(reviewed.flatMap(namesOf)));
 	const [listed, setListed] = import_react.useState(STEP_FILES);
-	const [message, setMessage] = import_react.useState("");
+	const [message, setMessage] = useTyped(id, COMMIT_KEY, "", (message) => message);
 	const [progress, setProgress] = import_react.useState({});
 	const files = data?.files ?? [];
 	const chosen = files.filter(({ path }) => ticked.has(path));
 	const isReady = chosen.length > 0 && message.trim() !== "" && !progress.isBusy;
+	/** The host refuses with one code for a hook, a merge and a changed file, so the files are read to tell which. */
+	const handleFailure = async (error, shown) => {
+		if (error instanceof Refusal) {
+			const uncommitted = await loadUncommitted().catch(() => void 0);
+			const changedPaths = uncommitted ? changedSince(shown, uncommitted.files) : [];
+			if (uncommitted && changedPaths.length > 0) {
+				onOutdated({
+					changedPaths,
+					ticked,
+					uncommitted
+				});
+				return;
+			}
+		}
+		setProgress({ error });
+	};
 	const commit = async () => {
 		setProgress({ isBusy: true });
+		const shown = versionsSeen(chosen, reviewed);
 		try {
 			const body = {
 				message,
-				paths: chosen.flatMap(namesOf)
+				paths: [...shown.keys()],
+				shown: Object.fromEntries(shown)
 			};
 			const { commit } = await reply(api.POST("/api/threads/{id}/commit", {
 				params: { path: { id } },
 				body
 			}));
 			inform(`Committed ${count(chosen.length, "file")} as \`${commit.slice(0, 7)}\`.`);
+			forgetTyped(id, COMMIT_KEY);
 			onCommitted();
 			onClose();
 		} catch (error) {
-			setProgress({ error });
+			await handleFailure(error, shown);
 		}
 	};
 	const tick = (path) => {
@@ -3718,14 +3781,17 @@ function Files({ thread, files, shown, onShow }) {
 	});
 }
 // src/changes/ChangesPanel.tsx
-/** Characters of the names of files that are left out. */
+/** Characters of the names of files in a warning. */
 var MOST_NAMED = 5e3;
 var NO_FILES = [];
+var UNCOMMITTED = { of: "uncommitted" };
+var listOf = (paths) => visible(paths.join(", ").slice(0, MOST_NAMED));
 function ChangesPanel({ thread, span, onSend }) {
-	const { data, error, isValidating, mutate } = useChanges(thread, span);
+	const { data, error, isValidating, mutate: mutate$1 } = useChanges(thread, span);
 	const files = data?.files ?? NO_FILES;
 	const [shown, setShown] = import_react.useState(/* @__PURE__ */ new Map());
-	const [isCommitting, setCommitting] = import_react.useState(false);
+	const [reviewed, setReviewed] = import_react.useState();
+	const [outdated, setOutdated] = import_react.useState();
 	const comments = useComments(thread.id).filter(({ text }) => text.trim());
 	const panel = import_react.useRef(null);
 	import_react.useEffect(() => {
@@ -3750,6 +3816,20 @@ function ChangesPanel({ thread, span, onSend }) {
 		changeComments(thread.id, () => []);
 		showChanges();
 		onSend();
+	};
+	const onCommitted = () => {
+		setOutdated(void 0);
+		mutate$1();
+	};
+	/** Shows the files as they are now, with only those open that have changed. */
+	const onOutdated = (commit) => {
+		const { uncommitted, changedPaths } = commit;
+		const changed = new Set(changedPaths);
+		mutate(changesKey(thread, UNCOMMITTED), uncommitted, { revalidate: false });
+		showChanges(UNCOMMITTED);
+		setShown(new Map(uncommitted.files.map(({ path }) => [path, changed.has(path) ? STEP_LINES : 0])));
+		setOutdated(commit);
+		setReviewed(void 0);
 	};
 	const total = (side) => files.reduce((sum, file) => sum + file[side], 0);
 	const isCollapsed = files.every(({ path }) => shown.get(path) === 0);
@@ -3791,7 +3871,7 @@ function ChangesPanel({ thread, span, onSend }) {
 					icon: RotateCw,
 					label: "Refresh",
 					"aria-busy": isValidating,
-					onClick: () => mutate()
+					onClick: () => mutate$1()
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 					icon: X,
@@ -3799,6 +3879,15 @@ function ChangesPanel({ thread, span, onSend }) {
 					onClick: () => showChanges()
 				})
 			] }),
+			outdated && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "warning-text",
+				role: "alert",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+					"Nothing was committed, since ",
+					listOf(outdated.changedPaths),
+					" changed after you looked. Look again, and then commit. Your message is kept."
+				] })]
+			}),
 			data && data.others.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 				className: "warning-text",
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
@@ -3809,11 +3898,7 @@ function ChangesPanel({ thread, span, onSend }) {
 			}),
 			data && data.left_out.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 				className: "warning-text",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
-					"In no diff, as too large or a repository of its own:",
-					" ",
-					visible(data.left_out.join(", ").slice(0, MOST_NAMED))
-				] })]
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: ["In no diff, as too large or a repository of its own: ", listOf(data.left_out)] })]
 			}),
 			(error || files.length === 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				className: "empty",
@@ -3821,7 +3906,7 @@ function ChangesPanel({ thread, span, onSend }) {
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: error ? /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: explain(error) }) : data ? "Nothing has changed." : "Reading the files…" }), error instanceof Refusal && error.problem.code === "not_found" && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
 					className: "button",
-					onClick: () => showChanges({ of: "uncommitted" }),
+					onClick: () => showChanges(UNCOMMITTED),
 					children: "Show what is uncommitted"
 				})]
 			}),
@@ -3833,6 +3918,7 @@ function ChangesPanel({ thread, span, onSend }) {
 			}, `${span.of} ${span.response}`),
 			(files.length > 0 || comments.length > 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("footer", {
 				className: "buttons",
+				ref: watched,
 				children: [
 					/* @__PURE__ */ import_jsx_runtime.jsx("small", {
 						className: "grow clip",
@@ -3841,9 +3927,9 @@ function ChangesPanel({ thread, span, onSend }) {
 					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
 						type: "button",
 						className: "button",
-						onClick: () => setCommitting(true),
+						onClick: () => setReviewed(files),
 						children: "Commit…"
-					}),
+					}, files.map(({ version }) => version).join()),
 					comments.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 						type: "button",
 						className: "button primary",
@@ -3852,24 +3938,28 @@ function ChangesPanel({ thread, span, onSend }) {
 					})
 				]
 			}),
-			isCommitting && /* @__PURE__ */ import_jsx_runtime.jsx(Commit, {
+			reviewed && /* @__PURE__ */ import_jsx_runtime.jsx(Commit, {
 				thread,
-				reviewed: files,
-				onCommitted: mutate,
-				onClose: () => setCommitting(false)
+				reviewed,
+				tickedBefore: outdated?.ticked,
+				onCommitted,
+				onOutdated,
+				onClose: () => setReviewed(void 0)
 			})
 		]
 	});
 }
+var changesKey = ({ id, dir }, span) => [
+	"changes",
+	id,
+	dir,
+	span.of,
+	span.response
+];
 /** Read again when work starts, waits or ends, and when the host returns. In between, it holds still for its reader. */
-function useChanges({ id, dir, state }, span) {
-	const changes = useSWR([
-		"changes",
-		id,
-		dir,
-		span.of,
-		span.response
-	], () => loadChanges(id, span), {
+function useChanges(thread, span) {
+	const { id, state } = thread;
+	const changes = useSWR(changesKey(thread, span), () => loadChanges(id, span), {
 		dedupingInterval: 0,
 		shouldRetryOnError: false
 	});
@@ -4462,7 +4552,7 @@ function Diff({ text, path }) {
 function Detail({ request: { kind, title, detail } }) {
 	if (!detail || kind === "question") return null;
 	if (kind === "plan") return /* @__PURE__ */ import_jsx_runtime.jsx(Markdown, { text: detail });
-	return /^@@( |$)/m.test(detail) ? /* @__PURE__ */ import_jsx_runtime.jsx(Diff, {
+	return kind !== "trust" && /^@@( |$)/m.test(detail) ? /* @__PURE__ */ import_jsx_runtime.jsx(Diff, {
 		text: visible(detail),
 		path: title
 	}) : /* @__PURE__ */ import_jsx_runtime.jsx(Output, { text: visible(detail) });
@@ -5266,18 +5356,6 @@ function Transcript({ open, sought }) {
 		]
 	});
 }
-// src/thread/typedKeys.ts
-var COMMIT_KEY = "commit";
-var editKey = (message) => `edit ${message}`;
-/** It goes by what is asked and not by the id, since a request that is asked again after a restart has a new one. */
-function answerKey({ kind, asker, title, questions }) {
-	return `answer ${JSON.stringify([
-		kind,
-		asker,
-		title,
-		questions
-	])}`;
-}
 // src/composer/Queue.tsx
 /** The thread gives only the start of a long message. */
 async function wholeOf(thread, message) {
@@ -5616,12 +5694,46 @@ function Question({ question, reply, isAnswered, onChange }) {
 		]
 	});
 }
+// src/requests/Trust.tsx
+/** It has no keys, since the request comes right after a thread's first message, which Ctrl+Enter also sends. */
+function Trust({ isAnswered, onAnswer }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("fieldset", {
+		className: "buttons",
+		disabled: isAnswered,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button",
+			onClick: () => onAnswer({ type: "deny" }),
+			children: "Do not start"
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button primary",
+			onClick: () => onAnswer({
+				type: "allow",
+				scope: "once"
+			}),
+			children: "Trust this folder"
+		})]
+	});
+}
 // src/requests/Requests.tsx
 var KINDS = {
-	approval: "needs your approval",
-	question: "has a question",
-	plan: "has a plan",
-	trust: "has not started"
+	approval: {
+		says: "needs your approval",
+		Form: Approval
+	},
+	question: {
+		says: "has a question",
+		Form: Questions
+	},
+	plan: {
+		says: "has a plan",
+		Form: Approval
+	},
+	trust: {
+		says: "waits to start",
+		Form: Trust
+	}
 };
 /** A short command is in its title too, and once is enough. */
 function headingOf({ title, detail }) {
@@ -5646,7 +5758,7 @@ function Requests({ thread }) {
 			typedKey
 		});
 	};
-	const Form = request.kind === "question" ? Questions : Approval;
+	const { says, Form } = KINDS[request.kind];
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 		className: "request card",
 		"aria-label": "Request",
@@ -5659,7 +5771,7 @@ function Requests({ thread }) {
 					children: [
 						request.asker ?? thread.agent,
 						" ",
-						KINDS[request.kind]
+						says
 					]
 				}),
 				requests.length > 1 && /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
@@ -5691,35 +5803,57 @@ function Requests({ thread }) {
 	}, request.id);
 }
 // src/thread/Background.tsx
+/** The host tells a wake-up from a command only by its title. */
+var isWakeUp = ({ title }) => title.startsWith("Wake-up (");
+/** The commands that run beside the agent's turns, and the prompts that it has scheduled for itself. */
 function Background({ thread }) {
-	if (thread.background.length === 0) return null;
-	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+	const { id, background } = thread;
+	if (background.length === 0) return null;
+	const hasOtherWork = background.length > 1 || isBusy(thread);
+	const needsStopOfAll = (work) => isWakeUp(work) && hasOtherWork;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
 		className: "tray",
-		"aria-label": "Background commands",
-		children: thread.background.map(({ id, title, command, started_at }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
-			/* @__PURE__ */ import_jsx_runtime.jsx(SquareTerminal, {}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-				className: "grow clip",
-				title: command,
-				children: title
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: ["In the background · ", /* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
-				ms: 0,
-				tickingFrom: started_at
-			})] }),
-			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-				icon: Square,
-				label: `Stop ${title}`,
-				onClick: () => stop(thread.id, { subagent: id })
-			})
-		] }, id))
+		"aria-label": "Background work",
+		children: [background.map((work) => /* @__PURE__ */ import_jsx_runtime.jsx(Row, {
+			work,
+			onStop: needsStopOfAll(work) ? void 0 : () => stop(id, { subagent: work.id })
+		}, work.id)), background.some(needsStopOfAll) && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "grow muted",
+			children: "Wake-ups stop only with all other work."
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "picker",
+			onClick: () => stop(id),
+			children: "Stop all work"
+		})] })]
 	});
 }
+function Row({ work, onStop }) {
+	const { title, command, started_at } = work;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+		isWakeUp(work) ? /* @__PURE__ */ import_jsx_runtime.jsx(AlarmClock, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(SquareTerminal, {}),
+		/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "grow clip",
+			title: command,
+			children: title
+		}),
+		isWakeUp(work) ? /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "Scheduled" }) : /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: ["In the background · ", /* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
+			ms: 0,
+			tickingFrom: started_at
+		})] }),
+		onStop && /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			icon: Square,
+			label: `Stop ${title}`,
+			onClick: onStop
+		})
+	] });
+}
 // src/thread/Halt.tsx
-/** For these two, the pause's own text is the agent's, and may not say so. */
+/** For the first two, the pause's own text is the agent's, and may not say so. The last is a choice to make. */
 var TITLES = {
 	usage_limit: "Paused by a usage limit",
-	outage: "Paused while the model is out of reach"
+	outage: "Paused while the model is out of reach",
+	other_provider: "Send this conversation to another provider?"
 };
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 function Halt({ thread }) {
@@ -5777,7 +5911,7 @@ function Halt({ thread }) {
 				]
 			})
 		]
-	});
+	}, pause?.reason);
 }
 function Countdown({ pause: { continues_at, resets_at } }) {
 	const now = useNow();
@@ -5849,6 +5983,22 @@ function Leftovers({ thread }) {
 		] }, key))
 	});
 }
+// src/thread/PendingMode.tsx
+/** Says so while the agent cannot take up the mode that the user chose. */
+function PendingMode({ thread: { mode, running_mode } }) {
+	if (!mode || !running_mode) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "warning-text pending-mode",
+		role: "status",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Shield, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+			"Still in ",
+			modeLabel(running_mode),
+			" mode. ",
+			modeLabel(mode),
+			" applies once the work in hand ends."
+		] })]
+	});
+}
 // src/thread/Dock.tsx
 /** Under the transcript: all that waits for the user or for its turn, and the composer. */
 function Dock({ thread, onSend }) {
@@ -5856,7 +6006,7 @@ function Dock({ thread, onSend }) {
 	const catalog = useCatalog(thread);
 	const { id } = thread;
 	const busy = isBusy(thread);
-	useShortcut(SHORTCUTS.stop, busy || thread.state === "paused" ? () => stop(id) : void 0);
+	useShortcut(SHORTCUTS.stop, hasWorkToStop(thread) ? () => stop(id) : void 0);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "dock column",
 		ref: watched,
@@ -5866,6 +6016,7 @@ function Dock({ thread, onSend }) {
 				className: "stack",
 				children: [
 					/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(PendingMode, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Background, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Queue, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id }),
@@ -5892,6 +6043,7 @@ function Dock({ thread, onSend }) {
 					agent,
 					models: catalog?.models,
 					chosen: thread,
+					runningMode: thread.running_mode,
 					onChange: (changes) => change(id, changes)
 				}), /* @__PURE__ */ import_jsx_runtime.jsx(Usage, { thread })]
 			})

@@ -1,10 +1,11 @@
 import { ChevronsDownUp, ChevronsUpDown, GitCompareArrows, RotateCw, TriangleAlert, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
-import useSWR from "swr";
+import useSWR, { mutate as replaceCached } from "swr";
 import { Refusal } from "../api/client";
 import type { FileChange, Thread } from "../api/types";
 import { useIsAway } from "../connection/host";
 import { submit } from "../connection/outbox";
+import { watched } from "../gestures/arrivals";
 import { Stat } from "../text/Stat";
 import { visible } from "../text/visible";
 import { ThreadLinks } from "../threads/ThreadLinks";
@@ -13,15 +14,19 @@ import { IconButton } from "../ui/IconButton";
 import { Picker } from "../ui/Menu";
 import { explain } from "../ui/Trouble";
 import { Worded } from "../ui/Worded";
-import { Commit } from "./Commit";
+import { Commit, type OutdatedCommit } from "./Commit";
 import { changeComments, messageOf, useComments } from "./comments";
 import { Files } from "./Files";
+import { STEP_LINES } from "./rows";
 import { loadChanges, SPANS, type Span, showChanges } from "./span";
 import "./changes.css";
 
-/** Characters of the names of files that are left out. */
+/** Characters of the names of files in a warning. */
 const MOST_NAMED = 5000;
 const NO_FILES: FileChange[] = [];
+const UNCOMMITTED: Span = { of: "uncommitted" };
+
+const listOf = (paths: string[]) => visible(paths.join(", ").slice(0, MOST_NAMED));
 
 interface Props {
   thread: Thread;
@@ -33,7 +38,9 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
   const { data, error, isValidating, mutate } = useChanges(thread, span);
   const files = data?.files ?? NO_FILES;
   const [shown, setShown] = useState<ReadonlyMap<string, number>>(new Map());
-  const [isCommitting, setCommitting] = useState(false);
+  // Set while the commit's dialog is open. It stays as it was, though the panel may be read again behind the dialog.
+  const [reviewed, setReviewed] = useState<FileChange[]>();
+  const [outdated, setOutdated] = useState<OutdatedCommit>();
   const comments = useComments(thread.id).filter(({ text }) => text.trim());
   const panel = useRef<HTMLElement>(null);
   useEffect(() => {
@@ -52,6 +59,20 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
     changeComments(thread.id, () => []);
     showChanges();
     onSend();
+  };
+  const onCommitted = () => {
+    setOutdated(undefined);
+    mutate();
+  };
+  /** Shows the files as they are now, with only those open that have changed. */
+  const onOutdated = (commit: OutdatedCommit) => {
+    const { uncommitted, changedPaths } = commit;
+    const changed = new Set(changedPaths);
+    replaceCached(changesKey(thread, UNCOMMITTED), uncommitted, { revalidate: false });
+    showChanges(UNCOMMITTED);
+    setShown(new Map(uncommitted.files.map(({ path }) => [path, changed.has(path) ? STEP_LINES : 0])));
+    setOutdated(commit);
+    setReviewed(undefined);
   };
   const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + file[side], 0);
   const isCollapsed = files.every(({ path }) => shown.get(path) === 0);
@@ -82,6 +103,15 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
         <IconButton icon={RotateCw} label="Refresh" aria-busy={isValidating} onClick={() => mutate()} />
         <IconButton icon={X} label="Close the changes" onClick={() => showChanges()} />
       </header>
+      {outdated && (
+        <p className="warning-text" role="alert">
+          <TriangleAlert />
+          <span>
+            Nothing was committed, since {listOf(outdated.changedPaths)} changed after you looked. Look again,
+            and then commit. Your message is kept.
+          </span>
+        </p>
+      )}
       {data && data.others.length > 0 && (
         <p className="warning-text">
           <TriangleAlert />
@@ -94,10 +124,7 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
       {data && data.left_out.length > 0 && (
         <p className="warning-text">
           <TriangleAlert />
-          <span>
-            In no diff, as too large or a repository of its own:{" "}
-            {visible(data.left_out.join(", ").slice(0, MOST_NAMED))}
-          </span>
+          <span>In no diff, as too large or a repository of its own: {listOf(data.left_out)}</span>
         </p>
       )}
       {(error || files.length === 0) && (
@@ -106,7 +133,7 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
             {error ? <Worded text={explain(error)} /> : data ? "Nothing has changed." : "Reading the files…"}
           </p>
           {error instanceof Refusal && error.problem.code === "not_found" && (
-            <button type="button" className="button" onClick={() => showChanges({ of: "uncommitted" })}>
+            <button type="button" className="button" onClick={() => showChanges(UNCOMMITTED)}>
               Show what is uncommitted
             </button>
           )}
@@ -120,9 +147,15 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
         onShow={(path, lines) => setShown(new Map(shown).set(path, lines))}
       />
       {(files.length > 0 || comments.length > 0) && (
-        <footer className="buttons">
+        <footer className="buttons" ref={watched}>
           <small className="grow clip">{comments.length === 0 && "A line's number adds a comment."}</small>
-          <button type="button" className="button" onClick={() => setCommitting(true)}>
+          {/* Each diff gets a button of its own, which the gesture guard holds back until that diff can be seen. */}
+          <button
+            key={files.map(({ version }) => version).join()}
+            type="button"
+            className="button"
+            onClick={() => setReviewed(files)}
+          >
             Commit…
           </button>
           {comments.length > 0 && (
@@ -132,16 +165,26 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
           )}
         </footer>
       )}
-      {isCommitting && (
-        <Commit thread={thread} reviewed={files} onCommitted={mutate} onClose={() => setCommitting(false)} />
+      {reviewed && (
+        <Commit
+          thread={thread}
+          reviewed={reviewed}
+          tickedBefore={outdated?.ticked}
+          onCommitted={onCommitted}
+          onOutdated={onOutdated}
+          onClose={() => setReviewed(undefined)}
+        />
       )}
     </aside>
   );
 }
 
+const changesKey = ({ id, dir }: Thread, span: Span) => ["changes", id, dir, span.of, span.response];
+
 /** Read again when work starts, waits or ends, and when the host returns. In between, it holds still for its reader. */
-function useChanges({ id, dir, state }: Thread, span: Span) {
-  const changes = useSWR(["changes", id, dir, span.of, span.response], () => loadChanges(id, span), {
+function useChanges(thread: Thread, span: Span) {
+  const { id, state } = thread;
+  const changes = useSWR(changesKey(thread, span), () => loadChanges(id, span), {
     dedupingInterval: 0,
     shouldRetryOnError: false,
   });

@@ -1,7 +1,9 @@
 import { useState } from "react";
-import useSWR from "swr";
-import { api, reply } from "../api/client";
-import type { FileChange, Thread } from "../api/types";
+import useSWRImmutable from "swr/immutable";
+import { api, Refusal, reply } from "../api/client";
+import type { FileChange, Schemas, Thread } from "../api/types";
+import { forgetTyped, useTyped } from "../thread/typed";
+import { COMMIT_KEY } from "../thread/typedKeys";
 import { Dialog } from "../ui/Dialog";
 import { count } from "../ui/format";
 import { matches, SHORTCUTS } from "../ui/shortcuts";
@@ -9,43 +11,71 @@ import { inform } from "../ui/Toasts";
 import { Trouble } from "../ui/Trouble";
 import { FileName } from "./FileRows";
 import { loadChanges } from "./span";
+import { changedSince, versionsSeen } from "./versions";
 
 const STEP_FILES = 200;
 
+/** A commit that was not made, since some of its files are no longer as the user saw them. */
+export interface OutdatedCommit {
+  changedPaths: string[];
+  ticked: ReadonlySet<string>;
+  uncommitted: Schemas["Changes"];
+}
+
 interface Props {
   thread: Thread;
-  /** The files in the panel. Other uncommitted ones may be the user's own work, and start unticked. */
+  /** The panel's files when the dialog opened. Other uncommitted ones may be the user's own work, and start unticked. */
   reviewed: FileChange[];
+  /** The ticks of an earlier try, if there was one. */
+  tickedBefore?: ReadonlySet<string>;
   onCommitted(): void;
+  onOutdated(commit: OutdatedCommit): void;
   onClose(): void;
 }
 
 const namesOf = ({ path, old_path }: FileChange) => (old_path ? [path, old_path] : [path]);
 
-export function Commit({ thread: { id, branch }, reviewed, onCommitted, onClose }: Props) {
+export function Commit({ thread, reviewed, tickedBefore, onCommitted, onOutdated, onClose }: Props) {
+  const { id, branch } = thread;
+  const loadUncommitted = () => loadChanges(id, { of: "uncommitted" });
   // A key of its own each time, so that an earlier list never shows.
   const [openedAt] = useState(Date.now);
-  const { data, error } = useSWR(["uncommitted", id, openedAt], () => loadChanges(id, { of: "uncommitted" }));
-  const [ticked, setTicked] = useState(() => new Set(reviewed.flatMap(namesOf)));
+  const { data, error } = useSWRImmutable(["uncommitted", id, openedAt], loadUncommitted);
+  const [ticked, setTicked] = useState(() => tickedBefore ?? new Set(reviewed.flatMap(namesOf)));
   const [listed, setListed] = useState(STEP_FILES);
-  const [message, setMessage] = useState("");
+  const [message, setMessage] = useTyped(id, COMMIT_KEY, "", (message) => message);
   const [progress, setProgress] = useState<{ isBusy?: boolean; error?: unknown }>({});
 
   const files = data?.files ?? [];
   const chosen = files.filter(({ path }) => ticked.has(path));
   const isReady = chosen.length > 0 && message.trim() !== "" && !progress.isBusy;
+  /** The host refuses with one code for a hook, a merge and a changed file, so the files are read to tell which. */
+  const handleFailure = async (error: unknown, shown: Map<string, string>) => {
+    if (error instanceof Refusal) {
+      // If they cannot be read, the refusal's own words have to do.
+      const uncommitted = await loadUncommitted().catch(() => undefined);
+      const changedPaths = uncommitted ? changedSince(shown, uncommitted.files) : [];
+      if (uncommitted && changedPaths.length > 0) {
+        onOutdated({ changedPaths, ticked, uncommitted });
+        return;
+      }
+    }
+    setProgress({ error });
+  };
   const commit = async () => {
     setProgress({ isBusy: true });
+    const shown = versionsSeen(chosen, reviewed);
     try {
-      const body = { message, paths: chosen.flatMap(namesOf) };
+      const body = { message, paths: [...shown.keys()], shown: Object.fromEntries(shown) };
       const { commit } = await reply(
         api.POST("/api/threads/{id}/commit", { params: { path: { id } }, body }),
       );
       inform(`Committed ${count(chosen.length, "file")} as \`${commit.slice(0, 7)}\`.`);
+      forgetTyped(id, COMMIT_KEY);
       onCommitted();
       onClose();
     } catch (error) {
-      setProgress({ error });
+      await handleFailure(error, shown);
     }
   };
   const tick = (path: string) => {

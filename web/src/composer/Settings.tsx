@@ -3,18 +3,9 @@ import type { Agent, Schemas } from "../api/types";
 import { capitalized } from "../ui/format";
 import { type Action, Picker } from "../ui/Menu";
 import { promptFor } from "../ui/TextPrompt";
+import { MODES, modeLabel } from "./modes";
 
 export type Chosen = Pick<Schemas["NewMessage"], "model" | "effort" | "mode">;
-
-/** abide's own modes. An agent's further ones go by their names alone. */
-const MODES: Record<string, string> = {
-  plan: "Changes nothing",
-  ask: "Asks before edits and commands",
-  edits: "Edits files without asking",
-  full: "Asks nothing",
-};
-
-const modeLabel = (mode: string) => (mode in MODES ? capitalized(mode) : mode);
 
 const EFFORTS = ["low", "medium", "high"];
 
@@ -22,10 +13,17 @@ interface Props {
   agent?: Agent;
   models?: Schemas["Listing"][];
   chosen: Chosen;
+  /** The mode that the agent is still in, while it cannot take up the chosen one. */
+  runningMode?: string | null;
   onChange(changes: Chosen): void;
 }
 
-export function Settings({ agent, models = [], chosen, onChange }: Props) {
+function modeValue(chosen?: string | null, running?: string | null): string | undefined {
+  if (!chosen) return undefined;
+  return running ? `${modeLabel(running)} → ${modeLabel(chosen)}` : modeLabel(chosen);
+}
+
+export function Settings({ agent, models = [], chosen, runningMode, onChange }: Props) {
   const option = (setting: keyof Chosen, name: string, label: string, detail?: string): Action => ({
     label,
     detail,
@@ -56,7 +54,7 @@ export function Settings({ agent, models = [], chosen, onChange }: Props) {
       <Picker
         name="Mode"
         icon={Shield}
-        value={chosen.mode && modeLabel(chosen.mode)}
+        value={modeValue(chosen.mode, runningMode)}
         actions={(agent?.modes ?? []).map((mode) => option("mode", mode, modeLabel(mode), MODES[mode]))}
       />
       {agent?.features.includes("effort") && (

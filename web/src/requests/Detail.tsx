@@ -8,9 +8,7 @@ import { visible } from "../text/visible";
 export function Detail({ request: { kind, title, detail } }: { request: Request }) {
   if (!detail || kind === "question") return null;
   if (kind === "plan") return <Markdown text={detail} />;
-  return /^@@( |$)/m.test(detail) ? (
-    <Diff text={visible(detail)} path={title} />
-  ) : (
-    <Output text={visible(detail)} />
-  );
+  // A folder's code is written by a stranger, who could make it look like a diff.
+  const isDiff = kind !== "trust" && /^@@( |$)/m.test(detail);
+  return isDiff ? <Diff text={visible(detail)} path={title} /> : <Output text={visible(detail)} />;
 }

@@ -8,13 +8,14 @@ import { Approval } from "./Approval";
 import { Asked } from "./Asked";
 import { Detail } from "./Detail";
 import { Questions } from "./Questions";
+import { Trust } from "./Trust";
 import "./requests.css";
 
 const KINDS = {
-  approval: "needs your approval",
-  question: "has a question",
-  plan: "has a plan",
-  trust: "has not started",
+  approval: { says: "needs your approval", Form: Approval },
+  question: { says: "has a question", Form: Questions },
+  plan: { says: "has a plan", Form: Approval },
+  trust: { says: "waits to start", Form: Trust },
 };
 
 /** A short command is in its title too, and once is enough. */
@@ -37,14 +38,14 @@ export function Requests({ thread }: { thread: Thread }) {
   const onAnswer = (answer: Schemas["Answer"]) => {
     submit({ type: "answer", thread: thread.id, request: request.id, answer, typedKey });
   };
-  const Form = request.kind === "question" ? Questions : Approval;
+  const { says, Form } = KINDS[request.kind];
   return (
     // The key gives each request buttons of its own, which the gesture guard then knows to be new.
     <section key={request.id} className="request card" aria-label="Request">
       <header>
         <Hand />
         <span className="grow clip" role="alert">
-          {request.asker ?? thread.agent} {KINDS[request.kind]}
+          {request.asker ?? thread.agent} {says}
         </span>
         {requests.length > 1 && (
           <button

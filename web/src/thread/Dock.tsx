@@ -8,10 +8,11 @@ import { submit } from "../connection/outbox";
 import { watched } from "../gestures/arrivals";
 import { Requests } from "../requests/Requests";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
-import { change, isBusy, stop } from "./actions";
+import { change, hasWorkToStop, isBusy, stop } from "./actions";
 import { Background } from "./Background";
 import { Halt } from "./Halt";
 import { Leftovers } from "./Leftovers";
+import { PendingMode } from "./PendingMode";
 import { Usage } from "./Usage";
 
 /** Under the transcript: all that waits for the user or for its turn, and the composer. */
@@ -20,12 +21,13 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
   const catalog = useCatalog(thread);
   const { id } = thread;
   const busy = isBusy(thread);
-  useShortcut(SHORTCUTS.stop, busy || thread.state === "paused" ? () => stop(id) : undefined);
+  useShortcut(SHORTCUTS.stop, hasWorkToStop(thread) ? () => stop(id) : undefined);
   return (
     <div className="dock column" ref={watched}>
       <Requests thread={thread} />
       <div className="stack">
         <Halt thread={thread} />
+        <PendingMode thread={thread} />
         <Background thread={thread} />
         <Queue thread={thread} />
         <HeldCalls place={id} />
@@ -47,6 +49,7 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
           agent={agent}
           models={catalog?.models}
           chosen={thread}
+          runningMode={thread.running_mode}
           onChange={(changes) => change(id, changes)}
         />
         <Usage thread={thread} />

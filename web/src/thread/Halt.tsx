@@ -8,10 +8,11 @@ import { Menu } from "../ui/Menu";
 import { Worded } from "../ui/Worded";
 import { relocate, resume, stop } from "./actions";
 
-/** For these two, the pause's own text is the agent's, and may not say so. */
+/** For the first two, the pause's own text is the agent's, and may not say so. The last is a choice to make. */
 const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
   usage_limit: "Paused by a usage limit",
   outage: "Paused while the model is out of reach",
+  other_provider: "Send this conversation to another provider?",
 };
 
 /** Why a paused or failed thread does not go on, and the ways to make it. */
@@ -25,7 +26,8 @@ export function Halt({ thread }: { thread: Thread }) {
     ({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo",
   );
   return (
-    <section className={`halt card ${state}`} aria-label={pause ? "Paused" : "Failed"}>
+    // Continue agrees to what the reason says, so each reason gets new buttons, which the gesture guard holds back.
+    <section key={pause?.reason} className={`halt card ${state}`} aria-label={pause ? "Paused" : "Failed"}>
       {pause ? <CirclePause /> : <CircleAlert />}
       <div className="grow">
         <b>{pause ? (TITLES[pause.reason] ?? "Paused") : "The turn failed"}</b>

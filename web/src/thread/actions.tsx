@@ -30,6 +30,11 @@ export const change = (thread: string, changes: Schemas["Configure"]) =>
 
 export const isBusy = ({ state }: Thread) => state === "working" || state === "waiting";
 
+/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
+export function hasWorkToStop(thread: Thread): boolean {
+  return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
+}
+
 /** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
 export function relocate({ id, dir }: Thread) {
   showDialog((close) => (
@@ -53,7 +58,7 @@ export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
     });
   const actions: (Action | false | undefined)[] = [
     (state === "paused" || state === "failed") && { label: "Continue", icon: Play, run: () => resume(id) },
-    (isBusy(thread) || state === "paused") && {
+    hasWorkToStop(thread) && {
       label: "Stop all work",
       icon: Square,
       shortcut: SHORTCUTS.stop,
@@ -69,7 +74,7 @@ export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
     { label: "Rename", icon: Pencil, run: rename },
     {
       label: archived ? "Restore" : "Archive",
-      detail: isBusy(thread) ? "Also stops its work" : undefined,
+      detail: hasWorkToStop(thread) ? "Also stops its work" : undefined,
       icon: archived ? ArchiveRestore : Archive,
       run: () => change(id, { archived: !archived }),
     },

@@ -37,6 +37,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "requests/Approval.tsx": { changes: ["Deny", "Allow always", "Allow"], shows: ["Always"] },
   "requests/Questions.tsx": { changes: ["Decline", "Answer"] },
   "requests/Requests.tsx": { shows: ["The next request"] },
+  "requests/Trust.tsx": { changes: ["Do not start", "Trust this folder"] },
   "search/SearchScreen.tsx": { shows: ["Show more"] },
   "search/useHits.tsx": { shows: ["A hit"] },
   "settings/SettingsScreen.tsx": { changes: ["A theme", "Notifications"] },
@@ -45,7 +46,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "start/FolderDialog.tsx": { changes: ["Choose this folder"], shows: ["A folder"] },
   "start/NewThread.tsx": { changes: ["An agent", "Worktree"] },
   "text/useExcerpt.tsx": { shows: ["Show the start", "Show more", "Download all"] },
-  "thread/Background.tsx": { changes: ["Stop a command"] },
+  "thread/Background.tsx": { changes: ["Stop a command", "Stop the wake-ups"] },
   "thread/Delete.tsx": { changes: ["Delete"], shows: ["Cancel"] },
   "thread/Halt.tsx": {
     changes: ["Stop while paused", "Continue with another agent", "Continue"],

@@ -33,3 +33,34 @@ export function askColour(question = "Which colour?") {
 }
 
 export const NOTES = { name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("some notes") };
+
+/** Gives the project a hook of its own, which Claude Code runs as it starts. */
+export function plantHook(stage: Stage, command: string) {
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command }] }] };
+  stage.write(".claude/settings.json", JSON.stringify({ hooks }));
+}
+
+/** An idle thread whose agent has scheduled each of these prompts for itself, once a year. */
+export async function threadWithWakeUps(stage: Stage, ...prompts: string[]): Promise<string> {
+  for (const prompt of prompts) {
+    await stage.replies([tool("CronCreate", { cron: "5 5 5 5 *", prompt, recurring: true })]);
+  }
+  await stage.replies([say("Scheduled.")]);
+  const thread = await stage.start("keep watch");
+  await stage.settled(thread);
+  return thread;
+}
+
+/** An imported Codex conversation, held with the provider "stand-in". The configuration now calls that "other". */
+export async function threadWithOtherProvider(stage: Stage): Promise<string> {
+  await stage.installCodex();
+  await stage.run("codex", "exec", "--skip-git-repo-check", "first");
+  const [imported] = JSON.parse(await stage.abide("import", "--all", "--json"));
+  const config = "../.codex/config.toml";
+  const renamed = stage
+    .read(config)
+    .replace('model_provider = "stand-in"', 'model_provider = "other"')
+    .replace("[model_providers.stand-in]", "[model_providers.other]");
+  stage.write(config, renamed);
+  return imported.thread;
+}
