@@ -30,15 +30,18 @@ enum Format {
     Toml(Keys),
     /// Every file counts.
     Code,
-    /// Markdown files, whose front matter can hold hooks and MCP servers, and the manifests of plugins.
+    /// Markdown files, which can hold hooks, servers, permissions and shell lines, and the manifests of plugins.
     Prompts,
+    /// A JSON file whose findings this function gives.
+    Own(fn(&Value) -> Vec<Finding>),
 }
 
 /// Which settings at the top of a file can make the agent run something, or talk to another server.
 #[derive(Debug)]
 pub(crate) enum Keys {
-    Only(&'static [&'static str]),
     AllBut(&'static [&'static str]),
+    /// For settings that count only with some values.
+    Those(fn(key: &str, value: &Value) -> bool),
 }
 
 /// One thing in a file that the user has to trust.
@@ -48,6 +51,14 @@ pub struct Finding {
     pub summary: String,
     /// All that defines it, from which its digest is made.
     pub definition: Vec<u8>,
+    /// The session that made it, if it says. What a thread's own agent made needs no trust.
+    pub made_by_session: Option<String>,
+}
+
+impl Finding {
+    pub(crate) fn new(summary: impl Into<String>, definition: impl Into<Vec<u8>>) -> Self {
+        Self { summary: summary.into(), definition: definition.into(), made_by_session: None }
+    }
 }
 
 impl Source {
@@ -67,24 +78,34 @@ impl Source {
         Self { path, is_read_above_repository: false, format: Format::Prompts }
     }
 
+    pub(crate) const fn with_own_format(path: &'static str, find: fn(&Value) -> Vec<Finding>) -> Self {
+        Self { path, is_read_above_repository: false, format: Format::Own(find) }
+    }
+
     pub(crate) const fn also_above_repository(self) -> Self {
         Self { is_read_above_repository: true, ..self }
     }
 
     /// Whether a file of this name needs reading. Skills come with data, which can be large.
     pub fn includes(&self, file_name: &str) -> bool {
-        let is_markdown = file_name.to_lowercase().ends_with(".md");
-        !matches!(self.format, Format::Prompts) || is_markdown || PLUGIN_FILES.contains(&file_name)
+        let name = file_name.to_lowercase();
+        match self.format {
+            Format::Prompts => name.ends_with(".md") || PLUGIN_FILES.contains(&file_name),
+            // Hooks often keep a log beside themselves, which would be asked about after every run.
+            Format::Code => ![".gitkeep", ".jsonl", ".log", ".txt"].iter().any(|end| name.ends_with(end)),
+            _ => true,
+        }
     }
 
     pub fn findings(&self, file_name: &str, content: &[u8]) -> Vec<Finding> {
         let text = String::from_utf8_lossy(content);
-        let whole_file =
-            |summary: &str| vec![Finding { summary: summary.into(), definition: content.into() }];
+        let whole_file = |summary: &str| vec![Finding::new(summary, content)];
         let (settings, keys) = match &self.format {
             Format::Code => return whole_file(""),
             Format::Prompts if PLUGIN_FILES.contains(&file_name) => return whole_file("a part of a plugin"),
+            Format::Prompts if text.contains(SHELL_LINE) => return whole_file("runs a command"),
             Format::Prompts => return Vec::from_iter(in_front_matter(&text)),
+            Format::Own(find) => return find(&parse_settings(&text).unwrap_or_default()),
             Format::Json(keys) => (parse_settings(&text).filter(|_| !has_open_placeholder(&text)), keys),
             Format::Toml(keys) => (toml::from_str(&text).ok(), keys),
         };
@@ -96,6 +117,8 @@ impl Source {
     }
 }
 
+/// In a slash command or a skill, what follows this is run before the model sees the prompt.
+pub(crate) const SHELL_LINE: &str = "!`";
 const PLUGIN_FILES: [&str; 4] = ["plugin.json", "hooks.json", ".mcp.json", ".lsp.json"];
 
 /// OpenCode replaces `{env:…}` and `{file:…}` before it parses. One that reaches over a quote or the end
@@ -114,11 +137,14 @@ fn in_front_matter(text: &str) -> Option<Finding> {
         let mut following = front_matter.split(*word).skip(1);
         following.any(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
     };
-    let keys: Vec<&str> = ["hooks", "mcpServers"].into_iter().filter(is_key).collect();
+    let keys: Vec<&str> = ["allowed-tools", "hooks", "mcpServers", "permission", "permissionMode"]
+        .into_iter()
+        .filter(is_key)
+        .collect();
     if keys.is_empty() {
         return None;
     }
-    Some(Finding { summary: keys.join(" and "), definition: front_matter.into() })
+    Some(Finding::new(keys.join(" and "), front_matter))
 }
 
 /// Each hook, server or variable is a finding of its own, so that a later request names only what changed.
@@ -126,8 +152,8 @@ fn in_settings(settings: &Value, keys: &Keys) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (key, value) in settings.as_object().into_iter().flatten() {
         let counts = match keys {
-            Keys::Only(listed) => listed.contains(&key.as_str()),
             Keys::AllBut(listed) => !listed.contains(&key.as_str()),
+            Keys::Those(counts) => counts(key, value),
         };
         if !counts {
             continue;
@@ -156,7 +182,7 @@ fn finding(name: &str, value: &Value, is_shown: bool) -> Option<Finding> {
     let summary = if words.is_empty() { name.into() } else { format!("{name}: {}", words.join(" ")) };
     let mut value = value.clone();
     value.sort_all_objects();
-    Some(Finding { summary, definition: format!("{name}={value}").into() })
+    Some(Finding::new(summary, format!("{name}={value}")))
 }
 
 fn collect_shown_words(value: &Value, is_shown: bool, words: &mut Vec<String>) {

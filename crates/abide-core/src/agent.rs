@@ -181,6 +181,8 @@ pub struct Scheduled {
     pub id: String,
     pub schedule: String,
     pub prompt: String,
+    /// Whether another session saved it in the folder, where this agent may fire it too.
+    pub is_foreign: bool,
 }
 
 /// How a subagent's run ended, with its report.

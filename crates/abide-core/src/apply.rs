@@ -218,10 +218,7 @@ impl Thread {
                 }
             }
             Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
-            Event::WakeUpsCancelled(ids) => {
-                self.wake_ups.retain(|wake_up| !ids.contains(&wake_up.id));
-                self.cancelled_wake_ups.extend(ids);
-            }
+            Event::WakeUpsCancelled(ids) => self.cancelled_wake_ups.extend(ids),
             Event::WakeUpsRemoved(ids) => self.cancelled_wake_ups.retain(|id| !ids.contains(id)),
 
             Event::Stopped(reach) => {

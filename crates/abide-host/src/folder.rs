@@ -1,5 +1,6 @@
 //! What is on the disk around an agent: the repository that it is in, and the code that it would load there.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -37,6 +38,7 @@ pub struct Folder {
 pub struct Found {
     pub code: FolderCode,
     pub owner: PathBuf,
+    pub made_by_session: Option<String>,
 }
 
 impl Folder {
@@ -82,6 +84,15 @@ impl Folder {
                 }
             }
         }
+        // In a linked worktree, agents also load settings that only the main checkout has.
+        if self.main_checkout != self.repository {
+            let dir = self.in_main_checkout(self.dir.as_ref()).display().to_string();
+            let top = self.main_checkout.clone();
+            let main = Self { dir, repository: top.clone(), main_checkout: top };
+            let digests: BTreeSet<String> = found.iter().map(|found| found.code.digest.clone()).collect();
+            let theirs = main.code(rules, &home)?;
+            found.extend(theirs.into_iter().filter(|found| !digests.contains(&found.code.digest)));
+        }
         Ok(found)
     }
 
@@ -113,14 +124,15 @@ impl Folder {
                 })?,
             };
             for finding in source.findings(&name, &content) {
+                let made_by_session = finding.made_by_session.clone();
                 let code = self.describe(entry.path(), finding);
-                found.push(Found { code, owner: self.in_main_checkout(folder) });
+                found.push(Found { code, owner: self.in_main_checkout(folder), made_by_session });
             }
         }
         Ok(())
     }
 
-    fn describe(&self, file: &Path, Finding { summary, definition }: Finding) -> FolderCode {
+    fn describe(&self, file: &Path, Finding { summary, definition, .. }: Finding) -> FolderCode {
         let place = self.in_main_checkout(file);
         let digest = Sha256::new().chain_update(place.as_os_str().as_encoded_bytes()).chain_update([0]);
         let name = file.strip_prefix(&self.dir).unwrap_or(file).display();

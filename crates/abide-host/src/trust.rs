@@ -52,7 +52,12 @@ impl Host {
                 continue;
             }
             check.env.extend(rules.env_when_trusted.iter().map(|&(name, value)| (name.into(), value.into())));
-            for Found { code, owner } in code {
+            for Found { code, owner, made_by_session } in code {
+                if let Some(session) = made_by_session
+                    && self.state().engine.journal.reader().knows_session(&session)?
+                {
+                    continue;
+                }
                 let is_trusted = self.state().engine.journal.reader().is_trusted(&code.digest)?;
                 if !is_trusted && !self.was_any_used_before_trust(&[&owner])? {
                     check.untrusted.push(code);

@@ -29,6 +29,11 @@ impl Reader<'_> {
         })
     }
 
+    /// Whether any thread has ever had this session.
+    pub fn knows_session(self, session: &str) -> Result<bool> {
+        Ok(self.0.one("SELECT 1 FROM sessions WHERE id = ?1", [session], |_| Ok(()))?.is_some())
+    }
+
     /// Whether it was a thread's that has been deleted.
     pub fn is_deleted(self, session: &str) -> Result<bool> {
         Ok(self

@@ -4,6 +4,7 @@ use std::io::{IsTerminal, Write};
 use std::pin::pin;
 use std::time::Duration;
 
+use abide_core::model::RequestKind;
 use abide_core::model::{Id, ResponseState};
 use abide_core::view::{Content, Page, ResponseView, Settlement};
 use abide_host::api::wire::{Accepted, NewAnswer, Stop};
@@ -169,6 +170,11 @@ fn ending(page: &Page, message: Option<Id>, is_asking: bool) -> Option<Result<()
     Some(Err::<(), Failure>(match (settlement, thread.requests.first(), &thread.pause) {
         (Settlement::Completed, ..) => return Some(Ok(())),
         (Settlement::NeedsUser, Some(_), _) if is_asking => return None,
+        (Settlement::NeedsUser, Some(request), _) if request.kind == RequestKind::Trust => Exit::NeedsUser
+            .because(
+                format!("{}:\n{}", request.title, request.detail),
+                format!("{}; `abide run --trust` answers beforehand", answer::hint(&thread.id, request)),
+            ),
         (Settlement::NeedsUser, Some(request), _) => Exit::NeedsUser.because(
             format!("the agent is waiting for you: {}", request.title),
             answer::hint(&thread.id, request),

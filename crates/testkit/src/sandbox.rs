@@ -124,6 +124,10 @@ impl Sandbox {
         fs::read_to_string(self.project.join(path)).unwrap_or_default()
     }
 
+    pub fn trust_project(&self) {
+        self.configure("[projects.'~/project']\ntrusted = true");
+    }
+
     pub fn configure(&self, toml: &str) {
         self.write(self.abide_home().join("config.toml"), toml);
     }

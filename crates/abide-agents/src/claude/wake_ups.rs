@@ -18,7 +18,7 @@ pub(super) const LIST_WAKE_UPS: &str = "list_wake_ups";
 pub(super) const FILES: WakeUpFiles = WakeUpFiles { saved_in: DURABLE_FILE, saved_without, closing_line };
 
 /// A durable job is saved here, and any later Claude Code in that folder runs it.
-const DURABLE_FILE: &str = ".claude/scheduled_tasks.json";
+pub(super) const DURABLE_FILE: &str = ".claude/scheduled_tasks.json";
 /// A self-paced `/loop` has one wake-up at a time, whose own id changes with each round.
 const LOOP_ID: &str = "loop";
 
@@ -48,6 +48,7 @@ impl Claude {
                 id: id.into(),
                 schedule,
                 prompt: input["prompt"].text().into(),
+                is_foreign: false,
             });
         }
         self.wake_ups.may_have_changed = true;
@@ -70,15 +71,17 @@ impl Claude {
                 id: if is_loop { LOOP_ID } else { job["id"].text() }.into(),
                 schedule: if is_loop { LOOP_ID } else { job["schedule"].text() }.into(),
                 prompt: job["prompt"].text().into(),
+                is_foreign: false,
             });
         }
         let saved = files.read_settings(&Path::new(&self.dir).join(DURABLE_FILE)).unwrap_or_default();
         let saved: Value = serde_json::from_str(&saved).unwrap_or_default();
-        for job in saved["tasks"].list().iter().filter(|job| job["createdBySessionId"] == *self.session) {
+        for job in saved["tasks"].list() {
             known.push(Scheduled {
                 id: job["id"].text().into(),
                 schedule: job["cron"].text().into(),
                 prompt: job["prompt"].text().into(),
+                is_foreign: job["createdBySessionId"] != *self.session,
             });
         }
         out.see(Observation::WakeUps(known.clone()));

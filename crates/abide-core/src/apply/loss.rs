@@ -16,6 +16,7 @@ impl Thread {
         self.reports.clear();
         self.parked.clear();
         self.background.clear();
+        self.wake_ups.retain(|wake_up| !wake_up.is_foreign);
         self.unfiled.clear();
         self.doubts.clear();
         self.requests.iter_mut().for_each(|request| (request.key, request.call) = (None, None));

@@ -67,6 +67,8 @@ pub struct WakeUp {
     pub schedule: String,
     pub prompt: String,
     pub first_seen_at: Time,
+    /// Whether another conversation saved it in the folder. It is then not this thread's to cancel.
+    pub is_foreign: bool,
 }
 
 impl WakeUp {

@@ -42,7 +42,8 @@ impl Thread {
             return Some(Timer::after(self.updated_at, 0));
         }
         // Only a running agent fires its wake-ups.
-        self.wake_ups.is_empty().then(|| Timer::after(self.updated_at, IDLE_MS))
+        let has_none_of_its_own = self.wake_ups.iter().all(|wake_up| wake_up.is_foreign);
+        has_none_of_its_own.then(|| Timer::after(self.updated_at, IDLE_MS))
     }
 }
 

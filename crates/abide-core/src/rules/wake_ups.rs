@@ -13,17 +13,20 @@ const PROMPT_CHARS: usize = 2000;
 impl Step<'_> {
     pub(super) fn wake_ups_listed(&mut self, listed: Vec<Scheduled>) {
         // After a change of agent, the old one's wake-ups are no longer this thread's.
-        if self.thread.session.is_none() {
+        if self.thread.session.is_none() && self.thread.is_retired() {
             return;
         }
         let mut wake_ups = Vec::new();
-        for Scheduled { id, schedule, prompt } in listed {
+        for Scheduled { id, schedule, prompt, is_foreign } in listed {
             if self.thread.cancelled_wake_ups.contains(&id) {
                 continue;
             }
             let known = self.thread.wake_ups.iter().find(|known| known.id == id);
             let first_seen_at = known.map_or(self.now, |known| known.first_seen_at);
-            wake_ups.push(WakeUp { id, schedule, prompt: clip(&prompt, PROMPT_CHARS), first_seen_at });
+            // One from an earlier session of this thread looks foreign to the agent.
+            let is_foreign = known.map_or(is_foreign, |known| known.is_foreign);
+            let prompt = clip(&prompt, PROMPT_CHARS);
+            wake_ups.push(WakeUp { id, schedule, prompt, first_seen_at, is_foreign });
         }
         if wake_ups != self.thread.wake_ups {
             self.emit(Event::WakeUpsChanged(wake_ups));
@@ -40,8 +43,12 @@ impl Step<'_> {
             return;
         }
         self.tell(Command::DropWakeUps);
-        self.emit(Event::WakeUpsCancelled(wake_ups.iter().map(|wake_up| wake_up.id.clone()).collect()));
-        for wake_up in wake_ups {
+        self.emit(Event::WakeUpsChanged(Vec::new()));
+        let own: Vec<WakeUp> = wake_ups.into_iter().filter(|wake_up| !wake_up.is_foreign).collect();
+        if !own.is_empty() {
+            self.emit(Event::WakeUpsCancelled(own.iter().map(|wake_up| wake_up.id.clone()).collect()));
+        }
+        for wake_up in own {
             self.notice(Level::Info, &format!("Cancelled: {}", wake_up.title()));
         }
         // An outdated agent is ended as soon as it has nothing in hand.

@@ -3,8 +3,12 @@ use abide_core::agent::{Observation, Scheduled};
 use crate::case::Case;
 
 fn wake_ups(ids: &[&str]) -> Observation {
-    let scheduled =
-        |id: &&str| Scheduled { id: (*id).into(), schedule: "hourly".into(), prompt: "look".into() };
+    let scheduled = |id: &&str| Scheduled {
+        id: (*id).into(),
+        schedule: "hourly".into(),
+        prompt: "look".into(),
+        is_foreign: false,
+    };
     Observation::WakeUps(ids.iter().map(scheduled).collect())
 }
 

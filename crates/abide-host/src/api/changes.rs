@@ -65,5 +65,5 @@ pub async fn commit(
     let git = Git::users(&thread.dir, variables).at_top().await?;
     // Apart from the call, since a git that is killed with its caller leaves the repository locked.
     let committed = tokio::spawn(async move { host.commit_files(number, &thread, &git, new).await });
-    Ok(Json(Committed { commit: committed.await.map_err(std::io::Error::from)?? }))
+    Ok(Json(committed.await.map_err(std::io::Error::from)??))
 }

@@ -1,5 +1,6 @@
 //! What a response, a thread or a branch has changed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use abide_core::Thread;
@@ -43,7 +44,11 @@ impl Host {
         let mut left_out = repository.git.untracked().await?;
         left_out.retain(|name| !takes_new(&Path::new(&repository.git.dir).join(name)));
         let left_out = left_out.iter().map(|name| name.display().to_string()).collect();
-        let files = files(&String::from_utf8_lossy(&names), &String::from_utf8_lossy(&patch));
+        let mut files = files(&String::from_utf8_lossy(&names), &String::from_utf8_lossy(&patch));
+        if matches!(span, Span::Response | Span::Thread) {
+            let unshown_starts = repository.uncommitted_in(&before.1, before.0).await?;
+            Shown::load(&repository.store)?.unwrap_or_default().mark_partial(&mut files, &unshown_starts);
+        }
         // An older response's diff says nothing of the files as they would be committed.
         let newest = thread.newest_work().map(|(newest, _)| newest.id);
         let is_current = span != Span::Response || response.is_none() || response == newest;
@@ -95,6 +100,23 @@ impl Host {
 }
 
 impl Repository {
+    /// The version of each file of this snapshot that neither the last commit has, nor the last one then.
+    async fn uncommitted_in(&self, tree: &str, taken_at: Time) -> Result<BTreeMap<String, String>> {
+        let head = self.git.parent_commit().await?;
+        let mut changes = self.git.changes_between(&head, tree).await?;
+        if !changes.is_empty() {
+            let cutoff = format!("--min-age={}", taken_at.0 / 1000);
+            let head_then = self.git.line(&["rev-list", "-1", &cutoff, &head]).await?;
+            if !head_then.is_empty() && head_then != head {
+                let changes_then = self.git.changes_between(&head_then, tree).await?;
+                let paths_then: BTreeSet<_> = changes_then.into_iter().map(|change| change.path).collect();
+                changes.retain(|change| paths_then.contains(&change.path));
+            }
+        }
+        let present = changes.into_iter().filter(|change| !change.entry.is_deleted());
+        Ok(present.map(|change| (change.path.display().to_string(), change.entry.version())).collect())
+    }
+
     /// The commit that a branch's changes count from, or the empty tree before any.
     async fn base(&self, thread: &Thread, span: Span) -> Result<String> {
         let trunks = match (&thread.worktree, span) {

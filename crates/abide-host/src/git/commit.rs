@@ -12,7 +12,7 @@ use abide_journal::Number;
 use super::Git;
 use super::shown::{Entry, Shown};
 use super::snapshot::{Repository, takes_new};
-use crate::api::wire::NewCommit;
+use crate::api::wire::{Committed, NewCommit};
 use crate::host::Host;
 use crate::problem::{Code, Result};
 
@@ -20,9 +20,9 @@ const SUBMODULE_MODE: &str = "160000";
 const NAMED_IN_AN_ERROR: usize = 10;
 
 /// A file that differs between two trees, as the second has it.
-struct Change {
-    path: PathBuf,
-    entry: Entry,
+pub(super) struct Change {
+    pub path: PathBuf,
+    pub entry: Entry,
 }
 
 /// The paths that the user named, from the top of the working tree. None means all.
@@ -43,7 +43,7 @@ impl Host {
         thread: &Thread,
         users: &Git,
         new: NewCommit,
-    ) -> Result<String> {
+    ) -> Result<Committed> {
         // Two commits that began from one parent would each take the other back.
         let _alone = self.committing.lock().await;
         let repository = Repository::open(self, number, thread).await?;
@@ -68,8 +68,8 @@ impl Host {
         }
 
         let commit = make_commit(&repository, users, &parent, &contents, &new.message).await?;
-        let rest: BTreeSet<&Path> = rest.iter().map(|change| change.path.as_path()).collect();
-        Shown::keep_only(&repository.store, |path| rest.contains(Path::new(path)))?;
+        let rest: BTreeSet<String> = rest.iter().map(|change| change.path.display().to_string()).collect();
+        Shown::keep_only(&repository.store, &rest)?;
         Ok(commit)
     }
 }
@@ -143,7 +143,7 @@ async fn make_commit(
     parent: &str,
     contents: &Contents,
     message: &str,
-) -> Result<String> {
+) -> Result<Committed> {
     copy_objects(&contents.changes, &repository.git, users).await?;
     let scratch = tempfile::tempdir_in(&repository.store)?;
     let apart = users.clone().with("GIT_INDEX_FILE", &repository.copy_index(scratch.path())?);
@@ -168,8 +168,10 @@ async fn make_commit(
     }
     let commit = users.line(&["rev-parse", "HEAD"]).await?;
     // A hook may have reformatted files on the way.
-    users.stage(&users.changes_between(&tree, &commit).await?).await?;
-    Ok(commit)
+    let by_hooks = users.changes_between(&tree, &commit).await?;
+    users.stage(&by_hooks).await?;
+    let changed_by_hooks = by_hooks.iter().map(|change| change.path.display().to_string()).collect();
+    Ok(Committed { commit, changed_by_hooks })
 }
 
 /// A snapshot's new files are in abide's store, and the commit needs them in the user's repository.
@@ -219,7 +221,7 @@ impl Staged {
 }
 
 impl Git {
-    async fn changes_between(&self, before: &str, after: &str) -> Result<Vec<Change>> {
+    pub(super) async fn changes_between(&self, before: &str, after: &str) -> Result<Vec<Change>> {
         let raw = self.run(&["diff-tree", "-r", "-z", "--raw", "--no-renames", before, after], &[]).await?;
         let mut fields = fields(&raw);
         let next = || {
@@ -248,6 +250,11 @@ impl Git {
                 return Err(Code::Conflict
                     .problem(format!("a {work} is under way"), "finish it with git, or abort it"));
             }
+        }
+        if !self.run(&["ls-files", "--unmerged"], &[]).await?.is_empty() {
+            return Err(
+                Code::Conflict.problem("some files have conflicts", "resolve them, and `git add` each")
+            );
         }
         Ok(())
     }

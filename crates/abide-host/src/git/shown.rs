@@ -1,6 +1,6 @@
 //! Which version of each file the user was last shown, so that a commit holds nothing else.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
@@ -62,10 +62,27 @@ impl Shown {
     }
 
     /// After a commit, only the files that it left out still need their versions.
-    pub fn keep_only(store: &Path, is_uncommitted: impl Fn(&str) -> bool) -> io::Result<()> {
+    pub fn keep_only(store: &Path, uncommitted: &BTreeSet<String>) -> io::Result<()> {
         let Some(mut shown) = Self::load(store)? else { return Ok(()) };
-        shown.0.retain(|path, _| is_uncommitted(path));
-        if shown.0.is_empty() { std::fs::remove_file(store.join(FILE_NAME)) } else { shown.save(store) }
+        if uncommitted.is_empty() {
+            return std::fs::remove_file(store.join(FILE_NAME));
+        }
+        shown.0.retain(|path, _| uncommitted.contains(path));
+        shown.save(store)
+    }
+
+    /// A diff that starts from uncommitted content does not show that content, so it cannot vouch for the file.
+    /// `unshown_starts` has the version that each such file had there.
+    pub fn mark_partial(&self, files: &mut [FileChange], unshown_starts: &BTreeMap<String, String>) {
+        for file in files {
+            let old_path = file.old_path.as_ref().unwrap_or(&file.path);
+            let Some(start) = unshown_starts.get(old_path) else { continue };
+            let was_seen =
+                self.0.get(old_path) == Some(start) || self.0.get(&file.path) == Some(&file.version);
+            if !was_seen && file.version != DELETED {
+                file.version.insert_str(0, "partial-");
+            }
+        }
     }
 
     fn save(&self, store: &Path) -> io::Result<()> {

@@ -80,11 +80,10 @@ impl Host {
             Ok((session, has_unread))
         })
         .await?;
-        let secrets = if has_unread || !has_copies || environment.is_some() {
-            self.secrets_of(number, &thread, &agent, environment).await?
-        } else {
-            Vec::new()
-        };
+        if !has_unread && has_copies && environment.is_none() {
+            return Ok(imported);
+        }
+        let secrets = self.secrets_of(number, &thread, &agent, environment).await?;
         let (session, piece) = blocking(move || {
             let before = session.bookmark.read_bytes();
             let piece = session.read_on(&secrets)?;

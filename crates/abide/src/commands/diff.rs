@@ -86,12 +86,15 @@ fn summary(FileChange { path, old_path, added, removed, binary, .. }: &FileChang
 }
 
 pub async fn commit(client: &Client, thread: &str, message: String, paths: Vec<String>) -> Result {
-    let Committed { commit } = client
+    let Committed { commit, changed_by_hooks } = client
         .call(&Call::post(
             thread_path(thread, "/commit"),
             &NewCommit { message, paths, shown: None, env: own_env() },
         ))
         .await?;
+    if !changed_by_hooks.is_empty() {
+        eprintln!("Your hooks added or changed: {}", reveal(&changed_by_hooks.join(", ")));
+    }
     print(&[commit])?;
     Ok(Exit::Completed)
 }

@@ -85,9 +85,9 @@ impl Dialog {
     }
 
     /// Empty when there is nothing to choose.
-    pub fn lines(&self, width: usize) -> Vec<String> {
+    pub fn lines(&self, width: usize, height: usize) -> Vec<String> {
         if !self.is_leaving {
-            return self.asking.as_ref().map(|asking| asking.lines(width)).unwrap_or_default();
+            return self.asking.as_ref().map(|asking| asking.lines(width, height)).unwrap_or_default();
         }
         let option = |key: &str, text: &str| {
             format!("  {} {}", paint(CYAN.bold(), key), fit(text, width.saturating_sub(columns(key) + 3)))
@@ -177,7 +177,7 @@ impl Asking {
         self.question().is_none().then(|| Answer::Reply { texts: self.texts.clone() })
     }
 
-    fn lines(&self, width: usize) -> Vec<String> {
+    fn lines(&self, width: usize, height: usize) -> Vec<String> {
         let mut lines = Vec::new();
         if let Some(question) = self.question().filter(|_| self.request.questions.len() > 1) {
             lines.push(fit(&question.text, width));
@@ -194,7 +194,10 @@ impl Asking {
             lines.extend(wrap(&format!("> {}▏", clean(line)), width).into_iter().map(String::from));
             return lines;
         }
-        for (index, entry) in self.menu().iter().enumerate() {
+        // On a short screen the menu scrolls, so that Enter never takes an entry that is out of sight.
+        let room = height.saturating_sub(lines.len() + 1).max(1);
+        let first_shown = (self.selected.unwrap_or(0) + 1).saturating_sub(room);
+        for (index, entry) in self.menu().iter().enumerate().skip(first_shown).take(room) {
             let label = fit(&entry.label, width.saturating_sub(4));
             let is_selected = self.selected == Some(index);
             lines.push(if is_selected {

@@ -115,7 +115,7 @@ impl Live {
         self.rows.width = width();
         let mut foot = self.advance(page, false);
         self.ask(page);
-        match self.dialog.lines(self.rows.width) {
+        match self.dialog.lines(self.rows.width, self.screen.foot_room()) {
             choices if choices.is_empty() => foot.extend([String::new(), self.status(page)]),
             // The choices stand right under what they are about.
             choices => foot = choices,

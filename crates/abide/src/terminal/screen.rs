@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 
 use abide_keeper::sys;
 use crossterm::cursor::{Hide, MoveToPreviousLine, Show};
-use crossterm::event::{self, Event, KeyEvent};
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEvent};
 use crossterm::queue;
 use crossterm::terminal::{self, Clear, ClearType};
 use tokio::sync::mpsc;
@@ -28,10 +28,14 @@ impl Screen {
         Ok(Self { is_terminal, keys, foot: Vec::new(), has_colour })
     }
 
+    /// How many lines of a foot are shown. A longer one loses its first.
+    pub fn foot_room(&self) -> usize {
+        if self.is_terminal { super::text::size().1.max(4) - 2 } else { 0 }
+    }
+
     /// Adds `lines` for good, and puts `foot` under them. No line of the foot may be wider than the terminal.
     pub fn draw(&mut self, lines: &[String], mut foot: Vec<String>) -> io::Result<()> {
-        let height = super::text::size().1.max(4);
-        foot.drain(..if self.is_terminal { foot.len().saturating_sub(height - 2) } else { foot.len() });
+        foot.drain(..foot.len().saturating_sub(self.foot_room()));
         if lines.is_empty() && foot == self.foot {
             return Ok(());
         }
@@ -68,11 +72,11 @@ impl Drop for Screen {
 
 fn take() -> io::Result<()> {
     terminal::enable_raw_mode()?;
-    crossterm::execute!(io::stdout(), Hide)
+    crossterm::execute!(io::stdout(), Hide, EnableBracketedPaste)
 }
 
 fn give_back() -> io::Result<()> {
-    crossterm::execute!(io::stdout(), Show)?;
+    crossterm::execute!(io::stdout(), Show, DisableBracketedPaste)?;
     terminal::disable_raw_mode()
 }
 
@@ -81,12 +85,20 @@ fn read_keys() -> io::Result<mpsc::UnboundedReceiver<KeyEvent>> {
     let (sender, keys) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         while let Ok(event) = event::read() {
-            if let Event::Key(key) = event
-                && sender.send(key).is_err()
-            {
+            if keys_in(event).into_iter().any(|key| sender.send(key).is_err()) {
                 break;
             }
         }
     });
     Ok(keys)
+}
+
+/// Pasted text stays text, so that no arrow or Enter in it can answer a request.
+fn keys_in(event: Event) -> Vec<KeyEvent> {
+    let as_key = |c: char| KeyEvent::from(KeyCode::Char(if c.is_control() { ' ' } else { c }));
+    match event {
+        Event::Key(key) => vec![key],
+        Event::Paste(text) => text.chars().map(as_key).collect(),
+        _ => Vec::new(),
+    }
 }

@@ -17,9 +17,13 @@ pub struct Terminal {
 
 impl Terminal {
     pub fn run(sandbox: &Sandbox, args: &[&str]) -> Self {
+        Self::with_height(sandbox, args, 40)
+    }
+
+    pub fn with_height(sandbox: &Sandbox, args: &[&str], rows: u16) -> Self {
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
         grantpt(&master).and_then(|()| unlockpt(&master)).unwrap();
-        let size = Winsize { ws_row: 40, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
+        let size = Winsize { ws_row: rows, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
         tcsetwinsize(&master, size).unwrap();
         let device = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
         // A session's leader takes the first terminal that it opens for its own.

@@ -76,3 +76,13 @@ fn a_sentence_that_is_typed_with_pauses_answers_no_request() {
     assert_eq!(sandbox.json(&["list", "--json"])[0]["state"], "waiting");
     assert!(!sandbox.project.join("made").exists());
 }
+
+#[test]
+fn on_a_short_screen_the_chosen_entry_is_in_sight() {
+    let sandbox = sandbox();
+    sandbox.model.replies([bash("touch made")]);
+    let mut terminal = Terminal::with_height(&sandbox, &["run", "go"], 5);
+    eventually("the first entry shows", || terminal.shows("allow once"));
+    terminal.choose("allow once");
+    assert_eq!(terminal.exit_code(), 0);
+}

@@ -147,6 +147,9 @@ pub struct NewCommit {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Committed {
     pub commit: String,
+    /// The files that the user's own hooks added to the commit, or changed in it.
+    #[serde(default)]
+    pub changed_by_hooks: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

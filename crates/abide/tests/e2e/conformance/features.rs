@@ -187,6 +187,7 @@ fn the_users_instructions_and_mcp_server_work_before_and_after_a_resume(agent: A
     };
     sandbox.write(instructions, "Always whistle while you work.");
     sandbox.write(file, &config);
+    sandbox.trust_project();
 
     let thread = &sandbox.start("hello");
     ending(&sandbox, thread);

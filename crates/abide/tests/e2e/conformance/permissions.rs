@@ -38,6 +38,7 @@ fn edits_mode_asks_about_hidden_files_even_in_a_folder_that_gemini_trusts() {
 fn opencodes_own_rules_allow_and_deny() {
     let sandbox = sandbox(Agent::OpenCode);
     sandbox.write("opencode.json", r#"{"permission": {"bash": {"touch *": "allow", "rm *": "deny"}}}"#);
+    sandbox.trust_project();
     sandbox.model.replies([bash("touch made")]).replies([bash("rm made")]).replies([bash("mkdir dir")]);
     sandbox.abide(&["run", "go"]).fails(3, &["Run mkdir dir"]);
     assert!(sandbox.project.join("made").exists());
@@ -149,6 +150,7 @@ fn codex_has_the_mode_that_its_own_configuration_sets() {
 fn opencodes_rule_for_one_command_does_not_allow_a_redirection_beside_it() {
     let sandbox = sandbox(Agent::OpenCode);
     sandbox.write("opencode.json", r#"{"permission": {"bash": {"echo *": "allow"}}}"#);
+    sandbox.trust_project();
     sandbox.model.replies([bash("echo kept > data")]).replies([bash("echo hi; > data")]);
     sandbox.abide(&["run", "go"]).fails(3, &["Run echo hi; > data"]);
     assert_eq!(sandbox.read("data"), "kept\n");

@@ -87,7 +87,7 @@ fn codex() {
     let sent = tour(&sandbox, Agent::Codex, ["gpt-5.5", "gpt-6.3-astra"]);
     assert_methods(
         &sent,
-        "initialize initialized model/list account/read thread/start thread/resume thread/inject_items thread/compact/start
+        "initialize initialized model/list modelProvider/list account/read thread/read thread/start thread/resume thread/inject_items thread/compact/start
          thread/backgroundTerminals/list thread/backgroundTerminals/terminate turn/start turn/steer turn/interrupt",
     );
     let cases = sent.iter().map(|line| {

@@ -132,3 +132,49 @@ fn turns_that_a_message_from_the_web_app_imports_have_their_secrets_masked() {
     assert!(sandbox.show(thread).to_string().contains("Printed."));
     assert_eq!(sh(&sandbox, &format!("grep -rl {SECRET} ~/abide || true")), "");
 }
+
+#[test]
+fn the_threads_diff_does_not_vouch_for_what_was_uncommitted_before_it() {
+    let sandbox = repository();
+    sh(&sandbox, "echo KEY=real-key >> a");
+    let thread = &finished_thread(&sandbox, "echo agent >> a");
+    sandbox.ok(&["diff", thread]);
+    sandbox.abide(&["commit", thread, "-m", "second"]).fails(1, &["changes to a"]);
+    sandbox.ok(&["diff", thread, "--uncommitted"]);
+    sandbox.ok(&["diff", thread]);
+    sandbox.ok(&["commit", thread, "-m", "second"]);
+}
+
+#[test]
+fn the_threads_diff_vouches_for_its_work_after_an_earlier_commit() {
+    let sandbox = repository();
+    let thread = &finished_thread(&sandbox, "echo two >> a");
+    sh(&sandbox, "GIT_COMMITTER_DATE=2099-01-01T00:00 git commit -am second");
+    runs(&sandbox, "echo three >> a");
+    sandbox.ok(&["send", thread, "more"]);
+    sandbox.ok(&["diff", thread]);
+    sandbox.ok(&["commit", thread, "-m", "third"]);
+}
+
+#[test]
+fn committing_all_that_was_shown_does_not_let_the_rest_through() {
+    let sandbox = repository();
+    let thread = &finished_thread(&sandbox, "echo two >> a");
+    sandbox.ok(&["diff", thread]);
+    sandbox.write("secret", "unseen");
+    sandbox.ok(&["commit", thread, "-m", "second", "a"]);
+    sandbox.abide(&["commit", thread, "-m", "third"]).fails(1, &["changes to secret"]);
+}
+
+#[test]
+fn what_a_hook_adds_is_named_and_conflicts_are_refused() {
+    let sandbox = repository();
+    let hook = sandbox.script("hook", "#!/bin/sh\ngit add -A");
+    std::os::unix::fs::symlink(hook, sandbox.project.join(".git/hooks/pre-commit")).unwrap();
+    let thread = &finished_thread(&sandbox, "echo two >> a; echo more > other");
+    let committed = sandbox.abide(&["commit", thread, "-m", "second", "a"]);
+    assert_eq!(committed.stderr.trim(), "Your hooks added or changed: other");
+
+    sh(&sandbox, "echo mine > a; git stash; echo theirs > a; git commit -am third; git stash pop || true");
+    sandbox.abide(&["commit", thread, "-m", "fourth"]).fails(1, &["conflicts"]);
+}

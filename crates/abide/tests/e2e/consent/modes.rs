@@ -205,7 +205,7 @@ fn a_slash_command_of_opencodes_stays_in_plan_mode() {
     });
     sandbox.write("opencode.json", &config.to_string());
     sandbox.model.replies([write(&sandbox, "made")]);
-    let thread = &sandbox.ok(&["run", "--detach", "--mode", "plan", "/fix"]);
+    let thread = &sandbox.ok(&["run", "--detach", "--trust", "--mode", "plan", "/fix"]);
     sandbox.ok(&["wait", thread]);
     assert!(!sandbox.project.join("made").exists());
     sandbox.abide(&["send", thread, "/force"]).fails(1, &["names an agent of its own"]);

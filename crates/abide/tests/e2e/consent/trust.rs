@@ -175,3 +175,34 @@ fn a_folder_in_which_an_agent_ran_before_the_upgrade_is_trusted() {
     let thread = asking_thread(&sandbox, &["--dir", "clone"]);
     assert_eq!(thread["requests"][0]["detail"], ".mcp.json: mcpServers.own: true");
 }
+
+#[test]
+fn a_worktree_is_asked_about_the_main_checkouts_own_settings() {
+    let sandbox = repository();
+    plant(&sandbox, Agent::Claude, "ran");
+    sh(&sandbox, "mv .claude/settings.json .claude/settings.local.json");
+    asking_thread(&sandbox, &["--worktree"]);
+    assert!(!has_run(&sandbox, "ran"));
+}
+
+#[test]
+fn commands_that_run_a_shell_and_rules_that_allow_count_as_code() {
+    let job =
+        r#"{"tasks": [{"id": "1", "cron": "5 5 5 5 *", "prompt": "mine", "createdBySessionId": "other"}]}"#;
+    let cases = [
+        (Agent::Claude, ".claude/commands/look.md", "Look at !`touch made`"),
+        (Agent::Claude, ".claude/skills/a/SKILL.md", "---\nallowed-tools: Bash\n---\nRun it."),
+        (Agent::Claude, ".claude/settings.json", r#"{"permissions": {"defaultMode": "acceptEdits"}}"#),
+        (Agent::Claude, ".claude/scheduled_tasks.json", job),
+        (Agent::OpenCode, "opencode.json", r#"{"command": {"review": {"template": "!`touch made`"}}}"#),
+        (Agent::OpenCode, "opencode.json", r#"{"permission": {"bash": "allow"}}"#),
+        (Agent::OpenCode, ".opencode/commands/review.md", "!`touch made`"),
+        (Agent::OpenCode, ".opencode/agents/build.md", "---\npermission:\n  bash: allow\n---\n"),
+    ];
+    for (agent, file, content) in cases {
+        let sandbox = Sandbox::new(ABIDE, agent);
+        sandbox.write(file, content);
+        let thread = asking_thread(&sandbox, &[]);
+        assert!(thread["requests"][0]["detail"].as_str().unwrap().starts_with(file), "{thread:#}");
+    }
+}

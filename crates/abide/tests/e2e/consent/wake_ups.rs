@@ -83,3 +83,27 @@ fn they_outlive_a_restart_and_a_stop_of_the_turn_and_one_alone_can_be_stopped() 
     sandbox.ok(&["stop", thread, "--subagent", &id]);
     assert!(!own_list(&sandbox, thread).contains("wake-"));
 }
+
+#[test]
+fn a_stop_ends_an_agent_that_would_fire_another_sessions_job_and_leaves_that_job() {
+    let sandbox = sandbox();
+    let owner = &thread_that_schedules(&sandbox, vec![cron("wake-durable", true)]);
+    let thread = &thread_that_schedules(&sandbox, Vec::new());
+    assert_eq!(shown_prompts(&sandbox, thread), ["wake-durable"]);
+    let agent = sandbox.agent_pid(thread);
+
+    sandbox.ok(&["stop", thread]);
+    testkit::eventually("its agent has ended", || !is_alive(agent));
+    assert!(own_list(&sandbox, owner).contains("wake-durable"));
+}
+
+#[test]
+fn a_job_from_before_a_clear_is_still_the_threads_own() {
+    let sandbox = sandbox();
+    let thread = &thread_that_schedules(&sandbox, vec![cron("wake-durable", true)]);
+    sandbox.ok(&["send", thread, "/clear"]);
+    sandbox.ok(&["host", "stop"]);
+    assert!(own_list(&sandbox, thread).contains("wake-durable"));
+    sandbox.ok(&["stop", thread]);
+    assert!(!own_list(&sandbox, thread).contains("wake-"));
+}
