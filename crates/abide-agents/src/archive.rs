@@ -56,9 +56,10 @@ pub struct WakeUpFiles {
     /// That file's text without the wake-ups that have these ids. `None` if it has none of them.
     pub saved_without: fn(text: &str, ids: &[String]) -> Option<String>,
     /// The line to add to the transcript that has these lines. `uuid` is a fresh one.
-    pub closing_line:
-        fn(lines: &mut dyn Iterator<Item = Vec<u8>>, ids: &[String], uuid: &str) -> Option<String>,
+    pub closing_line: fn(lines: &mut Lines, ids: &[String], uuid: &str) -> Option<String>,
 }
+
+pub(crate) type Lines<'a> = dyn Iterator<Item = Vec<u8>> + 'a;
 
 /// How to tell that a session is open in some process. Each names a directory of the root.
 #[derive(Clone, Copy)]

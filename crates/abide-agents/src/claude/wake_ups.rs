@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Claude;
+use crate::archive::Lines;
 use crate::json::Lenient;
 use crate::{Files, Output, WakeUpFiles};
 
@@ -102,7 +103,7 @@ fn saved_without(text: &str, ids: &[String]) -> Option<String> {
 }
 
 /// The row has to hang from the conversation's newest, or a resume does not come across it.
-fn closing_line(lines: &mut dyn Iterator<Item = Vec<u8>>, ids: &[String], uuid: &str) -> Option<String> {
+fn closing_line(lines: &mut Lines, ids: &[String], uuid: &str) -> Option<String> {
     let rows = lines.filter_map(|line| crate::json::parse_object(&line).ok());
     let is_in_conversation = |row: &Value| {
         row["uuid"].is_string() && row.get("parentUuid").is_some() && !row["isSidechain"].is_true()
