@@ -16,7 +16,8 @@ test("a draft with a pasted image outlives a reload, and reaches the model", asy
     );
     field.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
   });
-  await tab.list("Attachments").waitFor();
+  // The picture shows once the browser has stored it. Until then a reload would ask first.
+  await tab.list("Attachments").getByRole("img", { name: "shot.png" }).waitFor();
   await tab.page.reload();
   expect(await tab.composer.inputValue()).toBe("what is\nthis?");
   await stage.settled(thread);

@@ -1,10 +1,11 @@
 // What the user typed or chose is never lost or replaced.
 
+import { fileURLToPath } from "node:url";
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
 import { holdCalls } from "./support/network";
 import { askColour, busyThread, NOTES, threadWithRequests } from "./support/scenes";
-import { expectText, gone } from "./support/tab";
+import { expectText, gone, type Tab } from "./support/tab";
 import { DESKTOP, test } from "./support/test";
 
 test("a new thread's choices outlast other screens and a reload, and go once it has started", async ({
@@ -184,13 +185,9 @@ test("text that is pasted together with a picture is kept", async ({ signIn }) =
   expect(await tab.composer.inputValue()).toBe("see: the figures");
 });
 
-test("a message that is sent while its file is still being read has the file", async ({ stage, signIn }) => {
-  const tab = await signIn();
-  const thread = await stage.start("hello");
-  await stage.settled(thread);
-  await tab.open(thread);
-  // A large file, or one on a network drive, takes this long to read.
-  const finishReading = await tab.page.evaluateHandle(() => {
+/** Makes files as slow to read as a large one on a network drive, and returns how to let the reading finish. */
+async function holdFileReads(tab: Tab) {
+  const finish = await tab.page.evaluateHandle(() => {
     const { promise, resolve } = Promise.withResolvers<void>();
     const read = Blob.prototype.arrayBuffer;
     File.prototype.arrayBuffer = function () {
@@ -198,9 +195,39 @@ test("a message that is sent while its file is still being read has the file", a
     };
     return resolve;
   });
+  return () => finish.evaluate((finish) => finish());
+}
+
+test("a reload asks first while a file is still being read, and keeps it afterwards", async ({ signIn }) => {
+  const tab = await signIn();
+  const finishReading = await holdFileReads(tab);
+  // A browser asks only on a page that the user has touched.
+  await tab.composer.click();
+  await tab.attach(fileURLToPath(new URL("../public/icon.png", import.meta.url)));
+  await tab.list("Attachments").waitFor();
+  const asked = tab.page.waitForEvent("dialog");
+  const reloading = tab.page.evaluate(() => location.reload());
+  const question = await asked;
+  expect(question.type()).toBe("beforeunload");
+  await question.dismiss();
+  await reloading;
+
+  await finishReading();
+  const picture = tab.list("Attachments").getByRole("img", { name: "icon.png" });
+  await picture.waitFor();
+  await tab.page.reload();
+  await picture.waitFor();
+});
+
+test("a message that is sent while its file is still being read has the file", async ({ stage, signIn }) => {
+  const tab = await signIn();
+  const thread = await stage.start("hello");
+  await stage.settled(thread);
+  await tab.open(thread);
+  const finishReading = await holdFileReads(tab);
   await tab.attach(NOTES);
   await tab.send("read this");
-  await finishReading.evaluate((finish) => finish());
+  await finishReading();
   await expectText(tab.transcript).toMatch(/read this.* ack$/);
   expect((await stage.heard()).at(-1)).toContain("notes.txt");
 });

@@ -28,6 +28,17 @@ async function expectWhole(locator: Locator, screen: string) {
     .toBeGreaterThan(height - 1);
 }
 
+/** Whether nothing is drawn over the first word, which says most about a command. */
+function isFirstWordUncovered(command: Locator): Promise<boolean> {
+  return command.evaluate((element) => {
+    const word = document.createRange();
+    word.setStart(element.firstChild as Text, 0);
+    word.setEnd(element.firstChild as Text, "touch".length);
+    const { right, bottom } = word.getBoundingClientRect();
+    return document.elementFromPoint(right - 2, bottom - 2) === element;
+  });
+}
+
 test("on a short screen a command shows with its buttons, whatever else waits", async ({ stage, signIn }) => {
   const thread = await askingThread(stage, "rm -r build");
   for (const text of ["one", "two", "three"]) await stage.abide("send", thread, "--detach", text);
@@ -53,6 +64,7 @@ test("a long command scrolls above its buttons, and says that there is more", as
     await expectWhole(tab.button("Allow"), screen);
     await expect.poll(() => heightInSight(command), { message: screen }).toBeGreaterThan(24);
     await expectWhole(tab.page.getByText("More below"), screen);
+    await expect.poll(() => isFirstWordUncovered(command), { message: screen }).toBe(true);
   }
   await tab.ready(tab.button("Allow"));
   await expectAccessible(tab.page);

@@ -540,6 +540,9 @@ function randomKey() {
 // src/composer/files.ts
 /** The copies that are still being made, by key. */
 var copying = /* @__PURE__ */ new Map();
+addEventListener("beforeunload", (event) => {
+	if (copying.size > 0) event.preventDefault();
+});
 /** Names the file at once, so that a message which is sent straight away has it. `copied` says how storing it went. */
 function keep(picked) {
 	const key = randomKey();

@@ -14,6 +14,11 @@ export interface DraftFile {
 /** The copies that are still being made, by key. */
 const copying = new Map<string, Promise<void>>();
 
+// A file is lost if the page goes before it is copied, so the browser is made to ask first.
+addEventListener("beforeunload", (event) => {
+  if (copying.size > 0) event.preventDefault();
+});
+
 /** Names the file at once, so that a message which is sent straight away has it. `copied` says how storing it went. */
 export function keep(picked: File): { file: DraftFile; copied: Promise<void> } {
   const key = randomKey();
