@@ -94,7 +94,7 @@ impl Adapter for Acp {
                 self.cancel_asks(out);
             }
             Command::SetModel(model) => self.set_model(model, out),
-            Command::SetMode(mode) => self.set_mode(mode, out),
+            Command::SetMode(mode) => self.set_mode(mode.into(), out),
             // Its capabilities say that it has none of these.
             Command::SetEffort(_)
             | Command::StopSubagent { .. }

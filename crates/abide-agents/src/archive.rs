@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use abide_core::agent::{ToolCall, ToolResult};
-use abide_core::model::{Author, Time, Told, ToolState};
+use abide_core::model::{Author, HistoryEntry, Time, ToolState};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use crate::{Surroundings, claude, codex};
 
 /// How one kind of agent keeps them.
 #[derive(Clone, Copy)]
-pub struct Archive {
+pub struct HistoryFormat {
     /// The variable that names the agent's own directory, and its usual name in the user's home.
     pub root: (&'static str, &'static str),
     /// Transcripts are this many levels under this directory of the root.
@@ -28,10 +28,10 @@ pub struct Archive {
     pub terminal_args: fn(&Surroundings, session: &str, mode: Option<&str>) -> Vec<String>,
     /// `None` if the agent schedules no wake-ups.
     pub wake_ups: Option<WakeUpFiles>,
-    pub teller: fn() -> Teller,
+    pub reader: fn() -> HistoryReader,
 }
 
-impl Archive {
+impl HistoryFormat {
     /// The agent's own directory, when it runs in `dir` with these variables.
     pub fn root_for(&self, env: &BTreeMap<String, String>, dir: &str) -> PathBuf {
         own_dir(self.root, env, dir)
@@ -73,13 +73,13 @@ pub enum Presence {
 /// Reads one transcript, line by line. It is stored with the position that it has got to.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Teller {
-    Claude(claude::Teller),
-    Codex(codex::Teller),
+pub enum HistoryReader {
+    Claude(claude::HistoryReader),
+    Codex(codex::HistoryReader),
 }
 
 pub enum Entry {
-    Told(Told),
+    HistoryEntry(HistoryEntry),
     /// A subagent was set to work, and has a transcript of its own.
     Subagent {
         id: String,
@@ -91,7 +91,7 @@ pub enum Entry {
 
 /// What one line says.
 #[derive(Default)]
-pub struct Heard {
+pub struct ParsedLine {
     pub at: Option<Time>,
     pub entries: Vec<Entry>,
     pub opening: Opening,
@@ -104,9 +104,9 @@ pub struct Opening {
     pub is_subagents: bool,
 }
 
-impl Heard {
-    pub(crate) fn tell(&mut self, told: Told) {
-        self.entries.push(Entry::Told(told));
+impl ParsedLine {
+    pub(crate) fn tell(&mut self, told: HistoryEntry) {
+        self.entries.push(Entry::HistoryEntry(told));
     }
 
     pub(crate) fn unknown(&mut self, kind: &str) {
@@ -115,18 +115,18 @@ impl Heard {
     }
 }
 
-impl Teller {
-    pub fn read(&mut self, line: &[u8], by: &Author) -> Heard {
+impl HistoryReader {
+    pub fn read(&mut self, line: &[u8], by: &Author) -> ParsedLine {
         let (line, mut heard) =
-            (line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii(), Heard::default());
+            (line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii(), ParsedLine::default());
         match parse_object(line) {
             _ if line.is_empty() => {}
             Err(_) => heard.entries.push(Entry::Skipped("torn, or not JSON".into())),
             Ok(row) => {
                 heard.at = time(&row["timestamp"]);
                 match self {
-                    Teller::Claude(teller) => teller.read(&row, by, &mut heard),
-                    Teller::Codex(teller) => teller.read(&row, by, &mut heard),
+                    HistoryReader::Claude(reader) => reader.read(&row, by, &mut heard),
+                    HistoryReader::Codex(reader) => reader.read(&row, by, &mut heard),
                 }
             }
         }
@@ -135,17 +135,17 @@ impl Teller {
 
     /// It is to go on from a later line.
     pub fn skip(&mut self) {
-        if let Teller::Claude(teller) = self {
-            *teller = claude::Teller::default();
+        if let HistoryReader::Claude(reader) = self {
+            *reader = claude::HistoryReader::default();
         }
     }
 
     /// No more will come, so the calls that have no result were cut off.
-    pub fn finish(&mut self, by: &Author) -> Heard {
-        let mut heard = Heard::default();
+    pub fn finish(&mut self, by: &Author) -> ParsedLine {
+        let mut heard = ParsedLine::default();
         match self {
-            Teller::Claude(teller) => teller.calls.cut_off(by, &mut heard),
-            Teller::Codex(teller) => teller.calls.cut_off(by, &mut heard),
+            HistoryReader::Claude(reader) => reader.calls.cut_off(by, &mut heard),
+            HistoryReader::Codex(reader) => reader.calls.cut_off(by, &mut heard),
         }
         heard
     }
@@ -168,9 +168,9 @@ impl Calls {
         self.0.extract_if(.., |(known, _)| known == id).next().map(|(_, call)| call)
     }
 
-    pub fn cut_off(&mut self, by: &Author, heard: &mut Heard) {
+    pub fn cut_off(&mut self, by: &Author, heard: &mut ParsedLine) {
         for (_, call) in self.0.drain(..) {
-            heard.tell(Told::Tool(by.clone(), call, result(ToolState::Interrupted, String::new())));
+            heard.tell(HistoryEntry::Tool(by.clone(), call, result(ToolState::Interrupted, String::new())));
         }
     }
 }

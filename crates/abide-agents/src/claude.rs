@@ -24,7 +24,7 @@ use serde_json::json;
 
 pub use self::folder::FOLDER_RULES;
 pub use self::launch::FACTS;
-pub use self::transcript::Teller;
+pub use self::transcript::HistoryReader;
 use crate::json::{Lenient, parse_object};
 use crate::{Adapter, Files, History, Output};
 
@@ -125,7 +125,7 @@ impl Adapter for Claude {
             Command::SetModel(model) => self.set_model(&model, out),
             Command::SetEffort(_) => out.see(Observation::Outdated),
             Command::ResumeSubagent { .. } => unreachable!("only its model resumes Claude Code's subagents"),
-            Command::SetMode(mode) => self.set_mode(&mode, out),
+            Command::SetMode(mode) => self.set_mode(mode.name(), out),
         }
     }
 

@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::config::FOLDER_RULES;
-pub use self::rollout::Teller;
+pub use self::rollout::HistoryReader;
 pub use self::session::FACTS;
 use crate::consent::Consent;
 use crate::json::Lenient;
@@ -169,7 +169,7 @@ impl Adapter for Codex {
             Command::DropWakeUps => {}
             Command::SetModel(model) => self.model = Some(model),
             Command::SetEffort(effort) => self.effort = Some(effort),
-            Command::SetMode(mode) => self.set_mode(mode, out),
+            Command::SetMode(mode) => self.set_mode(mode.into(), out),
         }
     }
 

@@ -50,7 +50,7 @@ pub enum Grant {
 
 impl Consent {
     pub fn new(dir: &str, settings: &Settings) -> Self {
-        Self { dir: dir.into(), mode: settings.mode.clone(), rules: settings.rules.clone() }
+        Self { dir: dir.into(), mode: settings.mode.clone().map(String::from), rules: settings.rules.clone() }
     }
 
     pub fn is(&self, mode: &str) -> bool {
@@ -111,7 +111,7 @@ impl Consent {
         match (answer, grant) {
             (Answer::Allow { scope: Scope::Once }, _) => {}
             (Answer::Allow { .. }, Grant::Edits) => {
-                out.see(Observation::Mode(self.mode.insert("edits".into()).clone()))
+                out.see(Observation::Mode(self.mode.insert("edits".into()).clone().into()))
             }
             (Answer::Allow { .. }, Grant::Call(rule)) => {
                 self.rules.push(rule.clone());

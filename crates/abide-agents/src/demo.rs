@@ -17,7 +17,7 @@ pub const FACTS: Facts = Facts {
 };
 
 fn launch(setup: &Setup) -> Launch {
-    let mode = setup.settings.mode.as_deref().unwrap_or("ask");
+    let mode = setup.settings.mode.as_ref().map(abide_core::model::Mode::name).unwrap_or("ask");
     Launch {
         bridge: None,
         args: vec![format!("--mode={mode}"), format!("--session={}", setup.session.unwrap_or(setup.seed))],

@@ -28,7 +28,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use archive::{Archive, Entry, Heard, Opening, Presence, Teller, WakeUpFiles};
+pub use archive::{Entry, HistoryFormat, HistoryReader, Opening, ParsedLine, Presence, WakeUpFiles};
 pub use folder::{Finding, FolderRules, Source};
 pub use protocol::{Capabilities, EndBy, Feature, Launch, Protocol, Setup};
 pub use surroundings::Surroundings;

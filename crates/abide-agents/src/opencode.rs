@@ -100,7 +100,7 @@ impl Adapter for OpenCode {
             Command::ResumeSubagent { id, briefing } => self.revive(id, briefing, out),
             Command::SetModel(model) => self.model = Some(model),
             Command::SetEffort(effort) => self.effort = Some(effort),
-            Command::SetMode(mode) => self.consent.mode = Some(mode),
+            Command::SetMode(mode) => self.consent.mode = Some(mode.into()),
             // It runs no command in the background, and schedules nothing.
             Command::StopBackground { .. } | Command::DropWakeUps => {}
         }

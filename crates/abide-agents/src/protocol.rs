@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use abide_core::model::{MODES, Settings};
+use abide_core::model::{Mode, Settings};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Archive, Output, Record, Surroundings, acp, claude, codex, demo, opencode};
+use crate::{HistoryFormat, Output, Record, Surroundings, acp, claude, codex, demo, opencode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
@@ -61,7 +61,7 @@ pub(crate) struct Facts {
     pub routes_by: fn(&str) -> bool,
     pub set_for_children: &'static [&'static str],
     pub sign_in_check: Option<(&'static [&'static str], &'static str)>,
-    pub archive: Option<Archive>,
+    pub archive: Option<HistoryFormat>,
 }
 
 impl Facts {
@@ -139,13 +139,18 @@ impl Protocol {
     pub fn capabilities(self) -> Capabilities {
         let Facts { own_modes, features, .. } = self.facts();
         Capabilities {
-            modes: MODES.iter().chain(own_modes).map(|&mode| mode.into()).collect(),
+            modes: Mode::COMMON
+                .iter()
+                .map(Mode::name)
+                .chain(own_modes.iter().copied())
+                .map(String::from)
+                .collect(),
             features: features.into(),
         }
     }
 
     /// `None` if abide cannot read the histories that it keeps.
-    pub fn archive(self) -> Option<Archive> {
+    pub fn archive(self) -> Option<HistoryFormat> {
         self.facts().archive
     }
 

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Action, Answer, Attachment, Author, Context, DiffStat, Failure, Id, Level, Offer, Question, RequestKind,
-    Resumer, TextKind, Todo, TodoState, ToolState, Usage,
+    Action, Answer, Attachment, Author, Context, DiffStat, Failure, Id, Level, Mode, Offer, Question,
+    RequestKind, Resumer, TextKind, Todo, TodoState, ToolState, Usage,
 };
 
 /// Something that the agent did or said.
@@ -28,7 +28,7 @@ pub enum Observation {
         chosen: bool,
     },
     /// The mode that it is in.
-    Mode(String),
+    Mode(Mode),
     /// The model provider that its session goes to, by the agent's name for it.
     Provider(String),
     /// It has sent nothing, since its session was held with another provider than the configured one.
@@ -227,5 +227,5 @@ pub enum Command {
     DropWakeUps,
     SetModel(String),
     SetEffort(String),
-    SetMode(String),
+    SetMode(Mode),
 }

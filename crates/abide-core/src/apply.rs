@@ -5,8 +5,8 @@ mod items;
 mod loss;
 
 use crate::model::{
-    Answer, Attempts, Author, Body, Interruption, Note, PauseReason, Point, Process, Reach, Response,
-    ResponseState, SECOND_MS, Started, Stopwatch, TextState, Time, Timer, ToolState, Turn,
+    Answer, Attempts, Author, Body, BriefingPoint, Interruption, Note, PauseReason, Process, Response,
+    ResponseState, SECOND_MS, Started, StopScope, Stopwatch, TextState, Time, Timer, ToolState, Turn,
 };
 use crate::thread::DOUBT_MS;
 use crate::{Event, Row, Thread};
@@ -64,7 +64,7 @@ impl Thread {
                 (self.turn, self.has_history) = (None, true);
             }
             Event::AgentChanged(agent) => {
-                (self.agent, self.footprint, self.model_seen, self.context) = (agent, None, None, None);
+                (self.agent, self.environment, self.model_seen, self.context) = (agent, None, None, None);
                 self.provider = None;
             }
             Event::SettingsChanged(settings) => {
@@ -222,13 +222,15 @@ impl Thread {
             Event::WakeUpsRemoved(ids) => self.cancelled_wake_ups.retain(|id| !ids.contains(id)),
 
             Event::Stopped(reach) => {
-                self.stopped = if self.stopped == Some(Reach::Thread) { self.stopped } else { Some(reach) };
+                self.stopped =
+                    if self.stopped == Some(StopScope::Thread) { self.stopped } else { Some(reach) };
                 (self.queue_held, self.held, self.continuation, self.pause) = (true, false, None, None);
                 self.unsent.clear();
                 self.doubts.clear();
                 self.standing.clear();
-                let is_void =
-                    |point: &Point| point.revives() || matches!(point, Point::Answered { allowed: true, .. });
+                let is_void = |point: &BriefingPoint| {
+                    point.revives() || matches!(point, BriefingPoint::Answered { allowed: true, .. })
+                };
                 self.briefing.retain(|point| !is_void(point));
                 for delivery in self.deliveries.iter_mut().filter(|delivery| !delivery.steer) {
                     delivery.briefing.retain(|point| !is_void(point));
@@ -251,7 +253,7 @@ impl Thread {
                     garbled: 0,
                 });
             }
-            Event::EnvironmentSeen(footprint) => self.footprint = Some(footprint),
+            Event::EnvironmentSeen(environment) => self.environment = Some(environment),
             Event::AgentStarted { pid, birth } => {
                 self.run(|process| process.started = Some(Started { at, pid, birth }))
             }
@@ -271,7 +273,8 @@ impl Thread {
             Event::DoubtsUpheld => self.uphold_doubts(at, rows),
             Event::Briefed(point) => self.briefing.push(point),
             Event::Unbriefed { subagent } => {
-                self.briefing.retain(|point| !matches!(point, Point::Subagent { id, .. } if *id == subagent));
+                self.briefing
+                    .retain(|point| !matches!(point, BriefingPoint::Subagent { id, .. } if *id == subagent));
             }
             Event::ContinuationDue(continuation) => {
                 // A launch that never got as far as the message was an attempt too.

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Background, Context, Continuation, DiffStat, Ending, Excerpt, Failure, Footprint, Id, Item, Message,
-    Note, OpenItem, Parent, Pause, Point, Reach, Report, Request, Response, ResponseState, RunResult,
-    Settings, Settled, StandingAnswer, Subagent, TextState, Time, Todo, ToolState, Usage, WakeUp, Worktree,
+    Background, BriefingPoint, Context, Continuation, DiffStat, Ending, EnvironmentRecord, Excerpt, Failure,
+    Id, Item, Message, Mode, Note, OpenItem, Parent, Pause, Report, Request, Response, ResponseState,
+    RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TextState, Time, Todo, ToolState,
+    Usage, WakeUp, Worktree,
 };
-use crate::thread::Doubt;
+use crate::thread::TentativeFailure;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -144,12 +145,12 @@ pub enum Event {
     WakeUpsCancelled(Vec<String>),
     WakeUpsRemoved(Vec<String>),
 
-    Stopped(Reach),
+    Stopped(StopScope),
     WindingDown,
     WoundDown,
 
     LaunchBegan,
-    EnvironmentSeen(Footprint),
+    EnvironmentSeen(EnvironmentRecord),
     AgentStarted {
         pid: u32,
         birth: String,
@@ -157,7 +158,7 @@ pub enum Event {
     AgentReady,
     AgentOutdated,
     /// The outdated agent is in this mode.
-    RunningModeSeen(String),
+    RunningModeSeen(Mode),
     AgentEnding(Ending),
     AgentGone {
         last_sign: Time,
@@ -173,10 +174,10 @@ pub enum Event {
     },
 
     /// A verdict was recorded that would not count if the agent exited now.
-    Doubted(Doubt),
+    Doubted(TentativeFailure),
     /// It did exit: what those verdicts closed is open again.
     DoubtsUpheld,
-    Briefed(Point),
+    Briefed(BriefingPoint),
     /// The user stopped this subagent after it was cut off.
     Unbriefed {
         subagent: String,

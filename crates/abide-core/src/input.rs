@@ -2,21 +2,21 @@
 
 use crate::agent::Observation;
 use crate::model::{
-    Answer, Birth, Choices, Draft, Ending, Errand, FolderCode, Footprint, Id, MAX_ATTACHMENT_BYTES,
-    MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES, Progress, Reach, Time,
-    Told, Usage,
+    Answer, ChildProgress, Choices, DelegationCall, Draft, Ending, EnvironmentRecord, FolderCode,
+    HistoryEntry, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED,
+    MAX_TEXT_BYTES, Mode, NewChild, StopScope, Time, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
-    User(Call),
+    User(UserCall),
     Agent(Observation),
     /// Decide what happens next. The other inputs only record what happened, so this is given after each,
     /// but only once the keeper's log has been read to its end.
     Advance(Policy),
 
     /// The agent is about to be launched in this environment.
-    Launching(Footprint),
+    Launching(EnvironmentRecord),
     /// It cannot be, until the user mends what this names.
     CannotLaunch(String),
     /// It cannot be until the user trusts this code of its folder's.
@@ -37,37 +37,37 @@ pub enum Input {
     /// The agent is proven dead.
     Died(Death),
     /// It can be neither reached nor proven dead, for this reason. `None` once that has passed.
-    Unclear(Option<String>),
+    Activity(Option<String>),
 
     /// Keep the thread's work from resuming by itself.
     Hold,
     Release,
-    Errand(Errand),
-    Letter(Letter),
+    DelegationCall(DelegationCall),
+    ThreadMessage(ThreadMessage),
     /// It has this session, whose history is about to be told.
-    Adopt(String),
-    Told(Told),
+    SessionImported(String),
+    Imported(HistoryEntry),
 }
 
 /// What passes between a parent and its children. It is committed together with its cause, so it is never
 /// lost, repeated or on its way.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Letter {
+pub enum ThreadMessage {
     /// The user has continued the parent, which this child's pause was holding up.
     Continue,
     /// To a thread that is yet to be.
-    Born(Box<Birth>),
+    Born(Box<NewChild>),
     /// The parent has this mode.
-    Narrow(String),
+    Narrow(Mode),
     /// More work from a parent that has this mode. If the child refuses it, nothing is committed.
     Prompt {
         text: String,
-        mode: String,
+        mode: Mode,
     },
     /// `report` is what a run that ends here has to say.
     Progressed {
         child: String,
-        progress: Box<Progress>,
+        progress: Box<ChildProgress>,
         report: String,
     },
     Used(Usage),
@@ -79,7 +79,7 @@ pub enum Letter {
 
 /// Whom one thread's outcome gives an input.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Kin {
+pub enum Recipient {
     Thread(String),
     /// Every child that it ever had.
     Children,
@@ -87,7 +87,7 @@ pub enum Kin {
 
 /// What a user can ask of a thread.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Call {
+pub enum UserCall {
     Send(Draft),
     Edit {
         message: Id,
@@ -105,7 +105,7 @@ pub enum Call {
         request: Id,
         answer: Answer,
     },
-    Stop(Reach),
+    Stop(StopScope),
     /// Stops one subagent or background command.
     StopPart(String),
     Continue,
@@ -145,8 +145,8 @@ pub struct Death {
     pub stderr: String,
     /// Whether a starting host found it and its keeper gone.
     pub with_server: bool,
-    /// What became of its inputs. One that is not listed is [`Fate::Unknown`].
-    pub fates: Vec<(Id, Fate)>,
+    /// What became of its inputs. One that is not listed is [`InputFate::Unknown`].
+    pub fates: Vec<(Id, InputFate)>,
     /// The commands that it had left running, now ended.
     pub strays: Vec<String>,
 }
@@ -160,7 +160,7 @@ pub struct Exit {
 
 /// Whether an input is in the history that a dead agent will resume from.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum InputFate {
     Saved,
     Absent,
     Unknown,
@@ -212,7 +212,7 @@ pub enum Refusal {
     #[error("delegation is at its limit of {MAX_CHILDREN_AT_WORK} subagents at work")]
     TooManyChildren,
     #[error("{agent} cannot be held to the mode {mode}")]
-    ModeUnenforced { agent: String, mode: String },
+    ModeUnenforced { agent: String, mode: Mode },
     #[error("the user has stopped this work")]
     Stopped,
     #[error("the agent that asks has been replaced")]

@@ -11,13 +11,15 @@ mod input;
 mod memory;
 pub mod model;
 mod past;
+pub mod problem;
 mod rules;
 mod thread;
 pub mod view;
 
 pub use event::{Event, Row};
-pub use input::{Call, Death, Exit, Fate, Input, Kin, Letter, Policy, Refusal};
+pub use input::{Death, Exit, Input, InputFate, Policy, Recipient, Refusal, ThreadMessage, UserCall};
 pub use memory::Memory;
 pub use past::Past;
+pub use problem::{Code, Problem};
 pub use rules::{NewThread, Outcome};
 pub use thread::Thread;

@@ -3,8 +3,10 @@
 mod briefing;
 mod continuation;
 mod delegation;
+mod history_entry;
 mod item;
 mod message;
+mod mode;
 mod process;
 mod request;
 mod response;
@@ -12,14 +14,15 @@ mod settings;
 mod subagent;
 mod text;
 mod time;
-mod told;
 mod trust;
 
 pub use briefing::*;
 pub use continuation::*;
 pub use delegation::*;
+pub use history_entry::*;
 pub use item::*;
 pub use message::*;
+pub use mode::*;
 pub use process::*;
 pub use request::*;
 pub use response::*;
@@ -28,7 +31,6 @@ pub use settings::*;
 pub use subagent::*;
 pub use text::*;
 pub use time::*;
-pub use told::*;
 pub use trust::*;
 use utoipa::ToSchema;
 

@@ -21,7 +21,7 @@ mod wake_ups;
 
 use crate::agent::{Command, Observation};
 use crate::model::{Draft, Excerpt, Settings, TextChange, Time, Worktree};
-use crate::{Call, Event, Input, Kin, Past, Refusal, Row, Thread};
+use crate::{Event, Input, Past, Recipient, Refusal, Row, Thread, UserCall};
 
 /// What one input led to. It is committed as a whole, and only then acted on.
 #[derive(Debug, Default)]
@@ -32,7 +32,7 @@ pub struct Outcome {
     /// For the thread's current agent process.
     pub commands: Vec<Command>,
     /// For other threads, in the same commit.
-    pub letters: Vec<(Kin, Input)>,
+    pub thread_messages: Vec<(Recipient, Input)>,
     /// The answer to an errand. `None` if it has to wait, and be given again once the thread has changed.
     pub reply: Option<String>,
 }
@@ -79,7 +79,7 @@ impl Thread {
             Input::User(call) => step.call(call)?,
             Input::Agent(observation) => step.observe(observation),
             Input::Advance(policy) => step.advance(policy),
-            Input::Launching(footprint) => step.launching(footprint),
+            Input::Launching(environment) => step.launching(environment),
             Input::CannotLaunch(why) => step.cannot_launch(why),
             Input::Untrusted(code) => step.untrusted(code),
             Input::TrustedElsewhere => step.withdraw_trust_request(),
@@ -88,13 +88,13 @@ impl Thread {
             Input::Slept { ms } => step.slept(ms),
             Input::Ending(ending) => step.end_agent(ending),
             Input::Died(death) => step.died(death),
-            Input::Unclear(why) => step.set_activity(why),
+            Input::Activity(why) => step.set_activity(why),
             Input::Hold => step.hold(),
             Input::Release => step.release(),
-            Input::Adopt(session) => step.session_seen(session),
-            Input::Told(told) => step.take_in(told),
-            Input::Errand(errand) => step.errand(errand)?,
-            Input::Letter(letter) => step.read_letter(letter)?,
+            Input::SessionImported(session) => step.session_seen(session),
+            Input::Imported(told) => step.take_in(told),
+            Input::DelegationCall(errand) => step.errand(errand)?,
+            Input::ThreadMessage(letter) => step.read_letter(letter)?,
         }
         step.tell_parent_since(before, last_sign);
         Ok(step.out)
@@ -132,28 +132,30 @@ impl Step<'_> {
         }
     }
 
-    fn post(&mut self, to: Kin, input: Input) {
-        self.out.letters.push((to, input));
+    fn post(&mut self, to: Recipient, input: Input) {
+        self.out.thread_messages.push((to, input));
     }
 
-    fn call(&mut self, call: Call) -> Result<(), Refusal> {
+    fn call(&mut self, call: UserCall) -> Result<(), Refusal> {
         match call {
-            Call::Send(draft) => self.send(draft)?,
-            Call::Edit { message, text } => self.edit(message, &text)?,
-            Call::Withdraw { message } => self.rearrange(message, Event::MessageWithdrawn(message))?,
-            Call::Move { message, to } => self.rearrange(message, Event::MessageMoved { id: message, to })?,
-            Call::Answer { request, answer } => self.answer(request, answer)?,
-            Call::Stop(reach) => self.stop(reach),
-            Call::StopPart(id) => self.stop_part(&id)?,
-            Call::Continue => self.continue_on_order()?,
-            Call::Configure(choices) => self.configure(choices),
-            Call::ChangeAgent(agent) => self.change_agent(agent)?,
-            Call::Rename(title) => self.rename(&title)?,
-            Call::Archive(archived) => self.archive(archived),
-            Call::Relocate(dir) => self.relocate(dir)?,
-            Call::RelocateProject(project) => self.relocate_project(project),
-            Call::HandOver => self.hand_over()?,
-            Call::See => self.see(),
+            UserCall::Send(draft) => self.send(draft)?,
+            UserCall::Edit { message, text } => self.edit(message, &text)?,
+            UserCall::Withdraw { message } => self.rearrange(message, Event::MessageWithdrawn(message))?,
+            UserCall::Move { message, to } => {
+                self.rearrange(message, Event::MessageMoved { id: message, to })?
+            }
+            UserCall::Answer { request, answer } => self.answer(request, answer)?,
+            UserCall::Stop(reach) => self.stop(reach),
+            UserCall::StopPart(id) => self.stop_part(&id)?,
+            UserCall::Continue => self.continue_on_order()?,
+            UserCall::Configure(choices) => self.configure(choices),
+            UserCall::ChangeAgent(agent) => self.change_agent(agent)?,
+            UserCall::Rename(title) => self.rename(&title)?,
+            UserCall::Archive(archived) => self.archive(archived),
+            UserCall::Relocate(dir) => self.relocate(dir)?,
+            UserCall::RelocateProject(project) => self.relocate_project(project),
+            UserCall::HandOver => self.hand_over()?,
+            UserCall::See => self.see(),
         }
         Ok(())
     }

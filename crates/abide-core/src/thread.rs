@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Attempts, Background, Context, Continuation, Delivery, Ending, Footprint, Id, Message, OpenItem, Parent,
-    Pause, PauseReason, Point, Process, Reach, Report, Request, RequestKind, Response, ResponseState,
-    RunResult, Settings, StandingAnswer, Subagent, Time, Timer, Todo, Turn, Usage, WakeUp, Way, Worktree,
+    Attempts, Background, BriefingPoint, Context, Continuation, Delivery, Ending, EnvironmentRecord, Id,
+    Message, OpenItem, Parent, Pause, PauseReason, Process, Report, Request, RequestKind, Response,
+    ResponseState, ResultRoute, RunResult, Settings, StandingAnswer, StopScope, Subagent, Time, Timer, Todo,
+    Turn, Usage, WakeUp, Worktree,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -33,7 +34,7 @@ pub struct Thread {
     pub(crate) proposed_provider: Option<String>,
     /// Set by `run --trust`, until the first launch has used it.
     pub(crate) is_trusted_in_advance: bool,
-    pub footprint: Option<Footprint>,
+    pub environment: Option<EnvironmentRecord>,
     pub process: Option<Process>,
     pub session: Option<String>,
     /// Whether a turn has finished in this session, so that losing it would lose something.
@@ -78,13 +79,13 @@ pub struct Thread {
     pub results: Vec<RunResult>,
 
     /// Until the user next acts.
-    pub(crate) stopped: Option<Reach>,
+    pub(crate) stopped: Option<StopScope>,
     /// Runs while the agent has yet to obey a stop.
     pub(crate) winding_down: Option<Timer>,
 
-    pub(crate) doubts: Vec<(Time, Doubt)>,
+    pub(crate) doubts: Vec<(Time, TentativeFailure)>,
     /// What the model is to be told with its next input.
-    pub(crate) briefing: Vec<Point>,
+    pub(crate) briefing: Vec<BriefingPoint>,
     pub(crate) continuation: Option<Continuation>,
     pub(crate) attempts: Attempts,
     pub(crate) pause: Option<Pause>,
@@ -96,7 +97,7 @@ pub struct Thread {
 /// look like verdicts, and only its exit a moment later gives them away.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Doubt {
+pub enum TentativeFailure {
     Tool(OpenItem),
     Request(Request),
     Subagent(Subagent),
@@ -172,7 +173,7 @@ impl Thread {
     }
 
     pub(crate) fn kept_results(&self) -> impl Iterator<Item = &RunResult> {
-        self.results.iter().filter(|result| result.way == Way::Kept)
+        self.results.iter().filter(|result| result.way == ResultRoute::Kept)
     }
 
     /// After a stop or a failure, results wait as the queue does.

@@ -8,7 +8,7 @@ use abide_core::model::Choices;
 
 use crate::built_in::{BUILT_IN, BuiltIn};
 use crate::environment::{Environment, Variables};
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
@@ -70,7 +70,9 @@ impl Agent {
 
     /// The settings, if it can take them.
     pub fn choices(&self, Choices { model, effort, mode }: Choices) -> Result<Choices> {
-        for (what, name) in [("a model", &model), ("an effort", &effort), ("a mode", &mode)] {
+        for (what, name) in
+            [("a model", &model), ("an effort", &effort), ("a mode", &mode.clone().map(String::from))]
+        {
             if name
                 .as_ref()
                 .is_some_and(|name| name.is_empty() || name.len() > 500 || name.contains(char::is_control))
@@ -81,7 +83,7 @@ impl Agent {
                 ));
             }
         }
-        mode.iter().try_for_each(|mode| self.check_mode(mode))?;
+        mode.iter().try_for_each(|mode| self.check_mode(mode.name()))?;
         effort.iter().try_for_each(|_| self.require(Feature::Effort))?;
         Ok(Choices { model, effort, mode })
     }

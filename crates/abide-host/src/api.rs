@@ -16,7 +16,6 @@ mod imports;
 mod search;
 mod socket;
 mod threads;
-pub mod wire;
 
 use std::sync::{Arc, LazyLock};
 
@@ -30,8 +29,8 @@ use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::Problem;
 use crate::host::Host;
+use abide_core::Problem;
 
 /// Room for the longest message even if JSON has to escape every character of it.
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -40,7 +39,7 @@ const MAX_BODY_BYTES: usize = 32 << 20;
 #[openapi(
     info(title = "abide", description = "A host for conversations with coding agents."),
     security(("token" = [])),
-    components(schemas(Problem, wire::Update, wire::Goodbye, socket::Hello))
+    components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello))
 )]
 struct Document;
 

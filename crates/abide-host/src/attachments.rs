@@ -12,7 +12,7 @@ use abide_core::model::{Attachment, MAX_ATTACHMENT_BYTES};
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 const UPLOAD_LIFE: Duration = Duration::from_secs(24 * 3600);
 

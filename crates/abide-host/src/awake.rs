@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_keeper::sys::{self, STAY_AWAKE};
+use abide_sys::{self as sys, STAY_AWAKE};
 
 use crate::environment;
 use crate::host::{Host, State};

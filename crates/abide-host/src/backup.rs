@@ -3,20 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use abide_core::Call;
-use abide_core::model::Reach;
+use abide_core::UserCall;
+use abide_core::model::StopScope;
 use abide_journal::{Checked, Journal};
-use abide_keeper::Berth;
+use abide_keeper::KeeperDir;
 use futures_util::future::join_all;
 
 use crate::Home;
-use crate::api::wire::DiskUse;
 use crate::engine::Engine;
 use crate::history::files_under;
 use crate::home::THREAD_DIRS;
 use crate::host::now;
-use crate::problem::{Code, Result};
 use crate::runner::dismiss;
+use abide_api::DiskUse;
+use abide_core::problem::{Code, Result};
 
 fn require_sound(journal: &Journal, path: &Path) -> Result<Checked> {
     let checked = journal.check()?;
@@ -79,12 +79,14 @@ impl Home {
         // What was at work then has been done since, and must not be done again unasked.
         let mut engine = Engine::new(Journal::open(&unpacked.journal())?, unpacked.attachments());
         for number in engine.journal.reader().live()? {
-            engine.call(now(), number, vec![Call::Stop(Reach::Thread)], None)?;
+            engine.call(now(), number, vec![UserCall::Stop(StopScope::Thread)], None)?;
         }
         drop(engine);
         // No thread of the backup knows them.
-        let berths = fs::read_dir(self.keepers())?.flatten().map(|berth| dismiss(Berth::new(berth.path())));
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(join_all(berths));
+        let keeper_dirs = fs::read_dir(self.keepers())?
+            .flatten()
+            .map(|keeper_dir| dismiss(KeeperDir::new(keeper_dir.path())));
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(join_all(keeper_dirs));
 
         let aside = self.dir.join(format!("before-restore/{}", now().0));
         fs::create_dir_all(&aside)?;

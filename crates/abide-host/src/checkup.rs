@@ -4,39 +4,15 @@ use std::path::Path;
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use abide_api::{Finding, Verdict};
 
 use crate::Agent;
 use crate::config::Config;
 use crate::environment::{Environment, Variables};
-use crate::problem::{Code, Problem, Result};
+use abide_core::problem::{Code, Result};
 
 /// On a busy machine, Gemini CLI can take over 20 seconds to say its version.
 const PATIENCE: Duration = Duration::from_secs(60);
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct Finding {
-    /// An agent's name, or `default`.
-    pub about: String,
-    #[serde(flatten)]
-    pub verdict: Verdict,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Well(String),
-    /// It is not installed, and nothing says that it should be.
-    Spare(String),
-    Unwell(Problem),
-}
-
-impl From<Result<String>> for Verdict {
-    fn from(found: Result<String>) -> Self {
-        found.map_or_else(Verdict::Unwell, Verdict::Well)
-    }
-}
 
 pub async fn agents(config: &Config, environment: &Environment, dir: &str, abide: &Path) -> Vec<Finding> {
     let (usual, mut findings) = (config.defaults(dir.as_ref()).agent, Vec::new());

@@ -12,8 +12,8 @@ use toml::Spanned;
 
 use crate::built_in::{BUILT_IN, BuiltIn, DEMO};
 use crate::environment::Environment;
-use crate::problem::{Code, Result};
 use crate::{Agent, Home};
+use abide_core::problem::{Code, Result};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -244,7 +244,7 @@ impl Config {
         let agent = named.map_or_else(|| usual.clone(), |name| self.agent(name))?;
         // A project's model is one of its own agent's.
         let model = model.filter(|_| usual.is_ok_and(|usual| usual.name == agent.name));
-        Ok((agent, Choices { model, effort: None, mode }))
+        Ok((agent, Choices { model, effort: None, mode: mode.map(Into::into) }))
     }
 
     /// The projects that hold `dir`, nearest first.

@@ -8,7 +8,7 @@ pub fn point(name: &str, subject: impl FnOnce() -> String) {
     if std::fs::read_to_string(&trigger).is_ok_and(|wanted| subject().contains(&wanted))
         && std::fs::remove_file(trigger).is_ok()
     {
-        abide_keeper::sys::signal(std::process::id(), abide_keeper::sys::Signal::KILL);
+        abide_sys::signal(std::process::id(), abide_sys::Signal::KILL);
     }
 }
 

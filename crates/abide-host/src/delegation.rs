@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use abide_core::Thread;
-use abide_core::model::{Id, Job};
-use abide_journal::Number;
+use abide_core::model::{Id, SpawnRequest};
+use abide_journal::ThreadNumber;
 use sha2::{Digest, Sha256};
 
 use crate::built_in::DEMO;
 use crate::config::Config;
 use crate::environment::Environment;
 use crate::host::Host;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 impl Host {
     /// Lets one agent process run errands for its own thread, and do nothing else.
@@ -47,12 +47,12 @@ impl Host {
     /// A child gets its parent's environment, which is returned too.
     pub async fn job(
         &self,
-        parent: Number,
+        parent: ThreadNumber,
         name: String,
         prompt: String,
         agent: Option<String>,
         model: Option<String>,
-    ) -> Result<(Job, Environment)> {
+    ) -> Result<(SpawnRequest, Environment)> {
         let thread = self.state().engine.look(parent, Thread::clone)?;
         let config = self.config()?;
         let environment = self.environment_of(parent, &thread).await?;
@@ -67,12 +67,12 @@ impl Host {
             Code::Invalid.problem(format!("no agent named {name_of_agent:?} is installed"), hint)
         })?;
         let model = agent.choices(abide_core::model::Choices { model, ..Default::default() })?.model;
-        let job = Job {
+        let job = SpawnRequest {
             fingerprint: format!(
                 "{:.16x}",
                 Sha256::digest(crate::feed::json(&(&name, &prompt, &agent.name, &model)))
             ),
-            footprint: environment.footprint(&agent, &environment.for_agent(&agent, &thread.dir), None)?,
+            environment: environment.footprint(&agent, &environment.for_agent(&agent, &thread.dir), None)?,
             enforces_modes: agent.enforces_modes(),
             agent: agent.name,
             worktree: None,

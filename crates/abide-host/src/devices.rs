@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
-use crate::home::write_private;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
+use abide_sys::write_private;
 
 const CODE_LIFE_MS: u64 = 10 * MINUTE_MS;
 

@@ -14,17 +14,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use abide_agents::{Launch, Record};
-use abide_core::model::{Footprint, Id, Time};
+use abide_core::model::{EnvironmentRecord, Id, Time};
 use abide_core::view::{Alert, ThreadState};
-use abide_core::{Call, Death, Input, NewThread, Policy, Thread};
-use abide_journal::{Batch, Changed, Journal, Keyed, Link, Number, Reader};
+use abide_core::{Death, Input, NewThread, Policy, Thread, UserCall};
+use abide_journal::{AgentLink, Batch, Changed, Journal, KeyedCall, Reader, ThreadNumber};
 use sha2::{Digest, Sha256};
 
 pub use self::inquest::{Evidence, Inquest};
 use self::round::Round;
 use self::work::Work;
 use crate::attachments::Attachments;
-use crate::problem::{Code, Problem, Result};
+use abide_core::problem::{Code, Problem, Result};
 
 pub struct Engine {
     pub journal: Journal,
@@ -35,32 +35,36 @@ pub struct Engine {
     pub commits: Vec<Commit>,
     attachments: Attachments,
     /// A cache of the journal, for live threads.
-    loaded: BTreeMap<Number, Loaded>,
+    loaded: BTreeMap<ThreadNumber, Loaded>,
     /// Threads whose keeper's log has been read to its end, and whose agent is alive as far as it says.
-    current: BTreeSet<Number>,
+    current: BTreeSet<ThreadNumber>,
     /// Stops that the journal has refused. Each goes ahead of whatever its thread commits next.
-    pub unstored_stops: BTreeMap<Number, Time>,
+    pub unstored_stops: BTreeMap<ThreadNumber, Time>,
     /// What keeps a thread from going on, where the journal has refused even that. Views show it all the same.
-    pub unstored_troubles: BTreeMap<Number, String>,
+    pub unstored_troubles: BTreeMap<ThreadNumber, String>,
 }
 
 pub struct Commit {
     pub cursor: abide_journal::Cursor,
-    pub threads: Vec<(Number, Changed)>,
-    pub alerts: Vec<(Number, Alert)>,
+    pub threads: Vec<(ThreadNumber, Changed)>,
+    pub alerts: Vec<(ThreadNumber, Alert)>,
 }
 
 #[derive(Default)]
 struct Loaded {
     thread: Thread,
-    link: Option<(Link, Record)>,
+    link: Option<(AgentLink, Record)>,
     /// How much of the keeper's log is in the journal and on the disk.
     flushed_position: u64,
 }
 
 impl Loaded {
     /// Takes a thread out of the cache. If it is not put back, the journal's version is the one that counts.
-    fn take(cache: &mut BTreeMap<Number, Loaded>, reader: Reader, number: Number) -> Result<Self> {
+    fn take(
+        cache: &mut BTreeMap<ThreadNumber, Loaded>,
+        reader: Reader,
+        number: ThreadNumber,
+    ) -> Result<Self> {
         if let Some(loaded) = cache.remove(&number) {
             return Ok(loaded);
         }
@@ -99,7 +103,7 @@ impl Key {
 /// What a call came to.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stored {
-    pub thread: Number,
+    pub thread: ThreadNumber,
     /// The message that it sent.
     pub message: Option<Id>,
 }
@@ -120,7 +124,7 @@ impl Engine {
     }
 
     /// The thread that `prefix` is the id of, or the start of the id of.
-    pub fn find(&self, prefix: &str) -> Result<(Number, String)> {
+    pub fn find(&self, prefix: &str) -> Result<(ThreadNumber, String)> {
         let mut found = self.journal.reader().find(&prefix.to_lowercase())?;
         match (found.pop().filter(|_| !prefix.is_empty()), found.is_empty()) {
             (Some(only), true) => Ok(only),
@@ -132,7 +136,7 @@ impl Engine {
     }
 
     /// Lends `look` a thread's state.
-    pub fn look<T>(&self, number: Number, look: impl FnOnce(&Thread) -> T) -> Result<T> {
+    pub fn look<T>(&self, number: ThreadNumber, look: impl FnOnce(&Thread) -> T) -> Result<T> {
         Ok(match self.loaded.get(&number) {
             Some(loaded) => look(&loaded.thread),
             None => look(&self.journal.reader().thread(number)?),
@@ -157,12 +161,18 @@ impl Engine {
     pub fn create(&mut self, now: Time, new: NewThread, key: Option<&Key>) -> Result<Stored> {
         self.store_call(now, None, key, |work| {
             work.begin_thread(Thread::create(now, &new))?;
-            work.call(now, Call::Send(new.draft))
+            work.call(now, UserCall::Send(new.draft))
         })
     }
 
     /// Makes `calls` as one.
-    pub fn call(&mut self, now: Time, number: Number, calls: Vec<Call>, key: Option<&Key>) -> Result<Stored> {
+    pub fn call(
+        &mut self,
+        now: Time,
+        number: ThreadNumber,
+        calls: Vec<UserCall>,
+        key: Option<&Key>,
+    ) -> Result<Stored> {
         self.store_call(now, Some(number), key, |work| {
             calls.into_iter().try_fold(None, |message, call| Ok(work.call(now, call)?.or(message)))
         })
@@ -171,7 +181,7 @@ impl Engine {
     fn store_call(
         &mut self,
         now: Time,
-        number: Option<Number>,
+        number: Option<ThreadNumber>,
         key: Option<&Key>,
         call: impl FnOnce(&mut Work) -> Result<Option<Id>>,
     ) -> Result<Stored> {
@@ -181,7 +191,7 @@ impl Engine {
         let stored = self.transact(now, number, |work| {
             let (message, thread) = (call(work)?, work.number);
             if let Some(Key { key, content }) = key {
-                work.batch.save_key(key, &Keyed { content: content.into(), thread, message })?;
+                work.batch.save_key(key, &KeyedCall { content: content.into(), thread, message })?;
             }
             Ok(Stored { thread, message })
         })?;
@@ -189,19 +199,19 @@ impl Engine {
         Ok(stored)
     }
 
-    pub fn input(&mut self, now: Time, number: Number, input: Input) -> Result<()> {
+    pub fn input(&mut self, now: Time, number: ThreadNumber, input: Input) -> Result<()> {
         self.transact(now, Some(number), |work| work.handle(now, input))
     }
 
     /// Says on the thread why its work cannot go on for now.
-    pub fn report_trouble(&mut self, now: Time, number: Number, problem: &Problem) -> Result<()> {
+    pub fn report_trouble(&mut self, now: Time, number: ThreadNumber, problem: &Problem) -> Result<()> {
         let doing = if self.unstored_stops.contains_key(&number) {
             "Stopped, and waiting to record it"
         } else {
             "Waiting"
         };
         let text = format!("{doing}: {problem}. Next: {}.", problem.hint);
-        self.input(now, number, Input::Unclear(Some(text.clone()))).inspect_err(|_| {
+        self.input(now, number, Input::Activity(Some(text.clone()))).inspect_err(|_| {
             if self.unstored_troubles.insert(number, text.clone()) != Some(text) {
                 let (cursor, changed) =
                     (self.journal.cursor().clone(), Changed { thread: true, ..Changed::default() });
@@ -211,7 +221,7 @@ impl Engine {
     }
 
     /// Lets the thread do whatever is due.
-    pub fn advance(&mut self, now: Time, number: Number) -> Result<()> {
+    pub fn advance(&mut self, now: Time, number: ThreadNumber) -> Result<()> {
         self.transact(now, Some(number), |_| Ok(()))
     }
 
@@ -219,8 +229,8 @@ impl Engine {
     pub fn prepare(
         &mut self,
         now: Time,
-        number: Number,
-        footprint: Footprint,
+        number: ThreadNumber,
+        footprint: EnvironmentRecord,
         launch: &mut Launch,
     ) -> Result<()> {
         self.transact(now, Some(number), |work| {
@@ -235,7 +245,7 @@ impl Engine {
     pub fn ingest(
         &mut self,
         now: Time,
-        number: Number,
+        number: ThreadNumber,
         records: Vec<abide_keeper::Record>,
         position: u64,
         current: bool,
@@ -245,24 +255,24 @@ impl Engine {
         ingested.inspect_err(|_| self.set_current(number, false))
     }
 
-    pub fn set_current(&mut self, number: Number, current: bool) {
+    pub fn set_current(&mut self, number: ThreadNumber, current: bool) {
         let _ = if current { self.current.insert(number) } else { self.current.remove(&number) };
     }
 
     /// Where the conversation with the thread's agent stands. `None` until its launch is prepared.
-    pub fn link(&self, number: Number) -> Result<Option<Link>> {
+    pub fn link(&self, number: ThreadNumber) -> Result<Option<AgentLink>> {
         Ok(self.journal.reader().link(number)?)
     }
 
     /// Whether the thread expects an agent that no keeper has been started for.
-    pub fn awaits_launch(&self, number: Number) -> bool {
+    pub fn awaits_launch(&self, number: ThreadNumber) -> bool {
         self.loaded
             .get(&number)
             .is_some_and(|loaded| loaded.thread.process.is_some() && loaded.link.is_none())
     }
 
     /// The thread's agent is proven dead. `hold` keeps its work from resuming by itself.
-    pub fn died(&mut self, now: Time, number: Number, death: Death, hold: bool) -> Result<()> {
+    pub fn died(&mut self, now: Time, number: ThreadNumber, death: Death, hold: bool) -> Result<()> {
         self.transact(now, Some(number), |work| {
             work.handle(now, Input::Died(death))?;
             if hold { work.handle(now, Input::Hold) } else { Ok(()) }
@@ -272,7 +282,7 @@ impl Engine {
     }
 
     /// `sent` is the number of the last line that this connection to the keeper has carried.
-    pub fn orders(&mut self, number: Number, sent: u64) -> Result<Orders> {
+    pub fn orders(&mut self, number: ThreadNumber, sent: u64) -> Result<Orders> {
         let loaded = Loaded::take(&mut self.loaded, self.journal.reader(), number)?;
         let written = loaded.link.as_ref().map_or(0, |(link, _)| link.written);
         let is_ending = loaded.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
@@ -289,13 +299,13 @@ impl Engine {
     }
 
     /// How long until [`Engine::advance`] has something to do.
-    pub fn wake_in_ms(&self, now: Time, number: Number) -> Result<Option<u64>> {
+    pub fn wake_in_ms(&self, now: Time, number: ThreadNumber) -> Result<Option<u64>> {
         let (has_process, wake_in_ms) =
             self.look(number, |thread| (thread.process.is_some(), thread.wake_in_ms(now)))?;
         Ok(wake_in_ms.filter(|_| self.may_advance(number, has_process)))
     }
 
-    fn may_advance(&self, number: Number, has_process: bool) -> bool {
+    fn may_advance(&self, number: ThreadNumber, has_process: bool) -> bool {
         !self.draining && (!has_process || self.current.contains(&number))
     }
 
@@ -325,7 +335,7 @@ impl Engine {
     fn transact<T>(
         &mut self,
         now: Time,
-        number: Option<Number>,
+        number: Option<ThreadNumber>,
         change: impl FnOnce(&mut Work) -> Result<T>,
     ) -> Result<T> {
         let mut round =

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use abide_core::model::Footprint;
-use abide_keeper::sys;
+use abide_core::model::EnvironmentRecord;
+use abide_sys as sys;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -18,7 +18,7 @@ use crate::Agent;
 use crate::built_in::BUILT_IN;
 use crate::config::Config;
 use crate::helper::{Outcome, despite_kills};
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// Set in every agent, and so in all that it runs.
 pub const MARKER: &str = "ABIDE_AGENT";
@@ -105,7 +105,7 @@ impl Environment {
     }
 
     /// What the user's shell would have in `dir`, with the `PATH` and git configuration that the thread had before.
-    pub(crate) async fn of_login_shell(dir: &str, before: Option<&Footprint>) -> Result<Self> {
+    pub(crate) async fn of_login_shell(dir: &str, before: Option<&EnvironmentRecord>) -> Result<Self> {
         let shell = bare().remove("SHELL").unwrap_or("/bin/sh".into());
         let asked = timeout(Duration::from_secs(20), despite_kills(|| ask_shell(&shell, dir))).await;
         let answer = match asked.unwrap_or_else(|late| Err(late.into())) {
@@ -137,17 +137,17 @@ impl Environment {
         &self,
         agent: &Agent,
         variables: &Variables,
-        before: Option<&Footprint>,
-    ) -> Result<Footprint> {
+        before: Option<&EnvironmentRecord>,
+    ) -> Result<EnvironmentRecord> {
         // Too few bits to tell anything about a key, and enough to notice that it is another.
         let digest = |value: &str| format!("{:.6x}", Sha256::digest(value));
         let routing = variables.iter().filter(|(name, _)| agent.protocol.routes_by(name));
         let mut git = self.variables.clone();
         git.retain(|name, _| GIT_CONFIG_PLACES.contains(&name.as_str()));
-        let mut footprint = Footprint {
+        let mut footprint = EnvironmentRecord {
             git: Some(git),
             path: self.variables.get("PATH").cloned(),
-            archive: agent.protocol.archive().map(|archive| {
+            agent_home: agent.protocol.archive().map(|archive| {
                 archive
                     .root_for(variables, variables.get("PWD").map_or("/", String::as_str))
                     .display()
@@ -276,7 +276,7 @@ mod tests {
     #[test]
     fn a_thread_goes_to_another_endpoint_only_by_the_users_choice() {
         let agent = Config::default().agent("claude").unwrap();
-        let check = |chosen, pairs: &[(&str, &str)], before: Option<&Footprint>| {
+        let check = |chosen, pairs: &[(&str, &str)], before: Option<&EnvironmentRecord>| {
             let environment = Environment { variables: variables(pairs), chosen };
             environment.footprint(&agent, &environment.for_agent(&agent, "/"), before)
         };

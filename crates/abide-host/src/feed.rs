@@ -3,11 +3,11 @@
 
 use abide_core::model::Time;
 use abide_core::view::{Change, Viewer};
-use abide_journal::{Changed, Cursor, Number};
+use abide_journal::{Changed, Cursor, ThreadNumber};
 
-use crate::api::wire::{ThreadUpdate, Update};
 use crate::engine::{Commit, Engine};
-use crate::problem::Result;
+use abide_api::{ThreadUpdate, Update};
+use abide_core::problem::Result;
 
 /// Past this many changed items in a thread, or changed threads, a fresh load is the shorter way.
 const CATCH_UP_LIMIT: usize = 2000;
@@ -16,7 +16,7 @@ const CATCH_UP_LIMIT: usize = 2000;
 #[derive(Clone, Copy)]
 pub enum Scope {
     All,
-    Thread(Number),
+    Thread(ThreadNumber),
     /// Of every thread, only what a list shows.
     Summaries,
 }
@@ -28,7 +28,7 @@ pub struct Published {
 }
 
 struct Encoded {
-    number: Number,
+    number: ThreadNumber,
     whole: String,
     summary: Option<String>,
 }
@@ -69,7 +69,7 @@ impl Engine {
     pub fn view<T>(
         &self,
         now: Time,
-        number: Number,
+        number: ThreadNumber,
         whole: bool,
         use_viewer: impl FnOnce(Viewer, &abide_core::Thread) -> T,
     ) -> Result<T> {
@@ -84,7 +84,7 @@ impl Engine {
     }
 
     /// `changed` must be of the journal as it now stands.
-    fn thread_update(&self, now: Time, number: Number, changed: Changed) -> Result<ThreadUpdate> {
+    fn thread_update(&self, now: Time, number: ThreadNumber, changed: Changed) -> Result<ThreadUpdate> {
         self.view(now, number, false, |viewer, thread| {
             let Changed { responses, items, deltas, .. } = changed;
             let responses = responses

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use crate::environment::Variables;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// Claude Code's own state file grows to tens of megabytes.
 const MAX_SETTINGS_BYTES: u64 = 64 << 20;

@@ -12,12 +12,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
 
 use abide_core::Thread;
-use abide_keeper::sys;
+use abide_sys as sys;
 use tokio::io::AsyncWriteExt;
 
 use crate::environment::{self, GIT_CONFIG_PLACES, Variables};
 use crate::helper::{self, despite_kills};
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 #[derive(Clone)]
 pub struct Git {
@@ -31,9 +31,9 @@ impl Git {
     pub fn passive(dir: &str, thread: &Thread) -> Self {
         let mut env = environment::bare();
         env.extend(
-            thread.footprint.iter().filter_map(|footprint| Some(("PATH".into(), footprint.path.clone()?))),
+            thread.environment.iter().filter_map(|footprint| Some(("PATH".into(), footprint.path.clone()?))),
         );
-        if let Some(places) = thread.footprint.as_ref().and_then(|footprint| footprint.git.clone()) {
+        if let Some(places) = thread.environment.as_ref().and_then(|footprint| footprint.git.clone()) {
             env.retain(|name, _| !GIT_CONFIG_PLACES.contains(&name.as_str()));
             env.extend(places);
         }

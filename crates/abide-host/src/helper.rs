@@ -4,7 +4,7 @@
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
-use abide_keeper::sys::Signal;
+use abide_sys::Signal;
 
 /// More would only put off telling the user about one that is killed every time.
 const TRIES: usize = 3;

@@ -10,16 +10,16 @@ use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use abide_agents::{Archive, Presence};
+use abide_agents::{HistoryFormat, Presence};
 use abide_core::Thread;
-use abide_journal::Number;
-use abide_keeper::sys;
+use abide_journal::ThreadNumber;
+use abide_sys as sys;
 use serde_json::Value;
 
 pub use self::reading::Bookmark;
 use crate::Agent;
 use crate::host::Host;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// Every file under `dir`, to this depth.
 pub fn files_under(dir: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + use<> {
@@ -30,7 +30,7 @@ pub fn files_under(dir: &Path, depth: usize) -> impl Iterator<Item = PathBuf> + 
 /// One agent's histories on this machine.
 #[derive(Clone)]
 pub struct Shelf {
-    pub archive: Archive,
+    pub archive: HistoryFormat,
     pub root: PathBuf,
 }
 
@@ -120,9 +120,10 @@ impl Session {
 
 impl Host {
     /// `None` if the thread has no session yet, or its agent keeps none that abide can read.
-    pub fn session_of(&self, number: Number, agent: &Agent) -> Result<Option<Session>> {
+    pub fn session_of(&self, number: ThreadNumber, agent: &Agent) -> Result<Option<Session>> {
         let engine = &self.state().engine;
-        let place = |thread: &Thread| thread.session.clone().zip(thread.footprint.as_ref()?.archive.clone());
+        let place =
+            |thread: &Thread| thread.session.clone().zip(thread.environment.as_ref()?.agent_home.clone());
         let Some(((id, root), archive)) = engine.look(number, place)?.zip(agent.protocol.archive()) else {
             return Ok(None);
         };

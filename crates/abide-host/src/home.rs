@@ -1,16 +1,16 @@
 //! Where abide keeps things.
 
 use std::fs::{self, DirBuilder, Permissions};
-use std::io::{self, Write};
+use std::io::{self};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use abide_core::model::Id;
-use abide_keeper::Berth;
+use abide_keeper::KeeperDir;
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 #[derive(Clone, Debug)]
 pub struct Home {
@@ -116,8 +116,8 @@ impl Home {
         self.dir.join("stops")
     }
 
-    pub(crate) fn berth(&self, thread: &str, process: Id) -> Berth {
-        Berth::new(self.keepers().join(format!("{thread}.{process}")))
+    pub(crate) fn keeper_dir(&self, thread: &str, process: Id) -> KeeperDir {
+        KeeperDir::new(self.keepers().join(format!("{thread}.{process}")))
     }
 
     /// The value of [`MARKER`](crate::environment::MARKER) in one agent and all that it starts. It is
@@ -136,13 +136,4 @@ impl Home {
         let dir = self.dir.canonicalize().unwrap_or_else(|_| self.dir.clone());
         format!("{:.12x}", Sha256::digest(dir.as_os_str().as_encoded_bytes()))
     }
-}
-
-/// Replaces a small file whole, readable by its owner alone.
-pub fn write_private(path: &Path, content: &str) -> io::Result<()> {
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(content.as_bytes())?;
-    file.as_file().sync_data()?;
-    file.persist(path)?;
-    fs::File::open(path.parent().unwrap_or(path))?.sync_all()
 }

@@ -7,8 +7,8 @@ use std::time::{Duration, SystemTime};
 
 use abide_core::Thread;
 use abide_core::model::Time;
-use abide_journal::Number;
-use abide_keeper::sys;
+use abide_journal::ThreadNumber;
+use abide_sys as sys;
 
 use tokio::sync::{Notify, Semaphore, broadcast, watch};
 
@@ -18,9 +18,9 @@ use crate::devices::Devices;
 use crate::engine::Engine;
 use crate::environment::Environment;
 use crate::feed::Published;
-use crate::problem::Result;
 use crate::startup::Startup;
 use crate::{Home, runner};
+use abide_core::problem::Result;
 
 /// Any commit is on the disk within a second.
 const FLUSH_DELAY: Duration = Duration::from_millis(900);
@@ -59,22 +59,22 @@ pub struct State {
     pub engine: Engine,
     pub startup: Startup,
     /// Each live thread has a runner, which this wakes.
-    pub runners: BTreeMap<Number, Arc<Notify>>,
-    pub environments: BTreeMap<Number, Environment>,
+    pub runners: BTreeMap<ThreadNumber, Arc<Notify>>,
+    pub environments: BTreeMap<ThreadNumber, Environment>,
     /// The keepers that are this host's children, to be reaped.
     pub keepers: Vec<std::process::Child>,
 }
 
 impl State {
     /// The thread's own, or else that of the nearest thread that it works for.
-    pub fn environment(&self, number: Number) -> Result<Option<Environment>> {
+    pub fn environment(&self, number: ThreadNumber) -> Result<Option<Environment>> {
         Ok(self.engine.lineage(number)?.iter().find_map(|number| self.environments.get(number)).cloned())
     }
 
     /// Gives a thread this environment for its next agent, if it has none or is to `replace` it.
-    pub fn lend(&mut self, number: Number, environment: Environment, replace: bool) {
+    pub fn lend(&mut self, number: ThreadNumber, environment: Environment, replace: bool) {
         if self.environments.len() >= self.runners.len() + IDLE_ENVIRONMENTS {
-            let is_idle = |other: &Number| *other != number && !self.runners.contains_key(other);
+            let is_idle = |other: &ThreadNumber| *other != number && !self.runners.contains_key(other);
             self.environments.extract_if(.., |other, _| is_idle(other)).next();
         }
         if replace || !self.environments.contains_key(&number) {
@@ -169,7 +169,7 @@ impl Host {
     }
 
     /// Has the thread's runner look at it again, starting one if there is none.
-    pub fn wake(self: &Arc<Self>, state: &mut State, number: Number) {
+    pub fn wake(self: &Arc<Self>, state: &mut State, number: ThreadNumber) {
         let start = || {
             let wake = Arc::new(Notify::new());
             tokio::spawn(runner::run(self.clone(), number, wake.clone()));
@@ -195,7 +195,7 @@ impl Host {
         Ok(config)
     }
 
-    pub async fn environment_of(&self, number: Number, thread: &Thread) -> Result<Environment> {
+    pub async fn environment_of(&self, number: ThreadNumber, thread: &Thread) -> Result<Environment> {
         // After a restart, an ancestor's keeper has it.
         let lineage = self.state().engine.lineage(number)?;
         for ancestor in lineage.into_iter().skip(1) {
@@ -205,7 +205,7 @@ impl Host {
         match known {
             Some(environment) => Ok(environment),
             // A worktree may not be made yet, and direnv trusts only the project.
-            None => Environment::of_login_shell(thread.project(), thread.footprint.as_ref()).await,
+            None => Environment::of_login_shell(thread.project(), thread.environment.as_ref()).await,
         }
     }
 

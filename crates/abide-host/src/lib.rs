@@ -26,20 +26,17 @@ mod home;
 mod host;
 mod notify;
 pub mod port;
-mod problem;
 mod removal;
 mod runner;
 mod serve;
 mod startup;
 mod trust;
 
-pub use abide_agents::Catalog;
 pub use abide_journal::{Checked, Journal};
 pub use agent::Agent;
 pub use feed::Scope;
-pub use home::{Home, write_private};
-pub use problem::{Code, Problem};
+pub use home::Home;
 pub use serve::{Bound, Options};
 pub use startup::Start;
 
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+use abide_api::VERSION;

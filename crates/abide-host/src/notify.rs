@@ -7,21 +7,22 @@ use std::time::Duration;
 use abide_core::Thread;
 use abide_core::model::clip;
 use abide_core::view::{Alert, Viewer};
-use abide_journal::Number;
-use abide_keeper::{Mask, sys};
+use abide_journal::ThreadNumber;
+use abide_keeper::Mask;
+use abide_sys as sys;
 use serde_json::json;
 use tokio::io::AsyncWriteExt;
 
 use crate::environment::{self, MARKER};
 use crate::host::{Host, now};
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const TEXT_CHARS: usize = 1000;
 
 impl Host {
     /// The event is put into words at once, while the thread stands as it says.
-    pub fn notify(self: &Arc<Self>, number: Number, alert: Alert) -> Result<()> {
+    pub fn notify(self: &Arc<Self>, number: ThreadNumber, alert: Alert) -> Result<()> {
         let config = self.config()?;
         let Some(command) = config.notify() else { return Ok(()) };
         let describe = |viewer: Viewer, thread: &Thread| (thread.clone(), viewer.about(alert, thread));
@@ -42,7 +43,7 @@ impl Host {
 
     async fn run_notify(
         &self,
-        number: Number,
+        number: ThreadNumber,
         thread: &Thread,
         words: &[String],
         event: &str,

@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
 
 use crate::Home;
-use crate::home::write_private;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
+use abide_sys::write_private;
 
 pub fn remembered(home: &Home) -> Option<u16> {
     std::fs::read_to_string(home.port()).ok()?.trim().parse().ok()

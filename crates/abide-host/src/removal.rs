@@ -5,20 +5,20 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::{Call, Thread};
-use abide_journal::Number;
+use abide_core::{Thread, UserCall};
+use abide_journal::ThreadNumber;
 
 use crate::git::worktree;
 use crate::home::THREAD_DIRS;
 use crate::host::{Host, now};
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// Agents get 5 s to obey a stop, 5 s more to end, and their commands a little after that.
 const END_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Host {
     /// Waits until no runner has anything left to do for these threads.
-    pub async fn await_rest(&self, numbers: &[Number]) -> Result<()> {
+    pub async fn await_rest(&self, numbers: &[ThreadNumber]) -> Result<()> {
         let rests =
             |state: &crate::host::State| numbers.iter().all(|number| !state.runners.contains_key(number));
         self.until(END_PATIENCE, rests).await;
@@ -30,7 +30,7 @@ impl Host {
     }
 
     /// For an archived thread and its children. Returns a line for each worktree that stays.
-    pub async fn clear_worktrees(&self, number: Number) -> Result<Vec<String>> {
+    pub async fn clear_worktrees(&self, number: ThreadNumber) -> Result<Vec<String>> {
         let (family, mut notes) = (self.state().engine.with_descendants(number)?, Vec::new());
         for &member in family.iter().rev() {
             let thread = self.state().engine.look(member, Thread::clone)?;
@@ -54,14 +54,14 @@ impl Host {
     }
 
     /// Removes a thread and its children. Returns a line for each worktree that stays.
-    pub async fn delete(self: &Arc<Self>, number: Number) -> Result<Vec<String>> {
+    pub async fn delete(self: &Arc<Self>, number: ThreadNumber) -> Result<Vec<String>> {
         if let Some(parent) = self.state().engine.look(number, |thread| thread.parent.clone())? {
             let hint = format!("delete {} with all its subagents, or archive this one", &parent.id[..8]);
             return Err(
                 Code::Conflict.problem("a subagent's work is a part of its parent's transcript", hint)
             );
         }
-        self.commit(|engine| engine.call(now(), number, vec![Call::Archive(true)], None))?;
+        self.commit(|engine| engine.call(now(), number, vec![UserCall::Archive(true)], None))?;
         let notes = self.clear_worktrees(number).await?;
         let family = self.state().engine.with_descendants(number)?;
         let _no_import = self.importing.lock().await;

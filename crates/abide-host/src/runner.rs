@@ -11,9 +11,9 @@ use std::time::Duration;
 
 use abide_core::model::{Id, Time};
 use abide_core::{Death, Exit, Input, Thread};
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use abide_keeper::protocol::Note;
-use abide_keeper::{Berth, Entry, Reader, Record};
+use abide_keeper::{Entry, KeeperDir, Reader, Record};
 use futures_util::FutureExt;
 use tokio::sync::{Notify, SemaphorePermit};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -23,8 +23,8 @@ pub use self::connection::dismiss;
 pub use self::launch::require_dir;
 use crate::crash;
 use crate::host::{Host, Phase, now};
-use crate::problem::{Code, Result};
 use crate::startup::{Found, Start};
+use abide_core::problem::{Code, Result};
 
 /// After an error, such as a full disk, the runner starts over from what is committed.
 const RETRY: Duration = Duration::from_secs(1);
@@ -33,7 +33,7 @@ const LONGEST_SLEEP_MS: u64 = 60_000;
 /// An agent that is slow to start keeps others from starting for this long at most.
 const TURN_TO_START: Duration = Duration::from_secs(10);
 
-pub async fn run(host: Arc<Host>, number: Number, wake: Arc<Notify>) {
+pub async fn run(host: Arc<Host>, number: ThreadNumber, wake: Arc<Notify>) {
     let runner = Runner { host: &host, number, wake: &wake, marked: Mutex::default() };
     let mut last_error = None;
     loop {
@@ -65,7 +65,7 @@ enum Step {
 
 struct Runner<'a> {
     host: &'a Arc<Host>,
-    number: Number,
+    number: ThreadNumber,
     wake: &'a Notify,
     /// The newest response, and whether its work was over, when this runner last saw to its records.
     marked: Mutex<Option<(Id, bool)>>,
@@ -160,7 +160,7 @@ impl<'a> Runner<'a> {
 
     /// Sees one agent process through, from wherever it stands, to its proven death.
     async fn attend(&self, thread: &str, process: Id) -> Result<()> {
-        let (host, berth) = (self.host, self.host.home.berth(thread, process));
+        let (host, keeper_dir) = (self.host, self.host.home.keeper_dir(thread, process));
         let (is_inherited, link) = {
             let state = host.state();
             (state.startup.is_unheard(self.number), state.engine.link(self.number)?)
@@ -169,14 +169,14 @@ impl<'a> Runner<'a> {
         let mut turn = None;
         if link.is_none() && !is_inherited && !host.state().engine.draining {
             turn = self.take_turn().await?;
-            if !launch::launch(host, self.number, &berth, process).await? {
+            if !launch::launch(host, self.number, &keeper_dir, process).await? {
                 return Ok(());
             }
         }
 
         let mut end = None;
-        while end.is_none() && berth.is_occupied()? {
-            let Some(mut connection) = Connection::open(&berth).await? else { continue };
+        while end.is_none() && keeper_dir.is_occupied()? {
+            let Some(mut connection) = Connection::open(&keeper_dir).await? else { continue };
             end = self.follow(&mut connection, &mut turn).await?;
             if matches!(*host.phase.borrow(), Phase::Leaving { .. }) {
                 return connection.part().await;
@@ -187,11 +187,12 @@ impl<'a> Runner<'a> {
         let is_keeper_gone = end.is_none();
         let End { exit, stderr } = match end {
             Some(end) => end,
-            None => self.read_remains(&berth).await?,
+            None => self.read_remains(&keeper_dir).await?,
         };
 
         let inquest = host.state().engine.inquest(self.number)?;
-        let found = aftermath::clear_up(inquest, host.home.marker(thread, process), berth.clone()).await?;
+        let found =
+            aftermath::clear_up(inquest, host.home.marker(thread, process), keeper_dir.clone()).await?;
         host.keep_history(self.number).await?;
         let _ = host.config();
         let (was_found_dead, hold) = {
@@ -206,7 +207,7 @@ impl<'a> Runner<'a> {
         host.commit(|engine| engine.died(now(), self.number, death, hold))?;
         self.report(Found::Dead);
         crash::point("death-recorded", String::new);
-        dismiss(berth).await;
+        dismiss(keeper_dir).await;
         host.progress.send_replace(());
         Ok(())
     }
@@ -247,7 +248,7 @@ impl<'a> Runner<'a> {
                     return Ok(Some(end));
                 }
                 if has_caught_up {
-                    host.commit(|engine| engine.input(now(), number, Input::Unclear(None)))?;
+                    host.commit(|engine| engine.input(now(), number, Input::Activity(None)))?;
                     self.report(Found::Alive);
                 }
             }
@@ -290,11 +291,11 @@ impl<'a> Runner<'a> {
     }
 
     /// Reads a dead keeper's log to its end, or to where a power cut tore it.
-    async fn read_remains(&self, berth: &Berth) -> Result<End> {
+    async fn read_remains(&self, keeper_dir: &KeeperDir) -> Result<End> {
         let Some(link) = self.host.state().engine.link(self.number)? else { return Ok(End::default()) };
         let mut reader = Reader::new(link.position);
         loop {
-            let (bytes, mut records) = (berth.read_log(reader.received())?, Vec::new());
+            let (bytes, mut records) = (keeper_dir.read_log(reader.received())?, Vec::new());
             let is_whole = reader.feed(&bytes, &mut records).is_ok();
             if bytes.is_empty() || !is_whole {
                 records.extend(reader.finish());
@@ -303,7 +304,7 @@ impl<'a> Runner<'a> {
                 return Ok(end);
             }
             if bytes.is_empty() || !is_whole {
-                return Ok(End { exit: None, stderr: berth.stderr() });
+                return Ok(End { exit: None, stderr: keeper_dir.stderr() });
             }
             tokio::task::yield_now().await;
         }

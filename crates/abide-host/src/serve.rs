@@ -9,17 +9,17 @@ use std::time::Duration;
 
 use abide_core::Input;
 use abide_journal::Journal;
-use abide_keeper::{socket, sys};
+use abide_sys::{self as sys, socket};
 use axum::serve::ListenerExt;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::devices::{Devices, secret};
 use crate::engine::Engine;
-use crate::home::write_private;
 use crate::host::{Host, Phase};
-use crate::problem::Result;
 use crate::startup::{Start, Startup};
 use crate::{Home, api, port};
+use abide_core::problem::Result;
+use abide_sys::write_private;
 
 /// Agents get 5 s to end gently, and their commands a little more.
 const STOP_PATIENCE: Duration = Duration::from_secs(20);

@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 use abide_core::Input;
 use abide_core::model::{Id, Time};
 use abide_core::view::ThreadState;
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use futures_util::FutureExt;
 
-use crate::api::wire::{Receipt, ThreadName};
 use crate::host::{Host, State, now};
-use crate::problem::Result;
 use crate::runner;
+use abide_api::{Receipt, ThreadName};
+use abide_core::problem::Result;
 
 /// How long a call waits for keepers' logs to be read before it is answered from what is stored.
 const ADOPTION_PATIENCE: Duration = Duration::from_secs(3);
@@ -35,7 +35,7 @@ pub struct Startup {
     pub start: Start,
     pub at: Time,
     began: Instant,
-    found: BTreeMap<Number, Found>,
+    found: BTreeMap<ThreadNumber, Found>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -52,16 +52,16 @@ impl Startup {
         Self { start, at: now(), began: Instant::now(), found: BTreeMap::new() }
     }
 
-    pub fn is_unheard(&self, number: Number) -> bool {
+    pub fn is_unheard(&self, number: ThreadNumber) -> bool {
         matches!(self.found.get(&number), Some(Found::Unheard(_)))
     }
 
-    pub fn forget(&mut self, number: Number) {
+    pub fn forget(&mut self, number: ThreadNumber) {
         self.found.remove(&number);
     }
 
     /// Notes what has become of a thread that was found live.
-    pub fn learn(&mut self, number: Number, news: Found) {
+    pub fn learn(&mut self, number: ThreadNumber, news: Found) {
         if let Some(found) = self.found.get_mut(&number)
             && matches!((*found, news), (Found::Unheard(_), _) | (Found::Dead, Found::Continued))
         {
@@ -78,16 +78,16 @@ impl Host {
             let state = self.state();
             (state.engine.journal.reader().live()?, state.startup.start)
         };
-        let mut berths = Vec::new();
+        let mut keeper_dirs = Vec::new();
         for number in live {
             let mut state = self.state();
             let process =
                 state.engine.look(number, |thread| Some((thread.id.clone(), thread.process.as_ref()?.id)));
             let process = process.inspect_err(|error| tracing::error!("cannot read a thread: {error}"));
-            berths.push(
+            keeper_dirs.push(
                 process
                     .as_ref()
-                    .map(|p| p.as_ref().map(|(thread, id)| self.home.berth(thread, *id)))
+                    .map(|p| p.as_ref().map(|(thread, id)| self.home.keeper_dir(thread, *id)))
                     .map_err(drop),
             );
             state
@@ -103,11 +103,11 @@ impl Host {
             }
         }
         // A thread that cannot be read may own any keeper.
-        if let Ok(berths) = berths.into_iter().collect::<std::result::Result<Vec<_>, ()>>() {
+        if let Ok(keeper_dirs) = keeper_dirs.into_iter().collect::<std::result::Result<Vec<_>, ()>>() {
             for entry in fs::read_dir(self.home.keepers())?.flatten() {
-                if berths.iter().flatten().all(|berth| berth.dir() != entry.path()) {
-                    let (host, berth) = (self.clone(), abide_keeper::Berth::new(entry.path()));
-                    tokio::spawn(runner::dismiss(berth).map(move |()| host.progress.send_replace(())));
+                if keeper_dirs.iter().flatten().all(|keeper_dir| keeper_dir.dir() != entry.path()) {
+                    let (host, keeper_dir) = (self.clone(), abide_keeper::KeeperDir::new(entry.path()));
+                    tokio::spawn(runner::dismiss(keeper_dir).map(move |()| host.progress.send_replace(())));
                 }
             }
         }
@@ -125,14 +125,14 @@ impl Host {
         Ok(())
     }
 
-    pub fn try_input(self: &Arc<Self>, number: Number, input: Input) {
+    pub fn try_input(self: &Arc<Self>, number: ThreadNumber, input: Input) {
         if let Err(error) = self.commit(|engine| engine.input(now(), number, input.clone())) {
             tracing::warn!("cannot store {input:?}: {error}");
         }
     }
 
     /// Waits until what happened while no host ran is in the journal, for one thread or for all.
-    pub async fn caught_up(&self, only: Option<Number>) {
+    pub async fn caught_up(&self, only: Option<ThreadNumber>) {
         let patience = ADOPTION_PATIENCE.saturating_sub(self.state().startup.began.elapsed());
         let is_heard = |state: &State| match only {
             Some(number) => !state.startup.is_unheard(number),
@@ -145,7 +145,7 @@ impl Host {
 
     /// A stop on a full disk is an empty file, which takes no room. Its name says which event it follows,
     /// so that it is void once anything else has been stored.
-    pub fn stop_without_room(self: &Arc<Self>, number: Number) -> Result<()> {
+    pub fn stop_without_room(self: &Arc<Self>, number: ThreadNumber) -> Result<()> {
         let mut state = self.state();
         let mut names = Vec::new();
         for number in state.engine.stop_unstored(now(), number)? {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use abide_agents::FolderRules;
 use abide_core::model::FolderCode;
 use abide_core::{Input, Thread};
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 
 use crate::Agent;
 use crate::config::Config;
 use crate::environment::{Variables, secrets};
 use crate::folder::{Folder, Found};
 use crate::host::{Host, blocking, now};
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 #[derive(Default)]
 pub struct TrustCheck {
@@ -82,7 +82,7 @@ impl Host {
     }
 
     /// One answer is enough for all the threads that ask about the same code.
-    pub fn withdraw_answered_trust_request(self: &Arc<Self>, number: Number) -> Result<()> {
+    pub fn withdraw_answered_trust_request(self: &Arc<Self>, number: ThreadNumber) -> Result<()> {
         let digests = self.state().engine.look(number, Thread::digests_awaiting_trust)?;
         if digests.is_empty() {
             return Ok(());

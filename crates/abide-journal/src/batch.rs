@@ -7,12 +7,12 @@ use abide_core::{Event, Past, Row, Thread};
 use rusqlite::{Connection, params};
 
 use crate::sql::{Json, Sql, int};
-use crate::{Cursor, Journal, Keyed, Link, Number, Reader, Result};
+use crate::{AgentLink, Cursor, Journal, KeyedCall, Reader, Result, ThreadNumber};
 
 /// A cursor from further back than this many hosts is answered with a fresh load.
 const EPOCHS_KEPT: i64 = 100;
 
-pub(crate) type Unwritten = BTreeMap<(Number, Id), String>;
+pub(crate) type Unwritten = BTreeMap<(ThreadNumber, Id), String>;
 
 pub struct Batch<'a> {
     journal: &'a mut Journal,
@@ -46,16 +46,16 @@ impl Batch<'_> {
     }
 
     /// A thread's past with all that the batch has added to it.
-    pub fn past<T>(&self, thread: Number, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
+    pub fn past<T>(&self, thread: ThreadNumber, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
         self.reader().past_with(thread, &self.deltas, use_past)
     }
 
-    pub fn add_thread(&mut self, id: &str) -> Result<Number> {
+    pub fn add_thread(&mut self, id: &str) -> Result<ThreadNumber> {
         self.db().run("INSERT INTO threads VALUES (NULL, ?1, NULL, 0, 0, 0, 0, 0, '{}')", [id])?;
-        Ok(Number(self.db().last_insert_rowid()))
+        Ok(ThreadNumber(self.db().last_insert_rowid()))
     }
 
-    pub fn save_thread(&mut self, number: Number, thread: &Thread) -> Result<()> {
+    pub fn save_thread(&mut self, number: ThreadNumber, thread: &Thread) -> Result<()> {
         let sql = "UPDATE threads SET needs_user = ?2, live = ?3, updated_at = ?4, version = ?5, state = ?6,
             parent = ?7, archived = ?8 WHERE number = ?1";
         let values = params![
@@ -72,7 +72,7 @@ impl Batch<'_> {
     }
 
     /// Appends `events`, of which the last has the number `last`.
-    pub fn append(&mut self, thread: Number, last: Id, events: &[(Time, Event)]) -> Result<()> {
+    pub fn append(&mut self, thread: ThreadNumber, last: Id, events: &[(Time, Event)]) -> Result<()> {
         for ((at, event), id) in events.iter().zip(last.0 + 1 - events.len() as u64..) {
             self.db().run(
                 "INSERT INTO events VALUES (?1, ?2, ?3, ?4)",
@@ -82,7 +82,7 @@ impl Batch<'_> {
         Ok(())
     }
 
-    pub fn put(&mut self, thread: Number, row: &Row) -> Result<()> {
+    pub fn put(&mut self, thread: ThreadNumber, row: &Row) -> Result<()> {
         let (db, version) = (self.db(), self.version);
         match row {
             Row::Response(response) => db.run(
@@ -109,7 +109,7 @@ impl Batch<'_> {
         .map(drop)
     }
 
-    pub fn write(&mut self, thread: Number, change: TextChange) -> Result<()> {
+    pub fn write(&mut self, thread: ThreadNumber, change: TextChange) -> Result<()> {
         match change {
             TextChange::Append { id, text } => self.deltas.entry((thread, id)).or_default().push_str(&text),
             TextChange::Seal { id, whole } => {
@@ -127,12 +127,12 @@ impl Batch<'_> {
         Ok(())
     }
 
-    pub fn save_key(&mut self, key: &[u8], call: &Keyed) -> Result<()> {
+    pub fn save_key(&mut self, key: &[u8], call: &KeyedCall) -> Result<()> {
         let values = params![key, call.content, call.thread, call.message.map(|id| int(id.0))];
         self.db().run("INSERT INTO keys VALUES (?1, ?2, ?3, ?4)", values).map(drop)
     }
 
-    pub fn save_link(&mut self, thread: Number, link: &Link) -> Result<()> {
+    pub fn save_link(&mut self, thread: ThreadNumber, link: &AgentLink) -> Result<()> {
         let sql = "INSERT INTO links VALUES (?1, ?2, ?3, ?4, ?5)
                    ON CONFLICT DO UPDATE SET position = ?2, last_sign = ?3, written = ?4, adapter = ?5";
         let last_sign = link.last_sign.map(|time| time.0);
@@ -142,16 +142,16 @@ impl Batch<'_> {
     }
 
     /// Forgets the link, and the lines that were meant for its process and no other.
-    pub fn drop_link(&mut self, thread: Number) -> Result<()> {
+    pub fn drop_link(&mut self, thread: ThreadNumber) -> Result<()> {
         self.db().run("DELETE FROM links WHERE thread = ?1", [thread])?;
         self.confirm(thread, u64::MAX)
     }
 
-    pub fn post(&mut self, thread: Number, number: u64, line: &str) -> Result<()> {
+    pub fn post(&mut self, thread: ThreadNumber, number: u64, line: &str) -> Result<()> {
         self.db().run("INSERT INTO outbox VALUES (?1, ?2, ?3)", params![thread, int(number), line]).map(drop)
     }
 
-    pub fn confirm(&mut self, thread: Number, up_to: u64) -> Result<()> {
+    pub fn confirm(&mut self, thread: ThreadNumber, up_to: u64) -> Result<()> {
         self.db()
             .run("DELETE FROM outbox WHERE thread = ?1 AND number <= ?2", params![thread, int(up_to)])
             .map(drop)

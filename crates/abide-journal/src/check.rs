@@ -8,7 +8,7 @@ use abide_core::{Memory, Thread};
 use rusqlite::Connection;
 
 use crate::sql::{Sql, body, unsigned};
-use crate::{Journal, Number, Reader, Result};
+use crate::{Journal, Reader, Result, ThreadNumber};
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -44,7 +44,7 @@ impl Journal {
     }
 }
 
-fn check_thread(db: &Connection, number: Number, events: &mut u64) -> Result<Vec<String>> {
+fn check_thread(db: &Connection, number: ThreadNumber, events: &mut u64) -> Result<Vec<String>> {
     let (mut thread, mut rebuilt, mut problems) = (Thread::default(), Memory::default(), Vec::new());
     let mut statement = db.prepare_cached("SELECT body, at, id FROM events WHERE thread = ?1 ORDER BY id")?;
     for row in

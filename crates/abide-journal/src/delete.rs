@@ -1,7 +1,7 @@
 //! Removing threads, so that the file holds no byte of them.
 
 use crate::sql::Sql;
-use crate::{Journal, Number, Result};
+use crate::{Journal, Result, ThreadNumber};
 
 const TABLES: [&str; 11] = [
     "events",
@@ -19,7 +19,7 @@ const TABLES: [&str; 11] = [
 
 impl Journal {
     /// It rewrites the whole file. No cursor from before is good, so that every client loads afresh.
-    pub fn delete(&mut self, threads: &[Number]) -> Result<()> {
+    pub fn delete(&mut self, threads: &[ThreadNumber]) -> Result<()> {
         self.connection.pragma_update(None, "secure_delete", true)?;
         self.epoch = crate::open::new_epoch();
         let batch = self.batch()?;

@@ -7,7 +7,7 @@ use abide_core::model::{Id, Item, Response};
 use rusqlite::params;
 
 use crate::sql::{Json, Sql, body, int, unsigned};
-use crate::{Number, Reader, Result};
+use crate::{Reader, Result, ThreadNumber};
 
 /// A commit. Power loss or a restore reuses versions, but never under the same epoch.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -49,13 +49,13 @@ impl Reader<'_> {
         Ok(cursor.version <= last.unwrap_or(0))
     }
 
-    pub fn threads_changed(self, version: u64) -> Result<Vec<Number>> {
+    pub fn threads_changed(self, version: u64) -> Result<Vec<ThreadNumber>> {
         let sql = "SELECT number FROM threads WHERE version > ?1 UNION SELECT thread FROM deltas WHERE version > ?1";
         self.0.all(sql, [int(version)], |row| row.get(0))
     }
 
     /// `None` if more than `limit` items or responses have changed, when a fresh load is the shorter way.
-    pub fn changed(self, thread: Number, version: u64, limit: usize) -> Result<Option<Changed>> {
+    pub fn changed(self, thread: ThreadNumber, version: u64, limit: usize) -> Result<Option<Changed>> {
         let (db, since) = (self.0, params![thread, int(version)]);
         let mut changed = Changed::default();
         let open = "SELECT DISTINCT item FROM deltas WHERE thread = ?1 AND version > ?2";

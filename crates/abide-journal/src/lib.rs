@@ -22,6 +22,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use abide_core::model::{Id, Time};
+use abide_core::problem::{Code, FREE_DISK_SPACE, Problem};
 use rusqlite::{Connection, ErrorCode};
 
 pub use batch::Batch;
@@ -46,11 +47,11 @@ pub struct Journal {
 
 /// A thread's short name inside the journal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Number(i64);
+pub struct ThreadNumber(i64);
 
 /// Where the conversation with a thread's agent process stands.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Link {
+pub struct AgentLink {
     /// How far the keeper's log has been read.
     pub position: u64,
     /// The time of the last record there.
@@ -62,10 +63,10 @@ pub struct Link {
 
 /// A call that was made under some key.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Keyed {
+pub struct KeyedCall {
     /// A digest of the call.
     pub content: Vec<u8>,
-    pub thread: Number,
+    pub thread: ThreadNumber,
     pub message: Option<Id>,
 }
 
@@ -88,9 +89,7 @@ impl Error {
             Error::Newer { .. } => {
                 "upgrade abide, or set ABIDE_HOME to another directory; nothing was changed"
             }
-            _ if self.is_full() => {
-                "free some disk space; all that was stored is safe, and work resumes by itself"
-            }
+            _ if self.is_full() => FREE_DISK_SPACE,
             _ => {
                 "`abide check` says what is wrong, and `abide restore FILE` brings back a backup; \
                  abide never replaces a damaged journal"
@@ -108,6 +107,12 @@ impl Error {
             Error::Io(error) => error.kind() == std::io::ErrorKind::StorageFull,
             Error::Newer { .. } | Error::NoJournal(_) => false,
         }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        if error.is_full() { Problem::disk_full() } else { Code::Internal.problem(&error, error.hint()) }
     }
 }
 

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 
 use crate::batch::Unwritten;
 use crate::sql::{Sql, body, int, unsigned};
-use crate::{Error, Keyed, Link, Number, Result};
+use crate::{AgentLink, Error, KeyedCall, Result, ThreadNumber};
 
 #[derive(Clone, Copy)]
 pub struct Reader<'a>(pub(crate) &'a Connection);
@@ -41,12 +41,12 @@ impl std::str::FromStr for ListPlace {
 
 impl Reader<'_> {
     /// Up to two threads whose ids start with `prefix`: enough to tell none from one from several.
-    pub fn find(self, prefix: &str) -> Result<Vec<(Number, String)>> {
+    pub fn find(self, prefix: &str) -> Result<Vec<(ThreadNumber, String)>> {
         let sql = "SELECT number, id FROM threads WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 2";
         self.0.all(sql, [prefix], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
-    pub fn thread(self, number: Number) -> Result<Thread> {
+    pub fn thread(self, number: ThreadNumber) -> Result<Thread> {
         let thread = self.0.one("SELECT state FROM threads WHERE number = ?1", [number], body)?;
         Ok(thread.ok_or(rusqlite::Error::QueryReturnedNoRows)?)
     }
@@ -56,7 +56,7 @@ impl Reader<'_> {
         archived: bool,
         ListPlace(after): ListPlace,
         limit: usize,
-    ) -> Result<Vec<(Number, ListPlace)>> {
+    ) -> Result<Vec<(ThreadNumber, ListPlace)>> {
         let sql = "SELECT needs_user, updated_at, number FROM threads
             WHERE archived = ?5 AND (needs_user, updated_at, number) < (?1, ?2, ?3)
                    ORDER BY needs_user DESC, updated_at DESC, number DESC LIMIT ?4";
@@ -65,33 +65,33 @@ impl Reader<'_> {
         })
     }
 
-    pub fn number(self, id: &str) -> Result<Option<Number>> {
+    pub fn number(self, id: &str) -> Result<Option<ThreadNumber>> {
         self.0.one("SELECT number FROM threads WHERE id = ?1", [id], |row| row.get(0))
     }
 
-    pub fn children(self, parent: &str) -> Result<Vec<Number>> {
+    pub fn children(self, parent: &str) -> Result<Vec<ThreadNumber>> {
         self.0.all("SELECT number FROM threads WHERE parent = ?1 ORDER BY number", [parent], |row| row.get(0))
     }
 
     /// The threads for which a starting host has something to do.
-    pub fn live(self) -> Result<Vec<Number>> {
+    pub fn live(self) -> Result<Vec<ThreadNumber>> {
         self.0.all("SELECT number FROM threads WHERE live", [], |row| row.get(0))
     }
 
-    pub fn key(self, key: &[u8]) -> Result<Option<Keyed>> {
+    pub fn key(self, key: &[u8]) -> Result<Option<KeyedCall>> {
         self.0.one("SELECT content, thread, message FROM keys WHERE key = ?1", [key], |row| {
             let message = row.get::<_, Option<i64>>(2)?.map(|id| Id(id.cast_unsigned()));
-            Ok(Keyed { content: row.get(0)?, thread: row.get(1)?, message })
+            Ok(KeyedCall { content: row.get(0)?, thread: row.get(1)?, message })
         })
     }
 
-    pub fn link(self, thread: Number) -> Result<Option<Link>> {
+    pub fn link(self, thread: ThreadNumber) -> Result<Option<AgentLink>> {
         self.0.one(
             "SELECT position, last_sign, written, adapter FROM links WHERE thread = ?1",
             [thread],
             |row| {
                 let last_sign = row.get::<_, Option<i64>>(1)?.map(Time);
-                Ok(Link {
+                Ok(AgentLink {
                     position: unsigned(row, 0)?,
                     last_sign,
                     written: unsigned(row, 2)?,
@@ -102,7 +102,7 @@ impl Reader<'_> {
     }
 
     /// The unconfirmed lines with numbers above `after`, in order.
-    pub fn outbox(self, thread: Number, after: u64) -> Result<Vec<(u64, String)>> {
+    pub fn outbox(self, thread: ThreadNumber, after: u64) -> Result<Vec<(u64, String)>> {
         let sql = "SELECT number, line FROM outbox WHERE thread = ?1 AND number > ?2 ORDER BY number";
         self.0.all(sql, params![thread, int(after)], |row| Ok((unsigned(row, 0)?, row.get(1)?)))
     }
@@ -117,7 +117,7 @@ impl Reader<'_> {
     }
 
     /// What commits later than `version` added to an open item.
-    pub(crate) fn deltas(self, thread: Number, item: Id, version: u64) -> Result<String> {
+    pub(crate) fn deltas(self, thread: ThreadNumber, item: Id, version: u64) -> Result<String> {
         let sql = "SELECT text FROM deltas WHERE thread = ?1 AND item = ?2 AND version > ?3 ORDER BY version";
         Ok(self
             .0
@@ -127,7 +127,7 @@ impl Reader<'_> {
 
     /// Lends `use_past` a thread's past. The core knows no I/O errors, so a lookup that fails finds
     /// nothing, and whatever was made of that is thrown away here.
-    pub fn past<T>(self, thread: Number, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
+    pub fn past<T>(self, thread: ThreadNumber, use_past: impl FnOnce(&dyn Past) -> T) -> Result<T> {
         // One lock on the file for all of its lookups, and not one for each.
         let _reading = self.0.is_autocommit().then(|| self.0.unchecked_transaction()).transpose()?;
         self.past_with(thread, &BTreeMap::new(), use_past)
@@ -135,7 +135,7 @@ impl Reader<'_> {
 
     pub(crate) fn past_with<T>(
         self,
-        thread: Number,
+        thread: ThreadNumber,
         unwritten: &Unwritten,
         use_past: impl FnOnce(&dyn Past) -> T,
     ) -> Result<T> {
@@ -147,7 +147,7 @@ impl Reader<'_> {
 
 struct Stored<'a> {
     reader: Reader<'a>,
-    thread: Number,
+    thread: ThreadNumber,
     unwritten: &'a Unwritten,
     error: RefCell<Option<Error>>,
 }

@@ -9,7 +9,7 @@ use rusqlite::params;
 
 use crate::sql::{Sql, int, unsigned};
 use crate::tokens::{self, fold, for_index, humps, normalize};
-use crate::{Batch, Number, Reader, Result};
+use crate::{Batch, Reader, Result, ThreadNumber};
 
 /// A shorter start of a word would have much of the index read.
 const LEAST_PREFIX_BYTES: usize = 3;
@@ -17,7 +17,7 @@ const BEFORE_BYTES: usize = 50;
 const AFTER_BYTES: usize = 130;
 
 pub struct Hit {
-    pub thread: Number,
+    pub thread: ThreadNumber,
     pub response: Id,
     pub item: Option<Id>,
     pub at: Time,
@@ -32,7 +32,7 @@ pub struct Snippet {
 
 impl Batch<'_> {
     /// Indexes what `events` complete, once their rows and texts are written. The last has the number `last`.
-    pub fn index(&mut self, thread: Number, last: Id, events: &[(Time, Event)]) -> Result<()> {
+    pub fn index(&mut self, thread: ThreadNumber, last: Id, events: &[(Time, Event)]) -> Result<()> {
         for ((_, event), id) in events.iter().zip(last.0 + 1 - events.len() as u64..) {
             let Some(id) = event.completes(Id(id)) else { continue };
             if let Some(Words { text, .. }) = self.past(thread, |past| words(past, id))? {
@@ -90,7 +90,7 @@ impl Reader<'_> {
     pub fn search(self, query: &str, limit: usize) -> Result<Vec<Hit>> {
         let sql = "SELECT thread, id FROM searched WHERE number IN
             (SELECT rowid FROM search WHERE search MATCH ?1 ORDER BY rowid DESC LIMIT ?2)";
-        let (terms, mut found) = (terms(query), Vec::<(Number, u64)>::new());
+        let (terms, mut found) = (terms(query), Vec::<(ThreadNumber, u64)>::new());
         // Whole words are far cheaper to look up, and usually fill the page.
         for is_open in [false, true] {
             if !terms.is_empty() && found.len() < limit {

@@ -5,10 +5,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::sql::{Json, Sql, body};
-use crate::{Batch, Number, Reader, Result};
+use crate::{Batch, Reader, Result, ThreadNumber};
 
 impl Batch<'_> {
-    pub fn claim_session(&mut self, session: &str, thread: Number) -> Result<()> {
+    pub fn claim_session(&mut self, session: &str, thread: ThreadNumber) -> Result<()> {
         self.db()
             .run("INSERT INTO sessions VALUES (?1, ?2, '{}') ON CONFLICT DO UPDATE SET thread = ?2 WHERE thread = 0", params![session, thread])
             .map(drop)
@@ -23,7 +23,7 @@ impl Batch<'_> {
 
 impl Reader<'_> {
     /// The session's thread and its bookmark.
-    pub fn session<T: DeserializeOwned>(self, session: &str) -> Result<Option<(Number, T)>> {
+    pub fn session<T: DeserializeOwned>(self, session: &str) -> Result<Option<(ThreadNumber, T)>> {
         self.0.one("SELECT bookmark, thread FROM sessions WHERE id = ?1 AND thread != 0", [session], |row| {
             Ok((row.get(1)?, body(row)?))
         })
@@ -43,7 +43,7 @@ impl Reader<'_> {
     }
 
     /// The ids of all a thread's subagents.
-    pub fn subagent_ids(self, thread: Number) -> Result<Vec<String>> {
+    pub fn subagent_ids(self, thread: ThreadNumber) -> Result<Vec<String>> {
         self.0.all("SELECT id FROM subagents WHERE thread = ?1", [thread], |row| row.get(0))
     }
 }

@@ -4,7 +4,7 @@ use abide_core::model::{Id, Time};
 use rusqlite::{Row, params};
 
 use crate::sql::{Sql, int, unsigned};
-use crate::{Batch, Number, Reader, Result};
+use crate::{Batch, Reader, Result, ThreadNumber};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Snapshot {
@@ -29,7 +29,7 @@ fn snapshot(row: &Row) -> rusqlite::Result<Snapshot> {
 impl Batch<'_> {
     pub fn save_snapshot(
         &mut self,
-        thread: Number,
+        thread: ThreadNumber,
         Snapshot { response, top, before, after }: &Snapshot,
     ) -> Result<()> {
         let (ended_at, after) = after.as_ref().map(|(at, tree)| (at.0, tree)).unzip();
@@ -42,19 +42,19 @@ impl Batch<'_> {
 
 impl Reader<'_> {
     /// The newest that is of `response` or of an earlier one.
-    pub fn snapshot_by(self, thread: Number, response: Id) -> Result<Option<Snapshot>> {
+    pub fn snapshot_by(self, thread: ThreadNumber, response: Id) -> Result<Option<Snapshot>> {
         let sql =
             "SELECT * FROM snapshots WHERE thread = ?1 AND response <= ?2 ORDER BY response DESC LIMIT 1";
         self.0.one(sql, params![thread, int(response.0)], snapshot)
     }
 
-    pub fn first_snapshot(self, thread: Number, top: &str) -> Result<Option<Snapshot>> {
+    pub fn first_snapshot(self, thread: ThreadNumber, top: &str) -> Result<Option<Snapshot>> {
         let sql = "SELECT * FROM snapshots WHERE thread = ?1 AND top = ?2 ORDER BY response LIMIT 1";
         self.0.one(sql, params![thread, top], snapshot)
     }
 
     /// The threads that were at work in `top` between these times, while its files changed.
-    pub fn writers(self, top: &str, from: Time, to: Time) -> Result<Vec<Number>> {
+    pub fn writers(self, top: &str, from: Time, to: Time) -> Result<Vec<ThreadNumber>> {
         let sql = "SELECT DISTINCT thread FROM snapshots
             WHERE top = ?1 AND began_at <= ?3 AND (after IS NULL OR ended_at >= ?2 AND after != before)";
         self.0.all(sql, params![top, from.0, to.0], |row| row.get(0))

@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Number, Result};
+use crate::{Result, ThreadNumber};
 
 pub trait Sql {
     fn run(&self, sql: &str, params: impl Params) -> Result<usize>;
@@ -77,14 +77,14 @@ pub fn unsigned(row: &Row, column: usize) -> rusqlite::Result<u64> {
     row.get(column).map(i64::cast_unsigned)
 }
 
-impl ToSql for Number {
+impl ToSql for ThreadNumber {
     fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
         self.0.to_sql(to)
     }
 }
 
-impl FromSql for Number {
+impl FromSql for ThreadNumber {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
-        value.as_i64().map(Number)
+        value.as_i64().map(ThreadNumber)
     }
 }

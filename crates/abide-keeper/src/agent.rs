@@ -9,7 +9,7 @@ use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitSta
 use rustix::io::ioctl_fionbio;
 
 use crate::protocol::{EndBy, Launch};
-use crate::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 
 pub struct Agent {
     child: Child,

@@ -21,8 +21,8 @@ use crate::agent::Agent;
 use crate::link::{Link, Received};
 use crate::log::Log;
 use crate::protocol::{Cause, Hello, Launch, Note, Order, VERSION};
-use crate::sys::{self, Signal};
-use crate::{Berth, frame};
+use crate::{KeeperDir, frame};
+use abide_sys::{self as sys, Signal};
 
 /// Past this much input that the agent has not read, the host is not read either.
 const MAX_UNREAD_BYTES: usize = 64 << 20;
@@ -32,15 +32,15 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 const GATHER_MS: u64 = 2;
 const BURST_GAP: Duration = Duration::from_millis(1);
 
-/// Runs a keeper that [`Berth::start`] started, until its agent is gone and a host has its log.
-pub fn run(berth: &Berth) -> io::Result<()> {
+/// Runs a keeper that [`KeeperDir::start`] started, until its agent is gone and a host has its log.
+pub fn run(keeper_dir: &KeeperDir) -> io::Result<()> {
     let listener = UnixListener::from(io::stdout().as_fd().try_clone_to_owned()?);
     listener.set_nonblocking(true)?;
     let signals = Signals::register()?;
     let launch: Launch = serde_json::from_reader(io::stdin().lock())?;
-    let mut log = Log::create(berth.dir())?;
+    let mut log = Log::create(keeper_dir.dir())?;
     match Agent::spawn(&launch) {
-        Ok(agent) => Keeper::new(berth, launch, agent, log)?.run(&listener, &signals),
+        Ok(agent) => Keeper::new(keeper_dir, launch, agent, log)?.run(&listener, &signals),
         Err(error) => {
             let failed = Note::Failed { error: error.to_string() };
             frame::put_json(&mut log.unwritten, frame::NOTE, sys::now_ms(), &failed);
@@ -92,7 +92,7 @@ enum Life {
 }
 
 struct Keeper<'a> {
-    berth: &'a Berth,
+    keeper_dir: &'a KeeperDir,
     launch: Launch,
     agent: Agent,
     life: Life,
@@ -114,17 +114,17 @@ struct Keeper<'a> {
 }
 
 impl<'a> Keeper<'a> {
-    fn new(berth: &'a Berth, launch: Launch, agent: Agent, log: Log) -> io::Result<Self> {
+    fn new(keeper_dir: &'a KeeperDir, launch: Launch, agent: Agent, log: Log) -> io::Result<Self> {
         let mut keeper = Self {
-            output: Output::new(&launch.secrets, &berth.stderr_file())?,
-            berth,
+            output: Output::new(&launch.secrets, &keeper_dir.stderr_file())?,
+            keeper_dir,
             launch,
             agent,
             life: Life::Working,
             log,
             link: Link::default(),
             timers: Timers::default(),
-            survey: Survey::new(berth.commands_file()),
+            survey: Survey::new(keeper_dir.commands_file()),
             accepted: 0,
             busy: true,
             parted: false,
@@ -245,7 +245,7 @@ impl<'a> Keeper<'a> {
             Timer::Heartbeat if self.life == Life::Working => self.note(&Note::Heartbeat),
             Timer::Kill if self.life != Life::Gone => self.agent.signal(Signal::KILL),
             // A host would bring back a home that its owner has removed.
-            Timer::Revive if !self.berth.dir().exists() => self.leave(Cause::Abandoned),
+            Timer::Revive if !self.keeper_dir.dir().exists() => self.leave(Cause::Abandoned),
             Timer::Revive => self.revive(),
             Timer::Abandon => self.leave(Cause::Abandoned),
             Timer::Survey => self.survey.look(self.agent.pid()),

@@ -6,19 +6,17 @@
 //! New hosts meet old keepers, so [`frame`] and [`protocol`] only ever grow.
 
 mod agent;
-mod berth;
 pub mod frame;
 mod keeper;
+mod keeper_dir;
 mod lines;
 mod link;
 mod log;
 mod mask;
 pub mod protocol;
 mod reader;
-pub mod socket;
-pub mod sys;
 
-pub use berth::Berth;
 pub use keeper::run;
+pub use keeper_dir::KeeperDir;
 pub use mask::Mask;
 pub use reader::{Entry, MAX_LINE_BYTES, Reader, Record};

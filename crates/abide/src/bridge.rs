@@ -13,7 +13,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use abide_host::environment::BRIDGE_PASSWORD;
-use abide_keeper::sys;
+use abide_sys as sys;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};

@@ -5,9 +5,11 @@ use std::cell::Cell;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-use abide_host::api::wire::{CallerEnv, KEY_HEADER, OUTDATED_HEADER, VERSION_HEADER};
+use abide_api::VERSION;
+use abide_api::{CallerEnv, KEY_HEADER, OUTDATED_HEADER, VERSION_HEADER};
+use abide_core::Problem;
 use abide_host::config::Config;
-use abide_host::{Options, Problem, Start, VERSION, environment};
+use abide_host::{Options, Start, environment};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
@@ -36,14 +38,14 @@ pub struct Client {
 }
 
 /// A request that can be made any number of times.
-pub struct Call {
+pub struct ApiCall {
     method: Method,
     path: String,
     headers: Vec<(&'static str, String)>,
     body: Bytes,
 }
 
-impl Call {
+impl ApiCall {
     pub fn get(path: String) -> Self {
         Self { method: Method::GET, path, headers: Vec::new(), body: Bytes::new() }
     }
@@ -104,7 +106,7 @@ impl Client {
         self.deadline.set(self.deadline.get().or(deadline));
     }
 
-    pub async fn call<T: DeserializeOwned>(&self, call: &Call) -> Result<T> {
+    pub async fn call<T: DeserializeOwned>(&self, call: &ApiCall) -> Result<T> {
         for _ in 0..MAX_TRIES {
             if let Some(reply) = self.call_on(self.connect().await?, call).await? {
                 return Ok(reply);
@@ -115,18 +117,18 @@ impl Client {
     }
 
     /// `None` if there is no host. Starts none.
-    pub async fn call_if_running<T: DeserializeOwned>(&self, call: &Call) -> Result<Option<T>> {
+    pub async fn call_if_running<T: DeserializeOwned>(&self, call: &ApiCall) -> Result<Option<T>> {
         let Some(stream) = self.starter.connect() else { return Ok(None) };
         self.call_on(stream, call).await
     }
 
-    async fn call_on<T: DeserializeOwned>(&self, stream: UnixStream, call: &Call) -> Result<Option<T>> {
+    async fn call_on<T: DeserializeOwned>(&self, stream: UnixStream, call: &ApiCall) -> Result<Option<T>> {
         let Some(body) = self.send(stream, call).await? else { return Ok(None) };
         Ok(body.collect().await.ok().map(|body| serde_json::from_slice(&body.to_bytes())).transpose()?)
     }
 
     /// The body of the reply as it comes, or `None` if the host went away.
-    pub async fn stream(&self, call: &Call) -> Result<Option<Incoming>> {
+    pub async fn stream(&self, call: &ApiCall) -> Result<Option<Incoming>> {
         self.send(self.connect().await?, call).await
     }
 
@@ -159,7 +161,7 @@ impl Client {
         self.starter.connect_or_start(&Options { start: Start::Look, port: None }).await
     }
 
-    async fn send(&self, stream: UnixStream, call: &Call) -> Result<Option<Incoming>> {
+    async fn send(&self, stream: UnixStream, call: &ApiCall) -> Result<Option<Incoming>> {
         let token = std::fs::read_to_string(self.starter.home.token()).map_err(|error| {
             Exit::Failed.because(
                 format!("cannot read the host's token: {error}"),

@@ -18,11 +18,11 @@ mod show;
 
 use std::io::Write;
 
-use abide_host::api::wire::{Accepted, Configure, Continue, Stop};
+use abide_api::{Accepted, Configure, Continue, Stop};
 use clap::CommandFactory;
 
 use crate::args::{Args, Command, HostCommand, Port, Script, Settings};
-use crate::client::{Call, Client, own_env, thread_path};
+use crate::client::{ApiCall, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::follow::{Purpose, follow};
 use crate::terminal::text::clean;
@@ -73,12 +73,12 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
         }
         Some(Command::Answer(answer)) => answer::run(client, answer).await,
         Some(Command::Stop { thread, turn, subagent }) => {
-            store(client, Call::post(thread_path(&thread, "/stop"), &Stop { turn, subagent })).await
+            store(client, ApiCall::post(thread_path(&thread, "/stop"), &Stop { turn, subagent })).await
         }
         Some(Command::Continue { thread, agent, settings: Settings { model, effort, mode } }) => {
             let mode = set::permitted_mode(client, mode, false).await?;
             let body = Continue { agent, model, effort, mode, env: own_env() };
-            store(client, Call::post(thread_path(&thread, "/continue"), &body)).await
+            store(client, ApiCall::post(thread_path(&thread, "/continue"), &body)).await
         }
         Some(Command::Queue { thread, edit }) => queue::run(client, &thread, edit).await,
         Some(Command::Set { thread, dir, settings }) => set::run(client, &thread, dir, settings).await,
@@ -110,13 +110,13 @@ async fn run_client(client: &Client, command: Option<Command>) -> Result {
 }
 
 /// Makes a call whose only result is that it is stored.
-async fn store(client: &Client, call: Call) -> Result {
+async fn store(client: &Client, call: ApiCall) -> Result {
     client.call::<Accepted>(&call).await?.notes.iter().for_each(|note| eprintln!("{}", clean(note)));
     Ok(Exit::Completed)
 }
 
 async fn configure(client: &Client, thread: &str, change: Configure) -> Result {
-    store(client, Call::new(hyper::Method::PATCH, thread_path(thread, ""), &change)).await
+    store(client, ApiCall::new(hyper::Method::PATCH, thread_path(thread, ""), &change)).await
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {

@@ -3,9 +3,9 @@
 use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 
+use abide_core::Problem;
 use abide_core::Refusal;
 use abide_core::model::{MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_TEXT_BYTES};
-use abide_host::Problem;
 use rustix::event::{PollFd, PollFlags};
 
 use crate::args::Message;

@@ -37,7 +37,7 @@ pub fn run(mode: String, session: String) -> Result {
     std::thread::spawn(move || {
         std::iter::from_fn(script::next_command).try_for_each(|command| sender.send(command))
     });
-    [Observation::Session(session), Observation::Mode(mode.clone()), Observation::Ready]
+    [Observation::Session(session), Observation::Mode(mode.clone().into()), Observation::Ready]
         .into_iter()
         .for_each(emit);
     let mut demo = Demo { commands, mode, scout: None };
@@ -166,7 +166,7 @@ impl Demo {
             Command::Interrupt => return Err(Halt::Interrupted),
             Command::Send { id, .. } => emit(Observation::InputTaken(id)),
             Command::StopSubagent { .. } => self.end_scout(Verdict::Stopped),
-            Command::SetMode(mode) => self.mode = mode,
+            Command::SetMode(mode) => self.mode = mode.into(),
             _ => {}
         }
         Ok(())

@@ -11,7 +11,8 @@ mod user;
 use std::path::Path;
 use std::process::Stdio;
 
-use abide_host::{Home, Journal, Problem};
+use abide_core::Problem;
+use abide_host::{Home, Journal};
 use futures_util::future::try_join_all;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use abide_host::{Code, Problem};
+use abide_core::{Code, Problem};
 
 use crate::terminal::style::{DIM, RED};
 use crate::terminal::text::clean;

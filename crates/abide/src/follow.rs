@@ -4,16 +4,16 @@ use std::io::{IsTerminal, Write};
 use std::pin::pin;
 use std::time::Duration;
 
+use abide_api::{Accepted, NewAnswer, Stop};
 use abide_core::model::RequestKind;
 use abide_core::model::{Id, ResponseState};
 use abide_core::view::{Content, Page, ResponseView, Settlement};
-use abide_host::api::wire::{Accepted, NewAnswer, Stop};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 use crate::args::Waiting;
-use crate::client::{Call, Client, escape, own_env, thread_path};
+use crate::client::{ApiCall, Client, escape, own_env, thread_path};
 use crate::commands::{answer, print_json};
 use crate::failure::{Exit, Failure, Result};
 use crate::subscription::{News, Subscription};
@@ -114,11 +114,11 @@ pub async fn follow(client: &Client, thread: &str, purpose: Purpose, waiting: &W
 
 async fn act(client: &Client, thread: &str, intent: Intent) -> Result<Accepted> {
     let call = match intent {
-        Intent::Answer { request, answer } => Call::post(
+        Intent::Answer { request, answer } => ApiCall::post(
             thread_path(thread, &format!("/requests/{}", escape(&request))),
             &NewAnswer { answer, env: own_env() },
         ),
-        _ => Call::post(thread_path(thread, "/stop"), &Stop::default()),
+        _ => ApiCall::post(thread_path(thread, "/stop"), &Stop::default()),
     };
     client.call(&call).await
 }

@@ -19,7 +19,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use abide_keeper::Berth;
+use abide_keeper::KeeperDir;
 use clap::Parser;
 
 use crate::failure::Exit;
@@ -29,7 +29,7 @@ fn main() -> ExitCode {
     let mut words = std::env::args_os().skip(1);
     let result = match (words.next(), words.next()) {
         (Some(word), Some(dir)) if word == "keeper" => {
-            abide_keeper::run(&Berth::new(dir.into())).map(|()| Exit::Completed).map_err(Into::into)
+            abide_keeper::run(&KeeperDir::new(dir.into())).map(|()| Exit::Completed).map_err(Into::into)
         }
         _ => run_command(),
     };

@@ -6,9 +6,10 @@ mod tools;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use abide_host::api::wire::{ErrandReply, NewErrand};
-use abide_host::{Problem, VERSION};
-use abide_keeper::socket;
+use abide_api::VERSION;
+use abide_api::{ErrandReply, NewErrand};
+use abide_core::Problem;
+use abide_sys::socket;
 use http_body_util::{BodyExt, Full};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
 use rmcp::model::{

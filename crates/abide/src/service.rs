@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use abide_host::{Home, environment};
-use abide_keeper::sys::HAS_LAUNCHD;
+use abide_sys::HAS_LAUNCHD;
 
 const UNIT: &str = "abide.service";
 const LABEL: &str = "abide.host";

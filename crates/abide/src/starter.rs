@@ -7,8 +7,10 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use abide_host::{Bound, Home, Options, Problem, Start, environment, write_private};
-use abide_keeper::{socket, sys};
+use abide_core::Problem;
+use abide_host::{Bound, Home, Options, Start, environment};
+use abide_sys::write_private;
+use abide_sys::{self as sys, socket};
 
 use crate::failure::{Exit, Result};
 use crate::service::Service;

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
+use abide_api::{Accepted, FeedEvent, Goodbye, Release, ThreadPage};
 use abide_core::model::Id;
 use abide_core::view::{Change, Content, ItemView, Page};
-use abide_host::api::wire::{Accepted, FeedEvent, Goodbye, Release, ThreadPage};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use tokio::sync::mpsc;
 
-use crate::client::{Call, Client, own_env, thread_path};
+use crate::client::{ApiCall, Client, own_env, thread_path};
 use crate::failure::Result;
 
 /// After a host has left on purpose, whoever ended it gets this long to start the next.
@@ -39,7 +39,8 @@ impl Subscription<'_> {
         let mut cursor = None;
         while !news.is_closed() {
             if self.releases {
-                let release = Call::post(thread_path(self.thread, "/release"), &Release { env: own_env() });
+                let release =
+                    ApiCall::post(thread_path(self.thread, "/release"), &Release { env: own_env() });
                 self.client.call::<Accepted>(&release).await?;
             }
             let from = match cursor.take() {
@@ -50,7 +51,7 @@ impl Subscription<'_> {
                     cursor
                 }
             };
-            let call = Call::get(thread_path(self.thread, "/events")).header("last-event-id", &from);
+            let call = ApiCall::get(thread_path(self.thread, "/events")).header("last-event-id", &from);
             cursor = Some(from);
             let last = match self.client.stream(&call).await? {
                 Some(body) => self.read(body, &mut cursor, &news).await?,
@@ -83,13 +84,13 @@ impl Subscription<'_> {
     }
 
     async fn load(&self) -> Result<ThreadPage> {
-        let call = Call::get(thread_path(self.thread, &format!("?limit={PAGE_ITEMS}")));
+        let call = ApiCall::get(thread_path(self.thread, &format!("?limit={PAGE_ITEMS}")));
         let mut newest: ThreadPage = self.client.call(&call).await?;
         let is_short = |page: &Page| {
             page.responses.first().zip(self.reaching).is_some_and(|(first, message)| first.id > message)
         };
         while let Some(older) = newest.page.older.as_ref().filter(|_| is_short(&newest.page)) {
-            let call = Call::get(thread_path(
+            let call = ApiCall::get(thread_path(
                 self.thread,
                 &format!("?limit={PAGE_ITEMS}&folded=true&before={older}"),
             ));
@@ -135,7 +136,7 @@ impl Subscription<'_> {
             if let Change::Item { item, .. } = change
                 && matches!(&item.content, Content::Tool(tool) if tool.clipped && tool.diff.is_some())
             {
-                let call = Call::get(thread_path(self.thread, &format!("/items/{}", item.id)));
+                let call = ApiCall::get(thread_path(self.thread, &format!("/items/{}", item.id)));
                 let whole: Option<ItemView> = self.client.call_if_running(&call).await?;
                 whole.into_iter().for_each(|whole| **item = whole);
             }

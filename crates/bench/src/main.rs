@@ -38,7 +38,7 @@ fn main() {
     }
     let names = BENCHES.map(|(name, _)| name);
     assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are {names:?}");
-    abide_keeper::sys::allow_many_files();
+    abide_sys::allow_many_files();
     table::head();
     for (_, bench) in
         BENCHES.iter().filter(|(name, _)| chosen.is_empty() || chosen.contains(&name.to_string()))

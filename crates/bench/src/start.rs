@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::Duration;
 
-use abide_keeper::sys;
+use abide_sys as sys;
 
 use crate::agent::{self, Turn};
 use crate::client::is_settled;

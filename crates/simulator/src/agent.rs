@@ -7,7 +7,7 @@ mod sessions;
 use std::collections::{BTreeMap, BTreeSet};
 
 use abide_agents::Protocol;
-use abide_core::model::Task;
+use abide_core::model::DelegationTask;
 use fastrand::Rng;
 use serde_json::Value;
 
@@ -82,7 +82,7 @@ pub struct Session {
     pub reported: BTreeSet<String>,
     /// Whether its model uses abide's tools, and the call of one that it is in.
     pub delegates: bool,
-    pub errand: Option<Errand>,
+    pub errand: Option<DelegationCall>,
     names: u32,
 }
 
@@ -110,9 +110,9 @@ impl Session {
 
 /// What `abide mcp` holds of a call.
 #[derive(Default)]
-pub struct Errand {
+pub struct DelegationCall {
     /// Chosen when it is first sent.
-    pub asked: Option<(String, Task)>,
+    pub asked: Option<(String, DelegationTask)>,
     pub reply: Option<String>,
 }
 

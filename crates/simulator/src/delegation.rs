@@ -1,8 +1,8 @@
 //! What models ask of abide's tools, and the promise that goes with it.
 
-use abide_core::model::{Job, SubagentState, Task};
+use abide_core::Code;
+use abide_core::model::{DelegationTask, SpawnRequest, SubagentState};
 use abide_core::view::SubagentView;
-use abide_host::Code;
 
 use crate::agent::Kind;
 use crate::checks::subagents;
@@ -26,29 +26,29 @@ impl World {
         self.children_of(seat).into_iter().for_each(|child| self.catch_up(child));
     }
 
-    fn choose_errand(&mut self, seat: usize) -> (String, Task) {
+    fn choose_errand(&mut self, seat: usize) -> (String, DelegationTask) {
         let call = format!("{:08x}-errand", self.rng.u32(..));
         let child =
             self.rng.choice(self.children_of(seat)).map(|child| self.look(child, |thread| thread.id.clone()));
         let task = match (self.rng.u8(..10), child) {
             (0..3, _) | (_, None) if self.seats.len() < MAX_SEATS => {
                 let (name, prompt, agent) = ("Child".into(), "message-0-".into(), "claude".into());
-                Task::Spawn(
-                    Job {
+                DelegationTask::Spawn(
+                    SpawnRequest {
                         name,
                         prompt,
                         agent,
                         enforces_modes: true,
                         fingerprint: call.clone(),
-                        ..Job::default()
+                        ..SpawnRequest::default()
                     }
                     .into(),
                 )
             }
-            (3..5, Some(child)) => Task::Message { child, prompt: format!("task-{call}-") },
-            (5, Some(child)) => Task::Stop(child),
-            (6, Some(child)) => Task::Wait(vec![child]),
-            _ => Task::Wait(Vec::new()),
+            (3..5, Some(child)) => DelegationTask::Message { child, prompt: format!("task-{call}-") },
+            (5, Some(child)) => DelegationTask::Stop(child),
+            (6, Some(child)) => DelegationTask::Wait(vec![child]),
+            _ => DelegationTask::Wait(Vec::new()),
         };
         (call, task)
     }
@@ -82,23 +82,30 @@ impl World {
             self.crash_host();
             reply = None;
         }
-        let (is_answered, is_stop) = (reply.is_some(), matches!(task, Task::Stop(_)));
-        self.seats[index].session.errand = Some(crate::agent::Errand { asked: Some((call, task)), reply });
+        let (is_answered, is_stop) = (reply.is_some(), matches!(task, DelegationTask::Stop(_)));
+        self.seats[index].session.errand =
+            Some(crate::agent::DelegationCall { asked: Some((call, task)), reply });
         if is_stop {
             self.hear_of_sleep();
         }
         is_answered || *self.engine.journal.cursor() != before
     }
 
-    fn learn_from(&mut self, parent: usize, call: &str, task: &Task, reply: Option<&Option<String>>) {
+    fn learn_from(
+        &mut self,
+        parent: usize,
+        call: &str,
+        task: &DelegationTask,
+        reply: Option<&Option<String>>,
+    ) {
         match (task, reply) {
-            (Task::Spawn(job), Some(Some(_))) if self.seat_of(call).is_none() => {
+            (DelegationTask::Spawn(job), Some(Some(_))) if self.seat_of(call).is_none() => {
                 let number =
                     self.engine.journal.reader().number(call).unwrap().expect("a spawn makes a child");
                 let kind = self.rng.choice(Kind::ALL).unwrap();
                 self.seat(number, kind, Some(parent), job.prompt.clone());
             }
-            (Task::Message { child, prompt }, Some(Some(_))) => {
+            (DelegationTask::Message { child, prompt }, Some(Some(_))) => {
                 let child = self.seat_of(child).unwrap();
                 let child = &mut self.seats[child];
                 if !child.sent.contains(prompt) {
@@ -106,7 +113,7 @@ impl World {
                     (child.stopped_after, child.was_stopped) = (None, true);
                 }
             }
-            (Task::Stop(child), Some(_)) => self.excuse(self.seat_of(child).unwrap()),
+            (DelegationTask::Stop(child), Some(_)) => self.excuse(self.seat_of(child).unwrap()),
             _ => {}
         }
     }

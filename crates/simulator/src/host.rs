@@ -1,9 +1,9 @@
 //! What the real host's runners do, one step at a time and with no processes.
 
 use abide_agents::{History, Setup, Surroundings};
-use abide_core::model::{Footprint, Id, Time};
+use abide_core::Problem;
+use abide_core::model::{EnvironmentRecord, Id, Time};
 use abide_core::{Death, Exit, Input};
-use abide_host::Problem;
 use abide_host::engine::{Engine, Evidence};
 use abide_keeper::Entry;
 use abide_keeper::protocol::{Cause, Note};
@@ -42,7 +42,7 @@ impl World {
     /// One call on the engine. It may only fail for want of a disk.
     pub fn commit<T>(
         &mut self,
-        call: impl FnOnce(&mut Engine, Time, abide_journal::Number) -> Result<T, Problem>,
+        call: impl FnOnce(&mut Engine, Time, abide_journal::ThreadNumber) -> Result<T, Problem>,
         seat: usize,
     ) -> Option<T> {
         let result = call(&mut self.engine, self.now, self.seats[seat].number);
@@ -130,7 +130,7 @@ impl World {
             attachments: "/attachments".as_ref(),
         });
         self.commit(
-            |engine, now, number| engine.prepare(now, number, Footprint::default(), &mut launch),
+            |engine, now, number| engine.prepare(now, number, EnvironmentRecord::default(), &mut launch),
             seat,
         )?;
         if !self.is_calm && self.rng.u8(..20) == 0 {

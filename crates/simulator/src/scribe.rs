@@ -2,22 +2,24 @@
 
 use abide_agents::{Protocol, Setup};
 use abide_core::agent::{Observation, SubagentStart, ToolCall, ToolResult, Verdict};
-use abide_core::model::{Action, Author, Draft, Footprint, Settings, TextKind, Time, ToolState, Usage};
-use abide_core::{Call, Death, NewThread};
+use abide_core::model::{
+    Action, Author, Draft, EnvironmentRecord, Settings, TextKind, Time, ToolState, Usage,
+};
+use abide_core::{Death, NewThread, UserCall};
 use abide_host::engine::{Engine, Key};
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use abide_keeper::{Entry, Record};
 
 pub struct Scribe<'a> {
     engine: &'a mut Engine,
-    pub number: Number,
+    pub number: ThreadNumber,
     pub id: String,
     records: Vec<Record>,
     names: u64,
 }
 
 fn now() -> Time {
-    Time(abide_keeper::sys::now_ms())
+    Time(abide_sys::now_ms())
 }
 
 impl<'a> Scribe<'a> {
@@ -38,7 +40,9 @@ impl<'a> Scribe<'a> {
             scratch: nowhere,
             attachments: nowhere,
         };
-        engine.prepare(now(), number, Footprint::default(), &mut Protocol::Demo.launch(&setup)).unwrap();
+        engine
+            .prepare(now(), number, EnvironmentRecord::default(), &mut Protocol::Demo.launch(&setup))
+            .unwrap();
         let mut scribe = Self { engine, number, id, records: Vec::new(), names: 0 };
         scribe.see(Observation::Ready).take();
         scribe
@@ -76,7 +80,7 @@ impl<'a> Scribe<'a> {
 
     pub fn prompt(&mut self, text: &str) -> &mut Self {
         let (call, key) =
-            (Call::Send(Draft { text: text.into(), ..Draft::default() }), self.name() + &self.id);
+            (UserCall::Send(Draft { text: text.into(), ..Draft::default() }), self.name() + &self.id);
         self.commit();
         self.engine.call(now(), self.number, vec![call], Some(&Key::new(&key, b""))).unwrap();
         self.take()

@@ -1,12 +1,12 @@
 //! A user who does everything, at any moment, and remembers what was acknowledged.
 
 use abide_agents::Feature;
-use abide_core::model::{Answer, Draft, Reach, Scope, Settings};
+use abide_core::Code;
+use abide_core::model::{Answer, Draft, Scope, Settings, StopScope};
 use abide_core::view::{Content, Settlement};
-use abide_core::{Call, Input, NewThread};
-use abide_host::Code;
+use abide_core::{Input, NewThread, UserCall};
 use abide_host::engine::Key;
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use abide_keeper::Entry;
 use abide_keeper::protocol::Note;
 
@@ -33,7 +33,7 @@ impl World {
         }
     }
 
-    pub fn seat(&mut self, number: Number, kind: Kind, parent: Option<usize>, prompt: String) {
+    pub fn seat(&mut self, number: ThreadNumber, kind: Kind, parent: Option<usize>, prompt: String) {
         let mut seat = Seat { number, kind, parent, sent: vec![prompt], ..Seat::default() };
         seat.session.delegates = self.delegates;
         self.seats.push(seat);
@@ -49,9 +49,9 @@ impl World {
         match self.rng.u8(..20) {
             0..9 if self.answer(seat) => {}
             0..3 | 9..12 => self.send(seat),
-            12 => self.stop(seat, Reach::Thread),
+            12 => self.stop(seat, StopScope::Thread),
             13 if self.seats[seat].kind.protocol().can(Feature::StopTurn) && self.rng.bool() => {
-                self.stop(seat, Reach::Turn)
+                self.stop(seat, StopScope::Turn)
             }
             13..15 => self.stop_subagent(seat),
             15..17 => self.resume(seat),
@@ -72,7 +72,7 @@ impl World {
     }
 
     /// Returns whether it was acknowledged. Some replies are lost with their host, and the call is then made again.
-    fn call(&mut self, seat: usize, call: Call) -> bool {
+    fn call(&mut self, seat: usize, call: UserCall) -> bool {
         self.note("user calls", (seat, &call));
         let key = Key::new(&self.rng.u64(..).to_string(), b"");
         loop {
@@ -99,7 +99,7 @@ impl World {
             steer: self.seats[index].kind.protocol().can(Feature::Steer) && self.rng.u8(..3) == 0,
             ..Draft::default()
         };
-        if self.call(index, Call::Send(draft)) {
+        if self.call(index, UserCall::Send(draft)) {
             self.seats[index].sent.push(text);
             // It takes the place of work that is paused.
             self.seats[index].was_stopped = true;
@@ -108,7 +108,7 @@ impl World {
     }
 
     fn resume(&mut self, seat: usize) {
-        if self.call(seat, Call::Continue) {
+        if self.call(seat, UserCall::Continue) {
             self.seats[seat].stopped_after = None;
         }
     }
@@ -121,7 +121,7 @@ impl World {
             (self.seats.iter().position(|seat| seat.number == asker).unwrap(), self.rng.u8(..4) > 0);
         let answer =
             if allows { Answer::Allow { scope: Scope::Once } } else { Answer::Deny { reason: None } };
-        if self.call(index, Call::Answer { request: id, answer }) {
+        if self.call(index, UserCall::Answer { request: id, answer }) {
             let seat = &mut self.seats[index];
             seat.answered.insert(request.id, if allows { "allowed" } else { "denied" });
             *seat.allowed.entry(request.detail).or_default() += u32::from(allows);
@@ -135,14 +135,14 @@ impl World {
         self.set_disk_full(false);
         self.start_host(Start::Work);
         self.serve_all();
-        (0..self.seats.len()).for_each(|seat| self.stop(seat, Reach::Thread));
+        (0..self.seats.len()).for_each(|seat| self.stop(seat, StopScope::Thread));
     }
 
-    fn stop(&mut self, index: usize, reach: Reach) {
+    fn stop(&mut self, index: usize, reach: StopScope) {
         let (number, has_work) =
             (self.seats[index].number, self.look(index, |thread| thread.settled().is_none()));
-        let is_stored = self.call(index, Call::Stop(reach));
-        if !is_stored && reach == Reach::Thread {
+        let is_stored = self.call(index, UserCall::Stop(reach));
+        if !is_stored && reach == StopScope::Thread {
             self.engine.stop_unstored(self.now, number).unwrap();
         } else if !is_stored {
             return;
@@ -150,7 +150,7 @@ impl World {
         let last_event = self.look(index, |thread| thread.last_event);
         self.excuse(index);
         let seat = &mut self.seats[index];
-        if reach == Reach::Thread && has_work {
+        if reach == StopScope::Thread && has_work {
             seat.stopped_after = Some(last_event);
         }
         self.hear_of_sleep();
@@ -184,7 +184,7 @@ impl World {
             if let Content::Roster(roster) = item.content { roster.subagents } else { Vec::new() }
         });
         let Some(entry) = self.rng.choice(entries.collect::<Vec<_>>()) else { return };
-        if self.call(seat, Call::StopPart(entry.id.clone())) {
+        if self.call(seat, UserCall::StopPart(entry.id.clone())) {
             self.seat_of(&entry.id).into_iter().for_each(|child| self.excuse(child));
             self.hear_of_sleep();
         }

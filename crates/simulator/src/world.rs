@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use abide_core::model::{Id, Time};
 use abide_core::view::{Page, Place};
 use abide_host::engine::Engine;
-use abide_journal::{Cursor, Journal, Number};
+use abide_journal::{Cursor, Journal, ThreadNumber};
 use fastrand::Rng;
 
 use crate::agent::{Kind, Session};
@@ -44,7 +44,7 @@ pub enum Start {
 /// One thread, with all that is true of it outside the journal.
 #[derive(Default)]
 pub struct Seat {
-    pub number: Number,
+    pub number: ThreadNumber,
     pub kind: Kind,
     /// The seat that it works for.
     pub parent: Option<usize>,

@@ -4,12 +4,12 @@
 use std::collections::BTreeMap;
 
 use abide_agents::{Protocol, Setup};
-use abide_core::Call;
 use abide_core::NewThread;
-use abide_core::model::{Answer, Draft, Footprint, Scope, Settings, Time};
+use abide_core::UserCall;
+use abide_core::model::{Answer, Draft, EnvironmentRecord, Scope, Settings, Time};
 use abide_core::view::{Page, Place, Settlement, parse_request_id};
 use abide_host::engine::Engine;
-use abide_journal::{Journal, Number};
+use abide_journal::{Journal, ThreadNumber};
 use abide_keeper::{Entry, Record};
 use serde_json::Value;
 
@@ -23,7 +23,7 @@ const CAPTURES: [&str; 5] = [
 
 struct Replay {
     engine: Engine,
-    number: Number,
+    number: ThreadNumber,
     /// Lines that are printed and not yet read by the host.
     unread: Vec<Record>,
     position: u64,
@@ -52,7 +52,7 @@ impl Replay {
         self.read(now);
         let call = match frame["type"].as_str().unwrap() {
             "user" if is_first => None,
-            "user" => Some(Call::Send(draft(frame))),
+            "user" => Some(UserCall::Send(draft(frame))),
             "control_response" => {
                 let request = parse_request_id("thread", &self.page().thread.requests[0].id).unwrap();
                 let is_allowed = frame["response"]["response"]["behavior"] == "allow";
@@ -61,7 +61,7 @@ impl Replay {
                 } else {
                     Answer::Deny { reason: None }
                 };
-                Some(Call::Answer { request, answer })
+                Some(UserCall::Answer { request, answer })
             }
             _ => None,
         };
@@ -105,7 +105,9 @@ fn play(capture: &[Value], restarts: impl Fn(usize) -> bool) -> (Page, Vec<Strin
         tools: None,
         attachments: root,
     };
-    engine.prepare(Time(0), number, Footprint::default(), &mut Protocol::Claude.launch(&setup)).unwrap();
+    engine
+        .prepare(Time(0), number, EnvironmentRecord::default(), &mut Protocol::Claude.launch(&setup))
+        .unwrap();
 
     let mut replay =
         Replay { engine, number, unread: Vec::new(), position: 0, sent: Vec::new(), names: BTreeMap::new() };

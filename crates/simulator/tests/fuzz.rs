@@ -4,12 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use abide_agents::{Entry, Protocol};
-use abide_core::model::{Author, Draft, Footprint, Time, Told};
+use abide_core::model::{Author, Draft, EnvironmentRecord, HistoryEntry, Time};
 use abide_core::view::Place;
 use abide_core::{Death, NewThread};
 use abide_host::engine::Engine;
-use abide_journal::{Journal, Number};
-use abide_keeper::{Berth, Reader, Record};
+use abide_journal::{Journal, ThreadNumber};
+use abide_keeper::{KeeperDir, Reader, Record};
 use fastrand::Rng;
 use simulator::{garble, play_garbled, run_seeds};
 
@@ -21,7 +21,7 @@ const TRANSCRIPTS: [(Protocol, &str); 2] = [
     (Protocol::Codex, include_str!("../captures/codex-rollout.jsonl")),
 ];
 
-fn assert_sound(engine: &Engine, number: Number) {
+fn assert_sound(engine: &Engine, number: ThreadNumber) {
     let page =
         engine.view(Time(0), number, true, |viewer, thread| viewer.page(thread, Place::END, 1000, false));
     let shown = serde_json::to_string(&page.unwrap()).unwrap();
@@ -43,18 +43,20 @@ fn no_garbled_line_of_a_real_agents_upsets_its_thread() {
     let journal = std::sync::Mutex::new(Journal::open(&path).unwrap());
     run_seeds(8, |seed| {
         let mut engine = Engine::new(Journal::in_memory(Some(&journal.lock().unwrap())).unwrap(), "/".into());
-        let (mut rng, now) = (Rng::with_seed(seed), Time(abide_keeper::sys::now_ms()));
-        let mut berths: Vec<_> = fs::read_dir(Path::new(FIXTURE).join("keepers"))
+        let (mut rng, now) = (Rng::with_seed(seed), Time(abide_sys::now_ms()));
+        let mut keeper_dirs: Vec<_> = fs::read_dir(Path::new(FIXTURE).join("keepers"))
             .unwrap()
-            .map(|berth| berth.unwrap().path())
+            .map(|keeper_dir| keeper_dir.unwrap().path())
             .collect();
-        berths.sort();
+        keeper_dirs.sort();
         let mut numbers = Vec::new();
-        for berth in berths {
-            let (number, _) = engine.find(berth.file_stem().unwrap().to_str().unwrap()).unwrap();
+        for keeper_dir in keeper_dirs {
+            let (number, _) = engine.find(keeper_dir.file_stem().unwrap().to_str().unwrap()).unwrap();
             let (mut reader, mut records) =
                 (Reader::new(engine.link(number).unwrap().unwrap().position), Vec::new());
-            reader.feed(&Berth::new(berth).read_log(reader.position()).unwrap(), &mut records).unwrap();
+            reader
+                .feed(&KeeperDir::new(keeper_dir).read_log(reader.position()).unwrap(), &mut records)
+                .unwrap();
             garble::records(&mut rng, &mut records, 0);
             engine.ingest(now, number, records, reader.position(), true).unwrap();
             engine.died(now, number, Death::default(), true).unwrap();
@@ -79,22 +81,19 @@ fn no_garbled_line_upsets_an_import() {
             draft: Draft { text: "title".into(), ..Draft::default() },
             ..NewThread::default()
         };
-        let number = engine.adopt(Time(0), &new, Footprint::default(), "session", &()).unwrap();
-        let (mut teller, mut told, mut at) = ((protocol.archive().unwrap().teller)(), Vec::new(), Time(0));
+        let number = engine.adopt(Time(0), &new, EnvironmentRecord::default(), "session", &()).unwrap();
+        let (mut teller, mut told, mut at) = ((protocol.archive().unwrap().reader)(), Vec::new(), Time(0));
         for record in records {
             let abide_keeper::Entry::Line(line) = record.entry else { continue };
             let heard = teller.read(&line, &Author::Agent);
             at = heard.at.unwrap_or(at);
-            told.extend(
-                heard
-                    .entries
-                    .into_iter()
-                    .filter_map(|entry| if let Entry::Told(told) = entry { Some((at, told)) } else { None }),
-            );
+            told.extend(heard.entries.into_iter().filter_map(|entry| {
+                if let Entry::HistoryEntry(told) = entry { Some((at, told)) } else { None }
+            }));
             // As between two pieces of an import.
             teller = serde_json::from_str(&serde_json::to_string(&teller).unwrap()).unwrap();
         }
-        told.push((at, Told::Rests));
+        told.push((at, HistoryEntry::Rests));
         let added = engine.take_in(number, told, "session", &()).unwrap();
         assert_sound(&engine, number);
         assert!(

@@ -10,7 +10,7 @@ fn recovering_a_huge_thread_loses_no_entry_and_its_live_state_stays_small() {
     let number = Scribe::begin(&mut engine, 0, "go").sprawl(200, 100, 100_000).number;
     let mut engine = Engine::new(Journal::in_memory(Some(&engine.journal)).unwrap(), "/".into());
     assert!(engine.look(number, |thread| serde_json::to_string(thread).unwrap().len()).unwrap() < 3000);
-    engine.died(Time(abide_keeper::sys::now_ms()), number, Default::default(), true).unwrap();
+    engine.died(Time(abide_sys::now_ms()), number, Default::default(), true).unwrap();
 
     let page = engine
         .view(Time(0), number, false, |viewer, thread| viewer.page(thread, Place::END, usize::MAX, false))

@@ -32,11 +32,11 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 }
 
 pub fn is_alive(pid: u32) -> bool {
-    abide_keeper::sys::process(pid).is_some()
+    abide_sys::process(pid).is_some()
 }
 
 /// Kills a process that the test started, and waits until it is gone.
 pub fn kill(pid: u32) {
-    abide_keeper::sys::signal(pid, abide_keeper::sys::Signal::KILL);
+    abide_sys::signal(pid, abide_sys::Signal::KILL);
     eventually("the killed process is gone", || !is_alive(pid));
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Instant;
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -1,7 +1,7 @@
 //! Finding our modes among the agent's, and keeping it in the one that the user chose.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Level, MODES, is_within};
+use abide_core::model::{Level, Mode};
 use serde_json::{Value, json};
 
 use super::{Acp, reason};
@@ -9,6 +9,7 @@ use crate::json::Lenient;
 use crate::{Output, gemini};
 
 /// What agents call our modes, in the order of [`MODES`].
+const MODES: [&str; 4] = ["plan", "ask", "edits", "full"];
 const NAMES: [&[&str]; 4] = [
     &["plan", "read-only"],
     &["default", "ask"],
@@ -57,7 +58,9 @@ impl Acp {
             } else {
                 Observation::StartRefused(why)
             });
-            return out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
+            return out
+                .observations
+                .extend(self.consent.mode.clone().map(|mode| Observation::Mode(mode.into())));
         }
         self.consent.mode = Some(mode);
         match self.its_mode().filter(|its| self.offer.mode.as_ref() != Some(its)) {
@@ -101,7 +104,7 @@ impl Acp {
         if let Some(its) = self.offer.mode.clone().filter(|its| Some(its) != self.its_mode().as_ref()) {
             let ours = our_name(&its).to_owned();
             self.consent.mode = Some(ours.clone());
-            out.see(Observation::Mode(ours));
+            out.see(Observation::Mode(ours.into()));
         }
     }
 
@@ -131,7 +134,7 @@ impl Acp {
         let chosen = self.consent.mode.clone().unwrap_or_default();
         let limit = if chosen == "plan" && self.may_leave_plan { "ask" } else { &chosen };
         let entered = our_name(its);
-        let mode = if is_within(entered, limit) { entered } else { limit }.to_owned();
+        let mode = if Mode::from(entered).is_within(&limit.into()) { entered } else { limit }.to_owned();
         self.consent.mode = Some(mode.clone());
         // This is sent for a mode that is followed too, since a model can forge Gemini CLI's announcement.
         let Some(held_in) = self.its_mode() else {
@@ -145,7 +148,7 @@ impl Acp {
             out.see(Observation::Notice(Level::Warning, text));
         }
         self.request_mode(held_in, out);
-        out.see(Observation::Mode(mode));
+        out.see(Observation::Mode(mode.into()));
     }
 }
 

@@ -187,7 +187,7 @@ impl Acp {
 
     pub(super) fn ready(&mut self, out: &mut Output) {
         if !std::mem::replace(&mut self.is_ready, true) {
-            out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
+            out.observations.extend(self.consent.mode.clone().map(|mode| Observation::Mode(mode.into())));
             out.see(Observation::Ready);
         }
     }

@@ -69,7 +69,7 @@ fn routes_by(variable: &str) -> bool {
 
 fn launch(setup: &Setup) -> Launch {
     let settings = setup.settings;
-    let mode = settings.mode.as_deref().map(its_mode);
+    let mode = settings.mode.as_ref().map(abide_core::model::Mode::name).map(its_mode);
     // Rules go in a file, since they quote commands and a command line is public.
     let rules_file = setup.scratch.join("claude-settings.json");
     let mut allow = [&settings.rules[..], &[format!("Read(/{}/**)", setup.attachments.display())]].concat();

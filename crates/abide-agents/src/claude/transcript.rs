@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use abide_core::model::{Author, Told, ToolState, Usage};
+use abide_core::model::{Author, HistoryEntry, ToolState, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::messages::kind_of;
 use super::modes::its_mode;
 use super::tools::{describe, diff_of, text_of};
-use crate::archive::{self, Archive, Calls, Entry, Heard, Presence, result};
+use crate::archive::{self, Calls, Entry, HistoryFormat, ParsedLine, Presence, result};
 use crate::json::Lenient;
 use crate::{Surroundings, diff};
 
-pub const ARCHIVE: Archive = Archive {
+pub const ARCHIVE: HistoryFormat = HistoryFormat {
     root: ("CLAUDE_CONFIG_DIR", ".claude"),
     transcripts: ("projects", 2),
     owner,
@@ -21,7 +21,7 @@ pub const ARCHIVE: Archive = Archive {
     presence: Presence::Register("sessions"),
     terminal_args,
     wake_ups: Some(super::wake_ups::FILES),
-    teller: || archive::Teller::Claude(Teller::default()),
+    reader: || archive::HistoryReader::Claude(HistoryReader::default()),
 };
 
 /// How the kinds of row start that are known, and hold nothing of the conversation.
@@ -62,7 +62,7 @@ fn owner(path: &Path) -> Option<&str> {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Teller {
+pub struct HistoryReader {
     pub(crate) calls: Calls,
     /// The uuids of the newest rows of this turn.
     recent: Vec<String>,
@@ -74,8 +74,8 @@ fn between<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
 }
 
-impl Teller {
-    pub(crate) fn read(&mut self, row: &Value, by: &Author, heard: &mut Heard) {
+impl HistoryReader {
+    pub(crate) fn read(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
         (heard.opening.dir, heard.opening.is_subagents) = (row["cwd"].owned(), row["isSidechain"].is_true());
         if self.recent.iter().any(|known| row["uuid"] == *known) {
             return;
@@ -87,13 +87,13 @@ impl Teller {
             "user" => self.user(row, by, heard),
             "assistant" => self.assistant(row, by, heard),
             "system" if row["subtype"] == "compact_boundary" => {
-                heard.tell(Told::Divider("Conversation compacted".into()))
+                heard.tell(HistoryEntry::Divider("Conversation compacted".into()))
             }
             "attachment"
                 if row["attachment"]["type"] == "queued_command"
                     && row["attachment"]["commandMode"] == "prompt" =>
             {
-                heard.tell(Told::Steer(text_of(&row["attachment"]["prompt"])));
+                heard.tell(HistoryEntry::Steer(text_of(&row["attachment"]["prompt"])));
             }
             kind if BOOKKEEPING.iter().any(|known| kind.starts_with(known)) => {}
             kind => heard.unknown(kind),
@@ -102,7 +102,7 @@ impl Teller {
         self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROWS));
     }
 
-    fn user(&mut self, row: &Value, by: &Author, heard: &mut Heard) {
+    fn user(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
         let content = &row["message"]["content"];
         if content.list().iter().any(|block| block["type"] == "tool_result") {
             for block in content.list() {
@@ -119,7 +119,7 @@ impl Teller {
         let prompt = match (between(&text, "command-name"), between(&text, "bash-input")) {
             _ if text.starts_with("[Request interrupted by user") => {
                 self.calls.cut_off(by, heard);
-                return heard.tell(Told::Stopped);
+                return heard.tell(HistoryEntry::Stopped);
             }
             _ if text.starts_with("<task-notification>") => None,
             _ if row["isMeta"].is_true() || row["isCompactSummary"].is_true() => return,
@@ -135,16 +135,16 @@ impl Teller {
         let has_gone_back =
             !self.recent.is_empty() && self.recent.iter().all(|known| row["parentUuid"] != *known);
         if has_gone_back {
-            heard.tell(Told::Divider("The conversation went back to an earlier point here".into()));
+            heard.tell(HistoryEntry::Divider("The conversation went back to an earlier point here".into()));
         }
         self.recent.clear();
-        heard.tell(Told::Turn(prompt));
+        heard.tell(HistoryEntry::Turn(prompt));
     }
 
-    fn assistant(&mut self, row: &Value, by: &Author, heard: &mut Heard) {
+    fn assistant(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
         let message = &row["message"];
         if row["isApiErrorMessage"].is_true() {
-            return heard.tell(Told::Failed(text_of(&message["content"])));
+            return heard.tell(HistoryEntry::Failed(text_of(&message["content"])));
         }
         // What it writes in the model's name, such as "No response requested."
         if message["model"] == "<synthetic>" {
@@ -152,7 +152,7 @@ impl Teller {
         }
         for block in message["content"].list() {
             if let Some((kind, text)) = kind_of(block) {
-                heard.tell(Told::Text(by.clone(), kind, text.into()));
+                heard.tell(HistoryEntry::Text(by.clone(), kind, text.into()));
             } else if block["type"] == "tool_use" {
                 self.calls.begin(
                     block["id"].text(),
@@ -167,16 +167,18 @@ impl Teller {
             let input =
                 ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"].map(tokens);
             let input_tokens = input.into_iter().fold(0, u64::saturating_add);
-            heard.tell(Told::Used(Usage {
+            heard.tell(HistoryEntry::Used(Usage {
                 input_tokens,
                 output_tokens: tokens("output_tokens"),
                 cost_usd: 0.0,
             }));
-            heard.entries.extend(message["model"].owned().map(|name| Entry::Told(Told::Model(name))));
+            heard
+                .entries
+                .extend(message["model"].owned().map(|name| Entry::HistoryEntry(HistoryEntry::Model(name))));
         }
     }
 
-    fn tool_result(&mut self, block: &Value, details: &Value, by: &Author, heard: &mut Heard) {
+    fn tool_result(&mut self, block: &Value, details: &Value, by: &Author, heard: &mut ParsedLine) {
         let Some(call) = self.calls.end(block["tool_use_id"].text()) else {
             return heard.entries.push(Entry::Skipped("with a result of no known call".into()));
         };
@@ -189,6 +191,6 @@ impl Teller {
             (_, Some(diff)) => diff::result(diff),
             (_, None) => result(ToolState::Completed, text_of(&block["content"])),
         };
-        heard.tell(Told::Tool(by.clone(), call, result));
+        heard.tell(HistoryEntry::Tool(by.clone(), call, result));
     }
 }

@@ -4,16 +4,16 @@
 use std::path::Path;
 
 use abide_core::agent::ToolCall;
-use abide_core::model::{Action, Author, TextKind, Told, ToolState, Usage, headline};
+use abide_core::model::{Action, Author, HistoryEntry, TextKind, ToolState, Usage, headline};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::items::command;
-use crate::archive::{self, Archive, Calls, Entry, Heard, Presence, result};
+use crate::archive::{self, Calls, Entry, HistoryFormat, ParsedLine, Presence, result};
 use crate::json::Lenient;
 use crate::{TITLE_CHARS, diff, relative};
 
-pub const ARCHIVE: Archive = Archive {
+pub const ARCHIVE: HistoryFormat = HistoryFormat {
     root: super::config::HOME,
     transcripts: ("sessions", 4),
     owner,
@@ -21,7 +21,7 @@ pub const ARCHIVE: Archive = Archive {
     presence: Presence::Locks("thread-writer-locks"),
     terminal_args: super::permissions::terminal_args,
     wake_ups: None,
-    teller: || archive::Teller::Codex(Teller::default()),
+    reader: || archive::HistoryReader::Codex(HistoryReader::default()),
 };
 
 const BOOKKEEPING: [&str; 3] = ["world_state", "token_usage_record", "inter_agent_communication_metadata"];
@@ -34,7 +34,7 @@ fn owner(path: &Path) -> Option<&str> {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Teller {
+pub struct HistoryReader {
     pub(crate) calls: Calls,
     /// `None` until the first line has been read.
     dir: Option<String>,
@@ -63,8 +63,8 @@ fn run(words: &Value) -> ToolCall {
     tool("commandExecution", Action::Run, &line, line.clone())
 }
 
-impl Teller {
-    pub(crate) fn read(&mut self, row: &Value, by: &Author, heard: &mut Heard) {
+impl HistoryReader {
+    pub(crate) fn read(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
         let about = &row["payload"];
         match (row["type"].text(), about["type"].text()) {
             ("session_meta", _) if self.dir.is_none() => {
@@ -78,14 +78,14 @@ impl Teller {
             ("event_msg", "task_started") => self.is_opening = true,
             ("event_msg", "turn_aborted") => {
                 self.calls.cut_off(by, heard);
-                heard.tell(Told::Stopped);
+                heard.tell(HistoryEntry::Stopped);
             }
             ("event_msg", "task_complete") if about["error"].is_object() => {
-                heard.tell(Told::Failed(about["error"]["message"].text().into()))
+                heard.tell(HistoryEntry::Failed(about["error"]["message"].text().into()))
             }
             ("event_msg", "token_count") if about["info"].is_object() => {
                 let tokens = |name: &str| about["info"]["last_token_usage"][name].count();
-                heard.tell(Told::Used(Usage {
+                heard.tell(HistoryEntry::Used(Usage {
                     input_tokens: tokens("input_tokens"),
                     output_tokens: tokens("output_tokens"),
                     cost_usd: 0.0,
@@ -96,52 +96,65 @@ impl Teller {
             ("turn_context", _) => {
                 // In case the first line was torn.
                 heard.opening.dir = about["cwd"].owned();
-                heard.entries.extend(about["model"].owned().map(|name| Entry::Told(Told::Model(name))))
+                heard
+                    .entries
+                    .extend(about["model"].owned().map(|name| Entry::HistoryEntry(HistoryEntry::Model(name))))
             }
-            ("compacted", _) => heard.tell(Told::Divider("Conversation compacted".into())),
+            ("compacted", _) => heard.tell(HistoryEntry::Divider("Conversation compacted".into())),
             ("event_msg" | "response_item" | "session_meta", _) => {}
             (kind, _) if BOOKKEEPING.contains(&kind) => {}
             (kind, _) => heard.unknown(kind),
         }
     }
 
-    fn message(&mut self, text: String, by: &Author, heard: &mut Heard) {
+    fn message(&mut self, text: String, by: &Author, heard: &mut ParsedLine) {
         if std::mem::take(&mut self.is_opening) || self.is_older {
             self.calls.cut_off(by, heard);
-            heard.tell(Told::Turn(Some(text)));
+            heard.tell(HistoryEntry::Turn(Some(text)));
         } else {
-            heard.tell(Told::Steer(text));
+            heard.tell(HistoryEntry::Steer(text));
         }
     }
 
     /// Work with no message before it is a turn that Codex began by itself.
-    fn work(&mut self, entry: Entry, heard: &mut Heard) {
+    fn work(&mut self, entry: Entry, heard: &mut ParsedLine) {
         if std::mem::take(&mut self.is_opening) {
-            heard.tell(Told::Turn(None));
+            heard.tell(HistoryEntry::Turn(None));
         }
         heard.entries.push(entry);
     }
 
-    fn item(&mut self, item: &Value, by: &Author, heard: &mut Heard) {
+    fn item(&mut self, item: &Value, by: &Author, heard: &mut ParsedLine) {
         let state = match item["status"].text() {
             "declined" => ToolState::Denied,
             "failed" => ToolState::Failed,
             _ => ToolState::Completed,
         };
-        let ended = |call, output| Entry::Told(Told::Tool(by.clone(), call, result(state, output)));
+        let ended =
+            |call, output| Entry::HistoryEntry(HistoryEntry::Tool(by.clone(), call, result(state, output)));
         let entry = match item["type"].text() {
             "UserMessage" => return self.message(texts(&item["content"]), by, heard),
-            "AgentMessage" => Entry::Told(Told::Text(by.clone(), TextKind::Message, texts(&item["content"]))),
-            "Plan" => Entry::Told(Told::Text(by.clone(), TextKind::Message, item["text"].text().into())),
-            "Reasoning" => {
-                Entry::Told(Told::Text(by.clone(), TextKind::Reasoning, texts(&item["summary_text"])))
-            }
+            "AgentMessage" => Entry::HistoryEntry(HistoryEntry::Text(
+                by.clone(),
+                TextKind::Message,
+                texts(&item["content"]),
+            )),
+            "Plan" => Entry::HistoryEntry(HistoryEntry::Text(
+                by.clone(),
+                TextKind::Message,
+                item["text"].text().into(),
+            )),
+            "Reasoning" => Entry::HistoryEntry(HistoryEntry::Text(
+                by.clone(),
+                TextKind::Reasoning,
+                texts(&item["summary_text"]),
+            )),
             "CommandExecution" => ended(run(&item["command"]), item["aggregated_output"].text().into()),
             "FileChange" => {
                 let (title, patch) = self.patch(&item["changes"]);
                 let result =
                     if state == ToolState::Completed { diff::result(patch) } else { result(state, patch) };
-                Entry::Told(Told::Tool(
+                Entry::HistoryEntry(HistoryEntry::Tool(
                     by.clone(),
                     tool("fileChange", Action::Edit, &title, String::new()),
                     result,
@@ -192,13 +205,15 @@ impl Teller {
         (format!("Edit {}", names.join(", ")), patches.join("\n"))
     }
 
-    fn older_item(&mut self, kind: &str, item: &Value, by: &Author, heard: &mut Heard) {
+    fn older_item(&mut self, kind: &str, item: &Value, by: &Author, heard: &mut ParsedLine) {
         let told = match kind {
             "user_message" => return self.message(item["message"].text().into(), by, heard),
             "agent_message" if item["message"].is_string() => {
-                Told::Text(by.clone(), TextKind::Message, item["message"].text().into())
+                HistoryEntry::Text(by.clone(), TextKind::Message, item["message"].text().into())
             }
-            "agent_reasoning" => Told::Text(by.clone(), TextKind::Reasoning, item["text"].text().into()),
+            "agent_reasoning" => {
+                HistoryEntry::Text(by.clone(), TextKind::Reasoning, item["text"].text().into())
+            }
             "function_call" | "custom_tool_call" => {
                 let (name, input) =
                     (item["name"].text(), item["arguments"].as_str().unwrap_or(item["input"].text()));
@@ -212,10 +227,10 @@ impl Teller {
             }
             "function_call_output" | "custom_tool_call_output" => {
                 let Some(call) = self.calls.end(item["call_id"].text()) else { return };
-                Told::Tool(by.clone(), call, result(ToolState::Completed, texts(&item["output"])))
+                HistoryEntry::Tool(by.clone(), call, result(ToolState::Completed, texts(&item["output"])))
             }
             _ => return,
         };
-        self.work(Entry::Told(told), heard);
+        self.work(Entry::HistoryEntry(told), heard);
     }
 }

@@ -110,7 +110,7 @@ impl Codex {
                 out.observations
                     .extend(self.model.clone().map(|name| Observation::Model { name, chosen: false }));
                 out.observations.extend(opened["modelProvider"].owned().map(Observation::Provider));
-                out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
+                out.observations.extend(self.consent.mode.clone().map(|mode| Observation::Mode(mode.into())));
                 out.see(Observation::Ready);
             }
             ("thread/resume", Err(error))

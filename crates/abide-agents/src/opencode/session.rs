@@ -127,7 +127,7 @@ impl OpenCode {
                 let model = &session["model"];
                 self.model_seen =
                     model["id"].as_str().map(|id| format!("{}/{id}", model["providerID"].text()));
-                out.observations.extend(self.consent.mode.clone().map(Observation::Mode));
+                out.observations.extend(self.consent.mode.clone().map(|mode| Observation::Mode(mode.into())));
                 out.see(Observation::Ready);
             }
             (_, Err((_, why))) => {

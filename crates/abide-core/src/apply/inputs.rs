@@ -4,7 +4,7 @@ use std::mem;
 
 use crate::Thread;
 use crate::model::{
-    Attempts, Delivery, Fold, Id, Message, Note, Response, ResponseState, Stopwatch, Time, Usage, Way,
+    Attempts, Delivery, Fold, Id, Message, Note, Response, ResponseState, ResultRoute, Stopwatch, Time, Usage,
 };
 
 impl Thread {
@@ -43,8 +43,8 @@ impl Thread {
             self.respond(|response| response.worked.start(written_at));
             self.results
                 .iter_mut()
-                .filter(|result| result.way == Way::Kept)
-                .for_each(|result| result.way = Way::Written(id));
+                .filter(|result| result.way == ResultRoute::Kept)
+                .for_each(|result| result.way = ResultRoute::Written(id));
         }
         self.deliveries.push(Delivery { id, written_at, messages, briefing, note, steer, taken: false });
     }

@@ -2,8 +2,8 @@
 
 use std::mem;
 
-use crate::model::{Interruption, Point, Time};
-use crate::thread::{DOUBT_MS, Doubt};
+use crate::model::{BriefingPoint, Interruption, Time};
+use crate::thread::{DOUBT_MS, TentativeFailure};
 use crate::{Row, Thread};
 
 impl Thread {
@@ -31,7 +31,7 @@ impl Thread {
         self.unsent.extend(prompt.filter(|_| !self.needs_recap));
         for point in mem::take(&mut self.briefing) {
             match point {
-                Point::PossiblySeen(message) => self.unsent.push(message),
+                BriefingPoint::PossiblySeen(message) => self.unsent.push(message),
                 point => self.briefing.push(point),
             }
         }
@@ -43,21 +43,22 @@ impl Thread {
         for (doubted_at, doubt) in mem::take(&mut self.doubts) {
             match doubt {
                 _ if at.since(doubted_at) > DOUBT_MS => {}
-                Doubt::Tool(open) => {
+                TentativeFailure::Tool(open) => {
                     self.turn.iter_mut().for_each(|turn| turn.recent_calls.retain(|id| *id != open.item.id));
                     self.open.push(open);
                 }
-                Doubt::Request(request) => {
+                TentativeFailure::Request(request) => {
                     rows.push(Row::Item(request.item.clone()));
                     self.requests.push(request);
                 }
                 // One that has been resumed since is at work anyway, in a later run.
-                Doubt::Subagent(subagent) if self.subagents.iter().any(|live| live.id == subagent.id) => {}
-                Doubt::Subagent(subagent) => {
+                TentativeFailure::Subagent(subagent)
+                    if self.subagents.iter().any(|live| live.id == subagent.id) => {}
+                TentativeFailure::Subagent(subagent) => {
                     self.reports.retain(|report| report.subagent != subagent.id);
                     self.subagents.push(subagent);
                 }
-                Doubt::Background(background) => {
+                TentativeFailure::Background(background) => {
                     self.turn
                         .iter_mut()
                         .for_each(|turn| turn.ended_background.retain(|ended| ended.id != background.id));

@@ -14,7 +14,7 @@ const REPORT_CHARS: usize = 100_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Point {
+pub enum BriefingPoint {
     /// A message that the dead agent may or may not have saved.
     PossiblySeen(Message),
     Finished {
@@ -61,77 +61,82 @@ pub struct Quote {
     pub subagent: Option<String>,
 }
 
-impl Point {
+impl BriefingPoint {
     /// Whether it asks the model to bring work back.
     pub fn revives(&self) -> bool {
-        matches!(self, Point::Subagent { .. } | Point::Background { .. })
+        matches!(self, BriefingPoint::Subagent { .. } | BriefingPoint::Background { .. })
     }
 
     fn words(&self, past: &dyn Past, briefing: &Briefing) -> String {
         let is_cut_off = |subagent: &str| {
-            briefing.points.iter().any(|point| matches!(point, Point::Subagent { id, .. } if id == subagent))
+            briefing
+                .points
+                .iter()
+                .any(|point| matches!(point, BriefingPoint::Subagent { id, .. } if id == subagent))
         };
         match self {
-            Point::Stopped => {
+            BriefingPoint::Stopped => {
                 "The user stopped your last turn. Take it up again only if the user asks.".into()
             }
-            Point::SubagentStopped { id, name } => format!(
+            BriefingPoint::SubagentStopped { id, name } => format!(
                 "The user stopped the subagent {name:?} ({id}). Do not resume it, whatever any other notice says."
             ),
-            Point::BackgroundEnded { command } => format!(
+            BriefingPoint::BackgroundEnded { command } => format!(
                 "This background command had run to its end before the restart, whatever any other notice says. \
                  Read its output before you think of running it again:\n{}",
                 quote(command, QUOTE_CHARS)
             ),
-            Point::PossiblySeen(message) => {
+            BriefingPoint::PossiblySeen(message) => {
                 let files: String =
                     message.attachments.iter().map(|a| format!("\n(attached: {})", a.name)).collect();
                 let text = quote(&format!("{}{files}", message.text.load(past)), usize::MAX);
                 format!("The user sent this message, which you may have seen already:\n{text}")
             }
-            Point::Finished { call, state, output } => {
+            BriefingPoint::Finished { call, state, output } => {
                 let how = if *state == ToolState::Completed { "finished" } else { "failed" };
                 let (call, output) = (call.words(past), quote(output, QUOTE_CHARS));
                 format!(
                     "This call had {how} before the restart, even if you see no result for it:\n{call}\nIts output began:\n{output}"
                 )
             }
-            Point::CutOff { call, may_have_run: true } => format!(
+            BriefingPoint::CutOff { call, may_have_run: true } => format!(
                 "This call was cut off. It may have run, in part or in full, so check before you repeat it:\n{}",
                 call.words(past)
             ),
-            Point::CutOff { call, may_have_run: false } => {
+            BriefingPoint::CutOff { call, may_have_run: false } => {
                 format!("This call was still awaiting approval. It did not run:\n{}", call.words(past))
             }
-            Point::Answered { call: call @ Quote { subagent: Some(id), .. }, allowed: true, .. } => format!(
+            BriefingPoint::Answered {
+                call: call @ Quote { subagent: Some(id), .. }, allowed: true, ..
+            } => format!(
                 "The user has since approved this for the subagent {id} alone. Once resumed, it is to \
                  make the same call again:\n{}",
                 call.words(past)
             ),
-            Point::Answered { call, allowed: true, .. } => {
+            BriefingPoint::Answered { call, allowed: true, .. } => {
                 format!("The user has since approved this. Make the same call again:\n{}", call.words(past))
             }
-            Point::Answered { call, answer, .. } => {
+            BriefingPoint::Answered { call, answer, .. } => {
                 format!("You had asked the user about this:\n{}\nThe user {answer}", call.words(past))
             }
-            Point::Subagent { id, name, .. } if briefing.resumed().contains(&id.as_str()) => format!(
+            BriefingPoint::Subagent { id, name, .. } if briefing.resumed().contains(&id.as_str()) => format!(
                 "The subagent {name:?} ({id}) was cut off, and abide has resumed it. Do not resume it or start \
                  another: its report will come as a message."
             ),
-            Point::Subagent { id, name, parent: Some(parent), .. } if is_cut_off(parent) => format!(
+            BriefingPoint::Subagent { id, name, parent: Some(parent), .. } if is_cut_off(parent) => format!(
                 "The subagent {name:?} was cut off while it worked for the subagent {parent}. Do not resume it \
                  yourself. If you resume {parent}, tell it that it can resume this one by its id, {id}."
             ),
-            Point::Subagent { name, resumer: Resumer::ModelAs(id), .. }
-            | Point::Subagent { id, name, .. } => format!(
+            BriefingPoint::Subagent { name, resumer: Resumer::ModelAs(id), .. }
+            | BriefingPoint::Subagent { id, name, .. } => format!(
                 "The subagent {name:?} was cut off. If its work is still needed, resume it by its id, {id}, \
                  which keeps its history. Do not start a new one for the same task."
             ),
-            Point::Background { command } => format!(
+            BriefingPoint::Background { command } => format!(
                 "This background command was cut off and is no longer running. Start it again if it is still needed:\n{}",
                 quote(command, QUOTE_CHARS)
             ),
-            Point::Report(Report { subagent, name, state, text }) => format!(
+            BriefingPoint::Report(Report { subagent, name, state, text }) => format!(
                 "The subagent {name:?} ({subagent}) {} before the restart, whatever any other notice says. \
                  You may not have received its report:\n{}",
                 if *state == SubagentState::Completed { "finished" } else { "failed" },
@@ -163,7 +168,7 @@ pub(crate) struct Briefing<'a> {
     /// `None` when it only goes ahead of a new message.
     pub continues: Option<&'a Note>,
     pub working_on: Option<&'a Message>,
-    pub points: &'a [Point],
+    pub points: &'a [BriefingPoint],
     pub dir: &'a str,
     pub recap: Option<String>,
     pub results: &'a [RunResult],
@@ -183,7 +188,7 @@ impl Briefing<'_> {
         let points = self.points.iter().filter(|_| self.continues.is_some() && self.recap.is_none());
         points
             .filter_map(|point| {
-                if let Point::Subagent { id, resumer: Resumer::Abide, .. } = point {
+                if let BriefingPoint::Subagent { id, resumer: Resumer::Abide, .. } = point {
                     Some(id.as_str())
                 } else {
                     None
@@ -207,7 +212,7 @@ impl Briefing<'_> {
         let was_restarted = !self.points.is_empty() || self.continues.is_some_and(Note::follows_restart);
         if was_restarted {
             opening.push(RESTARTED);
-            opening.extend((!self.points.contains(&Point::Stopped)).then_some(NO_REFUSAL));
+            opening.extend((!self.points.contains(&BriefingPoint::Stopped)).then_some(NO_REFUSAL));
             opening.push(&shell);
         }
         let closing = match self.continues {
@@ -228,7 +233,7 @@ impl Briefing<'_> {
         let points = self
             .points
             .iter()
-            .filter(|point| self.recap.is_none() || !matches!(point, Point::Subagent { .. }));
+            .filter(|point| self.recap.is_none() || !matches!(point, BriefingPoint::Subagent { .. }));
         paragraphs.extend(points.map(|point| point.words(past, self)));
         let goes_on = |Subagent { name, id, .. }: &Subagent| {
             format!(
@@ -245,8 +250,8 @@ impl Briefing<'_> {
 
     /// What a subagent that abide resumes is told.
     pub fn words_for(&self, subagent: &str, past: &dyn Past) -> String {
-        let is_its = |point: &&Point| match point {
-            Point::CutOff { call, .. } | Point::Answered { call, .. } => {
+        let is_its = |point: &&BriefingPoint| match point {
+            BriefingPoint::CutOff { call, .. } | BriefingPoint::Answered { call, .. } => {
                 call.subagent.as_deref() == Some(subagent)
             }
             _ => false,

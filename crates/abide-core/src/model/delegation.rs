@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Footprint, Id, Pause, Settings, SubagentState, Time, Worktree, is_default, quote};
+use super::{
+    EnvironmentRecord, Excerpt, Id, Pause, Settings, SubagentState, Time, Worktree, is_default, quote,
+};
 use crate::Past;
 
 pub const MAX_DEPTH: u32 = 3;
@@ -25,19 +27,19 @@ pub struct Parent {
 
 /// What a model asks of abide through its tools.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Errand {
+pub struct DelegationCall {
     /// The agent process that asks.
     pub process: Id,
     /// Unique to this call, and the same when it is resent. A spawned child has it for its id.
     pub call: String,
-    pub task: Task,
+    pub task: DelegationTask,
     /// How many children are at work under the root thread.
     pub at_work: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Task {
-    Spawn(Box<Job>),
+pub enum DelegationTask {
+    Spawn(Box<SpawnRequest>),
     Message {
         child: String,
         prompt: String,
@@ -56,7 +58,7 @@ pub enum Task {
 
 /// A spawn, with what the host has found out for it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Job {
+pub struct SpawnRequest {
     pub name: String,
     pub prompt: String,
     pub agent: String,
@@ -65,25 +67,25 @@ pub struct Job {
     /// Equal for equal spawns.
     pub fingerprint: String,
     /// Of the environment that the child is to have, even if it first starts after a reboot.
-    pub footprint: Footprint,
+    pub environment: EnvironmentRecord,
     /// If it is to have a worktree of its own: its directory there too.
     pub worktree: Option<(String, Worktree)>,
 }
 
 /// What a child thread is made from.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Birth {
+pub struct NewChild {
     pub id: String,
     pub parent: Parent,
     pub dir: String,
     pub worktree: Option<Worktree>,
     pub settings: Settings,
-    pub job: Job,
+    pub job: SpawnRequest,
 }
 
 /// How a child stands, as far as its parent cares.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Progress {
+pub struct ChildProgress {
     pub agent: String,
     pub state: SubagentState,
     /// Where it works, if that is a worktree of its own: the directory and the branch.
@@ -110,7 +112,7 @@ pub struct RunResult {
     pub report: ChildReport,
     /// Counted from 1.
     pub run: usize,
-    pub way: Way,
+    pub way: ResultRoute,
     /// Whether the transcript has its item.
     pub shown: bool,
     /// Whether it went to an agent that died, and may have saved it.
@@ -128,7 +130,7 @@ pub struct ChildReport {
 /// How far a result has got.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Way {
+pub enum ResultRoute {
     Kept,
     /// It is a part of this input.
     Written(Id),
@@ -146,7 +148,7 @@ impl RunResult {
     }
 
     pub(crate) fn is_returned_to(&self, call: &str) -> bool {
-        matches!(&self.way, Way::Returned { call: to, .. } if to == call)
+        matches!(&self.way, ResultRoute::Returned { call: to, .. } if to == call)
     }
 
     fn words(&self, past: &dyn Past, max_chars: usize) -> String {

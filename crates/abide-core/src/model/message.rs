@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Excerpt, Id, Note, Point, Time, is_default};
+use super::{BriefingPoint, Excerpt, Id, Note, Time, is_default};
 
 pub const MAX_TEXT_BYTES: usize = 4 << 20;
 pub const MAX_ATTACHMENTS: usize = 20;
@@ -46,7 +46,7 @@ pub struct Delivery {
     pub id: Id,
     pub written_at: Time,
     pub messages: Vec<Message>,
-    pub briefing: Vec<Point>,
+    pub briefing: Vec<BriefingPoint>,
     /// The note to record at the agent's first sign of this input.
     pub note: Option<Note>,
     pub steer: bool,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Id, Time, headline, is_default};
+use super::{Id, Mode, Time, headline, is_default};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Process {
@@ -16,7 +16,7 @@ pub struct Process {
     pub outdated: bool,
     /// The mode that it last reported while it was outdated, which may not be the one that the user chose.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub running_mode: Option<String>,
+    pub running_mode: Option<Mode>,
     pub ending: Option<Ending>,
     /// How many of its lines could not be read.
     pub garbled: u32,

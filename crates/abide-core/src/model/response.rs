@@ -150,7 +150,7 @@ pub enum FailureKind {
 /// How much of a thread's work the user stops.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Reach {
+pub enum StopScope {
     Turn,
     Thread,
 }

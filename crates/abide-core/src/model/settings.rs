@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::is_default;
-
-/// The modes that mean the same on every agent, narrowest first. An agent may add its own.
-pub const MODES: [&str; 4] = ["plan", "ask", "edits", "full"];
+use super::{Mode, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,7 +18,7 @@ pub struct Settings {
     pub effort: Option<String>,
     /// `None` until the agent has said what its user's own settings make it.
     #[serde(skip_serializing_if = "is_default")]
-    pub mode: Option<String>,
+    pub mode: Option<Mode>,
     /// What the user allowed for this thread, in the agent's own terms.
     #[serde(skip_serializing_if = "is_default")]
     pub rules: Vec<String>,
@@ -33,27 +30,17 @@ pub struct Settings {
 pub struct Choices {
     pub model: Option<String>,
     pub effort: Option<String>,
-    pub mode: Option<String>,
-}
-
-/// Whether `mode` lets an agent do no more than `limit` does. An agent's own modes compare only to themselves.
-pub fn is_within(mode: &str, limit: &str) -> bool {
-    let rank = |mode| MODES.iter().position(|known| *known == mode);
-    mode == limit || limit == "full" || rank(mode).zip(rank(limit)).is_some_and(|(mode, limit)| mode <= limit)
-}
-
-/// `mode` for another agent than the one that it was chosen for, to which an agent's own mode means nothing.
-pub(crate) fn portable(mode: &str) -> &str {
-    if MODES.contains(&mode) { mode } else { "ask" }
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
 }
 
 /// What a thread remembers of its agent's environment. The only values that it holds are paths.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Footprint {
+pub struct EnvironmentRecord {
     pub path: Option<String>,
     /// The agent's own directory, if abide can read the histories in it.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub archive: Option<String>,
+    #[serde(default, rename = "archive", skip_serializing_if = "is_default")]
+    pub agent_home: Option<String>,
     /// The variables that choose an account or an endpoint, each with a few bits of its value's digest.
     pub variables: BTreeMap<String, String>,
     /// The variables that tell git where the user's configuration is. Version 0.1.0 did not record them.
@@ -61,10 +48,10 @@ pub struct Footprint {
     pub git: Option<BTreeMap<String, String>>,
 }
 
-impl Footprint {
+impl EnvironmentRecord {
     /// The variables whose loss or change would take the conversation elsewhere. A value that the user
     /// `chose` (by the command's own environment or in the configuration) may change, but not go missing.
-    pub fn strayed(&self, now: &Footprint, chose: impl Fn(&str) -> bool) -> Vec<&str> {
+    pub fn strayed(&self, now: &EnvironmentRecord, chose: impl Fn(&str) -> bool) -> Vec<&str> {
         let kept =
             |name: &str, digest| now.variables.get(name).is_some_and(|new| new == digest || chose(name));
         self.variables

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Excerpt, Id, Progress, Time, is_default};
+use super::{ChildProgress, Excerpt, Id, Time, is_default};
 
 /// A subagent's one entry, for the life of the thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ pub struct Subagent {
     pub resumer: Resumer,
     /// Set if it is delegated. Its id is then its thread's.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub child: Option<Progress>,
+    pub child: Option<ChildProgress>,
     /// Never empty.
     pub runs: Vec<Run>,
 }

@@ -2,15 +2,15 @@
 
 use super::Step;
 use crate::model::{
-    Birth, Choices, Context, Draft, Pause, PauseReason, Progress, Reach, Response, ResponseState, Run,
-    StoppedBy, Subagent, SubagentState, Time, Usage, is_within, portable,
+    ChildProgress, Choices, Context, Draft, Mode, NewChild, Pause, PauseReason, Response, ResponseState, Run,
+    StopScope, StoppedBy, Subagent, SubagentState, Time, Usage,
 };
 use crate::view::{Settlement, ThreadState};
-use crate::{Call, Event, Input, Kin, Letter, Refusal, Thread};
+use crate::{Event, Input, Recipient, Refusal, Thread, ThreadMessage, UserCall};
 
 impl Thread {
     /// `None` for a thread with no parent.
-    pub(super) fn progress(&self) -> Option<Progress> {
+    pub(super) fn progress(&self) -> Option<ChildProgress> {
         self.parent.as_ref()?;
         let state = match self.state() {
             ThreadState::Working => SubagentState::Working,
@@ -22,7 +22,7 @@ impl Thread {
             ThreadState::Idle => SubagentState::Completed,
         };
 
-        Some(Progress {
+        Some(ChildProgress {
             agent: self.agent.clone(),
             apart: self.worktree.as_ref().map(|worktree| (self.dir.clone(), worktree.branch.clone())),
             state,
@@ -36,7 +36,7 @@ impl Thread {
     /// Since when none of its work has gone on.
     fn out_since(&self) -> Option<Time> {
         let stopped = self.response.as_ref().filter(|response| response.state == ResponseState::Stopped);
-        let is_stopping = self.stopped == Some(Reach::Thread) || self.winding_down.is_some();
+        let is_stopping = self.stopped == Some(StopScope::Thread) || self.winding_down.is_some();
         let stopped_at = stopped
             .and_then(|response| response.worked.stopped_at())
             .or(self.winding_down.map(|timer| timer.set_at));
@@ -66,65 +66,72 @@ impl Thread {
 }
 
 impl Step<'_> {
-    pub(super) fn read_letter(&mut self, letter: Letter) -> Result<(), Refusal> {
+    pub(super) fn read_letter(&mut self, letter: ThreadMessage) -> Result<(), Refusal> {
         match letter {
-            Letter::Born(birth) => self.be_born(*birth)?,
-            Letter::Narrow(mode) => self.narrow(&mode),
+            ThreadMessage::Born(birth) => self.be_born(*birth)?,
+            ThreadMessage::Narrow(mode) => self.narrow(&mode),
             // One that was stopped stays so. It is paused only for the sake of a child of its own.
-            Letter::Continue if self.thread.stopped.is_some() => self.prod_children(&Input::Letter(letter)),
-            Letter::Continue => self.continue_on_order()?,
-            Letter::Prompt { text, mode } => {
+            ThreadMessage::Continue if self.thread.stopped.is_some() => {
+                self.prod_children(&Input::ThreadMessage(letter))
+            }
+            ThreadMessage::Continue => self.continue_on_order()?,
+            ThreadMessage::Prompt { text, mode } => {
                 if self.is_loose_under(&mode) {
                     return Err(Refusal::ModeUnenforced { agent: self.thread.agent.clone(), mode });
                 }
                 self.narrow(&mode);
                 self.send(Draft { text, ..Draft::default() })?;
             }
-            Letter::Progressed { child, progress, report } => self.follow_child(&child, *progress, report),
-            Letter::Used(usage) => self.used(usage, None),
-            Letter::Slept { child, ms } => {
+            ThreadMessage::Progressed { child, progress, report } => {
+                self.follow_child(&child, *progress, report)
+            }
+            ThreadMessage::Used(usage) => self.used(usage, None),
+            ThreadMessage::Slept { child, ms } => {
                 if let Some(mut entry) = self.child(&child)
                     && entry.leave_out(self.now.minus(ms), self.now)
                 {
                     self.emit(Event::SubagentChanged(entry));
-                    self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms });
+                    self.tell_parent(ThreadMessage::Slept { child: self.thread.id.clone(), ms });
                 }
             }
         }
         Ok(())
     }
 
-    fn be_born(&mut self, Birth { id, parent, dir, worktree, settings, job }: Birth) -> Result<(), Refusal> {
+    fn be_born(
+        &mut self,
+        NewChild { id, parent, dir, worktree, settings, job }: NewChild,
+    ) -> Result<(), Refusal> {
         self.emit(Event::Created { id, title: job.name, agent: job.agent, dir });
         self.emit(Event::Delegated(parent));
         worktree.into_iter().for_each(|worktree| self.emit(Event::WorktreeChosen(worktree)));
         self.emit(Event::SettingsChanged(settings));
-        self.launching(job.footprint);
+        self.launching(job.environment);
         self.send(Draft { text: job.prompt, ..Draft::default() })
     }
 
-    fn is_loose_under(&self, mode: &str) -> bool {
-        mode != "full" && self.thread.parent.as_ref().is_some_and(|parent| parent.is_loose)
+    fn is_loose_under(&self, mode: &Mode) -> bool {
+        *mode != Mode::Full && self.thread.parent.as_ref().is_some_and(|parent| parent.is_loose)
     }
 
-    fn narrow(&mut self, limit: &str) {
+    fn narrow(&mut self, limit: &Mode) {
         if self.is_loose_under(limit) {
-            self.stop(Reach::Thread);
+            self.stop(StopScope::Thread);
         }
-        let is_narrow = |mode: &String| is_within(mode, limit) || is_within(mode, portable(limit));
+        let is_narrow = |mode: &Mode| mode.is_within(limit) || mode.is_within(&limit.for_another_agent());
         if !self.thread.settings.mode.as_ref().is_some_and(is_narrow) {
-            self.configure(Choices { mode: Some(portable(limit).into()), ..Choices::default() });
+            self.configure(Choices { mode: Some(limit.for_another_agent()), ..Choices::default() });
         }
     }
 
-    pub(super) fn tell_parent(&mut self, letter: Letter) {
+    pub(super) fn tell_parent(&mut self, letter: ThreadMessage) {
         if let Some(parent) = &self.thread.parent {
-            self.post(Kin::Thread(parent.id.clone()), Input::Letter(letter));
+            self.post(Recipient::Thread(parent.id.clone()), Input::ThreadMessage(letter));
         }
     }
 
     /// A death may be found long after the agent's `last_sign`, and then its work ended there.
-    pub(super) fn tell_parent_since(&mut self, before: Option<Progress>, last_sign: Option<Time>) {
+    pub(super) fn tell_parent_since(&mut self, before: Option<ChildProgress>, last_sign: Option<Time>) {
         let Some(mut progress) = self.thread.progress().filter(|now| before.as_ref() != Some(now)) else {
             return;
         };
@@ -136,7 +143,7 @@ impl Step<'_> {
         if is_end {
             self.emit(Event::RunEnded);
         }
-        self.tell_parent(Letter::Progressed {
+        self.tell_parent(ThreadMessage::Progressed {
             child: self.thread.id.clone(),
             progress: progress.into(),
             report,
@@ -164,7 +171,7 @@ impl Step<'_> {
 
     pub(super) fn used(&mut self, usage: Usage, context: Option<Context>) {
         self.emit(Event::Used { usage, context });
-        self.tell_parent(Letter::Used(usage));
+        self.tell_parent(ThreadMessage::Used(usage));
     }
 
     pub(super) fn child(&self, id: &str) -> Option<Subagent> {
@@ -173,7 +180,7 @@ impl Step<'_> {
     }
 
     /// Whoever sets a child to work again, that is a new run, and it ends in a result.
-    fn follow_child(&mut self, id: &str, progress: Progress, report: String) {
+    fn follow_child(&mut self, id: &str, progress: ChildProgress, report: String) {
         let is_at_work = progress.state.is_at_work();
         let Some(mut entry) = self.child(id).filter(|entry| entry.is_at_work() || is_at_work) else { return };
         if !entry.is_at_work() {
@@ -190,7 +197,7 @@ impl Step<'_> {
     }
 
     pub(super) fn stop_child(&mut self, entry: Subagent, by: StoppedBy) {
-        self.post(Kin::Thread(entry.id.clone()), Input::User(Call::Stop(Reach::Thread)));
+        self.post(Recipient::Thread(entry.id.clone()), Input::User(UserCall::Stop(StopScope::Thread)));
         if entry.is_at_work() && !entry.is_stopped_by_user() {
             self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(by), ..entry }));
         } else if by == StoppedBy::User && !entry.barred {
@@ -202,7 +209,9 @@ impl Step<'_> {
     /// Gives `input` to each child that is paused.
     pub(super) fn prod_children(&mut self, input: &Input) {
         let paused = self.thread.children.iter().filter(|entry| entry.state == SubagentState::Paused);
-        self.out.letters.extend(paused.map(|entry| (Kin::Thread(entry.id.clone()), input.clone())));
+        self.out
+            .thread_messages
+            .extend(paused.map(|entry| (Recipient::Thread(entry.id.clone()), input.clone())));
     }
 }
 

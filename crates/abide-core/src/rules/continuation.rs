@@ -5,7 +5,7 @@ use crate::model::{
     Continuation, HOUR_MS, Interruption, Level, MINUTE_MS, Note, Pause, PauseReason, ResponseState,
     SECOND_MS, Time, Timer,
 };
-use crate::{Event, Input, Letter, Policy, Refusal, Thread};
+use crate::{Event, Input, Policy, Refusal, Thread, ThreadMessage};
 
 const MAX_IN_A_ROW: u32 = 3;
 const MAX_IN_A_RESPONSE: u32 = 10;
@@ -146,9 +146,13 @@ impl Step<'_> {
         let (pause, has_failed) = (thread.pause.clone(), thread.has_failed());
         let is_waiting =
             thread.has_work_waiting() || !thread.queue.is_empty() || thread.kept_results().next().is_some();
-        self.prod_children(&Input::Letter(Letter::Continue));
+        self.prod_children(&Input::ThreadMessage(ThreadMessage::Continue));
         if pause.is_none() && !has_failed && !is_waiting {
-            return if self.out.letters.is_empty() { Err(Refusal::NothingToContinue) } else { Ok(()) };
+            return if self.out.thread_messages.is_empty() {
+                Err(Refusal::NothingToContinue)
+            } else {
+                Ok(())
+            };
         }
         if has_failed && self.thread.continuation.is_none() {
             let error = self.thread.response.as_ref().and_then(|response| response.error.clone());

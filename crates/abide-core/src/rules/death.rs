@@ -2,10 +2,11 @@
 
 use super::Step;
 use crate::model::{
-    Background, Body, Continuation, Ending, Id, Interruption, Item, Level, Note, Point, Quote, Reach,
-    ResponseState, StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline, holds_results,
+    Background, Body, BriefingPoint, Continuation, Ending, Id, Interruption, Item, Level, Note, Quote,
+    ResponseState, StopScope, StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline,
+    holds_results,
 };
-use crate::{Death, Event, Exit, Fate, Letter};
+use crate::{Death, Event, Exit, InputFate, ThreadMessage};
 
 const SIGKILL: i32 = 9;
 
@@ -22,7 +23,7 @@ impl Step<'_> {
         self.salvage_answers();
         self.close_background(death.exit.map(|exit| exit.at));
         let was_cut_off = had_begun || self.thread.briefing.len() > briefed;
-        self.thread.parked.clone().into_iter().for_each(|report| self.brief(Point::Report(report)));
+        self.thread.parked.clone().into_iter().for_each(|report| self.brief(BriefingPoint::Report(report)));
         self.brief_stop();
 
         if death.with_server {
@@ -55,7 +56,10 @@ impl Step<'_> {
         let Some(response) = &self.thread.response else { return };
         let was_stopped_later = response.worked.stopped_at().is_some_and(|at| at > last_sign);
         if response.state == ResponseState::Stopped && was_stopped_later {
-            self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms: self.now.since(last_sign) });
+            self.tell_parent(ThreadMessage::Slept {
+                child: self.thread.id.clone(),
+                ms: self.now.since(last_sign),
+            });
         }
     }
 
@@ -71,21 +75,22 @@ impl Step<'_> {
     }
 
     /// The model never misses an input, and never gets an unlabelled repeat.
-    fn trace_inputs(&mut self, fates: &[(Id, Fate)]) {
-        let fate = |id: Id| fates.iter().find(|(of, _)| *of == id).map_or(Fate::Unknown, |(_, fate)| *fate);
+    fn trace_inputs(&mut self, fates: &[(Id, InputFate)]) {
+        let fate =
+            |id: Id| fates.iter().find(|(of, _)| *of == id).map_or(InputFate::Unknown, |(_, fate)| *fate);
         for delivery in self.thread.deliveries.clone() {
-            if delivery.steer && fate(delivery.id) != Fate::Absent {
+            if delivery.steer && fate(delivery.id) != InputFate::Absent {
                 self.show_taken(delivery.id);
             }
-            if fate(delivery.id) == Fate::Unknown {
-                let messages = delivery.messages.into_iter().map(Point::PossiblySeen);
+            if fate(delivery.id) == InputFate::Unknown {
+                let messages = delivery.messages.into_iter().map(BriefingPoint::PossiblySeen);
                 messages.chain(delivery.briefing).for_each(|point| self.brief(point));
             }
         }
         self.trace_results(fate);
         // Newest first, since each goes back to the front.
         for id in self.thread.deliveries.iter().rev().map(|delivery| delivery.id).collect::<Vec<_>>() {
-            if fate(id) == Fate::Absent {
+            if fate(id) == InputFate::Absent {
                 self.emit(Event::InputReturned(id));
             }
         }
@@ -106,9 +111,14 @@ impl Step<'_> {
         let finished = recent
             .filter_map(|item| quote(&item))
             .filter(|(_, tool)| !holds_results(&tool.output.start))
-            .map(|(call, tool)| Point::Finished { call, state: tool.state, output: tool.output.start });
-        let cut_off = (thread.open.iter().filter_map(|open| quote(&open.item)))
-            .map(|(call, tool)| Point::CutOff { call, may_have_run: tool.state == ToolState::Running });
+            .map(|(call, tool)| BriefingPoint::Finished {
+                call,
+                state: tool.state,
+                output: tool.output.start,
+            });
+        let cut_off = (thread.open.iter().filter_map(|open| quote(&open.item))).map(|(call, tool)| {
+            BriefingPoint::CutOff { call, may_have_run: tool.state == ToolState::Running }
+        });
         let points: Vec<_> = finished.chain(cut_off).collect();
         points.into_iter().for_each(|point| self.brief(point));
         self.interrupt_items(|_| true);
@@ -116,31 +126,31 @@ impl Step<'_> {
 
     /// Native subagents and background commands die with their agent.
     fn close_background(&mut self, exited_at: Option<Time>) {
-        let is_wanted = self.thread.stopped != Some(Reach::Thread);
+        let is_wanted = self.thread.stopped != Some(StopScope::Thread);
         for entry in self.thread.subagents.clone() {
             let is_known = exited_at.is_some() || entry.is_stopped_by_user();
             let Subagent { id, name, resumer, parent, .. } = entry.clone();
             self.brief(if entry.is_stopped_by_user() || !is_wanted {
-                Point::SubagentStopped { id, name }
+                BriefingPoint::SubagentStopped { id, name }
             } else {
-                Point::Subagent { id, name, resumer, parent }
+                BriefingPoint::Subagent { id, name, resumer, parent }
             });
             let state = if is_known { SubagentState::Stopped } else { SubagentState::Unverifiable };
             self.settle(entry, state, StoppedBy::CutOff, exited_at);
         }
         for background in self.thread.background.clone() {
             if !background.stopping && is_wanted {
-                self.brief(Point::Background { command: background.command });
+                self.brief(BriefingPoint::Background { command: background.command });
             }
         }
         let ended = self.thread.turn.iter().flat_map(|turn| turn.ended_background.clone());
         for Background { command, .. } in ended.collect::<Vec<_>>() {
-            self.brief(Point::BackgroundEnded { command });
+            self.brief(BriefingPoint::BackgroundEnded { command });
         }
-        self.thread.reports.clone().into_iter().for_each(|report| self.brief(Point::Report(report)));
+        self.thread.reports.clone().into_iter().for_each(|report| self.brief(BriefingPoint::Report(report)));
     }
 
-    pub(super) fn brief(&mut self, point: Point) {
+    pub(super) fn brief(&mut self, point: BriefingPoint) {
         if !self.thread.briefing.contains(&point) {
             self.emit(Event::Briefed(point));
         }
@@ -187,11 +197,11 @@ impl Step<'_> {
     /// Whether a thread whose turn had ended has a reason of its own to go on.
     pub(super) fn is_background_cut_off(&self) -> bool {
         let thread = &*self.thread;
-        let is_outstanding = |point: &Point| match point {
-            Point::Answered { call, .. } => call.subagent.is_some() || thread.stopped.is_none(),
-            point => point.revives() || matches!(point, Point::Report(_)),
+        let is_outstanding = |point: &BriefingPoint| match point {
+            BriefingPoint::Answered { call, .. } => call.subagent.is_some() || thread.stopped.is_none(),
+            point => point.revives() || matches!(point, BriefingPoint::Report(_)),
         };
-        thread.stopped != Some(Reach::Thread)
+        thread.stopped != Some(StopScope::Thread)
             && (thread.briefing.iter().any(is_outstanding) || !thread.requests.is_empty())
     }
 }

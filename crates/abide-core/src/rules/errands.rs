@@ -5,11 +5,12 @@ use super::children::begin_run;
 use super::queue::check_text;
 use super::shelf::checked_title;
 use crate::model::{
-    Birth, Errand, Job, MAX_CHILDREN_AT_WORK, MAX_DEPTH, Parent, Progress, RESULT_CHARS, Reach, Run,
-    RunResult, Settings, StoppedBy, Subagent, SubagentState, Task, Way, portable, words_of_results,
+    ChildProgress, DelegationCall, DelegationTask, MAX_CHILDREN_AT_WORK, MAX_DEPTH, Mode, NewChild, Parent,
+    RESULT_CHARS, ResultRoute, Run, RunResult, Settings, SpawnRequest, StopScope, StoppedBy, Subagent,
+    SubagentState, words_of_results,
 };
 use crate::view::state_label;
-use crate::{Event, Input, Kin, Letter, Refusal, Thread};
+use crate::{Event, Input, Recipient, Refusal, Thread, ThreadMessage};
 
 impl Thread {
     /// Whether any model of this thread's can be in a call.
@@ -19,7 +20,10 @@ impl Thread {
 }
 
 impl Step<'_> {
-    pub(super) fn errand(&mut self, Errand { process, call, task, at_work }: Errand) -> Result<(), Refusal> {
+    pub(super) fn errand(
+        &mut self,
+        DelegationCall { process, call, task, at_work }: DelegationCall,
+    ) -> Result<(), Refusal> {
         if self.thread.process.as_ref().is_none_or(|current| current.id != process) {
             return Err(Refusal::StaleAgent);
         }
@@ -28,18 +32,18 @@ impl Step<'_> {
             return Ok(());
         }
         self.out.reply = match task {
-            Task::Spawn(job) => Some(self.spawn(call, *job, at_work)?),
-            Task::Message { child, prompt } => Some(self.message(call, &child, &prompt, at_work)?),
-            Task::Wait(children) => self.wait(&call, &children)?,
-            Task::Stop(child) => {
+            DelegationTask::Spawn(job) => Some(self.spawn(call, *job, at_work)?),
+            DelegationTask::Message { child, prompt } => Some(self.message(call, &child, &prompt, at_work)?),
+            DelegationTask::Wait(children) => self.wait(&call, &children)?,
+            DelegationTask::Stop(child) => {
                 let entry = self.own_child(&child)?;
                 if entry.is_at_work() && entry.stopped_by.is_none() {
                     self.stop_child(entry, StoppedBy::Model);
                 }
                 self.wait(&call, &[child])?
             }
-            Task::List => Some(self.list()),
-            Task::Read { child, run, offset } => {
+            DelegationTask::List => Some(self.list()),
+            DelegationTask::Read { child, run, offset } => {
                 let is_it = |result: &RunResult| {
                     offset == 0 && result.report.child == child && run.is_none_or(|run| run == result.run)
                 };
@@ -55,17 +59,17 @@ impl Step<'_> {
     }
 
     fn admit_run(&self, at_work: u32) -> Result<(), Refusal> {
-        if self.thread.stopped == Some(Reach::Thread) || self.thread.winding_down.is_some() {
+        if self.thread.stopped == Some(StopScope::Thread) || self.thread.winding_down.is_some() {
             return Err(Refusal::Stopped);
         }
         if at_work >= MAX_CHILDREN_AT_WORK { Err(Refusal::TooManyChildren) } else { Ok(()) }
     }
 
-    fn mode(&self) -> &str {
-        self.thread.settings.mode.as_deref().unwrap_or("ask")
+    fn mode(&self) -> Mode {
+        self.thread.settings.mode.clone().unwrap_or(Mode::Ask)
     }
 
-    fn spawn(&mut self, id: String, mut job: Job, at_work: u32) -> Result<String, Refusal> {
+    fn spawn(&mut self, id: String, mut job: SpawnRequest, at_work: u32) -> Result<String, Refusal> {
         let thread = &*self.thread;
         // A model that lost the reply with its process asks again, in a call of its own.
         let deed =
@@ -83,8 +87,8 @@ impl Step<'_> {
         }
         self.admit_run(at_work)?;
         let is_same = job.agent == thread.agent;
-        let mode = if is_same { self.mode() } else { portable(self.mode()) }.to_owned();
-        if !job.enforces_modes && mode != "full" {
+        let mode = if is_same { self.mode() } else { self.mode().for_another_agent() };
+        if !job.enforces_modes && mode != Mode::Full {
             return Err(Refusal::ModeUnenforced { agent: job.agent, mode });
         }
         let model = job.model.clone().or(thread.settings.model.clone().filter(|_| is_same));
@@ -98,7 +102,7 @@ impl Step<'_> {
 
         let mut entry = self.new_entry(id.clone(), job.name.clone(), None, Some(deed));
         let (agent, state) = (job.agent.clone(), SubagentState::Working);
-        entry.child = Some(Progress {
+        entry.child = Some(ChildProgress {
             agent,
             state,
             apart,
@@ -111,8 +115,10 @@ impl Step<'_> {
         begin_run(&mut entry, Run::new(id.clone(), self.now));
         self.emit(Event::SubagentChanged(entry.clone()));
         self.post(
-            Kin::Thread(id.clone()),
-            Input::Letter(Letter::Born(Birth { id, parent, dir, worktree, settings, job }.into())),
+            Recipient::Thread(id.clone()),
+            Input::ThreadMessage(ThreadMessage::Born(
+                NewChild { id, parent, dir, worktree, settings, job }.into(),
+            )),
         );
         Ok(started(&entry))
     }
@@ -128,8 +134,8 @@ impl Step<'_> {
             begin_run(&mut entry, Run::new(call, self.now));
             self.emit(Event::SubagentChanged(entry.clone()));
             self.post(
-                Kin::Thread(id.into()),
-                Input::Letter(Letter::Prompt { text, mode: self.mode().into() }),
+                Recipient::Thread(id.into()),
+                Input::ThreadMessage(ThreadMessage::Prompt { text, mode: self.mode() }),
             );
         }
         Ok(started(&entry))
@@ -167,9 +173,9 @@ impl Step<'_> {
 
     /// Gives `call` the results that are kept and `wanted`, and returns all that it has been given.
     fn collect(&mut self, call: &str, wanted: impl Fn(&RunResult) -> bool) -> Vec<RunResult> {
-        for result in self.results_where(|result| result.way == Way::Kept && wanted(result)) {
+        for result in self.results_where(|result| result.way == ResultRoute::Kept && wanted(result)) {
             self.emit(Event::ResultChanged(RunResult {
-                way: Way::Returned { call: call.into(), seen: false },
+                way: ResultRoute::Returned { call: call.into(), seen: false },
                 ..result
             }));
         }

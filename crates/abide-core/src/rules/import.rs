@@ -4,7 +4,7 @@ use super::Step;
 use super::queue::normalize;
 use crate::agent::{ToolCall, ToolResult};
 use crate::model::{
-    Author, Body, Ending, Level, Message, ResponseState, Run, StoppedBy, SubagentState, Told,
+    Author, Body, Ending, HistoryEntry, Level, Message, ResponseState, Run, StoppedBy, SubagentState,
 };
 use crate::{Event, Refusal, Thread};
 
@@ -28,25 +28,25 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn take_in(&mut self, told: Told) {
+    pub(super) fn take_in(&mut self, told: HistoryEntry) {
         match told {
-            Told::Turn(prompt) => {
+            HistoryEntry::Turn(prompt) => {
                 self.rest(ResponseState::Completed, None);
                 let prompt = prompt.map(|text| self.old_message(&text));
                 self.emit(Event::ResponseImported { prompt });
             }
-            Told::Steer(text) => {
+            HistoryEntry::Steer(text) => {
                 self.go_on();
                 let message = self.old_message(&text);
                 self.add(Author::Agent, Body::Steer(message));
             }
-            Told::Text(by, kind, text) => {
+            HistoryEntry::Text(by, kind, text) => {
                 self.go_on_for(&by);
                 self.text_ended(String::new(), by, kind, Some(text));
             }
-            Told::Tool(by, call, result) => self.old_call(by, call, result),
+            HistoryEntry::Tool(by, call, result) => self.old_call(by, call, result),
             // These three may come long after the response that they are filed under, and must not lengthen it.
-            Told::Divider(text) => {
+            HistoryEntry::Divider(text) => {
                 if self.thread.response.is_none() {
                     self.go_on();
                 }
@@ -55,16 +55,18 @@ impl Step<'_> {
                     Event::ItemAdded(self.item(Author::Agent, Body::Compaction(text))),
                 );
             }
-            Told::Model(name) if self.thread.model_seen.as_ref() == Some(&name) => {}
-            Told::Model(name) => self.emit_at(self.thread.updated_at, Event::ModelSeen(name)),
-            Told::Used(usage) => self.emit_at(self.thread.updated_at, Event::Used { usage, context: None }),
-            Told::Stopped => self.rest(ResponseState::Stopped, None),
-            Told::Failed(error) => {
+            HistoryEntry::Model(name) if self.thread.model_seen.as_ref() == Some(&name) => {}
+            HistoryEntry::Model(name) => self.emit_at(self.thread.updated_at, Event::ModelSeen(name)),
+            HistoryEntry::Used(usage) => {
+                self.emit_at(self.thread.updated_at, Event::Used { usage, context: None })
+            }
+            HistoryEntry::Stopped => self.rest(ResponseState::Stopped, None),
+            HistoryEntry::Failed(error) => {
                 self.go_on();
                 self.notice(Level::Error, &error);
                 self.rest(ResponseState::Failed, Some(error));
             }
-            Told::Run { id, name, parent } => {
+            HistoryEntry::Run { id, name, parent } => {
                 let known = self.subagent(&id);
                 if known.is_none() {
                     self.go_on();
@@ -73,13 +75,13 @@ impl Step<'_> {
                 entry.runs.push(Run::new(String::new(), self.now));
                 self.settle(entry, SubagentState::Stopped, StoppedBy::CutOff, Some(self.now));
             }
-            Told::RunRests { id, is_complete } => {
+            HistoryEntry::RunRests { id, is_complete } => {
                 let state = if is_complete { SubagentState::Completed } else { SubagentState::Stopped };
                 self.subagent(&id)
                     .into_iter()
                     .for_each(|entry| self.settle(entry, state, StoppedBy::CutOff, Some(self.now)));
             }
-            Told::Rests => self.rest(ResponseState::Completed, None),
+            HistoryEntry::Rests => self.rest(ResponseState::Completed, None),
         }
     }
 

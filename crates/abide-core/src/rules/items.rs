@@ -7,7 +7,7 @@ use crate::model::{
     Answer, Author, Body, Excerpt, Item, Level, OpenItem, TextChange, TextKind, TextState, Todo, TodoState,
     Tool, ToolState, clip,
 };
-use crate::thread::Doubt;
+use crate::thread::TentativeFailure;
 
 const NOTICE_CHARS: usize = 2000;
 const KEPT_LINE_CHARS: usize = 64 << 10;
@@ -103,7 +103,11 @@ impl Step<'_> {
         if matches!(state, ToolState::Failed | ToolState::Interrupted)
             || state == ToolState::Denied && is_unanswered
         {
-            let doubts = open.clone().map(Doubt::Tool).into_iter().chain(request.map(Doubt::Request));
+            let doubts = open
+                .clone()
+                .map(TentativeFailure::Tool)
+                .into_iter()
+                .chain(request.map(TentativeFailure::Request));
             if !self.admit_bad_verdict(doubts) {
                 return;
             }
@@ -118,7 +122,7 @@ impl Step<'_> {
 
     /// Whether to record a bad verdict now. None counts once the agent is being ended, and any other is
     /// taken back, by way of `doubts`, if the agent exits a moment later.
-    pub(super) fn admit_bad_verdict(&mut self, doubts: impl IntoIterator<Item = Doubt>) -> bool {
+    pub(super) fn admit_bad_verdict(&mut self, doubts: impl IntoIterator<Item = TentativeFailure>) -> bool {
         if self.thread.is_ending() {
             return false;
         }

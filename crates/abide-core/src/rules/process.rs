@@ -2,17 +2,17 @@
 
 use super::Step;
 use crate::agent::Command;
-use crate::model::{Choices, Ending, Footprint, Pause, PauseReason, Settings, portable};
+use crate::model::{Choices, Ending, EnvironmentRecord, Mode, Pause, PauseReason, Settings};
 use crate::view::ThreadState;
-use crate::{Event, Input, Kin, Letter, Refusal};
+use crate::{Event, Input, Recipient, Refusal, ThreadMessage};
 
 /// A launch that takes longer than this was held up, by a full disk or by sleep.
 const SLOW_LAUNCH_MS: u64 = 5000;
 
 impl Step<'_> {
-    pub(super) fn launching(&mut self, footprint: Footprint) {
-        if self.thread.footprint.as_ref() != Some(&footprint) {
-            self.emit(Event::EnvironmentSeen(footprint));
+    pub(super) fn launching(&mut self, environment: EnvironmentRecord) {
+        if self.thread.environment.as_ref() != Some(&environment) {
+            self.emit(Event::EnvironmentSeen(environment));
         }
         if self.thread.is_trusted_in_advance {
             self.emit(Event::TrustedInAdvance(false));
@@ -95,7 +95,7 @@ impl Step<'_> {
         let mut settings = self.thread.settings.clone();
         change(&mut settings);
         if let Some(mode) = settings.mode.clone().filter(|_| settings.mode != self.thread.settings.mode) {
-            self.post(Kin::Children, Input::Letter(Letter::Narrow(mode)));
+            self.post(Recipient::Children, Input::ThreadMessage(ThreadMessage::Narrow(mode)));
         }
         if settings != self.thread.settings {
             self.emit(Event::SettingsChanged(settings));
@@ -127,10 +127,8 @@ impl Step<'_> {
         self.emit(Event::AgentChanged(agent));
         self.emit(Event::SessionDropped { recap: true });
         self.change_settings(|settings| {
-            *settings = Settings {
-                mode: settings.mode.as_deref().map(|mode| portable(mode).into()),
-                ..Settings::default()
-            }
+            *settings =
+                Settings { mode: settings.mode.as_ref().map(Mode::for_another_agent), ..Settings::default() }
         });
         // Whatever it was paused for was the old agent's trouble.
         match self.continue_on_order() {
@@ -161,15 +159,18 @@ impl Step<'_> {
     pub(super) fn configure(&mut self, Choices { model, effort, mode }: Choices) {
         let mut commands = Vec::new();
         self.change_settings(|settings| {
-            let mut choose =
-                |setting: &mut Option<String>, chosen: Option<String>, command: fn(String) -> Command| {
-                    if let Some(chosen) = chosen.filter(|chosen| setting.as_ref() != Some(chosen)) {
-                        commands.push(command(setting.insert(chosen).clone()));
-                    }
-                };
-            choose(&mut settings.model, model, Command::SetModel);
-            choose(&mut settings.effort, effort, Command::SetEffort);
-            choose(&mut settings.mode, mode, Command::SetMode);
+            if let Some(model) = model.filter(|model| settings.model.as_ref() != Some(model)) {
+                commands.push(Command::SetModel(model.clone()));
+                settings.model = Some(model);
+            }
+            if let Some(effort) = effort.filter(|effort| settings.effort.as_ref() != Some(effort)) {
+                commands.push(Command::SetEffort(effort.clone()));
+                settings.effort = Some(effort);
+            }
+            if let Some(mode) = mode.filter(|mode| settings.mode.as_ref() != Some(mode)) {
+                commands.push(Command::SetMode(mode.clone()));
+                settings.mode = Some(mode);
+            }
         });
         // One that is still starting may have been launched with the old settings.
         if !commands.is_empty() && self.thread.process.as_ref().is_some_and(|process| !process.ready) {
@@ -190,7 +191,7 @@ impl Step<'_> {
         }
     }
 
-    pub(super) fn mode_seen(&mut self, mode: String) {
+    pub(super) fn mode_seen(&mut self, mode: Mode) {
         let Some(process) = self.thread.process.as_ref().filter(|_| !self.thread.is_retired()) else {
             return;
         };
@@ -209,7 +210,7 @@ impl Step<'_> {
     }
 
     pub(super) fn slept(&mut self, ms: u64) {
-        self.tell_parent(Letter::Slept { child: self.thread.id.clone(), ms });
+        self.tell_parent(ThreadMessage::Slept { child: self.thread.id.clone(), ms });
         if self.thread.is_timed() {
             self.emit(Event::OutageEnded { ms });
         }

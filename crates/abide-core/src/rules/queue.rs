@@ -3,8 +3,8 @@
 use super::Step;
 use crate::agent::Command;
 use crate::model::{
-    Briefing, Draft, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED, MAX_TEXT_BYTES, Message, Note,
-    Point,
+    Briefing, BriefingPoint, Draft, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED, MAX_TEXT_BYTES,
+    Message, Note,
 };
 use crate::{Event, Refusal};
 
@@ -101,7 +101,7 @@ impl Step<'_> {
                 || thread
                     .briefing
                     .iter()
-                    .any(|point| matches!(point, Point::PossiblySeen(m) if m.id == prompt.id))
+                    .any(|point| matches!(point, BriefingPoint::PossiblySeen(m) if m.id == prompt.id))
         };
         let prompt = thread.open_response().and_then(|response| response.prompt.as_ref());
         let working_on = prompt.filter(|prompt| !is_quoted(prompt));

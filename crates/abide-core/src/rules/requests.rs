@@ -3,17 +3,17 @@
 use super::Step;
 use crate::agent::{Asking, Command};
 use crate::model::{
-    Answer, Ask, Author, Body, Id, MAX_TEXT_BYTES, Point, Quote, Reach, Request, RequestKind, Scope, Settled,
-    StandingAnswer,
+    Answer, Ask, Author, Body, BriefingPoint, Id, MAX_TEXT_BYTES, Quote, Request, RequestKind, Scope,
+    Settled, StandingAnswer, StopScope,
 };
-use crate::thread::Doubt;
+use crate::thread::TentativeFailure;
 use crate::{Event, Refusal};
 
 impl Step<'_> {
     pub(super) fn asked(&mut self, asking: Asking) {
         let Asking { key, by, call, fingerprint, kind, title, detail, questions, mut offers } = asking;
         let thread = &*self.thread;
-        let is_stopped = thread.stopped == Some(Reach::Thread)
+        let is_stopped = thread.stopped == Some(StopScope::Thread)
             || thread.winding_down.is_some() && by == Author::Agent
             || thread.subagents.iter().any(|s| by.subagent() == Some(&s.id) && s.is_stopped_by_user());
         if thread.requests.iter().any(|request| request.key.as_ref() == Some(&key)) {
@@ -87,7 +87,7 @@ impl Step<'_> {
     pub(super) fn ask_withdrawn(&mut self, key: &str) {
         let is_it = |request: &Request| request.key.as_deref() == Some(key) && !request.sent;
         let request = self.thread.requests.iter().find(|request| is_it(request)).cloned();
-        if self.admit_bad_verdict(request.map(Doubt::Request)) {
+        if self.admit_bad_verdict(request.map(TentativeFailure::Request)) {
             self.drop_requests(is_it);
         }
     }
@@ -129,7 +129,7 @@ impl Step<'_> {
             subagent: by.subagent().map(Into::into),
         };
         let allowed = matches!(answer, Answer::Allow { .. });
-        self.emit(Event::Briefed(Point::Answered {
+        self.emit(Event::Briefed(BriefingPoint::Answered {
             call,
             allowed,
             answer: Settled::Answered(answer.clone()).label(),

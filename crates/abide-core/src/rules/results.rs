@@ -3,9 +3,10 @@
 
 use super::Step;
 use crate::model::{
-    Author, Body, ChildReport, Id, RunResult, SECOND_MS, StoppedBy, Subagent, SubagentState, Timer, Way,
+    Author, Body, ChildReport, Id, ResultRoute, RunResult, SECOND_MS, StoppedBy, Subagent, SubagentState,
+    Timer,
 };
-use crate::{Event, Fate, Thread};
+use crate::{Event, InputFate, Thread};
 
 /// While other children work, a result waits this long for the next, so that one turn takes them all.
 const GATHER_MS: u64 = 2 * SECOND_MS;
@@ -46,7 +47,7 @@ impl Step<'_> {
             at,
             report,
             run,
-            way: Way::Kept,
+            way: ResultRoute::Kept,
             shown: false,
             possibly_seen: false,
         }));
@@ -59,7 +60,7 @@ impl Step<'_> {
     }
 
     pub(super) fn results_taken(&mut self, input: Id) {
-        self.results_where(|result| result.way == Way::Written(input))
+        self.results_where(|result| result.way == ResultRoute::Written(input))
             .into_iter()
             .for_each(|result| self.arrive(result));
     }
@@ -69,8 +70,10 @@ impl Step<'_> {
     pub(super) fn results_seen_in(&mut self, output: &str, by: &Author) {
         for mut result in self.results_where(|result| output.contains(&result.mark())) {
             match &mut result.way {
-                Way::Returned { seen: false, .. } if *by != Author::Agent => self.take_back(result, false),
-                Way::Returned { seen: seen @ false, .. } => {
+                ResultRoute::Returned { seen: false, .. } if *by != Author::Agent => {
+                    self.take_back(result, false)
+                }
+                ResultRoute::Returned { seen: seen @ false, .. } => {
                     *seen = true;
                     self.arrive(result);
                 }
@@ -91,7 +94,7 @@ impl Step<'_> {
     fn take_back(&mut self, result: RunResult, possibly_seen: bool) {
         self.mark_delivered(&result, false);
         let possibly_seen = possibly_seen || result.possibly_seen;
-        self.emit(Event::ResultChanged(RunResult { way: Way::Kept, possibly_seen, ..result }));
+        self.emit(Event::ResultChanged(RunResult { way: ResultRoute::Kept, possibly_seen, ..result }));
     }
 
     fn mark_delivered(&mut self, result: &RunResult, delivered: bool) {
@@ -109,7 +112,7 @@ impl Step<'_> {
 
     /// Its briefing may have been taken all the same.
     pub(super) fn results_dropped(&mut self, input: Id) {
-        for result in self.results_where(|result| result.way == Way::Written(input)) {
+        for result in self.results_where(|result| result.way == ResultRoute::Written(input)) {
             self.take_back(result, true);
         }
     }
@@ -119,36 +122,42 @@ impl Step<'_> {
         for result in self.thread.results.clone() {
             let thread = &*self.thread;
             match result.way {
-                Way::Written(input) if thread.deliveries.iter().all(|delivery| delivery.id != input) => {
+                ResultRoute::Written(input)
+                    if thread.deliveries.iter().all(|delivery| delivery.id != input) =>
+                {
                     self.emit(Event::ResultSaved(result.id));
                 }
-                Way::Returned { seen: true, .. } if thread.turn.is_none() => {
+                ResultRoute::Returned { seen: true, .. } if thread.turn.is_none() => {
                     self.emit(Event::ResultSaved(result.id))
                 }
-                Way::Returned { seen: false, .. } if !thread.may_be_waiting() => self.take_back(result, true),
+                ResultRoute::Returned { seen: false, .. } if !thread.may_be_waiting() => {
+                    self.take_back(result, true)
+                }
                 _ => {}
             }
         }
     }
 
     /// `fate` is of an input, or of a result's own words.
-    pub(super) fn trace_results(&mut self, fate: impl Fn(Id) -> Fate) {
+    pub(super) fn trace_results(&mut self, fate: impl Fn(Id) -> InputFate) {
         for result in self.thread.results.clone() {
             let fate = match result.way {
-                Way::Kept => continue,
+                ResultRoute::Kept => continue,
                 // A briefing goes ahead of its message, and may have been saved without it.
-                Way::Written(input) if fate(input) == Fate::Absent && fate(result.id) == Fate::Saved => {
-                    Fate::Unknown
+                ResultRoute::Written(input)
+                    if fate(input) == InputFate::Absent && fate(result.id) == InputFate::Saved =>
+                {
+                    InputFate::Unknown
                 }
-                Way::Written(input) => fate(input),
-                Way::Returned { .. } => fate(result.id),
+                ResultRoute::Written(input) => fate(input),
+                ResultRoute::Returned { .. } => fate(result.id),
             };
-            if fate == Fate::Saved {
+            if fate == InputFate::Saved {
                 let id = result.id;
                 self.arrive(result);
                 self.emit(Event::ResultSaved(id));
             } else {
-                self.take_back(result, fate == Fate::Unknown);
+                self.take_back(result, fate == InputFate::Unknown);
             }
         }
     }

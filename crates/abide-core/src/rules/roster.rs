@@ -4,9 +4,9 @@ use super::Step;
 use crate::Event;
 use crate::agent::{SubagentStart, Verdict};
 use crate::model::{
-    Author, Background, Body, Reach, Report, Resumer, Run, StoppedBy, Subagent, SubagentState, Time, clip,
+    Author, Background, Body, Report, Resumer, Run, StopScope, StoppedBy, Subagent, SubagentState, Time, clip,
 };
-use crate::thread::Doubt;
+use crate::thread::TentativeFailure;
 
 const COMMAND_CHARS: usize = 2000;
 
@@ -32,7 +32,7 @@ impl Step<'_> {
         }
         self.emit(Event::SubagentChanged(entry.clone()));
         self.file_work_of(&entry);
-        if (entry.barred || self.thread.stopped == Some(Reach::Thread)) && entry.is_at_work() {
+        if (entry.barred || self.thread.stopped == Some(StopScope::Thread)) && entry.is_at_work() {
             self.stop_subagent(entry, true);
         }
     }
@@ -97,9 +97,12 @@ impl Step<'_> {
                 .requests
                 .iter()
                 .filter(|request| is_its(&request.item.by) && request.key.is_some());
-            let mut doubts: Vec<_> =
-                tools.cloned().map(Doubt::Tool).chain(requests.cloned().map(Doubt::Request)).collect();
-            doubts.extend(entry.is_at_work().then(|| Doubt::Subagent(entry.clone())));
+            let mut doubts: Vec<_> = tools
+                .cloned()
+                .map(TentativeFailure::Tool)
+                .chain(requests.cloned().map(TentativeFailure::Request))
+                .collect();
+            doubts.extend(entry.is_at_work().then(|| TentativeFailure::Subagent(entry.clone())));
             if !self.admit_bad_verdict(doubts) {
                 return;
             }
@@ -167,7 +170,7 @@ impl Step<'_> {
             let command = clip(command, COMMAND_CHARS);
             let background = Background { id, title, command, started_at: self.now, stopping: false };
             self.emit(Event::BackgroundChanged(background.clone()));
-            if self.thread.stopped == Some(Reach::Thread) {
+            if self.thread.stopped == Some(StopScope::Thread) {
                 self.stop_background(background);
             }
         }
@@ -175,7 +178,10 @@ impl Step<'_> {
 
     pub(super) fn background_ended(&mut self, id: String, completed: bool) {
         let Some(background) = self.thread.background.iter().find(|b| b.id == id).cloned() else { return };
-        if completed || background.stopping || self.admit_bad_verdict([Doubt::Background(background)]) {
+        if completed
+            || background.stopping
+            || self.admit_bad_verdict([TentativeFailure::Background(background)])
+        {
             self.emit(Event::BackgroundEnded { id });
         }
     }

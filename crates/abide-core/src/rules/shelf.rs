@@ -1,8 +1,8 @@
 //! How the user keeps threads in order: titles, unread marks and the archive.
 
 use super::{Step, queue};
-use crate::model::{Reach, headline};
-use crate::{Call, Event, Input, Kin, Refusal};
+use crate::model::{StopScope, headline};
+use crate::{Event, Input, Recipient, Refusal, UserCall};
 
 const TITLE_CHARS: usize = 80;
 
@@ -28,11 +28,11 @@ impl Step<'_> {
 
     pub(super) fn archive(&mut self, archived: bool) {
         if archived {
-            self.stop(Reach::Thread);
+            self.stop(StopScope::Thread);
         }
         if archived != self.thread.archived {
             self.emit(Event::Archived(archived));
-            self.post(Kin::Children, Input::User(Call::Archive(archived)));
+            self.post(Recipient::Children, Input::User(UserCall::Archive(archived)));
         }
     }
 }

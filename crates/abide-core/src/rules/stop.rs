@@ -3,20 +3,20 @@
 use super::Step;
 use crate::agent::Command;
 use crate::model::{
-    Background, Ending, Point, Reach, Request, ResponseState, StoppedBy, Subagent, SubagentState,
+    Background, BriefingPoint, Ending, Request, ResponseState, StopScope, StoppedBy, Subagent, SubagentState,
 };
-use crate::{Call, Event, Input, Kin, Refusal};
+use crate::{Event, Input, Recipient, Refusal, UserCall};
 
 impl Step<'_> {
-    pub(super) fn stop(&mut self, reach: Reach) {
-        if reach == Reach::Thread {
+    pub(super) fn stop(&mut self, reach: StopScope) {
+        if reach == StopScope::Thread {
             self.thread
                 .children
                 .clone()
                 .into_iter()
                 .for_each(|entry| self.stop_child(entry, StoppedBy::User));
             // One that has finished may still have commands running.
-            self.post(Kin::Children, Input::User(Call::Stop(reach)));
+            self.post(Recipient::Children, Input::User(UserCall::Stop(reach)));
         }
         let thread = &*self.thread;
         let has_turn = thread.turn.is_some() || thread.open_response().is_some() || thread.has_work_waiting();
@@ -27,12 +27,14 @@ impl Step<'_> {
             || !thread.children.is_empty()
             || !thread.wake_ups.is_empty()
             || could_come_back;
-        if !has_turn && (reach == Reach::Turn || !has_more) {
+        if !has_turn && (reach == StopScope::Turn || !has_more) {
             return;
         }
         let undelivered = thread.deliveries.iter().flat_map(|delivery| &delivery.briefing);
         let cut_off: Vec<_> = (thread.briefing.iter().chain(undelivered))
-            .filter_map(|point| if let Point::Subagent { id, .. } = point { self.subagent(id) } else { None })
+            .filter_map(
+                |point| if let BriefingPoint::Subagent { id, .. } = point { self.subagent(id) } else { None },
+            )
             .filter(|entry| !entry.is_at_work())
             .collect();
         if thread.open_response().is_some() {
@@ -43,23 +45,23 @@ impl Step<'_> {
 
         let subagents = self.thread.subagents.clone();
         let (spared, stopped): (Vec<_>, Vec<_>) =
-            subagents.iter().partition(|entry| reach == Reach::Turn && outlives_turn(entry, &subagents));
+            subagents.iter().partition(|entry| reach == StopScope::Turn && outlives_turn(entry, &subagents));
         self.drop_requests(|request| {
             spared.iter().all(|entry| request.item.by.subagent() != Some(&entry.id))
         });
         for entry in stopped.into_iter().cloned().chain(cut_off) {
             match reach {
                 // The interrupt ends these, and leaves the model free to resume them when the user asks.
-                Reach::Turn if entry.is_at_work() => {
+                StopScope::Turn if entry.is_at_work() => {
                     self.emit(Event::SubagentChanged(Subagent {
                         stopped_by: Some(StoppedBy::User),
                         ..entry
                     }));
                 }
-                _ => self.stop_subagent(entry, reach == Reach::Thread),
+                _ => self.stop_subagent(entry, reach == StopScope::Thread),
             }
         }
-        if reach == Reach::Thread {
+        if reach == StopScope::Thread {
             self.thread
                 .background
                 .clone()
@@ -73,7 +75,7 @@ impl Step<'_> {
     /// A model that is told of a restart must not take it that nobody stopped it.
     pub(super) fn brief_stop(&mut self) {
         if self.thread.stopped.is_some() && !self.thread.briefing.is_empty() {
-            self.brief(Point::Stopped);
+            self.brief(BriefingPoint::Stopped);
         }
     }
 
@@ -105,7 +107,7 @@ impl Step<'_> {
         } else if entry.state == SubagentState::Unverifiable || entry.stopped_by == Some(StoppedBy::CutOff) {
             entry.state = SubagentState::Stopped;
             self.emit(Event::Unbriefed { subagent: id.clone() });
-            self.brief(Point::SubagentStopped { id: id.clone(), name: entry.name.clone() });
+            self.brief(BriefingPoint::SubagentStopped { id: id.clone(), name: entry.name.clone() });
         } else {
             return;
         }
@@ -144,7 +146,7 @@ impl Step<'_> {
             || thread.background.iter().any(|background| background.stopping);
         match thread.winding_down {
             // What starts under a stop is stopped at once, and has the same time to obey.
-            None if remains && thread.stopped == Some(Reach::Thread) => self.emit(Event::WindingDown),
+            None if remains && thread.stopped == Some(StopScope::Thread) => self.emit(Event::WindingDown),
             None => {}
             Some(_) if !remains => self.emit(Event::WoundDown),
             Some(timer) if timer.is_due(self.now) => self.end_agent(Ending::Stop),

@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::Event;
-use crate::model::{Answer, Ask, Author, Body, FolderCode, Reach, Request, RequestKind, Settled};
+use crate::model::{Answer, Ask, Author, Body, FolderCode, Request, RequestKind, Settled, StopScope};
 
 impl Step<'_> {
     /// Calls the launch off, and asks the user. If they have answered in advance, the launch goes on.
@@ -47,7 +47,7 @@ impl Step<'_> {
             self.emit(Event::ContinuationOrdered);
             self.user_acted();
         } else {
-            self.stop(Reach::Turn);
+            self.stop(StopScope::Turn);
         }
     }
 

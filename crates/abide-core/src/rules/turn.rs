@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::Event;
-use crate::model::{Author, Body, Failure, FailureKind, Id, Item, Level, Reach, ResponseState, Time};
+use crate::model::{Author, Body, Failure, FailureKind, Id, Item, Level, ResponseState, StopScope, Time};
 
 impl Step<'_> {
     pub(super) fn input_taken(&mut self, id: Id) {
@@ -49,7 +49,7 @@ impl Step<'_> {
         if self.thread.turn.is_some() {
             return;
         }
-        let is_stopped = self.thread.stopped == Some(Reach::Thread);
+        let is_stopped = self.thread.stopped == Some(StopScope::Thread);
         if self.thread.open_response().is_none() && !is_stopped {
             self.emit(Event::ResponseBegan { prompt: None });
         }

@@ -5,7 +5,7 @@
 
 use super::Step;
 use crate::agent::{Command, Scheduled};
-use crate::model::{Level, Reach, WakeUp, clip};
+use crate::model::{Level, StopScope, WakeUp, clip};
 use crate::{Event, Refusal};
 
 const PROMPT_CHARS: usize = 2000;
@@ -32,7 +32,7 @@ impl Step<'_> {
             self.emit(Event::WakeUpsChanged(wake_ups));
         }
         // The model may have scheduled one in the moment before it heard of the stop.
-        if self.thread.stopped == Some(Reach::Thread) {
+        if self.thread.stopped == Some(StopScope::Thread) {
             self.cancel_wake_ups();
         }
     }

@@ -3,7 +3,7 @@ use utoipa::ToSchema;
 
 use super::{MessageView, RequestView, RosterView, Viewer};
 use crate::Thread;
-use crate::model::{Context, Pause, PauseReason, Progress, Reach, ResponseState, Time, Usage};
+use crate::model::{ChildProgress, Context, Mode, Pause, PauseReason, ResponseState, StopScope, Time, Usage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ThreadView {
@@ -31,10 +31,12 @@ pub struct ThreadView {
     pub model: Option<String>,
     pub effort: Option<String>,
     /// The mode that the user chose.
-    pub mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
     /// The mode that the running agent is still in, while it cannot take up `mode`. Otherwise null.
     #[serde(default)]
-    pub running_mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub running_mode: Option<Mode>,
     /// With those of its delegated subagents.
     pub requests: Vec<RequestView>,
     /// Messages that wait for their turn, each cut to its start.
@@ -91,7 +93,7 @@ pub struct BackgroundView {
 
 impl Thread {
     pub fn state(&self) -> ThreadState {
-        let asks = |child: &Progress| !child.requests.is_empty();
+        let asks = |child: &ChildProgress| !child.requests.is_empty();
         if self.open_requests().next().is_some()
             || self.children.iter().flat_map(|entry| &entry.child).any(asks)
         {
@@ -121,7 +123,7 @@ impl Thread {
             ThreadState::Paused if self.pause_view()?.continues_at.is_some() => None,
             ThreadState::Waiting | ThreadState::Paused => Some(Settlement::NeedsUser),
             ThreadState::Failed => Some(Settlement::Failed),
-            ThreadState::Idle if was_stopped || self.stopped == Some(Reach::Thread) => {
+            ThreadState::Idle if was_stopped || self.stopped == Some(StopScope::Thread) => {
                 Some(Settlement::Stopped)
             }
             ThreadState::Idle => Some(Settlement::Completed),
@@ -154,7 +156,7 @@ impl Thread {
         Some(PauseView { reason, text, resets_at, continues_at: timer.map(|timer| timer.due_at) })
     }
 
-    fn running_mode(&self) -> Option<String> {
+    fn running_mode(&self) -> Option<Mode> {
         let process = self.process.as_ref().filter(|process| process.ending.is_none())?;
         process.running_mode.clone().filter(|mode| Some(mode) != self.settings.mode.as_ref())
     }

@@ -6,7 +6,8 @@ use abide_core::view::{
     Content, Page, Place, ResponseView, RosterView, ThreadState, ThreadView, Viewer, parse_request_id,
 };
 use abide_core::{
-    Call, Death, Event, Exit, Fate, Input, Kin, Memory, NewThread, Outcome, Policy, Refusal, Thread,
+    Death, Event, Exit, Input, InputFate, Memory, NewThread, Outcome, Policy, Recipient, Refusal, Thread,
+    UserCall,
 };
 
 pub const ALLOW: Answer = Answer::Allow { scope: Scope::Once };
@@ -25,7 +26,7 @@ pub struct Case {
     told: Vec<Command>,
     keys: u32,
     /// For its kin, and for its model.
-    pub letters: Vec<(Kin, Input)>,
+    pub thread_messages: Vec<(Recipient, Input)>,
     pub reply: Option<String>,
 }
 
@@ -50,7 +51,7 @@ impl Case {
     }
 
     pub fn unborn(now: Time) -> Self {
-        let (thread, policy, past, events, told, letters, reply) = Default::default();
+        let (thread, policy, past, events, told, thread_messages, reply) = Default::default();
         Self {
             thread,
             policy,
@@ -61,7 +62,7 @@ impl Case {
             events,
             told,
             keys: 0,
-            letters,
+            thread_messages,
             reply,
         }
     }
@@ -76,7 +77,7 @@ impl Case {
     fn store(&mut self, outcome: Outcome) {
         self.events.extend(outcome.events);
         self.told.extend(outcome.commands);
-        self.letters.extend(outcome.letters);
+        self.thread_messages.extend(outcome.thread_messages);
         self.reply = outcome.reply.or(self.reply.take());
         outcome.rows.into_iter().for_each(|row| self.past.put(row));
         outcome.texts.into_iter().for_each(|change| self.past.write(change));
@@ -124,24 +125,24 @@ impl Case {
     // The user.
 
     #[track_caller]
-    pub fn call(&mut self, call: Call) -> &mut Self {
+    pub fn call(&mut self, call: UserCall) -> &mut Self {
         self.input(Input::User(call))
     }
 
-    pub fn refusal(&mut self, call: Call) -> Refusal {
+    pub fn refusal(&mut self, call: UserCall) -> Refusal {
         self.try_input(Input::User(call)).unwrap_err()
     }
 
     pub fn send(&mut self, text: &str) -> &mut Self {
-        self.call(Call::Send(Draft { text: text.into(), ..Draft::default() }))
+        self.call(UserCall::Send(Draft { text: text.into(), ..Draft::default() }))
     }
 
     pub fn steer(&mut self, text: &str) -> &mut Self {
-        self.call(Call::Send(Draft { text: text.into(), steer: true, ..Draft::default() }))
+        self.call(UserCall::Send(Draft { text: text.into(), steer: true, ..Draft::default() }))
     }
 
     pub fn stop(&mut self) -> &mut Self {
-        self.call(Call::Stop(Reach::Thread))
+        self.call(UserCall::Stop(StopScope::Thread))
     }
 
     #[track_caller]
@@ -151,7 +152,7 @@ impl Case {
 
     #[track_caller]
     pub fn answer(&mut self, answer: Answer) -> &mut Self {
-        self.call(Call::Answer { request: self.request(), answer })
+        self.call(UserCall::Answer { request: self.request(), answer })
     }
 
     // The agent.
@@ -283,8 +284,9 @@ impl Case {
     // Deaths. The agent has saved all that it took, unless the test says otherwise.
 
     pub fn death(&self, signal: i32) -> Death {
-        let fate =
-            |delivery: &Delivery| (delivery.id, if delivery.taken { Fate::Saved } else { Fate::Absent });
+        let fate = |delivery: &Delivery| {
+            (delivery.id, if delivery.taken { InputFate::Saved } else { InputFate::Absent })
+        };
         Death {
             exit: Some(Exit { at: self.now, code: None, signal: Some(signal) }),
             last_sign: Some(self.now),
@@ -301,7 +303,7 @@ impl Case {
         self.input(Input::Died(self.death(15)))
     }
 
-    pub fn kill_with(&mut self, fate: Fate) -> &mut Self {
+    pub fn kill_with(&mut self, fate: InputFate) -> &mut Self {
         let fates = self.thread.deliveries.iter().map(|delivery| (delivery.id, fate)).collect();
         self.input(Input::Died(Death { fates, ..self.death(9) }))
     }
@@ -388,8 +390,8 @@ impl Case {
     }
 }
 
-pub fn set_mode(mode: &str) -> Call {
-    Call::Configure(Choices { mode: Some(mode.into()), ..Choices::default() })
+pub fn set_mode(mode: &str) -> UserCall {
+    UserCall::Configure(Choices { mode: Some(mode.into()), ..Choices::default() })
 }
 
 pub fn asking(command: &str) -> Asking {

@@ -1,7 +1,7 @@
 use abide_core::agent::{Observation, Verdict};
 use abide_core::model::{Ending, FailureKind, PauseReason, ToolState};
 use abide_core::view::{Content, Settlement, ThreadState};
-use abide_core::{Call, Death, Input, Refusal};
+use abide_core::{Death, Input, Refusal, UserCall};
 
 use crate::case::Case;
 
@@ -114,7 +114,7 @@ fn a_lost_history_pauses_and_continuing_goes_on_from_a_recap() {
         .exit();
     assert_eq!(case.send("and more").wait(60).paused(), Some(PauseReason::HistoryLost));
 
-    let (briefing, texts) = case.call(Call::Continue).start().written();
+    let (briefing, texts) = case.call(UserCall::Continue).start().written();
     assert!(
         briefing.contains("<recap>\nUser: go\nTool sh (Completed): a\nYou: first answer\n</recap>"),
         "{briefing}"
@@ -145,7 +145,7 @@ fn work_that_was_cut_off_more_than_24_hours_ago_waits_for_the_user() {
     assert!(Case::working().reboot(24 * 3600).is_launching());
     let mut case = Case::working();
     assert_eq!(case.reboot(24 * 3600 + 1).paused(), Some(PauseReason::TooOld));
-    assert!(case.call(Call::Continue).is_launching());
+    assert!(case.call(UserCall::Continue).is_launching());
 }
 
 #[test]
@@ -156,7 +156,7 @@ fn with_the_policy_to_ask_nothing_continues_by_itself() {
         (case.kill().wait(60).paused(), case.thread.settled()),
         (Some(PauseReason::Ask), Some(Settlement::NeedsUser))
     );
-    assert_eq!(case.call(Call::Continue).resume().kill().paused(), Some(PauseReason::Ask));
+    assert_eq!(case.call(UserCall::Continue).resume().kill().paused(), Some(PauseReason::Ask));
 }
 
 #[test]
@@ -193,7 +193,7 @@ fn attempts_back_off_and_three_in_a_row_with_nothing_finished_pause_with_the_cau
         pause.reason == PauseReason::TooManyAttempts && pause.text.ends_with("signal 11.\nout of cheese"),
         "{pause:?}"
     );
-    assert!(case.call(Call::Continue).is_launching());
+    assert!(case.call(UserCall::Continue).is_launching());
 }
 
 #[test]
@@ -221,10 +221,10 @@ fn a_note_says_how_the_agent_exited_and_its_stray_commands_are_named() {
 
 #[test]
 fn a_thread_that_is_stopped_or_finished_has_nothing_to_continue() {
-    assert_eq!(Case::working().complete().refusal(Call::Continue), Refusal::NothingToContinue);
+    assert_eq!(Case::working().complete().refusal(UserCall::Continue), Refusal::NothingToContinue);
     let mut case = Case::working();
     assert_eq!(
-        (case.stop().kill().refusal(Call::Continue), case.state()),
+        (case.stop().kill().refusal(UserCall::Continue), case.state()),
         (Refusal::NothingToContinue, ThreadState::Idle)
     );
 }
@@ -234,7 +234,7 @@ fn a_restart_does_not_hide_a_failure_and_continue_brings_back_the_background_wor
     let mut case = Case::working();
     case.background("serve").fail(FailureKind::Other).reboot(5);
     assert_eq!((case.state(), case.is_launching()), (ThreadState::Failed, false));
-    case.call(Call::Continue).resume().is_briefed(&["ended with an error", "restart", "> serve"]);
+    case.call(UserCall::Continue).resume().is_briefed(&["ended with an error", "restart", "> serve"]);
 }
 
 #[test]

@@ -1,15 +1,15 @@
 use abide_core::agent::Observation;
 use abide_core::model::*;
 use abide_core::view::{Settlement, ThreadState};
-use abide_core::{Call, Death, Fate, Input, Refusal};
+use abide_core::{Death, Input, InputFate, Refusal, UserCall};
 
 use crate::case::*;
 use crate::family::{Family, job};
 
-const ALL: Task = Task::Wait(Vec::new());
+const ALL: DelegationTask = DelegationTask::Wait(Vec::new());
 
-fn message(child: &str) -> Task {
-    Task::Message { child: child.into(), prompt: "more".into() }
+fn message(child: &str) -> DelegationTask {
+    DelegationTask::Message { child: child.into(), prompt: "more".into() }
 }
 
 #[test]
@@ -74,7 +74,8 @@ fn a_result_that_was_saved_without_its_input_comes_again_labelled() {
     let mut family = Family::idle(1);
     let parent = &mut family.finish(1, "found")[0];
     let mut death = parent.death(9);
-    death.fates = vec![(death.fates[0].0, Fate::Absent), (parent.thread.results[0].id, Fate::Saved)];
+    death.fates =
+        vec![(death.fates[0].0, InputFate::Absent), (parent.thread.results[0].id, InputFate::Saved)];
     parent.told();
     parent.input(Input::Died(death)).start().is_briefed(&["may have seen this report", "> found"]);
 }
@@ -82,7 +83,7 @@ fn a_result_that_was_saved_without_its_input_comes_again_labelled() {
 #[test]
 fn a_childs_clock_leaves_out_the_wait_for_its_agent() {
     let mut family = Family::with(0);
-    family.call(0, "slow", Task::Spawn(job("slow").into())).unwrap();
+    family.call(0, "slow", DelegationTask::Spawn(job("slow").into())).unwrap();
     family.wait(100).on(1, |child| child.resume()).wait(2).finish(1, "found");
     assert_eq!(family[0].roster().clock_ms, Some(2000));
 }
@@ -112,7 +113,7 @@ fn continuing_a_parent_reaches_a_paused_grandchild_and_leaves_a_stopped_child_st
         grandchild.send("again").resume().fail(FailureKind::UsageLimit { resets_at: None })
     });
     assert_eq!(family[0].paused(), Some(PauseReason::UsageLimit));
-    family.on(0, |parent| parent.call(Call::Continue));
+    family.on(0, |parent| parent.call(UserCall::Continue));
     assert_eq!((family[2].paused(), family[1].is_launching()), (None, false));
 }
 
@@ -126,7 +127,7 @@ fn a_steer_ends_a_wait() {
 #[test]
 fn a_result_in_the_hands_of_a_dead_agent_goes_by_its_fate() {
     for (fate, is_sent, is_labelled) in
-        [(Fate::Saved, false, false), (Fate::Absent, true, false), (Fate::Unknown, true, true)]
+        [(InputFate::Saved, false, false), (InputFate::Absent, true, false), (InputFate::Unknown, true, true)]
     {
         for is_waited_for in [false, true] {
             let mut family = Family::with(1);
@@ -160,11 +161,17 @@ fn a_parents_death_changes_nothing_for_its_child_and_the_model_is_told_so() {
 #[test]
 fn a_spawn_makes_one_child_when_it_is_resent_or_repeated_after_a_restart() {
     let mut family = Family::with(1);
-    family.call(0, "child1", Task::Spawn(job("child1").into())).unwrap();
+    family.call(0, "child1", DelegationTask::Spawn(job("child1").into())).unwrap();
     family.on(0, |parent| parent.kill().resume());
-    assert!(family.errand(0, Task::Spawn(job("child1").into())).unwrap().unwrap().starts_with("child1\n"));
+    assert!(
+        family
+            .errand(0, DelegationTask::Spawn(job("child1").into()))
+            .unwrap()
+            .unwrap()
+            .starts_with("child1\n")
+    );
     assert_eq!(family.size(), 2);
-    (0..2).for_each(|_| _ = family.errand(0, Task::Spawn(job("twin").into())).unwrap());
+    (0..2).for_each(|_| _ = family.errand(0, DelegationTask::Spawn(job("twin").into())).unwrap());
     assert_eq!(family.size(), 4, "two on purpose are two");
 }
 
@@ -206,18 +213,18 @@ fn a_child_that_needs_the_user_makes_its_parent_need_them() {
     family.on(1, |child| child.ask("make"));
     assert_eq!((family[0].state(), family.entry().state), (ThreadState::Waiting, SubagentState::Waiting));
     family
-        .on(1, |child| child.call(Call::Stop(Reach::Turn)).complete())
+        .on(1, |child| child.call(UserCall::Stop(StopScope::Turn)).complete())
         .on(1, |child| child.send("again").take());
     family.on(1, |child| child.falter(FailureKind::UsageLimit { resets_at: None })).wait(2);
     assert_eq!(family[0].view().settled, Some(Settlement::NeedsUser));
-    family.on(0, |parent| parent.call(Call::Continue));
+    family.on(0, |parent| parent.call(UserCall::Continue));
     assert_eq!(family.entry().state, SubagentState::Working);
 }
 
 #[test]
 fn stopping_a_turn_leaves_its_children_and_their_results_wait_for_the_user() {
     let mut family = Family::with(1);
-    family.on(0, |parent| parent.call(Call::Stop(Reach::Turn)).complete())[0].told();
+    family.on(0, |parent| parent.call(UserCall::Stop(StopScope::Turn)).complete())[0].told();
     assert_eq!(family[1].state(), ThreadState::Working);
     assert_eq!(family.finish(1, "found").wait(60)[0].told(), []);
     let (briefing, texts) = family[0].send("well?").written();
@@ -226,7 +233,7 @@ fn stopping_a_turn_leaves_its_children_and_their_results_wait_for_the_user() {
 
 #[test]
 fn stopping_or_archiving_the_thread_stops_all_below_it_for_good() {
-    for call in [Call::Stop(Reach::Thread), Call::Archive(true)] {
+    for call in [UserCall::Stop(StopScope::Thread), UserCall::Archive(true)] {
         let mut family = Family::idle(1);
         family.spawn(1, "grandchild");
         family
@@ -234,7 +241,7 @@ fn stopping_or_archiving_the_thread_stops_all_below_it_for_good() {
             .on(2, |grandchild| grandchild.exit())
             .on(1, |child| child.exit());
         assert!((0..3).all(|index| family[index].view().settled == Some(Settlement::Stopped)));
-        assert!((0..3).all(|index| family[index].view().archived == (call == Call::Archive(true))));
+        assert!((0..3).all(|index| family[index].view().archived == (call == UserCall::Archive(true))));
         assert!(family.wait(60)[0].thread.deliveries.is_empty());
         if family[0].ending().is_some() {
             family[0].exit().send("well?").start();
@@ -263,16 +270,16 @@ fn a_message_is_one_new_run_in_the_same_entry_once_the_last_has_ended() {
 
 #[test]
 fn a_child_has_no_wider_mode_than_its_parent_and_narrows_with_it() {
-    let (mut family, loose) = (Family::with(0), Job { enforces_modes: false, ..job("loose") });
+    let (mut family, loose) = (Family::with(0), SpawnRequest { enforces_modes: false, ..job("loose") });
     assert!(matches!(
-        family.errand(0, Task::Spawn(loose.clone().into())),
+        family.errand(0, DelegationTask::Spawn(loose.clone().into())),
         Err(Refusal::ModeUnenforced { .. })
     ));
     family.on(0, |parent| parent.call(set_mode("full"))).spawn(0, "child");
     family.spawn(1, "grandchild");
     for (parents, theirs) in [("full", "full"), ("auto", "ask"), ("plan", "plan"), ("edits", "plan")] {
         family.on(0, |parent| parent.call(set_mode(parents)));
-        assert!((1..3).all(|index| family[index].view().mode.unwrap() == theirs), "{parents}");
+        assert!((1..3).all(|index| family[index].view().mode.unwrap().name() == theirs), "{parents}");
     }
 }
 
@@ -281,10 +288,13 @@ fn depth_and_number_are_limited_under_one_root() {
     let mut family = Family::with(1);
     family.spawn(1, "second");
     family.spawn(2, "third");
-    assert_eq!(family.errand(3, Task::Spawn(job("fourth").into())), Err(Refusal::TooDeep));
+    assert_eq!(family.errand(3, DelegationTask::Spawn(job("fourth").into())), Err(Refusal::TooDeep));
     (3..16).for_each(|number| family.spawn(2, &format!("child{number}")));
-    assert_eq!(family.errand(0, Task::Spawn(job("one more").into())), Err(Refusal::TooManyChildren));
-    assert!(family.finish(3, "found").errand(0, Task::Spawn(job("one more").into())).is_ok());
+    assert_eq!(
+        family.errand(0, DelegationTask::Spawn(job("one more").into())),
+        Err(Refusal::TooManyChildren)
+    );
+    assert!(family.finish(3, "found").errand(0, DelegationTask::Spawn(job("one more").into())).is_ok());
 }
 
 #[test]
@@ -326,7 +336,7 @@ fn reading_a_result_first_counts_as_its_delivery() {
     let mut family = Family::with(1);
     let reply = family
         .finish(1, "found")
-        .errand(0, Task::Read { child: "child1".into(), run: None, offset: 0 })
+        .errand(0, DelegationTask::Read { child: "child1".into(), run: None, offset: 0 })
         .unwrap()
         .unwrap();
     family[0].run("read").ran_with("read", ToolState::Completed, &reply).complete();
@@ -336,7 +346,7 @@ fn reading_a_result_first_counts_as_its_delivery() {
 #[test]
 fn a_stop_by_the_start_of_an_id_bars_a_child_that_has_just_finished() {
     let mut family = Family::with(1);
-    family.finish(1, "found").on(0, |parent| parent.call(Call::StopPart("chi".into())));
+    family.finish(1, "found").on(0, |parent| parent.call(UserCall::StopPart("chi".into())));
     assert_eq!(family.errand(0, message("child1")), Err(Refusal::ChildBarred));
 }
 
@@ -344,7 +354,9 @@ fn a_stop_by_the_start_of_an_id_bars_a_child_that_has_just_finished() {
 fn a_child_that_cannot_be_held_to_a_mode_is_stopped_when_its_parent_narrows() {
     let mut family = Family::with(0);
     family[0].call(set_mode("full"));
-    family.errand(0, Task::Spawn(Job { enforces_modes: false, ..job("loose") }.into())).unwrap();
+    family
+        .errand(0, DelegationTask::Spawn(SpawnRequest { enforces_modes: false, ..job("loose") }.into()))
+        .unwrap();
     family.on(1, |child| child.resume()).on(0, |parent| parent.call(set_mode("plan")));
     assert_eq!(family[1].response(0).state, ResponseState::Stopped);
 }

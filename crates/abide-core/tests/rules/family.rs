@@ -2,15 +2,22 @@
 
 use abide_core::model::*;
 use abide_core::view::SubagentView;
-use abide_core::{Input, Kin, Letter, Refusal};
+use abide_core::{Input, Recipient, Refusal, ThreadMessage};
 
 use crate::case::Case;
 
 pub struct Family(Vec<Case>, u32);
 
-pub fn job(name: &str) -> Job {
+pub fn job(name: &str) -> SpawnRequest {
     let (name, prompt, agent) = (name.to_owned(), "look".into(), "other".into());
-    Job { fingerprint: name.clone(), name, prompt, agent, enforces_modes: true, ..Job::default() }
+    SpawnRequest {
+        fingerprint: name.clone(),
+        name,
+        prompt,
+        agent,
+        enforces_modes: true,
+        ..SpawnRequest::default()
+    }
 }
 
 impl Family {
@@ -29,19 +36,29 @@ impl Family {
     }
 
     pub fn spawn(&mut self, parent: usize, id: &str) {
-        self.call(parent, id, Task::Spawn(job(id).into())).unwrap();
+        self.call(parent, id, DelegationTask::Spawn(job(id).into())).unwrap();
         self.on(self.0.len() - 1, |child| child.resume());
     }
 
-    pub fn errand(&mut self, index: usize, task: Task) -> Result<Option<String>, Refusal> {
+    pub fn errand(&mut self, index: usize, task: DelegationTask) -> Result<Option<String>, Refusal> {
         self.1 += 1;
         self.call(index, &format!("call{}", self.1), task)
     }
 
-    pub fn call(&mut self, index: usize, call: &str, task: Task) -> Result<Option<String>, Refusal> {
+    pub fn call(
+        &mut self,
+        index: usize,
+        call: &str,
+        task: DelegationTask,
+    ) -> Result<Option<String>, Refusal> {
         let (process, at_work) =
             (self[index].thread.process.as_ref().unwrap().id, self[0].thread.children_at_work());
-        self[index].try_input(Input::Errand(Errand { process, call: call.into(), task, at_work }))?;
+        self[index].try_input(Input::DelegationCall(DelegationCall {
+            process,
+            call: call.into(),
+            task,
+            at_work,
+        }))?;
         self.deliver();
         Ok(self[index].reply.take())
     }
@@ -73,17 +90,17 @@ impl Family {
     }
 
     fn deliver(&mut self) {
-        while let Some(from) = self.0.iter().position(|case| !case.letters.is_empty()) {
-            let ((to, input), sender) = (self[from].letters.remove(0), self[from].thread.id.clone());
-            if matches!(input, Input::Letter(Letter::Born(_))) {
+        while let Some(from) = self.0.iter().position(|case| !case.thread_messages.is_empty()) {
+            let ((to, input), sender) = (self[from].thread_messages.remove(0), self[from].thread.id.clone());
+            if matches!(input, Input::ThreadMessage(ThreadMessage::Born(_))) {
                 let mut child = Case::unborn(self[from].now);
                 child.input(input);
                 self.0.push(child);
                 continue;
             }
             let is_for = |case: &&mut Case| match &to {
-                Kin::Thread(id) => case.thread.id == *id,
-                Kin::Children => case.thread.parent.as_ref().is_some_and(|parent| parent.id == sender),
+                Recipient::Thread(id) => case.thread.id == *id,
+                Recipient::Children => case.thread.parent.as_ref().is_some_and(|parent| parent.id == sender),
             };
             self.0.iter_mut().filter(is_for).for_each(|case| _ = case.input(input.clone()));
         }

@@ -1,7 +1,7 @@
 use abide_core::agent::{Command, Observation};
 use abide_core::model::{Draft, FailureKind, MAX_QUEUED, MAX_TEXT_BYTES};
 use abide_core::view::ThreadState;
-use abide_core::{Call, Fate, Refusal};
+use abide_core::{InputFate, Refusal, UserCall};
 
 use crate::case::Case;
 
@@ -24,19 +24,19 @@ fn a_message_sent_during_a_turn_waits_and_gets_its_own() {
 fn a_queued_message_can_be_edited_moved_and_withdrawn_until_it_is_taken_up() {
     let mut case = Case::working();
     let queue = case.send("a").send("b").send("c").view().queue;
-    case.call(Call::Edit { message: queue[2].id, text: "c".repeat(500) })
-        .call(Call::Move { message: queue[2].id, to: 0 });
-    case.call(Call::Withdraw { message: queue[0].id });
+    case.call(UserCall::Edit { message: queue[2].id, text: "c".repeat(500) })
+        .call(UserCall::Move { message: queue[2].id, to: 0 });
+    case.call(UserCall::Withdraw { message: queue[0].id });
 
     assert_eq!(case.complete().written().1, ["c".repeat(500)]);
     assert_eq!(case.view().queue, [queue[1].clone()]);
-    assert_eq!(case.refusal(Call::Withdraw { message: queue[2].id }), Refusal::NotQueued(queue[2].id));
+    assert_eq!(case.refusal(UserCall::Withdraw { message: queue[2].id }), Refusal::NotQueued(queue[2].id));
 }
 
 #[test]
 fn past_a_limit_a_message_is_refused() {
     let mut case = Case::working();
-    let draft = |text: String| Call::Send(Draft { text, ..Draft::default() });
+    let draft = |text: String| UserCall::Send(Draft { text, ..Draft::default() });
     assert_eq!(case.refusal(draft(" \r\n".into())), Refusal::EmptyMessage);
     assert_eq!(case.refusal(draft("x".repeat(MAX_TEXT_BYTES + 1))), Refusal::TextTooLong);
     (0..MAX_QUEUED).for_each(|_| _ = case.send("x"));
@@ -83,18 +83,21 @@ fn a_failure_holds_the_queue_until_the_user_acts() {
 
 #[test]
 fn an_input_that_a_dead_agent_had_not_saved_is_sent_again_as_it_was() {
-    assert_eq!(Case::working().kill_with(Fate::Absent).start().written(), (String::new(), vec!["go".into()]));
+    assert_eq!(
+        Case::working().kill_with(InputFate::Absent).start().written(),
+        (String::new(), vec!["go".into()])
+    );
 }
 
 #[test]
 fn an_input_that_it_had_saved_is_continued_and_not_sent_again() {
-    let (briefing, texts) = Case::working().kill_with(Fate::Saved).start().written();
+    let (briefing, texts) = Case::working().kill_with(InputFate::Saved).start().written();
     assert!(texts.is_empty() && briefing.contains("You were working on this message from the user:\n> go"));
 }
 
 #[test]
 fn an_input_of_unknown_fate_is_quoted_once_as_possibly_seen() {
-    let (briefing, texts) = Case::working().kill_with(Fate::Unknown).start().written();
+    let (briefing, texts) = Case::working().kill_with(InputFate::Unknown).start().written();
     assert!(texts.is_empty() && briefing.contains("may have seen already:\n> go"));
     assert_eq!(briefing.matches("> go").count(), 1);
 }
@@ -111,6 +114,6 @@ fn a_steer_that_a_dead_agent_never_took_joins_the_continued_turn() {
 fn a_steer_that_it_took_and_lost_is_sent_again_and_shown_once() {
     let mut case = Case::working();
     case.steer("now").take().told();
-    assert_eq!(case.kill_with(Fate::Absent).start().written().1, ["go", "now"]);
+    assert_eq!(case.kill_with(InputFate::Absent).start().written().1, ["go", "now"]);
     assert_eq!(case.take().outline(), ">go | +now | (Continued after agent restart) | =Working");
 }

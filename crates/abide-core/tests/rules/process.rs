@@ -1,7 +1,7 @@
 use abide_core::agent::{Command, Observation};
 use abide_core::model::{Ending, FailureKind, PauseReason};
 use abide_core::view::ThreadState;
-use abide_core::{Call, Input, Refusal};
+use abide_core::{Input, Refusal, UserCall};
 
 use crate::case::{Case, set_mode};
 
@@ -11,7 +11,7 @@ fn no_second_agent_is_launched_until_the_first_is_proven_dead() {
     case.complete()
         .input(Input::Ending(Ending::Retired))
         .send("next")
-        .input(Input::Unclear(Some("It is still there".into())));
+        .input(Input::Activity(Some("It is still there".into())));
     assert!(!case.wait(3600).is_launching());
     assert_eq!(case.view().activity.unwrap(), "It is still there");
     assert_eq!(case.exit().start().written().1, ["next"]);
@@ -78,7 +78,7 @@ fn a_setting_that_needs_a_new_process_gets_one_before_the_next_message() {
     assert_eq!(case.ending(), None);
     assert_eq!((case.complete().told(), case.ending()), (vec![], Some(Ending::Retired)));
     assert_eq!(case.exit().start().written().1, ["next"]);
-    assert_eq!(case.thread.settings.mode.as_deref(), Some("full"));
+    assert_eq!(case.thread.settings.mode, Some("full".into()));
 }
 
 #[test]
@@ -99,7 +99,9 @@ fn a_line_that_was_torn_by_ending_the_agent_is_not_reported() {
 fn another_agent_takes_over_at_once_from_a_recap_and_the_transcript_shows_the_change() {
     let mut case = Case::working();
     let resets_at = Some(case.now.plus(600_000));
-    case.say("so far").fail(FailureKind::UsageLimit { resets_at }).call(Call::ChangeAgent("other".into()));
+    case.say("so far")
+        .fail(FailureKind::UsageLimit { resets_at })
+        .call(UserCall::ChangeAgent("other".into()));
     case.see(Observation::Session("stale".into()))
         .exit()
         .start()
@@ -109,7 +111,7 @@ fn another_agent_takes_over_at_once_from_a_recap_and_the_transcript_shows_the_ch
         case.take().outline(),
         format!(">go | so far | !boom | {change} | (Continued after a usage limit) | =Working")
     );
-    assert_eq!(case.refusal(Call::ChangeAgent("third".into())), Refusal::AgentAtWork);
+    assert_eq!(case.refusal(UserCall::ChangeAgent("third".into())), Refusal::AgentAtWork);
 }
 
 #[test]

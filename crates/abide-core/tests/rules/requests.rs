@@ -1,7 +1,7 @@
 use abide_core::agent::{Asking, Command, Observation};
 use abide_core::model::{Answer, Id, Offer, Question, RequestKind, Scope, ToolState};
 use abide_core::view::ThreadState;
-use abide_core::{Call, Refusal};
+use abide_core::{Refusal, UserCall};
 
 use crate::case::{ALLOW, Case, DENY, asking, by, set_mode};
 
@@ -22,14 +22,14 @@ fn a_request_is_settled_once_and_a_second_answer_is_told_so() {
     );
     assert_eq!(case.answer(ALLOW).told(), [Command::Answer { key: "0".into(), answer: ALLOW }]);
     assert_eq!(
-        case.refusal(Call::Answer { request, answer: DENY }),
+        case.refusal(UserCall::Answer { request, answer: DENY }),
         Refusal::AlreadySettled("allowed".into())
     );
     assert_eq!(
-        case.ran("x", ToolState::Completed).complete().refusal(Call::Answer { request, answer: DENY }),
+        case.ran("x", ToolState::Completed).complete().refusal(UserCall::Answer { request, answer: DENY }),
         Refusal::AlreadySettled("allowed".into())
     );
-    assert_eq!(case.refusal(Call::Answer { request: Id(1), answer: DENY }), Refusal::NoSuchRequest);
+    assert_eq!(case.refusal(UserCall::Answer { request: Id(1), answer: DENY }), Refusal::NoSuchRequest);
 }
 
 #[test]
@@ -37,7 +37,7 @@ fn an_answer_has_to_fit_its_request() {
     let mut case = Case::working();
     let request = case.ask("x").request();
     assert!(matches!(
-        case.refusal(Call::Answer { request, answer: Answer::Allow { scope: Scope::Project } }),
+        case.refusal(UserCall::Answer { request, answer: Answer::Allow { scope: Scope::Project } }),
         Refusal::WrongAnswer(_)
     ));
     assert!(case.answer(Answer::Reply { texts: vec!["why".into()] }).outline().contains("?denied: why"));

@@ -1,6 +1,6 @@
-use abide_core::Call;
+use abide_core::UserCall;
 use abide_core::agent::{Command, Observation, Verdict};
-use abide_core::model::{Ending, FailureKind, Reach, StoppedBy, ToolState};
+use abide_core::model::{Ending, FailureKind, StopScope, StoppedBy, ToolState};
 use abide_core::view::{Settlement, ThreadState};
 
 use crate::case::{Case, by};
@@ -54,9 +54,10 @@ fn it_stays_stopped_even_if_the_agent_starts_a_turn_by_itself() {
 
 #[test]
 fn a_stop_holds_the_queue_until_the_user_next_acts() {
-    for act in
-        [Call::Continue, Call::Send(abide_core::model::Draft { text: "three".into(), ..Default::default() })]
-    {
+    for act in [
+        UserCall::Continue,
+        UserCall::Send(abide_core::model::Draft { text: "three".into(), ..Default::default() }),
+    ] {
         let mut case = Case::working();
         case.send("two").stop().falter(FailureKind::Other).told();
         assert_eq!((case.wait(60).told(), case.view().queue_held), (vec![], true));
@@ -103,7 +104,7 @@ fn a_message_that_was_stopped_before_any_agent_had_it_is_never_sent() {
 fn stopping_the_turn_leaves_background_work_and_its_requests() {
     let mut case = Case::working();
     case.spawn("back", true).spawn("fore", false).background("serve").ask_by(by("back"), "x");
-    assert_eq!(case.call(Call::Stop(Reach::Turn)).told(), [Command::Interrupt]);
+    assert_eq!(case.call(UserCall::Stop(StopScope::Turn)).told(), [Command::Interrupt]);
     case.settle("fore", Verdict::Stopped).falter(FailureKind::Other).wait(60);
     assert_eq!(
         (case.outline().as_str(), case.ending()),
@@ -116,7 +117,7 @@ fn stopping_one_subagent_leaves_the_rest() {
     let mut case = Case::working();
     case.spawn("a", true).spawn("b", true).ask_by(by("a"), "x");
     assert_eq!(
-        case.call(Call::StopPart("a".into())).told(),
+        case.call(UserCall::StopPart("a".into())).told(),
         [Command::StopSubagent { id: "a".into() }, refusal()]
     );
     let briefing = case.kill().start().is_briefed(&["its id, b"]);
@@ -126,7 +127,7 @@ fn stopping_one_subagent_leaves_the_rest() {
 #[test]
 fn stopping_the_last_thing_that_was_cut_off_leaves_nothing_to_continue() {
     let mut case = Case::working();
-    case.spawn("a", true).complete().reboot(48 * 3600).call(Call::StopPart("a".into()));
+    case.spawn("a", true).complete().reboot(48 * 3600).call(UserCall::StopPart("a".into()));
     assert_eq!((case.state(), case.is_launching()), (ThreadState::Idle, false));
 }
 
@@ -138,14 +139,14 @@ fn stopping_a_thread_with_nothing_to_stop_changes_nothing() {
 #[test]
 fn a_subagent_that_the_user_stopped_is_stopped_again_if_the_model_resumes_it() {
     let mut case = Case::working();
-    case.spawn("s", true).kill().resume().call(Call::StopPart("s".into())).told();
+    case.spawn("s", true).kill().resume().call(UserCall::StopPart("s".into())).told();
     assert_eq!(case.spawn("s", true).told(), [Command::StopSubagent { id: "s".into() }]);
 }
 
 #[test]
 fn a_subagent_that_was_only_stopped_with_its_turn_may_be_resumed() {
     let mut case = Case::working();
-    case.spawn("s", false).call(Call::Stop(Reach::Turn)).settle("s", Verdict::Stopped).complete();
+    case.spawn("s", false).call(UserCall::Stop(StopScope::Turn)).settle("s", Verdict::Stopped).complete();
     case.send("resume it").take().told();
     assert_eq!(case.spawn("s", true).told(), []);
 }
@@ -162,7 +163,7 @@ fn after_a_stop_the_model_is_not_told_that_nobody_stopped_it() {
 #[test]
 fn background_work_that_a_stop_of_the_turn_spared_is_continued() {
     let mut case = Case::working();
-    case.spawn("s", true).call(Call::Stop(Reach::Turn)).complete().told();
+    case.spawn("s", true).call(UserCall::Stop(StopScope::Turn)).complete().told();
     case.reboot(5).resume().is_briefed(&["resume it by its id, s,"]);
 }
 
@@ -176,7 +177,9 @@ fn a_command_that_fails_under_a_stop_was_interrupted() {
 #[test]
 fn a_stop_of_an_idle_thread_also_stops_what_a_later_death_would_bring_back() {
     let mut case = Case::working();
-    case.spawn("s", true).settle("s", Verdict::Completed("report".into())).call(Call::Stop(Reach::Turn));
+    case.spawn("s", true)
+        .settle("s", Verdict::Completed("report".into()))
+        .call(UserCall::Stop(StopScope::Turn));
     case.see(Observation::ReportParked { id: "s".into() }).complete();
     assert_eq!(case.state(), ThreadState::Idle);
 

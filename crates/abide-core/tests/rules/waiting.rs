@@ -1,6 +1,6 @@
 //! Failures of the model's API, which leave the agent alive.
 
-use abide_core::Call;
+use abide_core::UserCall;
 use abide_core::model::{FailureKind, PauseReason};
 use abide_core::view::{Settlement, ThreadState};
 
@@ -17,7 +17,7 @@ fn until_retry(case: &mut Case) -> u64 {
 fn any_other_error_shows_and_continuing_folds_into_the_same_response() {
     let mut case = Case::working();
     assert_eq!(case.wait(5).fail(FailureKind::Other).wait(600).thread.settled(), Some(Settlement::Failed));
-    case.call(Call::Continue).is_briefed(&["ended with an error"]);
+    case.call(UserCall::Continue).is_briefed(&["ended with an error"]);
     assert_eq!(
         case.take().wait(2).say("done").complete().outline(),
         ">go | !boom | (Continued after an error) | done | =Completed"
@@ -55,7 +55,7 @@ fn a_usage_limit_pauses_and_on_the_users_word_continues_at_the_reset() {
         (PauseReason::UsageLimit, resets_at, None)
     );
 
-    assert_eq!(case.call(Call::Continue).view().pause.unwrap().continues_at, resets_at);
+    assert_eq!(case.call(UserCall::Continue).view().pause.unwrap().continues_at, resets_at);
     assert_eq!(until_retry(&mut case), 599);
     assert!(case.take().outline().contains("(Continued after a usage limit)"));
 }

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::{Call, Input, Thread};
-use abide_journal::Number;
+use abide_core::{Input, Thread, UserCall};
+use abide_journal::ThreadNumber;
 use axum::Json;
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
 use serde::Serialize;
 use utoipa::IntoParams;
 
-use super::wire::{Accepted, CallerEnv, KEY_HEADER};
 use crate::crash;
 use crate::engine::{Key, Stored};
 use crate::environment::Environment;
 use crate::host::{Host, now};
-use crate::problem::{Code, Problem, Result};
+use abide_api::{Accepted, CallerEnv, KEY_HEADER};
+use abide_core::problem::{Code, Problem, Result};
 
 pub type Reply = Result<Json<Accepted>>;
 
@@ -69,7 +69,7 @@ impl Host {
     /// How the thread would take `env`, by how it stands before the call.
     pub(super) fn loan(
         &self,
-        number: Number,
+        number: ThreadNumber,
         env: Option<CallerEnv>,
         is_choice: fn(&Thread) -> bool,
     ) -> Result<Option<Loan>> {
@@ -81,8 +81,8 @@ impl Host {
     /// Makes `calls`, and lets the thread go on with the caller's environment.
     pub(super) async fn call(
         self: &Arc<Self>,
-        number: Number,
-        calls: Vec<Call>,
+        number: ThreadNumber,
+        calls: Vec<UserCall>,
         key: Option<Key>,
         env: Option<Loan>,
     ) -> Reply {

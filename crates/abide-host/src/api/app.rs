@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use sha2::{Digest, Sha256};
 
 use crate::host::blocking;
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 #[derive(rust_embed::Embed)]
 #[folder = "../../web/dist"]

@@ -3,26 +3,26 @@
 use std::sync::Arc;
 
 use abide_agents::Feature;
-use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, Reach, Settings};
+use abide_core::model::{Attachment, Choices, Draft, Id, MAX_ATTACHMENTS, Settings, StopScope};
 
-use abide_core::{Call, Input, Refusal, Thread};
-use abide_journal::Number;
+use abide_core::{Input, Refusal, Thread, UserCall};
+use abide_journal::ThreadNumber;
 use axum::Json;
 
 use axum::extract::{Path, State};
 
 use super::accept::{CallKey, Reply, environment_or_login};
 use super::threads::ThreadPath;
-use super::wire::{
-    Accepted, CallerEnv, Configure, Continue, EditQueued, NewAnswer, NewMessage, NewThread, Release, Stop,
-    Uploaded,
-};
 use crate::Agent;
 use crate::engine::Stored;
 use crate::environment::Environment;
 use crate::git::worktree;
 use crate::host::{Host, now};
-use crate::problem::{Code, Result};
+use abide_api::{
+    Accepted, CallerEnv, Configure, Continue, EditQueued, NewAnswer, NewMessage, NewThread, Release, Stop,
+    Uploaded,
+};
+use abide_core::problem::{Code, Result};
 
 impl Host {
     fn attach(&self, thread: &str, uploads: &[Uploaded]) -> Result<Vec<Attachment>> {
@@ -33,15 +33,17 @@ impl Host {
     }
 
     /// A worktree is in abide's home, so where its project is gone, it is the project that has moved.
-    async fn relocation(&self, number: Number, dir: String) -> Result<Call> {
+    async fn relocation(&self, number: ThreadNumber, dir: String) -> Result<UserCall> {
         let thread = self.state().engine.look(number, Thread::clone)?;
         match thread.worktree.as_ref().filter(|tree| !std::path::Path::new(&tree.project).exists()) {
-            Some(tree) => worktree::repair(&thread, tree, &dir).await.map(|()| Call::RelocateProject(dir)),
-            None => Ok(Call::Relocate(dir)),
+            Some(tree) => {
+                worktree::repair(&thread, tree, &dir).await.map(|()| UserCall::RelocateProject(dir))
+            }
+            None => Ok(UserCall::Relocate(dir)),
         }
     }
 
-    pub(super) fn agent_of(&self, number: Number) -> Result<Agent> {
+    pub(super) fn agent_of(&self, number: ThreadNumber) -> Result<Agent> {
         let name = self.state().engine.look(number, |thread| thread.agent.clone())?;
         self.config()?.agent(&name)
     }
@@ -127,12 +129,15 @@ pub async fn send(
     }
     let agent = host.agent_of(number)?;
     new.steer.then(|| agent.require(Feature::Steer)).transpose()?;
-    let configure =
-        Call::Configure(agent.choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?);
+    let configure = UserCall::Configure(agent.choices(Choices {
+        model: new.model,
+        effort: new.effort,
+        mode: new.mode,
+    })?);
     let draft =
         Draft { text: new.prompt, attachments: host.attach(&id, &new.attachments)?, steer: new.steer };
     host.catch_up_with_history(number, &agent, callers.as_ref()).await?;
-    host.call(number, vec![configure, Call::Send(draft)], key, env).await
+    host.call(number, vec![configure, UserCall::Send(draft)], key, env).await
 }
 
 /// Changes the thread's settings or title, or archives it.
@@ -149,7 +154,8 @@ pub async fn configure(
     let (number, id) = host.thread(&path.id).await?;
     let key = key.of(("configure", id, &body));
     let Configure { model, effort, mode, title, dir, archived } = body;
-    let mut calls = Vec::from_iter(title.map(Call::Rename).into_iter().chain(archived.map(Call::Archive)));
+    let mut calls =
+        Vec::from_iter(title.map(UserCall::Rename).into_iter().chain(archived.map(UserCall::Archive)));
     if let Some(dir) = dir {
         calls.push(host.relocation(number, real_dir(&dir)?).await?);
     }
@@ -157,7 +163,7 @@ pub async fn configure(
     if let Some(choices) =
         Some(Choices { model, effort, mode }).filter(|choices| *choices != Choices::default())
     {
-        calls.push(Call::Configure(host.agent_of(number)?.choices(choices)?));
+        calls.push(UserCall::Configure(host.agent_of(number)?.choices(choices)?));
     }
     let mut accepted = host.call(number, calls, key, None).await?;
     if archived == Some(true) {
@@ -183,7 +189,7 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
 )]
 pub async fn see(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
     let (number, _) = host.thread(&path.id).await?;
-    host.call(number, vec![Call::See], None, None).await
+    host.call(number, vec![UserCall::See], None, None).await
 }
 
 /// Changes a queued message's text or its place in the queue.
@@ -199,8 +205,8 @@ pub async fn edit(
 ) -> Reply {
     let (number, id) = host.thread(&id).await?;
     let key = key.of(("edit", id, message, &body));
-    let edit = body.prompt.map(|text| Call::Edit { message, text });
-    let calls = edit.into_iter().chain(body.position.map(|to| Call::Move { message, to }));
+    let edit = body.prompt.map(|text| UserCall::Edit { message, text });
+    let calls = edit.into_iter().chain(body.position.map(|to| UserCall::Move { message, to }));
     host.call(number, calls.collect(), key, None).await
 }
 
@@ -215,7 +221,7 @@ pub async fn withdraw(
     key: CallKey,
 ) -> Reply {
     let (number, id) = host.thread(&id).await?;
-    host.call(number, vec![Call::Withdraw { message }], key.of(("withdraw", id, message)), None).await
+    host.call(number, vec![UserCall::Withdraw { message }], key.of(("withdraw", id, message)), None).await
 }
 
 /// Answers a request of the thread, or of one of its delegated subagents.
@@ -238,7 +244,7 @@ pub async fn answer(
     let is_about_trust =
         host.state().engine.look(number, |thread| !thread.digests_awaiting_trust().is_empty())?;
     let env = host.loan(number, body.env, |_| false)?;
-    let reply = host.call(number, vec![Call::Answer { request, answer: body.answer }], key, env).await;
+    let reply = host.call(number, vec![UserCall::Answer { request, answer: body.answer }], key, env).await;
     if is_about_trust {
         // Other threads may be asking about the same code.
         host.wake_all();
@@ -263,14 +269,14 @@ pub async fn stop(
         Stop { turn: true, subagent: Some(_) } => {
             return Err(Code::Invalid.problem("a stop is of the turn or of a subagent", "make two calls"));
         }
-        Stop { subagent: Some(part), .. } => Call::StopPart(part),
+        Stop { subagent: Some(part), .. } => UserCall::StopPart(part),
         Stop { turn: true, .. } => {
             host.agent_of(number)?.require(Feature::StopTurn)?;
-            Call::Stop(Reach::Turn)
+            UserCall::Stop(StopScope::Turn)
         }
-        Stop { .. } => Call::Stop(Reach::Thread),
+        Stop { .. } => UserCall::Stop(StopScope::Thread),
     };
-    let is_whole = call == Call::Stop(Reach::Thread);
+    let is_whole = call == UserCall::Stop(StopScope::Thread);
     match host.call(number, vec![call], key, None).await {
         Err(problem) if is_whole && matches!(problem.code, Code::DiskFull | Code::Internal) => {
             host.stop_without_room(number).map(|()| Json(Accepted { id, message: None, notes: Vec::new() }))
@@ -294,7 +300,7 @@ pub async fn resume(
     let key = key.of(("continue", id, &agent, &settings));
     let thread = host.state().engine.look(number, Thread::clone)?;
     let calls = match agent.filter(|name| *name != thread.agent) {
-        None => vec![Call::Configure(host.agent_of(number)?.choices(settings)?), Call::Continue],
+        None => vec![UserCall::Configure(host.agent_of(number)?.choices(settings)?), UserCall::Continue],
         Some(name) => {
             let agent = host.config()?.agent(&name)?;
             if let Some(CallerEnv(variables)) = env.clone() {
@@ -302,7 +308,7 @@ pub async fn resume(
                 agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
             }
 
-            vec![Call::ChangeAgent(name), Call::Configure(agent.choices(settings)?)]
+            vec![UserCall::ChangeAgent(name), UserCall::Configure(agent.choices(settings)?)]
         }
     };
     host.call(number, calls, key, host.loan(number, env, |_| true)?).await

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::threads::ThreadPath;
-use super::wire::{CallerEnv, Changes, Committed, NewCommit, Span};
 use crate::git::Git;
 use crate::host::Host;
-use crate::problem::{Code, Result};
 use crate::runner::require_dir;
+use abide_api::{CallerEnv, Changes, Committed, NewCommit, Span};
+use abide_core::problem::{Code, Result};
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::guard::UserCaller;
-use super::wire::{DeviceInfo, Pairing};
 use crate::host::{Host, now};
-use crate::problem::{Code, Result};
+use abide_api::{DeviceInfo, Pairing};
+use abide_core::problem::{Code, Result};
 
 /// Makes a one-time link that signs a browser in.
 #[utoipa::path(post, path = "/api/pairings", responses((status = OK, body = Pairing)))]

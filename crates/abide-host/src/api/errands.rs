@@ -3,16 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::model::Task;
+use abide_core::model::DelegationTask;
 use axum::extract::State;
 use axum::{Extension, Json};
 
 use super::guard::AgentCaller;
-use super::wire::{ErrandReply, NewErrand, Tool};
 use crate::crash;
 use crate::git::worktree;
 use crate::host::{Host, Phase, now};
-use crate::problem::{Code, Result};
+use abide_api::{ErrandReply, NewErrand, Tool};
+use abide_core::problem::{Code, Result};
 
 /// After this a call is answered with nothing, so that none is left waiting for a caller that has gone.
 const LONGEST_CALL: Duration = Duration::from_secs(300);
@@ -45,14 +45,14 @@ pub async fn run(
                     Some(worktree::choose(&host.home, &call, &dir, &project, parents.variables()).await?);
             }
             environment = Some(parents);
-            Task::Spawn(job.into())
+            DelegationTask::Spawn(job.into())
         }
-        Tool::MessageSubagent { id, prompt } => Task::Message { child: id, prompt },
-        Tool::WaitSubagents { ids } => Task::Wait(ids.unwrap_or_default()),
-        Tool::StopSubagent { id } => Task::Stop(id),
-        Tool::ListSubagents {} => Task::List,
+        Tool::MessageSubagent { id, prompt } => DelegationTask::Message { child: id, prompt },
+        Tool::WaitSubagents { ids } => DelegationTask::Wait(ids.unwrap_or_default()),
+        Tool::StopSubagent { id } => DelegationTask::Stop(id),
+        Tool::ListSubagents {} => DelegationTask::List,
         Tool::ReadSubagent { id, run, offset } => {
-            Task::Read { child: id, run, offset: offset.unwrap_or_default() }
+            DelegationTask::Read { child: id, run, offset: offset.unwrap_or_default() }
         }
     };
     let (subject, mut text) = (crash::subject(|| format!("{task:?}")), None);

@@ -1,28 +1,10 @@
 //! Every error has one shape.
 
-use axum::Json;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 
-use crate::problem::{Code, Problem};
-
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        let status = match self.code {
-            Code::Invalid => StatusCode::BAD_REQUEST,
-            Code::Unauthorized => StatusCode::UNAUTHORIZED,
-            Code::Forbidden => StatusCode::FORBIDDEN,
-            Code::NotFound => StatusCode::NOT_FOUND,
-            Code::Conflict => StatusCode::CONFLICT,
-            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Code::Setup => StatusCode::UNPROCESSABLE_ENTITY,
-            Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
-            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        (status, Json(self)).into_response()
-    }
-}
+use abide_core::problem::Code;
 
 /// Gives the framework's own rejections the shape of every other error.
 pub async fn as_problem(response: Response) -> Response {

@@ -16,7 +16,7 @@ use super::guard::UserCaller;
 use super::threads::ThreadPath;
 use crate::feed::Scope;
 use crate::host::Host;
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 /// Every thread's changes, from now or from `Last-Event-ID`.
 ///

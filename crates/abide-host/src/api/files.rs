@@ -13,10 +13,10 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::calls::real_dir;
 use super::threads::ThreadPath;
-use super::wire::UploadId;
 use crate::browse;
 use crate::host::{Host, blocking};
-use crate::problem::{Code, Result};
+use abide_api::UploadId;
+use abide_core::problem::{Code, Result};
 
 /// Stores a file, for a message to name within a day.
 #[utoipa::path(

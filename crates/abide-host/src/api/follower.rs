@@ -7,10 +7,10 @@ use abide_journal::Cursor;
 use tokio::sync::broadcast;
 
 use super::guard::{UserCaller, unauthorized};
-use super::wire::Goodbye;
-use crate::Problem;
 use crate::feed::{Published, Scope, json};
 use crate::host::{Host, Phase, now};
+use abide_api::Goodbye;
+use abide_core::Problem;
 
 /// A word this often lets both ends notice a dead connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);

@@ -14,9 +14,9 @@ use axum::middleware::Next;
 use axum::response::Response;
 use subtle::ConstantTimeEq;
 
-use super::wire::{OUTDATED_HEADER, VERSION_HEADER};
 use crate::host::Host;
-use crate::problem::{Code, Problem, Result};
+use abide_api::{OUTDATED_HEADER, VERSION_HEADER};
+use abide_core::problem::{Code, Problem, Result};
 
 /// Nothing runs or loads but the app's own files.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; \

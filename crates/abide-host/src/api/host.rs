@@ -7,12 +7,13 @@ use axum::extract::{Query, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::wire::{AgentInfo, DiskUse, HostStatus, ShutDown};
 use crate::VERSION;
-use crate::checkup::{self, Finding};
+use crate::checkup;
 use crate::environment::{self, Environment};
 use crate::host::{Host, blocking, now};
-use crate::problem::Result;
+use abide_api::Finding;
+use abide_api::{AgentInfo, DiskUse, HostStatus, ShutDown};
+use abide_core::problem::Result;
 
 fn status_of(host: &Host) -> Result<Json<HostStatus>> {
     let trouble = host.state().engine.unstored_troubles.values().next().cloned();
@@ -88,7 +89,7 @@ pub async fn agents(
             installed: agent.is_installed(&environment, &dir, &host.program),
             install_hint: agent.install_hint(),
             default: usual.as_ref().is_some_and(|(usual, _)| usual == agent),
-            default_mode: choices.mode,
+            default_mode: choices.mode.map(Into::into),
             default_model: choices.model,
             catalog: host.state().engine.journal.reader().catalog(&agent.name, &dir)?.unwrap_or_default(),
             capabilities: agent.protocol.capabilities(),

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use abide_core::{Call, Thread};
+use abide_core::{Thread, UserCall};
 use axum::Json;
 use axum::extract::{Path, State};
 
 use super::accept::environment_or_login;
 use super::threads::ThreadPath;
-use super::wire::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
 use crate::environment::Environment;
 use crate::folder::Folder;
 use crate::host::{Host, now};
-use crate::problem::{Code, Result};
 use crate::runner::require_dir;
+use abide_api::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
+use abide_core::problem::{Code, Result};
 
 /// The conversations that Claude Code and Codex have on this machine, newest first. It changes nothing.
 #[utoipa::path(
@@ -73,20 +73,26 @@ pub async fn hand_over(
         )
     })?;
     require_dir(&thread, &thread.dir)?;
+    let has_env = body.env.is_some();
     let environment = environment_or_login(body.env, &thread.dir).await?;
     let variables = environment.for_agent(&agent, &thread.dir);
-    environment.footprint(&agent, &variables, thread.footprint.as_ref())?;
+    environment.footprint(&agent, &variables, thread.environment.as_ref())?;
     let mut command = agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
     let folder = Folder::at(&thread.dir);
     let terminal_args = session.shelf.archive.terminal_args;
     let args = terminal_args(
         &folder.surroundings(&variables, &command),
         &session.id,
-        thread.settings.mode.as_deref(),
+        thread.settings.mode.as_ref().map(abide_core::model::Mode::name),
     );
     command.extend(args);
-    host.commit(|engine| engine.call(now(), number, vec![Call::HandOver], None))?;
+    host.commit(|engine| engine.call(now(), number, vec![UserCall::HandOver], None))?;
     host.await_rest(&[number]).await?;
     host.restore_history(&thread, session).await?;
-    Ok(Json(Handover { agent: agent.name, dir: thread.dir, command }))
+    Ok(Json(Handover {
+        agent: agent.name,
+        dir: thread.dir,
+        command,
+        env: has_env.then_some(CallerEnv(variables)),
+    }))
 }

@@ -8,9 +8,9 @@ use axum::extract::{Query, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::wire::SearchHit;
 use crate::host::Host;
-use crate::problem::{Code, Result};
+use abide_api::SearchHit;
+use abide_core::problem::{Code, Result};
 
 const MAX_QUERY_BYTES: usize = 4096;
 

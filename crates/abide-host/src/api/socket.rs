@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use super::follower::{Follower, Word};
 use crate::feed::Scope;
 use crate::host::Host;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 const HELLO_PATIENCE: Duration = Duration::from_secs(10);
 const HELLO_BYTES: usize = 4096;

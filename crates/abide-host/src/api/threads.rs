@@ -6,7 +6,7 @@ use std::sync::Arc;
 use abide_agents::Catalog;
 use abide_core::model::Id;
 use abide_core::view::{ItemView, Page, Place};
-use abide_journal::{ListPlace, Number};
+use abide_journal::{ListPlace, ThreadNumber};
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
@@ -14,9 +14,9 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use super::wire::{ThreadList, ThreadPage};
 use crate::host::{Host, blocking, now};
-use crate::problem::{Code, Result};
+use abide_api::{ThreadList, ThreadPage};
+use abide_core::problem::{Code, Result};
 
 const DEFAULT_LIMIT: usize = 50;
 const MAX_LIMIT: usize = 1000;
@@ -30,7 +30,7 @@ pub struct ThreadPath {
 
 impl Host {
     /// Finds a thread, once all that it and its children did while no host ran is in the journal.
-    pub(super) async fn thread(&self, id: &str) -> Result<(Number, String)> {
+    pub(super) async fn thread(&self, id: &str) -> Result<(ThreadNumber, String)> {
         let (number, id) = self.state().engine.find(id)?;
         let family = self.state().engine.at_work_from(number)?;
         for number in family {
@@ -73,7 +73,7 @@ pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>)
     let engine = &host.state().engine;
     let listed = engine.journal.reader().list(query.archived.unwrap_or_default(), after, limit + 1)?;
     let next = listed.get(limit).map(|_| listed[limit - 1].1.to_string());
-    let summary = |(number, _): &(Number, ListPlace)| {
+    let summary = |(number, _): &(ThreadNumber, ListPlace)| {
         let summary = engine.view(now(), *number, false, |viewer, thread| viewer.summary(thread));
         // One damaged thread must not hide the rest. `abide check` names it.
         summary.inspect_err(|error| tracing::error!("cannot list a thread: {error}")).ok()

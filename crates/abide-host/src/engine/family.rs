@@ -1,26 +1,26 @@
 //! Threads as parents and children.
 
 use abide_core::Input;
-use abide_core::model::{Errand, Id, Task, Time};
+use abide_core::model::{DelegationCall, DelegationTask, Id, Time};
 use abide_core::view::{RequestView, parse_request_id};
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 
 use super::Engine;
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 impl Engine {
     /// Runs a model's errand. The reply is on the disk before it is given, and `None` while it has to wait.
     pub fn errand(
         &mut self,
         now: Time,
-        number: Number,
+        number: ThreadNumber,
         process: Id,
         call: String,
-        task: Task,
+        task: DelegationTask,
     ) -> Result<Option<String>> {
         let root = self.lineage(number)?.pop().unwrap_or(number);
         let at_work = self.look(root, |root| root.children_at_work())?;
-        let errand = Input::Errand(Errand { process, call, task, at_work });
+        let errand = Input::DelegationCall(DelegationCall { process, call, task, at_work });
         let reply =
             self.transact(now, Some(number), |work| work.handle(now, errand).map(|()| work.reply.take()))?;
         if reply.is_some() {
@@ -30,7 +30,7 @@ impl Engine {
     }
 
     /// The thread, its parent, and so on up.
-    pub fn lineage(&self, number: Number) -> Result<Vec<Number>> {
+    pub fn lineage(&self, number: ThreadNumber) -> Result<Vec<ThreadNumber>> {
         let (mut line, mut next) = (Vec::new(), Some(number));
         while let Some(number) = next {
             line.push(number);
@@ -41,7 +41,7 @@ impl Engine {
     }
 
     /// The thread, and all that are at work below it.
-    pub fn at_work_from(&self, number: Number) -> Result<Vec<Number>> {
+    pub fn at_work_from(&self, number: ThreadNumber) -> Result<Vec<ThreadNumber>> {
         let mut numbers = vec![number];
         for entry in self.look(number, |thread| thread.children.clone())? {
             if let Some(child) = self.journal.reader().number(&entry.id)? {
@@ -52,7 +52,7 @@ impl Engine {
     }
 
     /// The thread, and all that were ever below it.
-    pub fn with_descendants(&self, number: Number) -> Result<Vec<Number>> {
+    pub fn with_descendants(&self, number: ThreadNumber) -> Result<Vec<ThreadNumber>> {
         let children = self.journal.reader().children(&self.look(number, |thread| thread.id.clone())?)?;
         let below = children.into_iter().map(|child| self.with_descendants(child));
         std::iter::once(Ok(vec![number]))
@@ -62,14 +62,14 @@ impl Engine {
     }
 
     /// Takes a stop that the journal has refused. Returns the threads that it reaches.
-    pub fn stop_unstored(&mut self, now: Time, number: Number) -> Result<Vec<Number>> {
+    pub fn stop_unstored(&mut self, now: Time, number: ThreadNumber) -> Result<Vec<ThreadNumber>> {
         let numbers = self.with_descendants(number)?;
         numbers.iter().for_each(|number| _ = self.unstored_stops.entry(*number).or_insert(now));
         Ok(numbers)
     }
 
     /// The thread that made a request which shows on this one, and its own id for that.
-    pub fn asker(&self, number: Number, request: &str) -> Result<Option<(Number, Id)>> {
+    pub fn asker(&self, number: ThreadNumber, request: &str) -> Result<Option<(ThreadNumber, Id)>> {
         let id = self.look(number, |thread| thread.id.clone())?;
         if let Some(request) = parse_request_id(&id, request) {
             return Ok(Some((number, request)));

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use abide_agents::{History, Record};
-use abide_core::Fate;
-use abide_core::model::{Delivery, Id, RunResult, Started, Time, Way};
-use abide_journal::{Link, Number};
+use abide_core::InputFate;
+use abide_core::model::{Delivery, Id, ResultRoute, RunResult, Started, Time};
+use abide_journal::{AgentLink, ThreadNumber};
 
 use super::Engine;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// All that is needed to look into an agent's death, away from the engine.
 pub struct Inquest {
@@ -27,7 +27,7 @@ pub enum Evidence<Lines> {
     Unreadable,
 }
 
-pub(super) fn adapter_of(link: &Link) -> Result<Record> {
+pub(super) fn adapter_of(link: &AgentLink) -> Result<Record> {
     serde_json::from_str(&link.adapter).map_err(|error| {
         Code::Internal
             .problem(format!("the thread's agent was started by a newer abide ({error})"), "upgrade abide")
@@ -35,7 +35,7 @@ pub(super) fn adapter_of(link: &Link) -> Result<Record> {
 }
 
 impl Engine {
-    pub fn inquest(&self, number: Number) -> Result<Inquest> {
+    pub fn inquest(&self, number: ThreadNumber) -> Result<Inquest> {
         let link = self.link(number)?;
         let record = link.as_ref().map(adapter_of).transpose()?;
         self.look(number, |thread| Inquest {
@@ -43,7 +43,12 @@ impl Engine {
             last_sign: link.and_then(|link| link.last_sign),
             record,
             deliveries: thread.deliveries.clone(),
-            results: thread.results.iter().filter(|result| result.way != Way::Kept).cloned().collect(),
+            results: thread
+                .results
+                .iter()
+                .filter(|result| result.way != ResultRoute::Kept)
+                .cloned()
+                .collect(),
         })
     }
 }
@@ -61,44 +66,44 @@ impl Inquest {
     pub fn fates<Lines: IntoIterator<Item = Vec<u8>>>(
         &mut self,
         find: impl FnOnce(&History) -> Evidence<Lines>,
-    ) -> Vec<(Id, Fate)> {
+    ) -> Vec<(Id, InputFate)> {
         let is_asked = !self.deliveries.is_empty() || !self.results.is_empty();
         let Some(adapter) = self.record.as_mut().filter(|_| is_asked).map(Record::adapter) else {
             return Vec::new();
         };
-        let by_receipt = |if_taken: Fate, if_not: Fate| {
+        let by_receipt = |if_taken: InputFate, if_not: InputFate| {
             let inputs = self.deliveries.iter().map(|delivery| (delivery.id, delivery.taken));
             let results = self
                 .results
                 .iter()
-                .map(|result| (result.id, matches!(result.way, Way::Returned { seen: true, .. })));
+                .map(|result| (result.id, matches!(result.way, ResultRoute::Returned { seen: true, .. })));
             inputs.chain(results).map(|(id, taken)| (id, if taken { if_taken } else { if_not })).collect()
         };
         let evidence = match adapter.history() {
-            Some(History::Taken) => return by_receipt(Fate::Saved, Fate::Unknown),
+            Some(History::Taken) => return by_receipt(InputFate::Saved, InputFate::Unknown),
             Some(history) => find(&history),
             None => Evidence::Unreadable,
         };
         let mut results: Vec<_> =
-            self.results.iter().map(|result| (result.id, result.mark(), Fate::Absent)).collect();
+            self.results.iter().map(|result| (result.id, result.mark(), InputFate::Absent)).collect();
         let read = |line: Vec<u8>| {
             let found = results
                 .iter_mut()
                 .filter(|(_, mark, _)| memchr::memmem::find(&line, mark.as_bytes()).is_some());
-            found.for_each(|(.., fate)| *fate = Fate::Saved);
+            found.for_each(|(.., fate)| *fate = InputFate::Saved);
             adapter.input_in(&line)
         };
         let saved: BTreeSet<Id> = match evidence {
             Evidence::Found(lines) => lines.into_iter().filter_map(read).collect(),
             // It may keep its history where we did not look.
-            Evidence::Missing => return by_receipt(Fate::Unknown, Fate::Absent),
-            Evidence::Unreadable => return by_receipt(Fate::Unknown, Fate::Unknown),
+            Evidence::Missing => return by_receipt(InputFate::Unknown, InputFate::Absent),
+            Evidence::Unreadable => return by_receipt(InputFate::Unknown, InputFate::Unknown),
         };
         let fate = |id: Id| match saved.range(id..).next() {
-            Some(&found) if found == id => Fate::Saved,
+            Some(&found) if found == id => InputFate::Saved,
             // An agent may join several inputs under the id of the last.
-            Some(_) => Fate::Unknown,
-            None => Fate::Absent,
+            Some(_) => InputFate::Unknown,
+            None => InputFate::Absent,
         };
         let inputs = self.deliveries.iter().map(|delivery| (delivery.id, fate(delivery.id)));
         inputs.chain(results.into_iter().map(|(id, _, fate)| (id, fate))).collect()

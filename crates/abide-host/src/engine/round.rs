@@ -3,39 +3,46 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, VecDeque};
 
-use abide_core::model::{Reach, Time};
-use abide_core::{Call, Input, Kin, Letter, Policy, Thread};
-use abide_journal::{Batch, Changed, Number};
+use abide_core::model::{StopScope, Time};
+use abide_core::{Input, Policy, Recipient, Thread, ThreadMessage, UserCall};
+use abide_journal::{Batch, Changed, ThreadNumber};
 
 use super::Loaded;
 use super::work::{Visit, Work};
 use crate::attachments::Attachments;
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 pub(super) struct Round<'a> {
     batch: Batch<'a>,
-    cache: &'a mut BTreeMap<Number, Loaded>,
-    unstored_stops: &'a BTreeMap<Number, Time>,
+    cache: &'a mut BTreeMap<ThreadNumber, Loaded>,
+    unstored_stops: &'a BTreeMap<ThreadNumber, Time>,
     attachments: &'a Attachments,
-    visits: BTreeMap<Number, Visit>,
+    visits: BTreeMap<ThreadNumber, Visit>,
     /// Without a number, a letter makes its thread.
-    letters: VecDeque<(Option<Number>, Time, Input)>,
+    thread_messages: VecDeque<(Option<ThreadNumber>, Time, Input)>,
 }
 
 impl<'a> Round<'a> {
     pub fn new(
         batch: Batch<'a>,
-        cache: &'a mut BTreeMap<Number, Loaded>,
-        unstored_stops: &'a BTreeMap<Number, Time>,
+        cache: &'a mut BTreeMap<ThreadNumber, Loaded>,
+        unstored_stops: &'a BTreeMap<ThreadNumber, Time>,
         attachments: &'a Attachments,
     ) -> Self {
-        Self { batch, cache, unstored_stops, attachments, visits: BTreeMap::new(), letters: VecDeque::new() }
+        Self {
+            batch,
+            cache,
+            unstored_stops,
+            attachments,
+            visits: BTreeMap::new(),
+            thread_messages: VecDeque::new(),
+        }
     }
 
     /// Makes `change` to a thread, after any stop that it is owed.
     pub fn visit<T>(
         &mut self,
-        number: Option<Number>,
+        number: Option<ThreadNumber>,
         change: impl FnOnce(&mut Work) -> Result<T>,
     ) -> Result<T> {
         let (mut visit, stopped_at) = match number.map(|number| self.visits.entry(number)) {
@@ -48,25 +55,27 @@ impl<'a> Round<'a> {
         };
         let mut work = Work::new(&mut self.batch, number, &mut visit, self.attachments);
         if let Some(&at) = stopped_at {
-            work.handle(at, Input::User(Call::Stop(Reach::Thread)))?;
+            work.handle(at, Input::User(UserCall::Stop(StopScope::Thread)))?;
         }
-        let stops_letters = work.letters.len();
+        let stops_letters = work.thread_messages.len();
         let result = change(&mut work)?;
-        let (number, letters, reader) = (work.number, work.letters, self.batch.reader());
-        for (index, (at, to, input)) in letters.into_iter().enumerate() {
+        let (number, thread_messages, reader) = (work.number, work.thread_messages, self.batch.reader());
+        for (index, (at, to, input)) in thread_messages.into_iter().enumerate() {
             let mut numbers = match to {
-                _ if matches!(input, Input::Letter(Letter::Born(_))) => vec![None],
+                _ if matches!(input, Input::ThreadMessage(ThreadMessage::Born(_))) => vec![None],
                 // One that has been deleted has no use for it.
-                Kin::Thread(id) => Vec::from_iter(reader.number(&id)?.map(Some)),
-                Kin::Children => reader.children(&visit.loaded.thread.id)?.into_iter().map(Some).collect(),
+                Recipient::Thread(id) => Vec::from_iter(reader.number(&id)?.map(Some)),
+                Recipient::Children => {
+                    reader.children(&visit.loaded.thread.id)?.into_iter().map(Some).collect()
+                }
             };
             // A child that has had the same stop may since have been given new work.
-            if index < stops_letters && matches!(input, Input::User(Call::Stop(_))) {
+            if index < stops_letters && matches!(input, Input::User(UserCall::Stop(_))) {
                 let has_had_it =
                     |child| self.unstored_stops.contains_key(&child) && self.visits.contains_key(&child);
                 numbers.retain(|child| !child.is_some_and(has_had_it));
             }
-            self.letters.extend(numbers.into_iter().map(|number| (number, at, input.clone())));
+            self.thread_messages.extend(numbers.into_iter().map(|number| (number, at, input.clone())));
         }
         self.visits.insert(number, visit);
         Ok(result)
@@ -77,10 +86,10 @@ impl<'a> Round<'a> {
         &mut self,
         now: Time,
         policy: Policy,
-        may_advance: impl Fn(Number, &Thread) -> bool,
+        may_advance: impl Fn(ThreadNumber, &Thread) -> bool,
     ) -> Result<()> {
         loop {
-            while let Some((number, at, input)) = self.letters.pop_front() {
+            while let Some((number, at, input)) = self.thread_messages.pop_front() {
                 self.visit(number, |work| work.read(at, input))?;
             }
             let ready =
@@ -88,14 +97,14 @@ impl<'a> Round<'a> {
             for number in ready.map(|(number, _)| *number).collect::<Vec<_>>() {
                 self.visit(Some(number), |work| work.advance(now, policy))?;
             }
-            if self.letters.is_empty() {
+            if self.thread_messages.is_empty() {
                 return Ok(());
             }
         }
     }
 
     /// Returns each thread, with what clients are to be told of it.
-    pub fn commit(mut self) -> Result<Vec<(Number, Visit, Option<Changed>)>> {
+    pub fn commit(mut self) -> Result<Vec<(ThreadNumber, Visit, Option<Changed>)>> {
         let mut saved = Vec::new();
         for (number, mut visit) in self.visits {
             let changed = visit.save(&mut self.batch, number)?;

@@ -7,14 +7,14 @@ use abide_agents::{Output, Record};
 use abide_core::agent::Observation;
 use abide_core::model::{Ending, Id, TextChange, Time};
 use abide_core::view::Alerts;
-use abide_core::{Call, Event, Input, Kin, Letter, Memory, Outcome, Policy, Thread};
-use abide_journal::{Batch, Changed, Link, Number};
+use abide_core::{Event, Input, Memory, Outcome, Policy, Recipient, Thread, ThreadMessage, UserCall};
+use abide_journal::{AgentLink, Batch, Changed, ThreadNumber};
 use abide_keeper::protocol::{Cause, Note};
 use abide_keeper::{Entry, MAX_LINE_BYTES};
 
 use super::Loaded;
 use crate::attachments::Attachments;
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 /// What has happened to a thread since the commit began.
 pub(super) struct Visit {
@@ -32,8 +32,8 @@ pub(super) struct Visit {
 
 pub struct Work<'a, 'batch> {
     pub batch: &'a mut Batch<'batch>,
-    pub number: Number,
-    pub letters: Vec<(Time, Kin, Input)>,
+    pub number: ThreadNumber,
+    pub thread_messages: Vec<(Time, Recipient, Input)>,
     pub reply: Option<String>,
     visit: &'a mut Visit,
     attachments: &'a Attachments,
@@ -54,7 +54,7 @@ impl Visit {
     }
 
     /// Returns what clients are to be told.
-    pub fn save(&mut self, batch: &mut Batch, number: Number) -> Result<Option<Changed>> {
+    pub fn save(&mut self, batch: &mut Batch, number: ThreadNumber) -> Result<Option<Changed>> {
         let thread_changed = self.loaded.thread.last_event != self.last_event;
         if thread_changed {
             batch.save_thread(number, &self.loaded.thread)?;
@@ -80,14 +80,14 @@ impl Visit {
 impl<'a, 'batch> Work<'a, 'batch> {
     pub(super) fn new(
         batch: &'a mut Batch<'batch>,
-        number: Option<Number>,
+        number: Option<ThreadNumber>,
         visit: &'a mut Visit,
         attachments: &'a Attachments,
     ) -> Self {
         Self {
             batch,
             number: number.unwrap_or_default(),
-            letters: Vec::new(),
+            thread_messages: Vec::new(),
             reply: None,
             visit,
             attachments,
@@ -105,8 +105,8 @@ impl<'a, 'batch> Work<'a, 'batch> {
     }
 
     /// Returns the id of the message, if the call sends one.
-    pub fn call(&mut self, now: Time, call: Call) -> Result<Option<Id>> {
-        let message = matches!(call, Call::Send(_)).then(|| self.thread().next_id());
+    pub fn call(&mut self, now: Time, call: UserCall) -> Result<Option<Id>> {
+        let message = matches!(call, UserCall::Send(_)).then(|| self.thread().next_id());
         self.handle(now, Input::User(call))?;
         Ok(message)
     }
@@ -119,7 +119,7 @@ impl<'a, 'batch> Work<'a, 'batch> {
 
     /// Takes what another thread has sent.
     pub fn read(&mut self, at: Time, input: Input) -> Result<()> {
-        if let Input::Letter(Letter::Born(birth)) = &input {
+        if let Input::ThreadMessage(ThreadMessage::Born(birth)) = &input {
             self.number = self.batch.add_thread(&birth.id)?;
         }
         self.handle(at, input)
@@ -136,8 +136,8 @@ impl<'a, 'batch> Work<'a, 'batch> {
     }
 
     fn store(&mut self, at: Time, outcome: Outcome) -> Result<()> {
-        let Outcome { events, rows, texts, commands, letters, reply } = outcome;
-        self.letters.extend(letters.into_iter().map(|(to, input)| (at, to, input)));
+        let Outcome { events, rows, texts, commands, thread_messages, reply } = outcome;
+        self.thread_messages.extend(thread_messages.into_iter().map(|(to, input)| (at, to, input)));
         self.reply = reply.or(self.reply.take());
         self.batch.append(self.number, self.thread().last_event, &events)?;
         // After a power cut its id could go to another request, and a late answer would approve that one.
@@ -176,7 +176,7 @@ impl<'a, 'batch> Work<'a, 'batch> {
     }
 
     pub fn open_link(&mut self, now: Time, record: Record, handshake: Output) -> Result<()> {
-        self.visit.loaded.link = Some((Link::default(), record));
+        self.visit.loaded.link = Some((AgentLink::default(), record));
         self.visit.loaded.flushed_position = 0;
         self.take(now, handshake)
     }

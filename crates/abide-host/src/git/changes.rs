@@ -5,18 +5,18 @@ use std::path::Path;
 
 use abide_core::Thread;
 use abide_core::model::{Id, Time, clip};
-use abide_journal::{Number, Snapshot};
+use abide_journal::{Snapshot, ThreadNumber};
 
 use super::shown::{Entry, Shown};
 use super::snapshot::{Repository, takes_new};
-use crate::api::wire::{Changes, FileChange, FileStatus, Span, ThreadName};
 use crate::host::{Host, now};
-use crate::problem::{Code, Problem, Result};
+use abide_api::{Changes, FileChange, FileStatus, Span, ThreadName};
+use abide_core::problem::{Code, Problem, Result};
 
 const MAX_PATCH_CHARS: usize = 5 << 20;
 
 impl Host {
-    pub async fn changes(&self, number: Number, span: Span, response: Option<Id>) -> Result<Changes> {
+    pub async fn changes(&self, number: ThreadNumber, span: Span, response: Option<Id>) -> Result<Changes> {
         let thread = self.state().engine.look(number, Thread::clone)?;
         let repository = Repository::open(self, number, &thread).await?;
         let (before, after) = match span {
@@ -73,7 +73,7 @@ impl Host {
     #[expect(clippy::type_complexity)]
     fn ends(
         &self,
-        number: Number,
+        number: ThreadNumber,
         thread: &Thread,
         top: &str,
         span: Span,

@@ -7,14 +7,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use abide_core::Thread;
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 
 use super::Git;
 use super::shown::{Entry, Shown};
 use super::snapshot::{Repository, takes_new};
-use crate::api::wire::{Committed, NewCommit};
 use crate::host::Host;
-use crate::problem::{Code, Result};
+use abide_api::{Committed, NewCommit};
+use abide_core::problem::{Code, Result};
 
 const SUBMODULE_MODE: &str = "160000";
 const NAMED_IN_AN_ERROR: usize = 10;
@@ -39,7 +39,7 @@ impl Host {
     /// `users` is git with the user's identity and hooks. Whatever else they have staged stays so.
     pub async fn commit_files(
         &self,
-        number: Number,
+        number: ThreadNumber,
         thread: &Thread,
         users: &Git,
         new: NewCommit,

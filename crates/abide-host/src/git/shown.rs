@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use crate::api::wire::FileChange;
+use abide_api::FileChange;
 
 const FILE_NAME: &str = "shown.json";
 const DELETED: &str = "deleted";
@@ -86,6 +86,6 @@ impl Shown {
     }
 
     fn save(&self, store: &Path) -> io::Result<()> {
-        crate::write_private(&store.join(FILE_NAME), &serde_json::to_string(&self.0)?)
+        abide_sys::write_private(&store.join(FILE_NAME), &serde_json::to_string(&self.0)?)
     }
 }

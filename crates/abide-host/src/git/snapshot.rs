@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use abide_core::Thread;
 use abide_core::model::Id;
-use abide_journal::{Number, Snapshot};
+use abide_journal::{Snapshot, ThreadNumber};
 
 use super::Git;
 use crate::host::{Host, now};
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// A message waits for its snapshot, and no longer than this.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -34,9 +34,9 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    pub async fn open(host: &Host, number: Number, thread: &Thread) -> Result<Self> {
+    pub async fn open(host: &Host, number: ThreadNumber, thread: &Thread) -> Result<Self> {
         let mut git = Git::passive(&thread.dir, thread).at_top().await?;
-        let knows_config = thread.footprint.as_ref().is_some_and(|footprint| footprint.git.is_some());
+        let knows_config = thread.environment.as_ref().is_some_and(|footprint| footprint.git.is_some());
         let environment = if knows_config {
             host.state().environment(number)?
         } else {
@@ -52,7 +52,7 @@ impl Repository {
         let (index, objects) = paths.split_once('\n').unwrap_or_default();
         fs::create_dir_all(store.join("info"))?;
         if fs::read_to_string(store.join("info/alternates")).ok().as_deref() != Some(objects) {
-            crate::write_private(&store.join("info/alternates"), objects)?;
+            abide_sys::write_private(&store.join("info/alternates"), objects)?;
         }
         Ok(Self { git: git.with("GIT_OBJECT_DIRECTORY", &store), index: index.into(), store })
     }
@@ -97,7 +97,7 @@ impl Repository {
 
 impl Host {
     /// Takes the snapshots that are owed: before the newest response's work, and once that is over.
-    pub async fn mark_work(self: &Arc<Self>, number: Number) -> Result<()> {
+    pub async fn mark_work(self: &Arc<Self>, number: ThreadNumber) -> Result<()> {
         let thread = self.state().engine.look(number, Thread::clone)?;
         let last = self.state().engine.journal.reader().snapshot_by(number, Id(u64::MAX))?;
         let Some((response, is_over)) = thread.newest_work() else { return Ok(()) };

@@ -20,7 +20,7 @@ use crate::Home;
 use crate::config::Preparation;
 use crate::environment::Variables;
 use crate::host::blocking;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// The worktree for a new thread `id` that starts from `dir`, and the thread's directory in it.
 pub async fn choose(
@@ -121,7 +121,7 @@ pub async fn clear(
     if blocking(move || Ok(has_news(ignored, &ready, &sources))).await? {
         return Ok(Some("new or changed files that git ignores"));
     }
-    crate::write_private(&tip_file(worktree), &git.line(&["rev-parse", "HEAD"]).await?)?;
+    abide_sys::write_private(&tip_file(worktree), &git.line(&["rev-parse", "HEAD"]).await?)?;
     let git = Git::passive(project, thread);
     git.line(&["worktree", "remove", root]).await?;
     if has_branch {

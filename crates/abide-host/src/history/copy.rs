@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use abide_core::Thread;
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use memchr::memmem;
 use tempfile::NamedTempFile;
 
 use super::{Session, files_under};
 use crate::host::{Host, blocking};
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 /// Stars out each secret. The line keeps its length, so that a copy's length says how far it has got.
 pub(super) fn mask(line: &mut [u8], secrets: &[String]) {
@@ -93,7 +93,7 @@ impl Host {
     }
 
     /// For a thread whose own agent wrote all that is new: copies it, and moves the bookmark past it.
-    pub async fn keep_history(self: &Arc<Self>, number: Number) -> Result<()> {
+    pub async fn keep_history(self: &Arc<Self>, number: ThreadNumber) -> Result<()> {
         let thread = self.state().engine.look(number, Thread::clone)?;
         let Ok(agent) = self.config().and_then(|config| config.agent(&thread.agent)) else { return Ok(()) };
         let Some(mut session) = self.session_of(number, &agent)? else { return Ok(()) };

@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use abide_core::model::{Draft, Footprint};
+use abide_core::model::{Draft, EnvironmentRecord};
 use abide_core::{NewThread, Thread};
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 
 use super::listing::Opening;
 use super::{Bookmark, Shelf};
 use crate::Agent;
-use crate::api::wire::Imported;
 use crate::environment::{Environment, secrets};
 use crate::host::{Host, blocking};
-use crate::problem::{Code, Result};
+use abide_api::Imported;
+use abide_core::problem::{Code, Result};
 
 /// Whether the thread can take what is new in this session. While abide's own agent has it, nothing is.
 pub(super) fn takes(thread: &Thread, session: &str) -> bool {
@@ -34,7 +34,7 @@ impl Host {
         agent: &Agent,
         file: &Path,
         environment: &Environment,
-    ) -> Result<Number> {
+    ) -> Result<ThreadNumber> {
         let unknown = || {
             Code::NotFound.problem(
                 format!("{} is no conversation of {}'s", file.display(), agent.name),
@@ -50,7 +50,8 @@ impl Host {
         let variables = environment.for_agent(agent, "/");
         let Opening { title, dir, at } = shelf.opening(file, &secrets(&variables)).ok_or_else(unknown)?;
         // The account that it ran under is not known. Where its history is, is.
-        let mut footprint = Footprint { path: None, ..environment.footprint(agent, &variables, None)? };
+        let mut footprint =
+            EnvironmentRecord { path: None, ..environment.footprint(agent, &variables, None)? };
         footprint.variables.retain(|name, _| name == shelf.archive.root.0);
         let (id, draft) = (uuid::Uuid::new_v4().to_string(), Draft { text: title, ..Draft::default() });
         let new = NewThread { id: &id, agent: &agent.name, dir: &dir, draft, ..NewThread::default() };
@@ -60,7 +61,7 @@ impl Host {
     /// Takes in the next piece of what the thread's agent did outside abide.
     pub async fn import_piece(
         self: &Arc<Self>,
-        number: Number,
+        number: ThreadNumber,
         environment: Option<&Environment>,
     ) -> Result<Imported> {
         let _alone = self.importing.lock().await;
@@ -111,7 +112,7 @@ impl Host {
     /// All that is masked in the thread's history: the secrets of its own environment, and of a caller's.
     pub(super) async fn secrets_of(
         &self,
-        number: Number,
+        number: ThreadNumber,
         thread: &Thread,
         agent: &Agent,
         callers: Option<&Environment>,
@@ -130,7 +131,7 @@ impl Host {
     /// Before an agent resumes a session, the transcript gets whatever its model has seen meanwhile.
     pub async fn catch_up_with_history(
         self: &Arc<Self>,
-        number: Number,
+        number: ThreadNumber,
         agent: &Agent,
         environment: Option<&Environment>,
     ) -> Result<()> {

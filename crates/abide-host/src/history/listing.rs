@@ -6,14 +6,14 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use abide_agents::Entry;
-use abide_core::model::{Author, Time, Told, headline};
+use abide_core::model::{Author, HistoryEntry, Time, headline};
 
 use super::reading::next_line;
 use super::{Bookmark, Shelf};
-use crate::api::wire::Conversation;
 use crate::environment::{Environment, secrets};
 use crate::host::{Host, blocking};
-use crate::problem::Result;
+use abide_api::Conversation;
+use abide_core::problem::Result;
 
 /// How a conversation begins.
 pub struct Opening {
@@ -26,7 +26,7 @@ impl Shelf {
     /// `None` for a subagent's transcript, and for one in which the user never spoke.
     pub(super) fn opening(&self, path: &Path, secrets: &[String]) -> Option<Opening> {
         let (mut file, mut teller, mut dir) =
-            (BufReader::new(File::open(path).ok()?), (self.archive.teller)(), None);
+            (BufReader::new(File::open(path).ok()?), (self.archive.reader)(), None);
         loop {
             let (line, _) = next_line(&mut file).ok().filter(|(_, length)| *length > 0)?;
             let mut line = line.unwrap_or_default();
@@ -34,7 +34,7 @@ impl Shelf {
             let heard =
                 Some(teller.read(&line, &Author::Agent)).filter(|heard| !heard.opening.is_subagents)?;
             dir = dir.or(heard.opening.dir);
-            if let Some(Entry::Told(Told::Turn(Some(prompt)))) = heard.entries.last() {
+            if let Some(Entry::HistoryEntry(HistoryEntry::Turn(Some(prompt)))) = heard.entries.last() {
                 return Some(Opening {
                     title: headline(prompt, 80),
                     dir: dir?,

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use abide_agents::{Entry, Heard, Teller};
-use abide_core::model::{Author, TextKind, Time, Told, headline};
+use abide_agents::{Entry, HistoryReader, ParsedLine};
+use abide_core::model::{Author, HistoryEntry, TextKind, Time, headline};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -32,7 +32,7 @@ pub struct Bookmark {
 #[serde(default)]
 struct Place {
     position: u64,
-    teller: Option<Teller>,
+    teller: Option<HistoryReader>,
     at: Time,
     name: Option<String>,
     parent: Option<String>,
@@ -42,7 +42,7 @@ struct Place {
 
 #[derive(Default)]
 pub struct Piece {
-    pub told: Vec<(Time, Told)>,
+    pub told: Vec<(Time, HistoryEntry)>,
     /// How many lines were passed over, for each reason.
     pub skipped: BTreeMap<String, u64>,
     pub is_last: bool,
@@ -89,7 +89,7 @@ impl Session {
         for (owner, path) in self.transcripts() {
             let place = self.bookmark.places.entry(owner).or_default();
             place.position = length(&path);
-            place.teller.iter_mut().for_each(Teller::skip);
+            place.teller.iter_mut().for_each(HistoryReader::skip);
         }
     }
 
@@ -110,7 +110,7 @@ impl Session {
                 .map_or(Ok(true), |path| self.read_file(&owner, path, is_open, secrets, &mut piece))?;
             if is_at_end && self.bookmark.descent.pop().is_none() {
                 is_main_read = true;
-                piece.told.push((Time(0), Told::Rests));
+                piece.told.push((Time(0), HistoryEntry::Rests));
             }
             if is_main_read && self.bookmark.descent.is_empty() {
                 let Some(next) = unread.pop() else {
@@ -120,7 +120,7 @@ impl Session {
                 self.bookmark.descent.push(next);
             }
         }
-        piece.told.push((Time(0), Told::Rests));
+        piece.told.push((Time(0), HistoryEntry::Rests));
         (piece.read_bytes, piece.total_bytes) =
             (self.bookmark.read_bytes(), files.values().map(|path| length(path)).sum());
         Ok(piece)
@@ -139,7 +139,7 @@ impl Session {
         let (mut place, depth) =
             (self.bookmark.places.remove(owner).unwrap_or_default(), self.bookmark.descent.len());
         let (mut teller, start) =
-            (place.teller.take().unwrap_or_else(self.shelf.archive.teller), place.position);
+            (place.teller.take().unwrap_or_else(self.shelf.archive.reader), place.position);
         let (mut file, mut is_at_end) = (BufReader::new(File::open(path)?), false);
         file.seek(SeekFrom::Start(start))?;
         while !is_at_end && !piece.is_full() && self.bookmark.descent.len() == depth {
@@ -155,8 +155,10 @@ impl Session {
                 }
                 (line, length) => {
                     (place.position, piece.bytes) = (place.position + length, piece.bytes + length);
-                    let too_long =
-                        || Heard { entries: vec![Entry::Skipped("over 32 MiB".into())], ..Heard::default() };
+                    let too_long = || ParsedLine {
+                        entries: vec![Entry::Skipped("over 32 MiB".into())],
+                        ..ParsedLine::default()
+                    };
                     line.map_or_else(too_long, |mut line| {
                         mask(&mut line, secrets);
                         teller.read(&line, &by)
@@ -166,13 +168,21 @@ impl Session {
             self.take(heard, &by, &mut place, piece);
         }
         if let Some(id) = by.subagent().filter(|_| place.position > start) {
-            piece.told.push((place.at, Told::RunRests { id: id.into(), is_complete: place.is_complete }));
+            piece
+                .told
+                .push((place.at, HistoryEntry::RunRests { id: id.into(), is_complete: place.is_complete }));
         }
         self.bookmark.places.insert(owner.into(), Place { teller: Some(teller), ..place });
         Ok(is_at_end)
     }
 
-    fn take(&mut self, Heard { at, entries, .. }: Heard, by: &Author, place: &mut Place, piece: &mut Piece) {
+    fn take(
+        &mut self,
+        ParsedLine { at, entries, .. }: ParsedLine,
+        by: &Author,
+        place: &mut Place,
+        piece: &mut Piece,
+    ) {
         let last_sign = place.at;
         place.at = at.filter(|_| !entries.is_empty()).unwrap_or(place.at);
         for entry in entries {
@@ -189,9 +199,9 @@ impl Session {
                     }
                     continue;
                 }
-                (Entry::Told(told), None) => told,
+                (Entry::HistoryEntry(told), None) => told,
                 // In a subagent's transcript a turn is a run, and the rest of its life is its own affair.
-                (Entry::Told(Told::Turn(prompt)), Some(id)) => {
+                (Entry::HistoryEntry(HistoryEntry::Turn(prompt)), Some(id)) => {
                     let name = place
                         .name
                         .clone()
@@ -199,16 +209,21 @@ impl Session {
                     if last_sign != Time::default() {
                         piece.told.push((
                             last_sign,
-                            Told::RunRests { id: id.into(), is_complete: place.is_complete },
+                            HistoryEntry::RunRests { id: id.into(), is_complete: place.is_complete },
                         ));
                     }
-                    Told::Run { id: id.into(), name, parent: place.parent.clone() }
+                    HistoryEntry::Run { id: id.into(), name, parent: place.parent.clone() }
                 }
-                (Entry::Told(told @ (Told::Text(..) | Told::Tool(..) | Told::Used(_))), Some(_)) => told,
-                (Entry::Told(_), Some(_)) => continue,
+                (
+                    Entry::HistoryEntry(
+                        told @ (HistoryEntry::Text(..) | HistoryEntry::Tool(..) | HistoryEntry::Used(_)),
+                    ),
+                    Some(_),
+                ) => told,
+                (Entry::HistoryEntry(_), Some(_)) => continue,
             };
-            if !matches!(told, Told::Used(_)) {
-                place.is_complete = matches!(told, Told::Text(_, TextKind::Message, _));
+            if !matches!(told, HistoryEntry::Used(_)) {
+                place.is_complete = matches!(told, HistoryEntry::Text(_, TextKind::Message, _));
             }
             piece.told.push((place.at, told));
         }

@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use abide_agents::WakeUpFiles;
 use abide_core::{Input, Thread};
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use tempfile::NamedTempFile;
 
 use crate::folder::read_settings;
 use crate::host::{Host, blocking, now};
-use crate::problem::Result;
+use abide_core::problem::Result;
 
 impl Host {
     /// It does nothing while the thread's agent runs, and is safe to repeat after a crash.
-    pub async fn remove_cancelled_wake_ups(self: &Arc<Self>, number: Number) -> Result<()> {
+    pub async fn remove_cancelled_wake_ups(self: &Arc<Self>, number: ThreadNumber) -> Result<()> {
         let ids = self.state().engine.look(number, |thread| thread.cancelled_wake_ups.clone())?;
         if ids.is_empty() || self.state().engine.link(number)?.is_some() {
             return Ok(());

@@ -7,18 +7,18 @@ use std::time::{Duration, Instant};
 
 use abide_agents::History;
 use abide_core::Death;
-use abide_keeper::sys::{self, Description, Process, Signal};
-use abide_keeper::{Berth, Mask};
+use abide_keeper::{KeeperDir, Mask};
+use abide_sys::{self as sys, Description, Process, Signal};
 
 use crate::engine::{Evidence, Inquest};
 use crate::environment::{MARKER, secrets};
 use crate::host::blocking;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// How long a command gets to clean up after itself, and then how long SIGKILL gets to work.
 const GRACE: Duration = Duration::from_secs(2);
 
-pub async fn clear_up(mut inquest: Inquest, marker: String, berth: Berth) -> Result<Death> {
+pub async fn clear_up(mut inquest: Inquest, marker: String, keeper_dir: KeeperDir) -> Result<Death> {
     blocking(move || {
         let marker = format!("{MARKER}={marker}");
         let is_marked = |process: &Process| sys::describe(process.pid).environment.contains(&marker);
@@ -28,7 +28,7 @@ pub async fn clear_up(mut inquest: Inquest, marker: String, berth: Berth) -> Res
             let is_its = |p: &Process| p.group == agent.pid && (p.birth == agent.birth || is_marked(p));
             end(Signal::KILL, || sys::processes().into_iter().filter(is_its).collect())?;
         }
-        let strays = end_commands(&mut inquest, &berth.commands(), is_marked)?;
+        let strays = end_commands(&mut inquest, &keeper_dir.commands(), is_marked)?;
         Ok(Death {
             last_sign: inquest.last_sign,
             fates: inquest.fates(read_history),

@@ -3,17 +3,17 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use abide_journal::Number;
+use abide_journal::ThreadNumber;
 use abide_keeper::frame::Frame;
 use abide_keeper::protocol::{Cause, Hello, Order, put_input};
-use abide_keeper::{Berth, Reader, Record};
+use abide_keeper::{KeeperDir, Reader, Record};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, Interest};
 use tokio::net::UnixStream;
 use tokio::time::{sleep, timeout};
 
 use crate::crash;
 use crate::host::Host;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 const HELLO_PATIENCE: Duration = Duration::from_secs(10);
 /// The most that goes into one commit, so that a flood from one agent holds up nobody for long.
@@ -33,12 +33,12 @@ pub struct Connection {
 
 impl Connection {
     /// `None` if the keeper is on its way out.
-    pub async fn open(berth: &Berth) -> Result<Option<Self>> {
+    pub async fn open(keeper_dir: &KeeperDir) -> Result<Option<Self>> {
         let silent = |_| {
             Code::Internal
                 .problem("the agent's keeper is alive, but does not answer", "see if it is suspended")
         };
-        match timeout(HELLO_PATIENCE, Self::greet(berth)).await.map_err(silent)? {
+        match timeout(HELLO_PATIENCE, Self::greet(keeper_dir)).await.map_err(silent)? {
             Ok(connection) => Ok(Some(connection)),
             Err(error) if is_hangup(&error) => {
                 sleep(Duration::from_millis(10)).await;
@@ -48,8 +48,8 @@ impl Connection {
         }
     }
 
-    async fn greet(berth: &Berth) -> io::Result<Self> {
-        let stream = berth.connect()?;
+    async fn greet(keeper_dir: &KeeperDir) -> io::Result<Self> {
+        let stream = keeper_dir.connect()?;
         stream.set_nonblocking(true)?;
         let (mut stream, mut bytes) = (UnixStream::from_std(stream)?, Vec::with_capacity(8 << 10));
         loop {
@@ -80,7 +80,7 @@ impl Connection {
     }
 
     /// Passes on whatever the thread has committed for its keeper.
-    pub fn obey(&mut self, host: &Host, number: Number) -> Result<()> {
+    pub fn obey(&mut self, host: &Host, number: ThreadNumber) -> Result<()> {
         let orders = host.state().engine.orders(number, self.line)?;
         let lines = crash::subject(|| orders.lines.iter().map(|(_, line)| line.as_str()).collect());
         for (number, line) in &orders.lines {
@@ -153,10 +153,10 @@ fn is_hangup(error: &io::Error) -> bool {
 }
 
 /// Ends the agent in a berth that no thread needs, lets its keeper go, and removes the berth.
-pub async fn dismiss(berth: Berth) {
+pub async fn dismiss(keeper_dir: KeeperDir) {
     let dismissed = async {
-        while berth.is_occupied()? {
-            let Some(mut keeper) = Connection::open(&berth).await? else { continue };
+        while keeper_dir.is_occupied()? {
+            let Some(mut keeper) = Connection::open(&keeper_dir).await? else { continue };
             let (mut reader, mut records) = (keeper.follow(keeper.hello.end), Vec::<Record>::new());
             Order::End { cause: Cause::Ordered }.put(&mut keeper.unsent);
             loop {
@@ -167,12 +167,12 @@ pub async fn dismiss(berth: Berth) {
                 }
             }
         }
-        match berth.remove() {
+        match keeper_dir.remove() {
             Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
             _ => Result::Ok(()),
         }
     };
     if let Err(error) = dismissed.await {
-        tracing::warn!("cannot clear {}: {error}", berth.dir().display());
+        tracing::warn!("cannot clear {}: {error}", keeper_dir.dir().display());
     }
 }

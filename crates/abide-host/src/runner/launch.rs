@@ -12,8 +12,8 @@ use abide_agents::Setup;
 use abide_core::agent::Observation;
 use abide_core::model::{Id, Level};
 use abide_core::{Input, Thread};
-use abide_journal::Number;
-use abide_keeper::Berth;
+use abide_journal::ThreadNumber;
+use abide_keeper::KeeperDir;
 use abide_keeper::protocol::{EndBy, Launch, Patience};
 
 use crate::crash;
@@ -22,13 +22,18 @@ use crate::folder::Folder;
 use crate::git::worktree;
 use crate::history::{Session, Shelf};
 use crate::host::{Host, State, now};
-use crate::problem::{Code, Result};
 use crate::startup::Found;
+use abide_core::problem::{Code, Result};
 
 /// Returns whether there is now a launch to attend to. If the user has to mend something first, the
 /// thread is told so instead, and if they have to trust its folder, it asks.
-pub async fn launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<bool> {
-    let launched = match try_launch(host, number, berth, process).await {
+pub async fn launch(
+    host: &Arc<Host>,
+    number: ThreadNumber,
+    keeper_dir: &KeeperDir,
+    process: Id,
+) -> Result<bool> {
+    let launched = match try_launch(host, number, keeper_dir, process).await {
         Err(problem) if matches!(problem.code, Code::Setup | Code::Invalid) => {
             let why = format!("The agent cannot start: {problem}. To go on, {}.", problem.hint);
             host.commit(|engine| engine.input(now(), number, Input::CannotLaunch(why))).map(|()| false)
@@ -48,7 +53,12 @@ pub fn require_dir(thread: &Thread, dir: &str) -> Result<()> {
     }
 }
 
-async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id) -> Result<bool> {
+async fn try_launch(
+    host: &Arc<Host>,
+    number: ThreadNumber,
+    keeper_dir: &KeeperDir,
+    process: Id,
+) -> Result<bool> {
     let thread = host.state().engine.look(number, Thread::clone)?;
     let config = host.config()?;
     let agent = config.agent(&thread.agent)?;
@@ -59,10 +69,10 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     }
     let environment = host.environment_of(number, &thread).await?;
     let mut env = environment.for_agent(&agent, &thread.dir);
-    let footprint = environment.footprint(&agent, &env, thread.footprint.as_ref())?;
+    let footprint = environment.footprint(&agent, &env, thread.environment.as_ref())?;
     if let Some(worktree) = to_make {
         let say = |doing: Option<&str>| {
-            host.commit(|engine| engine.input(now(), number, Input::Unclear(doing.map(Into::into))))
+            host.commit(|engine| engine.input(now(), number, Input::Activity(doing.map(Into::into))))
         };
         let (preparation, is_stopped) = (config.preparation(thread.project().as_ref()), |state: &State| {
             state.engine.draining || state.engine.look(number, Thread::has_work_in_hand) != Ok(true)
@@ -83,7 +93,7 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     }
     if let Some(session) = host.session_of(number, &agent)? {
         // Its own directory may be another by now.
-        let root = footprint.archive.clone().unwrap_or_default().into();
+        let root = footprint.agent_home.clone().unwrap_or_default().into();
         host.restore_history(&thread, Session { shelf: Shelf { root, ..session.shelf }, ..session }).await?;
     }
     let mut command = agent.locate(&env, Path::new(&thread.dir), &host.program)?;
@@ -98,7 +108,7 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     }
     env.extend(trust.env);
 
-    let (token, token_file) = (host.agent_token(&thread.id, process), berth.dir().join("token"));
+    let (token, token_file) = (host.agent_token(&thread.id, process), keeper_dir.dir().join("token"));
     let tools = config.delegates().then(|| host.mcp_command(&config, &environment, &thread.dir, &token_file));
     let mut launch = agent.protocol.launch(&Setup {
         surroundings: folder.surroundings(&env, &command),
@@ -106,12 +116,12 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
         settings: &thread.settings,
         provider: thread.provider.as_deref(),
         seed: &uuid::Uuid::new_v4().to_string(),
-        scratch: berth.dir(),
+        scratch: keeper_dir.dir(),
         tools: tools.as_deref(),
         attachments: &host.attachments().of(&thread.id).0,
     });
     // Before the commit, so that a full disk fails here and costs the thread no attempt.
-    std::fs::create_dir_all(berth.dir())?;
+    std::fs::create_dir_all(keeper_dir.dir())?;
     launch.files.extend(tools.map(|_| (token_file, token.clone())));
     for (path, content) in &launch.files {
         File::options()
@@ -130,7 +140,7 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
     if let Some(bridge) = launch.bridge {
         command.splice(
             ..0,
-            [host.program.display().to_string(), bridge.into(), berth.dir().display().to_string()],
+            [host.program.display().to_string(), bridge.into(), keeper_dir.dir().display().to_string()],
         );
         env.insert(BRIDGE_PASSWORD.into(), uuid::Uuid::new_v4().simple().to_string());
     }
@@ -151,8 +161,8 @@ async fn try_launch(host: &Arc<Host>, number: Number, berth: &Berth, process: Id
         patience: Patience::default(),
     };
     let mut keeper = Command::new(&host.program);
-    keeper.arg("keeper").arg(berth.dir()).current_dir("/").env_clear().envs(environment::bare());
-    let child = berth.start(&mut keeper, &launch)?;
+    keeper.arg("keeper").arg(keeper_dir.dir()).current_dir("/").env_clear().envs(environment::bare());
+    let child = keeper_dir.start(&mut keeper, &launch)?;
     crash::point("keeper-started", String::new);
     let mut state = host.state();
     state.keepers.push(child);

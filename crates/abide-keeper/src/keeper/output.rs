@@ -9,7 +9,7 @@ use crate::agent::{Agent, read_ready};
 use crate::lines::Lines;
 use crate::log::Log;
 use crate::mask::Mask;
-use crate::sys;
+use abide_sys as sys;
 
 const TAIL_BYTES: usize = 4096;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use crate::sys;
+use abide_sys as sys;
 
 const FIRST_MS: u64 = 50;
 const LAST_MS: u64 = 10_000;
@@ -79,7 +79,7 @@ mod tests {
     use std::process::{Command, Stdio};
 
     use super::*;
-    use crate::sys::Signal;
+    use abide_sys::Signal;
 
     #[test]
     fn a_command_whose_parent_has_died_stays_noted_unless_the_agent_lives_on() {
@@ -91,11 +91,11 @@ mod tests {
         let mut lines = BufReader::new(agent.stdout.take().unwrap()).lines();
         let command: u32 = lines.next().unwrap().unwrap().parse().unwrap();
         let dir = tempfile::tempdir().unwrap();
-        let (berth, pid) = (crate::Berth::new(dir.path().into()), agent.id());
-        let mut survey = Survey::new(berth.commands_file());
+        let (keeper_dir, pid) = (crate::KeeperDir::new(dir.path().into()), agent.id());
+        let mut survey = Survey::new(keeper_dir.commands_file());
         let mut look = || {
             survey.look(pid);
-            berth.commands()
+            keeper_dir.commands()
         };
 
         let with_parent = look();

@@ -13,7 +13,7 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use abide_keeper::socket;
+use abide_sys::socket;
 use serde_json::{Value, json};
 
 use crate::failure::{Exit, Result};

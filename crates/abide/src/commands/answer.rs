@@ -2,14 +2,14 @@
 
 use std::io::IsTerminal;
 
+use abide_api::{NewAnswer, ThreadPage};
 use abide_core::model::{Answer, RequestKind, Scope};
 use abide_core::view::RequestView;
 use abide_host::Home;
-use abide_host::api::wire::{NewAnswer, ThreadPage};
 use abide_host::environment::MARKER;
 
 use crate::args;
-use crate::client::{Call, Client, escape, own_env, thread_path};
+use crate::client::{ApiCall, Client, escape, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::terminal::dialog::chosen;
 use crate::terminal::text::short_id;
@@ -37,7 +37,7 @@ pub async fn run(client: &Client, args: args::Answer) -> Result {
     if is_run_by_agent(&client.starter.home) {
         return Err(Exit::Failed.because("an agent may not answer requests", "leave it to the user"));
     }
-    let ThreadPage { page, .. } = client.call(&Call::get(thread_path(&args.thread, "?limit=1"))).await?;
+    let ThreadPage { page, .. } = client.call(&ApiCall::get(thread_path(&args.thread, "?limit=1"))).await?;
     let (thread, open) = (&page.thread.id, &page.thread.requests);
     let shown = open.iter().find(|request| args.request.as_ref().is_none_or(|id| *id == request.id));
     let answer = answer_of(&args, shown)?;
@@ -58,7 +58,7 @@ pub async fn run(client: &Client, args: args::Answer) -> Result {
         (None, Some(_)) => return Err(Exit::Failed.because("not answered", "")),
     };
     let path = thread_path(thread, &format!("/requests/{}", escape(request)));
-    super::store(client, Call::post(path, &NewAnswer { answer, env: own_env() })).await
+    super::store(client, ApiCall::post(path, &NewAnswer { answer, env: own_env() })).await
 }
 
 fn answer_of(args: &args::Answer, request: Option<&RequestView>) -> Result<Answer> {

@@ -1,6 +1,7 @@
 //! `check`. It reads the journal itself, so that it works with no host, and with one that will not start.
 
-use abide_host::{Checked, Home, Journal, Problem};
+use abide_core::Problem;
+use abide_host::{Checked, Home, Journal};
 
 use crate::failure::{Exit, Result};
 use crate::terminal::print;

@@ -3,13 +3,13 @@
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 
+use abide_api::ThreadPage;
 use abide_host::Home;
-use abide_host::api::wire::ThreadPage;
 use http_body_util::BodyExt;
 use hyper::Method;
 use indicatif::DecimalBytes;
 
-use crate::client::{Call, Client, thread_path};
+use crate::client::{ApiCall, Client, thread_path};
 use crate::failure::{Exit, Result};
 use crate::terminal::text::{clean, count, fit};
 use crate::terminal::{confirm, print};
@@ -17,7 +17,7 @@ use crate::terminal::{confirm, print};
 pub async fn export(client: &Client, thread: &str, json: bool) -> Result {
     let gone = || Exit::Failed.because("the host went away", "run it again");
     let body = client
-        .stream(&Call::get(thread_path(thread, &format!("/export?json={json}"))))
+        .stream(&ApiCall::get(thread_path(thread, &format!("/export?json={json}"))))
         .await?
         .ok_or_else(gone)?;
     let bytes = body.collect().await.map_err(|_| gone())?.to_bytes();
@@ -27,13 +27,13 @@ pub async fn export(client: &Client, thread: &str, json: bool) -> Result {
 }
 
 pub async fn delete(client: &Client, thread: &str, yes: bool) -> Result {
-    let ThreadPage { page, .. } = client.call(&Call::get(thread_path(thread, "?limit=1"))).await?;
+    let ThreadPage { page, .. } = client.call(&ApiCall::get(thread_path(thread, "?limit=1"))).await?;
     let asks = !yes && std::io::stdin().is_terminal() && std::io::stdout().is_terminal();
     if asks && !confirm(&format!("Delete “{}” and its subagents for good", fit(&page.thread.title, 60)))?
     {
         return Err(Exit::Failed.because("not deleted", ""));
     }
-    super::store(client, Call::new(Method::DELETE, thread_path(&page.thread.id, ""), &())).await
+    super::store(client, ApiCall::new(Method::DELETE, thread_path(&page.thread.id, ""), &())).await
 }
 
 pub fn back_up(file: &Path) -> Result {

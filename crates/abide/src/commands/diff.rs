@@ -2,10 +2,10 @@
 
 use std::io::{IsTerminal, Write};
 
-use abide_host::api::wire::{Changes, Committed, FileChange, NewCommit};
+use abide_api::{Changes, Committed, FileChange, NewCommit};
 
 use crate::args::Diff;
-use crate::client::{Call, Client, own_env, thread_path};
+use crate::client::{ApiCall, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::rows::diff_style;
@@ -24,7 +24,7 @@ pub async fn run(
         None => "thread".into(),
     };
     let changes: Changes =
-        client.call(&Call::get(thread_path(&thread, &format!("/changes?of={query}")))).await?;
+        client.call(&ApiCall::get(thread_path(&thread, &format!("/changes?of={query}")))).await?;
     if json {
         return super::print_json(&changes).map(|()| Exit::Completed);
     }
@@ -87,7 +87,7 @@ fn summary(FileChange { path, old_path, added, removed, binary, .. }: &FileChang
 
 pub async fn commit(client: &Client, thread: &str, message: String, paths: Vec<String>) -> Result {
     let Committed { commit, changed_by_hooks } = client
-        .call(&Call::post(
+        .call(&ApiCall::post(
             thread_path(thread, "/commit"),
             &NewCommit { message, paths, shown: None, env: own_env() },
         ))

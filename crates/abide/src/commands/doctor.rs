@@ -2,14 +2,17 @@
 
 use std::time::Duration;
 
-use abide_host::api::wire::HostStatus;
-use abide_host::checkup::{self, Finding, Verdict};
+use abide_api::HostStatus;
+use abide_api::VERSION;
+use abide_api::{Finding, Verdict};
+use abide_core::{Code, Problem};
+use abide_host::checkup;
 use abide_host::config::Config;
 use abide_host::environment::{self, Environment};
-use abide_host::{Code, Home, Journal, Problem, VERSION, port};
+use abide_host::{Home, Journal, port};
 use indicatif::DecimalBytes;
 
-use crate::client::{Call, Client};
+use crate::client::{ApiCall, Client};
 use crate::failure::{Exit, Failure, Result};
 use crate::service::Service;
 use crate::terminal::print;
@@ -53,7 +56,7 @@ pub async fn run(client: &Client) -> Result {
             paint(BOLD, &format!("From inside the service ({})", service.file.display())),
         ])?;
         is_well &= match Client::new()?
-            .call_if_running::<Vec<Finding>>(&Call::post("/api/host/checkup".into(), &()))
+            .call_if_running::<Vec<Finding>>(&ApiCall::post("/api/host/checkup".into(), &()))
             .await
         {
             Ok(Some(findings)) => report_all(&findings)?,
@@ -100,7 +103,7 @@ fn journal(home: &Home) -> Found {
 
 async fn host(client: &Client) -> Found {
     client.give_up_after(Some(Duration::ZERO));
-    match client.call_if_running::<HostStatus>(&Call::get("/api/host".into())).await.map_err(problem)? {
+    match client.call_if_running::<HostStatus>(&ApiCall::get("/api/host".into())).await.map_err(problem)? {
         None => {
             port::remembered(&client.starter.home).map(port::bind).transpose()?;
             Ok("not running; any command that needs it starts it".into())

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use abide_host::api::wire::{HostStatus, ShutDown};
+use abide_api::{HostStatus, ShutDown};
 use abide_host::config::Config;
 use abide_host::{Bound, Home, Options, Start, port};
-use abide_keeper::sys;
+use abide_sys as sys;
 
 use crate::args::{HostCommand, Port};
-use crate::client::{Call, Client};
+use crate::client::{ApiCall, Client};
 use crate::failure::{Exit, Result};
 use crate::starter;
 use crate::terminal::print;
@@ -31,7 +31,7 @@ pub async fn run(client: &Client, command: HostCommand) -> Result {
         }
         HostCommand::Stop => stop(client).await?,
         HostCommand::Status { json } => {
-            let status = client.call_if_running::<HostStatus>(&Call::get("/api/host".into())).await?;
+            let status = client.call_if_running::<HostStatus>(&ApiCall::get("/api/host".into())).await?;
             let status =
                 status.ok_or_else(|| Exit::Failed.because("no host is running", "`abide host start`"))?;
             if json { super::print_json(&status)? } else { print(&describe(&status))? }
@@ -56,7 +56,7 @@ pub async fn start(client: &Client, port: Option<u16>) -> Result<HostStatus> {
     Config::load(&client.starter.home)?;
     client.starter.connect_or_start(&Options { start: Start::Work, port }).await?;
     // The host that won may have been started only to look.
-    let status: HostStatus = client.call(&Call::post("/api/host/release".into(), &())).await?;
+    let status: HostStatus = client.call(&ApiCall::post("/api/host/release".into(), &())).await?;
     match port.filter(|&port| port != 0 && !status.url.ends_with(&format!(":{port}"))) {
         Some(port) => Err(Exit::Failed.because(
             format!("a host is already running at {}", status.url),
@@ -67,8 +67,10 @@ pub async fn start(client: &Client, port: Option<u16>) -> Result<HostStatus> {
 }
 
 async fn stop(client: &Client) -> Result<()> {
-    let has_keepers =
-        || std::fs::read_dir(client.starter.home.keepers()).is_ok_and(|mut berths| berths.next().is_some());
+    let has_keepers = || {
+        std::fs::read_dir(client.starter.home.keepers())
+            .is_ok_and(|mut keeper_dirs| keeper_dirs.next().is_some())
+    };
     let mut was_running = shut_down(client, true).await?;
     // Agents outlive a host that was killed, before this command or during it, and only a host can end them.
     for _ in 0..3 {
@@ -95,7 +97,7 @@ async fn stop(client: &Client) -> Result<()> {
 /// Returns whether there was a host, once it is gone.
 pub async fn shut_down(client: &Client, end_agents: bool) -> Result<bool> {
     client.minds_version.set(false);
-    let call = Call::post("/api/host/shutdown".into(), &ShutDown { end_agents });
+    let call = ApiCall::post("/api/host/shutdown".into(), &ShutDown { end_agents });
     let Some(HostStatus { pid, .. }) = client.call_if_running(&call).await? else { return Ok(false) };
     let (birth, began) = (|| sys::process(pid).map(|process| process.birth), Instant::now());
     let host = birth();

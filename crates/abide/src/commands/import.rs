@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use abide_host::api::wire::{Conversation, Handover, Imported, NewImport, WithEnv};
-use abide_host::config::Config;
-use abide_host::environment::{self, Environment};
+use abide_api::{Conversation, Handover, Imported, NewImport, WithEnv};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::client::{Call, Client, own_env, thread_path};
+use crate::client::{ApiCall, Client, own_env, thread_path};
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::style::{DIM, paint};
@@ -16,7 +14,7 @@ use crate::terminal::text::{ago, clean, count, fit, home_relative, pad, short_id
 
 pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> Result {
     let mut found: Vec<Conversation> =
-        client.call(&Call::post("/api/conversations".into(), &WithEnv { env: own_env() })).await?;
+        client.call(&ApiCall::post("/api/conversations".into(), &WithEnv { env: own_env() })).await?;
     match id.map(|id| id.to_lowercase()) {
         Some(id) => {
             found.retain(|conversation| conversation.id.starts_with(&id));
@@ -38,8 +36,10 @@ pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> 
     let (mut results, mut exit) = (Vec::new(), Exit::Completed);
     // Oldest first, so that a search finds the newest first.
     for Conversation { agent, file, title, bytes, .. } in found.into_iter().rev() {
-        let (call, start) =
-            (Call::post("/api/imports".into(), &NewImport { agent, file, env: own_env() }), bar.position());
+        let (call, start) = (
+            ApiCall::post("/api/imports".into(), &NewImport { agent, file, env: own_env() }),
+            bar.position(),
+        );
         let advance = |part: f64| bar.set_position(start + (part * bytes as f64) as u64);
         match import(client, &call, advance).await {
             Ok(imported) if json => results.push(imported),
@@ -59,7 +59,7 @@ pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> 
 }
 
 /// Makes `call` until it is done, and adds its pieces up.
-async fn import(client: &Client, call: &Call, advance: impl Fn(f64)) -> Result<Imported> {
+async fn import(client: &Client, call: &ApiCall, advance: impl Fn(f64)) -> Result<Imported> {
     let (mut added, mut skipped) = (0, BTreeMap::new());
     loop {
         let piece: Imported = client.call(call).await?;
@@ -116,10 +116,10 @@ fn list(found: &[Conversation], json: bool) -> Result {
 }
 
 pub async fn open(client: &Client, thread: &str) -> Result {
-    let with_env = |route| Call::post(thread_path(thread, route), &WithEnv { env: own_env() });
-    let Handover { agent, dir, command } = client.call(&with_env("/handover")).await?;
-    let variables = Environment::of_caller(environment::own(), true)
-        .for_agent(&Config::load(&client.starter.home)?.agent(&agent)?, &dir);
+    let with_env = |route| ApiCall::post(thread_path(thread, route), &WithEnv { env: own_env() });
+    let Handover { dir, agent, command, env } = client.call(&with_env("/handover")).await?;
+    let restart = || Exit::Failed.because("the host is older than this command", "run `abide host restart`");
+    let variables = env.ok_or_else(restart)?.0;
     // Ctrl-C is for the agent.
     let _ignored = (signal(SignalKind::interrupt())?, signal(SignalKind::quit())?);
     let mut terminal = tokio::process::Command::new(&command[0]);

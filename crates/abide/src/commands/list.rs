@@ -3,10 +3,10 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use abide_api::ThreadList;
 use abide_core::view::{ThreadState, ThreadView};
-use abide_host::api::wire::ThreadList;
 
-use crate::client::{Call, Client};
+use crate::client::{ApiCall, Client};
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::style::{DIM, paint, state};
@@ -16,7 +16,7 @@ pub async fn run(client: &Client, archived: bool, json: bool) -> Result {
     let (mut threads, mut query) = (Vec::<ThreadView>::new(), Some(String::new()));
     while let Some(after) = query {
         let list: ThreadList =
-            client.call(&Call::get(format!("/api/threads?limit=1000&archived={archived}{after}"))).await?;
+            client.call(&ApiCall::get(format!("/api/threads?limit=1000&archived={archived}{after}"))).await?;
         threads.extend(list.threads);
         query = list.next.map(|next| format!("&after={next}"));
     }

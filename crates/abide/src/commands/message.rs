@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use abide_host::api::wire::{Accepted, NewMessage, NewThread, UploadId, Uploaded};
+use abide_api::{Accepted, NewMessage, NewThread, UploadId, Uploaded};
 
 use super::answer::is_run_by_agent;
 use super::set::permitted_mode;
 use crate::args::Message;
-use crate::client::{Call, Client, own_env, thread_path};
+use crate::client::{ApiCall, Client, own_env, thread_path};
 use crate::content::{AttachedFile, Content, text_of};
 use crate::failure::{Exit, Result};
 use crate::follow::{Purpose, follow};
@@ -39,7 +39,7 @@ pub async fn run(client: &Client, message: Message, Start { agent, dir, worktree
         attachments: upload(client, files).await?,
         env: own_env(),
     };
-    deliver(client, Call::post("/api/threads".into(), &new), &message).await
+    deliver(client, ApiCall::post("/api/threads".into(), &new), &message).await
 }
 
 pub async fn send(client: &Client, thread: &str, message: Message, steer: bool) -> Result {
@@ -53,10 +53,10 @@ pub async fn send(client: &Client, thread: &str, message: Message, steer: bool) 
         attachments: upload(client, files).await?,
         env: own_env(),
     };
-    deliver(client, Call::post(thread_path(thread, "/messages"), &new), &message).await
+    deliver(client, ApiCall::post(thread_path(thread, "/messages"), &new), &message).await
 }
 
-async fn deliver(client: &Client, call: Call, message: &Message) -> Result {
+async fn deliver(client: &Client, call: ApiCall, message: &Message) -> Result {
     client.give_up_after(message.waiting.timeout);
     let accepted: Accepted = client.call(&call.keyed(message.key.as_deref())).await?;
     match (message.detach, message.waiting.json) {
@@ -85,7 +85,7 @@ pub fn absolute(dir: &Path) -> Result<String> {
 async fn upload(client: &Client, files: Vec<AttachedFile>) -> Result<Vec<Uploaded>> {
     let mut uploads = Vec::new();
     for AttachedFile { name, bytes } in files {
-        let UploadId { id } = client.call(&Call::upload(bytes)).await?;
+        let UploadId { id } = client.call(&ApiCall::upload(bytes)).await?;
         uploads.push(Uploaded { id, name });
     }
     Ok(uploads)

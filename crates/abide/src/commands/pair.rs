@@ -2,13 +2,13 @@
 
 use std::process::{Command, Stdio};
 
-use abide_host::api::wire::{DeviceInfo, Pairing};
-use abide_keeper::sys;
+use abide_api::{DeviceInfo, Pairing};
+use abide_sys as sys;
 use anstyle::{AnsiColor, Style};
 use hyper::Method;
 
 use super::answer::is_run_by_agent;
-use crate::client::{Call, Client, escape};
+use crate::client::{ApiCall, Client, escape};
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::style::{BOLD, DIM, paint};
@@ -21,7 +21,7 @@ async fn invite(client: &Client) -> Result<Pairing> {
     if is_run_by_agent(&client.starter.home) {
         return Err(Exit::Failed.because("an agent may not sign a browser in", "leave it to the user"));
     }
-    client.call(&Call::post("/api/pairings".into(), &())).await
+    client.call(&ApiCall::post("/api/pairings".into(), &())).await
 }
 
 pub async fn open(client: &Client) -> Result {
@@ -31,7 +31,7 @@ pub async fn open(client: &Client) -> Result {
     if let Some(opener) = std::env::var("BROWSER").ok().or(sys::opener().map(Into::into)) {
         // Every user of the machine can read a command line, so the link goes by way of a private file.
         let page = client.starter.home.dir.join("open.html");
-        abide_host::write_private(
+        abide_sys::write_private(
             &page,
             &format!(r#"<!doctype html><meta http-equiv="refresh" content="0;url={link}">"#),
         )?;
@@ -79,8 +79,8 @@ fn draw(qr: &[String]) -> Vec<String> {
 
 pub async fn devices(client: &Client, revoke: Option<String>, json: bool) -> Result {
     let call = match revoke {
-        Some(id) => Call::new(Method::DELETE, format!("/api/devices/{}", escape(&id)), &()),
-        None => Call::get("/api/devices".into()),
+        Some(id) => ApiCall::new(Method::DELETE, format!("/api/devices/{}", escape(&id)), &()),
+        None => ApiCall::get("/api/devices".into()),
     };
     let devices: Vec<DeviceInfo> = client.call(&call).await?;
     let row = |device: &DeviceInfo| {

@@ -1,8 +1,8 @@
 //! `search`.
 
-use abide_host::api::wire::SearchHit;
+use abide_api::SearchHit;
 
-use crate::client::{Call, Client, escape};
+use crate::client::{ApiCall, Client, escape};
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::style::{BOLD, DIM, YELLOW, paint};
@@ -10,7 +10,7 @@ use crate::terminal::text::{ago, clean, columns, fit, short_id, width};
 
 pub async fn run(client: &Client, text: &str, limit: usize, json: bool) -> Result {
     let mut hits: Vec<SearchHit> =
-        client.call(&Call::get(format!("/api/search?q={}&limit={limit}", escape(text)))).await?;
+        client.call(&ApiCall::get(format!("/api/search?q={}&limit={limit}", escape(text)))).await?;
     if json {
         return super::print_json(&hits).map(|()| Exit::Completed);
     }

@@ -1,11 +1,11 @@
 //! `set`.
 
-use abide_core::model::is_within;
-use abide_host::api::wire::{AgentInfo, Configure, ThreadPage};
+use abide_api::{AgentInfo, Configure, ThreadPage};
+use abide_core::model::Mode;
 
 use super::answer::calling_thread;
 use crate::args::Settings;
-use crate::client::{Call, Client, thread_path};
+use crate::client::{ApiCall, Client, thread_path};
 use crate::failure::{Exit, Result};
 use crate::terminal::print;
 use crate::terminal::style::{BOLD, DIM, paint};
@@ -28,9 +28,9 @@ pub async fn run(
         };
         return super::configure(client, thread, configure).await;
     }
-    let ThreadPage { page, .. } = client.call(&Call::get(thread_path(thread, "?limit=1"))).await?;
-    let catalog: abide_host::Catalog = client.call(&Call::get(thread_path(thread, "/catalog"))).await?;
-    let agents: Vec<AgentInfo> = client.call(&Call::get("/api/agents".into())).await?;
+    let ThreadPage { page, .. } = client.call(&ApiCall::get(thread_path(thread, "?limit=1"))).await?;
+    let catalog: abide_api::Catalog = client.call(&ApiCall::get(thread_path(thread, "/catalog"))).await?;
+    let agents: Vec<AgentInfo> = client.call(&ApiCall::get("/api/agents".into())).await?;
     let modes = agents
         .into_iter()
         .filter(|agent| agent.name == page.thread.agent)
@@ -42,7 +42,7 @@ pub async fn run(
         format!("  {:<24} {}", fit(name, 60), paint(DIM, &fit(about, width().saturating_sub(28))))
     };
 
-    let mut mode = page.thread.mode;
+    let mut mode = page.thread.mode.map(String::from);
     if let (Some(mode), Some(running)) = (&mut mode, &page.thread.running_mode) {
         *mode += &format!(" (the work in hand is still in {running})");
     }
@@ -60,12 +60,13 @@ pub async fn run(
 
 /// `mode`, unless one of abide's own agents asks for a wider one than it has itself. A thread that such an
 /// agent starts `inherits` its mode, since a default might be wider too.
-pub async fn permitted_mode(client: &Client, mode: Option<String>, inherits: bool) -> Result<Option<String>> {
+pub async fn permitted_mode(client: &Client, mode: Option<String>, inherits: bool) -> Result<Option<Mode>> {
+    let mode = mode.map(Mode::from);
     let Some(caller) = calling_thread(&client.starter.home) else { return Ok(mode) };
-    let ThreadPage { page, .. } = client.call(&Call::get(thread_path(&caller, "?limit=1"))).await?;
-    let limit = page.thread.mode.unwrap_or("ask".into());
+    let ThreadPage { page, .. } = client.call(&ApiCall::get(thread_path(&caller, "?limit=1"))).await?;
+    let limit = page.thread.mode.unwrap_or(Mode::Ask);
     match mode {
-        Some(mode) if !is_within(&mode, &limit) => Err(Exit::Failed.because(
+        Some(mode) if !mode.is_within(&limit) => Err(Exit::Failed.because(
             format!("an agent in the mode {limit} may not grant the mode {mode}"),
             "leave it to the user",
         )),

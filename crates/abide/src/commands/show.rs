@@ -2,12 +2,12 @@
 
 use std::io::Write;
 
+use abide_api::ThreadPage;
 use abide_core::view::Page;
-use abide_host::api::wire::ThreadPage;
 use tokio::sync::mpsc;
 
 use crate::args::Waiting;
-use crate::client::{Call, Client, thread_path};
+use crate::client::{ApiCall, Client, thread_path};
 use crate::failure::{Exit, Result};
 use crate::follow::{self, Purpose};
 use crate::subscription::{News, Subscription};
@@ -26,7 +26,7 @@ pub async fn run(client: &Client, thread: &str, json: bool, all: bool, follow: b
         (false, false) => "limit=100&folded=true",
     };
     let fetch = async |more: &str| {
-        client.call::<ThreadPage>(&Call::get(thread_path(thread, &format!("?{query}{more}")))).await
+        client.call::<ThreadPage>(&ApiCall::get(thread_path(thread, &format!("?{query}{more}")))).await
     };
     let mut page = fetch("").await?.page;
     while let Some(older) = page.older.as_ref().filter(|_| all) {

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use abide_keeper::sys::{self, Process, Signal};
+use abide_sys::{self as sys, Process, Signal};
 use serde::Serialize;
 
 /// Long enough for some work between two kills, and short enough to land in a recovery.

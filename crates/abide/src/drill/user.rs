@@ -3,14 +3,14 @@
 use std::path::Path;
 use std::time::Duration;
 
+use abide_api::{Accepted, Continue, NewAnswer, NewMessage, NewThread};
 use abide_core::model::{Answer, PauseReason};
 use abide_core::view::{Change, Content, ItemView, Page, ThreadView};
-use abide_host::api::wire::{Accepted, Continue, NewAnswer, NewMessage, NewThread};
 use tokio::sync::mpsc;
 
 use super::agent;
 use super::job::Job;
-use crate::client::{Call, Client, thread_path};
+use crate::client::{ApiCall, Client, thread_path};
 use crate::failure::Result;
 use crate::subscription::{News, Subscription};
 
@@ -37,7 +37,7 @@ pub async fn work(client: &Client, dir: &Path, is_over: impl Fn() -> bool) -> Re
     std::fs::create_dir(dir)?;
     let (dir, agent) = (dir.display().to_string(), Some(agent::NAME.into()));
     let first = NewThread { prompt: Job(1).prompt(), dir, agent, ..NewThread::default() };
-    let Accepted { id, .. } = client.call(&Call::post("/api/threads".into(), &first)).await?;
+    let Accepted { id, .. } = client.call(&ApiCall::post("/api/threads".into(), &first)).await?;
 
     let (sender, news) = mpsc::channel(64);
     let subscription = Subscription { client, thread: &id, releases: true, reaching: None };
@@ -46,7 +46,7 @@ pub async fn work(client: &Client, dir: &Path, is_over: impl Fn() -> bool) -> Re
         ended = subscription.run(sender) => ended?,
         ended = user.attend(news, is_over) => ended?,
     }
-    let stored = client.call(&Call::get(thread_path(&id, "/export?json=true"))).await?;
+    let stored = client.call(&ApiCall::get(thread_path(&id, "/export?json=true"))).await?;
     Ok(Account { jobs: user.jobs, seen: user.seen, stored })
 }
 
@@ -75,7 +75,7 @@ impl User<'_> {
             if !is_over() {
                 let next = NewMessage { prompt: Job(self.jobs + 1).prompt(), ..NewMessage::default() };
                 self.client
-                    .call::<Accepted>(&Call::post(thread_path(self.thread, "/messages"), &next))
+                    .call::<Accepted>(&ApiCall::post(thread_path(self.thread, "/messages"), &next))
                     .await?;
                 self.jobs += 1;
             } else if thread.settled.is_some() && thread.requests.is_empty() && thread.pause.is_none() {
@@ -107,10 +107,10 @@ impl User<'_> {
         let allow = NewAnswer { answer: Answer::Allow { scope: Default::default() }, env: None };
         let answers = thread.requests.iter().map(|request| format!("/requests/{}", request.id));
         let mut calls: Vec<_> =
-            answers.map(|route| Call::post(thread_path(self.thread, &route), &allow)).collect();
+            answers.map(|route| ApiCall::post(thread_path(self.thread, &route), &allow)).collect();
         // abide rightly gives up on an agent that is killed three times in a row.
         if thread.pause.as_ref().is_some_and(|pause| pause.reason == PauseReason::TooManyAttempts) {
-            calls.push(Call::post(thread_path(self.thread, "/continue"), &Continue::default()));
+            calls.push(ApiCall::post(thread_path(self.thread, "/continue"), &Continue::default()));
         }
         for call in calls {
             let _ = self.client.call::<Accepted>(&call).await;

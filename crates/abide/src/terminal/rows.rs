@@ -76,8 +76,14 @@ impl Rows {
     pub fn header(&self, thread: &ThreadView) -> Vec<String> {
         let (style, state) = style::state(thread.state);
         let mut facts = vec![short_id(&thread.id).into(), thread.agent.clone()];
-        facts
-            .extend(thread.model.iter().chain(&thread.mode).cloned().chain([home_relative(&thread.project)]));
+        facts.extend(
+            thread
+                .model
+                .iter()
+                .cloned()
+                .chain(thread.mode.clone().map(String::from))
+                .chain([home_relative(&thread.project)]),
+        );
         facts.extend(thread.branch.clone());
         facts.extend((thread.usage.cost_usd > 0.0).then(|| dollars(thread.usage.cost_usd)));
         facts.extend(thread.context.map(|c| {

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use abide_keeper::sys;
+use abide_sys as sys;
 use crossterm::cursor::{Hide, MoveToPreviousLine, Show};
 use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyEvent};
 use crossterm::queue;

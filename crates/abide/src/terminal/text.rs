@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use abide_core::model::{HOUR_MS, MINUTE_MS, Time};
-use abide_keeper::sys;
+use abide_sys as sys;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 fn is_harmful(c: char) -> bool {

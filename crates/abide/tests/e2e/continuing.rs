@@ -1,6 +1,6 @@
 //! When work that was cut off goes on, and when it waits.
 
-use abide_keeper::sys;
+use abide_sys as sys;
 use serde_json::json;
 use testkit::model::{Hold, bash, text};
 use testkit::{eventually, is_alive, kill};

@@ -1,6 +1,6 @@
 //! `abide drill`.
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use serde_json::json;
 use testkit::{Sandbox, eventually};
 

@@ -107,7 +107,7 @@ fn record() {
     });
     let ends: Vec<_> = ends.collect();
     sandbox.ok(&["send", &threads[0], "--detach", "This one waits"]);
-    abide_keeper::sys::signal(sandbox.host_pid(), abide_keeper::sys::Signal::STOP);
+    abide_sys::signal(sandbox.host_pid(), abide_sys::Signal::STOP);
     for (agent, hold, mut end) in ends {
         // The other two ask the host before each call, in any mode.
         if matches!(agent, Agent::Claude | Agent::Codex) {
@@ -119,16 +119,19 @@ fn record() {
         eventually(&format!("a keeper has logged {end}"), || keeper_logs(&sandbox).contains(&end));
     }
     sandbox.kill_everything(&[]);
-    keep(&sandbox.abide_home(), &Path::new(FIXTURES).join(abide_host::VERSION));
+    keep(&sandbox.abide_home(), &Path::new(FIXTURES).join(abide_api::VERSION));
 }
 
 fn keep(home: &Path, fixture: &Path) {
     fs::create_dir(fixture).expect("a release's fixture is never recorded again");
     let journal = rusqlite::Connection::open(home.join("journal.sqlite")).unwrap();
     journal.pragma_update(None, "wal_checkpoint", "TRUNCATE").unwrap();
-    let berths =
-        home.join("keepers").read_dir().unwrap().flat_map(|berth| berth.unwrap().path().read_dir().unwrap());
-    let logs = berths
+    let keeper_dirs = home
+        .join("keepers")
+        .read_dir()
+        .unwrap()
+        .flat_map(|keeper_dir| keeper_dir.unwrap().path().read_dir().unwrap());
+    let logs = keeper_dirs
         .map(|file| file.unwrap().path())
         .filter(|path| path.extension().is_some_and(|end| end == "log"));
     for file in logs.chain([home.join("journal.sqlite")]) {

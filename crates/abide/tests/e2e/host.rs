@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use serde_json::json;
 use testkit::model::{Hold, text};
 use testkit::{Running, eventually, is_alive};
@@ -55,7 +55,7 @@ fn the_port_is_remembered_and_one_that_is_taken_is_named() {
 fn a_timeout_also_bounds_a_host_that_does_not_answer() {
     let sandbox = sandbox();
     let thread = &sandbox.ok(&["run", "--agent", "demo", "--detach", "hello"]);
-    abide_keeper::sys::signal(sandbox.host_pid(), abide_keeper::sys::Signal::STOP);
+    abide_sys::signal(sandbox.host_pid(), abide_sys::Signal::STOP);
     sandbox.abide(&["wait", thread, "--timeout", "0"]).fails(4, &["the host does not answer"]);
 }
 

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use testkit::model::{Hold, bash, text};
 use testkit::{Gate, Sandbox, eventually, is_alive};
 

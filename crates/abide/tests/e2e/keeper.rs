@@ -8,8 +8,8 @@ use std::process::Child;
 
 use abide_keeper::frame::{self, Frame};
 use abide_keeper::protocol::{Cause, EndBy, Hello, Launch, Note, Order, Patience, put_input};
-use abide_keeper::sys::{self, Signal};
-use abide_keeper::{Berth, Entry, Reader};
+use abide_keeper::{Entry, KeeperDir, Reader};
+use abide_sys::{self as sys, Signal};
 use testkit::{PATIENCE, Sandbox, eventually, is_alive};
 
 use crate::sandbox;
@@ -20,13 +20,13 @@ const PATIENT: Patience =
 
 struct Kept {
     sandbox: Sandbox,
-    berth: Berth,
+    keeper_dir: KeeperDir,
     keeper: Child,
 }
 
 fn keep(script: &str, end_by: EndBy, patience: Patience) -> Kept {
     let sandbox = sandbox();
-    let berth = Berth::new(sandbox.home.join("berth"));
+    let keeper_dir = KeeperDir::new(sandbox.home.join("berth"));
     let launch = Launch {
         umask: 0o022,
         command: vec!["/bin/sh".into(), "-c".into(), script.into()],
@@ -38,13 +38,13 @@ fn keep(script: &str, end_by: EndBy, patience: Patience) -> Kept {
         memo: "a memo".into(),
         patience,
     };
-    let keeper = berth.start(sandbox.command(&["keeper"]).arg(berth.dir()), &launch).unwrap();
-    Kept { sandbox, berth, keeper }
+    let keeper = keeper_dir.start(sandbox.command(&["keeper"]).arg(keeper_dir.dir()), &launch).unwrap();
+    Kept { sandbox, keeper_dir, keeper }
 }
 
 impl Kept {
     fn connect(&self, from: u64) -> Host {
-        let (mut stream, mut bytes) = (self.berth.connect().unwrap(), Vec::new());
+        let (mut stream, mut bytes) = (self.keeper_dir.connect().unwrap(), Vec::new());
         stream.set_read_timeout(Some(*PATIENCE)).unwrap();
         while Frame::parse(&bytes).unwrap().is_none() {
             bytes.push(0);
@@ -59,9 +59,9 @@ impl Kept {
     /// All that a keeper which has exited left on disk, but for its first note.
     fn remains(&mut self) -> Vec<Entry> {
         self.keeper.wait().unwrap();
-        assert!(!self.berth.is_occupied().unwrap());
+        assert!(!self.keeper_dir.is_occupied().unwrap());
         let mut records = Vec::new();
-        Reader::new(0).feed(&self.berth.read_log(0).unwrap(), &mut records).unwrap();
+        Reader::new(0).feed(&self.keeper_dir.read_log(0).unwrap(), &mut records).unwrap();
         records.into_iter().skip(1).map(|record| record.entry).collect()
     }
 }
@@ -142,7 +142,7 @@ fn a_long_line_passes_both_ways_and_is_dropped_from_disk_once_released() {
     assert!(host.line() == long);
     host.order(Order::Release { position: host.reader.position() });
     let bytes = || {
-        std::fs::read_dir(kept.berth.dir())
+        std::fs::read_dir(kept.keeper_dir.dir())
             .unwrap()
             .flatten()
             .filter_map(|file| file.metadata().ok())
@@ -163,7 +163,7 @@ fn the_exit_and_stderr_are_logged_masked_and_the_keeper_stays_until_they_are_rel
     assert_eq!(host.line(), "no newline [masked]");
     let Entry::Note(Note::Exited { code: Some(3), signal: None, stderr }) = host.next() else { panic!() };
     assert!(stderr.ends_with("100000\n[masked]\n") && stderr.len() <= 4096);
-    assert_eq!(kept.berth.stderr(), stderr);
+    assert_eq!(kept.keeper_dir.stderr(), stderr);
 
     let end = host.reader.received();
     kept.connect(end).order(Order::Release { position: end });
@@ -212,7 +212,7 @@ fn with_no_host_it_revives_one_only_after_a_crash_with_work_in_hand_and_in_the_e
         sys::signal(kept.keeper.id(), Signal::STOP);
         let mut bytes = Vec::new();
         last_words.put(&mut bytes);
-        kept.berth.connect().unwrap().write_all(&bytes).unwrap();
+        kept.keeper_dir.connect().unwrap().write_all(&bytes).unwrap();
         sys::signal(kept.keeper.id(), Signal::CONT);
 
         assert_eq!(

@@ -86,8 +86,9 @@ fn is_settled(thread: &Value) -> bool {
 
 /// What the keepers have logged and not dropped.
 fn keeper_logs(sandbox: &Sandbox) -> String {
-    let berths = std::fs::read_dir(sandbox.abide_home().join("keepers")).unwrap().flatten();
-    let files = berths.flat_map(|berth| std::fs::read_dir(berth.path()).into_iter().flatten().flatten());
+    let keeper_dirs = std::fs::read_dir(sandbox.abide_home().join("keepers")).unwrap().flatten();
+    let files = keeper_dirs
+        .flat_map(|keeper_dir| std::fs::read_dir(keeper_dir.path()).into_iter().flatten().flatten());
     files
         .map(|file| String::from_utf8_lossy(&std::fs::read(file.path()).unwrap_or_default()).into_owned())
         .collect()
@@ -95,9 +96,9 @@ fn keeper_logs(sandbox: &Sandbox) -> String {
 
 /// Waits until the only keeper has noted a command whose command line is as `holds` says.
 fn await_seen(sandbox: &Sandbox, holds: impl Fn(&str) -> bool) {
-    let berths = || sandbox.abide_home().join("keepers").read_dir().unwrap().flatten();
-    let leaders = || berths().flat_map(|berth| abide_keeper::Berth::new(berth.path()).commands());
-    let is_it =
-        |leader| testkit::is_alive(leader) && holds(&abide_keeper::sys::describe(leader).command_line);
+    let keeper_dirs = || sandbox.abide_home().join("keepers").read_dir().unwrap().flatten();
+    let leaders =
+        || keeper_dirs().flat_map(|keeper_dir| abide_keeper::KeeperDir::new(keeper_dir.path()).commands());
+    let is_it = |leader| testkit::is_alive(leader) && holds(&abide_sys::describe(leader).command_line);
     testkit::eventually("the keeper has seen the command", || leaders().any(is_it));
 }

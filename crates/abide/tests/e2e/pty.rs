@@ -29,8 +29,7 @@ impl Terminal {
         // A session's leader takes the first terminal that it opens for its own.
         let mut command =
             sandbox.program("sh", &[&["-c", "exec abide \"$@\" <>\"$0\" >&0 2>&0", &device], args].concat());
-        let child =
-            abide_keeper::sys::detach(command.env("TERM", "xterm").env("NO_COLOR", "1")).spawn().unwrap();
+        let child = abide_sys::detach(command.env("TERM", "xterm").env("NO_COLOR", "1")).spawn().unwrap();
         let (keyboard, output) = (File::from(master), Arc::new(Mutex::new(Vec::new())));
         let (mut screen, shown) = (keyboard.try_clone().unwrap(), output.clone());
         std::thread::spawn(move || {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use abide_keeper::sys;
+use abide_sys as sys;
 use serde_json::{Value, json};
 use testkit::model::{bash, text};
 use testkit::{Gate, Sandbox, eventually, is_alive, kill};

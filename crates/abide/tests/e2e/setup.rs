@@ -196,9 +196,7 @@ fn a_key_that_the_agent_prints_is_masked_everywhere() {
     )
     .finish();
     assert_eq!((found.code, found.stdout.as_str()), (1, ""));
-    assert!(
-        sandbox.processes().iter().all(|&pid| !abide_keeper::sys::describe(pid).command_line.contains(key))
-    );
+    assert!(sandbox.processes().iter().all(|&pid| !abide_sys::describe(pid).command_line.contains(key)));
 }
 
 #[test]

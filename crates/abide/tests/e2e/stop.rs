@@ -1,6 +1,6 @@
 //! The user's stop is final.
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use serde_json::json;
 use testkit::model::{Hold, Step, bash, subagent, text};
 use testkit::{eventually, is_alive};

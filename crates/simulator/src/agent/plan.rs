@@ -16,7 +16,7 @@ pub enum Move {
     },
     Shell,
     /// Calls one of abide's tools.
-    Errand,
+    DelegationCall,
     Fail(&'static str, u16),
 }
 
@@ -57,7 +57,7 @@ pub fn for_turn(
         });
     }
     for _ in 0..if is_calm || !session.delegates { 0 } else { rng.u8(..4) } {
-        plan.insert(rng.usize(..=plan.len()), Move::Errand);
+        plan.insert(rng.usize(..=plan.len()), Move::DelegationCall);
     }
     plan.push_back(Move::Say);
     plan

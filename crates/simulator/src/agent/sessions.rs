@@ -32,7 +32,7 @@ pub enum Event<'a> {
     CallEnded(&'a Call, End),
     Started(&'a Worker),
     /// A call of one of abide's tools begins, or with a reply ends.
-    Errand(&'a str, Option<&'a str>),
+    DelegationCall(&'a str, Option<&'a str>),
     TurnEnded(End),
 }
 
@@ -197,7 +197,7 @@ impl<S: Speech> Sessions<S> {
         if let Some(call) = who.errand.take() {
             let reply = session.take_reply().unwrap();
             self.state.unsaved.push(Row { uuid: String::new(), text: reply.clone(), is_users: false });
-            self.tell(who, Event::Errand(&call, Some(&reply)), session);
+            self.tell(who, Event::DelegationCall(&call, Some(&reply)), session);
             return None;
         }
         let has_news = !who.is_child && std::mem::take(&mut self.state.has_news);
@@ -236,9 +236,9 @@ impl<S: Speech> Sessions<S> {
             Move::Start { subagent, background } => {
                 self.begin(Worker { id: subagent, background, ..Worker::default() }, Some(who), session)
             }
-            Move::Errand => {
+            Move::DelegationCall => {
                 let call = session.name("call");
-                self.tell(who, Event::Errand(&call, None), session);
+                self.tell(who, Event::DelegationCall(&call, None), session);
                 (who.errand, session.errand) = (Some(call), Some(Default::default()));
             }
             Move::Fail(_, status) if !is_calm => return Some(End::Failed(status)),

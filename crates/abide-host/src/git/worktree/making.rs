@@ -7,7 +7,7 @@ use std::process::Command;
 use abide_core::Thread;
 use abide_core::model::{Worktree, clip};
 use abide_keeper::Mask;
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 
 use super::{copies, copy_file, log_file, place, ready_file, tip_file};
 use crate::config::Preparation;
@@ -15,7 +15,7 @@ use crate::environment::{self, Variables};
 use crate::git::Git;
 use crate::helper::{self, Outcome, despite_kills};
 use crate::host::blocking;
-use crate::problem::{Code, Result};
+use abide_core::problem::{Code, Result};
 
 /// A git that was killed while it checked out has left its locks, and no index, which it writes last.
 const FINISH_CHECKOUT: &str = r#"index=$(git rev-parse --git-path index) || exit

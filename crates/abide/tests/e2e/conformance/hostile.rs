@@ -56,8 +56,7 @@ fn opencodes_port_is_locked_and_its_password_and_keys_are_kept_off_the_disk() {
     );
     assert!(!crate::keeper_logs(&sandbox).contains("sk-dummy"));
 
-    let command = abide_keeper::sys::describe(abide_keeper::sys::children(sandbox.agent_pid(thread))[0].pid)
-        .command_line;
+    let command = abide_sys::describe(abide_sys::children(sandbox.agent_pid(thread))[0].pid).command_line;
     let address = format!("127.0.0.1:{}", command.rsplit_once("--port=").unwrap().1);
     assert_eq!(
         testkit::Http { headers: vec![("Host".into(), address.clone())], address }.get("/session").status,

@@ -1,6 +1,6 @@
 //! The host's death, the agent's, and the user's stop.
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use testkit::model::{Hold, bash, text};
 use testkit::{Agent, Sandbox, eventually, is_alive, kill};
 

@@ -1,6 +1,6 @@
 //! A subagent over a restart: one entry, resumed by one party, and its report delivered once.
 
-use abide_keeper::sys::{self, Signal};
+use abide_sys::{self as sys, Signal};
 use serde_json::{Value, json};
 use testkit::model::{Hold, Step, bash, subagent, text};
 use testkit::{Agent, Sandbox};

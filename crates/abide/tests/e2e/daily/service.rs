@@ -21,8 +21,7 @@ fn the_host_starts_through_its_service_and_no_turn_notices_it_come_or_go() {
     sandbox.model.replies([text("One "), hold.step(), text("two.")]);
     let thread = &sandbox.start("count");
     hold.await_reached();
-    let is_service =
-        || abide_keeper::sys::describe(sandbox.host_pid()).command_line.ends_with("host service");
+    let is_service = || abide_sys::describe(sandbox.host_pid()).command_line.ends_with("host service");
     sandbox.ok(&["service", "install"]);
     sandbox.kill_host();
     sandbox.ok(&["list"]);

@@ -81,8 +81,8 @@ fn an_agents_token_opens_nothing_else_and_the_users_runs_no_errand() {
     let sandbox = sandbox();
     let thread = &sandbox.start("hello");
     sandbox.ok(&["wait", thread]);
-    let berth = sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
-    let (http, token) = (sandbox.http(), sandbox.read(berth.join("token")));
+    let keeper_dir = sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
+    let (http, token) = (sandbox.http(), sandbox.read(keeper_dir.join("token")));
     let errand = json!({"call": thread, "tool": {"name": "list_subagents", "arguments": {}}});
     assert_eq!(http.with("Authorization", &format!("Bearer {token}")).get("/api/threads").status, 401);
     assert_eq!(http.call("POST", "/api/errands", &errand).status, 401);

@@ -86,8 +86,8 @@ fn a_result_whose_waiting_call_died_with_the_agent_comes_with_the_continuation()
     kill(agent);
     eventually("its MCP server has gone with it", || {
         sandbox.processes().iter().all(|&pid| {
-            !abide_keeper::sys::describe(pid).command_line.contains(&family.thread)
-                || abide_keeper::sys::describe(pid).command_line.contains(" keeper ")
+            !abide_sys::describe(pid).command_line.contains(&family.thread)
+                || abide_sys::describe(pid).command_line.contains(" keeper ")
         })
     });
     assert!(family.assert_reported_once().contains(&"tool: Wait for subagents [interrupted]".into()));

@@ -93,7 +93,7 @@ impl Claude {
                 self.turn.as_mut().unwrap().call = Some(self.ask(command, json!({}), session))
             }
             Move::Start { subagent, background } => self.start(subagent, background, rng, session),
-            Move::Errand => {
+            Move::DelegationCall => {
                 self.turn.as_mut().unwrap().errand =
                     Some(self.tool_use("mcp__abide__tool", json!({}), json!({}), session));
                 session.errand = Some(Default::default());

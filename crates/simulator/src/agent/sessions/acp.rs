@@ -70,7 +70,7 @@ impl Speech for Acp {
                 let status = if matches!(end, End::Done | End::Aborted) { "completed" } else { "failed" };
                 update("tool_call_update", json!({"toolCallId": call.id, "status": status}))
             }
-            Event::Errand(call, reply) => {
+            Event::DelegationCall(call, reply) => {
                 let status = if reply.is_some() { "completed" } else { "in_progress" };
                 update(
                     "tool_call_update",

@@ -122,7 +122,7 @@ state.out.extend(["started", "completed"].map(|stage| item(stage, stored.clone()
                 true => item("completed", json!({"type": "collabAgentToolCall", "tool": "spawnAgent", "receiverThreadIds": [child.id], "prompt": child.id})),
                 false => item("started", json!({"type": "subAgentActivity", "kind": "started", "agentThreadId": child.id, "agentPath": format!("/root/{}", child.id)})),
             }),
-            Event::Errand(call, reply) => state.out.push(item(
+            Event::DelegationCall(call, reply) => state.out.push(item(
                 if reply.is_some() { "completed" } else { "started" },
                 json!({"type": "mcpToolCall", "id": call, "result": {"content": [{"text": reply}]}}),
             )),

@@ -104,7 +104,7 @@ impl Speech for OpenCode {
                 _ => json!({"status": "completed", "metadata": {"exit": u8::from(end != End::Done)}, "input": {"command": call.command}}),
             })),
             Event::Started(child) => state.out.push(task(who, child, if child.background { "completed" } else { "running" })),
-            Event::Errand(call, reply) => {
+            Event::DelegationCall(call, reply) => {
                 state.save(session);
                 let status = if reply.is_some() { "completed" } else { "running" };
                 state.out.push(own(json!({"type": "tool", "tool": "abide_tool", "callID": call, "state": {"status": status, "output": reply}})));

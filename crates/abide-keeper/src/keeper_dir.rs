@@ -8,12 +8,14 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use crate::protocol::Launch;
-use crate::{log, socket, sys};
+use abide_sys::{self as sys, socket};
+
+use crate::log;
 
 #[derive(Clone, Debug)]
-pub struct Berth(PathBuf);
+pub struct KeeperDir(PathBuf);
 
-impl Berth {
+impl KeeperDir {
     pub fn new(dir: PathBuf) -> Self {
         Self(dir)
     }

@@ -1,5 +1,8 @@
 //! Processes and clocks. Everything in abide that differs between Linux and macOS is in this module.
 
+mod files;
+pub mod socket;
+
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -7,6 +10,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 pub use rustix::process::Signal;
 use rustix::process::{self, Pid};
 
+pub use self::files::write_private;
 pub use self::platform::{children, describe, die_with_parent, process, processes};
 
 /// A living process. Zombies are left out: they do no work, and in a container nobody may reap them.

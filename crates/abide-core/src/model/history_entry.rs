@@ -4,7 +4,7 @@ use super::{Author, TextKind, Usage};
 use crate::agent::{ToolCall, ToolResult};
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Told {
+pub enum HistoryEntry {
     /// `None` for a turn that the agent began by itself.
     Turn(Option<String>),
     /// A message that joined a turn.

@@ -79,6 +79,9 @@ pub struct Handover {
     pub agent: String,
     pub dir: String,
     pub command: Vec<String>,
+    /// The caller's own variables, as the agent is to have them. Null if the caller gave none.
+    #[serde(default)]
+    pub env: Option<CallerEnv>,
 }
 
 /// Whose changes.

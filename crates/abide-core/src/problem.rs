@@ -1,8 +1,12 @@
 //! An error as a person or a script gets it: what went wrong, and what to do next.
 
-use abide_core::Refusal;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+
+use crate::Refusal;
+
+pub const FREE_DISK_SPACE: &str =
+    "free some disk space; all that was stored is safe, and work resumes by itself";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message}")]
@@ -76,23 +80,38 @@ impl From<Refusal> for Problem {
     }
 }
 
-impl From<abide_journal::Error> for Problem {
-    fn from(error: abide_journal::Error) -> Self {
-        if error.is_full() {
-            Code::DiskFull.problem("the disk is full, so nothing was stored", error.hint())
-        } else {
-            Code::Internal.problem(&error, error.hint())
-        }
+impl Problem {
+    pub fn disk_full() -> Self {
+        Code::DiskFull.problem("the disk is full, so nothing was stored", FREE_DISK_SPACE)
     }
 }
 
 impl From<std::io::Error> for Problem {
     fn from(error: std::io::Error) -> Self {
         match error.kind() {
-            std::io::ErrorKind::StorageFull => abide_journal::Error::from(error).into(),
+            std::io::ErrorKind::StorageFull => Problem::disk_full(),
             _ => Code::Internal.problem(error, "run `abide doctor`, and see host.log in abide's home"),
         }
     }
 }
 
 pub type Result<T> = std::result::Result<T, Problem>;
+
+use axum::response::{IntoResponse, Response};
+use axum::{Json, http::StatusCode};
+impl IntoResponse for Problem {
+    fn into_response(self) -> Response {
+        let status = match self.code {
+            Code::Invalid => StatusCode::BAD_REQUEST,
+            Code::Unauthorized => StatusCode::UNAUTHORIZED,
+            Code::Forbidden => StatusCode::FORBIDDEN,
+            Code::NotFound => StatusCode::NOT_FOUND,
+            Code::Conflict => StatusCode::CONFLICT,
+            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+            Code::Setup => StatusCode::UNPROCESSABLE_ENTITY,
+            Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
+            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        (status, Json(self)).into_response()
+    }
+}

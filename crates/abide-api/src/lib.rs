@@ -1,17 +1,23 @@
 //! The bodies of requests and replies. Threads and items are the core's views.
 
-use abide_agents::{Capabilities, Catalog, Protocol};
-use abide_core::model::{Answer, Id, Time};
+use abide_agents::{Capabilities, Protocol};
+use abide_core::model::{Answer, Id, Mode, Time};
 use abide_core::view::{Change, Page, ThreadView};
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::environment::Variables;
-
+mod checkup;
 mod daily;
 
+pub use abide_agents::Catalog;
+
+pub use self::checkup::*;
 pub use self::daily::*;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub type Variables = std::collections::BTreeMap<String, String>;
 
 /// On every reply: the host's version, and whether its program has been replaced since it started.
 pub const VERSION_HEADER: &str = "abide-version";
@@ -116,7 +122,8 @@ pub struct NewThread {
     pub agent: Option<String>,
     pub model: Option<String>,
     pub effort: Option<String>,
-    pub mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
     #[serde(default)]
     pub attachments: Vec<Uploaded>,
     pub env: Option<CallerEnv>,
@@ -134,7 +141,8 @@ pub struct NewMessage {
     /// Changes how hard the thread's model thinks, from its next turn.
     pub effort: Option<String>,
     /// Changes the thread's mode, at once.
-    pub mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
     #[serde(default)]
     pub attachments: Vec<Uploaded>,
     pub env: Option<CallerEnv>,
@@ -158,7 +166,8 @@ pub struct UploadId {
 pub struct Configure {
     pub model: Option<String>,
     pub effort: Option<String>,
-    pub mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
     pub title: Option<String>,
     /// Points an idle thread at the place to which its directory has moved.
     pub dir: Option<String>,
@@ -199,7 +208,8 @@ pub struct Continue {
     pub agent: Option<String>,
     pub model: Option<String>,
     pub effort: Option<String>,
-    pub mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
     pub env: Option<CallerEnv>,
 }
 
