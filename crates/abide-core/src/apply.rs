@@ -2,6 +2,7 @@
 
 mod inputs;
 mod items;
+mod jobs;
 mod loss;
 
 use crate::model::{
@@ -10,6 +11,10 @@ use crate::model::{
 };
 use crate::thread::DOUBT_MS;
 use crate::{Event, Row, Thread};
+
+/// The version of all that is derived from events: a thread's state, and its responses, items and subagents.
+/// Raise it whenever the same events would give something else, and each stored thread is then rebuilt.
+pub const VIEWS_VERSION: u32 = 2;
 
 /// How long an agent has to obey a stop before it is ended.
 const WIND_DOWN_MS: u64 = 5 * SECOND_MS;
@@ -20,13 +25,25 @@ fn push_recent<T>(recent: &mut Vec<T>, newest: T) {
     recent.drain(..recent.len().saturating_sub(5));
 }
 
+/// Tidying up and abide's own chores are no activity, and must not move the thread in a list.
+fn is_activity(event: &Event) -> bool {
+    let is_tidying = matches!(
+        event,
+        Event::Renamed(_) | Event::Archived(_) | Event::DeletionBegan | Event::Seen | Event::Moved(_)
+    );
+    let is_chore = matches!(
+        event,
+        Event::JobAdded(_) | Event::JobStarted(_) | Event::JobFinished { .. } | Event::Alerted(_)
+    );
+    !is_tidying && !is_chore
+}
+
 impl Thread {
     /// Applies the thread's next event, and adds the view rows that it changes to `rows`.
     pub fn apply(&mut self, at: Time, event: &Event, rows: &mut Vec<Row>) {
         let before = self.response.clone();
         self.last_event = self.next_id();
-        // Tidying up is no activity, and must not move the thread in a list.
-        if !matches!(event, Event::Renamed(_) | Event::Archived(_) | Event::Seen | Event::Moved(_)) {
+        if is_activity(event) {
             self.updated_at = at;
         }
         self.change(at, event.clone(), rows);
@@ -43,7 +60,12 @@ impl Thread {
             Event::Delegated(parent) => self.parent = Some(parent),
             Event::RunEnded => self.reported = self.last_event,
             Event::Renamed(title) => self.title = title,
-            Event::Archived(archived) => self.archived = archived,
+            Event::Archived(archived) => {
+                self.archived = archived;
+                self.worktree_kept_because = None;
+            }
+            Event::DeletionBegan => self.is_being_deleted = true,
+            Event::Alerted(_) => self.last_alert = Some(self.last_event),
             Event::Seen => self.unread = false,
             Event::Moved(dir) => (self.dir, self.worktree) = (dir, None),
             Event::WorktreeChosen(worktree) => self.worktree = Some(worktree),
@@ -218,8 +240,10 @@ impl Thread {
                 }
             }
             Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
-            Event::WakeUpsCancelled(ids) => self.cancelled_wake_ups.extend(ids),
-            Event::WakeUpsRemoved(ids) => self.cancelled_wake_ups.retain(|id| !ids.contains(id)),
+
+            Event::JobAdded(kind) => self.add_job(kind),
+            Event::JobStarted(id) => self.start_job(id),
+            Event::JobFinished { id, problem } => self.finish_job(id, problem),
 
             Event::Stopped(reach) => {
                 self.stopped =

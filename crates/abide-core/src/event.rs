@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Background, BriefingPoint, Context, Continuation, DiffStat, Ending, EnvironmentRecord, Excerpt, Failure,
-    Id, Item, Message, Mode, Note, OpenItem, Parent, Pause, Report, Request, Response, ResponseState,
-    RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TextState, Time, Todo, ToolState,
-    Usage, WakeUp, Worktree,
+    AlertKind, Background, BriefingPoint, Context, Continuation, DiffStat, Ending, EnvironmentRecord,
+    Excerpt, Failure, Id, Item, JobKind, Message, Mode, Note, OpenItem, Parent, Pause, Report, Request,
+    Response, ResponseState, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TextState,
+    Time, Todo, ToolState, Usage, WakeUp, Worktree,
 };
 use crate::thread::TentativeFailure;
 
@@ -27,6 +27,10 @@ pub enum Event {
     Moved(String),
     WorktreeChosen(Worktree),
     Archived(bool),
+    /// The thread, or one that it works for, has a job to delete it.
+    DeletionBegan,
+    /// There is news for a user who is away.
+    Alerted(AlertKind),
     /// The user has looked at it.
     Seen,
     AgentChanged(String),
@@ -141,9 +145,15 @@ pub enum Event {
         id: String,
     },
     WakeUpsChanged(Vec<WakeUp>),
-    /// The user has stopped the wake-ups with these ids. They are still in the agent's own files.
-    WakeUpsCancelled(Vec<String>),
-    WakeUpsRemoved(Vec<String>),
+
+    JobAdded(JobKind),
+    JobStarted(Id),
+    JobFinished {
+        id: Id,
+        /// Why it was not done, if it was tried and failed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        problem: Option<String>,
+    },
 
     Stopped(StopScope),
     WindingDown,

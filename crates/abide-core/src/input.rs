@@ -2,9 +2,9 @@
 
 use crate::agent::Observation;
 use crate::model::{
-    Answer, ChildProgress, Choices, DelegationCall, Draft, Ending, EnvironmentRecord, FolderCode,
-    HistoryEntry, Id, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED,
-    MAX_TEXT_BYTES, Mode, NewChild, StopScope, Time, Usage,
+    Alert, Answer, ChildProgress, Choices, DelegationCall, Draft, Ending, EnvironmentRecord, FolderCode,
+    HistoryEntry, Id, JobOutcome, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH,
+    MAX_QUEUED, MAX_TEXT_BYTES, Mode, NewChild, StopScope, Time, Usage,
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,8 +23,8 @@ pub enum Input {
     Untrusted(Vec<FolderCode>),
     /// The code that the open trust request names has been trusted on another thread.
     TrustedElsewhere,
-    /// The cancelled wake-ups with these ids are now gone from the agent's own files.
-    WakeUpsRemoved(Vec<String>),
+    /// It cannot be until its worktree has been made.
+    WorktreeMissing,
     Started {
         pid: u32,
         birth: String,
@@ -38,6 +38,21 @@ pub enum Input {
     Died(Death),
     /// It can be neither reached nor proven dead, for this reason. `None` once that has passed.
     Activity(Option<String>),
+
+    /// Its adapter has failed, for this reason, and can be given nothing more.
+    AdapterFailed(String),
+
+    /// The job can no longer be called off.
+    JobStarted(Id),
+    JobDone {
+        id: Id,
+        outcome: JobOutcome,
+    },
+    /// A commit is ending with an alert that the thread did not have when it began.
+    Alert {
+        alert: Alert,
+        has_notify_command: bool,
+    },
 
     /// Keep the thread's work from resuming by itself.
     Hold,
@@ -71,6 +86,8 @@ pub enum ThreadMessage {
         report: String,
     },
     Used(Usage),
+    /// The parent is being deleted.
+    Delete,
     Slept {
         child: String,
         ms: u64,
@@ -121,6 +138,8 @@ pub enum UserCall {
     HandOver,
     /// Stops its work and puts it away with its children, or brings them back.
     Archive(bool),
+    /// Archives it, and then removes it and its children for good.
+    Delete,
     See,
 }
 
@@ -195,6 +214,10 @@ pub enum Refusal {
     AgentAtWork,
     #[error("a wake-up is cancelled by ending its agent, which has other work or other wake-ups")]
     WakeUpNotAlone,
+    #[error("a subagent's work is a part of the transcript of its parent, {0:.8}")]
+    PartOfParent(String),
+    #[error("the thread is being deleted")]
+    BeingDeleted,
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the name is empty")]
@@ -236,6 +259,8 @@ impl Refusal {
             Refusal::NoSuchPart(_) => "show the thread to see their ids",
             Refusal::AgentAtWork => "stop the thread first",
             Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
+            Refusal::PartOfParent(_) => "delete the parent with all its subagents, or archive this one",
+            Refusal::BeingDeleted => "start another",
             Refusal::EmptyPrompt => "give the whole task in `prompt`",
             Refusal::EmptyName => "give a few words that say what it is for",
             Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",

@@ -16,6 +16,7 @@ mod rules;
 mod thread;
 pub mod view;
 
+pub use apply::VIEWS_VERSION;
 pub use event::{Event, Row};
 pub use input::{Death, Exit, Input, InputFate, Policy, Recipient, Refusal, ThreadMessage, UserCall};
 pub use memory::Memory;

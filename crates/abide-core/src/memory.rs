@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use crate::model::{Id, Item, Response, Subagent, TextChange};
+use crate::model::{Id, Item, Response, ResponseSnapshots, Subagent, TextChange};
 use crate::{Past, Row};
 
 /// A thread's [`Past`] held in memory: what a journal's views must equal.
@@ -9,6 +9,7 @@ pub struct Memory {
     pub responses: BTreeMap<Id, Response>,
     pub items: BTreeMap<Id, Item>,
     pub subagents: BTreeMap<String, Subagent>,
+    pub snapshots: BTreeMap<Id, ResponseSnapshots>,
     pub texts: BTreeMap<Id, String>,
 }
 
@@ -45,6 +46,10 @@ impl Past for Memory {
 
     fn response_before(&self, before: Id) -> Option<Response> {
         self.responses.range(..before).next_back().map(|(_, response)| response.clone())
+    }
+
+    fn snapshots_up_to(&self, response: Id) -> Option<ResponseSnapshots> {
+        self.snapshots.range(..=response).next_back().map(|(_, snapshots)| snapshots.clone())
     }
 
     fn subagent(&self, id: &str) -> Option<Subagent> {

@@ -1,26 +1,31 @@
 //! The things that a thread is made of. Events hold them, so their serialized form is a promise.
 
+mod alert;
 mod briefing;
 mod continuation;
 mod delegation;
 mod history_entry;
 mod item;
+mod job;
 mod message;
 mod mode;
 mod process;
 mod request;
 mod response;
 mod settings;
+mod snapshot;
 mod subagent;
 mod text;
 mod time;
 mod trust;
 
+pub use alert::*;
 pub use briefing::*;
 pub use continuation::*;
 pub use delegation::*;
 pub use history_entry::*;
 pub use item::*;
+pub use job::*;
 pub use message::*;
 pub use mode::*;
 pub use process::*;
@@ -28,6 +33,7 @@ pub use request::*;
 pub use response::*;
 use serde::{Deserialize, Serialize};
 pub use settings::*;
+pub use snapshot::*;
 pub use subagent::*;
 pub use text::*;
 pub use time::*;

@@ -1,4 +1,4 @@
-use crate::model::{Id, Item, Response, Subagent};
+use crate::model::{Id, Item, Response, ResponseSnapshots, Subagent};
 
 /// What a thread has stored beyond its live state. Each answer is a lookup by index, so nothing costs
 /// more as a thread grows, and nothing is forgotten by leaving the live state.
@@ -10,6 +10,8 @@ pub trait Past {
     fn items(&self, response: Id, before: Id, limit: usize) -> Vec<Item>;
     /// The newest response that comes before `before`.
     fn response_before(&self, before: Id) -> Option<Response>;
+    /// The snapshots of `response`, or else of the newest one before it that has any.
+    fn snapshots_up_to(&self, response: Id) -> Option<ResponseSnapshots>;
     fn subagent(&self, id: &str) -> Option<Subagent>;
     fn subagent_started_by(&self, call: &str) -> Option<Subagent>;
     /// The delegated subagents, in the order in which they first started.

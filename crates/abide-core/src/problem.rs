@@ -68,6 +68,8 @@ impl From<Refusal> for Problem {
             | Refusal::AlreadySettled(_)
             | Refusal::NothingToContinue
             | Refusal::AgentAtWork
+            | Refusal::PartOfParent(_)
+            | Refusal::BeingDeleted
             | Refusal::WakeUpNotAlone
             | Refusal::ChildAtWork
             | Refusal::ChildBarred
@@ -96,22 +98,3 @@ impl From<std::io::Error> for Problem {
 }
 
 pub type Result<T> = std::result::Result<T, Problem>;
-
-use axum::response::{IntoResponse, Response};
-use axum::{Json, http::StatusCode};
-impl IntoResponse for Problem {
-    fn into_response(self) -> Response {
-        let status = match self.code {
-            Code::Invalid => StatusCode::BAD_REQUEST,
-            Code::Unauthorized => StatusCode::UNAUTHORIZED,
-            Code::Forbidden => StatusCode::FORBIDDEN,
-            Code::NotFound => StatusCode::NOT_FOUND,
-            Code::Conflict => StatusCode::CONFLICT,
-            Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Code::Setup => StatusCode::UNPROCESSABLE_ENTITY,
-            Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
-            Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        (status, Json(self)).into_response()
-    }
-}

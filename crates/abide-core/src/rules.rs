@@ -1,26 +1,30 @@
 //! The rules: given a thread and an input, which events follow. One file for each kind of transition.
 
 mod advance;
+mod alerts;
+mod archive;
 mod children;
 mod continuation;
 mod death;
 mod errands;
 mod import;
 mod items;
+mod jobs;
 mod process;
 mod queue;
 mod recap;
 mod requests;
 mod results;
 mod roster;
-mod shelf;
+mod snapshots;
 mod stop;
+mod titles;
 mod trust;
 mod turn;
 mod wake_ups;
 
 use crate::agent::{Command, Observation};
-use crate::model::{Draft, Excerpt, Settings, TextChange, Time, Worktree};
+use crate::model::{Draft, Excerpt, ResponseSnapshots, Settings, TextChange, Time, Worktree};
 use crate::{Event, Input, Past, Recipient, Refusal, Row, Thread, UserCall};
 
 /// What one input led to. It is committed as a whole, and only then acted on.
@@ -29,6 +33,7 @@ pub struct Outcome {
     pub events: Vec<(Time, Event)>,
     pub rows: Vec<Row>,
     pub texts: Vec<TextChange>,
+    pub snapshots: Vec<ResponseSnapshots>,
     /// For the thread's current agent process.
     pub commands: Vec<Command>,
     /// For other threads, in the same commit.
@@ -53,7 +58,7 @@ pub struct NewThread<'a> {
 impl Thread {
     pub fn create(now: Time, new: &NewThread) -> (Self, Outcome) {
         let NewThread { id, agent, dir, worktree, settings, is_trusted, draft } = new.clone();
-        let title = match (shelf::title_of(&draft.text), draft.attachments.first()) {
+        let title = match (titles::title_of(&draft.text), draft.attachments.first()) {
             (title, Some(attachment)) if title.is_empty() => attachment.name.clone(),
             (title, _) => title,
         };
@@ -73,6 +78,8 @@ impl Thread {
     /// Takes one input. `past` must hold the outcomes of all earlier ones. A refusal changes nothing.
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
         let before = self.progress();
+        let was_work_over = self.is_work_over();
+        let is_import = matches!(input, Input::Imported(_));
         let last_sign = if let Input::Died(death) = &input { death.last_sign } else { None };
         let mut step = Step { thread: self, past, now, out: Outcome::default() };
         match input {
@@ -83,7 +90,11 @@ impl Thread {
             Input::CannotLaunch(why) => step.cannot_launch(why),
             Input::Untrusted(code) => step.untrusted(code),
             Input::TrustedElsewhere => step.withdraw_trust_request(),
-            Input::WakeUpsRemoved(ids) => step.emit(Event::WakeUpsRemoved(ids)),
+            Input::WorktreeMissing => step.worktree_missing(),
+            Input::JobStarted(id) => step.job_started(id),
+            Input::JobDone { id, outcome } => step.job_done(id, outcome),
+            Input::Alert { alert, has_notify_command } => step.alert(alert, has_notify_command),
+            Input::AdapterFailed(why) => step.adapter_failed(why),
             Input::Started { pid, birth } => step.started(pid, birth),
             Input::Slept { ms } => step.slept(ms),
             Input::Ending(ending) => step.end_agent(ending),
@@ -95,6 +106,9 @@ impl Thread {
             Input::Imported(told) => step.take_in(told),
             Input::DelegationCall(errand) => step.errand(errand)?,
             Input::ThreadMessage(letter) => step.read_letter(letter)?,
+        }
+        if !is_import {
+            step.update_jobs(was_work_over);
         }
         step.tell_parent_since(before, last_sign);
         Ok(step.out)
@@ -137,6 +151,7 @@ impl Step<'_> {
     }
 
     fn call(&mut self, call: UserCall) -> Result<(), Refusal> {
+        self.refuse_if_being_deleted(&call)?;
         match call {
             UserCall::Send(draft) => self.send(draft)?,
             UserCall::Edit { message, text } => self.edit(message, &text)?,
@@ -151,7 +166,9 @@ impl Step<'_> {
             UserCall::Configure(choices) => self.configure(choices),
             UserCall::ChangeAgent(agent) => self.change_agent(agent)?,
             UserCall::Rename(title) => self.rename(&title)?,
-            UserCall::Archive(archived) => self.archive(archived),
+            UserCall::Archive(true) => self.archive(),
+            UserCall::Archive(false) => self.unarchive(),
+            UserCall::Delete => self.delete()?,
             UserCall::Relocate(dir) => self.relocate(dir)?,
             UserCall::RelocateProject(project) => self.relocate_project(project),
             UserCall::HandOver => self.hand_over()?,

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{
-    Attempts, Background, BriefingPoint, Context, Continuation, Delivery, Ending, EnvironmentRecord, Id,
+    Attempts, Background, BriefingPoint, Context, Continuation, Delivery, Ending, EnvironmentRecord, Id, Job,
     Message, OpenItem, Parent, Pause, PauseReason, Process, Report, Request, RequestKind, Response,
-    ResponseState, ResultRoute, RunResult, Settings, StandingAnswer, StopScope, Subagent, Time, Timer, Todo,
-    Turn, Usage, WakeUp, Worktree,
+    ResponseState, ResultRoute, RunResult, Settings, SnapshotPoint, StandingAnswer, StopScope, Subagent,
+    Time, Timer, Todo, Turn, Usage, WakeUp, Worktree,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -71,12 +71,21 @@ pub struct Thread {
     pub(crate) parked: Vec<Report>,
     pub(crate) background: Vec<Background>,
     pub(crate) wake_ups: Vec<WakeUp>,
-    /// The ids of wake-ups that the user has stopped. The host removes them from the agent's own files once
-    /// that agent has ended, and before it starts another.
-    pub cancelled_wake_ups: Vec<String>,
     /// The delegated subagents at work, which no death of the agent affects.
     pub children: Vec<Subagent>,
     pub results: Vec<RunResult>,
+
+    /// The jobs that are not finished, oldest first.
+    pub jobs: Vec<Job>,
+    /// The newest point for which a snapshot was asked.
+    pub(crate) last_snapshot_point: Option<SnapshotPoint>,
+    /// Why the newest snapshot could not be taken, if it could not.
+    pub snapshot_problem: Option<String>,
+    /// Why its worktree was kept when it was last archived, if it was.
+    pub worktree_kept_because: Option<String>,
+    pub is_being_deleted: bool,
+    /// The number of the event that last alerted the user.
+    pub(crate) last_alert: Option<Id>,
 
     /// Until the user next acts.
     pub(crate) stopped: Option<StopScope>,
@@ -232,12 +241,8 @@ impl Thread {
             .is_some_and(|pause| matches!(pause.reason, PauseReason::Held | PauseReason::CannotStart))
     }
 
-    /// The newest response, and whether all the work that it began is over.
-    pub fn newest_work(&self) -> Option<(&Response, bool)> {
-        Some((
-            self.response.as_ref()?,
-            self.open_response().is_none() && !self.agent_is_working() && self.children.is_empty(),
-        ))
+    pub fn newest_response(&self) -> Option<&Response> {
+        self.response.as_ref()
     }
 
     /// The directory that it was started for.
@@ -247,6 +252,6 @@ impl Thread {
 
     /// Whether a starting host has anything to do for this thread.
     pub fn is_live(&self) -> bool {
-        self.process.is_some() || self.has_work_waiting() || !self.cancelled_wake_ups.is_empty()
+        self.process.is_some() || self.has_work_waiting() || !self.jobs.is_empty()
     }
 }

@@ -1,19 +1,19 @@
 //! What clients see. Folds, clocks and labels are computed here, once, for all of them.
 
-mod alert;
 mod change;
 mod item;
 mod markdown;
 mod page;
+mod repeats;
 mod response;
 mod roster;
 mod thread;
 mod words;
 
-pub use alert::*;
 pub use change::*;
 pub use item::*;
 pub use page::*;
+pub use repeats::*;
 pub use response::*;
 pub use roster::*;
 pub use thread::*;

@@ -111,6 +111,8 @@ pub enum PauseReason {
     /// The conversation was held with one model provider, and the user's configuration names another.
     OtherProvider,
     CannotStart,
+    /// A fault in abide has stopped the work.
+    InternalError,
     Outage,
     UsageLimit,
 }

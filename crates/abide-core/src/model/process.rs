@@ -45,6 +45,8 @@ pub enum Ending {
     /// Its keeper could not go on.
     Keeper,
     DiskFull,
+    /// Its adapter has failed, so nothing more that it says can be read.
+    AdapterFailed,
 }
 
 /// A shell or a monitor that the agent runs beside its turns.

@@ -63,6 +63,7 @@ impl Step<'_> {
             self.resume(policy);
             if self.thread.pause.is_none() {
                 self.take_up_queue();
+                self.snapshot_if_due();
                 self.deliver();
             }
         }
@@ -91,7 +92,7 @@ impl Step<'_> {
         }
         if thread.process.is_none() && thread.trust_request().is_none() {
             self.emit(Event::LaunchBegan);
-        } else if thread.is_listening() {
+        } else if thread.is_listening() && !thread.is_taking_snapshot() {
             self.write_input();
         }
     }

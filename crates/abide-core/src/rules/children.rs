@@ -85,6 +85,7 @@ impl Step<'_> {
             ThreadMessage::Progressed { child, progress, report } => {
                 self.follow_child(&child, *progress, report)
             }
+            ThreadMessage::Delete => self.begin_deletion(),
             ThreadMessage::Used(usage) => self.used(usage, None),
             ThreadMessage::Slept { child, ms } => {
                 if let Some(mut entry) = self.child(&child)

@@ -30,6 +30,9 @@ impl Step<'_> {
             self.correct_run_stopped_after(last_sign);
         }
         self.emit(Event::AgentGone { last_sign });
+        if process.started.is_some() {
+            self.copy_history();
+        }
         if !death.strays.is_empty() {
             let commands: Vec<_> = death.strays.iter().map(|command| headline(command, 200)).collect();
             self.notice(
@@ -211,6 +214,7 @@ fn detail(death: &Death, ending: Option<Ending>) -> Option<String> {
     let how = match (ending, death.exit) {
         (Some(Ending::Shutdown), _) => return None,
         (Some(Ending::Silent), _) => "The agent did not answer its handshake within a minute.".into(),
+        (Some(Ending::AdapterFailed), _) => "The agent was ended because abide could not follow it.".into(),
         (Some(Ending::DiskFull), _) => "The agent was ended because the disk was full.".into(),
         (Some(Ending::Keeper), _) => "The agent was ended because its keeper was told to exit.".into(),
         (_, Some(Exit { signal: Some(signal), .. })) => format!("The agent was killed by signal {signal}."),

@@ -3,7 +3,7 @@
 use super::Step;
 use super::children::begin_run;
 use super::queue::check_text;
-use super::shelf::checked_title;
+use super::titles::checked_title;
 use crate::model::{
     ChildProgress, DelegationCall, DelegationTask, MAX_CHILDREN_AT_WORK, MAX_DEPTH, Mode, NewChild, Parent,
     RESULT_CHARS, ResultRoute, Run, RunResult, Settings, SpawnRequest, StopScope, StoppedBy, Subagent,

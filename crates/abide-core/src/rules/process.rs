@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::agent::Command;
-use crate::model::{Choices, Ending, EnvironmentRecord, Mode, Pause, PauseReason, Settings};
+use crate::model::{Choices, Ending, EnvironmentRecord, Level, Mode, Pause, PauseReason, Settings};
 use crate::view::ThreadState;
 use crate::{Event, Input, Recipient, Refusal, ThreadMessage};
 
@@ -31,6 +31,20 @@ impl Step<'_> {
         self.emit(Event::AgentGone { last_sign: self.now });
         if self.thread.open_response().is_some() {
             self.pause(Pause::new(PauseReason::CannotStart, why));
+        }
+    }
+
+    /// Trying the same lines again would fail the same way, so the agent is ended and the user is told.
+    pub(super) fn adapter_failed(&mut self, why: String) {
+        self.end_agent(Ending::AdapterFailed);
+        let text = format!(
+            "A fault in abide keeps it from following {} ({why}). Please report it. Continuing starts the agent anew.",
+            self.thread.agent
+        );
+        if self.thread.open_response().is_some() {
+            self.pause(Pause::new(PauseReason::InternalError, text));
+        } else {
+            self.notice(Level::Error, &text);
         }
     }
 

@@ -60,7 +60,7 @@ impl Step<'_> {
 
     /// Lifts what waits only for a sign of the user.
     pub(super) fn user_acted(&mut self) {
-        self.archive(false);
+        self.unarchive();
         if self.thread.queue_held || self.thread.stopped.is_some() {
             self.emit(Event::QueueReleased);
         }

@@ -1,11 +1,11 @@
 //! Prompts that the agent has scheduled for itself. They are background work, so a stop cancels them.
 //!
 //! A running agent cannot be made to drop them all, and a resumed one restores them. So cancelling takes two
-//! steps: the agent is ended, and the host then removes them from the agent's own files.
+//! steps: the agent is ended, and a job then removes them from the agent's own files.
 
 use super::Step;
 use crate::agent::{Command, Scheduled};
-use crate::model::{Level, StopScope, WakeUp, clip};
+use crate::model::{JobKind, Level, StopScope, WakeUp, clip};
 use crate::{Event, Refusal};
 
 const PROMPT_CHARS: usize = 2000;
@@ -18,7 +18,7 @@ impl Step<'_> {
         }
         let mut wake_ups = Vec::new();
         for Scheduled { id, schedule, prompt, is_foreign } in listed {
-            if self.thread.cancelled_wake_ups.contains(&id) {
+            if self.thread.cancelled_wake_ups().contains(&id.as_str()) {
                 continue;
             }
             let known = self.thread.wake_ups.iter().find(|known| known.id == id);
@@ -46,7 +46,8 @@ impl Step<'_> {
         self.emit(Event::WakeUpsChanged(Vec::new()));
         let own: Vec<WakeUp> = wake_ups.into_iter().filter(|wake_up| !wake_up.is_foreign).collect();
         if !own.is_empty() {
-            self.emit(Event::WakeUpsCancelled(own.iter().map(|wake_up| wake_up.id.clone()).collect()));
+            let ids = own.iter().map(|wake_up| wake_up.id.clone()).collect();
+            self.emit(Event::JobAdded(JobKind::RemoveWakeUps(ids)));
         }
         for wake_up in own {
             self.notice(Level::Info, &format!("Cancelled: {}", wake_up.title()));

@@ -1,9 +1,15 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MessageView, RequestView, RosterView, Viewer};
+use super::{MessageView, RequestView, RosterView, Viewer, request_id};
 use crate::Thread;
-use crate::model::{ChildProgress, Context, Mode, Pause, PauseReason, ResponseState, StopScope, Time, Usage};
+use crate::model::{
+    AlertKind, ChildProgress, Context, Id, JobKind, Mode, Pause, PauseReason, ResponseState, StopScope, Time,
+    Usage,
+};
+
+/// A summary is sent again with every change, so it carries only the head of a long queue.
+const QUEUE_HEAD: usize = 20;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ThreadView {
@@ -20,6 +26,12 @@ pub struct ThreadView {
     pub archived: bool,
     /// Whether a response has ended since it was last marked as seen.
     pub unread: bool,
+    /// Set while there is news for a user who is away.
+    #[serde(default)]
+    pub alert: Option<AlertView>,
+    /// Why its worktree is still there, though it is archived.
+    #[serde(default)]
+    pub worktree_kept_because: Option<String>,
     pub state: ThreadState,
     /// How waiting on the thread ends. Null while there is something to wait for.
     pub settled: Option<Settlement>,
@@ -39,8 +51,11 @@ pub struct ThreadView {
     pub running_mode: Option<Mode>,
     /// With those of its delegated subagents.
     pub requests: Vec<RequestView>,
-    /// Messages that wait for their turn, each cut to its start.
+    /// The first 20 messages that wait for their turn, each cut to its start. With `whole`, all of them, uncut.
     pub queue: Vec<MessageView>,
+    /// How many messages wait in all.
+    #[serde(default)]
+    pub queue_length: usize,
     /// After a stop or a failure, the queue waits until the user next acts.
     pub queue_held: bool,
     /// The subagents that were started outside any turn.
@@ -72,6 +87,13 @@ pub enum Settlement {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct AlertView {
+    /// It changes each time that the user is to be told again.
+    pub id: Id,
+    pub kind: AlertKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct PauseView {
     pub reason: PauseReason,
     pub text: String,
@@ -85,6 +107,8 @@ pub struct PauseView {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct BackgroundView {
     pub id: String,
+    #[serde(default)]
+    pub is_wake_up: bool,
     pub title: String,
     /// The command, or a wake-up's prompt.
     pub command: String,
@@ -104,7 +128,7 @@ impl Thread {
             || self.agent_is_working()
             || self.has_work_waiting()
             || self.winding_down.is_some()
-            || !self.cancelled_wake_ups.is_empty()
+            || !self.cancelled_wake_ups().is_empty()
             || !self.children.is_empty()
         {
             ThreadState::Working
@@ -132,6 +156,17 @@ impl Thread {
 
     pub fn needs_user(&self) -> bool {
         self.settled() == Some(Settlement::NeedsUser)
+    }
+
+    /// The ids of its open requests, and of those of its children.
+    pub(crate) fn request_ids(&self) -> Vec<String> {
+        let own = self.open_requests().map(|request| request_id(&self.id, request.item.id));
+        let children = self.children.iter().flat_map(|entry| &entry.child);
+        own.chain(children.flat_map(|child| child.requests.clone())).collect()
+    }
+
+    fn alert_view(&self) -> Option<AlertView> {
+        Some(AlertView { id: self.last_alert?, kind: self.alerts().first()?.kind() })
     }
 
     /// A child's pause that only the user can end.
@@ -164,12 +199,14 @@ impl Thread {
     fn background_views(&self) -> Vec<BackgroundView> {
         let commands = self.background.iter().map(|background| BackgroundView {
             id: background.id.clone(),
+            is_wake_up: false,
             title: background.title.clone(),
             command: background.command.clone(),
             started_at: background.started_at,
         });
         let wake_ups = self.wake_ups.iter().map(|wake_up| BackgroundView {
             id: wake_up.id.clone(),
+            is_wake_up: true,
             title: wake_up.title(),
             command: wake_up.prompt.clone(),
             started_at: wake_up.first_seen_at,
@@ -181,7 +218,13 @@ impl Thread {
         let is_starting = self.process.as_ref().is_none_or(|process| !process.ready);
         let usual = match self.state() {
             ThreadState::Working if self.winding_down.is_some() => Some("Stopping"),
-            ThreadState::Working if !self.cancelled_wake_ups.is_empty() => Some("Cancelling its wake-ups"),
+            ThreadState::Working if !self.cancelled_wake_ups().is_empty() => Some("Cancelling its wake-ups"),
+            ThreadState::Working if self.job_of_kind(&JobKind::MakeWorktree).is_some() => {
+                Some("Setting up its worktree")
+            }
+            ThreadState::Working if self.job_of_kind(&JobKind::RemoveWorktree).is_some() => {
+                Some("Waiting for its old worktree to go")
+            }
             ThreadState::Working if self.is_between_responses() && !self.children.is_empty() => {
                 Some("Waiting for subagents")
             }
@@ -198,6 +241,8 @@ impl Thread {
 impl Viewer<'_> {
     pub fn summary(&self, thread: &Thread) -> ThreadView {
         let steers = thread.deliveries.iter().filter(|d| d.steer && !d.taken).flat_map(|d| &d.messages);
+        let queue: Vec<_> = steers.chain(&thread.queue).collect();
+        let shown = if self.whole { queue.len() } else { QUEUE_HEAD };
         ThreadView {
             id: thread.id.clone(),
             title: thread.title.clone(),
@@ -208,6 +253,8 @@ impl Viewer<'_> {
             parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
             archived: thread.archived,
             unread: thread.unread,
+            alert: thread.alert_view(),
+            worktree_kept_because: thread.worktree_kept_because.clone(),
             state: thread.state(),
             settled: thread.settled(),
             activity: thread.activity_view(),
@@ -222,7 +269,8 @@ impl Viewer<'_> {
                 .map(|request| self.request(&request.item, request.ask()))
                 .chain(self.asked_below.iter().cloned())
                 .collect(),
-            queue: steers.chain(&thread.queue).map(|message| self.message(message, self.whole)).collect(),
+            queue: queue.iter().take(shown).map(|message| self.message(message, self.whole)).collect(),
+            queue_length: queue.len(),
             queue_held: thread.queue_held && !thread.queue.is_empty(),
             roster: Some(self.roster(None)).filter(|roster| !roster.subagents.is_empty()),
             background: thread.background_views(),

@@ -18,10 +18,12 @@ pub struct Case {
     pub policy: Policy,
     /// Off while no host runs, or the keeper's log is still being read.
     pub advancing: bool,
+    /// While this is on, each job is done as soon as it can be, as for a thread outside any repository.
+    pub does_jobs: bool,
     pub now: Time,
     /// Who can resume the subagents that are started.
     pub resumer: Resumer,
-    past: Memory,
+    pub past: Memory,
     pub events: Vec<(Time, Event)>,
     told: Vec<Command>,
     keys: u32,
@@ -56,6 +58,7 @@ impl Case {
             thread,
             policy,
             advancing: true,
+            does_jobs: true,
             now,
             resumer: Resumer::Model,
             past,
@@ -79,6 +82,7 @@ impl Case {
         self.told.extend(outcome.commands);
         self.thread_messages.extend(outcome.thread_messages);
         self.reply = outcome.reply.or(self.reply.take());
+        self.past.snapshots.extend(outcome.snapshots.into_iter().map(|row| (row.response, row)));
         outcome.rows.into_iter().for_each(|row| self.past.put(row));
         outcome.texts.into_iter().for_each(|change| self.past.write(change));
     }
@@ -88,7 +92,11 @@ impl Case {
         let outcome = self.thread.handle(self.now, input, &self.past);
         self.store(outcome.inspect_err(|_| assert_eq!(self.thread, before, "a refusal changes nothing"))?);
         while self.advancing {
-            let outcome = self.thread.handle(self.now, Input::Advance(self.policy), &self.past).unwrap();
+            let input = match self.next_job() {
+                Some(job) if self.does_jobs => Input::JobDone { id: job.id, outcome: JobOutcome::Done },
+                _ => Input::Advance(self.policy),
+            };
+            let outcome = self.thread.handle(self.now, input, &self.past).unwrap();
             if outcome.events.is_empty() {
                 break;
             }
@@ -101,6 +109,23 @@ impl Case {
     pub fn input(&mut self, input: Input) -> &mut Self {
         self.try_input(input).unwrap();
         self
+    }
+
+    /// Records an event that only the making of a thread can lead to.
+    pub fn record(&mut self, event: Event) {
+        self.thread.apply(self.now, &event, &mut Vec::new());
+        self.events.push((self.now, event));
+    }
+
+    pub fn next_job(&self) -> Option<Job> {
+        let has_keeper = self.thread.process.as_ref().is_some_and(|process| process.started.is_some());
+        self.thread.next_job(has_keeper).cloned()
+    }
+
+    #[track_caller]
+    pub fn finish_job(&mut self, outcome: JobOutcome) -> &mut Self {
+        let id = self.next_job().expect("no job is ready").id;
+        self.input(Input::JobDone { id, outcome })
     }
 
     /// Lets time pass, ringing each timer as it comes due.
@@ -451,6 +476,7 @@ impl Drop for Case {
         }
         rows.into_iter().for_each(|row| rebuilt.put(row));
         rebuilt.texts = self.past.texts.clone();
+        rebuilt.snapshots = self.past.snapshots.clone();
         assert!(
             std::thread::panicking() || (&thread, &rebuilt) == (&self.thread, &self.past),
             "a rebuild differs"

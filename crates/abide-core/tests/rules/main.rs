@@ -6,6 +6,7 @@ mod continuing;
 mod delegation;
 mod family;
 mod folding;
+mod jobs;
 mod messages;
 mod process;
 mod requests;

@@ -31,7 +31,7 @@ fn a_stop_ends_the_agent_and_leaves_its_wake_ups_to_be_removed() {
     let mut case = idle_with_a_wake_up();
     assert!(case.stop().ending().is_some());
     assert!(case.view().background.is_empty());
-    assert_eq!(case.thread.cancelled_wake_ups, ["first"]);
+    assert_eq!(case.thread.cancelled_wake_ups(), ["first"]);
 }
 
 #[test]
@@ -39,5 +39,5 @@ fn one_that_is_reported_after_the_stop_is_cancelled_too() {
     let mut case = idle_with_a_wake_up();
     case.stop().see(wake_ups(&["first", "late"]));
     assert!(case.view().background.is_empty());
-    assert_eq!(case.thread.cancelled_wake_ups, ["first", "late"]);
+    assert_eq!(case.thread.cancelled_wake_ups(), ["first", "late"]);
 }

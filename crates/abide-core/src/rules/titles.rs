@@ -1,8 +1,8 @@
-//! How the user keeps threads in order: titles, unread marks and the archive.
+//! How a thread shows in a list: its title and its unread mark.
 
 use super::{Step, queue};
-use crate::model::{StopScope, headline};
-use crate::{Event, Input, Recipient, Refusal, UserCall};
+use crate::model::headline;
+use crate::{Event, Refusal};
 
 const TITLE_CHARS: usize = 80;
 
@@ -23,16 +23,6 @@ impl Step<'_> {
     pub(super) fn see(&mut self) {
         if self.thread.unread {
             self.emit(Event::Seen);
-        }
-    }
-
-    pub(super) fn archive(&mut self, archived: bool) {
-        if archived {
-            self.stop(StopScope::Thread);
-        }
-        if archived != self.thread.archived {
-            self.emit(Event::Archived(archived));
-            self.post(Recipient::Children, Input::User(UserCall::Archive(archived)));
         }
     }
 }

@@ -1,0 +1,28 @@
+//! The list of unfinished jobs, and what a finished one leaves to be shown.
+
+use crate::Thread;
+use crate::model::{Id, Job, JobKind};
+
+impl Thread {
+    pub(super) fn add_job(&mut self, kind: JobKind) {
+        if let JobKind::TakeSnapshot(point) = kind {
+            self.last_snapshot_point = Some(point);
+        }
+        self.jobs.push(Job { id: self.last_event, kind, has_started: false });
+    }
+
+    pub(super) fn start_job(&mut self, id: Id) {
+        if let Some(job) = self.jobs.iter_mut().find(|job| job.id == id) {
+            job.has_started = true;
+        }
+    }
+
+    pub(super) fn finish_job(&mut self, id: Id, problem: Option<String>) {
+        let Some(index) = self.jobs.iter().position(|job| job.id == id) else { return };
+        match self.jobs.remove(index).kind {
+            JobKind::TakeSnapshot(_) => self.snapshot_problem = problem,
+            JobKind::RemoveWorktree if self.archived => self.worktree_kept_because = problem,
+            _ => {}
+        }
+    }
+}

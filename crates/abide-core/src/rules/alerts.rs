@@ -1,0 +1,46 @@
+//! When to alert the user. The `notify` command and the web app both follow the event that this emits.
+
+use super::Step;
+use crate::model::{Alert, JobKind, PauseReason};
+use crate::view::Settlement;
+use crate::{Event, Thread};
+
+impl Thread {
+    /// All that the user might be told of now. A child's alerts show on its parent, and the user's own stop,
+    /// of the work or of the host, is no news.
+    pub fn alerts(&self) -> Vec<Alert> {
+        if self.parent.is_some() {
+            return Vec::new();
+        }
+        let unread_response = if self.unread { self.response.as_ref() } else { None };
+        match (self.settled(), unread_response) {
+            (Some(Settlement::Completed), Some(response)) => vec![Alert::Finished(response.id)],
+            (Some(Settlement::Failed), Some(response)) => vec![Alert::Failed(response.id)],
+            (Some(Settlement::NeedsUser), _) => {
+                let mut alerts: Vec<Alert> = self.request_ids().into_iter().map(Alert::Asked).collect();
+                if let Some(pause) = self.shown_pause()
+                    && pause.reason != PauseReason::Held
+                {
+                    alerts.push(Alert::Paused(pause.text));
+                }
+                alerts
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The alert that holds now and was not among `before`. Only a commit's end counts, since nobody sees
+    /// the states that a thread passes through within one.
+    pub fn new_alert(&self, before: &[Alert]) -> Option<Alert> {
+        self.alerts().into_iter().find(|alert| !before.contains(alert))
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn alert(&mut self, alert: Alert, has_notify_command: bool) {
+        self.emit(Event::Alerted(alert.kind()));
+        if has_notify_command {
+            self.emit(Event::JobAdded(JobKind::Notify(alert)));
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Putting a thread away with its children: archiving it, and deleting it.
+
+use super::Step;
+use crate::model::{JobKind, StopScope};
+use crate::{Event, Input, Recipient, Refusal, ThreadMessage, UserCall};
+
+impl Step<'_> {
+    /// Archiving a thread again tries again to remove its worktree, whose work may have been merged since.
+    pub(super) fn archive(&mut self) {
+        self.stop(StopScope::Thread);
+        if !self.thread.archived {
+            self.emit(Event::Archived(true));
+        }
+        self.post(Recipient::Children, Input::User(UserCall::Archive(true)));
+        if self.thread.worktree.is_some() && self.thread.job_of_kind(&JobKind::RemoveWorktree).is_none() {
+            self.emit(Event::JobAdded(JobKind::RemoveWorktree));
+        }
+    }
+
+    /// A removal that has begun is finished, and the worktree is then made anew for the next agent.
+    pub(super) fn unarchive(&mut self) {
+        if !self.thread.archived {
+            return;
+        }
+        if let Some(removal) = self.thread.job_of_kind(&JobKind::RemoveWorktree)
+            && !removal.has_started
+        {
+            self.finish_job(removal.id, None);
+        }
+        self.emit(Event::Archived(false));
+        self.post(Recipient::Children, Input::User(UserCall::Archive(false)));
+    }
+
+    pub(super) fn delete(&mut self) -> Result<(), Refusal> {
+        if let Some(parent) = &self.thread.parent {
+            return Err(Refusal::PartOfParent(parent.id.clone()));
+        }
+        if !self.thread.is_being_deleted {
+            self.archive();
+            self.begin_deletion();
+            self.emit(Event::JobAdded(JobKind::Delete));
+        }
+        Ok(())
+    }
+
+    pub(super) fn begin_deletion(&mut self) {
+        self.emit(Event::DeletionBegan);
+        self.post(Recipient::Children, Input::ThreadMessage(ThreadMessage::Delete));
+    }
+
+    /// Nothing may bring back a thread whose files are about to go.
+    pub(super) fn refuse_if_being_deleted(&self, call: &UserCall) -> Result<(), Refusal> {
+        let is_harmless =
+            matches!(call, UserCall::Stop(_) | UserCall::Archive(true) | UserCall::Delete | UserCall::See);
+        if self.thread.is_being_deleted && !is_harmless { Err(Refusal::BeingDeleted) } else { Ok(()) }
+    }
+}

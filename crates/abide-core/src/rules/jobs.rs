@@ -1,0 +1,130 @@
+//! Jobs: when each is added, when it may run, and what its outcome does to the thread.
+
+use super::Step;
+use crate::model::{Id, Job, JobKind, JobOutcome, Level};
+use crate::{Event, Thread};
+
+impl Thread {
+    pub fn job(&self, id: Id) -> Option<&Job> {
+        self.jobs.iter().find(|job| job.id == id)
+    }
+
+    pub(crate) fn job_of_kind(&self, kind: &JobKind) -> Option<&Job> {
+        self.jobs.iter().find(|job| job.kind == *kind)
+    }
+
+    /// The job to do next. A thread does one at a time, but for notifications, which wait for nothing and
+    /// are not given here. `has_keeper` says whether an agent may be running.
+    pub fn next_job(&self, has_keeper: bool) -> Option<&Job> {
+        let is_ready = |job: &&Job| match job.kind {
+            JobKind::TakeSnapshot(_) | JobKind::MakeWorktree | JobKind::CopyHistory => true,
+            JobKind::RemoveWakeUps(_) => !has_keeper,
+            JobKind::RemoveWorktree | JobKind::Delete => job.has_started || self.process.is_none(),
+            JobKind::Notify(_) => false,
+        };
+        // Files are read before they are removed, but a removal that has begun is finished first.
+        let rank = |job: &&Job| match job.kind {
+            _ if job.has_started => 0,
+            JobKind::RemoveWorktree => 2,
+            JobKind::Delete => 3,
+            _ => 1,
+        };
+        self.jobs.iter().filter(is_ready).min_by_key(rank)
+    }
+
+    /// Whether an unfinished job changes the directory or the history that an agent would start from.
+    pub fn has_job_before_launch(&self) -> bool {
+        self.jobs.iter().any(|job| !matches!(job.kind, JobKind::TakeSnapshot(_) | JobKind::Notify(_)))
+    }
+
+    /// Whether the journal has yet to note that the newest turns in the agent's history were abide's own.
+    pub fn is_copying_history(&self) -> bool {
+        self.job_of_kind(&JobKind::CopyHistory).is_some()
+    }
+
+    /// The ids of the wake-ups that the user has stopped, and that are still in the agent's own files.
+    pub fn cancelled_wake_ups(&self) -> Vec<&str> {
+        let mut cancelled = Vec::new();
+        for job in &self.jobs {
+            if let JobKind::RemoveWakeUps(ids) = &job.kind {
+                cancelled.extend(ids.iter().map(String::as_str));
+            }
+        }
+        cancelled
+    }
+}
+
+impl Step<'_> {
+    /// Adds the jobs that an input has made due, and drops those that it has made pointless.
+    pub(super) fn update_jobs(&mut self, was_work_over: bool) {
+        self.drop_unwanted_worktree();
+        self.snapshot_if_due();
+        if self.thread.is_work_over() && !was_work_over && self.thread.process.is_some() {
+            self.copy_history();
+        }
+    }
+
+    pub(super) fn copy_history(&mut self) {
+        let environment = self.thread.environment.as_ref();
+        let is_readable = environment.is_some_and(|environment| environment.agent_home.is_some());
+        // A copy that is under way may have missed the newest lines, but one that waits behind it will not.
+        let copies = self.thread.jobs.iter().filter(|job| job.kind == JobKind::CopyHistory).count();
+        if is_readable && self.thread.session.is_some() && copies < 2 {
+            self.emit(Event::JobAdded(JobKind::CopyHistory));
+        }
+    }
+
+    /// The launch waits for the job, and is tried again once that has finished.
+    pub(super) fn worktree_missing(&mut self) {
+        if self.thread.job_of_kind(&JobKind::MakeWorktree).is_none() {
+            self.emit(Event::JobAdded(JobKind::MakeWorktree));
+        }
+    }
+
+    /// A worktree is made for one launch, so a stop or a death calls the making off.
+    fn drop_unwanted_worktree(&mut self) {
+        let Some(job) = self.thread.job_of_kind(&JobKind::MakeWorktree) else { return };
+        let is_launching = self.thread.process.is_some();
+        if is_launching && self.thread.has_work_in_hand() && !self.thread.is_ending() {
+            return;
+        }
+        self.finish_job(job.id, None);
+        if is_launching {
+            self.emit(Event::AgentGone { last_sign: self.now });
+        }
+    }
+
+    pub(super) fn job_started(&mut self, id: Id) {
+        if self.thread.job(id).is_some_and(|job| !job.has_started) {
+            self.emit(Event::JobStarted(id));
+        }
+    }
+
+    /// The outcome of a job that has been called off meanwhile changes nothing.
+    pub(super) fn job_done(&mut self, id: Id, outcome: JobOutcome) {
+        let Some(job) = self.thread.job(id).cloned() else { return };
+        let problem = if let JobOutcome::Failed(why) = &outcome { Some(why.clone()) } else { None };
+        self.finish_job(id, problem);
+        match (job.kind, outcome) {
+            (JobKind::TakeSnapshot(point), JobOutcome::SnapshotTaken { top, tree }) => {
+                self.snapshot_taken(point, top, tree);
+            }
+            (JobKind::MakeWorktree, JobOutcome::WorktreeMade { missing }) => {
+                for path in missing {
+                    let text = format!("Did not copy {path}: the project has no such file.");
+                    self.notice(Level::Warning, &text);
+                }
+            }
+            (JobKind::MakeWorktree, JobOutcome::Failed(why)) => self.cannot_launch(why),
+            (JobKind::CopyHistory, JobOutcome::Failed(why)) => {
+                let text = format!("abide could not copy {}'s own history: {why}.", self.thread.agent);
+                self.notice(Level::Warning, &text);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn finish_job(&mut self, id: Id, problem: Option<String>) {
+        self.emit(Event::JobFinished { id, problem });
+    }
+}

@@ -1,0 +1,94 @@
+//! A snapshot is taken before an agent hears of a response, and once all of that response's work is over.
+
+use super::Step;
+use crate::model::{Id, JobKind, ResponseSnapshots, Snapshot, SnapshotPoint};
+use crate::{Event, Thread};
+
+impl Thread {
+    /// Whether there is a response, and all the work that the newest one began is over.
+    pub(super) fn is_work_over(&self) -> bool {
+        self.response.is_some()
+            && self.open_response().is_none()
+            && !self.agent_is_working()
+            && self.children.is_empty()
+    }
+
+    pub(super) fn is_taking_snapshot(&self) -> bool {
+        self.jobs.iter().any(|job| matches!(job.kind, JobKind::TakeSnapshot(_)))
+    }
+
+    fn snapshot_point(&self) -> Option<SnapshotPoint> {
+        // If the next response begins at once, one snapshot serves as the end of this one and its start.
+        let goes_on_at_once = self.has_work_waiting() && !self.held && self.pause.is_none();
+        let is_over = self.is_work_over();
+        if is_over && goes_on_at_once {
+            return None;
+        }
+        Some(SnapshotPoint { response: self.response.as_ref()?.id, is_over })
+    }
+
+    /// An agent starts only once its worktree is made, so by now there are files to take.
+    fn has_running_agent(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.started.is_some() || process.ready)
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn snapshot_if_due(&mut self) {
+        let Some(point) = self.thread.snapshot_point() else { return };
+        if self.thread.last_snapshot_point == Some(point) || self.thread.is_taking_snapshot() {
+            return;
+        }
+        let last = self.last_snapshots();
+        let is_new_response = last.as_ref().is_none_or(|last| last.response != point.response);
+        let is_last_open = last.as_ref().is_some_and(|last| last.after.is_none());
+
+        let is_due = if !is_new_response {
+            // Work that goes on after its closing snapshot opens that snapshot again.
+            is_last_open == point.is_over
+        } else if self.thread.has_running_agent() {
+            !point.is_over || last.is_some()
+        } else {
+            // Without an agent, only a response that never reached one can end here.
+            is_last_open && point.is_over
+        };
+        if is_due {
+            self.emit(Event::JobAdded(JobKind::TakeSnapshot(point)));
+        }
+    }
+
+    fn last_snapshots(&self) -> Option<ResponseSnapshots> {
+        self.out.snapshots.last().cloned().or_else(|| self.past.snapshots_up_to(Id(u64::MAX)))
+    }
+
+    pub(super) fn snapshot_taken(&mut self, point: SnapshotPoint, top: String, tree: String) {
+        let taken = Snapshot { at: self.now, tree };
+        let after = point.is_over.then(|| taken.clone());
+        let mut before = taken.clone();
+
+        match self.last_snapshots() {
+            Some(last) if last.response == point.response => {
+                self.out.snapshots.push(ResponseSnapshots { after, ..last });
+                return;
+            }
+            Some(mut last) => {
+                if last.after.is_none() {
+                    last.after = Some(taken);
+                    self.out.snapshots.push(last.clone());
+                }
+                // Only a message waits for its snapshot. Other work may have changed files by now, so it
+                // counts from the end of the response before.
+                let response = self.past.response_before(Id(point.response.0 + 1));
+                let has_waited = !point.is_over && response.is_some_and(|response| response.prompt.is_some());
+                if let Some(earlier) = last.after
+                    && last.top == top
+                    && !has_waited
+                {
+                    before.tree = earlier.tree;
+                }
+            }
+            None => {}
+        }
+        self.out.snapshots.push(ResponseSnapshots { response: point.response, top, before, after });
+    }
+}
