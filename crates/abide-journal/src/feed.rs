@@ -1,33 +1,13 @@
 //! What has changed since a cursor. Each row knows the commit that last changed it, so a client can catch
 //! up from any point, over any restart, and no history of changes is kept for it.
 
-use std::fmt;
-
+use abide_core::VIEWS_VERSION;
 use abide_core::model::{Id, Item, Response};
 use rusqlite::params;
 
-use crate::sql::{Json, Sql, body, int, unsigned};
-use crate::{Reader, Result, ThreadNumber};
-
-/// A commit. Power loss or a restore reuses versions, but never under the same epoch.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Cursor {
-    pub epoch: String,
-    pub version: u64,
-}
-
-impl fmt::Display for Cursor {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}.{}", self.epoch, self.version)
-    }
-}
-
-impl Cursor {
-    pub fn parse(text: &str) -> Option<Self> {
-        let (epoch, version) = text.split_once('.')?;
-        Some(Self { epoch: epoch.into(), version: version.parse().ok()? })
-    }
-}
+use crate::past::deltas_since;
+use crate::sql::{Sql, body, first, id_in, int, unsigned};
+use crate::{Cursor, Reader, Result, ThreadNumber};
 
 /// The rows of one thread that have changed, as they now stand.
 #[derive(Debug, Default)]
@@ -36,52 +16,64 @@ pub struct Changed {
     pub thread: bool,
     pub responses: Vec<Response>,
     pub items: Vec<Item>,
-    /// The text that was added to open items.
+    /// The text that was added to each open item.
     pub deltas: Vec<(Id, String)>,
+}
+
+impl Changed {
+    pub fn only_state() -> Self {
+        Self { thread: true, ..Self::default() }
+    }
 }
 
 impl Reader<'_> {
     /// Whether all that a client saw up to `cursor` is still true.
     pub fn continues(self, cursor: &Cursor) -> Result<bool> {
-        let last = self
-            .0
-            .one("SELECT version FROM epochs WHERE epoch = ?1", [&cursor.epoch], |row| unsigned(row, 0))?;
+        let sql = "SELECT version FROM epochs WHERE epoch = ?1";
+        let last = self.0.one(sql, [&cursor.epoch], |row| unsigned(row, 0))?;
         Ok(cursor.version <= last.unwrap_or(0))
     }
 
-    pub fn threads_changed(self, version: u64) -> Result<Vec<ThreadNumber>> {
+    pub fn threads_changed(self, since: u64) -> Result<Vec<ThreadNumber>> {
         let sql = "SELECT number FROM threads WHERE version > ?1 UNION SELECT thread FROM deltas WHERE version > ?1";
-        self.0.all(sql, [int(version)], |row| row.get(0))
+        self.0.all(sql, [int(since)], first)
     }
 
-    /// `None` if more than `limit` items or responses have changed, when a fresh load is the shorter way.
-    pub fn changed(self, thread: ThreadNumber, version: u64, limit: usize) -> Result<Option<Changed>> {
-        let (db, since) = (self.0, params![thread, int(version)]);
+    /// `None` where a fresh load is the shorter way: over `limit` rows have changed, or they await a rebuild.
+    pub fn changed(self, thread: ThreadNumber, since: u64, limit: usize) -> Result<Option<Changed>> {
         let mut changed = Changed::default();
-        let open = "SELECT DISTINCT item FROM deltas WHERE thread = ?1 AND version > ?2";
-        for item in db.all(open, since, |row| unsigned(row, 0).map(Id))? {
-            changed.deltas.push((item, self.deltas(thread, item, version)?));
+        let sql = "SELECT DISTINCT item FROM deltas WHERE thread = ?1 AND version > ?2";
+        for item in self.0.all(sql, params![thread, int(since)], |row| id_in(row, 0))? {
+            changed.deltas.push((item, deltas_since(self.0, thread, item, since)?));
         }
-        changed.thread =
-            db.one("SELECT 1 FROM threads WHERE number = ?1 AND version > ?2", since, |_| Ok(()))?.is_some();
-        if !changed.thread {
-            return Ok(Some(changed));
+        let sql = "SELECT views_version FROM threads WHERE number = ?1 AND version > ?2";
+        match self.0.one(sql, params![thread, int(since)], first)? {
+            None => return Ok(Some(changed)),
+            Some(VIEWS_VERSION) => changed.thread = true,
+            Some(_) => return Ok(None),
         }
-        let items =
-            "SELECT body FROM items INDEXED BY items_changed WHERE thread = ?1 AND version > ?2 LIMIT ?3";
-        changed.items = db.all(items, params![thread, int(version), int(limit as u64 + 1)], body)?;
+
+        let sql = "SELECT body FROM items INDEXED BY items_changed WHERE thread = ?1 AND version > ?2 LIMIT ?3";
+        changed.items = self.0.all(sql, params![thread, int(since), int(limit as u64 + 1)], body)?;
         changed.items.sort_by_key(|item| item.id);
-        // Only a thread's newest response ever changes, so those that have are its last few.
-        let responses = "SELECT body, version FROM responses WHERE thread = ?1 ORDER BY id DESC";
-        let mut statement = db.prepare_cached(responses)?;
-        for row in statement.query_map([thread], |row| Ok((row.get(0)?, unsigned(row, 1)?)))?.take(limit + 1)
+        changed.responses = self.responses_changed(thread, since, limit + 1)?;
+        let is_short = changed.items.len() <= limit && changed.responses.len() <= limit;
+        Ok(is_short.then_some(changed))
+    }
+
+    /// Only a thread's newest response ever changes, so those that have are its last few.
+    fn responses_changed(self, thread: ThreadNumber, since: u64, limit: usize) -> Result<Vec<Response>> {
+        let sql = "SELECT body, version FROM responses WHERE thread = ?1 ORDER BY id DESC";
+        let mut statement = self.0.prepare_cached(sql)?;
+        let mut rows = statement.query([thread])?;
+        let mut responses = Vec::new();
+        while let Some(row) = rows.next()?
+            && unsigned(row, 1)? > since
+            && responses.len() < limit
         {
-            match row? {
-                (Json(response), changed_at) if changed_at > version => changed.responses.push(response),
-                _ => break,
-            }
+            responses.push(body(row)?);
         }
-        changed.responses.reverse();
-        Ok(Some(changed).filter(|changed| changed.items.len().max(changed.responses.len()) <= limit))
+        responses.reverse();
+        Ok(responses)
     }
 }

@@ -11,7 +11,9 @@ impl Journal {
     pub fn in_memory(original: Option<&Journal>) -> Result<Self> {
         let mut connection = Connection::open_in_memory()?;
         match original {
-            Some(original) => _ = Backup::new(&original.connection, &mut connection)?.step(-1)?,
+            Some(original) => {
+Backup::new(&original.connection, &mut connection)?.step(-1)?;
+}
             None => migrate(&mut connection, 0, &MIGRATIONS)?,
         }
         Self::over(connection)

@@ -1,155 +1,119 @@
-//! Finding words in every thread. A query is taken apart here, so that nothing in it is syntax.
+//! Finding words in every thread.
+//!
+//! The index holds no text. Each of its entries has a row of the same number in `searched`, which names a
+//! prompt or an item. A long text is indexed in slices, whose entries have negative numbers.
 
-use std::ops::Range;
+mod index;
+mod query;
+mod snippet;
+mod tokens;
 
-use abide_core::Event;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
 use abide_core::model::{Id, Time};
-use abide_core::view::{Words, words};
-use rusqlite::params;
+use abide_core::view::words;
+use rusqlite::{Row, params};
 
-use crate::sql::{Sql, int, unsigned};
-use crate::tokens::{self, fold, for_index, humps, normalize};
-use crate::{Batch, Reader, Result, ThreadNumber};
-
-/// A shorter start of a word would have much of the index read.
-const LEAST_PREFIX_BYTES: usize = 3;
-const BEFORE_BYTES: usize = 50;
-const AFTER_BYTES: usize = 130;
+pub use self::index::Indexer;
+use self::query::Term;
+pub use self::snippet::Snippet;
+use crate::sql::{Sql, id_in, int};
+use crate::{Reader, Result, ThreadNumber};
 
 pub struct Hit {
     pub thread: ThreadNumber,
     pub response: Id,
+    /// It is `None` for the response's prompt.
     pub item: Option<Id>,
     pub at: Time,
     pub snippet: Snippet,
 }
 
-pub struct Snippet {
-    pub before: String,
-    pub matched: String,
-    pub after: String,
+/// A prompt or an item.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Document {
+    thread: ThreadNumber,
+    id: Id,
 }
 
-impl Batch<'_> {
-    /// Indexes what `events` complete, once their rows and texts are written. The last has the number `last`.
-    pub fn index(&mut self, thread: ThreadNumber, last: Id, events: &[(Time, Event)]) -> Result<()> {
-        for ((_, event), id) in events.iter().zip(last.0 + 1 - events.len() as u64..) {
-            let Some(id) = event.completes(Id(id)) else { continue };
-            if let Some(Words { text, .. }) = self.past(thread, |past| words(past, id))? {
-                let db = self.db();
-                db.run("INSERT INTO searched VALUES (NULL, ?1, ?2)", params![thread, int(id.0)])?;
-                db.run(
-                    "INSERT INTO search (rowid, words) VALUES (?1, ?2)",
-                    params![db.last_insert_rowid(), for_index(&text)],
-                )?;
-            }
-        }
-        Ok(())
+impl Document {
+    fn in_row(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self { thread: row.get(0)?, id: id_in(row, 1)? })
     }
-}
-
-/// Words that have to follow each other: as they were typed, or with the humps of identifiers apart.
-struct Term([Vec<String>; 2]);
-
-/// What is in double quotes is one term, and so is anything else between spaces, such as a path.
-fn terms(query: &str) -> Vec<Term> {
-    let query = normalize(query);
-    let pieces = query.split(['"', '“', '”']).zip([false, true].into_iter().cycle());
-    let pieces =
-        pieces.flat_map(|(piece, is_quoted)| piece.split(move |c: char| c.is_whitespace() && !is_quoted));
-    let term = |piece: &str| {
-        let parts = |word: Range<usize>| {
-            Some(humps(piece, word.clone())).filter(|parts| !parts.is_empty()).unwrap_or(vec![word])
-        };
-        let fold = |word: Range<usize>| fold(&piece[word]);
-        Term([
-            tokens::words(piece).map(fold).collect(),
-            tokens::words(piece).flat_map(parts).map(fold).collect(),
-        ])
-    };
-    pieces.map(term).filter(|Term([words, _])| !words.is_empty()).collect()
-}
-
-/// `is_open` lets the last word be the start of a longer one.
-fn expression(terms: &[Term], is_open: bool) -> String {
-    let term = |(index, Term(ways)): (usize, &Term)| {
-        let phrase = |words: &Vec<String>| {
-            let is_open =
-                is_open && index + 1 == terms.len() && words[words.len() - 1].len() >= LEAST_PREFIX_BYTES;
-            format!("\"{}\"{}", words.join(" "), if is_open { "*" } else { "" })
-        };
-        let mut phrases: Vec<_> = ways.iter().map(phrase).collect();
-        phrases.dedup();
-        format!("({})", phrases.join(" OR "))
-    };
-    terms.iter().enumerate().map(term).collect::<Vec<_>>().join(" AND ")
 }
 
 impl Reader<'_> {
     /// The last `limit` prompts and items to be stored that hold every term of `query`, newest first.
     pub fn search(self, query: &str, limit: usize) -> Result<Vec<Hit>> {
-        let sql = "SELECT thread, id FROM searched WHERE number IN
-            (SELECT rowid FROM search WHERE search MATCH ?1 ORDER BY rowid DESC LIMIT ?2)";
-        let (terms, mut found) = (terms(query), Vec::<(ThreadNumber, u64)>::new());
-        // Whole words are far cheaper to look up, and usually fill the page.
-        for is_open in [false, true] {
-            if !terms.is_empty() && found.len() < limit {
-                let values = params![expression(&terms, is_open), int(limit as u64)];
-                let more = self.0.all(sql, values, |row| Ok((row.get(0)?, unsigned(row, 1)?)))?;
-                more.into_iter().rev().for_each(|place| {
-                    found.extend((found.len() < limit && !found.contains(&place)).then_some(place))
-                });
+        let terms = query::terms(query);
+        let Some(first_term) = terms.first() else { return Ok(Vec::new()) };
+
+        let mut found = BTreeSet::new();
+        // Whole words are far cheaper to look up than the starts of words, and usually fill the page.
+        for may_be_unfinished in [false, true] {
+            let expressions = query::expressions(&terms, may_be_unfinished);
+            if found.len() < limit {
+                found.extend(self.find_in_slices(&expressions)?);
+                let room = limit.saturating_sub(if may_be_unfinished { found.len() } else { 0 });
+                let whole = self.find_whole(&expressions, limit)?;
+                let new: Vec<_> = whole.into_iter().filter(|document| !found.contains(document)).collect();
+                found.extend(new.into_iter().take(room));
             }
         }
-        let mut hits = Vec::new();
-        for (thread, id) in found {
-            let hit = |Words { response, item, at, text }| Hit {
-                thread,
-                response,
-                item,
-                at,
-                snippet: snippet(&text, &terms[0]),
-            };
-            hits.extend(self.past(thread, |past| words(past, Id(id)))?.map(hit));
-        }
-        hits.sort_by_key(|hit| std::cmp::Reverse(hit.at));
+        let mut hits = self.hits(found, first_term)?;
+        hits.sort_by_key(|hit| Reverse((hit.at, hit.thread, hit.item.unwrap_or(hit.response))));
+        hits.truncate(limit);
         Ok(hits)
     }
-}
 
-/// Where `words` first follow each other, the last of them perhaps unfinished.
-fn find(text: &str, places: impl Iterator<Item = Range<usize>>, words: &[String]) -> Option<Range<usize>> {
-    let mut window = std::collections::VecDeque::new();
-    for place in places {
-        window.push_back((fold(&text[place.clone()]), place.start));
-        window.drain(..window.len().saturating_sub(words.len()));
-        let fits = |(index, word): (usize, &String)| {
-            window.get(index).is_some_and(|(seen, _)| {
-                seen == word
-                    || index + 1 == words.len() && word.len() >= LEAST_PREFIX_BYTES && seen.starts_with(word)
-            })
-        };
-        if words.iter().enumerate().all(fits) {
-            return Some(window[0].1..place.end);
-        }
+    /// The newest come first.
+    fn find_whole(self, expressions: &[String], limit: usize) -> Result<Vec<Document>> {
+        let sql = "SELECT thread, id FROM searched WHERE number IN
+                   (SELECT rowid FROM search WHERE search MATCH ?1 AND rowid > 0 ORDER BY rowid DESC LIMIT ?2)
+                   ORDER BY number DESC";
+        self.0.all(sql, params![expressions.join(" AND "), int(limit as u64)], Document::in_row)
     }
-    None
-}
 
-fn snippet(text: &str, Term(ways): &Term) -> Snippet {
-    let text = &*normalize(text);
-    let whole = ways.iter().find_map(|words| find(text, tokens::words(text), words));
-    let in_parts = || find(text, tokens::words(text).flat_map(|word| humps(text, word)), &ways[1]);
-    let Range { start, end } = whole.or_else(in_parts).unwrap_or_default();
-    let end = end.min(text.floor_char_boundary(start + AFTER_BYTES));
-    let (from, to) = (
-        text.floor_char_boundary(start.saturating_sub(BEFORE_BYTES)),
-        text.floor_char_boundary(end + AFTER_BYTES),
-    );
-    let flat = |text: &str| text.replace(char::is_control, " ");
-    Snippet {
-        before: format!("{}{}", if from > 0 { "…" } else { "" }, flat(&text[from..start]).trim_start()),
-        matched: flat(&text[start..end]),
-        after: format!("{}{}", flat(&text[end..to]).trim_end(), if to < text.len() { "…" } else { "" }),
+    /// The terms may be in different slices of one text, so each is looked up by itself.
+    fn find_in_slices(self, expressions: &[String]) -> Result<BTreeSet<Document>> {
+        let sql = "SELECT DISTINCT thread, id FROM searched WHERE number IN
+                   (SELECT rowid FROM search WHERE search MATCH ?1 AND rowid < 0)";
+        let long = self.0.all("SELECT DISTINCT thread, id FROM searched WHERE number < 0", [], Document::in_row)?;
+        let mut found = BTreeSet::from_iter(long);
+        for expression in expressions {
+            if found.is_empty() {
+                break;
+            }
+            let with_term = BTreeSet::from_iter(self.0.all(sql, [expression], Document::in_row)?);
+            found.retain(|document| with_term.contains(document));
+        }
+        Ok(found)
+    }
+
+    fn hits(self, found: BTreeSet<Document>, term: &Term) -> Result<Vec<Hit>> {
+        let mut by_thread: BTreeMap<ThreadNumber, Vec<Id>> = BTreeMap::new();
+        for Document { thread, id } in found {
+            by_thread.entry(thread).or_default().push(id);
+        }
+        let mut hits = Vec::new();
+        for (thread, ids) in by_thread {
+            // A deleted thread's entries stay in the index for a moment.
+            if !self.has_thread(thread)? {
+                continue;
+            }
+            self.thread_with_past(thread, |_, past| {
+                for words in ids.into_iter().filter_map(|id| words(past, id)) {
+                    let snippet = Snippet::around(term, &words.text);
+                    hits.push(Hit { thread, response: words.response, item: words.item, at: words.at, snippet });
+                }
+            })?;
+        }
+        Ok(hits)
+    }
+
+    /// Whether some prompt or item cannot be found yet.
+    pub fn is_indexing(self) -> Result<bool> {
+        self.0.exists("SELECT 1 FROM unindexed", [])
     }
 }

@@ -1,5 +1,6 @@
 //! The few shapes in which this crate talks to SQLite. Every statement is prepared once.
 
+use abide_core::model::Id;
 use rusqlite::types::{Assign, FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{Connection, OptionalExtension, Params, Row, ToSql};
 use serde::Serialize;
@@ -8,23 +9,35 @@ use serde::de::DeserializeOwned;
 use crate::{Result, ThreadNumber};
 
 pub trait Sql {
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize>;
+    /// Returns how many rows it changed.
+    fn change(&self, sql: &str, params: impl Params) -> Result<usize>;
+
+    fn run(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.change(sql, params)?;
+        Ok(())
+    }
+
     fn one<T>(
         &self,
         sql: &str,
         params: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Result<Option<T>>;
+
     fn all<T>(
         &self,
         sql: &str,
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>>;
+
+    fn exists(&self, sql: &str, params: impl Params) -> Result<bool> {
+        Ok(self.one(sql, params, |_| Ok(()))?.is_some())
+    }
 }
 
 impl Sql for Connection {
-    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+    fn change(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.prepare_cached(sql)?.execute(params)?)
     }
 
@@ -47,13 +60,13 @@ impl Sql for Connection {
     }
 }
 
+/// A value that is stored as JSON text.
 pub struct Json<T>(pub T);
 
 impl<T: Serialize> ToSql for Json<T> {
     fn to_sql(&self, to: Assign) -> rusqlite::Result<()> {
-        serde_json::to_string(&self.0)
-            .map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
-            .to_sql(to)
+        let json = serde_json::to_string(&self.0);
+        json.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?.to_sql(to)
     }
 }
 
@@ -61,6 +74,11 @@ impl<T: DeserializeOwned> FromSql for Json<T> {
     fn column_result(value: ValueRef) -> FromSqlResult<Self> {
         serde_json::from_str(value.as_str()?).map(Json).map_err(FromSqlError::other)
     }
+}
+
+/// Reads a row's first column.
+pub fn first<T: FromSql>(row: &Row) -> rusqlite::Result<T> {
+    row.get(0)
 }
 
 /// Reads a row whose first column is JSON.
@@ -75,6 +93,10 @@ pub fn int(number: u64) -> i64 {
 
 pub fn unsigned(row: &Row, column: usize) -> rusqlite::Result<u64> {
     row.get(column).map(i64::cast_unsigned)
+}
+
+pub fn id_in(row: &Row, column: usize) -> rusqlite::Result<Id> {
+    unsigned(row, column).map(Id)
 }
 
 impl ToSql for ThreadNumber {

@@ -14,13 +14,11 @@ impl Batch<'_> {
 
 impl Reader<'_> {
     pub fn is_trusted(self, digest: &str) -> Result<bool> {
-        let row = self.0.one("SELECT 1 FROM trusted_code WHERE digest = ?1", [digest], |_| Ok(()))?;
-        Ok(row.is_some())
+        self.0.exists("SELECT 1 FROM trusted_code WHERE digest = ?1", [digest])
     }
 
     /// Whether an agent ran in this folder under a version of abide that did not ask for trust.
     pub fn was_used_before_trust(self, dir: &str) -> Result<bool> {
-        let row = self.0.one("SELECT 1 FROM folders_used_before_trust WHERE dir = ?1", [dir], |_| Ok(()))?;
-        Ok(row.is_some())
+        self.0.exists("SELECT 1 FROM folders_used_before_trust WHERE dir = ?1", [dir])
     }
 }

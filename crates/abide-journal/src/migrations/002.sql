@@ -15,3 +15,37 @@ FROM threads
 WHERE json_valid(state)
     AND state ->> '$.agent' != 'demo'
     AND EXISTS (SELECT 1 FROM events WHERE thread = threads.number AND body GLOB '{"agent_started"*');
+
+-- A thread whose views have another version than this program's is rebuilt from its events.
+ALTER TABLE threads ADD COLUMN views_version INTEGER NOT NULL DEFAULT 1;
+-- It is null until the thread has been rebuilt.
+ALTER TABLE threads ADD COLUMN dir TEXT;
+
+-- The versions that all threads' views, and the search index, have been brought to.
+CREATE TABLE versions (
+    name TEXT PRIMARY KEY,
+    version INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+INSERT INTO versions VALUES ('views', 1), ('search', 1);
+
+-- A long text is stored in parts, and its row in `texts` is then empty.
+CREATE TABLE text_parts (
+    thread INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    part INTEGER NOT NULL,
+    text TEXT NOT NULL,
+    UNIQUE (thread, id, part)
+) STRICT;
+
+-- The prompts and items that have yet to be put in the search index, and how many of their bytes are in it.
+CREATE TABLE unindexed (
+    number INTEGER PRIMARY KEY,
+    thread INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    indexed_bytes INTEGER NOT NULL
+) STRICT;
+
+-- The threads that have been deleted, and of which the file may still hold bytes.
+CREATE TABLE erasures (
+    thread INTEGER PRIMARY KEY
+) STRICT;

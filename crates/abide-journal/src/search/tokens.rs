@@ -24,13 +24,13 @@ fn stands_alone(c: char) -> bool {
 
 /// Where each word of a normalized text is. A terminal's colour code is no part of one.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let (mut chars, joins) =
-        (text.char_indices().peekable(), |c: char| c.is_alphanumeric() || is_combining_mark(c));
+    let mut chars = text.char_indices().peekable();
+    let joins = |c: char| c.is_alphanumeric() || is_combining_mark(c);
     std::iter::from_fn(move || {
         loop {
             match chars.next()? {
                 (_, '\x1b') if chars.next_if(|(_, c)| *c == '[').is_some() => {
-                    _ = chars.find(|(_, c)| !matches!(c, '0'..='9' | ';'))
+                    chars.find(|(_, c)| !matches!(c, '0'..='9' | ';'));
                 }
                 (start, c) if stands_alone(c) => return Some(start..start + c.len_utf8()),
                 (start, c) if c.is_alphanumeric() => {
@@ -43,18 +43,26 @@ pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// Where the parts of a word such as `parseHTTPHeader` are. None if it is all one.
+/// Where the parts of a word such as `parseHTTPHeader` are. It is empty if the word is all one.
 pub fn humps(text: &str, word: Range<usize>) -> Vec<Range<usize>> {
     let bytes = &text.as_bytes()[..word.end.min(word.start + TOKEN_BYTES)];
     let is_hump = |&at: &usize| {
         bytes[at].is_ascii_uppercase()
             && (!bytes[at - 1].is_ascii_uppercase() || bytes.get(at + 1).is_some_and(u8::is_ascii_lowercase))
     };
-    let starts: Vec<_> = (word.start + 1..bytes.len()).filter(is_hump).collect();
-    let ends = starts.iter().copied().chain((!starts.is_empty()).then_some(word.end));
-    [word.start].into_iter().chain(starts.iter().copied()).zip(ends).map(|(start, end)| start..end).collect()
+    let mut parts = Vec::new();
+    let mut start = word.start;
+    for hump in (word.start + 1..bytes.len()).filter(is_hump) {
+        parts.push(start..hump);
+        start = hump;
+    }
+    if !parts.is_empty() {
+        parts.push(start..word.end);
+    }
+    parts
 }
 
+/// The word without its case or accents.
 pub fn fold(word: &str) -> String {
     let word = &word[..word.floor_char_boundary(TOKEN_BYTES)];
     if word.is_ascii() {
@@ -66,21 +74,39 @@ pub fn fold(word: &str) -> String {
     let mut folded = String::new();
     // By way of capitals, so that ß meets SS and ς meets σ.
     let letters = word.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase);
-    letters.for_each(|c| {
-        decompose_compatible(c, |c| {
-            folded.extend(c.is_alphanumeric().then_some(c).filter(|c| !is_combining_mark(*c)))
-        })
-    });
+    for letter in letters {
+        decompose_compatible(letter, |c| {
+            if c.is_alphanumeric() && !is_combining_mark(c) {
+                folded.push(c);
+            }
+        });
+    }
     // Unicode does not take these for letters with accents. People do.
     folded.replace('ø', "o").replace('ł', "l").replace('đ', "d")
 }
 
 /// All the words in order, and after them the parts of those that have any.
 pub fn for_index(text: &str) -> String {
-    let (text, mut whole, mut parts) = (normalize(text), String::new(), String::new());
+    let text = normalize(text);
+    let mut whole = String::with_capacity(text.len());
+    let mut parts = String::new();
     for word in words(&text) {
-        whole.extend([&fold(&text[word.clone()]), " "]);
-        humps(&text, word).into_iter().for_each(|part| parts.extend([&fold(&text[part]), " "]));
+        push_folded(&mut whole, &text[word.clone()]);
+        for part in humps(&text, word) {
+            push_folded(&mut parts, &text[part]);
+        }
     }
     whole + &parts
+}
+
+/// Most words are ASCII, and are folded where they land, with no string of their own.
+fn push_folded(words: &mut String, word: &str) {
+    if word.is_ascii() {
+        let start = words.len();
+        words.push_str(&word[..word.len().min(TOKEN_BYTES)]);
+        words[start..].make_ascii_lowercase();
+    } else {
+        words.push_str(&fold(word));
+    }
+    words.push(' ');
 }
