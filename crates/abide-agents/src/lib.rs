@@ -12,6 +12,7 @@ mod consent;
 mod delegation;
 mod demo;
 mod diff;
+mod evidence;
 mod folder;
 mod gemini;
 mod json;
@@ -29,6 +30,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use archive::{Entry, HistoryFormat, HistoryReader, Opening, ParsedLine, Presence, WakeUpFiles};
+pub use evidence::{FileQuestion, HistoryEvidence};
 pub use folder::{Finding, FolderRules, Source};
 pub use protocol::{Capabilities, EndBy, Feature, Launch, Protocol, Setup};
 pub use surroundings::Surroundings;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use abide_core::model::{Id, Time};
+pub use abide_core::view::{FileChange, FileStatus};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -108,31 +109,6 @@ pub struct Changes {
     pub left_out: Vec<String>,
     /// Other threads that were at work there meanwhile. Some of the changes may be theirs.
     pub others: Vec<ThreadName>,
-}
-
-#[derive(Serialize, Deserialize, ToSchema)]
-pub struct FileChange {
-    pub path: String,
-    pub old_path: Option<String>,
-    /// Stands for the file as this diff leaves it. A commit can be held to it.
-    pub version: String,
-    pub status: FileStatus,
-    pub added: usize,
-    pub removed: usize,
-    pub binary: bool,
-    /// As git prints it, with its headers.
-    pub patch: String,
-    /// Whether the patch is only its first five million characters.
-    pub clipped: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum FileStatus {
-    Added,
-    Modified,
-    Deleted,
-    Renamed,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -241,6 +241,10 @@ impl Thread {
             .is_some_and(|pause| matches!(pause.reason, PauseReason::Held | PauseReason::CannotStart))
     }
 
+    pub fn response_of_open_item(&self, id: Id) -> Option<Id> {
+        self.open.iter().find(|open| open.item.id == id).map(|open| open.item.response)
+    }
+
     pub fn newest_response(&self) -> Option<&Response> {
         self.response.as_ref()
     }

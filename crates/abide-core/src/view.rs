@@ -1,6 +1,7 @@
 //! What clients see. Folds, clocks and labels are computed here, once, for all of them.
 
 mod change;
+mod file_change;
 mod item;
 mod markdown;
 mod page;
@@ -11,6 +12,7 @@ mod thread;
 mod words;
 
 pub use change::*;
+pub use file_change::*;
 pub use item::*;
 pub use page::*;
 pub use repeats::*;

@@ -1,0 +1,84 @@
+//! Live threads, held in memory. The journal has all of it too, and its version is the one that counts.
+
+use std::collections::BTreeMap;
+
+use abide_agents::Record;
+use abide_core::Thread;
+use abide_core::problem::{Code, Result};
+use abide_journal::{AgentLink, Reader, ThreadNumber};
+
+#[derive(Default)]
+pub struct Cache(BTreeMap<ThreadNumber, CachedThread>);
+
+#[derive(Default)]
+pub struct CachedThread {
+    pub thread: Thread,
+    /// Set if its stored views are of another version, and have to be rebuilt before it is changed.
+    pub needs_rebuild: bool,
+    /// Set while its launch waits for another thread's job, so that it is woken when that may have ended.
+    pub is_launch_blocked: bool,
+    /// It is `None` until the launch of its agent is prepared.
+    pub agent: Option<CachedAgent>,
+}
+
+pub struct CachedAgent {
+    pub link: AgentLink,
+    pub record: Record,
+    /// How much of the keeper's log is in the journal and on the disk.
+    pub flushed_position: u64,
+    /// How much of that the keeper has been told that it may drop.
+    pub released_position: u64,
+}
+
+impl CachedAgent {
+    pub fn new(link: AgentLink, record: Record) -> Self {
+        Self { link, record, flushed_position: 0, released_position: 0 }
+    }
+
+    fn load(link: AgentLink) -> Result<Self> {
+        let record = serde_json::from_str(&link.adapter).map_err(|error| {
+            let message = format!("the thread's agent was started by a newer abide ({error})");
+            Code::Internal.problem(message, "upgrade abide")
+        })?;
+        Ok(Self::new(link, record))
+    }
+}
+
+impl Cache {
+    pub fn get(&self, number: ThreadNumber) -> Option<&CachedThread> {
+        self.0.get(&number)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ThreadNumber, &CachedThread)> {
+        self.0.iter().map(|(number, cached)| (*number, cached))
+    }
+
+    pub fn agents_mut(&mut self) -> impl Iterator<Item = (ThreadNumber, &mut CachedAgent)> {
+        self.0.iter_mut().filter_map(|(number, cached)| Some((*number, cached.agent.as_mut()?)))
+    }
+
+    /// Takes a thread out of the cache, or else from the journal. A change that fails never puts it back.
+    pub fn take(&mut self, reader: Reader, number: ThreadNumber) -> Result<CachedThread> {
+        if let Some(cached) = self.0.remove(&number) {
+            return Ok(cached);
+        }
+        let agent = reader.link(number)?.map(CachedAgent::load).transpose()?;
+        let stored = reader.stored_thread(number)?;
+        let needs_rebuild = stored.is_none();
+        let thread = stored.map_or_else(|| reader.thread(number), Ok)?;
+        // It may have been waiting when a failed change dropped it from the cache.
+        let is_launch_blocked = thread.process.is_some() && agent.is_none();
+        Ok(CachedThread { thread, needs_rebuild, is_launch_blocked, agent })
+    }
+
+    /// A thread that is not live is left to the journal.
+    pub fn put_back(&mut self, number: ThreadNumber, cached: CachedThread) {
+        if cached.thread.is_live() {
+            self.0.insert(number, cached);
+        }
+    }
+
+    pub fn forget(&mut self, number: ThreadNumber) {
+        self.0.remove(&number);
+    }
+}

@@ -1,0 +1,81 @@
+//! The commits that begin and end a job. The core says which jobs there are, and the host runs them.
+
+use abide_core::model::{Id, JobOutcome, Time};
+use abide_core::problem::Result;
+use abide_core::{Input, Thread};
+use abide_journal::ThreadNumber;
+use serde::Serialize;
+
+use crate::{Commit, Engine};
+
+impl Engine {
+    pub fn finish_job(&mut self, now: Time, number: ThreadNumber, id: Id, outcome: JobOutcome) -> Result<()> {
+        self.input(now, number, Input::JobDone { id, outcome })
+    }
+
+    /// Finishes the copying of a history, and moves its session's bookmark in the same commit.
+    pub fn finish_history_copy(
+        &mut self,
+        now: Time,
+        number: ThreadNumber,
+        id: Id,
+        outcome: JobOutcome,
+        session: &str,
+        bookmark: &impl Serialize,
+    ) -> Result<()> {
+        self.commit(now, Some(number), |change| {
+            change.batch.save_bookmark(session, bookmark)?;
+            change.handle(now, Input::JobDone { id, outcome })
+        })
+    }
+
+    /// Returns whether the notification's command is to be started now. That is recorded first, so it is never
+    /// started twice.
+    pub fn start_notification(&mut self, now: Time, number: ThreadNumber, id: Id) -> Result<bool> {
+        if !self.look(number, |thread| thread.job(id).is_some())? {
+            return Ok(false);
+        }
+        self.finish_job(now, number, id, JobOutcome::Done)?;
+        self.flush()?;
+        Ok(true)
+    }
+
+    /// Returns whether the worktree is to be removed now. From then on no agent starts in it until the job is done.
+    pub fn start_worktree_removal(&mut self, now: Time, number: ThreadNumber, id: Id) -> Result<bool> {
+        let thread = self.look(number, Thread::clone)?;
+        // The user may have brought the thread back since the job was planned.
+        let Some(job) = thread.job(id) else { return Ok(false) };
+        if !job.has_started {
+            let Some(worktree) = &thread.worktree else {
+                self.finish_job(now, number, id, JobOutcome::Done)?;
+                return Ok(false);
+            };
+            if self.journal.reader().is_worked_in(&worktree.root)? {
+                self.finish_job(now, number, id, JobOutcome::Failed("it has another thread".into()))?;
+                return Ok(false);
+            }
+            self.input(now, number, Input::JobStarted(id))?;
+        }
+        self.flush()?;
+        Ok(true)
+    }
+
+    /// The last step of the job that deletes a thread: it and its children leave the journal. Their bytes are
+    /// then overwritten as a chore.
+    pub fn finish_deletion(&mut self, number: ThreadNumber) -> Result<()> {
+        let family = self.journal.reader().family(number)?;
+        self.journal.delete(&family)?;
+        for member in family {
+            self.cache.forget(member);
+            self.inherited.remove(&member);
+            self.unstored_stops.remove(&member);
+            self.shared.troubles().remove(&member);
+            self.news.woken.insert(member, false);
+        }
+        self.chores.begin_erasing();
+        self.news.has_state_changed = true;
+        let cursor = self.journal.cursor().clone();
+        self.news.commits.push(Commit { cursor, is_stored: false, rows: Vec::new(), changes: None });
+        Ok(())
+    }
+}

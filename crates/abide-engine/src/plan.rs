@@ -1,0 +1,165 @@
+//! What should be going on for a thread, read off what is committed.
+
+use std::path::Path;
+
+use abide_core::Thread;
+use abide_core::model::{Id, Job, JobKind, Time};
+use abide_core::problem::Result;
+use abide_journal::ThreadNumber;
+
+use crate::Engine;
+use crate::cache::CachedThread;
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub thread_id: String,
+    /// If it is not, nothing needs to run it until it changes.
+    pub is_live: bool,
+    pub agent: AgentPlan,
+    /// The jobs that may run now: every notification, and at most one other.
+    pub jobs: Vec<Job>,
+    /// How long until [`Engine::advance`] has something to do.
+    pub wake_in_ms: Option<u64>,
+    /// Whether its work was cut off, and no agent has taken it up yet.
+    pub is_continuing: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum AgentPlan {
+    /// It has no agent, or its launch waits for a job.
+    #[default]
+    Wait,
+    Launch {
+        process: Id,
+    },
+    /// Follow this agent's keeper from that position of its log, or else find the agent dead. A launch that
+    /// an earlier host left half made has no keeper, and so ends as an agent that died before it started.
+    Follow {
+        process: Id,
+        position: u64,
+    },
+}
+
+/// What a thread's keeper should have been told by now.
+#[derive(Debug, Default)]
+pub struct Orders {
+    /// The lines for the agent, each with its number.
+    pub lines: Vec<(u64, String)>,
+    /// The number of the last line that the keeper has, or is sent with these.
+    pub last_line: u64,
+    pub is_busy: bool,
+    pub should_end: bool,
+    /// The log before this position is safe in the journal.
+    pub release: u64,
+}
+
+impl Engine {
+    pub fn plan(&mut self, now: Time, number: ThreadNumber) -> Result<Plan> {
+        self.news.woken.remove(&number);
+        if self.cache.get(number).is_none() && !self.journal.reader().has_thread(number)? {
+            return Ok(Plan::default());
+        }
+        let mut cached = self.cache.take(self.journal.reader(), number)?;
+        let thread = &cached.thread;
+        let agent = self.agent_plan(number, &cached);
+        let plan = Plan {
+            thread_id: thread.id.clone(),
+            is_live: thread.is_live(),
+            agent,
+            jobs: self.jobs_to_run(number, &cached)?,
+            wake_in_ms: if self.may_advance(number, thread) { thread.wake_in_ms(now) } else { None },
+            is_continuing: thread.is_continuing(),
+        };
+        cached.is_launch_blocked = thread.process.is_some() && agent == AgentPlan::Wait;
+        self.cache.put_back(number, cached);
+        Ok(plan)
+    }
+
+    fn agent_plan(&self, number: ThreadNumber, cached: &CachedThread) -> AgentPlan {
+        let Some(process) = cached.thread.process.as_ref().map(|process| process.id) else {
+            return AgentPlan::Wait;
+        };
+        if let Some(agent) = &cached.agent {
+            return AgentPlan::Follow { process, position: agent.link.position };
+        }
+        if !self.may_launch(number) {
+            return AgentPlan::Follow { process, position: 0 };
+        }
+        if cached.thread.has_job_before_launch() || self.is_changing_worktree_of(&cached.thread.dir) {
+            return AgentPlan::Wait;
+        }
+        AgentPlan::Launch { process }
+    }
+
+    fn may_launch(&self, number: ThreadNumber) -> bool {
+        !self.is_unheard(number) && !self.is_draining
+    }
+
+    /// Whether another thread is making or removing the worktree that `dir` is in.
+    fn is_changing_worktree_of(&self, dir: &str) -> bool {
+        let changes_worktree = |job: &Job| job.kind == JobKind::MakeWorktree || job.has_started;
+        self.live_threads().any(|(_, other)| {
+            let holds_dir = other.worktree.as_ref().is_some_and(|tree| Path::new(dir).starts_with(&tree.root));
+            holds_dir && other.jobs.iter().any(changes_worktree)
+        })
+    }
+
+    fn jobs_to_run(&self, number: ThreadNumber, cached: &CachedThread) -> Result<Vec<Job>> {
+        let notifications = cached.thread.jobs.iter().filter(|job| matches!(job.kind, JobKind::Notify(_)));
+        let mut jobs: Vec<Job> = notifications.cloned().collect();
+        let Some(next) = cached.thread.next_job(cached.agent.is_some()) else { return Ok(jobs) };
+        let may_run = match next.kind {
+            JobKind::MakeWorktree => self.may_launch(number) && !self.unstored_stops.contains_key(&number),
+            JobKind::RemoveWorktree | JobKind::Delete => next.has_started || self.are_descendants_idle(number)?,
+            _ => true,
+        };
+        if may_run {
+            jobs.push(next.clone());
+        }
+        Ok(jobs)
+    }
+
+    /// Children may work in the thread's worktree, and their own branches may depend on its branch.
+    pub(crate) fn are_descendants_idle(&self, number: ThreadNumber) -> Result<bool> {
+        for descendant in self.journal.reader().family(number)?.into_iter().skip(1) {
+            // One that is back at work keeps the worktree, which the removal finds out without waiting for it.
+            let is_busy = |thread: &Thread| thread.archived && (thread.process.is_some() || !thread.jobs.is_empty());
+            if self.look(descendant, is_busy)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// `last_sent` is the number of the last line that this connection to the keeper has carried.
+    pub fn orders(&mut self, number: ThreadNumber, last_sent: u64) -> Result<Orders> {
+        let mut cached = self.cache.take(self.journal.reader(), number)?;
+        let is_ending = cached.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
+        let mut orders = Orders {
+            last_line: last_sent,
+            is_busy: cached.thread.has_work_in_hand(),
+            should_end: is_ending || self.is_draining,
+            ..Orders::default()
+        };
+        let mut last_written = 0;
+        if let Some(agent) = &mut cached.agent {
+            last_written = agent.link.written;
+            agent.released_position = agent.flushed_position;
+            orders.release = agent.flushed_position;
+        }
+        self.cache.put_back(number, cached);
+
+        if self.unstored_stops.contains_key(&number) {
+            return Ok(Orders { should_end: true, ..orders });
+        }
+        if last_written > last_sent {
+            orders.lines = self.journal.reader().outbox(number, last_sent)?;
+        }
+        orders.last_line = last_written;
+        // Nothing is done to an agent before it is on the disk.
+        if is_ending || !orders.lines.is_empty() {
+            self.flush()?;
+        }
+        Ok(orders)
+    }
+}

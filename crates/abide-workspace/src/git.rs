@@ -1,0 +1,223 @@
+//! The `git` program.
+
+use std::ffi::OsStr;
+use std::io::{self, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+
+use abide_core::model::clip;
+use abide_core::problem::{Code, Problem, Result};
+use abide_sys::Signal;
+
+use crate::Variables;
+use crate::process::{Cancellation, despite_kills, outcome};
+
+/// With these, git runs no program of the repository's but its filters, and leaves no file there.
+const PASSIVE_SETTINGS: [&str; 4] =
+    ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false"];
+const SUBMODULE_MODE: &str = "160000";
+const DELETED_MODE: &str = "000000";
+
+#[derive(Clone)]
+pub struct Git {
+    pub(crate) dir: String,
+    pub(crate) env: Variables,
+    pub(crate) cancellation: Cancellation,
+    is_passive: bool,
+}
+
+/// A file as git stores it.
+pub(crate) struct Entry {
+    pub mode: String,
+    pub object: String,
+}
+
+/// A file that differs between two trees, as the second has it.
+pub(crate) struct Difference {
+    pub path: PathBuf,
+    pub entry: Entry,
+}
+
+impl Git {
+    /// For looking. It runs no hook, and takes no lock that the user's own git could meet.
+    pub fn passive(dir: &str, mut env: Variables, cancellation: &Cancellation) -> Self {
+        env.insert("GIT_OPTIONAL_LOCKS".into(), "0".into());
+        Self { dir: dir.into(), env, cancellation: cancellation.clone(), is_passive: true }
+    }
+
+    /// For what the user asked for, with their hooks and identity. Nothing points it at another repository.
+    pub fn users(dir: &str, mut env: Variables, cancellation: &Cancellation) -> Self {
+        for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
+            env.remove(name);
+        }
+        Self { dir: dir.into(), env, cancellation: cancellation.clone(), is_passive: false }
+    }
+
+    pub(crate) fn in_dir(&self, dir: &str) -> Self {
+        Self { dir: dir.into(), ..self.clone() }
+    }
+
+    pub(crate) fn with_variable(&self, name: &str, path: &Path) -> Self {
+        let mut git = self.clone();
+        git.env.insert(name.into(), path.display().to_string());
+        git
+    }
+
+    /// This spares running git for the many threads that work outside any repository.
+    pub(crate) fn require_repository(&self) -> Result<()> {
+        if Path::new(&self.dir).ancestors().any(|dir| dir.join(".git").exists()) {
+            return Ok(());
+        }
+        Err(Code::Setup.problem(format!("{} is not in a git repository", self.dir), "run `git init` there"))
+    }
+
+    /// Runs git, and returns what it printed.
+    pub(crate) fn run(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
+        let output = self.output(args, input)?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+        Err(failure(args[0].as_ref(), said))
+    }
+
+    pub(crate) fn line(&self, args: &[&str]) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(args, &[])?).trim_end_matches('\n').into())
+    }
+
+    /// Runs git, and has `read` take its output as it comes.
+    pub(crate) fn stream(&self, args: &[&str], read: impl FnOnce(ChildStdout) -> io::Result<()>) -> Result<()> {
+        let mut command = self.command(args);
+        let (status, said) = self.cancellation.run(command.stdin(Stdio::null()), Signal::KILL, |mut git| {
+            let stdout = git.stdout.take().expect("stdout is piped");
+            let mut stderr = git.stderr.take().expect("stderr is piped");
+            let complaints = std::thread::spawn(move || {
+                let mut said = Vec::new();
+                stderr.read_to_end(&mut said).map(|_| said)
+            });
+            let was_read = read(stdout);
+            let status = git.wait()?;
+            was_read?;
+            Ok((status, complaints.join().expect("reading does not panic")?))
+        })?;
+        if status.success() { Ok(()) } else { Err(failure(args[0].as_ref(), &said)) }
+    }
+
+    pub(crate) fn has_commit(&self, name: &str) -> Result<bool> {
+        Ok(self.commit_named(name)?.is_some())
+    }
+
+    pub(crate) fn commit_named(&self, name: &str) -> Result<Option<String>> {
+        let args = ["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")];
+        let ask = || self.output(&args, &[]).map(|output| outcome(output.status).map(|()| output.stdout));
+        Ok(despite_kills(ask)?.ok().map(|id| String::from_utf8_lossy(&id).trim().to_owned()))
+    }
+
+    /// The commit that the next one would follow, or the empty tree before any.
+    pub(crate) fn parent_commit(&self) -> Result<String> {
+        match self.commit_named("HEAD")? {
+            Some(head) => Ok(head),
+            None => self.line(&["mktree"]),
+        }
+    }
+
+    /// The files that git neither tracks nor ignores.
+    pub(crate) fn untracked(&self) -> Result<Vec<PathBuf>> {
+        let names = self.run(&["ls-files", "-z", "--others", "--exclude-standard"], &[])?;
+        Ok(fields(&names).map(path_of).collect())
+    }
+
+    pub(crate) fn differences(&self, before: &str, after: &str) -> Result<Vec<Difference>> {
+        let raw = self.run(&["diff-tree", "-r", "-z", "--raw", "--no-renames", before, after], &[])?;
+        let mut fields = fields(&raw);
+        let mut differences = Vec::new();
+        while let (Some(header), Some(name)) = (fields.next(), fields.next()) {
+            if let Some(entry) = Entry::after(&String::from_utf8_lossy(header)) {
+                differences.push(Difference { path: path_of(name), entry });
+            }
+        }
+        Ok(differences)
+    }
+
+    fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
+        let mut command = Command::new("git");
+        command.current_dir(&self.dir).env_clear().envs(&self.env);
+        if self.is_passive {
+            for setting in PASSIVE_SETTINGS {
+                command.args(["-c", setting]);
+            }
+        }
+        command.args(["-c", "core.quotePath=false", "--literal-pathspecs"]).args(args);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
+        let ran = self.cancellation.run(&mut self.command(args), Signal::KILL, |git| feed_and_wait(git, input));
+        ran.map_err(|error| {
+            let message = format!("cannot run git in {}: {error}", self.dir);
+            Code::Setup.problem(message, "see that git is installed, and the directory is there")
+        })
+    }
+}
+
+fn feed_and_wait(mut git: Child, input: &[u8]) -> io::Result<Output> {
+    if input.is_empty() {
+        return git.wait_with_output();
+    }
+    let mut stdin = git.stdin.take().expect("stdin is piped");
+    std::thread::scope(|scope| {
+        // A git that fails early reads nothing, and says why itself.
+        scope.spawn(move || stdin.write_all(input));
+        git.wait_with_output()
+    })
+}
+
+fn failure(command: &OsStr, said: &[u8]) -> Problem {
+    let said = clip(String::from_utf8_lossy(said).trim(), 2000);
+    Code::Setup.problem(format!("git {} failed: {said}", command.display()), "mend what git names, and try again")
+}
+
+impl Entry {
+    /// The version of a file that is not there.
+    pub const DELETED: &str = "deleted";
+
+    /// The new side of a record of `git diff --raw`, which starts `:MODE MODE OBJECT OBJECT STATUS`.
+    pub fn after(header: &str) -> Option<Self> {
+        let fields: Vec<&str> = header.split(' ').collect();
+        let [_, mode, _, object, _] = fields[..] else { return None };
+        Some(Self { mode: mode.into(), object: object.into() })
+    }
+
+    pub fn is_deleted(&self) -> bool {
+        self.mode == DELETED_MODE
+    }
+
+    pub fn has_content(&self) -> bool {
+        !self.is_deleted() && self.mode != SUBMODULE_MODE
+    }
+
+    pub fn version(&self) -> String {
+        if self.is_deleted() { Self::DELETED.into() } else { format!("{}-{}", self.mode, self.object) }
+    }
+}
+
+/// The parts of what git prints with `-z`.
+pub(crate) fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+pub(crate) fn path_of(name: &[u8]) -> PathBuf {
+    OsStr::from_bytes(name).into()
+}
+
+/// Paths as git takes them on its stdin with `-z`.
+pub(crate) fn path_list(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Vec<u8> {
+    let mut list = Vec::new();
+    for path in paths {
+        list.extend(path.as_ref().as_os_str().as_bytes());
+        list.push(0);
+    }
+    list
+}

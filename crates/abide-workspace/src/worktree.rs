@@ -1,0 +1,126 @@
+//! A worktree of abide's own. Making one and removing one can each be cut off at any step, and are then
+//! finished by doing them again. Small files beside the worktree say how far each has got.
+
+mod logged;
+mod making;
+mod removing;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use abide_core::model::Worktree;
+use abide_core::problem::{Code, Result};
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+
+pub use self::removing::Removal;
+use crate::git::Git;
+
+/// A worktree, and where in it the work is done.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct WorktreePlace {
+    pub worktree: Worktree,
+    /// This is its root, or is under that as the project is under the top of its repository.
+    pub dir: String,
+}
+
+/// What makes a new worktree ready to run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Preparation {
+    /// The project whose configuration says so, and from which its paths start.
+    pub dir: PathBuf,
+    pub copy: Vec<String>,
+    pub setup: Option<String>,
+}
+
+/// A file that git does not bring.
+struct CopiedFile {
+    from: PathBuf,
+    to: PathBuf,
+}
+
+/// Chooses a worktree under `parent_dir` that starts from the commit which `git` is at. Nothing is made yet.
+pub fn choose_worktree(git: &Git, project: &str, parent_dir: &Path, short_id: &str) -> Result<WorktreePlace> {
+    git.require_repository()?;
+    let top = git.line(&["rev-parse", "--show-toplevel"])?;
+    let base = git.commit_named("HEAD")?.ok_or_else(|| {
+        Code::Setup.problem(format!("{top} has no commit to start a worktree from"), "make a first commit")
+    })?;
+    let name = Path::new(project).file_name().unwrap_or_default().display();
+    let root = parent_dir.join(format!("{name}-{short_id}")).display().to_string();
+    let dir = format!("{root}{}", git.dir.strip_prefix(&top).unwrap_or_default());
+    let base_branch = git.line(&["symbolic-ref", "HEAD"]).ok();
+    let worktree = Worktree { project: project.into(), root, branch: format!("abide/{short_id}"), base, base_branch };
+    Ok(WorktreePlace { worktree, dir })
+}
+
+impl WorktreePlace {
+    pub fn is_ready(&self) -> bool {
+        self.ready_file().exists() && self.root().is_dir()
+    }
+
+    /// Has git connect the worktree to its project again. `git` is at the project's new place.
+    pub fn repair(&self, git: &Git) -> Result<()> {
+        if self.root().exists() {
+            git.line(&["worktree", "repair", &self.worktree.root])?;
+        }
+        Ok(())
+    }
+
+    /// Removes what was kept for making it again.
+    pub fn forget(&self) {
+        for file in [self.tip_file(), self.log_file(), self.partial_copy_file(), self.removal_file()] {
+            let _ = fs::remove_file(file);
+        }
+    }
+
+    fn root(&self) -> &Path {
+        Path::new(&self.worktree.root)
+    }
+
+    fn beside(&self, extension: &str) -> PathBuf {
+        format!("{}.{extension}", self.worktree.root).into()
+    }
+
+    /// Its time is when the worktree was ready. Until then there is no such file.
+    fn ready_file(&self) -> PathBuf {
+        self.beside("ready")
+    }
+
+    /// It names the commit that the worktree was at when it was removed, from which it is made again.
+    fn tip_file(&self) -> PathBuf {
+        self.beside("tip")
+    }
+
+    /// It is there while a removal is under way, and names the commit that the branch was then at.
+    fn removal_file(&self) -> PathBuf {
+        self.beside("removal")
+    }
+
+    fn log_file(&self) -> PathBuf {
+        self.beside("log")
+    }
+
+    fn partial_copy_file(&self) -> PathBuf {
+        self.beside("copy")
+    }
+
+    /// What stands in the worktree for `dir`, which is the project or a directory above it. The worktree's
+    /// root is as far up as that goes.
+    fn counterpart_of(&self, dir: &Path) -> PathBuf {
+        let below = Path::new(&self.worktree.project).strip_prefix(dir);
+        let levels_up = below.map_or(0, |below| below.components().count());
+        let inside = Path::new(&self.dir).ancestors().take_while(|dir| dir.starts_with(self.root()));
+        inside.take(levels_up + 1).last().unwrap_or(self.root()).into()
+    }
+
+    fn copies(&self, preparation: &Preparation) -> impl Iterator<Item = CopiedFile> {
+        let target = self.counterpart_of(&preparation.dir);
+        let walks = preparation.copy.iter().map(|path| WalkDir::new(preparation.dir.join(path)).follow_links(true));
+        let files = walks.flatten().flatten().filter(|entry| entry.file_type().is_file());
+        files.filter_map(move |file| {
+            let to = target.join(file.path().strip_prefix(&preparation.dir).ok()?);
+            Some(CopiedFile { from: file.into_path(), to })
+        })
+    }
+}
