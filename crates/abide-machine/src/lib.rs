@@ -1,0 +1,30 @@
+//! Everything that happens where a thread's files are: keepers, environments, histories and git.
+//!
+//! The host reaches it only through [`Machine`]. Each request and each reply is plain data, and anything large
+//! or long-lived comes as a stream of bytes beside the reply. So the same interface can cross a connection to
+//! another computer. Today its one implementation is [`LocalMachine`].
+//!
+//! `interface.rs` lists the requests. Each is defined beside the code that serves it, which blocks, on a thread
+//! of its own. A machine knows nothing of the journal or of the rules.
+
+mod environment;
+mod folder;
+mod history;
+mod interface;
+mod keeper;
+mod local;
+mod programs;
+mod serving;
+mod workspace;
+
+pub use abide_workspace::{CommitRequest, Committed, DiffStart, Preparation, Removal, WorktreePlace};
+
+pub use self::environment::{LoginEnvironment, Secrets, bare_environment, own_environment};
+pub use self::folder::*;
+pub use self::history::*;
+pub use self::interface::{AnyReply, AnyRequest, Answer, ByteStream, Machine, Request};
+pub use self::keeper::*;
+pub use self::local::LocalMachine;
+pub use self::programs::*;
+pub use self::serving::{MachineHome, files_under};
+pub use self::workspace::*;

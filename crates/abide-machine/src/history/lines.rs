@@ -1,0 +1,38 @@
+//! The lines of a transcript.
+
+use std::io::{self, BufRead, Read};
+
+use memchr::memmem;
+
+const MAX_LINE_BYTES: u64 = 32 << 20;
+
+pub struct Line {
+    /// It is `None` for a line that is too long to read.
+    pub bytes: Option<Vec<u8>>,
+    /// How much of the file it takes up.
+    pub length: u64,
+}
+
+/// `None` at the end of the file.
+pub fn next_line(file: &mut impl BufRead) -> io::Result<Option<Line>> {
+    let mut bytes = Vec::new();
+    let length = file.take(MAX_LINE_BYTES).read_until(b'\n', &mut bytes)? as u64;
+    if length == 0 {
+        return Ok(None);
+    }
+    if length == MAX_LINE_BYTES && !bytes.ends_with(b"\n") {
+        let rest = file.skip_until(b'\n')? as u64;
+        return Ok(Some(Line { bytes: None, length: length + rest }));
+    }
+    Ok(Some(Line { bytes: Some(bytes), length }))
+}
+
+/// Stars out each secret. The line keeps its length, so that a copy's length says how far it has got.
+pub fn star_out(line: &mut [u8], secrets: &[String]) {
+    for secret in secrets {
+        let starts: Vec<usize> = memmem::find_iter(line, secret).collect();
+        for start in starts {
+            line[start..start + secret.len()].fill(b'*');
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! All that can be asked of a machine.
+
+use abide_agents::{Launch, Variables};
+use abide_core::problem::{Code, Result};
+use abide_workspace::{Committed, Removal, WorktreePlace};
+use futures_util::future::BoxFuture;
+use serde::{Deserialize, Serialize};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use crate::environment::*;
+use crate::folder::*;
+use crate::history::*;
+use crate::keeper::*;
+use crate::programs::*;
+use crate::serving::Serving;
+use crate::workspace::*;
+
+pub trait Machine: Send + Sync {
+    /// Dropping the future calls the request off, and ends any program that it is running. Only a request that
+    /// must not be left half done goes on to its end.
+    fn serve(&self, request: AnyRequest) -> BoxFuture<'_, Result<Answer>>;
+}
+
+pub struct Answer {
+    pub reply: AnyReply,
+    pub stream: Option<Box<dyn ByteStream>>,
+}
+
+pub trait ByteStream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<Stream: AsyncRead + AsyncWrite + Send + Unpin> ByteStream for Stream {}
+
+/// Ties a request to the type of its reply.
+pub trait Request {
+    type Reply;
+
+    fn into_any(self) -> AnyRequest;
+    fn reply_in(reply: AnyReply) -> Option<Self::Reply>;
+}
+
+impl dyn Machine {
+    pub async fn ask<R: Request>(&self, request: R) -> Result<R::Reply> {
+        let (reply, _) = self.open(request).await?;
+        Ok(reply)
+    }
+
+    /// For a request whose reply comes with a stream.
+    pub async fn open<R: Request>(&self, request: R) -> Result<(R::Reply, Option<Box<dyn ByteStream>>)> {
+        let Answer { reply, stream } = self.serve(request.into_any()).await?;
+        let wrong = || Code::Internal.problem("the machine answered another request", "please report it");
+        Ok((R::reply_in(reply).ok_or_else(wrong)?, stream))
+    }
+}
+
+/// Makes the two enums, and ties each request to its reply and to its own `serve` method.
+macro_rules! requests {
+    ($($request:ident -> $reply:ty,)*) => {
+        #[derive(Serialize, Deserialize)]
+        pub enum AnyRequest {
+            $($request(Box<$request>),)*
+        }
+
+        #[derive(Serialize, Deserialize)]
+        pub enum AnyReply {
+            $($request(Box<$reply>),)*
+        }
+
+        $(impl Request for $request {
+            type Reply = $reply;
+
+            fn into_any(self) -> AnyRequest {
+                AnyRequest::$request(self.into())
+            }
+
+            fn reply_in(reply: AnyReply) -> Option<$reply> {
+                if let AnyReply::$request(reply) = reply { Some(*reply) } else { None }
+            }
+        })*
+
+        impl AnyRequest {
+            pub(crate) fn serve(self, serving: &Serving) -> Result<AnyReply> {
+                Ok(match self {
+                    $(AnyRequest::$request(request) => AnyReply::$request(request.serve(serving)?.into()),)*
+                })
+            }
+        }
+    };
+}
+
+requests! {
+    // Folders and files.
+    FindRealDir -> String,
+    ListFolders -> Folders,
+    FindFiles -> Vec<String>,
+    AnswerFileQuestions -> Vec<Option<String>>,
+    InspectFolder -> FolderState,
+    FindFolderCode -> CodeInFolder,
+
+    // The environment, and programs other than agents at work.
+    LoginEnvironment -> Variables,
+    FindPrograms -> Vec<Option<Vec<String>>>,
+    RunProgram -> Option<String>,
+    StartNotifyCommand -> (),
+    StayAwake -> (),
+
+    // Keepers and their agents.
+    PrepareAgent -> Launch,
+    StartKeeper -> (),
+    ConnectKeeper -> KeeperState,
+    ReadDeadKeeper -> DeadKeepersLog,
+    ClearUpAgent -> Remains,
+    ListKeepers -> Vec<KeeperId>,
+    DismissKeeper -> (),
+
+    // The agents' own histories.
+    ListConversations -> Vec<Conversation>,
+    DescribeConversation -> Option<Conversation>,
+    InspectHistory -> HistoryState,
+    ReadHistory -> HistoryPiece,
+    CopyHistory -> HistoryCopied,
+    RestoreHistory -> (),
+    RemoveWakeUps -> (),
+    FindTerminalArgs -> Vec<String>,
+
+    // Git.
+    FindRepository -> String,
+    TakeSnapshot -> TakenSnapshot,
+    ReadDiff -> DiffSummary,
+    Commit -> Committed,
+    ChooseWorktree -> WorktreePlace,
+    MakeWorktree -> Vec<String>,
+    RemoveWorktree -> Removal,
+    RepairWorktree -> (),
+    RemoveThreadFiles -> (),
+}

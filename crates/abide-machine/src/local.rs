@@ -1,0 +1,111 @@
+//! The machine that the host itself runs on.
+
+use std::cell::Cell;
+use std::io::{self, Cursor};
+use std::process::Child;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use abide_core::problem::{Problem, Result};
+use abide_workspace::process::Cancellation;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::interface::{Answer, AnyRequest, ByteStream, Machine};
+use crate::serving::{LocalStream, MachineHome, Serving};
+
+#[derive(Clone)]
+pub struct LocalMachine {
+    home: Arc<MachineHome>,
+    keepers: Arc<Mutex<Vec<Child>>>,
+}
+
+/// Cancels a request when its caller stops waiting for it.
+struct CancelOnDrop(Option<Cancellation>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        if let Some(cancellation) = &self.0 {
+            cancellation.cancel();
+        }
+    }
+}
+
+impl LocalMachine {
+    pub fn new(home: MachineHome) -> Self {
+        Self { home: Arc::new(home), keepers: Arc::default() }
+    }
+
+    /// The host calls this whenever a child process has ended.
+    pub fn reap_keepers(&self) {
+        let mut keepers = self.keepers.lock().unwrap_or_else(PoisonError::into_inner);
+        keepers.retain_mut(|keeper| matches!(keeper.try_wait(), Ok(None)));
+    }
+
+    async fn serve_on_a_thread(&self, request: AnyRequest) -> Result<Answer> {
+        let cancellation = Cancellation::default();
+        // A git that is killed half way through one of these would leave the repository locked.
+        let must_finish = matches!(request, AnyRequest::Commit(_) | AnyRequest::RemoveWorktree(_));
+        let _cancel = CancelOnDrop((!must_finish).then(|| cancellation.clone()));
+
+        let machine = self.clone();
+        let served = tokio::task::spawn_blocking(move || {
+            let serving = Serving {
+                home: &machine.home,
+                cancellation: &cancellation,
+                keepers: &machine.keepers,
+                stream: Cell::new(None),
+            };
+            let reply = as_if_sent(request).serve(&serving)?;
+            Result::Ok((as_if_sent(reply), serving.stream.take()))
+        });
+        let (reply, stream) = served.await.map_err(io::Error::from)??;
+        Ok(Answer { reply, stream: stream.map(into_async).transpose()? })
+    }
+}
+
+impl Machine for LocalMachine {
+    fn serve(&self, request: AnyRequest) -> BoxFuture<'_, Result<Answer>> {
+        let served = async move {
+            match time_limit(&request) {
+                Some((limit, too_slow)) => {
+                    tokio::time::timeout(limit, self.serve_on_a_thread(request)).await.map_err(|_| too_slow)?
+                }
+                None => self.serve_on_a_thread(request).await,
+            }
+        };
+        served.boxed()
+    }
+}
+
+/// How long a request may take, and what to say if it takes longer.
+fn time_limit(request: &AnyRequest) -> Option<(Duration, Problem)> {
+    match request {
+        AnyRequest::LoginEnvironment(request) => Some(request.time_limit()),
+        AnyRequest::RunProgram(request) => Some(request.time_limit()),
+        AnyRequest::TakeSnapshot(request) => Some(request.time_limit()),
+        _ => None,
+    }
+}
+
+/// In a debug build each request and reply goes through JSON, so that every test shows it would survive a connection.
+fn as_if_sent<T: Serialize + DeserializeOwned>(value: T) -> T {
+    if !cfg!(debug_assertions) {
+        return value;
+    }
+    let json = serde_json::to_vec(&value).expect("a machine's messages are plain data");
+    serde_json::from_slice(&json).expect("a machine's messages can be read back")
+}
+
+fn into_async(stream: LocalStream) -> io::Result<Box<dyn ByteStream>> {
+    Ok(match stream {
+        LocalStream::Socket(socket) => {
+            socket.set_nonblocking(true)?;
+            Box::new(tokio::net::UnixStream::from_std(socket)?)
+        }
+        LocalStream::File(file) => Box::new(tokio::fs::File::from_std(file)),
+        LocalStream::Bytes(bytes) => Box::new(Cursor::new(bytes)),
+    })
+}
