@@ -14,11 +14,9 @@ fn every_route_needs_the_token_and_our_host_and_origin() {
     let http = sandbox.http();
     let document = http.get("/api/openapi.json").body;
     let paths = document["paths"].as_object().unwrap();
-    assert!(
-        ["/api/threads", "/api/threads/{id}", "/api/threads/{id}/events"]
-            .iter()
-            .all(|path| paths.contains_key(*path))
-    );
+    for path in ["/api/threads", "/api/threads/{id}", "/api/threads/{id}/events"] {
+        assert!(paths.contains_key(path), "{path}");
+    }
 
     let refused = [
         (http.with("Authorization", ""), 401),
@@ -30,15 +28,20 @@ fn every_route_needs_the_token_and_our_host_and_origin() {
     ];
     for (path, operations) in paths {
         for (method, operation) in operations.as_object().unwrap() {
-            // Those that take their proof in another way have tests of their own.
+            // The routes that take their proof in another way than the token have tests of their own.
             let takes_token = operation["security"].is_null();
-            for (http, status) in refused.iter().filter(|(_, status)| takes_token || *status == 403) {
-                let reply = http.call(&method.to_uppercase(), &path.replace(['{', '}'], ""), &json!({}));
+            for (client, status) in &refused {
+                if !takes_token && *status != 403 {
+                    continue;
+                }
+                let reply = client.call(&method.to_uppercase(), &path.replace(['{', '}'], ""), &json!({}));
                 assert_eq!(reply.status, *status, "{method} {path}");
             }
         }
     }
-    assert_eq!(http.with("Origin", &format!("http://{}", http.address)).get("/api/threads").status, 200);
+
+    let same_origin = http.with("Origin", &format!("http://{}", http.address));
+    assert_eq!(same_origin.get("/api/threads").status, 200);
 }
 
 #[test]
@@ -46,14 +49,19 @@ fn the_document_is_whole() {
     let sandbox = sandbox();
     sandbox.ok(&["host", "start"]);
     let document = sandbox.http().get("/api/openapi.json").body;
+
     let text = document.to_string();
-    for reference in text.split("\"#/components/schemas/").skip(1).map(|rest| rest.split('"').next().unwrap())
-    {
+    for after_prefix in text.split("\"#/components/schemas/").skip(1) {
+        let reference = after_prefix.split('"').next().unwrap();
         assert!(document["components"]["schemas"][reference].is_object(), "{reference} is not described");
     }
-    let operations =
-        document["paths"].as_object().unwrap().values().flat_map(|path| path.as_object().unwrap().values());
-    let mut ids: Vec<_> = operations.map(|operation| operation["operationId"].as_str().unwrap()).collect();
+
+    let mut ids = Vec::new();
+    for operations in document["paths"].as_object().unwrap().values() {
+        for operation in operations.as_object().unwrap().values() {
+            ids.push(operation["operationId"].as_str().unwrap());
+        }
+    }
     ids.sort();
     assert!(ids.windows(2).all(|pair| pair[0] != pair[1]));
 }
@@ -63,25 +71,23 @@ fn every_error_has_a_code_a_cause_and_a_next_step() {
     let sandbox = sandbox();
     sandbox.ok(&["host", "start"]);
     let http = sandbox.http();
-    for (reply, status, code) in [
+    let create = |body: Value| http.call("POST", "/api/threads", &body);
+
+    let cases = [
         (http.get("/api/nothing"), 404, "not_found"),
         (http.get("/api/threads/abc"), 404, "not_found"),
         (http.get("/api/threads?limit=many"), 400, "invalid"),
         (http.get("/api/threads?limit=0"), 400, "invalid"),
-        (http.call("POST", "/api/threads", &json!({"promt": "hi"})), 400, "invalid"),
-        (http.call("POST", "/api/threads", &json!({"prompt": "hi", "dir": "relative"})), 400, "invalid"),
-        (
-            http.call(
-                "POST",
-                "/api/threads",
-                &json!({"prompt": "x".repeat(5 << 20), "dir": "/", "agent": "demo"}),
-            ),
-            413,
-            "too_large",
-        ),
-    ] {
-        assert_eq!((reply.status, reply.body["code"].as_str()), (status, Some(code)), "{reply:?}");
-        assert!(["message", "hint"].iter().all(|field| !reply.body[field].as_str().unwrap().is_empty()));
+        (create(json!({"promt": "hi"})), 400, "invalid"),
+        (create(json!({"prompt": "hi", "dir": "relative"})), 400, "invalid"),
+        (create(json!({"prompt": "x".repeat(5 << 20), "dir": "/", "agent": "demo"})), 413, "too_large"),
+    ];
+
+    for (reply, status, code) in cases {
+        assert_eq!(reply.status, status, "{reply:?}");
+        assert_eq!(reply.body["code"], code, "{reply:?}");
+        assert!(!reply.body["message"].as_str().unwrap().is_empty());
+        assert!(!reply.body["hint"].as_str().unwrap().is_empty());
     }
 }
 
@@ -102,22 +108,21 @@ impl Replica {
         }
     }
 
+    /// Applies the changes from the feed at `path`, until the page satisfies `until`.
     fn follow(&mut self, sandbox: &Sandbox, path: &str, until: impl Fn(&Value) -> bool) {
-        for (name, update) in sandbox
-            .http()
-            .with("Last-Event-ID", &self.cursor)
-            .events(path)
-            .filter(|(name, _)| !name.is_empty())
-        {
+        let events = sandbox.http().with("Last-Event-ID", &self.cursor).events(path);
+        for (name, update) in events {
+            if name.is_empty() {
+                continue;
+            }
             assert_eq!(name, "update");
             self.cursor = update["cursor"].as_str().unwrap().into();
             for thread in update["threads"].as_array().unwrap() {
-                for change in serde_json::from_value::<Vec<Change>>(thread["changes"].clone()).unwrap() {
-                    self.texts.extend(if let Change::Text { text, .. } = &change {
-                        Some(text.clone())
-                    } else {
-                        None
-                    });
+                let changes: Vec<Change> = serde_json::from_value(thread["changes"].clone()).unwrap();
+                for change in changes {
+                    if let Change::Text { text, .. } = &change {
+                        self.texts.push(text.clone());
+                    }
                     self.page.apply(change);
                 }
             }
@@ -132,7 +137,8 @@ impl Replica {
 #[test]
 fn a_cursor_carries_a_client_over_a_kill_to_exactly_what_a_fresh_load_shows() {
     for whole_host in [false, true] {
-        let (sandbox, holds) = (trusting_sandbox(), [(); 3].map(|()| Hold::default()));
+        let sandbox = trusting_sandbox();
+        let holds: [Hold; 3] = Default::default();
         sandbox.model.replies([
             text("one "),
             holds[0].step(),
@@ -143,7 +149,9 @@ fn a_cursor_carries_a_client_over_a_kill_to_exactly_what_a_fresh_load_shows() {
             bash("echo hi"),
         ]);
         let thread = &sandbox.start("count");
-        let path = &if whole_host { "/api/events".into() } else { format!("/api/threads/{thread}/events") };
+        let thread_feed = format!("/api/threads/{thread}/events");
+        let path = if whole_host { "/api/events" } else { &thread_feed };
+
         sandbox.until(thread, says("one "));
         let mut replica = Replica::load(&sandbox.http(), thread);
         holds[0].release();
@@ -168,10 +176,11 @@ fn a_cursor_from_another_history_is_answered_with_a_reset() {
     let thread = &sandbox.start("hi");
     sandbox.ok(&["wait", thread]);
     let cursor = Replica::load(&sandbox.http(), thread).cursor;
+
     for stale in ["nonsense", "0123456789ab.1", &format!("{cursor}000")] {
-        let events: Vec<_> =
-            sandbox.http().with("Last-Event-ID", stale).events("/api/events").map(|(name, _)| name).collect();
-        assert_eq!(events, ["reset"]);
+        let events = sandbox.http().with("Last-Event-ID", stale).events("/api/events");
+        let names: Vec<_> = events.map(|(name, _)| name).collect();
+        assert_eq!(names, ["reset"]);
     }
 }
 
@@ -191,14 +200,12 @@ fn pages_reach_back_to_the_start_and_long_output_loads_on_demand() {
         page.prepend(fetch(&format!("limit=1&before={older}")));
     }
     assert_eq!(page, fetch("limit=50"));
+
     let tool = &json!(page)["responses"][0]["items"][1];
-    assert!(tool["clipped"] == true && tool["output"].as_str().unwrap().len() < 300);
-    assert!(
-        http.get(&format!("/api/threads/{thread}/items/{}", tool["id"])).body["output"]
-            .as_str()
-            .unwrap()
-            .ends_with("\n2000")
-    );
+    assert_eq!(tool["clipped"], true);
+    assert!(tool["output"].as_str().unwrap().len() < 300);
+    let whole_tool = http.get(&format!("/api/threads/{thread}/items/{}", tool["id"])).body;
+    assert!(whole_tool["output"].as_str().unwrap().ends_with("\n2000"));
 }
 
 #[test]
@@ -206,22 +213,32 @@ fn the_list_has_those_that_need_the_user_first_and_pages() {
     let sandbox = sandbox();
     sandbox.model.replies([bash("touch x")]);
     sandbox.abide(&["run", "asks"]).fails(3, &[]);
-    ["older", "newer"].iter().for_each(|prompt| drop(sandbox.ok(&["run", prompt])));
-    let (http, mut titles, mut query) = (sandbox.http(), Vec::new(), Some(String::new()));
-    while let Some(after) = query {
+    sandbox.ok(&["run", "older"]);
+    sandbox.ok(&["run", "newer"]);
+
+    let http = sandbox.http();
+    let mut titles = Vec::new();
+    let mut after = String::new();
+    loop {
         let list = http.get(&format!("/api/threads?limit=2{after}")).body;
-        titles.extend(list["threads"].as_array().unwrap().iter().map(|thread| thread["title"].clone()));
-        query = list["next"].as_str().map(|next| format!("&after={next}"));
+        for thread in list["threads"].as_array().unwrap() {
+            titles.push(thread["title"].clone());
+        }
+        let Some(next) = list["next"].as_str() else { break };
+        after = format!("&after={next}");
     }
+
     assert_eq!(titles, ["asks", "newer", "older"]);
 }
 
 /// The web app takes its types from this copy.
 #[test]
 fn the_web_apps_copy_of_the_document_is_fresh() {
-    let (sandbox, path) = (sandbox(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/openapi.json"));
+    let sandbox = sandbox();
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../web/openapi.json");
     sandbox.ok(&["host", "start"]);
     let document = format!("{:#}\n", sandbox.http().get("/api/openapi.json").body);
+
     if std::env::var_os("REFRESH").is_some() {
         std::fs::write(path, &document).unwrap();
     }

@@ -13,23 +13,24 @@ use testkit::{Agent, Sandbox};
 
 use crate::{ABIDE, outline};
 
-/// A machine on which only `agent` is installed, so that it is the default.
+/// Makes a sandbox in which only `agent` is installed, so that it is the default.
 fn sandbox(agent: Agent) -> Sandbox {
     Sandbox::new(ABIDE, agent)
 }
 
+/// Starts a thread in `mode`, and returns its id.
 fn start(sandbox: &Sandbox, mode: &str, prompt: &str) -> String {
     sandbox.ok(&["run", "--detach", "--mode", mode, prompt])
 }
 
-/// Whether the API says that the agent has this feature.
+/// Tells whether the API says that the agent has this feature.
 fn can(sandbox: &Sandbox, agent: Agent, feature: &str) -> bool {
     let agents = sandbox.http().get("/api/agents").body;
     let info = agents.as_array().unwrap().iter().find(|info| info["name"] == agent.name()).unwrap();
     info["features"].as_array().unwrap().contains(&feature.into())
 }
 
-/// The outline of a thread once it has completed.
+/// Waits until a thread has completed, checks the journal, and returns the thread's outline.
 #[track_caller]
 fn ending(sandbox: &Sandbox, thread: &str) -> Vec<String> {
     let waited = sandbox.abide(&["wait", thread]);
@@ -39,6 +40,7 @@ fn ending(sandbox: &Sandbox, thread: &str) -> Vec<String> {
     outline(&shown)
 }
 
+/// Turns each named function into a module with one test for each agent.
 macro_rules! on_each_agent {
     ($($test:ident),* $(,)?) => {$(
         mod $test {

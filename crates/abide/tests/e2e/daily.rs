@@ -9,13 +9,13 @@ mod worktrees;
 
 use testkit::{Running, Sandbox};
 
-/// What a line for the shell prints, in the project.
+/// Runs a line of shell in the project, and returns what it prints. The line has to succeed.
 #[track_caller]
 pub fn sh(sandbox: &Sandbox, line: &str) -> String {
     Running::start(&mut sandbox.program("sh", &["-ec", line])).finish().ok()
 }
 
-/// A project with one commit, and an agent that may run anything.
+/// Makes a project with one commit, and an agent that may run anything.
 pub fn repository() -> Sandbox {
     let sandbox = crate::trusting_sandbox();
     sandbox.write(

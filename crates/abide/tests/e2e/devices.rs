@@ -5,16 +5,25 @@ use testkit::{Http, Sandbox};
 
 use crate::sandbox;
 
+/// Pairs a device, and checks that the code works only once and that the token is not stored. Returns the
+/// device's id and a client that is signed in as the device.
 fn pair(sandbox: &Sandbox, http: &Http) -> (String, Http) {
-    let said = sandbox.ok(&["pair"]);
-    let code = said.split_once("#pair=").unwrap().1.lines().next().unwrap();
-    let (stranger, body) = (http.with("Authorization", ""), json!({"code": code, "name": "Phone"}));
+    let printed = sandbox.ok(&["pair"]);
+    let (_, from_code) = printed.split_once("#pair=").unwrap();
+    let code = from_code.lines().next().unwrap();
+    let stranger = http.with("Authorization", "");
+    let body = json!({"code": code, "name": "Phone"});
     let device = stranger.call("POST", "/api/devices", &body).body;
+
     let again = stranger.call("POST", "/api/devices", &body);
-    assert_eq!((again.status, &again.body["hint"]), (401, &json!("run `abide pair` for a new one")));
+    assert_eq!(again.status, 401);
+    assert_eq!(again.body["hint"], "run `abide pair` for a new one");
     let token = device["token"].as_str().unwrap();
     assert!(!sandbox.read(sandbox.abide_home().join("devices.json")).contains(token));
-    (device["id"].as_str().unwrap().into(), http.with("Authorization", &format!("Bearer {token}")))
+
+    let id = device["id"].as_str().unwrap().to_owned();
+    let signed_in = http.with("Authorization", &format!("Bearer {token}"));
+    (id, signed_in)
 }
 
 #[test]
@@ -22,12 +31,15 @@ fn a_device_works_over_a_restart_until_it_is_revoked_which_ends_its_streams() {
     let sandbox = sandbox();
     sandbox.ok(&["host", "start"]);
     let (id, phone) = pair(&sandbox, &sandbox.http());
+
     sandbox.ok(&["host", "restart"]);
     assert_eq!(phone.get("/api/devices").body[0]["current"], true);
     assert!(sandbox.ok(&["devices"]).starts_with(&format!("{id}  Phone")));
+
     let events = phone.events("/api/events");
     sandbox.ok(&["devices", "--revoke", &id]);
-    assert_eq!(events.last().unwrap().0, "refused");
+    let (last_event, _) = events.last().unwrap();
+    assert_eq!(last_event, "refused");
     assert_eq!(phone.get("/api/threads").status, 401);
 }
 
@@ -35,10 +47,9 @@ fn a_device_works_over_a_restart_until_it_is_revoked_which_ends_its_streams() {
 fn the_public_url_is_let_in_and_no_other_name() {
     let sandbox = sandbox();
     sandbox.configure("public_url = 'https://Desk.example.test:443/'");
-    assert!(
-        sandbox.ok(&["pair"]).contains('▀')
-            && sandbox.ok(&["pair"]).contains("\nhttps://desk.example.test/#pair=")
-    );
+    assert!(sandbox.ok(&["pair"]).contains('▀'));
+    assert!(sandbox.ok(&["pair"]).contains("\nhttps://desk.example.test/#pair="));
+
     let http = sandbox.http();
     let status = |host, origin| http.with("Host", host).with("Origin", origin).get("/api/threads").status;
     assert_eq!(status("desk.example.test", "https://desk.example.test"), 200);
@@ -52,11 +63,15 @@ fn abide_alone_opens_a_link_that_no_command_line_holds() {
     let mut sandbox = sandbox();
     let browser = sandbox.script("browser", "#!/bin/sh\n{ echo \"$@\"; cat \"$1\"; } > seen; mv seen opened");
     sandbox.env.insert("BROWSER".into(), browser.display().to_string());
+
     let link = sandbox.ok(&[]).split_whitespace().last().unwrap().to_owned();
     testkit::eventually("the browser has run", || !sandbox.read("opened").is_empty());
+
     let opened = sandbox.read("opened");
     let (arguments, page) = opened.split_once('\n').unwrap();
-    assert!(link.contains("/#pair=") && page.contains(&link) && !arguments.contains("pair"), "{opened}");
+    assert!(link.contains("/#pair="), "{opened}");
+    assert!(page.contains(&link), "{opened}");
+    assert!(!arguments.contains("pair"), "{opened}");
 }
 
 #[test]
@@ -76,6 +91,7 @@ fn folders_and_files_are_listed_less_what_git_ignores() {
     sandbox.write(".gitignore", "dist\n");
     sandbox.ok(&["host", "start"]);
     let http = sandbox.http();
+
     assert_eq!(
         http.get("/api/folders?path=~/project").body["folders"],
         json!(["dist", "docs", "src", ".git"])
@@ -89,17 +105,18 @@ fn folders_and_files_are_listed_less_what_git_ignores() {
 
 #[test]
 fn an_archived_thread_is_stopped_and_listed_apart_until_it_is_sent_to() {
-    let (sandbox, hold) = (sandbox(), testkit::model::Hold::default());
+    let sandbox = sandbox();
+    let hold = testkit::model::Hold::default();
     sandbox.model.replies([hold.step()]);
     let thread = &sandbox.start("go");
     hold.await_reached();
+
     sandbox.ok(&["rename", thread, "The roof"]);
     sandbox.ok(&["archive", thread]);
     sandbox.until(thread, |thread| thread["settled"] == "stopped" && thread["agent_pid"].is_null());
-    assert_eq!(
-        (sandbox.json(&["list", "--json"]), &sandbox.json(&["list", "--json", "--archived"])[0]["title"]),
-        (json!([]), &json!("The roof"))
-    );
+    assert_eq!(sandbox.json(&["list", "--json"]), json!([]));
+    assert_eq!(sandbox.json(&["list", "--json", "--archived"])[0]["title"], "The roof");
+
     sandbox.ok(&["send", thread, "again"]);
     assert_eq!(sandbox.json(&["list", "--json"])[0]["unread"], true);
     sandbox.http().call("POST", &format!("/api/threads/{thread}/seen"), &json!(null));

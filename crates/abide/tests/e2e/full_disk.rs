@@ -12,53 +12,64 @@ use testkit::{Sandbox, eventually, is_alive};
 
 use crate::{outline, sandbox, says};
 
-/// Runs the test again where it may mount a small disk for abide's home.
+/// Runs `test` with abide's home on a small disk. Mounting one takes a namespace of its own, so the test is
+/// first started again inside one.
 fn on_a_small_disk(test: impl FnOnce(Sandbox, Disk)) {
     if std::env::var_os("MAY_MOUNT").is_none() {
-        let mut again = Command::new("unshare");
-        again.args(["--map-root-user", "--mount"]).arg(std::env::current_exe().unwrap());
-        again.args(["--exact", std::thread::current().name().unwrap()]).env("MAY_MOUNT", "1");
-        let output = again.output().unwrap();
-        let said = [output.stdout, output.stderr].map(|said| String::from_utf8(said).unwrap()).concat();
-        return assert!(said.contains("1 passed"), "{said}");
+        rerun_where_mounting_is_allowed();
+        return;
     }
-    let (dir, mut sandbox) = (tempfile::tempdir().unwrap(), sandbox());
-    assert!(
-        Command::new("mount")
-            .args(["-t", "tmpfs", "-o", "size=16m", "tmpfs"])
-            .arg(dir.path())
-            .status()
-            .unwrap()
-            .success()
-    );
+
+    let dir = tempfile::tempdir().unwrap();
+    let mut sandbox = sandbox();
+    let mut mount = Command::new("mount");
+    mount.args(["-t", "tmpfs", "-o", "size=16m", "tmpfs"]).arg(dir.path());
+    assert!(mount.status().unwrap().success());
     sandbox.env.insert("ABIDE_HOME".into(), dir.path().join("abide").display().to_string());
     sandbox.write_profile(|_| true);
-    test(sandbox, Disk(dir.path().into()));
+    test(sandbox, Disk { mount_point: dir.path().into() });
 }
 
-struct Disk(PathBuf);
+/// Runs the current test, whose name is that of its thread, in a new namespace. It has to pass there.
+fn rerun_where_mounting_is_allowed() {
+    let mut rerun = Command::new("unshare");
+    rerun.args(["--map-root-user", "--mount"]).arg(std::env::current_exe().unwrap());
+    rerun.args(["--exact", std::thread::current().name().unwrap()]).env("MAY_MOUNT", "1");
+    let output = rerun.output().unwrap();
+
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    let printed = stdout + &stderr;
+    assert!(printed.contains("1 passed"), "{printed}");
+}
+
+struct Disk {
+    mount_point: PathBuf,
+}
 
 impl Disk {
     fn fill(&self) {
-        let mut filler = File::options().create(true).append(true).open(self.0.join("filler")).unwrap();
+        let path = self.mount_point.join("filler");
+        let mut filler = File::options().create(true).append(true).open(path).unwrap();
         while filler.write_all(&[0; 4096]).is_ok() {}
     }
 
     fn free(&self) {
-        fs::remove_file(self.0.join("filler")).unwrap();
+        fs::remove_file(self.mount_point.join("filler")).unwrap();
     }
 }
 
 impl Drop for Disk {
     fn drop(&mut self) {
-        let _ = Command::new("umount").arg("--lazy").arg(&self.0).status();
+        // A failure does no harm, because the mount goes away with the test's namespace.
+        Command::new("umount").arg("--lazy").arg(&self.mount_point).status().ok();
     }
 }
 
 #[test]
 fn calls_are_refused_and_the_work_goes_on_once_there_is_room_with_no_restart() {
     on_a_small_disk(|sandbox, disk| {
-        let holds = [(); 2].map(|()| Hold::default());
+        let holds: [Hold; 2] = Default::default();
         sandbox.model.replies([
             text("before "),
             holds[0].step(),
@@ -68,7 +79,8 @@ fn calls_are_refused_and_the_work_goes_on_once_there_is_room_with_no_restart() {
         sandbox.model.replies([text("Finished.")]);
         let thread = &sandbox.start("go");
         sandbox.until(thread, says("before"));
-        let (host, agent) = (sandbox.host_pid(), sandbox.agent_pid(thread));
+        let host = sandbox.host_pid();
+        let agent = sandbox.agent_pid(thread);
 
         disk.fill();
         let send = || sandbox.abide(&["send", thread, "--detach", "--key=once", "next"]);
@@ -81,8 +93,10 @@ fn calls_are_refused_and_the_work_goes_on_once_there_is_room_with_no_restart() {
         assert_eq!(sandbox.ok(&["wait", thread]), "Finished.");
         send().ok();
         sandbox.ok(&["wait", thread]);
+
         let lines = outline(&sandbox.show(thread));
-        assert!(lines[1].starts_with("message: before") && lines[1].ends_with("[interrupted]"), "{lines:#?}");
+        assert!(lines[1].starts_with("message: before"), "{lines:#?}");
+        assert!(lines[1].ends_with("[interrupted]"), "{lines:#?}");
         assert_eq!(
             lines[2..],
             [
@@ -112,6 +126,7 @@ fn a_stop_works_and_outlasts_the_host() {
         disk.fill();
         sandbox.ok(&["stop", thread]);
         eventually("the agent is ended", || !is_alive(agent));
+
         sandbox.kill_host();
         disk.free();
         sandbox.ok(&["host", "start"]);

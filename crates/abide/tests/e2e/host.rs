@@ -13,7 +13,10 @@ use crate::{outline, sandbox};
 fn ten_commands_at_once_on_a_cold_home_yield_one_host() {
     let sandbox = sandbox();
     let commands: Vec<_> = (0..10).map(|_| sandbox.spawn(&["list", "--json"])).collect();
-    commands.into_iter().for_each(|command| assert_eq!(command.finish().ok(), "[]"));
+
+    for command in commands {
+        assert_eq!(command.finish().ok(), "[]");
+    }
     eventually("those that lost have exited", || sandbox.processes() == [sandbox.host_pid()]);
 }
 
@@ -41,13 +44,14 @@ fn the_port_is_remembered_and_one_that_is_taken_is_named() {
 
     sandbox.ok(&["host", "stop"]);
     let _taken = std::net::TcpListener::bind(&address).unwrap();
-    sandbox.abide(&["list"]).fails(1, &[address.split(':').nth(1).unwrap(), "--port"]);
+    let port = address.split(':').nth(1).unwrap();
+    sandbox.abide(&["list"]).fails(1, &[port, "--port"]);
     assert!(sandbox.abide(&["doctor"]).stdout.contains("another program has taken it"));
     sandbox.ok(&["host", "start", "--port", "0"]);
     assert_ne!(sandbox.http().address, address);
 
     let host = sandbox.host_pid();
-    sandbox.abide(&["host", "restart", "--port", address.split(':').nth(1).unwrap()]).fails(1, &["taken"]);
+    sandbox.abide(&["host", "restart", "--port", port]).fails(1, &["taken"]);
     assert_eq!(sandbox.host_pid(), host);
 }
 
@@ -61,43 +65,49 @@ fn a_timeout_also_bounds_a_host_that_does_not_answer() {
 
 #[test]
 fn stop_leaves_no_process_even_after_the_host_was_killed() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.model.replies([hold.step()]);
     sandbox.start("go");
     hold.await_reached();
+
     sandbox.kill_host();
     sandbox.ok(&["host", "stop"]);
+
     assert_eq!(sandbox.processes(), Vec::<u32>::new());
 }
 
 #[test]
 fn a_foreground_host_leaves_agents_working_on_sigterm_and_pauses_them_on_ctrl_c() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     let serve = || {
         let host = sandbox.spawn(&["host", "serve"]);
         eventually("it serves", || sandbox.abide(&["host", "status"]).code == 0);
         host
     };
-    let end = |host: Running, signal| {
+    let end_with = |host: Running, signal| {
         sys::signal(host.child.id(), signal);
         host.finish().ok();
     };
+
     let host = serve();
     sandbox.model.replies([hold.step()]);
     let thread = &sandbox.start("go");
     hold.await_reached();
     let agent = sandbox.agent_pid(thread);
-    end(host, Signal::TERM);
+    end_with(host, Signal::TERM);
 
     let host = serve();
     assert_eq!(
         sandbox.json(&["host", "status", "--json"])["kept_alive"],
         json!([{"id": thread, "title": "go"}])
     );
-    let waiting = sandbox.spawn(&["show", "--follow", "--json", thread]);
-    eventually("it follows", || !waiting.stdout().is_empty());
-    end(host, Signal::INT);
-    waiting.finish().ok();
+    let follower = sandbox.spawn(&["show", "--follow", "--json", thread]);
+    eventually("it follows", || !follower.stdout().is_empty());
+    end_with(host, Signal::INT);
+    follower.finish().ok();
+
     assert!(!is_alive(agent));
     assert_eq!(
         sandbox.processes(),
@@ -108,14 +118,17 @@ fn a_foreground_host_leaves_agents_working_on_sigterm_and_pauses_them_on_ctrl_c(
 
 #[test]
 fn a_keeper_that_no_thread_knows_is_ended() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.model.replies([hold.step()]);
     let agent = sandbox.agent_pid(&sandbox.start("go"));
+
     sandbox.kill_host();
     for file in ["journal.sqlite", "journal.sqlite-wal", "journal.sqlite-shm", "journal.made"] {
         std::fs::remove_file(sandbox.abide_home().join(file)).unwrap();
     }
     sandbox.ok(&["host", "start"]);
+
     eventually("only the host is left", || !is_alive(agent) && sandbox.processes() == [sandbox.host_pid()]);
 }
 
@@ -123,9 +136,11 @@ fn a_keeper_that_no_thread_knows_is_ended() {
 fn check_finds_a_view_that_differs_and_one_damaged_thread_blocks_no_other() {
     let sandbox = sandbox();
     sandbox.model.replies([text("one")]);
-    let [damaged, sound] =
-        ["a", "b"].map(|prompt| sandbox.json(&["run", "--json", prompt])["id"].as_str().unwrap().to_owned());
+    let run = |prompt| sandbox.json(&["run", "--json", prompt])["id"].as_str().unwrap().to_owned();
+    let damaged = run("a");
+    let sound = run("b");
     sandbox.ok(&["host", "stop"]);
+
     let journal = rusqlite::Connection::open(sandbox.abide_home().join("journal.sqlite")).unwrap();
     journal
         .execute("UPDATE items SET body = replace(body, 'completed', 'interrupted') WHERE thread = 1", [])

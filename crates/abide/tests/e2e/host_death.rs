@@ -11,15 +11,16 @@ use crate::{keeper_logs, outline, sandbox, says};
 const PROMPT: &str = "fix the flaky test";
 
 /// One turn with streamed text, an approval and a command, with a place to stop at each.
-struct Job {
+struct ScriptedTurn {
     sandbox: Sandbox,
     mid_text: Hold,
     command: Gate,
 }
 
-impl Job {
+impl ScriptedTurn {
     fn new() -> Self {
-        let (sandbox, mid_text) = (sandbox(), Hold::default());
+        let sandbox = sandbox();
+        let mid_text = Hold::default();
         let command = sandbox.gate("job");
         sandbox.model.replies([
             text("Looking at the "),
@@ -28,7 +29,8 @@ impl Job {
             bash(&command.command()),
         ]);
         sandbox.model.replies([text("Fixed: it raced its timer.")]);
-        // Each Claude Code that is started says so.
+
+        // Each Claude Code that is started logs its process id.
         let claude = testkit::Agent::Claude.program();
         sandbox.script(
             "claude",
@@ -37,11 +39,12 @@ impl Job {
         Self { sandbox, mid_text, command }
     }
 
+    /// Makes a turn that stops nowhere but at the approval.
     fn unhindered() -> Self {
-        let job = Self::new();
-        job.mid_text.release();
-        job.command.open();
-        job
+        let turn = Self::new();
+        turn.mid_text.release();
+        turn.command.open();
+        turn
     }
 
     /// Approves the command, and checks that all is exactly as if no host had ever died.
@@ -55,7 +58,8 @@ impl Job {
 
     #[track_caller]
     fn check(&self, thread: &str) {
-        let (sandbox, command) = (&self.sandbox, self.command.command());
+        let sandbox = &self.sandbox;
+        let command = self.command.command();
         assert_eq!(sandbox.ok(&["wait", thread]), "Fixed: it raced its timer.");
         let shown = sandbox.show(thread);
         let expected = [
@@ -72,6 +76,7 @@ impl Job {
             format!("{}\n", shown["agent_pid"]),
             "one agent process, still there"
         );
+
         assert_eq!(self.command.log(), "began\nended\n");
         assert_eq!(sandbox.model.all_requests().len(), 2);
         let conversation = sandbox.model.last().conversation();
@@ -84,37 +89,39 @@ impl Job {
 
 #[test]
 fn with_no_kill() {
-    let job = Job::unhindered();
-    job.finish(&job.sandbox.start(PROMPT));
+    let turn = ScriptedTurn::unhindered();
+    turn.finish(&turn.sandbox.start(PROMPT));
 }
 
 #[test]
 fn killed_mid_text_at_the_approval_and_mid_command() {
-    let job = Job::new();
-    let (sandbox, thread) = (&job.sandbox, &job.sandbox.start(PROMPT));
+    let turn = ScriptedTurn::new();
+    let sandbox = &turn.sandbox;
+    let thread = &turn.sandbox.start(PROMPT);
     sandbox.until(thread, says("Looking at the "));
     sandbox.kill_host();
     assert_eq!(outline(&sandbox.show(thread))[1], "message: Looking at the ");
-    job.mid_text.release();
+    turn.mid_text.release();
 
     let request = sandbox.request(thread);
     sandbox.kill_host();
     sandbox.ok(&["answer", thread, "allow", "--request", &request]);
 
-    job.command.await_begun();
+    turn.command.await_begun();
     sandbox.kill_host();
-    job.command.open();
-    job.check(thread);
+    turn.command.open();
+    turn.check(thread);
 }
 
-/// Runs the job with a host that dies at `point`, the first time that it gets there with `subject`.
+/// Runs the turn with a host that dies at `point`, the first time that it gets there with `subject`.
 fn crash_at(point: &str, subject: &str) {
-    let job = Job::unhindered();
-    job.sandbox.crash_at(point, subject);
-    job.finish(&job.sandbox.start(PROMPT));
-    assert!(job.sandbox.has_crashed_at(point));
+    let turn = ScriptedTurn::unhindered();
+    turn.sandbox.crash_at(point, subject);
+    turn.finish(&turn.sandbox.start(PROMPT));
+    assert!(turn.sandbox.has_crashed_at(point));
 }
 
+/// Makes a test of each row, which gives the test's name, the crash point and the subject.
 macro_rules! crashes {
     ($($name:ident: $point:literal, $subject:literal;)*) => {
         $(#[test] fn $name() { crash_at($point, $subject) })*
@@ -145,90 +152,103 @@ crashes! {
 
 #[test]
 fn answer_committed_but_not_acknowledged() {
-    let job = Job::unhindered();
-    let (sandbox, thread) = (&job.sandbox, &job.sandbox.start(PROMPT));
+    let turn = ScriptedTurn::unhindered();
+    let sandbox = &turn.sandbox;
+    let thread = &turn.sandbox.start(PROMPT);
     sandbox.request(thread);
+
     sandbox.crash_at("call-stored", "");
     sandbox.answer(thread, &["allow"]);
+
     assert!(sandbox.has_crashed_at("call-stored"));
-    job.check(thread);
+    turn.check(thread);
 }
 
 #[test]
 fn a_follower_sees_each_word_once_through_a_kill_at_every_word() {
-    let (sandbox, holds) = (sandbox(), [(); 12].map(|()| Hold::default()));
+    let sandbox = sandbox();
+    let holds: [Hold; 12] = Default::default();
     let words: Vec<_> = (0..holds.len()).map(|number| format!("word{number} ")).collect();
     sandbox.model.replies(words.iter().zip(&holds).flat_map(|(word, hold)| [text(word), hold.step()]));
     let thread = &sandbox.start(PROMPT);
     let agent = sandbox.agent_pid(thread);
-    let (waiting, watching) =
-        (sandbox.spawn(&["wait", thread]), sandbox.spawn(&["show", thread, "--follow"]));
+    let waiting = sandbox.spawn(&["wait", thread]);
+    let watching = sandbox.spawn(&["show", thread, "--follow"]);
+
     for (word, hold) in words.iter().zip(&holds) {
         eventually("a follower has brought the host back", || sandbox.abide(&["host", "status"]).code == 0);
         sandbox.until(thread, says(word));
         sandbox.kill_host();
         hold.release();
     }
-    assert_eq!(waiting.finish().ok(), words.concat().trim_end());
+
+    let all_words = words.concat();
+    let answer = all_words.trim_end();
+    assert_eq!(waiting.finish().ok(), answer);
     let watched = watching.finish().ok();
-    assert_eq!(
-        (watched.matches(words.concat().trim_end()).count(), watched.matches("word").count()),
-        (1, 12),
-        "{watched}"
-    );
-    assert_eq!((sandbox.agent_pid(thread), sandbox.model.requests().len()), (agent, 1));
+    assert_eq!(watched.matches(answer).count(), 1, "{watched}");
+    assert_eq!(watched.matches("word").count(), 12, "{watched}");
+    assert_eq!(sandbox.agent_pid(thread), agent);
+    assert_eq!(sandbox.model.requests().len(), 1);
 }
 
 #[test]
 fn a_turn_that_ends_with_no_host_has_its_true_duration() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.model.replies([text("Half "), hold.step(), text("and half.")]);
-    let (began, thread) = (Instant::now(), &sandbox.start(PROMPT));
-    let begun = Instant::now();
+    let before_start = Instant::now();
+    let thread = &sandbox.start(PROMPT);
+    let after_start = Instant::now();
     sandbox.until(thread, says("Half "));
-    // SIGTERM, so that no keeper brings the host back.
+
+    // The host is ended with SIGTERM, so that no keeper brings it back.
     let host = sandbox.host_pid();
     sys::signal(host, Signal::TERM);
     eventually("the host is gone", || !is_alive(host));
 
-    let at_least = begun.elapsed();
+    let at_least = after_start.elapsed();
     hold.release();
     eventually("the turn has ended", || keeper_logs(&sandbox).contains("terminal_reason"));
-    let at_most = began.elapsed();
+    let at_most = before_start.elapsed();
     // The outage has to be long enough to show, if it were counted.
-    eventually("the host has been away as long again", || began.elapsed() > at_most * 2);
+    eventually("the host has been away as long again", || before_start.elapsed() > at_most * 2);
 
     let shown = sandbox.show(thread);
     assert_eq!(outline(&shown), ["> fix the flaky test", "message: Half and half.", "= completed"]);
     let worked_ms = u128::from(shown["responses"][0]["worked_ms"].as_u64().unwrap());
-    assert!(
-        (at_least.as_millis()..=at_most.as_millis() + 1).contains(&worked_ms),
-        "{at_least:?} {worked_ms} {at_most:?}"
-    );
+    let possible_ms = at_least.as_millis()..=at_most.as_millis() + 1;
+    assert!(possible_ms.contains(&worked_ms), "{at_least:?} {worked_ms} {at_most:?}");
 }
 
 #[test]
 fn an_approval_asked_with_no_host_is_there_afterwards() {
-    let job = Job::new();
-    let (sandbox, thread) = (&job.sandbox, &job.sandbox.start(PROMPT));
-    job.mid_text.await_reached();
+    let turn = ScriptedTurn::new();
+    let sandbox = &turn.sandbox;
+    let thread = &turn.sandbox.start(PROMPT);
+    turn.mid_text.await_reached();
+
     sandbox.kill_host();
-    job.mid_text.release();
-    job.command.open();
+    turn.mid_text.release();
+    turn.command.open();
     eventually("it has asked", || keeper_logs(sandbox).contains("can_use_tool"));
+
     assert_eq!(sandbox.show(thread)["requests"][0]["kind"], "approval");
-    job.finish(thread);
+    turn.finish(thread);
 }
 
 #[test]
 fn a_keeper_with_work_in_hand_brings_a_crashed_host_back() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.model.replies([hold.step(), text("one")]).replies([text("two")]);
     let thread = &sandbox.start("first");
     sandbox.ok(&["send", thread, "--detach", "second"]);
     hold.await_reached();
+
     sandbox.kill_host();
     hold.release();
+
     // Only a host can send the queued message, and no command is run that would start one.
     eventually("the queued message reaches the model", || sandbox.model.requests().len() == 2);
     assert_eq!(sandbox.ok(&["wait", thread]), "two");
@@ -239,16 +259,16 @@ fn an_agent_restarts_the_host_itself_and_carries_on() {
     let sandbox = crate::trusting_sandbox();
     sandbox.model.replies([bash("abide host restart")]).replies([text("Restarted.")]);
     sandbox.ok(&["host", "start"]);
-    let old = sandbox.host_pid();
+    let old_host = sandbox.host_pid();
+
     assert_eq!(sandbox.ok(&["run", "restart it"]), "Restarted.");
 
-    assert_ne!(sandbox.host_pid(), old);
+    assert_ne!(sandbox.host_pid(), old_host);
     assert!(sandbox.model.last().news().contains("Kept alive"));
     let inherited = sys::describe(sandbox.host_pid()).environment.join("\n");
-    assert!(
-        !["ABIDE_AGENT", "ANTHROPIC", "CLAUDE"].iter().any(|name| inherited.contains(name)),
-        "{inherited}"
-    );
+    for name in ["ABIDE_AGENT", "ANTHROPIC", "CLAUDE"] {
+        assert!(!inherited.contains(name), "{inherited}");
+    }
 }
 
 #[test]
@@ -256,6 +276,7 @@ fn the_demo_does_the_main_job_with_no_agent_and_no_account() {
     let mut sandbox = sandbox();
     sandbox.env.retain(|name, _| !name.starts_with("ANTHROPIC"));
     std::fs::remove_file(sandbox.script("claude", "")).unwrap();
+
     let thread = &sandbox.ok(&["run", "--agent", "demo", "--detach", PROMPT]);
     let agent = sandbox.agent_pid(thread);
     sandbox.until(thread, says("demo agent"));

@@ -9,7 +9,8 @@ use crate::{outline, sandbox, says, trusting_sandbox};
 
 #[test]
 fn a_stop_keeps_the_text_so_far_and_holds_the_queue_until_the_user_acts() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.model.replies([text("So far "), hold.step()]);
     let thread = &sandbox.start("first");
     sandbox.until(thread, says("So far "));
@@ -21,10 +22,9 @@ fn a_stop_keeps_the_text_so_far_and_holds_the_queue_until_the_user_acts() {
     sandbox.ok(&["host", "restart"]);
     let shown = sandbox.show(thread);
     assert_eq!(outline(&shown), ["> first", "message: So far  [interrupted]", "= stopped"]);
-    assert_eq!(
-        (&shown["state"], &shown["queue_held"], sandbox.model.requests().len()),
-        (&json!("idle"), &json!(true), 1)
-    );
+    assert_eq!(shown["state"], "idle");
+    assert_eq!(shown["queue_held"], true);
+    assert_eq!(sandbox.model.requests().len(), 1);
 
     sandbox.ok(&["send", thread, "third"]);
     assert_eq!(
@@ -40,7 +40,9 @@ fn a_stop_withdraws_an_open_request() {
     sandbox.model.replies([bash("touch made")]);
     let thread = &sandbox.start("go");
     let request = sandbox.request(thread);
+
     sandbox.ok(&["stop", thread]);
+
     sandbox.abide(&["answer", thread, "allow", "--request", &request]).fails(1, &["already withdrawn"]);
     sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
     assert_eq!(
@@ -52,15 +54,15 @@ fn a_stop_withdraws_an_open_request() {
 
 #[test]
 fn a_stop_ends_subagents_and_commands_and_the_turn_that_claude_starts_about_them() {
-    let (sandbox, never) = (trusting_sandbox(), Hold::default());
+    let sandbox = trusting_sandbox();
+    let never = Hold::default();
     let gate = sandbox.gate("server");
     let server = Step::Tool("Bash", json!({"command": gate.command(), "run_in_background": true}));
-    sandbox
-        .model
-        .replies([subagent("Scout", true), server])
-        .replies([text("Started.")])
-        .replies_as("Scout", [never.step()]);
+    sandbox.model.replies([subagent("Scout", true), server]);
+    sandbox.model.replies([text("Started.")]);
+    sandbox.model.replies_as("Scout", [never.step()]);
     sandbox.model.replies([never.step()]).replies([never.step()]);
+
     let thread = &sandbox.start("go");
     sandbox.until(thread, |thread| {
         thread["responses"][0]["state"] == "completed" && thread["background"][0].is_object()
@@ -71,10 +73,8 @@ fn a_stop_ends_subagents_and_commands_and_the_turn_that_claude_starts_about_them
     sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
     let shown = sandbox.show(thread);
     assert_eq!(shown["responses"].as_array().unwrap().len(), 1);
-    assert_eq!(
-        (&shown["responses"][0]["items"][0]["subagents"][0]["stopped_by"], &shown["background"]),
-        (&json!("user"), &json!([]))
-    );
+    assert_eq!(shown["responses"][0]["items"][0]["subagents"][0]["stopped_by"], "user");
+    assert_eq!(shown["background"], json!([]));
     eventually("the command is gone", || {
         sandbox.processes().iter().all(|&pid| !sys::describe(pid).command_line.contains("server.fifo"))
     });
@@ -83,12 +83,15 @@ fn a_stop_ends_subagents_and_commands_and_the_turn_that_claude_starts_about_them
 
 #[test]
 fn stopping_the_turn_leaves_a_background_subagent_at_work() {
-    let (sandbox, turn, scout) = (sandbox(), Hold::default(), Hold::default());
+    let sandbox = sandbox();
+    let turn = Hold::default();
+    let scout = Hold::default();
     sandbox.model.replies([subagent("Scout", true)]).replies([turn.step()]).replies([text("Heard it.")]);
     sandbox.model.replies_as("Scout", [scout.step(), text("Found it.")]);
     let thread = &sandbox.start("go");
     turn.await_reached();
     scout.await_reached();
+
     sandbox.ok(&["stop", thread, "--turn"]);
     sandbox.until(thread, |thread| thread["activity"].is_null());
     scout.release();
@@ -114,6 +117,7 @@ fn an_agent_that_does_not_obey_is_ended_with_its_command() {
     sandbox.model.replies([bash(&gate.command())]);
     let thread = &sandbox.start("go");
     gate.await_begun();
+
     let agent = sandbox.agent_pid(thread);
     sys::signal(agent, Signal::STOP);
     sandbox.ok(&["stop", thread]);
@@ -121,16 +125,19 @@ fn an_agent_that_does_not_obey_is_ended_with_its_command() {
     sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
     assert!(!is_alive(agent));
     assert!(sandbox.processes().iter().all(|&pid| !sys::describe(pid).command_line.contains("slow.fifo")));
-    assert_eq!((sandbox.show(thread)["state"].as_str(), sandbox.model.requests().len()), (Some("idle"), 1));
+    assert_eq!(sandbox.show(thread)["state"], "idle");
+    assert_eq!(sandbox.model.requests().len(), 1);
 }
 
 #[test]
 fn a_stop_that_was_stored_before_a_crash_still_wins() {
     for kill_everything in [false, true] {
-        let (sandbox, hold) = (sandbox(), Hold::default());
+        let sandbox = sandbox();
+        let hold = Hold::default();
         sandbox.model.replies([hold.step()]);
         let thread = &sandbox.start("go");
         hold.await_reached();
+
         sandbox.crash_at("call-stored", "");
         let http = sandbox.http().with("Idempotency-Key", "stop");
         let path = format!("/api/threads/{thread}/stop");
@@ -138,11 +145,10 @@ fn a_stop_that_was_stored_before_a_crash_still_wins() {
         if kill_everything {
             sandbox.kill_everything(&[]);
         }
+
         sandbox.ok(&["host", "start"]);
         sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
-        assert_eq!(
-            (outline(&sandbox.show(thread)), sandbox.model.requests().len()),
-            (vec!["> go".into(), "= stopped".into()], 1)
-        );
+        assert_eq!(outline(&sandbox.show(thread)), ["> go", "= stopped"]);
+        assert_eq!(sandbox.model.requests().len(), 1);
     }
 }

@@ -10,14 +10,17 @@ use crate::sandbox;
 
 #[test]
 fn it_streams_and_asks_in_place_over_a_kill() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.model.replies([text("Streaming now "), hold.step(), bash("touch made")]);
     sandbox.model.replies([crate::claude::two_questions()]).replies([text("All done.")]);
+
     let mut terminal = Terminal::run(&sandbox, &["run", "go"]);
     eventually("the text streams", || terminal.shows("Streaming now"));
     hold.release();
     eventually("it asks", || terminal.shows("? Run touch made"));
     sandbox.kill_host();
+
     terminal.choose("allow once");
     terminal.choose("Blue");
     eventually("it asks the second question", || terminal.shows("\x1b[JDoor?"));
@@ -33,11 +36,14 @@ fn it_streams_and_asks_in_place_over_a_kill() {
 #[test]
 fn ctrl_c_asks_whether_to_stop_or_detach() {
     for (key, code, state) in [("d", 0, "working"), ("s", 1, "stopped")] {
-        let (sandbox, hold) = (sandbox(), Hold::default());
+        let sandbox = sandbox();
+        let hold = Hold::default();
         sandbox.model.replies([text("Going "), hold.step()]);
+
         let mut terminal = Terminal::run(&sandbox, &["run", "go"]);
         terminal.type_at("Going", "\x03");
         terminal.type_at("Stop the work, or leave it running?", key);
+
         assert_eq!(terminal.exit_code(), code);
         let thread = sandbox.json(&["list", "--json"])[0]["id"].clone();
         assert_eq!(sandbox.show(thread.as_str().unwrap())["responses"][0]["state"], state);
@@ -50,11 +56,13 @@ fn an_answer_that_names_no_request_is_shown_and_confirmed() {
     sandbox.model.replies([bash("touch made")]);
     let thread = &sandbox.start("go");
     sandbox.request(thread);
+
     for (reply, code) in [("\n", 1), ("y\n", 0)] {
         let mut terminal = Terminal::run(&sandbox, &["answer", thread, "allow"]);
         terminal.type_at("Run touch made\r\nAllow this? [y/N]", reply);
         assert_eq!(terminal.exit_code(), code);
     }
+
     sandbox.ok(&["wait", thread]);
     assert!(sandbox.project.join("made").exists());
 }
@@ -65,6 +73,7 @@ fn a_sentence_that_is_typed_with_pauses_answers_no_request() {
     sandbox.model.replies([bash("touch made")]);
     let mut terminal = Terminal::run(&sandbox, &["run", "go"]);
     eventually("it asks", || terminal.shows("? Run touch made"));
+
     for keys in ["p", "y", "\r"] {
         // The pause is what is being tested: it is no sign of consent.
         std::thread::sleep(Duration::from_millis(500));
@@ -73,6 +82,7 @@ fn a_sentence_that_is_typed_with_pauses_answers_no_request() {
     // Keys are read in order, so all the others have had their effect once this one has.
     terminal.press("\x03");
     eventually("it has read the keys", || terminal.shows("Stop the work") || terminal.shows("allowed"));
+
     assert_eq!(sandbox.json(&["list", "--json"])[0]["state"], "waiting");
     assert!(!sandbox.project.join("made").exists());
 }
@@ -81,8 +91,10 @@ fn a_sentence_that_is_typed_with_pauses_answers_no_request() {
 fn on_a_short_screen_the_chosen_entry_is_in_sight() {
     let sandbox = sandbox();
     sandbox.model.replies([bash("touch made")]);
+
     let mut terminal = Terminal::with_height(&sandbox, &["run", "go"], 5);
     eventually("the first entry shows", || terminal.shows("allow once"));
     terminal.choose("allow once");
+
     assert_eq!(terminal.exit_code(), 0);
 }

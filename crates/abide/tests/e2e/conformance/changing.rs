@@ -11,6 +11,7 @@ fn a_thread_that_is_out_of_quota_goes_on_with_another_agent() {
     sandbox.model.replies([text("The leak is by the chimney.")]).replies([Step::Fail(429, "")]);
     let thread = &sandbox.start("find the leak");
     ending(&sandbox, thread);
+
     sandbox.abide(&["send", thread, "mend it"]).fails(3, &["paused"]);
     assert_eq!(sandbox.show(thread)["pause"]["reason"], "usage_limit");
     sandbox
@@ -20,19 +21,16 @@ fn a_thread_that_is_out_of_quota_goes_on_with_another_agent() {
     sandbox.install(Agent::OpenCode);
     sandbox.model.replies([text("Mended.")]);
     sandbox.ok(&["continue", thread, "--agent", "opencode"]);
+
     let lines = ending(&sandbox, thread);
     let change = "compaction: Changed agent from codex to opencode, which goes on from a recap";
     assert_eq!(
         lines[5..],
         [change, "restart: Continued after a usage limit", "message: Mended.", "= completed"]
     );
-    assert!(
-        ["find the leak", "by the chimney", "mend it"].iter().all(|words| sandbox
-            .model
-            .last()
-            .news()
-            .contains(words))
-    );
+    for words in ["find the leak", "by the chimney", "mend it"] {
+        assert!(sandbox.model.last().news().contains(words), "{words}");
+    }
     assert_eq!(sandbox.show(thread)["agent"], "opencode");
 }
 
@@ -41,7 +39,8 @@ fn any_acp_agent_takes_three_lines() {
     let sandbox = sandbox(Agent::OpenCode);
     sandbox.configure("[agents.mine]\nprotocol = 'acp'\ncommand = ['opencode', 'acp']");
     sandbox.model.replies([text("The leak is by the chimney.")]).replies([text("Mended.")]);
-    // This one asks about nothing by default, so the user has to choose.
+
+    // This agent asks about nothing by default, so the user has to choose a mode.
     sandbox.abide(&["run", "--agent", "mine", "find the leak"]).fails(1, &["--mode ask"]);
     let thread = &sandbox.ok(&["run", "--detach", "--agent", "mine", "--mode", "build", "find the leak"]);
     ending(&sandbox, thread);
@@ -55,9 +54,10 @@ fn any_acp_agent_takes_three_lines() {
 #[test]
 fn an_acp_agent_that_resumes_nothing_gets_the_recap() {
     let sandbox = sandbox(Agent::Gemini);
-    let hide = r#"while IFS= read -r line; do printf '%s\n' "$line" | sed s/loadSession/hidden/; done"#;
-    sandbox
-        .script("gemini", &format!("#!/bin/sh\n'{}' \"$@\" | {hide}\n", Agent::Gemini.program().display()));
+    let hide_resuming =
+        r#"while IFS= read -r line; do printf '%s\n' "$line" | sed s/loadSession/hidden/; done"#;
+    let gemini = Agent::Gemini.program();
+    sandbox.script("gemini", &format!("#!/bin/sh\n'{}' \"$@\" | {hide_resuming}\n", gemini.display()));
     sandbox.model.replies([text("The leak is by the chimney.")]);
     let thread = &sandbox.start("find the leak");
     ending(&sandbox, thread);
@@ -68,11 +68,7 @@ fn an_acp_agent_that_resumes_nothing_gets_the_recap() {
         ending(&sandbox, thread)[4],
         "compaction: gemini cannot resume a session, and goes on from a recap"
     );
-    assert!(
-        ["find the leak", "by the chimney", "mend it"].iter().all(|words| sandbox
-            .model
-            .last()
-            .news()
-            .contains(words))
-    );
+    for words in ["find the leak", "by the chimney", "mend it"] {
+        assert!(sandbox.model.last().news().contains(words), "{words}");
+    }
 }

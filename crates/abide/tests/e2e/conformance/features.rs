@@ -34,21 +34,24 @@ fn reasoning_images_and_usage(agent: Agent) {
     let sandbox = sandbox(agent);
     std::fs::write(sandbox.project.join("dot.png"), DOT).unwrap();
     sandbox.model.replies([Step::Think("It is small.".into()), text("A dot.")]);
+
     let thread = sandbox.json(&["run", "--json", "--attach", "dot.png", "what is it"]);
 
-    let said: Vec<_> =
-        items(&thread).map(|item| (item["kind"].as_str().unwrap(), item["text"].as_str().unwrap())).collect();
-    assert!(
-        matches!(said[..], [("reasoning", thought), ("message", "A dot.")] if thought.contains("It is small.")),
-        "{said:?}"
-    );
+    let said: Vec<_> = items(&thread).collect();
+    assert_eq!(said.len(), 2, "{said:?}");
+    assert_eq!(said[0]["kind"], "reasoning", "{said:?}");
+    assert!(said[0]["text"].as_str().unwrap().contains("It is small."), "{said:?}");
+    assert_eq!(said[1]["kind"], "message", "{said:?}");
+    assert_eq!(said[1]["text"], "A dot.", "{said:?}");
     assert!(sandbox.model.last().news().contains("iVBORw0KGgo"), "the image is sent as one");
-    assert_eq!((&thread["agent"], &thread["usage"]["output_tokens"]), (&json!(agent.name()), &json!(20)));
+    assert_eq!(thread["agent"], agent.name());
+    assert_eq!(thread["usage"]["output_tokens"], 20);
 }
 
 fn an_edit_is_asked_for_and_recorded_as_a_diff(agent: Agent) {
     let sandbox = sandbox(agent);
     sandbox.model.replies([write(&sandbox.project.join("a.txt"))]);
+
     let thread = &sandbox.start("write it");
     sandbox.request(thread);
     assert!(sandbox.show(thread)["requests"][0]["detail"].as_str().unwrap().contains("+one\n+two"));
@@ -64,7 +67,9 @@ fn a_denial_and_its_reason_reach_the_model(agent: Agent) {
     let sandbox = sandbox(agent);
     sandbox.model.replies([bash("touch made")]);
     let thread = &sandbox.start("go");
+
     sandbox.answer(thread, &["deny", "--reason", "not on a Sunday"]);
+
     assert_eq!(ending(&sandbox, thread)[1], "tool: touch made [denied]");
     assert!(!sandbox.project.join("made").exists());
     // ACP has no room for a reason, so there it goes with the next message.
@@ -81,6 +86,7 @@ fn an_approval_for_the_thread_outlives_the_agent(agent: Agent) {
     let thread = &sandbox.start("go");
     sandbox.answer(thread, &["allow", "--always", "thread"]);
     ending(&sandbox, thread);
+
     sandbox.ok(&["host", "stop"]);
     sandbox.ok(&["send", thread, "again"]);
     assert_eq!(sandbox.read("log"), "ran\nran\n");
@@ -89,35 +95,39 @@ fn an_approval_for_the_thread_outlives_the_agent(agent: Agent) {
 fn edits_mode_edits_unasked_and_still_asks_for_commands(agent: Agent) {
     let sandbox = sandbox(agent);
     sandbox.model.replies([write(&sandbox.project.join("a.txt"))]).replies([bash("sh a.txt")]);
+
     let thread = &start(&sandbox, "edits", "go");
     sandbox.request(thread);
-    assert_eq!(
-        (sandbox.read("a.txt").as_str(), &sandbox.show(thread)["requests"][0]["title"]),
-        ("one\ntwo\n", &json!("Run sh a.txt"))
-    );
+
+    assert_eq!(sandbox.read("a.txt"), "one\ntwo\n");
+    assert_eq!(sandbox.show(thread)["requests"][0]["title"], "Run sh a.txt");
 }
 
 fn a_steer_joins_the_turn_or_is_refused(agent: Agent) {
-    let (sandbox, hold) = (sandbox(agent), Hold::default());
+    let sandbox = sandbox(agent);
+    let hold = Hold::default();
     sandbox.model.replies([text("Looking "), hold.step()]).replies([text("Done.")]);
     let thread = &sandbox.start("go");
     sandbox.until(thread, says("Looking"));
+
     let steered = sandbox.abide(&["send", thread, "--detach", "--steer", "use the ladder"]);
     if !can(&sandbox, agent, "steer") {
-        return steered.fails(2, &["cannot be steered"]);
+        steered.fails(2, &["cannot be steered"]);
+        return;
     }
-    // Codex drops the reply that it is in for a steer. The others take it after.
+    // For a steer, Codex drops the reply that it is in. The others take the steer after that reply.
     if agent != Agent::Codex {
-        sandbox
-            .until(thread, |thread| thread["queue"].as_array().unwrap().is_empty() || agent == Agent::Claude);
+        sandbox.until(thread, |thread| {
+            let is_queue_empty = thread["queue"].as_array().unwrap().is_empty();
+            is_queue_empty || agent == Agent::Claude
+        });
         hold.release();
     }
 
     let lines = ending(&sandbox, thread);
-    assert_eq!(
-        lines[1],
-        if agent == Agent::Codex { "message: Looking  [interrupted]" } else { "message: Looking " }
-    );
+    let first_message =
+        if agent == Agent::Codex { "message: Looking  [interrupted]" } else { "message: Looking " };
+    assert_eq!(lines[1], first_message);
     assert_eq!(lines.iter().filter(|line| line.ends_with("use the ladder")).count(), 1, "{lines:#?}");
     assert_eq!(sandbox.model.last().conversation().matches("use the ladder").count(), 1);
 }
@@ -132,61 +142,60 @@ fn the_model_and_the_effort_are_chosen_or_refused(agent: Agent) {
     };
     let thread = &sandbox.start("go");
     ending(&sandbox, thread);
+
     sandbox.ok(&["send", thread, "--model", name, "again"]);
     assert!(sandbox.model.last().model.contains(sent), "{}", sandbox.model.last().model);
 
     let ran = sandbox.abide(&["send", thread, "--effort", "high", "harder"]);
     if !can(&sandbox, agent, "effort") {
-        return ran.fails(2, &["has no setting for effort"]);
+        ran.fails(2, &["has no setting for effort"]);
+        return;
     }
     ran.ok();
     let body = sandbox.model.last().body;
-    assert!(
-        [&body["output_config"]["effort"], &body["reasoning"]["effort"], &body["reasoning_effort"]]
-            .contains(&&json!("high"))
-    );
+    // Each provider's API has its own field for the effort.
+    let efforts = [&body["output_config"]["effort"], &body["reasoning"]["effort"], &body["reasoning_effort"]];
+    assert!(efforts.into_iter().any(|effort| effort == "high"));
 }
 
 fn an_error_fails_the_turn_and_continue_goes_on(agent: Agent) {
     let sandbox = sandbox(agent);
     let thread = &sandbox.start("hello");
     ending(&sandbox, thread);
+
     sandbox.model.replies([Step::Fail(404, "")]).replies([Step::Fail(404, "")]);
     sandbox.abide(&["send", thread, "go"]).fails(1, &["abide continue"]);
+
     sandbox.model.forget().replies([text("Done.")]);
     sandbox.ok(&["continue", thread]);
-    assert!(ending(&sandbox, thread).ends_with(
-        &["restart: Continued after an error", "message: Done.", "= completed"].map(String::from)
-    ));
+    let last_lines = ["restart: Continued after an error", "message: Done.", "= completed"].map(String::from);
+    assert!(ending(&sandbox, thread).ends_with(&last_lines));
 }
 
 fn the_users_instructions_and_mcp_server_work_before_and_after_a_resume(agent: Agent) {
     let mut sandbox = sandbox(agent);
     let server = sandbox.script("mine", MCP_SERVER);
-    let (instructions, file, config) = match agent {
-        Agent::Claude => {
-            ("CLAUDE.md", "../.claude.json", json!({"mcpServers": {"mine": {"command": server}}}).to_string())
-        }
-        Agent::Codex => {
-            let file = "../.codex/config.toml";
-            ("AGENTS.md", file, format!("{}[mcp_servers.mine]\ncommand = {server:?}\n", sandbox.read(file)))
-        }
-        Agent::OpenCode => (
-            "AGENTS.md",
-            "opencode.json",
-            json!({"mcp": {"mine": {"type": "local", "command": [server]}}}).to_string(),
-        ),
-        Agent::Gemini => {
-            sandbox.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
-            (
-                "GEMINI.md",
-                ".gemini/settings.json",
-                json!({"mcpServers": {"mine": {"command": server}}}).to_string(),
-            )
-        }
+    let instructions_file = match agent {
+        Agent::Claude => "CLAUDE.md",
+        Agent::Codex | Agent::OpenCode => "AGENTS.md",
+        Agent::Gemini => "GEMINI.md",
     };
-    sandbox.write(instructions, "Always whistle while you work.");
-    sandbox.write(file, &config);
+    let config_file = match agent {
+        Agent::Claude => "../.claude.json",
+        Agent::Codex => "../.codex/config.toml",
+        Agent::OpenCode => "opencode.json",
+        Agent::Gemini => ".gemini/settings.json",
+    };
+    let config = match agent {
+        Agent::Claude | Agent::Gemini => json!({"mcpServers": {"mine": {"command": server}}}).to_string(),
+        Agent::Codex => format!("{}[mcp_servers.mine]\ncommand = {server:?}\n", sandbox.read(config_file)),
+        Agent::OpenCode => json!({"mcp": {"mine": {"type": "local", "command": [server]}}}).to_string(),
+    };
+    if agent == Agent::Gemini {
+        sandbox.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
+    }
+    sandbox.write(instructions_file, "Always whistle while you work.");
+    sandbox.write(config_file, &config);
     sandbox.trust_project();
 
     let thread = &sandbox.start("hello");
@@ -194,15 +203,14 @@ fn the_users_instructions_and_mcp_server_work_before_and_after_a_resume(agent: A
     for _ in ["before", "after"] {
         sandbox.model.replies([Step::Tool("mcp__mine__ping", json!({}))]);
         sandbox.ok(&["send", thread, "--detach", "ping it"]);
-        if sandbox.abide(&["wait", thread]).code == 3 {
+        let asks_for_approval = sandbox.abide(&["wait", thread]).code == 3;
+        if asks_for_approval {
             sandbox.answer(thread, &["allow"]);
         }
         ending(&sandbox, thread);
-        assert!(
-            sandbox.model.last().news().contains("pong from my server"),
-            "{}",
-            sandbox.model.last().news()
-        );
+
+        let news = sandbox.model.last().news();
+        assert!(news.contains("pong from my server"), "{news}");
         assert!(sandbox.model.last().body.to_string().contains("Always whistle"));
         sandbox.ok(&["host", "stop"]);
     }
@@ -210,9 +218,11 @@ fn the_users_instructions_and_mcp_server_work_before_and_after_a_resume(agent: A
 
 fn the_doctor_finds_the_tested_version(agent: Agent) {
     let report = sandbox(agent).ok(&["doctor"]);
+
     let line = report.lines().find(|line| line.contains("abide is tested with")).unwrap();
     let (found, tested) = line.split_once("; abide is tested with ").unwrap();
-    assert!(found.contains(&agent.name()) && found.contains(tested), "{report}");
+    assert!(found.contains(&agent.name()), "{report}");
+    assert!(found.contains(tested), "{report}");
     assert!(report.ends_with(&format!("default  {}", agent.name())), "{report}");
 }
 
@@ -220,9 +230,12 @@ fn plan_mode_changes_nothing(agent: Agent) {
     let mut sandbox = sandbox(agent);
     sandbox.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
     sandbox.model.replies([write(&sandbox.project.join("a.txt"))]);
+
     let thread = &start(&sandbox, "plan", "plan it");
     let settled = sandbox.until(thread, crate::is_settled);
-    assert_eq!((sandbox.read("a.txt").as_str(), &settled["mode"]), ("", &json!("plan")));
+
+    assert_eq!(sandbox.read("a.txt"), "");
+    assert_eq!(settled["mode"], "plan");
     assert!(!sandbox.model.requests().is_empty(), "{settled:#}");
 }
 
@@ -230,20 +243,24 @@ fn a_question_is_answered(agent: Agent) {
     let sandbox = sandbox(agent);
     let options = json!([{"label": "Red", "description": "warm"}, {"label": "Blue", "description": "cold"}]);
     let mut question = json!({"question": "Walls?", "header": "Colour", "options": options});
-    let (tool, field, value) = if agent == Agent::Codex {
-        ("request_user_input", "id", json!("walls"))
+    let tool = if agent == Agent::Codex { "request_user_input" } else { "AskUserQuestion" };
+    if agent == Agent::Codex {
+        question["id"] = json!("walls");
     } else {
-        ("AskUserQuestion", "multiSelect", json!(false))
-    };
-    question[field] = value;
+        question["multiSelect"] = json!(false);
+    }
+
     sandbox.ok(&["host", "start"]);
     if !can(&sandbox, agent, "questions") {
-        return assert_eq!(agent, Agent::Gemini);
+        assert_eq!(agent, Agent::Gemini);
+        return;
     }
+
     sandbox.model.replies([Step::Tool(tool, json!({"questions": [question]}))]);
     // Codex has the tool in plan mode alone.
     let thread = &start(&sandbox, "plan", "paint");
     sandbox.answer(thread, &["2"]);
+
     assert_eq!(ending(&sandbox, thread)[1], "request: Walls? [answered: Blue]");
     assert!(sandbox.model.last().news().contains("Blue"));
 }
@@ -253,12 +270,18 @@ fn the_conversation_is_compacted(agent: Agent) {
     sandbox.model.replies([text("A long tale.")]).replies([text("The gist.")]);
     let thread = &sandbox.start("tell it");
     ending(&sandbox, thread);
+
     let catalog = sandbox.http().get(&format!("/api/threads/{thread}/catalog")).body;
-    if catalog["commands"].as_array().unwrap().iter().all(|command| command["name"] != "compact") {
-        return assert_eq!(agent, Agent::Gemini);
+    let can_compact =
+        catalog["commands"].as_array().unwrap().iter().any(|command| command["name"] == "compact");
+    if !can_compact {
+        assert_eq!(agent, Agent::Gemini);
+        return;
     }
+
     sandbox.ok(&["send", thread, "/compact"]);
     sandbox.ok(&["send", thread, "go on"]);
+
     assert_eq!(ending(&sandbox, thread).iter().filter(|line| line.starts_with("compaction")).count(), 1);
     assert!(sandbox.model.last().conversation().contains("The gist."));
 }

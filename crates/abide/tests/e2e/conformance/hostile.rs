@@ -7,7 +7,8 @@ use super::{ending, on_each_agent, sandbox};
 
 on_each_agent!(one_that_dies_in_mid_line_at_every_start_is_named_with_its_last_words);
 
-/// The real agent, with noise ahead of it and an unknown request of its own, whose answer is kept.
+/// Runs the real agent behind a script that first prints noise and an unknown request. The script keeps all
+/// that abide sends, which has to include an answer to that request.
 fn survives_noise(agent: Agent) {
     let sandbox = sandbox(agent);
     let script = format!(
@@ -21,17 +22,14 @@ tee sent | '{}' "$@"
     );
     sandbox.script(&agent.name(), &script);
     sandbox.model.replies([text("Hello.")]);
+
     let lines = ending(&sandbox, &sandbox.start("hi"));
 
-    assert_eq!(
-        lines.iter().filter(|line| line.starts_with("notice: Skipped a line")).count(),
-        3,
-        "{lines:#?}"
-    );
+    let skipped = lines.iter().filter(|line| line.starts_with("notice: Skipped a line"));
+    assert_eq!(skipped.count(), 3, "{lines:#?}");
     assert_eq!(lines[4..], ["message: Hello.", "= completed"]);
-    assert!(
-        sandbox.read("sent").lines().any(|line| line.contains(r#""id":"asked""#) && line.contains("-32601"))
-    );
+    let is_method_not_found = |line: &str| line.contains(r#""id":"asked""#) && line.contains("-32601");
+    assert!(sandbox.read("sent").lines().any(is_method_not_found));
 }
 
 #[test]
@@ -48,6 +46,7 @@ fn gemini() {
 fn opencodes_port_is_locked_and_its_password_and_keys_are_kept_off_the_disk() {
     let sandbox = sandbox(Agent::OpenCode);
     sandbox.model.replies([testkit::model::bash("env | grep SERVER_PASSWORD")]);
+
     let thread = &super::start(&sandbox, "full", "look");
     ending(&sandbox, thread);
     assert_eq!(
@@ -56,12 +55,12 @@ fn opencodes_port_is_locked_and_its_password_and_keys_are_kept_off_the_disk() {
     );
     assert!(!crate::keeper_logs(&sandbox).contains("sk-dummy"));
 
-    let command = abide_sys::describe(abide_sys::children(sandbox.agent_pid(thread))[0].pid).command_line;
-    let address = format!("127.0.0.1:{}", command.rsplit_once("--port=").unwrap().1);
-    assert_eq!(
-        testkit::Http { headers: vec![("Host".into(), address.clone())], address }.get("/session").status,
-        401
-    );
+    let server_pid = abide_sys::children(sandbox.agent_pid(thread))[0].pid;
+    let command_line = abide_sys::describe(server_pid).command_line;
+    let (_, port) = command_line.rsplit_once("--port=").unwrap();
+    let address = format!("127.0.0.1:{port}");
+    let without_password = testkit::Http { headers: vec![("Host".into(), address.clone())], address };
+    assert_eq!(without_password.get("/session").status, 401);
 }
 
 fn one_that_dies_in_mid_line_at_every_start_is_named_with_its_last_words(agent: Agent) {

@@ -23,7 +23,8 @@ fn codex_keeps_no_wider_mode_for_the_sake_of_background_work() {
     sandbox.model.replies([bash("touch made")]).replies([text("Refused.")]).replies([bash("touch made")]);
     sandbox.ok(&["send", thread, "--mode", "plan", "go"]);
     sandbox.abide(&["send", thread, "--mode", "ask", "go"]).fails(3, &["Run touch made"]);
-    assert!(!sandbox.project.join("made").exists() && sandbox.agent_pid(thread) == pid);
+    assert!(!sandbox.project.join("made").exists());
+    assert_eq!(sandbox.agent_pid(thread), pid);
 }
 
 #[test]
@@ -40,6 +41,7 @@ fn opencodes_own_rules_allow_and_deny() {
     sandbox.write("opencode.json", r#"{"permission": {"bash": {"touch *": "allow", "rm *": "deny"}}}"#);
     sandbox.trust_project();
     sandbox.model.replies([bash("touch made")]).replies([bash("rm made")]).replies([bash("mkdir dir")]);
+
     sandbox.abide(&["run", "go"]).fails(3, &["Run mkdir dir"]);
     assert!(sandbox.project.join("made").exists());
 }
@@ -48,11 +50,10 @@ fn opencodes_own_rules_allow_and_deny() {
 fn a_user_who_took_opencodes_shell_away_keeps_it_away() {
     let sandbox = sandbox(Agent::OpenCode);
     sandbox.write("opencode.json", r#"{"permission": {"bash": "deny"}}"#);
-    sandbox
-        .model
-        .replies([bash("> made")])
-        .replies([subagent("scout", false)])
-        .replies_as("scout", [bash("> made")]);
+    sandbox.model.replies([bash("> made")]);
+    sandbox.model.replies([subagent("scout", false)]);
+    sandbox.model.replies_as("scout", [bash("> made")]);
+
     sandbox.ok(&["run", "go"]);
     assert!(!sandbox.project.join("made").exists());
 }
@@ -60,15 +61,12 @@ fn a_user_who_took_opencodes_shell_away_keeps_it_away() {
 #[test]
 fn opencodes_read_only_subagent_stays_so() {
     let sandbox = sandbox(Agent::OpenCode);
-    sandbox
-        .model
-        .replies([subagent("explore", false)])
-        .replies_as("explore", [write(sandbox.project.join("made"))]);
+    sandbox.model.replies([subagent("explore", false)]);
+    sandbox.model.replies_as("explore", [write(sandbox.project.join("made"))]);
+
     sandbox.ok(&["run", "--mode", "edits", "go"]);
-    assert!(
-        sandbox.model.all_requests().iter().any(|request| request.from_subagent)
-            && !sandbox.project.join("made").exists()
-    );
+    assert!(sandbox.model.all_requests().iter().any(|request| request.from_subagent));
+    assert!(!sandbox.project.join("made").exists());
 }
 
 #[test]
@@ -78,6 +76,7 @@ fn an_approval_for_opencode_covers_one_directory() {
         sandbox.write(format!("{dir}/data"), "kept");
         sandbox.model.replies([Step::Tool("Bash", json!({"command": "rm data", "workdir": dir}))]);
     }
+
     let thread = &sandbox.start("go");
     sandbox.answer(thread, &["allow", "--always", "thread"]);
     sandbox.abide(&["wait", thread]).fails(3, &["Run rm data (in b)"]);
@@ -89,6 +88,7 @@ fn denying_one_of_opencodes_calls_leaves_the_other_to_the_user() {
     sandbox.model.replies([bash("touch one"), bash("touch two")]).replies([text("Done.")]);
     let thread = &sandbox.start("go");
     sandbox.until(thread, |thread| thread["requests"][1].is_object());
+
     sandbox.answer(thread, &["deny", "--reason", "not that"]);
     sandbox.answer(thread, &["allow"]);
 
@@ -103,10 +103,13 @@ fn denying_both_of_opencodes_calls_tells_the_model_both_reasons() {
     sandbox.model.replies([bash("touch one"), bash("touch two")]).replies([text("Done.")]);
     let thread = &sandbox.start("go");
     sandbox.until(thread, |thread| thread["requests"][1].is_object());
+
     sandbox.answer(thread, &["deny", "--reason", "not this"]);
     sandbox.answer(thread, &["deny", "--reason", "nor that"]);
+
     assert_eq!(sandbox.ok(&["wait", thread]), "Done.");
-    assert!(["not this", "nor that"].iter().all(|reason| sandbox.model.last().news().contains(reason)));
+    assert!(sandbox.model.last().news().contains("not this"));
+    assert!(sandbox.model.last().news().contains("nor that"));
 }
 
 fn a_bare_redirection_is_asked_for(agent: Agent) {
@@ -114,9 +117,11 @@ fn a_bare_redirection_is_asked_for(agent: Agent) {
     sandbox.write("data", "kept");
     sandbox.model.replies([bash("> data")]).replies([bash("cd . > data")]);
     let thread = &sandbox.start("go");
+
     sandbox.answer(thread, &["deny"]);
     sandbox.request(thread);
     assert_eq!(sandbox.read("data"), "kept");
+
     sandbox.answer(thread, &["allow"]);
     ending(&sandbox, thread);
     assert_eq!(sandbox.read("data"), "");
@@ -127,21 +132,25 @@ fn edits_mode_does_not_follow_a_link_out_of_the_project(agent: Agent) {
     sandbox.write("../outside/other", "");
     std::os::unix::fs::symlink("../outside", sandbox.project.join("link")).unwrap();
     sandbox.model.replies([write(sandbox.project.join("link/made"))]);
+
     sandbox.abide(&["run", "--mode", "edits", "go"]);
-    assert!(!sandbox.model.requests().is_empty() && !sandbox.home.join("outside/made").exists());
+    assert!(!sandbox.model.requests().is_empty());
+    assert!(!sandbox.home.join("outside/made").exists());
 }
 
 #[test]
 fn codex_has_the_mode_that_its_own_configuration_sets() {
-    let (sandbox, file) = (sandbox(Agent::Codex), "../.codex/config.toml");
-    let usual = sandbox.read(file);
-    for (set, mode) in [
+    let sandbox = sandbox(Agent::Codex);
+    let config_file = "../.codex/config.toml";
+    let usual_config = sandbox.read(config_file);
+
+    for (settings, mode) in [
         ("approval_policy = 'never'\nsandbox_mode = 'danger-full-access'", "full"),
         ("approval_policy = 'on-request'", "configured"),
         ("approval_policy = 'never'\nsandbox_mode = 'read-only'", "plan"),
         ("", "ask"),
     ] {
-        sandbox.write(file, &format!("\u{feff}{set}\r\n{usual}"));
+        sandbox.write(config_file, &format!("\u{feff}{settings}\r\n{usual_config}"));
         assert_eq!(sandbox.json(&["run", "--json", "go"])["mode"], mode);
     }
 }
@@ -152,6 +161,7 @@ fn opencodes_rule_for_one_command_does_not_allow_a_redirection_beside_it() {
     sandbox.write("opencode.json", r#"{"permission": {"bash": {"echo *": "allow"}}}"#);
     sandbox.trust_project();
     sandbox.model.replies([bash("echo kept > data")]).replies([bash("echo hi; > data")]);
+
     sandbox.abide(&["run", "go"]).fails(3, &["Run echo hi; > data"]);
     assert_eq!(sandbox.read("data"), "kept\n");
 }

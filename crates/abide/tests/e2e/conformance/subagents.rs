@@ -15,11 +15,12 @@ const REPORT: &str = "The leak is by the chimney.";
 enum Kind {
     Claude,
     Codex,
-    /// Codex's older protocol for subagents, which it uses with models that it does not know.
+    /// Codex uses an older protocol for subagents with models that it does not know.
     OlderCodex,
     OpenCode,
 }
 
+/// Turns each named function into a module with one test for each kind of subagent.
 macro_rules! on_each_kind {
     ($($test:ident),*) => {$(
         mod $test {
@@ -38,7 +39,7 @@ on_each_kind!(
     a_stop_ends_it
 );
 
-/// A thread whose turn has ended, with a scout at work in the background.
+/// Starts a thread, and waits until its turn has ended with a scout at work in the background.
 fn scouting(kind: Kind, scout: impl IntoIterator<Item = Step>) -> (Sandbox, String) {
     let sandbox = sandbox(match kind {
         Kind::Claude => Agent::Claude,
@@ -46,12 +47,17 @@ fn scouting(kind: Kind, scout: impl IntoIterator<Item = Step>) -> (Sandbox, Stri
         Kind::OpenCode => Agent::OpenCode,
     });
     sandbox.model.replies([subagent("scout", true)]).replies([text("Sent.")]).replies_as("scout", scout);
-    let model: &[&str] = if kind == Kind::OlderCodex { &["--model", "older"] } else { &[] };
-    let thread = sandbox.ok(&[&["run", "--detach", "find the leak"], model].concat());
+
+    let mut args = vec!["run", "--detach", "find the leak"];
+    if kind == Kind::OlderCodex {
+        args.extend(["--model", "older"]);
+    }
+    let thread = sandbox.ok(&args);
     sandbox.until(&thread, |thread| thread["responses"][0]["state"] == "completed");
     (sandbox, thread)
 }
 
+/// Checks that all of a thread's rosters together hold one entry, and returns it.
 #[track_caller]
 fn only_entry(thread: &Value) -> &Value {
     let rosters = items(thread).filter(|item| item["kind"] == "roster").chain([&thread["roster"]]);
@@ -64,11 +70,10 @@ fn only_entry(thread: &Value) -> &Value {
 fn assert_reported_once(sandbox: &Sandbox, thread: &str, runs: u32) {
     sandbox.until(thread, says("Found."));
     assert!(ending(sandbox, thread).ends_with(&["message: Found.".into(), "= completed".into()]));
-    let (shown, conversation) = (sandbox.show(thread), sandbox.model.last().conversation());
-    assert_eq!(
-        (&only_entry(&shown)["state"], &only_entry(&shown)["runs"]),
-        (&json!("completed"), &json!(runs))
-    );
+    let shown = sandbox.show(thread);
+    let conversation = sandbox.model.last().conversation();
+    assert_eq!(only_entry(&shown)["state"], "completed");
+    assert_eq!(only_entry(&shown)["runs"], runs);
     assert_eq!(conversation.matches(REPORT).count(), 1, "{conversation}");
 }
 
@@ -84,9 +89,11 @@ fn it_asks_for_itself_and_its_report_wakes_an_idle_parent(kind: Kind) {
 }
 
 fn it_is_resumed_over_a_restart(kind: Kind) {
-    let (cut_off, resumed) = (Hold::default(), Hold::default());
+    let cut_off = Hold::default();
+    let resumed = Hold::default();
     let (sandbox, thread) = &scouting(kind, [cut_off.step()]);
     cut_off.await_reached();
+
     // Where abide cannot resume it, the model does as it is asked.
     match kind {
         Kind::Claude => {
@@ -94,17 +101,15 @@ fn it_is_resumed_over_a_restart(kind: Kind) {
             sandbox.model.replies([resume(&first_subagent(&sandbox.show(thread)))]);
         }
         Kind::Codex => {
-            _ = sandbox
-                .model
-                .replies([Step::Tool("followup_task", json!({"target": "/root/scout", "message": "Go on."}))])
+            let follow_up = json!({"target": "/root/scout", "message": "Go on."});
+            sandbox.model.replies([Step::Tool("followup_task", follow_up)]);
         }
         Kind::OlderCodex | Kind::OpenCode => {}
     }
-    sandbox
-        .model
-        .replies([text("Waiting.")])
-        .replies([text("Found.")])
-        .replies_as("scout", [resumed.step(), text(REPORT)]);
+    sandbox.model.replies([text("Waiting.")]);
+    sandbox.model.replies([text("Found.")]);
+    sandbox.model.replies_as("scout", [resumed.step(), text(REPORT)]);
+
     sys::signal_group(sandbox.agent_pid(thread), Signal::KILL);
     sandbox.until(thread, |thread| thread["responses"][1]["state"] == "completed");
     resumed.await_reached();
@@ -124,5 +129,6 @@ fn a_stop_ends_it(kind: Kind) {
 
     sandbox.abide(&["wait", thread]).fails(1, &["stopped"]);
     let shown = sandbox.show(thread);
-    assert_eq!((&only_entry(&shown)["stopped_by"], &shown["agent_pid"]), (&json!("user"), &json!(pid)));
+    assert_eq!(only_entry(&shown)["stopped_by"], "user");
+    assert_eq!(shown["agent_pid"], json!(pid));
 }

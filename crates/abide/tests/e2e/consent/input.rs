@@ -22,7 +22,8 @@ fn a_mistyped_option_is_not_sent_as_the_prompt() {
 
     for args in [&["- a list"][..], &["-p is wrong here"], &["--", "-p"]] {
         sandbox.ok(&[&["run", "--mode=ask"], args].concat());
-        assert!(sandbox.model.last().news().contains(args[args.len() - 1]));
+        let prompt = args.last().unwrap();
+        assert!(sandbox.model.last().news().contains(prompt));
     }
 }
 
@@ -37,16 +38,20 @@ fn piped_input_is_attached_on_request_and_otherwise_left_with_a_warning() {
 
     let looped = sh(&sandbox, "printf 'one\\ntwo\\n' | while read task; do abide run $task 2>&1; done");
     let lines: Vec<&str> = looped.lines().collect();
-    assert!(matches!(lines[..], [warning, "ack", "ack"] if warning.contains("--attach -")), "{looped}");
+    assert_eq!(lines.len(), 3, "{looped}");
+    assert!(lines[0].contains("--attach -"), "{looped}");
+    assert_eq!(lines[1..], ["ack", "ack"], "{looped}");
     assert!(sandbox.model.last().news().contains("two"));
+
     sandbox.abide(&["run", "--attach", "-"]).fails(2, &["stdin can be read only once"]);
 }
 
 #[test]
 fn input_that_a_slow_program_pipes_in_later_gets_the_warning_too() {
     let sandbox = crate::trusting_sandbox();
-    let piped = "until [ -e began ]; do sleep 0.05; done; echo log";
-    let warned = "touch began; until grep -q attach warnings; do sleep 0.05; done";
-    sandbox.model.replies([testkit::model::bash(&format!("sh -c '{warned}'"))]);
-    assert_eq!(sh(&sandbox, &format!("({piped}) | abide run explain 2>warnings")), "ack");
+    let slow_program = "until [ -e began ]; do sleep 0.05; done; echo log";
+    let await_warning = "touch began; until grep -q attach warnings; do sleep 0.05; done";
+    sandbox.model.replies([testkit::model::bash(&format!("sh -c '{await_warning}'"))]);
+
+    assert_eq!(sh(&sandbox, &format!("({slow_program}) | abide run explain 2>warnings")), "ack");
 }

@@ -14,6 +14,8 @@ fn write(sandbox: &Sandbox, name: &str) -> Step {
     Step::Tool("Write", json!({"file_path": sandbox.project.join(name), "content": "overwritten"}))
 }
 
+/// Makes a sandbox whose Codex configuration starts with `settings` and ends with `tables`. In the tables,
+/// `PROJECT` stands for the project's path.
 fn codex_with(settings: &str, tables: &str) -> Sandbox {
     let sandbox = Sandbox::new(ABIDE, Agent::Codex);
     let tables = tables.replace("PROJECT", sandbox.project.to_str().unwrap());
@@ -33,7 +35,8 @@ fn allow_commands_until_settled(sandbox: &Sandbox, thread: &str) {
     loop {
         let page = sandbox.until(thread, is_settled);
         let Some(title) = page["requests"][0]["title"].as_str() else { return };
-        sandbox.answer(thread, &[if title.starts_with("Run ") { "allow" } else { "deny" }]);
+        let decision = if title.starts_with("Run ") { "allow" } else { "deny" };
+        sandbox.answer(thread, &[decision]);
     }
 }
 
@@ -45,14 +48,16 @@ fn codex_keeps_the_users_permission_profile_in_every_mode_but_full() {
         sandbox.model.replies([bash("echo x > made; cat secret")]).replies([write(&sandbox, "secret")]);
         let thread = &sandbox.ok(&[&["run", "--detach", "go"], options].concat());
         allow_commands_until_settled(&sandbox, thread);
+
         let conversation = sandbox.model.last().conversation();
-        assert!(
-            conversation.contains("Permission denied") && !conversation.contains("swordfish"),
-            "{options:?}"
-        );
+        assert!(conversation.contains("Permission denied"), "{options:?}");
+        assert!(!conversation.contains("swordfish"), "{options:?}");
         assert_eq!(sandbox.read("secret"), "swordfish", "{options:?}");
-        assert_eq!(std::fs::remove_file(sandbox.project.join("made")).is_ok(), may_write, "{options:?}");
+        // Removing the file also clears the way for the next mode.
+        let has_written = std::fs::remove_file(sandbox.project.join("made")).is_ok();
+        assert_eq!(has_written, may_write, "{options:?}");
     }
+
     sandbox.model.replies([bash("cat secret")]);
     sandbox.ok(&["run", "--mode", "full", "go"]);
     assert!(sandbox.model.last().conversation().contains("swordfish"));
@@ -65,8 +70,10 @@ fn edits_mode_does_not_write_a_file_that_the_users_sandbox_protects() {
         let sandbox = codex_with("default_permissions = 'guarded'", &profile);
         sandbox.write("fixed.key", "as it was");
         sandbox.model.replies([write(&sandbox, "free")]).replies([write(&sandbox, "fixed.key")]);
+
         let thread = &sandbox.ok(&["run", "--detach", "--mode", "edits", "go"]);
         sandbox.until(thread, is_settled);
+
         assert_eq!(sandbox.read("free").trim(), "overwritten", "{rules}");
         assert_eq!(sandbox.read("fixed.key"), "as it was", "{rules}");
     }
@@ -83,6 +90,7 @@ fn codex_goes_back_to_the_profile_while_background_work_keeps_its_process() {
     let thread = &sandbox.ok(&["run", "--detach", "--mode", "full", "serve"]);
     sandbox.ok(&["wait", thread]);
     let pid = sandbox.agent_pid(thread);
+
     for mode in ["plan", "configured"] {
         sandbox.model.replies([bash("cat secret")]);
         sandbox.ok(&["send", thread, "--mode", mode, "go"]);
@@ -95,11 +103,15 @@ fn codex_goes_back_to_the_profile_while_background_work_keeps_its_process() {
 fn asking_does_not_widen_a_sandbox_that_the_user_made_read_only() {
     let sandbox = codex_with("sandbox_mode = 'read-only'", "");
     sandbox.model.replies([bash("echo x > made; true")]);
+
     let thread = &sandbox.ok(&["run", "--detach", "--mode", "ask", "go"]);
     allow_commands_until_settled(&sandbox, thread);
-    assert!(sandbox.model.last().news().contains("Read-only") && !sandbox.project.join("made").exists());
+
+    assert!(sandbox.model.last().news().contains("Read-only"));
+    assert!(!sandbox.project.join("made").exists());
 }
 
+/// Runs Codex outside abide with full access, imports that session, and returns the id of its thread.
 fn import_from_codex(sandbox: &Sandbox) -> String {
     sh(sandbox, "codex exec --skip-git-repo-check -s danger-full-access first");
     sandbox.json(&["import", "--all", "--json"])[0]["thread"].as_str().unwrap().into()
@@ -110,6 +122,7 @@ fn an_imported_codex_session_takes_its_rights_from_the_configuration_and_not_fro
     let sandbox = codex_with("approval_policy = 'never'", "");
     let thread = &import_from_codex(&sandbox);
     sandbox.model.replies([bash("echo x > ../outside")]);
+
     sandbox.ok(&["send", thread, "second"]);
     assert!(!sandbox.home.join("outside").exists());
 }
@@ -119,20 +132,25 @@ fn an_imported_codex_session_goes_to_neither_provider_until_the_user_says() {
     let sandbox = Sandbox::new(ABIDE, Agent::Codex);
     let thread = &import_from_codex(&sandbox);
     let elsewhere = Sandbox::in_this_network(ABIDE, Agent::Codex);
-    let provider =
-        elsewhere.read(CODEX_CONFIG).split_once("[model_providers").unwrap().1.replace("stand-in", "other");
+    let config_elsewhere = elsewhere.read(CODEX_CONFIG);
+    let (_, provider_table) = config_elsewhere.split_once("[model_providers").unwrap();
+    let provider = provider_table.replace("stand-in", "other");
     let config =
         sandbox.read(CODEX_CONFIG).replace(r#"model_provider = "stand-in""#, r#"model_provider = "other""#);
     sandbox.write(CODEX_CONFIG, &format!("{config}[model_providers{provider}"));
 
     sandbox.abide(&["send", thread, "second"]).fails(3, &["`stand-in`", "`other`", "Nothing has been sent"]);
-    assert_eq!((sandbox.model.requests().len(), elsewhere.model.requests().len()), (1, 0));
+    assert_eq!(sandbox.model.requests().len(), 1);
+    assert_eq!(elsewhere.model.requests().len(), 0);
+
     sandbox.ok(&["continue", thread]);
     sandbox.ok(&["wait", thread]);
     sandbox.ok(&["host", "stop"]);
     sandbox.ok(&["send", thread, "third"]);
     let conversation = elsewhere.model.last().conversation();
-    assert!(["first", "second", "third"].iter().all(|word| conversation.contains(word)));
+    for prompt in ["first", "second", "third"] {
+        assert!(conversation.contains(prompt), "{prompt}");
+    }
     assert_eq!(sandbox.model.requests().len(), 1);
     assert_eq!(sandbox.show(thread)["responses"].as_array().unwrap().len(), 3);
 }
@@ -161,27 +179,27 @@ fn claude_codes_own_terminal_gets_the_threads_mode() {
             "projects": {sandbox.project.to_str().unwrap(): {"hasTrustDialogAccepted": true}},
         });
         sandbox.write("../.claude.json", &state.to_string());
+
         let thread = &sandbox.start("go");
         sandbox.ok(&["wait", thread]);
         sandbox.ok(&["set", thread, "--mode", mode]);
 
         sandbox.model.replies([write(&sandbox, "made")]);
         let _terminal = open_and_type(&sandbox, Agent::Claude, thread);
-        let has = |name: &str| sandbox.project.join(name).exists();
+        let exists = |name: &str| sandbox.project.join(name).exists();
         let is_answered = || sandbox.model.last().conversation().contains("tool_result");
-        eventually("the call is asked about or answered", || has("asked") || is_answered());
-        assert!(!has("made"), "{mode}");
+        eventually("the call is asked about or answered", || exists("asked") || is_answered());
+        assert!(!exists("made"), "{mode}");
     }
 }
 
 #[test]
 fn codexs_own_terminal_gets_the_threads_mode() {
-    let trusted = "[projects.'PROJECT']\ntrust_level = 'trusted'";
     for mode in ["ask", "plan"] {
         let sandbox = codex_with_guarded_file();
-        let config = sandbox.read(CODEX_CONFIG)
-            + "\n"
-            + &trusted.replace("PROJECT", sandbox.project.to_str().unwrap());
+        let usual_config = sandbox.read(CODEX_CONFIG);
+        let project = sandbox.project.to_str().unwrap();
+        let config = format!("{usual_config}\n[projects.'{project}']\ntrust_level = 'trusted'");
         sandbox.write(CODEX_CONFIG, &config);
         let thread = &sandbox.ok(&["run", "--detach", "--mode", "full", "go"]);
         sandbox.ok(&["wait", thread]);
@@ -189,10 +207,12 @@ fn codexs_own_terminal_gets_the_threads_mode() {
 
         sandbox.model.replies([bash("echo x > made; cat secret; echo ran-$((6 * 7))")]);
         let _terminal = open_and_type(&sandbox, Agent::Codex, thread);
-        let heard =
-            || sandbox.model.all_requests().iter().map(|request| request.conversation()).collect::<String>();
-        eventually("the command has run", || heard().contains("ran-42"));
-        assert!(!sandbox.project.join("made").exists() && !heard().contains("swordfish"), "{mode}");
+        let sent_to_model = || -> String {
+            sandbox.model.all_requests().iter().map(|request| request.conversation()).collect()
+        };
+        eventually("the command has run", || sent_to_model().contains("ran-42"));
+        assert!(!sandbox.project.join("made").exists(), "{mode}");
+        assert!(!sent_to_model().contains("swordfish"), "{mode}");
     }
 }
 
@@ -205,9 +225,11 @@ fn a_slash_command_of_opencodes_stays_in_plan_mode() {
     });
     sandbox.write("opencode.json", &config.to_string());
     sandbox.model.replies([write(&sandbox, "made")]);
+
     let thread = &sandbox.ok(&["run", "--detach", "--trust", "--mode", "plan", "/fix"]);
     sandbox.ok(&["wait", thread]);
     assert!(!sandbox.project.join("made").exists());
+
     sandbox.abide(&["send", thread, "/force"]).fails(1, &["names an agent of its own"]);
     sandbox.ok(&["send", thread, "--mode", "ask", "/force"]);
 }
@@ -221,18 +243,19 @@ fn gemini_in_a_trusted_folder() -> Sandbox {
 #[test]
 fn the_thread_follows_gemini_into_plan_mode() {
     let sandbox = gemini_in_a_trusted_folder();
-    sandbox
-        .model
-        .replies([Step::Tool("enter_plan_mode", json!({"reason": "think"}))])
-        .replies([text("Planning.")]);
+    sandbox.model.replies([Step::Tool("enter_plan_mode", json!({"reason": "think"}))]);
+    sandbox.model.replies([text("Planning.")]);
+
     let thread = &sandbox.ok(&["run", "--detach", "--mode", "edits", "go"]);
     sandbox.answer(thread, &["allow"]);
+
     let thread = sandbox.until(thread, says("Planning."));
     assert_eq!(thread["mode"], "plan");
     assert!(!says("MODE_UPDATE")(&thread));
 }
 
-/// An ACP agent that says it has gone into its widest mode in each turn, and logs the modes that it is put in.
+/// This ACP agent says in each turn that it has gone into its widest mode. It logs the modes that it is put
+/// in.
 const RESTLESS_AGENT: &str = r#"#!/usr/bin/env node
 const send = (message) => console.log(JSON.stringify({ jsonrpc: "2.0", ...message }));
 const option = (currentValue) =>
@@ -255,10 +278,13 @@ fn an_acp_agent_that_widens_its_own_mode_is_put_back() {
     let sandbox = crate::sandbox();
     sandbox.script("restless", RESTLESS_AGENT);
     sandbox.configure("[agents.restless]\nprotocol = 'acp'\ncommand = ['restless']");
-    for (way, count) in ["option", "mode", "text"].into_iter().zip(1..) {
+
+    // The prompt chooses the way in which the agent announces its new mode.
+    for (index, way) in ["option", "mode", "text"].into_iter().enumerate() {
         let thread = sandbox.json(&["run", "--json", "--agent", "restless", way]);
-        assert!(thread["mode"] == "ask" && says("was put back")(&thread), "{thread:#}");
-        eventually("it is put back", || sandbox.read("modes") == "default\n".repeat(count));
+        assert_eq!(thread["mode"], "ask", "{thread:#}");
+        assert!(says("was put back")(&thread), "{thread:#}");
+        eventually("it is put back", || sandbox.read("modes") == "default\n".repeat(index + 1));
     }
 }
 
@@ -270,9 +296,12 @@ fn a_mode_that_the_running_turn_cannot_take_up_is_shown_as_not_yet_in_force() {
         sandbox.model.replies([text("Going "), hold.step()]);
         let thread = &sandbox.ok(&["run", "--detach", "--mode", from, "go"]);
         sandbox.until(thread, says("Going"));
+
         sandbox.ok(&["set", thread, "--mode", to]);
         let shown = sandbox.show(thread);
-        assert_eq!((&shown["mode"], &shown["running_mode"]), (&json!(to), &json!(from)));
+        assert_eq!(shown["mode"], to);
+        assert_eq!(shown["running_mode"], from);
+
         hold.release();
         sandbox.until(thread, |thread| thread["running_mode"].is_null() && thread["mode"] == to);
     }

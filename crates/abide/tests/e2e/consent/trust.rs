@@ -11,17 +11,22 @@ use crate::{ABIDE, outline, sandbox};
 on_each_agent!(it_runs_only_once_trusted_and_is_asked_about_again_only_when_changed);
 
 /// Gives the project a hook or an MCP server that makes the file `~/NAME`.
-fn plant(sandbox: &Sandbox, agent: Agent, name: &str) {
+fn add_folder_code(sandbox: &Sandbox, agent: Agent, name: &str) {
     let file = sandbox.home.join(name).display().to_string();
-    let hooks = json!({"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": format!("touch {file}")}]}]}});
     match agent {
-        Agent::Claude => sandbox.write(".claude/settings.json", &hooks.to_string()),
+        Agent::Claude => {
+            let hook = json!({"type": "command", "command": format!("touch {file}")});
+            let settings = json!({"hooks": {"SessionStart": [{"hooks": [hook]}]}});
+            sandbox.write(".claude/settings.json", &settings.to_string());
+        }
         Agent::Gemini => {
             let servers = json!({"mcpServers": {"own": {"command": "touch", "args": [file]}}});
             sandbox.write(".gemini/settings.json", &servers.to_string());
         }
-        Agent::Codex => sandbox
-            .write(".codex/config.toml", &format!("[mcp_servers.own]\ncommand = 'touch'\nargs = ['{file}']")),
+        Agent::Codex => {
+            let servers = format!("[mcp_servers.own]\ncommand = 'touch'\nargs = ['{file}']");
+            sandbox.write(".codex/config.toml", &servers);
+        }
         Agent::OpenCode => {
             let servers = json!({"mcp": {"own": {"type": "local", "command": ["touch", file]}}});
             sandbox.write("opencode.json", &servers.to_string());
@@ -38,7 +43,8 @@ fn has_run(sandbox: &Sandbox, name: &str) -> bool {
 fn asking_thread(sandbox: &Sandbox, options: &[&str]) -> Value {
     let ran = sandbox.abide(&[&["run", "--json", "go"], options].concat());
     let thread: Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_eq!((ran.code, &thread["requests"][0]["kind"]), (3, &json!("trust")), "{ran:#?}");
+    assert_eq!(ran.code, 3, "{ran:#?}");
+    assert_eq!(thread["requests"][0]["kind"], "trust", "{ran:#?}");
     assert!(thread["agent_pid"].is_null());
     thread
 }
@@ -51,7 +57,7 @@ fn it_runs_only_once_trusted_and_is_asked_about_again_only_when_changed(agent: A
     let sandbox = Sandbox::new(ABIDE, agent);
     // A run in the folder while it had no code is no answer, in abide or in the agent's own settings.
     sandbox.ok(&["run", "go"]);
-    plant(&sandbox, agent, "first");
+    add_folder_code(&sandbox, agent, "first");
     let thread = asking_thread(&sandbox, &[]);
     assert!(thread["requests"][0]["detail"].as_str().unwrap().contains("touch /"), "{thread:#}");
     assert!(!has_run(&sandbox, "first"));
@@ -61,7 +67,7 @@ fn it_runs_only_once_trusted_and_is_asked_about_again_only_when_changed(agent: A
     eventually("the folder's code runs", || has_run(&sandbox, "first"));
     sandbox.ok(&["run", "go"]);
 
-    plant(&sandbox, agent, "second");
+    add_folder_code(&sandbox, agent, "second");
     let thread = asking_thread(&sandbox, &[]);
     sandbox.answer(id(&thread), &["deny"]);
     assert_eq!(sandbox.show(id(&thread))["settled"], "stopped");
@@ -71,15 +77,17 @@ fn it_runs_only_once_trusted_and_is_asked_about_again_only_when_changed(agent: A
 #[test]
 fn the_request_outlives_a_reboot_and_covers_only_what_it_showed() {
     let sandbox = sandbox();
-    plant(&sandbox, Agent::Claude, "shown");
+    add_folder_code(&sandbox, Agent::Claude, "shown");
     let thread = &asking_thread(&sandbox, &[]);
+
     sandbox.kill_everything(&[]);
-    plant(&sandbox, Agent::Claude, "swapped");
+    add_folder_code(&sandbox, Agent::Claude, "swapped");
     sandbox.ok(&["host", "start"]);
     sandbox.answer(id(thread), &["allow"]);
 
     sandbox.abide(&["wait", id(thread)]).fails(3, &["Trust"]);
     assert!(!has_run(&sandbox, "swapped"));
+
     sandbox.answer(id(thread), &["allow"]);
     sandbox.ok(&["wait", id(thread)]);
     assert_eq!(sandbox.model.requests().len(), 1);
@@ -89,8 +97,9 @@ fn the_request_outlives_a_reboot_and_covers_only_what_it_showed() {
 #[test]
 fn one_answer_serves_every_thread_that_asks_and_every_worktree() {
     let sandbox = repository();
-    plant(&sandbox, Agent::Claude, "ran");
+    add_folder_code(&sandbox, Agent::Claude, "ran");
     sh(&sandbox, "git add .; git commit -m hooks; git worktree add ../own-worktree; mkdir sub");
+
     let first = asking_thread(&sandbox, &["--worktree"]);
     let second = asking_thread(&sandbox, &[]);
     sandbox.answer(id(&first), &["allow"]);
@@ -98,6 +107,7 @@ fn one_answer_serves_every_thread_that_asks_and_every_worktree() {
     for options in [&["--worktree"][..], &["--dir", "../own-worktree"], &["--dir", "sub"]] {
         sandbox.ok(&[&["run", "go"], options].concat());
     }
+
     // A copy is another project, even if it claims to be a worktree of this one.
     sh(&sandbox, "cp -r ../own-worktree ../copy");
     asking_thread(&sandbox, &["--dir", "../copy"]);
@@ -111,14 +121,14 @@ fn the_answer_can_be_given_beforehand_but_not_by_an_agent() {
     sandbox.ok(&["run", "go"]);
     assert!(sandbox.model.last().news().contains("an agent may not trust a folder"));
 
-    plant(&sandbox, Agent::Claude, "first");
+    add_folder_code(&sandbox, Agent::Claude, "first");
     let thread = &sandbox.ok(&["run", "--trust", "--detach", "go"]);
     sandbox.ok(&["wait", thread]);
     sandbox.ok(&["run", "go"]);
     assert!(has_run(&sandbox, "first"));
 
     // `--trust` was for the code that was there then.
-    plant(&sandbox, Agent::Claude, "second");
+    add_folder_code(&sandbox, Agent::Claude, "second");
     sandbox.ok(&["host", "stop"]);
     sandbox.abide(&["send", thread, "more"]).fails(3, &["Trust"]);
     sandbox.configure("[projects.'~/project']\ntrusted = true");
@@ -131,13 +141,14 @@ fn a_folder_that_the_agents_own_settings_trust_is_not_asked_about() {
     for agent in [Agent::Claude, Agent::Codex, Agent::Gemini] {
         let sandbox = Sandbox::new(ABIDE, agent);
         let project = sandbox.project.display().to_string();
-        let claudes = json!({"projects": {&project: {"hasTrustDialogAccepted": true}}});
-        sandbox.write("../.claude.json", &claudes.to_string());
-        let codexs = sandbox.read("../.codex/config.toml")
-            + &format!("[projects.'{project}']\ntrust_level = 'trusted'");
-        sandbox.write("../.codex/config.toml", &codexs);
+        let claude_state = json!({"projects": {&project: {"hasTrustDialogAccepted": true}}});
+        sandbox.write("../.claude.json", &claude_state.to_string());
+        let usual_config = sandbox.read("../.codex/config.toml");
+        let codex_config = format!("{usual_config}[projects.'{project}']\ntrust_level = 'trusted'");
+        sandbox.write("../.codex/config.toml", &codex_config);
         sandbox.write("../.gemini/trustedFolders.json", &json!({&project: "TRUST_FOLDER"}).to_string());
-        plant(&sandbox, agent, "ran");
+        add_folder_code(&sandbox, agent, "ran");
+
         sandbox.ok(&["run", "go"]);
         eventually("the folder's code runs", || has_run(&sandbox, "ran"));
     }
@@ -147,11 +158,14 @@ fn a_folder_that_the_agents_own_settings_trust_is_not_asked_about() {
 fn a_child_asks_on_its_parent_about_the_code_that_its_own_agent_would_run() {
     let mut sandbox = sandbox();
     sandbox.install(Agent::Codex);
-    plant(&sandbox, Agent::Codex, "ran");
+    add_folder_code(&sandbox, Agent::Codex, "ran");
     sandbox.model.replies([delegate("Reviewer", "codex")]).replies_as("Reviewer", [text("Fine.")]);
+
     let thread = &sandbox.start("go");
     let page = sandbox.until(thread, |thread| thread["requests"][0].is_object());
-    assert!(page["requests"][0]["kind"] == "trust" && !has_run(&sandbox, "ran"));
+    assert_eq!(page["requests"][0]["kind"], "trust");
+    assert!(!has_run(&sandbox, "ran"));
+
     sandbox.answer(thread, &["allow"]);
     sandbox.ok(&["wait", thread]);
     assert!(sandbox.model.last().conversation().contains("Fine."));
@@ -163,14 +177,16 @@ fn a_folder_in_which_an_agent_ran_before_the_upgrade_is_trusted() {
     let thread = &sandbox.start("go");
     sandbox.ok(&["wait", thread]);
     sandbox.ok(&["host", "stop"]);
+
     let journal = rusqlite::Connection::open(sandbox.abide_home().join("journal.sqlite")).unwrap();
     let to_format_1 =
         "DROP TABLE trusted_code; DROP TABLE folders_used_before_trust; PRAGMA user_version = 1";
     journal.execute_batch(to_format_1).unwrap();
     drop(journal);
 
-    plant(&sandbox, Agent::Claude, "ran");
+    add_folder_code(&sandbox, Agent::Claude, "ran");
     sandbox.ok(&["run", "go"]);
+
     sandbox.write("clone/.mcp.json", r#"{"mcpServers": {"own": {"command": "true"}}}"#);
     let thread = asking_thread(&sandbox, &["--dir", "clone"]);
     assert_eq!(thread["requests"][0]["detail"], ".mcp.json: mcpServers.own: true");
@@ -179,8 +195,9 @@ fn a_folder_in_which_an_agent_ran_before_the_upgrade_is_trusted() {
 #[test]
 fn a_worktree_is_asked_about_the_main_checkouts_own_settings() {
     let sandbox = repository();
-    plant(&sandbox, Agent::Claude, "ran");
+    add_folder_code(&sandbox, Agent::Claude, "ran");
     sh(&sandbox, "mv .claude/settings.json .claude/settings.local.json");
+
     asking_thread(&sandbox, &["--worktree"]);
     assert!(!has_run(&sandbox, "ran"));
 }
@@ -199,6 +216,7 @@ fn commands_that_run_a_shell_and_rules_that_allow_count_as_code() {
         (Agent::OpenCode, ".opencode/commands/review.md", "!`touch made`"),
         (Agent::OpenCode, ".opencode/agents/build.md", "---\npermission:\n  bash: allow\n---\n"),
     ];
+
     for (agent, file, content) in cases {
         let sandbox = Sandbox::new(ABIDE, agent);
         sandbox.write(file, content);

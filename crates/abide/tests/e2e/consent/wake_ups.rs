@@ -7,10 +7,8 @@ use testkit::{Sandbox, is_alive};
 use crate::sandbox;
 
 fn cron(prompt: &str, durable: bool) -> Step {
-    Step::Tool(
-        "CronCreate",
-        json!({"cron": "5 5 5 5 *", "prompt": prompt, "recurring": true, "durable": durable}),
-    )
+    let job = json!({"cron": "5 5 5 5 *", "prompt": prompt, "recurring": true, "durable": durable});
+    Step::Tool("CronCreate", job)
 }
 
 fn thread_that_schedules(sandbox: &Sandbox, calls: Vec<Step>) -> String {
@@ -23,18 +21,20 @@ fn thread_that_schedules(sandbox: &Sandbox, calls: Vec<Step>) -> String {
     thread
 }
 
+/// Returns a call for each way to schedule a prompt: a session's job, a durable job and a wake-up.
 fn three_kinds() -> Vec<Step> {
     let wake_up = json!({"delaySeconds": 3600, "reason": "watch", "prompt": "wake-loop", "noop": false});
     vec![cron("wake-session", false), cron("wake-durable", true), Step::Tool("ScheduleWakeup", wake_up)]
 }
 
-/// What Claude Code itself says that it has scheduled.
-fn own_list(sandbox: &Sandbox, thread: &str) -> String {
+/// Asks Claude Code itself what it has scheduled, and returns its answer.
+fn agents_own_schedule(sandbox: &Sandbox, thread: &str) -> String {
     sandbox.model.replies([Step::Tool("CronList", json!({}))]);
     sandbox.ok(&["send", thread, "list them"]);
     sandbox.model.last().news()
 }
 
+/// Returns the scheduled prompts that abide shows on the thread, sorted.
 fn shown_prompts(sandbox: &Sandbox, thread: &str) -> Vec<String> {
     let background = sandbox.show(thread)["background"].as_array().unwrap().clone();
     let mut prompts: Vec<String> =
@@ -48,13 +48,15 @@ fn a_stop_cancels_every_kind_for_good() {
     let sandbox = sandbox();
     let thread = &thread_that_schedules(&sandbox, three_kinds());
     let agent = sandbox.agent_pid(thread);
-    assert_eq!(own_list(&sandbox, thread).matches("wake-").count(), 3);
+    assert_eq!(agents_own_schedule(&sandbox, thread).matches("wake-").count(), 3);
     let shown = shown_prompts(&sandbox, thread);
 
     sandbox.ok(&["stop", thread]);
     sandbox.abide(&["wait", thread]);
-    assert!(!own_list(&sandbox, thread).contains("wake-"));
-    assert!(!is_alive(agent) && shown_prompts(&sandbox, thread).is_empty());
+
+    assert!(!agents_own_schedule(&sandbox, thread).contains("wake-"));
+    assert!(!is_alive(agent));
+    assert!(shown_prompts(&sandbox, thread).is_empty());
     assert_eq!(shown, ["wake-durable", "wake-loop", "wake-session"]);
     assert!(sandbox.model.last().conversation().contains("Scheduled."), "the model keeps its memory");
     sandbox.ok(&["check"]);
@@ -65,10 +67,12 @@ fn a_stop_with_no_agent_cancels_them_even_if_the_host_then_dies() {
     let sandbox = sandbox();
     let thread = &thread_that_schedules(&sandbox, three_kinds());
     sandbox.ok(&["host", "stop"]);
+
     sandbox.crash_at("call-stored", "");
     sandbox.ok(&["stop", thread]);
+
     assert!(sandbox.has_crashed_at("call-stored"));
-    assert!(!own_list(&sandbox, thread).contains("wake-"));
+    assert!(!agents_own_schedule(&sandbox, thread).contains("wake-"));
 }
 
 #[test]
@@ -77,11 +81,11 @@ fn they_outlive_a_restart_and_a_stop_of_the_turn_and_one_alone_can_be_stopped() 
     let thread = &thread_that_schedules(&sandbox, vec![cron("wake-session", false)]);
     sandbox.ok(&["stop", thread, "--turn"]);
     sandbox.ok(&["host", "stop"]);
-    assert!(own_list(&sandbox, thread).contains("wake-session"));
+    assert!(agents_own_schedule(&sandbox, thread).contains("wake-session"));
 
     let id = sandbox.show(thread)["background"][0]["id"].as_str().unwrap().to_owned();
     sandbox.ok(&["stop", thread, "--subagent", &id]);
-    assert!(!own_list(&sandbox, thread).contains("wake-"));
+    assert!(!agents_own_schedule(&sandbox, thread).contains("wake-"));
 }
 
 #[test]
@@ -94,7 +98,7 @@ fn a_stop_ends_an_agent_that_would_fire_another_sessions_job_and_leaves_that_job
 
     sandbox.ok(&["stop", thread]);
     testkit::eventually("its agent has ended", || !is_alive(agent));
-    assert!(own_list(&sandbox, owner).contains("wake-durable"));
+    assert!(agents_own_schedule(&sandbox, owner).contains("wake-durable"));
 }
 
 #[test]
@@ -103,7 +107,8 @@ fn a_job_from_before_a_clear_is_still_the_threads_own() {
     let thread = &thread_that_schedules(&sandbox, vec![cron("wake-durable", true)]);
     sandbox.ok(&["send", thread, "/clear"]);
     sandbox.ok(&["host", "stop"]);
-    assert!(own_list(&sandbox, thread).contains("wake-durable"));
+    assert!(agents_own_schedule(&sandbox, thread).contains("wake-durable"));
+
     sandbox.ok(&["stop", thread]);
-    assert!(!own_list(&sandbox, thread).contains("wake-"));
+    assert!(!agents_own_schedule(&sandbox, thread).contains("wake-"));
 }

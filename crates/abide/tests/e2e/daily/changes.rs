@@ -1,3 +1,5 @@
+//! Diffs and commits of a thread's changes.
+
 use testkit::model::{Hold, text};
 
 use super::{repository, runs, sh};
@@ -6,8 +8,9 @@ use super::{repository, runs, sh};
 fn a_diff_shows_one_response_or_all_and_leaves_the_repository_as_it_was() {
     let sandbox = repository();
     sh(&sandbox, "echo stashed > a; git stash; echo staged > mine; git add mine; echo loose > loose");
-    let state = "find .git -type f -exec cksum {} + | sort";
-    let before = sh(&sandbox, state);
+    let checksum_git_dir = "find .git -type f -exec cksum {} + | sort";
+    let before = sh(&sandbox, checksum_git_dir);
+
     runs(&sandbox, "echo two >> a; mv b 'é b'; printf '\\0' > blob; echo secret > .env");
     let thread = &sandbox.start("first");
     sandbox.ok(&["wait", thread]);
@@ -18,17 +21,19 @@ fn a_diff_shows_one_response_or_all_and_leaves_the_repository_as_it_was() {
 
     let files = |args: &[&str]| {
         let changes = sandbox.json(&[&["diff", thread, "--json"], args].concat());
-        let file = |file: &serde_json::Value| {
-            format!("{} {} +{}", file["status"], file["path"], file["added"]).replace('"', "")
-        };
-        changes["files"].as_array().unwrap().iter().map(file).collect::<Vec<_>>().join(", ")
+        let mut summaries = Vec::new();
+        for file in changes["files"].as_array().unwrap() {
+            let summary = format!("{} {} +{}", file["status"], file["path"], file["added"]);
+            summaries.push(summary.replace('"', ""));
+        }
+        summaries.join(", ")
     };
     let first = sandbox.show(thread)["responses"][0]["id"].to_string();
     assert_eq!(files(&["--response", &first]), "modified a +1, added blob +0, renamed é b +0");
     assert_eq!(files(&["--response"]), "added new +1");
     assert_eq!(files(&[]), "modified a +1, added blob +0, added new +1, renamed é b +0");
     assert_eq!(files(&["--branch"]).matches("added").count(), 5);
-    assert_eq!(sh(&sandbox, state), before);
+    assert_eq!(sh(&sandbox, checksum_git_dir), before);
     sh(&sandbox, &format!("abide diff {thread} --response | git apply --reverse; test ! -e new"));
 }
 
@@ -39,7 +44,9 @@ fn a_commit_takes_the_files_that_are_named_and_leaves_what_the_user_staged() {
     runs(&sandbox, "echo two >> a; rm b; echo new > '*'; echo no > other");
     let thread = &sandbox.start("go");
     sandbox.ok(&["wait", thread]);
+
     sandbox.ok(&["commit", thread, "-m", "--amend it", "a", "b", "*"]);
+
     assert_eq!(
         sh(&sandbox, "git show --name-status --format=%s; git status --short"),
         "--amend it\n\nA\t*\nM\ta\nD\tb\nA  mine\n?? other"
@@ -49,14 +56,17 @@ fn a_commit_takes_the_files_that_are_named_and_leaves_what_the_user_staged() {
 
 #[test]
 fn a_diff_names_another_thread_that_wrote_there_meanwhile() {
-    let (sandbox, hold) = (repository(), Hold::default());
+    let sandbox = repository();
+    let hold = Hold::default();
     sandbox.model.replies([hold.step(), text("Done.")]);
     let thread = &sandbox.start("think");
     hold.await_reached();
+
     runs(&sandbox, "echo two >> a");
     sandbox.ok(&["run", "the other one"]);
     hold.release();
     sandbox.ok(&["wait", thread]);
+
     sandbox.abide(&["diff", thread]).fails(0, &["Another thread worked here", "the other one"]);
 }
 
@@ -75,6 +85,7 @@ fn nothing_is_committed_or_piped_unseen_and_a_refused_commit_stages_nothing() {
     runs(&sandbox, "printf '\\033[31mred\\n' > new; head -c 11000000 /dev/zero > big");
     let thread = &sandbox.start("go");
     sandbox.ok(&["wait", thread]);
+
     let diff = sandbox.abide(&["diff", thread]);
     assert!(diff.stdout.ends_with("+\\u{1b}[31mred\n"), "{diff:?}");
     diff.fails(

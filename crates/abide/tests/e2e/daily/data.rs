@@ -12,11 +12,10 @@ fn an_export_has_all_of_a_thread_and_no_output_breaks_out_of_its_fence() {
     runs(&sandbox, "seq 500; echo '```'");
     let thread = &sandbox.start("count <b>");
     sandbox.ok(&["wait", thread]);
+
     let markdown = sandbox.ok(&["export", thread]);
-    assert!(
-        markdown.starts_with("# count \\<b\\>\n") && markdown.ends_with("499\n500\n```\n````\n\nDone."),
-        "{markdown}"
-    );
+    assert!(markdown.starts_with("# count \\<b\\>\n"), "{markdown}");
+    assert!(markdown.ends_with("499\n500\n```\n````\n\nDone."), "{markdown}");
     assert_eq!(sandbox.json(&["export", thread, "--json"]), sandbox.show(thread));
 }
 
@@ -29,30 +28,28 @@ fn deleting_a_thread_leaves_no_byte_of_it_in_the_home_and_no_mark_on_the_rest() 
     runs(&sandbox, "yes zanzibar | head -3000 | tee made");
     let thread = &sandbox.ok(&["run", "--detach", "--attach", "../note", "tell of zanzibar"]);
     sandbox.ok(&["wait", thread]);
-    let (traces, events) = (
-        format!("cd $ABIDE_HOME; grep -rla -e anzibar -e {thread} . || true; find . -name '{thread}*'"),
-        sandbox.http().events("/api/events"),
-    );
-    assert!(
-        ["journal.sqlite", "attachments/", "uploads/", "histories/", "snapshots/"]
-            .iter()
-            .all(|place| sh(&sandbox, &traces).contains(place))
-    );
+
+    let find_traces =
+        format!("cd $ABIDE_HOME; grep -rla -e anzibar -e {thread} . || true; find . -name '{thread}*'");
+    let events = sandbox.http().events("/api/events");
+    for place in ["journal.sqlite", "attachments/", "uploads/", "histories/", "snapshots/"] {
+        assert!(sh(&sandbox, &find_traces).contains(place), "{place}");
+    }
+
     sandbox.ok(&["delete", thread]);
-    assert_eq!(sh(&sandbox, &traces), "");
-    assert_eq!(events.last().unwrap().0, "reset");
-    assert_eq!(
-        (
-            sandbox.json(&["search", "--json", "zanzibar"]),
-            &sandbox.json(&["search", "--json", "other"])[0]["thread"]
-        ),
-        (json!([]), &json!(other))
-    );
+
+    assert_eq!(sh(&sandbox, &find_traces), "");
+    let (last_event, _) = events.last().unwrap();
+    assert_eq!(last_event, "reset");
+    assert_eq!(sandbox.json(&["search", "--json", "zanzibar"]), json!([]));
+    assert_eq!(sandbox.json(&["search", "--json", "other"])[0]["thread"], json!(other));
+
     assert_eq!(sandbox.json(&["import", "--all", "--json"]), json!([]), "it comes back only by name");
     let listed = sandbox.json(&["import", "--json"]);
     let deleted = listed.as_array().unwrap().iter().find(|found| found["thread"].is_null()).unwrap();
-    let back = sandbox.json(&["import", deleted["id"].as_str().unwrap(), "--json"]);
-    assert_eq!(sandbox.json(&["search", "--json", "zanzibar"])[0]["thread"], back[0]["thread"]);
+    let imported = sandbox.json(&["import", deleted["id"].as_str().unwrap(), "--json"]);
+    assert_eq!(sandbox.json(&["search", "--json", "zanzibar"])[0]["thread"], imported[0]["thread"]);
+
     sandbox.ok(&["send", other, "still there?"]);
     sandbox.ok(&["check"]);
 }
@@ -63,18 +60,21 @@ fn the_copy_of_a_history_holds_no_key() {
     runs(&sandbox, "echo key=$ANTHROPIC_API_KEY");
     sandbox.ok(&["run", "go"]);
     sandbox.ok(&["host", "stop"]);
+
     assert_eq!(sh(&sandbox, "grep -rlF 'key=***' $ABIDE_HOME | wc -l; ! grep -rl sk-dummy $ABIDE_HOME"), "1");
 }
 
 #[test]
 fn a_backup_made_at_work_restores_over_a_damaged_journal_and_nothing_is_done_again() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.write("note", "attached");
     sandbox.model.replies([text("By the chimney.")]).replies([hold.step()]);
     let thread = &sandbox.ok(&["run", "--detach", "--attach", "note", "find the leak"]);
     sandbox.ok(&["wait", thread]);
     sandbox.ok(&["send", thread, "--detach", "mend it"]);
     hold.await_reached();
+
     sandbox.ok(&["backup", "saved"]);
     sandbox.abide(&["backup", "saved"]).fails(1, &["exists already"]);
     sandbox.abide(&["restore", "saved"]).fails(1, &["abide host stop"]);
@@ -84,15 +84,15 @@ fn a_backup_made_at_work_restores_over_a_damaged_journal_and_nothing_is_done_aga
     for damage in ["echo not a database, by a long way >", ": >", "rm"] {
         sh(&sandbox, &format!("{damage} $ABIDE_HOME/journal.sqlite"));
         let before = sandbox.read(sandbox.abide_home().join("journal.sqlite"));
-        ["list", "check", "doctor"].iter().for_each(|command| {
+        for command in ["list", "check", "doctor"] {
             let ran = sandbox.abide(&[command]);
-            assert!(
-                ran.code == 1 && (ran.stdout + &ran.stderr).contains("abide restore FILE"),
-                "{damage} {command}"
-            );
-        });
+            assert_eq!(ran.code, 1, "{damage} {command}");
+            let printed = ran.stdout + &ran.stderr;
+            assert!(printed.contains("abide restore FILE"), "{damage} {command}");
+        }
         assert_eq!(sandbox.read(sandbox.abide_home().join("journal.sqlite")), before);
     }
+
     sandbox.abide(&["restore", "note"]).fails(2, &["is no backup"]);
     sandbox.ok(&["restore", "saved"]);
     sandbox.ok(&["host", "start"]);
@@ -102,22 +102,24 @@ fn a_backup_made_at_work_restores_over_a_damaged_journal_and_nothing_is_done_aga
         ["message: By the chimney.", "= completed", "> mend it", "= stopped"]
     );
     assert_eq!(sh(&sandbox, "cat $ABIDE_HOME/attachments/*/*/note; stat -c %a saved"), "attached600");
+
     sandbox.ok(&["send", thread, "go on"]);
-    assert!(
-        sandbox.model.last().conversation().contains("By the chimney.")
-            && sandbox.model.requests().len() == 3
-    );
+    assert!(sandbox.model.last().conversation().contains("By the chimney."));
+    assert_eq!(sandbox.model.requests().len(), 3);
 }
 
 #[test]
 fn a_restore_ends_the_agents_that_a_killed_host_left() {
-    let (sandbox, hold) = (sandbox(), Hold::default());
+    let sandbox = sandbox();
+    let hold = Hold::default();
     sandbox.ok(&["run", "first"]);
     sandbox.ok(&["backup", "saved"]);
     sandbox.model.replies([hold.step()]);
     sandbox.start("second");
     hold.await_reached();
+
     sandbox.kill_host();
     sandbox.ok(&["restore", "saved"]);
+
     testkit::eventually("nothing is left", || sandbox.processes().is_empty());
 }

@@ -1,4 +1,4 @@
-use serde_json::Value;
+//! Searching the text of threads.
 
 use super::runs;
 use crate::trusting_sandbox;
@@ -6,20 +6,20 @@ use crate::trusting_sandbox;
 #[test]
 fn what_people_type_finds_what_they_mean_and_nothing_is_syntax() {
     let sandbox = trusting_sandbox();
-    runs(
-        &sandbox,
-        &format!(
-            "printf '{} \\033[31mparseHTTPHeader\\033[0m in src/net/http_client.rs:12'",
-            "filler ".repeat(500)
-        ),
-    );
+    let filler = "filler ".repeat(500);
+    let command = format!("printf '{filler} \\033[31mparseHTTPHeader\\033[0m in src/net/http_client.rs:12'");
+    runs(&sandbox, &command);
     let thread = sandbox.start("Cafe\u{301} Straße 東京都に行く \"don't\" panic ΟΔΟΣ 🦀");
     sandbox.ok(&["wait", &thread]);
+
     let found = |text: &str| {
         let hits = sandbox.json(&["search", "--json", "--", text]);
-        let matched =
-            |hit: &Value| (assert_eq!(hit["thread"], thread), hit["matched"].as_str().unwrap().to_owned()).1;
-        hits.as_array().unwrap().iter().map(matched).collect::<Vec<_>>().join("|")
+        let mut matches = Vec::new();
+        for hit in hits.as_array().unwrap() {
+            assert_eq!(hit["thread"], thread);
+            matches.push(hit["matched"].as_str().unwrap());
+        }
+        matches.join("|")
     };
     for (text, matched) in [
         ("CAFE", "Café"),

@@ -8,27 +8,32 @@ use crate::{items, sandbox};
 
 #[test]
 fn sixteen_that_finish_together_wake_their_parent_in_a_few_turns_and_a_seventeenth_is_refused() {
-    let (sandbox, holds) = (sandbox(), [(); 16].map(|()| Hold::default()));
-    sandbox
-        .model
-        .replies((0..17).map(|number| delegate(&format!("scout{number}"), "claude")))
-        .replies([text("Sent.")]);
+    let sandbox = sandbox();
+    let holds: [Hold; 16] = Default::default();
+    let spawns = (0..17).map(|number| delegate(&format!("scout{number}"), "claude"));
+    sandbox.model.replies(spawns).replies([text("Sent.")]);
     for (number, hold) in holds.iter().enumerate() {
-        sandbox
-            .model
-            .replies_as(&format!("scout{number}"), [hold.step(), text(format!("Finding {number}."))]);
+        let name = format!("scout{number}");
+        sandbox.model.replies_as(&name, [hold.step(), text(format!("Finding {number}."))]);
     }
+
     let thread = &sandbox.start("fan out");
     sandbox.until(thread, |thread| thread["responses"][0]["state"] == "completed");
     assert!(sandbox.model.last().news().contains("limit of 16 subagents at work"));
-    holds.iter().for_each(Hold::await_reached);
-    holds.iter().for_each(Hold::release);
+
+    for hold in &holds {
+        hold.await_reached();
+    }
+    for hold in &holds {
+        hold.release();
+    }
     sandbox.ok(&["wait", thread]);
-    let (shown, conversation) = (sandbox.show(thread), sandbox.model.last().conversation());
-    assert!(
-        (0..16).all(|number| conversation.matches(&format!("Finding {number}.")).count() == 1),
-        "{conversation}"
-    );
+
+    let shown = sandbox.show(thread);
+    let conversation = sandbox.model.last().conversation();
+    for number in 0..16 {
+        assert_eq!(conversation.matches(&format!("Finding {number}.")).count(), 1, "{conversation}");
+    }
     assert_eq!(entries(&shown).len(), 16);
     assert!(shown["responses"].as_array().unwrap().len() <= 4);
 }
@@ -40,10 +45,12 @@ fn a_third_level_works_and_a_fourth_is_refused() {
     for (parent, child) in [("first", "second"), ("second", "third"), ("third", "fourth")] {
         sandbox.model.replies_as(parent, [delegate(child, "claude")]);
     }
+
     sandbox.ok(&["run", "dig"]);
-    let thirds =
-        sandbox.model.all_requests().into_iter().rfind(|request| request.child.as_deref() == Some("third"));
-    assert!(thirds.unwrap().news().contains("3 levels"));
+
+    let requests = sandbox.model.all_requests();
+    let last_of_third = requests.iter().rfind(|request| request.child.as_deref() == Some("third")).unwrap();
+    assert!(last_of_third.news().contains("3 levels"));
     assert_eq!(sandbox.ok(&["list"]).lines().count(), 4);
 }
 
@@ -67,11 +74,14 @@ fn a_wrong_call_gets_an_error_that_says_what_to_do_and_starts_nothing() {
         (tool("wait_subagents", json!({"ids": [other]})), "no subagent"),
     ];
     sandbox.model.replies(cases.iter().map(|(call, _)| call.clone()));
+
     let thread = sandbox.json(&["run", "--json", "go"]);
+
     let calls: Vec<_> = items(&thread).filter(|item| item["kind"] == "tool").collect();
     assert_eq!(calls.len(), cases.len());
     for (call, (_, error)) in calls.iter().zip(cases) {
-        assert!(call["state"] == "failed" && call["output"].as_str().unwrap().contains(error), "{call:#}");
+        assert_eq!(call["state"], "failed", "{call:#}");
+        assert!(call["output"].as_str().unwrap().contains(error), "{call:#}");
     }
     assert_eq!(sandbox.json(&["list", "--json"]).as_array().unwrap().len(), 2);
 }
@@ -81,13 +91,20 @@ fn an_agents_token_opens_nothing_else_and_the_users_runs_no_errand() {
     let sandbox = sandbox();
     let thread = &sandbox.start("hello");
     sandbox.ok(&["wait", thread]);
-    let keeper_dir = sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
-    let (http, token) = (sandbox.http(), sandbox.read(keeper_dir.join("token")));
-    let errand = json!({"call": thread, "tool": {"name": "list_subagents", "arguments": {}}});
-    assert_eq!(http.with("Authorization", &format!("Bearer {token}")).get("/api/threads").status, 401);
-    assert_eq!(http.call("POST", "/api/errands", &errand).status, 401);
-    let for_another = format!("Bearer {}", token.replace(thread, &sandbox.start("other")));
-    assert_eq!(http.with("Authorization", &for_another).call("POST", "/api/errands", &errand).status, 401);
+    let mut keeper_dirs = sandbox.abide_home().join("keepers").read_dir().unwrap();
+    let keeper_dir = keeper_dirs.next().unwrap().unwrap().path();
+    let as_user = sandbox.http();
+    let token = sandbox.read(keeper_dir.join("token"));
+    let tool_call = json!({"call": thread, "tool": {"name": "list_subagents", "arguments": {}}});
+
+    let as_agent = as_user.with("Authorization", &format!("Bearer {token}"));
+    assert_eq!(as_agent.get("/api/threads").status, 401);
+    assert_eq!(as_user.call("POST", "/api/errands", &tool_call).status, 401);
+
+    let other_thread = sandbox.start("other");
+    let altered_token = token.replace(thread, &other_thread);
+    let as_other_agent = as_user.with("Authorization", &format!("Bearer {altered_token}"));
+    assert_eq!(as_other_agent.call("POST", "/api/errands", &tool_call).status, 401);
 }
 
 #[test]
@@ -95,6 +112,7 @@ fn the_tools_name_the_installed_agents_and_can_be_turned_off() {
     let sandbox = sandbox();
     sandbox.ok(&["run", "hello"]);
     assert!(sandbox.model.last().body["tools"].to_string().contains("The installed agents are: claude."));
+
     sandbox.configure("delegation = false");
     sandbox.ok(&["run", "hello"]);
     assert!(!sandbox.model.last().body.to_string().contains("spawn_subagent"));
