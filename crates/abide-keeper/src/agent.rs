@@ -1,15 +1,19 @@
 //! The agent process, with its three pipes and its process group.
 
 use std::collections::VecDeque;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 
+use abide_sys::Signal;
 use rustix::io::ioctl_fionbio;
 
+use crate::nonblocking::is_transient;
 use crate::protocol::{EndBy, Launch};
-use abide_sys::{self as sys, Signal};
+
+/// The room for input that is kept once the agent has read it all.
+const IDLE_INPUT_CAPACITY: usize = 4096;
 
 pub struct Agent {
     child: Child,
@@ -26,15 +30,18 @@ impl Agent {
         let mut command = Command::new(program);
         command.args(args).current_dir(&launch.dir).env_clear().envs(&launch.env).process_group(0);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        sys::die_with_parent(&mut command);
-        let own_umask = sys::swap_umask(launch.umask);
+        // An agent whose keeper is killed would otherwise work on with nobody recording it. On macOS,
+        // where this does nothing, the host ends an agent that it finds without a keeper.
+        abide_sys::die_with_parent(&mut command);
+
+        let own_umask = abide_sys::swap_umask(launch.umask);
         let spawned = command.spawn();
-        sys::swap_umask(own_umask);
+        abide_sys::swap_umask(own_umask);
         let mut child = spawned?;
         Ok(Self {
-            stdin: nonblocking(child.stdin.take())?,
-            stdout: nonblocking(child.stdout.take())?,
-            stderr: nonblocking(child.stderr.take())?,
+            stdin: set_nonblocking(child.stdin.take())?,
+            stdout: set_nonblocking(child.stdout.take())?,
+            stderr: set_nonblocking(child.stderr.take())?,
             unread: VecDeque::new(),
             child,
         })
@@ -44,51 +51,54 @@ impl Agent {
         self.child.id()
     }
 
-    pub fn write(&mut self) {
-        let Some(stdin) = &mut self.stdin else { return self.unread.clear() };
+    pub fn send_line(&mut self, line: &[u8]) {
+        // Room for the newline is made along with the rest, so that it does not double a long line's.
+        self.unread.reserve(line.len() + 1);
+        self.unread.extend(line);
+        self.unread.push_back(b'\n');
+        self.write_unread();
+    }
+
+    /// Writes as much input as the pipe takes now. Input for a closed pipe is dropped.
+    pub fn write_unread(&mut self) {
+        let Some(stdin) = &mut self.stdin else {
+            self.unread.clear();
+            return;
+        };
         while !self.unread.is_empty() {
-            match stdin.write(self.unread.as_slices().0) {
-                Ok(written) => drop(self.unread.drain(..written)),
+            let (front, _) = self.unread.as_slices();
+            match stdin.write(front) {
+                Ok(written) => {
+                    self.unread.drain(..written);
+                }
                 Err(error) if is_transient(&error) => return,
                 Err(_) => self.unread.clear(),
             }
         }
-        self.unread.shrink_to(4096);
+        self.unread.shrink_to(IDLE_INPUT_CAPACITY);
     }
 
     pub fn end(&mut self, by: EndBy, is_busy: bool) {
         match by {
-            EndBy::KillingIfBusy if is_busy => self.signal(Signal::KILL),
-            EndBy::Sigterm => self.signal(Signal::TERM),
+            EndBy::KillingIfBusy if is_busy => self.signal_group(Signal::KILL),
+            EndBy::Sigterm => self.signal_group(Signal::TERM),
             EndBy::ClosingStdin | EndBy::KillingIfBusy => self.stdin = None,
         }
     }
 
-    pub fn signal(&self, signal: Signal) {
-        sys::signal_group(self.pid(), signal);
+    pub fn signal_group(&self, signal: Signal) {
+        abide_sys::signal_group(self.pid(), signal);
     }
 
-    /// How the process that was started ended. Others of its group may still be alive.
-    pub fn status(&mut self) -> Option<ExitStatus> {
+    /// Returns how the process that was started has ended, if it has. Others of its group may still be alive.
+    pub fn exit_status(&mut self) -> Option<ExitStatus> {
         self.child.try_wait().ok().flatten()
     }
 }
 
-fn nonblocking<T: AsFd>(pipe: Option<T>) -> io::Result<Option<T>> {
-    pipe.iter().try_for_each(|pipe| ioctl_fionbio(pipe, true))?;
-    Ok(pipe)
-}
-
-pub fn is_transient(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::Interrupted)
-}
-
-/// What `source` has to give right now. It is dropped at its end.
-pub fn read_ready<'a>(source: &mut Option<impl Read>, buffer: &'a mut [u8]) -> &'a [u8] {
-    match source.as_mut().map(|source| source.read(buffer)) {
-        Some(Ok(length @ 1..)) => return &buffer[..length],
-        Some(Err(error)) if is_transient(&error) => {}
-        _ => *source = None,
+fn set_nonblocking<T: AsFd>(pipe: Option<T>) -> io::Result<Option<T>> {
+    if let Some(pipe) = &pipe {
+        ioctl_fionbio(pipe, true)?;
     }
-    &[]
+    Ok(pipe)
 }

@@ -1,28 +1,35 @@
 //! The keeper's loop: one thread that waits on the agent's pipes, the host's socket and a few timers.
 
+mod commands;
 mod output;
-mod survey;
+mod reviver;
+mod signals;
 mod timers;
+mod wait;
 
 use std::io::{self, Read};
-use std::os::fd::{AsFd, BorrowedFd};
-use std::os::unix::net::{UnixListener, UnixStream};
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixListener;
 use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use rustix::event::{PollFd, PollFlags, poll};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGTERM};
+use abide_sys::Signal;
 
+use self::commands::CommandTracker;
 use self::output::Output;
-use self::survey::Survey;
+use self::reviver::Reviver;
+use self::signals::Signals;
 use self::timers::{Timer, Timers};
+use self::wait::{Ready, WaitList};
 use crate::agent::Agent;
-use crate::link::{Link, Received};
+use crate::frame;
+use crate::host_connection::{HostConnection, HostMessage};
+use crate::keeper_dir::KeeperDir;
 use crate::log::Log;
 use crate::protocol::{Cause, Hello, Launch, Note, Order, VERSION};
-use crate::{KeeperDir, frame};
-use abide_sys::{self as sys, Signal};
+
+const READ_BUFFER_BYTES: usize = 64 << 10;
 
 /// Past this much input that the agent has not read, the host is not read either.
 const MAX_UNREAD_BYTES: usize = 64 << 20;
@@ -30,10 +37,17 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 /// In a burst, lines gather in the pipe for this long, so that many share one write and one commit.
 /// A line that comes alone does not wait.
 const GATHER_MS: u64 = 2;
+/// Reads that are closer together than this are a burst.
 const BURST_GAP: Duration = Duration::from_millis(1);
+
+const SYNC_LOG_MS: u64 = 1000;
+const RETRY_LOG_MS: u64 = 1000;
+const CHECK_GROUP_MS: u64 = 10;
+const SHORTEST_LOGGED_SLEEP: Duration = Duration::from_secs(1);
 
 /// Runs a keeper that [`KeeperDir::start`] started, until its agent is gone and a host has its log.
 pub fn run(keeper_dir: &KeeperDir) -> io::Result<()> {
+    // `KeeperDir::start` passes the listening socket as stdout.
     let listener = UnixListener::from(io::stdout().as_fd().try_clone_to_owned()?);
     listener.set_nonblocking(true)?;
     let signals = Signals::register()?;
@@ -43,51 +57,23 @@ pub fn run(keeper_dir: &KeeperDir) -> io::Result<()> {
         Ok(agent) => Keeper::new(keeper_dir, launch, agent, log)?.run(&listener, &signals),
         Err(error) => {
             let failed = Note::Failed { error: error.to_string() };
-            frame::put_json(&mut log.unwritten, frame::NOTE, sys::now_ms(), &failed);
+            frame::put_json(&mut log.unwritten, frame::NOTE, abide_sys::now_ms(), &failed);
             log.write()
         }
     }
 }
 
-struct Signals {
-    child: UnixStream,
-    exit: UnixStream,
-}
-
-impl Signals {
-    fn register() -> io::Result<Self> {
-        let pipe = |signals: &[i32]| {
-            let (read, write) = UnixStream::pair()?;
-            for &signal in signals {
-                signal_hook::low_level::pipe::register(signal, write.try_clone()?)?;
-            }
-            io::Result::Ok(read)
-        };
-        Ok(Self { child: pipe(&[SIGCHLD])?, exit: pipe(&[SIGTERM, SIGINT, SIGHUP])? })
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Source {
-    Stdin,
-    Stdout,
-    Stderr,
-    Host,
-    HostWritable,
-    Listener,
-    Child,
-    Exit,
-}
-
 #[derive(Clone, Copy, PartialEq)]
-enum Life {
-    Working,
+enum AgentState {
+    Running,
+    /// The agent has been told to end.
     Ending,
     /// The process that was started has exited, and the rest of its group is being ended.
-    Reaping {
+    LeaderExited {
         status: ExitStatus,
         at_ms: i64,
     },
+    /// The whole process group is gone, and the note that says so is the log's last.
     Gone,
 }
 
@@ -95,22 +81,24 @@ struct Keeper<'a> {
     keeper_dir: &'a KeeperDir,
     launch: Launch,
     agent: Agent,
-    life: Life,
+    state: AgentState,
     output: Output,
     log: Log,
-    link: Link,
+    host: HostConnection,
     timers: Timers,
-    survey: Survey,
-    accepted: u64,
-    busy: bool,
-    /// Whether a host that goes away was expected to.
-    parted: bool,
-    /// Whether to exit as soon as the agent's exit is logged.
-    leaving: bool,
-    revivals: u32,
-    reviver: Option<Child>,
-    asleep: Duration,
-    last_read: Instant,
+    commands: CommandTracker,
+    reviver: Reviver,
+    /// The number of the last input that was taken. A host may send that and earlier ones again.
+    last_input_number: u64,
+    /// Whether the agent has work in hand, which is worth heartbeats and reviving a host for.
+    is_busy: bool,
+    /// Whether the last host said that it was leaving on purpose.
+    host_said_goodbye: bool,
+    /// Whether the keeper exits as soon as the agent's exit is logged.
+    is_leaving: bool,
+    /// The machine's total time asleep when a sleep was last logged, or when the keeper started.
+    known_time_asleep: Duration,
+    last_stdout_read: Instant,
 }
 
 impl<'a> Keeper<'a> {
@@ -120,225 +108,287 @@ impl<'a> Keeper<'a> {
             keeper_dir,
             launch,
             agent,
-            life: Life::Working,
+            state: AgentState::Running,
             log,
-            link: Link::default(),
+            host: HostConnection::default(),
             timers: Timers::default(),
-            survey: Survey::new(keeper_dir.commands_file()),
-            accepted: 0,
-            busy: true,
-            parted: false,
-            leaving: false,
-            revivals: 0,
-            reviver: None,
-            asleep: sys::time_asleep(),
-            last_read: Instant::now(),
+            commands: CommandTracker::new(keeper_dir.commands_file()),
+            reviver: Reviver::default(),
+            last_input_number: 0,
+            is_busy: true,
+            host_said_goodbye: false,
+            is_leaving: false,
+            known_time_asleep: abide_sys::time_asleep(),
+            last_stdout_read: Instant::now(),
         };
         let pid = keeper.agent.pid();
-        let birth = sys::process(pid).map(|process| process.birth).unwrap_or_default();
-        keeper.note(&Note::Started { pid, birth });
+        let birth = abide_sys::process(pid).map(|process| process.birth).unwrap_or_default();
+        keeper.log_note(&Note::Started { pid, birth });
         Ok(keeper)
     }
 
     fn run(mut self, listener: &UnixListener, signals: &Signals) -> io::Result<()> {
-        let mut buffer = vec![0; 64 << 10];
+        let mut buffer = vec![0; READ_BUFFER_BYTES];
         loop {
-            let logged = self.log.write().is_ok();
-            if !logged {
-                self.end(Cause::LogFailed);
+            let log_is_written = self.log.write().is_ok();
+            if !log_is_written {
+                self.end_agent(Cause::LogFailed);
             }
-            self.link.offer(&self.log, &mut buffer);
-            if self.life == Life::Gone && self.leaving {
-                return if self.log.at_risk() { self.log.sync() } else { Ok(()) };
+            self.host.send(&self.log, &mut buffer);
+            if self.state == AgentState::Gone && self.is_leaving {
+                if self.log.needs_sync() {
+                    self.log.sync()?;
+                }
+                return Ok(());
             }
-            self.set_timers(logged);
-            let ready = self.wait(listener, signals, logged)?;
-            self.note_sleep();
-            for source in ready {
-                match source {
-                    Source::Stdin => self.agent.write(),
-                    Source::Stdout => self.read_stdout(&mut buffer),
-                    Source::Stderr => drop(self.output.read_stderr(&mut self.agent, &mut buffer)),
-                    Source::Host => self.link.receive(&mut buffer).into_iter().for_each(|r| self.obey(r)),
-                    Source::HostWritable => {}
-                    Source::Listener => self.accept(listener),
-                    Source::Child => {
-                        let _ = (&signals.child).read(&mut buffer);
-                        self.reviver.take_if(|child| !matches!(child.try_wait(), Ok(None)));
-                        self.reap(&mut buffer);
-                    }
-                    Source::Exit => {
-                        let _ = (&signals.exit).read(&mut buffer);
-                        self.leave(Cause::Signal);
+
+            self.update_timers(log_is_written);
+            let all_ready = self.wait(listener, signals, log_is_written)?;
+            self.log_any_sleep();
+            for ready in all_ready {
+                self.handle_ready(ready, listener, signals, &mut buffer);
+            }
+            while let Some(timer) = self.timers.take_due() {
+                self.handle_timer(timer, &mut buffer);
+            }
+        }
+    }
+
+    fn update_timers(&mut self, log_is_written: bool) {
+        let patience = self.launch.patience;
+        let is_running = self.state == AgentState::Running;
+        let leader_exited = matches!(self.state, AgentState::LeaderExited { .. });
+        let is_ending = self.state == AgentState::Ending || leader_exited;
+        let has_no_host = !self.host.is_open();
+        let awaits_host = has_no_host && !self.is_leaving;
+        let should_revive = awaits_host && self.is_busy && !self.host_said_goodbye;
+
+        let timers = &mut self.timers;
+        timers.run_while(Timer::Heartbeat, is_running && self.is_busy, patience.heartbeat_ms);
+        match self.commands.next_scan_in_ms() {
+            Some(delay_ms) => timers.run_while(Timer::ScanCommands, is_running, delay_ms),
+            None => timers.cancel(Timer::ScanCommands),
+        }
+        timers.run_while(Timer::ReviveHost, should_revive, self.reviver.delay_ms(patience.revive_ms));
+        timers.run_while(Timer::Abandon, awaits_host, patience.abandon_ms);
+        timers.run_while(Timer::SyncLog, has_no_host && self.log.needs_sync(), SYNC_LOG_MS);
+        timers.run_while(Timer::RetryLog, !log_is_written, RETRY_LOG_MS);
+        timers.run_while(Timer::CheckGroup, leader_exited, CHECK_GROUP_MS);
+        timers.run_while(Timer::Kill, is_ending, patience.kill_ms);
+    }
+
+    fn wait(
+        &self,
+        listener: &UnixListener,
+        signals: &Signals,
+        log_is_written: bool,
+    ) -> io::Result<Vec<Ready>> {
+        let mut list = WaitList::default();
+        list.add_reader(&signals.exit_requested, Ready::ExitSignal);
+        if let Some(stdin) = &self.agent.stdin
+            && !self.agent.unread.is_empty()
+        {
+            list.add_writer(stdin, Ready::AgentStdin);
+        }
+        if let Some(stdout) = &self.agent.stdout
+            && log_is_written
+            && !self.timers.is_running(Timer::GatherOutput)
+        {
+            list.add_reader(stdout, Ready::AgentStdout);
+        }
+        if let Some(stderr) = &self.agent.stderr {
+            list.add_reader(stderr, Ready::AgentStderr);
+        }
+        if let Some(stream) = &self.host.stream {
+            if self.agent.unread.len() < MAX_UNREAD_BYTES {
+                list.add_reader(stream, Ready::HostReadable);
+            }
+            if self.host.has_more_to_send(&self.log) {
+                list.add_writer(stream, Ready::HostWritable);
+            }
+        }
+        list.add_reader(listener, Ready::NewConnection);
+        list.add_reader(&signals.child_changed, Ready::ChildSignal);
+        list.wait(self.timers.time_until_next())
+    }
+
+    fn handle_ready(&mut self, ready: Ready, listener: &UnixListener, signals: &Signals, buffer: &mut [u8]) {
+        match ready {
+            Ready::AgentStdin => self.agent.write_unread(),
+            Ready::AgentStdout => self.read_stdout(buffer),
+            Ready::AgentStderr => {
+                self.output.read_stderr(&mut self.agent, buffer);
+            }
+            Ready::HostReadable => {
+                for message in self.host.receive(buffer) {
+                    match message {
+                        HostMessage::Input { number, line } => self.handle_input(number, &line),
+                        HostMessage::Order(order) => self.handle_order(order),
                     }
                 }
             }
-            while let Some(timer) = self.timers.take_due() {
-                self.ring(timer, &mut buffer);
+            // Each pass of the loop begins by sending to the host.
+            Ready::HostWritable => {}
+            Ready::NewConnection => self.accept_host(listener),
+            Ready::ChildSignal => {
+                // A signal's bytes mean nothing. They are read so that they do not wake the loop again.
+                let _ = (&signals.child_changed).read(buffer);
+                self.reviver.reap();
+                self.check_for_exit(buffer);
+            }
+            Ready::ExitSignal => {
+                let _ = (&signals.exit_requested).read(buffer);
+                self.leave(Cause::Signal);
             }
         }
     }
 
-    fn wait(&self, listener: &UnixListener, signals: &Signals, logged: bool) -> io::Result<Vec<Source>> {
-        fn fd(of: &Option<impl AsFd>, wanted: bool) -> Option<BorrowedFd<'_>> {
-            of.as_ref().filter(|_| wanted).map(AsFd::as_fd)
+    fn handle_timer(&mut self, timer: Timer, buffer: &mut [u8]) {
+        match timer {
+            Timer::Heartbeat => {
+                if self.state == AgentState::Running {
+                    self.log_note(&Note::Heartbeat);
+                }
+            }
+            Timer::Kill => {
+                if self.state != AgentState::Gone {
+                    self.agent.signal_group(Signal::KILL);
+                }
+            }
+            Timer::ReviveHost => {
+                if self.keeper_dir.dir().exists() {
+                    self.reviver.attempt(&self.launch.revive);
+                } else {
+                    // A host would bring back a home that its owner has removed.
+                    self.leave(Cause::Abandoned);
+                }
+            }
+            Timer::Abandon => self.leave(Cause::Abandoned),
+            Timer::ScanCommands => self.commands.scan(self.agent.pid()),
+            Timer::SyncLog => {
+                // The agent works on whether or not its log could be made safe from a power cut.
+                let _ = self.log.sync();
+            }
+            Timer::CheckGroup => self.check_for_exit(buffer),
+            // These only have to wake the loop.
+            Timer::GatherOutput | Timer::RetryLog => {}
         }
-        let (agent, host) = (&self.agent, &self.link.stream);
-        let watched = [
-            (Source::Exit, PollFlags::IN, Some(signals.exit.as_fd())),
-            (Source::Stdin, PollFlags::OUT, fd(&agent.stdin, !agent.unread.is_empty())),
-            (
-                Source::Stdout,
-                PollFlags::IN,
-                fd(&agent.stdout, logged && !self.timers.is_running(Timer::Gather)),
-            ),
-            (Source::Stderr, PollFlags::IN, fd(&agent.stderr, true)),
-            (Source::Host, PollFlags::IN, fd(host, agent.unread.len() < MAX_UNREAD_BYTES)),
-            (Source::HostWritable, PollFlags::OUT, fd(host, self.link.is_behind(&self.log))),
-            (Source::Listener, PollFlags::IN, Some(listener.as_fd())),
-            (Source::Child, PollFlags::IN, Some(signals.child.as_fd())),
-        ];
-        let (sources, mut fds): (Vec<_>, Vec<_>) = watched
-            .into_iter()
-            .filter_map(|(source, flags, fd)| Some((source, PollFd::from_borrowed_fd(fd?, flags))))
-            .unzip();
-        let timeout = self.timers.until_next().and_then(|wait| wait.try_into().ok());
-        match poll(&mut fds, timeout.as_ref()) {
-            Ok(_) | Err(rustix::io::Errno::INTR) => {}
-            Err(error) => return Err(error.into()),
-        }
-        Ok(sources.into_iter().zip(fds).filter(|(_, fd)| !fd.revents().is_empty()).map(|(s, _)| s).collect())
     }
 
     fn read_stdout(&mut self, buffer: &mut [u8]) {
-        let bytes = self.output.read_stdout(&mut self.agent, buffer, &mut self.log);
-        self.stir();
+        let length = self.output.read_stdout(&mut self.agent, buffer, &mut self.log);
+        self.scan_commands_soon();
         // With no host to say so, output is the only sign that the agent took up work.
-        self.busy |= bytes > 0 && self.link.stream.is_none();
-        let is_soon = std::mem::replace(&mut self.last_read, Instant::now()).elapsed() < BURST_GAP;
-        let is_burst = is_soon || memchr::memchr_iter(b'\n', &buffer[..bytes]).nth(1).is_some();
-        self.timers.keep(Timer::Gather, is_burst && bytes < buffer.len() / 2, GATHER_MS);
-    }
-
-    fn stir(&mut self) {
-        if self.survey.stir() {
-            self.timers.keep(Timer::Survey, false, 0);
+        if length > 0 && !self.host.is_open() {
+            self.is_busy = true;
         }
+
+        let follows_closely = self.last_stdout_read.elapsed() < BURST_GAP;
+        self.last_stdout_read = Instant::now();
+        let has_several_lines = memchr::memchr_iter(b'\n', &buffer[..length]).nth(1).is_some();
+        let is_burst = follows_closely || has_several_lines;
+        let is_small_read = length < buffer.len() / 2;
+        self.timers.run_while(Timer::GatherOutput, is_burst && is_small_read, GATHER_MS);
     }
 
-    fn set_timers(&mut self, logged: bool) {
-        let (patience, alone) = (self.launch.patience, self.link.stream.is_none());
-        let revive_ms = patience.revive_ms << self.revivals.min(5);
-        self.timers.keep(Timer::Heartbeat, self.busy && self.life == Life::Working, patience.heartbeat_ms);
-        let survey_ms = self.survey.next_in_ms.filter(|_| self.life == Life::Working);
-        self.timers.keep(Timer::Survey, survey_ms.is_some(), survey_ms.unwrap_or_default());
-        self.timers.keep(Timer::Revive, alone && self.busy && !self.parted && !self.leaving, revive_ms);
-        self.timers.keep(Timer::Abandon, alone && !self.leaving, patience.abandon_ms);
-        self.timers.keep(Timer::Sync, alone && self.log.at_risk(), 1000);
-        self.timers.keep(Timer::RetryLog, !logged, 1000);
-        self.timers.keep(Timer::Reap, matches!(self.life, Life::Reaping { .. }), 10);
-        self.timers.keep(Timer::Kill, !matches!(self.life, Life::Working | Life::Gone), patience.kill_ms);
-    }
-
-    fn ring(&mut self, timer: Timer, buffer: &mut [u8]) {
-        match timer {
-            Timer::Heartbeat if self.life == Life::Working => self.note(&Note::Heartbeat),
-            Timer::Kill if self.life != Life::Gone => self.agent.signal(Signal::KILL),
-            // A host would bring back a home that its owner has removed.
-            Timer::Revive if !self.keeper_dir.dir().exists() => self.leave(Cause::Abandoned),
-            Timer::Revive => self.revive(),
-            Timer::Abandon => self.leave(Cause::Abandoned),
-            Timer::Survey => self.survey.look(self.agent.pid()),
-            Timer::Sync => drop(self.log.sync()),
-            Timer::Reap => self.reap(buffer),
-            Timer::Gather | Timer::Heartbeat | Timer::Kill | Timer::RetryLog => {}
+    fn scan_commands_soon(&mut self) {
+        let came_forward = self.commands.scan_soon();
+        if came_forward {
+            // The next pass of the loop starts the timer again, with the shorter delay.
+            self.timers.cancel(Timer::ScanCommands);
         }
     }
 
     /// There is one host per home, so a new connection replaces the old.
-    fn accept(&mut self, listener: &UnixListener) {
+    fn accept_host(&mut self, listener: &UnixListener) {
+        let Ok((stream, _address)) = listener.accept() else { return };
         let memo = self.launch.memo.clone();
         let hello = Hello { version: VERSION, start: self.log.start(), end: self.log.end(), memo };
-        if let Ok(link) = listener.accept().and_then(|(stream, _)| Link::open(stream, &hello)) {
-            (self.link, self.parted, self.revivals) = (link, false, 0);
-        }
+        let Ok(connection) = HostConnection::open(stream, &hello) else { return };
+        self.host = connection;
+        self.host_said_goodbye = false;
+        self.reviver.host_connected();
     }
 
-    fn obey(&mut self, received: Received) {
-        match received {
-            Received::Input { number, line } if number > self.accepted && self.life == Life::Working => {
-                (self.accepted, self.busy) = (number, true);
-                self.note(&Note::Accepted { number });
-                self.agent.unread.extend(line.into_iter().chain([b'\n']));
-                self.agent.write();
-                self.stir();
-            }
-            Received::Order(Order::Follow { from }) => self.link.sent = Some(from.max(self.log.start())),
-            Received::Order(Order::Release { position }) => {
+    fn handle_input(&mut self, number: u64, line: &[u8]) {
+        let is_repeat = number <= self.last_input_number;
+        if is_repeat || self.state != AgentState::Running {
+            return;
+        }
+        self.last_input_number = number;
+        self.is_busy = true;
+        self.log_note(&Note::Accepted { number });
+        self.agent.send_line(line);
+        self.scan_commands_soon();
+    }
+
+    fn handle_order(&mut self, order: Order) {
+        match order {
+            Order::Follow { from } => self.host.follow_from(from.max(self.log.start())),
+            Order::Release { position } => {
                 self.log.release(position);
-                self.leaving |=
-                    self.life == Life::Gone && self.log.unwritten.is_empty() && position >= self.log.end();
+                let is_all_released = self.log.unwritten.is_empty() && position >= self.log.end();
+                if self.state == AgentState::Gone && is_all_released {
+                    self.is_leaving = true;
+                }
             }
-            Received::Order(Order::Busy { busy }) => self.busy = busy,
-            Received::Order(Order::End { cause }) => self.end(cause),
-            Received::Order(Order::Goodbye) => self.parted = true,
-            Received::Input { .. } | Received::Order(Order::Unknown) => {}
+            Order::Busy { busy } => self.is_busy = busy,
+            Order::End { cause } => self.end_agent(cause),
+            Order::Goodbye => self.host_said_goodbye = true,
+            Order::Unknown => {}
         }
     }
 
-    fn end(&mut self, cause: Cause) {
-        if self.life == Life::Working {
-            self.life = Life::Ending;
-            self.note(&Note::Ending { cause });
-            // Logged first, so that the agent's dying words can be told from its verdicts.
-            let _ = self.log.write();
-            self.survey.look(self.agent.pid());
-            self.agent.end(self.launch.end_by, self.busy);
+    fn end_agent(&mut self, cause: Cause) {
+        if self.state != AgentState::Running {
+            return;
         }
+        self.state = AgentState::Ending;
+        // The note goes to the log first, so that a host can tell what the agent prints because it is being
+        // ended from what it says about its work. The agent is ended even if the log cannot be written.
+        self.log_note(&Note::Ending { cause });
+        let _ = self.log.write();
+        self.commands.scan(self.agent.pid());
+        self.agent.end(self.launch.end_by, self.is_busy);
     }
 
+    /// Ends the agent, and has the keeper exit after it without waiting for a host.
     fn leave(&mut self, cause: Cause) {
-        self.leaving = true;
-        self.end(cause);
+        self.is_leaving = true;
+        self.end_agent(cause);
     }
 
-    /// An agent is its whole process group: a launcher can die and leave the real program working.
-    fn reap(&mut self, buffer: &mut [u8]) {
-        if let (Life::Working | Life::Ending, Some(status)) = (self.life, self.agent.status()) {
-            self.life = Life::Reaping { status, at_ms: sys::now_ms() };
-            self.agent.end(self.launch.end_by, self.busy);
-            self.agent.stdin = None;
-            self.agent.signal(Signal::TERM);
-        }
-        if let Life::Reaping { status, at_ms } = self.life
-            && !sys::group_is_alive(self.agent.pid())
+    /// An agent is its whole process group, because a launcher can die and leave the real program working.
+    /// So its exit is logged only when the whole group is gone.
+    fn check_for_exit(&mut self, buffer: &mut [u8]) {
+        if matches!(self.state, AgentState::Running | AgentState::Ending)
+            && let Some(status) = self.agent.exit_status()
         {
-            self.life = Life::Gone;
+            self.state = AgentState::LeaderExited { status, at_ms: abide_sys::now_ms() };
+            self.agent.end(self.launch.end_by, self.is_busy);
+            self.agent.stdin = None;
+            self.agent.signal_group(Signal::TERM);
+        }
+        if let AgentState::LeaderExited { status, at_ms } = self.state
+            && !abide_sys::group_is_alive(self.agent.pid())
+        {
+            self.state = AgentState::Gone;
             let stderr = self.output.finish(&mut self.agent, buffer, &mut self.log);
             let exited = Note::Exited { code: status.code(), signal: status.signal(), stderr };
             frame::put_json(&mut self.log.unwritten, frame::NOTE, at_ms, &exited);
         }
     }
 
-    fn revive(&mut self) {
-        if let (None, [program, args @ ..]) = (&self.reviver, self.launch.revive.as_slice()) {
-            self.revivals += 1;
-            let mut command = Command::new(program);
-            command.args(args).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-            self.reviver = command.spawn().ok();
+    fn log_any_sleep(&mut self) {
+        let time_asleep = abide_sys::time_asleep();
+        let slept = time_asleep.saturating_sub(self.known_time_asleep);
+        if slept >= SHORTEST_LOGGED_SLEEP && self.state != AgentState::Gone {
+            self.known_time_asleep = time_asleep;
+            self.log_note(&Note::Slept { ms: slept.as_millis() as u64 });
         }
     }
 
-    fn note_sleep(&mut self) {
-        let asleep = sys::time_asleep();
-        let slept = asleep.saturating_sub(self.asleep);
-        if slept >= Duration::from_secs(1) && self.life != Life::Gone {
-            self.asleep = asleep;
-            self.note(&Note::Slept { ms: slept.as_millis() as u64 });
-        }
-    }
-
-    fn note(&mut self, note: &Note) {
-        frame::put_json(&mut self.log.unwritten, frame::NOTE, sys::now_ms(), note);
+    fn log_note(&mut self, note: &Note) {
+        frame::put_json(&mut self.log.unwritten, frame::NOTE, abide_sys::now_ms(), note);
     }
 }

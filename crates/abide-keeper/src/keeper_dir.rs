@@ -7,10 +7,10 @@ use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use crate::protocol::Launch;
-use abide_sys::{self as sys, socket};
+use abide_sys::socket;
 
 use crate::log;
+use crate::protocol::Launch;
 
 #[derive(Clone, Debug)]
 pub struct KeeperDir(PathBuf);
@@ -32,73 +32,121 @@ impl KeeperDir {
         self.0.join("commands")
     }
 
-    /// The sessions of the commands that the agent was last seen to run, but for any whose id has been taken since.
-    pub fn commands(&self) -> Vec<u32> {
-        let session = |line: &str| {
-            let (leader, birth) = line.split_once(' ')?;
-            leader
-                .parse()
-                .ok()
-                .filter(|&leader| sys::process(leader).is_none_or(|process| process.birth == birth))
-        };
-        fs::read_to_string(self.commands_file()).unwrap_or_default().lines().filter_map(session).collect()
+    fn lock_file(&self) -> PathBuf {
+        self.0.join("lock")
     }
 
-    /// Starts `keeper`, a command that calls [`run`](crate::run) on this berth.
+    fn socket_file(&self) -> PathBuf {
+        self.0.join("socket")
+    }
+
+    /// Returns the sessions of the commands that the agent was last seen to run. A session is left out if
+    /// another process has taken its id since.
+    pub fn commands(&self) -> Vec<u32> {
+        let listed = fs::read_to_string(self.commands_file()).unwrap_or_default();
+        let mut sessions = Vec::new();
+        for line in listed.lines() {
+            let Some((leader, birth)) = line.split_once(' ') else { continue };
+            let Ok(leader) = leader.parse() else { continue };
+            let id_was_reused = abide_sys::process(leader).is_some_and(|process| process.birth != birth);
+            if !id_was_reused {
+                sessions.push(leader);
+            }
+        }
+        sessions
+    }
+
+    /// Starts `keeper`, a command that calls [`run`](crate::run) on this directory.
     ///
     /// The lock and the listening socket are made here and inherited, as stderr and stdout. So there is
     /// no moment at which a keeper exists but looks dead or cannot be reached.
     pub fn start(&self, keeper: &mut Command, launch: &Launch) -> io::Result<Child> {
+        launch.check_memo()?;
         fs::create_dir_all(&self.0)?;
-        let lock = File::create_new(self.0.join("lock"))?;
+        let lock = File::create_new(self.lock_file())?;
         lock.try_lock()?;
-        let listener = OwnedFd::from(socket::bind(&self.0.join("socket"))?);
-        let spawned = sys::detach(keeper).stdin(Stdio::piped()).stdout(listener).stderr(lock).spawn();
-        // The command would hold on to both, and keep a dead keeper looking alive.
+        let listener = OwnedFd::from(socket::bind(&self.socket_file())?);
+        let spawned = abide_sys::detach(keeper).stdin(Stdio::piped()).stdout(listener).stderr(lock).spawn();
+        // The command would hold on to the lock and the socket, and keep a dead keeper looking alive.
         keeper.stdout(Stdio::null()).stderr(Stdio::null());
         let mut child = spawned?;
         if let Some(mut stdin) = child.stdin.take() {
+            let launch_json = serde_json::to_vec(launch)?;
             // A keeper that does not get all of this exits, and is then found dead like any other.
-            let _ = stdin.write_all(&serde_json::to_vec(launch)?);
+            let _ = stdin.write_all(&launch_json);
         }
         Ok(child)
     }
 
     pub fn connect(&self) -> io::Result<UnixStream> {
-        socket::connect(&self.0.join("socket"))
+        socket::connect(&self.socket_file())
     }
 
-    /// A keeper lives exactly as long as its lock is held.
+    /// Whether a keeper is alive here. It lives exactly as long as its lock is held.
     pub fn is_occupied(&self) -> io::Result<bool> {
-        match File::open(self.0.join("lock")).map(|lock| lock.try_lock_shared()) {
-            Ok(Ok(())) => Ok(false),
-            Ok(Err(TryLockError::WouldBlock)) => Ok(true),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-            Ok(Err(TryLockError::Error(error))) | Err(error) => Err(error),
+        let lock = match File::open(self.lock_file()) {
+            Ok(lock) => lock,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
+            Err(error) => return Err(error),
+        };
+        match lock.try_lock_shared() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => Err(error),
         }
     }
 
-    /// A dead keeper's log from `position` on, one file's worth at a time. Empty at the end.
+    /// Reads a dead keeper's log from `position` to the end of the file that holds it. At the end of the
+    /// log, the result is empty.
     pub fn read_log(&self, position: u64) -> io::Result<Vec<u8>> {
         let segments = match log::segments(&self.0) {
+            Ok(segments) => segments,
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
-            other => other?,
+            Err(error) => return Err(error),
         };
         let mut bytes = Vec::new();
-        if let Some((start, path)) = segments.iter().rfind(|(start, _)| *start <= position) {
-            let mut file = File::open(path)?;
-            file.seek(SeekFrom::Start(position - start))?;
+        if let Some(segment) = segments.iter().rfind(|segment| segment.start <= position) {
+            let mut file = File::open(&segment.path)?;
+            file.seek(SeekFrom::Start(position - segment.start))?;
             file.read_to_end(&mut bytes)?;
         }
         Ok(bytes)
     }
 
-    /// The tail of the agent's stderr, for when the keeper died before it could log an exit.
+    /// Returns the tail of the agent's stderr, for when the keeper died before it could log an exit.
     pub fn stderr(&self) -> String {
-        String::from_utf8_lossy(&fs::read(self.stderr_file()).unwrap_or_default()).into_owned()
+        let tail = fs::read(self.stderr_file()).unwrap_or_default();
+        String::from_utf8_lossy(&tail).into_owned()
     }
 
     pub fn remove(&self) -> io::Result<()> {
         fs::remove_dir_all(&self.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::{EndBy, MAX_MEMO_BYTES, Patience};
+
+    #[test]
+    fn no_keeper_is_started_with_a_memo_that_it_could_not_send() {
+        let launch = Launch {
+            command: Vec::new(),
+            dir: PathBuf::new(),
+            env: Default::default(),
+            umask: abide_sys::USUAL_UMASK,
+            secrets: Vec::new(),
+            end_by: EndBy::Sigterm,
+            revive: Vec::new(),
+            memo: "x".repeat(MAX_MEMO_BYTES + 1),
+            patience: Patience::default(),
+        };
+        let parent = tempfile::tempdir().unwrap();
+        let keeper_dir = KeeperDir::new(parent.path().join("keeper"));
+
+        let error = keeper_dir.start(&mut Command::new("true"), &launch).unwrap_err();
+        assert!(error.to_string().contains("memo"), "{error}");
+        assert!(!keeper_dir.dir().exists());
     }
 }

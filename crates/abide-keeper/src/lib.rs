@@ -7,12 +7,13 @@
 
 mod agent;
 pub mod frame;
+mod host_connection;
 mod keeper;
 mod keeper_dir;
 mod lines;
-mod link;
 mod log;
 mod mask;
+mod nonblocking;
 pub mod protocol;
 mod reader;
 

@@ -5,36 +5,44 @@ use crate::frame;
 const CHUNK_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
-pub struct Lines {
-    unfinished: Vec<u8>,
-    /// Whether a part of the current line is already out.
-    begun: bool,
+pub struct LineFramer {
+    /// The bytes of the current line that are in no frame yet.
+    unframed: Vec<u8>,
+    /// Whether a part of the current line is already in a frame.
+    is_inside_line: bool,
 }
 
-impl Lines {
-    pub fn feed(&mut self, mut bytes: &[u8], at_ms: i64, out: &mut Vec<u8>) {
-        while let Some(end) = memchr::memchr(b'\n', bytes) {
-            self.put(frame::LINE, &bytes[..end], at_ms, out);
-            bytes = &bytes[end + 1..];
+impl LineFramer {
+    /// Appends to `out` the frames that `bytes` complete. None is longer than two chunks, however much is fed.
+    pub fn feed(&mut self, bytes: &[u8], at_ms: i64, out: &mut Vec<u8>) {
+        for chunk in bytes.chunks(CHUNK_BYTES) {
+            self.feed_chunk(chunk, at_ms, out);
         }
-        if self.unfinished.len() + bytes.len() >= CHUNK_BYTES {
-            self.put(frame::PART, bytes, at_ms, out);
+    }
+
+    fn feed_chunk(&mut self, mut bytes: &[u8], at_ms: i64, out: &mut Vec<u8>) {
+        while let Some(newline) = memchr::memchr(b'\n', bytes) {
+            self.put_frame(frame::LINE, &bytes[..newline], at_ms, out);
+            bytes = &bytes[newline + 1..];
+        }
+        if self.unframed.len() + bytes.len() >= CHUNK_BYTES {
+            self.put_frame(frame::PART, bytes, at_ms, out);
         } else {
-            self.unfinished.extend_from_slice(bytes);
+            self.unframed.extend_from_slice(bytes);
         }
     }
 
     /// Ends a last line that had no newline.
     pub fn finish(&mut self, at_ms: i64, out: &mut Vec<u8>) {
-        if self.begun || !self.unfinished.is_empty() {
-            self.put(frame::LINE, &[], at_ms, out);
+        if self.is_inside_line || !self.unframed.is_empty() {
+            self.put_frame(frame::LINE, &[], at_ms, out);
         }
     }
 
-    fn put(&mut self, kind: u8, bytes: &[u8], at_ms: i64, out: &mut Vec<u8>) {
-        frame::put(out, kind, at_ms, &[&self.unfinished, bytes]);
-        self.unfinished.clear();
-        self.begun = kind == frame::PART;
+    fn put_frame(&mut self, kind: u8, bytes: &[u8], at_ms: i64, out: &mut Vec<u8>) {
+        frame::put(out, kind, at_ms, &[&self.unframed, bytes]);
+        self.unframed.clear();
+        self.is_inside_line = kind == frame::PART;
     }
 }
 
@@ -43,7 +51,8 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::{Entry, Reader};
+    use crate::frame::Frame;
+    use crate::reader::{Entry, Reader};
 
     proptest! {
         #![proptest_config(ProptestConfig::with_cases(32))]
@@ -52,16 +61,31 @@ mod tests {
             lengths in prop::collection::vec(prop_oneof![1..50usize, 60_000..200_000usize], 1..6),
             read_size in 500..70_000usize,
         ) {
-            let printed: Vec<_> = lengths.iter().zip(b'a'..).map(|(&length, byte)| vec![byte; length]).collect();
-            let (mut lines, mut log, mut records) = (Lines::default(), Vec::new(), Vec::new());
-            for bytes in printed.join(&b'\n').chunks(read_size) {
-                lines.feed(bytes, 0, &mut log);
-                prop_assert!(lines.unfinished.len() < CHUNK_BYTES);
+            let mut printed = Vec::new();
+            for (length, letter) in lengths.into_iter().zip(b'a'..) {
+                printed.push(vec![letter; length]);
             }
-            lines.finish(0, &mut log);
+            let mut framer = LineFramer::default();
+            let mut log = Vec::new();
+            for bytes in printed.join(&b'\n').chunks(read_size) {
+                framer.feed(bytes, 0, &mut log);
+                prop_assert!(framer.unframed.len() < CHUNK_BYTES);
+            }
+            framer.finish(0, &mut log);
+
+            let mut records = Vec::new();
             Reader::new(0).feed(&log, &mut records).unwrap();
-            let read = records.into_iter().map(|record| record.entry);
-            prop_assert!(read.eq(printed.into_iter().map(Entry::Line)));
+            let entries = records.into_iter().map(|record| record.entry);
+            prop_assert!(entries.eq(printed.into_iter().map(Entry::Line)));
         }
+    }
+
+    /// Masking can make output longer than the read that it came in.
+    #[test]
+    fn frames_stay_short_however_much_is_fed_at_once() {
+        let mut log = Vec::new();
+        LineFramer::default().feed(&vec![b'x'; 10 * CHUNK_BYTES], 0, &mut log);
+        let first = Frame::parse(&log).unwrap().unwrap();
+        assert!(first.payload.len() <= 2 * CHUNK_BYTES);
     }
 }

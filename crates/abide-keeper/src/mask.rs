@@ -14,51 +14,63 @@ pub struct Mask {
 impl Mask {
     pub fn new(secrets: &[String]) -> Self {
         let mut secrets: Vec<_> = secrets.iter().filter(|secret| !secret.is_empty()).collect();
-        // Longest first, so that a secret inside another leaves no part of it.
+        // The longest is masked first, so that masking a secret inside it leaves no part of it showing.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        Self { secrets: secrets.into_iter().map(|s| Finder::new(s).into_owned()).collect(), held: Vec::new() }
+        let finders = secrets.into_iter().map(|secret| Finder::new(secret).into_owned());
+        Self { secrets: finders.collect(), held: Vec::new() }
     }
 
+    /// Masks a text that is already whole.
     pub fn all(secrets: &[String], text: &str) -> String {
         let mut mask = Self::new(secrets);
-        String::from_utf8_lossy(&[mask.pass(text.as_bytes()), mask.finish()].concat()).into_owned()
+        let mut masked = mask.pass(text.as_bytes());
+        masked.extend(mask.finish());
+        String::from_utf8_lossy(&masked).into_owned()
     }
 
-    /// The next bytes that are safe to keep.
+    /// Takes the next bytes of the stream, and returns those that are now safe to keep.
     pub fn pass(&mut self, bytes: &[u8]) -> Vec<u8> {
         let mut text = std::mem::take(&mut self.held);
         text.extend_from_slice(bytes);
         for secret in &self.secrets {
-            text = replace(text, secret);
+            text = replace_secret(text, secret);
         }
-        let doubtful = self.secrets.iter().map(|secret| overlap(&text, secret.needle())).max().unwrap_or(0);
-        self.held = text.split_off(text.len() - doubtful);
+        let prefix_lengths = self.secrets.iter().map(|secret| secret_prefix_length(&text, secret.needle()));
+        let bytes_to_hold = prefix_lengths.max().unwrap_or(0);
+        self.held = text.split_off(text.len() - bytes_to_hold);
         text
     }
 
+    /// Returns what was held back. At the end of the stream, it can no longer become a secret.
     pub fn finish(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.held)
     }
 }
 
-fn replace(text: Vec<u8>, secret: &Finder) -> Vec<u8> {
-    let (mut masked, mut copied) = (Vec::new(), 0);
+fn replace_secret(text: Vec<u8>, secret: &Finder) -> Vec<u8> {
+    let mut masked = Vec::new();
+    let mut copied_up_to = 0;
     for start in secret.find_iter(&text) {
-        masked.extend_from_slice(&text[copied..start]);
+        masked.extend_from_slice(&text[copied_up_to..start]);
         masked.extend_from_slice(MASK);
-        copied = start + secret.needle().len();
+        copied_up_to = start + secret.needle().len();
     }
-    if copied == 0 {
+    if masked.is_empty() {
         return text;
     }
-    masked.extend_from_slice(&text[copied..]);
+    masked.extend_from_slice(&text[copied_up_to..]);
     masked
 }
 
-/// How many bytes at the end of the last line begin `secret`. A finished line is never held back.
-fn overlap(text: &[u8], secret: &[u8]) -> usize {
-    let last_line = &text[memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)..];
-    (1..secret.len()).rev().find(|&length| last_line.ends_with(&secret[..length])).unwrap_or(0)
+/// Returns how many bytes at the end of `text` could be the start of `secret`. Only the last line counts,
+/// so that a finished line is never held back.
+fn secret_prefix_length(text: &[u8], secret: &[u8]) -> usize {
+    let last_line = match memchr::memrchr(b'\n', text) {
+        Some(newline) => &text[newline + 1..],
+        None => text,
+    };
+    let mut longest_first = (1..secret.len()).rev();
+    longest_first.find(|&length| last_line.ends_with(&secret[..length])).unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -70,7 +82,10 @@ mod tests {
         let text = b"a sk-12345 b sk-12345sk-12345 sk-123\nsk-1";
         for size in 1..=text.len() {
             let mut mask = Mask::new(&["sk-12345".into()]);
-            let mut out: Vec<u8> = text.chunks(size).flat_map(|chunk| mask.pass(chunk)).collect();
+            let mut out = Vec::new();
+            for chunk in text.chunks(size) {
+                out.extend(mask.pass(chunk));
+            }
             out.extend(mask.finish());
             assert_eq!(out, b"a [masked] b [masked][masked] sk-123\nsk-1", "in chunks of {size}");
         }

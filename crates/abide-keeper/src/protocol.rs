@@ -4,13 +4,22 @@
 //! number is its position in that log. Add fields and variants; never change or remove one.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::frame;
 
+/// The version of this protocol, which a keeper states in its [`Hello`].
 pub const VERSION: u32 = 1;
+
+/// The longest line that can be sent to an agent. It fills a frame, together with its number.
+pub const MAX_INPUT_BYTES: usize = frame::MAX_PAYLOAD_BYTES - size_of::<u64>();
+
+/// The longest memo. A [`Hello`] with it fits in a frame even if JSON turns each of its bytes into six.
+pub const MAX_MEMO_BYTES: usize = 128 << 20;
+const _: () = assert!(6 * MAX_MEMO_BYTES + 1024 <= frame::MAX_PAYLOAD_BYTES);
 
 /// What a keeper is told at launch. It travels on stdin, because it holds secrets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,28 +33,38 @@ pub struct Launch {
     pub end_by: EndBy,
     /// The command that starts a host.
     pub revive: Vec<String>,
-    /// Handed to each host that connects, so that what must stay off the disk outlives a host.
+    /// The keeper hands this to each host that connects, so that what must stay off the disk outlives a host.
     pub memo: String,
     pub patience: Patience,
 }
 
+impl Launch {
+    /// Refuses a memo that the keeper could not send in its [`Hello`].
+    pub(crate) fn check_memo(&self) -> io::Result<()> {
+        check_length("the keeper's memo", self.memo.len(), MAX_MEMO_BYTES)
+    }
+}
+
+/// How the keeper asks its agent to end.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum EndBy {
     Sigterm,
     ClosingStdin,
-    /// The same while it is idle. At work it is killed outright.
+    /// An idle agent's stdin is closed. A busy one is killed outright.
     KillingIfBusy,
 }
 
+/// How long the keeper waits before each thing that it does by itself.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Patience {
+    /// The time between heartbeats, while the agent is busy.
     pub heartbeat_ms: u64,
-    /// From the gentle ending to SIGKILL.
+    /// The time from asking the agent to end until it gets SIGKILL.
     pub kill_ms: u64,
-    /// From a host's crash to starting another.
+    /// The time from a host's crash until the keeper starts another.
     pub revive_ms: u64,
-    /// Time awake with no host before the agent is ended.
+    /// The time awake with no host before the agent is ended.
     pub abandon_ms: u64,
 }
 
@@ -58,10 +77,26 @@ impl Default for Patience {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Hello {
     pub version: u32,
-    /// The positions between which the log is still held.
+    /// The position from which the keeper still holds its log.
     pub start: u64,
+    /// The position at which the log ends for now.
     pub end: u64,
     pub memo: String,
+}
+
+impl Hello {
+    /// Refuses a keeper that speaks a newer protocol than this program, as one does after a downgrade.
+    /// An older keeper is fine, because the protocol only grows.
+    pub fn check_version(&self) -> io::Result<()> {
+        if self.version > VERSION {
+            let message = format!(
+                "the agent's keeper speaks version {} of the protocol, and this abide only up to version {VERSION}",
+                self.version
+            );
+            return Err(io::Error::new(io::ErrorKind::Unsupported, message));
+        }
+        Ok(())
+    }
 }
 
 /// What the keeper logs about the agent, between the agent's own lines.
@@ -103,11 +138,12 @@ pub enum Note {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
+    /// No host came for too long, or the keeper's directory was removed.
     Abandoned,
     /// The keeper was itself asked to exit.
     Signal,
     LogFailed,
-    /// By the host.
+    /// The host ordered it.
     #[serde(other)]
     Ordered,
 }
@@ -115,6 +151,7 @@ pub enum Cause {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Order {
+    /// The keeper is to send its log from this position on.
     Follow {
         from: u64,
     },
@@ -122,7 +159,7 @@ pub enum Order {
     Release {
         position: u64,
     },
-    /// Whether there is work in hand, which is worth heartbeats and reviving a host for.
+    /// The host says whether the agent has work in hand, which is worth heartbeats and reviving a host for.
     Busy {
         busy: bool,
     },
@@ -141,7 +178,56 @@ impl Order {
     }
 }
 
+/// Refuses a line that is too long for a frame.
+///
+/// A host calls this before it numbers and stores a line. A stored line is sent again on every
+/// connection, so by then it is too late to tell its sender.
+pub fn check_input(line: &[u8]) -> io::Result<()> {
+    check_length("the input for the agent", line.len(), MAX_INPUT_BYTES)
+}
+
 /// Frames a line for the agent. Numbers start at 1 and leave no gaps.
+///
+/// # Panics
+///
+/// It panics on a line that [`check_input`] refuses.
 pub fn put_input(out: &mut Vec<u8>, number: u64, line: &[u8]) {
     frame::put(out, frame::INPUT, 0, &[&number.to_le_bytes(), line]);
+}
+
+fn check_length(what: &str, length: usize, limit: usize) -> io::Result<()> {
+    if length > limit {
+        let message = format!("{what} has {length} bytes, which is over the limit of {limit}");
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn hello(version: u32) -> Hello {
+        Hello { version, start: 0, end: 0, memo: String::new() }
+    }
+
+    #[test]
+    fn only_a_newer_keeper_is_refused_and_both_versions_are_named() {
+        hello(VERSION - 1).check_version().unwrap();
+        hello(VERSION).check_version().unwrap();
+
+        let message = hello(VERSION + 1).check_version().unwrap_err().to_string();
+        assert!(message.contains(&format!("keeper speaks version {}", VERSION + 1)), "{message}");
+        assert!(message.contains(&format!("up to version {VERSION}")), "{message}");
+    }
+
+    #[test]
+    fn an_input_that_fits_no_frame_is_refused_with_its_length() {
+        let line = vec![0; MAX_INPUT_BYTES + 1];
+        check_input(&line[..MAX_INPUT_BYTES]).unwrap();
+
+        let error = check_input(&line).unwrap_err();
+        assert_eq!(error.kind(), io::ErrorKind::InvalidInput);
+        assert!(error.to_string().contains("1000000001 bytes, which is over the limit"), "{error}");
+    }
 }

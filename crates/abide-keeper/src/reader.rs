@@ -16,7 +16,7 @@ pub struct Record {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Entry {
     Line(Vec<u8>),
-    /// A line of more than [`MAX_LINE_BYTES`], skipped.
+    /// A line that was skipped because it has more than [`MAX_LINE_BYTES`].
     Oversized {
         bytes: usize,
     },
@@ -24,77 +24,106 @@ pub enum Entry {
 }
 
 pub struct Reader {
+    /// The start of a frame whose rest has not arrived.
     unparsed: Vec<u8>,
-    parsed: u64,
-    position: u64,
+    /// The position just past the last whole frame.
+    parsed_position: u64,
+    resume_position: u64,
+    /// The parts of the current line. They are dropped once it is too long.
     line: Vec<u8>,
+    /// The length of the current line so far, with any parts that were dropped.
     line_bytes: usize,
     /// Notes logged in the middle of a long line. They wait for its end, since no position inside a
     /// line can be resumed from.
     waiting: Vec<Record>,
-    ended: bool,
+    /// Whether the note that ends the log has been read.
+    has_ended: bool,
 }
 
 impl Reader {
     pub fn new(position: u64) -> Self {
-        let (unparsed, line, waiting) = Default::default();
-        Self { unparsed, parsed: position, position, line, line_bytes: 0, waiting, ended: false }
+        Self {
+            unparsed: Vec::new(),
+            parsed_position: position,
+            resume_position: position,
+            line: Vec::new(),
+            line_bytes: 0,
+            waiting: Vec::new(),
+            has_ended: false,
+        }
     }
 
-    /// The position just past the last record given out, from which a later reader can resume. It stops
-    /// short of the note that ends the log, so that every reader sees that.
+    /// Returns the position just past the last record given out, from which a later reader can resume. It
+    /// stops short of the note that ends the log, so that every reader sees that.
     pub fn position(&self) -> u64 {
-        self.position
+        self.resume_position
     }
 
-    /// The position just past the last byte fed.
+    /// Returns the position just past the last byte fed.
     pub fn received(&self) -> u64 {
-        self.parsed + self.unparsed.len() as u64
+        self.parsed_position + self.unparsed.len() as u64
     }
 
-    /// Adds the records that `bytes` complete to `records`. Those before a damaged frame are still added.
+    /// Adds the records that `bytes` complete to `records`. It fails at a frame that is damaged or too long,
+    /// and the records before that are still added.
     pub fn feed(&mut self, bytes: &[u8], records: &mut Vec<Record>) -> io::Result<()> {
         let mut unparsed = mem::take(&mut self.unparsed);
         unparsed.extend_from_slice(bytes);
         let mut rest = unparsed.as_slice();
         while let Some(frame) = Frame::parse(rest)? {
             rest = &rest[frame.size()..];
-            self.parsed += frame.size() as u64;
-            if let Some(entry) = self.entry(&frame) {
-                self.ended |= matches!(entry, Entry::Note(Note::Exited { .. } | Note::Failed { .. }));
-                self.waiting.push(Record { at_ms: frame.at_ms, entry });
-            }
-            if self.line_bytes == 0 {
-                records.append(&mut self.waiting);
-                self.position = if self.ended { self.position } else { self.parsed };
-            }
+            self.read_frame(&frame, records);
         }
         self.unparsed = rest.to_vec();
         Ok(())
     }
 
-    /// The notes behind a line that a dead keeper never finished.
+    /// Returns the notes that wait behind a line which a dead keeper never finished.
     pub fn finish(&mut self) -> Vec<Record> {
         mem::take(&mut self.waiting)
     }
 
-    fn entry(&mut self, frame: &Frame) -> Option<Entry> {
+    fn read_frame(&mut self, frame: &Frame, records: &mut Vec<Record>) {
+        self.parsed_position += frame.size() as u64;
         match frame.kind {
-            frame::NOTE => Some(Entry::Note(serde_json::from_slice(frame.payload).unwrap_or(Note::Unknown))),
-            frame::PART | frame::LINE => {
-                self.line_bytes += frame.payload.len();
-                if self.line_bytes <= MAX_LINE_BYTES {
-                    self.line.extend_from_slice(frame.payload);
-                } else {
-                    self.line = Vec::new();
+            frame::NOTE => {
+                let note = serde_json::from_slice(frame.payload).unwrap_or(Note::Unknown);
+                if matches!(note, Note::Exited { .. } | Note::Failed { .. }) {
+                    self.has_ended = true;
                 }
-                (frame.kind == frame::LINE).then(|| match mem::take(&mut self.line_bytes) {
-                    bytes if bytes > MAX_LINE_BYTES => Entry::Oversized { bytes },
-                    _ => Entry::Line(mem::take(&mut self.line)),
-                })
+                self.waiting.push(Record { at_ms: frame.at_ms, entry: Entry::Note(note) });
             }
-            _ => None,
+            frame::PART => self.extend_line(frame.payload),
+            frame::LINE => {
+                self.extend_line(frame.payload);
+                let entry = self.take_line();
+                self.waiting.push(Record { at_ms: frame.at_ms, entry });
+            }
+            _ => {}
         }
+
+        let is_between_lines = self.line_bytes == 0;
+        if is_between_lines {
+            records.append(&mut self.waiting);
+            if !self.has_ended {
+                self.resume_position = self.parsed_position;
+            }
+        }
+    }
+
+    fn extend_line(&mut self, part: &[u8]) {
+        self.line_bytes += part.len();
+        if self.line_bytes <= MAX_LINE_BYTES {
+            self.line.extend_from_slice(part);
+        } else {
+            self.line = Vec::new();
+        }
+    }
+
+    fn take_line(&mut self) -> Entry {
+        let bytes = mem::take(&mut self.line_bytes);
+        let line = mem::take(&mut self.line);
+        if bytes > MAX_LINE_BYTES { Entry::Oversized { bytes } } else { Entry::Line(line) }
     }
 }
 
@@ -115,9 +144,11 @@ mod tests {
         frame::put_json(&mut log, frame::NOTE, 2, &Note::Heartbeat);
         frame::put(&mut log, frame::LINE, 3, &[b"line"]);
 
-        let (mut reader, mut records) = (Reader::new(100), Vec::new());
+        let mut reader = Reader::new(100);
+        let mut records = Vec::new();
         for byte in &log {
-            assert_eq!((reader.position(), records.len()), (100, 0));
+            assert_eq!(reader.position(), 100);
+            assert!(records.is_empty());
             reader.feed(&[*byte], &mut records).unwrap();
         }
         assert_eq!(reader.position(), 100 + log.len() as u64);
@@ -128,23 +159,49 @@ mod tests {
         #[test]
         fn a_damaged_log_gives_the_lines_before_the_damage_and_no_other(
             lines in prop::collection::vec(any::<Vec<u8>>(), 1..8),
-            (place, noise) in (any::<prop::sample::Index>(), any::<Vec<u8>>()),
-            (flip, read_size) in (1..=255u8, 1..100usize),
+            place in any::<prop::sample::Index>(),
+            noise in any::<Vec<u8>>(),
+            flipped_bits in 1..=255u8,
+            read_size in 1..100usize,
         ) {
-            let (mut log, mut ends) = (Vec::new(), Vec::new());
+            let mut log = Vec::new();
+            let mut frame_ends = Vec::new();
             for line in &lines {
                 frame::put(&mut log, frame::LINE, 1, &[line]);
-                ends.push(log.len());
+                frame_ends.push(log.len());
             }
-            let at = place.index(log.len());
-            log[at] ^= flip;
-            log.splice(at + 1..at + 1, noise);
-            let (mut reader, mut records) = (Reader::new(0), Vec::new());
-            let _ = log.chunks(read_size).try_for_each(|bytes| reader.feed(bytes, &mut records));
-            let whole = ends.partition_point(|&end| end <= at);
-            prop_assert_eq!(entries(records), lines[..whole].iter().cloned().map(Entry::Line).collect::<Vec<_>>());
-            prop_assert_eq!(reader.position() as usize, ends[..whole].last().copied().unwrap_or(0));
+            let damage_at = place.index(log.len());
+            log[damage_at] ^= flipped_bits;
+            log.splice(damage_at + 1..damage_at + 1, noise);
+
+            let mut reader = Reader::new(0);
+            let mut records = Vec::new();
+            for bytes in log.chunks(read_size) {
+                let fed = reader.feed(bytes, &mut records);
+                if fed.is_err() {
+                    break;
+                }
+            }
+            let intact = frame_ends.partition_point(|&end| end <= damage_at);
+            let intact_lines: Vec<_> = lines[..intact].iter().cloned().map(Entry::Line).collect();
+            let intact_end = frame_ends[..intact].last().copied().unwrap_or(0);
+            prop_assert_eq!(entries(records), intact_lines);
+            prop_assert_eq!(reader.position() as usize, intact_end);
         }
+    }
+
+    #[test]
+    fn a_log_ends_at_the_header_of_a_frame_over_the_limit() {
+        let mut log = Vec::new();
+        frame::put(&mut log, frame::LINE, 1, &[b"before"]);
+        let intact_end = log.len() as u64;
+        log.extend([0xff; 17]);
+
+        let mut reader = Reader::new(0);
+        let mut records = Vec::new();
+        reader.feed(&log, &mut records).unwrap_err();
+        assert_eq!(entries(records), [Entry::Line(b"before".to_vec())]);
+        assert_eq!(reader.received(), intact_end);
     }
 
     #[test]
@@ -166,8 +223,11 @@ mod tests {
         frame::put(&mut end, frame::LINE, 1, &[b"x"]);
         frame::put(&mut end, frame::LINE, 1, &[b"next"]);
 
-        let (mut reader, mut records) = (Reader::new(0), Vec::new());
-        (0..256).for_each(|_| reader.feed(&part, &mut records).unwrap());
+        let mut reader = Reader::new(0);
+        let mut records = Vec::new();
+        for _ in 0..256 {
+            reader.feed(&part, &mut records).unwrap();
+        }
         reader.feed(&end, &mut records).unwrap();
         let skipped = Entry::Oversized { bytes: MAX_LINE_BYTES + 1 };
         assert_eq!(entries(records), [skipped, Entry::Line(b"next".to_vec())]);

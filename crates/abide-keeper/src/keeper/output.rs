@@ -5,11 +5,11 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use crate::agent::{Agent, read_ready};
-use crate::lines::Lines;
+use crate::agent::Agent;
+use crate::lines::LineFramer;
 use crate::log::Log;
 use crate::mask::Mask;
-use abide_sys as sys;
+use crate::nonblocking::read_ready;
 
 const TAIL_BYTES: usize = 4096;
 
@@ -19,8 +19,9 @@ const LAST_READS: usize = 32;
 
 pub struct Output {
     stdout_mask: Mask,
-    lines: Lines,
+    framer: LineFramer,
     stderr_mask: Mask,
+    /// The last bytes of stderr.
     tail: Vec<u8>,
     tail_file: File,
 }
@@ -29,7 +30,7 @@ impl Output {
     pub fn new(secrets: &[String], tail_file: &Path) -> io::Result<Self> {
         Ok(Self {
             stdout_mask: Mask::new(secrets),
-            lines: Lines::default(),
+            framer: LineFramer::default(),
             stderr_mask: Mask::new(secrets),
             tail: Vec::new(),
             tail_file: File::create(tail_file)?,
@@ -39,7 +40,8 @@ impl Output {
     /// Returns how many bytes there were to read.
     pub fn read_stdout(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> usize {
         let bytes = read_ready(&mut agent.stdout, buffer);
-        self.lines.feed(&self.stdout_mask.pass(bytes), sys::now_ms(), &mut log.unwritten);
+        let masked = self.stdout_mask.pass(bytes);
+        self.framer.feed(&masked, abide_sys::now_ms(), &mut log.unwritten);
         bytes.len()
     }
 
@@ -52,8 +54,10 @@ impl Output {
     }
 
     fn keep_tail(&mut self, bytes: &[u8]) {
-        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-        self.tail.drain(..self.tail.len().saturating_sub(TAIL_BYTES));
+        let skipped = bytes.len().saturating_sub(TAIL_BYTES);
+        self.tail.extend_from_slice(&bytes[skipped..]);
+        let excess = self.tail.len().saturating_sub(TAIL_BYTES);
+        self.tail.drain(..excess);
         // The copy on disk matters only if the keeper is killed, so a full disk may lose it.
         let _ = self.tail_file.write_all_at(&self.tail, 0);
     }
@@ -61,15 +65,20 @@ impl Output {
     /// Logs what a dead agent left in its pipes, and returns the tail of its stderr.
     pub fn finish(&mut self, agent: &mut Agent, buffer: &mut [u8], log: &mut Log) -> String {
         for _ in 0..LAST_READS {
-            if self.read_stdout(agent, buffer, log) + self.read_stderr(agent, buffer) == 0 {
+            let stdout_bytes = self.read_stdout(agent, buffer, log);
+            let stderr_bytes = self.read_stderr(agent, buffer);
+            if stdout_bytes == 0 && stderr_bytes == 0 {
                 break;
             }
         }
-        (agent.stdout, agent.stderr) = (None, None);
-        self.lines.feed(&self.stdout_mask.finish(), sys::now_ms(), &mut log.unwritten);
-        self.lines.finish(sys::now_ms(), &mut log.unwritten);
-        let held = self.stderr_mask.finish();
-        self.keep_tail(&held);
+        agent.stdout = None;
+        agent.stderr = None;
+
+        let held_stdout = self.stdout_mask.finish();
+        self.framer.feed(&held_stdout, abide_sys::now_ms(), &mut log.unwritten);
+        self.framer.finish(abide_sys::now_ms(), &mut log.unwritten);
+        let held_stderr = self.stderr_mask.finish();
+        self.keep_tail(&held_stderr);
         String::from_utf8_lossy(&self.tail).into_owned()
     }
 }

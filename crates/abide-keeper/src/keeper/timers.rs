@@ -4,41 +4,58 @@ use std::time::{Duration, Instant};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Timer {
-    Gather,
+    /// The agent's stdout is not read while this runs, so that a burst of lines gathers in the pipe.
+    GatherOutput,
     Heartbeat,
-    Survey,
-    Revive,
+    ScanCommands,
+    ReviveHost,
+    /// No host has come for too long, so the agent is ended.
     Abandon,
-    Sync,
+    SyncLog,
     RetryLog,
-    Reap,
+    /// The keeper looks again whether the agent's process group is gone.
+    CheckGroup,
+    /// The agent has had its time to end gently.
     Kill,
 }
 
+struct RunningTimer {
+    timer: Timer,
+    due: Instant,
+}
+
 #[derive(Default)]
-pub struct Timers(Vec<(Timer, Instant)>);
+pub struct Timers {
+    running: Vec<RunningTimer>,
+}
 
 impl Timers {
-    /// Starts `timer` if it is `wanted` and not running, and cancels it if it is not wanted.
-    pub fn keep(&mut self, timer: Timer, wanted: bool, after_ms: u64) {
-        match (self.0.iter().position(|(running, _)| *running == timer), wanted) {
-            (None, true) => self.0.push((timer, Instant::now() + Duration::from_millis(after_ms))),
-            (Some(index), false) => drop(self.0.remove(index)),
-            _ => {}
+    /// Starts `timer` if `condition` holds and it is not running yet. Cancels it if `condition` does not hold.
+    pub fn run_while(&mut self, timer: Timer, condition: bool, after_ms: u64) {
+        if !condition {
+            self.cancel(timer);
+        } else if !self.is_running(timer) {
+            let due = Instant::now() + Duration::from_millis(after_ms);
+            self.running.push(RunningTimer { timer, due });
         }
     }
 
-    pub fn is_running(&self, timer: Timer) -> bool {
-        self.0.iter().any(|(running, _)| *running == timer)
+    pub fn cancel(&mut self, timer: Timer) {
+        self.running.retain(|running| running.timer != timer);
     }
 
-    pub fn until_next(&self) -> Option<Duration> {
-        self.0.iter().map(|(_, due)| *due).min().map(|due| due.saturating_duration_since(Instant::now()))
+    pub fn is_running(&self, timer: Timer) -> bool {
+        self.running.iter().any(|running| running.timer == timer)
+    }
+
+    pub fn time_until_next(&self) -> Option<Duration> {
+        let next_due = self.running.iter().map(|running| running.due).min()?;
+        Some(next_due.saturating_duration_since(Instant::now()))
     }
 
     pub fn take_due(&mut self) -> Option<Timer> {
         let now = Instant::now();
-        let index = self.0.iter().position(|(_, due)| *due <= now)?;
-        Some(self.0.remove(index).0)
+        let index = self.running.iter().position(|running| running.due <= now)?;
+        Some(self.running.remove(index).timer)
     }
 }
