@@ -19,14 +19,24 @@ pub struct Reply {
     pub body: Value,
 }
 
+/// A stream of server-sent events.
 pub struct Events(BufReader<TcpStream>);
 
+/// A reply whose head has been read, and whose body has not.
+struct OpenReply {
+    status: u16,
+    body: BufReader<TcpStream>,
+}
+
 impl Http {
-    /// Replaces a header. An empty value leaves it out.
+    /// Returns this client with one header replaced. An empty value leaves the header out.
     pub fn with(&self, name: &str, value: &str) -> Self {
-        let mut headers: Vec<_> = self.headers.iter().filter(|(known, _)| known != name).cloned().collect();
-        headers.extend((!value.is_empty()).then(|| (name.into(), value.into())));
-        Self { address: self.address.clone(), headers }
+        let mut client = self.clone();
+        client.headers.retain(|(known, _)| known != name);
+        if !value.is_empty() {
+            client.headers.push((name.into(), value.into()));
+        }
+        client
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -37,37 +47,44 @@ impl Http {
         self.try_call(method, path, body).expect("the host hung up")
     }
 
-    /// `None` if the host dies before it answers.
+    /// Returns `None` if the host dies before it answers.
     pub fn try_call(&self, method: &str, path: &str, body: &Value) -> Option<Reply> {
-        let ((status, mut reader), mut text) = (self.open(method, path, body)?, String::new());
-        reader.read_to_string(&mut text).ok()?;
-        Some(Reply {
-            status,
-            body: serde_json::from_str(if text.is_empty() { "null" } else { &text })
-                .unwrap_or_else(|_| panic!("not JSON: {text}")),
-        })
+        let mut reply = self.send(method, path, body)?;
+        let mut text = String::new();
+        reply.body.read_to_string(&mut text).ok()?;
+        let body = if text.is_empty() {
+            Value::Null
+        } else {
+            serde_json::from_str(&text).unwrap_or_else(|_| panic!("not JSON: {text}"))
+        };
+        Some(Reply { status: reply.status, body })
     }
 
     pub fn events(&self, path: &str) -> Events {
-        let (status, reader) = self.open("GET", path, &Value::Null).expect("the host hung up");
-        assert_eq!(status, 200);
-        Events(reader)
+        let reply = self.send("GET", path, &Value::Null).expect("the host hung up");
+        assert_eq!(reply.status, 200);
+        Events(reply.body)
     }
 
-    fn open(&self, method: &str, path: &str, body: &Value) -> Option<(u16, BufReader<TcpStream>)> {
+    fn send(&self, method: &str, path: &str, body: &Value) -> Option<OpenReply> {
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        let headers: String =
-            self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
-        let content = format!("Content-Type: application/json\r\nContent-Length: {}\r\n", body.len());
+        let mut request = format!("{method} {path} HTTP/1.0\r\n");
+        for (name, value) in &self.headers {
+            request += &format!("{name}: {value}\r\n");
+        }
+        request += &format!("Content-Type: application/json\r\nContent-Length: {}\r\n\r\n", body.len());
+        request += &body;
+
         let mut stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(*PATIENCE)).unwrap();
-        stream
-            .write_all(format!("{method} {path} HTTP/1.0\r\n{headers}{content}\r\n{body}").as_bytes())
-            .unwrap();
+        stream.write_all(request.as_bytes()).unwrap();
+
         let mut reader = BufReader::new(stream);
-        let head: Vec<_> =
-            reader.by_ref().lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        Some((head.first()?.split(' ').nth(1)?.parse().ok()?, reader))
+        let lines = reader.by_ref().lines().map_while(Result::ok);
+        let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+        let status_line = head.first()?;
+        let status = status_line.split(' ').nth(1)?.parse().ok()?;
+        Some(OpenReply { status, body: reader })
     }
 }
 
@@ -76,13 +93,16 @@ impl Iterator for Events {
     type Item = (String, Value);
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (mut name, mut data) = Default::default();
+        let mut name = String::new();
+        let mut data = Value::Null;
         for line in self.0.by_ref().lines().map_while(Result::ok) {
-            match line.split_once(": ") {
-                Some(("event", value)) => name = value.into(),
-                Some(("data", value)) => data = serde_json::from_str(value).unwrap(),
-                _ if line.is_empty() => return Some((name, data)),
-                _ => {}
+            if line.is_empty() {
+                return Some((name, data));
+            }
+            if let Some(value) = line.strip_prefix("event: ") {
+                name = value.into();
+            } else if let Some(value) = line.strip_prefix("data: ") {
+                data = serde_json::from_str(value).unwrap();
             }
         }
         None

@@ -2,23 +2,28 @@
 //! dummy key, and a network that holds loopback alone where one can be made. Only the model is a stand-in.
 
 pub mod agents;
+mod gate;
 mod http;
 pub mod model;
 mod network;
+mod running;
 mod sandbox;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use agents::Agent;
+pub use gate::Gate;
 pub use http::{Events, Http, Reply};
 pub use network::isolate;
-pub use sandbox::{Gate, Ran, Running, Sandbox};
+pub use running::{Ran, Running};
+pub use sandbox::Sandbox;
 
 /// How long anything may take before a test calls it a hang. No test waits this long to pass.
 /// The variable of that name gives another number of seconds.
 pub static PATIENCE: LazyLock<Duration> = LazyLock::new(|| {
-    Duration::from_secs(std::env::var("PATIENCE").map_or(90, |seconds| seconds.parse().unwrap()))
+    let seconds = std::env::var("PATIENCE").map_or(90, |seconds| seconds.parse().unwrap());
+    Duration::from_secs(seconds)
 });
 
 /// Waits for something that sends no event, such as a process's death.

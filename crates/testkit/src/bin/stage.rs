@@ -10,92 +10,112 @@ use std::process::Command;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use testkit::model::{Hold, Step};
+use testkit::model::{Hold, Request, Step};
 use testkit::{Agent, Running, Sandbox};
 
 fn main() {
-    match std::env::args().skip(1).collect::<Vec<_>>().as_slice() {
-        [mode, program, args @ ..] if mode == "isolated" => {
-            // While npm's registry is still in reach.
-            testkit::agents::install();
-            testkit::isolate();
-            panic!("cannot run {program}: {}", Command::new(program).args(args).exec());
-        }
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    match args.as_slice() {
+        [mode, program, args @ ..] if mode == "isolated" => run_isolated(program, args),
         [mode, abide] if mode == "sandbox" => serve(abide),
         _ => panic!("usage: stage isolated COMMAND... | stage sandbox ABIDE"),
     }
 }
 
+fn run_isolated(program: &str, args: &[String]) {
+    // The agents are installed first, while npm's registry is still in reach.
+    testkit::agents::install();
+    testkit::isolate();
+    let error = Command::new(program).args(args).exec();
+    panic!("cannot run {program}: {error}");
+}
+
 fn serve(abide: &str) {
-    let mut stage = Stage { sandbox: Sandbox::in_this_network(abide, Agent::Claude), holds: HashMap::new() };
-    let Sandbox { home, project, .. } = &stage.sandbox;
-    println!("{}", json!({"home": home, "project": project}));
+    let sandbox = Sandbox::in_this_network(abide, Agent::Claude);
+    println!("{}", json!({"home": sandbox.home, "project": sandbox.project}));
+    let mut stage = Stage { sandbox, holds: HashMap::new() };
     for line in std::io::stdin().lines() {
-        println!("{}", stage.obey(&serde_json::from_str(&line.unwrap()).unwrap()));
+        let call = serde_json::from_str(&line.unwrap()).unwrap();
+        let answer = stage.handle(&call);
+        println!("{answer}");
     }
 }
 
 struct Stage {
     sandbox: Sandbox,
+    /// Each hold is made when its name is first used.
     holds: HashMap<String, Hold>,
 }
 
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_else(|| panic!("{value} is no text"))
-}
-
-fn list(value: &Value) -> &[Value] {
-    value.as_array().unwrap_or_else(|| panic!("{value} is no list"))
-}
-
 impl Stage {
-    /// An order is a list: its name, and then its arguments.
-    fn obey(&mut self, order: &Value) -> Value {
-        match (text(&order[0]), &list(order)[1..]) {
-            ("run", [program, args @ ..]) => {
-                let args: Vec<_> = args.iter().map(text).collect();
-                let ran = Running::start(&mut self.sandbox.program(text(program), &args)).finish();
-                return json!({"code": ran.code, "stdout": ran.stdout, "stderr": ran.stderr});
-            }
-            ("heard", []) => return self.sandbox.model.requests().iter().map(|sent| sent.news()).collect(),
-            ("replies", [subagent, steps]) => {
-                let steps: Vec<_> = list(steps).iter().map(|step| self.step(step)).collect();
-                match subagent.as_str() {
-                    Some(name) => self.sandbox.model.replies_as(name, steps),
-                    None => self.sandbox.model.replies(steps),
-                };
-            }
+    /// A call is a list: its name, and then its arguments. One that asks nothing is answered with null.
+    fn handle(&mut self, call: &Value) -> Value {
+        let name = as_text(&call[0]);
+        let args = &as_list(call)[1..];
+        match (name, args) {
+            ("run", [program, args @ ..]) => return self.run(program, args),
+            ("heard", []) => return self.sandbox.model.requests().iter().map(Request::news).collect(),
+            ("last sent", []) => return self.sandbox.model.last().body,
+            ("replies", [subagent, steps]) => self.script_reply(subagent, steps),
             ("reached", [hold]) => self.hold(hold).await_reached(),
             ("release", [hold]) => self.hold(hold).release(),
-            ("export", [name, value]) => {
-                self.sandbox.env.insert(text(name).into(), text(value).into());
+            ("export", [variable, value]) => {
+                self.sandbox.env.insert(as_text(variable).into(), as_text(value).into());
                 self.sandbox.write_profile(|_| true);
             }
             ("install codex", []) => self.sandbox.install(Agent::Codex),
-            ("last sent", []) => return self.sandbox.model.last().body.clone(),
             ("kill host", []) => self.sandbox.kill_host(),
             ("kill everything", []) => self.sandbox.kill_everything(&[]),
-            _ => panic!("{order} is no order"),
+            _ => panic!("{call} is no call"),
         }
         Value::Null
     }
 
-    /// A step is a list too.
-    fn step(&mut self, step: &Value) -> Step {
-        let number = |value: &Value| value.as_u64().unwrap();
-        let lasting = |value: &Value| &*text(value).to_owned().leak();
-        match (text(&step[0]), &list(step)[1..]) {
-            ("text", [words]) => Step::Text(text(words).into()),
-            ("think", [words]) => Step::Think(text(words).into()),
-            ("tool", [name, input]) => Step::Tool(lasting(name), input.clone()),
+    fn run(&self, program: &Value, args: &[Value]) -> Value {
+        let args: Vec<_> = args.iter().map(as_text).collect();
+        let mut command = self.sandbox.program(as_text(program), &args);
+        let ran = Running::start(&mut command).finish();
+        json!({"code": ran.code, "stdout": ran.stdout, "stderr": ran.stderr})
+    }
+
+    /// `subagent` is null for a reply to the main conversation.
+    fn script_reply(&mut self, subagent: &Value, steps: &Value) {
+        let steps: Vec<_> = as_list(steps).iter().map(|step| self.parse_step(step)).collect();
+        match subagent.as_str() {
+            Some(name) => self.sandbox.model.replies_as(name, steps),
+            None => self.sandbox.model.replies(steps),
+        };
+    }
+
+    /// A step is a list too: its kind, and then its arguments.
+    fn parse_step(&mut self, step: &Value) -> Step {
+        let kind = as_text(&step[0]);
+        let args = &as_list(step)[1..];
+        match (kind, args) {
+            ("text", [words]) => Step::Text(as_text(words).into()),
+            ("think", [words]) => Step::Think(as_text(words).into()),
+            ("tool", [name, input]) => Step::Tool(leak_text(name), input.clone()),
             ("hold", [name]) => self.hold(name).step(),
-            ("sleep", [ms]) => Step::Sleep(Duration::from_millis(number(ms))),
-            ("fail", [status, headers]) => Step::Fail(number(status) as u16, lasting(headers)),
+            ("sleep", [ms]) => Step::Sleep(Duration::from_millis(ms.as_u64().unwrap())),
+            ("fail", [status, headers]) => Step::Fail(status.as_u64().unwrap() as u16, leak_text(headers)),
             _ => panic!("{step} is no step"),
         }
     }
 
     fn hold(&mut self, name: &Value) -> &Hold {
-        self.holds.entry(text(name).into()).or_default()
+        self.holds.entry(as_text(name).into()).or_default()
     }
+}
+
+fn as_text(value: &Value) -> &str {
+    value.as_str().unwrap_or_else(|| panic!("{value} is no text"))
+}
+
+fn as_list(value: &Value) -> &[Value] {
+    value.as_array().unwrap_or_else(|| panic!("{value} is no list"))
+}
+
+/// Steps hold static strings. A stage lasts for only one test, so leaking them costs little.
+fn leak_text(value: &Value) -> &'static str {
+    as_text(value).to_owned().leak()
 }

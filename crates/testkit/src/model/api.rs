@@ -1,44 +1,37 @@
-//! What differs between the model APIs. Scripts name tools as Claude Code does, and each API's stream
-//! gives the same call in the words of the agent that uses it.
+//! The model APIs that the stand-in speaks, and what differs between them.
 
-use std::io::{self, Write};
-use std::net::TcpStream;
+use std::io;
 
 use serde_json::{Value, json};
 
-use super::{Request, chat, gemini, messages, responses};
+use super::http::EventStream;
+use super::writer::ReplyWriter;
+use super::{chat, gemini, messages, responses};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Api {
-    /// Anthropic's, for Claude Code.
+    /// Anthropic's API, which Claude Code uses.
     Messages,
-    /// OpenAI's newer one, for Codex.
+    /// OpenAI's newer API, which Codex uses.
     Responses,
-    /// OpenAI's older one, for OpenCode.
+    /// OpenAI's older API, which OpenCode uses.
     Chat,
     Gemini,
 }
 
-/// A reply as it is streamed.
-pub(super) trait Stream {
-    fn word(&mut self, word: &str) -> io::Result<()>;
-    fn think(&mut self, text: &str) -> io::Result<()>;
-    fn tool(&mut self, id: &str, name: &str, input: &Value) -> io::Result<()>;
-    fn end(&mut self, has_tools: bool) -> io::Result<()>;
-}
-
 impl Api {
-    pub(super) fn at(path: &str) -> Option<Self> {
+    pub fn from_path(path: &str) -> Option<Self> {
         match path {
             "/v1/messages" => Some(Api::Messages),
             "/v1/responses" => Some(Api::Responses),
             "/v1/chat/completions" => Some(Api::Chat),
-            _ => path.starts_with("/v1beta/models/").then_some(Api::Gemini),
+            _ if path.starts_with("/v1beta/models/") => Some(Api::Gemini),
+            _ => None,
         }
     }
 
-    /// The field of a request that holds the conversation.
-    pub(super) fn conversation(self) -> &'static str {
+    /// Returns the field of a request that holds the conversation.
+    pub fn conversation_field(self) -> &'static str {
         match self {
             Api::Messages | Api::Chat => "messages",
             Api::Responses => "input",
@@ -46,45 +39,28 @@ impl Api {
         }
     }
 
-    pub(super) fn open(self, out: Events, number: usize, request: &Request) -> io::Result<Box<dyn Stream>> {
+    pub fn begin_reply(
+        self,
+        out: EventStream,
+        number: usize,
+        request: &Value,
+    ) -> io::Result<Box<dyn ReplyWriter>> {
         Ok(match self {
-            Api::Messages => Box::new(messages::Reply::begin(out, number, &request.body)?),
-            Api::Responses => Box::new(responses::Reply::begin(out, number, &request.body)?),
-            Api::Chat => Box::new(chat::Reply::new(out)),
-            Api::Gemini => Box::new(gemini::Reply(out)),
+            Api::Messages => Box::new(messages::Writer::begin(out, number, request)?),
+            Api::Responses => Box::new(responses::Writer::begin(out, number, request)?),
+            Api::Chat => Box::new(chat::Writer::new(out)),
+            Api::Gemini => Box::new(gemini::Writer { out }),
         })
     }
 }
 
-pub(super) fn error(status: u16) -> Value {
-    let kinds = [
-        (400, "invalid_request_error"),
-        (401, "authentication_error"),
-        (429, "rate_limit_error"),
-        (529, "overloaded_error"),
-    ];
-    let kind = kinds.iter().find(|(known, _)| *known == status).map_or("api_error", |(_, kind)| kind);
+pub fn error_body(status: u16) -> Value {
+    let kind = match status {
+        400 => "invalid_request_error",
+        401 => "authentication_error",
+        429 => "rate_limit_error",
+        529 => "overloaded_error",
+        _ => "api_error",
+    };
     json!({"type": "error", "error": {"type": kind, "message": format!("scripted {status}")}})
-}
-
-/// Server-sent events.
-pub(super) struct Events(TcpStream);
-
-impl Events {
-    pub fn begin(mut stream: TcpStream) -> io::Result<Self> {
-        stream
-            .write_all(b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\nconnection: close\r\n\r\n")?;
-        Ok(Self(stream))
-    }
-
-    pub fn data(&mut self, data: impl std::fmt::Display) -> io::Result<()> {
-        self.0.write_all(format!("data: {data}\n\n").as_bytes())
-    }
-
-    /// `type` comes first, as it does from the real APIs.
-    pub fn named(&mut self, kind: &str, fields: Value) -> io::Result<()> {
-        let fields: String =
-            fields.as_object().unwrap().iter().map(|(name, value)| format!(",\"{name}\":{value}")).collect();
-        self.0.write_all(format!("event: {kind}\ndata: {{\"type\":\"{kind}\"{fields}}}\n\n").as_bytes())
-    }
 }

@@ -1,0 +1,14 @@
+//! What the stand-in needs from each API in order to stream a reply.
+
+use std::io;
+
+use serde_json::Value;
+
+/// Scripts name tools as Claude Code does. Each API's writer gives the same call in the words of the agent
+/// that uses that API.
+pub trait ReplyWriter {
+    fn word(&mut self, word: &str) -> io::Result<()>;
+    fn think(&mut self, text: &str) -> io::Result<()>;
+    fn tool(&mut self, id: &str, name: &str, input: &Value) -> io::Result<()>;
+    fn end(&mut self, has_tools: bool) -> io::Result<()>;
+}
