@@ -1,16 +1,24 @@
-//! `cargo xtask test | bench | screenshots | dist`
+//! The project's own commands, which run as `cargo xtask NAME`.
 
+mod build;
+mod command;
+mod imports;
+mod macos;
 mod tools;
 mod web;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::{env, fs};
+
+use crate::command::{cargo, run};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str =
     "usage: cargo xtask test          the linters and every test; installs the real agents and a browser
+       cargo xtask imports       look for circles of imports between sibling modules
+       cargo xtask macos         type-check the workspace for macOS
        cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
        cargo xtask dist          pack a release build into target/dist";
@@ -19,94 +27,82 @@ const USAGE: &str =
 const E2E_THREADS_PER_CORE: usize = 2;
 
 fn main() -> ExitCode {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let result =
-        env::set_current_dir(root).map_err(Into::into).and_then(|()| match env::args().nth(1).as_deref() {
-            Some("test") => test(),
-            Some("bench") => bench(),
-            Some("screenshots") => web::prepare().and_then(|()| web::run_on("screenshots", &debug()?)),
-            Some("dist") => dist(),
-            _ => Err(USAGE.into()),
-        });
-    result.inspect_err(|error| eprintln!("{error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    match run_task() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("{error}");
+            ExitCode::FAILURE
+        }
+    }
 }
 
-fn cargo(args: &str) -> Command {
-    let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    command.args(args.split(' '));
-    command
-}
-
-fn run(command: &mut Command) -> Result {
-    let line: Vec<_> = [command.get_program()]
-        .into_iter()
-        .chain(command.get_args())
-        .map(|word| word.to_string_lossy())
-        .collect();
-    let line = line.join(" ");
-    eprintln!("$ {line}");
-    let status = command.status().map_err(|error| format!("cannot run `{line}`: {error}"))?;
-    if status.success() { Ok(()) } else { Err(format!("`{line}` failed").into()) }
+fn run_task() -> Result {
+    let workspace = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    env::set_current_dir(workspace)?;
+    match env::args().nth(1).as_deref() {
+        Some("test") => test(),
+        Some("imports") => imports::check(),
+        Some("macos") => macos::check(),
+        Some("bench") => bench(env::args().skip(2).collect()),
+        Some("screenshots") => screenshots(),
+        Some("dist") => dist(),
+        _ => Err(USAGE.into()),
+    }
 }
 
 fn test() -> Result {
-    tools::rust_linters()?;
-    tools::systemd_analyze()?;
-    web::prepare()?;
+    imports::check()?;
+    tools::install_rust_linters()?;
+    tools::install_systemd_analyze()?;
+    web::install()?;
     web::check()?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))?;
+    macos::check()?;
+
     let threads = std::thread::available_parallelism()?.get() * E2E_THREADS_PER_CORE;
     let histories = env::var("HISTORIES").unwrap_or("2000".into());
-    run(cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads}"))
-        .env("HISTORIES", histories))?;
-    web::run_on("test", &debug()?)
+    let mut tests = cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads}"));
+    run(tests.env("HISTORIES", histories))?;
+    web::run_script("test", &build::debug()?)
 }
 
-/// With the features that the tests have, so that nothing is built twice.
-fn debug() -> Result<PathBuf> {
-    run(&mut cargo("build --locked --workspace --all-features --bins --tests --target-dir target"))?;
-    Ok(fs::canonicalize("target/debug/abide")?)
-}
-
-fn release() -> Result<PathBuf> {
-    run(&mut cargo("build --locked --release --package abide --target-dir target"))?;
-    Ok(fs::canonicalize("target/release/abide")?)
-}
-
-fn bench() -> Result {
-    let abide = release()?;
-    let mut names: Vec<_> = env::args().skip(2).collect();
-    let (has_all, has_web) = (names.is_empty(), names.extract_if(.., |name| name == "web").count() > 0);
-    if has_all || !names.is_empty() {
+/// Runs the named benchmarks, or all if none is named. The one named `web` is an npm script.
+fn bench(mut names: Vec<String>) -> Result {
+    let abide = build::release()?;
+    let wants_all = names.is_empty();
+    let wants_web = names.iter().any(|name| name == "web");
+    names.retain(|name| name != "web");
+    if wants_all || !names.is_empty() {
         run(cargo("run --locked --profile brisk --package bench --").arg(&abide).args(names))?;
     }
-    if has_all || has_web {
-        debug()?;
-        web::prepare().and_then(|()| web::run_on("bench", &abide))?;
+    if wants_all || wants_web {
+        // The web app's benchmark needs `stage`, which only the debug build has.
+        build::debug()?;
+        web::install()?;
+        web::run_script("bench", &abide)?;
     }
     Ok(())
 }
 
+fn screenshots() -> Result {
+    web::install()?;
+    web::run_script("screenshots", &build::debug()?)
+}
+
 fn dist() -> Result {
+    let binary = build::release()?;
     let name = format!("abide-{}-{}-{}", env!("CARGO_PKG_VERSION"), env::consts::ARCH, env::consts::OS);
-    let (binary, dir) = (release()?, Path::new("target/dist").join(&name));
+    let dir = Path::new("target/dist").join(&name);
     if dir.exists() {
         fs::remove_dir_all(&dir)?;
     }
     fs::create_dir_all(&dir)?;
-    run(Command::new("cp")
-        .arg("-R")
-        .arg(binary)
-        .args(["web/dist/licences.txt", "README.md", "CHANGELOG.md", "LICENSE", "docs"])
-        .arg(&dir))?;
-    run(Command::new("tar").args([
-        "-czf",
-        &format!("target/dist/{name}.tar.gz"),
-        "-C",
-        "target/dist",
-        &name,
-    ]))?;
-    println!("target/dist/{name}.tar.gz");
+
+    let documents = ["web/dist/licences.txt", "README.md", "CHANGELOG.md", "LICENSE", "docs"];
+    run(Command::new("cp").arg("-R").arg(binary).args(documents).arg(&dir))?;
+    let archive = format!("target/dist/{name}.tar.gz");
+    run(Command::new("tar").args(["-czf", &archive, "-C", "target/dist", &name]))?;
+    println!("{archive}");
     Ok(())
 }
