@@ -16,13 +16,16 @@ pub struct Finding {
 #[serde(rename_all = "snake_case")]
 pub enum Verdict {
     Well(String),
-    /// It is not installed, and nothing says that it should be.
+    /// The thing is not installed, and nothing says that it should be.
     Spare(String),
     Unwell(Problem),
 }
 
 impl From<Result<String>> for Verdict {
     fn from(found: Result<String>) -> Self {
-        found.map_or_else(Verdict::Unwell, Verdict::Well)
+        match found {
+            Ok(text) => Verdict::Well(text),
+            Err(problem) => Verdict::Unwell(problem),
+        }
     }
 }

@@ -1,10 +1,15 @@
-//! The command line.
+//! The command line. The doc comments on commands and options are their help texts.
+
+pub mod mistyped;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use abide_core::model::Mode;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Parser, Subcommand};
+
+use crate::launch::StartReason;
 
 /// A host for conversations with coding agents. Whatever restarts, the work goes on.
 ///
@@ -20,22 +25,7 @@ pub struct Args {
 #[derive(Subcommand)]
 pub enum Command {
     /// Start a thread and follow it
-    Run {
-        #[command(flatten)]
-        message: Message,
-        /// The agent: claude, codex, opencode, gemini, demo, or one from the configuration [default: the first installed]
-        #[arg(long, value_name = "NAME")]
-        agent: Option<String>,
-        /// The directory to work in [default: this one]
-        #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
-        dir: Option<PathBuf>,
-        /// Work in a git worktree and on a branch of its own
-        #[arg(long)]
-        worktree: bool,
-        /// Trust the directory's own hooks, plugins and MCP servers, without being asked
-        #[arg(long)]
-        trust: bool,
-    },
+    Run(Run),
     /// Send a message to a thread and follow it
     Send {
         #[arg(value_parser = NonEmpty::new())]
@@ -64,19 +54,7 @@ pub enum Command {
         json: bool,
     },
     /// Show a thread's newest responses, folded
-    Show {
-        #[arg(value_parser = NonEmpty::new())]
-        thread: String,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-        /// Show everything, unfolded
-        #[arg(long)]
-        all: bool,
-        /// Go on showing it while it works
-        #[arg(long, short)]
-        follow: bool,
-    },
+    Show(Show),
     /// Answer an approval or a question
     Answer(Answer),
     /// Stop a thread's work, or a part of it
@@ -230,19 +208,63 @@ pub enum Command {
     },
     /// The MCP server with which a thread's agent delegates. abide gives it to each agent itself
     #[command(hide = true)]
-    Mcp(crate::mcp::Args),
+    Mcp(Mcp),
     #[command(hide = true)]
-    DemoAgent(Script),
+    DemoAgent(ScriptedAgent),
     #[command(hide = true)]
-    DrillAgent(Script),
+    DrillAgent(ScriptedAgent),
     #[command(hide = true)]
     DrillInside(Drill),
 }
 
 #[derive(clap::Args)]
-pub struct Script {
+pub struct Run {
+    #[command(flatten)]
+    pub message: Message,
+    /// The agent: claude, codex, opencode, gemini, demo, or one from the configuration [default: the first installed]
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// The directory to work in [default: this one]
+    #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
+    pub dir: Option<PathBuf>,
+    /// Work in a git worktree and on a branch of its own
     #[arg(long)]
-    pub mode: String,
+    pub worktree: bool,
+    /// Trust the directory's own hooks, plugins and MCP servers, without being asked
+    #[arg(long)]
+    pub trust: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    #[arg(value_parser = NonEmpty::new())]
+    pub thread: String,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Show everything, unfolded
+    #[arg(long)]
+    pub all: bool,
+    /// Go on showing it while it works
+    #[arg(long, short)]
+    pub follow: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Mcp {
+    #[arg(long)]
+    pub socket: PathBuf,
+    #[arg(long)]
+    pub token_file: PathBuf,
+    /// Those that are installed
+    #[arg(long, value_delimiter = ',')]
+    pub agents: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ScriptedAgent {
+    #[arg(long)]
+    pub mode: Mode,
     #[arg(long)]
     pub session: String,
 }
@@ -287,24 +309,23 @@ pub struct Settings {
     pub effort: Option<String>,
     /// What may happen unasked: ask, edits, plan, full, or one of the agent's own
     #[arg(long)]
-    pub mode: Option<String>,
+    pub mode: Option<Mode>,
 }
 
 #[derive(clap::Args)]
 pub struct Waiting {
     /// Give up waiting after this long; the work goes on
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
     pub timeout: Option<Duration>,
     /// Print the thread as JSON at the end, and nothing else
     #[arg(long)]
     pub json: bool,
 }
 
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    text.parse()
-        .ok()
-        .and_then(|seconds| Duration::try_from_secs_f64(seconds).ok())
-        .ok_or("expected a number of seconds")
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    const EXPECTED: &str = "expected a number of seconds";
+    let seconds: f64 = text.parse().map_err(|_| EXPECTED)?;
+    Duration::try_from_secs_f64(seconds).map_err(|_| EXPECTED)
 }
 
 #[derive(clap::Args)]
@@ -403,8 +424,7 @@ pub enum HostCommand {
     /// The process that the other commands start
     #[command(hide = true)]
     Daemon {
-        #[arg(value_parser = ["work", "look", "revive"])]
-        start: String,
+        start: StartReason,
         #[command(flatten)]
         port: Port,
     },

@@ -1,7 +1,9 @@
-//! How a command ends.
+//! How a command ends: its exit status, and what it says about a failure.
 
+use std::fmt::Display;
 use std::io::{self, Write};
 
+use abide_api::client::CallError;
 use abide_core::{Code, Problem};
 
 use crate::terminal::style::{DIM, RED};
@@ -14,17 +16,19 @@ pub enum Exit {
     Usage = 2,
     NeedsUser = 3,
     TimedOut = 4,
-    /// As a shell reports SIGINT and SIGTERM.
+    /// This is how a shell reports SIGINT.
     Interrupted = 130,
+    /// This is how a shell reports SIGTERM.
     Terminated = 143,
 }
 
+/// An early end of a command. Its status may still be [`Exit::Completed`], as when the user detaches.
 #[derive(Debug)]
 pub struct Failure {
     pub exit: Exit,
-    /// The cause. Empty where there is nothing to say.
+    /// The cause. It is empty where there is nothing to say.
     pub message: String,
-    /// The next step.
+    /// The next step, which may be empty too.
     pub hint: String,
 }
 
@@ -37,12 +41,13 @@ impl Exit {
 }
 
 impl Failure {
+    /// Prints the failure, and returns the status to exit with.
     pub fn report(self) -> Exit {
         let mut stderr = anstream::stderr();
-        let label = if matches!(self.exit, Exit::Failed | Exit::Usage) { RED } else { DIM };
-        // With stderr gone too, the exit status is all that is left to say it with.
+        let style = if matches!(self.exit, Exit::Failed | Exit::Usage) { RED } else { DIM };
+        // If stderr cannot be written either, the exit status is all that is left to report with.
         if !self.message.is_empty() {
-            let _ = writeln!(stderr, "{label}abide:{label:#} {}", clean(&self.message));
+            let _ = writeln!(stderr, "{style}abide:{style:#} {}", clean(&self.message));
         }
         if !self.hint.is_empty() {
             let _ = writeln!(stderr, "{DIM}next:{DIM:#} {}", clean(&self.hint));
@@ -61,16 +66,32 @@ impl From<Problem> for Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         match error.kind() {
-            // Whoever was reading has seen enough.
+            // Whoever was reading the output has seen enough.
             io::ErrorKind::BrokenPipe => Exit::Completed.because("", ""),
             _ => Problem::from(error).into(),
         }
     }
 }
 
+impl From<CallError> for Failure {
+    fn from(error: CallError) -> Self {
+        match error {
+            CallError::HostGone => Exit::Failed.because(error, "run it again"),
+            CallError::Refused(problem) => problem.into(),
+            CallError::InvalidCall(error) => Exit::Usage.because(error, ""),
+            CallError::UnreadableReply(cause) => unreadable_reply(cause),
+            CallError::Io(error) => error.into(),
+        }
+    }
+}
+
 impl From<serde_json::Error> for Failure {
     fn from(error: serde_json::Error) -> Self {
-        let hint = "the host may be of another version; run `abide host restart`, which no work notices";
-        Exit::Failed.because(format!("cannot read the host's reply: {error}"), hint)
+        unreadable_reply(error)
     }
+}
+
+fn unreadable_reply(cause: impl Display) -> Failure {
+    let hint = "the host may be of another version; run `abide host restart`, which no work notices";
+    Exit::Failed.because(format!("cannot read the host's reply: {cause}"), hint)
 }

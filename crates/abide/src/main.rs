@@ -1,20 +1,26 @@
-//! The commands. All but those that have to work with no host are clients of its API.
+//! The `abide` program.
+//!
+//! Its commands are of three kinds:
+//!
+//! - [`api_commands`] are clients of a host, and know it only through `abide-api`. Their [`client`] has
+//!   [`launch`] start a host when there is none.
+//! - [`home_commands`] work on a home's own files, with no host or as the host. They may use `abide-host`.
+//! - [`mcp`], [`opencode`] and [`demo_agent`] are hidden commands, which run as an agent or beside one.
+//!
+//! Outside `home_commands`, the only file that imports `abide-host` is `launch/setup.rs`.
 
+mod api_commands;
 mod args;
-mod bridge;
 mod client;
-mod commands;
-mod content;
-mod demo;
-mod drill;
+mod demo_agent;
+mod dispatch;
 mod failure;
-mod follow;
+mod home_commands;
+mod launch;
 mod mcp;
-mod mistyped;
-mod script;
-mod service;
-mod starter;
-mod subscription;
+mod opencode;
+mod responses;
+mod scripted_agent;
 mod terminal;
 
 use std::process::ExitCode;
@@ -22,23 +28,29 @@ use std::process::ExitCode;
 use abide_keeper::KeeperDir;
 use clap::Parser;
 
-use crate::failure::Exit;
+use crate::args::{Args, mistyped};
+use crate::failure::{Exit, Result};
 
 fn main() -> ExitCode {
-    // There is a keeper for each agent, so it is spared the memory that parsing arguments takes.
-    let mut words = std::env::args_os().skip(1);
-    let result = match (words.next(), words.next()) {
-        (Some(word), Some(dir)) if word == "keeper" => {
-            abide_keeper::run(&KeeperDir::new(dir.into())).map(|()| Exit::Completed).map_err(Into::into)
-        }
-        _ => run_command(),
+    let exit = match run() {
+        Ok(exit) => exit,
+        Err(failure) => failure.report(),
     };
-    ExitCode::from(result.unwrap_or_else(failure::Failure::report) as u8)
+    ExitCode::from(exit as u8)
 }
 
-fn run_command() -> failure::Result {
+fn run() -> Result {
+    // There is a keeper for each agent, so a keeper is spared the memory that parsing arguments takes.
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_some_and(|word| word == "keeper")
+        && let Some(dir) = words.next()
+    {
+        abide_keeper::run(&KeeperDir::new(dir.into()))?;
+        return Ok(Exit::Completed);
+    }
+
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     mistyped::refuse_unknown_option(&words)?;
-    commands::run(args::Args::parse())
+    dispatch::run(Args::parse().command)
 }

@@ -1,27 +1,48 @@
-//! Drawing threads in a terminal. Whatever an agent wrote goes through [`text::clean`] first.
+//! Printing, and drawing threads in a terminal. Whatever an agent wrote goes through [`text::clean`] first.
 
 pub mod dialog;
+pub mod format;
 pub mod live;
-pub mod rows;
+pub mod qr_code;
+pub mod render;
 mod screen;
 mod streamed;
 pub mod style;
 pub mod text;
+pub mod window;
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+
+use rustix::termios::{QueueSelector, tcflush};
 
 /// Prints lines, without their colours unless stdout takes them.
 pub fn print(lines: &[String]) -> io::Result<()> {
-    let text: String = lines.iter().flat_map(|line| [line.as_str(), "\n"]).collect();
+    let mut text = String::new();
+    for line in lines {
+        text += line;
+        text += "\n";
+    }
     anstream::stdout().write_all(text.as_bytes())
 }
 
+pub fn print_json(value: &impl serde::Serialize) -> io::Result<()> {
+    let json = serde_json::to_string_pretty(value)?;
+    writeln!(io::stdout(), "{json}")
+}
+
+/// Whether a user is there to see a question and answer it.
+pub fn is_interactive() -> bool {
+    io::stdin().is_terminal() && io::stdout().is_terminal()
+}
+
+/// Asks a question, and returns whether the user said yes.
 pub fn confirm(question: &str) -> io::Result<bool> {
     // What was typed before the question was on the screen does not answer it.
-    rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush)?;
+    tcflush(io::stdin(), QueueSelector::IFlush)?;
     write!(io::stdout(), "{question}? [y/N] ")?;
     io::stdout().flush()?;
     let mut line = String::new();
     io::stdin().read_line(&mut line)?;
-    Ok(matches!(line.trim().to_lowercase().as_str(), "y" | "yes"))
+    let reply = line.trim().to_lowercase();
+    Ok(reply == "y" || reply == "yes")
 }

@@ -11,7 +11,7 @@ use super::guard::AgentCaller;
 use crate::crash;
 use crate::git::worktree;
 use crate::host::{Host, Phase, now};
-use abide_api::{ErrandReply, NewErrand, Tool};
+use abide_api::{DelegationCall, DelegationReply, Tool};
 use abide_core::problem::{Code, Result};
 
 /// After this a call is answered with nothing, so that none is left waiting for a caller that has gone.
@@ -19,14 +19,14 @@ const LONGEST_CALL: Duration = Duration::from_secs(300);
 
 /// Runs a tool for the agent whose token is given, on the subagents of its own thread.
 #[utoipa::path(
-    post, path = "/api/errands", request_body = NewErrand,
-    responses((status = OK, body = ErrandReply))
+    post, path = "/api/errands", request_body = DelegationCall,
+    responses((status = OK, body = DelegationReply))
 )]
 pub async fn run(
     State(host): State<Arc<Host>>,
     Extension(AgentCaller { thread, process }): Extension<AgentCaller>,
-    Json(NewErrand { call, tool }): Json<NewErrand>,
-) -> Result<Json<ErrandReply>> {
+    Json(DelegationCall { call, tool }): Json<DelegationCall>,
+) -> Result<Json<DelegationReply>> {
     let call = uuid::Uuid::try_parse(&call)
         .map_err(|error| Code::Invalid.problem(error, "give a UUID as `call`"))?
         .to_string();
@@ -75,5 +75,5 @@ pub async fn run(
             _ = phase.wait_for(|phase| matches!(phase, Phase::Leaving { .. })) => {}
         }
     }
-    Ok(Json(ErrandReply { text }))
+    Ok(Json(DelegationReply { text }))
 }

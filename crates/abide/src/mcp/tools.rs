@@ -4,17 +4,23 @@ use abide_core::model::{MAX_CHILDREN_AT_WORK, MAX_DEPTH};
 use rmcp::model::Tool;
 use serde_json::{Value, json};
 
-fn tool(name: &'static str, about: impl Into<String>, required: &[&str], properties: Value) -> Tool {
-    let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-    Tool::new(name, about.into(), rmcp::model::object(schema))
+fn tool(name: &'static str, description: impl Into<String>, required: &[&str], properties: Value) -> Tool {
+    let schema = json!({
+        "type": "object",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": false,
+    });
+    Tool::new(name, description.into(), rmcp::model::object(schema))
 }
 
-fn text(about: &str) -> Value {
-    json!({"type": "string", "description": about})
+fn text_property(description: &str) -> Value {
+    json!({"type": "string", "description": description})
 }
 
 pub fn all(agents: &[String]) -> Vec<Tool> {
-    let (agents, id) = (agents.join(", "), text("The id that spawn_subagent returned."));
+    let agents = agents.join(", ");
+    let id = text_property("The id that spawn_subagent returned.");
     vec![
         tool(
             "spawn_subagent",
@@ -28,10 +34,10 @@ pub fn all(agents: &[String]) -> Vec<Tool> {
             ),
             &["name", "prompt"],
             json!({
-                "name": text("A few words that the user knows it by, such as \"Review the parser\"."),
-                "prompt": text("The whole task, and what to report. It sees nothing of your conversation."),
-                "agent": text(&format!("One of: {agents}. By default the one that you are.")),
-                "model": text("By that agent's name for it. Leave it out unless the user named one."),
+                "name": text_property("A few words that the user knows it by, such as \"Review the parser\"."),
+                "prompt": text_property("The whole task, and what to report. It sees nothing of your conversation."),
+                "agent": text_property(&format!("One of: {agents}. By default the one that you are.")),
+                "model": text_property("By that agent's name for it. Leave it out unless the user named one."),
                 "worktree": {"type": "boolean", "description": "Gives it a git worktree and branch of its own, from your last commit. \
                     Use it when it will edit while you do. Tell it to commit, and merge its branch yourself."},
             }),
@@ -40,7 +46,7 @@ pub fn all(agents: &[String]) -> Vec<Tool> {
             "message_subagent",
             "Give more work to a subagent that has ended. It remembers its earlier work, and reports again.",
             &["id", "prompt"],
-            json!({"id": id, "prompt": text("What to do next.")}),
+            json!({"id": id, "prompt": text_property("What to do next.")}),
         ),
         tool(
             "wait_subagents",

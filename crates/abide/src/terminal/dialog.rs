@@ -12,9 +12,10 @@ use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::style::{BOLD, CYAN, DIM, paint};
 use super::text::{clean, columns, fit, wrap};
 
-/// An arrow that comes sooner than this after a request was meant for the one before it.
+/// An arrow that comes sooner than this after a request was meant for the request before it.
 const TIME_TO_SEE: Duration = Duration::from_millis(400);
 
+/// What the user has decided to do.
 #[derive(Debug, PartialEq)]
 pub enum Intent {
     Answer { request: String, answer: Answer },
@@ -24,145 +25,195 @@ pub enum Intent {
 
 #[derive(Default)]
 pub struct Dialog {
-    asking: Option<Asking>,
+    form: Option<AnswerForm>,
+    /// It is set by Ctrl-C. The next key then chooses between stopping and detaching.
     is_leaving: bool,
 }
 
-struct Asking {
+/// A request on the screen, and how far the user has come in answering it.
+struct AnswerForm {
     request: RequestView,
     shown_at: Instant,
-    /// The index of the entry that Enter would take.
+    /// The index of the menu entry that Enter would take.
     selected: Option<usize>,
-    /// The line being typed: an answer to a question, or the reason for a denial.
-    line: Option<String>,
-    /// The answers to the questions before this one.
-    texts: Vec<String>,
+    /// The line being typed: a reply to a question, or the reason for a denial.
+    typed: Option<String>,
+    /// The replies to the questions before the current one.
+    replies: Vec<String>,
 }
 
 /// One line of the menu under a request.
-struct Entry {
+struct MenuEntry {
     label: String,
-    action: Action,
+    action: MenuAction,
 }
 
-enum Action {
+enum MenuAction {
     Answer(Answer),
-    /// Gives this text to the question that is being asked.
+    /// Gives this text as the reply to the current question.
     Reply(String),
-    Type,
+    StartTyping,
 }
 
 impl Dialog {
+    /// The request that the user is being asked about.
     pub fn request(&self) -> Option<&RequestView> {
-        self.asking.as_ref().map(|asking| &asking.request)
+        self.form.as_ref().map(|form| &form.request)
     }
 
-    pub fn ask(&mut self, request: Option<RequestView>, now: Instant) {
-        self.asking = request.map(|request| Asking {
-            request,
-            shown_at: now,
-            selected: None,
-            line: None,
-            texts: Vec::new(),
-        });
+    pub fn ask(&mut self, request: RequestView, now: Instant) {
+        self.form =
+            Some(AnswerForm { request, shown_at: now, selected: None, typed: None, replies: Vec::new() });
     }
 
+    pub fn withdraw_request(&mut self) {
+        self.form = None;
+    }
+
+    /// Returns `None` after a key that decides nothing.
     pub fn press(&mut self, key: KeyEvent, now: Instant) -> Option<Intent> {
         if key.modifiers.contains(KeyModifiers::CONTROL) && key.code == KeyCode::Char('c') {
-            return std::mem::replace(&mut self.is_leaving, true).then_some(Intent::Detach);
+            if self.is_leaving {
+                return Some(Intent::Detach);
+            }
+            self.is_leaving = true;
+            return None;
         }
-        if std::mem::take(&mut self.is_leaving) {
+        if self.is_leaving {
+            self.is_leaving = false;
             return match key.code {
                 KeyCode::Char('s') => Some(Intent::Stop),
                 KeyCode::Char('d') => Some(Intent::Detach),
                 _ => None,
             };
         }
-        let asking = self.asking.as_mut()?;
-        let answer = if asking.line.is_some() { asking.type_key(key) } else { asking.choose(key.code, now) }?;
-        let request = self.asking.take()?.request.id;
+
+        let form = self.form.as_mut()?;
+        let answer = match form.typed {
+            Some(_) => form.press_while_typing(key)?,
+            None => form.press_in_menu(key.code, now)?,
+        };
+        let request = form.request.id.clone();
+        self.form = None;
         Some(Intent::Answer { request, answer })
     }
 
-    /// Empty when there is nothing to choose.
+    /// There are no lines when there is nothing to choose.
     pub fn lines(&self, width: usize, height: usize) -> Vec<String> {
-        if !self.is_leaving {
-            return self.asking.as_ref().map(|asking| asking.lines(width, height)).unwrap_or_default();
+        if self.is_leaving {
+            return leaving_lines(width);
         }
-        let option = |key: &str, text: &str| {
-            format!("  {} {}", paint(CYAN.bold(), key), fit(text, width.saturating_sub(columns(key) + 3)))
-        };
-        vec![
-            paint(BOLD, &fit("Stop the work, or leave it running?", width)),
-            option("s", "stop it"),
-            option("d", "detach, and leave it running"),
-            paint(DIM, &fit("  any other key keeps watching", width)),
-        ]
+        match &self.form {
+            Some(form) => form.lines(width, height),
+            None => Vec::new(),
+        }
     }
 }
 
-impl Asking {
-    fn question(&self) -> Option<&Question> {
-        self.request.questions.get(self.texts.len())
+fn leaving_lines(width: usize) -> Vec<String> {
+    let option = |key: &str, text: &str| {
+        let text = fit(text, width.saturating_sub(columns(key) + 3));
+        format!("  {} {text}", paint(CYAN.bold(), key))
+    };
+    vec![
+        paint(BOLD, &fit("Stop the work, or leave it running?", width)),
+        option("s", "stop it"),
+        option("d", "detach, and leave it running"),
+        paint(DIM, &fit("  any other key keeps watching", width)),
+    ]
+}
+
+impl MenuEntry {
+    fn new(label: &str, action: MenuAction) -> Self {
+        Self { label: label.into(), action }
     }
 
-    fn menu(&self) -> Vec<Entry> {
-        let entry = |label: &str, action| Entry { label: label.into(), action };
-        let allow = |scope| Action::Answer(Answer::Allow { scope });
-        let deny = || Action::Answer(Answer::Deny { reason: None });
-        if let Some(question) = self.question() {
-            let labels = question.choices.iter().map(|choice| choice.label.as_str());
-            let mut menu: Vec<Entry> =
-                labels.map(|label| entry(label, Action::Reply(label.into()))).collect();
-            let typed = if question.multiple { "several, or your own words" } else { "your own words" };
-            menu.extend([entry(typed, Action::Type), entry("decline", deny())]);
-            return menu;
-        }
-        if self.request.kind == RequestKind::Trust {
-            return vec![entry("trust this folder", allow(Scope::Once)), entry("do not start", deny())];
-        }
-        let is_plan = self.request.kind == RequestKind::Plan;
-        let mut menu = vec![entry(if is_plan { "go ahead" } else { "allow once" }, allow(Scope::Once))];
-        for offer in &self.request.offers {
-            let label = match offer.scope {
-                Scope::Project => format!("always allow in this project: {}", offer.covers),
-                _ if is_plan => format!("go ahead, and allow {}", offer.covers),
-                _ => format!("allow for this thread: {}", offer.covers),
-            };
-            menu.push(entry(&label, allow(offer.scope)));
-        }
-        menu.extend([entry("deny", deny()), entry("deny, with a reason", Action::Type)]);
-        menu
+    fn allow(label: &str, scope: Scope) -> Self {
+        Self::new(label, MenuAction::Answer(Answer::Allow { scope }))
     }
 
-    fn choose(&mut self, key: KeyCode, now: Instant) -> Option<Answer> {
+    fn deny(label: &str) -> Self {
+        Self::new(label, MenuAction::Answer(Answer::Deny { reason: None }))
+    }
+}
+
+fn question_menu(question: &Question) -> Vec<MenuEntry> {
+    let mut menu = Vec::new();
+    for choice in &question.choices {
+        menu.push(MenuEntry::new(&choice.label, MenuAction::Reply(choice.label.clone())));
+    }
+    let typing_label = if question.multiple { "several, or your own words" } else { "your own words" };
+    menu.push(MenuEntry::new(typing_label, MenuAction::StartTyping));
+    menu.push(MenuEntry::deny("decline"));
+    menu
+}
+
+fn approval_menu(request: &RequestView) -> Vec<MenuEntry> {
+    let is_plan = request.kind == RequestKind::Plan;
+    let once_label = if is_plan { "go ahead" } else { "allow once" };
+    let mut menu = vec![MenuEntry::allow(once_label, Scope::Once)];
+    for offer in &request.offers {
+        let label = match offer.scope {
+            Scope::Project => format!("always allow in this project: {}", offer.covers),
+            _ if is_plan => format!("go ahead, and allow {}", offer.covers),
+            _ => format!("allow for this thread: {}", offer.covers),
+        };
+        menu.push(MenuEntry::allow(&label, offer.scope));
+    }
+    menu.push(MenuEntry::deny("deny"));
+    menu.push(MenuEntry::new("deny, with a reason", MenuAction::StartTyping));
+    menu
+}
+
+impl AnswerForm {
+    fn current_question(&self) -> Option<&Question> {
+        self.request.questions.get(self.replies.len())
+    }
+
+    fn menu(&self) -> Vec<MenuEntry> {
+        if let Some(question) = self.current_question() {
+            question_menu(question)
+        } else if self.request.kind == RequestKind::Trust {
+            vec![MenuEntry::allow("trust this folder", Scope::Once), MenuEntry::deny("do not start")]
+        } else {
+            approval_menu(&self.request)
+        }
+    }
+
+    /// Returns the answer, if the key completes one.
+    fn press_in_menu(&mut self, key: KeyCode, now: Instant) -> Option<Answer> {
         let mut menu = self.menu();
-        match (key, self.selected.take()) {
+        // Every key drops the selection, and only the arrows set it again.
+        let selected = self.selected.take();
+        match (key, selected) {
             (KeyCode::Down, None) if now >= self.shown_at + TIME_TO_SEE => self.selected = Some(0),
             (KeyCode::Down, Some(index)) => self.selected = Some((index + 1).min(menu.len() - 1)),
             (KeyCode::Up, Some(index)) => self.selected = Some(index.saturating_sub(1)),
             (KeyCode::Enter, Some(index)) => match menu.swap_remove(index).action {
-                Action::Answer(answer) => return Some(answer),
-                Action::Reply(text) => return self.reply(text),
-                Action::Type => self.line = Some(String::new()),
+                MenuAction::Answer(answer) => return Some(answer),
+                MenuAction::Reply(text) => return self.add_reply(text),
+                MenuAction::StartTyping => self.typed = Some(String::new()),
             },
             _ => {}
         }
         None
     }
 
-    fn type_key(&mut self, KeyEvent { code, modifiers, .. }: KeyEvent) -> Option<Answer> {
-        let is_control = modifiers.contains(KeyModifiers::CONTROL);
-        let line = self.line.as_mut()?;
-        match code {
-            KeyCode::Esc => self.line = None,
-            KeyCode::Char('u') if is_control => line.clear(),
-            KeyCode::Char(letter) if !is_control => line.push(letter),
-            KeyCode::Backspace => _ = line.pop(),
-            KeyCode::Enter if !line.trim().is_empty() => {
-                let line = self.line.take()?;
-                return match self.question() {
-                    Some(question) => self.reply(chosen(question, &line)),
+    /// Returns the answer, if the key completes one.
+    fn press_while_typing(&mut self, key: KeyEvent) -> Option<Answer> {
+        let is_control = key.modifiers.contains(KeyModifiers::CONTROL);
+        let typed = self.typed.as_mut()?;
+        match key.code {
+            KeyCode::Esc => self.typed = None,
+            KeyCode::Char('u') if is_control => typed.clear(),
+            KeyCode::Char(letter) if !is_control => typed.push(letter),
+            KeyCode::Backspace => {
+                typed.pop();
+            }
+            KeyCode::Enter if !typed.trim().is_empty() => {
+                let line = self.typed.take()?;
+                return match self.current_question() {
+                    Some(question) => self.add_reply(resolve_choices(question, &line)),
                     None => Some(Answer::Deny { reason: Some(line) }),
                 };
             }
@@ -171,96 +222,127 @@ impl Asking {
         None
     }
 
-    /// The answer, if this was the last question.
-    fn reply(&mut self, text: String) -> Option<Answer> {
-        self.texts.push(text);
-        self.question().is_none().then(|| Answer::Reply { texts: self.texts.clone() })
+    /// Returns the answer, if this was the last question.
+    fn add_reply(&mut self, text: String) -> Option<Answer> {
+        self.replies.push(text);
+        match self.current_question() {
+            Some(_) => None,
+            None => Some(Answer::Reply { texts: self.replies.clone() }),
+        }
     }
 
     fn lines(&self, width: usize, height: usize) -> Vec<String> {
         let mut lines = Vec::new();
-        if let Some(question) = self.question().filter(|_| self.request.questions.len() > 1) {
+        if self.request.questions.len() > 1
+            && let Some(question) = self.current_question()
+        {
             lines.push(fit(&question.text, width));
         }
-        if let Some(line) = &self.line {
-            let hint = match self.question() {
-                Some(question) if question.multiple => {
-                    "Numbers with commas, or your own words. Esc goes back."
-                }
-                Some(_) => "Type your answer. Esc goes back.",
-                None => "Tell the model why. Esc goes back.",
-            };
-            lines.push(paint(DIM, &fit(hint, width)));
-            lines.extend(wrap(&format!("> {}▏", clean(line)), width).into_iter().map(String::from));
-            return lines;
+        match &self.typed {
+            Some(typed) => lines.extend(self.typing_lines(typed, width)),
+            None => {
+                let height_left = height.saturating_sub(lines.len());
+                lines.extend(self.menu_lines(width, height_left));
+            }
         }
-        // On a short screen the menu scrolls, so that Enter never takes an entry that is out of sight.
-        let room = height.saturating_sub(lines.len() + 1).max(1);
-        let first_shown = (self.selected.unwrap_or(0) + 1).saturating_sub(room);
-        for (index, entry) in self.menu().iter().enumerate().skip(first_shown).take(room) {
+        lines
+    }
+
+    fn typing_lines(&self, typed: &str, width: usize) -> Vec<String> {
+        let hint = match self.current_question() {
+            Some(question) if question.multiple => "Numbers with commas, or your own words. Esc goes back.",
+            Some(_) => "Type your answer. Esc goes back.",
+            None => "Tell the model why. Esc goes back.",
+        };
+        let mut lines = vec![paint(DIM, &fit(hint, width))];
+        let input = format!("> {}▏", clean(typed));
+        lines.extend(wrap(&input, width).into_iter().map(String::from));
+        lines
+    }
+
+    /// On a short screen the menu scrolls, so that Enter never takes an entry that is out of sight.
+    fn menu_lines(&self, width: usize, height: usize) -> Vec<String> {
+        // The last line is for the hint.
+        let entries_shown = height.saturating_sub(1).max(1);
+        let first_shown = (self.selected.unwrap_or(0) + 1).saturating_sub(entries_shown);
+        let mut lines = Vec::new();
+        for (index, entry) in self.menu().iter().enumerate().skip(first_shown).take(entries_shown) {
             let label = fit(&entry.label, width.saturating_sub(4));
-            let is_selected = self.selected == Some(index);
-            lines.push(if is_selected {
-                paint(CYAN.bold(), &format!("  ❯ {label}"))
+            if self.selected == Some(index) {
+                lines.push(paint(CYAN.bold(), &format!("  ❯ {label}")));
             } else {
-                format!("    {label}")
-            });
+                lines.push(format!("    {label}"));
+            }
         }
         lines.push(paint(DIM, &fit("  Choose with ↓, then press Enter", width)));
         lines
     }
 }
 
-/// The labels of the choices that `line` numbers, or else `line` itself.
-pub fn chosen(question: &Question, line: &str) -> String {
-    let label = |word: &str| {
-        Some(question.choices.get(word.trim().parse::<usize>().ok()?.checked_sub(1)?)?.label.as_str())
-    };
-    let labels: Option<Vec<_>> = line.split(',').map(label).collect();
-    labels
-        .filter(|labels| labels.len() == 1 || question.multiple)
-        .map_or(line.trim().into(), |labels| labels.join(", "))
+/// If `reply` gives choices by their numbers, as in "1, 3", this returns their labels. Any other reply stays
+/// as it is.
+pub fn resolve_choices(question: &Question, reply: &str) -> String {
+    let labels: Option<Vec<&str>> = reply.split(',').map(|number| choice_label(question, number)).collect();
+    match labels {
+        Some(labels) if labels.len() == 1 || question.multiple => labels.join(", "),
+        _ => reply.trim().into(),
+    }
+}
+
+/// Choices are numbered from 1.
+fn choice_label<'a>(question: &'a Question, number: &str) -> Option<&'a str> {
+    let number: usize = number.trim().parse().ok()?;
+    let choice = question.choices.get(number.checked_sub(1)?)?;
+    Some(&choice.label)
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::{Value, json};
+
     use super::*;
 
-    fn asked(kind: &str, questions: serde_json::Value, at: Instant) -> Dialog {
-        let request = serde_json::json!({
+    fn dialog_asking(kind: &str, questions: Value, at: Instant) -> Dialog {
+        let request = json!({
             "id": "r", "kind": kind, "title": "", "detail": "", "questions": questions, "may_have_run": false,
             "offers": [{"scope": "project", "covers": "all"}],
         });
         let mut dialog = Dialog::default();
-        dialog.ask(Some(serde_json::from_value(request).unwrap()), at);
+        dialog.ask(serde_json::from_value(request).unwrap(), at);
         dialog
     }
 
     fn press_all(dialog: &mut Dialog, keys: impl IntoIterator<Item = KeyCode>, at: Instant) -> Vec<Intent> {
-        keys.into_iter().filter_map(|code| dialog.press(code.into(), at)).collect()
+        let mut intents = Vec::new();
+        for key in keys {
+            if let Some(intent) = dialog.press(key.into(), at) {
+                intents.push(intent);
+            }
+        }
+        intents
     }
 
     #[test]
     fn no_typing_answers_a_request_however_slow() {
         let shown_at = Instant::now();
         let later = shown_at + Duration::from_secs(60);
-        let question = serde_json::json!([{"text": "Which?", "choices": [], "multiple": false}]);
-        for (kind, questions) in [("approval", serde_json::json!([])), ("question", question)] {
-            let mut dialog = asked(kind, questions, shown_at);
+        let question = json!([{"text": "Which?", "choices": [], "multiple": false}]);
+        for (kind, questions) in [("approval", json!([])), ("question", question)] {
+            let mut dialog = dialog_asking(kind, questions, shown_at);
             let editing = [KeyCode::Backspace, KeyCode::Left, KeyCode::Up, KeyCode::Tab, KeyCode::Esc];
             let keys = (' '..='~').map(KeyCode::Char).chain(editing);
-            assert_eq!(press_all(&mut dialog, keys.flat_map(|key| [key, KeyCode::Enter]), later), []);
-            assert_eq!(
-                press_all(&mut dialog, [KeyCode::Down, KeyCode::Char('a'), KeyCode::Enter], later),
-                []
-            );
+            let each_then_enter = keys.flat_map(|key| [key, KeyCode::Enter]);
+            assert_eq!(press_all(&mut dialog, each_then_enter, later), []);
+
+            let letter_after_arrow = [KeyCode::Down, KeyCode::Char('a'), KeyCode::Enter];
+            assert_eq!(press_all(&mut dialog, letter_after_arrow, later), []);
         }
     }
 
     #[test]
     fn an_answer_has_to_begin_after_its_request_could_be_seen() {
         let shown_at = Instant::now();
-        let mut dialog = asked("approval", serde_json::json!([]), shown_at);
+        let mut dialog = dialog_asking("approval", json!([]), shown_at);
         let keys = [KeyCode::Down, KeyCode::Enter];
         assert_eq!(press_all(&mut dialog, keys, shown_at + Duration::from_millis(100)), []);
         let allowed = Intent::Answer { request: "r".into(), answer: Answer::Allow { scope: Scope::Once } };

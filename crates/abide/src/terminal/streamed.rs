@@ -1,43 +1,58 @@
-//! A text that is printed row by row while it streams.
+//! A text that is printed row by row while it streams. A line ends with a newline in the text, and takes one
+//! or more rows on the screen.
 
 use abide_core::model::TextState;
 
 use super::text::{clean, wrap};
 
-/// How much of the text is printed.
+/// How much of a text has been printed.
 #[derive(Default)]
-pub struct Streamed {
-    /// The whole lines, in number and in bytes.
-    lines: usize,
-    bytes: usize,
-    /// The rows of the line after those.
-    rows: Vec<String>,
+pub struct StreamedText {
+    whole_lines: usize,
+    /// The length of those whole lines.
+    whole_line_bytes: usize,
+    /// The printed rows of the line that follows them.
+    rows_of_open_line: Vec<String>,
 }
 
-impl Streamed {
-    /// The new rows that more text cannot change, and the last, which it can.
-    pub fn advance(&mut self, text: &str, state: TextState, width: usize) -> (Vec<String>, Option<String>) {
+pub struct NewRows {
+    /// The rows that more text cannot change.
+    pub finished: Vec<String>,
+    /// The last row, if more text can still change it.
+    pub unfinished: Option<String>,
+}
+
+impl StreamedText {
+    /// Takes the whole text as it now stands, and returns what has not been printed yet.
+    pub fn advance(&mut self, text: &str, state: TextState, width: usize) -> NewRows {
         // The final text takes the place of its deltas, and may differ from them, as by a masked secret.
         if state != TextState::Streaming {
-            self.bytes = text.split_inclusive('\n').take(self.lines).map(str::len).sum();
+            self.whole_line_bytes = text.split_inclusive('\n').take(self.whole_lines).map(str::len).sum();
         }
-        let rest = &text[text.floor_char_boundary(self.bytes)..];
-        let rows_of = |text: &str| wrap(text, width).into_iter().map(String::from).collect::<Vec<_>>();
+        let rest = &text[text.floor_char_boundary(self.whole_line_bytes)..];
         let cleaned = match state {
             TextState::Streaming => clean(rest),
             TextState::Completed => clean(rest.trim_end()),
             TextState::Interrupted => format!("{} […]", clean(rest.trim_end())),
         };
-        let mut rows = if cleaned.is_empty() { Vec::new() } else { rows_of(&cleaned) };
-        let last = rows.pop_if(|_| state == TextState::Streaming);
-        rows.drain(..rows.iter().zip(&self.rows).take_while(|(now, then)| now == then).count());
+        let mut finished = if cleaned.is_empty() { Vec::new() } else { rows_of(&cleaned, width) };
+        let unfinished = if state == TextState::Streaming { finished.pop() } else { None };
+        let already_printed =
+            finished.iter().zip(&self.rows_of_open_line).take_while(|(row, printed)| row == printed).count();
+        finished.drain(..already_printed);
 
-        let line_start = rest.rfind('\n').map_or(0, |at| at + 1);
-        (self.lines, self.bytes) = (self.lines + rest.matches('\n').count(), self.bytes + line_start);
-        self.rows = rows_of(&clean(&rest[line_start..]));
-        self.rows.pop();
-        (rows, last)
+        let open_line_start = rest.rfind('\n').map_or(0, |newline| newline + 1);
+        self.whole_lines += rest.matches('\n').count();
+        self.whole_line_bytes += open_line_start;
+        self.rows_of_open_line = rows_of(&clean(&rest[open_line_start..]), width);
+        // The last row of the open line is the unfinished one.
+        self.rows_of_open_line.pop();
+        NewRows { finished, unfinished }
     }
+}
+
+fn rows_of(text: &str, width: usize) -> Vec<String> {
+    wrap(text, width).into_iter().map(String::from).collect()
 }
 
 #[cfg(test)]
@@ -46,13 +61,14 @@ mod tests {
 
     #[test]
     fn each_row_is_printed_once_and_none_is_lost_to_a_shorter_final_text() {
-        let (text, mut streamed, mut printed) =
-            ("key: correct horse\nNever commit that value.", Streamed::default(), Vec::new());
+        let text = "key: correct horse\nNever commit that value.";
+        let mut streamed = StreamedText::default();
+        let mut printed = Vec::new();
         for end in 1..text.len() {
-            printed.extend(streamed.advance(&text[..end], TextState::Streaming, 20).0);
+            printed.extend(streamed.advance(&text[..end], TextState::Streaming, 20).finished);
         }
-        printed
-            .extend(streamed.advance(&text.replace("correct horse", "[masked]"), TextState::Completed, 20).0);
+        let final_text = text.replace("correct horse", "[masked]");
+        printed.extend(streamed.advance(&final_text, TextState::Completed, 20).finished);
         assert_eq!(printed, ["key: correct horse", "Never commit that", "value."]);
     }
 }

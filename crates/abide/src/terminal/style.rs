@@ -1,3 +1,5 @@
+//! Colours.
+
 use abide_core::view::ThreadState;
 use anstyle::{AnsiColor, Style};
 
@@ -11,17 +13,43 @@ pub const GREEN: Style = AnsiColor::Green.on_default();
 pub const YELLOW: Style = AnsiColor::Yellow.on_default();
 pub const CYAN: Style = AnsiColor::Cyan.on_default();
 
-/// `text`, cleaned, in `style`.
+/// A symbol or a word that has a style of its own.
+#[derive(Clone, Copy)]
+pub struct Mark<'a> {
+    pub style: Style,
+    pub text: &'a str,
+}
+
+impl<'a> Mark<'a> {
+    pub const fn new(style: Style, text: &'a str) -> Self {
+        Self { style, text }
+    }
+
+    pub fn painted(self) -> String {
+        paint(self.style, self.text)
+    }
+}
+
+/// Cleans `text`, and puts it in `style`.
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", clean(text))
 }
 
-pub fn state(state: ThreadState) -> (Style, &'static str) {
+pub fn state_label(state: ThreadState) -> Mark<'static> {
     match state {
-        ThreadState::Working => (CYAN, "working"),
-        ThreadState::Waiting => (YELLOW, "waiting"),
-        ThreadState::Paused => (YELLOW, "paused"),
-        ThreadState::Failed => (RED, "failed"),
-        ThreadState::Idle => (DIM, "idle"),
+        ThreadState::Working => Mark::new(CYAN, "working"),
+        ThreadState::Waiting => Mark::new(YELLOW, "waiting"),
+        ThreadState::Paused => Mark::new(YELLOW, "paused"),
+        ThreadState::Failed => Mark::new(RED, "failed"),
+        ThreadState::Idle => Mark::new(DIM, "idle"),
+    }
+}
+
+/// The style of one line of a diff.
+pub fn diff_style(line: &str) -> Style {
+    match line.chars().next() {
+        Some('+') => GREEN,
+        Some('-') => RED,
+        _ => DIM,
     }
 }

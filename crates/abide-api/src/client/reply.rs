@@ -1,0 +1,56 @@
+//! Reading a reply.
+
+use http_body_util::BodyExt;
+use hyper::Response;
+use hyper::body::{Bytes, Incoming};
+use serde::de::DeserializeOwned;
+
+use super::CallError;
+use super::events::EventStream;
+use crate::{OUTDATED_HEADER, VERSION_HEADER};
+
+/// A reply whose head has come. It may be a success or a refusal.
+pub struct Reply(pub(super) Response<Incoming>);
+
+/// The body of a reply, which may still be on its way.
+pub struct ReplyBody(Incoming);
+
+impl Reply {
+    pub fn host_version(&self) -> Option<&str> {
+        self.0.headers().get(VERSION_HEADER)?.to_str().ok()
+    }
+
+    /// Whether the host's program has been replaced since the host started.
+    pub fn is_host_outdated(&self) -> bool {
+        self.0.headers().get(OUTDATED_HEADER).is_some_and(|outdated| outdated == "true")
+    }
+
+    /// Returns the body of a success, and turns a refusal into [`CallError::Refused`].
+    pub async fn into_body(self) -> Result<ReplyBody, CallError> {
+        let is_success = self.0.status().is_success();
+        let body = ReplyBody(self.0.into_body());
+        if is_success {
+            return Ok(body);
+        }
+        let problem = body.json().await?;
+        Err(CallError::Refused(problem))
+    }
+}
+
+impl ReplyBody {
+    pub async fn bytes(self) -> Result<Bytes, CallError> {
+        match self.0.collect().await {
+            Ok(collected) => Ok(collected.to_bytes()),
+            Err(_) => Err(CallError::HostGone),
+        }
+    }
+
+    pub async fn json<T: DeserializeOwned>(self) -> Result<T, CallError> {
+        let bytes = self.bytes().await?;
+        Ok(serde_json::from_slice(&bytes)?)
+    }
+
+    pub fn events(self) -> EventStream {
+        EventStream::new(self.0)
+    }
+}

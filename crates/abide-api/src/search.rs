@@ -1,0 +1,23 @@
+//! Searching all threads.
+
+use abide_core::model::{Id, Time};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct SearchHit {
+    /// The id of the hit's thread, which `title`, `project` and `archived` describe.
+    pub thread: String,
+    pub title: String,
+    pub project: String,
+    pub archived: bool,
+    pub response: Id,
+    /// The item that holds the match. It is null if the match is in the response's prompt.
+    pub item: Option<Id>,
+    pub at: Time,
+    /// One line around the match. `before`, `matched` and `after` are the same line in three parts.
+    pub snippet: String,
+    pub before: String,
+    pub matched: String,
+    pub after: String,
+}

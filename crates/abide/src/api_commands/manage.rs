@@ -1,0 +1,47 @@
+//! `stop`, `continue`, `rename`, `archive` and `delete`, each of which asks the host for one change.
+
+use abide_api::client::{ApiCall, Method, thread_path};
+use abide_api::{CallerEnv, Configure, Continue, Stop};
+
+use super::calling_agent::check_mode;
+use super::{configure, submit};
+use crate::args::Settings;
+use crate::client::Client;
+use crate::failure::{Exit, Result};
+use crate::terminal::text::fit;
+use crate::terminal::{confirm, is_interactive};
+
+pub async fn stop(client: &Client, thread: &str, turn: bool, subagent: Option<String>) -> Result {
+    submit(client, ApiCall::post(thread_path(thread, "/stop"), &Stop { turn, subagent })).await
+}
+
+pub async fn continue_thread(
+    client: &Client,
+    thread: &str,
+    agent: Option<String>,
+    settings: Settings,
+) -> Result {
+    let Settings { model, effort, mode } = settings;
+    check_mode(client, mode.as_ref()).await?;
+    let body = Continue { agent, model, effort, mode, env: Some(CallerEnv::of_this_process()) };
+    submit(client, ApiCall::post(thread_path(thread, "/continue"), &body)).await
+}
+
+pub async fn rename(client: &Client, thread: &str, title: String) -> Result {
+    configure(client, thread, Configure { title: Some(title), ..Configure::default() }).await
+}
+
+pub async fn set_archived(client: &Client, thread: &str, archived: bool) -> Result {
+    configure(client, thread, Configure { archived: Some(archived), ..Configure::default() }).await
+}
+
+pub async fn delete(client: &Client, thread: &str, is_confirmed: bool) -> Result {
+    let thread = client.thread(thread).await?;
+    if !is_confirmed && is_interactive() {
+        let question = format!("Delete “{}” and its subagents for good", fit(&thread.title, 60));
+        if !confirm(&question)? {
+            return Err(Exit::Failed.because("not deleted", ""));
+        }
+    }
+    submit(client, ApiCall::new(Method::DELETE, thread_path(&thread.id, ""), &())).await
+}

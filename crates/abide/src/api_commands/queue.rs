@@ -1,0 +1,39 @@
+//! `queue`.
+
+use abide_api::EditQueued;
+use abide_api::client::{ApiCall, Method, thread_path};
+
+use super::input::read_prompt;
+use super::submit;
+use crate::args::QueueEdit;
+use crate::client::Client;
+use crate::failure::{Exit, Result};
+use crate::terminal::print;
+use crate::terminal::render::Renderer;
+
+pub async fn run(client: &Client, thread: &str, edit: Option<QueueEdit>) -> Result {
+    let Some(edit) = edit else { return show(client, thread).await };
+    let path_of = |message: u64| thread_path(thread, &format!("/queue/{message}"));
+    let call = match edit {
+        QueueEdit::Edit { message, prompt } => {
+            let body = EditQueued { prompt: Some(read_prompt(prompt)?), position: None };
+            ApiCall::new(Method::PATCH, path_of(message), &body)
+        }
+        QueueEdit::Move { message, position } => {
+            // The user counts from 1, and the API from 0.
+            let body = EditQueued { prompt: None, position: Some(position as usize - 1) };
+            ApiCall::new(Method::PATCH, path_of(message), &body)
+        }
+        QueueEdit::Remove { message } => ApiCall::new(Method::DELETE, path_of(message), &()),
+    };
+    submit(client, call).await
+}
+
+async fn show(client: &Client, thread: &str) -> Result {
+    let thread = client.thread(thread).await?;
+    if thread.queue.is_empty() {
+        eprintln!("The queue is empty.");
+    }
+    print(&Renderer::abridged().queue(&thread))?;
+    Ok(Exit::Completed)
+}

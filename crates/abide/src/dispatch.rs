@@ -1,0 +1,102 @@
+//! Hands each command to the module that carries it out.
+
+use std::io::{self, Write};
+
+use clap::CommandFactory;
+use tokio::runtime::Runtime;
+
+use crate::api_commands::{
+    answer, browser, changes, export, follow, host, import, list, manage, message, queue, search, set, show,
+};
+use crate::args::{Args, Command, HostCommand};
+use crate::client::Client;
+use crate::failure::{Exit, Result};
+use crate::home_commands::{doctor, drill, journal, serve, service};
+use crate::{demo_agent, mcp, opencode};
+
+pub fn run(command: Option<Command>) -> Result {
+    let Some(command) = command else {
+        return new_runtime()?.block_on(browser::open_web_app(&Client::new()?));
+    };
+    match command {
+        Command::Host(HostCommand::Serve(args)) => serve::in_foreground(args.port),
+        Command::Host(HostCommand::Daemon { start, port }) => serve::as_daemon(start, port.port),
+        Command::Host(HostCommand::Service) => serve::as_service(),
+        Command::Check => journal::check(),
+        Command::Backup { file } => journal::back_up(&file),
+        Command::Restore { file } => journal::restore(&file),
+        Command::Drill(args) => new_runtime()?.block_on(drill::run(args)),
+        Command::DrillAgent(args) => drill::agent::run(args.session),
+        Command::DemoAgent(args) => demo_agent::run(args.mode, args.session),
+        Command::Mcp(args) => mcp::run(args, new_runtime()?),
+        Command::OpencodeBridge { scratch, program, args } => {
+            let runtime = new_runtime()?;
+            let code = runtime.block_on(opencode::bridge::run(&scratch, &program, &args))?;
+            std::process::exit(code)
+        }
+        Command::OpencodeGate { socket, command } => opencode::gate::ask_to_run(&socket, &command),
+        Command::Completions { shell } => print_completions(shell),
+        command => new_runtime()?.block_on(run_with_client(&Client::new()?, command)),
+    }
+}
+
+async fn run_with_client(client: &Client, command: Command) -> Result {
+    match command {
+        Command::Run(args) => message::start_thread(client, args).await,
+        Command::Send { thread, message, steer } => message::send(client, &thread, message, steer).await,
+        Command::Wait { thread, waiting } => {
+            follow::run(client, &thread, follow::Purpose::Wait, &waiting).await
+        }
+        Command::List { archived, json } => list::run(client, archived, json).await,
+        Command::Show(args) => show::run(client, args).await,
+        Command::Answer(args) => answer::run(client, args).await,
+        Command::Stop { thread, turn, subagent } => manage::stop(client, &thread, turn, subagent).await,
+        Command::Continue { thread, agent, settings } => {
+            manage::continue_thread(client, &thread, agent, settings).await
+        }
+        Command::Rename { thread, title } => manage::rename(client, &thread, title).await,
+        Command::Archive { thread, undo } => manage::set_archived(client, &thread, !undo).await,
+        Command::Delete { thread, yes } => manage::delete(client, &thread, yes).await,
+        Command::Queue { thread, edit } => queue::run(client, &thread, edit).await,
+        Command::Set { thread, dir, settings } => set::run(client, &thread, dir, settings).await,
+        Command::Search { words, limit, json } => search::run(client, &words.join(" "), limit, json).await,
+        Command::Import { id, all, json } => import::run(client, id, all, json).await,
+        Command::Open { thread } => import::open_in_agent(client, &thread).await,
+        Command::Diff(args) => changes::diff(client, args).await,
+        Command::Commit { thread, message, paths } => changes::commit(client, &thread, message, paths).await,
+        Command::Export { thread, json } => export::run(client, &thread, json).await,
+        Command::Pair => browser::pair(client).await,
+        Command::Devices { revoke, json } => browser::devices(client, revoke, json).await,
+        Command::Host(HostCommand::Start(args)) => host::start(client, args.port).await,
+        Command::Host(HostCommand::Restart(args)) => host::restart(client, args.port).await,
+        Command::Host(HostCommand::Stop) => host::stop(client).await,
+        Command::Host(HostCommand::Status { json }) => host::status(client, json).await,
+        Command::Host(HostCommand::Revive) => host::revive(client).await,
+        Command::Doctor => doctor::run(client).await,
+        Command::Service(command) => service::run(client, command).await,
+        Command::DrillInside(args) => drill::run_in_scratch_home(client, args).await,
+
+        Command::Host(HostCommand::Serve(_) | HostCommand::Daemon { .. } | HostCommand::Service)
+        | Command::Check
+        | Command::Backup { .. }
+        | Command::Restore { .. }
+        | Command::Drill(_)
+        | Command::DrillAgent(_)
+        | Command::DemoAgent(_)
+        | Command::Mcp(_)
+        | Command::OpencodeBridge { .. }
+        | Command::OpencodeGate { .. }
+        | Command::Completions { .. } => unreachable!("`run` carries out the commands that need no client"),
+    }
+}
+
+fn new_runtime() -> io::Result<Runtime> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Args::command(), "abide", &mut script);
+    io::stdout().write_all(&script)?;
+    Ok(Exit::Completed)
+}

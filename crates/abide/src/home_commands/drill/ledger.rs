@@ -1,0 +1,59 @@
+//! The drill agent's own record of what it was given and what it did. The host never reads it, so it is
+//! independent evidence.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::task::Task;
+
+const FILE_NAME: &str = "ledger.jsonl";
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    /// The agent got this task as the user's own words.
+    Asked(Task),
+    /// The agent got this briefing.
+    Briefed(String),
+    /// The agent ran this task's command.
+    Ran(Task),
+    /// An earlier agent of the thread, or one of its commands, was still running.
+    Overlapped,
+}
+
+pub struct Ledger {
+    file: File,
+}
+
+impl Ledger {
+    /// Takes a lock, which lasts as long as any process that inherits the file.
+    pub fn open(dir: &Path) -> io::Result<Self> {
+        let file = File::options().create(true).append(true).open(dir.join(FILE_NAME))?;
+        let mut ledger = Self { file };
+        if ledger.file.try_lock().is_err() {
+            ledger.write(&Entry::Overlapped)?;
+        }
+        Ok(ledger)
+    }
+
+    /// A handle to the file, with which a child process holds the lock too.
+    pub fn share_lock(&self) -> io::Result<File> {
+        self.file.try_clone()
+    }
+
+    /// The newline comes first, so that an entry that a kill tore does not spoil the next.
+    pub fn write(&mut self, entry: &Entry) -> io::Result<()> {
+        let line = format!("\n{}", serde_json::to_string(entry)?);
+        self.file.write_all(line.as_bytes())
+    }
+}
+
+/// Reads every entry that is whole.
+pub fn read(dir: &Path) -> io::Result<Vec<Entry>> {
+    let bytes = fs::read(dir.join(FILE_NAME))?;
+    let lines = bytes.split(|&byte| byte == b'\n');
+    Ok(lines.filter_map(|line| serde_json::from_slice(line).ok()).collect())
+}

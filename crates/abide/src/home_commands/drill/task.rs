@@ -1,0 +1,44 @@
+//! The work that one message asks for: count aloud, start a subagent, run a command once it is approved, and
+//! answer.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A thread's tasks are numbered from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Task(pub u32);
+
+/// No word of this text comes twice, so a delta that is lost or repeated shows.
+pub const COUNTING: &str = "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20";
+
+impl Task {
+    /// The task that a prompt asks for. The prompt may be quoted, as it is in a briefing.
+    pub fn from_prompt(line: &str) -> Option<Self> {
+        let prompt = line.trim_start_matches("> ");
+        let number = prompt.strip_prefix("Do job ")?;
+        number.parse().ok().map(Self)
+    }
+
+    pub fn prompt(self) -> String {
+        format!("Do {self}")
+    }
+
+    pub fn subagent_id(self) -> String {
+        format!("scout-{}", self.0)
+    }
+
+    pub fn command(self) -> String {
+        format!("book --job={} --once", self.0)
+    }
+
+    pub fn answer(self) -> String {
+        format!("Done with {self}.")
+    }
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "job {}", self.0)
+    }
+}

@@ -1,0 +1,90 @@
+//! The three ways in which this process becomes the host: `host serve`, `host daemon` and `host service`.
+
+use std::fs::{self, File};
+use std::io;
+
+use abide_core::Problem;
+use abide_host::config::Config;
+use abide_host::{Bound, Home, Options, Start};
+
+use crate::failure::{Exit, Result};
+use crate::launch::start_file::StartFile;
+use crate::launch::{StartReason, StartRequest};
+
+/// A log that is larger than this when a host starts is set aside.
+const MAX_LOG_BYTES: u64 = 4 << 20;
+
+pub fn in_foreground(port: Option<u16>) -> Result {
+    let home = Home::find()?;
+    Config::load(&home)?;
+    let Some(host) = bind(&home, StartRequest { reason: StartReason::Work, port })? else {
+        return Err(Exit::Failed.because(
+            format!("a host is already running for {}", home.dir.display()),
+            "use that one, or run `abide host stop` first",
+        ));
+    };
+    eprintln!("abide is serving at {}. Ctrl-C pauses all work until the next start.", host.url());
+    serve(host)
+}
+
+/// The command that started this process reads its stderr. A refusal is written there, and closing it says
+/// that the host is up.
+pub fn as_daemon(reason: StartReason, port: Option<u16>) -> Result {
+    let home = Home::find()?;
+    match bind(&home, StartRequest { reason, port }) {
+        Ok(Some(host)) => {
+            redirect_stderr_to_log(&home)?;
+            serve(host)
+        }
+        Ok(None) => Ok(Exit::Completed),
+        Err(refusal) => {
+            serde_json::to_writer(io::stderr(), &refusal)?;
+            Ok(Exit::Failed)
+        }
+    }
+}
+
+/// If no command asked for this start, as at boot, the host lets all work go on.
+pub fn as_service() -> Result {
+    let home = Home::find()?;
+    let start_file = StartFile::of(&abide_api::Home::find()?);
+    let request = start_file.read_request().unwrap_or(StartRequest { reason: StartReason::Work, port: None });
+    let host = match bind(&home, request) {
+        Ok(host) => host,
+        Err(refusal) => {
+            start_file.write_refusal(&refusal)?;
+            return Err(refusal.into());
+        }
+    };
+    start_file.remove();
+    let Some(host) = host else { return Ok(Exit::Completed) };
+    redirect_stderr_to_log(&home)?;
+    serve(host)
+}
+
+/// Takes the home's lock and opens its sockets. Returns `None` if another host has the home.
+fn bind(home: &Home, request: StartRequest) -> std::result::Result<Option<Bound>, Problem> {
+    let start = match request.reason {
+        StartReason::Work => Start::Work,
+        StartReason::Look => Start::Look,
+        StartReason::Revive => Start::Revive,
+    };
+    Bound::new(home.clone(), &Options { start, port: request.port })
+}
+
+fn redirect_stderr_to_log(home: &Home) -> io::Result<()> {
+    let path = home.log();
+    if fs::metadata(&path).is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+        fs::rename(&path, path.with_extension("log.old"))?;
+    }
+    let log = File::options().create(true).append(true).open(&path)?;
+    rustix::stdio::dup2_stderr(log)?;
+    Ok(())
+}
+
+fn serve(host: Bound) -> Result {
+    // Errors in logging are ignored, since a log on a full disk must not take the host with it.
+    tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false).init();
+    host.serve()?;
+    Ok(Exit::Completed)
+}

@@ -1,0 +1,63 @@
+//! How ids, paths, numbers, times and suggested commands are written for the user.
+
+use std::path::Path;
+
+use abide_core::model::{HOUR_MS, MINUTE_MS, RequestKind, Time};
+use abide_core::view::RequestView;
+
+use super::text::clean;
+
+pub fn short_id(id: &str) -> &str {
+    &id[..id.floor_char_boundary(8)]
+}
+
+/// Writes `dir` with `~` in place of the user's home directory.
+pub fn home_relative(dir: &str) -> String {
+    if let Some(home) = std::env::home_dir()
+        && let Ok(rest) = Path::new(dir).strip_prefix(home)
+    {
+        let short = format!("~/{}", rest.display());
+        return clean(short.trim_end_matches('/'));
+    }
+    clean(dir)
+}
+
+/// Writes "1 thread" or "2 threads".
+pub fn count(number: u64, noun: &str) -> String {
+    let plural = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{plural}")
+}
+
+pub fn dollars(amount: f64) -> String {
+    if amount < 0.01 { "<$0.01".into() } else { format!("${amount:.2}") }
+}
+
+pub fn now() -> Time {
+    Time(abide_sys::now_ms())
+}
+
+/// Writes how long ago `time` was, such as "5m".
+pub fn ago(time: Time) -> String {
+    match now().since(time) {
+        ms if ms < MINUTE_MS => "now".into(),
+        ms if ms < HOUR_MS => format!("{}m", ms / MINUTE_MS),
+        ms if ms < 48 * HOUR_MS => format!("{}h", ms / HOUR_MS),
+        ms => format!("{}d", ms / HOUR_MS / 24),
+    }
+}
+
+/// Writes a time within the week, in the user's time zone.
+pub fn local_time(time: Time) -> String {
+    let Ok(timestamp) = jiff::Timestamp::from_millisecond(time.0) else { return "an unknown time".into() };
+    let local = timestamp.to_zoned_datetime(jiff::tz::TimeZone::system());
+    local.strftime("%a %H:%M").to_string()
+}
+
+/// The command that would answer `request`.
+pub fn answer_command(thread: &str, request: &RequestView) -> String {
+    let words = match request.kind {
+        RequestKind::Question => vec!["TEXT"; request.questions.len()].join(" "),
+        _ => "allow|deny".into(),
+    };
+    format!("abide answer {} {words} --request {}", short_id(thread), request.id)
+}
