@@ -1,150 +1,173 @@
-//! What the user has already allowed, for agents that ask about more than their thread's mode needs them
-//! to, and that forget "always" when they restart.
+//! What the user has already allowed. It is for agents that ask about more than their thread's mode needs
+//! them to, and that forget "always" when they restart.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
 use abide_core::agent::{Asking, Observation};
-use abide_core::model::{Answer, Author, Choice, Offer, Question, RequestKind, Scope, Settings};
+use abide_core::model::{Answer, Author, Mode, Offer, RequestKind, Scope, Settings};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::json::Lenient;
-use crate::{Files, Output};
+use crate::adapter::{Files, Output};
 
-/// How the names of files start that may be hooks, or an agent's own rules.
-const RULES: [&[u8]; 2] = [b".", b"opencode.json"];
-
-/// Equal for equal values, whatever the order of their fields.
-pub fn fingerprint(mut what: Value) -> String {
-    what.sort_all_objects();
-    format!("{:.32x}", Sha256::digest(what.to_string()))
+/// Returns a digest that is equal for equal values, whatever the order of their fields.
+pub fn fingerprint(mut value: Value) -> String {
+    value.sort_all_objects();
+    format!("{:.32x}", Sha256::digest(value.to_string()))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Consent {
     pub dir: String,
-    /// `None` until the handshake has settled it.
-    pub mode: Option<String>,
+    /// It is `None` until the handshake has settled it.
+    pub mode: Option<Mode>,
     /// The fingerprints of the calls that are allowed for the thread.
-    rules: Vec<String>,
+    #[serde(rename = "rules")]
+    allowed_calls: Vec<String>,
+    /// How the names of files start that hold an agent's own rules. No mode but `full` lets them be edited unasked.
+    rule_files: Vec<String>,
 }
 
-/// Something that an agent asks leave to do.
-pub struct Deed {
+/// Something that an agent asks to be allowed to do.
+pub struct ApprovalRequest {
     pub title: String,
     pub detail: String,
     pub fingerprint: String,
-    /// Whether it only edits files in the thread's directory.
-    pub is_edit: bool,
+    /// Whether it does no more than [`Consent::is_plain_edit`] accepts.
+    pub is_plain_edit: bool,
 }
 
-/// What allowing a deed for the whole thread would mean.
+/// What allowing a request for the whole thread would allow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Grant {
     Edits,
+    /// Any call that has this fingerprint.
     Call(String),
 }
 
 impl Consent {
     pub fn new(dir: &str, settings: &Settings) -> Self {
-        Self { dir: dir.into(), mode: settings.mode.clone().map(String::from), rules: settings.rules.clone() }
+        Self {
+            dir: dir.into(),
+            mode: settings.mode.clone(),
+            allowed_calls: settings.rules.clone(),
+            rule_files: Vec::new(),
+        }
     }
 
-    pub fn is(&self, mode: &str) -> bool {
-        self.mode.as_deref() == Some(mode)
+    /// Keeps the files whose names start in one of these ways from counting as plain.
+    pub fn protect(&mut self, rule_files: &[&str]) {
+        if self.rule_files != rule_files {
+            self.rule_files = rule_files.iter().copied().map(String::from).collect();
+        }
+    }
+
+    pub fn is_in(&self, mode: Mode) -> bool {
+        self.mode == Some(mode)
+    }
+
+    pub fn report_mode(&self, out: &mut Output) {
+        if let Some(mode) = &self.mode {
+            out.observe(Observation::Mode(mode.clone()));
+        }
     }
 
     /// Whether all of `paths` are plain files of the project, by their names and by where they lead.
-    pub fn covers<'a>(&self, paths: impl IntoIterator<Item = &'a str>, files: &dyn Files) -> bool {
-        let holds_rules = |name: &[u8]| RULES.iter().any(|start| name.starts_with(start));
-        let is_plain = |part: Component| matches!(part, Component::Normal(name) if !holds_rules(name.as_encoded_bytes()));
-        let is_inside =
-            |path: &Path| path.strip_prefix(&self.dir).is_ok_and(|rest| rest.components().all(is_plain));
-        let stays_inside =
-            |path: PathBuf| is_inside(&path) && files.resolve(&path).is_some_and(|real| is_inside(&real));
-        let mut paths = paths.into_iter().peekable();
-        paths.peek().is_some() && paths.map(|path| Path::new(&self.dir).join(path)).all(stays_inside)
+    pub fn is_plain_edit(&self, paths: &[&str], files: &dyn Files) -> bool {
+        // These modes treat an edit like any other call, so the disk is not asked.
+        if self.is_in(Mode::Full) || self.is_in(Mode::Plan) {
+            return false;
+        }
+        let is_plain = |path: &&str| {
+            let path = Path::new(&self.dir).join(path);
+            self.is_plain_path(&path) && files.resolve(&path).is_some_and(|real| self.is_plain_path(&real))
+        };
+        !paths.is_empty() && paths.iter().all(is_plain)
     }
 
-    /// Puts the deed to the user, and returns what to keep for their answer. `None` if it is allowed already.
+    fn is_plain_path(&self, path: &Path) -> bool {
+        let Ok(inside) = path.strip_prefix(&self.dir) else { return false };
+        inside.components().all(|component| match component {
+            Component::Normal(name) => !self.may_hold_rules(name.as_encoded_bytes()),
+            _ => false,
+        })
+    }
+
+    /// Any hidden file may be a hook, or an agent's settings.
+    fn may_hold_rules(&self, name: &[u8]) -> bool {
+        name.starts_with(b".") || self.rule_files.iter().any(|start| name.starts_with(start.as_bytes()))
+    }
+
+    fn is_already_allowed(&self, request: &ApprovalRequest) -> bool {
+        match self.mode {
+            Some(Mode::Full) => true,
+            Some(Mode::Plan) => false,
+            Some(Mode::Edits) if request.is_plain_edit => true,
+            _ => self.allowed_calls.contains(&request.fingerprint),
+        }
+    }
+
+    /// Puts the request to the user, and returns what to keep for their answer. It returns `None`, and
+    /// asks nothing, if the request is allowed already.
     pub fn ask(
         &self,
         key: &str,
         by: Author,
         call: Option<String>,
-        deed: Deed,
+        request: ApprovalRequest,
         out: &mut Output,
     ) -> Option<Grant> {
-        let Deed { title, detail, fingerprint, is_edit } = deed;
-        if self.is("full")
-            || is_edit && self.is("edits")
-            || self.rules.contains(&fingerprint) && !self.is("plan")
-        {
+        if self.is_already_allowed(&request) {
             return None;
         }
-        let (grant, covers) = if is_edit && self.is("ask") {
-            (Grant::Edits, "all file edits")
+        let grant = if request.is_plain_edit && self.is_in(Mode::Ask) {
+            Grant::Edits
         } else {
-            (Grant::Call(fingerprint.clone()), "exactly this")
+            Grant::Call(request.fingerprint.clone())
         };
-        let (kind, offers) =
-            (RequestKind::Approval, vec![Offer { scope: Scope::Thread, covers: covers.into() }]);
-        out.see(Observation::Asked(Asking {
+        let covers = match grant {
+            Grant::Edits => "all file edits",
+            Grant::Call(_) => "exactly this",
+        };
+        out.observe(Observation::Asked(Asking {
             key: key.into(),
             by,
             call,
-            fingerprint,
-            kind,
-            title,
-            detail,
+            fingerprint: request.fingerprint,
+            kind: RequestKind::Approval,
+            title: request.title,
+            detail: request.detail,
             questions: Vec::new(),
-            offers,
+            offers: vec![Offer { scope: Scope::Thread, covers: covers.into() }],
         }));
         Some(grant)
     }
 
-    /// Returns whether `answer` allows the deed, and remembers it if that is for the thread.
-    pub fn take(&mut self, grant: Grant, answer: &Answer, out: &mut Output) -> bool {
-        match (answer, grant) {
-            (Answer::Allow { scope: Scope::Once }, _) => {}
-            (Answer::Allow { .. }, Grant::Edits) => {
-                out.see(Observation::Mode(self.mode.insert("edits".into()).clone().into()))
+    /// Returns whether `answer` allows the request, and remembers the grant if that is for the thread.
+    pub fn apply_answer(&mut self, grant: Grant, answer: &Answer, out: &mut Output) -> bool {
+        let Answer::Allow { scope } = answer else { return false };
+        if *scope == Scope::Once {
+            return true;
+        }
+        match grant {
+            Grant::Edits => {
+                self.mode = Some(Mode::Edits);
+                self.report_mode(out);
             }
-            (Answer::Allow { .. }, Grant::Call(rule)) => {
-                self.rules.push(rule.clone());
-                out.see(Observation::RuleAdded(rule));
+            Grant::Call(fingerprint) => {
+                self.allowed_calls.push(fingerprint.clone());
+                out.observe(Observation::RuleAdded(fingerprint));
             }
-            _ => return false,
         }
         true
     }
 }
 
-pub fn choice(option: &Value) -> Choice {
-    Choice { label: option["label"].text().into(), description: option["description"].text().into() }
-}
-
-pub fn questions(key: &str, by: Author, call: Option<String>, questions: Vec<Question>) -> Asking {
-    let texts: Vec<_> = questions.iter().map(|question| question.text.clone()).collect();
-    let (title, kind) = (texts.first().cloned().unwrap_or_default(), RequestKind::Question);
-    Asking {
-        key: key.into(),
-        by,
-        call,
-        fingerprint: fingerprint(texts.into()),
-        kind,
-        title,
-        detail: String::new(),
-        questions,
-        offers: Vec::new(),
-    }
-}
-
-/// What the model is told of a denial.
-pub fn denial(answer: &Answer) -> String {
+/// Returns what the model is told of a denial.
+pub fn denial_text(answer: &Answer) -> String {
     match answer {
         Answer::Deny { reason: Some(reason) } => format!("The user denied this, saying: {reason}"),
         _ => "The user denied this.".into(),
@@ -153,39 +176,19 @@ pub fn denial(answer: &Answer) -> String {
 
 #[cfg(test)]
 mod tests {
-    use abide_core::model::Attachment;
-
     use super::*;
-
-    struct NoLinks;
-
-    impl Files for NoLinks {
-        fn path(&self, _: &Attachment) -> PathBuf {
-            unreachable!()
-        }
-
-        fn read(&self, _: &Attachment) -> Option<Vec<u8>> {
-            None
-        }
-
-        fn resolve(&self, path: &Path) -> Option<PathBuf> {
-            Some(path.into())
-        }
-
-        fn read_settings(&self, _: &Path) -> Option<String> {
-            None
-        }
-    }
+    use crate::adapter::NoFiles;
 
     #[test]
     fn edits_mode_covers_plain_files_of_the_project_alone() {
-        let consent = Consent::new("/p", &Settings::default());
-        assert!(consent.covers(["/p/src/a.rs", "b.rs"], &NoLinks));
+        let mut consent = Consent::new("/p", &Settings::default());
+        consent.protect(&["agent.json"]);
+        assert!(consent.is_plain_edit(&["/p/src/a.rs", "b.rs"], &NoFiles));
         for path in
-            ["/project/a", "/p/../a", "../a", "/etc/passwd", "/p/.git/hooks/pre-commit", "opencode.jsonc"]
+            ["/project/a", "/p/../a", "../a", "/etc/passwd", "/p/.git/hooks/pre-commit", "agent.jsonc"]
         {
-            assert!(!consent.covers(["/p/a", path], &NoLinks), "{path}");
+            assert!(!consent.is_plain_edit(&["/p/a", path], &NoFiles), "{path}");
         }
-        assert!(!consent.covers([], &NoLinks));
+        assert!(!consent.is_plain_edit(&[], &NoFiles));
     }
 }

@@ -8,9 +8,9 @@ pub const SERVER: &str = "abide";
 /// A wait lasts as long as the work does. This is nearly the longest timer that JavaScript has.
 pub const TIMEOUT_MS: u64 = 2_000_000_000;
 
-/// What a call of one of its tools reads as. `None` for any other tool.
+/// Returns the title for a call of one of the server's tools, or `None` for any other tool.
 pub fn title(tool: &str, input: &Value) -> Option<String> {
-    Some(match tool {
+    let title = match tool {
         "spawn_subagent" => format!("Delegate to {}", input["name"].as_str().unwrap_or("a subagent")),
         "message_subagent" => format!("Message a subagent: {}", input["prompt"].text()),
         "wait_subagents" => "Wait for subagents".into(),
@@ -18,10 +18,11 @@ pub fn title(tool: &str, input: &Value) -> Option<String> {
         "list_subagents" => "List subagents".into(),
         "read_subagent" => "Read a subagent's report".into(),
         _ => return None,
-    })
+    };
+    Some(title)
 }
 
-/// The same, for an agent that puts `prefix` before each tool's name.
-pub fn title_after(prefix: &str, name: &str, input: &Value) -> Option<String> {
+/// Does the same for an agent that puts `prefix` before each tool's name.
+pub fn title_with_prefix(prefix: &str, name: &str, input: &Value) -> Option<String> {
     title(name.strip_prefix(prefix)?, input)
 }

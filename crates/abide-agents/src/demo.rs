@@ -1,47 +1,52 @@
 //! The demo agent speaks the core's own terms, one JSON value to a line.
 
 use abide_core::agent::{Command, Observation};
+use abide_core::model::Mode;
 use serde::{Deserialize, Serialize};
 
+use crate::adapter::{Adapter, Files, Output, SavedInputs};
+use crate::capabilities::{Feature, ProtocolFacts};
 use crate::json::parse_object;
-use crate::protocol::Facts;
-use crate::{Adapter, EndBy, Feature, Files, History, Launch, Output, Record, Setup};
+use crate::launch::{EndBy, Launch, Setup};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Demo {}
 
-pub const FACTS: Facts = Facts {
-    launch,
+pub const FACTS: ProtocolFacts = ProtocolFacts {
+    own_modes: &[],
     features: &[Feature::EnforcesModes, Feature::Steer, Feature::Subagents, Feature::StopTurn],
-    ..Facts::PLAIN
+    routes_by: |_| false,
+    set_for_children: &[],
+    sign_in_check: None,
 };
 
-fn launch(setup: &Setup) -> Launch {
-    let mode = setup.settings.mode.as_ref().map(abide_core::model::Mode::name).unwrap_or("ask");
+pub fn launch(setup: &Setup) -> Launch<Demo> {
+    let mode = setup.settings.mode.clone().unwrap_or(Mode::Ask);
+    let session = setup.session.unwrap_or(setup.seed);
     Launch {
-        bridge: None,
-        args: vec![format!("--mode={mode}"), format!("--session={}", setup.session.unwrap_or(setup.seed))],
-        env: Vec::new(),
-        files: Vec::new(),
-        end_by: EndBy::ClosingStdin,
-        record: Record::Demo(Demo {}),
-        handshake: Output::default(),
+        args: vec![format!("--mode={mode}"), format!("--session={session}")],
+        ..Launch::new(Demo {}, Output::default(), EndBy::ClosingStdin)
     }
 }
 
 impl Adapter for Demo {
     fn read(&mut self, line: &[u8], _: &dyn Files, out: &mut Output) {
-        out.see(serde_json::from_slice(line).unwrap_or_else(|_| match parse_object(line) {
-            Ok(object) => Observation::Unknown(object.to_string()),
-            Err(garbled) => *garbled,
-        }));
-    }
-
-    fn history(&self) -> Option<History> {
-        Some(History::Taken)
+        if let Ok(observation) = serde_json::from_slice(line) {
+            return out.observe(observation);
+        }
+        match parse_object(line) {
+            Ok(object) => out.observe(Observation::Unknown(object.to_string())),
+            Err(garbled) => out.observe(*garbled),
+        }
     }
 
     fn write(&mut self, command: Command, _: &dyn Files, out: &mut Output) {
-        out.lines.extend(serde_json::to_string(&command));
+        if let Ok(line) = serde_json::to_string(&command) {
+            out.lines.push(line);
+        }
+    }
+
+    fn saved_inputs(&self) -> Option<SavedInputs> {
+        Some(SavedInputs::AllTaken)
     }
 }

@@ -1,48 +1,74 @@
 //! Edits, as unified diffs with no file headers.
 
+use std::time::{Duration, Instant};
+
 use abide_core::agent::ToolResult;
 use abide_core::model::{DiffStat, ToolState};
+use similar::{Algorithm, DiffTag};
 
-/// The lines that differ are those between what both texts start and end with.
+/// How many unchanged lines are shown on each side of a change.
+const CONTEXT_LINES: usize = 3;
+/// A diff that takes longer is still correct, but may show more lines as changed than it has to.
+const TIME_LIMIT: Duration = Duration::from_millis(200);
+
+/// Returns the changes from `old` to `new`. Each hunk starts with the line `header`.
 pub fn between(old: &str, new: &str, header: &str) -> String {
-    with_context(old, new, header, usize::MAX)
+    let old_lines: Vec<&str> = old.split_inclusive('\n').collect();
+    let new_lines: Vec<&str> = new.split_inclusive('\n').collect();
+    let deadline = Instant::now() + TIME_LIMIT;
+    let operations =
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_lines, &new_lines, Some(deadline));
+
+    let mut diff = header.to_owned();
+    for (index, hunk) in similar::group_diff_ops(operations, CONTEXT_LINES).into_iter().enumerate() {
+        if index > 0 {
+            diff.push('\n');
+            diff.push_str(header);
+        }
+        for operation in hunk {
+            let before = old_lines.get(operation.old_range()).unwrap_or_default();
+            let after = new_lines.get(operation.new_range()).unwrap_or_default();
+            if operation.tag() == DiffTag::Equal {
+                push_lines(&mut diff, ' ', before);
+            } else {
+                push_lines(&mut diff, '-', before);
+                push_lines(&mut diff, '+', after);
+            }
+        }
+    }
+    diff
 }
 
-/// The same for two versions of a whole file, of which only a little that is unchanged is shown.
+fn push_lines(diff: &mut String, sign: char, lines: &[&str]) {
+    for line in lines {
+        diff.push('\n');
+        diff.push(sign);
+        diff.push_str(line.trim_end_matches('\n'));
+    }
+}
+
+/// Returns the changes between two versions of the file `name`.
 pub fn of_file(old: &str, new: &str, name: &str) -> String {
-    with_context(old, new, &format!("@@ {name} @@"), 3)
+    between(old, new, &format!("@@ {name} @@"))
 }
 
-fn with_context(old: &str, new: &str, header: &str, context: usize) -> String {
-    let (old, new): (Vec<_>, Vec<_>) =
-        (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-    let start = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let end =
-        old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(old, new)| old == new).count();
-    let parts = [
-        (' ', &old[start.saturating_sub(context)..start]),
-        ('-', &old[start..old.len() - end]),
-        ('+', &new[start..new.len() - end]),
-        (' ', &old[old.len() - end..][..end.min(context)]),
-    ];
-    let lines = parts.into_iter().flat_map(|(sign, lines)| {
-        lines.iter().map(move |line| format!("\n{sign}{}", line.trim_end_matches('\n')))
-    });
-    std::iter::once(header.to_owned()).chain(lines).collect()
+/// Shows all of a file as added.
+pub fn of_whole_file(content: &str) -> String {
+    between("", content, "@@ the whole file @@")
 }
 
-/// A patch from its first hunk on.
+/// Returns a patch from its first hunk on.
 pub fn hunks(patch: &str) -> &str {
-    let start = if patch.starts_with("@@") { 0 } else { patch.find("\n@@").map_or(0, |at| at + 1) };
+    let start = match patch.find("\n@@") {
+        Some(newline) if !patch.starts_with("@@") => newline + 1,
+        _ => 0,
+    };
     patch[start..].trim_end_matches('\n')
 }
 
-/// The result of an edit that was made.
+/// Returns the result of an edit that was made.
 pub fn result(diff: String) -> ToolResult {
     let count = |sign: char| diff.lines().filter(|line| line.starts_with(sign)).count() as u32;
-    ToolResult {
-        state: ToolState::Completed,
-        diff: Some(DiffStat { added: count('+'), removed: count('-') }),
-        output: diff,
-    }
+    let stat = DiffStat { added: count('+'), removed: count('-') };
+    ToolResult { state: ToolState::Completed, diff: Some(stat), output: diff }
 }

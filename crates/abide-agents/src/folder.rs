@@ -1,9 +1,17 @@
 //! The files in a folder from which an agent would load code, and what each of them would run.
 
+mod prompts;
+mod settings;
+
 use serde_json::Value;
 
-use crate::Surroundings;
-use crate::json::parse_settings;
+pub use self::prompts::{PromptRules, SHELL_LINE};
+pub use self::settings::Keys;
+use crate::json::{parse_settings, parse_toml};
+use crate::surroundings::Surroundings;
+
+/// Hooks often keep a log beside themselves, which would be asked about after every run.
+const ENDINGS_OF_DATA: [&str; 4] = [".gitkeep", ".jsonl", ".log", ".txt"];
 
 /// What one kind of agent loads from the folder that it works in.
 #[derive(Debug)]
@@ -26,22 +34,14 @@ pub struct Source {
 
 #[derive(Debug)]
 enum Format {
-    Json(Keys),
-    Toml(Keys),
+    /// A file of settings. `parse` returns `None` if it cannot tell how the agent would read the text.
+    Settings { parse: fn(&str) -> Option<Value>, keys: Keys },
     /// Every file counts.
     Code,
-    /// Markdown files, which can hold hooks, servers, permissions and shell lines, and the manifests of plugins.
-    Prompts,
+    /// Markdown files, which can hold hooks, servers, permissions and shell lines.
+    Prompts(PromptRules),
     /// A JSON file whose findings this function gives.
-    Own(fn(&Value) -> Vec<Finding>),
-}
-
-/// Which settings at the top of a file can make the agent run something, or talk to another server.
-#[derive(Debug)]
-pub(crate) enum Keys {
-    AllBut(&'static [&'static str]),
-    /// For settings that count only with some values.
-    Those(fn(key: &str, value: &Value) -> bool),
+    Custom(fn(&Value) -> Vec<Finding>),
 }
 
 /// One thing in a file that the user has to trust.
@@ -62,164 +62,73 @@ impl Finding {
 }
 
 impl Source {
+    const fn new(path: &'static str, format: Format) -> Self {
+        Self { path, is_read_above_repository: false, format }
+    }
+
+    pub(crate) const fn settings(path: &'static str, parse: fn(&str) -> Option<Value>, keys: Keys) -> Self {
+        Self::new(path, Format::Settings { parse, keys })
+    }
+
     pub(crate) const fn json(path: &'static str, keys: Keys) -> Self {
-        Self { path, is_read_above_repository: false, format: Format::Json(keys) }
+        Self::settings(path, parse_settings, keys)
     }
 
     pub(crate) const fn toml(path: &'static str, keys: Keys) -> Self {
-        Self { path, is_read_above_repository: false, format: Format::Toml(keys) }
+        Self::settings(path, parse_toml, keys)
     }
 
     pub(crate) const fn code(path: &'static str) -> Self {
-        Self { path, is_read_above_repository: false, format: Format::Code }
+        Self::new(path, Format::Code)
     }
 
-    pub(crate) const fn prompts(path: &'static str) -> Self {
-        Self { path, is_read_above_repository: false, format: Format::Prompts }
+    pub(crate) const fn prompts(path: &'static str, rules: PromptRules) -> Self {
+        Self::new(path, Format::Prompts(rules))
     }
 
-    pub(crate) const fn with_own_format(path: &'static str, find: fn(&Value) -> Vec<Finding>) -> Self {
-        Self { path, is_read_above_repository: false, format: Format::Own(find) }
+    pub(crate) const fn custom(path: &'static str, find: fn(&Value) -> Vec<Finding>) -> Self {
+        Self::new(path, Format::Custom(find))
     }
 
     pub(crate) const fn also_above_repository(self) -> Self {
         Self { is_read_above_repository: true, ..self }
     }
 
-    /// Whether a file of this name needs reading. Skills come with data, which can be large.
+    /// Whether a file of this name needs reading.
     pub fn includes(&self, file_name: &str) -> bool {
-        let name = file_name.to_lowercase();
-        match self.format {
-            Format::Prompts => name.ends_with(".md") || PLUGIN_FILES.contains(&file_name),
-            // Hooks often keep a log beside themselves, which would be asked about after every run.
-            Format::Code => ![".gitkeep", ".jsonl", ".log", ".txt"].iter().any(|end| name.ends_with(end)),
-            _ => true,
+        match &self.format {
+            Format::Prompts(rules) => rules.includes(file_name),
+            Format::Code => {
+                let name = file_name.to_lowercase();
+                !ENDINGS_OF_DATA.iter().any(|ending| name.ends_with(ending))
+            }
+            Format::Settings { .. } | Format::Custom(_) => true,
         }
     }
 
     pub fn findings(&self, file_name: &str, content: &[u8]) -> Vec<Finding> {
         let text = String::from_utf8_lossy(content);
-        let whole_file = |summary: &str| vec![Finding::new(summary, content)];
-        let (settings, keys) = match &self.format {
-            Format::Code => return whole_file(""),
-            Format::Prompts if PLUGIN_FILES.contains(&file_name) => return whole_file("a part of a plugin"),
-            Format::Prompts if text.contains(SHELL_LINE) => return whole_file("runs a command"),
-            Format::Prompts => return Vec::from_iter(in_front_matter(&text)),
-            Format::Own(find) => return find(&parse_settings(&text).unwrap_or_default()),
-            Format::Json(keys) => (parse_settings(&text).filter(|_| !has_open_placeholder(&text)), keys),
-            Format::Toml(keys) => (toml::from_str(&text).ok(), keys),
-        };
-        match settings {
-            Some(settings) => in_settings(&settings, keys),
-            // The agent's parser may accept what ours does not.
-            None => whole_file("settings that abide cannot read"),
+        match &self.format {
+            Format::Code => vec![Finding::new("", content)],
+            Format::Prompts(rules) => Vec::from_iter(rules.finding(file_name, content)),
+            Format::Custom(find) => find(&parse_settings(&text).unwrap_or_default()),
+            Format::Settings { parse, keys } => match parse(&text) {
+                Some(parsed) => settings::findings(&parsed, keys),
+                // The agent's parser may accept what ours does not.
+                None => vec![Finding::new("settings that abide cannot read", content)],
+            },
         }
     }
-}
 
-/// In a slash command or a skill, what follows this is run before the model sees the prompt.
-pub(crate) const SHELL_LINE: &str = "!`";
-const PLUGIN_FILES: [&str; 4] = ["plugin.json", "hooks.json", ".mcp.json", ".lsp.json"];
-
-/// OpenCode replaces `{env:…}` and `{file:…}` before it parses. One that reaches over a quote or the end
-/// of a line would give it other settings than we see.
-fn has_open_placeholder(text: &str) -> bool {
-    let starts = text.match_indices("{env:").chain(text.match_indices("{file:"));
-    let mut ends = starts.map(|(at, _)| text[at..].chars().take(4096).find(|c| "}\"\\\n".contains(*c)));
-    ends.any(|end| end != Some('}'))
-}
-
-fn in_front_matter(text: &str) -> Option<Finding> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let rest = text.trim_start().strip_prefix("---")?;
-    let front_matter = rest.split_once("\n---").map_or(rest, |(front_matter, _)| front_matter);
-    let is_key = |word: &&str| {
-        let mut following = front_matter.split(*word).skip(1);
-        following.any(|rest| rest.trim_start_matches(['"', '\'', ' ']).starts_with(':'))
-    };
-    let keys: Vec<&str> = ["allowed-tools", "hooks", "mcpServers", "permission", "permissionMode"]
-        .into_iter()
-        .filter(is_key)
-        .collect();
-    if keys.is_empty() {
-        return None;
+    #[cfg(test)]
+    pub(crate) fn summaries(&self, file_name: &str, text: &str) -> Vec<String> {
+        self.findings(file_name, text.as_bytes()).into_iter().map(|finding| finding.summary).collect()
     }
-    Some(Finding::new(keys.join(" and "), front_matter))
-}
-
-/// Each hook, server or variable is a finding of its own, so that a later request names only what changed.
-fn in_settings(settings: &Value, keys: &Keys) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for (key, value) in settings.as_object().into_iter().flatten() {
-        let counts = match keys {
-            Keys::AllBut(listed) => !listed.contains(&key.as_str()),
-            Keys::Those(counts) => counts(key, value),
-        };
-        if !counts {
-            continue;
-        }
-        let Some(entries) = value.as_object() else {
-            findings.extend(finding(key, value, true));
-            continue;
-        };
-        for (name, entry) in entries {
-            findings.extend(finding(&format!("{key}.{name}"), entry, SHOWN_FIELDS.contains(&name.as_str())));
-        }
-    }
-    findings
-}
-
-/// The fields that say what runs, and where a conversation goes. Others, such as `env`, may hold secrets.
-const SHOWN_FIELDS: [&str; 5] = ["command", "args", "url", "baseURL", "npm"];
-
-fn finding(name: &str, value: &Value, is_shown: bool) -> Option<Finding> {
-    let is_turned_off = value.is_null() || *value == false || value.as_array().is_some_and(Vec::is_empty);
-    if is_turned_off {
-        return None;
-    }
-    let mut words = Vec::new();
-    collect_shown_words(value, is_shown, &mut words);
-    let summary = if words.is_empty() { name.into() } else { format!("{name}: {}", words.join(" ")) };
-    let mut value = value.clone();
-    value.sort_all_objects();
-    Some(Finding::new(summary, format!("{name}={value}")))
-}
-
-fn collect_shown_words(value: &Value, is_shown: bool, words: &mut Vec<String>) {
-    match value {
-        Value::String(text) if is_shown => words.push(text.clone()),
-        Value::Array(values) => values.iter().for_each(|value| collect_shown_words(value, is_shown, words)),
-        Value::Object(fields) => {
-            for name in SHOWN_FIELDS {
-                match fields.get(name) {
-                    Some(Value::String(url)) if matches!(name, "url" | "baseURL") => {
-                        words.push(server_of(url))
-                    }
-                    Some(value) => collect_shown_words(value, true, words),
-                    None => {}
-                }
-            }
-            let others = fields.iter().filter(|(name, _)| !SHOWN_FIELDS.contains(&name.as_str()));
-            others.for_each(|(_, value)| collect_shown_words(value, false, words));
-        }
-        _ => {}
-    }
-}
-
-/// A URL can hold a key in its path, in its query and before its host.
-fn server_of(url: &str) -> String {
-    let rest = url.split_once("://").map_or(url, |(_, rest)| rest);
-    let authority = rest.split(['/', '\\', '?', '#']).next().unwrap_or_default();
-    authority.rsplit('@').next().unwrap_or_default().into()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn summaries(source: &Source, name: &str, text: &str) -> Vec<String> {
-        source.findings(name, text.as_bytes()).into_iter().map(|finding| finding.summary).collect()
-    }
 
     const SETTINGS: Source = Source::json("settings.json", Keys::AllBut(&["model"]));
 
@@ -228,7 +137,7 @@ mod tests {
         let text = r#"{"model": "big", "lsp": false, "env": {"KEY": "secret"}, "mcp": {
             "db": {"args": ["-y", "db"], "command": "npx", "env": {"KEY": "secret"}},
             "web": {"url": "https://me:secret@example.test/secret?key=secret", "headers": {"Key": "secret"}}}}"#;
-        assert_eq!(summaries(&SETTINGS, "", text), ["env.KEY", "mcp.db: npx -y db", "mcp.web: example.test"]);
+        assert_eq!(SETTINGS.summaries("", text), ["env.KEY", "mcp.db: npx -y db", "mcp.web: example.test"]);
     }
 
     #[test]
@@ -236,21 +145,18 @@ mod tests {
         let clean = r#"{"hooks": {"Start": {"type": "command", "command": "make"}}}"#;
         let saved = "\u{feff}{\r\n// Ours.\r\n\"hooks\": {\"Start\": {\"command\": \"make\", \"type\": \"command\",}}}";
         assert_eq!(SETTINGS.findings("", clean.as_bytes()), SETTINGS.findings("", saved.as_bytes()));
-        assert_eq!(summaries(&SETTINGS, "", " \n"), [""; 0]);
+        assert_eq!(SETTINGS.summaries("", " \n"), [""; 0]);
     }
 
     #[test]
-    fn a_file_that_the_agent_might_read_differently_counts_whole() {
-        for text in ["{\"hooks\": ", "{\"model\": \"{env:\\\"}\"}"] {
-            assert_eq!(summaries(&SETTINGS, "", text), ["settings that abide cannot read"], "{text}");
-        }
-        assert_eq!(summaries(&SETTINGS, "", r#"{"model": "{env:MODEL}"}"#), [""; 0]);
+    fn a_file_that_cannot_be_parsed_counts_whole() {
+        assert_eq!(SETTINGS.summaries("", "{\"hooks\": "), ["settings that abide cannot read"]);
     }
 
     #[test]
     fn a_prompt_counts_only_with_code_in_its_front_matter() {
-        let prompts = Source::prompts("skills");
-        assert_eq!(summaries(&prompts, "a.md", "---\r\nhooks:\r\n  Stop: x\r\n---\r\nText"), ["hooks"]);
-        assert_eq!(summaries(&prompts, "a.md", "---\ndescription: React hooks\n---\nhooks: none"), [""; 0]);
+        let prompts = Source::prompts("skills", PromptRules { plugin_files: &[] });
+        assert_eq!(prompts.summaries("a.md", "---\r\nhooks:\r\n  Stop: x\r\n---\r\nText"), ["hooks"]);
+        assert_eq!(prompts.summaries("a.md", "---\ndescription: React hooks\n---\nhooks: none"), [""; 0]);
     }
 }

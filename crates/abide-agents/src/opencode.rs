@@ -2,12 +2,16 @@
 //!
 //! `abide opencode-bridge` turns that API into lines. Each subagent is a session of its own on the same stream.
 
+mod bridge;
 mod children;
 mod folder;
+mod input;
+mod launch;
 mod parts;
 mod permissions;
 mod rules;
 mod session;
+mod tools;
 mod turn;
 
 use std::collections::BTreeMap;
@@ -15,159 +19,17 @@ use std::collections::BTreeMap;
 use abide_core::agent::{Command, Observation};
 use abide_core::model::{Author, Id, Todo, TodoState};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-pub use self::folder::FOLDER_RULES;
-pub use self::session::FACTS;
+pub use self::folder::SETTINGS_FILE;
+pub use self::launch::{FACTS, PROGRAM, launch};
+use crate::adapter::{Adapter, Files, Output, SavedInputs};
+use crate::attachments::MessageContent;
 use crate::consent::Consent;
 use crate::json::{Lenient, parse_object};
-use crate::{Adapter, Files, History, Output};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct OpenCode {
-    consent: Consent,
-    /// How the ids of this process's messages start.
-    tag: String,
-    /// The main session: the one to resume, until the handshake is done.
-    root: Option<String>,
-    /// As `provider/model`: the chosen one, and the one that last answered.
-    model: Option<String>,
-    model_seen: Option<String>,
-    effort: Option<String>,
-    commands: Vec<String>,
-    /// The slash commands that name an agent of their own, which then works in place of the thread's.
-    commands_with_own_agent: Vec<String>,
-    rules: rules::Rules,
-
-    /// Inputs that are written and not yet taken.
-    inputs: Vec<Id>,
-    turn: Option<turn::Turn>,
-    /// The reply to an abort has overtaken the events of the turn that it ended.
-    is_aborted: bool,
-    context_window: Option<u64>,
-
-    /// For each session, its model's last message, which it goes on announcing even after an abort.
-    newest: BTreeMap<String, String>,
-    /// For each session, its model's message that is being written, if it is one to show.
-    speaking: BTreeMap<String, String>,
-    parts: BTreeMap<String, parts::Part>,
-    asks: BTreeMap<String, permissions::Pending>,
-    /// The commands that have no result yet, by their calls.
-    shells: BTreeMap<String, permissions::Shell>,
-    early_asks: Vec<Value>,
-    rejections: Vec<permissions::Rejection>,
-    children: BTreeMap<String, children::Child>,
-    /// Subagents whose reports the main session has stored, and its model has yet to answer.
-    reports: Vec<String>,
-}
-
-impl Adapter for OpenCode {
-    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
-        match parse_object(line) {
-            Ok(frame) if frame["event"].is_object() => self.event(&frame["event"], files, out),
-            Ok(frame) if frame["gate"].is_string() => {
-                self.gate(frame["gate"].text(), frame["command"].text(), out)
-            }
-            Ok(frame) if frame["status"].is_u64() => {
-                let outcome = if frame["status"].count() < 300 {
-                    Ok(&frame["body"])
-                } else {
-                    Err((frame["status"].count(), error_text(&frame["body"])))
-                };
-                match frame["id"].text().split_once(':').unwrap_or((frame["id"].text(), "")) {
-                    ("greet", step) => self.greeted(step, outcome, out),
-                    ("input", id) => self.input_answered(id.parse().ok().map(Id), outcome, out),
-                    ("revive", child) => self.revived(child, outcome, out),
-                    ("window", _) => self.note_window(outcome.ok()),
-                    ("abort", _) => self.aborted(out),
-                    _ => {}
-                }
-            }
-            Ok(frame) => out.see(Observation::Unknown(frame.to_string())),
-            Err(garbled) => out.see(*garbled),
-        }
-    }
-
-    fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
-        match command {
-            Command::Send { id, briefing, texts, attachments, .. } => {
-                self.send(id, briefing, turn::parts(texts, &attachments, files), out);
-            }
-            Command::Answer { key, answer } => self.answer(&key, &answer, out),
-            Command::Interrupt => self.interrupt(out),
-            Command::StopSubagent { id } => self.stop_child(&id, out),
-            Command::ResumeSubagent { id, briefing } => self.revive(id, briefing, out),
-            Command::SetModel(model) => self.model = Some(model),
-            Command::SetEffort(effort) => self.effort = Some(effort),
-            Command::SetMode(mode) => self.consent.mode = Some(mode.into()),
-            // It runs no command in the background, and schedules nothing.
-            Command::StopBackground { .. } | Command::DropWakeUps => {}
-        }
-    }
-
-    /// It announces a message once that is in its database.
-    fn history(&self) -> Option<History> {
-        Some(History::Taken)
-    }
-}
-
-/// The body of a reply, or its status and what went wrong.
-type Outcome<'a> = Result<&'a Value, (u64, String)>;
-
-fn get(id: &str, path: &str, out: &mut Output) {
-    out.print(json!({"id": id, "path": path}));
-}
-
-fn post(id: &str, path: &str, body: Value, out: &mut Output) {
-    out.print(json!({"id": id, "path": path, "body": body}));
-}
-
-fn error_text(error: &Value) -> String {
-    error["data"]["message"].owned().or(error["message"].owned()).unwrap_or_else(|| error.to_string())
-}
-
-impl OpenCode {
-    fn root(&self) -> &str {
-        self.root.as_deref().unwrap_or_default()
-    }
-
-    fn event(&mut self, event: &Value, files: &dyn Files, out: &mut Output) {
-        let (kind, about) = (event["type"].text(), &event["properties"]);
-        let session = about["sessionID"].text();
-        let by = if session == self.root() { Author::Agent } else { Author::Subagent(session.into()) };
-        match (kind, by.subagent()) {
-            ("message.part.delta", _) => self.delta(about, by, out),
-            ("message.part.updated", _) => self.part(&about["part"], by, out),
-            ("message.updated", _) => self.message(&about["info"], &by, out),
-            ("permission.asked", _) => self.permission(about, by, self.is_plain_edit(about, files), out),
-            ("question.asked", _) => self.question(about, by, out),
-            ("permission.replied" | "question.replied" | "question.rejected", _) => {
-                self.resolved(about["requestID"].text(), out)
-            }
-            ("session.status", None) => self.status(&about["status"], out),
-            ("session.status", Some(child)) if about["status"]["type"] == "idle" => {
-                self.child_idle(child, out)
-            }
-            ("session.error", None) => self.errored(&about["error"], out),
-            ("session.error", Some(child)) => self.child_errored(child, &about["error"]),
-            ("session.compacted", None) => out.see(Observation::Compacted("Conversation compacted".into())),
-            ("todo.updated", None) => {
-                let todo = |(todo, number): (&Value, usize)| Todo {
-                    id: number.to_string(),
-                    title: todo["content"].text().into(),
-                    state: serde_json::from_value(todo["status"].clone()).unwrap_or(TodoState::Completed),
-                };
-                out.see(Observation::Todos(about["todos"].list().iter().zip(1..).map(todo).collect()));
-            }
-            _ if QUIET.contains(&kind.split('.').next().unwrap_or_default()) => {}
-            _ => out.see(Observation::Unknown(event.to_string())),
-        }
-    }
-}
-
-/// Families of events that are known, and that add nothing to what the others say.
-const QUIET: [&str; 16] = [
+/// The families of events that are known, and that add nothing to what the others say.
+const IGNORED_EVENTS: [&str; 16] = [
     "server",
     "session",
     "message",
@@ -185,3 +47,172 @@ const QUIET: [&str; 16] = [
     "installation",
     "tui",
 ];
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OpenCode {
+    pub(crate) consent: Consent,
+    /// How the ids of this process's messages start. An input's id follows it.
+    #[serde(rename = "tag")]
+    input_prefix: String,
+    /// Until the handshake is done, this is the session to resume.
+    #[serde(rename = "root")]
+    main_session: Option<String>,
+    /// The model that the user chose, as `provider/model`.
+    model: Option<String>,
+    /// The model that last answered, as `provider/model`.
+    model_seen: Option<String>,
+    effort: Option<String>,
+    /// The names of the slash commands.
+    commands: Vec<String>,
+    /// The slash commands that name an agent of their own, which then works in place of the thread's.
+    commands_with_own_agent: Vec<String>,
+    rules: rules::Rules,
+
+    /// The inputs that are written and not yet taken.
+    inputs: Vec<Id>,
+    turn: Option<turn::Turn>,
+    /// Whether the reply to an abort has overtaken the events of the turn that it ended.
+    is_aborted: bool,
+    context_window: Option<u64>,
+
+    /// For each session, its model's last message, which OpenCode goes on announcing even after an abort.
+    #[serde(rename = "newest")]
+    newest_messages: BTreeMap<String, String>,
+    /// For each session, its model's message that is being written, if that is one to show.
+    #[serde(rename = "speaking")]
+    open_messages: BTreeMap<String, String>,
+    #[serde(rename = "parts")]
+    streaming_texts: BTreeMap<String, parts::StreamingText>,
+    #[serde(rename = "asks")]
+    requests: BTreeMap<String, permissions::PendingRequest>,
+    /// The commands that have no result yet, by their calls.
+    #[serde(rename = "shells")]
+    open_commands: BTreeMap<String, permissions::OpenCommand>,
+    /// The requests to run a command that came before their calls were announced.
+    #[serde(rename = "early_asks")]
+    early_requests: Vec<Value>,
+    /// The rejections that wait to be sent.
+    rejections: Vec<permissions::Rejection>,
+    children: BTreeMap<String, children::Child>,
+    /// The subagents whose reports the main session has stored, and its model has yet to answer.
+    reports: Vec<String>,
+}
+
+impl Adapter for OpenCode {
+    fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
+        let frame = match parse_object(line) {
+            Ok(frame) => frame,
+            Err(garbled) => return out.observe(*garbled),
+        };
+        if frame["event"].is_object() {
+            self.handle_event(&frame["event"], files, out);
+        } else if let Some(key) = frame["gate"].as_str() {
+            self.handle_held_command(key, frame["command"].text(), out);
+        } else if frame["status"].is_u64() {
+            self.handle_reply(&frame, out);
+        } else {
+            out.observe(Observation::Unknown(frame.to_string()));
+        }
+    }
+
+    fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
+        match command {
+            Command::Send { id, briefing, texts, attachments, .. } => {
+                let content = MessageContent::new(texts, &attachments, files, true);
+                self.send_input(id, briefing, content, out);
+            }
+            Command::Answer { key, answer } => self.answer(&key, &answer, out),
+            Command::Interrupt => self.interrupt(out),
+            Command::StopSubagent { id } => self.stop_child(&id, out),
+            Command::ResumeSubagent { id, briefing } => self.resume_child(id, briefing, out),
+            Command::SetModel(model) => self.model = Some(model),
+            Command::SetEffort(effort) => self.effort = Some(effort),
+            Command::SetMode(mode) => self.consent.mode = Some(mode),
+            // OpenCode runs no command in the background, and schedules nothing.
+            Command::StopBackground { .. } | Command::DropWakeUps => {}
+        }
+    }
+
+    /// OpenCode announces a message once that is in its database.
+    fn saved_inputs(&self) -> Option<SavedInputs> {
+        Some(SavedInputs::AllTaken)
+    }
+}
+
+impl OpenCode {
+    fn main_session(&self) -> &str {
+        self.main_session.as_deref().unwrap_or_default()
+    }
+
+    /// Returns the API's path for an action on the main session.
+    fn main_path(&self, action: &str) -> String {
+        format!("/session/{}/{action}", self.main_session())
+    }
+
+    fn handle_reply(&mut self, reply: &Value, out: &mut Output) {
+        let outcome = bridge::outcome_of(reply);
+        let id = reply["id"].text();
+        let (purpose, subject) = id.split_once(':').unwrap_or((id, ""));
+        match purpose {
+            bridge::HANDSHAKE => self.handle_handshake_reply(subject, outcome, out),
+            bridge::SEND_INPUT => {
+                if let Ok(input) = subject.parse()
+                    && let Err(error) = outcome
+                {
+                    self.handle_input_refused(Id(input), error.text, out);
+                }
+            }
+            bridge::LOAD_CHILD => self.handle_child_loaded(subject, outcome, out),
+            bridge::FIND_WINDOW => self.note_context_window(outcome.unwrap_or(&Value::Null)),
+            bridge::ABORT => self.handle_abort_reply(out),
+            _ => {}
+        }
+    }
+
+    fn handle_event(&mut self, event: &Value, files: &dyn Files, out: &mut Output) {
+        let kind = event["type"].text();
+        let family = kind.split('.').next().unwrap_or_default();
+        let properties = &event["properties"];
+        let session = properties["sessionID"].text();
+        let by =
+            if session == self.main_session() { Author::Agent } else { Author::Subagent(session.into()) };
+        match (kind, by.subagent()) {
+            ("message.part.delta", _) => self.handle_delta(properties, by, out),
+            ("message.part.updated", _) => self.handle_part(&properties["part"], by, out),
+            ("message.updated", _) => self.handle_message(&properties["info"], &by, out),
+            ("permission.asked", _) => {
+                let is_plain_edit = self.is_plain_edit(properties, files);
+                self.handle_permission_request(properties, by, is_plain_edit, out);
+            }
+            ("question.asked", _) => self.ask_questions(properties, by, out),
+            ("permission.replied" | "question.replied" | "question.rejected", _) => {
+                self.withdraw_request(properties["requestID"].text(), out);
+            }
+            ("session.status", None) => self.handle_status(&properties["status"], out),
+            ("session.status", Some(child)) if properties["status"]["type"] == "idle" => {
+                self.end_child_run(child, out);
+            }
+            ("session.error", None) => self.handle_error(&properties["error"], out),
+            ("session.error", Some(child)) => self.handle_child_error(child, &properties["error"]),
+            ("session.compacted", None) => {
+                out.observe(Observation::Compacted("Conversation compacted".into()))
+            }
+            ("todo.updated", None) => report_todos(properties["todos"].list(), out),
+            _ if IGNORED_EVENTS.contains(&family) => {}
+            _ => out.observe(Observation::Unknown(event.to_string())),
+        }
+    }
+}
+
+fn report_todos(entries: &[Value], out: &mut Output) {
+    let mut todos = Vec::new();
+    for (index, entry) in entries.iter().enumerate() {
+        todos.push(Todo {
+            id: (index + 1).to_string(),
+            title: entry["content"].text().into(),
+            state: TodoState::deserialize(&entry["status"]).unwrap_or(TodoState::Completed),
+        });
+    }
+    out.observe(Observation::Todos(todos));
+}

@@ -1,30 +1,36 @@
-//! JSON-RPC on lines, as Codex and ACP agents speak it.
+//! JSON-RPC, one message to a line.
 
 use abide_core::agent::Observation;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::Output;
+use crate::adapter::Output;
 use crate::json::{Lenient, parse_object};
+
+const METHOD_NOT_FOUND: i32 = -32601;
+
+/// The result of a request, or its error.
+pub type Outcome = Result<Value, Value>;
 
 pub enum Incoming {
     Notification {
         method: String,
         params: Value,
     },
-    /// `key` is its id as JSON, since an id may be a number or a string.
+    /// `key` is the request's id as JSON, since an id may be a number or a string.
     Request {
         key: String,
         method: String,
         params: Value,
     },
-    /// The purpose that the request was sent with, and its result or its error.
+    /// `purpose` is the one that our request was sent with.
     Reply {
         purpose: String,
-        outcome: Result<Value, Value>,
+        outcome: Outcome,
     },
 }
 
+/// Numbers the requests that abide sends.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rpc {
     sent: u64,
@@ -32,54 +38,68 @@ pub struct Rpc {
 
 impl Rpc {
     /// A request's id starts with its purpose, so that the reply needs no table to be understood.
-    pub fn request(&mut self, purpose: &str, method: &str, params: Value, out: &mut Output) {
-        self.sent += 1;
-        out.print(json!({"jsonrpc": "2.0", "id": format!("{purpose}#{}", self.sent), "method": method, "params": params}));
+    pub fn request(&mut self, purpose: &str, method: &str, params: impl Serialize, out: &mut Output) {
+        self.sent = self.sent.wrapping_add(1);
+        let id = format!("{purpose}#{}", self.sent);
+        out.send(json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params}));
     }
 }
 
-pub fn notify(method: &str, params: Value, out: &mut Output) {
-    out.print(json!({"jsonrpc": "2.0", "method": method, "params": params}));
+pub fn notify(method: &str, params: impl Serialize, out: &mut Output) {
+    out.send(json!({"jsonrpc": "2.0", "method": method, "params": params}));
 }
 
 pub fn reply(key: &str, result: Value, out: &mut Output) {
-    out.print(json!({"jsonrpc": "2.0", "id": id_of(key), "result": result}));
+    out.send(json!({"jsonrpc": "2.0", "id": id_of(key), "result": result}));
 }
 
 /// Left unanswered, a request that abide does not know would hang the agent.
 pub fn refuse(key: &str, method: &str, params: &Value, out: &mut Output) {
-    let error = json!({"code": -32601, "message": format!("abide does not support {method}")});
-    out.print(json!({"jsonrpc": "2.0", "id": id_of(key), "error": error}));
-    keep(method, params, out);
+    let error = json!({"code": METHOD_NOT_FOUND, "message": format!("abide does not support {method}")});
+    out.send(json!({"jsonrpc": "2.0", "id": id_of(key), "error": error}));
+    keep_unknown(method, params, out);
 }
 
-pub fn keep(method: &str, params: &Value, out: &mut Output) {
-    out.see(Observation::Unknown(json!({"method": method, "params": params}).to_string()));
+pub fn keep_unknown(method: &str, params: &Value, out: &mut Output) {
+    let message = json!({"method": method, "params": params});
+    out.observe(Observation::Unknown(message.to_string()));
 }
 
 fn id_of(key: &str) -> Value {
     serde_json::from_str(key).unwrap_or_default()
 }
 
-/// `None` for a line that is no message, which has then been observed as such.
+/// Returns `None` for a line that is no message, which has then been observed as such.
 pub fn parse(line: &[u8], out: &mut Output) -> Option<Incoming> {
     if line.trim_ascii().is_empty() {
         return None;
     }
-    let mut frame = parse_object(line).map_err(|garbled| out.see(*garbled)).ok()?;
-    let purpose = frame["id"].text().rsplit_once('#').map(|(purpose, _)| purpose.to_owned());
-    Some(match (frame["method"].owned(), frame["id"].is_null(), purpose) {
-        (Some(method), true, _) => Incoming::Notification { method, params: frame["params"].take() },
-        (Some(method), false, _) => {
-            Incoming::Request { key: frame["id"].to_string(), method, params: frame["params"].take() }
-        }
-        (None, _, Some(purpose)) if frame["error"].is_null() => {
-            Incoming::Reply { purpose, outcome: Ok(frame["result"].take()) }
-        }
-        (None, _, Some(purpose)) => Incoming::Reply { purpose, outcome: Err(frame["error"].take()) },
-        (None, _, None) => {
-            out.see(Observation::Unknown(frame.to_string()));
+    let mut frame = match parse_object(line) {
+        Ok(frame) => frame,
+        Err(garbled) => {
+            out.observe(*garbled);
             return None;
         }
-    })
+    };
+    if let Some(method) = frame["method"].string() {
+        let params = take_field(&mut frame, "params");
+        return Some(match &frame["id"] {
+            Value::Null => Incoming::Notification { method, params },
+            id => Incoming::Request { key: id.to_string(), method, params },
+        });
+    }
+    let Some((purpose, _number)) = frame["id"].text().rsplit_once('#') else {
+        out.observe(Observation::Unknown(frame.to_string()));
+        return None;
+    };
+    let purpose = purpose.to_owned();
+    let outcome = match take_field(&mut frame, "error") {
+        Value::Null => Ok(take_field(&mut frame, "result")),
+        error => Err(error),
+    };
+    Some(Incoming::Reply { purpose, outcome })
+}
+
+fn take_field(frame: &mut Value, name: &str) -> Value {
+    frame.get_mut(name).map(Value::take).unwrap_or_default()
 }

@@ -1,11 +1,11 @@
 //! Where an agent runs, which decides what settings it reads.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::json::parse_settings;
+use crate::json::{parse_settings, parse_toml};
 
 #[derive(Clone, Copy)]
 pub struct Surroundings<'a> {
@@ -35,22 +35,46 @@ impl<'a> Surroundings<'a> {
         Path::new(self.dir).ancestors().filter(is_in_reach).collect()
     }
 
-    /// A variable that is set to nothing counts as not set.
     pub(crate) fn variable(&self, name: &str) -> Option<&'a str> {
-        self.env.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        variable(self.env, name)
     }
 
+    /// The user's home directory.
     pub fn home(&self) -> &'a Path {
         Path::new(self.variable("HOME").unwrap_or_default())
     }
 
-    /// It is null if the file is missing or malformed.
+    /// The result is null if the file is missing or malformed.
     pub(crate) fn read_json(&self, path: &Path) -> Value {
         (self.read)(path).and_then(|text| parse_settings(&text)).unwrap_or_default()
     }
 
-    /// It is null if the file is missing or malformed.
+    /// The result is null if the file is missing or malformed.
     pub(crate) fn read_toml(&self, path: &Path) -> Value {
-        (self.read)(path).and_then(|text| toml::from_str(&text).ok()).unwrap_or_default()
+        (self.read)(path).and_then(|text| parse_toml(&text)).unwrap_or_default()
     }
+}
+
+/// How to find the directory in which an agent keeps its own files.
+#[derive(Clone, Copy)]
+pub struct AgentHome {
+    /// The variable that names the directory.
+    pub variable: &'static str,
+    /// The directory's name in the user's home, when that variable is not set.
+    pub default_name: &'static str,
+}
+
+impl AgentHome {
+    /// Returns the directory for an agent that runs in `dir` with these variables.
+    pub fn path(&self, env: &BTreeMap<String, String>, dir: &str) -> PathBuf {
+        match variable(env, self.variable) {
+            Some(named) => Path::new(dir).join(named),
+            None => Path::new(variable(env, "HOME").unwrap_or_default()).join(self.default_name),
+        }
+    }
+}
+
+/// A variable that is set to nothing counts as not set.
+fn variable<'a>(env: &'a BTreeMap<String, String>, name: &str) -> Option<&'a str> {
+    env.get(name).map(String::as_str).filter(|value| !value.is_empty())
 }

@@ -146,7 +146,7 @@ impl Files for ThreadFiles {
         Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
     }
 
-    fn read_settings(&self, path: &Path) -> Option<String> {
+    fn read_text(&self, path: &Path) -> Option<String> {
         crate::folder::read_settings(path)
     }
 }

@@ -48,7 +48,7 @@ async fn examine(agent: &Agent, command: &[String], variables: &Variables) -> Re
     let said =
         said.ok_or_else(|| Code::Setup.problem(format!("{program} does not start"), agent.install_hint()))?;
     let version = String::from_utf8_lossy(&said.stdout).trim().to_owned();
-    if let Some((args, hint)) = agent.protocol.sign_in_check()
+    if let Some(abide_agents::SignInCheck { args, hint }) = agent.protocol.sign_in_check()
         && !ask(command, args, variables).await?.is_some_and(|output| output.status.success())
     {
         return Err(Code::Setup.problem(format!("{program} is not signed in"), hint));

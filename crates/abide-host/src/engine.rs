@@ -13,7 +13,7 @@ mod work;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use abide_agents::{Launch, Record};
+use abide_agents::{AdapterRecord, Launch};
 use abide_core::model::{EnvironmentRecord, Id, Time};
 use abide_core::view::{Alert, ThreadState};
 use abide_core::{Death, Input, NewThread, Policy, Thread, UserCall};
@@ -53,7 +53,7 @@ pub struct Commit {
 #[derive(Default)]
 struct Loaded {
     thread: Thread,
-    link: Option<(AgentLink, Record)>,
+    link: Option<(AgentLink, AdapterRecord)>,
     /// How much of the keeper's log is in the journal and on the disk.
     flushed_position: u64,
 }

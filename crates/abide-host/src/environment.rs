@@ -147,9 +147,10 @@ impl Environment {
         let mut footprint = EnvironmentRecord {
             git: Some(git),
             path: self.variables.get("PATH").cloned(),
-            agent_home: agent.protocol.archive().map(|archive| {
+            agent_home: agent.protocol.history_format().map(|archive| {
                 archive
-                    .root_for(variables, variables.get("PWD").map_or("/", String::as_str))
+                    .home
+                    .path(variables, variables.get("PWD").map_or("/", String::as_str))
                     .display()
                     .to_string()
             }),

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
-use abide_agents::{HistoryFormat, Presence};
+use abide_agents::{HistoryFormat, OpenSessions};
 use abide_core::Thread;
 use abide_journal::ThreadNumber;
 use abide_sys as sys;
@@ -45,14 +45,15 @@ pub struct Session {
 
 impl Shelf {
     fn transcripts(&self) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-        let ((dir, depth), owner) = (self.archive.transcripts, self.archive.owner);
+        let HistoryFormat { transcripts_dir: dir, transcripts_depth: depth, session_of: owner, .. } =
+            self.archive;
         files_under(&self.root.join(dir), depth).filter_map(move |path| Some((owner(&path)?.into(), path)))
     }
 
     /// Whether a process has the session open. abide's own agent counts too.
     pub fn is_open(&self, session: &str) -> bool {
-        match self.archive.presence {
-            Presence::Register(dir) => files_under(&self.root.join(dir), 1).any(|path| {
+        match self.archive.open_sessions {
+            OpenSessions::ProcessFiles(dir) => files_under(&self.root.join(dir), 1).any(|path| {
                 let entry: Value = fs::read(path)
                     .ok()
                     .and_then(|json| serde_json::from_slice(&json).ok())
@@ -65,7 +66,7 @@ impl Shelf {
                     sys::is_same_process(pid, entry["procStart"].as_str().unwrap_or_default())
                 })
             }),
-            Presence::Locks(dir) => File::open(self.root.join(dir).join(format!("{session}.lock")))
+            OpenSessions::LockFiles(dir) => File::open(self.root.join(dir).join(format!("{session}.lock")))
                 .is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock))),
         }
     }
@@ -98,7 +99,7 @@ impl Session {
     /// All its files that are there.
     fn files(&mut self) -> Vec<PathBuf> {
         let Some(transcript) = self.transcript() else { return Vec::new() };
-        let others: Vec<_> = match (self.shelf.archive.own_dir)(&transcript) {
+        let others: Vec<_> = match (self.shelf.archive.session_dir)(&transcript) {
             Some(dir) => files_under(&dir, usize::MAX).collect(),
             None if self.subagents.is_empty() => Vec::new(),
             None => self
@@ -113,7 +114,7 @@ impl Session {
 
     /// Its own transcript and its subagents', by their ids.
     fn transcripts(&mut self) -> BTreeMap<String, PathBuf> {
-        let owner = self.shelf.archive.owner;
+        let owner = self.shelf.archive.session_of;
         self.files().into_iter().filter_map(|path| Some((owner(&path)?.into(), path))).collect()
     }
 }
@@ -124,7 +125,8 @@ impl Host {
         let engine = &self.state().engine;
         let place =
             |thread: &Thread| thread.session.clone().zip(thread.environment.as_ref()?.agent_home.clone());
-        let Some(((id, root), archive)) = engine.look(number, place)?.zip(agent.protocol.archive()) else {
+        let Some(((id, root), archive)) = engine.look(number, place)?.zip(agent.protocol.history_format())
+        else {
             return Ok(None);
         };
         let bookmark =

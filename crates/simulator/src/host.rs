@@ -1,6 +1,6 @@
 //! What the real host's runners do, one step at a time and with no processes.
 
-use abide_agents::{History, Setup, Surroundings};
+use abide_agents::{SavedInputs, Setup, Surroundings};
 use abide_core::Problem;
 use abide_core::model::{EnvironmentRecord, Id, Time};
 use abide_core::{Death, Exit, Input};
@@ -197,8 +197,8 @@ impl World {
         let fates = inquest.fates(|history| match &seat.session.id {
             _ if !is_readable => Evidence::Unreadable,
             Some(id)
-                if matches!(history, History::Under { file, .. } if file.starts_with(id))
-                    || *history == History::File(id.into()) =>
+                if matches!(history, SavedInputs::FileUnder { file, .. } if file.starts_with(id))
+                    || *history == SavedInputs::File(id.into()) =>
             {
                 Evidence::Found(seat.session.history.iter().map(|row| {
                     json!({"type": "user", "uuid": row.uuid, "words": row.text}).to_string().into_bytes()

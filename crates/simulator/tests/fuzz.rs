@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use abide_agents::{Entry, Protocol};
+use abide_agents::{ParsedEntry, Protocol};
 use abide_core::model::{Author, Draft, EnvironmentRecord, HistoryEntry, Time};
 use abide_core::view::Place;
 use abide_core::{Death, NewThread};
@@ -82,13 +82,14 @@ fn no_garbled_line_upsets_an_import() {
             ..NewThread::default()
         };
         let number = engine.adopt(Time(0), &new, EnvironmentRecord::default(), "session", &()).unwrap();
-        let (mut teller, mut told, mut at) = ((protocol.archive().unwrap().reader)(), Vec::new(), Time(0));
+        let (mut teller, mut told, mut at) =
+            ((protocol.history_format().unwrap().new_reader)(), Vec::new(), Time(0));
         for record in records {
             let abide_keeper::Entry::Line(line) = record.entry else { continue };
             let heard = teller.read(&line, &Author::Agent);
             at = heard.at.unwrap_or(at);
             told.extend(heard.entries.into_iter().filter_map(|entry| {
-                if let Entry::HistoryEntry(told) = entry { Some((at, told)) } else { None }
+                if let ParsedEntry::Conversation(told) = entry { Some((at, told)) } else { None }
             }));
             // As between two pieces of an import.
             teller = serde_json::from_str(&serde_json::to_string(&teller).unwrap()).unwrap();

@@ -1,65 +1,59 @@
-//! The handshake.
+//! Launching the agent, its handshake, and changing its model.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Level, headline};
-use serde::{Deserialize, Serialize};
+use agent_client_protocol_schema::ProtocolVersion;
+use agent_client_protocol_schema::v1::{
+    AgentCapabilities, Error, ErrorCode, Implementation, InitializeRequest, InitializeResponse,
+    LoadSessionRequest, McpServer, McpServerStdio, NewSessionRequest, ResumeSessionRequest,
+    SessionConfigValueId, SetSessionConfigOptionRequest,
+};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Acp, SIGNED_OUT, reason};
+use super::Acp;
+use super::decode::{self, Outcome, reason};
+use super::offer::non_empty;
+use crate::adapter::Output;
+use crate::capabilities::{Feature, ProtocolFacts, routes_any_provider};
 use crate::consent::Consent;
 use crate::delegation::SERVER;
-use crate::json::Lenient;
-use crate::protocol::{Facts, routes_any_provider};
-use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
+use crate::launch::{EndBy, Launch, Setup};
 
-pub const FACTS: Facts =
-    Facts { launch, features: &[Feature::StopTurn], routes_by: routes_any_provider, ..Facts::PLAIN };
+// Each of these methods is also the purpose of its request.
+const INITIALIZE: &str = "initialize";
+const NEW_SESSION: &str = "session/new";
+const LOAD_SESSION: &str = "session/load";
+const RESUME_SESSION: &str = "session/resume";
+/// The purpose of a request that changes the model, by whichever method.
+const SET_MODEL: &str = "model";
 
-/// What the agent has said that it has.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Offer {
-    pub images: bool,
-    pub modes: Vec<String>,
-    /// The ids of the configuration options that hold the mode and the model, where it has no methods for them.
-    pub mode_option: Option<String>,
-    model_option: Option<String>,
-    /// The mode that it is in, in its own words.
-    pub mode: Option<String>,
-    catalog: Catalog,
-}
+pub const FACTS: ProtocolFacts = ProtocolFacts {
+    own_modes: &[],
+    features: &[Feature::StopTurn],
+    routes_by: routes_any_provider,
+    set_for_children: &[],
+    sign_in_check: None,
+};
 
-fn launch(setup: &Setup) -> Launch {
+pub fn launch(setup: &Setup) -> Launch<Box<Acp>> {
     let mut acp = Acp {
         consent: Consent::new(setup.surroundings.dir, setup.settings),
-        session: setup.session.map(Into::into),
-        tools: setup.tools.map(Into::into),
+        session: setup.session.map(String::from),
+        tools: setup.tools.map(Vec::from),
         model: setup.settings.model.clone(),
-        cost_usd: setup.session.is_none().then_some(0.0),
+        // What a resumed session has cost is unknown until the agent says.
+        cost_usd: if setup.session.is_none() { Some(0.0) } else { None },
         ..Acp::default()
     };
     // No capability is declared: the agent uses its own files and terminals.
-    let client = json!({"name": "abide", "version": env!("CARGO_PKG_VERSION")});
+    let client = Implementation::new("abide", env!("CARGO_PKG_VERSION"));
+    let request = InitializeRequest::new(ProtocolVersion::V1).client_info(client);
     let mut handshake = Output::default();
-    acp.rpc.request(
-        "initialize",
-        "initialize",
-        json!({"protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client}),
-        &mut handshake,
-    );
-    let (args, env, files) = Default::default();
-    Launch {
-        bridge: None,
-        args,
-        env,
-        files,
-        end_by: EndBy::KillingIfBusy,
-        record: Record::Acp(Box::new(acp)),
-        handshake,
-    }
+    acp.rpc.request(INITIALIZE, INITIALIZE, request, &mut handshake);
+    Launch::new(Box::new(acp), handshake, EndBy::KillingIfBusy)
 }
 
-pub(super) fn signed_out(error: &Value) -> String {
+pub(super) fn signed_out_text(error: &Error) -> String {
     format!(
         "The agent is not signed in ({}). To go on, run it in a terminal and sign in there.",
         reason(error)
@@ -67,40 +61,18 @@ pub(super) fn signed_out(error: &Value) -> String {
 }
 
 impl Acp {
-    pub(super) fn greeted(&mut self, method: &str, outcome: Result<Value, Value>, out: &mut Output) {
-        match (method, outcome) {
-            ("mode", outcome) => self.mode_answered(outcome, out),
-            (_, Err(error)) if self.is_ready => {
-                out.see(Observation::Notice(
-                    Level::Warning,
-                    format!("The agent refused: {}", reason(&error)),
-                ));
-            }
-            (_, Err(error)) if error["code"] == SIGNED_OUT => {
-                out.see(Observation::StartRefused(signed_out(&error)))
-            }
-            ("session/load" | "session/resume", Err(_)) => out.see(Observation::SessionMissing),
-            (_, Err(error)) => {
-                out.see(Observation::StartRefused(format!("The agent would not start: {}", reason(&error))))
-            }
-            ("initialize", Ok(hello)) if hello["protocolVersion"] != 1 => {
-                out.see(Observation::StartRefused(format!(
-                    "The agent speaks version {} of ACP, and abide speaks 1.",
-                    hello["protocolVersion"]
-                )));
-            }
-            ("initialize", Ok(hello)) => self.open(&hello["agentCapabilities"], out),
-            ("session/new" | "session/load" | "session/resume", Ok(opened)) => {
-                self.session = opened["sessionId"].owned().or(self.session.take());
-                self.note_offer(&opened, out);
-                match self.model.take() {
-                    Some(model) => self.set_model(model, out),
-                    None => self.choose_first_mode(out),
+    pub(super) fn handle_session_reply(&mut self, purpose: &str, outcome: Outcome, out: &mut Output) {
+        let result = match outcome {
+            Ok(result) => result,
+            Err(error) => return self.handle_session_error(purpose, &error, out),
+        };
+        match purpose {
+            INITIALIZE => self.handle_initialized(&result, out),
+            NEW_SESSION | LOAD_SESSION | RESUME_SESSION => self.handle_session_opened(&result, out),
+            SET_MODEL => {
+                if let Some(name) = self.model.clone() {
+                    out.observe(Observation::Model { name, chosen: false });
                 }
-            }
-            ("model", Ok(_)) => {
-                out.observations
-                    .extend(self.model.clone().map(|name| Observation::Model { name, chosen: false }));
                 if !self.is_ready {
                     self.choose_first_mode(out);
                 }
@@ -109,86 +81,100 @@ impl Acp {
         }
     }
 
-    fn open(&mut self, capabilities: &Value, out: &mut Output) {
-        self.offer.images = capabilities["promptCapabilities"]["image"].is_true();
-        let server = self
-            .tools
-            .as_deref()
-            .and_then(<[_]>::split_first)
-            .map(|(command, args)| json!({"name": SERVER, "command": command, "args": args, "env": []}));
-        let params = json!({"cwd": self.consent.dir, "mcpServers": Vec::from_iter(server)});
-        if self.session.is_some() && capabilities["sessionCapabilities"]["resume"].is_object() {
-            self.call("session/resume", params, out);
-        } else if self.session.is_some() && capabilities["loadSession"].is_true() {
-            self.call("session/load", params, out);
+    fn handle_session_error(&self, purpose: &str, error: &Error, out: &mut Output) {
+        if !self.is_ready && error.code == ErrorCode::AuthRequired {
+            out.observe(Observation::StartRefused(signed_out_text(error)));
+        } else if !self.is_ready && matches!(purpose, LOAD_SESSION | RESUME_SESSION) {
+            out.observe(Observation::SessionMissing);
         } else {
-            out.observations.extend(self.session.take().map(|_| Observation::CannotResume));
-            self.rpc.request("session/new", "session/new", params, out);
+            self.report_refusal(error, out);
         }
     }
 
-    fn note_offer(&mut self, opened: &Value, out: &mut Output) {
-        let option = |category: &str| {
-            opened["configOptions"]
-                .list()
-                .iter()
-                .find(|option| option["category"] == category)
-                .unwrap_or(&Value::Null)
-        };
-        let (mode, model, offer) = (option("mode"), option("model"), &mut self.offer);
-        let listings = |list: &Value, id: &str| -> Vec<_> {
-            let about =
-                |entry: &Value| headline(entry["description"].as_str().unwrap_or(entry["name"].text()), 100);
-            list.list()
-                .iter()
-                .filter_map(|entry| Some(Listing { name: entry[id].owned()?, description: about(entry) }))
-                .collect()
-        };
-        let modes = [listings(&opened["modes"]["availableModes"], "id"), listings(&mode["options"], "value")]
-            .concat();
-        offer.modes = modes.into_iter().map(|mode| mode.name).collect();
-        offer.mode = mode["currentValue"].owned().or(opened["modes"]["currentModeId"].owned());
-        (offer.mode_option, offer.model_option) = (mode["id"].owned(), model["id"].owned());
-        offer.catalog.models =
-            [listings(&opened["models"]["availableModels"], "modelId"), listings(&model["options"], "value")]
-                .concat();
-        out.catalog = Some(offer.catalog.clone());
-        let name = model["currentValue"].owned().or(opened["models"]["currentModelId"].owned());
-        out.observations.extend(name.map(|name| Observation::Model { name, chosen: false }));
+    pub(super) fn report_refusal(&self, error: &Error, out: &mut Output) {
+        if self.is_ready {
+            out.warn(format!("The agent refused: {}", reason(error)));
+        } else {
+            out.observe(Observation::StartRefused(format!("The agent would not start: {}", reason(error))));
+        }
     }
 
-    pub(super) fn list_commands(&mut self, commands: &[Value], out: &mut Output) {
-        let listing = |command: &Value| Listing {
-            name: command["name"].text().into(),
-            description: headline(command["description"].text(), 100),
-        };
-        // They are not kept, since this record is stored again with every batch.
-        out.catalog =
-            Some(Catalog { commands: commands.iter().map(listing).collect(), ..self.offer.catalog.clone() });
+    fn handle_initialized(&mut self, result: &Value, out: &mut Output) {
+        match InitializeResponse::deserialize(result) {
+            Ok(response) if response.protocol_version == ProtocolVersion::V1 => {
+                self.open_session(&response.agent_capabilities, out);
+            }
+            _ => {
+                let version = &result["protocolVersion"];
+                let text = format!("The agent speaks version {version} of ACP, and abide speaks 1.");
+                out.observe(Observation::StartRefused(text));
+            }
+        }
+    }
+
+    fn open_session(&mut self, capabilities: &AgentCapabilities, out: &mut Output) {
+        self.offer.takes_images = capabilities.prompt_capabilities.image;
+        let dir = self.consent.dir.clone();
+        let mut servers = Vec::new();
+        if let Some([command, args @ ..]) = self.tools.as_deref() {
+            servers.push(McpServer::Stdio(McpServerStdio::new(SERVER, command).args(args.to_vec())));
+        }
+        if self.session.is_some() {
+            if capabilities.session_capabilities.resume.is_some() {
+                let request = ResumeSessionRequest::new(self.session_id(), dir).mcp_servers(servers);
+                return self.rpc.request(RESUME_SESSION, RESUME_SESSION, request, out);
+            }
+            if capabilities.load_session {
+                let request = LoadSessionRequest::new(self.session_id(), dir).mcp_servers(servers);
+                return self.rpc.request(LOAD_SESSION, LOAD_SESSION, request, out);
+            }
+            self.session = None;
+            out.observe(Observation::CannotResume);
+        }
+        self.rpc.request(NEW_SESSION, NEW_SESSION, NewSessionRequest::new(dir).mcp_servers(servers), out);
+    }
+
+    fn handle_session_opened(&mut self, result: &Value, out: &mut Output) {
+        let session = decode::opened_session(result);
+        if let Some(id) = non_empty(&session.session_id.0) {
+            self.session = Some(id);
+        }
+        self.offer.take_modes(&session);
+        let current_model = self.offer.take_models(&session, &result["models"]);
+        out.catalog = Some(self.offer.catalog.clone());
+        if let Some(name) = current_model {
+            out.observe(Observation::Model { name, chosen: false });
+        }
+        match self.model.take() {
+            Some(model) => self.set_model(model, out),
+            None => self.choose_first_mode(out),
+        }
     }
 
     pub(super) fn set_model(&mut self, model: String, out: &mut Output) {
         match self.offer.model_option.clone() {
-            Some(option) => self.change(
-                "model",
-                "session/set_config_option",
-                json!({"configId": option, "value": model}),
-                out,
-            ),
-            None => self.change("model", "session/set_model", json!({"modelId": model}), out),
+            Some(option) => self.set_config_option(SET_MODEL, option, &model, out),
+            None => {
+                // This method is from an earlier draft of the protocol, and has no type any more.
+                let params = json!({"sessionId": self.session_id(), "modelId": model});
+                self.rpc.request(SET_MODEL, "session/set_model", params, out);
+            }
         }
         self.model = Some(model);
     }
 
-    pub(super) fn change(&mut self, purpose: &str, method: &str, mut params: Value, out: &mut Output) {
-        params["sessionId"] = json!(self.session);
-        self.rpc.request(purpose, method, params, out);
+    pub(super) fn set_config_option(&mut self, purpose: &str, option: String, value: &str, out: &mut Output) {
+        let value = SessionConfigValueId::new(value);
+        let request = SetSessionConfigOptionRequest::new(self.session_id(), option, value);
+        self.rpc.request(purpose, "session/set_config_option", request, out);
     }
 
-    pub(super) fn ready(&mut self, out: &mut Output) {
-        if !std::mem::replace(&mut self.is_ready, true) {
-            out.observations.extend(self.consent.mode.clone().map(|mode| Observation::Mode(mode.into())));
-            out.see(Observation::Ready);
+    /// Ends the handshake, unless it has ended already.
+    pub(super) fn become_ready(&mut self, out: &mut Output) {
+        if !self.is_ready {
+            self.is_ready = true;
+            self.consent.report_mode(out);
+            out.observe(Observation::Ready);
         }
     }
 }

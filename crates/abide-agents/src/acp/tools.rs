@@ -1,171 +1,142 @@
-//! Tool calls, each of which comes as a series of partial updates, and the requests to allow them.
+//! Tool calls, each of which comes as a series of partial updates.
 
-use abide_core::agent::{Observation, ToolCall, ToolResult};
-use abide_core::model::{Action, Answer, Author, ToolState, headline};
-use serde::{Deserialize, Serialize};
+use abide_core::agent::{Observation, ToolResult};
+use abide_core::model::{Action, Author, ToolState};
+use agent_client_protocol_schema::v1::{
+    ContentBlock, Diff, ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+};
 use serde_json::{Value, json};
 
 use super::Acp;
-use crate::consent::{Deed, Grant, denial, fingerprint};
+use crate::adapter::Output;
+use crate::diff;
 use crate::json::Lenient;
-use crate::{Files, Output, TITLE_CHARS, diff, relative, rpc};
+use crate::titles::{relative, tool_call};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pending {
-    title: String,
-    grant: Grant,
-    allow: Value,
-    deny: Value,
-    /// Whether it may ask to leave plan mode. Not every agent gives that the kind `switch_mode`.
-    #[serde(default)]
-    may_leave_plan: bool,
+/// All that the updates so far have said of one call.
+pub(super) struct KnownCall {
+    pub key: String,
+    pub fields: ToolCallUpdateFields,
 }
 
-fn action(call: &Value) -> Action {
-    match call["kind"].text() {
-        "execute" => Action::Run,
-        "read" => Action::Read,
-        "edit" => Action::Edit,
-        "search" => Action::Search,
-        "fetch" => Action::Fetch,
-        _ => Action::Other,
+impl KnownCall {
+    pub fn action(&self) -> Action {
+        match self.fields.kind {
+            Some(ToolKind::Execute) => Action::Run,
+            Some(ToolKind::Read) => Action::Read,
+            Some(ToolKind::Edit) => Action::Edit,
+            Some(ToolKind::Search) => Action::Search,
+            Some(ToolKind::Fetch) => Action::Fetch,
+            _ => Action::Other,
+        }
     }
-}
 
-fn command(call: &Value) -> &str {
-    call["rawInput"]["command"].as_str().unwrap_or(call["title"].text())
-}
+    pub fn title(&self) -> &str {
+        self.fields.title.as_deref().unwrap_or_default()
+    }
 
-fn text(call: &Value) -> String {
-    call["content"]
-        .list()
-        .iter()
-        .filter_map(|part| part["content"]["text"].as_str())
-        .collect::<Vec<_>>()
-        .join("\n")
+    pub fn input(&self) -> &Value {
+        self.fields.raw_input.as_ref().unwrap_or(&Value::Null)
+    }
+
+    pub fn command(&self) -> &str {
+        self.input()["command"].as_str().unwrap_or(self.title())
+    }
+
+    /// The texts in the call's content, a line to each.
+    pub fn text(&self) -> String {
+        let mut texts = Vec::new();
+        for part in self.fields.content.iter().flatten() {
+            if let ToolCallContent::Content(part) = part
+                && let ContentBlock::Text(block) = &part.content
+            {
+                texts.push(block.text.as_str());
+            }
+        }
+        texts.join("\n")
+    }
+
+    fn edits(&self) -> impl Iterator<Item = &Diff> {
+        self.fields.content.iter().flatten().filter_map(|part| match part {
+            ToolCallContent::Diff(edit) => Some(edit),
+            _ => None,
+        })
+    }
+
+    /// The files that the call says it touches.
+    pub fn paths(&self) -> Vec<&str> {
+        let located = self.fields.locations.iter().flatten().map(|location| &location.path);
+        let edited = self.edits().map(|edit| &edit.path);
+        located.chain(edited).filter_map(|path| path.to_str()).filter(|path| !path.is_empty()).collect()
+    }
+
+    /// Returns the diff of all the call's edits, with their files named as from `dir`.
+    pub fn diff(&self, dir: &str) -> Option<String> {
+        let mut diffs = Vec::new();
+        for edit in self.edits() {
+            let old_text = edit.old_text.as_deref().unwrap_or_default();
+            let path = edit.path.to_string_lossy();
+            diffs.push(diff::of_file(old_text, &edit.new_text, relative(&path, dir)));
+        }
+        if diffs.is_empty() { None } else { Some(diffs.join("\n")) }
+    }
+
+    /// Gives the call its row. The core passes over a call that it has already.
+    pub fn announce(&self, out: &mut Output) {
+        let kind = json!(self.fields.kind.unwrap_or_default());
+        let name = kind.text();
+        let call = match (self.action(), self.input()) {
+            (Action::Run, _) => tool_call(name, Action::Run, self.command(), self.command().into()),
+            (action, Value::Null) => tool_call(name, action, self.title(), String::new()),
+            (action, input) => tool_call(name, action, self.title(), input.to_string()),
+        };
+        out.observe(Observation::ToolBegan { key: self.key.clone(), by: Author::Agent, call });
+    }
 }
 
 impl Acp {
-    fn diff(&self, call: &Value) -> Option<String> {
-        let diffs = call["content"].list().iter().filter(|part| part["type"] == "diff");
-        let diffs = diffs.map(|part| {
-            diff::of_file(
-                part["oldText"].text(),
-                part["newText"].text(),
-                relative(part["path"].text(), &self.consent.dir),
-            )
-        });
-        diffs.reduce(|all, next| format!("{all}\n{next}"))
-    }
-
-    /// Returns all that is now known of the call. One that is pending may not have its input yet, and gets
-    /// its row when it runs or is asked about.
-    pub(super) fn tool_call(&mut self, update: &Value, out: &mut Output) -> Value {
-        let key = update["toolCallId"].text().to_owned();
-        let mut call = self.calls.remove(&key).unwrap_or_else(|| json!({}));
-        let fields = update.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
-        fields.for_each(|(name, value)| call[name] = value.clone());
+    pub(super) fn handle_tool_call(&mut self, update: ToolCallUpdate, out: &mut Output) -> KnownCall {
+        let key = update.tool_call_id.to_string();
+        let earlier = self.calls.remove(&key).unwrap_or_default();
+        let call = KnownCall { key, fields: merge(earlier, update.fields) };
         self.end_text(out);
-        if !matches!(call["status"].text(), "pending") {
-            begin(&key, &call, out);
+        // A pending call may not have its input yet. It gets its row when it runs or is asked about.
+        if call.fields.status != Some(ToolCallStatus::Pending) {
+            call.announce(out);
         }
-        let result = match (call["status"].text(), self.diff(&call)) {
-            ("completed", Some(diff)) => diff::result(diff),
-            ("completed", None) if self.is_cancelled => {
-                ToolResult { state: ToolState::Interrupted, output: text(&call), diff: None }
+        match self.result_of(&call) {
+            Some(result) => out.observe(Observation::ToolEnded { key: call.key.clone(), result }),
+            None => {
+                self.calls.insert(call.key.clone(), call.fields.clone());
             }
-            ("completed", None) => {
-                ToolResult { state: ToolState::Completed, output: text(&call), diff: None }
-            }
-            ("failed", _) => ToolResult { state: ToolState::Failed, output: text(&call), diff: None },
-            _ => return self.calls.entry(key).or_insert(call).clone(),
-        };
-        out.see(Observation::ToolEnded { key, result });
+        }
         call
     }
 
-    pub(super) fn ask(&mut self, key: &str, params: &Value, files: &dyn Files, out: &mut Output) {
-        let (call, call_key) =
-            (self.tool_call(&params["toolCall"], out), params["toolCall"]["toolCallId"].text());
-        begin(call_key, &call, out);
-        let (mut input, title) = (call["rawInput"].clone(), call["title"].text());
-        input.as_object_mut().map(|fields| fields.remove("description"));
-        let (title, detail) = match (action(&call), self.diff(&call)) {
-            (Action::Run, _) => {
-                (format!("Run {}", headline(command(&call), TITLE_CHARS)), command(&call).into())
+    /// Returns `None` for a call that has not ended.
+    fn result_of(&self, call: &KnownCall) -> Option<ToolResult> {
+        let state = match call.fields.status? {
+            ToolCallStatus::Completed => {
+                if let Some(diff) = call.diff(&self.consent.dir) {
+                    return Some(diff::result(diff));
+                }
+                if self.is_cancelled { ToolState::Interrupted } else { ToolState::Completed }
             }
-            (_, Some(diff)) => (headline(title, TITLE_CHARS), diff),
-            (_, None) => (
-                headline(title, TITLE_CHARS),
-                if input.is_null() { text(&call) } else { format!("{input:#}") },
-            ),
+            ToolCallStatus::Failed => ToolState::Failed,
+            _ => return None,
         };
-        let paths = [&call["locations"], &call["content"]]
-            .into_iter()
-            .flat_map(Value::list)
-            .filter_map(|part| part["path"].as_str());
-        // Some agents name a command's directory only in this text, in brackets ahead of the model's description.
-        let place = text(&call).split_inclusive(']').next().map(String::from);
-        let deed = Deed {
-            fingerprint: fingerprint(json!([title, detail, input, place])),
-            is_edit: action(&call) == Action::Edit && self.consent.covers(paths, files),
-            title: title.clone(),
-            detail,
-        };
-        // "Always" is abide's to remember, so an option that is good for once comes first.
-        let outcome = |kinds: &[&str]| {
-            let option = kinds
-                .iter()
-                .find_map(|kind| params["options"].list().iter().find(|option| option["kind"] == *kind));
-            option.map_or_else(
-                cancelled,
-                |option| json!({"outcome": {"outcome": "selected", "optionId": option["optionId"]}}),
-            )
-        };
-        let (allow, deny) = (outcome(&["allow_once", "allow_always"]), outcome(&["reject_once"]));
-        let may_leave_plan = matches!(call["kind"].text(), "switch_mode" | "other");
-        match self.consent.ask(key, Author::Agent, Some(call_key.into()), deed, out) {
-            Some(grant) => {
-                drop(self.asks.insert(key.into(), Pending { title, grant, allow, deny, may_leave_plan }))
-            }
-            None => rpc::reply(key, allow, out),
-        }
-    }
-
-    pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
-        let Some(Pending { title, grant, allow, deny, may_leave_plan }) = self.asks.remove(key) else {
-            return;
-        };
-        if let Answer::Deny { reason: Some(_) } = answer {
-            self.reasons.push(format!("About your earlier request, \"{title}\": {}", denial(answer)));
-        }
-        let is_allowed = self.consent.take(grant, answer, out);
-        self.may_leave_plan |= is_allowed && may_leave_plan;
-        rpc::reply(key, if is_allowed { allow } else { deny }, out);
-    }
-
-    pub(super) fn cancel_asks(&mut self, out: &mut Output) {
-        std::mem::take(&mut self.asks).keys().for_each(|key| rpc::reply(key, cancelled(), out));
+        Some(ToolResult { state, output: call.text(), diff: None })
     }
 }
 
-fn cancelled() -> Value {
-    json!({"outcome": {"outcome": "cancelled"}})
-}
-
-/// The core passes over a call that it has already.
-fn begin(key: &str, call: &Value, out: &mut Output) {
-    let action = action(call);
-    let (title, input) = match (action, &call["rawInput"]) {
-        (Action::Run, _) => (command(call), command(call).into()),
-        (_, Value::Null) => (call["title"].text(), String::new()),
-        (_, input) => (call["title"].text(), input.to_string()),
-    };
-    let call = ToolCall {
-        name: call["kind"].as_str().unwrap_or("other").into(),
-        action,
-        title: headline(title, TITLE_CHARS),
-        input,
-    };
-    out.see(Observation::ToolBegan { key: key.into(), by: Author::Agent, call });
+/// A field that an update leaves out keeps its earlier value. Only the fields that abide uses are kept.
+fn merge(earlier: ToolCallUpdateFields, update: ToolCallUpdateFields) -> ToolCallUpdateFields {
+    let mut merged = ToolCallUpdateFields::new();
+    merged.kind = update.kind.or(earlier.kind);
+    merged.status = update.status.or(earlier.status);
+    merged.title = update.title.or(earlier.title);
+    merged.content = update.content.or(earlier.content);
+    merged.locations = update.locations.or(earlier.locations);
+    merged.raw_input = update.raw_input.or(earlier.raw_input);
+    merged
 }

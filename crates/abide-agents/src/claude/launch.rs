@@ -2,24 +2,42 @@
 
 use serde_json::json;
 
-use super::Claude;
-use super::modes::its_mode;
-use super::transcript::ARCHIVE;
+use super::control::INITIALIZE;
+use super::modes::to_permission_mode;
+use super::transcript::{HOME, TRANSCRIPTS_DIR};
+use super::{Claude, folder};
+use crate::adapter::Output;
+use crate::capabilities::{Feature, Program, ProtocolFacts, SignInCheck};
 use crate::delegation::{SERVER, TIMEOUT_MS};
-use crate::protocol::Facts;
-use crate::{EndBy, Feature, Launch, Output, Record, Setup};
+use crate::launch::{EndBy, Launch, Setup};
 
-pub const FACTS: Facts = Facts {
-    launch,
-    own_modes: &["auto", "dontAsk"],
-    features: Feature::ALL,
-    routes_by,
-    set_for_children: &SET_FOR_CHILDREN,
-    sign_in_check: Some((&["auth", "status"], SIGN_IN)),
-    archive: Some(ARCHIVE),
+pub const PROGRAM: Program = Program {
+    name: "claude",
+    args: &[],
+    package: "@anthropic-ai/claude-code",
+    tested: "2.1.358",
+    folder_rules: &folder::RULES,
 };
 
-pub(super) const SIGN_IN: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY";
+pub const FACTS: ProtocolFacts = ProtocolFacts {
+    own_modes: &["auto", "dontAsk"],
+    features: &[
+        Feature::EnforcesModes,
+        Feature::Steer,
+        Feature::StopTurn,
+        Feature::Effort,
+        Feature::Questions,
+        Feature::PlanApproval,
+        Feature::ProjectRules,
+        Feature::Subagents,
+        Feature::Cost,
+    ],
+    routes_by,
+    set_for_children: &SET_FOR_CHILDREN,
+    sign_in_check: Some(SignInCheck { args: &["auth", "status"], hint: SIGN_IN_HINT }),
+};
+
+pub(super) const SIGN_IN_HINT: &str = "run `claude auth login`, or set ANTHROPIC_API_KEY";
 
 const SET_FOR_CHILDREN: [&str; 14] = [
     "AI_AGENT",
@@ -61,49 +79,56 @@ const ENV: [(&str, &str); 3] = [
 
 fn routes_by(variable: &str) -> bool {
     let is_anthropics = variable.starts_with("ANTHROPIC_") && !variable.contains("MODEL");
-    let clouds = ["BEDROCK", "VERTEX", "FOUNDRY"];
-    is_anthropics
-        || variable.strip_prefix("CLAUDE_CODE_USE_").is_some_and(|cloud| clouds.contains(&cloud))
-        || matches!(variable, "CLAUDE_CODE_OAUTH_TOKEN" | "CLAUDE_CONFIG_DIR" | "AWS_BEARER_TOKEN_BEDROCK")
+    let chooses_cloud =
+        matches!(variable.strip_prefix("CLAUDE_CODE_USE_"), Some("BEDROCK" | "VERTEX" | "FOUNDRY"));
+    let chooses_account =
+        matches!(variable, "CLAUDE_CODE_OAUTH_TOKEN" | "CLAUDE_CONFIG_DIR" | "AWS_BEARER_TOKEN_BEDROCK");
+    is_anthropics || chooses_cloud || chooses_account
 }
 
-fn launch(setup: &Setup) -> Launch {
+pub fn launch(setup: &Setup) -> Launch<Box<Claude>> {
     let settings = setup.settings;
-    let mode = settings.mode.as_ref().map(abide_core::model::Mode::name).map(its_mode);
+    let permission_mode = settings.mode.as_ref().map(to_permission_mode);
+    let mut args = Vec::from(ARGS.map(String::from));
+    let mut files = Vec::new();
+
     // Rules go in a file, since they quote commands and a command line is public.
     let rules_file = setup.scratch.join("claude-settings.json");
-    let mut allow = [&settings.rules[..], &[format!("Read(/{}/**)", setup.attachments.display())]].concat();
-    allow.extend(setup.tools.map(|_| format!("mcp__{SERVER}")));
-
-    let mut args = Vec::from(ARGS.map(String::from));
     args.push(format!("--settings={}", rules_file.display()));
-    args.push(
-        setup.session.map_or_else(|| format!("--session-id={}", setup.seed), |id| format!("--resume={id}")),
-    );
-    args.extend(mode.map(|mode| format!("--permission-mode={mode}")));
-    args.extend(settings.model.as_ref().map(|model| format!("--model={model}")));
-    args.extend(settings.effort.as_ref().map(|effort| format!("--effort={effort}")));
+    files.push((rules_file, json!({"permissions": {"allow": allow_rules(setup)}}).to_string()));
 
-    let mut files = vec![(rules_file, json!({"permissions": {"allow": allow}}).to_string())];
+    match setup.session {
+        Some(session) => args.push(format!("--resume={session}")),
+        None => args.push(format!("--session-id={}", setup.seed)),
+    }
+    if let Some(mode) = permission_mode {
+        args.push(format!("--permission-mode={mode}"));
+    }
+    if let Some(model) = &settings.model {
+        args.push(format!("--model={model}"));
+    }
+    if let Some(effort) = &settings.effort {
+        args.push(format!("--effort={effort}"));
+    }
     if let Some([command, rest @ ..]) = setup.tools {
         let server = json!({"command": command, "args": rest, "alwaysLoad": true, "timeout": TIMEOUT_MS});
-        let file = setup.scratch.join("claude-mcp.json");
-        args.push(format!("--mcp-config={}", file.display()));
-        files.push((file, json!({"mcpServers": {SERVER: server}}).to_string()));
+        let servers_file = setup.scratch.join("claude-mcp.json");
+        args.push(format!("--mcp-config={}", servers_file.display()));
+        files.push((servers_file, json!({"mcpServers": {SERVER: server}}).to_string()));
     }
+
+    let home = HOME.path(setup.surroundings.env, setup.surroundings.dir);
     let mut claude = Claude {
         has_tools: setup.tools.is_some(),
         seed: setup.seed.into(),
         dir: setup.surroundings.dir.into(),
-        projects: ARCHIVE
-            .root_for(setup.surroundings.env, setup.surroundings.dir)
-            .join(ARCHIVE.transcripts.0),
+        transcripts_dir: home.join(TRANSCRIPTS_DIR),
         session: setup.session.unwrap_or(setup.seed).into(),
-        mode: mode.map(Into::into),
+        permission_mode: permission_mode.map(String::from),
         ..Claude::default()
     };
     let mut handshake = Output::default();
-    claude.greet(&mut handshake);
+    claude.send_initialize(INITIALIZE, &mut handshake);
     Launch {
         bridge: None,
         args,
@@ -111,7 +136,17 @@ fn launch(setup: &Setup) -> Launch {
         files,
         // Closing stdin does not stop its work, and SIGINT records a refusal that the user never made.
         end_by: EndBy::Sigterm,
-        record: Record::Claude(Box::new(claude)),
+        record: Box::new(claude),
         handshake,
     }
+}
+
+/// Besides what the user has allowed for the thread, it may read the attachments and use abide's own tools.
+fn allow_rules(setup: &Setup) -> Vec<String> {
+    let mut rules = setup.settings.rules.clone();
+    rules.push(format!("Read(/{}/**)", setup.attachments.display()));
+    if setup.tools.is_some() {
+        rules.push(format!("mcp__{SERVER}"));
+    }
+    rules
 }

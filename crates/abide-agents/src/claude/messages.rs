@@ -1,4 +1,4 @@
-//! The model's messages: streamed first, then given whole, one block to a frame.
+//! The model's messages, which are streamed first and then given whole, one block to a frame.
 
 use std::borrow::Cow;
 
@@ -8,16 +8,15 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Claude;
-use crate::Output;
+use crate::adapter::Output;
 use crate::json::Lenient;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Block {
+pub(super) struct StreamingBlock {
     key: String,
     kind: TextKind,
 }
 
-/// Nearly every line is a delta, so those are read without building a tree.
 #[derive(Deserialize)]
 struct DeltaFrame<'a> {
     #[serde(borrow)]
@@ -37,56 +36,74 @@ struct Delta<'a> {
     text: Cow<'a, str>,
 }
 
-pub(super) fn author(frame: &Value) -> Author {
-    let by_call = || frame["parent_tool_use_id"].owned().map(Author::StartedBy);
-    frame["agent_id"].owned().map(Author::Subagent).or_else(by_call).unwrap_or_default()
+/// Returns the text of a line that is a delta of the main conversation. Nearly every line is one, so they
+/// are read without building a tree.
+pub(super) fn parse_delta(line: &[u8]) -> Option<Cow<'_, str>> {
+    if !line.starts_with(br#"{"type":"stream_event","event":{"type":"content_block_delta""#) {
+        return None;
+    }
+    let frame: DeltaFrame = serde_json::from_slice(line).ok()?;
+    if frame.parent_tool_use_id.is_none() { Some(frame.event.delta.text) } else { None }
 }
 
-pub(super) fn kind_of(block: &Value) -> Option<(TextKind, &str)> {
-    match block["type"].text() {
-        "text" => Some((TextKind::Message, block["text"].text())),
-        "thinking" => Some((TextKind::Reasoning, block["thinking"].text())),
-        _ => None,
+fn author_of(frame: &Value) -> Author {
+    if let Some(subagent) = frame["agent_id"].string() {
+        Author::Subagent(subagent)
+    } else if let Some(call) = frame["parent_tool_use_id"].string() {
+        Author::StartedBy(call)
+    } else {
+        Author::Agent
+    }
+}
+
+/// A block of a message that is text or reasoning.
+pub(super) struct TextBlock<'a> {
+    pub kind: TextKind,
+    pub text: &'a str,
+}
+
+impl<'a> TextBlock<'a> {
+    pub fn parse(block: &'a Value) -> Option<Self> {
+        match block["type"].text() {
+            "text" => Some(Self { kind: TextKind::Message, text: block["text"].text() }),
+            "thinking" => Some(Self { kind: TextKind::Reasoning, text: block["thinking"].text() }),
+            _ => None,
+        }
     }
 }
 
 impl Claude {
-    /// Returns whether the line was a delta.
-    pub(super) fn read_delta(&mut self, line: &[u8], out: &mut Output) -> bool {
-        let is_delta = line.starts_with(br#"{"type":"stream_event","event":{"type":"content_block_delta""#);
-        match is_delta.then(|| serde_json::from_slice::<DeltaFrame>(line)) {
-            Some(Ok(frame)) if frame.parent_tool_use_id.is_none() => self.delta(&frame.event.delta.text, out),
-            _ => return false,
-        }
-        true
-    }
-
-    fn delta(&self, text: &str, out: &mut Output) {
-        if let Some(Block { key, kind }) = self.block.clone().filter(|_| !text.is_empty()) {
-            out.see(Observation::Text { key, by: Author::Agent, kind, text: text.into() });
+    pub(super) fn handle_delta(&self, text: &str, out: &mut Output) {
+        if let Some(block) = &self.block
+            && !text.is_empty()
+        {
+            let key = block.key.clone();
+            out.observe(Observation::Text { key, by: Author::Agent, kind: block.kind, text: text.into() });
         }
     }
 
-    pub(super) fn stream_event(&mut self, frame: &Value, out: &mut Output) {
-        if author(frame) != Author::Agent {
+    pub(super) fn handle_stream_event(&mut self, frame: &Value, out: &mut Output) {
+        if author_of(frame) != Author::Agent {
             return;
         }
         let event = &frame["event"];
         match event["type"].text() {
             "message_start" => {
                 self.begin_turn(out);
-                self.set_activity(None, out);
+                self.clear_activity(out);
                 self.abandon_block(out);
-                self.age_reports(out);
+                self.count_reply_after_reports(out);
             }
             "content_block_start" => {
                 self.abandon_block(out);
-                let key = format!("{}/{}", frame["api_message_id"].text(), event["index"]);
-                self.block = kind_of(&event["content_block"]).map(|(kind, _)| Block { key, kind });
+                if let Some(block) = TextBlock::parse(&event["content_block"]) {
+                    let key = format!("{}/{}", frame["api_message_id"].text(), event["index"]);
+                    self.block = Some(StreamingBlock { key, kind: block.kind });
+                }
             }
             "content_block_delta" => {
                 let delta = &event["delta"];
-                self.delta(delta["text"].as_str().unwrap_or(delta["thinking"].text()), out);
+                self.handle_delta(delta["text"].as_str().unwrap_or(delta["thinking"].text()), out);
             }
             // A block that is still open was never given whole: the stream was cut, and the model forgets it.
             "message_stop" => self.abandon_block(out),
@@ -95,49 +112,52 @@ impl Claude {
     }
 
     pub(super) fn abandon_block(&mut self, out: &mut Output) {
-        out.observations.extend(self.block.take().map(|block| Observation::TextAbandoned { key: block.key }));
+        if let Some(block) = self.block.take() {
+            out.observe(Observation::TextAbandoned { key: block.key });
+        }
     }
 
-    pub(super) fn assistant(&mut self, frame: &Value, out: &mut Output) {
-        let (by, message) = (author(frame), &frame["message"]);
+    pub(super) fn handle_assistant_message(&mut self, frame: &Value, out: &mut Output) {
+        let by = author_of(frame);
+        let message = &frame["message"];
         if by == Author::Agent {
             self.begin_turn(out);
             if frame["is_api_error_message"].is_true() {
-                return self.api_error(frame, out);
+                return self.handle_api_error(frame, out);
             }
             self.count_context(&message["usage"]);
         }
         for (index, block) in message["content"].list().iter().enumerate() {
-            if let Some((kind, text)) = kind_of(block) {
-                let streamed = self.block.take_if(|block| by == Author::Agent && block.kind == kind);
-                match streamed {
-                    Some(Block { key, .. }) if frame["aborted"].is_true() => {
-                        out.see(Observation::TextAbandoned { key })
-                    }
-                    _ => {
-                        let key = streamed
-                            .map_or_else(|| format!("{}/{index}", frame["uuid"].text()), |block| block.key);
-                        out.see(Observation::TextEnded {
-                            key,
-                            by: by.clone(),
-                            kind,
-                            whole: Some(text.into()),
-                        });
-                    }
-                }
+            if let Some(text) = TextBlock::parse(block) {
+                self.end_text(text, index, frame, out);
             } else if block["type"] == "tool_use" {
-                self.tool_use(block, by.clone(), out);
+                self.handle_tool_use(block, by.clone(), out);
             }
         }
     }
 
-    pub(super) fn user(&mut self, frame: &Value, out: &mut Output) {
+    /// `index` is the block's place in the message that `frame` holds.
+    fn end_text(&mut self, block: TextBlock, index: usize, frame: &Value, out: &mut Output) {
+        let by = author_of(frame);
+        let streamed = self.block.take_if(|streaming| by == Author::Agent && streaming.kind == block.kind);
+        let key = match streamed {
+            Some(streamed) if frame["aborted"].is_true() => {
+                return out.observe(Observation::TextAbandoned { key: streamed.key });
+            }
+            Some(streamed) => streamed.key,
+            None => format!("{}/{index}", frame["uuid"].text()),
+        };
+        out.observe(Observation::TextEnded { key, by, kind: block.kind, whole: Some(block.text.into()) });
+    }
+
+    pub(super) fn handle_user_message(&mut self, frame: &Value, out: &mut Output) {
         if frame["origin"]["kind"] == "task-notification" {
-            self.report_joined(frame["origin"]["runId"].text());
+            self.mark_report_joined(frame["origin"]["runId"].text());
         }
-        for block in frame["message"]["content"].list().iter().filter(|block| block["type"] == "tool_result")
-        {
-            self.tool_result(block, frame, out);
+        for block in frame["message"]["content"].list() {
+            if block["type"] == "tool_result" {
+                self.handle_tool_result(block, frame, out);
+            }
         }
     }
 }

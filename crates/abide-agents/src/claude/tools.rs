@@ -1,42 +1,49 @@
 //! Tool calls and their results.
 
 use abide_core::agent::{Observation, ToolCall, ToolResult};
-use abide_core::model::{Action, Author, Todo, TodoState, ToolState, clip, headline};
+use abide_core::model::{Action, Author, ToolState, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Claude;
+use super::{Claude, shell, todos};
+use crate::adapter::Output;
 use crate::json::Lenient;
-use crate::{Output, TITLE_CHARS, delegation, relative};
+use crate::titles::{relative, tool_call};
+use crate::{delegation, diff};
 
-pub(super) const OURS: &str = "mcp__abide__";
-const KEPT_CHARS: usize = 2000;
+pub(super) const ABIDE_TOOL_PREFIX: &str = "mcp__abide__";
+/// This much of an open call's input is stored with the adapter.
+const KEPT_INPUT_CHARS: usize = 2000;
 
-/// Tools that show as something else: a roster's entry, a request, the task list. They get a row only if they fail.
-const ROWLESS: [&str; 7] =
+/// These show as something else: a roster's entry, a request, the task list. They get a row only if they fail.
+const TOOLS_WITHOUT_ROWS: [&str; 7] =
     ["Agent", "Task", "AskUserQuestion", "ExitPlanMode", "TaskCreate", "TaskUpdate", "TodoWrite"];
 
 /// A call that has no result yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Call {
+pub(super) struct OpenCall {
     pub by: Author,
-    /// With only the start of its input.
+    /// It holds only the start of the input.
     pub call: ToolCall,
-    /// What it does to the task list, if it succeeds.
-    todo: Option<Observation>,
-    /// Whether a rule refused it.
-    denied: bool,
-    /// Whether a roster's entry or a request tells how it went.
-    pub shown: bool,
+    /// What the call does to the task list, if it succeeds.
+    #[serde(rename = "todo")]
+    todo_change: Option<Observation>,
+    #[serde(rename = "denied")]
+    was_denied_by_rule: bool,
+    /// Whether a roster's entry or a request tells how the call went.
+    #[serde(rename = "shown")]
+    pub is_shown_elsewhere: bool,
 }
 
-pub(super) fn describe(dir: &str, name: &str, input: &Value) -> ToolCall {
+pub(super) fn describe_call(dir: &str, name: &str, input: &Value) -> ToolCall {
+    if matches!(name, "Bash" | "Monitor")
+        && let Some(command) = input["command"].as_str()
+    {
+        return tool_call(name, Action::Run, command, command.into());
+    }
     let path = input["file_path"].as_str().unwrap_or(input["notebook_path"].text());
     let path = relative(path, dir);
     let (action, title) = match name {
-        "Bash" | "Monitor" if input["command"].is_string() => {
-            (Action::Run, input["command"].text().to_owned())
-        }
         "Read" => (Action::Read, format!("Read {path}")),
         "Write" => (Action::Edit, format!("Write {path}")),
         "Edit" | "NotebookEdit" => (Action::Edit, format!("Edit {path}")),
@@ -46,119 +53,113 @@ pub(super) fn describe(dir: &str, name: &str, input: &Value) -> ToolCall {
         "Skill" => (Action::Other, format!("Use the skill {}", input["skill"].text())),
         "SendMessage" => (Action::Other, format!("Message a subagent: {}", input["summary"].text())),
         "Agent" | "Task" => (Action::Other, format!("Start the subagent {}", input["description"].text())),
-        _ => {
-            let plain = || name.strip_prefix("mcp__").unwrap_or(name).replacen("__", ": ", 1);
-            (Action::Other, delegation::title_after(OURS, name, input).unwrap_or_else(plain))
-        }
+        _ => (Action::Other, other_tool_title(name, input)),
     };
-    let input = if action == Action::Run { title.clone() } else { input.to_string() };
-    ToolCall { name: name.into(), action, title: headline(&title, TITLE_CHARS), input }
+    tool_call(name, action, &title, input.to_string())
+}
+
+/// The name of an MCP server's tool is `mcp__SERVER__TOOL`.
+fn other_tool_title(name: &str, input: &Value) -> String {
+    match delegation::title_with_prefix(ABIDE_TOOL_PREFIX, name, input) {
+        Some(title) => title,
+        None => name.strip_prefix("mcp__").unwrap_or(name).replacen("__", ": ", 1),
+    }
 }
 
 impl Claude {
-    pub(super) fn tool_use(&mut self, block: &Value, by: Author, out: &mut Output) {
-        let (key, name) = (block["id"].text().to_owned(), block["name"].text());
-        let call = describe(&self.dir, name, &block["input"]);
-        let kept = ToolCall { input: clip(&call.input, KEPT_CHARS), ..call.clone() };
-        let todo = todo_change(name, &block["input"]).filter(|_| by == Author::Agent);
-        self.calls
-            .insert(key.clone(), Call { by: by.clone(), call: kept, todo, denied: false, shown: false });
-        if !ROWLESS.contains(&name) {
-            out.see(Observation::ToolBegan { key, by, call });
+    pub(super) fn handle_tool_use(&mut self, block: &Value, by: Author, out: &mut Output) {
+        let key = block["id"].text().to_owned();
+        let name = block["name"].text();
+        let call = describe_call(&self.dir, name, &block["input"]);
+        let open = OpenCall {
+            by: by.clone(),
+            call: ToolCall { input: clip(&call.input, KEPT_INPUT_CHARS), ..call.clone() },
+            todo_change: if by == Author::Agent { todos::change_by(name, &block["input"]) } else { None },
+            was_denied_by_rule: false,
+            is_shown_elsewhere: false,
+        };
+        self.calls.insert(key.clone(), open);
+        if !TOOLS_WITHOUT_ROWS.contains(&name) {
+            out.observe(Observation::ToolBegan { key, by, call });
         }
     }
 
-    pub(super) fn denied(&mut self, key: &str) {
-        self.calls.get_mut(key).into_iter().for_each(|call| call.denied = true);
+    pub(super) fn mark_call_denied(&mut self, key: &str) {
+        if let Some(call) = self.calls.get_mut(key) {
+            call.was_denied_by_rule = true;
+        }
     }
 
-    pub(super) fn forget_own_calls(&mut self) {
-        self.calls.retain(|_, call| call.by != Author::Agent);
+    pub(super) fn forget_calls_by(&mut self, by: &Author) {
+        self.calls.retain(|_, call| call.by != *by);
     }
 
-    pub(super) fn tool_result(&mut self, block: &Value, frame: &Value, out: &mut Output) {
+    pub(super) fn handle_tool_result(&mut self, block: &Value, frame: &Value, out: &mut Output) {
         let key = block["tool_use_id"].text().to_owned();
-        let Some(Call { by, call, todo, denied, shown }) = self.calls.remove(&key) else { return };
-        let (details, meta) = (&frame["tool_use_result"], &frame["tool_result_meta"][0]);
-        let state = match block["is_error"].is_true() {
-            false => ToolState::Completed,
-            true if meta["call_ended"].text().starts_with("stopped") => ToolState::Interrupted,
-            true if denied || meta["permission_decision"]["decision"] == "reject" => ToolState::Denied,
-            true => ToolState::Failed,
-        };
-        let moves_shell = |word: &str| matches!(word, "cd" | "pushd" | "popd" | "source" | ".");
-        self.shell_moved |= call.action == Action::Run
-            && (call.input.ends_with('…')
-                || call.input.split(|c: char| c.is_whitespace() || ";&|(){}".contains(c)).any(moves_shell));
+        let Some(open) = self.calls.remove(&key) else { return };
+        let details = &frame["tool_use_result"];
+        let state = end_state(&open, block, &frame["tool_result_meta"][0]);
+        if open.call.action == Action::Run && shell::may_change_directory(&open.call.input) {
+            self.shell_moved = true;
+        }
 
         if state == ToolState::Completed {
-            self.follow_wake_up_call(&call, details, out);
-            out.observations.extend(todo.map(|change| with_task_id(change, &details["task"]["id"])));
-        } else if ROWLESS.contains(&call.name.as_str()) && !shown {
-            out.see(Observation::ToolBegan { key: key.clone(), by, call });
-        }
-        let result = match diff_of(details).filter(|_| state == ToolState::Completed) {
-            Some(output) => crate::diff::result(output),
-            // What it tells the model here is about the interrupt, and not the tool's output.
-            None if state == ToolState::Interrupted => {
-                ToolResult { state, output: String::new(), diff: None }
+            self.follow_wake_up_call(&open.call, details, out);
+            if let Some(change) = open.todo_change {
+                out.observe(todos::with_id_from_result(change, details));
             }
-            None => ToolResult { state, output: text_of(&block["content"]), diff: None },
+        } else if TOOLS_WITHOUT_ROWS.contains(&open.call.name.as_str()) && !open.is_shown_elsewhere {
+            out.observe(Observation::ToolBegan { key: key.clone(), by: open.by, call: open.call });
+        }
+
+        let result = match (state, diff_in(details)) {
+            (ToolState::Completed, Some(diff)) => diff::result(diff),
+            // What the model is told here is about the interrupt, and not the tool's output.
+            (ToolState::Interrupted, _) => ToolResult { state, output: String::new(), diff: None },
+            _ => ToolResult { state, output: text_of(&block["content"]), diff: None },
         };
-        out.see(Observation::ToolEnded { key, result });
+        out.observe(Observation::ToolEnded { key, result });
     }
 }
 
+fn end_state(call: &OpenCall, block: &Value, meta: &Value) -> ToolState {
+    if !block["is_error"].is_true() {
+        ToolState::Completed
+    } else if meta["call_ended"].text().starts_with("stopped") {
+        ToolState::Interrupted
+    } else if call.was_denied_by_rule || meta["permission_decision"]["decision"] == "reject" {
+        ToolState::Denied
+    } else {
+        ToolState::Failed
+    }
+}
+
+/// Content is a string or a list of blocks. A block that has no text shows as its type.
 pub(super) fn text_of(content: &Value) -> String {
-    let part = |block: &Value| block["text"].owned().unwrap_or_else(|| format!("[{}]", block["type"].text()));
-    content.owned().unwrap_or_else(|| content.list().iter().map(part).collect::<Vec<_>>().join("\n"))
+    if let Some(text) = content.string() {
+        return text;
+    }
+    let block_text =
+        |block: &Value| block["text"].string().unwrap_or_else(|| format!("[{}]", block["type"].text()));
+    let texts: Vec<String> = content.list().iter().map(block_text).collect();
+    texts.join("\n")
 }
 
-pub(super) fn diff_of(details: &Value) -> Option<String> {
+/// Returns the diff in the details of a result, if they are those of an edit.
+pub(super) fn diff_in(details: &Value) -> Option<String> {
+    let hunks = details["structuredPatch"].as_array()?;
     let mut lines = Vec::new();
-    for hunk in details["structuredPatch"].as_array()? {
-        lines.push(format!(
-            "@@ -{},{} +{},{} @@",
-            hunk["oldStart"], hunk["oldLines"], hunk["newStart"], hunk["newLines"]
-        ));
-        lines.extend(hunk["lines"].list().iter().filter_map(Value::owned));
-    }
     if details["type"] == "create" {
-        let added = details["content"].text().lines();
-        lines = vec![format!("@@ -0,0 +1,{} @@", added.clone().count())];
-        lines.extend(added.map(|line| format!("+{line}")));
+        let content = details["content"].text();
+        lines.push(format!("@@ -0,0 +1,{} @@", content.lines().count()));
+        lines.extend(content.lines().map(|line| format!("+{line}")));
+    } else {
+        for hunk in hunks {
+            let old_range = format!("{},{}", hunk["oldStart"], hunk["oldLines"]);
+            let new_range = format!("{},{}", hunk["newStart"], hunk["newLines"]);
+            lines.push(format!("@@ -{old_range} +{new_range} @@"));
+            lines.extend(hunk["lines"].list().iter().filter_map(Value::string));
+        }
     }
     Some(lines.join("\n"))
-}
-
-fn todo_change(tool: &str, input: &Value) -> Option<Observation> {
-    let state_of = |status: &Value| serde_json::from_value::<TodoState>(status.clone()).ok();
-    let id = input["taskId"].text().to_owned();
-    match tool {
-        "TaskUpdate" if input["status"] == "deleted" => Some(Observation::TodoRemoved { id }),
-        "TaskCreate" | "TaskUpdate" => Some(Observation::TodoChanged {
-            id,
-            title: input["subject"].owned(),
-            state: state_of(&input["status"]),
-        }),
-        "TodoWrite" => {
-            let todos = input["todos"].list().iter().zip(1..).map(|(todo, number)| Todo {
-                id: format!("{number}"),
-                title: todo["content"].text().into(),
-                state: state_of(&todo["status"]).unwrap_or(TodoState::Pending),
-            });
-            Some(Observation::Todos(todos.collect()))
-        }
-        _ => None,
-    }
-}
-
-/// A new task gets its id with the result.
-fn with_task_id(change: Observation, id: &Value) -> Observation {
-    match (change, id.owned()) {
-        (Observation::TodoChanged { title, state, .. }, Some(id)) => {
-            Observation::TodoChanged { id, title, state }
-        }
-        (change, _) => change,
-    }
 }

@@ -2,27 +2,22 @@
 
 use std::path::Path;
 
-use abide_core::model::{Author, HistoryEntry, ToolState, Usage};
+use abide_core::agent::ToolResult;
+use abide_core::model::{Author, HistoryEntry, Mode, ToolState, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::messages::kind_of;
-use super::modes::its_mode;
-use super::tools::{describe, diff_of, text_of};
-use crate::archive::{self, Calls, Entry, HistoryFormat, ParsedLine, Presence, result};
-use crate::json::Lenient;
-use crate::{Surroundings, diff};
+use super::messages::TextBlock;
+use super::modes::to_permission_mode;
+use super::tools::{describe_call, diff_in, text_of};
+use super::wake_ups;
+use crate::diff;
+use crate::history::{HistoryFormat, OpenCalls, OpenSessions, ParsedEntry, ParsedLine};
+use crate::json::{Lenient, sum_of_counts};
+use crate::surroundings::{AgentHome, Surroundings};
 
-pub const ARCHIVE: HistoryFormat = HistoryFormat {
-    root: ("CLAUDE_CONFIG_DIR", ".claude"),
-    transcripts: ("projects", 2),
-    owner,
-    own_dir: |transcript| Some(transcript.with_extension("")),
-    presence: Presence::Register("sessions"),
-    terminal_args,
-    wake_ups: Some(super::wake_ups::FILES),
-    reader: || archive::HistoryReader::Claude(HistoryReader::default()),
-};
+pub(super) const HOME: AgentHome = AgentHome { variable: "CLAUDE_CONFIG_DIR", default_name: ".claude" };
+pub(super) const TRANSCRIPTS_DIR: &str = "projects";
 
 /// How the kinds of row start that are known, and hold nothing of the conversation.
 const BOOKKEEPING: [&str; 19] = [
@@ -49,148 +44,201 @@ const BOOKKEEPING: [&str; 19] = [
 /// A message hangs from one of the last few rows of the turn before it.
 const RECENT_ROWS: usize = 32;
 
-fn terminal_args(_: &Surroundings, session: &str, mode: Option<&str>) -> Vec<String> {
+pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reader> {
+    HistoryFormat {
+        home: HOME,
+        transcripts_dir: TRANSCRIPTS_DIR,
+        transcripts_depth: 2,
+        session_of,
+        session_dir: |transcript| Some(transcript.with_extension("")),
+        open_sessions: OpenSessions::ProcessFiles("sessions"),
+        terminal_args,
+        wake_ups: Some(wake_ups::FILES),
+        new_reader,
+    }
+}
+
+fn terminal_args(_: &Surroundings, session: &str, mode: Option<&Mode>) -> Vec<String> {
     let mut args = vec!["--resume".into(), session.into()];
-    args.extend(mode.map(|mode| format!("--permission-mode={}", its_mode(mode))));
+    if let Some(mode) = mode {
+        args.push(format!("--permission-mode={}", to_permission_mode(mode)));
+    }
     args
 }
 
-fn owner(path: &Path) -> Option<&str> {
+fn session_of(path: &Path) -> Option<&str> {
     let stem = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
     Some(stem.strip_prefix("agent-").unwrap_or(stem))
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct HistoryReader {
-    pub(crate) calls: Calls,
+pub struct TranscriptReader {
+    pub(crate) calls: OpenCalls,
     /// The uuids of the newest rows of this turn.
-    recent: Vec<String>,
-    /// The last of the model's messages to be counted. Each of its blocks is a row, with the same usage.
-    counted: String,
+    #[serde(rename = "recent")]
+    recent_rows: Vec<String>,
+    /// The last of the model's messages whose usage was counted. Each of its blocks is a row, with the same usage.
+    #[serde(rename = "counted")]
+    counted_message: String,
 }
 
-fn between<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0)
-}
-
-impl HistoryReader {
-    pub(crate) fn read(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
-        (heard.opening.dir, heard.opening.is_subagents) = (row["cwd"].owned(), row["isSidechain"].is_true());
-        if self.recent.iter().any(|known| row["uuid"] == *known) {
+impl TranscriptReader {
+    pub(crate) fn read(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
+        parsed.session.dir = row["cwd"].string();
+        parsed.session.is_subagent = row["isSidechain"].is_true();
+        if self.is_recent(&row["uuid"]) {
             return;
         }
+        let attachment = &row["attachment"];
         match row["type"].text() {
-            _ if row["isSidechain"].is_true() && *by == Author::Agent => {
-                heard.entries.push(Entry::Skipped("of a subagent that has no transcript of its own".into()));
+            _ if parsed.session.is_subagent && *by == Author::Agent => {
+                parsed.skip("of a subagent that has no transcript of its own");
             }
-            "user" => self.user(row, by, heard),
-            "assistant" => self.assistant(row, by, heard),
+            "user" => self.read_user_row(row, by, parsed),
+            "assistant" => self.read_assistant_row(row, by, parsed),
             "system" if row["subtype"] == "compact_boundary" => {
-                heard.tell(HistoryEntry::Divider("Conversation compacted".into()))
+                parsed.add(HistoryEntry::Divider("Conversation compacted".into()));
             }
             "attachment"
-                if row["attachment"]["type"] == "queued_command"
-                    && row["attachment"]["commandMode"] == "prompt" =>
+                if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" =>
             {
-                heard.tell(HistoryEntry::Steer(text_of(&row["attachment"]["prompt"])));
+                parsed.add(HistoryEntry::Steer(text_of(&attachment["prompt"])));
             }
             kind if BOOKKEEPING.iter().any(|known| kind.starts_with(known)) => {}
-            kind => heard.unknown(kind),
+            kind => parsed.skip_unknown(kind),
         }
-        self.recent.extend(row["uuid"].owned());
-        self.recent.drain(..self.recent.len().saturating_sub(RECENT_ROWS));
+        if let Some(uuid) = row["uuid"].string() {
+            self.recent_rows.push(uuid);
+        }
+        let excess = self.recent_rows.len().saturating_sub(RECENT_ROWS);
+        self.recent_rows.drain(..excess);
     }
 
-    fn user(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
+    fn is_recent(&self, uuid: &Value) -> bool {
+        self.recent_rows.iter().any(|recent| uuid == recent)
+    }
+
+    fn read_user_row(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
         let content = &row["message"]["content"];
         if content.list().iter().any(|block| block["type"] == "tool_result") {
             for block in content.list() {
-                match block["type"].text() {
-                    "tool_result" => self.tool_result(block, &row["toolUseResult"], by, heard),
-                    _ => heard
-                        .entries
-                        .push(Entry::Skipped("in part, for what was beside a tool's result".into())),
+                if block["type"] == "tool_result" {
+                    self.read_tool_result(block, &row["toolUseResult"], by, parsed);
+                } else {
+                    parsed.skip("in part, for what was beside a tool's result");
                 }
             }
             return;
         }
         let text = text_of(content);
-        let prompt = match (between(&text, "command-name"), between(&text, "bash-input")) {
-            _ if text.starts_with("[Request interrupted by user") => {
-                self.calls.cut_off(by, heard);
-                return heard.tell(HistoryEntry::Stopped);
-            }
-            _ if text.starts_with("<task-notification>") => None,
-            _ if row["isMeta"].is_true() || row["isCompactSummary"].is_true() => return,
-            _ if ["<local-command-", "<bash-std"].iter().any(|start| text.starts_with(start)) => return,
-            (Some("/compact" | "/exit"), _) => return,
-            (Some(name), _) if text.starts_with("<command-") => {
-                Some(format!("{name} {}", between(&text, "command-args").unwrap_or_default()))
-            }
-            (_, Some(command)) if text.starts_with("<bash-input>") => Some(format!("!{command}")),
-            _ => Some(text),
-        };
-        self.calls.cut_off(by, heard);
-        let has_gone_back =
-            !self.recent.is_empty() && self.recent.iter().all(|known| row["parentUuid"] != *known);
-        if has_gone_back {
-            heard.tell(HistoryEntry::Divider("The conversation went back to an earlier point here".into()));
+        if text.starts_with("[Request interrupted by user") {
+            self.calls.cut_off(by, parsed);
+            parsed.add(HistoryEntry::Stopped);
+        } else if text.starts_with("<task-notification>") {
+            self.begin_turn(None, row, by, parsed);
+        } else if !is_hidden_message(row, &text) {
+            self.begin_turn(Some(as_typed(text)), row, by, parsed);
         }
-        self.recent.clear();
-        heard.tell(HistoryEntry::Turn(prompt));
     }
 
-    fn assistant(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
+    fn begin_turn(&mut self, prompt: Option<String>, row: &Value, by: &Author, parsed: &mut ParsedLine) {
+        self.calls.cut_off(by, parsed);
+        let has_gone_back = !self.recent_rows.is_empty() && !self.is_recent(&row["parentUuid"]);
+        if has_gone_back {
+            parsed.add(HistoryEntry::Divider("The conversation went back to an earlier point here".into()));
+        }
+        self.recent_rows.clear();
+        parsed.add(HistoryEntry::Turn(prompt));
+    }
+
+    fn read_assistant_row(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
         let message = &row["message"];
         if row["isApiErrorMessage"].is_true() {
-            return heard.tell(HistoryEntry::Failed(text_of(&message["content"])));
+            return parsed.add(HistoryEntry::Failed(text_of(&message["content"])));
         }
-        // What it writes in the model's name, such as "No response requested."
+        // Claude Code writes some things in the model's name, such as "No response requested."
         if message["model"] == "<synthetic>" {
             return;
         }
         for block in message["content"].list() {
-            if let Some((kind, text)) = kind_of(block) {
-                heard.tell(HistoryEntry::Text(by.clone(), kind, text.into()));
+            if let Some(TextBlock { kind, text }) = TextBlock::parse(block) {
+                parsed.add(HistoryEntry::Text(by.clone(), kind, text.into()));
             } else if block["type"] == "tool_use" {
-                self.calls.begin(
-                    block["id"].text(),
-                    describe(row["cwd"].text(), block["name"].text(), &block["input"]),
-                );
+                let call = describe_call(row["cwd"].text(), block["name"].text(), &block["input"]);
+                self.calls.begin(block["id"].text(), call);
             } else if block["type"] != "redacted_thinking" {
-                heard.unknown(block["type"].text());
+                parsed.skip_unknown(block["type"].text());
             }
         }
-        if std::mem::replace(&mut self.counted, message["id"].text().into()) != self.counted {
-            let tokens = |name: &str| message["usage"][name].count();
-            let input =
-                ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"].map(tokens);
-            let input_tokens = input.into_iter().fold(0, u64::saturating_add);
-            heard.tell(HistoryEntry::Used(Usage {
-                input_tokens,
-                output_tokens: tokens("output_tokens"),
-                cost_usd: 0.0,
-            }));
-            heard
-                .entries
-                .extend(message["model"].owned().map(|name| Entry::HistoryEntry(HistoryEntry::Model(name))));
+        let message_id = message["id"].text();
+        if self.counted_message != message_id {
+            self.counted_message = message_id.into();
+            parsed.add(HistoryEntry::Used(parse_usage(&message["usage"])));
+            if let Some(model) = message["model"].string() {
+                parsed.add(HistoryEntry::Model(model));
+            }
         }
     }
 
-    fn tool_result(&mut self, block: &Value, details: &Value, by: &Author, heard: &mut ParsedLine) {
+    fn read_tool_result(&mut self, block: &Value, details: &Value, by: &Author, parsed: &mut ParsedLine) {
         let Some(call) = self.calls.end(block["tool_use_id"].text()) else {
-            return heard.entries.push(Entry::Skipped("with a result of no known call".into()));
+            return parsed.skip("with a result of no known call");
         };
-        let result = match (details["agentId"].owned(), diff_of(details)) {
-            _ if block["is_error"].is_true() => result(ToolState::Failed, text_of(&block["content"])),
-            (Some(id), _) if matches!(call.name.as_str(), "Agent" | "Task") => {
-                let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
-                return heard.entries.push(Entry::Subagent { id, name: input["description"].text().into() });
-            }
-            (_, Some(diff)) => diff::result(diff),
-            (_, None) => result(ToolState::Completed, text_of(&block["content"])),
+        let plain_result = |state| ToolResult { state, output: text_of(&block["content"]), diff: None };
+        let result = if block["is_error"].is_true() {
+            plain_result(ToolState::Failed)
+        } else if matches!(call.name.as_str(), "Agent" | "Task")
+            && let Some(id) = details["agentId"].string()
+        {
+            let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
+            let name = input["description"].text().into();
+            return parsed.entries.push(ParsedEntry::Subagent { id, name });
+        } else if let Some(diff) = diff_in(details) {
+            diff::result(diff)
+        } else {
+            plain_result(ToolState::Completed)
         };
-        heard.tell(HistoryEntry::Tool(by.clone(), call, result));
+        parsed.add(HistoryEntry::Tool(by.clone(), call, result));
     }
+}
+
+fn parse_usage(usage: &Value) -> Usage {
+    let input_tokens = sum_of_counts([
+        &usage["input_tokens"],
+        &usage["cache_read_input_tokens"],
+        &usage["cache_creation_input_tokens"],
+    ]);
+    Usage { input_tokens, output_tokens: usage["output_tokens"].count(), cost_usd: 0.0 }
+}
+
+/// Whether a row in the user's role is Claude Code's own note, a command's output, or a command that
+/// begins no turn.
+fn is_hidden_message(row: &Value, text: &str) -> bool {
+    row["isMeta"].is_true()
+        || row["isCompactSummary"].is_true()
+        || text.starts_with("<local-command-")
+        || text.starts_with("<bash-std")
+        || matches!(inside_tag(text, "command-name"), Some("/compact" | "/exit"))
+}
+
+/// Slash commands and shell lines are saved as tags. This returns them as the user typed them.
+fn as_typed(text: String) -> String {
+    if text.starts_with("<command-")
+        && let Some(name) = inside_tag(&text, "command-name")
+    {
+        return format!("{name} {}", inside_tag(&text, "command-args").unwrap_or_default());
+    }
+    if text.starts_with("<bash-input>")
+        && let Some(command) = inside_tag(&text, "bash-input")
+    {
+        return format!("!{command}");
+    }
+    text
+}
+
+fn inside_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, after_opening) = text.split_once(&format!("<{tag}>"))?;
+    let (inside, _) = after_opening.split_once(&format!("</{tag}>"))?;
+    Some(inside)
 }

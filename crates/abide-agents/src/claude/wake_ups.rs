@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Claude;
-use crate::archive::Lines;
-use crate::json::Lenient;
-use crate::{Files, Output, WakeUpFiles};
+use super::control::LIST_WAKE_UPS;
+use crate::adapter::{Files, Output};
+use crate::history::{Lines, WakeUpFiles};
+use crate::json::{Lenient, parse_object};
 
-pub(super) const LIST_WAKE_UPS: &str = "list_wake_ups";
 pub(super) const FILES: WakeUpFiles = WakeUpFiles { saved_in: DURABLE_FILE, saved_without, closing_line };
 
 /// A durable job is saved here, and any later Claude Code in that folder runs it.
@@ -27,7 +27,7 @@ const LOOP_ID: &str = "loop";
 #[serde(default)]
 pub(super) struct WakeUps {
     known: Vec<Scheduled>,
-    /// Set when a tool call or a firing has touched them. They are then listed at the end of the turn.
+    /// This is set when a tool call or a firing has touched them. They are then listed at the end of the turn.
     pub may_have_changed: bool,
 }
 
@@ -53,30 +53,33 @@ impl Claude {
             });
         }
         self.wake_ups.may_have_changed = true;
-        out.see(Observation::WakeUps(self.wake_ups.known.clone()));
+        out.observe(Observation::WakeUps(self.wake_ups.known.clone()));
     }
 
     pub(super) fn list_wake_ups_if_changed(&mut self, out: &mut Output) {
-        if std::mem::take(&mut self.wake_ups.may_have_changed) {
-            self.initialize_for(LIST_WAKE_UPS, out);
+        if self.wake_ups.may_have_changed {
+            self.wake_ups.may_have_changed = false;
+            self.send_initialize(LIST_WAKE_UPS, out);
         }
     }
 
     /// Takes the reply to `initialize`, which lists all but the durable ones.
-    pub(super) fn wake_ups_listed(&mut self, reply: &Value, files: &dyn Files, out: &mut Output) {
+    pub(super) fn handle_wake_up_list(&mut self, reply: &Value, files: &dyn Files, out: &mut Output) {
         let Some(in_session) = reply["work_in_flight"]["session_cron_list"].as_array() else { return };
         let mut known = Vec::new();
         for job in in_session {
             let is_loop = job["loop"].is_true();
+            let id = if is_loop { LOOP_ID } else { job["id"].text() };
+            let schedule = if is_loop { LOOP_ID } else { job["schedule"].text() };
             known.push(Scheduled {
-                id: if is_loop { LOOP_ID } else { job["id"].text() }.into(),
-                schedule: if is_loop { LOOP_ID } else { job["schedule"].text() }.into(),
+                id: id.into(),
+                schedule: schedule.into(),
                 prompt: job["prompt"].text().into(),
                 is_foreign: false,
             });
         }
-        let saved = files.read_settings(&Path::new(&self.dir).join(DURABLE_FILE)).unwrap_or_default();
-        let saved: Value = serde_json::from_str(&saved).unwrap_or_default();
+        let saved_text = files.read_text(&Path::new(&self.dir).join(DURABLE_FILE)).unwrap_or_default();
+        let saved: Value = serde_json::from_str(&saved_text).unwrap_or_default();
         for job in saved["tasks"].list() {
             known.push(Scheduled {
                 id: job["id"].text().into(),
@@ -85,12 +88,12 @@ impl Claude {
                 is_foreign: job["createdBySessionId"] != *self.session,
             });
         }
-        out.see(Observation::WakeUps(known.clone()));
+        out.observe(Observation::WakeUps(known.clone()));
         self.wake_ups.known = known;
     }
 
     pub(super) fn drop_loop_wake_up(&mut self, out: &mut Output) {
-        self.control(json!({"subtype": "interrupt", "cancel_loop_wakeups": true}), out);
+        self.send_control(json!({"subtype": "interrupt", "cancel_loop_wakeups": true}), out);
     }
 }
 
@@ -99,12 +102,15 @@ fn saved_without(text: &str, ids: &[String]) -> Option<String> {
     let jobs = saved.get_mut("tasks")?.as_array_mut()?;
     let count_before = jobs.len();
     jobs.retain(|job| ids.iter().all(|id| job["id"] != *id));
-    (jobs.len() < count_before).then(|| format!("{saved:#}\n"))
+    if jobs.len() == count_before {
+        return None;
+    }
+    Some(format!("{saved:#}\n"))
 }
 
 /// The row has to hang from the conversation's newest, or a resume does not come across it.
 fn closing_line(lines: &mut Lines, ids: &[String], uuid: &str) -> Option<String> {
-    let rows = lines.filter_map(|line| crate::json::parse_object(&line).ok());
+    let rows = lines.filter_map(|line| parse_object(&line).ok());
     let is_in_conversation = |row: &Value| {
         row["uuid"].is_string() && row.get("parentUuid").is_some() && !row["isSidechain"].is_true()
     };

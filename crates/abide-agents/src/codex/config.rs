@@ -5,42 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::Surroundings;
-use crate::folder::{FolderRules, Keys, Source};
-use crate::json::Lenient;
+use crate::json::{Lenient, parse_toml};
+use crate::surroundings::{AgentHome, Surroundings};
 
-pub(super) const HOME: (&str, &str) = ("CODEX_HOME", ".codex");
+pub(super) const HOME: AgentHome = AgentHome { variable: "CODEX_HOME", default_name: ".codex" };
+pub(super) const PROJECT_FILE: &str = ".codex/config.toml";
 const SYSTEM_FILE: &str = "/etc/codex/config.toml";
-const PROJECT_FILE: &str = ".codex/config.toml";
-
-const SETTINGS_THAT_RUN_NOTHING: &[&str] = &[
-    "developer_instructions",
-    "model",
-    "model_reasoning_effort",
-    "model_reasoning_summary",
-    "model_verbosity",
-    "personality",
-    "project_doc_fallback_filenames",
-    "project_doc_max_bytes",
-];
-
-/// Asked for a sandbox that can write, Codex trusts the folder by itself and loads all of this.
-pub static FOLDER_RULES: FolderRules = FolderRules {
-    sources: &[
-        Source::toml(PROJECT_FILE, Keys::AllBut(SETTINGS_THAT_RUN_NOTHING)),
-        Source::json(".codex/hooks.json", Keys::AllBut(&["$schema"])),
-        Source::code(".codex/agents"),
-        Source::code(".codex/hooks"),
-        Source::code(".codex/rules"),
-    ],
-    has_own_answer: |surroundings| Config::read(surroundings).trust_level.is_some(),
-    env_when_trusted: &[],
-};
 
 pub(super) struct Config {
     /// The machine's settings, the user's, and those on the agent's command line.
-    pub users: Value,
-    /// The same, with the project's between the last two.
+    pub without_project: Value,
+    /// The same settings, with the project's between the last two.
     pub effective: Value,
     /// What the user's settings say of this folder: "trusted" or "untrusted".
     pub trust_level: Option<String>,
@@ -48,32 +23,42 @@ pub(super) struct Config {
 
 impl Config {
     pub fn read(surroundings: &Surroundings) -> Self {
-        let home = crate::archive::own_dir(HOME, surroundings.env, surroundings.dir);
-        let mut files = vec![PathBuf::from(SYSTEM_FILE), home.join("config.toml")];
-        let profiles = values_of(["-p", "--profile"], surroundings.command);
-        files.extend(profiles.map(|profile| home.join(format!("{profile}.config.toml"))));
-        let mut from_files = Value::Null;
-        for file in files {
-            add_layer(&mut from_files, surroundings.read_toml(&file));
-        }
-        let chosen_profile = from_files["profiles"][from_files["profile"].text()].clone();
-        add_layer(&mut from_files, chosen_profile);
-
-        let users = with_overrides(from_files.clone(), surroundings.command);
-        let places = [Some(Path::new(surroundings.dir)), surroundings.repository, surroundings.main_checkout];
-        let level_of = |folder: &Path| users["projects"][&*folder.to_string_lossy()]["trust_level"].owned();
-        let trust_level = places.into_iter().flatten().find_map(level_of);
-
+        let mut from_files = read_user_files(surroundings);
+        let without_project = with_overrides(from_files.clone(), surroundings.command);
+        let trust_level = trust_level(&without_project, surroundings);
         if trust_level.as_deref() != Some("untrusted") {
             for folder in project_folders(surroundings).into_iter().rev() {
                 add_layer(&mut from_files, surroundings.read_toml(&folder.join(PROJECT_FILE)));
             }
         }
-        Self { users, effective: with_overrides(from_files, surroundings.command), trust_level }
+        let effective = with_overrides(from_files, surroundings.command);
+        Self { without_project, effective, trust_level }
     }
 }
 
-/// The folders whose settings Codex loads, nearest first.
+/// Reads the machine's settings and the user's, with the profile that they choose.
+fn read_user_files(surroundings: &Surroundings) -> Value {
+    let home = HOME.path(surroundings.env, surroundings.dir);
+    let mut files = vec![PathBuf::from(SYSTEM_FILE), home.join("config.toml")];
+    for profile in option_values(["-p", "--profile"], surroundings.command) {
+        files.push(home.join(format!("{profile}.config.toml")));
+    }
+    let mut settings = Value::Null;
+    for file in files {
+        add_layer(&mut settings, surroundings.read_toml(&file));
+    }
+    let chosen_profile = settings["profiles"][settings["profile"].text()].clone();
+    add_layer(&mut settings, chosen_profile);
+    settings
+}
+
+fn trust_level(settings: &Value, surroundings: &Surroundings) -> Option<String> {
+    let folders = [Some(Path::new(surroundings.dir)), surroundings.repository, surroundings.main_checkout];
+    let level_of = |folder: &Path| settings["projects"][&*folder.to_string_lossy()]["trust_level"].string();
+    folders.into_iter().flatten().find_map(level_of)
+}
+
+/// Returns the folders whose settings Codex loads, nearest first.
 pub(super) fn project_folders<'a>(surroundings: &Surroundings<'a>) -> Vec<&'a Path> {
     match surroundings.repository {
         Some(_) => surroundings.folders(),
@@ -81,24 +66,39 @@ pub(super) fn project_folders<'a>(surroundings: &Surroundings<'a>) -> Vec<&'a Pa
     }
 }
 
-/// The values that a command line gives to an option.
-fn values_of<'a>(names: [&'a str; 2], command: &'a [String]) -> impl Iterator<Item = &'a str> {
-    command.iter().enumerate().filter_map(move |(index, word)| match word.split_once('=') {
-        Some((name, value)) if names.contains(&name) => Some(value),
-        _ if names.contains(&word.as_str()) => command.get(index + 1).map(String::as_str),
-        _ => None,
-    })
+/// Returns the values that a command line gives to the option with these names.
+fn option_values<'a>(names: [&str; 2], command: &'a [String]) -> Vec<&'a str> {
+    let mut values = Vec::new();
+    for (index, word) in command.iter().enumerate() {
+        if let Some((name, value)) = word.split_once('=')
+            && names.contains(&name)
+        {
+            values.push(value);
+        } else if names.contains(&word.as_str())
+            && let Some(next_word) = command.get(index + 1)
+        {
+            values.push(next_word.as_str());
+        }
+    }
+    values
 }
 
 fn with_overrides(mut config: Value, command: &[String]) -> Value {
-    for setting in values_of(["-c", "--config"], command) {
-        // Codex takes a value that is not TOML as a string.
-        let quoted =
-            || setting.split_once('=').map(|(key, text)| format!("{key}={}", toml::Value::from(text)));
-        let layer = toml::from_str(setting).ok().or_else(|| toml::from_str(&quoted()?).ok());
-        add_layer(&mut config, layer.unwrap_or_default());
+    for setting in option_values(["-c", "--config"], command) {
+        if let Some(layer) = parse_override(setting) {
+            add_layer(&mut config, layer);
+        }
     }
     config
+}
+
+/// Codex takes a value that is not TOML as a string.
+fn parse_override(setting: &str) -> Option<Value> {
+    if let Some(layer) = parse_toml(setting) {
+        return Some(layer);
+    }
+    let (key, text) = setting.split_once('=')?;
+    parse_toml(&format!("{key}={}", toml::Value::from(text)))
 }
 
 fn add_layer(config: &mut Value, layer: Value) {
@@ -115,13 +115,13 @@ fn add_layer(config: &mut Value, layer: Value) {
 }
 
 /// Tables are joined key by key, and anything else is replaced.
-pub(super) fn merge(base: &mut Value, over: Value) {
-    match (base, over) {
-        (Value::Object(base), Value::Object(over)) => {
-            for (key, value) in over {
+pub(super) fn merge(base: &mut Value, overlay: Value) {
+    match (base, overlay) {
+        (Value::Object(base), Value::Object(overlay)) => {
+            for (key, value) in overlay {
                 merge(base.entry(key).or_insert(Value::Null), value);
             }
         }
-        (base, over) => *base = over,
+        (base, overlay) => *base = overlay,
     }
 }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::config::merge;
-use crate::Surroundings;
 use crate::json::Lenient;
+use crate::surroundings::Surroundings;
 
 /// Whether a profile lets Codex write to a path and to what is under it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,32 +17,37 @@ pub(super) struct PathRule {
 }
 
 /// A profile with all that it extends folded into it.
-struct Flattened {
+struct FlatProfile {
     tables: Value,
     /// The one of Codex's own profiles that it starts from. Their names start with a colon.
     base: Option<String>,
 }
 
-fn flatten(profiles: &Value, name: &str) -> Flattened {
-    let count = profiles.as_object().map_or(0, Map::len);
-    let lineage =
-        std::iter::successors(profiles.get(name), |profile| profiles.get(profile["extends"].text()));
-    // The count ends a circle of profiles, which Codex then refuses.
-    let lineage: Vec<&Value> = lineage.take(count).collect();
+fn flatten(profiles: &Value, name: &str) -> FlatProfile {
+    let mut chain = Vec::new();
+    let mut next_name = name;
+    // The bound ends a circle of profiles, which Codex then refuses.
+    for _ in 0..profiles.fields().count() {
+        let Some(profile) = profiles.get(next_name) else { break };
+        chain.push(profile);
+        next_name = profile["extends"].text();
+    }
 
     let mut tables = json!({});
-    for profile in lineage.iter().rev() {
-        for part in ["filesystem", "workspace_roots"].into_iter().filter(|part| profile[part].is_object()) {
-            merge(&mut tables[part], profile[part].clone());
+    for profile in chain.into_iter().rev() {
+        for part in ["filesystem", "workspace_roots"] {
+            if profile[part].is_object() {
+                merge(&mut tables[part], profile[part].clone());
+            }
         }
     }
-    let base = lineage.last().map_or(name, |oldest| oldest["extends"].text());
-    Flattened { tables, base: base.starts_with(':').then(|| base.to_owned()) }
+    let base = if next_name.starts_with(':') { Some(next_name.to_owned()) } else { None };
+    FlatProfile { tables, base }
 }
 
-/// The profile `name`, changed so that it may only read what it could write. It has no network.
+/// Returns the profile `name`, changed so that it may only read what it could write. It has no network.
 pub(super) fn without_writing(profiles: &Value, name: &str) -> Value {
-    let Flattened { mut tables, base } = flatten(profiles, name);
+    let FlatProfile { mut tables, base } = flatten(profiles, name);
     replace_write_with_read(&mut tables);
     // Codex's own profiles can all read everything.
     if base.is_some() {
@@ -52,28 +57,25 @@ pub(super) fn without_writing(profiles: &Value, name: &str) -> Value {
 }
 
 fn replace_write_with_read(value: &mut Value) {
-    match value {
-        Value::Object(entries) => entries.values_mut().for_each(replace_write_with_read),
-        access if access == "write" => *access = json!("read"),
-        _ => {}
+    if let Value::Object(entries) = value {
+        for entry in entries.values_mut() {
+            replace_write_with_read(entry);
+        }
+    } else if value == "write" {
+        *value = json!("read");
     }
 }
 
-/// What the profile `name` says of paths. A pattern is taken for a plain name and so matches nothing. That is
-/// safe, since a pattern can only deny, and Codex holds to a denial even for an edit that is approved.
+/// Returns what the profile `name` says of paths. A pattern is taken for a plain name and so matches nothing.
+/// That is safe, since a pattern can only deny, and Codex holds to a denial even for an edit that is approved.
 pub(super) fn path_rules(profiles: &Value, name: &str, surroundings: &Surroundings) -> Vec<PathRule> {
-    let Flattened { tables, base } = flatten(profiles, name);
-    let dir = Path::new(surroundings.dir);
+    let FlatProfile { tables, base } = flatten(profiles, name);
     let mut rules = Vec::new();
     if base.is_some_and(|base| base != ":read-only") {
-        rules.push(PathRule { path: dir.into(), may_write: true });
+        rules.push(PathRule { path: surroundings.dir.into(), may_write: true });
     }
-    for (place, access) in tables["filesystem"].as_object().into_iter().flatten() {
-        let path = match place.as_str() {
-            ":workspace_roots" | ":project_roots" => dir.into(),
-            ":root" => PathBuf::from("/"),
-            _ => place.strip_prefix("~/").map_or(place.into(), |rest| surroundings.home().join(rest)),
-        };
+    for (place, access) in tables["filesystem"].fields() {
+        let path = path_of(place, surroundings);
         match access.as_object() {
             Some(entries) => {
                 for (name, access) in entries {
@@ -87,6 +89,18 @@ pub(super) fn path_rules(profiles: &Value, name: &str, surroundings: &Surroundin
     rules
 }
 
+/// Returns the path that a key of a profile's `filesystem` table stands for.
+fn path_of(place: &str, surroundings: &Surroundings) -> PathBuf {
+    if let Some(in_home) = place.strip_prefix("~/") {
+        return surroundings.home().join(in_home);
+    }
+    match place {
+        ":workspace_roots" | ":project_roots" => surroundings.dir.into(),
+        ":root" => "/".into(),
+        path => path.into(),
+    }
+}
+
 /// The rule nearest to the file decides, and of two for one path the narrower. `resolve` follows links.
 pub(super) fn allows_writing(
     rules: &[PathRule],
@@ -94,12 +108,15 @@ pub(super) fn allows_writing(
     resolve: impl Fn(&Path) -> Option<PathBuf>,
 ) -> bool {
     let Some(file) = resolve(file) else { return false };
-    let matching = rules.iter().filter_map(|rule| {
+    let mut matching = Vec::new();
+    for rule in rules {
         let path = resolve(&rule.path).unwrap_or_else(|| rule.path.clone());
-        file.starts_with(&path).then(|| (path.components().count(), rule.may_write))
-    });
-    let nearest = matching.max_by_key(|&(depth, may_write)| (depth, !may_write));
-    nearest.is_some_and(|(_, may_write)| may_write)
+        if file.starts_with(&path) {
+            matching.push(PathRule { path, may_write: rule.may_write });
+        }
+    }
+    let deciding = matching.iter().max_by_key(|rule| (rule.path.components().count(), !rule.may_write));
+    deciding.is_some_and(|rule| rule.may_write)
 }
 
 #[cfg(test)]
@@ -139,9 +156,13 @@ mod tests {
             let rules = path_rules(&profiles, name, &Surroundings::bare("/p"));
             allows_writing(&rules, Path::new(path), |path| Some(path.into()))
         };
-        assert!(may_write("work", "/p/a") && may_write("work", "/p/docs/drafts/a"));
-        assert!(!may_write("work", "/p/fixed") && !may_write("work", "/p/docs/a"));
-        assert!(may_write("look", "/p/out/a") && !may_write("look", "/p/a"));
-        assert!(may_write(":workspace", "/p/a") && !may_write(":read-only", "/p/a"));
+        assert!(may_write("work", "/p/a"));
+        assert!(may_write("work", "/p/docs/drafts/a"));
+        assert!(!may_write("work", "/p/fixed"));
+        assert!(!may_write("work", "/p/docs/a"));
+        assert!(may_write("look", "/p/out/a"));
+        assert!(!may_write("look", "/p/a"));
+        assert!(may_write(":workspace", "/p/a"));
+        assert!(!may_write(":read-only", "/p/a"));
     }
 }

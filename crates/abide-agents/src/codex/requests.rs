@@ -3,19 +3,23 @@
 use std::path::Path;
 
 use abide_core::agent::Observation;
-use abide_core::model::{Answer, Author, Question, headline};
+use abide_core::model::{Answer, Author};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Codex, items};
-use crate::consent::{Deed, Grant, denial, fingerprint};
+use super::Codex;
+use super::tools::without_shell;
+use crate::adapter::{Files, Output};
+use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
 use crate::json::Lenient;
-use crate::{Files, Output, TITLE_CHARS, rpc};
+use crate::titles::as_title;
+use crate::{questions, rpc};
 
+/// What is needed to answer a request.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Pending {
-    /// With the results that allow and deny it.
+pub(super) enum PendingRequest {
+    /// `allow` and `deny` are the results that give each answer.
     Approval {
         by: Author,
         grant: Grant,
@@ -27,8 +31,21 @@ pub(super) enum Pending {
     },
 }
 
+/// A request for approval, with the results that allow and deny it.
+struct Approval {
+    request: ApprovalRequest,
+    allow: Value,
+    deny: Value,
+}
+
+impl Approval {
+    fn answered_by_decision(request: ApprovalRequest) -> Self {
+        Self { request, allow: json!({"decision": "accept"}), deny: json!({"decision": "decline"}) }
+    }
+}
+
 impl Codex {
-    pub(super) fn requested(
+    pub(super) fn handle_request(
         &mut self,
         key: &str,
         method: &str,
@@ -36,117 +53,131 @@ impl Codex {
         files: &dyn Files,
         out: &mut Output,
     ) {
-        let (by, item) = (self.author(params), params["itemId"].owned());
-        let deed = |title: String, detail: String, what: Value| Deed {
-            title,
-            detail,
-            fingerprint: fingerprint(what),
-            is_edit: false,
-        };
-        let decisions = (json!({"decision": "accept"}), json!({"decision": "decline"}));
-        let (deed, (allow, deny)) = match method {
-            "item/commandExecution/requestApproval" => {
-                let command = items::command(params["command"].text());
-                let elsewhere = params["cwd"]
-                    .as_str()
-                    .filter(|cwd| *cwd != self.consent.dir)
-                    .map(|cwd| format!(" (in {cwd})"));
-                let why =
-                    params["reason"].as_str().map(|reason| format!(" ({})", headline(reason, TITLE_CHARS)));
-                let title = format!(
-                    "Run {}{}{}",
-                    headline(&command, TITLE_CHARS),
-                    elsewhere.unwrap_or_default(),
-                    why.unwrap_or_default()
-                );
-                let what = json!([
-                    command,
-                    params["cwd"],
-                    params["additionalPermissions"],
-                    params["networkApprovalContext"]
-                ]);
-                (deed(title, command, what), decisions)
+        let by = self.author_of(params);
+        let approval = match method {
+            "item/tool/requestUserInput" => {
+                return self.ask_questions(key, by, params["questions"].list(), out);
             }
-            "item/fileChange/requestApproval" => {
-                let Some(edit) = self.calls.get(params["itemId"].text()) else {
-                    return rpc::refuse(key, method, params, out);
-                };
-                let dir = Path::new(&self.consent.dir);
-                let is_edit = params["grantRoot"].is_null()
-                    && edit.paths.iter().all(|path| self.own_rules.may_write(&dir.join(path), files))
-                    && self.consent.covers(edit.paths.iter().map(String::as_str), files);
-                let (title, patch) = (edit.call.title.clone(), edit.call.input.clone());
-                (Deed { is_edit, ..deed(title, patch.clone(), json!([edit.paths, patch])) }, decisions)
-            }
-            "item/permissions/requestApproval" => {
-                let (wanted, title) = (
-                    &params["permissions"],
-                    format!("Widen the sandbox for this turn. {}", params["reason"].text()),
-                );
-                (
-                    deed(title, format!("{wanted:#}"), wanted.clone()),
-                    (json!({"permissions": wanted}), json!({"permissions": {}})),
-                )
-            }
+            "item/commandExecution/requestApproval" => Some(self.command_approval(params)),
+            "item/fileChange/requestApproval" => self.edit_approval(params, files),
+            "item/permissions/requestApproval" => Some(sandbox_approval(params)),
             "mcpServer/elicitation/request" if params["_meta"]["codex_approval_kind"] == "mcp_tool_call" => {
-                let (title, input) = (params["message"].text(), &params["_meta"]["tool_params"]);
-                let results = (json!({"action": "accept", "content": {}}), json!({"action": "decline"}));
-                (
-                    deed(title.into(), format!("{input:#}"), json!([params["serverName"], title, input])),
-                    results,
-                )
+                Some(mcp_approval(params))
             }
-            "item/tool/requestUserInput" => return self.question(key, by, params["questions"].list(), out),
-            _ => return rpc::refuse(key, method, params, out),
+            _ => None,
         };
-        match self.consent.ask(key, by.clone(), item, deed, out) {
-            Some(grant) => drop(self.asks.insert(key.into(), Pending::Approval { by, grant, allow, deny })),
+        let Some(Approval { request, allow, deny }) = approval else {
+            return rpc::refuse(key, method, params, out);
+        };
+        match self.consent.ask(key, by.clone(), params["itemId"].string(), request, out) {
+            Some(grant) => {
+                self.requests.insert(key.into(), PendingRequest::Approval { by, grant, allow, deny });
+            }
             None => rpc::reply(key, allow, out),
         }
     }
 
-    fn question(&mut self, key: &str, by: Author, asked: &[Value], out: &mut Output) {
-        let question = |asked: &Value| Question {
-            text: asked["question"].text().into(),
-            choices: asked["options"].list().iter().map(crate::consent::choice).collect(),
-            multiple: false,
-        };
-        self.asks.insert(
-            key.into(),
-            Pending::Questions { ids: asked.iter().map(|asked| asked["id"].text().into()).collect() },
-        );
-        out.see(Observation::Asked(crate::consent::questions(
-            key,
-            by,
-            None,
-            asked.iter().map(question).collect(),
-        )));
+    fn command_approval(&self, params: &Value) -> Approval {
+        let command = without_shell(params["command"].text());
+        let mut title = format!("Run {}", as_title(&command));
+        if let Some(dir) = params["cwd"].as_str()
+            && dir != self.consent.dir
+        {
+            title.push_str(&format!(" (in {dir})"));
+        }
+        if let Some(reason) = params["reason"].as_str() {
+            title.push_str(&format!(" ({})", as_title(reason)));
+        }
+        let identity = json!([
+            command,
+            params["cwd"],
+            params["additionalPermissions"],
+            params["networkApprovalContext"]
+        ]);
+        Approval::answered_by_decision(ApprovalRequest {
+            title,
+            detail: command,
+            fingerprint: fingerprint(identity),
+            is_plain_edit: false,
+        })
+    }
+
+    /// Returns `None` if the edit is not known.
+    fn edit_approval(&self, params: &Value, files: &dyn Files) -> Option<Approval> {
+        let edit = self.calls.get(params["itemId"].text())?;
+        let paths: Vec<&str> = edit.paths.iter().map(String::as_str).collect();
+        let dir = Path::new(&self.consent.dir);
+        let is_plain_edit = params["grantRoot"].is_null()
+            && self.consent.is_plain_edit(&paths, files)
+            && paths.iter().all(|path| self.user_rules.may_write(&dir.join(path), files));
+        let diff = &edit.call.input;
+        Some(Approval::answered_by_decision(ApprovalRequest {
+            title: edit.call.title.clone(),
+            detail: diff.clone(),
+            fingerprint: fingerprint(json!([paths, diff])),
+            is_plain_edit,
+        }))
+    }
+
+    fn ask_questions(&mut self, key: &str, by: Author, asked: &[Value], out: &mut Output) {
+        let ids = asked.iter().map(|question| question["id"].text().into()).collect();
+        self.requests.insert(key.into(), PendingRequest::Questions { ids });
+        let parsed = asked.iter().map(|question| questions::parse(question, false)).collect();
+        out.observe(Observation::Asked(questions::request(key, by, None, parsed)));
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
-        let result = match (self.asks.remove(key), answer) {
-            (Some(Pending::Approval { by, grant, allow, deny }), _) => {
+        let Some(pending) = self.requests.remove(key) else { return };
+        let result = match (pending, answer) {
+            (PendingRequest::Approval { by, grant, allow, deny }, _) => {
                 // A decision has no room for a reason, so that goes into the model's history.
                 if let Answer::Deny { reason: Some(_) } = answer {
-                    self.inject(
-                        &by,
-                        &format!("About the call that was just declined: {}", denial(answer)),
-                        out,
-                    );
+                    let text = format!("About the call that was just declined: {}", denial_text(answer));
+                    self.inject(&by, &text, out);
                 }
-                if self.consent.take(grant, answer, out) { allow } else { deny }
+                let is_allowed = self.consent.apply_answer(grant, answer, out);
+                if is_allowed { allow } else { deny }
             }
-            (Some(Pending::Questions { ids }), Answer::Reply { texts }) => {
+            (PendingRequest::Questions { ids }, Answer::Reply { texts }) => {
                 let answers = texts.iter().map(|text| json!({"answers": [text]}));
                 json!({"answers": Value::from_iter(ids.into_iter().zip(answers))})
             }
-            (Some(Pending::Questions { .. }), _) => json!({"answers": {}}),
-            (None, _) => return,
+            (PendingRequest::Questions { .. }, _) => json!({"answers": {}}),
         };
         rpc::reply(key, result, out);
     }
 
-    pub(super) fn resolved(&mut self, key: &str, out: &mut Output) {
-        out.observations.extend(self.asks.remove(key).map(|_| Observation::AskWithdrawn { key: key.into() }));
+    pub(super) fn withdraw_request(&mut self, key: &str, out: &mut Output) {
+        let was_pending = self.requests.remove(key).is_some();
+        if was_pending {
+            out.observe(Observation::AskWithdrawn { key: key.into() });
+        }
+    }
+}
+
+fn sandbox_approval(params: &Value) -> Approval {
+    let wanted = &params["permissions"];
+    let request = ApprovalRequest {
+        title: format!("Widen the sandbox for this turn. {}", params["reason"].text()),
+        detail: format!("{wanted:#}"),
+        fingerprint: fingerprint(wanted.clone()),
+        is_plain_edit: false,
+    };
+    Approval { request, allow: json!({"permissions": wanted}), deny: json!({"permissions": {}}) }
+}
+
+fn mcp_approval(params: &Value) -> Approval {
+    let title = params["message"].text();
+    let input = &params["_meta"]["tool_params"];
+    let request = ApprovalRequest {
+        title: title.into(),
+        detail: format!("{input:#}"),
+        fingerprint: fingerprint(json!([params["serverName"], title, input])),
+        is_plain_edit: false,
+    };
+    Approval {
+        request,
+        allow: json!({"action": "accept", "content": {}}),
+        deny: json!({"action": "decline"}),
     }
 }

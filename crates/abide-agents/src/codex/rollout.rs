@@ -3,211 +3,191 @@
 
 use std::path::Path;
 
-use abide_core::agent::ToolCall;
-use abide_core::model::{Action, Author, HistoryEntry, TextKind, ToolState, Usage, headline};
+use abide_core::agent::{ToolCall, ToolResult};
+use abide_core::model::{Action, Author, HistoryEntry, TextKind, ToolState, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::items::command;
-use crate::archive::{self, Calls, Entry, HistoryFormat, ParsedLine, Presence, result};
+use super::children::{name_from_path, name_from_prompt};
+use super::config::HOME;
+use super::permissions::terminal_args;
+use super::tools::{end_state, file_diff, without_shell};
+use crate::diff;
+use crate::history::{HistoryFormat, OpenCalls, OpenSessions, ParsedEntry, ParsedLine};
 use crate::json::Lenient;
-use crate::{TITLE_CHARS, diff, relative};
+use crate::titles::{relative, tool_call};
 
-pub const ARCHIVE: HistoryFormat = HistoryFormat {
-    root: super::config::HOME,
-    transcripts: ("sessions", 4),
-    owner,
-    own_dir: |_| None,
-    presence: Presence::Locks("thread-writer-locks"),
-    terminal_args: super::permissions::terminal_args,
-    wake_ups: None,
-    reader: || archive::HistoryReader::Codex(HistoryReader::default()),
-};
-
+/// The kinds of row that are known, and hold nothing of the conversation.
 const BOOKKEEPING: [&str; 3] = ["world_state", "token_usage_record", "inter_agent_communication_metadata"];
 const UUID_BYTES: usize = 36;
 
-fn owner(path: &Path) -> Option<&str> {
+pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reader> {
+    HistoryFormat {
+        home: HOME,
+        transcripts_dir: "sessions",
+        transcripts_depth: 4,
+        session_of,
+        session_dir: |_| None,
+        open_sessions: OpenSessions::LockFiles("thread-writer-locks"),
+        terminal_args,
+        wake_ups: None,
+        new_reader,
+    }
+}
+
+/// A rollout's name is `rollout-TIME-UUID.jsonl`.
+fn session_of(path: &Path) -> Option<&str> {
     let stem = path.file_name()?.to_str()?.strip_prefix("rollout-")?.strip_suffix(".jsonl")?;
-    stem.get(stem.len().checked_sub(UUID_BYTES)?..)
+    let uuid_start = stem.len().checked_sub(UUID_BYTES)?;
+    stem.get(uuid_start..)
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct HistoryReader {
-    pub(crate) calls: Calls,
-    /// `None` until the first line has been read.
+pub struct RolloutReader {
+    pub(crate) calls: OpenCalls,
+    /// It is `None` until the first line has been read.
     dir: Option<String>,
-    is_older: bool,
-    /// A subagent's starts with a copy of its parent's, up to this line.
-    own_from: u64,
-    /// A turn has begun, and its message has not come.
-    is_opening: bool,
+    #[serde(rename = "is_older")]
+    is_older_format: bool,
+    /// A subagent's rollout starts with a copy of its parent's, up to the row with this ordinal.
+    #[serde(rename = "own_from")]
+    first_own_row: u64,
+    /// Whether a turn has begun, and its message has not come.
+    #[serde(rename = "is_opening")]
+    awaits_prompt: bool,
 }
 
-fn texts(parts: &Value) -> String {
-    let text = |part: &Value| {
-        part.owned().or(part["text"].owned()).unwrap_or_else(|| format!("[{}]", part["type"].text()))
-    };
-    parts.owned().unwrap_or_else(|| parts.list().iter().map(text).collect::<Vec<_>>().join("\n"))
-}
-
-fn tool(name: &str, action: Action, title: &str, input: String) -> ToolCall {
-    ToolCall { name: name.into(), action, title: headline(title, TITLE_CHARS), input }
-}
-
-fn run(words: &Value) -> ToolCall {
-    let line = words.owned().unwrap_or_else(|| {
-        command(&shlex::try_join(words.list().iter().map(Value::text)).unwrap_or_default())
-    });
-    tool("commandExecution", Action::Run, &line, line.clone())
-}
-
-impl HistoryReader {
-    pub(crate) fn read(&mut self, row: &Value, by: &Author, heard: &mut ParsedLine) {
-        let about = &row["payload"];
-        match (row["type"].text(), about["type"].text()) {
-            ("session_meta", _) if self.dir.is_none() => {
-                (self.dir, self.is_older) =
-                    (Some(about["cwd"].text().into()), about["history_mode"] != "paginated");
-                self.own_from = about["subagent_history_start_ordinal"].count();
-                (heard.opening.dir, heard.opening.is_subagents) =
-                    (self.dir.clone(), !about["source"]["subagent"].is_null());
-            }
-            _ if row["ordinal"].count() < self.own_from => {}
-            ("event_msg", "task_started") => self.is_opening = true,
+impl RolloutReader {
+    pub(crate) fn read(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
+        let payload = &row["payload"];
+        match (row["type"].text(), payload["type"].text()) {
+            ("session_meta", _) if self.dir.is_none() => self.read_first_row(payload, parsed),
+            _ if row["ordinal"].count() < self.first_own_row => {}
+            ("event_msg", "task_started") => self.awaits_prompt = true,
             ("event_msg", "turn_aborted") => {
-                self.calls.cut_off(by, heard);
-                heard.tell(HistoryEntry::Stopped);
+                self.calls.cut_off(by, parsed);
+                parsed.add(HistoryEntry::Stopped);
             }
-            ("event_msg", "task_complete") if about["error"].is_object() => {
-                heard.tell(HistoryEntry::Failed(about["error"]["message"].text().into()))
+            ("event_msg", "task_complete") if payload["error"].is_object() => {
+                parsed.add(HistoryEntry::Failed(payload["error"]["message"].text().into()));
             }
-            ("event_msg", "token_count") if about["info"].is_object() => {
-                let tokens = |name: &str| about["info"]["last_token_usage"][name].count();
-                heard.tell(HistoryEntry::Used(Usage {
-                    input_tokens: tokens("input_tokens"),
-                    output_tokens: tokens("output_tokens"),
+            ("event_msg", "token_count") if payload["info"].is_object() => {
+                let tokens = &payload["info"]["last_token_usage"];
+                parsed.add(HistoryEntry::Used(Usage {
+                    input_tokens: tokens["input_tokens"].count(),
+                    output_tokens: tokens["output_tokens"].count(),
                     cost_usd: 0.0,
                 }));
             }
-            ("event_msg", "item_completed") if !self.is_older => self.item(&about["item"], by, heard),
-            ("event_msg" | "response_item", kind) if self.is_older => self.older_item(kind, about, by, heard),
-            ("turn_context", _) => {
-                // In case the first line was torn.
-                heard.opening.dir = about["cwd"].owned();
-                heard
-                    .entries
-                    .extend(about["model"].owned().map(|name| Entry::HistoryEntry(HistoryEntry::Model(name))))
+            ("event_msg", "item_completed") if !self.is_older_format => {
+                self.read_item(&payload["item"], by, parsed);
             }
-            ("compacted", _) => heard.tell(HistoryEntry::Divider("Conversation compacted".into())),
+            ("event_msg" | "response_item", _) if self.is_older_format => {
+                self.read_older_item(payload, by, parsed);
+            }
+            ("turn_context", _) => {
+                // The first line names the directory too, but it may have been torn.
+                parsed.session.dir = payload["cwd"].string();
+                if let Some(model) = payload["model"].string() {
+                    parsed.add(HistoryEntry::Model(model));
+                }
+            }
+            ("compacted", _) => parsed.add(HistoryEntry::Divider("Conversation compacted".into())),
             ("event_msg" | "response_item" | "session_meta", _) => {}
             (kind, _) if BOOKKEEPING.contains(&kind) => {}
-            (kind, _) => heard.unknown(kind),
+            (kind, _) => parsed.skip_unknown(kind),
         }
     }
 
-    fn message(&mut self, text: String, by: &Author, heard: &mut ParsedLine) {
-        if std::mem::take(&mut self.is_opening) || self.is_older {
-            self.calls.cut_off(by, heard);
-            heard.tell(HistoryEntry::Turn(Some(text)));
+    fn read_first_row(&mut self, meta: &Value, parsed: &mut ParsedLine) {
+        self.dir = Some(meta["cwd"].text().into());
+        self.is_older_format = meta["history_mode"] != "paginated";
+        self.first_own_row = meta["subagent_history_start_ordinal"].count();
+        parsed.session.dir = self.dir.clone();
+        parsed.session.is_subagent = !meta["source"]["subagent"].is_null();
+    }
+
+    fn add_user_message(&mut self, text: String, by: &Author, parsed: &mut ParsedLine) {
+        if self.awaits_prompt || self.is_older_format {
+            self.awaits_prompt = false;
+            self.calls.cut_off(by, parsed);
+            parsed.add(HistoryEntry::Turn(Some(text)));
         } else {
-            heard.tell(HistoryEntry::Steer(text));
+            parsed.add(HistoryEntry::Steer(text));
         }
     }
 
     /// Work with no message before it is a turn that Codex began by itself.
-    fn work(&mut self, entry: Entry, heard: &mut ParsedLine) {
-        if std::mem::take(&mut self.is_opening) {
-            heard.tell(HistoryEntry::Turn(None));
+    fn add_work(&mut self, entry: ParsedEntry, parsed: &mut ParsedLine) {
+        if self.awaits_prompt {
+            self.awaits_prompt = false;
+            parsed.add(HistoryEntry::Turn(None));
         }
-        heard.entries.push(entry);
+        parsed.entries.push(entry);
     }
 
-    fn item(&mut self, item: &Value, by: &Author, heard: &mut ParsedLine) {
-        let state = match item["status"].text() {
-            "declined" => ToolState::Denied,
-            "failed" => ToolState::Failed,
-            _ => ToolState::Completed,
+    fn read_item(&mut self, item: &Value, by: &Author, parsed: &mut ParsedLine) {
+        let text = |kind, text| ParsedEntry::Conversation(HistoryEntry::Text(by.clone(), kind, text));
+        let tool = |call, output| {
+            let result = ToolResult { state: end_state(item), output, diff: None };
+            ParsedEntry::Conversation(HistoryEntry::Tool(by.clone(), call, result))
         };
-        let ended =
-            |call, output| Entry::HistoryEntry(HistoryEntry::Tool(by.clone(), call, result(state, output)));
         let entry = match item["type"].text() {
-            "UserMessage" => return self.message(texts(&item["content"]), by, heard),
-            "AgentMessage" => Entry::HistoryEntry(HistoryEntry::Text(
-                by.clone(),
-                TextKind::Message,
-                texts(&item["content"]),
-            )),
-            "Plan" => Entry::HistoryEntry(HistoryEntry::Text(
-                by.clone(),
-                TextKind::Message,
-                item["text"].text().into(),
-            )),
-            "Reasoning" => Entry::HistoryEntry(HistoryEntry::Text(
-                by.clone(),
-                TextKind::Reasoning,
-                texts(&item["summary_text"]),
-            )),
-            "CommandExecution" => ended(run(&item["command"]), item["aggregated_output"].text().into()),
-            "FileChange" => {
-                let (title, patch) = self.patch(&item["changes"]);
-                let result =
-                    if state == ToolState::Completed { diff::result(patch) } else { result(state, patch) };
-                Entry::HistoryEntry(HistoryEntry::Tool(
-                    by.clone(),
-                    tool("fileChange", Action::Edit, &title, String::new()),
-                    result,
-                ))
+            "UserMessage" => return self.add_user_message(text_of(&item["content"]), by, parsed),
+            "AgentMessage" => text(TextKind::Message, text_of(&item["content"])),
+            "Plan" => text(TextKind::Message, item["text"].text().into()),
+            "Reasoning" => text(TextKind::Reasoning, text_of(&item["summary_text"])),
+            "CommandExecution" => {
+                tool(command_call(&item["command"]), item["aggregated_output"].text().into())
             }
+            "FileChange" => ParsedEntry::Conversation(self.edit_entry(item, by)),
             "McpToolCall" => {
                 let title = format!("{}: {}", item["server"].text(), item["tool"].text());
-                let output =
-                    item["error"]["message"].owned().unwrap_or_else(|| texts(&item["result"]["content"]));
-                ended(tool("mcpToolCall", Action::Other, &title, item["arguments"].to_string()), output)
+                let call = tool_call("mcpToolCall", Action::Other, &title, item["arguments"].to_string());
+                let error = item["error"]["message"].string();
+                tool(call, error.unwrap_or_else(|| text_of(&item["result"]["content"])))
             }
-            "WebSearch" => ended(
-                tool(
-                    "webSearch",
-                    Action::Fetch,
-                    &format!("Search the web for {}", item["query"].text()),
-                    String::new(),
-                ),
-                String::new(),
-            ),
-            "SubAgentActivity" if item["kind"] == "started" => {
-                let name = item["agent_path"].text().rsplit('/').next().unwrap_or_default().into();
-                Entry::Subagent { id: item["agent_thread_id"].text().into(), name }
+            "WebSearch" => {
+                let title = format!("Search the web for {}", item["query"].text());
+                tool(tool_call("webSearch", Action::Fetch, &title, String::new()), String::new())
             }
-            "CollabAgentToolCall" if item["tool"] == "spawn_agent" => Entry::Subagent {
+            "SubAgentActivity" if item["kind"] == "started" => ParsedEntry::Subagent {
+                id: item["agent_thread_id"].text().into(),
+                name: name_from_path(item["agent_path"].text()),
+            },
+            "CollabAgentToolCall" if item["tool"] == "spawn_agent" => ParsedEntry::Subagent {
                 id: item["receiver_thread_ids"][0].text().into(),
-                name: headline(item["prompt"].text(), 40),
+                name: name_from_prompt(item["prompt"].text()),
             },
             "SubAgentActivity" | "CollabAgentToolCall" | "ContextCompaction" => return,
-            kind => return heard.unknown(kind),
+            kind => return parsed.skip_unknown(kind),
         };
-        self.work(entry, heard);
+        self.add_work(entry, parsed);
     }
 
-    fn patch(&self, changes: &Value) -> (String, String) {
-        let files = changes.as_object().into_iter().flatten().map(|(path, change)| {
+    fn edit_entry(&self, item: &Value, by: &Author) -> HistoryEntry {
+        let mut names = Vec::new();
+        let mut diffs = Vec::new();
+        for (path, change) in item["changes"].fields() {
             let name = relative(path, self.dir.as_deref().unwrap_or_default());
-            (
-                name,
-                super::items::change(
-                    name,
-                    change["type"].text(),
-                    change["content"].as_str().unwrap_or(change["unified_diff"].text()),
-                ),
-            )
-        });
-        let (names, patches): (Vec<_>, Vec<_>) = files.unzip();
-        (format!("Edit {}", names.join(", ")), patches.join("\n"))
+            let text = change["content"].as_str().unwrap_or(change["unified_diff"].text());
+            names.push(name);
+            diffs.push(file_diff(name, change["type"].text(), text));
+        }
+        let call =
+            tool_call("fileChange", Action::Edit, &format!("Edit {}", names.join(", ")), String::new());
+        let output = diffs.join("\n");
+        let result = match end_state(item) {
+            ToolState::Completed => diff::result(output),
+            state => ToolResult { state, output, diff: None },
+        };
+        HistoryEntry::Tool(by.clone(), call, result)
     }
 
-    fn older_item(&mut self, kind: &str, item: &Value, by: &Author, heard: &mut ParsedLine) {
-        let told = match kind {
-            "user_message" => return self.message(item["message"].text().into(), by, heard),
+    fn read_older_item(&mut self, item: &Value, by: &Author, parsed: &mut ParsedLine) {
+        let entry = match item["type"].text() {
+            "user_message" => return self.add_user_message(item["message"].text().into(), by, parsed),
             "agent_message" if item["message"].is_string() => {
                 HistoryEntry::Text(by.clone(), TextKind::Message, item["message"].text().into())
             }
@@ -215,22 +195,55 @@ impl HistoryReader {
                 HistoryEntry::Text(by.clone(), TextKind::Reasoning, item["text"].text().into())
             }
             "function_call" | "custom_tool_call" => {
-                let (name, input) =
-                    (item["name"].text(), item["arguments"].as_str().unwrap_or(item["input"].text()));
-                let arguments: Value = serde_json::from_str(input).unwrap_or_default();
-                let command =
-                    [&arguments["cmd"], &arguments["command"]].into_iter().find(|words| !words.is_null());
-                return self.calls.begin(
-                    item["call_id"].text(),
-                    command.map_or_else(|| tool(name, Action::Other, name, input.into()), run),
-                );
+                return self.calls.begin(item["call_id"].text(), older_call(item));
             }
             "function_call_output" | "custom_tool_call_output" => {
                 let Some(call) = self.calls.end(item["call_id"].text()) else { return };
-                HistoryEntry::Tool(by.clone(), call, result(ToolState::Completed, texts(&item["output"])))
+                let output = text_of(&item["output"]);
+                HistoryEntry::Tool(
+                    by.clone(),
+                    call,
+                    ToolResult { state: ToolState::Completed, output, diff: None },
+                )
             }
             _ => return,
         };
-        self.work(Entry::HistoryEntry(told), heard);
+        self.add_work(ParsedEntry::Conversation(entry), parsed);
+    }
+}
+
+/// Content is a string or a list of parts. A part that has no text shows as its type.
+fn text_of(content: &Value) -> String {
+    if let Some(text) = content.string() {
+        return text;
+    }
+    let mut texts = Vec::new();
+    for part in content.list() {
+        let text = part.string().or(part["text"].string());
+        texts.push(text.unwrap_or_else(|| format!("[{}]", part["type"].text())));
+    }
+    texts.join("\n")
+}
+
+/// A command is saved as one line or as a list of words.
+fn command_call(command: &Value) -> ToolCall {
+    let line = match command.string() {
+        Some(line) => line,
+        None => {
+            let words = command.list().iter().map(Value::text);
+            without_shell(&shlex::try_join(words).unwrap_or_default())
+        }
+    };
+    tool_call("commandExecution", Action::Run, &line, line.clone())
+}
+
+fn older_call(item: &Value) -> ToolCall {
+    let name = item["name"].text();
+    let input = item["arguments"].as_str().unwrap_or(item["input"].text());
+    let arguments: Value = serde_json::from_str(input).unwrap_or_default();
+    let command = [&arguments["cmd"], &arguments["command"]].into_iter().find(|command| !command.is_null());
+    match command {
+        Some(command) => command_call(command),
+        None => tool_call(name, Action::Other, name, input.into()),
     }
 }

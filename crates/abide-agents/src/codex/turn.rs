@@ -1,210 +1,244 @@
 //! The turns of the main conversation.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Attachment, Author, Context, Failure, FailureKind, Id, Level, Time, Usage};
+use abide_core::model::{Author, Context, Failure, FailureKind, Id, Level, Mode, Time, Usage};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Codex;
-use super::session::SIGN_IN;
+use super::session::SIGNED_OUT;
+use super::{Codex, START_TURN};
+use crate::adapter::{Files, Output};
+use crate::attachments::MessageContent;
 use crate::json::Lenient;
-use crate::{Files, Output, images};
+use crate::rpc::Outcome;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Turn {
-    /// `None` until it is known, as for a compaction.
+    /// It is `None` until Codex says it. The reply that starts a compaction does not.
     id: Option<String>,
     is_retrying: bool,
 }
 
-pub(super) fn input(mut texts: Vec<String>, attachments: &[Attachment], files: &dyn Files) -> Vec<Value> {
-    let images = images(attachments, files, &mut texts, true).into_iter();
-    let images = images.map(|(file, _)| json!({"type": "localImage", "path": files.path(file)}));
-    images.chain(texts.into_iter().map(|text| json!({"type": "text", "text": text}))).collect()
+pub(super) fn input_items(content: MessageContent, files: &dyn Files) -> Vec<Value> {
+    let mut items = Vec::new();
+    for image in content.images {
+        items.push(json!({"type": "localImage", "path": files.path(image.attachment).to_string_lossy()}));
+    }
+    for text in content.texts {
+        items.push(json!({"type": "text", "text": text}));
+    }
+    items
 }
 
 impl Codex {
     /// A continuation is an injected notice and a turn with no input, so it leaves no user's message.
-    pub(super) fn send(
+    pub(super) fn send_input(
         &mut self,
         id: Id,
         briefing: Option<String>,
-        input: Vec<Value>,
+        items: Vec<Value>,
         steer: bool,
         out: &mut Output,
     ) {
-        let (tag, purpose) = (format!("{}{id}", self.tag), format!("turn:{id}"));
+        let client_id = format!("{}{id}", self.input_prefix);
         self.inputs.push((id, steer));
-        out.observations.extend(self.root.clone().map(Observation::Session));
-        if let Some(briefing) = briefing {
-            self.inject(
-                &Author::Agent,
-                &if input.is_empty() { format!("{briefing}\n\n({tag})") } else { briefing },
-                out,
-            );
+        if let Some(thread) = &self.main_thread {
+            out.observe(Observation::Session(thread.clone()));
         }
+        if let Some(mut briefing) = briefing {
+            // With no message, only the briefing can show in the history that the input was saved.
+            if items.is_empty() {
+                briefing.push_str(&format!("\n\n({client_id})"));
+            }
+            self.inject(&Author::Agent, &briefing, out);
+        }
+
+        let purpose = format!("{START_TURN}:{id}");
+        let is_compact_command = matches!(items.as_slice(), [only] if only["text"] == "/compact");
         if steer {
-            // One that fails, or is accepted and dropped, is still among the inputs when the turn ends.
-            let turn = self.turn.as_ref().and_then(|turn| turn.id.clone()).unwrap_or_default();
-            let params = json!({"expectedTurnId": turn, "input": input, "clientUserMessageId": tag});
-            self.on_thread("steer", "turn/steer", &Author::Agent, params, out);
-        } else if matches!(&input[..], [only] if only["text"] == "/compact") {
-            self.on_thread(&purpose, "thread/compact/start", &Author::Agent, json!({}), out);
+            // A steer that fails, or is accepted and dropped, is still among the inputs when the turn ends.
+            let turn_id = self.turn_id().unwrap_or_default();
+            let params = json!({"expectedTurnId": turn_id, "input": items, "clientUserMessageId": client_id});
+            self.request_on_thread("steer", "turn/steer", &Author::Agent, params, out);
+        } else if is_compact_command {
+            self.request_on_thread(&purpose, "thread/compact/start", &Author::Agent, json!({}), out);
         } else {
-            self.start_turn(
-                &purpose,
-                json!({"clientUserMessageId": (!input.is_empty()).then_some(tag), "input": input}),
-                out,
-            );
+            let message_id = if items.is_empty() { None } else { Some(client_id) };
+            self.start_turn(&purpose, json!({"clientUserMessageId": message_id, "input": items}), out);
         }
+    }
+
+    /// Returns the input of this process whose client id is somewhere in `text`.
+    pub(super) fn input_named_in(&self, text: &str) -> Option<Id> {
+        let (_, after_prefix) = text.split_once(&self.input_prefix)?;
+        let digits = after_prefix.split(|c: char| !c.is_ascii_digit()).next()?;
+        digits.parse().ok().map(Id)
+    }
+
+    fn turn_id(&self) -> Option<&str> {
+        self.turn.as_ref()?.id.as_deref()
+    }
+
+    pub(super) fn is_turn_running_or_starting(&self) -> bool {
+        self.turn.is_some() || !self.inputs.is_empty()
     }
 
     pub(super) fn start_turn(&mut self, purpose: &str, mut params: Value, out: &mut Output) {
-        let mode = if self.consent.is("plan") { "plan" } else { "default" };
+        // Background work can keep an outdated process alive, and its turns must not keep a wider mode.
+        if self.is_outdated {
+            self.policy().apply_to_turn(&mut params);
+        }
+        let collaboration_mode = if self.consent.is_in(Mode::Plan) { "plan" } else { "default" };
         let settings =
             json!({"model": self.model.as_deref().unwrap_or_default(), "reasoning_effort": self.effort});
-        self.bind_turn(&mut params);
-        params["collaborationMode"] = json!({"mode": mode, "settings": settings});
-        self.on_thread(purpose, "turn/start", &Author::Agent, params, out);
+        params["collaborationMode"] = json!({"mode": collaboration_mode, "settings": settings});
+        self.request_on_thread(purpose, "turn/start", &Author::Agent, params, out);
     }
 
-    /// The reply is a sign of the turn, though no receipt: that is looked for in its history.
-    pub(super) fn turn_answered(
-        &mut self,
-        input: Option<Id>,
-        outcome: Result<Value, Value>,
-        out: &mut Output,
-    ) {
-        let Some(id) = input else { return };
-        self.take(id, out);
+    /// The reply is a sign of the turn, though no proof that the input is saved: that is looked for in the history.
+    pub(super) fn handle_turn_reply(&mut self, input: Id, outcome: Outcome, out: &mut Output) {
+        self.mark_input_taken(input, out);
         match outcome {
-            Ok(_) => self.turn = self.turn.take().or(Some(Turn::default())),
+            Ok(_) if self.turn.is_none() => self.turn = Some(Turn::default()),
+            Ok(_) => {}
             // An empty input is refused during a turn, which has the injected notice all the same.
             Err(error) if self.turn.is_some() && error["message"].text().contains("EmptyInput") => {}
             Err(error) => {
                 self.is_interrupting = false;
-                out.see(Observation::TurnFailed(Failure {
-                    kind: FailureKind::Other,
-                    text: error["message"].text().into(),
-                }));
+                let text = error["message"].text().into();
+                out.observe(Observation::TurnFailed(Failure { kind: FailureKind::Other, text }));
             }
         }
     }
 
-    pub(super) fn take(&mut self, id: Id, out: &mut Output) {
-        out.observations.extend(
-            self.inputs.extract_if(.., |(input, _)| *input == id).map(|_| Observation::InputTaken(id)),
-        );
+    pub(super) fn mark_input_taken(&mut self, id: Id, out: &mut Output) {
+        for (taken, _is_steer) in self.inputs.extract_if(.., |(waiting, _)| *waiting == id) {
+            out.observe(Observation::InputTaken(taken));
+        }
     }
 
-    pub(super) fn turn_started(&mut self, id: &str, out: &mut Output) {
-        if self.turn.replace(Turn { id: Some(id.into()), is_retrying: false }).is_none() {
-            out.see(Observation::TurnBegan);
+    pub(super) fn handle_turn_started(&mut self, id: &str, out: &mut Output) {
+        if self.turn.is_none() {
+            out.observe(Observation::TurnBegan);
         }
-        out.observations.extend(self.model.clone().map(|name| Observation::Model { name, chosen: false }));
-        self.model_reads_mail();
-        if std::mem::take(&mut self.is_interrupting) {
+        self.turn = Some(Turn { id: Some(id.into()), is_retrying: false });
+        self.report_model(out);
+        self.mark_reports_seen();
+        if self.is_interrupting {
+            self.is_interrupting = false;
             self.interrupt(out);
         }
     }
 
     pub(super) fn interrupt(&mut self, out: &mut Output) {
-        match self.turn.as_ref().and_then(|turn| turn.id.clone()) {
+        match self.turn_id() {
             Some(id) => {
-                self.on_thread("interrupt", "turn/interrupt", &Author::Agent, json!({"turnId": id}), out)
+                let params = json!({"turnId": id});
+                self.request_on_thread("interrupt", "turn/interrupt", &Author::Agent, params, out);
             }
-            None => self.is_interrupting = self.turn.is_some() || !self.inputs.is_empty(),
+            None => self.is_interrupting = self.is_turn_running_or_starting(),
         }
     }
 
-    pub(super) fn turn_completed(&mut self, turn: &Value, out: &mut Output) {
+    pub(super) fn handle_turn_completed(&mut self, turn: &Value, out: &mut Output) {
         self.turn = None;
-        if self.mode_of_turn.take().is_some() {
-            self.tell_running_mode(out);
+        if self.mode_of_turn.is_some() {
+            self.mode_of_turn = None;
+            self.report_running_mode(out);
         }
-        self.leave_calls(&Author::Agent, turn["status"] == "interrupted", out);
-        let failure = match turn["status"].text() {
-            "completed" => None,
-            "interrupted" => Some(Failure {
+        let status = turn["status"].text();
+        self.close_calls_of_turn(&Author::Agent, status == "interrupted", out);
+        let ending = match status {
+            "completed" => Observation::TurnCompleted,
+            "interrupted" => Observation::TurnFailed(Failure {
                 kind: FailureKind::Other,
                 text: "Codex's turn was interrupted from outside abide.".into(),
             }),
-            _ => Some(self.failure(&turn["error"], out)),
+            _ => Observation::TurnFailed(self.failure_in(&turn["error"], out)),
         };
-        let may_wake = failure.is_none();
-        out.see(failure.map_or(Observation::TurnCompleted, Observation::TurnFailed));
-        out.observations.extend(
-            self.inputs.extract_if(.., |(_, steer)| *steer).map(|(id, _)| Observation::InputDropped(id)),
-        );
-        if may_wake {
-            self.mark_mail_read(out);
-            self.deliver_mail(out);
+        out.observe(ending);
+        for (id, _) in self.inputs.extract_if(.., |(_, is_steer)| *is_steer) {
+            out.observe(Observation::InputDropped(id));
+        }
+        if status == "completed" {
+            self.mark_seen_reports_read(out);
+            self.deliver_reports(out);
         } else {
-            self.leave_mail(out);
+            self.park_reports(out);
         }
     }
 
-    fn failure(&self, error: &Value, out: &mut Output) -> Failure {
-        let (info, text) = (&error["codexErrorInfo"], error["message"].text().to_owned());
-        let connection = info.as_object().and_then(|info| info.values().next());
-        let kind = match (info.text(), connection.map(|connection| connection["httpStatusCode"].as_u64())) {
-            ("unauthorized", _) | (_, Some(Some(401))) => {
-                out.see(Observation::Outdated);
-                return Failure { kind: FailureKind::Other, text: format!("{SIGN_IN} ({text})") };
+    fn failure_in(&self, error: &Value, out: &mut Output) -> Failure {
+        let text = error["message"].text().to_owned();
+        // The information is a name, or for a failed connection an object with one field.
+        let info = &error["codexErrorInfo"];
+        let connection = info.fields().next().map(|(_, connection)| connection);
+        let status = connection.and_then(|connection| connection["httpStatusCode"].as_u64());
+        let was_unreachable = connection.is_some() && status.is_none();
+        let kind = match (info.text(), status) {
+            ("unauthorized", _) | (_, Some(401)) => {
+                out.observe(Observation::Outdated);
+                return Failure { kind: FailureKind::Other, text: format!("{SIGNED_OUT} ({text})") };
             }
-            ("usageLimitExceeded" | "rateLimitExceeded", _) | (_, Some(Some(429))) => {
+            ("usageLimitExceeded" | "rateLimitExceeded", _) | (_, Some(429)) => {
                 FailureKind::UsageLimit { resets_at: self.limit_resets_at }
             }
-            ("serverOverloaded", _) | (_, Some(None | Some(408 | 502..=504))) => FailureKind::Passing,
-            _ if text.starts_with("stream disconnected") => FailureKind::Passing,
+            ("serverOverloaded", _) | (_, Some(408 | 502..=504)) => FailureKind::Passing,
+            _ if was_unreachable || text.starts_with("stream disconnected") => FailureKind::Passing,
             _ => FailureKind::Other,
         };
         Failure { kind, text }
     }
 
-    pub(super) fn limits(&mut self, limits: &Value) {
-        let spent = [&limits["primary"], &limits["secondary"]]
-            .into_iter()
-            .filter(|limit| limit["usedPercent"].as_f64() >= Some(100.0));
-        self.limit_resets_at = spent
-            .filter_map(|limit| limit["resetsAt"].as_i64())
-            .max()
-            .map(|seconds| Time(seconds.saturating_mul(1000)));
+    /// Work can go on once the last of the limits that are used up has been reset.
+    pub(super) fn handle_rate_limits(&mut self, limits: &Value) {
+        let is_used_up = |limit: &&Value| limit["usedPercent"].as_f64().is_some_and(|used| used >= 100.0);
+        let used_up = [&limits["primary"], &limits["secondary"]].into_iter().filter(is_used_up);
+        let last_reset_seconds = used_up.filter_map(|limit| limit["resetsAt"].as_i64()).max();
+        self.limit_resets_at = last_reset_seconds.map(|seconds| Time(seconds.saturating_mul(1000)));
     }
 
-    pub(super) fn retrying(&mut self, error: &Value, out: &mut Output) {
+    pub(super) fn handle_retry(&mut self, error: &Value, out: &mut Output) {
         let Some(turn) = &mut self.turn else { return };
-        if !std::mem::replace(&mut turn.is_retrying, true) {
-            let why = error["additionalDetails"].as_str().unwrap_or(error["message"].text());
-            out.see(Observation::Notice(
-                Level::Info,
-                format!("The call to the model failed: {why}. Retrying."),
-            ));
+        if !turn.is_retrying {
+            turn.is_retrying = true;
+            let reason = error["additionalDetails"].as_str().unwrap_or(error["message"].text());
+            let text = format!("The call to the model failed: {reason}. Retrying.");
+            out.observe(Observation::Notice(Level::Info, text));
         }
-        out.see(Observation::Activity(error["message"].owned()));
+        out.observe(Observation::Activity(error["message"].string()));
     }
 
     pub(super) fn end_retrying(&mut self, out: &mut Output) {
-        if self.turn.as_mut().is_some_and(|turn| std::mem::take(&mut turn.is_retrying)) {
-            out.see(Observation::Activity(None));
+        if let Some(turn) = &mut self.turn
+            && turn.is_retrying
+        {
+            turn.is_retrying = false;
+            out.observe(Observation::Activity(None));
         }
     }
 
-    /// It sends its last figures again on a resume, which is outside any turn.
-    pub(super) fn used(&mut self, params: &Value, by: &Author, out: &mut Output) {
-        if by.subagent().map_or(self.turn.is_none(), |child| !self.is_at_work(child)) {
+    pub(super) fn handle_usage(&mut self, token_usage: &Value, by: &Author, out: &mut Output) {
+        let is_in_turn = match by.subagent() {
+            Some(child) => self.is_child_working(child),
+            None => self.turn.is_some(),
+        };
+        // Codex sends its last figures again on a resume, which is outside any turn.
+        if !is_in_turn {
             return;
         }
-        let (last, window) =
-            (&params["tokenUsage"]["last"], params["tokenUsage"]["modelContextWindow"].as_u64());
+        let last = &token_usage["last"];
         let usage = Usage {
             input_tokens: last["inputTokens"].count(),
             output_tokens: last["outputTokens"].count(),
             cost_usd: 0.0,
         };
-        let context = window
-            .filter(|_| *by == Author::Agent)
-            .map(|window_tokens| Context { used_tokens: last["totalTokens"].count(), window_tokens });
-        out.see(Observation::Used { usage, context });
+        let context = match token_usage["modelContextWindow"].as_u64() {
+            Some(window_tokens) if *by == Author::Agent => {
+                Some(Context { used_tokens: last["totalTokens"].count(), window_tokens })
+            }
+            _ => None,
+        };
+        out.observe(Observation::Used { usage, context });
     }
 }

@@ -5,9 +5,10 @@ use abide_core::model::{Author, Resumer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::turn::synthetic;
-use super::{OpenCode, Outcome, error_text, get, post};
-use crate::Output;
+use super::OpenCode;
+use super::bridge::{LOAD_CHILD, Outcome, error_text, get, post};
+use super::input::synthetic_part;
+use crate::adapter::Output;
 use crate::json::Lenient;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -18,136 +19,161 @@ pub(super) struct Child {
     /// Which of OpenCode's agents it is.
     kind: Option<String>,
     is_at_work: bool,
-    last_words: String,
+    /// The last message of this run, which becomes its report.
+    #[serde(rename = "last_words")]
+    last_message: String,
+    /// How the run ends, if it has failed or been stopped.
     verdict: Option<Verdict>,
     /// Whether abide began the run, so that OpenCode will tell its parent nothing.
-    is_ours: bool,
+    #[serde(rename = "is_ours")]
+    was_resumed_by_abide: bool,
     /// What it is told once its kind is known.
     briefing: Option<String>,
 }
 
 impl OpenCode {
-    /// Takes an update of a `task` call, and returns whether that has started a subagent.
-    pub(super) fn task(&mut self, call: &str, state: &Value, by: &Author, out: &mut Output) -> bool {
-        let Some(id) = state["metadata"]["sessionId"].as_str() else { return false };
-        let (background, parent) =
-            (state["metadata"]["background"].is_true(), by.subagent().map(String::from));
-        if self.children.get(id).is_none_or(|child| child.run != call) {
-            self.start_run(id, call, state["input"]["description"].text(), parent.clone(), background, out);
+    /// Takes an update of a `task` call that has started the subagent `id`.
+    pub(super) fn handle_task(&mut self, id: &str, call: &str, state: &Value, by: &Author, out: &mut Output) {
+        let background = state["metadata"]["background"].is_true();
+        let parent = by.subagent();
+        let is_new_run = self.children.get(id).is_none_or(|child| child.run != call);
+        if is_new_run {
+            self.children.insert(id.into(), Child { run: call.into(), is_at_work: true, ..Child::default() });
+            out.observe(Observation::SubagentStarted(SubagentStart {
+                id: id.into(),
+                run: call.into(),
+                name: state["input"]["description"].text().into(),
+                parent: parent.map(String::from),
+                call: None,
+                background,
+                // abide passes a report on only to the main session.
+                resumer: if parent.is_none() { Resumer::Abide } else { Resumer::Model },
+            }));
         }
-        if !background && parent.is_none() && matches!(state["status"].text(), "completed" | "error") {
+        let has_result = matches!(state["status"].text(), "completed" | "error");
+        if has_result && !background && parent.is_none() {
             self.reports.push(id.into());
         }
-        true
     }
 
-    fn start_run(
-        &mut self,
-        id: &str,
-        run: &str,
-        name: &str,
-        parent: Option<String>,
-        background: bool,
-        out: &mut Output,
-    ) {
-        self.children.insert(id.into(), Child { run: run.into(), is_at_work: true, ..Child::default() });
-        // abide passes a report on only to the main session.
-        let resumer = if parent.is_none() { Resumer::Abide } else { Resumer::Model };
-        out.see(Observation::SubagentStarted(SubagentStart {
-            id: id.into(),
-            run: run.into(),
-            name: name.into(),
-            parent,
-            call: None,
-            background,
-            resumer,
-        }));
-    }
-
-    pub(super) fn kind_of(&self, id: &str) -> Option<&str> {
+    pub(super) fn kind_of_child(&self, id: &str) -> Option<&str> {
         self.children.get(id)?.kind.as_deref()
     }
 
-    pub(super) fn note_kind(&mut self, id: &str, kind: &Value) {
-        self.children.get_mut(id).into_iter().for_each(|child| child.kind = kind.owned());
-    }
-
-    pub(super) fn child_said(&mut self, by: &Author, text: &str) {
-        by.subagent()
-            .and_then(|id| self.children.get_mut(id))
-            .into_iter()
-            .for_each(|child| child.last_words = text.into());
-    }
-
-    pub(super) fn child_errored(&mut self, id: &str, error: &Value) {
-        let verdict = if error["name"] == "MessageAbortedError" {
-            Verdict::Stopped
-        } else {
-            Verdict::Failed(error_text(error))
-        };
-        self.children
-            .get_mut(id)
-            .into_iter()
-            .for_each(|child| _ = child.verdict.get_or_insert(verdict.clone()));
-    }
-
-    pub(super) fn child_idle(&mut self, id: &str, out: &mut Output) {
-        let Some(child) = self.children.get_mut(id).filter(|child| child.is_at_work) else { return };
-        let words = std::mem::take(&mut child.last_words);
-        let (verdict, is_ours) = (child.verdict.take().unwrap_or(Verdict::Completed(words)), child.is_ours);
-        child.is_at_work = false;
-        self.leave_session(&Author::Subagent(id.into()), out);
-        if let (Verdict::Completed(text) | Verdict::Failed(text), true) = (&verdict, is_ours) {
-            let state = if matches!(verdict, Verdict::Completed(_)) { "completed" } else { "error" };
-            let report = synthetic(&format!(
-                "<task id=\"{id}\" state=\"{state}\">\n<task_result>\n{text}\n</task_result>\n</task>"
-            ));
-            post("report", &format!("/session/{}/prompt_async", self.root()), self.prompt(vec![report]), out);
+    pub(super) fn note_kind_of_child(&mut self, id: &str, kind: Option<String>) {
+        if let Some(child) = self.children.get_mut(id) {
+            child.kind = kind;
         }
-        out.see(Observation::SubagentEnded { id: id.into(), verdict });
     }
 
-    pub(super) fn report_stored(&mut self, text: &str) {
-        self.reports.extend(
-            text.split_once("<task id=\"").and_then(|(_, rest)| Some(rest.split_once('"')?.0.to_owned())),
-        );
+    pub(super) fn note_last_message(&mut self, by: &Author, text: &str) {
+        if let Some(id) = by.subagent()
+            && let Some(child) = self.children.get_mut(id)
+        {
+            child.last_message = text.into();
+        }
+    }
+
+    /// The first error of a run decides its verdict.
+    pub(super) fn handle_child_error(&mut self, id: &str, error: &Value) {
+        let Some(child) = self.children.get_mut(id) else { return };
+        if child.verdict.is_none() {
+            let was_aborted = error["name"] == "MessageAbortedError";
+            child.verdict =
+                Some(if was_aborted { Verdict::Stopped } else { Verdict::Failed(error_text(error)) });
+        }
+    }
+
+    pub(super) fn end_child_run(&mut self, id: &str, out: &mut Output) {
+        let Some(child) = self.children.get_mut(id) else { return };
+        if !child.is_at_work {
+            return;
+        }
+        child.is_at_work = false;
+        let last_message = std::mem::take(&mut child.last_message);
+        let verdict = child.verdict.take().unwrap_or(Verdict::Completed(last_message));
+        let needs_relay = child.was_resumed_by_abide;
+        self.forget_open_work(&Author::Subagent(id.into()), out);
+        if needs_relay {
+            self.relay_report(id, &verdict, out);
+        }
+        out.observe(Observation::SubagentEnded { id: id.into(), verdict });
+    }
+
+    /// Gives the main session a report in the form in which OpenCode itself would.
+    fn relay_report(&self, id: &str, verdict: &Verdict, out: &mut Output) {
+        let (state, text) = match verdict {
+            Verdict::Completed(text) => ("completed", text),
+            Verdict::Failed(text) => ("error", text),
+            Verdict::Stopped => return,
+        };
+        let report =
+            format!("<task id=\"{id}\" state=\"{state}\">\n<task_result>\n{text}\n</task_result>\n</task>");
+        let body = self.prompt_body(vec![synthetic_part(&report)]);
+        post("report", &self.main_path("prompt_async"), body, out);
+    }
+
+    /// Takes a synthetic text that the main session has stored, which may be a report.
+    pub(super) fn note_stored_report(&mut self, text: &str) {
+        if let Some((_, after_opening)) = text.split_once("<task id=\"")
+            && let Some((id, _)) = after_opening.split_once('"')
+        {
+            self.reports.push(id.into());
+        }
     }
 
     pub(super) fn mark_reports_read(&mut self, out: &mut Output) {
-        out.observations.extend(self.reports.drain(..).map(|id| Observation::ReportRead { id }));
+        for id in self.reports.drain(..) {
+            out.observe(Observation::ReportRead { id });
+        }
     }
 
     pub(super) fn stop_child(&mut self, id: &str, out: &mut Output) {
         let Some(child) = self.children.get_mut(id) else { return };
         child.verdict = Some(Verdict::Stopped);
-        // One that is being revived ends with the reply, and so by the keeper's clock.
+        // A child that is still being loaded ends when the reply comes, and so by the keeper's clock.
         if child.briefing.is_none() {
             post("stop", &format!("/session/{id}/abort"), json!({}), out);
         }
     }
 
-    pub(super) fn revive(&mut self, id: String, briefing: String, out: &mut Output) {
-        self.start_run(&id, &self.tag.clone(), &id, None, true, out);
-        self.children
-            .entry(id.clone())
-            .and_modify(|child| (child.is_ours, child.briefing) = (true, Some(briefing)));
-        get(&format!("revive:{id}"), &format!("/session/{id}"), out);
+    pub(super) fn resume_child(&mut self, id: String, briefing: String, out: &mut Output) {
+        let run = self.input_prefix.clone();
+        let child = Child {
+            run: run.clone(),
+            is_at_work: true,
+            was_resumed_by_abide: true,
+            briefing: Some(briefing),
+            ..Child::default()
+        };
+        self.children.insert(id.clone(), child);
+        out.observe(Observation::SubagentStarted(SubagentStart {
+            id: id.clone(),
+            run,
+            name: id.clone(),
+            parent: None,
+            call: None,
+            background: true,
+            resumer: Resumer::Abide,
+        }));
+        get(&format!("{LOAD_CHILD}:{id}"), &format!("/session/{id}"), out);
     }
 
-    /// Prompted without its own kind, it would go on as the main agent, with that one's rights.
-    pub(super) fn revived(&mut self, id: &str, outcome: Outcome, out: &mut Output) {
-        let Some(briefing) = self.children.get_mut(id).and_then(|child| child.briefing.take()) else {
-            return;
-        };
+    pub(super) fn handle_child_loaded(&mut self, id: &str, outcome: Outcome, out: &mut Output) {
+        let Some(child) = self.children.get_mut(id) else { return };
+        let Some(briefing) = child.briefing.take() else { return };
+        if child.verdict == Some(Verdict::Stopped) {
+            return self.end_child_run(id, out);
+        }
         match outcome {
-            _ if self.children[id].verdict == Some(Verdict::Stopped) => self.child_idle(id, out),
             Ok(session) => {
-                let body = json!({"agent": session["agent"], "parts": [synthetic(&briefing)]});
+                // Prompted without its own kind, the child would go on as the main agent, with that one's rights.
+                let body = json!({"agent": session["agent"], "parts": [synthetic_part(&briefing)]});
                 post("go on", &format!("/session/{id}/prompt_async"), body, out);
             }
-            Err((_, why)) => {
-                self.child_errored(id, &json!({"message": why}));
-                self.child_idle(id, out);
+            Err(error) => {
+                self.handle_child_error(id, &json!({"message": error.text}));
+                self.end_child_run(id, out);
             }
         }
     }

@@ -1,23 +1,26 @@
 //! Approvals and questions.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Answer, Author, Question, headline};
+use abide_core::model::{Answer, Author, Mode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::parts::call_key;
-use super::{OpenCode, post};
-use crate::consent::{Deed, Grant, choice, denial, fingerprint, questions};
+use super::OpenCode;
+use super::bridge::post;
+use super::tools::{ABIDE_TOOL_PREFIX, call_key};
+use crate::adapter::{Files, Output};
+use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
 use crate::json::Lenient;
-use crate::{Files, Output, TITLE_CHARS, delegation, diff, relative};
+use crate::titles::{as_title, relative};
+use crate::{delegation, diff, questions};
 
 /// How the ids start of the requests that the bridge makes.
-const GATE: &str = "gate";
+const BRIDGE_REQUEST_PREFIX: &str = "gate";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pending {
+pub(super) struct PendingRequest {
     by: Author,
-    /// `None` for a question.
+    /// It is `None` for a question.
     grant: Option<Grant>,
 }
 
@@ -28,149 +31,171 @@ pub(super) struct Rejection {
     message: String,
 }
 
+/// A command that has no result yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Shell {
+pub(super) struct OpenCommand {
     by: Author,
-    /// Of the command.
+    /// The fingerprint of the command's text.
     fingerprint: String,
-    /// Its directory, if it names one.
-    place: Option<String>,
+    /// The directory that it runs in, if that is not the thread's.
+    #[serde(rename = "place")]
+    other_dir: Option<String>,
+    /// Whether OpenCode's own request has dealt with all of it, so that the bridge's need not.
     was_asked_for: bool,
 }
 
 impl OpenCode {
-    pub(super) fn is_plain_edit(&self, asked: &Value, files: &dyn Files) -> bool {
-        let metadata = &asked["metadata"];
-        let paths = metadata["files"]
-            .list()
-            .iter()
-            .flat_map(|file| [&file["filePath"], &file["movePath"]])
-            .filter_map(Value::as_str);
-        asked["permission"] == "edit"
-            && self.consent.covers(paths.chain([metadata["filepath"].text()]), files)
+    pub(super) fn is_plain_edit(&self, request: &Value, files: &dyn Files) -> bool {
+        if request["permission"] != "edit" {
+            return false;
+        }
+        let metadata = &request["metadata"];
+        let mut paths = Vec::new();
+        for file in metadata["files"].list() {
+            paths.extend(file["filePath"].as_str());
+            paths.extend(file["movePath"].as_str());
+        }
+        paths.push(metadata["filepath"].text());
+        self.consent.is_plain_edit(&paths, files)
     }
 
     /// The bridge holds a line with a redirection. OpenCode asks nothing about one in which it finds no
     /// command, such as `> file`, so that is asked for here.
-    pub(super) fn gate(&mut self, key: &str, command: &str, out: &mut Output) {
-        let fingerprint = fingerprint(command.into());
-        let shells = self.shells.iter().filter(|(_, shell)| shell.fingerprint == fingerprint);
-        let (tool, by) = match shells.max_by_key(|(_, shell)| shell.was_asked_for) {
-            Some((_, Shell { was_asked_for: true, .. })) => return allow(key, out),
-            Some((call, shell)) => (
-                call.split_once('/').map(|(message, call)| json!({"messageID": message, "callID": call})),
-                shell.by.clone(),
-            ),
-            None => (None, Author::Agent),
-        };
-        // Only a rule for every command matches that pattern.
-        let asked = json!({
-            "id": key, "permission": "bash", "patterns": [">"], "metadata": {"command": command}, "tool": tool,
+    pub(super) fn handle_held_command(&mut self, key: &str, command: &str, out: &mut Output) {
+        let wanted = fingerprint(command.into());
+        let matching = self.open_commands.iter().filter(|(_, open)| open.fingerprint == wanted);
+        let mut tool = Value::Null;
+        let mut by = Author::Agent;
+        if let Some((call, open)) = matching.max_by_key(|(_, open)| open.was_asked_for) {
+            if open.was_asked_for {
+                return allow(key, out);
+            }
+            if let Some((message_id, call_id)) = call.split_once('/') {
+                tool = json!({"messageID": message_id, "callID": call_id});
+            }
+            by = open.by.clone();
+        }
+        let request = json!({
+            "id": key,
+            "permission": "bash",
+            // Only a rule for every command matches this pattern.
+            "patterns": [">"],
+            "metadata": {"command": command},
+            "tool": tool,
         });
-        self.permission(&asked, by, false, out);
+        self.handle_permission_request(&request, by, false, out);
     }
 
-    pub(super) fn permission(&mut self, asked: &Value, by: Author, is_edit: bool, out: &mut Output) {
-        let (key, permission, metadata) =
-            (asked["id"].text(), asked["permission"].text(), &asked["metadata"]);
-        let call = asked["tool"].is_object().then(|| call_key(&asked["tool"]));
-        // Only the call says where a command would run, and it may be announced after its request.
-        let place = match call.as_ref().filter(|_| permission == "bash").map(|call| self.shells.get_mut(call))
+    pub(super) fn handle_permission_request(
+        &mut self,
+        request: &Value,
+        by: Author,
+        is_plain_edit: bool,
+        out: &mut Output,
+    ) {
+        let key = request["id"].text();
+        let permission = request["permission"].text();
+        let call = call_of(request);
+        let mut other_dir = None;
+        if permission == "bash"
+            && let Some(call) = &call
         {
-            Some(None) => return self.early_asks.push(asked.clone()),
-            Some(Some(shell)) => {
-                // A rule is matched against the commands that were found, which may leave a redirection out.
-                let redirections = |text: &Value| text.text().matches('>').count();
-                let is_whole = asked["patterns"].list().iter().map(redirections).sum::<usize>()
-                    >= redirections(&metadata["command"]);
-                shell.was_asked_for = !key.starts_with(GATE) && (is_whole || !self.rules.allow(asked));
-                shell.place.as_ref().map(|dir| format!(" (in {dir})")).unwrap_or_default()
-            }
-            None => String::new(),
-        };
-        let is_planning = self.consent.is("plan");
-        if self.rules.deny(by.subagent().and_then(|id| self.kind_of(id)), asked) {
+            // Only the call says where a command would run, and it may be announced after its request.
+            let Some(open) = self.open_commands.get_mut(call) else {
+                return self.early_requests.push(request.clone());
+            };
+            let is_from_bridge = key.starts_with(BRIDGE_REQUEST_PREFIX);
+            let hides_redirection = omits_redirection(request) && self.rules.allow(request);
+            open.was_asked_for = !is_from_bridge && !hides_redirection;
+            other_dir = open.other_dir.clone();
+        }
+
+        let is_planning = self.consent.is_in(Mode::Plan);
+        let agent_kind = by.subagent().and_then(|id| self.kind_of_child(id));
+        if self.rules.deny(agent_kind, request) {
             return self.reject(key, by, "The rules of OpenCode's configuration deny this.".into(), out);
         }
         if is_planning && permission == "edit" {
             return self.reject(key, by, "Nothing may be changed in plan mode.".into(), out);
         }
-        let is_errand = delegation::title_after("abide_", permission, metadata).is_some();
-        if is_errand || !is_planning && self.rules.allow(asked) {
+        let is_abide_tool =
+            delegation::title_with_prefix(ABIDE_TOOL_PREFIX, permission, &request["metadata"]).is_some();
+        if is_abide_tool || (!is_planning && self.rules.allow(request)) {
             return allow(key, out);
         }
-        let (command, file) = (metadata["command"].text(), metadata["filepath"].text());
-        let patterns = asked["patterns"].list().iter().map(Value::text).collect::<Vec<_>>().join("\n");
-        let (title, detail) = match permission {
-            "bash" if !command.is_empty() => {
-                (format!("Run {}{place}", headline(command, TITLE_CHARS)), command.into())
-            }
-            "edit" => (
-                format!("Edit {}", relative(file, &self.consent.dir)),
-                diff::hunks(metadata["diff"].text()).into(),
-            ),
-            _ => (
-                format!("Allow {permission}: {}", headline(&patterns, TITLE_CHARS)),
-                format!("{patterns}\n{metadata:#}"),
-            ),
-        };
 
-        let deed =
-            Deed { fingerprint: fingerprint(json!([permission, title, detail])), title, detail, is_edit };
-        match self.consent.ask(key, by.clone(), call, deed, out) {
-            Some(grant) => drop(self.asks.insert(key.into(), Pending { by, grant: Some(grant) })),
+        let approval = self.approval_request(request, other_dir, is_plain_edit);
+        match self.consent.ask(key, by.clone(), call, approval, out) {
+            Some(grant) => {
+                self.requests.insert(key.into(), PendingRequest { by, grant: Some(grant) });
+            }
             None => allow(key, out),
         }
     }
 
-    pub(super) fn question(&mut self, asked: &Value, by: Author, out: &mut Output) {
-        let question = |asked: &Value| Question {
-            text: asked["question"].text().into(),
-            choices: asked["options"].list().iter().map(choice).collect(),
-            multiple: asked["multiple"].is_true(),
+    fn approval_request(
+        &self,
+        request: &Value,
+        other_dir: Option<String>,
+        is_plain_edit: bool,
+    ) -> ApprovalRequest {
+        let permission = request["permission"].text();
+        let metadata = &request["metadata"];
+        let command = metadata["command"].text();
+        let (title, detail) = match permission {
+            "bash" if !command.is_empty() => {
+                let place = other_dir.map(|dir| format!(" (in {dir})")).unwrap_or_default();
+                (format!("Run {}{place}", as_title(command)), command.to_owned())
+            }
+            "edit" => {
+                let file = relative(metadata["filepath"].text(), &self.consent.dir);
+                (format!("Edit {file}"), diff::hunks(metadata["diff"].text()).to_owned())
+            }
+            _ => {
+                let patterns = request["patterns"].joined("\n");
+                (format!("Allow {permission}: {}", as_title(&patterns)), format!("{patterns}\n{metadata:#}"))
+            }
         };
-        let (key, call) = (asked["id"].text(), asked["tool"].is_object().then(|| call_key(&asked["tool"])));
-        self.asks.insert(key.into(), Pending { by: by.clone(), grant: None });
-        out.see(Observation::Asked(questions(
-            key,
-            by,
-            call,
-            asked["questions"].list().iter().map(question).collect(),
-        )));
+        let fingerprint = fingerprint(json!([permission, title, detail]));
+        ApprovalRequest { title, detail, fingerprint, is_plain_edit }
+    }
+
+    pub(super) fn ask_questions(&mut self, request: &Value, by: Author, out: &mut Output) {
+        let key = request["id"].text();
+        let parse = |asked: &Value| questions::parse(asked, asked["multiple"].is_true());
+        let parsed = request["questions"].list().iter().map(parse).collect();
+        self.requests.insert(key.into(), PendingRequest { by: by.clone(), grant: None });
+        out.observe(Observation::Asked(questions::request(key, by, call_of(request), parsed)));
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
-        let Some(Pending { by, grant }) = self.asks.remove(key) else { return };
-        match (grant, answer) {
-            (Some(grant), _) => match self.consent.take(grant, answer, out) {
-                true => allow(key, out),
-                false => self.reject(key, by, denial(answer), out),
-            },
-            (None, Answer::Reply { texts }) => {
-                post(
-                    "answer",
-                    &format!("/question/{key}/reply"),
-                    json!({"answers": texts.iter().map(|text| [text]).collect::<Vec<_>>()}),
-                    out,
-                );
+        let Some(PendingRequest { by, grant }) = self.requests.remove(key) else { return };
+        match grant {
+            Some(grant) => {
+                let is_allowed = self.consent.apply_answer(grant, answer, out);
+                if is_allowed {
+                    allow(key, out);
+                } else {
+                    self.reject(key, by, denial_text(answer), out);
+                }
             }
-            (None, _) => post("answer", &format!("/question/{key}/reject"), json!({}), out),
+            None => answer_questions(key, answer, out),
         }
         self.send_rejections(out);
     }
 
-    /// Takes the directory of a command that has been announced.
-    pub(super) fn place(&mut self, call: &str, input: &Value, by: &Author, out: &mut Output) {
-        self.shells.entry(call.into()).or_insert_with(|| Shell {
+    /// Takes a command that has been announced, and any request that was waiting for it.
+    pub(super) fn note_open_command(&mut self, call: &str, input: &Value, by: &Author, out: &mut Output) {
+        self.open_commands.entry(call.into()).or_insert_with(|| OpenCommand {
             by: by.clone(),
             fingerprint: fingerprint(input["command"].clone()),
-            place: input["workdir"].owned().filter(|dir| dir != "." && *dir != self.consent.dir),
+            other_dir: input["workdir"].string().filter(|dir| dir != "." && *dir != self.consent.dir),
             was_asked_for: false,
         });
-        for asked in
-            self.early_asks.extract_if(.., |asked| call_key(&asked["tool"]) == call).collect::<Vec<_>>()
-        {
-            self.permission(&asked, by.clone(), false, out);
+        let is_for_call = |request: &mut Value| call_key(&request["tool"]) == call;
+        let waiting: Vec<Value> = self.early_requests.extract_if(.., is_for_call).collect();
+        for request in waiting {
+            self.handle_permission_request(&request, by.clone(), false, out);
         }
     }
 
@@ -181,36 +206,56 @@ impl OpenCode {
 
     /// A rejection takes the session's other requests with it, so it waits until those are answered.
     fn send_rejections(&mut self, out: &mut Output) {
-        let is_alone =
-            |rejection: &mut Rejection| self.asks.values().all(|pending| pending.by != rejection.by);
-        let ripe: Vec<_> = self.rejections.extract_if(.., is_alone).collect();
-        for Rejection { key, by, .. } in &ripe {
-            // Only the first message of a session reaches its model.
-            let mut messages: Vec<_> =
-                ripe.iter().filter(|other| other.by == *by).map(|other| other.message.as_str()).collect();
+        let is_ready =
+            |rejection: &mut Rejection| self.requests.values().all(|pending| pending.by != rejection.by);
+        let ready: Vec<Rejection> = self.rejections.extract_if(.., is_ready).collect();
+        for rejection in &ready {
+            // Only the first message of a session reaches its model, so each one holds them all.
+            let of_session = ready.iter().filter(|other| other.by == rejection.by);
+            let mut messages: Vec<&str> = of_session.map(|other| other.message.as_str()).collect();
             messages.dedup();
-            let message = messages.join("\n");
-            post(
-                "answer",
-                &format!("/permission/{key}/reply"),
-                json!({"reply": "reject", "message": message}),
-                out,
-            );
+            let body = json!({"reply": "reject", "message": messages.join("\n")});
+            post("answer", &format!("/permission/{}/reply", rejection.key), body, out);
         }
     }
 
-    pub(super) fn resolved(&mut self, key: &str, out: &mut Output) {
-        out.observations.extend(self.asks.remove(key).map(|_| Observation::AskWithdrawn { key: key.into() }));
+    pub(super) fn withdraw_request(&mut self, key: &str, out: &mut Output) {
+        let was_pending = self.requests.remove(key).is_some();
+        if was_pending {
+            out.observe(Observation::AskWithdrawn { key: key.into() });
+        }
     }
 
     /// An aborted session's requests stay pending in OpenCode for ever.
-    pub(super) fn drop_asks(&mut self, by: &Author, out: &mut Output) {
+    pub(super) fn withdraw_requests_by(&mut self, by: &Author, out: &mut Output) {
         self.rejections.retain(|rejection| rejection.by != *by);
-        let dropped = self.asks.extract_if(.., |_, pending| pending.by == *by);
-        out.observations.extend(dropped.map(|(key, _)| Observation::AskWithdrawn { key }));
+        for (key, _) in self.requests.extract_if(.., |_, pending| pending.by == *by) {
+            out.observe(Observation::AskWithdrawn { key });
+        }
     }
+}
+
+/// Returns the key of the call that waits for a request.
+fn call_of(request: &Value) -> Option<String> {
+    if request["tool"].is_object() { Some(call_key(&request["tool"])) } else { None }
+}
+
+/// A rule is matched against the commands that OpenCode found in a line, which may leave a redirection out.
+fn omits_redirection(request: &Value) -> bool {
+    let count_redirections = |text: &Value| text.text().matches('>').count();
+    let found: usize = request["patterns"].list().iter().map(count_redirections).sum();
+    found < count_redirections(&request["metadata"]["command"])
 }
 
 fn allow(key: &str, out: &mut Output) {
     post("answer", &format!("/permission/{key}/reply"), json!({"reply": "once"}), out);
+}
+
+fn answer_questions(key: &str, answer: &Answer, out: &mut Output) {
+    if let Answer::Reply { texts } = answer {
+        let answers: Vec<Value> = texts.iter().map(|text| json!([text])).collect();
+        post("answer", &format!("/question/{key}/reply"), json!({"answers": answers}), out);
+    } else {
+        post("answer", &format!("/question/{key}/reject"), json!({}), out);
+    }
 }

@@ -1,5 +1,5 @@
 //! OpenCode allows everything by default, and its last matching rule wins. abide's rules can only come
-//! after the user's, and would overrule them. So it is made to ask about every edit and command, and
+//! after the user's, and would overrule them. So OpenCode is made to ask about every edit and command, and
 //! what the rules before abide's say of those is worked out here.
 
 use std::collections::BTreeMap;
@@ -10,8 +10,12 @@ use wildmatch::WildMatch;
 
 use crate::json::Lenient;
 
-/// Patterns for `bash` and `edit` that are no key of the user's, so that nothing of theirs is merged away.
-const OURS: [&str; 2] = ["bas?", "edi?"];
+/// The permissions that OpenCode is made to ask about.
+const ASKED_PERMISSIONS: [&str; 2] = ["bash", "edit"];
+/// Patterns for those permissions that are no key of the user's, so that nothing of theirs is merged away.
+const OUR_KEYS: [&str; 2] = ["bas?", "edi?"];
+/// The agent that has no rules of its own, so that all of its rules are the user's.
+const MAIN_AGENT: &str = "build";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Rule {
@@ -20,75 +24,94 @@ struct Rule {
     action: String,
 }
 
-/// For each of its agents, the rules between the factory's "allow everything" and ours.
+/// For each of OpenCode's agents, the rules between the built-in "allow everything" and ours.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Rules(BTreeMap<String, Vec<Rule>>);
 
-/// The agent that has no rules of its own, so that all of its are the user's.
-const MAIN: &str = "build";
-
-/// `OPENCODE_PERMISSION`, with our rules after any of the user's. Their order matters, so it is not parsed.
-pub(super) fn asking(users: Option<&String>) -> String {
-    let users = users
-        .and_then(|json| json.trim().strip_prefix('{')?.strip_suffix('}'))
-        .map(str::trim)
-        .filter(|rules| !rules.is_empty());
-    let rules: Vec<_> =
-        users.map(String::from).into_iter().chain(OURS.map(|key| format!(r#""{key}":"ask""#))).collect();
+/// Returns the value for `OPENCODE_PERMISSION`, with our rules after any that the user has set there. Their
+/// order matters, so the value is not parsed.
+pub(super) fn permission_variable(users_value: Option<&str>) -> String {
+    let mut rules = Vec::new();
+    if let Some(users_rules) = users_value.and_then(inside_braces)
+        && !users_rules.is_empty()
+    {
+        rules.push(users_rules.to_owned());
+    }
+    for key in OUR_KEYS {
+        rules.push(format!(r#""{key}":"ask""#));
+    }
     format!("{{{}}}", rules.join(","))
 }
 
+fn inside_braces(json: &str) -> Option<&str> {
+    let inside = json.trim().strip_prefix('{')?.strip_suffix('}')?;
+    Some(inside.trim())
+}
+
 /// `git *` also matches `git` alone.
-fn matches(pattern: &str, text: &str) -> bool {
+fn pattern_matches(pattern: &str, text: &str) -> bool {
     WildMatch::new(pattern).matches(text)
         || pattern.strip_suffix(" *").is_some_and(|bare| WildMatch::new(bare).matches(text))
 }
 
+/// Returns an agent's rules that ours would overrule, or `None` if it does not have ours.
+fn rules_before_ours(agent: &Value) -> Option<Vec<Rule>> {
+    let all_rules = Vec::<Rule>::deserialize(&agent["permission"]).ok()?;
+    let first_of_ours = all_rules.iter().position(|rule| OUR_KEYS.contains(&rule.permission.as_str()))?;
+    let is_overruled = |rule: &Rule| {
+        ASKED_PERMISSIONS.iter().any(|permission| pattern_matches(&rule.permission, permission))
+    };
+    // The first rule is the built-in one that allows everything.
+    Some(all_rules.into_iter().take(first_of_ours).skip(1).filter(is_overruled).collect())
+}
+
 impl Rules {
-    /// `None` if ours did not take.
-    pub fn of(agents: &[Value]) -> Option<Self> {
-        let matters =
-            |rule: &Rule| ["bash", "edit"].iter().any(|permission| matches(&rule.permission, permission));
-        let of_agent = |agent: &Value| {
-            let rules: Vec<Rule> = serde_json::from_value(agent["permission"].clone()).ok()?;
-            let ours = rules.iter().position(|rule| OURS.contains(&rule.permission.as_str()))?;
-            Some((
-                agent["name"].text().into(),
-                rules.into_iter().take(ours).skip(1).filter(matters).collect(),
-            ))
-        };
-        Some(Self(agents.iter().filter_map(of_agent).collect())).filter(|rules| !rules.0.is_empty())
+    /// Returns `None` if no agent has taken our rules.
+    pub fn from_agents(agents: &[Value]) -> Option<Self> {
+        let mut by_agent = BTreeMap::new();
+        for agent in agents {
+            if let Some(rules) = rules_before_ours(agent) {
+                by_agent.insert(agent["name"].text().into(), rules);
+            }
+        }
+        if by_agent.is_empty() { None } else { Some(Self(by_agent)) }
     }
 
+    /// Returns an agent's rules about one permission, the last one first.
     fn last_first(&self, agent: &str, permission: &str) -> impl Iterator<Item = &Rule> {
-        let rules = self.0.get(agent).filter(|_| matches!(permission, "bash" | "edit")).into_iter().flatten();
-        rules.rev().filter(move |rule| matches(&rule.permission, permission))
+        let rules = match self.0.get(agent) {
+            Some(rules) if ASKED_PERMISSIONS.contains(&permission) => rules.as_slice(),
+            _ => &[],
+        };
+        rules.iter().rev().filter(move |rule| pattern_matches(&rule.permission, permission))
     }
 
-    fn say(&self, agent: &str, action: &str, permission: &str, text: &Value) -> bool {
-        self.last_first(agent, permission)
-            .find(|rule| matches(&rule.pattern, text.text()))
-            .is_some_and(|rule| rule.action == action)
+    /// Returns what the deciding rule says about a command or a path, if any rule matches it.
+    fn action_for(&self, agent: &str, permission: &str, text: &str) -> Option<&str> {
+        let rule = self.last_first(agent, permission).find(|rule| pattern_matches(&rule.pattern, text))?;
+        Some(&rule.action)
     }
 
     /// A subagent's own rules can deny, as a read-only one's do.
-    pub fn deny(&self, agent: Option<&str>, asked: &Value) -> bool {
-        asked["patterns"]
-            .list()
-            .iter()
-            .any(|text| self.say(agent.unwrap_or(MAIN), "deny", asked["permission"].text(), text))
+    pub fn deny(&self, agent: Option<&str>, request: &Value) -> bool {
+        let agent = agent.unwrap_or(MAIN_AGENT);
+        let permission = request["permission"].text();
+        let is_denied = |text: &Value| self.action_for(agent, permission, text.text()) == Some("deny");
+        request["patterns"].list().iter().any(is_denied)
     }
 
-    /// Only the user's can allow.
-    pub fn allow(&self, asked: &Value) -> bool {
-        let patterns = asked["patterns"].list();
-        !patterns.is_empty()
-            && patterns.iter().all(|text| self.say(MAIN, "allow", asked["permission"].text(), text))
+    /// Only the user's own rules can allow.
+    pub fn allow(&self, request: &Value) -> bool {
+        let permission = request["permission"].text();
+        let is_allowed = |text: &Value| self.action_for(MAIN_AGENT, permission, text.text()) == Some("allow");
+        let patterns = request["patterns"].list();
+        !patterns.is_empty() && patterns.iter().all(is_allowed)
     }
 
     /// Whether the user has taken the shell away, which our rule would give back.
     pub fn deny_all_commands(&self) -> bool {
-        self.last_first(MAIN, "bash").next().is_some_and(|rule| rule.pattern == "*" && rule.action == "deny")
+        let last_rule = self.last_first(MAIN_AGENT, "bash").next();
+        last_rule.is_some_and(|rule| rule.pattern == "*" && rule.action == "deny")
     }
 }
 
@@ -98,9 +121,9 @@ mod tests {
 
     #[test]
     fn our_rules_follow_the_users_in_their_own_order() {
-        assert_eq!(asking(None), r#"{"bas?":"ask","edi?":"ask"}"#);
+        assert_eq!(permission_variable(None), r#"{"bas?":"ask","edi?":"ask"}"#);
         assert_eq!(
-            asking(Some(&r#" {"z": "deny", "a": "allow"} "#.into())),
+            permission_variable(Some(r#" {"z": "deny", "a": "allow"} "#)),
             r#"{"z": "deny", "a": "allow","bas?":"ask","edi?":"ask"}"#
         );
     }

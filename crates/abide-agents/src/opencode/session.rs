@@ -1,154 +1,118 @@
-//! Launching OpenCode, and its handshake.
+//! The handshake, which learns what OpenCode has and then opens the main session.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Level, headline};
 use serde_json::{Value, json};
 
-use super::{OpenCode, Outcome, get, post, rules};
-use crate::consent::Consent;
-use crate::delegation::{SERVER, TIMEOUT_MS};
+use super::OpenCode;
+use super::bridge::{HANDSHAKE, Outcome, get, post};
+use super::rules::Rules;
+use crate::adapter::{Catalog, Listing, Output};
 use crate::json::Lenient;
-use crate::protocol::{Facts, routes_any_provider};
-use crate::{Catalog, EndBy, Feature, Launch, Listing, Output, Record, Setup};
 
-pub const FACTS: Facts = Facts {
-    launch,
-    features: &[
-        Feature::EnforcesModes,
-        Feature::Steer,
-        Feature::Effort,
-        Feature::Questions,
-        Feature::Subagents,
-        Feature::Cost,
-    ],
-    routes_by: |variable| routes_any_provider(variable) || variable.starts_with("OPENCODE_CONFIG"),
-    set_for_children: &["OPENCODE_PID", "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME"],
-    ..Facts::PLAIN
-};
-
-fn launch(setup: &Setup) -> Launch {
-    let mut opencode = OpenCode {
-        consent: Consent::new(setup.surroundings.dir, setup.settings),
-        tag: format!("msg_abide{}_", setup.seed.get(..8).unwrap_or_default()),
-        root: setup.session.map(Into::into),
-        model: setup.settings.model.clone(),
-        effort: setup.settings.effort.clone(),
-        ..OpenCode::default()
-    };
-    opencode.consent.mode.get_or_insert("ask".into());
-    let env = [
-        ("OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS", "1".into()),
-        ("OPENCODE_ENABLE_QUESTION_TOOL", "1".into()),
-        ("OPENCODE_CONFIG_CONTENT", going_on(setup.surroundings.env.get("OPENCODE_CONFIG_CONTENT"))),
-        ("OPENCODE_PERMISSION", rules::asking(setup.surroundings.env.get("OPENCODE_PERMISSION"))),
-    ];
-    let mut handshake = Output::default();
-    if let Some(command) = setup.tools {
-        let config = json!({"type": "local", "command": command, "timeout": TIMEOUT_MS});
-        post("tools", "/mcp", json!({"name": SERVER, "config": config}), &mut handshake);
-    }
-    for step in ["agent", "config", "mcp", "command"] {
-        get(&format!("greet:{step}"), &format!("/{step}"), &mut handshake);
-    }
-    Launch {
-        bridge: Some("opencode-bridge"),
-        // Unlike `serve`, this aborts cleanly when its stdin closes. It serves the same API.
-        args: vec!["acp".into()],
-        env: env.map(|(name, value)| (name.into(), value)).into(),
-        files: Vec::new(),
-        end_by: EndBy::ClosingStdin,
-        record: Record::OpenCode(Box::new(opencode)),
-        handshake,
-    }
+fn step_id(step: &str) -> String {
+    format!("{HANDSHAKE}:{step}")
 }
 
-/// Denying two calls that were made together would otherwise end the turn. What the user sets comes later, and wins.
-fn going_on(users: Option<&String>) -> String {
-    let users = users.map(|json| json.trim()).filter(|json| !json.is_empty()).unwrap_or("{}");
-    let ours = r#"{"experimental":{"continue_loop_on_deny":true},"#;
-    users.strip_prefix('{').map_or_else(|| users.into(), |rest| format!("{ours}{rest}"))
+pub(super) fn begin_handshake(out: &mut Output) {
+    for step in ["agent", "config", "mcp", "command"] {
+        get(&step_id(step), &format!("/{step}"), out);
+    }
 }
 
 impl OpenCode {
-    pub(super) fn greeted(&mut self, step: &str, outcome: Outcome, out: &mut Output) {
-        let listing =
-            |name: &str, about: &str| Listing { name: name.into(), description: headline(about, 100) };
+    /// The arms are in the order of the handshake's steps. Where a step may fail, its body then counts as null.
+    pub(super) fn handle_handshake_reply(&mut self, step: &str, outcome: Outcome, out: &mut Output) {
         match (step, outcome) {
-            ("agent", Ok(agents)) => match rules::Rules::of(agents.list()) {
+            ("agent", Ok(agents)) => match Rules::from_agents(agents.list()) {
                 Some(rules) => self.rules = rules,
-                None => out.see(Observation::StartRefused(
-                    "This OpenCode cannot be made to ask before it acts.".into(),
-                )),
+                None => {
+                    let text = "This OpenCode cannot be made to ask before it acts.";
+                    out.observe(Observation::StartRefused(text.into()));
+                }
             },
-            ("config", Ok(config)) if config["shell"].is_string() => out.see(Observation::Notice(
-                Level::Warning,
-                "OpenCode's configuration names a `shell`, so a line such as `> file` runs unasked.".into(),
-            )),
-            ("config", _) => {}
-            ("mcp", servers) => {
-                for (name, _) in servers
-                    .ok()
-                    .and_then(Value::as_object)
-                    .into_iter()
-                    .flatten()
-                    .filter(|(_, server)| server["status"] == "failed")
-                {
-                    out.see(Observation::Notice(
-                        Level::Warning,
-                        format!("The MCP server {name} failed to start."),
-                    ));
-                }
+            ("config", Ok(config)) if config["shell"].is_string() => {
+                out.warn(
+                    "OpenCode's configuration names a `shell`, so a line such as `> file` runs unasked.",
+                );
             }
+            ("config", _) => {}
+            ("mcp", servers) => report_failed_servers(servers.unwrap_or(&Value::Null), out),
             ("command", commands) => {
-                for command in commands.map_or(&[][..], Value::list) {
-                    self.commands.extend(command["name"].owned());
-                    if command["agent"].as_str().is_some_and(|agent| agent != "plan") {
-                        self.commands_with_own_agent.extend(command["name"].owned());
-                    }
-                }
-                get("greet:models", "/config/providers", out);
+                self.note_commands(commands.unwrap_or(&Value::Null));
+                get(&step_id("models"), "/config/providers", out);
             }
             ("models", providers) => {
-                let models = providers
-                    .into_iter()
-                    .flat_map(models)
-                    .map(|(name, model)| listing(&name, model["name"].text()));
-                let commands =
-                    self.commands.iter().map(String::as_str).chain(["compact"]).map(|name| listing(name, ""));
-                out.catalog = Some(Catalog { models: models.collect(), commands: commands.collect() });
-                match &self.root {
-                    Some(root) => get("greet:resume", &format!("/session/{root}"), out),
-                    None => post("greet:start", "/session", json!({}), out),
+                out.catalog = Some(self.catalog(providers.unwrap_or(&Value::Null)));
+                match &self.main_session {
+                    Some(session) => get(&step_id("resume"), &format!("/session/{session}"), out),
+                    None => post(&step_id("start"), "/session", json!({}), out),
                 }
             }
-            ("resume", Err((404, _))) => out.see(Observation::SessionMissing),
-            (_, Ok(session)) => {
-                self.root = session["id"].owned();
-                let model = &session["model"];
-                self.model_seen =
-                    model["id"].as_str().map(|id| format!("{}/{id}", model["providerID"].text()));
-                out.observations.extend(self.consent.mode.clone().map(|mode| Observation::Mode(mode.into())));
-                out.see(Observation::Ready);
-            }
-            (_, Err((_, why))) => {
-                out.see(Observation::StartRefused(format!("OpenCode would not start: {why}")))
+            ("resume", Err(error)) if error.status == 404 => out.observe(Observation::SessionMissing),
+            (_, Ok(session)) => self.handle_session_opened(session, out),
+            (_, Err(error)) => {
+                out.observe(Observation::StartRefused(format!("OpenCode would not start: {}", error.text)));
             }
         }
     }
 
-    pub(super) fn note_window(&mut self, providers: Option<&Value>) {
-        let model =
-            providers.into_iter().flat_map(models).find(|(name, _)| Some(name) == self.model_seen.as_ref());
-        self.context_window = model.and_then(|(_, model)| model["limit"]["context"].as_u64());
+    fn note_commands(&mut self, commands: &Value) {
+        for command in commands.list() {
+            let Some(name) = command["name"].as_str() else { continue };
+            self.commands.push(name.into());
+            if command["agent"].as_str().is_some_and(|agent| agent != "plan") {
+                self.commands_with_own_agent.push(name.into());
+            }
+        }
+    }
+
+    fn catalog(&self, providers: &Value) -> Catalog {
+        let mut catalog = Catalog::default();
+        for model in models_of(providers) {
+            catalog.models.push(Listing::new(&model.name, model.details["name"].text()));
+        }
+        for name in &self.commands {
+            catalog.commands.push(Listing::new(name, ""));
+        }
+        catalog.commands.push(Listing::new("compact", ""));
+        catalog
+    }
+
+    fn handle_session_opened(&mut self, session: &Value, out: &mut Output) {
+        self.main_session = session["id"].string();
+        let model = &session["model"];
+        self.model_seen = model["id"].as_str().map(|id| format!("{}/{id}", model["providerID"].text()));
+        self.consent.report_mode(out);
+        out.observe(Observation::Ready);
+    }
+
+    pub(super) fn note_context_window(&mut self, providers: &Value) {
+        let models = models_of(providers);
+        let in_use = models.iter().find(|model| Some(&model.name) == self.model_seen.as_ref());
+        self.context_window = in_use.and_then(|model| model.details["limit"]["context"].as_u64());
     }
 }
 
-fn models(providers: &Value) -> impl Iterator<Item = (String, &Value)> {
-    providers["providers"].list().iter().flat_map(|provider| {
-        provider["models"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(id, model)| (format!("{}/{id}", provider["id"].text()), model))
-    })
+fn report_failed_servers(servers: &Value, out: &mut Output) {
+    for (name, server) in servers.fields() {
+        if server["status"] == "failed" {
+            out.warn(format!("The MCP server {name} failed to start."));
+        }
+    }
+}
+
+struct Model<'a> {
+    /// It has the form `provider/model`.
+    name: String,
+    details: &'a Value,
+}
+
+fn models_of(providers: &Value) -> Vec<Model<'_>> {
+    let mut models = Vec::new();
+    for provider in providers["providers"].list() {
+        for (id, details) in provider["models"].fields() {
+            models.push(Model { name: format!("{}/{id}", provider["id"].text()), details });
+        }
+    }
+    models
 }

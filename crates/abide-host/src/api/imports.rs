@@ -80,11 +80,8 @@ pub async fn hand_over(
     let mut command = agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
     let folder = Folder::at(&thread.dir);
     let terminal_args = session.shelf.archive.terminal_args;
-    let args = terminal_args(
-        &folder.surroundings(&variables, &command),
-        &session.id,
-        thread.settings.mode.as_ref().map(abide_core::model::Mode::name),
-    );
+    let args =
+        terminal_args(&folder.surroundings(&variables, &command), &session.id, thread.settings.mode.as_ref());
     command.extend(args);
     host.commit(|engine| engine.call(now(), number, vec![UserCall::HandOver], None))?;
     host.await_rest(&[number]).await?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use abide_agents::{History, Record};
+use abide_agents::{AdapterRecord, SavedInputs};
 use abide_core::InputFate;
 use abide_core::model::{Delivery, Id, ResultRoute, RunResult, Started, Time};
 use abide_journal::{AgentLink, ThreadNumber};
@@ -14,7 +14,7 @@ use abide_core::problem::{Code, Result};
 pub struct Inquest {
     pub started: Option<Started>,
     pub last_sign: Option<Time>,
-    record: Option<Record>,
+    record: Option<AdapterRecord>,
     deliveries: Vec<Delivery>,
     /// The results that were on their way to it.
     results: Vec<RunResult>,
@@ -27,7 +27,7 @@ pub enum Evidence<Lines> {
     Unreadable,
 }
 
-pub(super) fn adapter_of(link: &AgentLink) -> Result<Record> {
+pub(super) fn adapter_of(link: &AgentLink) -> Result<AdapterRecord> {
     serde_json::from_str(&link.adapter).map_err(|error| {
         Code::Internal
             .problem(format!("the thread's agent was started by a newer abide ({error})"), "upgrade abide")
@@ -65,10 +65,10 @@ impl Inquest {
 
     pub fn fates<Lines: IntoIterator<Item = Vec<u8>>>(
         &mut self,
-        find: impl FnOnce(&History) -> Evidence<Lines>,
+        find: impl FnOnce(&SavedInputs) -> Evidence<Lines>,
     ) -> Vec<(Id, InputFate)> {
         let is_asked = !self.deliveries.is_empty() || !self.results.is_empty();
-        let Some(adapter) = self.record.as_mut().filter(|_| is_asked).map(Record::adapter) else {
+        let Some(adapter) = self.record.as_mut().filter(|_| is_asked).map(AdapterRecord::adapter) else {
             return Vec::new();
         };
         let by_receipt = |if_taken: InputFate, if_not: InputFate| {
@@ -79,8 +79,8 @@ impl Inquest {
                 .map(|result| (result.id, matches!(result.way, ResultRoute::Returned { seen: true, .. })));
             inputs.chain(results).map(|(id, taken)| (id, if taken { if_taken } else { if_not })).collect()
         };
-        let evidence = match adapter.history() {
-            Some(History::Taken) => return by_receipt(InputFate::Saved, InputFate::Unknown),
+        let evidence = match adapter.saved_inputs() {
+            Some(SavedInputs::AllTaken) => return by_receipt(InputFate::Saved, InputFate::Unknown),
             Some(history) => find(&history),
             None => Evidence::Unreadable,
         };

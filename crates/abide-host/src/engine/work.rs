@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use abide_agents::{Output, Record};
+use abide_agents::{AdapterRecord, Output};
 use abide_core::agent::Observation;
 use abide_core::model::{Ending, Id, TextChange, Time};
 use abide_core::view::Alerts;
@@ -175,7 +175,7 @@ impl<'a, 'batch> Work<'a, 'batch> {
         Ok(())
     }
 
-    pub fn open_link(&mut self, now: Time, record: Record, handshake: Output) -> Result<()> {
+    pub fn open_link(&mut self, now: Time, record: AdapterRecord, handshake: Output) -> Result<()> {
         self.visit.loaded.link = Some((AgentLink::default(), record));
         self.visit.loaded.flushed_position = 0;
         self.take(now, handshake)

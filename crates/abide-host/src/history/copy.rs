@@ -74,7 +74,7 @@ impl Session {
         for copy in files_under(dir, usize::MAX) {
             let path = self.shelf.root.join(copy.strip_prefix(dir).unwrap_or(&copy));
             let is_elsewhere =
-                (self.shelf.archive.owner)(&path).is_some_and(|owner| present.contains_key(owner));
+                (self.shelf.archive.session_of)(&path).is_some_and(|owner| present.contains_key(owner));
             if !path.exists() && !is_elsewhere {
                 let mut restored = beside(&path)?;
                 io::copy(&mut fs::File::open(&copy)?, &mut restored)?;

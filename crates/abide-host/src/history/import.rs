@@ -22,8 +22,8 @@ pub(super) fn takes(thread: &Thread, session: &str) -> bool {
 
 impl Agent {
     pub(super) fn shelf(&self, environment: &Environment) -> Option<Shelf> {
-        let archive = self.protocol.archive()?;
-        Some(Shelf { archive, root: archive.root_for(&environment.for_agent(self, "/"), "/") })
+        let archive = self.protocol.history_format()?;
+        Some(Shelf { archive, root: archive.home.path(&environment.for_agent(self, "/"), "/") })
     }
 }
 
@@ -43,7 +43,7 @@ impl Host {
         };
         let shelf =
             agent.shelf(environment).filter(|shelf| file.starts_with(&shelf.root)).ok_or_else(unknown)?;
-        let session = (shelf.archive.owner)(file).ok_or_else(unknown)?;
+        let session = (shelf.archive.session_of)(file).ok_or_else(unknown)?;
         if let Some((number, _)) = self.state().engine.journal.reader().session::<Bookmark>(session)? {
             return Ok(number);
         }
@@ -52,7 +52,7 @@ impl Host {
         // The account that it ran under is not known. Where its history is, is.
         let mut footprint =
             EnvironmentRecord { path: None, ..environment.footprint(agent, &variables, None)? };
-        footprint.variables.retain(|name, _| name == shelf.archive.root.0);
+        footprint.variables.retain(|name, _| name == shelf.archive.home.variable);
         let (id, draft) = (uuid::Uuid::new_v4().to_string(), Draft { text: title, ..Draft::default() });
         let new = NewThread { id: &id, agent: &agent.name, dir: &dir, draft, ..NewThread::default() };
         self.commit(|engine| engine.adopt(at, &new, footprint, session, &Bookmark::at(file)))

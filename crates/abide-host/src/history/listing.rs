@@ -5,7 +5,7 @@ use std::io::BufReader;
 use std::path::Path;
 use std::time::UNIX_EPOCH;
 
-use abide_agents::Entry;
+use abide_agents::ParsedEntry;
 use abide_core::model::{Author, HistoryEntry, Time, headline};
 
 use super::reading::next_line;
@@ -26,15 +26,15 @@ impl Shelf {
     /// `None` for a subagent's transcript, and for one in which the user never spoke.
     pub(super) fn opening(&self, path: &Path, secrets: &[String]) -> Option<Opening> {
         let (mut file, mut teller, mut dir) =
-            (BufReader::new(File::open(path).ok()?), (self.archive.reader)(), None);
+            (BufReader::new(File::open(path).ok()?), (self.archive.new_reader)(), None);
         loop {
             let (line, _) = next_line(&mut file).ok().filter(|(_, length)| *length > 0)?;
             let mut line = line.unwrap_or_default();
             super::copy::mask(&mut line, secrets);
             let heard =
-                Some(teller.read(&line, &Author::Agent)).filter(|heard| !heard.opening.is_subagents)?;
-            dir = dir.or(heard.opening.dir);
-            if let Some(Entry::HistoryEntry(HistoryEntry::Turn(Some(prompt)))) = heard.entries.last() {
+                Some(teller.read(&line, &Author::Agent)).filter(|heard| !heard.session.is_subagent)?;
+            dir = dir.or(heard.session.dir);
+            if let Some(ParsedEntry::Conversation(HistoryEntry::Turn(Some(prompt)))) = heard.entries.last() {
                 return Some(Opening {
                     title: headline(prompt, 80),
                     dir: dir?,

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use abide_agents::{Entry, HistoryReader, ParsedLine};
+use abide_agents::{HistoryReader, ParsedEntry, ParsedLine};
 use abide_core::model::{Author, HistoryEntry, TextKind, Time, headline};
 use serde::{Deserialize, Serialize};
 
@@ -139,7 +139,7 @@ impl Session {
         let (mut place, depth) =
             (self.bookmark.places.remove(owner).unwrap_or_default(), self.bookmark.descent.len());
         let (mut teller, start) =
-            (place.teller.take().unwrap_or_else(self.shelf.archive.reader), place.position);
+            (place.teller.take().unwrap_or_else(self.shelf.archive.new_reader), place.position);
         let (mut file, mut is_at_end) = (BufReader::new(File::open(path)?), false);
         file.seek(SeekFrom::Start(start))?;
         while !is_at_end && !piece.is_full() && self.bookmark.descent.len() == depth {
@@ -156,7 +156,7 @@ impl Session {
                 (line, length) => {
                     (place.position, piece.bytes) = (place.position + length, piece.bytes + length);
                     let too_long = || ParsedLine {
-                        entries: vec![Entry::Skipped("over 32 MiB".into())],
+                        entries: vec![ParsedEntry::Skipped("over 32 MiB".into())],
                         ..ParsedLine::default()
                     };
                     line.map_or_else(too_long, |mut line| {
@@ -187,11 +187,11 @@ impl Session {
         place.at = at.filter(|_| !entries.is_empty()).unwrap_or(place.at);
         for entry in entries {
             let told = match (entry, by.subagent()) {
-                (Entry::Skipped(why), _) => {
+                (ParsedEntry::Skipped(why), _) => {
                     *piece.skipped.entry(why).or_default() += 1;
                     continue;
                 }
-                (Entry::Subagent { id, name }, parent) => {
+                (ParsedEntry::Subagent { id, name }, parent) => {
                     if id != self.id && Some(id.as_str()) != parent && !self.bookmark.descent.contains(&id) {
                         let child = self.bookmark.places.entry(id.clone()).or_default();
                         (child.name, child.parent) = (Some(name), parent.map(Into::into));
@@ -199,9 +199,9 @@ impl Session {
                     }
                     continue;
                 }
-                (Entry::HistoryEntry(told), None) => told,
+                (ParsedEntry::Conversation(told), None) => told,
                 // In a subagent's transcript a turn is a run, and the rest of its life is its own affair.
-                (Entry::HistoryEntry(HistoryEntry::Turn(prompt)), Some(id)) => {
+                (ParsedEntry::Conversation(HistoryEntry::Turn(prompt)), Some(id)) => {
                     let name = place
                         .name
                         .clone()
@@ -215,12 +215,12 @@ impl Session {
                     HistoryEntry::Run { id: id.into(), name, parent: place.parent.clone() }
                 }
                 (
-                    Entry::HistoryEntry(
+                    ParsedEntry::Conversation(
                         told @ (HistoryEntry::Text(..) | HistoryEntry::Tool(..) | HistoryEntry::Used(_)),
                     ),
                     Some(_),
                 ) => told,
-                (Entry::HistoryEntry(_), Some(_)) => continue,
+                (ParsedEntry::Conversation(_), Some(_)) => continue,
             };
             if !matches!(told, HistoryEntry::Used(_)) {
                 place.is_complete = matches!(told, HistoryEntry::Text(_, TextKind::Message, _));

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, ErrorKind};
 use std::time::{Duration, Instant};
 
-use abide_agents::History;
+use abide_agents::SavedInputs;
 use abide_core::Death;
 use abide_keeper::{KeeperDir, Mask};
 use abide_sys::{self as sys, Description, Process, Signal};
@@ -113,13 +113,13 @@ fn end(first: Signal, mut find: impl FnMut() -> Vec<Process>) -> Result<()> {
     }
 }
 
-fn read_history(history: &History) -> Evidence<impl Iterator<Item = Vec<u8>> + use<>> {
+fn read_history(history: &SavedInputs) -> Evidence<impl Iterator<Item = Vec<u8>> + use<>> {
     let places = match history {
-        History::File(path) => vec![path.clone()],
-        History::Under { root, file } => {
+        SavedInputs::File(path) => vec![path.clone()],
+        SavedInputs::FileUnder { root, file } => {
             fs::read_dir(root).into_iter().flatten().flatten().map(|dir| dir.path().join(file)).collect()
         }
-        History::Taken => Vec::new(),
+        SavedInputs::AllTaken => Vec::new(),
     };
     let is_there = |file: &std::io::Result<File>| {
         !file

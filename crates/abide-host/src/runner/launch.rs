@@ -140,7 +140,7 @@ async fn try_launch(
     if let Some(bridge) = launch.bridge {
         command.splice(
             ..0,
-            [host.program.display().to_string(), bridge.into(), keeper_dir.dir().display().to_string()],
+            [host.program.display().to_string(), bridge, keeper_dir.dir().display().to_string()],
         );
         env.insert(BRIDGE_PASSWORD.into(), uuid::Uuid::new_v4().simple().to_string());
     }

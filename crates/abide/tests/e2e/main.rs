@@ -10,6 +10,7 @@ mod continuing;
 mod daily;
 mod delegation;
 mod devices;
+mod diffs;
 mod drill;
 mod fixtures;
 mod full_disk;

@@ -1,0 +1,126 @@
+//! The agent's requests to be allowed a tool call.
+
+use abide_core::model::{Action, Answer, Author};
+use agent_client_protocol_schema::v1::{
+    PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionResponse,
+    SelectedPermissionOutcome, ToolKind,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::tools::KnownCall;
+use super::{Acp, decode};
+use crate::adapter::{Files, Output};
+use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
+use crate::json::without_field;
+use crate::rpc;
+use crate::titles::as_title;
+
+pub(super) const METHOD: &str = "session/request_permission";
+
+/// What is needed to answer a request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct PendingRequest {
+    title: String,
+    grant: Grant,
+    /// The result that allows the call.
+    allow: Value,
+    /// The result that denies the call.
+    deny: Value,
+    /// Whether it may ask to leave plan mode. Not every agent gives that the kind `switch_mode`.
+    #[serde(default)]
+    may_leave_plan: bool,
+}
+
+impl Acp {
+    pub(super) fn handle_permission_request(
+        &mut self,
+        key: &str,
+        params: &Value,
+        files: &dyn Files,
+        out: &mut Output,
+    ) {
+        let Some(request) = decode::permission_request(params) else {
+            // It names no call that the user could judge. Left unanswered, it would hang the agent.
+            rpc::reply(key, cancelled(), out);
+            return rpc::keep_unknown(METHOD, params, out);
+        };
+        let call = self.handle_tool_call(request.tool_call, out);
+        call.announce(out);
+
+        // "Always" is abide's to remember, so an option that is good for once comes first.
+        let allow = select(&request.options, PermissionOptionKind::AllowOnce)
+            .or_else(|| select(&request.options, PermissionOptionKind::AllowAlways))
+            .unwrap_or_else(cancelled);
+        let deny = select(&request.options, PermissionOptionKind::RejectOnce).unwrap_or_else(cancelled);
+
+        let approval = self.approval_request(&call, files);
+        let title = approval.title.clone();
+        let may_leave_plan = matches!(call.fields.kind, Some(ToolKind::SwitchMode | ToolKind::Other));
+        match self.consent.ask(key, Author::Agent, Some(call.key), approval, out) {
+            Some(grant) => {
+                self.requests
+                    .insert(key.into(), PendingRequest { title, grant, allow, deny, may_leave_plan });
+            }
+            None => rpc::reply(key, allow, out),
+        }
+    }
+
+    fn approval_request(&self, call: &KnownCall, files: &dyn Files) -> ApprovalRequest {
+        let input = without_field(call.input(), "description");
+        let text = call.text();
+        let is_command = call.action() == Action::Run;
+        let title =
+            if is_command { format!("Run {}", as_title(call.command())) } else { as_title(call.title()) };
+        let detail = if is_command {
+            call.command().to_owned()
+        } else if let Some(diff) = call.diff(&self.consent.dir) {
+            diff
+        } else if input.is_null() {
+            text.clone()
+        } else {
+            format!("{input:#}")
+        };
+        // Some agents name a command's directory only in this text, in brackets ahead of the model's description.
+        let place = text.split_inclusive(']').next();
+        ApprovalRequest {
+            fingerprint: fingerprint(json!([title, detail, input, place])),
+            is_plain_edit: call.action() == Action::Edit && self.consent.is_plain_edit(&call.paths(), files),
+            title,
+            detail,
+        }
+    }
+
+    pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
+        let Some(request) = self.requests.remove(key) else { return };
+        if let Answer::Deny { reason: Some(_) } = answer {
+            let reason =
+                format!("About your earlier request, \"{}\": {}", request.title, denial_text(answer));
+            self.denial_reasons.push(reason);
+        }
+        let is_allowed = self.consent.apply_answer(request.grant, answer, out);
+        if is_allowed && request.may_leave_plan {
+            self.may_leave_plan = true;
+        }
+        let result = if is_allowed { request.allow } else { request.deny };
+        rpc::reply(key, result, out);
+    }
+
+    pub(super) fn cancel_requests(&mut self, out: &mut Output) {
+        for key in self.requests.keys() {
+            rpc::reply(key, cancelled(), out);
+        }
+        self.requests.clear();
+    }
+}
+
+/// Returns the result that picks the option of this kind, if there is one.
+fn select(options: &[PermissionOption], kind: PermissionOptionKind) -> Option<Value> {
+    let option = options.iter().find(|option| option.kind == kind)?;
+    let selected = SelectedPermissionOutcome::new(option.option_id.clone());
+    Some(json!(RequestPermissionResponse::new(RequestPermissionOutcome::Selected(selected))))
+}
+
+fn cancelled() -> Value {
+    json!(RequestPermissionResponse::new(RequestPermissionOutcome::Cancelled))
+}

@@ -1,0 +1,115 @@
+//! A turn, which lasts from a prompt to its reply.
+
+use abide_core::agent::Observation;
+use abide_core::model::{Failure, FailureKind, Id, Usage};
+use agent_client_protocol_schema::v1::{
+    CancelNotification, ContentBlock, Error, ErrorCode, ImageContent, PromptRequest, StopReason, TextContent,
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::Acp;
+use super::decode::{self, Outcome, reason};
+use super::session::signed_out_text;
+use crate::adapter::Output;
+use crate::attachments::MessageContent;
+use crate::rpc;
+
+/// The method that begins a turn, which is also the purpose of its request.
+pub(super) const PROMPT: &str = "session/prompt";
+
+impl Acp {
+    pub(super) fn send_prompt(
+        &mut self,
+        id: Id,
+        briefing: Option<String>,
+        content: MessageContent,
+        out: &mut Output,
+    ) {
+        let mut blocks = Vec::new();
+        // A prompt is all that the protocol has, so what is not the user's is labelled in its text.
+        for notice in self.denial_reasons.drain(..).chain(briefing) {
+            let text = format!("[Not a message from the user]\n{notice}");
+            blocks.push(ContentBlock::Text(TextContent::new(text)));
+        }
+        for text in content.texts {
+            blocks.push(ContentBlock::Text(TextContent::new(text)));
+        }
+        for image in content.images {
+            blocks.push(ContentBlock::Image(ImageContent::new(image.base64, &image.attachment.media_type)));
+        }
+        self.prompt = Some((id, false));
+        self.is_cancelled = false;
+        self.may_leave_plan = false;
+        if let Some(session) = &self.session {
+            out.observe(Observation::Session(session.clone()));
+        }
+        self.rpc.request(PROMPT, PROMPT, PromptRequest::new(self.session_id(), blocks), out);
+    }
+
+    /// The protocol has no receipt for a prompt, so the first sign of work is taken for one.
+    pub(super) fn mark_prompt_taken(&mut self, out: &mut Output) {
+        if let Some((id, false)) = self.prompt {
+            self.prompt = Some((id, true));
+            out.observe(Observation::InputTaken(id));
+        }
+    }
+
+    pub(super) fn interrupt(&mut self, out: &mut Output) {
+        self.is_cancelled = true;
+        rpc::notify("session/cancel", CancelNotification::new(self.session_id()), out);
+        self.cancel_requests(out);
+    }
+
+    pub(super) fn handle_prompt_reply(&mut self, outcome: Outcome, out: &mut Output) {
+        self.mark_prompt_taken(out);
+        let failure = match &outcome {
+            Ok(result) => failure_in_result(result),
+            Err(error) => Some(failure_in_error(error, out)),
+        };
+        if failure.is_none() {
+            self.end_text(out);
+        } else {
+            self.forget_text();
+        }
+        let mut usage = Usage::default();
+        if let Ok(result) = &outcome
+            && let Some(tokens) = decode::token_usage(result)
+        {
+            usage.input_tokens = tokens.input_tokens;
+            usage.output_tokens = tokens.output_tokens;
+        }
+        out.observe(Observation::Used { usage, context: self.context });
+        self.cancel_requests(out);
+        self.prompt = None;
+        self.calls.clear();
+        out.observe(failure.map_or(Observation::TurnCompleted, Observation::TurnFailed));
+    }
+}
+
+/// A turn that stops for a reason which abide does not know counts as completed.
+fn failure_in_result(result: &Value) -> Option<Failure> {
+    let text = match StopReason::deserialize(&result["stopReason"]).ok()? {
+        StopReason::Cancelled => "The agent's turn was cancelled from outside abide.",
+        StopReason::Refusal => "The model refused to go on.",
+        StopReason::MaxTokens | StopReason::MaxTurnRequests => "The agent reached its limit for one turn.",
+        _ => return None,
+    };
+    Some(Failure { kind: FailureKind::Other, text: text.into() })
+}
+
+/// The protocol has no codes for the failures of a model's API. Some agents pass on the HTTP status as one.
+fn failure_in_error(error: &Error, out: &mut Output) -> Failure {
+    let text = reason(error);
+    let kind = match error.code {
+        ErrorCode::AuthRequired | ErrorCode::Other(401) => {
+            out.observe(Observation::Outdated);
+            return Failure { kind: FailureKind::Other, text: signed_out_text(error) };
+        }
+        ErrorCode::Other(429) => FailureKind::UsageLimit { resets_at: None },
+        ErrorCode::Other(408 | 502..=504 | 529) => FailureKind::Passing,
+        _ if text.contains("fetch failed") => FailureKind::Passing,
+        _ => FailureKind::Other,
+    };
+    Failure { kind, text: text.into() }
+}

@@ -1,0 +1,138 @@
+//! The `session/update` notifications, in which the agent says what it does.
+
+use abide_core::agent::Observation;
+use abide_core::model::{Author, Context, TextKind, Todo, TodoState, Usage};
+use agent_client_protocol_schema::v1::{
+    ContentBlock, ContentChunk, Plan, PlanEntryStatus, SessionConfigOptionCategory, UsageUpdate,
+};
+use serde_json::Value;
+
+use super::Acp;
+use super::decode::{self, Update};
+use super::offer::Selector;
+use crate::adapter::Output;
+use crate::{gemini, rpc};
+
+impl Acp {
+    pub(super) fn handle_update(&mut self, raw_update: &Value, out: &mut Output) {
+        let update = decode::update(raw_update);
+        if let Some(update) = &update
+            && let Some(mode) = self.mode_announced_in(update)
+        {
+            return self.handle_mode_change(&mode, out);
+        }
+        match update {
+            Some(Update::Commands(update)) => {
+                out.catalog = Some(self.offer.catalog_with(&update.available_commands));
+            }
+            Some(Update::Usage(update)) => self.handle_usage(update, out),
+            Some(Update::CurrentMode(_) | Update::ConfigOptions(_) | Update::Ignored) => {}
+            _ if !self.is_ready => {}
+            work => {
+                self.mark_prompt_taken(out);
+                match work {
+                    Some(Update::AgentMessageChunk(chunk)) => {
+                        self.handle_chunk(TextKind::Message, &chunk, out)
+                    }
+                    Some(Update::AgentThoughtChunk(chunk)) => {
+                        self.handle_chunk(TextKind::Reasoning, &chunk, out);
+                    }
+                    Some(Update::ToolCall(update)) => {
+                        self.handle_tool_call(update, out);
+                    }
+                    Some(Update::Plan(plan)) => self.handle_plan(plan, out),
+                    _ => rpc::keep_unknown("session/update", raw_update, out),
+                }
+            }
+        }
+    }
+
+    /// Returns the agent's name for the mode that an update says it is now in.
+    fn mode_announced_in(&self, update: &Update) -> Option<String> {
+        match update {
+            Update::CurrentMode(update) => Some(update.current_mode_id.to_string()),
+            Update::ConfigOptions(update) => {
+                Selector::find(&update.config_options, SessionConfigOptionCategory::Mode)?.current
+            }
+            Update::AgentMessageChunk(chunk) => {
+                let announced = gemini::announced_mode(text_of(chunk))?;
+                self.offer.modes.iter().find(|offered| *offered == announced).cloned()
+            }
+            _ => None,
+        }
+    }
+
+    fn text_key(&self) -> String {
+        format!("text {}", self.ended_texts)
+    }
+
+    fn handle_chunk(&mut self, kind: TextKind, chunk: &ContentChunk, out: &mut Output) {
+        if self.streaming != Some(kind) {
+            self.end_text(out);
+        }
+        self.streaming = Some(kind);
+        let text = text_of(chunk).to_owned();
+        out.observe(Observation::Text { key: self.text_key(), by: Author::Agent, kind, text });
+        // Outside a prompt nothing would ever end a text, so there each chunk is a text of its own.
+        if self.prompt.is_none() {
+            self.end_text(out);
+        }
+    }
+
+    pub(super) fn end_text(&mut self, out: &mut Output) {
+        if let Some(kind) = self.streaming {
+            out.observe(Observation::TextEnded {
+                key: self.text_key(),
+                by: Author::Agent,
+                kind,
+                whole: None,
+            });
+        }
+        self.forget_text();
+    }
+
+    /// Makes the next chunk begin a new text, without saying that the open one is whole.
+    pub(super) fn forget_text(&mut self) {
+        if self.streaming.is_some() {
+            self.streaming = None;
+            self.ended_texts = self.ended_texts.wrapping_add(1);
+        }
+    }
+
+    fn handle_plan(&mut self, plan: Plan, out: &mut Output) {
+        self.end_text(out);
+        let mut todos = Vec::new();
+        for (index, entry) in plan.entries.into_iter().enumerate() {
+            let state = match entry.status {
+                PlanEntryStatus::InProgress => TodoState::InProgress,
+                PlanEntryStatus::Completed => TodoState::Completed,
+                _ => TodoState::Pending,
+            };
+            todos.push(Todo { id: (index + 1).to_string(), title: entry.content, state });
+        }
+        out.observe(Observation::Todos(todos));
+    }
+
+    /// The cost is the session's running total. A resumed session's first total is where this process starts from.
+    fn handle_usage(&mut self, update: UsageUpdate, out: &mut Output) {
+        self.context = match update.size {
+            0 => None,
+            window_tokens => Some(Context { used_tokens: update.used, window_tokens }),
+        };
+        let Some(cost) = update.cost.filter(|cost| cost.currency == "USD") else { return };
+        let previous_total = self.cost_usd.replace(cost.amount);
+        if let Some(previous_total) = previous_total
+            && cost.amount > previous_total
+        {
+            let usage = Usage { cost_usd: cost.amount - previous_total, ..Usage::default() };
+            out.observe(Observation::Used { usage, context: self.context });
+        }
+    }
+}
+
+fn text_of(chunk: &ContentChunk) -> &str {
+    match &chunk.content {
+        ContentBlock::Text(content) => &content.text,
+        _ => "",
+    }
+}

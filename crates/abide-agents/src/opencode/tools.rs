@@ -1,0 +1,107 @@
+//! Tool calls and their results.
+
+use abide_core::agent::{Observation, ToolCall, ToolResult};
+use abide_core::model::{Action, Author, ToolState};
+use serde_json::Value;
+
+use super::OpenCode;
+use crate::adapter::Output;
+use crate::json::Lenient;
+use crate::titles::{relative, tool_call};
+use crate::{delegation, diff};
+
+pub(super) const ABIDE_TOOL_PREFIX: &str = "abide_";
+
+/// A model's ids for its calls need not be unique, so the key has the message's id too.
+pub(super) fn call_key(call: &Value) -> String {
+    format!("{}/{}", call["messageID"].text(), call["callID"].text())
+}
+
+impl OpenCode {
+    pub(super) fn handle_tool_call(&mut self, part: &Value, by: Author, out: &mut Output) {
+        let key = call_key(part);
+        let name = part["tool"].text();
+        let state = &part["state"];
+        let status = state["status"].text();
+        let subagent = state["metadata"]["sessionId"].as_str();
+        if name == "task"
+            && let Some(subagent) = subagent
+        {
+            self.handle_task(subagent, &key, state, &by, out);
+        }
+        if status == "pending" {
+            return;
+        }
+        let has_row = match name {
+            // These show as a request and as the task list.
+            "question" | "todowrite" => false,
+            // This shows as a roster's entry, unless it failed to start a subagent.
+            "task" => subagent.is_none() && status == "error",
+            _ => true,
+        };
+        if has_row {
+            let call = self.describe_call(name, &state["input"]);
+            out.observe(Observation::ToolBegan { key: key.clone(), by: by.clone(), call });
+        }
+        if name == "bash" && status == "running" {
+            return self.note_open_command(&key, &state["input"], &by, out);
+        }
+        self.open_commands.remove(&key);
+        if let Some(result) = result_of(name, state) {
+            out.observe(Observation::ToolEnded { key, result });
+        }
+    }
+
+    fn describe_call(&self, name: &str, input: &Value) -> ToolCall {
+        if name == "bash" {
+            let command = input["command"].text();
+            return tool_call(name, Action::Run, command, command.into());
+        }
+        let path = relative(input["filePath"].text(), &self.consent.dir);
+        let (action, title) = match name {
+            "read" => (Action::Read, format!("Read {path}")),
+            "write" => (Action::Edit, format!("Write {path}")),
+            "edit" => (Action::Edit, format!("Edit {path}")),
+            "apply_patch" => (Action::Edit, "Apply a patch".into()),
+            "glob" | "grep" => (Action::Search, format!("Search for {}", input["pattern"].text())),
+            "webfetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
+            "skill" => (Action::Other, format!("Use the skill {}", input["name"].text())),
+            _ => {
+                let title = delegation::title_with_prefix(ABIDE_TOOL_PREFIX, name, input);
+                (Action::Other, title.unwrap_or_else(|| name.into()))
+            }
+        };
+        tool_call(name, action, &title, input.to_string())
+    }
+}
+
+/// Returns `None` for a call that has not ended.
+fn result_of(tool: &str, call: &Value) -> Option<ToolResult> {
+    match call["status"].text() {
+        "completed" => Some(completed_result(tool, call)),
+        "error" => {
+            let error = call["error"].text();
+            let state =
+                if error.starts_with("The user rejected") { ToolState::Denied } else { ToolState::Failed };
+            Some(ToolResult { state, output: error.into(), diff: None })
+        }
+        _ => None,
+    }
+}
+
+fn completed_result(tool: &str, call: &Value) -> ToolResult {
+    let metadata = &call["metadata"];
+    if tool == "write" {
+        return diff::result(diff::of_whole_file(call["input"]["content"].text()));
+    }
+    if let Some(patch) = metadata["diff"].as_str() {
+        return diff::result(diff::hunks(patch).into());
+    }
+    let state = match tool {
+        // OpenCode calls a command completed that it has killed.
+        "bash" if metadata["exit"].is_null() => ToolState::Interrupted,
+        "bash" if metadata["exit"] != 0 => ToolState::Failed,
+        _ => ToolState::Completed,
+    };
+    ToolResult { state, output: call["output"].text().into(), diff: None }
+}
