@@ -11,6 +11,7 @@ mod continuing;
 mod daily;
 mod delegation;
 mod devices;
+mod diffs;
 mod drill;
 mod fixtures;
 mod full_disk;
