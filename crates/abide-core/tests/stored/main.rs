@@ -1,0 +1,4 @@
+//! What is stored must stay readable for ever.
+
+mod corpus;
+mod format;
