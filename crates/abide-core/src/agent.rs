@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{
+use crate::stored::{
     Action, Answer, Attachment, Author, Context, DiffStat, Failure, Id, Level, Mode, Offer, Question,
     RequestKind, Resumer, TextKind, Todo, TodoState, ToolState, Usage,
 };
@@ -14,24 +14,24 @@ use crate::model::{
 pub enum Observation {
     /// The handshake is done, and input may be written.
     Ready,
-    /// It will not start, for a reason that trying again does not change.
+    /// The agent will not start, for a reason that trying again does not change.
     StartRefused(String),
     /// The id by which its history is resumed.
     Session(String),
-    /// It was asked to resume a session that it does not have.
+    /// The agent was asked to resume a session that it does not have.
     SessionMissing,
-    /// It can resume no session at all, and has begun a new one.
+    /// The agent can resume no session at all, and has begun a new one.
     CannotResume,
-    /// `chosen` if the user picked it inside the agent.
+    /// The agent uses this model. `chosen` is set if the user picked it inside the agent.
     Model {
         name: String,
         chosen: bool,
     },
-    /// The mode that it is in.
+    /// The agent is in this mode.
     Mode(Mode),
     /// The model provider that its session goes to, by the agent's name for it.
     Provider(String),
-    /// It has sent nothing, since its session was held with another provider than the configured one.
+    /// The agent has sent nothing, since its session was held with another provider than the configured one.
     OtherProvider {
         held_with: String,
         configured: String,
@@ -43,18 +43,18 @@ pub enum Observation {
     InputTaken(Id),
     /// The input was discarded before the model saw it.
     InputDropped(Id),
-    /// It began a turn by itself.
+    /// The agent began a turn by itself.
     TurnBegan,
     TurnCompleted,
     TurnFailed(Failure),
-    /// What it is doing where no item shows it, such as compacting or retrying.
+    /// What the agent is doing where no item shows it, such as compacting or retrying.
     Activity(Option<String>),
     Used {
         usage: Usage,
         context: Option<Context>,
     },
 
-    /// A delta.
+    /// The agent has streamed this much more of a text.
     Text {
         key: String,
         by: Author,
@@ -123,7 +123,7 @@ pub enum Observation {
         completed: bool,
     },
 
-    /// All the wake-ups that it now has.
+    /// These are all the wake-ups that the agent now has.
     WakeUps(Vec<Scheduled>),
 
     /// A well-formed line of a kind that the adapter does not know.
@@ -153,7 +153,7 @@ pub struct Asking {
     pub by: Author,
     /// The key of the tool call that waits.
     pub call: Option<String>,
-    /// Equal for the same tool, input and directory, in this process or another.
+    /// This is equal for the same tool, input and directory, in this process or another.
     pub fingerprint: String,
     pub kind: RequestKind,
     pub title: String,
@@ -164,7 +164,7 @@ pub struct Asking {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SubagentStart {
-    /// Stable over runs and restarts.
+    /// The id stays the same over runs and restarts.
     pub id: String,
     pub run: String,
     pub name: String,
@@ -215,7 +215,8 @@ pub enum Command {
     StopSubagent {
         id: String,
     },
-    /// Only for one that was started as [`Resumer::Abide`]. Its report is then the adapter's to deliver.
+    /// Resumes a subagent that was started as [`Resumer::Abide`], and no other. Its report is then the
+    /// adapter's to deliver.
     ResumeSubagent {
         id: String,
         briefing: String,

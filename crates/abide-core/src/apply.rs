@@ -1,29 +1,18 @@
 //! How each event changes a thread's state and views. Nothing is decided here.
+//!
+//! A change that makes the same events give another state or other rows needs a higher
+//! [`VIEWS_VERSION`](crate::VIEWS_VERSION).
 
 mod inputs;
 mod items;
 mod jobs;
 mod loss;
+mod responses;
+mod settings;
+mod subagents;
 
-use crate::model::{
-    Answer, Attempts, Author, Body, BriefingPoint, Interruption, Note, PauseReason, Process, Response,
-    ResponseState, SECOND_MS, Started, StopScope, Stopwatch, TextState, Time, Timer, ToolState, Turn,
-};
-use crate::thread::DOUBT_MS;
-use crate::{Event, Row, Thread};
-
-/// The version of all that is derived from events: a thread's state, and its responses, items and subagents.
-/// Raise it whenever the same events would give something else, and each stored thread is then rebuilt.
-pub const VIEWS_VERSION: u32 = 2;
-
-/// How long an agent has to obey a stop before it is ended.
-const WIND_DOWN_MS: u64 = 5 * SECOND_MS;
-
-/// Keeps the last few. An agent's own history lags no further behind than that.
-fn push_recent<T>(recent: &mut Vec<T>, newest: T) {
-    recent.push(newest);
-    recent.drain(..recent.len().saturating_sub(5));
-}
+use crate::state::{Process, Response, Row, Started, Thread, Turn, TurnFailure};
+use crate::stored::{Event, Time};
 
 /// Tidying up and abide's own chores are no activity, and must not move the thread in a list.
 fn is_activity(event: &Event) -> bool {
@@ -41,24 +30,30 @@ fn is_activity(event: &Event) -> bool {
 impl Thread {
     /// Applies the thread's next event, and adds the view rows that it changes to `rows`.
     pub fn apply(&mut self, at: Time, event: &Event, rows: &mut Vec<Row>) {
-        let before = self.response.clone();
+        let response_before = self.response.clone();
         self.last_event = self.next_id();
         if is_activity(event) {
             self.updated_at = at;
         }
-        self.change(at, event.clone(), rows);
-        if self.response != before {
-            rows.extend(self.response.clone().map(Row::Response));
+        self.change_state(at, event.clone(), rows);
+        if self.response != response_before
+            && let Some(response) = &self.response
+        {
+            rows.push(Row::Response(response.clone()));
         }
     }
 
-    fn change(&mut self, at: Time, event: Event, rows: &mut Vec<Row>) {
+    fn change_state(&mut self, at: Time, event: Event, rows: &mut Vec<Row>) {
         match event {
             Event::Created { id, title, agent, dir } => {
-                (self.id, self.title, self.agent, self.dir, self.created_at) = (id, title, agent, dir, at);
+                self.id = id;
+                self.title = title;
+                self.agent = agent;
+                self.dir = dir;
+                self.created_at = at;
             }
             Event::Delegated(parent) => self.parent = Some(parent),
-            Event::RunEnded => self.reported = self.last_event,
+            Event::RunEnded => self.last_run_end = self.last_event,
             Event::Renamed(title) => self.title = title,
             Event::Archived(archived) => {
                 self.archived = archived;
@@ -67,37 +62,14 @@ impl Thread {
             Event::DeletionBegan => self.is_being_deleted = true,
             Event::Alerted(_) => self.last_alert = Some(self.last_event),
             Event::Seen => self.unread = false,
-            Event::Moved(dir) => (self.dir, self.worktree) = (dir, None),
+            Event::Moved(dir) => {
+                self.dir = dir;
+                self.worktree = None;
+            }
             Event::WorktreeChosen(worktree) => self.worktree = Some(worktree),
-            Event::ResponseImported { prompt } => {
-                self.begin_response(at, None);
-                self.respond(|response| response.prompt = prompt);
-                self.turn = Some(Turn::default());
-            }
-            Event::ImportResumed => {
-                self.respond(|response| (response.state, response.error) = (ResponseState::Working, None));
-                self.turn = Some(Turn::default());
-            }
-            Event::ImportRested { state, error } => {
-                self.respond(|response| {
-                    (response.state, response.error, response.worked) =
-                        (state, error, Stopwatch::between(response.began_at, at))
-                });
-                (self.turn, self.has_history) = (None, true);
-            }
-            Event::AgentChanged(agent) => {
-                (self.agent, self.environment, self.model_seen, self.context) = (agent, None, None, None);
-                self.provider = None;
-            }
-            Event::SettingsChanged(settings) => {
-                if settings.mode != self.settings.mode {
-                    self.standing.retain(|standing| !matches!(standing.answer, Answer::Allow { .. }));
-                }
-                if settings.model != self.settings.model {
-                    self.model_seen = None;
-                }
-                self.settings = settings;
-            }
+
+            Event::AgentChanged(agent) => self.change_agent(agent),
+            Event::SettingsChanged(settings) => self.change_settings(settings),
             Event::ModelSeen(name) => self.model_seen = Some(name),
             Event::ProviderAccepted(provider) => {
                 self.provider = Some(provider);
@@ -108,240 +80,163 @@ impl Thread {
             // Trust belongs to no one thread, so the journal keeps it in a table of its own.
             Event::Trusted(_) => {}
 
-            Event::MessageQueued(message) => self.queue.push(message),
-            Event::MessageEdited { id, text } => {
-                self.queue.iter_mut().filter(|message| message.id == id).for_each(|m| m.text = text.clone());
+            Event::MessageQueued(message) => self.inbox.queue.push(message),
+            Event::MessageEdited { id, text } => self.inbox.edit(id, text),
+            Event::MessageMoved { id, to } => self.inbox.move_in_queue(id, to),
+            Event::MessageWithdrawn(id) => {
+                self.inbox.dequeue(id);
             }
-            Event::MessageMoved { id, to } => {
-                if let Some(message) = self.dequeue(id) {
-                    self.queue.insert(to.min(self.queue.len()), message);
-                }
+            Event::QueueReleased => {
+                self.inbox.is_queue_held = false;
+                self.stop.scope = None;
             }
-            Event::MessageWithdrawn(id) => drop(self.dequeue(id)),
-            Event::QueueReleased => (self.queue_held, self.stopped) = (false, None),
 
             Event::ResponseBegan { prompt } => self.begin_response(at, prompt),
             Event::ResponseEnded { state, error, worked_until } => {
-                (self.continuation, self.pause) = (None, None);
-                self.queue_held |= state == ResponseState::Failed;
-                self.unread = state != ResponseState::Stopped && self.parent.is_none();
-                self.respond(|response| {
-                    response.worked.stop(worked_until);
-                    (response.state, response.error) = (state, error);
-                });
+                self.end_response(state, error, worked_until)
             }
-            Event::ResponseReopened => self.respond(|r| (r.state, r.error) = (ResponseState::Working, None)),
-            Event::InputWritten { steer, note } => self.write_input(at, steer, note),
+            Event::ResponseReopened => self.change_response(Response::reopen),
+            Event::ResponseImported { prompt } => {
+                self.begin_response(at, None);
+                self.change_response(|response| response.prompt = prompt);
+                self.work.turn = Some(Turn::default());
+            }
+            Event::ImportedResponseReopened => {
+                self.change_response(Response::reopen);
+                self.work.turn = Some(Turn::default());
+            }
+            Event::ImportedResponseEnded { state, error } => self.end_imported_response(at, state, error),
+
+            Event::InputWritten { steer: Some(message), note } => self.write_steer(at, message, note),
+            Event::InputWritten { steer: None, note } => self.write_prompt(at, note),
             Event::InputTaken(id) => self.take_input(id),
             Event::InputReturned(id) => self.return_input(id),
             Event::TurnBegan => {
-                self.turn = Some(Turn::default());
-                self.answer_is_still_to_come();
+                self.work.turn = Some(Turn::default());
+                self.expect_later_answer();
             }
-            Event::TurnFaltered(failure) => self.turn.get_or_insert_default().faltered = Some((at, failure)),
-            Event::TurnEnded => {
-                (self.turn, self.activity) = (None, None);
-                (self.has_history, self.needs_recap) = (true, false);
-                self.deliveries.retain(|delivery| !delivery.taken);
-                // A resumed subagent outlives the turn that resumed it, and so does an answer to it.
-                if self.continuation.is_none() {
-                    self.standing.retain(|standing| {
-                        self.subagents.iter().any(|live| standing.by.subagent() == Some(&live.id))
-                    });
-                }
+            Event::TurnFailedTentatively(failure) => {
+                let turn = self.work.turn.get_or_insert_default();
+                turn.tentative_failure = Some(TurnFailure { at, failure });
             }
-            Event::ActivityChanged(activity) => self.activity = activity,
+            Event::TurnEnded => self.end_turn(),
+            Event::ActivityChanged(activity) => self.work.activity = activity,
             Event::Used { usage, context } => {
                 self.usage += usage;
                 self.context = context.or(self.context);
-                self.respond(|response| response.usage += usage);
+                self.change_response(|response| response.usage += usage);
             }
 
             Event::ItemAdded(item) => self.add_item(item, rows),
             Event::ItemOpened(open) => {
                 self.add_item(open.item.clone(), rows);
-                self.open.push(open);
+                self.work.items.push(open);
             }
-            Event::ItemRevised(item) => self.revise_item(item, rows),
-            Event::TextClosed { id, state } => {
-                self.close_item(id, rows, |body| {
-                    if let Body::Text(_, old) = body {
-                        *old = state;
-                    }
-                });
-                if state == TextState::Interrupted {
-                    self.respond(|response| response.fold.disown(id));
-                }
+            Event::ItemRevised(item) => {
+                self.work.revise_item(&item);
+                rows.push(Row::Item(item));
             }
-            Event::ToolClosed { id, state, output, diff } => {
-                let ran = matches!(state, ToolState::Completed | ToolState::Failed);
-                let own = self.open.iter().any(|open| open.item.id == id && open.item.by == Author::Agent);
-                if let Some(turn) = self.turn.as_mut().filter(|_| ran && own) {
-                    push_recent(&mut turn.recent_calls, id);
-                }
-                self.close_item(id, rows, |body| {
-                    if let Body::Tool(tool) = body {
-                        (tool.state, tool.output, tool.diff) = (state, output, diff);
-                    }
-                });
-            }
+            Event::TextClosed { id, state } => self.close_text(id, state, rows),
+            Event::ToolClosed { id, state, output, diff } => self.close_tool(id, state, output, diff, rows),
             Event::TodosChanged(todos) => {
                 self.todos = todos;
-                self.answer_is_still_to_come();
+                self.expect_later_answer();
             }
             Event::LineKept(_) => {}
-            Event::LineGarbled => self.run(|process| process.garbled += 1),
+            Event::LineGarbled => self.change_process(|process| process.garbled += 1),
 
-            Event::RequestOpened(request) => {
-                self.add_item(request.item.clone(), rows);
-                self.set_call_state(request.call.as_deref(), ToolState::Waiting, rows);
-                self.requests.push(request);
-            }
+            Event::RequestOpened(request) => self.open_request(request, rows),
             Event::RequestSettled { id, settled } => self.settle_request(id, settled, rows),
-            Event::AnswerSent(id) => {
-                if let Some(request) = self.requests.iter_mut().find(|request| request.item.id == id) {
-                    request.sent = true;
-                    if let (Some(Answer::Allow { .. }), call) = (request.answer(), request.call.clone()) {
-                        self.set_call_state(call.as_deref(), ToolState::Running, rows);
-                    }
-                }
+            Event::AnswerSent(id) => self.send_answer(id, rows),
+            Event::RequestClosed(id) => self.work.requests.retain(|request| request.item.id != id),
+            Event::AnswerKept(answer) => self.recovery.kept_answers.push(answer),
+            Event::KeptAnswerUsed { index } => {
+                self.recovery.kept_answers.remove(index);
             }
-            Event::RequestClosed(id) => self.requests.retain(|request| request.item.id != id),
-            Event::AnswerStands(standing) => self.standing.push(standing),
-            Event::StandingAnswerUsed { index } => drop(self.standing.remove(index)),
-            Event::ApprovalSpent { fingerprint } => self.spent.push(fingerprint),
+            Event::ApprovedActionMayHaveRun { fingerprint } => {
+                self.recovery.actions_that_may_have_run.push(fingerprint);
+            }
 
             Event::SubagentChanged(subagent) => self.change_subagent(subagent, rows),
-            Event::Reported(report) => self.reports.push(report),
-            Event::ReportRead { subagent } => {
-                self.reports.retain(|report| report.subagent != subagent);
-                self.parked.retain(|report| report.subagent != subagent);
-            }
-            Event::ReportParked { subagent } => {
-                self.parked.extend(self.reports.extract_if(.., |report| report.subagent == subagent))
-            }
-            Event::ResultChanged(changed) => {
-                match self.results.iter_mut().find(|result| result.id == changed.id) {
-                    Some(result) => *result = changed,
-                    None => self.results.push(changed),
-                }
-            }
+            Event::Reported(report) => self.work.reports.push(report),
+            Event::ReportRead { subagent } => self.work.forget_reports_of(&subagent),
+            Event::ReportParked { subagent } => self.work.park_reports_of(&subagent),
+            Event::ResultChanged(result) => self.put_result(result),
             Event::ResultSaved(id) => self.results.retain(|result| result.id != id),
-            Event::BackgroundChanged(changed) => {
-                match self.background.iter_mut().find(|b| b.id == changed.id) {
-                    Some(background) => *background = changed,
-                    None => self.background.push(changed),
-                }
-            }
-            Event::BackgroundEnded { id } => {
-                let ended = self.background.extract_if(.., |background| background.id == id).next();
-                if let Some((turn, ended)) = self.turn.as_mut().zip(ended.filter(|ended| !ended.stopping)) {
-                    push_recent(&mut turn.ended_background, ended);
-                }
-            }
+            Event::BackgroundChanged(command) => self.work.put_background(command),
+            Event::BackgroundEnded { id } => self.work.end_background(&id),
             Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
 
             Event::JobAdded(kind) => self.add_job(kind),
             Event::JobStarted(id) => self.start_job(id),
             Event::JobFinished { id, problem } => self.finish_job(id, problem),
 
-            Event::Stopped(reach) => {
-                self.stopped =
-                    if self.stopped == Some(StopScope::Thread) { self.stopped } else { Some(reach) };
-                (self.queue_held, self.held, self.continuation, self.pause) = (true, false, None, None);
-                self.unsent.clear();
-                self.doubts.clear();
-                self.standing.clear();
-                let is_void = |point: &BriefingPoint| {
-                    point.revives() || matches!(point, BriefingPoint::Answered { allowed: true, .. })
-                };
-                self.briefing.retain(|point| !is_void(point));
-                for delivery in self.deliveries.iter_mut().filter(|delivery| !delivery.steer) {
-                    delivery.briefing.retain(|point| !is_void(point));
-                    delivery.messages.clear();
-                }
+            Event::Stopped(scope) => {
+                self.stop.record(scope);
+                self.inbox.stop();
+                self.recovery.stop();
+                self.held = false;
             }
-            Event::WindingDown => self.winding_down = Some(Timer::after(at, WIND_DOWN_MS)),
-            Event::WoundDown => self.winding_down = None,
+            Event::StopDeadlineSet => self.stop.set_deadline(at),
+            Event::StopObeyed => self.stop.deadline = None,
 
-            Event::LaunchBegan => {
-                let id = self.last_event;
-                self.process = Some(Process {
-                    id,
-                    launched_at: at,
-                    started: None,
-                    ready: false,
-                    outdated: false,
-                    running_mode: None,
-                    ending: None,
-                    garbled: 0,
-                });
-            }
+            Event::LaunchBegan => self.process = Some(Process::launched(self.last_event, at)),
             Event::EnvironmentSeen(environment) => self.environment = Some(environment),
             Event::AgentStarted { pid, birth } => {
-                self.run(|process| process.started = Some(Started { at, pid, birth }))
+                self.change_process(|process| process.started = Some(Started { at, pid, birth }));
             }
-            Event::AgentReady => self.run(|process| process.ready = true),
-            Event::AgentOutdated => self.run(|process| process.outdated = true),
-            Event::RunningModeSeen(mode) => self.run(|process| process.running_mode = Some(mode)),
-            Event::AgentEnding(ending) => self.run(|process| process.ending = Some(ending)),
+            Event::AgentReady => self.change_process(|process| process.ready = true),
+            Event::AgentOutdated => self.change_process(|process| process.outdated = true),
+            Event::RunningModeSeen(mode) => self.change_process(|process| process.running_mode = Some(mode)),
+            Event::AgentEnding(ending) => self.change_process(|process| process.ending = Some(ending)),
             Event::AgentGone { last_sign } => self.lose_agent(last_sign),
             Event::SessionSeen(session) => self.session = Some(session),
             Event::SessionDropped { recap } => self.drop_session(recap),
-            Event::OutageEnded { ms } => self.respond(|response| response.worked.leave_out(at.minus(ms), at)),
+            Event::OutageEnded { ms } => {
+                self.change_response(|response| response.worked.leave_out(at.minus(ms), at))
+            }
 
-            Event::Doubted(doubt) => {
-                self.doubts.retain(|(doubted_at, _)| at.since(*doubted_at) <= DOUBT_MS);
-                self.doubts.push((at, doubt));
+            Event::TentativeFailureSeen(failure) => self.recovery.add_tentative_failure(at, failure),
+            Event::TentativeFailuresUndone => self.undo_tentative_failures(at, rows),
+            Event::BriefingPointAdded(point) => self.recovery.briefing.push(point),
+            Event::SubagentDroppedFromBriefing { subagent } => {
+                self.recovery.briefing.retain(|point| !point.is_cut_off_subagent(&subagent));
             }
-            Event::DoubtsUpheld => self.uphold_doubts(at, rows),
-            Event::Briefed(point) => self.briefing.push(point),
-            Event::Unbriefed { subagent } => {
-                self.briefing
-                    .retain(|point| !matches!(point, BriefingPoint::Subagent { id, .. } if *id == subagent));
+            Event::ContinuationDue(continuation) => self.recovery.plan_continuation(continuation),
+            Event::ContinuationOrdered => self.recovery.order_continuation(),
+            Event::ContinuationAttempted => self.recovery.count_attempt(),
+            Event::ContinuationDropped => {
+                self.recovery.drop_continuation();
+                self.held = false;
             }
-            Event::ContinuationDue(continuation) => {
-                // A launch that never got as far as the message was an attempt too.
-                if continuation.unbegun && self.continuation.is_none() {
-                    self.attempts.in_a_row += 1;
-                }
-                // Background work lives through any number of server restarts, but not of crashes.
-                let Note { background, cause, .. } = continuation.note;
-                if background && cause == Interruption::ServerRestart && self.continuation.is_none() {
-                    self.attempts.total = 0;
-                }
-                self.continuation = Some(continuation);
-            }
-            Event::ContinuationOrdered => {
-                let waits_out_limit =
-                    self.pause.as_ref().is_some_and(|p| p.reason == PauseReason::UsageLimit);
-                self.attempts = Attempts { waits_out_limit, ..Attempts::default() };
-                self.continuation.iter_mut().for_each(|continuation| continuation.ordered = true);
-            }
-            Event::ContinuationAttempted => self.count_attempt(),
-            Event::ContinuationDropped => (self.continuation, self.pause, self.held) = (None, None, false),
             Event::Paused { pause, worked_until } => {
-                self.pause = Some(pause);
-                self.respond(|response| response.worked.stop(worked_until));
+                self.recovery.pause = Some(pause);
+                self.change_response(|response| response.worked.stop(worked_until));
             }
-            Event::Unpaused => self.pause = None,
+            Event::Unpaused => self.recovery.pause = None,
             Event::Held => self.held = true,
             Event::Released => self.held = false,
         }
     }
 
-    fn respond(&mut self, change: impl FnOnce(&mut Response)) {
-        self.response.as_mut().map(change);
+    /// Changes the newest response, if there is one.
+    fn change_response(&mut self, change: impl FnOnce(&mut Response)) {
+        if let Some(response) = &mut self.response {
+            change(response);
+        }
     }
 
-    fn run(&mut self, change: impl FnOnce(&mut Process)) {
-        self.process.as_mut().map(change);
+    /// Changes the agent process, if there is one.
+    fn change_process(&mut self, change: impl FnOnce(&mut Process)) {
+        if let Some(process) = &mut self.process {
+            change(process);
+        }
     }
 
-    fn answer_is_still_to_come(&mut self) {
-        self.response
-            .iter_mut()
-            .filter(|response| response.is_open())
-            .for_each(|response| response.fold.go_on());
+    /// The work goes on, so nothing that the agent has said so far is the open response's answer.
+    fn expect_later_answer(&mut self) {
+        if self.has_open_response() {
+            self.change_response(|response| response.fold.hide_last_messages());
+        }
     }
 }

@@ -3,24 +3,44 @@
 //! [`Thread::handle`] takes an [`Input`] and the time, and gives back an [`Outcome`]: events to store,
 //! and what follows from them. [`Thread::apply`] alone changes state, so replaying the events rebuilds
 //! it. There is no I/O, no clock and no knowledge of any one agent here.
+//!
+//! Each of the main modules imports only from those above it in this table.
+//!
+//! | Module | What it holds |
+//! | --- | --- |
+//! | `stored` | Events and the types inside them. Their JSON never changes. |
+//! | `state` | A thread's live state and its view rows. They are rebuilt from the events. |
+//! | `apply` | How each event changes the state and the rows. |
+//! | `past` | Look-ups of what has left the live state. |
+//! | `status` | Whether a thread is working, waiting, paused, failed or idle. |
+//! | [`agent`], `input` | What can happen to a thread. |
+//! | `wording` | What abide says to a model. |
+//! | `rules` | Which events follow from an input. |
+//! | [`view`] | What clients see. |
 
 pub mod agent;
 mod apply;
-mod event;
+mod clock;
 mod input;
+mod limits;
 mod memory;
 pub mod model;
 mod past;
 pub mod problem;
+mod refusal;
 mod rules;
-mod thread;
+mod state;
+mod status;
+mod stored;
+mod text;
 pub mod view;
+mod wording;
 
-pub use apply::VIEWS_VERSION;
-pub use event::{Event, Row};
-pub use input::{Death, Exit, Input, InputFate, Policy, Recipient, Refusal, ThreadMessage, UserCall};
+pub use input::{Death, Exit, Input, InputFate, Policy, Recipient, ThreadMessage, UserCall};
 pub use memory::Memory;
 pub use past::Past;
 pub use problem::{Code, Problem};
+pub use refusal::Refusal;
 pub use rules::{NewThread, Outcome};
-pub use thread::Thread;
+pub use state::{Row, Thread, VIEWS_VERSION};
+pub use stored::Event;

@@ -1,7 +1,10 @@
+//! A thread's past without a journal.
+
 use std::collections::BTreeMap;
 
-use crate::model::{Id, Item, Response, ResponseSnapshots, Subagent, TextChange};
-use crate::{Past, Row};
+use crate::past::{Past, TextChange};
+use crate::state::{Response, Row};
+use crate::stored::{Id, Item, ResponseSnapshots, Subagent};
 
 /// A thread's [`Past`] held in memory: what a journal's views must equal.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,16 +19,25 @@ pub struct Memory {
 impl Memory {
     pub fn put(&mut self, row: Row) {
         match row {
-            Row::Response(response) => drop(self.responses.insert(response.id, response)),
-            Row::Item(item) => drop(self.items.insert(item.id, item)),
-            Row::Subagent(subagent) => drop(self.subagents.insert(subagent.id.clone(), subagent)),
+            Row::Response(response) => {
+                self.responses.insert(response.id, response);
+            }
+            Row::Item(item) => {
+                self.items.insert(item.id, item);
+            }
+            Row::Subagent(subagent) => {
+                self.subagents.insert(subagent.id.clone(), subagent);
+            }
         }
     }
 
     pub fn write(&mut self, change: TextChange) {
         match change {
             TextChange::Append { id, text } => self.texts.entry(id).or_default().push_str(&text),
-            TextChange::Seal { id, whole } => self.texts.extend(whole.map(|whole| (id, whole))),
+            TextChange::Seal { id, whole: Some(whole) } => {
+                self.texts.insert(id, whole);
+            }
+            TextChange::Seal { whole: None, .. } => {}
         }
     }
 }

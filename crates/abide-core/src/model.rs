@@ -1,59 +1,26 @@
-//! The things that a thread is made of. Events hold them, so their serialized form is a promise.
+//! The things that a thread is made of, gathered under one name for other crates.
+//!
+//! Nothing is defined here. Code in this crate imports from the module that defines a type, so that its
+//! imports show whether it touches the stored format or only the live state.
 
-mod alert;
-mod briefing;
-mod continuation;
-mod delegation;
-mod history_entry;
-mod item;
-mod job;
-mod message;
-mod mode;
-mod process;
-mod request;
-mod response;
-mod settings;
-mod snapshot;
-mod subagent;
-mod text;
-mod time;
-mod trust;
-
-pub use alert::*;
-pub use briefing::*;
-pub use continuation::*;
-pub use delegation::*;
-pub use history_entry::*;
-pub use item::*;
-pub use job::*;
-pub use message::*;
-pub use mode::*;
-pub use process::*;
-pub use request::*;
-pub use response::*;
-use serde::{Deserialize, Serialize};
-pub use settings::*;
-pub use snapshot::*;
-pub use subagent::*;
-pub use text::*;
-pub use time::*;
-pub use trust::*;
-use utoipa::ToSchema;
-
-/// The number of an event in its thread. Whatever an event brings into being (a message, a response, an
-/// item, a text) is known by that event's number.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema,
-)]
-pub struct Id(pub u64);
-
-impl std::fmt::Display for Id {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.0.fmt(f)
-    }
-}
-
-/// Keeps empty fields out of the journal.
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
+pub use crate::clock::clock_ms;
+pub use crate::input::{
+    Choices, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, JobOutcome, NewChild,
+    SpawnRequest,
+};
+pub use crate::limits::{
+    MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES,
+};
+pub use crate::past::TextChange;
+pub use crate::state::{Attempts, Delivery, Fold, Job, Process, Response, Started, Stopwatch, Turn};
+pub use crate::stored::{
+    Action, Alert, AlertKind, Answer, Ask, Attachment, Author, Background, Body, BriefingPoint,
+    ChildProgress, ChildReport, Choice, Context, Continuation, DiffStat, Drawn, Ending, EnvironmentRecord,
+    Excerpt, Failure, FailureKind, HOUR_MS, Id, Interruption, Item, JobKind, Level, MINUTE_MS, Message, Mode,
+    Note, Offer, OpenItem, Parent, Pause, PauseReason, Question, Quote, Report, Request, RequestKind,
+    ResponseSnapshots, ResponseState, ResultRoute, Resumer, Run, RunResult, SECOND_MS, Scope, Settings,
+    Settled, Snapshot, SnapshotPoint, StandingAnswer, StopScope, StoppedBy, Subagent, SubagentState,
+    TextKind, TextState, Time, Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree,
+    duration_label,
+};
+pub use crate::text::{clip, headline};

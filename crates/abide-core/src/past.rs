@@ -1,4 +1,7 @@
-use crate::model::{Id, Item, Response, ResponseSnapshots, Subagent};
+//! What a thread has stored outside its live state: its view rows, its snapshots and its long texts.
+
+use crate::state::Response;
+use crate::stored::{Excerpt, Id, Item, ResponseSnapshots, Subagent};
 
 /// What a thread has stored beyond its live state. Each answer is a lookup by index, so nothing costs
 /// more as a thread grows, and nothing is forgotten by leaving the live state.
@@ -18,4 +21,23 @@ pub trait Past {
     fn children(&self) -> Vec<Subagent>;
     /// A roster's entries, in the order in which they first started.
     fn roster(&self, roster: Option<Id>) -> Vec<Subagent>;
+}
+
+/// A change to a text that is stored beside the events.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TextChange {
+    /// An open item has this delta.
+    Append { id: Id, text: String },
+    /// The text is final: `whole`, or else the deltas so far.
+    Seal { id: Id, whole: Option<String> },
+}
+
+impl Excerpt {
+    /// Returns the whole text.
+    pub fn load(&self, past: &dyn Past) -> String {
+        match self.whole {
+            Some(id) => past.text(id),
+            None => self.start.clone(),
+        }
+    }
 }

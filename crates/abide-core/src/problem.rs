@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Refusal;
+use crate::refusal::Refusal;
 
 pub const FREE_DISK_SPACE: &str =
     "free some disk space; all that was stored is safe, and work resumes by itself";

@@ -1,31 +1,47 @@
-//! The rules: given a thread and an input, which events follow. One file for each kind of transition.
+//! The rules: given a thread and an input, which events follow. Each kind of transition has a file, and
+//! this one hands each input to its rule.
 
 mod advance;
 mod alerts;
 mod archive;
+mod background;
 mod children;
 mod continuation;
+mod create;
 mod death;
-mod errands;
+mod delegation_calls;
 mod import;
 mod items;
 mod jobs;
+mod parent;
 mod process;
 mod queue;
-mod recap;
 mod requests;
 mod results;
 mod roster;
+mod session;
+mod settings;
 mod snapshots;
 mod stop;
+mod thread_messages;
 mod titles;
+mod todos;
 mod trust;
 mod turn;
 mod wake_ups;
+mod write;
+
+pub use create::NewThread;
 
 use crate::agent::{Command, Observation};
-use crate::model::{Draft, Excerpt, ResponseSnapshots, Settings, TextChange, Time, Worktree};
-use crate::{Event, Input, Past, Recipient, Refusal, Row, Thread, UserCall};
+use crate::input::{Input, Recipient, UserCall};
+use crate::past::{Past, TextChange};
+use crate::refusal::Refusal;
+use crate::state::{Row, Thread};
+use crate::stored::{Event, Excerpt, ResponseSnapshots, Time, Timer};
+
+/// A text up to this long is held whole in its event.
+const EXCERPT_BYTES: usize = 240;
 
 /// What one input led to. It is committed as a whole, and only then acted on.
 #[derive(Debug, Default)]
@@ -34,83 +50,29 @@ pub struct Outcome {
     pub rows: Vec<Row>,
     pub texts: Vec<TextChange>,
     pub snapshots: Vec<ResponseSnapshots>,
-    /// For the thread's current agent process.
+    /// These go to the thread's current agent process.
     pub commands: Vec<Command>,
-    /// For other threads, in the same commit.
+    /// These go to other threads, in the same commit.
     pub thread_messages: Vec<(Recipient, Input)>,
-    /// The answer to an errand. `None` if it has to wait, and be given again once the thread has changed.
+    /// The answer to a delegation call. It is `None` if the call has to wait, and be given again once the
+    /// thread has changed.
     pub reply: Option<String>,
 }
 
-#[derive(Clone, Default)]
-pub struct NewThread<'a> {
-    pub id: &'a str,
-    pub agent: &'a str,
-    pub dir: &'a str,
-    pub worktree: Option<Worktree>,
-    pub settings: Settings,
-    /// Whether the user trusts its folder's code without being shown it.
-    pub is_trusted: bool,
-    /// It gives the title, and is then sent like any message.
-    pub draft: Draft,
-}
-
 impl Thread {
-    pub fn create(now: Time, new: &NewThread) -> (Self, Outcome) {
-        let NewThread { id, agent, dir, worktree, settings, is_trusted, draft } = new.clone();
-        let title = match (titles::title_of(&draft.text), draft.attachments.first()) {
-            (title, Some(attachment)) if title.is_empty() => attachment.name.clone(),
-            (title, _) => title,
-        };
-        let mut thread = Thread::default();
-        let mut step =
-            Step { thread: &mut thread, past: &crate::Memory::default(), now, out: Outcome::default() };
-        step.emit(Event::Created { id: id.into(), title, agent: agent.into(), dir: dir.into() });
-        worktree.into_iter().for_each(|worktree| step.emit(Event::WorktreeChosen(worktree)));
-        step.change_settings(|changed| *changed = settings);
-        if is_trusted {
-            step.emit(Event::TrustedInAdvance(true));
-        }
-        let outcome = step.out;
-        (thread, outcome)
-    }
-
     /// Takes one input. `past` must hold the outcomes of all earlier ones. A refusal changes nothing.
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
-        let before = self.progress();
+        let progress_before = self.progress();
         let was_work_over = self.is_work_over();
         let is_import = matches!(input, Input::Imported(_));
         let last_sign = if let Input::Died(death) = &input { death.last_sign } else { None };
+
         let mut step = Step { thread: self, past, now, out: Outcome::default() };
-        match input {
-            Input::User(call) => step.call(call)?,
-            Input::Agent(observation) => step.observe(observation),
-            Input::Advance(policy) => step.advance(policy),
-            Input::Launching(environment) => step.launching(environment),
-            Input::CannotLaunch(why) => step.cannot_launch(why),
-            Input::Untrusted(code) => step.untrusted(code),
-            Input::TrustedElsewhere => step.withdraw_trust_request(),
-            Input::WorktreeMissing => step.worktree_missing(),
-            Input::JobStarted(id) => step.job_started(id),
-            Input::JobDone { id, outcome } => step.job_done(id, outcome),
-            Input::Alert { alert, has_notify_command } => step.alert(alert, has_notify_command),
-            Input::AdapterFailed(why) => step.adapter_failed(why),
-            Input::Started { pid, birth } => step.started(pid, birth),
-            Input::Slept { ms } => step.slept(ms),
-            Input::Ending(ending) => step.end_agent(ending),
-            Input::Died(death) => step.died(death),
-            Input::Activity(why) => step.set_activity(why),
-            Input::Hold => step.hold(),
-            Input::Release => step.release(),
-            Input::SessionImported(session) => step.session_seen(session),
-            Input::Imported(told) => step.take_in(told),
-            Input::DelegationCall(errand) => step.errand(errand)?,
-            Input::ThreadMessage(letter) => step.read_letter(letter)?,
-        }
+        step.handle_input(input)?;
         if !is_import {
             step.update_jobs(was_work_over);
         }
-        step.tell_parent_since(before, last_sign);
+        step.report_progress_to_parent(progress_before, last_sign);
         Ok(step.out)
     }
 }
@@ -133,36 +95,74 @@ impl Step<'_> {
         self.out.events.push((at, event));
     }
 
-    /// Stores `text` under the number of the next event, which must be the one that holds the excerpt.
-    fn excerpt(&mut self, text: String) -> Excerpt {
-        let (excerpt, rest) = Excerpt::of(text, self.thread.next_id());
-        self.out.texts.extend(rest);
-        excerpt
+    /// Returns the excerpt of `text`. A long text is stored under the number of the next event, which must be
+    /// the one that holds the excerpt.
+    fn store_text(&mut self, text: String) -> Excerpt {
+        if text.len() <= EXCERPT_BYTES {
+            return Excerpt { start: text, whole: None };
+        }
+        let id = self.thread.next_id();
+        let start = text[..text.floor_char_boundary(EXCERPT_BYTES)].to_owned();
+        self.out.texts.push(TextChange::Seal { id, whole: Some(text) });
+        Excerpt { start, whole: Some(id) }
     }
 
-    fn tell(&mut self, command: Command) {
-        if self.thread.is_listening() {
+    /// The command is dropped if there is no agent that can be written to.
+    fn tell_agent(&mut self, command: Command) {
+        if self.thread.can_write_to_agent() {
             self.out.commands.push(command);
         }
     }
 
+    /// Gives other threads an input, in the same commit.
     fn post(&mut self, to: Recipient, input: Input) {
         self.out.thread_messages.push((to, input));
     }
 
-    fn call(&mut self, call: UserCall) -> Result<(), Refusal> {
+    fn is_due(&self, timer: Option<Timer>) -> bool {
+        timer.is_some_and(|timer| timer.is_due(self.now))
+    }
+
+    fn handle_input(&mut self, input: Input) -> Result<(), Refusal> {
+        match input {
+            Input::User(call) => self.handle_user_call(call)?,
+            Input::Agent(observation) => self.handle_observation(observation),
+            Input::Advance(policy) => self.advance(policy),
+            Input::Launching(environment) => self.launching(environment),
+            Input::CannotLaunch(why) => self.cannot_launch(why),
+            Input::Untrusted(code) => self.untrusted(code),
+            Input::TrustedElsewhere => self.withdraw_trust_request(),
+            Input::WorktreeMissing => self.worktree_missing(),
+            Input::JobStarted(id) => self.job_started(id),
+            Input::JobDone { id, outcome } => self.job_done(id, outcome),
+            Input::Alert { alert, has_notify_command } => self.alert(alert, has_notify_command),
+            Input::AdapterFailed(why) => self.adapter_failed(why),
+            Input::Started { pid, birth } => self.agent_started(pid, birth),
+            Input::Slept { ms } => self.slept(ms),
+            Input::Ending(ending) => self.end_agent(ending),
+            Input::Died(death) => self.agent_died(death),
+            Input::Activity(why) => self.set_activity(why),
+            Input::Hold => self.hold(),
+            Input::Release => self.release(),
+            Input::SessionImported(session) => self.session_seen(session),
+            Input::Imported(entry) => self.import(entry),
+            Input::DelegationCall(call) => self.handle_delegation_call(call)?,
+            Input::ThreadMessage(message) => self.handle_thread_message(message)?,
+        }
+        Ok(())
+    }
+
+    fn handle_user_call(&mut self, call: UserCall) -> Result<(), Refusal> {
         self.refuse_if_being_deleted(&call)?;
         match call {
             UserCall::Send(draft) => self.send(draft)?,
-            UserCall::Edit { message, text } => self.edit(message, &text)?,
-            UserCall::Withdraw { message } => self.rearrange(message, Event::MessageWithdrawn(message))?,
-            UserCall::Move { message, to } => {
-                self.rearrange(message, Event::MessageMoved { id: message, to })?
-            }
+            UserCall::Edit { message, text } => self.edit_message(message, &text)?,
+            UserCall::Withdraw { message } => self.withdraw_message(message)?,
+            UserCall::Move { message, to } => self.move_message(message, to)?,
             UserCall::Answer { request, answer } => self.answer(request, answer)?,
-            UserCall::Stop(reach) => self.stop(reach),
+            UserCall::Stop(scope) => self.stop(scope),
             UserCall::StopPart(id) => self.stop_part(&id)?,
-            UserCall::Continue => self.continue_on_order()?,
+            UserCall::Continue => self.continue_for_user()?,
             UserCall::Configure(choices) => self.configure(choices),
             UserCall::ChangeAgent(agent) => self.change_agent(agent)?,
             UserCall::Rename(title) => self.rename(&title)?,
@@ -172,12 +172,12 @@ impl Step<'_> {
             UserCall::Relocate(dir) => self.relocate(dir)?,
             UserCall::RelocateProject(project) => self.relocate_project(project),
             UserCall::HandOver => self.hand_over()?,
-            UserCall::See => self.see(),
+            UserCall::See => self.mark_as_read(),
         }
         Ok(())
     }
 
-    fn observe(&mut self, observation: Observation) {
+    fn handle_observation(&mut self, observation: Observation) {
         match observation {
             Observation::Ready => self.emit(Event::AgentReady),
             Observation::StartRefused(why) => self.start_refused(why),
@@ -188,7 +188,7 @@ impl Step<'_> {
             Observation::Mode(mode) => self.mode_seen(mode),
             Observation::Provider(provider) => self.provider_seen(provider),
             Observation::OtherProvider { held_with, configured } => {
-                self.other_provider(&held_with, configured)
+                self.other_provider_seen(&held_with, configured)
             }
             Observation::RuleAdded(rule) => self.rule_added(rule),
             Observation::Outdated => self.emit(Event::AgentOutdated),
@@ -199,19 +199,19 @@ impl Step<'_> {
             Observation::TurnCompleted => self.turn_completed(),
             Observation::TurnFailed(failure) => self.turn_failed(failure),
             Observation::Activity(activity) => self.set_activity(activity),
-            Observation::Used { usage, context } => self.used(usage, context),
+            Observation::Used { usage, context } => self.add_usage(usage, context),
 
-            Observation::Text { key, by, kind, text } => self.text(key, by, kind, text),
-            Observation::TextEnded { key, by, kind, whole } => self.text_ended(key, by, kind, whole),
+            Observation::Text { key, by, kind, text } => self.text_streamed(key, by, kind, text),
+            Observation::TextEnded { key, by, kind, whole } => self.text_ended(&key, by, kind, whole),
             Observation::TextAbandoned { key } => self.interrupt_items(|open| open.key == key),
             Observation::ToolBegan { key, by, call } => self.tool_began(key, by, call),
             Observation::ToolEnded { key, result } => self.tool_ended(&key, result),
             Observation::Asked(asking) => self.asked(asking),
             Observation::AskWithdrawn { key } => self.ask_withdrawn(&key),
-            Observation::Todos(todos) => self.change_todos(|old| *old = todos),
+            Observation::Todos(todos) => self.set_todos(todos),
             Observation::TodoChanged { id, title, state } => self.todo_changed(id, title, state),
-            Observation::TodoRemoved { id } => self.change_todos(|todos| todos.retain(|todo| todo.id != id)),
-            Observation::Compacted(text) => self.compacted(text),
+            Observation::TodoRemoved { id } => self.todo_removed(&id),
+            Observation::Compacted(text) => self.add_divider(text),
             Observation::Notice(level, text) => self.notice(level, &text),
 
             Observation::SubagentStarted(start) => self.subagent_started(start),
@@ -225,8 +225,8 @@ impl Step<'_> {
             Observation::BackgroundEnded { id, completed } => self.background_ended(id, completed),
             Observation::WakeUps(listed) => self.wake_ups_listed(listed),
 
-            Observation::Unknown(line) => self.keep_line(&line),
-            Observation::Garbled(why) => self.garbled(&why),
+            Observation::Unknown(line) => self.keep_unknown_line(&line),
+            Observation::Garbled(why) => self.line_garbled(&why),
         }
     }
 }

@@ -19,8 +19,9 @@ pub use roster::*;
 pub use thread::*;
 pub use words::*;
 
-use crate::Past;
-use crate::model::Time;
+use crate::past::Past;
+pub use crate::status::{Settlement, ThreadState, parse_request_id};
+use crate::stored::Time;
 
 /// Builds the views of one thread as they stand at `now`.
 #[derive(Clone, Copy)]

@@ -1,94 +1,107 @@
-//! Items, requests and roster entries, each of which is a row of a view.
+//! Items and requests, each of which is a row of a view.
 
-use crate::model::{
-    Author, Body, Id, Item, Settled, StoppedBy, Subagent, SubagentState, TextState, Tool, ToolState,
+use crate::state::{Row, Thread};
+use crate::stored::{
+    Answer, Author, Body, DiffStat, Excerpt, Id, Item, Request, Settled, TextState, ToolState,
 };
-use crate::{Row, Thread};
 
 impl Thread {
     pub(super) fn add_item(&mut self, item: Item, rows: &mut Vec<Row>) {
-        if let Some(response) = self.response.as_mut().filter(|response| response.id == item.response) {
+        if let Some(response) = &mut self.response
+            && response.id == item.response
+        {
             response.fold.add(&item);
         }
-        match (&item.body, &mut self.turn) {
-            (Body::Roster, Some(turn)) => turn.roster = Some(item.id),
-            (Body::Todos(_), Some(turn)) => turn.todos = Some(item.id),
-            // The model has gone on, so it had those verdicts from an agent that was not dying.
-            (Body::Text(..) | Body::Tool(_), _) if item.by == Author::Agent => self.doubts.clear(),
-            _ => {}
+        if let Some(turn) = &mut self.work.turn {
+            match item.body {
+                Body::Roster => turn.roster = Some(item.id),
+                Body::Todos(_) => turn.todos = Some(item.id),
+                _ => {}
+            }
+        }
+        if item.by == Author::Agent && matches!(item.body, Body::Text(..) | Body::Tool(_)) {
+            // The model has gone on, so it had those failures from an agent that was not dying.
+            self.recovery.forget_tentative_failures();
         }
         if matches!(item.by, Author::StartedBy(_)) {
-            self.unfiled.push(item.id);
+            self.work.unfiled_items.push(item.id);
         }
-        self.note_progress(&item);
+        self.recovery.note_progress(&item);
         rows.push(Row::Item(item));
     }
 
-    pub(super) fn revise_item(&mut self, item: Item, rows: &mut Vec<Row>) {
-        self.unfiled.retain(|id| *id != item.id);
-        let live = self
-            .open
-            .iter_mut()
-            .map(|open| &mut open.item)
-            .chain(self.requests.iter_mut().map(|r| &mut r.item));
-        live.filter(|live| live.id == item.id).for_each(|live| *live = item.clone());
-        rows.push(Row::Item(item));
-    }
-
-    pub(super) fn close_item(&mut self, id: Id, rows: &mut Vec<Row>, close: impl FnOnce(&mut Body)) {
-        let Some(mut open) = self.open.extract_if(.., |open| open.item.id == id).next() else { return };
-        close(&mut open.item.body);
-        self.note_progress(&open.item);
-        rows.push(Row::Item(open.item));
-    }
-
-    /// A finished item shows that an attempt has got somewhere.
-    fn note_progress(&mut self, item: &Item) {
-        if let Body::Text(_, TextState::Completed) | Body::Tool(Tool { state: ToolState::Completed, .. }) =
-            item.body
-        {
-            (self.attempts.in_a_row, self.attempts.outage) = (0, None);
+    pub(super) fn close_text(&mut self, id: Id, state: TextState, rows: &mut Vec<Row>) {
+        if let Some(mut item) = self.work.close_item(id) {
+            if let Body::Text(kind, _) = item.body {
+                item.body = Body::Text(kind, state);
+            }
+            self.recovery.note_progress(&item);
+            rows.push(Row::Item(item));
+        }
+        if state == TextState::Interrupted {
+            self.change_response(|response| response.fold.hide_interrupted_text(id));
         }
     }
 
-    pub(super) fn set_call_state(&mut self, call: Option<&str>, state: ToolState, rows: &mut Vec<Row>) {
-        if let Some(open) = self.open.iter_mut().find(|open| Some(open.key.as_str()) == call)
-            && let Body::Tool(tool) = &mut open.item.body
-        {
+    pub(super) fn close_tool(
+        &mut self,
+        id: Id,
+        state: ToolState,
+        output: Excerpt,
+        diff: Option<DiffStat>,
+        rows: &mut Vec<Row>,
+    ) {
+        let has_run = matches!(state, ToolState::Completed | ToolState::Failed);
+        let is_agents_own =
+            self.work.items.iter().any(|open| open.item.id == id && open.item.by == Author::Agent);
+        if has_run && is_agents_own {
+            self.work.note_finished_call(id);
+        }
+        let Some(mut item) = self.work.close_item(id) else { return };
+        if let Body::Tool(tool) = &mut item.body {
             tool.state = state;
-            rows.push(Row::Item(open.item.clone()));
+            tool.output = output;
+            tool.diff = diff;
         }
+        self.recovery.note_progress(&item);
+        rows.push(Row::Item(item));
+    }
+
+    pub(super) fn open_request(&mut self, request: Request, rows: &mut Vec<Row>) {
+        self.add_item(request.item.clone(), rows);
+        if let Some(call) = &request.call {
+            self.set_call_state(call, ToolState::Waiting, rows);
+        }
+        self.work.requests.push(request);
     }
 
     pub(super) fn settle_request(&mut self, id: Id, settled: Settled, rows: &mut Vec<Row>) {
-        if let Some(request) = self.requests.iter_mut().find(|request| request.item.id == id)
+        if let Some(request) = self.work.request_mut(id)
             && let Body::Request(ask) = &mut request.item.body
         {
             ask.settled = Some(settled);
             rows.push(Row::Item(request.item.clone()));
         }
-        self.requests.retain(|request| request.ask().settled != Some(Settled::Withdrawn));
+        // A withdrawn request has no answer whose effect could be waited for.
+        self.work.requests.retain(|request| request.ask().settled != Some(Settled::Withdrawn));
     }
 
-    pub(super) fn change_subagent(&mut self, subagent: Subagent, rows: &mut Vec<Row>) {
-        if subagent.child.is_some() {
-            self.children.retain(|live| live.id != subagent.id);
-            self.children.extend(subagent.is_at_work().then(|| subagent.clone()));
-            self.children.sort_by_key(|live| live.first);
-            return rows.push(Row::Subagent(subagent));
+    pub(super) fn send_answer(&mut self, id: Id, rows: &mut Vec<Row>) {
+        let Some(request) = self.work.request_mut(id) else { return };
+        request.sent = true;
+        if request.answer().is_some_and(Answer::is_approval)
+            && let Some(call) = request.call.clone()
+        {
+            self.set_call_state(&call, ToolState::Running, rows);
         }
-        let was_at_work = self.subagents.extract_if(.., |live| live.id == subagent.id).next().is_some();
-        if subagent.is_at_work() {
-            self.subagents.push(subagent.clone());
-            if !was_at_work && subagent.parent.is_none() {
-                self.answer_is_still_to_come();
-            }
+    }
+
+    fn set_call_state(&mut self, key: &str, state: ToolState, rows: &mut Vec<Row>) {
+        if let Some(open) = self.work.items.iter_mut().find(|open| open.key == key)
+            && let Body::Tool(tool) = &mut open.item.body
+        {
+            tool.state = state;
+            rows.push(Row::Item(open.item.clone()));
         }
-        let is_cut_off =
-            subagent.state == SubagentState::Unverifiable || subagent.stopped_by == Some(StoppedBy::CutOff);
-        if !subagent.is_at_work() && !is_cut_off {
-            self.standing.retain(|standing| standing.by.subagent() != Some(&subagent.id));
-        }
-        rows.push(Row::Subagent(subagent));
     }
 }

@@ -1,7 +1,7 @@
 //! The list of unfinished jobs, and what a finished one leaves to be shown.
 
-use crate::Thread;
-use crate::model::{Id, Job, JobKind};
+use crate::state::{Job, Thread};
+use crate::stored::{Id, JobKind};
 
 impl Thread {
     pub(super) fn add_job(&mut self, kind: JobKind) {

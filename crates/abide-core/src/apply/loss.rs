@@ -1,83 +1,54 @@
-//! What goes with an agent or its session, and the attempts to go on.
+//! What goes with an agent or its session.
 
 use std::mem;
 
-use crate::model::{BriefingPoint, Interruption, Time};
-use crate::thread::{DOUBT_MS, TentativeFailure};
-use crate::{Row, Thread};
+use crate::state::{Row, Thread};
+use crate::stored::{BriefingPoint, TentativeFailure, Time};
 
 impl Thread {
     pub(super) fn lose_agent(&mut self, last_sign: Time) {
-        if self.is_timed() {
-            self.respond(|response| response.worked.stop(last_sign));
+        if self.can_duration_change() {
+            self.change_response(|response| response.worked.stop(last_sign));
         }
-        (self.process, self.turn, self.activity, self.winding_down) = (None, None, None, None);
-        self.deliveries.clear();
-        self.reports.clear();
-        self.parked.clear();
-        self.background.clear();
+        self.process = None;
+        self.stop.deadline = None;
+        self.inbox.deliveries.clear();
+        self.work.lose_agent();
         self.wake_ups.retain(|wake_up| !wake_up.is_foreign);
-        self.unfiled.clear();
-        self.doubts.clear();
-        self.requests.iter_mut().for_each(|request| (request.key, request.call) = (None, None));
+        self.recovery.forget_tentative_failures();
     }
 
     pub(super) fn drop_session(&mut self, recap: bool) {
-        (self.session, self.has_history) = (None, false);
-        self.needs_recap |= recap;
+        self.session = None;
         self.wake_ups.clear();
+        self.recovery.has_history = false;
+        if recap {
+            self.recovery.needs_recap = true;
+        }
         // A new model has seen nothing, and without a recap it lacks even the prompt.
-        let prompt = self.open_response().and_then(|response| response.prompt.clone());
-        self.unsent.extend(prompt.filter(|_| !self.needs_recap));
-        for point in mem::take(&mut self.briefing) {
+        if !self.recovery.needs_recap
+            && let Some(response) = self.open_response()
+            && let Some(prompt) = response.prompt.clone()
+        {
+            self.inbox.unsent.push(prompt);
+        }
+        for point in mem::take(&mut self.recovery.briefing) {
             match point {
-                BriefingPoint::PossiblySeen(message) => self.unsent.push(message),
-                point => self.briefing.push(point),
+                BriefingPoint::PossiblySeen(message) => self.inbox.unsent.push(message),
+                point => self.recovery.briefing.push(point),
             }
         }
-        self.unsent.sort_by_key(|message| message.id);
-        self.unsent.dedup_by_key(|message| message.id);
+        self.inbox.unsent.sort_by_key(|message| message.id);
+        self.inbox.unsent.dedup_by_key(|message| message.id);
     }
 
-    pub(super) fn uphold_doubts(&mut self, at: Time, rows: &mut Vec<Row>) {
-        for (doubted_at, doubt) in mem::take(&mut self.doubts) {
-            match doubt {
-                _ if at.since(doubted_at) > DOUBT_MS => {}
-                TentativeFailure::Tool(open) => {
-                    self.turn.iter_mut().for_each(|turn| turn.recent_calls.retain(|id| *id != open.item.id));
-                    self.open.push(open);
-                }
-                TentativeFailure::Request(request) => {
-                    rows.push(Row::Item(request.item.clone()));
-                    self.requests.push(request);
-                }
-                // One that has been resumed since is at work anyway, in a later run.
-                TentativeFailure::Subagent(subagent)
-                    if self.subagents.iter().any(|live| live.id == subagent.id) => {}
-                TentativeFailure::Subagent(subagent) => {
-                    self.reports.retain(|report| report.subagent != subagent.id);
-                    self.subagents.push(subagent);
-                }
-                TentativeFailure::Background(background) => {
-                    self.turn
-                        .iter_mut()
-                        .for_each(|turn| turn.ended_background.retain(|ended| ended.id != background.id));
-                    self.background.push(background);
-                }
+    pub(super) fn undo_tentative_failures(&mut self, exited_at: Time, rows: &mut Vec<Row>) {
+        for failure in self.recovery.take_tentative_failures(exited_at) {
+            // Only a request stays open. The rest is closed again by the events of the death, with new rows.
+            if let TentativeFailure::Request(request) = &failure {
+                rows.push(Row::Item(request.item.clone()));
             }
-        }
-    }
-
-    pub(super) fn count_attempt(&mut self) {
-        let Some(continuation) = &mut self.continuation else { return };
-        continuation.attempted = true;
-        match continuation.note.cause {
-            Interruption::ServerRestart | Interruption::AgentRestart => {
-                self.attempts.in_a_row += 1;
-                self.attempts.total += 1;
-            }
-            Interruption::Outage => self.attempts.outage.get_or_insert((continuation.cut_at, 0)).1 += 1,
-            Interruption::UsageLimit | Interruption::Error => {}
+            self.work.undo(failure);
         }
     }
 }

@@ -1,9 +1,9 @@
 //! When to alert the user. The `notify` command and the web app both follow the event that this emits.
 
 use super::Step;
-use crate::model::{Alert, JobKind, PauseReason};
-use crate::view::Settlement;
-use crate::{Event, Thread};
+use crate::state::Thread;
+use crate::status::Settlement;
+use crate::stored::{Alert, Event, JobKind, PauseReason};
 
 impl Thread {
     /// All that the user might be told of now. A child's alerts show on its parent, and the user's own stop,

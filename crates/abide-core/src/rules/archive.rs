@@ -1,8 +1,9 @@
 //! Putting a thread away with its children: archiving it, and deleting it.
 
 use super::Step;
-use crate::model::{JobKind, StopScope};
-use crate::{Event, Input, Recipient, Refusal, ThreadMessage, UserCall};
+use crate::input::{Input, Recipient, ThreadMessage, UserCall};
+use crate::refusal::Refusal;
+use crate::stored::{Event, JobKind, StopScope};
 
 impl Step<'_> {
     /// Archiving a thread again tries again to remove its worktree, whose work may have been merged since.

@@ -1,30 +1,38 @@
 //! The agent is dead: close what was open, and work out what its model has to be told.
 
 use super::Step;
-use crate::model::{
-    Background, Body, BriefingPoint, Continuation, Ending, Id, Interruption, Item, Level, Note, Quote,
-    ResponseState, StopScope, StoppedBy, Subagent, SubagentState, Time, ToolState, clip, headline,
-    holds_results,
+use crate::input::{Death, Exit, InputFate};
+use crate::stored::{
+    Author, Body, BriefingPoint, Continuation, Ending, Event, Interruption, Level, Note, Quote, Report,
+    ResponseState, StoppedBy, Subagent, SubagentState, Time, Tool, ToolState,
 };
-use crate::{Death, Event, Exit, InputFate, ThreadMessage};
+use crate::text::{clip, headline};
+use crate::wording::holds_results;
 
 const SIGKILL: i32 = 9;
+const STRAY_COMMAND_CHARS: usize = 200;
+const STDERR_LINES: usize = 10;
+const STDERR_CHARS: usize = 2000;
 
 impl Step<'_> {
-    pub(super) fn died(&mut self, death: Death) {
+    pub(super) fn agent_died(&mut self, death: Death) {
         let Some(process) = self.thread.process.clone() else { return };
         let last_sign = death.last_sign.unwrap_or(process.launched_at).min(self.now);
-        self.weigh_last_words(death.exit, last_sign);
+        self.decide_tentative_failures(death.exit, last_sign);
 
-        let had_begun = self.thread.turn.is_some() || !self.thread.deliveries.is_empty();
-        let briefed = self.thread.briefing.len();
-        self.trace_inputs(&death.fates);
-        self.close_calls();
-        self.salvage_answers();
-        self.close_background(death.exit.map(|exit| exit.at));
-        let was_cut_off = had_begun || self.thread.briefing.len() > briefed;
-        self.thread.parked.clone().into_iter().for_each(|report| self.brief(BriefingPoint::Report(report)));
-        self.brief_stop();
+        let had_reached_agent = self.thread.has_turn_or_delivery();
+        let points_before = self.thread.recovery.briefing.len();
+        self.recover_inputs(&death);
+        self.brief_on_calls();
+        self.interrupt_items(|_| true);
+        self.recover_answers();
+        self.cut_off_subagents(death.exit.map(|exit| exit.at));
+        self.brief_on_background_commands();
+        self.brief_on_reports(self.thread.work.reports.clone());
+        let was_work_cut_off = had_reached_agent || self.thread.recovery.briefing.len() > points_before;
+        // Nothing was waiting for the parked reports, so they do not count as work that was cut off.
+        self.brief_on_reports(self.thread.work.parked_reports.clone());
+        self.brief_on_stop();
 
         if death.with_server {
             self.correct_run_stopped_after(last_sign);
@@ -33,23 +41,119 @@ impl Step<'_> {
         if process.started.is_some() {
             self.copy_history();
         }
-        if !death.strays.is_empty() {
-            let commands: Vec<_> = death.strays.iter().map(|command| headline(command, 200)).collect();
-            self.notice(
-                Level::Info,
-                &format!("Ended what the agent had left running: {}", commands.join("; ")),
-            );
+        self.name_stray_commands(&death.strays);
+        if was_work_cut_off || process.ending != Some(Ending::Retired) {
+            let note = restart_note(&death, process.ending);
+            self.plan_continuation_after_death(note, last_sign, had_reached_agent);
         }
-        if was_cut_off || process.ending != Some(Ending::Retired) {
-            let is_servers = process.ending == Some(Ending::Shutdown) || death.with_server;
-            let cause = if is_servers { Interruption::ServerRestart } else { Interruption::AgentRestart };
-            let note = Note {
-                cause,
-                background: false,
-                also_restarted: false,
-                detail: detail(&death, process.ending),
-            };
-            self.plan_continuation(note, last_sign, had_begun);
+    }
+
+    /// Just before an exit, only a real completion counts. An agent that was killed outright had no time to
+    /// print false failures, so those that it did print stay.
+    fn decide_tentative_failures(&mut self, exit: Option<Exit>, last_sign: Time) {
+        if let Some(exit) = exit
+            && exit.signal != Some(SIGKILL)
+            && self.thread.recovery.has_tentative_failures()
+        {
+            self.confirm_turn_failure_if_alive_at(exit.at);
+            self.emit_at(exit.at, Event::TentativeFailuresUndone);
+        } else {
+            self.confirm_turn_failure_if_alive_at(last_sign);
+        }
+    }
+
+    /// The model never misses an input, and never gets an unlabelled repeat.
+    fn recover_inputs(&mut self, death: &Death) {
+        let deliveries = self.thread.inbox.deliveries.clone();
+        for delivery in &deliveries {
+            let fate = death.fate_of(delivery.id);
+            if delivery.steer && fate != InputFate::Absent {
+                self.record_input_taken(delivery.id);
+            }
+            if fate == InputFate::Unknown {
+                for message in &delivery.messages {
+                    self.brief(BriefingPoint::PossiblySeen(message.clone()));
+                }
+                for point in &delivery.briefing {
+                    self.brief(point.clone());
+                }
+            }
+        }
+        self.recover_results(death);
+        // The newest is returned first, since each goes back to the front.
+        for delivery in deliveries.iter().rev() {
+            if death.fate_of(delivery.id) == InputFate::Absent {
+                self.emit(Event::InputReturned(delivery.id));
+            }
+        }
+    }
+
+    /// Tells the model of the calls that had just finished, and of those that were cut off.
+    fn brief_on_calls(&mut self) {
+        let recent_calls = match &self.thread.work.turn {
+            Some(turn) => turn.recent_calls.clone(),
+            None => Vec::new(),
+        };
+        for id in recent_calls {
+            // A child's result is recovered by itself, and must not come a second time as an output.
+            if let Some(item) = self.past.item(id)
+                && let Body::Tool(tool) = &item.body
+                && !holds_results(&tool.output.start)
+            {
+                let call = quote_call(tool, &item.by);
+                self.brief(BriefingPoint::Finished {
+                    call,
+                    state: tool.state,
+                    output: tool.output.start.clone(),
+                });
+            }
+        }
+        for open in self.thread.work.items.clone() {
+            if let Body::Tool(tool) = &open.item.body {
+                let call = quote_call(tool, &open.item.by);
+                self.brief(BriefingPoint::CutOff { call, may_have_run: tool.state == ToolState::Running });
+            }
+        }
+    }
+
+    /// Native subagents die with their agent.
+    fn cut_off_subagents(&mut self, exited_at: Option<Time>) {
+        for entry in self.thread.work.subagents.clone() {
+            let Subagent { id, name, resumer, parent, .. } = entry.clone();
+            if entry.is_stopped_by_user() || self.thread.stop.covers_thread() {
+                self.brief(BriefingPoint::SubagentStopped { id, name });
+            } else {
+                self.brief(BriefingPoint::Subagent { id, name, resumer, parent });
+            }
+            let is_end_known = exited_at.is_some() || entry.is_stopped_by_user();
+            let state = if is_end_known { SubagentState::Stopped } else { SubagentState::Unverifiable };
+            self.end_subagent_run(entry, state, StoppedBy::CutOff, exited_at);
+        }
+    }
+
+    /// Background commands die with their agent too.
+    fn brief_on_background_commands(&mut self) {
+        for background in self.thread.work.background.clone() {
+            if !background.stopping && !self.thread.stop.covers_thread() {
+                self.brief(BriefingPoint::Background { command: background.command });
+            }
+        }
+        let Some(turn) = &self.thread.work.turn else { return };
+        for ended in turn.ended_background.clone() {
+            self.brief(BriefingPoint::BackgroundEnded { command: ended.command });
+        }
+    }
+
+    fn brief_on_reports(&mut self, reports: Vec<Report>) {
+        for report in reports {
+            self.brief(BriefingPoint::Report(report));
+        }
+    }
+
+    /// Adds a point to the next briefing, unless it is there already.
+    pub(super) fn brief(&mut self, point: BriefingPoint) {
+        if !self.thread.recovery.briefing.contains(&point) {
+            self.emit(Event::BriefingPointAdded(point));
         }
     }
 
@@ -59,158 +163,84 @@ impl Step<'_> {
         let Some(response) = &self.thread.response else { return };
         let was_stopped_later = response.worked.stopped_at().is_some_and(|at| at > last_sign);
         if response.state == ResponseState::Stopped && was_stopped_later {
-            self.tell_parent(ThreadMessage::Slept {
-                child: self.thread.id.clone(),
-                ms: self.now.since(last_sign),
-            });
+            self.report_sleep_to_parent(self.now.since(last_sign));
         }
     }
 
-    /// Just before an exit, only a real completion counts. One that was killed outright had no last words.
-    fn weigh_last_words(&mut self, exit: Option<Exit>, last_sign: Time) {
-        match exit.filter(|exit| exit.signal != Some(SIGKILL)) {
-            Some(exit) if !self.thread.doubts.is_empty() => {
-                self.believe_failure_by(exit.at);
-                self.emit_at(exit.at, Event::DoubtsUpheld);
-            }
-            _ => self.believe_failure_by(last_sign),
+    fn name_stray_commands(&mut self, strays: &[String]) {
+        if strays.is_empty() {
+            return;
+        }
+        let commands: Vec<String> =
+            strays.iter().map(|command| headline(command, STRAY_COMMAND_CHARS)).collect();
+        let text = format!("Ended what the agent had left running: {}", commands.join("; "));
+        self.notice(Level::Info, &text);
+    }
+
+    fn plan_continuation_after_death(&mut self, note: Note, cut_at: Time, had_reached_agent: bool) {
+        if let Some(earlier) = self.thread.recovery.continuation.clone() {
+            self.renew_continuation(earlier, note, had_reached_agent);
+            return;
+        }
+        // A new response would hide the failure. The briefing waits for the user's Continue.
+        if self.thread.has_failed() && self.thread.work.requests.is_empty() {
+            return;
+        }
+        let has_open_response = self.thread.has_open_response();
+        if has_open_response || self.thread.is_background_cut_off() {
+            self.emit(Event::ContinuationDue(Continuation {
+                note: Note { background: !has_open_response, ..note },
+                cut_at,
+                found_at: self.now,
+                never_reached_agent: has_open_response && !had_reached_agent,
+                ordered: false,
+                attempted: false,
+            }));
         }
     }
 
-    /// The model never misses an input, and never gets an unlabelled repeat.
-    fn trace_inputs(&mut self, fates: &[(Id, InputFate)]) {
-        let fate =
-            |id: Id| fates.iter().find(|(of, _)| *of == id).map_or(InputFate::Unknown, |(_, fate)| *fate);
-        for delivery in self.thread.deliveries.clone() {
-            if delivery.steer && fate(delivery.id) != InputFate::Absent {
-                self.show_taken(delivery.id);
+    /// The agent died before it had taken up an earlier continuation, so that one is still due.
+    fn renew_continuation(
+        &mut self,
+        mut continuation: Continuation,
+        new_note: Note,
+        had_reached_agent: bool,
+    ) {
+        let note = &mut continuation.note;
+        if continuation.attempted {
+            // The attempt has failed, and another is needed.
+            if !note.cause.is_restart() {
+                note.cause = new_note.cause;
             }
-            if fate(delivery.id) == InputFate::Unknown {
-                let messages = delivery.messages.into_iter().map(BriefingPoint::PossiblySeen);
-                messages.chain(delivery.briefing).for_each(|point| self.brief(point));
+            if new_note.detail.is_some() {
+                note.detail = new_note.detail;
             }
-        }
-        self.trace_results(fate);
-        // Newest first, since each goes back to the front.
-        for id in self.thread.deliveries.iter().rev().map(|delivery| delivery.id).collect::<Vec<_>>() {
-            if fate(id) == InputFate::Absent {
-                self.emit(Event::InputReturned(id));
+            note.also_restarted = false;
+            continuation.found_at = self.now;
+            continuation.attempted = false;
+            if had_reached_agent {
+                continuation.never_reached_agent = false;
             }
-        }
-    }
-
-    fn close_calls(&mut self) {
-        let thread = &*self.thread;
-        let quote = |item: &Item| match &item.body {
-            Body::Tool(tool) => {
-                let subagent = item.by.subagent().map(Into::into);
-                Some((Quote { title: tool.title.clone(), input: tool.input.clone(), subagent }, tool.clone()))
-            }
-            _ => None,
-        };
-        let recent =
-            thread.turn.iter().flat_map(|turn| &turn.recent_calls).filter_map(|id| self.past.item(*id));
-        // A result is traced by itself, and must not come a second time as an output.
-        let finished = recent
-            .filter_map(|item| quote(&item))
-            .filter(|(_, tool)| !holds_results(&tool.output.start))
-            .map(|(call, tool)| BriefingPoint::Finished {
-                call,
-                state: tool.state,
-                output: tool.output.start,
-            });
-        let cut_off = (thread.open.iter().filter_map(|open| quote(&open.item))).map(|(call, tool)| {
-            BriefingPoint::CutOff { call, may_have_run: tool.state == ToolState::Running }
-        });
-        let points: Vec<_> = finished.chain(cut_off).collect();
-        points.into_iter().for_each(|point| self.brief(point));
-        self.interrupt_items(|_| true);
-    }
-
-    /// Native subagents and background commands die with their agent.
-    fn close_background(&mut self, exited_at: Option<Time>) {
-        let is_wanted = self.thread.stopped != Some(StopScope::Thread);
-        for entry in self.thread.subagents.clone() {
-            let is_known = exited_at.is_some() || entry.is_stopped_by_user();
-            let Subagent { id, name, resumer, parent, .. } = entry.clone();
-            self.brief(if entry.is_stopped_by_user() || !is_wanted {
-                BriefingPoint::SubagentStopped { id, name }
-            } else {
-                BriefingPoint::Subagent { id, name, resumer, parent }
-            });
-            let state = if is_known { SubagentState::Stopped } else { SubagentState::Unverifiable };
-            self.settle(entry, state, StoppedBy::CutOff, exited_at);
-        }
-        for background in self.thread.background.clone() {
-            if !background.stopping && is_wanted {
-                self.brief(BriefingPoint::Background { command: background.command });
-            }
-        }
-        let ended = self.thread.turn.iter().flat_map(|turn| turn.ended_background.clone());
-        for Background { command, .. } in ended.collect::<Vec<_>>() {
-            self.brief(BriefingPoint::BackgroundEnded { command });
-        }
-        self.thread.reports.clone().into_iter().for_each(|report| self.brief(BriefingPoint::Report(report)));
-    }
-
-    pub(super) fn brief(&mut self, point: BriefingPoint) {
-        if !self.thread.briefing.contains(&point) {
-            self.emit(Event::Briefed(point));
-        }
-    }
-
-    fn plan_continuation(&mut self, note: Note, cut_at: Time, had_begun: bool) {
-        let (thread, found_at) = (&*self.thread, self.now);
-        let is_open = thread.open_response().is_some();
-        let continuation = match thread.continuation.clone() {
+        } else {
             // It is paused or waiting for its time, and goes on waiting.
-            Some(earlier) if !earlier.attempted => {
-                let also_restarted = !earlier.note.cause.is_restart();
-                Continuation { note: Note { also_restarted, ..earlier.note }, ..earlier }
-            }
-            // The attempt failed before the agent took it up, so it is still the same continuation.
-            Some(earlier) => {
-                let cause = if earlier.note.cause.is_restart() { earlier.note.cause } else { note.cause };
-                let note = Note {
-                    cause,
-                    detail: note.detail.or(earlier.note.detail),
-                    also_restarted: false,
-                    ..earlier.note
-                };
-                Continuation {
-                    note,
-                    found_at,
-                    attempted: false,
-                    unbegun: earlier.unbegun && !had_begun,
-                    ..earlier
-                }
-            }
-            // A new response would hide the failure. The briefing waits for the user's Continue.
-            None if thread.has_failed() && thread.requests.is_empty() => return,
-            None if is_open || self.is_background_cut_off() => {
-                let unbegun = is_open && !had_begun;
-                let note = Note { background: !is_open, ..note };
-                Continuation { note, cut_at, found_at, unbegun, ordered: false, attempted: false }
-            }
-            None => return,
-        };
+            note.also_restarted = !note.cause.is_restart();
+        }
         self.emit(Event::ContinuationDue(continuation));
-    }
-
-    /// Whether a thread whose turn had ended has a reason of its own to go on.
-    pub(super) fn is_background_cut_off(&self) -> bool {
-        let thread = &*self.thread;
-        let is_outstanding = |point: &BriefingPoint| match point {
-            BriefingPoint::Answered { call, .. } => call.subagent.is_some() || thread.stopped.is_none(),
-            point => point.revives() || matches!(point, BriefingPoint::Report(_)),
-        };
-        thread.stopped != Some(StopScope::Thread)
-            && (thread.briefing.iter().any(is_outstanding) || !thread.requests.is_empty())
     }
 }
 
-/// How the agent ended, for whoever expands the note.
-fn detail(death: &Death, ending: Option<Ending>) -> Option<String> {
+fn quote_call(tool: &Tool, by: &Author) -> Quote {
+    Quote { title: tool.title.clone(), input: tool.input.clone(), subagent: by.subagent().map(String::from) }
+}
+
+fn restart_note(death: &Death, ending: Option<Ending>) -> Note {
+    let is_server_restart = ending == Some(Ending::Shutdown) || death.with_server;
+    let cause = if is_server_restart { Interruption::ServerRestart } else { Interruption::AgentRestart };
+    Note { cause, background: false, also_restarted: false, detail: describe_death(death, ending) }
+}
+
+/// Says how the agent ended, for whoever expands the note.
+fn describe_death(death: &Death, ending: Option<Ending>) -> Option<String> {
     let how = match (ending, death.exit) {
         (Some(Ending::Shutdown), _) => return None,
         (Some(Ending::Silent), _) => "The agent did not answer its handshake within a minute.".into(),
@@ -223,6 +253,10 @@ fn detail(death: &Death, ending: Option<Ending>) -> Option<String> {
         _ => "The agent's keeper died.".into(),
     };
     let stderr = death.stderr.trim();
-    let last_lines = stderr.rmatch_indices('\n').nth(9).map_or(stderr, |(at, _)| &stderr[at + 1..]);
-    Some(format!("{how}\n{}", clip(last_lines, 2000)).trim_end().to_owned())
+    let last_lines = match stderr.rmatch_indices('\n').nth(STDERR_LINES - 1) {
+        Some((line_break, _)) => &stderr[line_break + 1..],
+        None => stderr,
+    };
+    let description = format!("{how}\n{}", clip(last_lines, STDERR_CHARS));
+    Some(description.trim_end().to_owned())
 }

@@ -1,19 +1,21 @@
 //! Taking in turns that an agent had outside abide. They are over, so nothing here starts any work.
 
 use super::Step;
-use super::queue::normalize;
 use crate::agent::{ToolCall, ToolResult};
-use crate::model::{
-    Author, Body, Ending, HistoryEntry, Level, Message, ResponseState, Run, StoppedBy, SubagentState,
+use crate::input::HistoryEntry;
+use crate::refusal::Refusal;
+use crate::state::Thread;
+use crate::stored::{
+    Author, Body, Ending, Event, Level, Message, ResponseState, Run, StoppedBy, SubagentState,
 };
-use crate::{Event, Refusal, Thread};
+use crate::text::normalize;
 
 impl Thread {
     /// Whether no work of abide's stands in the way of work outside it.
     pub fn is_at_rest(&self) -> bool {
         self.is_between_responses()
             && !self.has_work_in_hand()
-            && self.requests.is_empty()
+            && self.work.requests.is_empty()
             && self.children.is_empty()
     }
 }
@@ -28,99 +30,111 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn take_in(&mut self, told: HistoryEntry) {
-        match told {
+    pub(super) fn import(&mut self, entry: HistoryEntry) {
+        match entry {
             HistoryEntry::Turn(prompt) => {
-                self.rest(ResponseState::Completed, None);
-                let prompt = prompt.map(|text| self.old_message(&text));
+                self.end_imported_response(ResponseState::Completed, None);
+                let prompt = match prompt {
+                    Some(text) => Some(self.imported_message(&text)),
+                    None => None,
+                };
                 self.emit(Event::ResponseImported { prompt });
             }
             HistoryEntry::Steer(text) => {
-                self.go_on();
-                let message = self.old_message(&text);
-                self.add(Author::Agent, Body::Steer(message));
+                self.open_imported_response();
+                let message = self.imported_message(&text);
+                self.add_item(Author::Agent, Body::Steer(message));
             }
             HistoryEntry::Text(by, kind, text) => {
-                self.go_on_for(&by);
-                self.text_ended(String::new(), by, kind, Some(text));
+                if by == Author::Agent {
+                    self.open_imported_response();
+                }
+                self.text_ended("", by, kind, Some(text));
             }
-            HistoryEntry::Tool(by, call, result) => self.old_call(by, call, result),
-            // These three may come long after the response that they are filed under, and must not lengthen it.
+            HistoryEntry::Tool(by, call, result) => self.import_tool_call(by, call, result),
             HistoryEntry::Divider(text) => {
                 if self.thread.response.is_none() {
-                    self.go_on();
+                    self.open_imported_response();
                 }
-                self.emit_at(
-                    self.thread.updated_at,
-                    Event::ItemAdded(self.item(Author::Agent, Body::Compaction(text))),
-                );
+                let divider = self.new_item(Author::Agent, Body::Compaction(text));
+                self.emit_backdated(Event::ItemAdded(divider));
             }
-            HistoryEntry::Model(name) if self.thread.model_seen.as_ref() == Some(&name) => {}
-            HistoryEntry::Model(name) => self.emit_at(self.thread.updated_at, Event::ModelSeen(name)),
-            HistoryEntry::Used(usage) => {
-                self.emit_at(self.thread.updated_at, Event::Used { usage, context: None })
+            HistoryEntry::Model(name) => {
+                if self.thread.model_seen.as_ref() != Some(&name) {
+                    self.emit_backdated(Event::ModelSeen(name));
+                }
             }
-            HistoryEntry::Stopped => self.rest(ResponseState::Stopped, None),
+            HistoryEntry::Used(usage) => self.emit_backdated(Event::Used { usage, context: None }),
+            HistoryEntry::Stopped => self.end_imported_response(ResponseState::Stopped, None),
             HistoryEntry::Failed(error) => {
-                self.go_on();
+                self.open_imported_response();
                 self.notice(Level::Error, &error);
-                self.rest(ResponseState::Failed, Some(error));
+                self.end_imported_response(ResponseState::Failed, Some(error));
             }
-            HistoryEntry::Run { id, name, parent } => {
-                let known = self.subagent(&id);
-                if known.is_none() {
-                    self.go_on();
-                }
-                let mut entry = known.unwrap_or_else(|| self.new_entry(id, name, parent, None));
-                entry.runs.push(Run::new(String::new(), self.now));
-                self.settle(entry, SubagentState::Stopped, StoppedBy::CutOff, Some(self.now));
-            }
+            HistoryEntry::Run { id, name, parent } => self.import_run(id, name, parent),
             HistoryEntry::RunRests { id, is_complete } => {
                 let state = if is_complete { SubagentState::Completed } else { SubagentState::Stopped };
-                self.subagent(&id)
-                    .into_iter()
-                    .for_each(|entry| self.settle(entry, state, StoppedBy::CutOff, Some(self.now)));
+                if let Some(entry) = self.subagent(&id) {
+                    self.end_subagent_run(entry, state, StoppedBy::CutOff, Some(self.now));
+                }
             }
-            HistoryEntry::Rests => self.rest(ResponseState::Completed, None),
+            HistoryEntry::Rests => self.end_imported_response(ResponseState::Completed, None),
         }
     }
 
-    fn old_message(&mut self, text: &str) -> Message {
-        Message {
-            id: self.thread.next_id(),
-            text: self.excerpt(normalize(text)),
-            attachments: Vec::new(),
-            steer: false,
-        }
+    /// Gives the event the time of the thread's last activity. Some entries come long after the response that
+    /// they are filed under, and must not lengthen it.
+    fn emit_backdated(&mut self, event: Event) {
+        self.emit_at(self.thread.updated_at, event);
     }
 
-    fn old_call(&mut self, by: Author, call: ToolCall, result: ToolResult) {
-        self.go_on_for(&by);
+    fn imported_message(&mut self, text: &str) -> Message {
+        let text = self.store_text(normalize(text));
+        Message { id: self.thread.next_id(), text, attachments: Vec::new(), steer: false }
+    }
+
+    fn import_tool_call(&mut self, by: Author, call: ToolCall, result: ToolResult) {
+        if by == Author::Agent {
+            self.open_imported_response();
+        }
         self.tool_began(String::new(), by, call);
-        let (id, output) = (self.thread.last_event, self.excerpt(result.output));
+        let id = self.thread.last_event;
+        let output = self.store_text(result.output);
         self.emit(Event::ToolClosed { id, state: result.state, output, diff: result.diff });
     }
 
-    fn go_on_for(&mut self, by: &Author) {
-        if *by == Author::Agent {
-            self.go_on();
+    /// The run counts as cut off until the history says otherwise, since nothing imported is ever at work.
+    fn import_run(&mut self, id: String, name: String, parent: Option<String>) {
+        let mut entry = match self.subagent(&id) {
+            Some(entry) => entry,
+            None => {
+                self.open_imported_response();
+                self.new_entry(id, name, parent, None)
+            }
+        };
+        entry.runs.push(Run::new(String::new(), self.now));
+        self.end_subagent_run(entry, SubagentState::Stopped, StoppedBy::CutOff, Some(self.now));
+    }
+
+    /// Makes sure that there is an open response, by reopening the newest or by beginning the first.
+    fn open_imported_response(&mut self) {
+        if self.thread.response.is_none() {
+            self.emit(Event::ResponseImported { prompt: None });
+        } else if !self.thread.has_open_response() {
+            self.emit(Event::ImportedResponseReopened);
         }
     }
 
-    /// More has come for a response that was put to rest.
-    fn go_on(&mut self) {
-        match &self.thread.response {
-            None => self.emit(Event::ResponseImported { prompt: None }),
-            Some(response) if !response.is_open() => self.emit(Event::ImportResumed),
-            Some(_) => {}
+    fn end_imported_response(&mut self, state: ResponseState, error: Option<String>) {
+        if !self.thread.has_open_response() {
+            return;
         }
-    }
-
-    /// A response lasted until the last thing that it holds, however much later the next began.
-    fn rest(&mut self, state: ResponseState, error: Option<String>) {
-        if self.thread.open_response().is_some() {
-            let at = if state == ResponseState::Completed { self.thread.updated_at } else { self.now };
-            self.emit_at(at, Event::ImportRested { state, error });
+        let event = Event::ImportedResponseEnded { state, error };
+        if state == ResponseState::Completed {
+            // A response lasted until the last thing that it holds, however much later the next began.
+            self.emit_backdated(event);
+        } else {
+            self.emit(event);
         }
     }
 }

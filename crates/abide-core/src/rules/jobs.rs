@@ -1,8 +1,9 @@
 //! Jobs: when each is added, when it may run, and what its outcome does to the thread.
 
 use super::Step;
-use crate::model::{Id, Job, JobKind, JobOutcome, Level};
-use crate::{Event, Thread};
+use crate::input::JobOutcome;
+use crate::state::{Job, Thread};
+use crate::stored::{Event, Id, JobKind, Level};
 
 impl Thread {
     pub fn job(&self, id: Id) -> Option<&Job> {
@@ -41,17 +42,6 @@ impl Thread {
     pub fn is_copying_history(&self) -> bool {
         self.job_of_kind(&JobKind::CopyHistory).is_some()
     }
-
-    /// The ids of the wake-ups that the user has stopped, and that are still in the agent's own files.
-    pub fn cancelled_wake_ups(&self) -> Vec<&str> {
-        let mut cancelled = Vec::new();
-        for job in &self.jobs {
-            if let JobKind::RemoveWakeUps(ids) = &job.kind {
-                cancelled.extend(ids.iter().map(String::as_str));
-            }
-        }
-        cancelled
-    }
 }
 
 impl Step<'_> {
@@ -85,7 +75,7 @@ impl Step<'_> {
     fn drop_unwanted_worktree(&mut self) {
         let Some(job) = self.thread.job_of_kind(&JobKind::MakeWorktree) else { return };
         let is_launching = self.thread.process.is_some();
-        if is_launching && self.thread.has_work_in_hand() && !self.thread.is_ending() {
+        if is_launching && self.thread.has_work_in_hand() && !self.thread.is_agent_ending() {
             return;
         }
         self.finish_job(job.id, None);

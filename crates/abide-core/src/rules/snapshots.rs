@@ -1,15 +1,15 @@
 //! A snapshot is taken before an agent hears of a response, and once all of that response's work is over.
 
 use super::Step;
-use crate::model::{Id, JobKind, ResponseSnapshots, Snapshot, SnapshotPoint};
-use crate::{Event, Thread};
+use crate::state::Thread;
+use crate::stored::{Event, Id, JobKind, ResponseSnapshots, Snapshot, SnapshotPoint};
 
 impl Thread {
     /// Whether there is a response, and all the work that the newest one began is over.
     pub(super) fn is_work_over(&self) -> bool {
         self.response.is_some()
-            && self.open_response().is_none()
-            && !self.agent_is_working()
+            && !self.has_open_response()
+            && !self.is_agent_working()
             && self.children.is_empty()
     }
 
@@ -19,7 +19,7 @@ impl Thread {
 
     fn snapshot_point(&self) -> Option<SnapshotPoint> {
         // If the next response begins at once, one snapshot serves as the end of this one and its start.
-        let goes_on_at_once = self.has_work_waiting() && !self.held && self.pause.is_none();
+        let goes_on_at_once = self.has_work_waiting() && !self.held && self.recovery.pause.is_none();
         let is_over = self.is_work_over();
         if is_over && goes_on_at_once {
             return None;
@@ -58,12 +58,12 @@ impl Step<'_> {
     }
 
     fn last_snapshots(&self) -> Option<ResponseSnapshots> {
-        self.out.snapshots.last().cloned().or_else(|| self.past.snapshots_up_to(Id(u64::MAX)))
+        self.out.snapshots.last().cloned().or_else(|| self.past.snapshots_up_to(Id::END))
     }
 
     pub(super) fn snapshot_taken(&mut self, point: SnapshotPoint, top: String, tree: String) {
         let taken = Snapshot { at: self.now, tree };
-        let after = point.is_over.then(|| taken.clone());
+        let after = if point.is_over { Some(taken.clone()) } else { None };
         let mut before = taken.clone();
 
         match self.last_snapshots() {

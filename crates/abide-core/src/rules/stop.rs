@@ -2,161 +2,202 @@
 
 use super::Step;
 use crate::agent::Command;
-use crate::model::{
-    Background, BriefingPoint, Ending, Request, ResponseState, StopScope, StoppedBy, Subagent, SubagentState,
+use crate::input::{Input, Recipient, UserCall};
+use crate::refusal::Refusal;
+use crate::state::Thread;
+use crate::stored::{
+    BriefingPoint, Ending, Event, ResponseState, StopScope, StoppedBy, Subagent, SubagentState,
 };
-use crate::{Event, Input, Recipient, Refusal, UserCall};
+
+impl Thread {
+    fn has_something_to_stop(&self, scope: StopScope) -> bool {
+        if self.work.turn.is_some() || self.has_open_response() || self.has_work_waiting() {
+            return true;
+        }
+        if scope == StopScope::Turn {
+            return false;
+        }
+        // An idle thread can still hold reports, which would start a new agent if this one died.
+        let could_come_back = !self.work.parked_reports.is_empty() || self.is_background_cut_off();
+        could_come_back
+            || self.is_agent_needed()
+            || !self.work.requests.is_empty()
+            || !self.children.is_empty()
+            || !self.wake_ups.is_empty()
+    }
+
+    /// Whether the agent still runs something that a stop is to end.
+    fn has_work_left_to_stop(&self) -> bool {
+        self.has_turn_or_delivery()
+            || self.work.subagents.iter().any(Subagent::is_stopped_by_user)
+            || self.work.background.iter().any(|background| background.stopping)
+    }
+
+    /// Whether the subagent, or one that it works for, runs in the background.
+    fn outlives_turn(&self, subagent: &Subagent) -> bool {
+        let lineage =
+            std::iter::successors(Some(subagent), |entry| self.work.subagent(entry.parent.as_ref()?));
+        // The bound keeps an agent that reports a circle of parents from hanging the host.
+        lineage.take(self.work.subagents.len()).any(|entry| entry.background)
+    }
+}
 
 impl Step<'_> {
-    pub(super) fn stop(&mut self, reach: StopScope) {
-        if reach == StopScope::Thread {
-            self.thread
-                .children
-                .clone()
-                .into_iter()
-                .for_each(|entry| self.stop_child(entry, StoppedBy::User));
-            // One that has finished may still have commands running.
-            self.post(Recipient::Children, Input::User(UserCall::Stop(reach)));
+    pub(super) fn stop(&mut self, scope: StopScope) {
+        if scope == StopScope::Thread {
+            for child in self.thread.children.clone() {
+                self.stop_child(child, StoppedBy::User);
+            }
+            // A child that has finished may still have commands running.
+            self.post(Recipient::Children, Input::User(UserCall::Stop(scope)));
         }
-        let thread = &*self.thread;
-        let has_turn = thread.turn.is_some() || thread.open_response().is_some() || thread.has_work_waiting();
-        // An idle thread can still hold reports, which would start a new agent if this one died.
-        let could_come_back = !thread.parked.is_empty() || self.is_background_cut_off();
-        let has_more = thread.agent_is_needed()
-            || !thread.requests.is_empty()
-            || !thread.children.is_empty()
-            || !thread.wake_ups.is_empty()
-            || could_come_back;
-        if !has_turn && (reach == StopScope::Turn || !has_more) {
+        if !self.thread.has_something_to_stop(scope) {
             return;
         }
-        let undelivered = thread.deliveries.iter().flat_map(|delivery| &delivery.briefing);
-        let cut_off: Vec<_> = (thread.briefing.iter().chain(undelivered))
-            .filter_map(
-                |point| if let BriefingPoint::Subagent { id, .. } = point { self.subagent(id) } else { None },
-            )
-            .filter(|entry| !entry.is_at_work())
-            .collect();
-        if thread.open_response().is_some() {
+
+        // These are read first, since the stop removes them from the briefings.
+        let cut_off = self.subagents_awaiting_resumption();
+        if self.thread.has_open_response() {
             self.end_response(ResponseState::Stopped, None, self.now);
         }
-        self.emit(Event::Stopped(reach));
-        self.interrupt();
-
-        let subagents = self.thread.subagents.clone();
-        let (spared, stopped): (Vec<_>, Vec<_>) =
-            subagents.iter().partition(|entry| reach == StopScope::Turn && outlives_turn(entry, &subagents));
-        self.drop_requests(|request| {
-            spared.iter().all(|entry| request.item.by.subagent() != Some(&entry.id))
-        });
-        for entry in stopped.into_iter().cloned().chain(cut_off) {
-            match reach {
-                // The interrupt ends these, and leaves the model free to resume them when the user asks.
-                StopScope::Turn if entry.is_at_work() => {
-                    self.emit(Event::SubagentChanged(Subagent {
-                        stopped_by: Some(StoppedBy::User),
-                        ..entry
-                    }));
-                }
-                _ => self.stop_subagent(entry, reach == StopScope::Thread),
+        self.emit(Event::Stopped(scope));
+        self.interrupt_agent();
+        self.stop_subagents_and_requests(scope, cut_off);
+        if scope == StopScope::Thread {
+            for background in self.thread.work.background.clone() {
+                self.stop_background(background);
             }
-        }
-        if reach == StopScope::Thread {
-            self.thread
-                .background
-                .clone()
-                .into_iter()
-                .for_each(|background| self.stop_background(background));
             self.cancel_wake_ups();
         }
-        self.brief_stop();
+        self.brief_on_stop();
+    }
+
+    /// The subagents that were cut off, and that a briefing asks the model to resume.
+    fn subagents_awaiting_resumption(&self) -> Vec<Subagent> {
+        let written_points = self.thread.inbox.deliveries.iter().flat_map(|delivery| &delivery.briefing);
+        let mut entries = Vec::new();
+        for point in self.thread.recovery.briefing.iter().chain(written_points) {
+            if let BriefingPoint::Subagent { id, .. } = point
+                && let Some(entry) = self.subagent(id)
+                && !entry.is_at_work()
+            {
+                entries.push(entry);
+            }
+        }
+        entries
+    }
+
+    /// A stop of the turn spares the subagents that run in the background, and their requests.
+    fn stop_subagents_and_requests(&mut self, scope: StopScope, cut_off: Vec<Subagent>) {
+        let mut spared_ids = Vec::new();
+        let mut to_stop = Vec::new();
+        for entry in &self.thread.work.subagents {
+            if scope == StopScope::Turn && self.thread.outlives_turn(entry) {
+                spared_ids.push(entry.id.clone());
+            } else {
+                to_stop.push(entry.clone());
+            }
+        }
+        to_stop.extend(cut_off);
+
+        self.drop_requests(|request| !spared_ids.iter().any(|id| request.item.is_by_subagent(id)));
+        for entry in to_stop {
+            if scope == StopScope::Turn && entry.is_at_work() {
+                // The interrupt ends it, and leaves the model free to resume it when the user asks.
+                self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(StoppedBy::User), ..entry }));
+            } else {
+                self.stop_subagent(entry, scope);
+            }
+        }
     }
 
     /// A model that is told of a restart must not take it that nobody stopped it.
-    pub(super) fn brief_stop(&mut self) {
-        if self.thread.stopped.is_some() && !self.thread.briefing.is_empty() {
+    pub(super) fn brief_on_stop(&mut self) {
+        if self.thread.stop.is_in_force() && !self.thread.recovery.briefing.is_empty() {
             self.brief(BriefingPoint::Stopped);
         }
     }
 
+    /// Stops one wake-up, subagent or background command.
     pub(super) fn stop_part(&mut self, id: &str) -> Result<(), Refusal> {
         if self.thread.wake_ups.iter().any(|wake_up| wake_up.id == id) {
             return self.cancel_only_wake_up();
         }
-        // A child is a thread, and is known by the start of its id as any other is.
-        let mut children =
-            self.past.children().into_iter().filter(|entry| !id.is_empty() && entry.id.starts_with(id));
-        let child = children.next().filter(|_| children.next().is_none());
-        match (
-            self.subagent(id).or(child),
-            self.thread.background.iter().find(|background| background.id == id),
-        ) {
-            (Some(entry), _) if entry.child.is_some() => self.stop_child(entry, StoppedBy::User),
-            (Some(entry), _) => self.stop_subagent(entry, true),
-            (_, Some(background)) => self.stop_background(background.clone()),
-            (None, None) => return Err(Refusal::NoSuchPart(id.into())),
+        if let Some(entry) = self.subagent(id).or_else(|| self.child_by_id_prefix(id)) {
+            if entry.child.is_some() {
+                self.stop_child(entry, StoppedBy::User);
+            } else {
+                self.stop_subagent(entry, StopScope::Thread);
+            }
+        } else if let Some(background) = self.thread.work.background_command(id) {
+            self.stop_background(background.clone());
+        } else {
+            return Err(Refusal::NoSuchPart(id.into()));
         }
         self.drop_pointless_continuation();
         Ok(())
     }
 
-    pub(super) fn stop_subagent(&mut self, mut entry: Subagent, barred: bool) {
+    /// A child is a thread, and is known by the start of its id as any other is.
+    fn child_by_id_prefix(&self, prefix: &str) -> Option<Subagent> {
+        if prefix.is_empty() {
+            return None;
+        }
+        let mut matches = self.past.children();
+        matches.retain(|entry| entry.id.starts_with(prefix));
+        if matches.len() == 1 { matches.pop() } else { None }
+    }
+
+    /// Stops a native subagent, for the life of the thread or only with the turn.
+    pub(super) fn stop_subagent(&mut self, mut entry: Subagent, scope: StopScope) {
         let id = entry.id.clone();
         if entry.is_at_work() {
-            self.tell(Command::StopSubagent { id: id.clone() });
-        } else if entry.state == SubagentState::Unverifiable || entry.stopped_by == Some(StoppedBy::CutOff) {
+            self.tell_agent(Command::StopSubagent { id: id.clone() });
+        } else if entry.was_cut_off() {
             entry.state = SubagentState::Stopped;
-            self.emit(Event::Unbriefed { subagent: id.clone() });
+            self.emit(Event::SubagentDroppedFromBriefing { subagent: id.clone() });
             self.brief(BriefingPoint::SubagentStopped { id: id.clone(), name: entry.name.clone() });
         } else {
             return;
         }
-        self.emit(Event::SubagentChanged(Subagent { stopped_by: Some(StoppedBy::User), barred, ..entry }));
-        let is_its = |request: &Request| request.item.by.subagent() == Some(&id);
-        let unanswered = self.thread.requests.iter().filter(|request| is_its(request) && !request.sent);
-        unanswered
-            .filter_map(|request| request.key.clone())
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|key| self.refuse_for_stop(key));
-        self.drop_requests(is_its);
-    }
+        entry.stopped_by = Some(StoppedBy::User);
+        entry.barred = scope == StopScope::Thread;
+        self.emit(Event::SubagentChanged(entry));
 
-    pub(super) fn stop_background(&mut self, background: Background) {
-        self.tell(Command::StopBackground { id: background.id.clone() });
-        self.emit(Event::BackgroundChanged(Background { stopping: true, ..background }));
+        for request in self.thread.work.requests.clone() {
+            if request.item.is_by_subagent(&id)
+                && !request.sent
+                && let Some(key) = request.key
+            {
+                self.deny_because_stopped(key);
+            }
+        }
+        self.drop_requests(|request| request.item.is_by_subagent(&id));
     }
 
     /// Ends the turn, if there is one, and starts the time that the agent has to obey.
-    pub(super) fn interrupt(&mut self) {
-        self.believe_failure();
-        if self.thread.turn.is_some() || !self.thread.deliveries.is_empty() {
-            self.tell(Command::Interrupt);
+    pub(super) fn interrupt_agent(&mut self) {
+        self.confirm_turn_failure();
+        if self.thread.has_turn_or_delivery() {
+            self.tell_agent(Command::Interrupt);
         }
-        if self.thread.process.is_some() && self.thread.winding_down.is_none() {
-            self.emit(Event::WindingDown);
+        if self.thread.process.is_some() && !self.thread.stop.is_under_way() {
+            self.emit(Event::StopDeadlineSet);
         }
     }
 
-    pub(super) fn wind_down(&mut self) {
-        let thread = &*self.thread;
-        let remains = thread.turn.is_some()
-            || !thread.deliveries.is_empty()
-            || thread.subagents.iter().any(Subagent::is_stopped_by_user)
-            || thread.background.iter().any(|background| background.stopping);
-        match thread.winding_down {
+    /// Notes that the agent has obeyed a stop, or ends it if it has not in time.
+    pub(super) fn enforce_stop(&mut self) {
+        let has_work_left = self.thread.has_work_left_to_stop();
+        if let Some(deadline) = self.thread.stop.deadline {
+            if !has_work_left {
+                self.emit(Event::StopObeyed);
+            } else if deadline.is_due(self.now) {
+                self.end_agent(Ending::Stop);
+            }
+        } else if has_work_left && self.thread.stop.covers_thread() {
             // What starts under a stop is stopped at once, and has the same time to obey.
-            None if remains && thread.stopped == Some(StopScope::Thread) => self.emit(Event::WindingDown),
-            None => {}
-            Some(_) if !remains => self.emit(Event::WoundDown),
-            Some(timer) if timer.is_due(self.now) => self.end_agent(Ending::Stop),
-            Some(_) => {}
+            self.emit(Event::StopDeadlineSet);
         }
     }
-}
-
-/// Whether the subagent, or one that it works for, runs in the background.
-fn outlives_turn(entry: &Subagent, at_work: &[Subagent]) -> bool {
-    let parent = |entry: &&Subagent| at_work.iter().find(|other| entry.parent.as_ref() == Some(&other.id));
-    std::iter::successors(Some(entry), parent).take(at_work.len()).any(|entry| entry.background)
 }

@@ -1,8 +1,8 @@
 //! No agent starts in a folder whose own code the user has not trusted.
 
 use super::Step;
-use crate::Event;
-use crate::model::{Answer, Ask, Author, Body, FolderCode, Request, RequestKind, Settled, StopScope};
+use crate::input::FolderCode;
+use crate::stored::{Answer, Ask, Author, Body, Event, Request, RequestKind, Settled, StopScope};
 
 impl Step<'_> {
     /// Calls the launch off, and asks the user. If they have answered in advance, the launch goes on.
@@ -14,7 +14,7 @@ impl Step<'_> {
         }
         self.emit(Event::AgentGone { last_sign: self.now });
         // The user may have stopped the thread while its folder was being read.
-        if self.thread.open_response().is_none() {
+        if !self.thread.has_open_response() {
             return;
         }
         let title =
@@ -23,14 +23,14 @@ impl Step<'_> {
         let ask = Ask {
             kind: RequestKind::Trust,
             title,
-            detail: self.excerpt(descriptions.join("\n")),
+            detail: self.store_text(descriptions.join("\n")),
             asker: None,
             questions: Vec::new(),
             offers: Vec::new(),
             may_have_run: false,
             settled: None,
         };
-        let item = self.item(Author::Agent, Body::Request(ask));
+        let item = self.new_item(Author::Agent, Body::Request(ask));
         let fingerprint = digests.join(" ");
         self.emit(Event::RequestOpened(Request { item, key: None, call: None, fingerprint, sent: false }));
     }

@@ -5,15 +5,16 @@
 
 use super::Step;
 use crate::agent::{Command, Scheduled};
-use crate::model::{JobKind, Level, StopScope, WakeUp, clip};
-use crate::{Event, Refusal};
+use crate::refusal::Refusal;
+use crate::stored::{Event, JobKind, Level, WakeUp};
+use crate::text::clip;
 
 const PROMPT_CHARS: usize = 2000;
 
 impl Step<'_> {
     pub(super) fn wake_ups_listed(&mut self, listed: Vec<Scheduled>) {
         // After a change of agent, the old one's wake-ups are no longer this thread's.
-        if self.thread.session.is_none() && self.thread.is_retired() {
+        if self.thread.session.is_none() && self.thread.is_agent_retired() {
             return;
         }
         let mut wake_ups = Vec::new();
@@ -32,7 +33,7 @@ impl Step<'_> {
             self.emit(Event::WakeUpsChanged(wake_ups));
         }
         // The model may have scheduled one in the moment before it heard of the stop.
-        if self.thread.stopped == Some(StopScope::Thread) {
+        if self.thread.stop.covers_thread() {
             self.cancel_wake_ups();
         }
     }
@@ -42,7 +43,7 @@ impl Step<'_> {
         if wake_ups.is_empty() {
             return;
         }
-        self.tell(Command::DropWakeUps);
+        self.tell_agent(Command::DropWakeUps);
         self.emit(Event::WakeUpsChanged(Vec::new()));
         let own: Vec<WakeUp> = wake_ups.into_iter().filter(|wake_up| !wake_up.is_foreign).collect();
         if !own.is_empty() {
@@ -60,7 +61,7 @@ impl Step<'_> {
 
     /// Ending the agent would cut off whatever else it has, which the user did not ask for.
     pub(super) fn cancel_only_wake_up(&mut self) -> Result<(), Refusal> {
-        if self.thread.wake_ups.len() > 1 || self.thread.agent_is_needed() {
+        if self.thread.wake_ups.len() > 1 || self.thread.is_agent_needed() {
             return Err(Refusal::WakeUpNotAlone);
         }
         self.cancel_wake_ups();

@@ -1,8 +1,11 @@
+//! The items of a response, with their texts loaded.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{RosterView, Viewer};
-use crate::model::{
+use crate::status::request_id;
+use crate::stored::{
     Action, Ask, Attachment, Body, ChildReport, DiffStat, Drawn, Excerpt, Id, Interruption, Item, Level,
     Message, Offer, Question, RequestKind, Settled, Subagent, SubagentState, TextKind, TextState, Time, Todo,
     ToolState,
@@ -111,19 +114,6 @@ pub struct RequestView {
     pub settled: Option<String>,
 }
 
-/// A request's id starts as its thread's does, so that an answer cannot land on another thread's.
-fn request_prefix(thread: &str) -> &str {
-    &thread[..thread.floor_char_boundary(8)]
-}
-
-pub(crate) fn request_id(thread: &str, item: Id) -> String {
-    format!("{}-{item}", request_prefix(thread))
-}
-
-pub fn parse_request_id(thread: &str, request: &str) -> Option<Id> {
-    request.strip_prefix(request_prefix(thread))?.strip_prefix('-')?.parse().ok().map(Id)
-}
-
 impl Viewer<'_> {
     pub fn item(&self, item: &Item) -> ItemView {
         let content = match item.body.clone() {
@@ -135,7 +125,7 @@ impl Viewer<'_> {
             Body::Tool(tool) => Content::Tool(ToolView {
                 input: self.excerpt(&tool.input, self.whole),
                 output: self.excerpt(&tool.output, self.whole),
-                clipped: !self.whole && tool.input.whole.or(tool.output.whole).is_some(),
+                clipped: !self.whole && (tool.input.whole.is_some() || tool.output.whole.is_some()),
                 name: tool.name,
                 action: tool.action,
                 title: tool.title,
@@ -195,7 +185,10 @@ impl Viewer<'_> {
 impl RequestView {
     /// A child's request as it shows on its parent.
     pub fn on_parent(self, child: &Subagent) -> Self {
-        let asker = self.asker.map_or(child.name.clone(), |below| format!("{} › {below}", child.name));
+        let asker = match &self.asker {
+            Some(below) => format!("{} › {below}", child.name),
+            None => child.name.clone(),
+        };
         Self { subagent: Some(child.id.clone()), asker: Some(asker), ..self }
     }
 }

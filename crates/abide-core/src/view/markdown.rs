@@ -2,92 +2,65 @@
 //! else is fenced.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use pulldown_cmark::{Event, Parser, TagEnd};
 
-use super::{Content, ItemView, Page, ToolView};
-use crate::model::{Action, TodoState};
+use super::{Content, ItemView, Page, RequestView, RosterView, ToolView};
+use crate::stored::{Action, Todo, TodoState};
 
-/// In a fence that is longer than any run of backticks in it.
-fn fenced(language: &str, text: &str) -> String {
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
-}
+const MARKUP_CHARS: &str = "\\`*_[]<>#|~&";
 
-/// One line in which nothing is markup.
-fn plain(text: &str) -> String {
-    let escape =
-        |c: char| ["\\`*_[]<>#|~&".contains(c).then_some('\\'), Some(if c.is_control() { ' ' } else { c })];
-    text.chars().flat_map(escape).flatten().collect()
-}
+impl Page {
+    pub fn markdown(&self) -> String {
+        let thread = &self.thread;
+        let mut document = format!("# {}\n", plain(&thread.title));
+        let origin = format!("{} in {}, thread {}", thread.agent, thread.dir, thread.id);
+        add_paragraph(&mut document, &plain(&origin));
 
-/// Markdown that has no HTML, and does not end inside a fence.
-fn prose(text: &str) -> String {
-    let (mut safe, mut copied) = (String::new(), 0);
-    for (event, place) in Parser::new(text).into_offset_iter() {
-        if matches!(event, Event::Html(_) | Event::InlineHtml(_)) && place.start >= copied {
-            safe.extend([&text[copied..place.start], &text[place.clone()].replace('<', "&lt;")]);
-            copied = place.end;
+        let mut subagent_names = BTreeMap::new();
+        for response in &self.responses {
+            if let Some(prompt) = &response.prompt {
+                add_paragraph(&mut document, &format!("## You\n\n{}", quoted(&prose(prompt))));
+            }
+            for file in &response.attachments {
+                add_paragraph(&mut document, &format!("*Attached: {}*", plain(&file.name)));
+            }
+            let label = response.label.as_deref().unwrap_or("Working");
+            add_paragraph(&mut document, &format!("## {} · {label}", plain(&thread.agent)));
+
+            for item in &response.items {
+                if let Content::Roster(roster) = &item.content {
+                    subagent_names.extend(roster.subagents.iter().map(|entry| (&entry.id, &entry.name)));
+                }
+                let mut paragraph = item_markdown(item);
+                if let Some(id) = &item.subagent {
+                    let name = subagent_names.get(id).unwrap_or(&id);
+                    paragraph = quoted(&format!("*{}:*\n\n{paragraph}", plain(name)));
+                }
+                add_paragraph(&mut document, &paragraph);
+            }
         }
+        document
     }
-    safe.push_str(&text[copied..]);
-    let probe = format!("{safe}\n\nend");
-    if let Some((Event::End(TagEnd::CodeBlock), place)) = Parser::new(&probe).into_offset_iter().last() {
-        let opening = probe[place].trim_start();
-        let fence: String = opening.chars().take_while(|c| opening.starts_with(*c)).collect();
-        safe = format!("{}\n{fence}", safe.trim_end());
-    }
-    safe
 }
 
-fn quoted(text: &str) -> String {
-    text.lines().map(|line| format!("> {line}")).collect::<Vec<_>>().join("\n")
+fn add_paragraph(document: &mut String, paragraph: &str) {
+    document.push('\n');
+    document.push_str(paragraph.trim_end());
+    document.push('\n');
 }
 
-fn tool(ToolView { action, title, state, input, output, diff, .. }: &ToolView) -> String {
-    let mut parts = vec![format!("**{}** ({})", plain(title), format!("{state:?}").to_lowercase())];
-    parts.extend(
-        (!input.is_empty() && diff.is_none())
-            .then(|| fenced(if *action == Action::Run { "sh" } else { "" }, input)),
-    );
-    parts.extend((!output.is_empty()).then(|| fenced(if diff.is_some() { "diff" } else { "" }, output)));
-    parts.join("\n\n")
-}
-
-fn item(item: &ItemView) -> String {
+fn item_markdown(item: &ItemView) -> String {
     match &item.content {
         Content::Message { text, .. } => prose(text),
         Content::Reasoning { text, .. } => quoted(&format!("*Reasoning:*\n\n{}", prose(text))),
         Content::Steer { message } => {
             format!("**You, during the turn:**\n\n{}", quoted(&prose(&message.text)))
         }
-        Content::Tool(call) => tool(call),
-        Content::Request { request } => {
-            let detail = (!request.detail.is_empty()).then(|| format!("\n\n{}", fenced("", &request.detail)));
-            format!(
-                "**Asked:** {} ({}){}",
-                plain(&request.title),
-                plain(request.settled.as_deref().unwrap_or("open")),
-                detail.unwrap_or_default()
-            )
-        }
-        Content::Todos { todos } => {
-            let lines = todos.iter().map(|todo| {
-                format!(
-                    "- [{}] {}",
-                    if todo.state == TodoState::Completed { 'x' } else { ' ' },
-                    plain(&todo.title)
-                )
-            });
-            lines.collect::<Vec<_>>().join("\n")
-        }
-        Content::Roster(roster) => {
-            let lines = roster.subagents.iter().map(|entry| {
-                format!("- Subagent **{}** ({}): {}", plain(&entry.name), plain(&entry.id), entry.label)
-            });
-            lines.collect::<Vec<_>>().join("\n")
-        }
+        Content::Tool(tool) => tool_markdown(tool),
+        Content::Request { request } => request_markdown(request),
+        Content::Todos { todos } => todos_markdown(todos),
+        Content::Roster(roster) => roster_markdown(roster),
         Content::Report { name, text, .. } => {
             format!("**{} reported:**\n\n{}", plain(name), quoted(&prose(text)))
         }
@@ -96,30 +69,99 @@ fn item(item: &ItemView) -> String {
     }
 }
 
-impl Page {
-    pub fn markdown(&self) -> String {
-        let (thread, mut names) = (&self.thread, BTreeMap::new());
-        let mut document = format!("# {}\n", plain(&thread.title));
-        let mut add = |paragraph: String| _ = write!(document, "\n{}\n", paragraph.trim_end());
-        add(plain(&format!("{} in {}, thread {}", thread.agent, thread.dir, thread.id)));
-        for response in &self.responses {
-            response.prompt.iter().for_each(|prompt| add(format!("## You\n\n{}", quoted(&prose(prompt)))));
-            response.attachments.iter().for_each(|file| add(format!("*Attached: {}*", plain(&file.name))));
-            add(format!("## {} · {}", plain(&thread.agent), response.label.as_deref().unwrap_or("Working")));
-            for view in &response.items {
-                if let Content::Roster(roster) = &view.content {
-                    names.extend(roster.subagents.iter().map(|entry| (&entry.id, &entry.name)));
-                }
-                add(match &view.subagent {
-                    Some(id) => {
-                        quoted(&format!("*{}:*\n\n{}", plain(names.get(id).unwrap_or(&id)), item(view)))
-                    }
-                    None => item(view),
-                });
-            }
-        }
-        document
+fn tool_markdown(tool: &ToolView) -> String {
+    let state = format!("{:?}", tool.state).to_lowercase();
+    let mut parts = vec![format!("**{}** ({state})", plain(&tool.title))];
+    if !tool.input.is_empty() && tool.diff.is_none() {
+        let language = if tool.action == Action::Run { "sh" } else { "" };
+        parts.push(fenced(language, &tool.input));
     }
+    if !tool.output.is_empty() {
+        let language = if tool.diff.is_some() { "diff" } else { "" };
+        parts.push(fenced(language, &tool.output));
+    }
+    parts.join("\n\n")
+}
+
+fn request_markdown(request: &RequestView) -> String {
+    let settled = request.settled.as_deref().unwrap_or("open");
+    let mut parts = vec![format!("**Asked:** {} ({})", plain(&request.title), plain(settled))];
+    if !request.detail.is_empty() {
+        parts.push(fenced("", &request.detail));
+    }
+    parts.join("\n\n")
+}
+
+fn todos_markdown(todos: &[Todo]) -> String {
+    let mut lines = Vec::new();
+    for todo in todos {
+        let tick = if todo.state == TodoState::Completed { 'x' } else { ' ' };
+        lines.push(format!("- [{tick}] {}", plain(&todo.title)));
+    }
+    lines.join("\n")
+}
+
+fn roster_markdown(roster: &RosterView) -> String {
+    let mut lines = Vec::new();
+    for entry in &roster.subagents {
+        lines.push(format!("- Subagent **{}** ({}): {}", plain(&entry.name), plain(&entry.id), entry.label));
+    }
+    lines.join("\n")
+}
+
+/// Puts `text` in a fence that is longer than any run of backticks in it.
+fn fenced(language: &str, text: &str) -> String {
+    let backtick_runs = text.split(|character| character != '`');
+    let longest_run = backtick_runs.map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat((longest_run + 1).max(3));
+    format!("{fence}{language}\n{}\n{fence}", text.trim_end())
+}
+
+/// Makes `text` one line in which nothing is markup.
+fn plain(text: &str) -> String {
+    let mut line = String::new();
+    for character in text.chars() {
+        if MARKUP_CHARS.contains(character) {
+            line.push('\\');
+        }
+        line.push(if character.is_control() { ' ' } else { character });
+    }
+    line
+}
+
+fn quoted(text: &str) -> String {
+    let lines: Vec<String> = text.lines().map(|line| format!("> {line}")).collect();
+    lines.join("\n")
+}
+
+/// Makes somebody else's Markdown safe to embed: it has no HTML, and does not end inside a fence.
+fn prose(text: &str) -> String {
+    close_open_fence(escape_html(text))
+}
+
+fn escape_html(text: &str) -> String {
+    let mut escaped = String::new();
+    let mut copied_until = 0;
+    for (event, range) in Parser::new(text).into_offset_iter() {
+        if matches!(event, Event::Html(_) | Event::InlineHtml(_)) && range.start >= copied_until {
+            escaped.push_str(&text[copied_until..range.start]);
+            copied_until = range.end;
+            escaped.push_str(&text[range].replace('<', "&lt;"));
+        }
+    }
+    escaped.push_str(&text[copied_until..]);
+    escaped
+}
+
+fn close_open_fence(text: String) -> String {
+    // A fence is open if a paragraph that is added after the text ends up in a code block.
+    let probe = format!("{text}\n\nend");
+    let Some((Event::End(TagEnd::CodeBlock), range)) = Parser::new(&probe).into_offset_iter().last() else {
+        return text;
+    };
+    let block = probe[range].trim_start();
+    let fence: String = block.chars().take_while(|character| block.starts_with(*character)).collect();
+    format!("{}\n{fence}", text.trim_end())
 }
 
 #[test]

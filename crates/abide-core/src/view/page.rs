@@ -1,3 +1,5 @@
+//! Reading a transcript a page at a time, from its end.
+
 use std::fmt;
 use std::str::FromStr;
 
@@ -5,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ResponseView, ThreadView, Viewer};
-use crate::Thread;
-use crate::model::Id;
+use crate::state::{Response, Thread};
+use crate::stored::{Id, Item};
 
 /// A thread with a stretch of its transcript.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -27,7 +29,12 @@ pub struct Place {
 }
 
 impl Place {
-    pub const END: Place = Place { response: Id(u64::MAX), item: Id(0) };
+    pub const END: Place = Place::start_of(Id::END);
+
+    /// Item 0 stands for the very start of a response.
+    const fn start_of(response: Id) -> Place {
+        Place { response, item: Id(0) }
+    }
 }
 
 impl fmt::Display for Place {
@@ -48,37 +55,51 @@ impl FromStr for Place {
 impl Viewer<'_> {
     /// About `limit` items that come before `place`. `folded` leaves out those that a fold hides.
     pub fn page(&self, thread: &Thread, mut place: Place, limit: usize, folded: bool) -> Page {
-        // Item 0 stands for the very start of a response.
-        let next = |place: Place| {
-            self.past.response_before(Id(place.response.0.saturating_add(u64::from(place.item != Id(0)))))
-        };
-        let (mut responses, mut room) = (Vec::new(), limit);
-        while let Some(response) = (room > 0).then(|| next(place)).flatten() {
-            let before = if response.id == place.response { place.item } else { Id(u64::MAX) };
-            let mut view = self.response(&response);
-            place = Place { response: response.id, item: Id(0) };
-            let mut items = if folded && !response.is_open() {
-                view.unfolded
-                    .iter()
-                    .rev()
-                    .filter(|id| **id < before)
-                    .filter_map(|id| self.past.item(*id))
-                    .collect()
+        let mut responses = Vec::new();
+        let mut room = limit;
+        while room > 0
+            && let Some(response) = self.last_response_before(place)
+        {
+            let before = if response.id == place.response { place.item } else { Id::END };
+            let mut newest_first = if folded && !response.is_open() {
+                self.unfolded_items(&response, before)
             } else {
+                // The one extra item shows whether the response has more.
                 self.past.items(response.id, before, room.saturating_add(1))
             };
-            if items.len() > room {
-                items.truncate(room);
-                place.item = items[room - 1].id;
+            if newest_first.len() > room {
+                newest_first.truncate(room);
+                place = Place { response: response.id, item: newest_first[room - 1].id };
+            } else {
+                place = Place::start_of(response.id);
             }
             // A response without items takes room too, or a page of them would have no bound.
-            room -= items.len().max(1);
-            view.items = items.iter().rev().map(|item| self.item(item)).collect();
+            room -= newest_first.len().max(1);
+
+            let mut view = self.response(&response);
+            view.items = newest_first.iter().rev().map(|item| self.item(item)).collect();
             responses.push(view);
         }
         responses.reverse();
-        let older = (room == 0 && next(place).is_some()).then(|| place.to_string());
+        let has_older = room == 0 && self.last_response_before(place).is_some();
+        let older = if has_older { Some(place.to_string()) } else { None };
         Page { thread: self.summary(thread), responses, older }
+    }
+
+    /// The response that `place` is in the middle of, or else the one before it.
+    fn last_response_before(&self, place: Place) -> Option<Response> {
+        if place == Place::start_of(place.response) {
+            self.past.response_before(place.response)
+        } else {
+            self.past.response_before(Id(place.response.0.saturating_add(1)))
+        }
+    }
+
+    /// The items before `before` that the response's fold leaves visible, newest first.
+    fn unfolded_items(&self, response: &Response, before: Id) -> Vec<Item> {
+        let mut ids = response.unfolded();
+        ids.retain(|id| *id < before);
+        ids.into_iter().rev().filter_map(|id| self.past.item(id)).collect()
     }
 }
 
@@ -86,10 +107,12 @@ impl Page {
     /// Puts the page that came before this one in front of it.
     pub fn prepend(&mut self, older: Page) {
         let mut responses = older.responses;
-        if let Some(first) = self.responses.first_mut()
-            && let Some(start) = responses.pop_if(|last| last.id == first.id)
-        {
-            first.items.splice(..0, start.items);
+        // A response may have been cut in two by the pages.
+        if let Some(first) = self.responses.first_mut() {
+            let start_of_first = responses.pop_if(|last| last.id == first.id);
+            if let Some(start) = start_of_first {
+                first.items.splice(..0, start.items);
+            }
         }
         self.responses.splice(..0, responses);
         self.older = older.older;

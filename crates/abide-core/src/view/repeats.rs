@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::mem;
 
 use super::{Change, Content, Kept, RosterView, SubagentView};
-use crate::model::Id;
+use crate::stored::Id;
 
 /// Shorter parts are cheaper to send again than to encode anew for one client.
 const LONG_TEXT_BYTES: usize = 1024;
@@ -14,7 +14,8 @@ const LONG_ROSTER: usize = 4;
 /// The long parts that one client has been sent of one thread.
 #[derive(Default)]
 pub struct SentParts {
-    /// Only a thread's newest response changes, and never its prompt.
+    /// The response whose prompt was sent last. Only a thread's newest response changes, and never
+    /// its prompt.
     prompt_of: Option<Id>,
     request_ids: Vec<String>,
     /// The entries of the roster outside any turn, by their ids.
@@ -71,7 +72,8 @@ impl SentParts {
     /// Removes from `change` what the client already has, and takes note of the rest.
     pub fn leave_out(&mut self, change: &mut Change) {
         if !change.has_long_parts() {
-            return self.note_short(change);
+            self.note_short(change);
+            return;
         }
         match change {
             Change::Thread { summary, kept } => {
@@ -87,13 +89,15 @@ impl SentParts {
                 }
             }
             Change::Response { response, kept } => {
-                if self.prompt_of.replace(response.id) == Some(response.id) {
+                if self.prompt_of == Some(response.id) {
                     response.prompt = None;
                     kept.push(Kept::Prompt);
                 }
+                self.prompt_of = Some(response.id);
             }
             Change::Item { item, kept, .. } => {
-                if self.roster_item.replace(item.id) != Some(item.id) {
+                if self.roster_item != Some(item.id) {
+                    self.roster_item = Some(item.id);
                     self.item_roster.clear();
                 }
                 if let Content::Roster(roster) = &mut item.content {

@@ -1,8 +1,11 @@
+//! A response, with its duration and its fold.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{ItemView, Viewer};
-use crate::model::{Attachment, Id, Response, ResponseState, Time, Usage, duration_label};
+use crate::state::Response;
+use crate::stored::{Attachment, Id, ResponseState, Time, Usage, duration_label};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ResponseView {
@@ -40,17 +43,18 @@ impl Viewer<'_> {
             ResponseState::Failed => Some("Failed after"),
         };
         let answer: Vec<_> = response.answer().iter().map(|id| self.past.text(*id)).collect();
+        let prompt = response.prompt.as_ref();
         ResponseView {
             id: response.id,
-            message: response.prompt.as_ref().map(|prompt| prompt.id),
-            prompt: response.prompt.as_ref().map(|prompt| prompt.text.load(self.past)),
-            attachments: response.prompt.iter().flat_map(|prompt| prompt.attachments.clone()).collect(),
+            message: prompt.map(|prompt| prompt.id),
+            prompt: prompt.map(|prompt| prompt.text.load(self.past)),
+            attachments: prompt.map(|prompt| prompt.attachments.clone()).unwrap_or_default(),
             state: response.state,
             began_at: response.began_at,
             worked_ms,
-            ticking_from: response.worked.is_running().then_some(self.now),
+            ticking_from: if response.worked.is_running() { Some(self.now) } else { None },
             label: verb.map(|verb| format!("{verb} {}", duration_label(worked_ms))),
-            answer: (!answer.is_empty()).then(|| answer.join("\n\n")),
+            answer: if answer.is_empty() { None } else { Some(answer.join("\n\n")) },
             error: response.error.clone(),
             usage: response.usage,
             unfolded: response.unfolded(),

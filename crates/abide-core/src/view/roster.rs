@@ -1,8 +1,11 @@
+//! A roster: the subagents that a turn started, and its clock.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::Viewer;
-use crate::model::{Id, StoppedBy, Subagent, SubagentState, Time, clock_ms, duration_label};
+use crate::clock::clock_ms;
+use crate::stored::{Id, Run, StoppedBy, Subagent, SubagentState, Time, duration_label};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RosterView {
@@ -42,59 +45,48 @@ pub struct RunView {
 impl Viewer<'_> {
     pub fn roster(&self, roster: Option<Id>) -> RosterView {
         let entries = self.past.roster(roster);
+        let is_ticking =
+            entries.iter().any(|entry| entry.is_at_work() && entry.latest().in_outage_since().is_none());
         RosterView {
             clock_ms: clock_ms(&entries, self.now),
-            ticking_from: entries
-                .iter()
-                .any(|entry| entry.is_at_work() && entry.latest().out_since().is_none())
-                .then_some(self.now),
-            subagents: entries.into_iter().map(subagent).collect(),
+            ticking_from: if is_ticking { Some(self.now) } else { None },
+            subagents: entries.into_iter().map(subagent_view).collect(),
         }
     }
 }
 
-fn subagent(entry: Subagent) -> SubagentView {
-    let history: Vec<_> = (entry.runs.iter())
-        .map(|run| RunView {
-            started_at: run.started_at,
-            stopped_at: run.stopped_at,
-            worked_ms: run.stopped_at.map(|end| run.worked_ms(end)),
-        })
-        .collect();
-
-    let delivered = entry.latest().result.as_ref().map(|_| entry.latest().delivered);
-    let mut facts = vec![state_label(&entry).to_owned()];
-    facts.extend(history.last().and_then(|run| run.worked_ms).map(duration_label));
-    facts.extend(delivered.map(|delivered| if delivered { "delivered" } else { "not delivered yet" }.into()));
-    let label = facts.join(" · ");
-    let stopped_by = entry.stopped_by.filter(|_| entry.state == SubagentState::Stopped);
-    let Subagent { id, name, parent, state, child, .. } = entry;
-    let agent = child.map(|child| child.agent);
-    SubagentView {
-        id,
-        name,
-        parent,
-        agent,
-        delivered,
-        state,
-        stopped_by,
-        label,
-        runs: history.len(),
-        history,
+fn run_view(run: &Run) -> RunView {
+    RunView {
+        started_at: run.started_at,
+        stopped_at: run.stopped_at,
+        worked_ms: run.stopped_at.map(|end| run.worked_ms(end)),
     }
 }
 
-pub(crate) fn state_label(entry: &Subagent) -> &'static str {
-    match (entry.state, entry.stopped_by) {
-        (SubagentState::Working | SubagentState::Waiting, Some(_)) => "stopping",
-        (SubagentState::Working, _) => "working",
-        (SubagentState::Waiting, _) => "waiting",
-        (SubagentState::Paused, _) => "paused",
-        (SubagentState::Completed, _) => "completed",
-        (SubagentState::Failed, _) => "failed",
-        (SubagentState::Stopped, Some(StoppedBy::User)) => "stopped by you",
-        (SubagentState::Stopped, Some(StoppedBy::CutOff)) => "stopped (cut off)",
-        (SubagentState::Stopped, _) => "stopped by the model",
-        (SubagentState::Unverifiable, _) => "unverifiable",
+fn subagent_view(entry: Subagent) -> SubagentView {
+    let latest = entry.latest();
+    let delivered = if latest.result.is_some() { Some(latest.delivered) } else { None };
+
+    let mut label_parts = vec![entry.state_label().to_owned()];
+    if let Some(end) = latest.stopped_at {
+        label_parts.push(duration_label(latest.worked_ms(end)));
+    }
+    match delivered {
+        Some(true) => label_parts.push("delivered".into()),
+        Some(false) => label_parts.push("not delivered yet".into()),
+        None => {}
+    }
+
+    SubagentView {
+        id: entry.id,
+        name: entry.name,
+        parent: entry.parent,
+        agent: entry.child.map(|child| child.agent),
+        delivered,
+        state: entry.state,
+        stopped_by: if entry.state == SubagentState::Stopped { entry.stopped_by } else { None },
+        label: label_parts.join(" · "),
+        runs: entry.runs.len(),
+        history: entry.runs.iter().map(run_view).collect(),
     }
 }

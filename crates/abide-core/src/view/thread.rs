@@ -1,12 +1,12 @@
+//! A thread's summary: all that a list or a header shows of it.
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MessageView, RequestView, RosterView, Viewer, request_id};
-use crate::Thread;
-use crate::model::{
-    AlertKind, ChildProgress, Context, Id, JobKind, Mode, Pause, PauseReason, ResponseState, StopScope, Time,
-    Usage,
-};
+use super::{MessageView, RequestView, RosterView, Viewer};
+use crate::state::Thread;
+use crate::status::{Settlement, ThreadState};
+use crate::stored::{AlertKind, Context, Id, JobKind, Message, Mode, Pause, PauseReason, Time, Usage};
 
 /// A summary is sent again with every change, so it carries only the head of a long queue.
 const QUEUE_HEAD: usize = 20;
@@ -67,25 +67,6 @@ pub struct ThreadView {
     pub updated_at: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ThreadState {
-    Working,
-    Waiting,
-    Paused,
-    Failed,
-    Idle,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Settlement {
-    Completed,
-    Stopped,
-    Failed,
-    NeedsUser,
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AlertView {
     /// It changes each time that the user is to be told again.
@@ -115,134 +96,13 @@ pub struct BackgroundView {
     pub started_at: Time,
 }
 
-impl Thread {
-    pub fn state(&self) -> ThreadState {
-        let asks = |child: &ChildProgress| !child.requests.is_empty();
-        if self.open_requests().next().is_some()
-            || self.children.iter().flat_map(|entry| &entry.child).any(asks)
-        {
-            ThreadState::Waiting
-        } else if self.held || self.pause.is_some() || self.childs_pause().is_some() {
-            ThreadState::Paused
-        } else if self.open_response().is_some()
-            || self.agent_is_working()
-            || self.has_work_waiting()
-            || self.winding_down.is_some()
-            || !self.cancelled_wake_ups().is_empty()
-            || !self.children.is_empty()
-        {
-            ThreadState::Working
-        } else if self.has_failed() {
-            ThreadState::Failed
-        } else {
-            ThreadState::Idle
-        }
-    }
-
-    pub fn settled(&self) -> Option<Settlement> {
-        let was_stopped =
-            self.response.as_ref().is_some_and(|response| response.state == ResponseState::Stopped);
-        match self.state() {
-            ThreadState::Working => None,
-            ThreadState::Paused if self.pause_view()?.continues_at.is_some() => None,
-            ThreadState::Waiting | ThreadState::Paused => Some(Settlement::NeedsUser),
-            ThreadState::Failed => Some(Settlement::Failed),
-            ThreadState::Idle if was_stopped || self.stopped == Some(StopScope::Thread) => {
-                Some(Settlement::Stopped)
-            }
-            ThreadState::Idle => Some(Settlement::Completed),
-        }
-    }
-
-    pub fn needs_user(&self) -> bool {
-        self.settled() == Some(Settlement::NeedsUser)
-    }
-
-    /// The ids of its open requests, and of those of its children.
-    pub(crate) fn request_ids(&self) -> Vec<String> {
-        let own = self.open_requests().map(|request| request_id(&self.id, request.item.id));
-        let children = self.children.iter().flat_map(|entry| &entry.child);
-        own.chain(children.flat_map(|child| child.requests.clone())).collect()
-    }
-
-    fn alert_view(&self) -> Option<AlertView> {
-        Some(AlertView { id: self.last_alert?, kind: self.alerts().first()?.kind() })
-    }
-
-    /// A child's pause that only the user can end.
-    fn childs_pause(&self) -> Option<Pause> {
-        self.children.iter().find_map(|entry| {
-            let pause = entry.child.as_ref()?.pause.clone().filter(|pause| pause.timer.is_none())?;
-            Some(Pause {
-                text: format!("The subagent {} (thread {:.8}): {}", entry.name, entry.id, pause.text),
-                ..pause
-            })
-        })
-    }
-
-    pub(crate) fn shown_pause(&self) -> Option<Pause> {
-        let held = || Pause::new(PauseReason::Held, "The work has been on hold since the host stopped.");
-        let own = self.pause.clone().filter(|pause| pause.timer.is_none() || !self.held);
-        own.or_else(|| self.held.then(held)).or_else(|| self.childs_pause())
-    }
-
-    fn pause_view(&self) -> Option<PauseView> {
-        let Pause { reason, text, resets_at, timer } = self.shown_pause()?;
-        Some(PauseView { reason, text, resets_at, continues_at: timer.map(|timer| timer.due_at) })
-    }
-
-    fn running_mode(&self) -> Option<Mode> {
-        let process = self.process.as_ref().filter(|process| process.ending.is_none())?;
-        process.running_mode.clone().filter(|mode| Some(mode) != self.settings.mode.as_ref())
-    }
-
-    fn background_views(&self) -> Vec<BackgroundView> {
-        let commands = self.background.iter().map(|background| BackgroundView {
-            id: background.id.clone(),
-            is_wake_up: false,
-            title: background.title.clone(),
-            command: background.command.clone(),
-            started_at: background.started_at,
-        });
-        let wake_ups = self.wake_ups.iter().map(|wake_up| BackgroundView {
-            id: wake_up.id.clone(),
-            is_wake_up: true,
-            title: wake_up.title(),
-            command: wake_up.prompt.clone(),
-            started_at: wake_up.first_seen_at,
-        });
-        commands.chain(wake_ups).collect()
-    }
-
-    fn activity_view(&self) -> Option<String> {
-        let is_starting = self.process.as_ref().is_none_or(|process| !process.ready);
-        let usual = match self.state() {
-            ThreadState::Working if self.winding_down.is_some() => Some("Stopping"),
-            ThreadState::Working if !self.cancelled_wake_ups().is_empty() => Some("Cancelling its wake-ups"),
-            ThreadState::Working if self.job_of_kind(&JobKind::MakeWorktree).is_some() => {
-                Some("Setting up its worktree")
-            }
-            ThreadState::Working if self.job_of_kind(&JobKind::RemoveWorktree).is_some() => {
-                Some("Waiting for its old worktree to go")
-            }
-            ThreadState::Working if self.is_between_responses() && !self.children.is_empty() => {
-                Some("Waiting for subagents")
-            }
-            ThreadState::Working if is_starting && self.continuation.is_some() => {
-                Some("Restarting the agent")
-            }
-            ThreadState::Working if is_starting => Some("Starting the agent"),
-            _ => None,
-        };
-        self.activity.clone().or(usual.map(Into::into))
-    }
-}
-
 impl Viewer<'_> {
     pub fn summary(&self, thread: &Thread) -> ThreadView {
-        let steers = thread.deliveries.iter().filter(|d| d.steer && !d.taken).flat_map(|d| &d.messages);
-        let queue: Vec<_> = steers.chain(&thread.queue).collect();
-        let shown = if self.whole { queue.len() } else { QUEUE_HEAD };
+        let queue = waiting_messages(thread);
+        let shown_messages = if self.whole { queue.len() } else { QUEUE_HEAD };
+        let queue_head = queue.iter().take(shown_messages).map(|message| self.message(message, self.whole));
+        let started = thread.process.as_ref().and_then(|process| process.started.as_ref());
+        let roster = self.roster(None);
         ThreadView {
             id: thread.id.clone(),
             title: thread.title.clone(),
@@ -253,31 +113,108 @@ impl Viewer<'_> {
             parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
             archived: thread.archived,
             unread: thread.unread,
-            alert: thread.alert_view(),
+            alert: alert(thread),
             worktree_kept_because: thread.worktree_kept_because.clone(),
             state: thread.state(),
             settled: thread.settled(),
-            activity: thread.activity_view(),
-            pause: thread.pause_view(),
-            agent_pid: thread.process.as_ref().and_then(|process| Some(process.started.as_ref()?.pid)),
+            activity: activity(thread),
+            pause: pause(thread),
+            agent_pid: started.map(|started| started.pid),
             model: thread.model_seen.clone().or(thread.settings.model.clone()),
             effort: thread.settings.effort.clone(),
             mode: thread.settings.mode.clone(),
-            running_mode: thread.running_mode(),
-            requests: thread
-                .open_requests()
-                .map(|request| self.request(&request.item, request.ask()))
-                .chain(self.asked_below.iter().cloned())
-                .collect(),
-            queue: queue.iter().take(shown).map(|message| self.message(message, self.whole)).collect(),
+            running_mode: running_mode(thread),
+            requests: self.open_requests(thread),
+            queue: queue_head.collect(),
             queue_length: queue.len(),
-            queue_held: thread.queue_held && !thread.queue.is_empty(),
-            roster: Some(self.roster(None)).filter(|roster| !roster.subagents.is_empty()),
-            background: thread.background_views(),
+            queue_held: thread.inbox.is_queue_held && !thread.inbox.queue.is_empty(),
+            roster: if roster.subagents.is_empty() { None } else { Some(roster) },
+            background: background(thread),
             usage: thread.usage,
             context: thread.context,
             created_at: thread.created_at,
             updated_at: thread.updated_at,
         }
     }
+
+    fn open_requests(&self, thread: &Thread) -> Vec<RequestView> {
+        let mut views = Vec::new();
+        for request in thread.work.open_requests() {
+            views.push(self.request(&request.item, request.ask()));
+        }
+        views.extend_from_slice(self.asked_below);
+        views
+    }
+}
+
+/// A steer shows as queued until the agent has taken it.
+fn waiting_messages(thread: &Thread) -> Vec<&Message> {
+    let steers = thread.inbox.untaken_steers().flat_map(|delivery| &delivery.messages);
+    steers.chain(&thread.inbox.queue).collect()
+}
+
+fn alert(thread: &Thread) -> Option<AlertView> {
+    let id = thread.last_alert?;
+    let kind = thread.alerts().first()?.kind();
+    Some(AlertView { id, kind })
+}
+
+fn pause(thread: &Thread) -> Option<PauseView> {
+    let Pause { reason, text, resets_at, timer } = thread.shown_pause()?;
+    Some(PauseView { reason, text, resets_at, continues_at: timer.map(|timer| timer.due_at) })
+}
+
+fn running_mode(thread: &Thread) -> Option<Mode> {
+    let process = thread.process.as_ref()?;
+    if process.ending.is_some() || process.running_mode == thread.settings.mode {
+        return None;
+    }
+    process.running_mode.clone()
+}
+
+fn background(thread: &Thread) -> Vec<BackgroundView> {
+    let commands = thread.work.background.iter().map(|background| BackgroundView {
+        id: background.id.clone(),
+        is_wake_up: false,
+        title: background.title.clone(),
+        command: background.command.clone(),
+        started_at: background.started_at,
+    });
+    let wake_ups = thread.wake_ups.iter().map(|wake_up| BackgroundView {
+        id: wake_up.id.clone(),
+        is_wake_up: true,
+        title: wake_up.title(),
+        command: wake_up.prompt.clone(),
+        started_at: wake_up.first_seen_at,
+    });
+    commands.chain(wake_ups).collect()
+}
+
+/// What the agent says it is doing, or else what abide is doing for a thread that is working.
+fn activity(thread: &Thread) -> Option<String> {
+    if let Some(activity) = &thread.work.activity {
+        return Some(activity.clone());
+    }
+    if thread.state() != ThreadState::Working {
+        return None;
+    }
+    let is_starting = thread.process.as_ref().is_none_or(|process| !process.ready);
+    let activity = if thread.stop.is_under_way() {
+        "Stopping"
+    } else if !thread.cancelled_wake_ups().is_empty() {
+        "Cancelling its wake-ups"
+    } else if thread.job_of_kind(&JobKind::MakeWorktree).is_some() {
+        "Setting up its worktree"
+    } else if thread.job_of_kind(&JobKind::RemoveWorktree).is_some() {
+        "Waiting for its old worktree to go"
+    } else if thread.is_between_responses() && !thread.children.is_empty() {
+        "Waiting for subagents"
+    } else if is_starting && thread.is_continuing() {
+        "Restarting the agent"
+    } else if is_starting {
+        "Starting the agent"
+    } else {
+        return None;
+    };
+    Some(activity.into())
 }

@@ -1,12 +1,12 @@
 //! What a search can find.
 
-use crate::model::{Body, Id, Time};
-use crate::{Event, Past};
+use crate::past::Past;
+use crate::stored::{Body, Event, Id, Item, Time};
 
 /// A prompt or an item, as plain text.
 pub struct Words {
     pub response: Id,
-    /// `None` for the response's prompt.
+    /// This is `None` for the response's prompt.
     pub item: Option<Id>,
     pub at: Time,
     pub text: String,
@@ -26,18 +26,26 @@ impl Event {
     }
 }
 
+/// Returns the words of the item with this id, or of the prompt of the response with this id.
 pub fn words(past: &dyn Past, id: Id) -> Option<Words> {
-    let Some(item) = past.item(id) else {
-        let response = past.response_before(Id(id.0 + 1)).filter(|response| response.id == id)?;
-        return Some(Words {
-            response: id,
-            item: None,
-            at: response.began_at,
-            text: response.prompt?.text.load(past),
-        });
-    };
+    match past.item(id) {
+        Some(item) => words_of_item(past, item),
+        None => words_of_prompt(past, id),
+    }
+}
+
+fn words_of_prompt(past: &dyn Past, id: Id) -> Option<Words> {
+    let response = past.response_before(Id(id.0 + 1))?;
+    if response.id != id {
+        return None;
+    }
+    let text = response.prompt?.text.load(past);
+    Some(Words { response: id, item: None, at: response.began_at, text })
+}
+
+fn words_of_item(past: &dyn Past, item: Item) -> Option<Words> {
     let text = match item.body {
-        Body::Text(..) => past.text(id),
+        Body::Text(..) => past.text(item.id),
         Body::Steer(message) => message.text.load(past),
         Body::Tool(tool) => [tool.title, tool.input.load(past), tool.output.load(past)].join("\n"),
         Body::Request(ask) => format!("{}\n{}", ask.title, ask.detail.load(past)),
@@ -45,5 +53,5 @@ pub fn words(past: &dyn Past, id: Id) -> Option<Words> {
         Body::Notice(_, text) => text,
         Body::Todos(_) | Body::Roster | Body::Restart(_) | Body::Compaction(_) => return None,
     };
-    Some(Words { response: item.response, item: Some(id), at: item.at, text })
+    Some(Words { response: item.response, item: Some(item.id), at: item.at, text })
 }

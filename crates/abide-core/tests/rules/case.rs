@@ -196,7 +196,7 @@ impl Case {
     #[track_caller]
     pub fn take(&mut self) -> &mut Self {
         let id =
-            self.thread.deliveries.iter().find(|delivery| !delivery.taken).expect("nothing is written").id;
+            self.thread.deliveries().iter().find(|delivery| !delivery.taken).expect("nothing is written").id;
         self.see(Observation::InputTaken(id)).see(Observation::Session("session".into()))
     }
 
@@ -315,7 +315,7 @@ impl Case {
         Death {
             exit: Some(Exit { at: self.now, code: None, signal: Some(signal) }),
             last_sign: Some(self.now),
-            fates: self.thread.deliveries.iter().map(fate).collect(),
+            fates: self.thread.deliveries().iter().map(fate).collect(),
             ..Death::default()
         }
     }
@@ -329,7 +329,7 @@ impl Case {
     }
 
     pub fn kill_with(&mut self, fate: InputFate) -> &mut Self {
-        let fates = self.thread.deliveries.iter().map(|delivery| (delivery.id, fate)).collect();
+        let fates = self.thread.deliveries().iter().map(|delivery| (delivery.id, fate)).collect();
         self.input(Input::Died(Death { fates, ..self.death(9) }))
     }
 

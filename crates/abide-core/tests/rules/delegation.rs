@@ -75,7 +75,7 @@ fn a_result_that_was_saved_without_its_input_comes_again_labelled() {
     let parent = &mut family.finish(1, "found")[0];
     let mut death = parent.death(9);
     death.fates =
-        vec![(death.fates[0].0, InputFate::Absent), (parent.thread.results[0].id, InputFate::Saved)];
+        vec![(death.fates[0].0, InputFate::Absent), (parent.thread.results()[0].id, InputFate::Saved)];
     parent.told();
     parent.input(Input::Died(death)).start().is_briefed(&["may have seen this report", "> found"]);
 }
@@ -141,7 +141,7 @@ fn a_result_in_the_hands_of_a_dead_agent_goes_by_its_fate() {
             let parent = &mut family[0];
             let mut death = parent.death(9);
             death.fates =
-                vec![(if is_waited_for { parent.thread.results[0].id } else { death.fates[0].0 }, fate)];
+                vec![(if is_waited_for { parent.thread.results()[0].id } else { death.fates[0].0 }, fate)];
             let (briefing, _) = parent.input(Input::Died(death)).start().written();
             assert_eq!(briefing.matches("> found").count(), usize::from(is_sent), "{briefing}");
             assert_eq!(briefing.contains("may have seen this report"), is_labelled);
@@ -242,7 +242,7 @@ fn stopping_or_archiving_the_thread_stops_all_below_it_for_good() {
             .on(1, |child| child.exit());
         assert!((0..3).all(|index| family[index].view().settled == Some(Settlement::Stopped)));
         assert!((0..3).all(|index| family[index].view().archived == (call == UserCall::Archive(true))));
-        assert!(family.wait(60)[0].thread.deliveries.is_empty());
+        assert!(family.wait(60)[0].thread.deliveries().is_empty());
         if family[0].ending().is_some() {
             family[0].exit().send("well?").start();
         } else {

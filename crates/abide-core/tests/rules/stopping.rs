@@ -68,7 +68,7 @@ fn a_stop_holds_the_queue_until_the_user_next_acts() {
 #[test]
 fn a_steer_that_a_stop_dropped_is_back_in_the_queue() {
     let mut case = Case::working();
-    let id = case.steer("now").stop().thread.deliveries[1].id;
+    let id = case.steer("now").stop().thread.deliveries()[1].id;
     assert_eq!(
         case.see(Observation::InputDropped(id)).falter(FailureKind::Other).view().queue[0].text,
         "now"

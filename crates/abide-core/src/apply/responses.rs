@@ -1,0 +1,69 @@
+//! The beginnings and ends of responses and turns.
+
+use crate::state::{Attempts, Fold, Response, Stopwatch, Thread};
+use crate::stored::{Id, ResponseState, Time, Usage};
+
+impl Thread {
+    pub(super) fn begin_response(&mut self, at: Time, prompt_id: Option<Id>) {
+        let prompt = match prompt_id {
+            Some(id) => self.inbox.take_up(id),
+            None => None,
+        };
+        if prompt.is_some() {
+            self.recovery.attempts = Attempts::default();
+        }
+        let mut worked = Stopwatch::default();
+        // A continuation's time runs from its note.
+        if !self.is_continuing() {
+            worked.start(at);
+        }
+        self.response = Some(Response {
+            id: self.last_event,
+            began_at: at,
+            prompt,
+            state: ResponseState::Working,
+            worked,
+            fold: Fold::default(),
+            error: None,
+            usage: Usage::default(),
+        });
+    }
+
+    pub(super) fn end_response(&mut self, state: ResponseState, error: Option<String>, worked_until: Time) {
+        self.recovery.drop_continuation();
+        if state == ResponseState::Failed {
+            self.inbox.is_queue_held = true;
+        }
+        self.unread = state != ResponseState::Stopped && self.parent.is_none();
+        if let Some(response) = &mut self.response {
+            response.worked.stop(worked_until);
+            response.state = state;
+            response.error = error;
+        }
+    }
+
+    pub(super) fn end_imported_response(&mut self, at: Time, state: ResponseState, error: Option<String>) {
+        if let Some(response) = &mut self.response {
+            response.state = state;
+            response.error = error;
+            response.worked = Stopwatch::between(response.began_at, at);
+        }
+        self.work.turn = None;
+        self.recovery.has_history = true;
+    }
+
+    pub(super) fn end_turn(&mut self) {
+        self.work.turn = None;
+        self.work.activity = None;
+        self.recovery.has_history = true;
+        self.recovery.needs_recap = false;
+        self.inbox.deliveries.retain(|delivery| !delivery.taken);
+        if !self.is_continuing() {
+            // A resumed subagent outlives the turn that resumed it, and so does an answer to it.
+            self.recovery.kept_answers.retain(|kept| match kept.by.subagent() {
+                Some(id) => self.work.subagent(id).is_some(),
+                None => false,
+            });
+        }
+    }
+}

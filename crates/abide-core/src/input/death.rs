@@ -1,0 +1,44 @@
+//! What the host has found out about a dead agent.
+use serde::{Deserialize, Serialize};
+
+use crate::stored::{Id, Time};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Death {
+    /// This is `None` if no keeper saw the exit.
+    pub exit: Option<Exit>,
+    /// The time of the last record in its keeper's log.
+    pub last_sign: Option<Time>,
+    pub stderr: String,
+    /// Whether a starting host found it and its keeper gone.
+    pub with_server: bool,
+    /// What became of its inputs. One that is not listed is [`InputFate::Unknown`].
+    pub fates: Vec<(Id, InputFate)>,
+    /// The commands that it had left running, now ended.
+    pub strays: Vec<String>,
+}
+
+impl Death {
+    pub(crate) fn fate_of(&self, id: Id) -> InputFate {
+        match self.fates.iter().find(|(input, _)| *input == id) {
+            Some((_, fate)) => *fate,
+            None => InputFate::Unknown,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Exit {
+    pub at: Time,
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+}
+
+/// Whether an input is in the history that a dead agent will resume from.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputFate {
+    Saved,
+    Absent,
+    Unknown,
+}

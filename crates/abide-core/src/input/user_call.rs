@@ -1,0 +1,64 @@
+//! What a user can ask of a thread.
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::stored::{Answer, Attachment, Id, Mode, StopScope};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum UserCall {
+    Send(Draft),
+    Edit {
+        message: Id,
+        text: String,
+    },
+    Withdraw {
+        message: Id,
+    },
+    /// Moves a queued message to this index.
+    Move {
+        message: Id,
+        to: usize,
+    },
+    Answer {
+        request: Id,
+        answer: Answer,
+    },
+    Stop(StopScope),
+    /// Stops one subagent or background command.
+    StopPart(String),
+    Continue,
+    Configure(Choices),
+    /// Hands the thread to another agent, which goes on from a recap.
+    ChangeAgent(String),
+    Rename(String),
+    /// Points the thread at another directory.
+    Relocate(String),
+    /// Says where the project of its worktree is now.
+    RelocateProject(String),
+    /// Ends its idle agent, for the agent's own terminal.
+    HandOver,
+    /// Stops its work and puts it away with its children, or brings them back.
+    Archive(bool),
+    /// Archives it, and then removes it and its children for good.
+    Delete,
+    /// Marks the thread as read.
+    See,
+}
+
+/// A message as the user hands it over.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Draft {
+    pub text: String,
+    pub attachments: Vec<Attachment>,
+    pub steer: bool,
+}
+
+/// A change of settings. What is `None` stays as it is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Choices {
+    pub model: Option<String>,
+    pub effort: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub mode: Option<Mode>,
+}

@@ -1,0 +1,95 @@
+//! Why a call can be turned down, and what its caller can do about that.
+
+use crate::limits::{MAX_ATTACHMENT_BYTES, MAX_TEXT_BYTES};
+use crate::limits::{MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED};
+use crate::stored::{Id, Mode};
+
+/// Why a call changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Refusal {
+    #[error("the message is empty")]
+    EmptyMessage,
+    #[error("the text is over the limit of {} MiB", MAX_TEXT_BYTES >> 20)]
+    TextTooLong,
+    #[error("a message takes at most {MAX_ATTACHMENTS} attachments")]
+    TooManyAttachments,
+    #[error("{0} is over the limit of {mib} MiB for an attachment", mib = MAX_ATTACHMENT_BYTES >> 20)]
+    AttachmentTooLarge(String),
+    #[error("the queue is at its limit of {MAX_QUEUED} messages")]
+    QueueFull,
+    #[error("message {0} is not in the queue")]
+    NotQueued(Id),
+    #[error("the thread has no such request")]
+    NoSuchRequest,
+    #[error("that request was already {0}")]
+    AlreadySettled(String),
+    #[error("{0}")]
+    WrongAnswer(String),
+    #[error("the thread has no subagent or background command {0:?}")]
+    NoSuchPart(String),
+    #[error("the thread has nothing to continue")]
+    NothingToContinue,
+    #[error("the thread's agent is at work, or waiting for an answer")]
+    AgentAtWork,
+    #[error("a wake-up is cancelled by ending its agent, which has other work or other wake-ups")]
+    WakeUpNotAlone,
+    #[error("a subagent's work is a part of the transcript of its parent, {0:.8}")]
+    PartOfParent(String),
+    #[error("the thread is being deleted")]
+    BeingDeleted,
+    #[error("the prompt is empty")]
+    EmptyPrompt,
+    #[error("the name is empty")]
+    EmptyName,
+    #[error("there is no subagent {0:?} of yours")]
+    NoSuchChild(String),
+    #[error("that subagent is still at work")]
+    ChildAtWork,
+    #[error("the user stopped that subagent for good")]
+    ChildBarred,
+    #[error("that subagent has no such result")]
+    NoSuchResult,
+    #[error("delegation is at its limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    #[error("delegation is at its limit of {MAX_CHILDREN_AT_WORK} subagents at work")]
+    TooManyChildren,
+    #[error("{agent} cannot be held to the mode {mode}")]
+    ModeUnenforced { agent: String, mode: Mode },
+    #[error("the user has stopped this work")]
+    Stopped,
+    #[error("the agent that asks has been replaced")]
+    StaleAgent,
+}
+
+impl Refusal {
+    /// What the user can do about it.
+    pub fn hint(&self) -> &'static str {
+        match self {
+            Refusal::EmptyMessage => "give the text as an argument or on stdin",
+            Refusal::TextTooLong => "put the text in a file and attach that",
+            Refusal::TooManyAttachments | Refusal::AttachmentTooLarge(_) => {
+                "leave the files where the agent can read them, and name their paths in the message"
+            }
+            Refusal::QueueFull => "wait for some to be answered, or remove some from the queue",
+            Refusal::NotQueued(_) => "it may have been sent already; list the queue to see what is left",
+            Refusal::NoSuchRequest | Refusal::AlreadySettled(_) | Refusal::WrongAnswer(_) => {
+                "show the thread to see what it is waiting for"
+            }
+            Refusal::NoSuchPart(_) => "show the thread to see their ids",
+            Refusal::AgentAtWork => "stop the thread first",
+            Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
+            Refusal::PartOfParent(_) => "delete the parent with all its subagents, or archive this one",
+            Refusal::BeingDeleted => "start another",
+            Refusal::EmptyPrompt => "give the whole task in `prompt`",
+            Refusal::EmptyName => "give a few words that say what it is for",
+            Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",
+            Refusal::ChildAtWork => "call wait_subagents or stop_subagent first",
+            Refusal::ChildBarred => "spawn another only if the user asks for the work again",
+            Refusal::TooDeep => "do the work yourself",
+            Refusal::TooManyChildren => "call wait_subagents first, or do the work yourself",
+            Refusal::ModeUnenforced { .. } => "choose another agent",
+            Refusal::Stopped | Refusal::StaleAgent => "start nothing more",
+            Refusal::NothingToContinue => "send it a message instead",
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! A thread's first events.
+
+use super::titles::title_of;
+use super::{Outcome, Step};
+use crate::input::{Draft, NewChild};
+use crate::memory::Memory;
+use crate::refusal::Refusal;
+use crate::state::Thread;
+use crate::stored::{Event, Settings, Time, Worktree};
+
+#[derive(Clone, Default)]
+pub struct NewThread<'a> {
+    pub id: &'a str,
+    pub agent: &'a str,
+    pub dir: &'a str,
+    pub worktree: Option<Worktree>,
+    pub settings: Settings,
+    /// Whether the user trusts its folder's code without being shown it.
+    pub is_trusted: bool,
+    /// The first message gives the title, and is then sent like any message.
+    pub draft: Draft,
+}
+
+impl Thread {
+    pub fn create(now: Time, new: &NewThread) -> (Self, Outcome) {
+        let mut title = title_of(&new.draft.text);
+        if title.is_empty()
+            && let Some(attachment) = new.draft.attachments.first()
+        {
+            title = attachment.name.clone();
+        }
+
+        let mut thread = Thread::default();
+        let past = Memory::default();
+        let mut step = Step { thread: &mut thread, past: &past, now, out: Outcome::default() };
+        step.emit(Event::Created { id: new.id.into(), title, agent: new.agent.into(), dir: new.dir.into() });
+        if let Some(worktree) = &new.worktree {
+            step.emit(Event::WorktreeChosen(worktree.clone()));
+        }
+        step.set_settings(new.settings.clone());
+        if new.is_trusted {
+            step.emit(Event::TrustedInAdvance(true));
+        }
+        let outcome = step.out;
+        (thread, outcome)
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn create_child(&mut self, child: NewChild) -> Result<(), Refusal> {
+        let NewChild { id, parent, dir, worktree, settings, job: spawn } = child;
+        self.emit(Event::Created { id, title: spawn.name, agent: spawn.agent, dir });
+        self.emit(Event::Delegated(parent));
+        if let Some(worktree) = worktree {
+            self.emit(Event::WorktreeChosen(worktree));
+        }
+        self.emit(Event::SettingsChanged(settings));
+        self.launching(spawn.environment);
+        self.send(Draft { text: spawn.prompt, ..Draft::default() })
+    }
+}

@@ -1,0 +1,24 @@
+//! What a thread does with a message from its parent or from a child.
+
+use super::Step;
+use crate::input::ThreadMessage;
+use crate::refusal::Refusal;
+
+impl Step<'_> {
+    pub(super) fn handle_thread_message(&mut self, message: ThreadMessage) -> Result<(), Refusal> {
+        match message {
+            ThreadMessage::Born(child) => self.create_child(*child)?,
+            ThreadMessage::Narrow(mode) => self.narrow_mode(&mode),
+            ThreadMessage::Continue => self.continue_for_parent()?,
+            ThreadMessage::Prompt { text, mode } => self.prompt_from_parent(text, mode)?,
+            ThreadMessage::Delete => self.begin_deletion(),
+
+            ThreadMessage::Progressed { child, progress, report } => {
+                self.child_progressed(&child, *progress, report)
+            }
+            ThreadMessage::Used(usage) => self.add_usage(usage, None),
+            ThreadMessage::Slept { child, ms } => self.child_slept(&child, ms),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,31 @@
+//! The live state of a thread, and the types that only it and the view rows hold.
+//!
+//! All of this is derived from the events, and **is rebuilt when [`VIEWS_VERSION`] is raised**. So these
+//! types and their JSON may change freely, as long as the version is raised with them. The state is written
+//! at each commit, so its JSON leaves out every field that is empty or has its default.
+
+mod inbox;
+mod job;
+mod open_work;
+mod process;
+mod recovery;
+mod response;
+mod row;
+mod stopwatch;
+mod thread;
+mod user_stop;
+
+pub use inbox::*;
+pub use job::*;
+pub use open_work::*;
+pub use process::*;
+pub use recovery::*;
+pub use response::*;
+pub use row::*;
+pub use stopwatch::*;
+pub use thread::*;
+pub(crate) use user_stop::*;
+
+/// The version of all that is derived from events: a thread's state, and its responses, items and subagents.
+/// Raise it whenever the same events would give something else, and each stored thread is then rebuilt.
+pub const VIEWS_VERSION: u32 = 2;

@@ -1,0 +1,287 @@
+//! A thread's live state: all that the rules need, and nothing that grows with its history.
+use serde::{Deserialize, Serialize};
+
+use super::{Delivery, Inbox, Job, OpenWork, Process, Recovery, Response, UserStop};
+use crate::stored::{
+    ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, Parent, Request, ResponseState,
+    ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo, Usage, WakeUp, Worktree,
+    is_default,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Thread {
+    #[serde(skip_serializing_if = "is_default")]
+    pub id: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub dir: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub worktree: Option<Worktree>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub created_at: Time,
+    #[serde(skip_serializing_if = "is_default")]
+    pub updated_at: Time,
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_event: Id,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub archived: bool,
+    /// Why its worktree was kept when it was last archived, if it was.
+    #[serde(skip_serializing_if = "is_default")]
+    pub worktree_kept_because: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_being_deleted: bool,
+    /// Whether a response has ended since the user last looked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) unread: bool,
+    /// The number of the event that last alerted the user.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) last_alert: Option<Id>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub settings: Settings,
+    /// The model that the agent last said it uses.
+    #[serde(skip_serializing_if = "is_default")]
+    pub model_seen: Option<String>,
+    /// The model provider that its agent last used under abide, or that the user has agreed to since.
+    #[serde(skip_serializing_if = "is_default")]
+    pub provider: Option<String>,
+    /// The provider that a Continue would agree to.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) proposed_provider: Option<String>,
+    /// `run --trust` sets this, and it lasts until the first launch has used it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_trusted_in_advance: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub environment: Option<EnvironmentRecord>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub process: Option<Process>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub session: Option<String>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) inbox: Inbox,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) work: OpenWork,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) stop: UserStop,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) recovery: Recovery,
+    /// Whether its work waits to be asked for, because the host was stopped or only started to look.
+    #[serde(skip_serializing_if = "is_default")]
+    pub held: bool,
+
+    /// The newest response, which is the only one that can still change.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) response: Option<Response>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) todos: Vec<Todo>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) wake_ups: Vec<WakeUp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) usage: Usage,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) context: Option<Context>,
+
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<Parent>,
+    /// The event that ended its last run for its parent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) last_run_end: Id,
+    /// The delegated subagents at work, which no death of the agent affects.
+    #[serde(skip_serializing_if = "is_default")]
+    pub children: Vec<Subagent>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) results: Vec<RunResult>,
+
+    /// The jobs that are not finished, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub jobs: Vec<Job>,
+    /// The newest point for which a snapshot was asked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) last_snapshot_point: Option<SnapshotPoint>,
+    /// Why the newest snapshot could not be taken, if it could not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub snapshot_problem: Option<String>,
+}
+
+impl Thread {
+    pub fn next_id(&self) -> Id {
+        Id(self.last_event.0 + 1)
+    }
+
+    /// The directory that it was started for.
+    pub fn project(&self) -> &str {
+        match &self.worktree {
+            Some(worktree) => &worktree.project,
+            None => &self.dir,
+        }
+    }
+
+    /// The inputs that were written to its agent, and that the agent is not yet sure to have saved.
+    pub fn deliveries(&self) -> &[Delivery] {
+        &self.inbox.deliveries
+    }
+
+    /// The results of its children that its agent is not yet sure to have saved.
+    pub fn results(&self) -> &[RunResult] {
+        &self.results
+    }
+
+    /// Returns the thread with this activity, for a view of something that could not be stored.
+    pub fn with_activity(mut self, activity: &str) -> Self {
+        self.work.activity = Some(activity.into());
+        self
+    }
+
+    /// The digests of the code that the user is being asked to trust. It is empty if they are not.
+    pub fn digests_awaiting_trust(&self) -> Vec<String> {
+        let Some(request) = self.work.trust_request() else { return Vec::new() };
+        request.fingerprint.split_whitespace().map(String::from).collect()
+    }
+
+    /// The ids of the wake-ups that the user has stopped, and that are still in the agent's own files.
+    pub fn cancelled_wake_ups(&self) -> Vec<&str> {
+        let mut cancelled = Vec::new();
+        for job in &self.jobs {
+            if let JobKind::RemoveWakeUps(ids) = &job.kind {
+                cancelled.extend(ids.iter().map(String::as_str));
+            }
+        }
+        cancelled
+    }
+}
+
+/// The newest response.
+impl Thread {
+    pub fn newest_response(&self) -> Option<&Response> {
+        self.response.as_ref()
+    }
+
+    /// The id under which new work is filed. It is 0 before the first response.
+    pub(crate) fn newest_response_id(&self) -> Id {
+        self.response.as_ref().map_or(Id(0), |response| response.id)
+    }
+
+    pub(crate) fn open_response(&self) -> Option<&Response> {
+        self.response.as_ref().filter(|response| response.is_open())
+    }
+
+    pub(crate) fn has_open_response(&self) -> bool {
+        self.open_response().is_some()
+    }
+
+    pub(crate) fn response_state(&self) -> Option<ResponseState> {
+        self.response.as_ref().map(|response| response.state)
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        self.response_state() == Some(ResponseState::Failed)
+    }
+
+    /// Whether the newest response's duration can still change. A stop may be stored before the news
+    /// that the agent was dead or asleep by then.
+    pub(crate) fn can_duration_change(&self) -> bool {
+        matches!(self.response_state(), Some(ResponseState::Working | ResponseState::Stopped))
+    }
+
+    pub(crate) fn is_between_responses(&self) -> bool {
+        !self.has_turn_or_delivery() && !self.has_open_response()
+    }
+}
+
+/// The agent process.
+impl Thread {
+    pub(crate) fn can_write_to_agent(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.ready && process.ending.is_none())
+    }
+
+    pub(crate) fn is_agent_ending(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.ending.is_some())
+    }
+
+    /// Whether the process is one that the thread has done with, so that what it says of itself is stale.
+    pub(crate) fn is_agent_retired(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.ending == Some(Ending::Retired))
+    }
+
+    /// Whether the agent is in a turn, or has been given an input that will begin one.
+    pub(crate) fn has_turn_or_delivery(&self) -> bool {
+        self.work.turn.is_some() || !self.inbox.deliveries.is_empty()
+    }
+
+    /// Whether the agent is in the middle of anything that `wait` waits for.
+    pub(crate) fn is_agent_working(&self) -> bool {
+        self.has_turn_or_delivery() || !self.work.subagents.is_empty() || !self.work.reports.is_empty()
+    }
+
+    /// Whether ending the agent would cut something off.
+    pub(crate) fn is_agent_needed(&self) -> bool {
+        self.is_agent_working()
+            || !self.work.background.is_empty()
+            || self.work.requests.iter().any(Request::has_live_asker)
+    }
+
+    /// Whether a message would now be given to an agent that is yet to be started.
+    pub fn needs_new_agent(&self) -> bool {
+        let has_usable_agent =
+            self.process.as_ref().is_some_and(|process| !process.outdated && process.ending.is_none());
+        let is_response_under_way = self.has_open_response() && !self.held && self.recovery.pause.is_none();
+        !has_usable_agent && !is_response_under_way
+    }
+}
+
+/// The work that is still to do.
+impl Thread {
+    /// Whether there is work that no agent has yet.
+    pub(crate) fn has_work_waiting(&self) -> bool {
+        let has_unsent_prompt = self.has_open_response() && !self.inbox.unsent.is_empty();
+        let has_message_to_take_up = !self.inbox.queue.is_empty() && !self.inbox.is_queue_held;
+        let has_results_to_deliver = self.has_kept_results() && self.can_be_woken_by_results();
+        self.is_continuing() || has_unsent_prompt || has_message_to_take_up || has_results_to_deliver
+    }
+
+    /// Whether the keeper should log heartbeats, and bring back a host that crashes.
+    pub fn has_work_in_hand(&self) -> bool {
+        self.is_agent_needed() || self.has_work_waiting()
+    }
+
+    pub fn is_continuing(&self) -> bool {
+        self.recovery.continuation.is_some()
+    }
+
+    /// Whether a starting host has anything to do for this thread.
+    pub fn is_live(&self) -> bool {
+        self.process.is_some() || self.has_work_waiting() || !self.jobs.is_empty()
+    }
+}
+
+/// The delegated subagents.
+impl Thread {
+    /// How many delegated subagents are at work below it, at any depth.
+    pub fn children_at_work(&self) -> u32 {
+        self.progress_of_children().map(|child| 1 + child.at_work).sum()
+    }
+
+    pub(crate) fn progress_of_children(&self) -> impl Iterator<Item = &ChildProgress> {
+        self.children.iter().filter_map(|entry| entry.child.as_ref())
+    }
+
+    /// The results that no agent has.
+    pub(crate) fn kept_results(&self) -> impl Iterator<Item = &RunResult> {
+        self.results.iter().filter(|result| result.way == ResultRoute::Kept)
+    }
+
+    pub(crate) fn has_kept_results(&self) -> bool {
+        self.kept_results().next().is_some()
+    }
+
+    /// After a stop or a failure, results wait as the queue does.
+    pub(crate) fn can_be_woken_by_results(&self) -> bool {
+        !self.inbox.is_queue_held && !self.archived
+    }
+}

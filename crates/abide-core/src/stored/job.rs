@@ -1,0 +1,23 @@
+//! Work outside the journal that abide has committed to do, and finishes after any crash.
+use serde::{Deserialize, Serialize};
+
+use super::{Alert, SnapshotPoint};
+
+/// Each is safe to repeat, but for `Notify`, which is recorded as finished before its command is started.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JobKind {
+    TakeSnapshot(SnapshotPoint),
+    /// Checks the thread's worktree out, copies files into it and runs its set-up.
+    MakeWorktree,
+    /// Removes the thread's worktree, unless it holds work.
+    RemoveWorktree,
+    /// Copies the agent's own history, and notes that the journal has all of it.
+    CopyHistory,
+    /// Removes the wake-ups with these ids from the agent's own files.
+    RemoveWakeUps(Vec<String>),
+    /// Runs the user's `notify` command.
+    Notify(Alert),
+    /// Removes the thread and its children for good.
+    Delete,
+}

@@ -1,0 +1,26 @@
+//! What the user says to the agent.
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Excerpt, Id, is_default};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    pub id: Id,
+    pub text: Excerpt,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attachments: Vec<Attachment>,
+    /// Whether it may join a running turn.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub steer: bool,
+}
+
+/// A file that the host has stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Attachment {
+    /// The SHA-256 of its content.
+    pub id: String,
+    pub name: String,
+    pub media_type: String,
+    pub bytes: u64,
+}
