@@ -34,11 +34,12 @@ impl Step<'_> {
         match entry {
             HistoryEntry::Turn(prompt) => {
                 self.end_imported_response(ResponseState::Completed, None);
-                let prompt = match prompt {
-                    Some(text) => Some(self.imported_message(&text)),
-                    None => None,
-                };
-                self.emit(Event::ResponseImported { prompt });
+                if let Some(text) = prompt {
+                    let message = self.imported_message(&text);
+                    self.emit(Event::ResponseImported { prompt: Some(message) });
+                } else {
+                    self.emit(Event::ResponseImported { prompt: None });
+                }
             }
             HistoryEntry::Steer(text) => {
                 self.open_imported_response();

@@ -16,7 +16,7 @@ pub const DENY: Answer = Answer::Deny { reason: None };
 pub struct Case {
     pub thread: Thread,
     pub policy: Policy,
-    /// Off while no host runs, or the keeper's log is still being read.
+    /// This is off while no host runs, or the keeper's log is still being read.
     pub advancing: bool,
     /// While this is on, each job is done as soon as it can be, as for a thread outside any repository.
     pub does_jobs: bool,
@@ -25,11 +25,26 @@ pub struct Case {
     pub resumer: Resumer,
     pub past: Memory,
     pub events: Vec<(Time, Event)>,
-    told: Vec<Command>,
+    commands: Vec<Command>,
     keys: u32,
-    /// For its kin, and for its model.
+    /// What it has sent to its parent and its children, and a `Family` has yet to deliver.
     pub thread_messages: Vec<(Recipient, Input)>,
+    /// Its reply to its model's last delegation call.
     pub reply: Option<String>,
+}
+
+/// One input, as the agent gets it.
+#[derive(Debug, PartialEq)]
+pub struct Written {
+    /// This is empty if the input has no briefing.
+    pub briefing: String,
+    pub texts: Vec<String>,
+}
+
+impl Written {
+    pub fn without_briefing(text: &str) -> Self {
+        Self { briefing: String::new(), texts: vec![text.into()] }
+    }
 }
 
 pub fn by(subagent: &str) -> Author {
@@ -41,56 +56,66 @@ impl Case {
     pub fn new() -> Self {
         let now = Time(1_000_000_000);
         let draft = Draft { text: "go".into(), ..Draft::default() };
-        let (thread, outcome) = Thread::create(
-            now,
-            &NewThread { id: "thread-id", agent: "agent", dir: "/dir", draft, ..NewThread::default() },
-        );
-        let mut case = Self::unborn(now);
+        let new = NewThread { id: "thread-id", agent: "agent", dir: "/dir", draft, ..NewThread::default() };
+        let (thread, outcome) = Thread::create(now, &new);
+        let mut case = Self::without_events(now);
         case.thread = thread;
         case.store(outcome);
         case.send("go");
         case
     }
 
-    pub fn unborn(now: Time) -> Self {
-        let (thread, policy, past, events, told, thread_messages, reply) = Default::default();
+    pub fn without_events(now: Time) -> Self {
         Self {
-            thread,
-            policy,
+            thread: Thread::default(),
+            policy: Policy::default(),
             advancing: true,
             does_jobs: true,
             now,
             resumer: Resumer::Model,
-            past,
-            events,
-            told,
+            past: Memory::default(),
+            events: Vec::new(),
+            commands: Vec::new(),
             keys: 0,
-            thread_messages,
-            reply,
+            thread_messages: Vec::new(),
+            reply: None,
         }
     }
 
     /// A new thread, with its turn running.
     pub fn working() -> Self {
         let mut case = Self::new();
-        case.resume().told();
+        case.resume().take_commands();
         case
     }
 
     fn store(&mut self, outcome: Outcome) {
         self.events.extend(outcome.events);
-        self.told.extend(outcome.commands);
+        self.commands.extend(outcome.commands);
         self.thread_messages.extend(outcome.thread_messages);
-        self.reply = outcome.reply.or(self.reply.take());
-        self.past.snapshots.extend(outcome.snapshots.into_iter().map(|row| (row.response, row)));
-        outcome.rows.into_iter().for_each(|row| self.past.put(row));
-        outcome.texts.into_iter().for_each(|change| self.past.write(change));
+        if outcome.reply.is_some() {
+            self.reply = outcome.reply;
+        }
+        for row in outcome.snapshots {
+            self.past.snapshots.insert(row.response, row);
+        }
+        for row in outcome.rows {
+            self.past.put(row);
+        }
+        for change in outcome.texts {
+            self.past.write(change);
+        }
     }
 
     pub fn try_input(&mut self, input: Input) -> Result<(), Refusal> {
         let before = self.thread.clone();
-        let outcome = self.thread.handle(self.now, input, &self.past);
-        self.store(outcome.inspect_err(|_| assert_eq!(self.thread, before, "a refusal changes nothing"))?);
+        match self.thread.handle(self.now, input, &self.past) {
+            Ok(outcome) => self.store(outcome),
+            Err(refusal) => {
+                assert_eq!(self.thread, before, "a refusal changes nothing");
+                return Err(refusal);
+            }
+        }
         while self.advancing {
             let input = match self.next_job() {
                 Some(job) if self.does_jobs => Input::JobDone { id: job.id, outcome: JobOutcome::Done },
@@ -128,15 +153,16 @@ impl Case {
         self.input(Input::JobDone { id, outcome })
     }
 
-    /// Lets time pass, ringing each timer as it comes due.
+    /// Lets time pass, and advances the thread as each timer comes due.
     pub fn wait(&mut self, seconds: u64) -> &mut Self {
         self.wait_ms(seconds * 1000)
     }
 
     pub fn wait_ms(&mut self, ms: u64) -> &mut Self {
         let end = self.now.plus(ms);
-        while let Some(ms) =
-            self.thread.wake_in_ms(self.now).filter(|&ms| self.advancing && self.now.plus(ms) <= end)
+        while self.advancing
+            && let Some(ms) = self.thread.wake_in_ms(self.now)
+            && self.now.plus(ms) <= end
         {
             let before = self.thread.last_event;
             self.now = self.now.plus(ms);
@@ -182,22 +208,22 @@ impl Case {
 
     // The agent.
 
-    pub fn see(&mut self, observation: Observation) -> &mut Self {
+    pub fn observe(&mut self, observation: Observation) -> &mut Self {
         self.input(Input::Agent(observation))
     }
 
     #[track_caller]
     pub fn start(&mut self) -> &mut Self {
         assert!(self.is_launching(), "no agent is expected");
-        self.input(Input::Started { pid: 7, birth: "b".into() }).see(Observation::Ready)
+        self.input(Input::Started { pid: 7, birth: "b".into() }).observe(Observation::Ready)
     }
 
-    /// Takes the oldest input that it has not.
+    /// The agent takes the oldest input that it has not taken yet.
     #[track_caller]
     pub fn take(&mut self) -> &mut Self {
-        let id =
-            self.thread.deliveries().iter().find(|delivery| !delivery.taken).expect("nothing is written").id;
-        self.see(Observation::InputTaken(id)).see(Observation::Session("session".into()))
+        let untaken = self.thread.deliveries().iter().find(|delivery| !delivery.taken);
+        let id = untaken.expect("nothing is written").id;
+        self.observe(Observation::InputTaken(id)).observe(Observation::Session("session".into()))
     }
 
     #[track_caller]
@@ -211,7 +237,7 @@ impl Case {
     }
 
     pub fn stream(&mut self, text: &str) -> &mut Self {
-        self.see(Observation::Text {
+        self.observe(Observation::Text {
             key: "stream".into(),
             by: Author::Agent,
             kind: TextKind::Message,
@@ -225,7 +251,7 @@ impl Case {
 
     pub fn say_by(&mut self, by: Author, text: &str) -> &mut Self {
         let key = self.key();
-        self.see(Observation::TextEnded { key, by, kind: TextKind::Message, whole: Some(text.into()) })
+        self.observe(Observation::TextEnded { key, by, kind: TextKind::Message, whole: Some(text.into()) })
     }
 
     pub fn run(&mut self, command: &str) -> &mut Self {
@@ -235,7 +261,7 @@ impl Case {
     pub fn run_by(&mut self, by: Author, command: &str) -> &mut Self {
         let call =
             ToolCall { name: "sh".into(), action: Action::Run, title: command.into(), input: command.into() };
-        self.see(Observation::ToolBegan { key: command.into(), by, call })
+        self.observe(Observation::ToolBegan { key: command.into(), by, call })
     }
 
     pub fn ran(&mut self, command: &str, state: ToolState) -> &mut Self {
@@ -243,7 +269,7 @@ impl Case {
     }
 
     pub fn ran_with(&mut self, command: &str, state: ToolState, output: &str) -> &mut Self {
-        self.see(Observation::ToolEnded {
+        self.observe(Observation::ToolEnded {
             key: command.into(),
             result: ToolResult { state, output: output.into(), diff: None },
         })
@@ -256,7 +282,7 @@ impl Case {
     /// Every process names its request "0", as some real agents do.
     pub fn ask_by(&mut self, by: Author, command: &str) -> &mut Self {
         let key = self.view().requests.len().to_string();
-        self.run_by(by.clone(), command).see(Observation::Asked(Asking { key, by, ..asking(command) }))
+        self.run_by(by.clone(), command).observe(Observation::Asked(Asking { key, by, ..asking(command) }))
     }
 
     pub fn spawn(&mut self, id: &str, background: bool) -> &mut Self {
@@ -264,8 +290,9 @@ impl Case {
     }
 
     pub fn spawn_for(&mut self, parent: Option<&str>, id: &str, background: bool) -> &mut Self {
-        let (run, call) = (self.key(), Some(format!("call-{id}")));
-        self.see(Observation::SubagentStarted(SubagentStart {
+        let run = self.key();
+        let call = Some(format!("call-{id}"));
+        self.observe(Observation::SubagentStarted(SubagentStart {
             id: id.into(),
             run,
             name: id.to_uppercase(),
@@ -276,17 +303,18 @@ impl Case {
         }))
     }
 
-    pub fn settle(&mut self, id: &str, verdict: Verdict) -> &mut Self {
-        self.see(Observation::SubagentEnded { id: id.into(), verdict })
+    pub fn end_subagent(&mut self, id: &str, verdict: Verdict) -> &mut Self {
+        self.observe(Observation::SubagentEnded { id: id.into(), verdict })
     }
 
     /// The subagent completes, and the model has its report.
     pub fn finish(&mut self, id: &str) -> &mut Self {
-        self.settle(id, Verdict::Completed("report".into())).see(Observation::ReportRead { id: id.into() })
+        self.end_subagent(id, Verdict::Completed("report".into()))
+            .observe(Observation::ReportRead { id: id.into() })
     }
 
     pub fn background(&mut self, command: &str) -> &mut Self {
-        self.see(Observation::BackgroundStarted {
+        self.observe(Observation::BackgroundStarted {
             id: command.into(),
             title: command.into(),
             command: command.into(),
@@ -294,16 +322,16 @@ impl Case {
     }
 
     pub fn complete(&mut self) -> &mut Self {
-        self.see(Observation::TurnCompleted)
+        self.observe(Observation::TurnCompleted)
     }
 
     /// The turn fails, and the agent is still there a moment later.
     pub fn fail(&mut self, kind: FailureKind) -> &mut Self {
-        self.falter(kind).wait_ms(1001)
+        self.report_failure(kind).wait_ms(1001)
     }
 
-    pub fn falter(&mut self, kind: FailureKind) -> &mut Self {
-        self.see(Observation::TurnFailed(Failure { kind, text: "boom".into() }))
+    pub fn report_failure(&mut self, kind: FailureKind) -> &mut Self {
+        self.observe(Observation::TurnFailed(Failure { kind, text: "boom".into() }))
     }
 
     // Deaths. The agent has saved all that it took, unless the test says otherwise.
@@ -351,35 +379,33 @@ impl Case {
     }
 
     /// What the agent has been told since this was last asked.
-    pub fn told(&mut self) -> Vec<Command> {
-        std::mem::take(&mut self.told)
+    pub fn take_commands(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.commands)
     }
 
     /// The briefing and the messages of the only input that has been written since then.
     #[track_caller]
-    pub fn written(&mut self) -> (String, Vec<String>) {
-        let mut inputs: Vec<_> =
-            self.told().into_iter().filter(|command| matches!(command, Command::Send { .. })).collect();
-        let (Some(Command::Send { briefing, texts, .. }), []) = (inputs.pop(), &inputs[..]) else {
-            panic!("not one input")
-        };
-        (briefing.unwrap_or_default(), texts)
+    pub fn written(&mut self) -> Written {
+        let mut inputs = self.take_commands();
+        inputs.retain(|command| matches!(command, Command::Send { .. }));
+        let [Command::Send { briefing, texts, .. }] = &inputs[..] else { panic!("not one input") };
+        Written { briefing: briefing.clone().unwrap_or_default(), texts: texts.clone() }
     }
 
+    /// Checks that the only input written since then has these phrases in its briefing, and returns that.
     #[track_caller]
-    pub fn is_briefed(&mut self, phrases: &[&str]) -> String {
-        let (briefing, _) = self.written();
-        phrases.iter().for_each(|phrase| assert!(briefing.contains(phrase), "no {phrase:?} in:\n{briefing}"));
+    pub fn expect_briefing(&mut self, phrases: &[&str]) -> String {
+        let Written { briefing, .. } = self.written();
+        for phrase in phrases {
+            assert!(briefing.contains(phrase), "no {phrase:?} in:\n{briefing}");
+        }
         briefing
     }
 
     pub fn page(&self, folded: bool) -> Page {
-        Viewer { thread: "thread-id", past: &self.past, now: self.now, whole: true, asked_below: &[] }.page(
-            &self.thread,
-            Place::END,
-            1000,
-            folded,
-        )
+        let viewer =
+            Viewer { thread: "thread-id", past: &self.past, now: self.now, whole: true, asked_below: &[] };
+        viewer.page(&self.thread, Place::END, 1000, folded)
     }
 
     pub fn view(&self) -> ThreadView {
@@ -399,10 +425,14 @@ impl Case {
     }
 
     pub fn roster(&self) -> RosterView {
-        let mut items = self.page(false).responses.into_iter().flat_map(|response| response.items);
-        items
-            .find_map(|item| if let Content::Roster(roster) = item.content { Some(roster) } else { None })
-            .unwrap()
+        for response in self.page(false).responses {
+            for item in response.items {
+                if let Content::Roster(roster) = item.content {
+                    return roster;
+                }
+            }
+        }
+        panic!("no response has a roster")
     }
 
     /// The transcript on one line: prompts, items and how each response stands.
@@ -456,7 +486,10 @@ fn outline(page: Page) -> String {
                 Content::Message { text, .. } | Content::Reasoning { text, .. } => text,
                 Content::Restart { text, .. } | Content::Compaction { text } => format!("({text})"),
             };
-            parts.push(item.subagent.map(|id| format!("{id}:")).unwrap_or_default() + &text);
+            match item.subagent {
+                Some(id) => parts.push(format!("{id}:{text}")),
+                None => parts.push(text),
+            }
         }
         parts.push(format!("={:?}", response.state));
     }
@@ -466,20 +499,22 @@ fn outline(page: Page) -> String {
 /// Whatever a test did, its events as they are stored must rebuild the same state and views.
 impl Drop for Case {
     fn drop(&mut self) {
-        let (mut thread, mut rebuilt, mut rows) = (Thread::default(), Memory::default(), Vec::new());
-        for (at, event) in &self.events {
-            thread.apply(
-                *at,
-                &serde_json::from_str(&serde_json::to_string(event).unwrap()).unwrap(),
-                &mut rows,
-            );
+        if std::thread::panicking() {
+            return;
         }
-        rows.into_iter().for_each(|row| rebuilt.put(row));
+        let mut thread = Thread::default();
+        let mut rows = Vec::new();
+        for (at, event) in &self.events {
+            let stored = serde_json::to_string(event).unwrap();
+            thread.apply(*at, &serde_json::from_str(&stored).unwrap(), &mut rows);
+        }
+        let mut rebuilt = Memory::default();
+        for row in rows {
+            rebuilt.put(row);
+        }
         rebuilt.texts = self.past.texts.clone();
         rebuilt.snapshots = self.past.snapshots.clone();
-        assert!(
-            std::thread::panicking() || (&thread, &rebuilt) == (&self.thread, &self.past),
-            "a rebuild differs"
-        );
+        assert!(thread == self.thread, "a rebuild of the state differs");
+        assert!(rebuilt == self.past, "a rebuild of the views differs");
     }
 }

@@ -24,42 +24,47 @@ fn run() -> impl Strategy<Value = Run> {
 
 fn subagent() -> impl Strategy<Value = Subagent> {
     use SubagentState::*;
-    (
-        prop::collection::vec(run(), 1..3),
-        prop::sample::select(vec![Working, Waiting, Completed, Failed, Stopped]),
-    )
-        .prop_map(|(runs, state)| {
-            let (id, name, parent, call) = Default::default();
-            Subagent {
-                child: None,
-                barred: false,
-                id,
-                name,
-                first: Id(1),
-                roster: None,
-                response: Id(1),
-                parent,
-                call,
-                state,
-                stopped_by: None,
-                background: true,
-                resumer: Default::default(),
-                runs,
-            }
-        })
+    let runs = prop::collection::vec(run(), 1..3);
+    let states = prop::sample::select(vec![Working, Waiting, Completed, Failed, Stopped]);
+    (runs, states).prop_map(|(runs, state)| Subagent {
+        child: None,
+        barred: false,
+        id: String::new(),
+        name: String::new(),
+        first: Id(1),
+        roster: None,
+        response: Id(1),
+        parent: None,
+        call: None,
+        state,
+        stopped_by: None,
+        background: true,
+        resumer: Default::default(),
+        runs,
+    })
+}
+
+fn works_at(entry: &Subagent, moment: Time) -> bool {
+    let run = entry.latest();
+    let end = if entry.is_at_work() { Time(NOW) } else { run.stopped_at.unwrap() };
+    let is_in_outage = run.outages.iter().any(|&(from, to)| (from..to).contains(&moment));
+    (run.started_at..end).contains(&moment) && !is_in_outage
+}
+
+fn count_working_moments(roster: &[Subagent]) -> Option<u64> {
+    let has_unknown_end =
+        roster.iter().any(|entry| !entry.is_at_work() && entry.latest().stopped_at.is_none());
+    if has_unknown_end {
+        return None;
+    }
+    let working = (0..NOW).filter(|&moment| roster.iter().any(|entry| works_at(entry, Time(moment))));
+    Some(working.count() as u64)
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 20_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
     #[test]
     fn the_clock_is_the_count_of_moments_in_which_some_latest_run_worked(roster in prop::collection::vec(subagent(), 0..6)) {
-        let works_at = |entry: &Subagent, moment: Time| {
-            let run = entry.latest();
-            let end = if entry.is_at_work() { Time(NOW) } else { run.stopped_at.unwrap() };
-            (run.started_at..end).contains(&moment) && run.outages.iter().all(|&(from, to)| !(from..to).contains(&moment))
-        };
-        let is_hidden = roster.iter().any(|entry| !entry.is_at_work() && entry.latest().stopped_at.is_none());
-        let count = || (0..NOW).filter(|&moment| roster.iter().any(|entry| works_at(entry, Time(moment)))).count() as u64;
-        prop_assert_eq!(clock_ms(&roster, Time(NOW)), (!is_hidden).then(count));
+        prop_assert_eq!(clock_ms(&roster, Time(NOW)), count_working_moments(&roster));
     }
 }

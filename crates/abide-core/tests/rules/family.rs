@@ -1,34 +1,43 @@
-//! A thread and its children on one clock, with the letters between them delivered.
+//! A thread and its children on one clock, with the messages between them delivered.
 
-use abide_core::model::*;
+use abide_core::model::{DelegationCall, DelegationTask, SpawnRequest};
 use abide_core::view::SubagentView;
 use abide_core::{Input, Recipient, Refusal, ThreadMessage};
 
 use crate::case::Case;
 
-pub struct Family(Vec<Case>, u32);
+/// It is indexed by thread: 0 is the root, and the others follow in the order in which they were spawned.
+pub struct Family {
+    threads: Vec<Case>,
+    calls_made: u32,
+}
 
-pub fn job(name: &str) -> SpawnRequest {
-    let (name, prompt, agent) = (name.to_owned(), "look".into(), "other".into());
+pub fn spawn_request(name: &str) -> SpawnRequest {
     SpawnRequest {
-        fingerprint: name.clone(),
-        name,
-        prompt,
-        agent,
+        fingerprint: name.into(),
+        name: name.into(),
+        prompt: "look".into(),
+        agent: "other".into(),
         enforces_modes: true,
         ..SpawnRequest::default()
     }
 }
 
+pub fn spawn_task(name: &str) -> DelegationTask {
+    DelegationTask::Spawn(Box::new(spawn_request(name)))
+}
+
 impl Family {
-    /// A working parent, which is thread 0, with `children` at work.
+    /// A working parent with `children` at work.
     pub fn with(children: usize) -> Self {
-        let mut family = Self(vec![Case::working()], 0);
-        (1..=children).for_each(|number| family.spawn(0, &format!("child{number}")));
+        let mut family = Self { threads: vec![Case::working()], calls_made: 0 };
+        for number in 1..=children {
+            family.spawn(0, &format!("child{number}"));
+        }
         family
     }
 
-    /// The same, with the parent's turn ended.
+    /// A parent whose turn has ended, with `children` at work.
     pub fn idle(children: usize) -> Self {
         let mut family = Self::with(children);
         family.on(0, |parent| parent.complete());
@@ -36,36 +45,35 @@ impl Family {
     }
 
     pub fn spawn(&mut self, parent: usize, id: &str) {
-        self.call(parent, id, DelegationTask::Spawn(job(id).into())).unwrap();
-        self.on(self.0.len() - 1, |child| child.resume());
+        self.call_with_id(parent, id, spawn_task(id)).unwrap();
+        self.on(self.threads.len() - 1, |child| child.resume());
     }
 
-    pub fn errand(&mut self, index: usize, task: DelegationTask) -> Result<Option<String>, Refusal> {
-        self.1 += 1;
-        self.call(index, &format!("call{}", self.1), task)
+    /// The model of the thread at `index` makes a new delegation call.
+    pub fn call_tool(&mut self, index: usize, task: DelegationTask) -> Result<Option<String>, Refusal> {
+        self.calls_made += 1;
+        self.call_with_id(index, &format!("call{}", self.calls_made), task)
     }
 
-    pub fn call(
+    /// A call whose id was used before counts as resent.
+    pub fn call_with_id(
         &mut self,
         index: usize,
-        call: &str,
+        id: &str,
         task: DelegationTask,
     ) -> Result<Option<String>, Refusal> {
-        let (process, at_work) =
-            (self[index].thread.process.as_ref().unwrap().id, self[0].thread.children_at_work());
-        self[index].try_input(Input::DelegationCall(DelegationCall {
-            process,
-            call: call.into(),
-            task,
-            at_work,
-        }))?;
-        self.deliver();
+        let process = self[index].thread.process.as_ref().unwrap().id;
+        let at_work = self[0].thread.children_at_work();
+        let call = DelegationCall { process, call: id.into(), task, at_work };
+        self[index].try_input(Input::DelegationCall(call))?;
+        self.deliver_messages();
         Ok(self[index].reply.take())
     }
 
+    /// Acts on one thread, and lets the others hear of it.
     pub fn on(&mut self, index: usize, act: impl FnOnce(&mut Case) -> &mut Case) -> &mut Self {
         act(&mut self[index]);
-        self.deliver();
+        self.deliver_messages();
         self
     }
 
@@ -75,34 +83,44 @@ impl Family {
 
     pub fn wait(&mut self, seconds: u64) -> &mut Self {
         for _ in 0..seconds {
-            self.0.iter_mut().for_each(|case| _ = case.wait(1));
-            self.deliver();
+            for case in &mut self.threads {
+                case.wait(1);
+            }
+            self.deliver_messages();
         }
         self
     }
 
     pub fn size(&self) -> usize {
-        self.0.len()
+        self.threads.len()
     }
 
-    pub fn entry(&self) -> SubagentView {
+    /// The first child's entry in the root's roster.
+    pub fn first_entry(&self) -> SubagentView {
         self[0].roster().subagents.remove(0)
     }
 
-    fn deliver(&mut self) {
-        while let Some(from) = self.0.iter().position(|case| !case.thread_messages.is_empty()) {
-            let ((to, input), sender) = (self[from].thread_messages.remove(0), self[from].thread.id.clone());
+    fn deliver_messages(&mut self) {
+        while let Some(from) = self.threads.iter().position(|case| !case.thread_messages.is_empty()) {
+            let (to, input) = self[from].thread_messages.remove(0);
             if matches!(input, Input::ThreadMessage(ThreadMessage::Born(_))) {
-                let mut child = Case::unborn(self[from].now);
+                let mut child = Case::without_events(self[from].now);
                 child.input(input);
-                self.0.push(child);
+                self.threads.push(child);
                 continue;
             }
-            let is_for = |case: &&mut Case| match &to {
-                Recipient::Thread(id) => case.thread.id == *id,
-                Recipient::Children => case.thread.parent.as_ref().is_some_and(|parent| parent.id == sender),
-            };
-            self.0.iter_mut().filter(is_for).for_each(|case| _ = case.input(input.clone()));
+            let sender = self[from].thread.id.clone();
+            for case in &mut self.threads {
+                let is_recipient = match &to {
+                    Recipient::Thread(id) => case.thread.id == *id,
+                    Recipient::Children => {
+                        case.thread.parent.as_ref().is_some_and(|parent| parent.id == sender)
+                    }
+                };
+                if is_recipient {
+                    case.input(input.clone());
+                }
+            }
         }
     }
 }
@@ -111,12 +129,12 @@ impl std::ops::Index<usize> for Family {
     type Output = Case;
 
     fn index(&self, index: usize) -> &Case {
-        &self.0[index]
+        &self.threads[index]
     }
 }
 
 impl std::ops::IndexMut<usize> for Family {
     fn index_mut(&mut self, index: usize) -> &mut Case {
-        &mut self.0[index]
+        &mut self.threads[index]
     }
 }

@@ -11,17 +11,16 @@ use crate::case::Case;
 fn a_note_is_recorded_at_the_agents_first_sign_and_carries_the_time_it_was_written() {
     let mut case = Case::working();
     let written_at = case.kill().wait(3).start().now;
-    assert_eq!(case.wait(2).outline(), ">go | =Working");
-    assert_eq!(
-        case.take().say("a").response(0).items.iter().map(|item| item.at).collect::<Vec<_>>(),
-        [written_at, case.now]
-    );
+    case.wait(2);
+    assert_eq!(case.outline(), ">go | =Working");
+    case.take().say("a");
+    assert_eq!(case.response(0).items.iter().map(|item| item.at).collect::<Vec<_>>(), [written_at, case.now]);
 }
 
 #[test]
 fn with_no_sign_there_is_no_note_and_the_error_shows() {
     assert_eq!(
-        Case::working().kill().see(Observation::StartRefused("no".into())).outline(),
+        Case::working().kill().observe(Observation::StartRefused("no".into())).outline(),
         ">go | !no | =Failed"
     );
 }
@@ -42,10 +41,8 @@ fn a_shutdown_or_a_reboot_is_the_servers_restart_and_a_crash_the_agents() {
 fn a_continued_turn_folds_into_one_response_with_one_answer_over_any_number_of_restarts() {
     let mut case = Case::working();
     case.say("on it").kill().resume().say("still on it").reboot(5).resume().say("done").complete();
-    assert_eq!(
-        (case.folded().as_str(), case.response(0).answer.unwrap().as_str()),
-        (">go | done | =Completed", "done")
-    );
+    assert_eq!(case.folded(), ">go | done | =Completed");
+    assert_eq!(case.response(0).answer.unwrap().as_str(), "done");
 }
 
 #[test]
@@ -68,7 +65,7 @@ fn a_note_stays_visible_when_it_is_all_that_the_fold_would_hide() {
 #[test]
 fn compaction_is_a_divider_and_a_restart_is_a_row_of_its_own() {
     let mut case = Case::working();
-    case.run("a").see(Observation::Compacted("compacted".into())).kill().resume().complete();
+    case.run("a").observe(Observation::Compacted("compacted".into())).kill().resume().complete();
     assert_eq!(
         case.response(0).items.iter().map(|item| item.drawn).collect::<Vec<_>>(),
         [Drawn::Work, Drawn::Divider, Drawn::Note]
@@ -86,10 +83,8 @@ fn the_duration_leaves_out_the_outage_from_the_last_sign_to_the_note() {
 #[test]
 fn the_duration_runs_from_the_message_being_taken_up_not_sent() {
     let mut case = Case::working();
-    assert_eq!(
-        case.send("two").wait(50).complete().wait(1).take().wait(2).complete().response(1).worked_ms,
-        3000
-    );
+    case.send("two").wait(50).complete().wait(1).take().wait(2).complete();
+    assert_eq!(case.response(1).worked_ms, 3000);
 }
 
 #[test]
@@ -109,15 +104,17 @@ fn the_duration_leaves_out_sleep() {
 #[test]
 fn no_duration_is_negative_when_the_clock_steps_back() {
     let mut case = Case::working();
-    case.spawn("s", false).now = case.now.minus(5000);
-    assert_eq!((case.finish("s").complete().response(0).worked_ms, case.roster().clock_ms), (0, Some(0)));
+    case.spawn("s", false);
+    case.now = case.now.minus(5000);
+    case.finish("s").complete();
+    assert_eq!(case.response(0).worked_ms, 0);
+    assert_eq!(case.roster().clock_ms, Some(0));
 }
 
 #[test]
 fn a_response_is_completed_when_its_turn_ends_while_the_thread_stays_working() {
     let mut case = Case::working();
-    assert_eq!(
-        (case.spawn("s", true).complete().response(0).state, case.state()),
-        (ResponseState::Completed, ThreadState::Working)
-    );
+    case.spawn("s", true).complete();
+    assert_eq!(case.response(0).state, ResponseState::Completed);
+    assert_eq!(case.state(), ThreadState::Working);
 }

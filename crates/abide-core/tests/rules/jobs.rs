@@ -28,8 +28,14 @@ fn working_from(name: &str) -> Case {
 }
 
 fn with_worktree(mut case: Case) -> Case {
-    let (project, root, branch, base) = Default::default();
-    case.record(Event::WorktreeChosen(Worktree { project, root, branch, base, base_branch: None }));
+    let worktree = Worktree {
+        project: String::new(),
+        root: String::new(),
+        branch: String::new(),
+        base: String::new(),
+        base_branch: None,
+    };
+    case.record(Event::WorktreeChosen(worktree));
     case.does_jobs = false;
     case
 }
@@ -38,10 +44,12 @@ fn with_worktree(mut case: Case) -> Case {
 fn a_message_waits_for_its_snapshot_and_goes_without_if_that_fails() {
     let mut case = Case::new();
     case.does_jobs = false;
-    assert_eq!(case.start().told(), []);
+    case.start();
+    assert_eq!(case.take_commands(), []);
     case.finish_job(JobOutcome::Failed("no repository".into()));
-    assert_eq!(case.written().1, ["go"]);
-    assert_eq!(case.take().complete().next_job(), None);
+    assert_eq!(case.written().texts, ["go"]);
+    case.take().complete();
+    assert_eq!(case.next_job(), None);
 }
 
 #[test]
@@ -62,7 +70,11 @@ fn what_the_user_changes_between_responses_belongs_to_neither() {
 #[test]
 fn a_turn_that_the_agent_begins_counts_from_the_end_of_the_last() {
     let mut case = working_from("a");
-    case.complete().finish_job(tree("b")).see(Observation::TurnBegan).say("More.").finish_job(tree("late"));
+    case.complete()
+        .finish_job(tree("b"))
+        .observe(Observation::TurnBegan)
+        .say("More.")
+        .finish_job(tree("late"));
     assert_eq!(snapshots(&case), ["a..b", "b.."]);
 }
 
@@ -112,7 +124,10 @@ fn a_failed_adapter_pauses_the_thread_until_the_user_continues_it() {
     let mut case = Case::working();
     case.input(Input::AdapterFailed("a bug".into()));
     assert_eq!(case.ending(), Some(Ending::AdapterFailed));
-    assert_eq!(case.exit().wait(3600).paused(), Some(PauseReason::InternalError));
-    assert!(case.call(UserCall::Continue).is_launching());
-    assert_eq!(case.resume().state(), ThreadState::Working);
+    case.exit().wait(3600);
+    assert_eq!(case.paused(), Some(PauseReason::InternalError));
+    case.call(UserCall::Continue);
+    assert!(case.is_launching());
+    case.resume();
+    assert_eq!(case.state(), ThreadState::Working);
 }

@@ -3,7 +3,7 @@ use abide_core::model::{Ending, FailureKind, PauseReason};
 use abide_core::view::ThreadState;
 use abide_core::{Input, Refusal, UserCall};
 
-use crate::case::{Case, set_mode};
+use crate::case::{Case, Written, set_mode};
 
 #[test]
 fn no_second_agent_is_launched_until_the_first_is_proven_dead() {
@@ -12,17 +12,22 @@ fn no_second_agent_is_launched_until_the_first_is_proven_dead() {
         .input(Input::Ending(Ending::Retired))
         .send("next")
         .input(Input::Activity(Some("It is still there".into())));
-    assert!(!case.wait(3600).is_launching());
+    case.wait(3600);
+    assert!(!case.is_launching());
     assert_eq!(case.view().activity.unwrap(), "It is still there");
-    assert_eq!(case.exit().start().written().1, ["next"]);
+    case.exit().start();
+    assert_eq!(case.written().texts, ["next"]);
 }
 
 #[test]
 fn an_agent_with_nothing_to_do_for_15_minutes_is_ended_and_resumed_on_demand() {
     let mut case = Case::working();
-    assert_eq!(case.complete().wait(899).ending(), None);
-    assert_eq!(case.wait(1).ending(), Some(Ending::Retired));
-    assert_eq!(case.exit().send("next").resume().outline(), ">go | =Completed | >next | =Working");
+    case.complete().wait(899);
+    assert_eq!(case.ending(), None);
+    case.wait(1);
+    assert_eq!(case.ending(), Some(Ending::Retired));
+    case.exit().send("next").resume();
+    assert_eq!(case.outline(), ">go | =Completed | >next | =Working");
 }
 
 #[test]
@@ -36,18 +41,19 @@ fn a_turn_a_request_or_background_work_keeps_an_agent() {
 #[test]
 fn an_agent_that_dies_while_idle_leaves_no_trace() {
     let mut case = Case::working();
-    assert_eq!((case.complete().kill().wait(60).state(), case.is_launching()), (ThreadState::Idle, false));
-    assert_eq!(case.send("next").start().written(), (String::new(), vec!["next".into()]));
+    case.complete().kill().wait(60);
+    assert_eq!(case.state(), ThreadState::Idle);
+    assert!(!case.is_launching());
+    case.send("next").start();
+    assert_eq!(case.written(), Written::without_briefing("next"));
 }
 
 #[test]
 fn an_agent_that_never_answers_its_handshake_is_ended_like_one_that_crashed() {
     let mut case = Case::new();
     for _ in 0..3 {
-        assert_eq!(
-            case.input(Input::Started { pid: 7, birth: "b".into() }).wait(60).ending(),
-            Some(Ending::Silent)
-        );
+        case.input(Input::Started { pid: 7, birth: "b".into() }).wait(60);
+        assert_eq!(case.ending(), Some(Ending::Silent));
         case.exit().wait(5);
     }
     assert!(case.view().pause.unwrap().text.contains("did not answer its handshake"));
@@ -56,42 +62,49 @@ fn an_agent_that_never_answers_its_handshake_is_ended_like_one_that_crashed() {
 #[test]
 fn a_message_that_a_refusing_agent_never_got_goes_with_the_next() {
     let mut case = Case::new();
-    assert_eq!(case.see(Observation::StartRefused("no".into())).exit().wait(60).state(), ThreadState::Failed);
-    assert_eq!(case.send("again").start().written().1, ["go", "again"]);
+    case.observe(Observation::StartRefused("no".into())).exit().wait(60);
+    assert_eq!(case.state(), ThreadState::Failed);
+    case.send("again").start();
+    assert_eq!(case.written().texts, ["go", "again"]);
 }
 
 #[test]
 fn a_thread_that_cannot_launch_pauses_until_a_caller_releases_it() {
     let mut case = Case::new();
-    assert_eq!(
-        case.input(Input::CannotLaunch("no key".into())).wait(60).paused(),
-        Some(PauseReason::CannotStart)
-    );
-    assert_eq!(case.input(Input::Release).resume().wait(2).response(0).worked_ms, 2000);
+    case.input(Input::CannotLaunch("no key".into())).wait(60);
+    assert_eq!(case.paused(), Some(PauseReason::CannotStart));
+    case.input(Input::Release).resume().wait(2);
+    assert_eq!(case.response(0).worked_ms, 2000);
 }
 
 #[test]
 fn a_setting_that_needs_a_new_process_gets_one_before_the_next_message() {
     let mut case = Case::working();
-    assert_eq!(case.call(set_mode("full")).told(), [Command::SetMode("full".into())]);
-    case.see(Observation::Outdated).see(Observation::Mode("ask".into())).send("next");
+    case.call(set_mode("full"));
+    assert_eq!(case.take_commands(), [Command::SetMode("full".into())]);
+    case.observe(Observation::Outdated).observe(Observation::Mode("ask".into())).send("next");
     assert_eq!(case.ending(), None);
-    assert_eq!((case.complete().told(), case.ending()), (vec![], Some(Ending::Retired)));
-    assert_eq!(case.exit().start().written().1, ["next"]);
+    case.complete();
+    assert_eq!(case.take_commands(), vec![]);
+    assert_eq!(case.ending(), Some(Ending::Retired));
+    case.exit().start();
+    assert_eq!(case.written().texts, ["next"]);
     assert_eq!(case.thread.settings.mode, Some("full".into()));
 }
 
 #[test]
 fn only_the_first_few_garbled_lines_are_reported() {
     let mut case = Case::working();
-    (0..100).for_each(|_| _ = case.see(Observation::Garbled("noise".into())));
+    for _ in 0..100 {
+        case.observe(Observation::Garbled("noise".into()));
+    }
     assert_eq!(case.response(0).items.len(), 5);
 }
 
 #[test]
 fn a_line_that_was_torn_by_ending_the_agent_is_not_reported() {
     let mut case = Case::working();
-    case.input(Input::Ending(Ending::DiskFull)).see(Observation::Garbled("torn".into()));
+    case.input(Input::Ending(Ending::DiskFull)).observe(Observation::Garbled("torn".into()));
     assert_eq!(case.response(0).items, []);
 }
 
@@ -102,13 +115,14 @@ fn another_agent_takes_over_at_once_from_a_recap_and_the_transcript_shows_the_ch
     case.say("so far")
         .fail(FailureKind::UsageLimit { resets_at })
         .call(UserCall::ChangeAgent("other".into()));
-    case.see(Observation::Session("stale".into()))
+    case.observe(Observation::Session("stale".into()))
         .exit()
         .start()
-        .is_briefed(&["<recap>\nUser: go\nYou: so far", "Continue from"]);
+        .expect_briefing(&["<recap>\nUser: go\nYou: so far", "Continue from"]);
     let change = "(Changed agent from agent to other, which goes on from a recap)";
+    case.take();
     assert_eq!(
-        case.take().outline(),
+        case.outline(),
         format!(">go | so far | !boom | {change} | (Continued after a usage limit) | =Working")
     );
     assert_eq!(case.refusal(UserCall::ChangeAgent("third".into())), Refusal::AgentAtWork);
@@ -121,8 +135,8 @@ fn an_agent_that_resumes_nothing_gets_the_recap_unasked_and_the_transcript_says_
         .complete()
         .kill()
         .send("next")
-        .see(Observation::CannotResume)
+        .observe(Observation::CannotResume)
         .start()
-        .is_briefed(&["You: first"]);
+        .expect_briefing(&["You: first"]);
     assert!(case.outline().contains("cannot resume a session"));
 }

@@ -16,25 +16,26 @@ fn until_retry(case: &mut Case) -> u64 {
 #[test]
 fn any_other_error_shows_and_continuing_folds_into_the_same_response() {
     let mut case = Case::working();
-    assert_eq!(case.wait(5).fail(FailureKind::Other).wait(600).thread.settled(), Some(Settlement::Failed));
-    case.call(UserCall::Continue).is_briefed(&["ended with an error"]);
-    assert_eq!(
-        case.take().wait(2).say("done").complete().outline(),
-        ">go | !boom | (Continued after an error) | done | =Completed"
-    );
+    case.wait(5).fail(FailureKind::Other).wait(600);
+    assert_eq!(case.thread.settled(), Some(Settlement::Failed));
+    case.call(UserCall::Continue).expect_briefing(&["ended with an error"]);
+    case.take().wait(2).say("done").complete();
+    assert_eq!(case.outline(), ">go | !boom | (Continued after an error) | done | =Completed");
     assert_eq!(case.response(0).label.unwrap(), "Worked for 7s");
 }
 
 #[test]
 fn an_outage_is_retried_with_back_off_for_an_hour_and_counts_toward_no_limit() {
-    let (mut case, mut waits) = (Case::working(), Vec::new());
+    let mut case = Case::working();
+    let mut waits = Vec::new();
     while case.fail(FailureKind::Passing).state() == ThreadState::Paused {
         assert_eq!(case.thread.settled(), None, "there is still something to wait for");
         waits.push(until_retry(&mut case) + 1);
         case.take();
     }
     assert_eq!(waits[..8], [5, 10, 20, 40, 80, 160, 300, 300]);
-    assert!((3600..3900).contains(&waits.iter().sum::<u64>()) && case.state() == ThreadState::Failed);
+    assert!((3600..3900).contains(&waits.iter().sum::<u64>()));
+    assert!(case.state() == ThreadState::Failed);
     assert_eq!(case.response(0).worked_ms, 0);
 }
 
@@ -50,14 +51,15 @@ fn a_usage_limit_pauses_and_on_the_users_word_continues_at_the_reset() {
     let mut case = Case::working();
     let resets_at = Some(case.now.plus(600_000));
     let pause = case.fail(FailureKind::UsageLimit { resets_at }).view().pause.unwrap();
-    assert_eq!(
-        (pause.reason, pause.resets_at, pause.continues_at),
-        (PauseReason::UsageLimit, resets_at, None)
-    );
+    assert_eq!(pause.reason, PauseReason::UsageLimit);
+    assert_eq!(pause.resets_at, resets_at);
+    assert_eq!(pause.continues_at, None);
 
-    assert_eq!(case.call(UserCall::Continue).view().pause.unwrap().continues_at, resets_at);
+    case.call(UserCall::Continue);
+    assert_eq!(case.view().pause.unwrap().continues_at, resets_at);
     assert_eq!(until_retry(&mut case), 599);
-    assert!(case.take().outline().contains("(Continued after a usage limit)"));
+    case.take();
+    assert!(case.outline().contains("(Continued after a usage limit)"));
 }
 
 #[test]
@@ -65,11 +67,10 @@ fn with_no_reset_time_a_limit_is_tried_every_15_minutes_for_as_long_as_it_lasts(
     let mut case = Case::working();
     case.policy.continue_after_limit = true;
     for _ in 0..20 {
-        case.fail(FailureKind::UsageLimit { resets_at: None }).wait(899).told();
-        assert_eq!(
-            (case.view().pause.unwrap().continues_at, case.kill().is_launching()),
-            (Some(case.now.plus(1000)), false)
-        );
+        case.fail(FailureKind::UsageLimit { resets_at: None }).wait(899).take_commands();
+        assert_eq!(case.view().pause.unwrap().continues_at, Some(case.now.plus(1000)));
+        case.kill();
+        assert!(!case.is_launching());
         case.wait(1).resume();
     }
 }
@@ -78,12 +79,15 @@ fn with_no_reset_time_a_limit_is_tried_every_15_minutes_for_as_long_as_it_lasts(
 fn a_stop_cancels_the_timer() {
     let mut case = Case::working();
     case.fail(FailureKind::Passing).stop().wait(600);
-    assert_eq!((case.told(), case.thread.settled()), (vec![], Some(Settlement::Stopped)));
+    assert_eq!(case.take_commands(), vec![]);
+    assert_eq!(case.thread.settled(), Some(Settlement::Stopped));
 }
 
 #[test]
 fn a_clock_that_steps_far_back_does_not_put_a_timer_off() {
     let mut case = Case::working();
-    case.fail(FailureKind::Passing).now = case.now.minus(86_400_000);
+    let a_day_earlier = case.now.minus(86_400_000);
+    case.fail(FailureKind::Passing);
+    case.now = a_day_earlier;
     assert_eq!(until_retry(&mut case), 0);
 }
