@@ -30,7 +30,11 @@ pub enum HistoryEvidence {
 }
 
 impl HistoryEvidence {
-    pub fn read(adapter: &dyn Adapter, lines: impl Iterator<Item = Vec<u8>>, wanted_marks: &[String]) -> Self {
+    pub fn read(
+        adapter: &dyn Adapter,
+        lines: impl Iterator<Item = Vec<u8>>,
+        wanted_marks: &[String],
+    ) -> Self {
         let mut inputs = BTreeSet::new();
         let mut marks = BTreeSet::new();
         for line in lines {

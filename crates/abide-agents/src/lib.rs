@@ -22,7 +22,7 @@ mod questions;
 mod rpc;
 mod surroundings;
 mod titles;
-pub mod variables;
+mod variables;
 
 // The agents, a folder to each.
 mod acp;
@@ -49,3 +49,4 @@ pub use launch::{EndBy, Setup};
 pub use protocol::{Launch, Protocol};
 pub use record::AdapterRecord;
 pub use surroundings::{AgentHome, Surroundings};
+pub use variables::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, UMASK_VARIABLE, Variables};

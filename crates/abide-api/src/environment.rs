@@ -1,6 +1,6 @@
 //! The environment that a caller passes on to a thread's agent.
 
-use abide_agents::variables::{UMASK_VARIABLE, Variables};
+use abide_agents::{UMASK_VARIABLE, Variables};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

@@ -21,7 +21,7 @@ mod threads;
 mod uploads;
 
 pub use abide_agents::Catalog;
-pub use abide_agents::variables::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, UMASK_VARIABLE, Variables};
+pub use abide_agents::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, UMASK_VARIABLE, Variables};
 pub use abide_core::view::{FileChange, FileStatus};
 
 pub use self::agents::AgentInfo;

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use abide_agents::{FileQuestion, Output, Record};
+use abide_agents::{AdapterRecord, FileQuestion, Output};
 use abide_core::model::{EnvironmentRecord, Time};
 use abide_core::problem::{Code, Result};
 use abide_core::{Death, Input};
@@ -38,7 +38,7 @@ impl Engine {
         now: Time,
         number: ThreadNumber,
         environment: EnvironmentRecord,
-        record: Record,
+        record: AdapterRecord,
         handshake: Output,
     ) -> Result<bool> {
         let is_expected = self.commit(now, Some(number), |change| {
@@ -98,7 +98,13 @@ impl Engine {
     }
 
     /// The thread's agent is proven dead. `is_keeper_gone` if its keeper was dead too, and did not say so itself.
-    pub fn died(&mut self, now: Time, number: ThreadNumber, mut death: Death, is_keeper_gone: bool) -> Result<()> {
+    pub fn died(
+        &mut self,
+        now: Time,
+        number: ThreadNumber,
+        mut death: Death,
+        is_keeper_gone: bool,
+    ) -> Result<()> {
         let was_found_dead = self.is_unheard(number);
         death.with_server = was_found_dead && is_keeper_gone || self.is_draining && death.exit.is_none();
         let holds = self.is_draining || was_found_dead && self.start == Start::Look;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use abide_agents::Record;
+use abide_agents::AdapterRecord;
 use abide_core::Thread;
 use abide_core::problem::{Code, Result};
 use abide_journal::{AgentLink, Reader, ThreadNumber};
@@ -23,7 +23,7 @@ pub struct CachedThread {
 
 pub struct CachedAgent {
     pub link: AgentLink,
-    pub record: Record,
+    pub record: AdapterRecord,
     /// How much of the keeper's log is in the journal and on the disk.
     pub flushed_position: u64,
     /// How much of that the keeper has been told that it may drop.
@@ -31,7 +31,7 @@ pub struct CachedAgent {
 }
 
 impl CachedAgent {
-    pub fn new(link: AgentLink, record: Record) -> Self {
+    pub fn new(link: AgentLink, record: AdapterRecord) -> Self {
         Self { link, record, flushed_position: 0, released_position: 0 }
     }
 

@@ -68,7 +68,13 @@ impl Engine {
     }
 
     /// Makes all of `calls`, or none.
-    pub fn call(&mut self, now: Time, number: ThreadNumber, calls: Vec<UserCall>, key: Option<&Key>) -> Result<Stored> {
+    pub fn call(
+        &mut self,
+        now: Time,
+        number: ThreadNumber,
+        calls: Vec<UserCall>,
+        key: Option<&Key>,
+    ) -> Result<Stored> {
         self.store_call(now, Some(number), key, |change| {
             let mut message = None;
             for call in calls {
@@ -127,7 +133,11 @@ impl Engine {
         let mut stops = Vec::new();
         for member in self.journal.reader().family(number)? {
             let at = *self.unstored_stops.entry(member).or_insert(now);
-            stops.push(self.look(member, |thread| UnstoredStop { thread: thread.id.clone(), after: thread.last_event, at })?);
+            stops.push(self.look(member, |thread| UnstoredStop {
+                thread: thread.id.clone(),
+                after: thread.last_event,
+                at,
+            })?);
             self.news.woken.insert(member, true);
         }
         Ok(stops)

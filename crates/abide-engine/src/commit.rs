@@ -93,7 +93,8 @@ impl Engine {
 
     fn publish(&mut self, now: Time, rows: Vec<(ThreadNumber, Changed)>, is_stored: bool) {
         let put_into_words = |(number, changed): &(ThreadNumber, Changed)| {
-            let thread = self.cache.get(*number).filter(|cached| !cached.needs_rebuild).map(|cached| &cached.thread);
+            let thread =
+                self.cache.get(*number).filter(|cached| !cached.needs_rebuild).map(|cached| &cached.thread);
             self.views(now).changes(*number, thread, changed).ok()
         };
         let changes = if self.is_followed { rows.iter().map(put_into_words).collect() } else { None };

@@ -1,6 +1,6 @@
 //! Which of its inputs a dead agent had saved. An acknowledgement is no proof: only its own history is.
 
-use abide_agents::{HistoryEvidence, Record};
+use abide_agents::{AdapterRecord, HistoryEvidence};
 use abide_core::InputFate;
 use abide_core::model::{Id, ResultRoute, Started, Time};
 use abide_core::problem::Result;
@@ -13,7 +13,7 @@ pub struct DeathInvestigation {
     pub started: Option<Started>,
     pub last_sign: Option<Time>,
     /// Its adapter. It is `None` if the launch was never prepared.
-    pub record: Option<Record>,
+    pub record: Option<AdapterRecord>,
     inputs: Vec<InputInDoubt>,
 }
 
@@ -30,15 +30,16 @@ impl Engine {
     pub fn investigate_death(&mut self, number: ThreadNumber) -> Result<DeathInvestigation> {
         let cached = self.cache.take(self.journal.reader(), number)?;
         let thread = &cached.thread;
-        let messages = thread.deliveries.iter().map(|delivery| InputInDoubt {
+        let messages = thread.deliveries().iter().map(|delivery| InputInDoubt {
             id: delivery.id,
             was_taken: delivery.taken,
             mark: None,
         });
-        let results = thread.results.iter().filter(|result| result.way != ResultRoute::Kept).map(|result| {
-            let was_taken = matches!(result.way, ResultRoute::Returned { seen: true, .. });
-            InputInDoubt { id: result.id, was_taken, mark: Some(result.mark()) }
-        });
+        let results =
+            thread.results().iter().filter(|result| result.way != ResultRoute::Kept).map(|result| {
+                let was_taken = matches!(result.way, ResultRoute::Returned { seen: true, .. });
+                InputInDoubt { id: result.id, was_taken, mark: Some(result.mark()) }
+            });
         let investigation = DeathInvestigation {
             started: thread.process.as_ref().and_then(|process| process.started.clone()),
             last_sign: cached.agent.as_ref().and_then(|agent| agent.link.last_sign),

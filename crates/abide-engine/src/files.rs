@@ -44,7 +44,7 @@ impl Files for KnownFiles<'_> {
         self.ask(FileQuestion::Resolve(path.into())).map(PathBuf::from)
     }
 
-    fn read_settings(&self, path: &Path) -> Option<String> {
+    fn read_text(&self, path: &Path) -> Option<String> {
         self.ask(FileQuestion::ReadText(path.into()))
     }
 }

@@ -99,7 +99,8 @@ impl Engine {
     fn is_changing_worktree_of(&self, dir: &str) -> bool {
         let changes_worktree = |job: &Job| job.kind == JobKind::MakeWorktree || job.has_started;
         self.live_threads().any(|(_, other)| {
-            let holds_dir = other.worktree.as_ref().is_some_and(|tree| Path::new(dir).starts_with(&tree.root));
+            let holds_dir =
+                other.worktree.as_ref().is_some_and(|tree| Path::new(dir).starts_with(&tree.root));
             holds_dir && other.jobs.iter().any(changes_worktree)
         })
     }
@@ -110,7 +111,9 @@ impl Engine {
         let Some(next) = cached.thread.next_job(cached.agent.is_some()) else { return Ok(jobs) };
         let may_run = match next.kind {
             JobKind::MakeWorktree => self.may_launch(number) && !self.unstored_stops.contains_key(&number),
-            JobKind::RemoveWorktree | JobKind::Delete => next.has_started || self.are_descendants_idle(number)?,
+            JobKind::RemoveWorktree | JobKind::Delete => {
+                next.has_started || self.are_descendants_idle(number)?
+            }
             _ => true,
         };
         if may_run {
@@ -123,7 +126,8 @@ impl Engine {
     pub(crate) fn are_descendants_idle(&self, number: ThreadNumber) -> Result<bool> {
         for descendant in self.journal.reader().family(number)?.into_iter().skip(1) {
             // One that is back at work keeps the worktree, which the removal finds out without waiting for it.
-            let is_busy = |thread: &Thread| thread.archived && (thread.process.is_some() || !thread.jobs.is_empty());
+            let is_busy =
+                |thread: &Thread| thread.archived && (thread.process.is_some() || !thread.jobs.is_empty());
             if self.look(descendant, is_busy)? {
                 return Ok(false);
             }

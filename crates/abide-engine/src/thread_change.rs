@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use abide_agents::{Adapter, FileQuestion, Files, Output, Record};
+use abide_agents::{Adapter, AdapterRecord, FileQuestion, Files, Output};
 use abide_core::agent::Observation;
 use abide_core::model::{Alert, Ending, Id, TextChange, Time};
 use abide_core::problem::Result;
 use abide_core::{Event, Input, Memory, Outcome, Recipient, Thread, ThreadMessage, UserCall};
 use abide_journal::{AgentLink, Batch, Changed, ThreadNumber};
-use abide_keeper::protocol::{Cause, Note};
+use abide_keeper::protocol::{Cause, Note, check_input};
 use abide_keeper::{Entry, MAX_LINE_BYTES};
 
 use crate::HostSettings;
@@ -170,7 +170,9 @@ impl ThreadChange<'_, '_> {
             self.batch.drop_link(self.number)?;
         }
         for command in commands {
-            self.run_adapter(at, &FileAnswers::new(), |adapter, files, out| adapter.write(command, files, out))?;
+            self.run_adapter(at, &FileAnswers::new(), |adapter, files, out| {
+                adapter.write(command, files, out)
+            })?;
         }
         Ok(())
     }
@@ -194,7 +196,7 @@ impl ThreadChange<'_, '_> {
     }
 
     /// Begins the conversation with an agent that is about to be started.
-    pub fn open_link(&mut self, now: Time, record: Record, handshake: Output) -> Result<()> {
+    pub fn open_link(&mut self, now: Time, record: AdapterRecord, handshake: Output) -> Result<()> {
         self.open.cached.agent = Some(CachedAgent::new(AgentLink::default(), record));
         self.take_output(now, handshake)
     }
@@ -207,10 +209,12 @@ impl ThreadChange<'_, '_> {
         run: impl FnOnce(&mut dyn Adapter, &dyn Files, &mut Output),
     ) -> Result<()> {
         let CachedThread { thread, agent: Some(agent), .. } = &mut self.open.cached else { return Ok(()) };
-        let files = KnownFiles { settings: self.settings, thread: &thread.id, answers, unanswered: &self.unanswered };
+        let files =
+            KnownFiles { settings: self.settings, thread: &thread.id, answers, unanswered: &self.unanswered };
         let mut output = Output::default();
         let ran = catch_unwind(AssertUnwindSafe(|| run(agent.record.adapter(), &files, &mut output)));
-        let has_failed_before = thread.process.as_ref().is_some_and(|p| p.ending == Some(Ending::AdapterFailed));
+        let has_failed_before =
+            thread.process.as_ref().is_some_and(|p| p.ending == Some(Ending::AdapterFailed));
         match ran {
             Ok(()) => self.take_output(at, output),
             Err(_) if has_failed_before => Ok(()),
@@ -227,6 +231,8 @@ impl ThreadChange<'_, '_> {
         let CachedThread { thread, agent, .. } = &mut self.open.cached;
         if let Some(agent) = agent {
             for line in lines {
+                // A stored line is sent again on every connection, so one that is too long must never be stored.
+                check_input(line.as_bytes())?;
                 agent.link.written += 1;
                 self.batch.add_to_outbox(self.number, agent.link.written, &line)?;
             }
@@ -241,7 +247,12 @@ impl ThreadChange<'_, '_> {
     }
 
     /// Takes records of the keeper's log, which end at `position`.
-    pub fn ingest(&mut self, records: &[abide_keeper::Record], position: u64, answers: &FileAnswers) -> Result<()> {
+    pub fn ingest(
+        &mut self,
+        records: &[abide_keeper::Record],
+        position: u64,
+        answers: &FileAnswers,
+    ) -> Result<()> {
         for record in records {
             let at = Time(record.at_ms);
             let Some(agent) = &mut self.open.cached.agent else { return Ok(()) };
@@ -249,7 +260,9 @@ impl ThreadChange<'_, '_> {
             agent.link.last_sign = Some(at);
             self.open.has_link_changed = true;
             match &record.entry {
-                Entry::Line(line) => self.run_adapter(at, answers, |adapter, files, out| adapter.read(line, files, out))?,
+                Entry::Line(line) => {
+                    self.run_adapter(at, answers, |adapter, files, out| adapter.read(line, files, out))?
+                }
                 Entry::Oversized { bytes } => {
                     let mib = bytes.div_ceil(1 << 20);
                     let why = format!("it has {mib} MiB, over the limit of {} MiB", MAX_LINE_BYTES >> 20);

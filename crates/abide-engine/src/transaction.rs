@@ -41,7 +41,14 @@ impl<'a> Transaction<'a> {
         unstored_stops: &'a BTreeMap<ThreadNumber, Time>,
         settings: &'a dyn HostSettings,
     ) -> Self {
-        Self { batch, cache, unstored_stops, settings, threads: BTreeMap::new(), undelivered: VecDeque::new() }
+        Self {
+            batch,
+            cache,
+            unstored_stops,
+            settings,
+            threads: BTreeMap::new(),
+            undelivered: VecDeque::new(),
+        }
     }
 
     /// Makes a change to a thread, after any stop that it is owed. Without a number, the change makes the thread.
@@ -133,7 +140,8 @@ impl<'a> Transaction<'a> {
             while let Some(Undelivered { to, at, input }) = self.undelivered.pop_front() {
                 self.change(to, |change| change.handle(at, input))?;
             }
-            let ready = self.threads.iter().filter(|(number, open)| may_advance(**number, &open.cached.thread));
+            let ready =
+                self.threads.iter().filter(|(number, open)| may_advance(**number, &open.cached.thread));
             let ready: Vec<ThreadNumber> = ready.map(|(number, _)| *number).collect();
             for number in ready {
                 self.change(Some(number), |change| change.advance(now))?;
@@ -155,7 +163,11 @@ impl<'a> Transaction<'a> {
                 is_answered &= self.batch.reader().is_trusted(digest)?;
             }
             if is_answered {
-                self.undelivered.push_back(Undelivered { to: Some(number), at: now, input: Input::TrustedElsewhere });
+                self.undelivered.push_back(Undelivered {
+                    to: Some(number),
+                    at: now,
+                    input: Input::TrustedElsewhere,
+                });
             }
         }
         Ok(())

@@ -53,9 +53,11 @@ pub struct ThreadChanges {
 impl Views<'_> {
     /// The thread that `prefix` is the id of, or the start of the id of, with its whole id.
     pub fn find(self, prefix: &str) -> Result<(ThreadNumber, String)> {
-        let mut found = if prefix.is_empty() { Vec::new() } else { self.reader.find(&prefix.to_lowercase())? };
+        let mut found =
+            if prefix.is_empty() { Vec::new() } else { self.reader.find(&prefix.to_lowercase())? };
         if found.len() > 1 {
-            return Err(Code::Invalid.problem(format!("several threads start with {prefix:?}"), "give more of the id"));
+            return Err(Code::Invalid
+                .problem(format!("several threads start with {prefix:?}"), "give more of the id"));
         }
         found.pop().ok_or_else(|| {
             Code::NotFound.problem(format!("there is no thread {prefix:?}"), "`abide list` shows the threads")
@@ -63,8 +65,14 @@ impl Views<'_> {
     }
 
     /// Calls `look` with a thread's state and the means to view it. With `whole`, no text is cut short.
-    pub fn view<T>(self, number: ThreadNumber, whole: bool, look: impl FnOnce(Viewer, &Thread) -> T) -> Result<T> {
-        self.reader.thread_with_past(number, |thread, past| self.view_of(number, thread, past, whole, look))?
+    pub fn view<T>(
+        self,
+        number: ThreadNumber,
+        whole: bool,
+        look: impl FnOnce(Viewer, &Thread) -> T,
+    ) -> Result<T> {
+        self.reader
+            .thread_with_past(number, |thread, past| self.view_of(number, thread, past, whole, look))?
     }
 
     fn view_of<T>(
@@ -165,14 +173,21 @@ impl Views<'_> {
 
     /// Puts changed rows into words. They must be of the journal as it now stands. A caller that has the
     /// thread's state passes it, which spares reading it for every delta.
-    pub(crate) fn changes(self, number: ThreadNumber, thread: Option<&Thread>, changed: &Changed) -> Result<ThreadChanges> {
+    pub(crate) fn changes(
+        self,
+        number: ThreadNumber,
+        thread: Option<&Thread>,
+        changed: &Changed,
+    ) -> Result<ThreadChanges> {
         let describe = |viewer: Viewer, thread: &Thread| ThreadChanges {
             number,
             id: thread.id.clone(),
             changes: changes_of(viewer, thread, changed),
         };
         match thread {
-            Some(thread) => self.reader.past(number, |past| self.view_of(number, thread, past, false, describe))?,
+            Some(thread) => {
+                self.reader.past(number, |past| self.view_of(number, thread, past, false, describe))?
+            }
             None => self.view(number, false, describe),
         }
     }
@@ -184,7 +199,11 @@ fn changes_of(viewer: Viewer, thread: &Thread, changed: &Changed) -> Vec<Change>
         changes.push(Change::Response { response: viewer.response(response).into(), kept: Vec::new() });
     }
     for item in &changed.items {
-        changes.push(Change::Item { response: item.response, item: viewer.item(item).into(), kept: Vec::new() });
+        changes.push(Change::Item {
+            response: item.response,
+            item: viewer.item(item).into(),
+            kept: Vec::new(),
+        });
     }
     for (id, text) in &changed.deltas {
         // An item that is sent whole has its deltas in it.

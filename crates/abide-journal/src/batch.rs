@@ -63,7 +63,12 @@ impl Batch<'_> {
         self.save_thread_as_of(self.version, number, thread)
     }
 
-    pub(crate) fn save_thread_as_of(&self, version: i64, number: ThreadNumber, thread: &Thread) -> Result<()> {
+    pub(crate) fn save_thread_as_of(
+        &self,
+        version: i64,
+        number: ThreadNumber,
+        thread: &Thread,
+    ) -> Result<()> {
         let sql = "UPDATE threads SET needs_user = ?2, live = ?3, updated_at = ?4, version = ?5, state = ?6,
                    parent = ?7, archived = ?8, dir = ?9 WHERE number = ?1";
         let values = params![
@@ -102,7 +107,10 @@ impl Batch<'_> {
             Row::Subagent(entry) => {
                 let roster = int(entry.roster.unwrap_or_default().0);
                 let sql = "INSERT OR REPLACE INTO subagents VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
-                self.db().run(sql, params![thread, entry.id, roster, int(entry.first.0), entry.call, Json(entry)])?;
+                self.db().run(
+                    sql,
+                    params![thread, entry.id, roster, int(entry.first.0), entry.call, Json(entry)],
+                )?;
                 // Clients see an entry as a part of its roster, so that has changed too.
                 let sql = "UPDATE items SET version = ?3 WHERE thread = ?1 AND id = ?2";
                 self.db().run(sql, params![thread, roster, version])
@@ -132,7 +140,8 @@ impl Batch<'_> {
     fn seal(&self, thread: ThreadNumber, id: Id, text: &str) -> Result<()> {
         let is_long = text.len() > TEXT_PART_BYTES;
         let in_one_row = if is_long { "" } else { text };
-        self.db().run("INSERT INTO texts VALUES (NULL, ?1, ?2, ?3)", params![thread, int(id.0), in_one_row])?;
+        self.db()
+            .run("INSERT INTO texts VALUES (NULL, ?1, ?2, ?3)", params![thread, int(id.0), in_one_row])?;
 
         let mut rest = if is_long { text } else { "" };
         let mut part_number = 0;
@@ -147,7 +156,13 @@ impl Batch<'_> {
     }
 
     /// Deletes the thread's rows that have one of `limit` values of `key`, and returns how many those were.
-    pub(crate) fn delete_some(&self, table: &str, key: &str, thread: ThreadNumber, limit: u64) -> Result<usize> {
+    pub(crate) fn delete_some(
+        &self,
+        table: &str,
+        key: &str,
+        thread: ThreadNumber,
+        limit: u64,
+    ) -> Result<usize> {
         let some = format!("SELECT {key} FROM {table} WHERE thread = ?1 LIMIT ?2");
         let sql = format!("DELETE FROM {table} WHERE thread = ?1 AND {key} IN ({some})");
         self.db().change(&sql, params![thread, int(limit)])
@@ -165,7 +180,8 @@ impl Batch<'_> {
         }
         self.record_version()?;
         db.run("COMMIT", [])?;
-        self.journal.cursor = Cursor { epoch: self.journal.epoch.clone(), version: self.version.cast_unsigned() };
+        self.journal.cursor =
+            Cursor { epoch: self.journal.epoch.clone(), version: self.version.cast_unsigned() };
         self.journal.is_flushed = false;
         Ok(())
     }

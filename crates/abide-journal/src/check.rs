@@ -25,10 +25,12 @@ impl Journal {
         // One transaction, so that a host that goes on writing cannot make the parts disagree.
         let db = self.connection.unchecked_transaction()?;
         let has_current_format = self.has_current_format()?;
-        let mut checked = Checked { problems: db.all("PRAGMA integrity_check", [], first)?, ..Checked::default() };
+        let mut checked =
+            Checked { problems: db.all("PRAGMA integrity_check", [], first)?, ..Checked::default() };
         checked.problems.retain(|problem| problem != "ok");
 
-        let threads: Vec<(ThreadNumber, String)> = db.all("SELECT number, id FROM threads", [], |row| row.try_into())?;
+        let threads: Vec<(ThreadNumber, String)> =
+            db.all("SELECT number, id FROM threads", [], |row| row.try_into())?;
         for (number, id) in threads {
             checked.threads += 1;
             let found = Replay::whole(&db, number).and_then(|replay| {
@@ -39,7 +41,8 @@ impl Journal {
             checked.problems.extend(problems.into_iter().map(|problem| format!("thread {id}: {problem}")));
         }
 
-        let mut sql = "SELECT DISTINCT thread FROM events WHERE thread NOT IN (SELECT number FROM threads)".to_owned();
+        let mut sql =
+            "SELECT DISTINCT thread FROM events WHERE thread NOT IN (SELECT number FROM threads)".to_owned();
         if has_current_format {
             sql += " AND thread NOT IN erasures";
         }
@@ -50,7 +53,12 @@ impl Journal {
     }
 }
 
-fn check_thread(db: &Connection, number: ThreadNumber, replay: &Replay, has_current_format: bool) -> Result<Vec<String>> {
+fn check_thread(
+    db: &Connection,
+    number: ThreadNumber,
+    replay: &Replay,
+    has_current_format: bool,
+) -> Result<Vec<String>> {
     let mut problems = Vec::new();
     if has_current_format && let Some(stored) = Reader(db).stored_thread(number)? {
         if stored != replay.thread || !is_listed_as(db, number, &replay.thread)? {
@@ -93,17 +101,22 @@ fn differing_rows(db: &Connection, number: ThreadNumber, replayed: &Memory) -> R
     let items = db.all("SELECT body, id, response FROM items WHERE thread = ?1", [number], |row| {
         Ok((id_in(row, 1)?, Item { response: id_in(row, 2)?, ..body(row)? }))
     })?;
-    let subagents = db.all("SELECT body, id, roster, call FROM subagents WHERE thread = ?1", [number], |row| {
-        let roster = Some(id_in(row, 2)?).filter(|roster| roster.0 != 0);
-        Ok((row.get(1)?, Subagent { roster, call: row.get(3)?, ..body(row)? }))
-    })?;
+    let subagents =
+        db.all("SELECT body, id, roster, call FROM subagents WHERE thread = ?1", [number], |row| {
+            let roster = Some(id_in(row, 2)?).filter(|roster| roster.0 != 0);
+            Ok((row.get(1)?, Subagent { roster, call: row.get(3)?, ..body(row)? }))
+        })?;
     let mut problems = differences("response", &replayed.responses, responses);
     problems.extend(differences("item", &replayed.items, items));
     problems.extend(differences("subagent", &replayed.subagents, subagents));
     Ok(problems)
 }
 
-fn differences<K: Ord + Display, V: PartialEq>(what: &str, replayed: &BTreeMap<K, V>, stored: Vec<(K, V)>) -> Vec<String> {
+fn differences<K: Ord + Display, V: PartialEq>(
+    what: &str,
+    replayed: &BTreeMap<K, V>,
+    stored: Vec<(K, V)>,
+) -> Vec<String> {
     let stored = BTreeMap::from_iter(stored);
     let keys: BTreeSet<&K> = replayed.keys().chain(stored.keys()).collect();
     let differing = keys.into_iter().filter(|key| replayed.get(key) != stored.get(key));

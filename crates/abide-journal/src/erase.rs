@@ -48,7 +48,9 @@ enum Stage {
     /// Search entries are being deleted, from this number up.
     SearchEntries(i64),
     /// Until its segments are merged, the index only marks an entry's words as gone.
-    MergeIndex { has_begun: bool },
+    MergeIndex {
+        has_begun: bool,
+    },
     /// The write-ahead log still has the pages as they were.
     EmptyLog,
     /// A page that SQLite has rearranged may hold an old copy of a row in its unused middle.

@@ -27,7 +27,9 @@ pub enum Error {
 impl Error {
     pub fn hint(&self) -> &'static str {
         match self {
-            Error::Newer { .. } => "upgrade abide, or set ABIDE_HOME to another directory; nothing was changed",
+            Error::Newer { .. } => {
+                "upgrade abide, or set ABIDE_HOME to another directory; nothing was changed"
+            }
             Error::NoThread => "`abide list` shows the threads",
             _ if self.is_full() => FREE_DISK_SPACE,
             _ => {

@@ -53,7 +53,8 @@ impl Reader<'_> {
             Some(_) => return Ok(None),
         }
 
-        let sql = "SELECT body FROM items INDEXED BY items_changed WHERE thread = ?1 AND version > ?2 LIMIT ?3";
+        let sql =
+            "SELECT body FROM items INDEXED BY items_changed WHERE thread = ?1 AND version > ?2 LIMIT ?3";
         changed.items = self.0.all(sql, params![thread, int(since), int(limit as u64 + 1)], body)?;
         changed.items.sort_by_key(|item| item.id);
         changed.responses = self.responses_changed(thread, since, limit + 1)?;

@@ -45,7 +45,8 @@ impl Batch<'_> {
     }
 
     pub fn save_catalog(&mut self, agent: &str, dir: &str, catalog: &impl Serialize) -> Result<()> {
-        self.db().run("INSERT OR REPLACE INTO catalogs VALUES (?1, ?2, ?3)", params![agent, dir, Json(catalog)])
+        self.db()
+            .run("INSERT OR REPLACE INTO catalogs VALUES (?1, ?2, ?3)", params![agent, dir, Json(catalog)])
     }
 }
 

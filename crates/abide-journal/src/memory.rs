@@ -12,8 +12,8 @@ impl Journal {
         let mut connection = Connection::open_in_memory()?;
         match original {
             Some(original) => {
-Backup::new(&original.connection, &mut connection)?.step(-1)?;
-}
+                Backup::new(&original.connection, &mut connection)?.step(-1)?;
+            }
             None => migrate(&mut connection, 0, &MIGRATIONS)?,
         }
         Self::over(connection)

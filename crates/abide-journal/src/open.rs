@@ -10,7 +10,8 @@ use crate::sql::{Sql, first};
 use crate::{BUSY_PATIENCE, Error, Journal, Reader, Result, backup, new_epoch};
 
 /// A journal's format is the number of these that have run. One that is released never changes.
-pub(crate) const MIGRATIONS: [&str; 2] = [include_str!("migrations/001.sql"), include_str!("migrations/002.sql")];
+pub(crate) const MIGRATIONS: [&str; 2] =
+    [include_str!("migrations/001.sql"), include_str!("migrations/002.sql")];
 
 /// Commits are flushed by [`Journal::flush`], which is why SQLite is not asked to do it for each.
 /// With `secure_delete`, a row that is replaced leaves no copy behind for a later deletion to miss.

@@ -108,7 +108,8 @@ impl Past for StoredPast<'_> {
     }
 
     fn snapshots_up_to(&self, response: Id) -> Option<ResponseSnapshots> {
-        let sql = "SELECT * FROM snapshots WHERE thread = ?1 AND response <= ?2 ORDER BY response DESC LIMIT 1";
+        let sql =
+            "SELECT * FROM snapshots WHERE thread = ?1 AND response <= ?2 ORDER BY response DESC LIMIT 1";
         self.or_nothing(self.db.one(sql, params![self.thread, int(response.0)], snapshots_in))
     }
 
@@ -158,7 +159,8 @@ impl Past for StoredPast<'_> {
         if let Some(replayed) = self.replayed {
             return replayed.children();
         }
-        let sql = "SELECT body FROM subagents WHERE thread = ?1 AND body -> 'child' IS NOT NULL ORDER BY first";
+        let sql =
+            "SELECT body FROM subagents WHERE thread = ?1 AND body -> 'child' IS NOT NULL ORDER BY first";
         self.or_nothing(self.db.all(sql, [self.thread], body))
     }
 

@@ -27,7 +27,8 @@ pub struct ListPlace {
 }
 
 impl ListPlace {
-    pub const START: Self = Self { needs_user: i64::MAX, updated_at: i64::MAX, thread: ThreadNumber(i64::MAX) };
+    pub const START: Self =
+        Self { needs_user: i64::MAX, updated_at: i64::MAX, thread: ThreadNumber(i64::MAX) };
 }
 
 impl fmt::Display for ListPlace {
@@ -50,7 +51,8 @@ impl Reader<'_> {
     /// The last commit that this reader sees.
     pub fn cursor(self) -> Result<Cursor> {
         let sql = "SELECT epoch, version FROM epochs ORDER BY number DESC LIMIT 1";
-        let last = self.0.one(sql, [], |row| Ok(Cursor { epoch: row.get(0)?, version: unsigned(row, 1)? }))?;
+        let last =
+            self.0.one(sql, [], |row| Ok(Cursor { epoch: row.get(0)?, version: unsigned(row, 1)? }))?;
         Ok(last.unwrap_or_default())
     }
 
@@ -76,7 +78,11 @@ impl Reader<'_> {
     }
 
     /// Calls `look` with a thread's state and its past.
-    pub fn thread_with_past<T>(self, number: ThreadNumber, look: impl FnOnce(&Thread, &dyn Past) -> T) -> Result<T> {
+    pub fn thread_with_past<T>(
+        self,
+        number: ThreadNumber,
+        look: impl FnOnce(&Thread, &dyn Past) -> T,
+    ) -> Result<T> {
         if let Some(thread) = self.stored_thread(number)? {
             return self.past(number, |past| look(&thread, past));
         }

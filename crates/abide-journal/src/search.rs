@@ -79,7 +79,8 @@ impl Reader<'_> {
     fn find_in_slices(self, expressions: &[String]) -> Result<BTreeSet<Document>> {
         let sql = "SELECT DISTINCT thread, id FROM searched WHERE number IN
                    (SELECT rowid FROM search WHERE search MATCH ?1 AND rowid < 0)";
-        let long = self.0.all("SELECT DISTINCT thread, id FROM searched WHERE number < 0", [], Document::in_row)?;
+        let long =
+            self.0.all("SELECT DISTINCT thread, id FROM searched WHERE number < 0", [], Document::in_row)?;
         let mut found = BTreeSet::from_iter(long);
         for expression in expressions {
             if found.is_empty() {
@@ -105,7 +106,13 @@ impl Reader<'_> {
             self.thread_with_past(thread, |_, past| {
                 for words in ids.into_iter().filter_map(|id| words(past, id)) {
                     let snippet = Snippet::around(term, &words.text);
-                    hits.push(Hit { thread, response: words.response, item: words.item, at: words.at, snippet });
+                    hits.push(Hit {
+                        thread,
+                        response: words.response,
+                        item: words.item,
+                        at: words.at,
+                        snippet,
+                    });
                 }
             })?;
         }

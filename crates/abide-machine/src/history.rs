@@ -38,7 +38,11 @@ pub struct HistoryState {
 impl InspectHistory {
     pub(crate) fn serve(self, serving: &Serving) -> Result<HistoryState> {
         let mut files = SessionFiles::of(self.0, serving.home)?;
-        Ok(HistoryState { is_open: files.is_open(), has_unread: files.has_unread(), has_copy: files.copies.exists() })
+        Ok(HistoryState {
+            is_open: files.is_open(),
+            has_unread: files.has_unread(),
+            has_copy: files.copies.exists(),
+        })
     }
 }
 

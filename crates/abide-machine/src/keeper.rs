@@ -9,7 +9,9 @@ use abide_keeper::KeeperDir;
 use serde::{Deserialize, Serialize};
 
 pub use self::clearing_up::{ClearUpAgent, Remains};
-pub use self::reaching::{ConnectKeeper, DeadKeepersLog, DismissKeeper, KeeperState, ListKeepers, ReadDeadKeeper};
+pub use self::reaching::{
+    ConnectKeeper, DeadKeepersLog, DismissKeeper, KeeperState, ListKeepers, ReadDeadKeeper,
+};
 pub use self::starting::{AgentTools, PrepareAgent, StartKeeper};
 use crate::serving::MachineHome;
 

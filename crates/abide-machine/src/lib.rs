@@ -22,7 +22,7 @@ pub use abide_workspace::{CommitRequest, Committed, DiffStart, Preparation, Remo
 pub use self::environment::{LoginEnvironment, Secrets, bare_environment, own_environment};
 pub use self::folder::*;
 pub use self::history::*;
-pub use self::interface::{AnyReply, AnyRequest, Answer, ByteStream, Machine, Request};
+pub use self::interface::{Answer, AnyReply, AnyRequest, ByteStream, Machine, Request};
 pub use self::keeper::*;
 pub use self::local::LocalMachine;
 pub use self::programs::*;

@@ -70,9 +70,9 @@ impl Machine for LocalMachine {
     fn serve(&self, request: AnyRequest) -> BoxFuture<'_, Result<Answer>> {
         let served = async move {
             match time_limit(&request) {
-                Some((limit, too_slow)) => {
-                    tokio::time::timeout(limit, self.serve_on_a_thread(request)).await.map_err(|_| too_slow)?
-                }
+                Some((limit, too_slow)) => tokio::time::timeout(limit, self.serve_on_a_thread(request))
+                    .await
+                    .map_err(|_| too_slow)?,
                 None => self.serve_on_a_thread(request).await,
             }
         };

@@ -8,7 +8,8 @@ use abide_agents::Variables;
 use abide_core::problem::{Code, Problem, Result};
 use abide_keeper::Mask;
 use abide_workspace::{
-    CommitRequest, Committed, DiffStart, Git, Preparation, Removal, Repository, WorktreePlace, choose_worktree,
+    CommitRequest, Committed, DiffStart, Git, Preparation, Removal, Repository, WorktreePlace,
+    choose_worktree,
 };
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledData;
@@ -17,8 +18,14 @@ use crate::environment::{bare_environment, secrets_in};
 use crate::serving::{LocalStream, Serving};
 
 /// The variables that say where git finds the user's configuration, and with it what they ignore.
-pub const GIT_CONFIG_PLACES: [&str; 6] =
-    ["GIT_ATTR_NOSYSTEM", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM", "HOME", "XDG_CONFIG_HOME"];
+pub const GIT_CONFIG_PLACES: [&str; 6] = [
+    "GIT_ATTR_NOSYSTEM",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_CONFIG_SYSTEM",
+    "HOME",
+    "XDG_CONFIG_HOME",
+];
 
 /// A longer diff waits in a file for its reader.
 const DIFF_IN_MEMORY_BYTES: usize = 4 << 20;
@@ -117,7 +124,11 @@ impl ReadDiff {
     pub(crate) fn serve(self, serving: &Serving) -> Result<DiffSummary> {
         let repository = self.repository.open(serving)?;
         let diff = repository.diff(&self.start, self.end, self.counts_as_shown)?;
-        let summary = DiffSummary { top: repository.top().into(), is_empty: diff.is_empty(), left_out: diff.left_out.clone() };
+        let summary = DiffSummary {
+            top: repository.top().into(),
+            is_empty: diff.is_empty(),
+            left_out: diff.left_out.clone(),
+        };
 
         // All is read before any is sent, so that a failure is an error and not half a diff.
         let mut json = BufWriter::new(tempfile::spooled_tempfile_in(DIFF_IN_MEMORY_BYTES, &serving.home.dir));

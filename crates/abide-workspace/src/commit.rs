@@ -71,7 +71,10 @@ impl Repository {
         }
         // A mistyped path is an error, and not a commit without that file.
         for path in named.unmatched_by(&contents) {
-            users.run(&[OsStr::new("ls-files"), "--error-unmatch".as_ref(), "--".as_ref(), path.as_ref()], &[])?;
+            users.run(
+                &[OsStr::new("ls-files"), "--error-unmatch".as_ref(), "--".as_ref(), path.as_ref()],
+                &[],
+            )?;
         }
         self.require_shown(&contents, &named, &request)?;
 
@@ -119,7 +122,13 @@ impl Repository {
         ))
     }
 
-    fn make_commit(&self, users: &Git, parent: &str, contents: &Contents, message: &str) -> Result<Committed> {
+    fn make_commit(
+        &self,
+        users: &Git,
+        parent: &str,
+        contents: &Contents,
+        message: &str,
+    ) -> Result<Committed> {
         copy_objects(&contents.differences, &self.git, users)?;
         let scratch = tempfile::tempdir_in(&self.store)?;
         let apart = users.with_variable("GIT_INDEX_FILE", &self.copy_index(scratch.path())?);
@@ -137,13 +146,16 @@ impl Repository {
         let commit = users.line(&["rev-parse", "HEAD"])?;
         let by_hooks = users.differences(&tree, &commit)?;
         stage(users, &by_hooks)?;
-        let changed_by_hooks = by_hooks.iter().map(|difference| difference.path.display().to_string()).collect();
+        let changed_by_hooks =
+            by_hooks.iter().map(|difference| difference.path.display().to_string()).collect();
         Ok(Committed { commit, changed_by_hooks })
     }
 
     fn commit_on(&self, parent: &str, git: &Git, message: &str) -> Result<()> {
         if self.git.parent_commit()? != parent {
-            return Err(Code::Conflict.problem("another commit was made meanwhile", "look again, and commit again"));
+            return Err(
+                Code::Conflict.problem("another commit was made meanwhile", "look again, and commit again")
+            );
         }
         git.run(&["commit", "--file=-"], message.as_bytes())?;
         Ok(())
@@ -155,7 +167,9 @@ fn require_no_merge(git: &Git) -> Result<()> {
     let answers = git.run(&["cat-file", "--batch-check"], b"MERGE_HEAD\nCHERRY_PICK_HEAD\n")?;
     for (answer, work) in String::from_utf8_lossy(&answers).lines().zip(["merge", "cherry-pick"]) {
         if !answer.ends_with("missing") {
-            return Err(Code::Conflict.problem(format!("a {work} is under way"), "finish it with git, or abort it"));
+            return Err(
+                Code::Conflict.problem(format!("a {work} is under way"), "finish it with git, or abort it")
+            );
         }
     }
     if !git.run(&["ls-files", "--unmerged"], &[])?.is_empty() {
@@ -167,9 +181,12 @@ fn require_no_merge(git: &Git) -> Result<()> {
 /// A snapshot's new files are in abide's store, and the commit needs them in the user's repository.
 fn copy_objects(differences: &[Difference], from: &Git, to: &Git) -> Result<()> {
     let entries = differences.iter().map(|difference| &difference.entry);
-    let objects: Vec<String> = entries.filter(|entry| entry.has_content()).map(|entry| format!("{}\n", entry.object)).collect();
-    let pack = from.run(&["pack-objects", "--local", "--window=0", "--stdout", "-q"], objects.concat().as_bytes())?;
-    let store = if objects.len() < PACKED_FROM { ["unpack-objects", "-q"] } else { ["index-pack", "--stdin"] };
+    let objects: Vec<String> =
+        entries.filter(|entry| entry.has_content()).map(|entry| format!("{}\n", entry.object)).collect();
+    let pack =
+        from.run(&["pack-objects", "--local", "--window=0", "--stdout", "-q"], objects.concat().as_bytes())?;
+    let store =
+        if objects.len() < PACKED_FROM { ["unpack-objects", "-q"] } else { ["index-pack", "--stdin"] };
     to.run(&store, &pack)?;
     Ok(())
 }
@@ -229,7 +246,8 @@ impl Staged {
     fn read(git: &Git, contents: &Contents) -> Result<Self> {
         let paths: BTreeSet<&Path> = contents.paths().collect();
         let added = git.run(&["diff-files", "-z", "--name-only", "--diff-filter=A"], &[])?;
-        let announced: BTreeSet<PathBuf> = fields(&added).map(path_of).filter(|path| paths.contains(&**path)).collect();
+        let announced: BTreeSet<PathBuf> =
+            fields(&added).map(path_of).filter(|path| paths.contains(&**path)).collect();
 
         let mut entries = Vec::new();
         for entry in fields(&git.run(&["ls-files", "--stage", "-z"], &[])?) {

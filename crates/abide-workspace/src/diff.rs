@@ -49,8 +49,10 @@ impl Repository {
             DiffStart::BranchPoint(trunks) => self.branch_point(trunks)?,
         };
         let after = after.map_or_else(|| self.take_snapshot(), Ok)?;
-        let listing = self.git.run(&diff_args(&before, &after, &["-z", "--raw"]), &[]).map_err(with_hint_of_pruning)?;
-        let (mut changes, patch_counts): (Vec<_>, Vec<_>) = list_files(&String::from_utf8_lossy(&listing)).unzip();
+        let listing =
+            self.git.run(&diff_args(&before, &after, &["-z", "--raw"]), &[]).map_err(with_hint_of_pruning)?;
+        let (mut changes, patch_counts): (Vec<_>, Vec<_>) =
+            list_files(&String::from_utf8_lossy(&listing)).unzip();
 
         if let DiffStart::Snapshot(snapshot) = start {
             let shown = Shown::load(&self.store)?.unwrap_or_default();
@@ -93,7 +95,9 @@ impl Repository {
             }
         }
         let present = differences.into_iter().filter(|difference| !difference.entry.is_deleted());
-        Ok(present.map(|difference| (difference.path.display().to_string(), difference.entry.version())).collect())
+        Ok(present
+            .map(|difference| (difference.path.display().to_string(), difference.entry.version()))
+            .collect())
     }
 }
 
@@ -134,7 +138,8 @@ fn with_hint_of_pruning(problem: Problem) -> Problem {
     if problem.code != abide_core::Code::Setup {
         return problem;
     }
-    let hint = "git has probably pruned a commit that the work began from; the branch's changes can still be shown";
+    let hint =
+        "git has probably pruned a commit that the work began from; the branch's changes can still be shown";
     Problem { hint: hint.into(), ..problem }
 }
 

@@ -87,20 +87,25 @@ impl Git {
     }
 
     /// Runs git, and has `read` take its output as it comes.
-    pub(crate) fn stream(&self, args: &[&str], read: impl FnOnce(ChildStdout) -> io::Result<()>) -> Result<()> {
+    pub(crate) fn stream(
+        &self,
+        args: &[&str],
+        read: impl FnOnce(ChildStdout) -> io::Result<()>,
+    ) -> Result<()> {
         let mut command = self.command(args);
-        let (status, said) = self.cancellation.run(command.stdin(Stdio::null()), Signal::KILL, |mut git| {
-            let stdout = git.stdout.take().expect("stdout is piped");
-            let mut stderr = git.stderr.take().expect("stderr is piped");
-            let complaints = std::thread::spawn(move || {
-                let mut said = Vec::new();
-                stderr.read_to_end(&mut said).map(|_| said)
-            });
-            let was_read = read(stdout);
-            let status = git.wait()?;
-            was_read?;
-            Ok((status, complaints.join().expect("reading does not panic")?))
-        })?;
+        let (status, said) =
+            self.cancellation.run(command.stdin(Stdio::null()), Signal::KILL, |mut git| {
+                let stdout = git.stdout.take().expect("stdout is piped");
+                let mut stderr = git.stderr.take().expect("stderr is piped");
+                let complaints = std::thread::spawn(move || {
+                    let mut said = Vec::new();
+                    stderr.read_to_end(&mut said).map(|_| said)
+                });
+                let was_read = read(stdout);
+                let status = git.wait()?;
+                was_read?;
+                Ok((status, complaints.join().expect("reading does not panic")?))
+            })?;
         if status.success() { Ok(()) } else { Err(failure(args[0].as_ref(), &said)) }
     }
 
@@ -154,7 +159,8 @@ impl Git {
     }
 
     fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
-        let ran = self.cancellation.run(&mut self.command(args), Signal::KILL, |git| feed_and_wait(git, input));
+        let ran =
+            self.cancellation.run(&mut self.command(args), Signal::KILL, |git| feed_and_wait(git, input));
         ran.map_err(|error| {
             let message = format!("cannot run git in {}: {error}", self.dir);
             Code::Setup.problem(message, "see that git is installed, and the directory is there")
@@ -176,7 +182,8 @@ fn feed_and_wait(mut git: Child, input: &[u8]) -> io::Result<Output> {
 
 fn failure(command: &OsStr, said: &[u8]) -> Problem {
     let said = clip(String::from_utf8_lossy(said).trim(), 2000);
-    Code::Setup.problem(format!("git {} failed: {said}", command.display()), "mend what git names, and try again")
+    Code::Setup
+        .problem(format!("git {} failed: {said}", command.display()), "mend what git names, and try again")
 }
 
 impl Entry {

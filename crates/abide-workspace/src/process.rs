@@ -43,7 +43,12 @@ impl Cancellation {
 
     /// Starts `command` in a session of its own, and calls `wait` with it. If this is cancelled meanwhile,
     /// the command's whole group gets `end_with`.
-    pub fn run<T>(&self, command: &mut Command, end_with: Signal, wait: impl FnOnce(Child) -> io::Result<T>) -> io::Result<T> {
+    pub fn run<T>(
+        &self,
+        command: &mut Command,
+        end_with: Signal,
+        wait: impl FnOnce(Child) -> io::Result<T>,
+    ) -> io::Result<T> {
         self.require_wanted()?;
         let child = abide_sys::detach(command).spawn()?;
         self.state().running = Some(Running { group: child.id(), end_with });

@@ -26,7 +26,9 @@ impl Repository {
         let places = ["--show-toplevel", "--git-path", "index", "--git-path", "objects"];
         let found = git.line(&[&["rev-parse", "--path-format=absolute"], &places[..]].concat())?;
         let [top, index, objects] = found.lines().collect::<Vec<_>>()[..] else {
-            return Err(Code::Setup.problem(format!("the name of {:?} has a line break", git.dir), "rename it"));
+            return Err(
+                Code::Setup.problem(format!("the name of {:?} has a line break", git.dir), "rename it")
+            );
         };
         // git writes a new worktree's index last. Until then, each missing file would look deleted.
         if Path::new(top).join(".git").is_file() && !Path::new(index).exists() && git.has_commit("HEAD")? {
@@ -52,7 +54,8 @@ impl Repository {
     pub fn take_snapshot(&self) -> Result<String> {
         let scratch = tempfile::tempdir_in(&self.store)?;
         let git = self.git.with_variable("GIT_INDEX_FILE", &self.copy_index(scratch.path())?);
-        let listed = git.run(&["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"], &[])?;
+        let listed =
+            git.run(&["ls-files", "-z", "-t", "--modified", "--others", "--exclude-standard"], &[])?;
 
         // Tracked files go first, so that one which has become a folder makes way for what is in it.
         let mut changed = Vec::new();
@@ -67,7 +70,10 @@ impl Repository {
         }
         changed.extend(untracked);
         if !changed.is_empty() {
-            git.run(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"], &path_list(&changed))?;
+            git.run(
+                &["update-index", "--add", "--remove", "--replace", "-z", "--stdin"],
+                &path_list(&changed),
+            )?;
         }
         git.line(&["write-tree"])
     }

@@ -50,7 +50,8 @@ pub fn choose_worktree(git: &Git, project: &str, parent_dir: &Path, short_id: &s
     let root = parent_dir.join(format!("{name}-{short_id}")).display().to_string();
     let dir = format!("{root}{}", git.dir.strip_prefix(&top).unwrap_or_default());
     let base_branch = git.line(&["symbolic-ref", "HEAD"]).ok();
-    let worktree = Worktree { project: project.into(), root, branch: format!("abide/{short_id}"), base, base_branch };
+    let worktree =
+        Worktree { project: project.into(), root, branch: format!("abide/{short_id}"), base, base_branch };
     Ok(WorktreePlace { worktree, dir })
 }
 
@@ -116,7 +117,8 @@ impl WorktreePlace {
 
     fn copies(&self, preparation: &Preparation) -> impl Iterator<Item = CopiedFile> {
         let target = self.counterpart_of(&preparation.dir);
-        let walks = preparation.copy.iter().map(|path| WalkDir::new(preparation.dir.join(path)).follow_links(true));
+        let walks =
+            preparation.copy.iter().map(|path| WalkDir::new(preparation.dir.join(path)).follow_links(true));
         let files = walks.flatten().flatten().filter(|entry| entry.file_type().is_file());
         files.filter_map(move |file| {
             let to = target.join(file.path().strip_prefix(&preparation.dir).ok()?);

@@ -44,8 +44,14 @@ impl Batch<'_> {
     /// `number` is the SQL that gives the entry its number.
     fn add_entry(&self, number: &str, document: Document, text: &str) -> Result<()> {
         let db = self.db();
-        db.run(&format!("INSERT INTO searched VALUES ({number}, ?1, ?2)"), params![document.thread, int(document.id.0)])?;
-        db.run("INSERT INTO search (rowid, words) VALUES (?1, ?2)", params![db.last_insert_rowid(), for_index(text)])
+        db.run(
+            &format!("INSERT INTO searched VALUES ({number}, ?1, ?2)"),
+            params![document.thread, int(document.id.0)],
+        )?;
+        db.run(
+            "INSERT INTO search (rowid, words) VALUES (?1, ?2)",
+            params![db.last_insert_rowid(), for_index(text)],
+        )
     }
 }
 
@@ -85,11 +91,17 @@ impl Indexer {
     }
 
     /// Indexes one slice. Returns where it ends, if the text goes on after it.
-    fn index_from(&mut self, batch: &Batch, document: Document, indexed_bytes: usize) -> Result<Option<usize>> {
+    fn index_from(
+        &mut self,
+        batch: &Batch,
+        document: Document,
+        indexed_bytes: usize,
+    ) -> Result<Option<usize>> {
         let text = match self.loaded.take() {
             Some((loaded, text)) if loaded == document => text,
             _ => {
-                let found = batch.reader().thread_with_past(document.thread, |_, past| words(past, document.id))?;
+                let found =
+                    batch.reader().thread_with_past(document.thread, |_, past| words(past, document.id))?;
                 found.map(|found| found.text).unwrap_or_default()
             }
         };

@@ -31,7 +31,11 @@ pub fn terms(query: &str) -> Vec<Term> {
 /// start of a longer one.
 pub fn expressions(terms: &[Term], may_be_unfinished: bool) -> Vec<String> {
     let last = terms.len() - 1;
-    terms.iter().enumerate().map(|(index, term)| term.expression(may_be_unfinished && index == last)).collect()
+    terms
+        .iter()
+        .enumerate()
+        .map(|(index, term)| term.expression(may_be_unfinished && index == last))
+        .collect()
 }
 
 impl Term {

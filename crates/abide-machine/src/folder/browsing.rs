@@ -21,8 +21,9 @@ pub fn expand_home(path: &str) -> PathBuf {
 }
 
 fn real_dir(dir: &str) -> Result<String> {
-    let unusable =
-        |why: &dyn Display| Code::Invalid.problem(format!("cannot work in {dir}: {why}"), "name a directory that exists");
+    let unusable = |why: &dyn Display| {
+        Code::Invalid.problem(format!("cannot work in {dir}: {why}"), "name a directory that exists")
+    };
     let path = expand_home(dir);
     if !path.is_absolute() {
         return Err(unusable(&"the path is not absolute"));
@@ -58,10 +59,12 @@ pub struct Folders {
 impl ListFolders {
     pub(crate) fn serve(self, _: &Serving) -> Result<Folders> {
         let path = real_dir(&self.0)?;
-        let entries = std::fs::read_dir(&path)
-            .map_err(|error| Code::Invalid.problem(format!("cannot list {path}: {error}"), "choose another folder"))?;
+        let entries = std::fs::read_dir(&path).map_err(|error| {
+            Code::Invalid.problem(format!("cannot list {path}: {error}"), "choose another folder")
+        })?;
         let folders = entries.flatten().filter(|entry| entry.path().is_dir());
-        let mut names: Vec<String> = folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        let mut names: Vec<String> =
+            folders.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort_by_cached_key(|name| (name.starts_with('.'), name.to_lowercase()));
         Ok(Folders { path, names })
     }
@@ -95,8 +98,11 @@ impl FindFiles {
         let text = self.text.to_lowercase();
         let mut walk = ignore::WalkBuilder::new(&dir);
         walk.hidden(false).require_git(false).filter_entry(|entry| entry.file_name() != ".git");
-        let files = walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
-        let matches = files.take(MAX_WALKED).filter_map(|file| FileMatch::of(file.path().strip_prefix(&dir).ok()?, &text));
+        let files =
+            walk.build().flatten().filter(|entry| entry.file_type().is_some_and(|kind| !kind.is_dir()));
+        let matches = files
+            .take(MAX_WALKED)
+            .filter_map(|file| FileMatch::of(file.path().strip_prefix(&dir).ok()?, &text));
         let mut matches: Vec<FileMatch> = matches.collect();
         matches.sort();
         Ok(matches.into_iter().take(MAX_FOUND).map(|found| found.path).collect())

@@ -64,7 +64,9 @@ impl FindFolderCode {
             if found.is_empty() && !has_to_be_told {
                 continue;
             }
-            if self.built_in.is_some() && (rules.has_own_answer)(&location.surroundings(&self.env, &self.command)) {
+            if self.built_in.is_some()
+                && (rules.has_own_answer)(&location.surroundings(&self.env, &self.command))
+            {
                 continue;
             }
             code.env.extend(rules.env_when_trusted.iter().map(|&(name, value)| (name.into(), value.into())));
@@ -142,9 +144,13 @@ fn describe(location: &Location, file: &Path, finding: &Finding) -> FolderCode {
         .chain_update([0])
         .chain_update(&finding.definition);
     let name = file.strip_prefix(&location.dir).unwrap_or(file).display();
-    let description = if finding.summary.is_empty() { name.to_string() } else { format!("{name}: {}", finding.summary) };
+    let description =
+        if finding.summary.is_empty() { name.to_string() } else { format!("{name}: {}", finding.summary) };
     // Each has one line, so that none can pass for two.
-    FolderCode { description: description.replace('\n', "\\n"), digest: format!("{:.32x}", digest.finalize()) }
+    FolderCode {
+        description: description.replace('\n', "\\n"),
+        digest: format!("{:.32x}", digest.finalize()),
+    }
 }
 
 fn read_code(path: &Path) -> io::Result<Vec<u8>> {

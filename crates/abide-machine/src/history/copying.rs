@@ -56,7 +56,10 @@ pub struct RestoreHistory {
 impl RestoreHistory {
     /// Two processes on one session would each write a history that lacks the other's work.
     pub fn still_open(agent: &str) -> abide_core::Problem {
-        Code::Setup.problem(format!("this conversation is still open in {agent} itself"), "close it there, and try again")
+        Code::Setup.problem(
+            format!("this conversation is still open in {agent} itself"),
+            "close it there, and try again",
+        )
     }
 
     pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
@@ -82,7 +85,8 @@ pub fn restore_missing(session: &mut SessionFiles) -> io::Result<()> {
     let present = session.transcripts();
     for copy in files_under(&session.copies, usize::MAX) {
         let path = session.agent_home.join(copy.strip_prefix(&session.copies).unwrap_or(&copy));
-        let is_elsewhere = (session.format.session_of)(&path).is_some_and(|owner| present.contains_key(owner));
+        let is_elsewhere =
+            (session.format.session_of)(&path).is_some_and(|owner| present.contains_key(owner));
         if !path.exists() && !is_elsewhere {
             let mut restored = new_file_beside(&path)?;
             io::copy(&mut File::open(&copy)?, &mut restored)?;

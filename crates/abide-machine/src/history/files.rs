@@ -47,7 +47,8 @@ pub struct Transcript {
 }
 
 pub fn format_of(protocol: Protocol) -> Result<HistoryFormat> {
-    let unreadable = || Code::Invalid.problem("abide cannot read that agent's histories", "use the thread itself");
+    let unreadable =
+        || Code::Invalid.problem("abide cannot read that agent's histories", "use the thread itself");
     protocol.history_format().ok_or_else(unreadable)
 }
 
@@ -77,7 +78,9 @@ impl SessionFiles {
 
     pub fn is_open(&self) -> bool {
         match self.format.open_sessions {
-            OpenSessions::ProcessFiles(dir) => files_under(&self.agent_home.join(dir), 1).any(|file| self.is_held_by(&file)),
+            OpenSessions::ProcessFiles(dir) => {
+                files_under(&self.agent_home.join(dir), 1).any(|file| self.is_held_by(&file))
+            }
             OpenSessions::LockFiles(dir) => {
                 let lock = File::open(self.agent_home.join(dir).join(format!("{}.lock", self.id)));
                 lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
@@ -87,7 +90,8 @@ impl SessionFiles {
 
     /// Whether this file tells of a living process that has the session open.
     fn is_held_by(&self, process_file: &Path) -> bool {
-        let entry: Value = serde_json::from_slice(&fs::read(process_file).unwrap_or_default()).unwrap_or_default();
+        let entry: Value =
+            serde_json::from_slice(&fs::read(process_file).unwrap_or_default()).unwrap_or_default();
         let pid = entry["pid"].as_u64().and_then(|pid| u32::try_from(pid).ok());
         let started = entry["procStart"].as_str().unwrap_or_default();
         entry["sessionId"] == self.id && pid.is_some_and(|pid| abide_sys::is_same_process(pid, started))
@@ -97,7 +101,8 @@ impl SessionFiles {
     pub fn transcript(&mut self) -> Option<PathBuf> {
         let is_still_there = |path: &PathBuf| path.starts_with(&self.agent_home) && path.is_file();
         if !self.bookmark.transcript.as_ref().is_some_and(is_still_there) {
-            let found = all_transcripts(self.format, &self.agent_home).find(|found| found.owner == self.id)?;
+            let found =
+                all_transcripts(self.format, &self.agent_home).find(|found| found.owner == self.id)?;
             self.bookmark.transcript = Some(found.path);
         }
         self.bookmark.transcript.clone()

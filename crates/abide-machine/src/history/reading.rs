@@ -82,7 +82,8 @@ impl Reading {
     fn read_piece(&mut self) -> io::Result<()> {
         let session_id = self.session.id.clone();
         let mut transcripts = self.session.transcripts();
-        let mut unread_subagents: Vec<String> = transcripts.keys().filter(|id| **id != session_id).cloned().collect();
+        let mut unread_subagents: Vec<String> =
+            transcripts.keys().filter(|id| **id != session_id).cloned().collect();
         let mut is_main_read = false;
         while !self.is_full() && !self.piece.is_last {
             let owner = self.open_subagents().last().unwrap_or(&session_id).clone();
@@ -157,7 +158,9 @@ impl Reading {
     }
 
     fn rest_run(&mut self, subagent: &str, at: Time, place: &Place) {
-        self.piece.entries.push((at, HistoryEntry::RunRests { id: subagent.into(), is_complete: place.is_complete }));
+        self.piece
+            .entries
+            .push((at, HistoryEntry::RunRests { id: subagent.into(), is_complete: place.is_complete }));
     }
 
     fn take_line(&mut self, line: ParsedLine, by: &Author, place: &mut Place) {
@@ -187,7 +190,8 @@ impl Reading {
     }
 
     fn enter_subagent(&mut self, id: String, name: String, parent: Option<&str>) {
-        let is_being_read = id == self.session.id || Some(id.as_str()) == parent || self.open_subagents().contains(&id);
+        let is_being_read =
+            id == self.session.id || Some(id.as_str()) == parent || self.open_subagents().contains(&id);
         if is_being_read {
             return;
         }
@@ -198,13 +202,22 @@ impl Reading {
     }
 
     /// In a subagent's transcript a turn is a run. Only its work counts, and the rest of its life is its own affair.
-    fn as_subagents(&mut self, entry: HistoryEntry, subagent: &str, place: &Place, last_sign: Time) -> Option<HistoryEntry> {
+    fn as_subagents(
+        &mut self,
+        entry: HistoryEntry,
+        subagent: &str,
+        place: &Place,
+        last_sign: Time,
+    ) -> Option<HistoryEntry> {
         match entry {
             HistoryEntry::Turn(prompt) => {
                 if last_sign != Time::default() {
                     self.rest_run(subagent, last_sign, place);
                 }
-                let name = place.name.clone().unwrap_or_else(|| headline(prompt.as_deref().unwrap_or("Subagent"), 40));
+                let name = place
+                    .name
+                    .clone()
+                    .unwrap_or_else(|| headline(prompt.as_deref().unwrap_or("Subagent"), 40));
                 Some(HistoryEntry::Run { id: subagent.into(), name, parent: place.parent.clone() })
             }
             HistoryEntry::Text(..) | HistoryEntry::Tool(..) | HistoryEntry::Used(_) => Some(entry),

@@ -38,7 +38,9 @@ impl RemoveWakeUps {
 }
 
 fn remove_saved(files: WakeUpFiles, path: &Path, ids: &[String]) -> io::Result<()> {
-    let Some(rest) = read_text(path).and_then(|text| (files.saved_without)(&text, ids)) else { return Ok(()) };
+    let Some(rest) = read_text(path).and_then(|text| (files.saved_without)(&text, ids)) else {
+        return Ok(());
+    };
     let dir = path.parent().unwrap_or(path);
     let mut replacement = NamedTempFile::new_in(dir)?;
     replacement.write_all(rest.as_bytes())?;

@@ -114,7 +114,9 @@ impl Strays<'_> {
     fn processes_in(&self, sessions: &mut BTreeSet<u32>) -> Vec<Process> {
         let processes = abide_sys::processes();
         loop {
-            let is_inside = |pid: u32| processes.iter().any(|other| other.pid == pid && sessions.contains(&other.session));
+            let is_inside = |pid: u32| {
+                processes.iter().any(|other| other.pid == pid && sessions.contains(&other.session))
+            };
             let has_escaped = |process: &&Process| {
                 !sessions.contains(&process.session) && is_inside(process.parent) && self.is_marked(process)
             };

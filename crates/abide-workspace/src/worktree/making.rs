@@ -14,7 +14,12 @@ use crate::process::{Outcome, despite_kills};
 impl WorktreePlace {
     /// `git` is the user's, in the project. `mask` hides secrets in a command's output. Returns the paths that
     /// were to be copied and are not there.
-    pub fn make(&self, git: &Git, preparation: &Preparation, mask: &dyn Fn(&str) -> String) -> Result<Vec<String>> {
+    pub fn make(
+        &self,
+        git: &Git,
+        preparation: &Preparation,
+        mask: &dyn Fn(&str) -> String,
+    ) -> Result<Vec<String>> {
         // The file is still there if the user has removed the worktree by hand.
         let _ = fs::remove_file(self.ready_file());
         let log = CommandLog::lock(self.log_file())?;
@@ -27,9 +32,14 @@ impl WorktreePlace {
 
         if let Some(script) = &preparation.setup {
             let dir = self.counterpart_of(&preparation.dir);
-            if let Err(status) = despite_kills(|| log.run(&["/bin/sh", "-c", script], &dir, git, Signal::KILL))? {
-                let message = format!("the worktree's set-up command failed ({status}){}", log.last_words(mask)?);
-                return Err(Code::Setup.problem(message, "mend `setup` in config.toml, and run `abide continue`"));
+            if let Err(status) =
+                despite_kills(|| log.run(&["/bin/sh", "-c", script], &dir, git, Signal::KILL))?
+            {
+                let message =
+                    format!("the worktree's set-up command failed ({status}){}", log.last_words(mask)?);
+                return Err(
+                    Code::Setup.problem(message, "mend `setup` in config.toml, and run `abide continue`")
+                );
             }
         }
         File::create(self.ready_file())?;

@@ -26,7 +26,12 @@ pub enum Removal {
 
 impl WorktreePlace {
     /// `git` is a passive one, in the project. `moved_aside` is called between the move and the deleting.
-    pub fn remove(&self, git: &Git, preparation: &Preparation, moved_aside: impl FnOnce()) -> Result<Removal> {
+    pub fn remove(
+        &self,
+        git: &Git,
+        preparation: &Preparation,
+        moved_aside: impl FnOnce(),
+    ) -> Result<Removal> {
         let log = CommandLog::lock(self.log_file())?;
         let removal = self.remove_locked(git, preparation, &log, moved_aside);
         log.remove()?;
@@ -100,7 +105,8 @@ impl WorktreePlace {
 
     /// What would be lost with it, if anything.
     fn work_in_it(&self, git: &Git, preparation: &Preparation) -> Result<Option<&'static str>> {
-        let status = git.run(&["status", "--porcelain", "-z", "--ignored", "--untracked-files=normal"], &[])?;
+        let status =
+            git.run(&["status", "--porcelain", "-z", "--ignored", "--untracked-files=normal"], &[])?;
         let mut ignored = Vec::new();
         for entry in fields(&status) {
             match entry.strip_prefix(b"!! ") {
@@ -112,7 +118,8 @@ impl WorktreePlace {
         let reference = self.branch_reference();
         let own = if git.has_commit(&reference)? { &reference } else { "HEAD" };
         let exclude = format!("--exclude={}", self.worktree.branch);
-        let unmerged = ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags"];
+        let unmerged =
+            ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags"];
         if !git.line(&unmerged)?.is_empty() {
             return Ok(Some("commits that are merged nowhere"));
         }
@@ -125,7 +132,8 @@ impl WorktreePlace {
     /// Whether any file in these places has been written since the worktree was ready. A copied file counts
     /// if it differs from its source.
     fn has_new_files(&self, places: &[PathBuf], preparation: &Preparation) -> bool {
-        let sources: BTreeMap<PathBuf, PathBuf> = self.copies(preparation).map(|copy| (copy.to, copy.from)).collect();
+        let sources: BTreeMap<PathBuf, PathBuf> =
+            self.copies(preparation).map(|copy| (copy.to, copy.from)).collect();
         let ready_at = changed_at(&self.ready_file());
         let is_new = |entry: DirEntry| match sources.get(entry.path()) {
             Some(source) => !has_same_content(source, entry.path()),
