@@ -1,6 +1,7 @@
 //! The agents that a host can run.
 
 use abide_agents::{Capabilities, Catalog, Protocol};
+use abide_core::model::Mode;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -14,7 +15,8 @@ pub struct AgentInfo {
     /// Whether a new thread gets this agent. The next two fields are the settings that the configuration
     /// would give that thread.
     pub default: bool,
-    pub default_mode: Option<String>,
+    #[schema(value_type = Option<String>)]
+    pub default_mode: Option<Mode>,
     pub default_model: Option<String>,
     pub catalog: Catalog,
     #[serde(flatten)]

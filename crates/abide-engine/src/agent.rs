@@ -82,6 +82,10 @@ impl Engine {
             self.set_caught_up(number, false);
             return Err(problem);
         }
+        if piece.is_caught_up != was_caught_up {
+            // A thread is advanced on time only while it is caught up.
+            self.wake(number);
+        }
         if piece.is_caught_up {
             self.learn(number, Inherited::Alive);
         }

@@ -148,6 +148,15 @@ impl Engine {
         self.cache.iter().map(|(number, cached)| (number, &cached.thread))
     }
 
+    pub fn is_live(&self, number: ThreadNumber) -> bool {
+        self.cache.get(number).is_some()
+    }
+
+    /// Has the thread planned for again, though nothing may have been committed.
+    pub fn wake(&mut self, number: ThreadNumber) {
+        self.news.woken.insert(number, true);
+    }
+
     pub fn is_unheard(&self, number: ThreadNumber) -> bool {
         self.inherited.get(&number) == Some(&Inherited::Unheard)
     }

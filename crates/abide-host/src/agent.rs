@@ -1,51 +1,53 @@
-//! An agent as it is configured: where it is, and what it can be asked for.
+//! An agent as it is configured: how it is run, and what it can be asked for.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use abide_agents::{BUILT_IN, BuiltIn, Feature, Protocol, Variables};
+use abide_core::model::{Choices, Mode};
+use abide_core::problem::{Code, Problem, Result};
 
-use abide_agents::{Feature, FolderRules, Protocol};
-use abide_core::model::Choices;
+/// The demo agent is this program itself. It is never a default.
+pub const DEMO: &str = "demo";
 
-use crate::built_in::{BUILT_IN, BuiltIn};
-use crate::environment::{Environment, Variables};
-use abide_core::problem::{Code, Result};
+const MAX_SETTING_BYTES: usize = 500;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
     pub name: String,
     pub protocol: Protocol,
-    /// `None` for the demo, which is this program.
+    /// It is `None` for the demo.
     pub command: Option<Vec<String>>,
-    pub env: BTreeMap<String, String>,
+    pub env: Variables,
 }
 
 impl Agent {
-    /// The built-in agent that it is, or is another set-up of. ACP is spoken by many.
-    pub fn kind(&self) -> Option<&'static BuiltIn> {
-        BUILT_IN.iter().find(|kind| {
-            kind.protocol == self.protocol && (self.protocol != Protocol::Acp || kind.name == self.name)
+    /// The built-in agent that it is, or is another set-up of. Many speak ACP, so there the name has to match too.
+    pub fn built_in(&self) -> Option<&'static BuiltIn> {
+        BUILT_IN.iter().find(|built_in| {
+            built_in.protocol == self.protocol
+                && (self.protocol != Protocol::Acp || built_in.name == self.name)
         })
-    }
-
-    /// What it would load from a folder. An ACP agent that abide does not know may well wrap one that it does.
-    pub fn folder_rules(&self) -> Vec<&'static FolderRules> {
-        match self.kind() {
-            Some(kind) => vec![kind.folder_rules],
-            None if self.protocol == Protocol::Demo => Vec::new(),
-            None => BUILT_IN.iter().map(|kind| kind.folder_rules).collect(),
-        }
     }
 
     pub fn install_hint(&self) -> String {
-        self.kind().map_or("correct its `command` in config.toml".into(), |kind| {
-            format!("install it with `npm install -g {}`", kind.package)
-        })
+        match self.built_in() {
+            Some(built_in) => format!("install it with `npm install -g {}`", built_in.package),
+            None => "correct its `command` in config.toml".into(),
+        }
+    }
+
+    pub fn not_installed(&self) -> Problem {
+        let program = self.command.iter().flatten().next().unwrap_or(&self.name);
+        Code::Setup.problem(
+            format!("the agent {} is not installed: `{program}` was not found", self.name),
+            format!("{}, or try `abide run --agent demo`", self.install_hint()),
+        )
     }
 
     /// What an agent cannot do is refused, and never ignored.
     pub fn require(&self, feature: Feature) -> Result<()> {
-        let (lacks, hint) = match feature {
-            _ if self.protocol.can(feature) => return Ok(()),
+        if self.protocol.can(feature) {
+            return Ok(());
+        }
+        let (lack, hint) = match feature {
             Feature::Steer => ("cannot be steered", "send the message to the queue"),
             Feature::StopTurn => {
                 ("cannot stop a turn without its subagents", "stop the whole thread, or one subagent")
@@ -53,7 +55,7 @@ impl Agent {
             Feature::Effort => ("has no setting for effort", "leave it out"),
             _ => ("cannot do that", "use another agent"),
         };
-        Err(Code::Invalid.problem(format!("{} {lacks}", self.name), hint))
+        Err(Code::Invalid.problem(format!("{} {lack}", self.name), hint))
     }
 
     /// An agent that says what modes it has only once it runs refuses a wrong one then.
@@ -62,54 +64,35 @@ impl Agent {
         if modes.iter().any(|known| known == mode) || !self.protocol.can(Feature::EnforcesModes) {
             return Ok(());
         }
-        Err(Code::Invalid.problem(
-            format!("{} has no mode `{mode}`", self.name),
-            format!("its modes are {}", modes.join(", ")),
-        ))
+        let message = format!("{} has no mode `{mode}`", self.name);
+        Err(Code::Invalid.problem(message, format!("its modes are {}", modes.join(", "))))
     }
 
-    /// The settings, if it can take them.
-    pub fn choices(&self, Choices { model, effort, mode }: Choices) -> Result<Choices> {
-        for (what, name) in
-            [("a model", &model), ("an effort", &effort), ("a mode", &mode.clone().map(String::from))]
-        {
-            if name
-                .as_ref()
-                .is_some_and(|name| name.is_empty() || name.len() > 500 || name.contains(char::is_control))
-            {
-                return Err(Code::Invalid.problem(
-                    format!("that is not the name of {what}"),
-                    "give a name that the agent knows, or leave it out",
-                ));
-            }
+    /// Gives the choices back if the agent can take them.
+    pub fn check_choices(&self, choices: Choices) -> Result<Choices> {
+        check_name("a model", choices.model.as_deref())?;
+        check_name("an effort", choices.effort.as_deref())?;
+        check_name("a mode", choices.mode.as_ref().map(Mode::name))?;
+        if let Some(mode) = &choices.mode {
+            self.check_mode(mode.name())?;
         }
-        mode.iter().try_for_each(|mode| self.check_mode(mode.name()))?;
-        effort.iter().try_for_each(|_| self.require(Feature::Effort))?;
-        Ok(Choices { model, effort, mode })
+        if choices.effort.is_some() {
+            self.require(Feature::Effort)?;
+        }
+        Ok(choices)
     }
 
     /// A built-in ACP agent is tested to, though its protocol promises nothing.
     pub fn enforces_modes(&self) -> bool {
-        self.protocol.can(Feature::EnforcesModes) || self.kind().is_some()
+        self.protocol.can(Feature::EnforcesModes) || self.built_in().is_some()
     }
+}
 
-    pub fn is_installed(&self, environment: &Environment, dir: &str, abide: &Path) -> bool {
-        self.locate(&environment.for_agent(self, dir), dir.as_ref(), abide).is_ok()
+fn check_name(what: &str, name: Option<&str>) -> Result<()> {
+    let Some(name) = name else { return Ok(()) };
+    if name.is_empty() || name.len() > MAX_SETTING_BYTES || name.contains(char::is_control) {
+        let hint = "give a name that the agent knows, or leave it out";
+        return Err(Code::Invalid.problem(format!("that is not the name of {what}"), hint));
     }
-
-    /// Its command, with the program found on the `PATH` that it will have.
-    pub fn locate(&self, variables: &Variables, dir: &Path, abide: &Path) -> Result<Vec<String>> {
-        let Some(mut command) = self.command.clone() else {
-            return Ok(vec![abide.display().to_string(), "demo-agent".into()]);
-        };
-        let program = which::which_in(&command[0], variables.get("PATH"), dir).map_err(|_| {
-            let hint = format!("{}, or try `abide run --agent demo`", self.install_hint());
-            Code::Setup.problem(
-                format!("the agent {} is not installed: `{}` was not found", self.name, command[0]),
-                hint,
-            )
-        })?;
-        command[0] = program.display().to_string();
-        Ok(command)
-    }
+    Ok(())
 }

@@ -1,24 +1,31 @@
 //! The HTTP API. The same routes are served on loopback and on the home's Unix socket.
 
-mod accept;
-mod app;
-mod calls;
-mod changes;
-mod devices;
-mod errands;
+// What the routes share.
+mod accepting;
 mod errors;
-mod events;
-mod files;
 mod follower;
 mod guard;
+mod params;
+
+// The routes, a file to each resource.
+mod app;
+mod changes;
+mod control;
+mod delegation;
+mod devices;
+mod events;
+mod files;
 mod host;
 mod imports;
+mod messages;
+mod reading;
 mod search;
 mod socket;
 mod threads;
 
 use std::sync::{Arc, LazyLock};
 
+use abide_core::Problem;
 use axum::extract::DefaultBodyLimit;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
@@ -30,9 +37,8 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::host::Host;
-use abide_core::Problem;
 
-/// Room for the longest message even if JSON has to escape every character of it.
+/// This is room for the longest message even if JSON has to escape every character of it.
 const MAX_BODY_BYTES: usize = 32 << 20;
 
 #[derive(OpenApi)]
@@ -53,9 +59,9 @@ fn routes() -> OpenApiRouter<Arc<Host>> {
         .routes(routes!(host::agents))
         .routes(routes!(host::checkup))
         .routes(routes!(host::disk))
-        .routes(routes!(threads::list, calls::create))
-        .routes(routes!(threads::page, calls::configure, calls::delete))
-        .routes(routes!(threads::export))
+        .routes(routes!(reading::list, threads::create))
+        .routes(routes!(reading::page, threads::configure, threads::delete))
+        .routes(routes!(reading::export))
         .routes(routes!(search::search))
         .routes(routes!(changes::changes))
         .routes(routes!(changes::commit))
@@ -63,15 +69,15 @@ fn routes() -> OpenApiRouter<Arc<Host>> {
         .routes(routes!(imports::import))
         .routes(routes!(imports::import_more))
         .routes(routes!(imports::hand_over))
-        .routes(routes!(threads::item))
-        .routes(routes!(threads::catalog))
-        .routes(routes!(calls::send))
-        .routes(routes!(calls::edit, calls::withdraw))
-        .routes(routes!(calls::answer))
-        .routes(routes!(calls::stop))
-        .routes(routes!(calls::resume))
-        .routes(routes!(calls::release))
-        .routes(routes!(calls::see))
+        .routes(routes!(reading::item))
+        .routes(routes!(reading::catalog))
+        .routes(routes!(messages::send))
+        .routes(routes!(messages::edit, messages::withdraw))
+        .routes(routes!(messages::answer))
+        .routes(routes!(control::stop))
+        .routes(routes!(control::resume))
+        .routes(routes!(control::release))
+        .routes(routes!(threads::see))
         .routes(routes!(files::upload))
         .routes(routes!(files::attachment))
         .routes(routes!(files::folders))
@@ -79,13 +85,13 @@ fn routes() -> OpenApiRouter<Arc<Host>> {
         .routes(routes!(devices::invite))
         .routes(routes!(devices::list, devices::pair))
         .routes(routes!(devices::revoke))
-        .routes(routes!(errands::run))
+        .routes(routes!(delegation::run))
         .routes(routes!(socket::feed))
         .routes(routes!(events::of_host))
         .routes(routes!(events::of_thread))
 }
 
-pub(crate) fn router(host: Arc<Host>) -> Router {
+pub fn router(host: Arc<Host>) -> Router {
     Router::from(routes())
         .fallback(axum::routing::get(app::serve))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -97,21 +103,22 @@ pub(crate) fn router(host: Arc<Host>) -> Router {
 /// This document.
 #[utoipa::path(get, path = "/api/openapi.json", responses((status = OK, content_type = "application/json")))]
 async fn openapi() -> impl IntoResponse {
-    static JSON: LazyLock<String> = LazyLock::new(|| {
-        let mut document = routes().into_openapi();
-        let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-        document.components.get_or_insert_default().add_security_scheme("token", bearer);
-        let problem = Content::new(Some(Ref::from_schema_name("Problem")));
-        let problem =
-            ResponseBuilder::new().description("An error.").content("application/json", problem).build();
-        for path in document.paths.paths.values_mut() {
-            for operation in
-                [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten()
-            {
-                operation.responses.responses.insert("default".into(), problem.clone().into());
-            }
-        }
-        document.to_json().expect("the document is plain data")
-    });
+    static JSON: LazyLock<String> = LazyLock::new(document_as_json);
     ([(CONTENT_TYPE, "application/json")], JSON.as_str())
+}
+
+fn document_as_json() -> String {
+    let mut document = routes().into_openapi();
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme("token", bearer);
+
+    let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+    let error = ResponseBuilder::new().description("An error.").content("application/json", problem).build();
+    for path in document.paths.paths.values_mut() {
+        let operations = [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete];
+        for operation in operations.into_iter().flatten() {
+            operation.responses.responses.insert("default".into(), error.clone().into());
+        }
+    }
+    document.to_json().expect("the document is plain data")
 }

@@ -1,23 +1,25 @@
-//! Attached files. An upload waits under its digest, and is linked into a thread's own directory, which
-//! that thread's agent may read, when a message names it.
+//! Attached files. An upload waits under its digest. When a message names it, it is linked into the thread's own
+//! directory, which that thread's agent may read. Everything here blocks.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use abide_agents::Files;
+use abide_api::Uploaded;
 use abide_core::Refusal;
-use abide_core::model::{Attachment, MAX_ATTACHMENT_BYTES};
+use abide_core::model::{Attachment, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS};
+use abide_core::problem::{Code, Result};
+use abide_machine::files_under;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
-
-use abide_core::problem::{Code, Result};
 
 const UPLOAD_LIFE: Duration = Duration::from_secs(24 * 3600);
 
 #[derive(Clone)]
-pub struct Attachments(pub PathBuf);
+pub struct Attachments {
+    pub dir: PathBuf,
+}
 
 pub struct Upload {
     file: NamedTempFile,
@@ -35,7 +37,7 @@ impl Upload {
         Ok(self.file.write_all(chunk)?)
     }
 
-    /// Returns its id.
+    /// Returns the upload's id.
     pub fn finish(self) -> Result<String> {
         let id = format!("{:x}", self.digest.finalize());
         self.file.as_file().sync_data()?;
@@ -47,70 +49,96 @@ impl Upload {
 
 impl Attachments {
     fn uploads(&self) -> PathBuf {
-        self.0.join("uploads")
+        self.dir.join("uploads")
     }
 
-    pub fn of(&self, thread: &str) -> ThreadFiles {
-        ThreadFiles(self.0.join(thread))
+    pub fn dir_of(&self, thread: &str) -> PathBuf {
+        self.dir.join(thread)
     }
 
-    pub fn upload(&self) -> Result<Upload> {
+    /// Files with the same content share this directory, each under its own name.
+    fn dir_of_content(&self, thread: &str, id: &str) -> PathBuf {
+        self.dir_of(thread).join(id.get(..12).unwrap_or_default())
+    }
+
+    pub fn path(&self, thread: &str, attachment: &Attachment) -> PathBuf {
+        self.dir_of_content(thread, &attachment.id).join(&attachment.name)
+    }
+
+    pub fn begin_upload(&self) -> Result<Upload> {
         fs::create_dir_all(self.uploads())?;
-        for old in fs::read_dir(self.uploads())?.flatten() {
-            if old.metadata()?.modified()?.elapsed().is_ok_and(|age| age > UPLOAD_LIFE) {
-                fs::remove_file(old.path())?;
+        for old in files_under(&self.uploads(), 1) {
+            let is_expired = |about: fs::Metadata| Some(about.modified().ok()?.elapsed().ok()? > UPLOAD_LIFE);
+            if old.metadata().ok().and_then(is_expired) == Some(true) {
+                // Another upload may be removing it too.
+                let _ = fs::remove_file(old);
             }
         }
         Ok(Upload { file: NamedTempFile::new_in(self.uploads())?, digest: Sha256::new(), bytes: 0 })
     }
 
-    /// An upload waits for a day, also after a thread has got it.
-    pub fn forget_uploads_of(&self, thread: &str) -> io::Result<()> {
-        let is_its = |upload: &PathBuf| {
-            upload
-                .file_name()
-                .and_then(|id| id.to_str()?.get(..12))
-                .is_some_and(|id| self.of(thread).0.join(id).exists())
-        };
-        crate::history::files_under(&self.uploads(), 1).filter(is_its).try_for_each(fs::remove_file)
-    }
-
     pub fn content(&self, thread: &str, id: &str, name: &str) -> Result<Vec<u8>> {
-        let content = (is_digest(id) && is_name(name))
-            .then(|| fs::read(self.of(thread).place(id, name)).ok())
-            .flatten();
-        content.ok_or_else(|| {
-            Code::NotFound
-                .problem("the thread has no such attachment", "fetch the thread to see its attachments")
-        })
+        if is_digest(id)
+            && is_file_name(name)
+            && let Ok(content) = fs::read(self.dir_of_content(thread, id).join(name))
+        {
+            return Ok(content);
+        }
+        Err(Code::NotFound
+            .problem("the thread has no such attachment", "fetch the thread to see its attachments"))
     }
 
-    /// Gives an upload to a thread, durably, under `name`.
-    pub fn attach(&self, thread: &str, id: &str, name: &str) -> Result<Attachment> {
+    /// Gives these uploads to a thread, durably.
+    pub fn attach_all(&self, thread: &str, uploads: &[Uploaded]) -> Result<Vec<Attachment>> {
+        if uploads.len() > MAX_ATTACHMENTS {
+            return Err(Refusal::TooManyAttachments.into());
+        }
+        uploads.iter().map(|upload| self.attach(thread, &upload.id, &upload.name)).collect()
+    }
+
+    fn attach(&self, thread: &str, id: &str, name: &str) -> Result<Attachment> {
         let upload = self.uploads().join(id);
         if !is_digest(id) || !upload.is_file() {
             return Err(Code::NotFound.problem(format!("there is no upload {id:?}"), "upload the file again"));
         }
-        if !is_name(name) {
-            return Err(Code::Invalid
-                .problem(format!("{name:?} is not a file's name"), "give a name with no directory"));
+        if !is_file_name(name) {
+            let message = format!("{name:?} is not a file's name");
+            return Err(Code::Invalid.problem(message, "give a name with no directory"));
         }
         let media_type =
             infer::get_from_path(&upload)?.map_or("application/octet-stream", |kind| kind.mime_type());
-        let attachment = Attachment {
-            id: id.into(),
-            name: name.into(),
-            media_type: media_type.into(),
-            bytes: upload.metadata()?.len(),
-        };
-        let path = self.of(thread).path(&attachment);
+        let bytes = upload.metadata()?.len();
+        let attachment =
+            Attachment { id: id.into(), name: name.into(), media_type: media_type.into(), bytes };
+
+        let path = self.path(thread, &attachment);
         if !path.exists() {
-            let dirs: Vec<_> = path.ancestors().skip(1).take(3).collect();
-            fs::create_dir_all(dirs[0])?;
-            fs::hard_link(upload, &path)?;
-            dirs.into_iter().try_for_each(|dir| File::open(dir)?.sync_all())?;
+            let content_dir = self.dir_of_content(thread, id);
+            fs::create_dir_all(&content_dir)?;
+            match fs::hard_link(upload, &path) {
+                // The same call may be being made twice at once.
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                linked => linked?,
+            }
+            for dir in [&content_dir, &self.dir_of(thread), &self.dir] {
+                File::open(dir)?.sync_all()?;
+            }
         }
         Ok(attachment)
+    }
+
+    /// Removes a thread's attachments, and the uploads that they came from, which would otherwise stay for a day.
+    pub fn remove_all_of(&self, thread: &str) -> io::Result<()> {
+        for upload in files_under(&self.uploads(), 1) {
+            let id = upload.file_name().unwrap_or_default().to_string_lossy();
+            if is_digest(&id) && self.dir_of_content(thread, &id).exists() {
+                fs::remove_file(&upload)?;
+            }
+        }
+        match fs::remove_dir_all(self.dir_of(thread)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            removed => removed,
+        }
     }
 }
 
@@ -118,35 +146,8 @@ fn is_digest(id: &str) -> bool {
     id.len() == 64 && id.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-fn is_name(name: &str) -> bool {
+fn is_file_name(name: &str) -> bool {
     Path::new(name).file_name() == Some(name.as_ref())
         && name.len() <= 255
         && !name.contains(char::is_control)
-}
-
-pub struct ThreadFiles(pub PathBuf);
-
-impl ThreadFiles {
-    fn place(&self, id: &str, name: &str) -> PathBuf {
-        self.0.join(id.get(..12).unwrap_or_default()).join(name)
-    }
-}
-
-impl Files for ThreadFiles {
-    fn path(&self, attachment: &Attachment) -> PathBuf {
-        self.place(&attachment.id, &attachment.name)
-    }
-
-    fn read(&self, attachment: &Attachment) -> Option<Vec<u8>> {
-        fs::read(self.path(attachment)).ok()
-    }
-
-    fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-        Some(existing.canonicalize().ok()?.join(path.strip_prefix(existing).ok()?))
-    }
-
-    fn read_text(&self, path: &Path) -> Option<String> {
-        crate::folder::read_settings(path)
-    }
 }

@@ -1,121 +1,150 @@
 //! Backing a home up and restoring it. Neither needs a host, so that both work when none will start.
 
-use std::fs;
+mod scratch;
+
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use abide_core::UserCall;
-use abide_core::model::StopScope;
+use abide_core::model::{JobKind, JobOutcome, StopScope};
+use abide_core::problem::{Code, Problem, Result};
 use abide_journal::{Checked, Journal};
-use abide_keeper::KeeperDir;
-use futures_util::future::join_all;
+use abide_machine::{DismissKeeper, ListKeepers, Machine, files_under};
+use futures_util::future::try_join_all;
 
-use crate::Home;
-use crate::engine::Engine;
-use crate::history::files_under;
-use crate::home::THREAD_DIRS;
-use crate::host::now;
-use crate::runner::dismiss;
-use abide_api::DiskUse;
-use abide_core::problem::{Code, Result};
+use self::scratch::Scratch;
+use crate::attachments::Attachments;
+use crate::clock::now;
+use crate::config::ConfigFile;
+use crate::crash;
+use crate::home::{Home, THREAD_DIRS};
+use crate::store::open_engine;
+
+const JOURNAL_FILES: [&str; 3] = ["journal.sqlite", "journal.sqlite-wal", "journal.sqlite-shm"];
+
+pub struct Restored {
+    pub checked: Checked,
+    /// The directory that holds what was in the home before.
+    pub set_aside: PathBuf,
+}
+
+/// The file appears only once it is whole, and has been checked.
+pub fn back_up(home: &Home, to: &Path) -> Result<Checked> {
+    if to.symlink_metadata().is_ok() {
+        return Err(Code::Conflict.problem(format!("{} exists already", to.display()), "name a new file"));
+    }
+    if !home.journal().exists() {
+        let message = format!("there is no journal in {} yet", home.dir.display());
+        return Err(Code::NotFound.problem(message, "start a thread first"));
+    }
+    let dir = to.parent().unwrap_or(to);
+    let scratch = Scratch::new_in(dir).map_err(|error| {
+        Code::Invalid
+            .problem(format!("cannot write {}: {error}", to.display()), "name a file in a directory of yours")
+    })?;
+    let partial = scratch.dir.join("backup");
+    Journal::open_to_read(&home.journal())?.back_up(&partial, &home.dir, || files_of_threads(home))?;
+    crash::point("backup-written");
+
+    let checked = require_sound(&Journal::open_to_read(&partial)?, &home.journal())?;
+    fs::rename(partial, to)?;
+    File::open(dir)?.sync_all()?;
+    Ok(checked)
+}
+
+/// Their paths start at the home.
+fn files_of_threads(home: &Home) -> Vec<PathBuf> {
+    let files = THREAD_DIRS.iter().flat_map(|dir| files_under(&home.dir.join(dir), usize::MAX));
+    files.filter_map(|file| Some(file.strip_prefix(&home.dir).ok()?.to_owned())).collect()
+}
+
+/// Nothing in the home changes until the backup has been unpacked, migrated and checked.
+pub fn restore(home: &Home, from: &Path) -> Result<Restored> {
+    home.create()?;
+    let Some(_lock) = home.take_lock()? else {
+        return Err(Code::Conflict.problem("a host is running", "run `abide host stop` first"));
+    };
+    let backup = open_backup(from)?;
+    let scratch = Scratch::new_in(&home.dir)?;
+    let unpacked = Home(abide_api::Home { dir: scratch.dir.clone(), config: home.config.clone() });
+    let journal = unpack(&backup, &unpacked)
+        .map_err(|error| if error.is_full() { error.into() } else { damaged(from, error) })?;
+    let checked = require_sound(&journal, from)?;
+    stop_all_work(journal, &unpacked)?;
+    crash::point("backup-unpacked");
+
+    dismiss_all_keepers(home)?;
+    let set_aside = home.dir.join(format!("before-restore/{}", now().0));
+    fs::create_dir_all(&set_aside)?;
+    // The journal leaves first and comes back last, so that no host starts on half a restore.
+    let mut names = [JOURNAL_FILES, THREAD_DIRS].concat();
+    move_all(&names, &home.dir, &set_aside)?;
+    names.reverse();
+    move_all(&names, &unpacked.dir, &home.dir)?;
+    File::open(&home.dir)?.sync_all()?;
+    Ok(Restored { checked, set_aside })
+}
+
+fn open_backup(path: &Path) -> Result<Journal> {
+    Journal::open_to_read(path).map_err(|error| {
+        if error.is_newer() {
+            return error.into();
+        }
+        Code::Invalid.problem(
+            format!("{} is no backup: {error}", path.display()),
+            "name a file that `abide backup` wrote",
+        )
+    })
+}
+
+fn unpack(backup: &Journal, into: &Home) -> abide_journal::Result<Journal> {
+    backup.unpack(&into.dir, &into.journal())?;
+    Journal::open_unpacked(&into.journal())
+}
 
 fn require_sound(journal: &Journal, path: &Path) -> Result<Checked> {
     let checked = journal.check()?;
     match checked.problems.first() {
-        Some(problem) => {
-            Err(Code::Setup
-                .problem(format!("{} is damaged: {problem}", path.display()), "use an earlier backup"))
-        }
+        Some(problem) => Err(damaged(path, problem)),
         None => Ok(checked),
     }
 }
 
-impl Home {
-    /// The file appears only once it is whole and has been checked.
-    pub fn back_up(&self, to: &Path) -> Result<Checked> {
-        if to.symlink_metadata().is_ok() {
-            return Err(Code::Conflict.problem(format!("{} exists already", to.display()), "name a new file"));
+fn damaged(path: &Path, why: impl std::fmt::Display) -> Problem {
+    Code::Setup.problem(format!("{} is damaged: {why}", path.display()), "use an earlier backup")
+}
+
+/// What was under way at the time of the backup has been done since, and must not be done again unasked.
+fn stop_all_work(journal: Journal, home: &Home) -> Result<()> {
+    let mut engine =
+        open_engine(journal, ConfigFile::at(home.config.clone()), Attachments { dir: home.attachments() });
+    for number in engine.journal.reader().live()? {
+        engine.call(now(), number, vec![UserCall::Stop(StopScope::Thread)], None)?;
+        for job in engine.look(number, |thread| thread.jobs.clone())? {
+            if matches!(job.kind, JobKind::Notify(_)) {
+                engine.finish_job(now(), number, job.id, JobOutcome::Done)?;
+            }
         }
-        if !self.journal().exists() {
-            return Err(Code::NotFound.problem(
-                format!("there is no journal in {} yet", self.dir.display()),
-                "start a thread first",
-            ));
-        }
-        let scratch = tempfile::tempdir_in(to.parent().unwrap_or(to)).map_err(|error| {
-            Code::Invalid.problem(
-                format!("cannot write {}: {error}", to.display()),
-                "name a file in a directory of yours",
-            )
-        })?;
-        let (partial, files) = (scratch.path().join("backup"), || {
-            THREAD_DIRS.iter().flat_map(|dir| files_under(&self.dir.join(dir), usize::MAX))
-        });
-        let places =
-            || files().filter_map(|file| file.strip_prefix(&self.dir).ok().map(PathBuf::from)).collect();
-        Journal::open_to_read(&self.journal())?.back_up(&partial, &self.dir, places)?;
-        let checked = require_sound(&Journal::open_to_read(&partial)?, &self.journal())?;
-        fs::rename(partial, to)?;
-        fs::File::open(to.parent().unwrap_or(to))?.sync_all()?;
-        Ok(checked)
     }
+    engine.flush()
+}
 
-    /// Returns the directory that holds what was here before.
-    pub fn restore(&self, from: &Path) -> Result<(Checked, PathBuf)> {
-        self.create()?;
-        let _lock = self
-            .take_lock()?
-            .ok_or_else(|| Code::Conflict.problem("a host is running", "run `abide host stop` first"))?;
-        let unreadable = |error| {
-            Code::Invalid.problem(
-                format!("{} is no backup: {error}", from.display()),
-                "name a file that `abide backup` wrote",
-            )
-        };
-        let backup = Journal::open_to_read(from)
-            .map_err(|error| if error.is_newer() { error.into() } else { unreadable(error) })?;
-        let (checked, scratch) = (require_sound(&backup, from)?, tempfile::tempdir_in(&self.dir)?);
-        let unpacked = Home { dir: scratch.path().into(), config: self.config.clone() };
-        backup.unpack(&unpacked.dir, &unpacked.journal())?;
-        // What was at work then has been done since, and must not be done again unasked.
-        let mut engine = Engine::new(Journal::open(&unpacked.journal())?, unpacked.attachments());
-        for number in engine.journal.reader().live()? {
-            engine.call(now(), number, vec![UserCall::Stop(StopScope::Thread)], None)?;
-        }
-        drop(engine);
-        // No thread of the backup knows them.
-        let keeper_dirs = fs::read_dir(self.keepers())?
-            .flatten()
-            .map(|keeper_dir| dismiss(KeeperDir::new(keeper_dir.path())));
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(join_all(keeper_dirs));
+/// No thread of the backup knows them.
+fn dismiss_all_keepers(home: &Home) -> Result<()> {
+    let machine: Arc<dyn Machine> = Arc::new(home.local_machine()?);
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let keepers = machine.ask(ListKeepers).await?;
+        try_join_all(keepers.into_iter().map(|keeper| machine.ask(DismissKeeper(keeper)))).await?;
+        Ok(())
+    })
+}
 
-        let aside = self.dir.join(format!("before-restore/{}", now().0));
-        fs::create_dir_all(&aside)?;
-        // The journal comes back last, so that no host starts on half a restore.
-        let names =
-            || ["journal.sqlite", "journal.sqlite-wal", "journal.sqlite-shm"].into_iter().chain(THREAD_DIRS);
-        let moves = names()
-            .map(|name| (&self.dir, &aside, name))
-            .chain(names().rev().map(|name| (&unpacked.dir, &self.dir, name)));
-        for (from, to, name) in moves.filter(|(from, _, name)| from.join(name).exists()) {
+fn move_all(names: &[&str], from: &Path, to: &Path) -> std::io::Result<()> {
+    for name in names {
+        if from.join(name).exists() {
             fs::rename(from.join(name), to.join(name))?;
         }
-        fs::File::open(&self.dir)?.sync_all()?;
-        Ok((checked, aside))
     }
-
-    /// The bytes under each of the things that take room.
-    pub fn disk_use(&self) -> Vec<DiskUse> {
-        let bytes = |files: &mut dyn Iterator<Item = PathBuf>| {
-            files.filter_map(|file| file.metadata().ok()).map(|file| file.len()).sum()
-        };
-        let dirs = THREAD_DIRS
-            .into_iter()
-            .chain(["worktrees", "before-restore"])
-            .map(|dir| (dir, bytes(&mut files_under(&self.dir.join(dir), usize::MAX))));
-        [("journal", bytes(&mut files_under(&self.dir, 1)))]
-            .into_iter()
-            .chain(dirs)
-            .map(|(what, bytes)| DiskUse { what: what.into(), bytes })
-            .collect()
-    }
+    Ok(())
 }

@@ -1,19 +1,23 @@
 //! `config.toml`. It is read anew whenever it is needed, so an edit takes effect with no restart.
 
+mod checks;
+mod file;
+
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use abide_agents::Protocol;
+use abide_agents::{BUILT_IN, Protocol, Variables};
 use abide_core::Policy;
-use abide_core::model::Choices;
+use abide_core::model::Mode;
+use abide_core::problem::{Code, Result};
+use abide_machine::{Preparation, expand_home};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::built_in::{BUILT_IN, BuiltIn, DEMO};
-use crate::environment::Environment;
-use crate::{Agent, Home};
-use abide_core::problem::{Code, Result};
+use self::checks::Mistake;
+pub(crate) use self::file::ConfigFile;
+use crate::agent::{Agent, DEMO};
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,6 +49,9 @@ struct Project {
     copy: Vec<Spanned<String>>,
     setup: Option<String>,
     trusted: Option<bool>,
+    /// The project's directory with no link in its name, as every thread's is. It is found on loading.
+    #[serde(skip)]
+    real_dir: PathBuf,
 }
 
 #[derive(Debug, Deserialize)]
@@ -54,256 +61,181 @@ enum Notify {
     Words(Vec<String>),
 }
 
-/// What makes a new worktree ready to run.
-#[derive(Default)]
-pub struct Preparation {
-    /// The project whose table says so, and from which its paths start.
-    pub dir: PathBuf,
-    pub copy: Vec<String>,
-    pub setup: Option<String>,
-}
-
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct AgentTable {
     protocol: Option<Protocol>,
     command: Option<Vec<String>>,
-    env: BTreeMap<String, String>,
+    env: Variables,
 }
 
 /// What a new thread gets where its user chose nothing.
-#[derive(Debug, PartialEq)]
-pub struct Defaults {
+pub(crate) struct Defaults {
     pub agent: Option<String>,
     pub model: Option<String>,
-    pub mode: Option<String>,
+    pub mode: Option<Mode>,
 }
 
 impl Config {
-    pub fn load(home: &Home) -> Result<Self> {
-        let path = home.config.display();
-        match std::fs::read_to_string(&home.config) {
-            Ok(text) => Self::parse(&text).map_err(|(offset, why)| {
+    pub fn load(path: &Path) -> Result<Self> {
+        let name = path.display();
+        match std::fs::read_to_string(path) {
+            Ok(text) => Self::parse(&text).map_err(|Mistake { offset, why }| {
                 let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-                Code::Setup.problem(format!("{path}, line {line}: {why}"), "correct that line, or remove it")
+                Code::Setup.problem(format!("{name}, line {line}: {why}"), "correct that line, or remove it")
             }),
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
             Err(error) => {
-                Err(Code::Setup.problem(format!("{path}: {error}"), "make it a readable file of UTF-8 text"))
+                Err(Code::Setup.problem(format!("{name}: {error}"), "make it a readable file of UTF-8 text"))
             }
         }
     }
 
-    /// An error is where in `text` it is, and why. It never quotes the line, which may hold a key.
-    fn parse(text: &str) -> std::result::Result<Self, (usize, String)> {
-        let config: Self =
-            toml::from_str(text).map_err(|e| (e.span().map_or(0, |span| span.start), e.message().into()))?;
-        let at = |place: &Spanned<String>, why: String| Err((place.span().start, why));
-        if let Some(url) = config.public_url.as_ref().filter(|url| origin(url.get_ref()).is_none()) {
-            return at(url, "`public_url` must be like https://abide.example.net, with no path".into());
-        }
-        if let Some(notify) =
-            config.notify.as_ref().filter(|_| config.notify().is_some_and(|words| words.is_empty()))
-        {
-            return Err((notify.span().start, "`notify` names no program".into()));
-        }
-        for (name, table) in &config.agents {
-            let is_built_in = Self::default().agent(name.get_ref()).is_ok();
-            if !is_built_in && (table.protocol.is_none() || table.command.is_none()) {
-                return at(
-                    name,
-                    format!("the agent `{name}` is not built in, so it needs a `protocol` and a `command`"),
-                );
-            }
-            if table.command.as_ref().is_some_and(Vec::is_empty) {
-                return at(name, format!("the `command` of the agent `{name}` is empty"));
-            }
-        }
-        for name in
-            config.default_agent.iter().chain(config.projects.values().flat_map(|project| &project.agent))
-        {
-            if let Err(unknown) = config.agent(name.get_ref()) {
-                return at(name, format!("{unknown}; {}", unknown.hint));
-            }
-        }
-        let modes: Vec<_> =
-            config.agents().iter().flat_map(|agent| agent.protocol.capabilities().modes).collect();
-        for (dir, project) in &config.projects {
-            if !expand(dir.get_ref()).is_absolute() {
-                return at(dir, format!("the project `{dir}` must start with `/` or `~/`"));
-            }
-            let is_outside = |path: &&Spanned<String>| {
-                Path::new(path.get_ref())
-                    .components()
-                    .any(|part| matches!(part, Component::RootDir | Component::ParentDir))
-            };
-            if let Some(path) = project.copy.iter().find(is_outside) {
-                return at(path, format!("`{path}` is not a path inside the project"));
-            }
-            let agent = project.agent.as_ref().and_then(|name| config.agent(name.get_ref()).ok());
-            let is_known = |mode: &String| {
-                modes.contains(mode) || agent.as_ref().is_some_and(|agent| agent.check_mode(mode).is_ok())
-            };
-            if let Some(mode) = project.mode.as_ref().filter(|mode| !is_known(mode.get_ref())) {
-                return at(
-                    mode,
-                    format!("no agent has the mode `{mode}`; all have plan, ask, edits and full"),
-                );
-            }
+    fn parse(text: &str) -> std::result::Result<Self, Mistake> {
+        let mut config: Self = toml::from_str(text)?;
+        checks::check(&config)?;
+        for (dir, project) in &mut config.projects {
+            let dir = expand_home(dir.get_ref());
+            project.real_dir = dir.canonicalize().unwrap_or(dir);
         }
         Ok(config)
     }
 
-    pub fn delegates(&self) -> bool {
+    pub(crate) fn delegates(&self) -> bool {
         self.delegation.unwrap_or(true)
     }
 
-    pub fn keeps_awake(&self) -> bool {
+    pub(crate) fn keeps_awake(&self) -> bool {
         self.keep_awake.unwrap_or(true)
     }
 
-    pub fn notify(&self) -> Option<Vec<String>> {
+    pub(crate) fn notify_command(&self) -> Option<Vec<String>> {
         Some(match self.notify.as_ref()?.get_ref() {
             Notify::Line(line) => vec!["/bin/sh".into(), "-c".into(), line.clone()],
-            Notify::Words(words) => words
-                .iter()
-                .enumerate()
-                .map(
-                    |(index, word)| {
-                        if index == 0 { expand(word).display().to_string() } else { word.clone() }
-                    },
-                )
-                .collect(),
+            Notify::Words(words) => with_program_expanded(words.clone()),
         })
     }
 
     /// Where the web app is reached from other machines, as a browser would name it.
-    pub fn public_origin(&self) -> Option<String> {
-        origin(self.public_url.as_ref()?.get_ref())
+    pub(crate) fn public_origin(&self) -> Option<String> {
+        origin_of(self.public_url.as_ref()?.get_ref())
     }
 
-    pub fn policy(&self) -> Policy {
-        let (default, is_auto) = (Policy::default(), |setting| setting == Continue::Auto);
-        Policy {
-            continue_after_restart: self
-                .continue_after_restart
-                .map_or(default.continue_after_restart, is_auto),
-            continue_after_limit: self.continue_after_limit.map_or(default.continue_after_limit, is_auto),
+    pub(crate) fn policy(&self) -> Policy {
+        let mut policy = Policy::default();
+        if let Some(setting) = self.continue_after_restart {
+            policy.continue_after_restart = setting == Continue::Auto;
         }
+        if let Some(setting) = self.continue_after_limit {
+            policy.continue_after_limit = setting == Continue::Auto;
+        }
+        policy
     }
 
-    pub fn agents(&self) -> Vec<Agent> {
-        let agent = |name: &str, protocol, command| Agent {
-            name: name.into(),
-            protocol,
-            command,
-            env: BTreeMap::new(),
-        };
-        let mut agents = vec![agent(DEMO, Protocol::Demo, None)];
-        agents.extend(BUILT_IN.iter().map(|BuiltIn { name, protocol, args, .. }| {
-            agent(name, *protocol, Some([name].into_iter().chain(*args).map(|&word| word.into()).collect()))
-        }));
+    /// The built-in agents and the configured ones, in the order of their names.
+    pub(crate) fn agents(&self) -> Vec<Agent> {
+        let mut agents = built_in_agents();
         for (name, table) in &self.agents {
-            let built_in = agents.extract_if(.., |agent| agent.name == *name.get_ref()).next();
-            let Some(protocol) = table.protocol.or(built_in.as_ref().map(|agent| agent.protocol)) else {
-                continue;
-            };
-            let mut command = table.command.clone().or(built_in.and_then(|agent| agent.command));
-            command
-                .iter_mut()
-                .flatten()
-                .take(1)
-                .for_each(|program| *program = expand(program).display().to_string());
-            agents.push(Agent { name: name.get_ref().clone(), protocol, command, env: table.env.clone() });
+            let name = name.get_ref().clone();
+            let built_in = agents.get(&name);
+            let Some(protocol) = table.protocol.or(built_in.map(|agent| agent.protocol)) else { continue };
+            let command = table.command.clone().or(built_in.and_then(|agent| agent.command.clone()));
+            let command = command.map(with_program_expanded);
+            agents.insert(name.clone(), Agent { name, protocol, command, env: table.env.clone() });
         }
-        agents.sort_by(|a, b| a.name.cmp(&b.name));
-        agents
+        agents.into_values().collect()
     }
 
-    pub fn agent(&self, name: &str) -> Result<Agent> {
+    pub(crate) fn agent(&self, name: &str) -> Result<Agent> {
         let agents = self.agents();
-        agents.iter().find(|agent| agent.name == name).cloned().ok_or_else(|| {
-            let names: Vec<_> = agents.iter().map(|agent| agent.name.as_str()).collect();
-            Code::Invalid.problem(
-                format!("there is no agent named `{name}`"),
-                format!("the agents are {}", names.join(", ")),
-            )
-        })
-    }
-
-    /// The agent for a new thread in `dir`, and the settings that the configuration gives it there.
-    pub(crate) fn choose(
-        &self,
-        named: Option<&str>,
-        environment: &Environment,
-        dir: &str,
-        abide: &Path,
-    ) -> Result<(Agent, Choices)> {
-        let Defaults { agent, model, mode } = self.defaults(dir.as_ref());
-        let usual = agent.map_or_else(|| self.installed(environment, dir, abide), |name| self.agent(&name));
-        let agent = named.map_or_else(|| usual.clone(), |name| self.agent(name))?;
-        // A project's model is one of its own agent's.
-        let model = model.filter(|_| usual.is_ok_and(|usual| usual.name == agent.name));
-        Ok((agent, Choices { model, effort: None, mode: mode.map(Into::into) }))
+        if let Some(agent) = agents.iter().find(|agent| agent.name == name) {
+            return Ok(agent.clone());
+        }
+        let names: Vec<&str> = agents.iter().map(|agent| agent.name.as_str()).collect();
+        let hint = format!("the agents are {}", names.join(", "));
+        Err(Code::Invalid.problem(format!("there is no agent named `{name}`"), hint))
     }
 
     /// The projects that hold `dir`, nearest first.
-    fn projects_of(&self, dir: &Path) -> Vec<(PathBuf, &Project)> {
-        let real = |dir: PathBuf| dir.canonicalize().unwrap_or(dir);
-        let mut projects: Vec<_> =
-            self.projects.iter().map(|(root, project)| (real(expand(root.get_ref())), project)).collect();
-        projects.retain(|(root, _)| dir.starts_with(root));
-        projects.sort_by(|(a, _), (b, _)| b.cmp(a));
+    fn projects_of(&self, dir: &Path) -> Vec<&Project> {
+        let mut projects: Vec<&Project> = self.projects.values().collect();
+        projects.retain(|project| dir.starts_with(&project.real_dir));
+        projects.sort_by(|a, b| b.real_dir.cmp(&a.real_dir));
         projects
     }
 
     /// Whether the user trusts whatever code `dir` has. The nearest project that says decides.
-    pub fn trusts(&self, dir: &Path) -> bool {
-        self.projects_of(dir).iter().find_map(|(_, project)| project.trusted).unwrap_or(false)
+    pub(crate) fn trusts(&self, dir: &Path) -> bool {
+        self.projects_of(dir).iter().find_map(|project| project.trusted).unwrap_or(false)
     }
 
-    pub fn preparation(&self, dir: &Path) -> Preparation {
-        let nearest = self
-            .projects_of(dir)
-            .into_iter()
-            .find(|(_, project)| project.setup.is_some() || !project.copy.is_empty());
-        nearest.map_or_else(Preparation::default, |(dir, project)| Preparation {
-            dir,
+    /// What makes a new worktree of `dir` ready to run.
+    pub(crate) fn preparation(&self, dir: &Path) -> Preparation {
+        let prepares = |project: &&Project| project.setup.is_some() || !project.copy.is_empty();
+        let Some(project) = self.projects_of(dir).into_iter().find(prepares) else {
+            return Preparation::default();
+        };
+        Preparation {
+            dir: project.real_dir.clone(),
             copy: project.copy.iter().map(|path| path.get_ref().clone()).collect(),
             setup: project.setup.clone(),
-        })
+        }
     }
 
-    /// For each setting, the nearest project that holds `dir` and has it.
-    pub fn defaults(&self, dir: &Path) -> Defaults {
+    /// Each setting comes from the nearest project that holds `dir` and has it.
+    pub(crate) fn defaults(&self, dir: &Path) -> Defaults {
         let projects = self.projects_of(dir);
         let agent =
-            projects.iter().find_map(|(_, project)| project.agent.as_ref()).or(self.default_agent.as_ref());
+            projects.iter().find_map(|project| project.agent.as_ref()).or(self.default_agent.as_ref());
+        let mode = projects.iter().find_map(|project| project.mode.as_ref());
         Defaults {
             agent: agent.map(|name| name.get_ref().clone()),
-            model: projects.iter().find_map(|(_, project)| project.model.clone()),
-            mode: projects.iter().find_map(|(_, project)| Some(project.mode.as_ref()?.get_ref().clone())),
+            model: projects.iter().find_map(|project| project.model.clone()),
+            mode: mode.map(|mode| mode.get_ref().clone().into()),
         }
     }
 }
 
-fn origin(url: &str) -> Option<String> {
+/// The agents that need no configuration, by their names.
+fn built_in_agents() -> BTreeMap<String, Agent> {
+    let demo = Agent { name: DEMO.into(), protocol: Protocol::Demo, command: None, env: Variables::new() };
+    let mut agents = BTreeMap::from([(demo.name.clone(), demo)]);
+    for built_in in &BUILT_IN {
+        let name = built_in.name.to_owned();
+        let mut command = vec![name.clone()];
+        command.extend(built_in.args.iter().map(|&arg| arg.to_owned()));
+        let agent = Agent {
+            name: name.clone(),
+            protocol: built_in.protocol,
+            command: Some(command),
+            env: Variables::new(),
+        };
+        agents.insert(name, agent);
+    }
+    agents
+}
+
+fn with_program_expanded(mut command: Vec<String>) -> Vec<String> {
+    if let Some(program) = command.first_mut() {
+        *program = expand_home(program).display().to_string();
+    }
+    command
+}
+
+/// It is `None` for a URL that has more than an origin, or is not one of the web's.
+fn origin_of(url: &str) -> Option<String> {
     let url: axum::http::Uri = url.trim().to_lowercase().parse().ok()?;
-    let (scheme, authority) = (url.scheme_str()?, url.authority()?.as_str());
-    let usual = match scheme {
+    let scheme = url.scheme_str()?;
+    let authority = url.authority()?.as_str();
+    let usual_port = match scheme {
         "http" => ":80",
         "https" => ":443",
         _ => return None,
     };
-    let is_bare = url.path() == "/" && url.query().is_none() && !authority.contains('@');
-    is_bare.then(|| format!("{scheme}://{}", authority.strip_suffix(usual).unwrap_or(authority)))
-}
-
-pub(crate) fn expand(path: &str) -> PathBuf {
-    match (Path::new(path).strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
-        _ => path.into(),
+    if url.path() != "/" || url.query().is_some() || authority.contains('@') {
+        return None;
     }
+    Some(format!("{scheme}://{}", authority.strip_suffix(usual_port).unwrap_or(authority)))
 }
 
 #[cfg(test)]
@@ -312,9 +244,9 @@ mod tests {
 
     fn error(text: &str) -> String {
         let dir = tempfile::tempdir().unwrap();
-        let home = Home { dir: dir.path().into(), config: dir.path().join("config.toml") };
-        std::fs::write(&home.config, text).unwrap();
-        Config::load(&home).unwrap_err().message.split_once("config.toml, ").unwrap().1.into()
+        let path = dir.path().join("config.toml");
+        std::fs::write(&path, text).unwrap();
+        Config::load(&path).unwrap_err().message.split_once("config.toml, ").unwrap().1.into()
     }
 
     #[test]
@@ -350,7 +282,7 @@ mod tests {
         let text = "\u{feff}[projects.'/code']\r\nmode = 'plan'\r\nmodel = 'big'\r\n[projects.'/code/shop/']\r\nmode = 'edits'\r\n";
         let defaults = |dir: &str| {
             let Defaults { model, mode, .. } = Config::parse(text).unwrap().defaults(Path::new(dir));
-            format!("{} {}", model.unwrap_or_default(), mode.unwrap_or_default())
+            format!("{} {}", model.unwrap_or_default(), mode.map(String::from).unwrap_or_default())
         };
         assert_eq!(defaults("/code/shop/web"), "big edits");
         assert_eq!(defaults("/code/shopping"), "big plan");

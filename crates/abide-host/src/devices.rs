@@ -1,27 +1,32 @@
-//! Browsers that are signed in. Each has traded a one-time code for a token of its own, and only digests are stored.
+//! Browsers that are signed in. Each has traded a one-time code for a token of its own. Only digests are stored.
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use abide_core::model::{MINUTE_MS, Time, Timer, headline};
+use abide_core::problem::{Code, Result};
+use abide_sys::write_private;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::watch;
 
-use abide_core::problem::{Code, Result};
-use abide_sys::write_private;
+use crate::tokens::new_secret;
 
 const CODE_LIFE_MS: u64 = 10 * MINUTE_MS;
 
+/// The methods that change something write a file, and so block.
 pub struct Devices {
     path: PathBuf,
-    /// Watched by open streams, which end when their device is revoked.
-    pub register: watch::Sender<Register>,
+    register: watch::Sender<Register>,
+    /// It is held during a change, so that two at once cannot undo each other.
+    changing: Mutex<()>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Register {
-    pub devices: Vec<Device>,
+struct Register {
+    devices: Vec<Device>,
+    /// The digest of each code that is yet to be used, and when it expires.
     codes: Vec<(String, Timer)>,
 }
 
@@ -33,8 +38,14 @@ pub struct Device {
     digest: String,
 }
 
-pub fn secret() -> String {
-    format!("{}{}", uuid::Uuid::new_v4().simple(), uuid::Uuid::new_v4().simple())
+pub struct Invitation {
+    pub code: String,
+    pub expires_at: Time,
+}
+
+pub struct PairedDevice {
+    pub id: String,
+    pub token: String,
 }
 
 fn digest(secret: &str) -> String {
@@ -45,68 +56,74 @@ impl Devices {
     pub fn load(path: PathBuf) -> Result<Self> {
         let register = match std::fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Register::default(),
-            bytes => serde_json::from_slice(&bytes?).map_err(|error| {
-                Code::Setup.problem(
-                    format!("{} is damaged: {error}", path.display()),
-                    "delete it, which signs every browser out",
-                )
+            read => serde_json::from_slice(&read?).map_err(|error| {
+                let message = format!("{} is damaged: {error}", path.display());
+                Code::Setup.problem(message, "delete it, which signs every browser out")
             })?,
         };
-        Ok(Self { path, register: watch::Sender::new(register) })
+        Ok(Self { path, register: watch::Sender::new(register), changing: Mutex::new(()) })
+    }
+
+    pub fn list(&self) -> Vec<Device> {
+        self.register.borrow().devices.clone()
     }
 
     /// The id of the device that has this token.
     pub fn holder(&self, token: &str) -> Option<String> {
         let digest = digest(token);
-        self.register
-            .borrow()
-            .devices
-            .iter()
-            .find(|device| device.digest == digest)
-            .map(|device| device.id.clone())
+        let register = self.register.borrow();
+        let device = register.devices.iter().find(|device| device.digest == digest)?;
+        Some(device.id.clone())
     }
 
-    /// A new code, and when it expires.
-    pub fn invite(&self, now: Time) -> Result<(String, Time)> {
-        let (code, life) = (uuid::Uuid::new_v4().simple().to_string(), Timer::after(now, CODE_LIFE_MS));
+    pub async fn until_revoked(&self, id: &str) {
+        let is_revoked = |register: &Register| register.devices.iter().all(|device| device.id != id);
+        // Waiting fails only once the sender is dropped, and `self` holds it.
+        let _ = self.register.subscribe().wait_for(is_revoked).await;
+    }
+
+    pub fn invite(&self, now: Time) -> Result<Invitation> {
+        let code = uuid::Uuid::new_v4().simple().to_string();
+        let life = Timer::after(now, CODE_LIFE_MS);
         self.change(now, |register| {
             register.codes.push((digest(&code), life));
-            Ok((code, life.due_at))
+            Ok(Invitation { code, expires_at: life.due_at })
         })
     }
 
-    /// Spends a code. Returns the new device's id and token.
-    pub fn pair(&self, now: Time, code: &str, name: &str) -> Result<(String, String)> {
+    /// Spends a code.
+    pub fn pair(&self, now: Time, code: &str, name: &str) -> Result<PairedDevice> {
         self.change(now, |register| {
-            register.codes.extract_if(.., |(known, _)| *known == digest(code)).next().ok_or_else(|| {
-                Code::Unauthorized
-                    .problem("this link has expired or was already used", "run `abide pair` for a new one")
-            })?;
-            let (id, token) = (secret()[..8].to_owned(), secret());
-            register.devices.push(Device {
-                id: id.clone(),
-                name: headline(name, 80),
-                paired_at: now,
-                digest: digest(&token),
-            });
-            Ok((id, token))
+            let Some(index) = register.codes.iter().position(|(known, _)| *known == digest(code)) else {
+                let message = "this link has expired or was already used";
+                return Err(Code::Unauthorized.problem(message, "run `abide pair` for a new one"));
+            };
+            register.codes.remove(index);
+            let id = new_secret()[..8].to_owned();
+            let token = new_secret();
+            let name = headline(name, 80);
+            register.devices.push(Device { id: id.clone(), name, paired_at: now, digest: digest(&token) });
+            Ok(PairedDevice { id, token })
         })
     }
 
     pub fn revoke(&self, now: Time, id: &str) -> Result<()> {
         self.change(now, |register| {
-            let revoked = register.devices.extract_if(.., |device| device.id == id).next().map(drop);
-            revoked.ok_or_else(|| {
-                Code::NotFound.problem(format!("there is no device {id:?}"), "`abide devices` lists them")
-            })
+            let Some(index) = register.devices.iter().position(|device| device.id == id) else {
+                let message = format!("there is no device {id:?}");
+                return Err(Code::NotFound.problem(message, "`abide devices` lists them"));
+            };
+            register.devices.remove(index);
+            Ok(())
         })
     }
 
     fn change<T>(&self, now: Time, change: impl FnOnce(&mut Register) -> Result<T>) -> Result<T> {
+        let _alone = self.changing.lock().unwrap_or_else(PoisonError::into_inner);
         let mut register = self.register.borrow().clone();
         register.codes.retain(|(_, life)| !life.is_due(now));
         let result = change(&mut register)?;
-        write_private(&self.path, &crate::feed::json(&register))?;
+        write_private(&self.path, &serde_json::to_string(&register).expect("a register is plain data"))?;
         self.register.send_replace(register);
         Ok(result)
     }
@@ -120,11 +137,12 @@ mod tests {
     fn a_code_works_once_for_ten_minutes_and_over_a_restart() {
         let dir = tempfile::tempdir().unwrap();
         let load = || Devices::load(dir.path().join("devices")).unwrap();
-        let ((code, expires_at), (late, _)) =
-            (load().invite(Time(0)).unwrap(), load().invite(Time(0)).unwrap());
-        let (id, token) = load().pair(expires_at.minus(1), &code, "Phone").unwrap();
-        assert_eq!(load().holder(&token), Some(id));
+        let Invitation { code, expires_at } = load().invite(Time(0)).unwrap();
+        let late = load().invite(Time(0)).unwrap();
+
+        let paired = load().pair(expires_at.minus(1), &code, "Phone").unwrap();
+        assert_eq!(load().holder(&paired.token), Some(paired.id));
         assert!(load().pair(Time(0), &code, "Phone").is_err());
-        assert!(load().pair(expires_at, &late, "Phone").is_err());
+        assert!(load().pair(expires_at, &late.code, "Phone").is_err());
     }
 }

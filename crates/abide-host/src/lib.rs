@@ -1,42 +1,53 @@
-//! The host runs threads. It holds no rules: it asks the core, commits what the core says, and then acts.
+//! The host runs threads and their jobs, and serves the API. It holds no rules: it asks the engine, which
+//! commits what the core decides. It reaches a thread's processes and files only through a machine.
 //!
-//! The [`engine`] is the part that commits, and has no sockets, processes or clock. A runner for each live
-//! thread makes the world match what is committed. The [`api`] lets clients in.
+//! All its tasks share one async thread, which never waits for SQLite or the disk. The modules below are in
+//! layers, and each layer imports only from those listed before it.
 
-mod agent;
-pub mod api;
-mod attachments;
-mod awake;
-mod backup;
-mod browse;
-pub mod built_in;
-pub mod checkup;
-pub mod config;
+// Small things that everything uses.
+mod blocking;
+mod cannot_start;
+mod clock;
 mod crash;
-mod delegation;
-mod devices;
-pub mod engine;
-pub mod environment;
-mod feed;
-mod folder;
-mod git;
-mod helper;
-mod history;
-mod home;
-mod host;
-mod notify;
-pub mod port;
-mod removal;
-mod runner;
-mod serve;
-mod startup;
-mod trust;
+mod phase;
 
+// The host's own files and settings.
+mod agent;
+mod attachments;
+pub mod config;
+mod devices;
+mod environment;
+mod home;
+pub mod port;
+mod tokens;
+
+// The journal: one thread that changes it, and connections that read it.
+mod store;
+
+// What both the runners and the API need. Each joins what the journal knows with what a machine can do.
+mod environments;
+mod histories;
+mod installed;
+mod repositories;
+
+// The bundle of all the above, and what is done when work on a thread fails.
+mod host;
+mod retry;
+
+// What the host does by itself, and what it does when it is asked.
+mod api;
+mod awake;
+pub mod checkup;
+mod jobs;
+mod runner;
+mod supervisor;
+
+// The ways in: serving, and the commands that work on a home with no host.
+pub mod backup;
+mod serve;
+
+pub use abide_engine::Start;
 pub use abide_journal::{Checked, Journal};
-pub use agent::Agent;
-pub use feed::Scope;
+pub use abide_machine::bare_environment;
 pub use home::Home;
 pub use serve::{Bound, Options};
-pub use startup::Start;
-
-use abide_api::VERSION;

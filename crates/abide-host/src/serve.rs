@@ -1,162 +1,248 @@
-//! The life of a host: take the home's lock, open everything, serve, and leave.
+//! The life of a host: it takes the home's lock, takes over the live threads, serves, and leaves.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::Input;
-use abide_journal::Journal;
-use abide_sys::{self as sys, socket};
-use axum::serve::ListenerExt;
-use tokio::signal::unix::{SignalKind, signal};
-
-use crate::devices::{Devices, secret};
-use crate::engine::Engine;
-use crate::host::{Host, Phase};
-use crate::startup::{Start, Startup};
-use crate::{Home, api, port};
 use abide_core::problem::Result;
-use abide_sys::write_private;
+use abide_core::{Input, Thread};
+use abide_engine::{Engine, Start};
+use abide_journal::Journal;
+use abide_machine::{KeeperId, LocalMachine, Machine};
+use axum::serve::ListenerExt;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use crate::attachments::Attachments;
+use crate::clock::now;
+use crate::config::ConfigFile;
+use crate::devices::Devices;
+use crate::environments::Environments;
+use crate::histories::{Histories, HistoryLocks};
+use crate::home::Home;
+use crate::host::{Host, OwnProgram};
+use crate::phase::{CurrentPhase, Phase};
+use crate::store::{PlanWatch, StopFiles, Store, open_engine};
+use crate::tokens::Tokens;
+use crate::{api, awake, port, supervisor};
 
 /// Agents get 5 s to end gently, and their commands a little more.
 const STOP_PATIENCE: Duration = Duration::from_secs(20);
+/// How long a host that was stopped then waits for jobs and keepers. The next host finishes what is left.
+const TIDY_PATIENCE: Duration = Duration::from_secs(5);
+/// How long a host that is making way for another waits for its tasks, and then for its clients.
 const LEAVE_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Options {
     pub start: Start,
-    /// Remembered from now on.
+    /// The home keeps this port from now on.
     pub port: Option<u16>,
 }
 
 /// A host that has its home to itself, and is about to serve. Clients that connect now are queued.
 pub struct Bound {
-    host: Arc<Host>,
+    home: Home,
+    start: Start,
+    lock: File,
+    journal: Journal,
+    tokens: Tokens,
+    devices: Devices,
+    url: String,
     tcp: TcpListener,
     unix: UnixListener,
-    lock: File,
+}
+
+/// A host whose engine is running.
+struct Started {
+    host: Arc<Host>,
+    machine: LocalMachine,
+    live_threads: UnboundedReceiver<PlanWatch>,
+    needed_keepers: Option<BTreeSet<KeeperId>>,
+}
+
+/// SIGTERM and SIGHUP leave the agents working, and Ctrl-C pauses them.
+struct Signals {
+    interrupt: Signal,
+    terminate: Signal,
+    hangup: Signal,
+    child: Signal,
 }
 
 impl Bound {
-    /// `None` if another host has the home.
+    /// It is `None` if another host has the home.
     pub fn new(home: Home, options: &Options) -> Result<Option<Self>> {
-        sys::allow_many_files();
+        abide_sys::allow_many_files();
         home.create()?;
         let Some(lock) = home.take_lock()? else { return Ok(None) };
-        let engine = Engine::new(Journal::open(&home.journal())?, home.attachments());
-        let (token, tcp) = (token(&home)?, port::listen(&home, options.port)?);
-        let (url, unix) = (format!("http://{}", tcp.local_addr()?), socket::bind(&home.socket())?);
+        let journal = Journal::open(&home.journal())?;
+        let tokens = Tokens::load(&home)?;
+        let tcp = port::listen(&home, options.port)?;
+        let url = format!("http://{}", tcp.local_addr()?);
+        let unix = abide_sys::socket::bind(&home.socket())?;
         let devices = Devices::load(home.devices())?;
-        let host = Host::new(
-            home,
-            std::env::current_exe()?,
-            url,
-            token,
-            devices,
-            engine,
-            Startup::new(options.start),
-        );
-        Ok(Some(Self { host, tcp, unix, lock }))
+        Ok(Some(Self { home, start: options.start, lock, journal, tokens, devices, url, tcp, unix }))
     }
 
     pub fn url(&self) -> &str {
-        &self.host.url
+        &self.url
     }
 
-    /// Serves until told to leave. SIGTERM leaves the agents working, and Ctrl-C pauses them.
+    /// Serves until it is told to leave.
     pub fn serve(self) -> Result<()> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let served = runtime.block_on(serve(self.host, self.tcp, self.unix));
+        let Self { home, start, lock, journal, tokens, devices, url, tcp, unix } = self;
         // The lock goes with the process, so that no second host starts while any of this one runs.
-        std::mem::forget(self.lock);
+        std::mem::forget(lock);
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let served = runtime.block_on(async {
+            let signals = Signals::listen()?;
+            let started = take_over(home, start, journal, tokens, devices, url)?;
+            serve(started, signals, tcp, unix).await
+        });
         runtime.shutdown_background();
         served
     }
 }
 
-async fn serve(host: Arc<Host>, tcp: TcpListener, unix: UnixListener) -> Result<()> {
-    let [interrupt, terminate, hangup, child] =
-        [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup(), SignalKind::child()]
-            .map(signal);
-    let (mut interrupt, mut terminate, mut hangup, mut child) = (interrupt?, terminate?, hangup?, child?);
-    if let Err(error) = host.config() {
-        tracing::warn!("{error}");
+fn take_over(
+    home: Home,
+    start: Start,
+    journal: Journal,
+    tokens: Tokens,
+    devices: Devices,
+    url: String,
+) -> Result<Started> {
+    let started_at = now();
+    let config = ConfigFile::at(home.config.clone());
+    let attachments = Attachments { dir: home.attachments() };
+    let mut engine = open_engine(journal, config.clone(), attachments.clone());
+    StopFiles { dir: home.stops() }.recall(&mut engine)?;
+    for problem in engine.take_over(started_at, start)? {
+        tracing::error!("cannot take over a thread: {problem}");
     }
-    host.take_over()?;
-    tokio::spawn(host.clone().flush_regularly());
-    tokio::spawn(host.clone().stay_awake());
+    let needed_keepers = needed_keepers(&engine).ok();
+    let (store, live_threads) = Store::start(engine, &home)?;
 
+    let local_machine = home.local_machine()?;
+    let machine: Arc<dyn Machine> = Arc::new(local_machine.clone());
+    let environments = Environments::new(store.clone(), Arc::clone(&machine));
+    let histories = Histories {
+        store: store.clone(),
+        machine: Arc::clone(&machine),
+        config: config.clone(),
+        environments: environments.clone(),
+        tokens: tokens.clone(),
+        locks: HistoryLocks::default(),
+    };
+    let host = Host {
+        home,
+        url,
+        started_at,
+        program: OwnProgram::find()?,
+        phase: CurrentPhase::serving(),
+        config,
+        tokens,
+        devices,
+        attachments,
+        store,
+        machine,
+        environments,
+        histories,
+    };
+    Ok(Started { host: Arc::new(host), machine: local_machine, live_threads, needed_keepers })
+}
+
+fn needed_keepers(engine: &Engine) -> Result<BTreeSet<KeeperId>> {
+    let keeper_of = |thread: &Thread| Some(KeeperId::new(&thread.id, thread.process.as_ref()?.id));
+    let mut keepers = BTreeSet::new();
+    for &number in engine.inherited.keys() {
+        keepers.extend(engine.look(number, keeper_of)?);
+    }
+    Ok(keepers)
+}
+
+async fn serve(started: Started, mut signals: Signals, tcp: TcpListener, unix: UnixListener) -> Result<()> {
+    let Started { host, machine, live_threads, needed_keepers } = started;
+    let servers = start_servers(&host, tcp, unix)?;
+    let supervisor = tokio::spawn(supervisor::run(Arc::clone(&host), live_threads, needed_keepers));
+    tokio::spawn(awake::keep_awake(Arc::clone(&host)));
+
+    loop {
+        tokio::select! {
+            () = host.phase.until_shut_down() => break,
+            _ = signals.interrupt.recv() => host.phase.shut_down(true),
+            _ = signals.terminate.recv() => host.phase.shut_down(false),
+            _ = signals.hangup.recv() => host.phase.shut_down(false),
+            _ = signals.child.recv() => machine.reap_keepers(),
+        }
+    }
+    let mut patience = LEAVE_PATIENCE;
+    if host.phase.get() == Phase::Stopping {
+        pause_all(&host.store).await?;
+        host.phase.set(Phase::Leaving { has_ended_agents: true });
+        patience = TIDY_PATIENCE;
+    }
+    // Whatever has not ended by then is cut off as by a crash, which loses nothing.
+    let _ = timeout(patience, supervisor).await;
+    let _ = timeout(LEAVE_PATIENCE, servers.join_all()).await;
+    host.store.change(|engine, _| engine.flush()).await
+}
+
+fn start_servers(
+    host: &Arc<Host>,
+    tcp: TcpListener,
+    unix: UnixListener,
+) -> Result<JoinSet<std::io::Result<()>>> {
     tcp.set_nonblocking(true)?;
     unix.set_nonblocking(true)?;
-    let tcp = tokio::net::TcpListener::from_std(tcp)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let router = api::router(host.clone());
-    let mut phase = host.phase.subscribe();
-    let left = || {
-        let mut phase = host.phase.subscribe();
-        async move { drop(phase.wait_for(|phase| matches!(phase, Phase::Leaving { .. })).await) }
+    let tcp = tokio::net::TcpListener::from_std(tcp)?.tap_io(|stream| {
+        // Without it a delta is only later.
+        let _ = stream.set_nodelay(true);
+    });
+    let unix = tokio::net::UnixListener::from_std(unix)?;
+    let router = api::router(Arc::clone(host));
+    let until_leaving = || {
+        let host = Arc::clone(host);
+        async move { host.phase.until_leaving().await }
     };
-    let servers = [
-        tokio::spawn(axum::serve(tcp, router.clone()).with_graceful_shutdown(left()).into_future()),
-        tokio::spawn(
-            axum::serve(tokio::net::UnixListener::from_std(unix)?, router)
-                .with_graceful_shutdown(left())
-                .into_future(),
-        ),
-    ];
-
-    while *phase.borrow_and_update() == Phase::Serving {
-        tokio::select! {
-            _ = phase.changed() => {}
-            _ = interrupt.recv() => host.shut_down(true),
-            _ = terminate.recv() => host.shut_down(false),
-            _ = hangup.recv() => host.shut_down(false),
-            _ = child.recv() => host.state().keepers.retain_mut(|keeper| matches!(keeper.try_wait(), Ok(None))),
-        }
-    }
-    if *phase.borrow() == Phase::Stopping {
-        pause_all(&host).await;
-        host.phase.send_replace(Phase::Leaving { stopped: true });
-    }
-    host.wake_all();
-    host.until(LEAVE_PATIENCE, |state| state.runners.is_empty()).await;
-    let _ = tokio::time::timeout(LEAVE_PATIENCE, futures_util::future::join_all(servers)).await;
-    host.commit(Engine::flush)
+    let mut servers = JoinSet::new();
+    servers.spawn(axum::serve(tcp, router.clone()).with_graceful_shutdown(until_leaving()).into_future());
+    servers.spawn(axum::serve(unix, router).with_graceful_shutdown(until_leaving()).into_future());
+    Ok(servers)
 }
 
-impl Host {
-    /// Begins to leave, after ending every agent if `stop` is set.
-    pub fn shut_down(&self, stop: bool) {
-        if *self.phase.borrow() == Phase::Serving {
-            self.state().engine.draining = stop;
-            self.progress.send_replace(());
-            self.phase.send_replace(if stop { Phase::Stopping } else { Phase::Leaving { stopped: false } });
-        }
+/// Ends every agent, and holds its work for the next start. Recovery needs nothing that is written here, which only
+/// lets the transcript say so at once.
+async fn pause_all(store: &Store) -> Result<()> {
+    let drained = store.change(|engine, _| {
+        engine.drain();
+        Ok(())
+    });
+    drained.await?;
+    store
+        .wait_until(STOP_PATIENCE, |engine| engine.live_threads().all(|(_, thread)| thread.process.is_none()))
+        .await;
+    for problem in store.change(|engine, now| engine.tell_all(now, &Input::Hold)).await? {
+        tracing::warn!("cannot hold a thread: {problem}");
     }
+    // The copy of a history is masked with the thread's environment, which goes with this host.
+    store
+        .wait_until(TIDY_PATIENCE, |engine| engine.live_threads().all(|(_, thread)| thread.jobs.is_empty()))
+        .await;
+    Ok(())
 }
 
-/// Nothing that is written here is needed for recovery. It only lets the transcript say so at once.
-async fn pause_all(host: &Arc<Host>) {
-    host.wake_all();
-    let is_empty = |dir| fs::read_dir(dir).is_ok_and(|mut entries| entries.next().is_none());
-    let has_agent =
-        |state: &crate::host::State, number| state.engine.look(number, |t| t.process.is_some()) == Ok(true);
-    host.until(STOP_PATIENCE, |state| {
-        !state.runners.keys().any(|&n| has_agent(state, n)) && is_empty(host.home.keepers())
-    })
-    .await;
-    let numbers: Vec<_> = host.state().runners.keys().copied().collect();
-    numbers.into_iter().for_each(|number| host.try_input(number, Input::Hold));
-}
-
-fn token(home: &Home) -> io::Result<String> {
-    match fs::read_to_string(home.token()) {
-        Ok(token) if !token.trim().is_empty() => Ok(token.trim().into()),
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-        _ => {
-            let token = secret();
-            write_private(&home.token(), &token).map(|()| token)
-        }
+impl Signals {
+    fn listen() -> std::io::Result<Self> {
+        Ok(Self {
+            interrupt: signal(SignalKind::interrupt())?,
+            terminate: signal(SignalKind::terminate())?,
+            hangup: signal(SignalKind::hangup())?,
+            child: signal(SignalKind::child())?,
+        })
     }
 }

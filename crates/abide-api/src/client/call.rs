@@ -45,7 +45,7 @@ impl ApiCall {
 
     /// Asks for a thread's events after `cursor`.
     pub fn thread_events(thread: &str, cursor: &str) -> Self {
-        Self::get(thread_path(thread, "/events")).header("last-event-id", cursor)
+        Self::get(thread_path(thread, "/events?partial=true")).header("last-event-id", cursor)
     }
 
     /// Replaces the call's idempotency key with one that the user chose.

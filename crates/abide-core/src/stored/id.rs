@@ -11,7 +11,7 @@ pub struct Id(pub u64);
 
 impl Id {
     /// This comes after every real id, so a search for what lies before it starts from the newest.
-    pub(crate) const END: Id = Id(u64::MAX);
+    pub const END: Id = Id(u64::MAX);
 }
 
 impl std::fmt::Display for Id {

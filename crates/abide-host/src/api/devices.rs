@@ -2,32 +2,40 @@
 
 use std::sync::Arc;
 
+use abide_api::{DeviceInfo, Pairing};
+use abide_core::problem::{Code, Result};
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::errors::ApiResult;
 use super::guard::UserCaller;
-use crate::host::{Host, now};
-use abide_api::{DeviceInfo, Pairing};
-use abide_core::problem::{Code, Result};
+use crate::blocking::blocking;
+use crate::clock::now;
+use crate::devices::{Invitation, PairedDevice};
+use crate::host::Host;
 
 /// Makes a one-time link that signs a browser in.
 #[utoipa::path(post, path = "/api/pairings", responses((status = OK, body = Pairing)))]
-pub async fn invite(State(host): State<Arc<Host>>) -> Result<Json<Pairing>> {
-    let (public, (code, expires_at)) = (host.config()?.public_origin(), host.devices.invite(now())?);
-    // A fragment reaches no server's log.
-    let link = |origin: &str| format!("{origin}/#pair={code}");
-    let (link, public_link) = (link(&host.url), public.as_deref().map(link));
-    let qr = qrcode::QrCode::new(public_link.as_ref().unwrap_or(&link))
+pub async fn invite(State(host): State<Arc<Host>>) -> ApiResult<Json<Pairing>> {
+    let public_origin = host.config.load().await?.public_origin();
+    let local_origin = host.url.clone();
+    let Invitation { code, expires_at } = blocking(move || host.devices.invite(now())).await?;
+    // The code is in the fragment, which reaches no server's log.
+    let link_at = |origin: &str| format!("{origin}/#pair={code}");
+    let link = link_at(&local_origin);
+    let public_link = public_origin.as_deref().map(link_at);
+    let qr = qr_rows(public_link.as_ref().unwrap_or(&link))?;
+    Ok(Json(Pairing { link, public_link, qr, expires_at }))
+}
+
+/// Each row of the QR code, with a 1 for a dark square and a 0 for a light one.
+fn qr_rows(link: &str) -> Result<Vec<String>> {
+    let qr = qrcode::QrCode::new(link)
         .map_err(|error| Code::Setup.problem(error, "choose a shorter `public_url`"))?;
-    let row = |row: &[qrcode::Color]| row.iter().map(|color| color.select('1', '0')).collect();
-    Ok(Json(Pairing {
-        link,
-        public_link,
-        qr: qr.to_colors().chunks(qr.width()).map(row).collect(),
-        expires_at,
-    }))
+    let as_digits = |row: &[qrcode::Color]| row.iter().map(|color| color.select('1', '0')).collect();
+    Ok(qr.to_colors().chunks(qr.width()).map(as_digits).collect())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -49,8 +57,8 @@ pub struct DeviceToken {
     post, path = "/api/devices", security(()), request_body = NewDevice,
     responses((status = OK, body = DeviceToken))
 )]
-pub async fn pair(State(host): State<Arc<Host>>, Json(new): Json<NewDevice>) -> Result<Json<DeviceToken>> {
-    let (id, token) = host.devices.pair(now(), &new.code, &new.name)?;
+pub async fn pair(State(host): State<Arc<Host>>, Json(new): Json<NewDevice>) -> ApiResult<Json<DeviceToken>> {
+    let PairedDevice { id, token } = blocking(move || host.devices.pair(now(), &new.code, &new.name)).await?;
     Ok(Json(DeviceToken { id, token }))
 }
 
@@ -63,7 +71,7 @@ pub async fn list(
     State(host): State<Arc<Host>>,
     Extension(caller): Extension<UserCaller>,
 ) -> Json<Vec<DeviceInfo>> {
-    let devices = host.devices.register.borrow().devices.clone().into_iter().map(|device| DeviceInfo {
+    let devices = host.devices.list().into_iter().map(|device| DeviceInfo {
         current: caller.device.as_ref() == Some(&device.id),
         id: device.id,
         name: device.name,
@@ -81,7 +89,8 @@ pub async fn revoke(
     host: State<Arc<Host>>,
     caller: Extension<UserCaller>,
     Path(id): Path<String>,
-) -> Result<Json<Vec<DeviceInfo>>> {
-    host.devices.revoke(now(), &id)?;
+) -> ApiResult<Json<Vec<DeviceInfo>>> {
+    let revoker = Arc::clone(&host);
+    blocking(move || revoker.devices.revoke(now(), &id)).await?;
     Ok(list(host, caller).await)
 }

@@ -3,69 +3,99 @@
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use abide_core::problem::Result;
 use abide_journal::Cursor;
 use axum::Extension;
 use axum::body::Body;
-use axum::extract::{Path, State};
+use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
-use super::follower::{Follower, Word};
+use super::errors::ApiResult;
+use super::follower::{FeedEvent, Follower, Scope, Subscription};
 use super::guard::UserCaller;
-use super::threads::ThreadPath;
-use crate::feed::Scope;
+use super::params::ThreadPath;
 use crate::host::Host;
-use abide_core::problem::Result;
+
+/// Longer data is sent as a piece of its own, and not copied into its event.
+const LONG_DATA_BYTES: usize = 64 << 10;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct EventsQuery {
+    /// Leaves out long parts that this stream has already carried. A change's `kept` names them.
+    partial: Option<bool>,
+}
 
 /// Every thread's changes, from now or from `Last-Event-ID`.
 ///
 /// The events are `update`, whose data is an `Update` and whose id is its cursor; `reset`, after which
 /// the client loads afresh; and `goodbye`, whose data is a `Goodbye`.
 #[utoipa::path(
-    get, path = "/api/events", params(("Last-Event-ID" = Option<String>, Header)),
+    get, path = "/api/events", params(("Last-Event-ID" = Option<String>, Header), EventsQuery),
     responses((status = OK, content_type = "text/event-stream", body = String))
 )]
 pub async fn of_host(
     State(host): State<Arc<Host>>,
     Extension(caller): Extension<UserCaller>,
+    Query(query): Query<EventsQuery>,
     headers: HeaderMap,
-) -> Response {
-    stream(host, caller, Scope::All, &headers)
+) -> ApiResult<Response> {
+    let subscription = subscription(&host, Scope::All, &query, &headers).await?;
+    Ok(as_response(Follower::new(host, caller, subscription)))
 }
 
 /// One thread's changes, as in `/api/events`.
 #[utoipa::path(
-    get, path = "/api/threads/{id}/events", params(ThreadPath, ("Last-Event-ID" = Option<String>, Header)),
+    get, path = "/api/threads/{id}/events",
+    params(ThreadPath, ("Last-Event-ID" = Option<String>, Header), EventsQuery),
     responses((status = OK, content_type = "text/event-stream", body = String))
 )]
 pub async fn of_thread(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
     Extension(caller): Extension<UserCaller>,
+    Query(query): Query<EventsQuery>,
     headers: HeaderMap,
-) -> Result<Response> {
-    let (number, _) = host.thread(&path.id).await?;
-    Ok(stream(host, caller, Scope::Thread(number), &headers))
+) -> ApiResult<Response> {
+    let (number, _) = host.store.find(path.id).await?;
+    let subscription = subscription(&host, Scope::Thread(number), &query, &headers).await?;
+    Ok(as_response(Follower::new(host, caller, subscription)))
 }
 
-fn stream(host: Arc<Host>, caller: UserCaller, scope: Scope, headers: &HeaderMap) -> Response {
+async fn subscription(
+    host: &Host,
+    scope: Scope,
+    query: &EventsQuery,
+    headers: &HeaderMap,
+) -> Result<Subscription> {
     let cursor = match headers.get("last-event-id") {
         Some(given) => given.to_str().ok().and_then(Cursor::parse),
-        None => Some(host.state().engine.journal.cursor().clone()),
+        None => Some(host.store.read(|views| Ok(views.reader.cursor()?)).await?),
     };
-    let events =
-        futures_util::stream::unfold(Some(Follower::new(host, caller, scope, cursor)), async |follower| {
-            let mut follower = follower?;
-            let (event, follower) = match follower.next().await {
-                Word::Update(data) => (
-                    format!("event: update\nid: {}\ndata: {data}\n\n", follower.cursor.as_ref()?),
-                    Some(follower),
-                ),
-                Word::Alive => (":\n\n".into(), Some(follower)),
-                Word::Last(name, data) => (format!("event: {name}\ndata: {data}\n\n"), None),
-            };
-            Some((Ok::<_, Infallible>(event), follower))
-        });
-    ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(events)).into_response()
+    Ok(Subscription { scope, cursor, is_partial: query.partial.unwrap_or_default() })
+}
+
+fn as_response(follower: Follower) -> Response {
+    let events = stream::unfold(Some(follower), async |follower| {
+        let mut follower = follower?;
+        let event = follower.next().await;
+        let is_last = matches!(event, FeedEvent::Last { .. });
+        Some((event, if is_last { None } else { Some(follower) }))
+    });
+    let pieces = events.flat_map(|event| stream::iter(pieces_of(event))).map(Ok::<_, Infallible>);
+    ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(pieces)).into_response()
+}
+
+fn pieces_of(event: FeedEvent) -> Vec<String> {
+    let (head, data) = match event {
+        FeedEvent::Update { cursor, json } => (format!("event: update\nid: {cursor}\ndata: "), json),
+        FeedEvent::Last { name, json } => (format!("event: {name}\ndata: "), json),
+        FeedEvent::Alive => return vec![":\n\n".into()],
+    };
+    if data.len() > LONG_DATA_BYTES { vec![head, data, "\n\n".into()] } else { vec![head + &data + "\n\n"] }
 }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use abide_api::UploadId;
+use abide_core::problem::Code;
+use abide_machine::{FindFiles, Folders, ListFolders};
 use axum::Json;
 use axum::body::Body;
 use axum::extract::{Path, Query, State};
@@ -11,24 +14,28 @@ use futures_util::StreamExt;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::calls::real_dir;
-use super::threads::ThreadPath;
-use crate::browse;
-use crate::host::{Host, blocking};
-use abide_api::UploadId;
-use abide_core::problem::{Code, Result};
+use super::errors::ApiResult;
+use super::params::ThreadPath;
+use crate::blocking::blocking;
+use crate::host::Host;
 
 /// Stores a file, for a message to name within a day.
 #[utoipa::path(
     post, path = "/api/uploads", request_body(content = [u8], content_type = "application/octet-stream"),
     responses((status = OK, body = UploadId))
 )]
-pub async fn upload(State(host): State<Arc<Host>>, body: Body) -> Result<Json<UploadId>> {
-    let (mut upload, mut chunks) = (host.attachments().upload()?, body.into_data_stream());
+pub async fn upload(State(host): State<Arc<Host>>, body: Body) -> ApiResult<Json<UploadId>> {
+    let mut upload = blocking(move || host.attachments.begin_upload()).await?;
+    let mut chunks = body.into_data_stream();
     while let Some(chunk) = chunks.next().await {
-        upload.write(&chunk.map_err(|error| Code::Invalid.problem(error, "upload the file again"))?)?;
+        let chunk = chunk.map_err(|error| Code::Invalid.problem(error, "upload the file again"))?;
+        let written = blocking(move || {
+            upload.write(&chunk)?;
+            Ok(upload)
+        });
+        upload = written.await?;
     }
-    Ok(Json(UploadId { id: upload.finish()? }))
+    Ok(Json(UploadId { id: blocking(move || upload.finish()).await? }))
 }
 
 /// The content of a message's attachment.
@@ -40,10 +47,10 @@ pub async fn upload(State(host): State<Arc<Host>>, body: Body) -> Result<Json<Up
 pub async fn attachment(
     State(host): State<Arc<Host>>,
     Path((id, attachment, name)): Path<(String, String, String)>,
-) -> Result<impl IntoResponse> {
-    let (_, id) = host.thread(&id).await?;
-    let bytes = blocking(move || host.attachments().content(&id, &attachment, &name)).await?;
-    // Anything else could be a page, which a blob's address would give this origin's rights.
+) -> ApiResult<impl IntoResponse> {
+    let (_, thread) = host.store.find(id).await?;
+    let bytes = blocking(move || host.attachments.content(&thread.id, &attachment, &name)).await?;
+    // Anything but an image could be a page, and a blob's address would give that this origin's rights.
     let image = infer::get(&bytes).filter(|kind| kind.matcher_type() == infer::MatcherType::Image);
     Ok(([(CONTENT_TYPE, image.map_or("application/octet-stream", |kind| kind.mime_type()))], bytes))
 }
@@ -64,16 +71,13 @@ pub struct Folder {
 
 /// A folder on the host's machine, and the folders in it.
 #[utoipa::path(get, path = "/api/folders", params(FolderQuery), responses((status = OK, body = Folder)))]
-pub async fn folders(Query(query): Query<FolderQuery>) -> Result<Json<Folder>> {
-    blocking(move || {
-        let path = real_dir(query.path.as_deref().unwrap_or("~"))?;
-        let folders = browse::folders(path.as_ref()).map_err(|error| {
-            Code::Invalid.problem(format!("cannot list {path}: {error}"), "choose another folder")
-        })?;
-        let parent = std::path::Path::new(&path).parent().map(|parent| parent.display().to_string());
-        Ok(Json(Folder { path, parent, folders }))
-    })
-    .await
+pub async fn folders(
+    State(host): State<Arc<Host>>,
+    Query(query): Query<FolderQuery>,
+) -> ApiResult<Json<Folder>> {
+    let Folders { path, names } = host.machine.ask(ListFolders(query.path.unwrap_or("~".into()))).await?;
+    let parent = std::path::Path::new(&path).parent().map(|parent| parent.display().to_string());
+    Ok(Json(Folder { path, parent, folders: names }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -93,6 +97,10 @@ pub struct FileList {
 
 /// Files under a directory, less those that git ignores.
 #[utoipa::path(get, path = "/api/files", params(FileQuery), responses((status = OK, body = FileList)))]
-pub async fn files(Query(FileQuery { dir, q }): Query<FileQuery>) -> Result<Json<FileList>> {
-    blocking(move || Ok(Json(FileList { files: browse::files(real_dir(&dir)?.as_ref(), &q) }))).await
+pub async fn files(
+    State(host): State<Arc<Host>>,
+    Query(query): Query<FileQuery>,
+) -> ApiResult<Json<FileList>> {
+    let files = host.machine.ask(FindFiles { dir: query.dir, text: query.q }).await?;
+    Ok(Json(FileList { files }))
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use abide_core::model::Id;
+use abide_api::{OUTDATED_HEADER, VERSION, VERSION_HEADER};
+use abide_core::problem::{Code, Problem, Result};
 use axum::extract::{Request, State};
 use axum::http::header::{
     AUTHORIZATION, CACHE_CONTROL, CONTENT_SECURITY_POLICY, HOST, ORIGIN, REFERRER_POLICY,
@@ -12,11 +13,9 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method};
 use axum::middleware::Next;
 use axum::response::Response;
-use subtle::ConstantTimeEq;
 
+use super::errors::ApiResult;
 use crate::host::Host;
-use abide_api::{OUTDATED_HEADER, VERSION_HEADER};
-use abide_core::problem::{Code, Problem, Result};
 
 /// Nothing runs or loads but the app's own files.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; \
@@ -25,69 +24,25 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 #[derive(Clone)]
 pub struct UserCaller {
-    /// `None` with the home's own token.
+    /// It is `None` with the home's own token.
     pub device: Option<String>,
 }
 
-#[derive(Clone)]
-pub struct AgentCaller {
-    pub thread: String,
-    pub process: Id,
-}
+impl UserCaller {
+    pub fn with_token(host: &Host, token: &str) -> Result<Self> {
+        if host.tokens.is_users(token) {
+            return Ok(Self { device: None });
+        }
+        let device = host.devices.holder(token).ok_or_else(unauthorized)?;
+        Ok(Self { device: Some(device) })
+    }
 
-pub async fn admit(State(host): State<Arc<Host>>, mut request: Request, next: Next) -> Result<Response> {
-    check_place(request.headers(), &host)?;
-    let (scheme, token) =
-        text(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' ')).unwrap_or_default();
-    let token = if scheme.eq_ignore_ascii_case("bearer") { token.trim().to_owned() } else { String::new() };
-    match (request.method(), request.uri().path()) {
-        (&Method::GET | &Method::HEAD, path) if !path.starts_with("/api/") => {}
-        // These two bring their proof in what they say.
-        (&Method::POST, "/api/devices") | (&Method::GET, "/api/feed") => {}
-        (_, "/api/errands") => _ = request.extensions_mut().insert(host.agent_with(&token)?),
-        _ => _ = request.extensions_mut().insert(host.user_with(&token)?),
+    pub async fn until_revoked(&self, host: &Host) {
+        match &self.device {
+            Some(device) => host.devices.until_revoked(device).await,
+            None => std::future::pending().await,
+        }
     }
-    let mut response = next.run(request).await;
-    for (name, value) in [
-        (CACHE_CONTROL, "no-store"),
-        (CONTENT_SECURITY_POLICY, POLICY),
-        (REFERRER_POLICY, "no-referrer"),
-        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-        (HeaderName::from_static(VERSION_HEADER), crate::VERSION),
-        (HeaderName::from_static(OUTDATED_HEADER), if host.is_outdated() { "true" } else { "false" }),
-    ] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
-    }
-    Ok(response)
-}
-
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
-    headers.get(name).map(|value| value.to_str().unwrap_or_default())
-}
-
-fn check_place(headers: &HeaderMap, host: &Host) -> Result<()> {
-    let public = || host.config().ok()?.public_origin();
-    // Any port, since a tunnel has its own. It is a foreign name that would let a web page in.
-    let name = text(headers, HOST).unwrap_or_default();
-    let is_loopback = !name.contains('@')
-        && name
-            .parse()
-            .is_ok_and(|name: Authority| matches!(name.host(), "127.0.0.1" | "localhost" | "[::1]"));
-    if !is_loopback
-        && public().is_none_or(|public| public.split_once("://").is_none_or(|(_, ours)| ours != name))
-    {
-        let hint = "use 127.0.0.1 or localhost, or set `public_url` in config.toml";
-        return Err(Code::Forbidden.problem("the Host header is not a name of this host", hint));
-    }
-    let is_ours = |origin: &str| {
-        is_loopback && origin.strip_prefix("http://") == Some(name) || public().as_deref() == Some(origin)
-    };
-    if !text(headers, ORIGIN).is_none_or(is_ours) {
-        return Err(
-            Code::Forbidden.problem("the request comes from another origin", "call the API from a program")
-        );
-    }
-    Ok(())
 }
 
 pub fn unauthorized() -> Problem {
@@ -96,25 +51,84 @@ pub fn unauthorized() -> Problem {
     Code::Unauthorized.problem("the token is missing or wrong", hint)
 }
 
-fn is_same(given: &str, token: &str) -> bool {
-    given.as_bytes().ct_eq(token.as_bytes()).into()
+pub async fn admit(State(host): State<Arc<Host>>, mut request: Request, next: Next) -> ApiResult<Response> {
+    check_host_and_origin(&host, request.headers()).await?;
+    identify_caller(&host, &mut request)?;
+    let mut response = next.run(request).await;
+
+    let is_outdated = if host.program.has_been_replaced() { "true" } else { "false" };
+    for (name, value) in [
+        (CACHE_CONTROL, "no-store"),
+        (CONTENT_SECURITY_POLICY, POLICY),
+        (REFERRER_POLICY, "no-referrer"),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (HeaderName::from_static(VERSION_HEADER), VERSION),
+        (HeaderName::from_static(OUTDATED_HEADER), is_outdated),
+    ] {
+        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+    }
+    Ok(response)
 }
 
-impl Host {
-    pub(super) fn user_with(&self, token: &str) -> Result<UserCaller> {
-        if is_same(token, &self.token) {
-            return Ok(UserCaller { device: None });
+/// Adds whoever the token stands for to the request, for its route to read.
+fn identify_caller(host: &Host, request: &mut Request) -> Result<()> {
+    let token = bearer_token(request.headers());
+    match (request.method(), request.uri().path()) {
+        (&Method::GET | &Method::HEAD, path) if !path.starts_with("/api/") => {}
+        // These two bring their proof in what they say.
+        (&Method::POST, "/api/devices") | (&Method::GET, "/api/feed") => {}
+        (_, "/api/errands") => {
+            let Some(agent) = host.tokens.agent_with(token) else {
+                let hint = "only `abide mcp` calls this route";
+                return Err(Code::Unauthorized.problem("the token is not an agent's", hint));
+            };
+            request.extensions_mut().insert(agent);
         }
-        Ok(UserCaller { device: Some(self.devices.holder(token).ok_or_else(unauthorized)?) })
+        _ => {
+            let user = UserCaller::with_token(host, token)?;
+            request.extensions_mut().insert(user);
+        }
+    }
+    Ok(())
+}
+
+/// A header that is not text counts as empty, and not as absent.
+fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or_default())
+}
+
+fn bearer_token(headers: &HeaderMap) -> &str {
+    match header_text(headers, AUTHORIZATION).and_then(|value| value.split_once(' ')) {
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => token.trim(),
+        _ => "",
+    }
+}
+
+async fn check_host_and_origin(host: &Host, headers: &HeaderMap) -> Result<()> {
+    let name = header_text(headers, HOST).unwrap_or_default();
+    let origin = header_text(headers, ORIGIN);
+    let is_loopback = is_loopback(name);
+    if is_loopback && origin.is_none_or(|origin| origin.strip_prefix("http://") == Some(name)) {
+        return Ok(());
     }
 
-    fn agent_with(&self, token: &str) -> Result<AgentCaller> {
-        let mut parts = token.split('.');
-        let (thread, process) =
-            (parts.next().unwrap_or_default(), parts.next().and_then(|id| id.parse().ok()).map(Id));
-        let process = process.filter(|&process| is_same(token, &self.agent_token(thread, process)));
-        let refused =
-            || Code::Unauthorized.problem("the token is not an agent's", "only `abide mcp` calls this route");
-        Ok(AgentCaller { thread: thread.into(), process: process.ok_or_else(refused)? })
+    let public_origin = host.config.load().await.ok().and_then(|config| config.public_origin());
+    let public_name =
+        public_origin.as_ref().and_then(|public| public.split_once("://")).map(|(_, name)| name);
+    if !is_loopback && public_name != Some(name) {
+        let hint = "use 127.0.0.1 or localhost, or set `public_url` in config.toml";
+        return Err(Code::Forbidden.problem("the Host header is not a name of this host", hint));
     }
+    if origin.is_some() && origin != public_origin.as_deref() {
+        return Err(
+            Code::Forbidden.problem("the request comes from another origin", "call the API from a program")
+        );
+    }
+    Ok(())
+}
+
+/// Any port will do, since a tunnel has its own. It is a foreign name that would let a web page in.
+fn is_loopback(name: &str) -> bool {
+    let Ok(authority) = name.parse::<Authority>() else { return false };
+    !name.contains('@') && matches!(authority.host(), "127.0.0.1" | "localhost" | "[::1]")
 }

@@ -2,46 +2,82 @@
 
 use std::sync::Arc;
 
+use abide_api::{AgentInfo, DiskUse, Finding, HostStatus, Receipt, ShutDown, ThreadName, VERSION};
+use abide_core::problem::Result;
+use abide_core::view::ThreadState;
+use abide_core::{Input, Thread};
+use abide_engine::{Engine, Inherited, Start};
+use abide_machine::{FindRealDir, bare_environment};
 use axum::Json;
 use axum::extract::{Query, State};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::VERSION;
-use crate::checkup;
-use crate::environment::{self, Environment};
-use crate::host::{Host, blocking, now};
-use abide_api::Finding;
-use abide_api::{AgentInfo, DiskUse, HostStatus, ShutDown};
-use abide_core::problem::Result;
+use super::app;
+use super::errors::ApiResult;
+use crate::blocking::blocking;
+use crate::checkup::check_agents;
+use crate::clock::now;
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::installed::InstalledAgents;
 
-fn status_of(host: &Host) -> Result<Json<HostStatus>> {
-    let trouble = host.state().engine.unstored_troubles.values().next().cloned();
-    let started_at = host.state().startup.at;
-    Ok(Json(HostStatus {
-        trouble,
+async fn status_of(host: &Host) -> Result<HostStatus> {
+    let asked = host.store.change(|engine, _| {
+        let trouble = engine.shared.troubles().values().next().cloned();
+        Ok((trouble, receipt(engine)))
+    });
+    let (trouble, receipt) = asked.await?;
+    Ok(HostStatus {
         pid: std::process::id(),
         url: host.url.clone(),
         version: VERSION.into(),
-        app: super::app::VERSION.clone(),
-        started_at,
+        app: app::VERSION.clone(),
+        started_at: host.started_at,
         now: now(),
         user_home: std::env::home_dir().map(|home| home.display().to_string()),
-        receipt: host.receipt()?,
-    }))
+        trouble,
+        receipt,
+    })
+}
+
+/// What has become of the threads that were live when this host started.
+fn receipt(engine: &Engine) -> Receipt {
+    let mut receipt = Receipt::default();
+    for (&number, &inherited) in &engine.inherited {
+        let Ok(thread) = engine.look(number, Thread::clone) else { continue };
+        let name = ThreadName { id: thread.id.clone(), title: thread.title.clone() };
+        if thread.needs_user() {
+            receipt.waiting.push(name.clone());
+        }
+        let is_working = thread.settled().is_none() && thread.state() != ThreadState::Paused;
+        match inherited {
+            Inherited::Alive => receipt.kept_alive.push(name),
+            Inherited::Continued => receipt.continued.push(name),
+            Inherited::Dead if is_working => receipt.continued.push(name),
+            Inherited::Dead | Inherited::Unheard => {}
+        }
+    }
+    receipt
 }
 
 /// The host, and what it did when it started.
 #[utoipa::path(get, path = "/api/host", responses((status = OK, body = HostStatus)))]
-pub async fn status(State(host): State<Arc<Host>>) -> Result<Json<HostStatus>> {
-    host.caught_up(None).await;
-    status_of(&host)
+pub async fn status(State(host): State<Arc<Host>>) -> ApiResult<Json<HostStatus>> {
+    host.store.until_all_heard().await;
+    Ok(Json(status_of(&host).await?))
 }
 
 /// Lets every held thread go on.
 #[utoipa::path(post, path = "/api/host/release", responses((status = OK, body = HostStatus)))]
-pub async fn release_all(State(host): State<Arc<Host>>) -> Result<Json<HostStatus>> {
-    host.release_all()?;
+pub async fn release_all(State(host): State<Arc<Host>>) -> ApiResult<Json<HostStatus>> {
+    let released = host.store.change(|engine, now| {
+        engine.start = Start::Work;
+        engine.tell_all(now, &Input::Release)
+    });
+    for problem in released.await? {
+        tracing::warn!("cannot release a thread: {problem}");
+    }
     status(State(host)).await
 }
 
@@ -53,9 +89,10 @@ pub async fn release_all(State(host): State<Arc<Host>>) -> Result<Json<HostStatu
 pub async fn shut_down(
     State(host): State<Arc<Host>>,
     Json(body): Json<ShutDown>,
-) -> Result<Json<HostStatus>> {
-    host.shut_down(body.end_agents);
-    status_of(&host)
+) -> ApiResult<Json<HostStatus>> {
+    let status = status_of(&host).await;
+    host.phase.shut_down(body.end_agents);
+    Ok(Json(status?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -73,41 +110,51 @@ pub struct AgentQuery {
 pub async fn agents(
     State(host): State<Arc<Host>>,
     Query(query): Query<AgentQuery>,
-) -> Result<Json<Vec<AgentInfo>>> {
-    let (dir, config) = (super::calls::real_dir(query.dir.as_deref().unwrap_or("~"))?, host.config()?);
+) -> ApiResult<Json<Vec<AgentInfo>>> {
+    let dir = host.machine.ask(FindRealDir(query.dir.unwrap_or("~".into()))).await?;
+    let config = host.config.load().await?;
     // A shell that gives nothing is reported when a thread is started.
-    let environment = Environment::of_login_shell(&dir, None)
-        .await
-        .unwrap_or_else(|_| Environment::of_caller(environment::bare(), false));
-    let choose = |name| config.choose(name, &environment, &dir, &host.program);
-    let (usual, agents) = (choose(None).ok(), config.agents());
-    let infos = agents.iter().map(|agent| {
-        let (_, choices) = choose(Some(&agent.name))?;
-        Ok(AgentInfo {
-            name: agent.name.clone(),
+    let environment = Environment::of_login_shell(&host.machine, &dir).await;
+    let environment =
+        environment.unwrap_or_else(|_| Environment { variables: bare_environment(), is_chosen: false });
+    let installed = InstalledAgents::find(&host.machine, &config, &environment, &dir).await?;
+    let usual = installed.choose(None).ok();
+
+    let mut infos = Vec::new();
+    for agent in config.agents() {
+        let defaults = installed.choose(Some(&agent.name))?.defaults;
+        infos.push(AgentInfo {
             protocol: agent.protocol,
-            installed: agent.is_installed(&environment, &dir, &host.program),
+            installed: installed.has(&agent.name),
             install_hint: agent.install_hint(),
-            default: usual.as_ref().is_some_and(|(usual, _)| usual == agent),
-            default_mode: choices.mode.map(Into::into),
-            default_model: choices.model,
-            catalog: host.state().engine.journal.reader().catalog(&agent.name, &dir)?.unwrap_or_default(),
+            default: usual.as_ref().is_some_and(|usual| usual.agent == agent),
+            default_mode: defaults.mode,
+            default_model: defaults.model,
+            catalog: Default::default(),
             capabilities: agent.protocol.capabilities(),
-        })
+            name: agent.name,
+        });
+    }
+    let with_catalogs = host.store.read(move |views| {
+        for info in &mut infos {
+            info.catalog = views.reader.catalog(&info.name, &dir)?.unwrap_or_default();
+        }
+        Ok(infos)
     });
-    infos.collect::<Result<_>>().map(Json)
+    Ok(Json(with_catalogs.await?))
 }
 
 /// Starts each agent as the host would for a thread that comes with no environment of its own.
 #[utoipa::path(post, path = "/api/host/checkup", responses((status = OK, body = Vec<Finding>)))]
-pub async fn checkup(State(host): State<Arc<Host>>) -> Result<Json<Vec<Finding>>> {
-    let dir = super::calls::real_dir("~")?;
-    let environment = Environment::of_login_shell(&dir, None).await?;
-    Ok(Json(checkup::agents(&host.config()?, &environment, &dir, &host.program).await))
+pub async fn checkup(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<Finding>>> {
+    let dir = host.machine.ask(FindRealDir("~".into())).await?;
+    let environment = Environment::of_login_shell(&host.machine, &dir).await?;
+    let config = host.config.load().await?;
+    Ok(Json(check_agents(&host.machine, &config, &environment, &dir).await?))
 }
 
 /// What takes room in the home.
 #[utoipa::path(get, path = "/api/host/disk", responses((status = OK, body = Vec<DiskUse>)))]
-pub async fn disk(State(host): State<Arc<Host>>) -> Result<Json<Vec<DiskUse>>> {
-    blocking(move || Ok(Json(host.home.disk_use()))).await
+pub async fn disk(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<DiskUse>>> {
+    Ok(Json(blocking(move || Ok(host.home.disk_use())).await?))
 }

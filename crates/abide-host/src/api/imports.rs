@@ -1,19 +1,24 @@
 //! Conversations coming from the agents' own programs, and going to them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use abide_api::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
+use abide_core::problem::Code;
 use abide_core::{Thread, UserCall};
+use abide_machine::{FindTerminalArgs, RestoreHistory};
 use axum::Json;
 use axum::extract::{Path, State};
 
-use super::accept::environment_or_login;
-use super::threads::ThreadPath;
+use super::errors::ApiResult;
+use super::params::ThreadPath;
 use crate::environment::Environment;
-use crate::folder::Folder;
-use crate::host::{Host, now};
-use crate::runner::require_dir;
-use abide_api::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
-use abide_core::problem::{Code, Result};
+use crate::host::Host;
+use crate::installed::InstalledAgents;
+use crate::repositories::require_dir;
+
+/// An agent gets 5 s to end, and its history is then copied.
+const HANDOVER_PATIENCE: Duration = Duration::from_secs(20);
 
 /// The conversations that Claude Code and Codex have on this machine, newest first. It changes nothing.
 #[utoipa::path(
@@ -23,9 +28,10 @@ use abide_core::problem::{Code, Result};
 pub async fn conversations(
     State(host): State<Arc<Host>>,
     Json(body): Json<WithEnv>,
-) -> Result<Json<Vec<Conversation>>> {
-    host.caught_up(None).await;
-    host.conversations(&environment_or_login(body.env, "/").await?).await.map(Json)
+) -> ApiResult<Json<Vec<Conversation>>> {
+    host.store.until_all_heard().await;
+    let environment = Environment::of_caller_or_login_shell(&host.machine, body.env, "/").await?;
+    Ok(Json(host.histories.list(&environment).await?))
 }
 
 /// Imports the next piece of a conversation. It adds only what is new, so it is safe to repeat.
@@ -33,10 +39,11 @@ pub async fn conversations(
     post, path = "/api/imports", request_body = NewImport,
     responses((status = OK, body = Imported))
 )]
-pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -> Result<Json<Imported>> {
-    let (agent, environment) = (host.config()?.agent(&new.agent)?, environment_or_login(new.env, "/").await?);
-    let number = host.adopt(&agent, new.file.as_ref(), &environment).await?;
-    host.import_piece(number, Some(&environment)).await.map(Json)
+pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -> ApiResult<Json<Imported>> {
+    let agent = host.config.load().await?.agent(&new.agent)?;
+    let environment = Environment::of_caller_or_login_shell(&host.machine, new.env, "/").await?;
+    let number = host.histories.thread_for_file(agent, new.file.as_ref(), &environment).await?;
+    Ok(Json(host.histories.import_piece(number, Some(&environment)).await?))
 }
 
 /// Imports the next piece of what the thread's agent has done outside abide.
@@ -48,10 +55,10 @@ pub async fn import_more(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
     Json(body): Json<WithEnv>,
-) -> Result<Json<Imported>> {
-    let (number, _) = host.thread(&path.id).await?;
-    let callers = body.env.map(|CallerEnv(variables)| Environment::of_caller(variables, true));
-    host.import_piece(number, callers.as_ref()).await.map(Json)
+) -> ApiResult<Json<Imported>> {
+    let (number, _) = host.store.find(path.id).await?;
+    let callers = body.env.map(Environment::from);
+    Ok(Json(host.histories.import_piece(number, callers.as_ref()).await?))
 }
 
 /// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal.
@@ -63,33 +70,41 @@ pub async fn hand_over(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
     Json(body): Json<WithEnv>,
-) -> Result<Json<Handover>> {
-    let (number, _) = host.thread(&path.id).await?;
-    let (agent, thread) = (host.agent_of(number)?, host.state().engine.look(number, Thread::clone)?);
-    let session = host.session_of(number, &agent)?.ok_or_else(|| {
-        Code::Invalid.problem(
-            format!("abide cannot open this thread in {}", agent.name),
-            "it can those of Claude Code and Codex, after their first turn",
-        )
-    })?;
-    require_dir(&thread, &thread.dir)?;
+) -> ApiResult<Json<Handover>> {
+    let (number, thread) = host.store.find(path.id).await?;
+    let config = host.config.load().await?;
+    let agent = config.agent(&thread.agent)?;
+    let Some(session) = host.histories.session_of(number, &thread, &agent).await? else {
+        let message = format!("abide cannot open this thread in {}", agent.name);
+        let hint = "it can those of Claude Code and Codex, after their first turn";
+        return Err(Code::Invalid.problem(message, hint).into());
+    };
+    require_dir(&host.machine, &thread).await?;
+
     let has_env = body.env.is_some();
-    let environment = environment_or_login(body.env, &thread.dir).await?;
-    let variables = environment.for_agent(&agent, &thread.dir);
-    environment.footprint(&agent, &variables, thread.environment.as_ref())?;
-    let mut command = agent.locate(&variables, thread.dir.as_ref(), &host.program)?;
-    let folder = Folder::at(&thread.dir);
-    let terminal_args = session.shelf.archive.terminal_args;
-    let args =
-        terminal_args(&folder.surroundings(&variables, &command), &session.id, thread.settings.mode.as_ref());
-    command.extend(args);
-    host.commit(|engine| engine.call(now(), number, vec![UserCall::HandOver], None))?;
-    host.await_rest(&[number]).await?;
-    host.restore_history(&thread, session).await?;
-    Ok(Json(Handover {
-        agent: agent.name,
-        dir: thread.dir,
-        command,
-        env: has_env.then_some(CallerEnv(variables)),
-    }))
+    let environment = Environment::of_caller_or_login_shell(&host.machine, body.env, &thread.dir).await?;
+    // The terminal must not take the conversation to another account either.
+    environment.record(&agent, &thread.dir, thread.environment.as_ref())?;
+    let env = environment.for_agent(&agent, &thread.dir);
+    let mut command =
+        InstalledAgents::find(&host.machine, &config, &environment, &thread.dir).await?.command_of(&agent)?;
+    let request = FindTerminalArgs {
+        protocol: agent.protocol,
+        dir: thread.dir.clone(),
+        env: env.clone(),
+        command: command.clone(),
+        session: session.id.clone(),
+        mode: thread.settings.mode,
+    };
+    command.extend(host.machine.ask(request).await?);
+
+    host.store.change(move |engine, now| engine.call(now, number, vec![UserCall::HandOver], None)).await?;
+    let has_let_go = |thread: &Thread| thread.process.is_none() && !thread.has_job_before_launch();
+    if !host.store.wait_until_thread(number, HANDOVER_PATIENCE, has_let_go).await {
+        return Err(Code::Conflict
+            .problem("the thread's agent has not ended", "`abide show` says why")
+            .into());
+    }
+    host.machine.ask(RestoreHistory { session, agent: agent.name.clone() }).await?;
+    Ok(Json(Handover { agent: agent.name, dir: thread.dir, command, env: has_env.then_some(CallerEnv(env)) }))
 }

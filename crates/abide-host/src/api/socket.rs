@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use abide_core::problem::{Code, Result};
 use abide_journal::Cursor;
 use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
@@ -10,13 +11,15 @@ use axum::response::Response;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::follower::{Follower, Word};
-use crate::feed::Scope;
+use super::follower::{FeedEvent, Follower, Scope, Subscription};
+use super::guard::UserCaller;
 use crate::host::Host;
-use abide_core::problem::{Code, Result};
 
 const HELLO_PATIENCE: Duration = Duration::from_secs(10);
 const HELLO_BYTES: usize = 4096;
+/// A message is copied on the async thread as it is sent. So in place of a longer update, the client is told to
+/// load afresh.
+const MAX_UPDATE_BYTES: usize = 8 << 20;
 
 /// A client's first and only message.
 #[derive(Deserialize, ToSchema)]
@@ -25,6 +28,8 @@ pub struct Hello {
     cursor: String,
     /// Without one, the client gets only the `thread` changes, of every thread.
     thread: Option<String>,
+    /// Leaves out long parts that this socket has already carried. A change's `kept` names them.
+    partial: Option<bool>,
 }
 
 /// The feed, for a browser.
@@ -35,47 +40,66 @@ pub struct Hello {
 pub async fn feed(State(host): State<Arc<Host>>, upgrade: WebSocketUpgrade) -> Response {
     let upgrade =
         upgrade.max_message_size(HELLO_BYTES).max_frame_size(HELLO_BYTES).read_buffer_size(HELLO_BYTES);
-    upgrade.on_upgrade(async |mut socket| match greet(host, &mut socket).await {
-        Ok(follower) => follow(follower, socket).await,
-        Err(problem) => drop(say(&mut socket, Word::refused(&problem)).await),
+    upgrade.on_upgrade(async |mut socket| {
+        // Sending fails only if the client has gone.
+        let _ = match greet(host, &mut socket).await {
+            Ok(follower) => follow(follower, &mut socket).await,
+            Err(problem) => send(&mut socket, &FeedEvent::refused(&problem)).await,
+        };
     })
 }
 
 async fn greet(host: Arc<Host>, socket: &mut WebSocket) -> Result<Follower> {
-    let first =
-        tokio::time::timeout(HELLO_PATIENCE, socket.recv()).await.ok().flatten().and_then(|first| first.ok());
-    let hello = first.and_then(|first| serde_json::from_slice::<Hello>(&first.into_data()).ok());
-    let hello = hello.ok_or_else(|| {
-        Code::Invalid.problem("no hello came", "send one at once, as the API's document says")
-    })?;
-    let caller = host.user_with(&hello.token)?;
+    let Some(hello) = read_hello(socket).await else {
+        return Err(Code::Invalid.problem("no hello came", "send one at once, as the API's document says"));
+    };
+    let caller = UserCaller::with_token(&host, &hello.token)?;
     let scope = match hello.thread {
-        Some(id) => Scope::Thread(host.thread(&id).await?.0),
+        Some(id) => Scope::Thread(host.store.find(id).await?.0),
         None => Scope::Summaries,
     };
-    Ok(Follower::new(host, caller, scope, Cursor::parse(&hello.cursor)))
+    let cursor = Cursor::parse(&hello.cursor);
+    Ok(Follower::new(
+        host,
+        caller,
+        Subscription { scope, cursor, is_partial: hello.partial.unwrap_or_default() },
+    ))
 }
 
-async fn follow(mut follower: Follower, mut socket: WebSocket) {
+async fn read_hello(socket: &mut WebSocket) -> Option<Hello> {
+    let Ok(Some(Ok(first))) = tokio::time::timeout(HELLO_PATIENCE, socket.recv()).await else { return None };
+    serde_json::from_slice(&first.into_data()).ok()
+}
+
+async fn follow(mut follower: Follower, socket: &mut WebSocket) -> std::result::Result<(), axum::Error> {
     loop {
-        tokio::select! {
-            word = follower.next() => if say(&mut socket, word).await.is_none() { return },
-            heard = socket.recv() => if !matches!(heard, Some(Ok(_))) { return },
+        let mut event = tokio::select! {
+            event = follower.next() => event,
+            () = until_closed(socket) => return Ok(()),
+        };
+        if matches!(&event, FeedEvent::Update { json, .. } if json.len() > MAX_UPDATE_BYTES) {
+            event = FeedEvent::reset();
+        }
+        send(socket, &event).await?;
+        if matches!(event, FeedEvent::Last { .. }) {
+            return Ok(());
         }
     }
 }
 
-/// `None` once there is no more to say.
-async fn say(socket: &mut WebSocket, word: Word) -> Option<()> {
-    let (event, data) = match &word {
-        Word::Update(data) => ("update", data.as_str()),
-        Word::Alive => ("alive", "{}"),
-        Word::Last(name, data) => (*name, data.as_str()),
+async fn until_closed(socket: &mut WebSocket) {
+    while let Some(Ok(_)) = socket.recv().await {}
+}
+
+async fn send(socket: &mut WebSocket, event: &FeedEvent) -> std::result::Result<(), axum::Error> {
+    let (name, data) = match event {
+        FeedEvent::Update { json, .. } => ("update", json.as_str()),
+        FeedEvent::Alive => ("alive", "{}"),
+        FeedEvent::Last { name, json } => (*name, json.as_str()),
     };
-    socket.send(Message::text(format!(r#"{{"event":"{event}","data":{data}}}"#))).await.ok()?;
-    if matches!(word, Word::Last(..)) {
-        socket.send(Message::Close(None)).await.ok().and(None)
-    } else {
-        Some(())
+    socket.send(Message::text(format!(r#"{{"event":"{name}","data":{data}}}"#))).await?;
+    if matches!(event, FeedEvent::Last { .. }) {
+        socket.send(Message::Close(None)).await?;
     }
+    Ok(())
 }

@@ -1,185 +1,214 @@
-//! Reading threads.
+//! Starting a thread, changing its settings, and putting it away.
 
-use std::str::FromStr;
 use std::sync::Arc;
+use std::time::Duration;
 
-use abide_agents::Catalog;
-use abide_core::model::Id;
-use abide_core::view::{ItemView, Page, Place};
-use abide_journal::{ListPlace, ThreadNumber};
-use axum::Json;
-use axum::extract::{Path, Query, State};
-use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
-use serde::Deserialize;
-use utoipa::IntoParams;
-
-use crate::host::{Host, blocking, now};
-use abide_api::{ThreadList, ThreadPage};
+use abide_api::{Accepted, Configure, NewThread};
+use abide_core::model::{Choices, Draft, JobKind, Settings};
 use abide_core::problem::{Code, Result};
+use abide_core::{Thread, UserCall};
+use abide_engine::Engine;
+use abide_journal::{Erasing, ThreadNumber};
+use abide_machine::{ChooseWorktree, FindRealDir, RepairWorktree};
+use axum::Json;
+use axum::extract::{Path, State};
 
-const DEFAULT_LIMIT: usize = 50;
-const MAX_LIMIT: usize = 1000;
+use super::accepting::{OfferedEnvironment, Reply, accept, agent_of, call, earlier_call};
+use super::params::{CallKey, ThreadPath};
+use crate::blocking::blocking;
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::installed::{AgentChoice, InstalledAgents};
+use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Path)]
-pub struct ThreadPath {
-    /// A thread's id, or enough of its start.
-    pub id: String,
+/// Agents get 5 s to obey a stop, 5 s more to end, and their commands a little after that.
+const END_PATIENCE: Duration = Duration::from_secs(20);
+/// How long a deletion's reply waits for a host that is too busy to rewrite the journal.
+const REWRITE_PATIENCE: Duration = Duration::from_secs(5);
+
+/// Starts a thread.
+#[utoipa::path(
+    post, path = "/api/threads", params(CallKey), request_body = NewThread,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): Json<NewThread>) -> Reply {
+    let env = new.env.take();
+    let key = key.with_content(("create", &new));
+    if let Some(stored) = earlier_call(&host, key.as_ref()).await? {
+        host.store.until_heard(&[stored.thread]).await;
+        let offered = OfferedEnvironment::new(env, &host.store.thread(stored.thread).await?, false);
+        return Ok(Json(accept(&host, offered, move |_, _| Ok(stored)).await?));
+    }
+
+    let mut dir = host.machine.ask(FindRealDir(new.dir)).await?;
+    let config = host.config.load().await?;
+    let environment = Environment::of_caller_or_login_shell(&host.machine, env.clone(), &dir).await?;
+    let installed = InstalledAgents::find(&host.machine, &config, &environment, &dir).await?;
+    let AgentChoice { agent, defaults } = installed.choose(new.agent.as_deref())?;
+    let chosen =
+        Choices { model: new.model.or(defaults.model), effort: new.effort, mode: new.mode.or(defaults.mode) };
+    let Choices { model, effort, mode } = agent.check_choices(chosen)?;
+    installed.command_of(&agent)?;
+
+    let id = uuid::Uuid::new_v4().to_string();
+    let attachments = host.attachments.clone();
+    let thread = id.clone();
+    let attachments = blocking(move || attachments.attach_all(&thread, &new.attachments)).await?;
+    let mut worktree = None;
+    if new.worktree {
+        let env = environment.variables.clone();
+        let place = host
+            .machine
+            .ask(ChooseWorktree { thread: id.clone(), dir: dir.clone(), project: dir, env })
+            .await?;
+        dir = place.dir;
+        worktree = Some(place.worktree);
+    }
+
+    let environments = host.environments.clone();
+    let offered = OfferedEnvironment::new(env, &Thread::default(), false);
+    let accepted = accept(&host, offered, move |engine, now| {
+        let new = abide_core::NewThread {
+            id: &id,
+            agent: &agent.name,
+            dir: &dir,
+            worktree,
+            settings: Settings { model, effort, mode, rules: Vec::new() },
+            is_trusted: new.trust,
+            draft: Draft { text: new.prompt, attachments, steer: false },
+        };
+        let stored = engine.create(now, new, key.as_ref())?;
+        environments.set(engine, stored.thread, environment);
+        Ok(stored)
+    });
+    Ok(Json(accepted.await?))
 }
 
-impl Host {
-    /// Finds a thread, once all that it and its children did while no host ran is in the journal.
-    pub(super) async fn thread(&self, id: &str) -> Result<(ThreadNumber, String)> {
-        let (number, id) = self.state().engine.find(id)?;
-        let family = self.state().engine.at_work_from(number)?;
-        for number in family {
-            self.caught_up(Some(number)).await;
+/// Changes the thread's settings or title, or archives it.
+#[utoipa::path(
+    patch, path = "/api/threads/{id}", params(ThreadPath, CallKey), request_body = Configure,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn configure(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(body): Json<Configure>,
+) -> Reply {
+    let (number, thread) = host.store.find(path.id).await?;
+    let key = key.with_content(("configure", &thread.id, &body));
+    let Configure { model, effort, mode, title, dir, archived } = body;
+    let mut calls = Vec::new();
+    calls.extend(title.map(UserCall::Rename));
+    calls.extend(archived.map(UserCall::Archive));
+    if let Some(dir) = dir {
+        calls.push(relocation(&host, &thread, dir).await?);
+    }
+    // The agent is looked up only if it has to be, so that a thread can be put away after its agent has been.
+    let choices = Choices { model, effort, mode };
+    if choices != Choices::default() {
+        calls.push(UserCall::Configure(agent_of(&host, &thread).await?.check_choices(choices)?));
+    }
+
+    let mut accepted = call(&host, number, calls, key, None).await?;
+    if archived == Some(true) {
+        until_removals_can_run(&host, number).await?;
+        accepted.notes = host.store.wait_for(move |engine| kept_worktrees(engine, number)).await;
+    }
+    Ok(Json(accepted))
+}
+
+/// A worktree is in abide's home. So if its project is gone, it is the project that has moved to `dir`.
+async fn relocation(host: &Host, thread: &Thread, dir: String) -> Result<UserCall> {
+    let dir = host.machine.ask(FindRealDir(dir)).await?;
+    let Some(place) = worktree_of(thread) else { return Ok(UserCall::Relocate(dir)) };
+    if inspect_folder(&host.machine, thread).await?.has_project {
+        return Ok(UserCall::Relocate(dir));
+    }
+    host.machine
+        .ask(RepairWorktree { place, project: dir.clone(), git: recorded_git_settings(thread) })
+        .await?;
+    Ok(UserCall::RelocateProject(dir))
+}
+
+/// Deletes the thread and its children for good: their text, attachments, snapshots and copies of history.
+#[utoipa::path(
+    delete, path = "/api/threads/{id}", params(ThreadPath),
+    responses((status = OK, body = Accepted))
+)]
+pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
+    let (number, _) = host.store.find(path.id).await?;
+    // This waits from before the call, since what it reads is deleted a moment after it is known.
+    let notes = host.store.wait_for(move |engine| {
+        let has_begun = engine.look(number, |thread| thread.is_being_deleted).unwrap_or(true);
+        if has_begun { kept_worktrees(engine, number) } else { None }
+    });
+    let mut accepted = call(&host, number, vec![UserCall::Delete], None, None).await?;
+
+    // The jobs go on to their end whether or not anybody waits here.
+    until_removals_can_run(&host, number).await?;
+    accepted.notes = notes.await;
+    let is_gone = move |engine: &Engine| engine.journal.reader().has_thread(number).is_ok_and(|has| !has);
+    if !host.store.wait_until(END_PATIENCE, is_gone).await {
+        let hint = "it goes on by itself, and `abide show` says what it waits for";
+        return Err(Code::Conflict.problem("the deletion has not finished yet", hint).into());
+    }
+    host.store.wait_for(|engine| (engine.erasing() != Erasing::GoingOn).then_some(())).await;
+    if !host.store.wait_until(REWRITE_PATIENCE, |engine| engine.erasing() == Erasing::Done).await {
+        let note =
+            "The journal's file may hold traces of its text until the host is quiet enough to rewrite it.";
+        accepted.notes.push(note.into());
+    }
+    Ok(Json(accepted))
+}
+
+/// The thread and all that were ever below it. Those that cannot be read, or have been deleted, are left out.
+fn family_of(engine: &Engine, number: ThreadNumber) -> Vec<Thread> {
+    let numbers = engine.journal.reader().family(number).unwrap_or_default();
+    numbers.into_iter().filter_map(|member| engine.look(member, Thread::clone).ok()).collect()
+}
+
+fn has_job(family: &[Thread], kind: &JobKind) -> bool {
+    family.iter().flat_map(|thread| &thread.jobs).any(|job| job.kind == *kind)
+}
+
+/// Nothing is removed from under an agent, so a removal begins only once the family's agents have ended.
+async fn until_removals_can_run(host: &Host, number: ThreadNumber) -> Result<()> {
+    let can_run = host.store.wait_until(END_PATIENCE, move |engine| {
+        let family = family_of(engine, number);
+        let has_removal = has_job(&family, &JobKind::RemoveWorktree) || has_job(&family, &JobKind::Delete);
+        !has_removal || !family.iter().any(|thread| thread.archived && thread.process.is_some())
+    });
+    if can_run.await {
+        return Ok(());
+    }
+    Err(Code::Conflict.problem("the thread's agent has not ended", "`abide show` says why"))
+}
+
+/// A line for each of the family's worktrees that stays. It is `None` while any is yet to be removed or kept.
+fn kept_worktrees(engine: &Engine, number: ThreadNumber) -> Option<Vec<String>> {
+    let family = family_of(engine, number);
+    if has_job(&family, &JobKind::RemoveWorktree) {
+        return None;
+    }
+    let mut notes = Vec::new();
+    for thread in family.iter().rev().filter(|thread| thread.archived) {
+        if let (Some(worktree), Some(why)) = (&thread.worktree, &thread.worktree_kept_because) {
+            notes.push(format!(
+                "Kept the worktree {} and its branch {}: {why}.",
+                worktree.root, worktree.branch
+            ));
         }
-        Ok((number, id))
     }
+    Some(notes)
 }
 
-pub(super) fn limit(asked: Option<usize>) -> Result<usize> {
-    let limit = Some(asked.unwrap_or(DEFAULT_LIMIT)).filter(|limit| (1..=MAX_LIMIT).contains(limit));
-    limit.ok_or_else(|| {
-        Code::Invalid.problem(format!("`limit` must be from 1 to {MAX_LIMIT}"), "ask for fewer")
-    })
-}
-
-fn place<T: FromStr>(asked: Option<String>, otherwise: T) -> Result<T> {
-    let unknown = |text| {
-        Code::Invalid.problem(format!("{text:?} is no place to page from"), "pass what the last page gave")
-    };
-    asked.map_or(Ok(otherwise), |text| text.parse().map_err(|_| unknown(text)))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct ListQuery {
-    /// 50 by default, and 1000 at most.
-    limit: Option<usize>,
-    /// The `next` of the page before.
-    after: Option<String>,
-    /// Lists the archived threads, and no others.
-    archived: Option<bool>,
-}
-
-/// A page of threads: those that need the user first, and then the newest.
-#[utoipa::path(get, path = "/api/threads", params(ListQuery), responses((status = OK, body = ThreadList)))]
-pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>) -> Result<Json<ThreadList>> {
-    let (limit, after) = (limit(query.limit)?, place(query.after, ListPlace::START)?);
-    host.caught_up(None).await;
-    let engine = &host.state().engine;
-    let listed = engine.journal.reader().list(query.archived.unwrap_or_default(), after, limit + 1)?;
-    let next = listed.get(limit).map(|_| listed[limit - 1].1.to_string());
-    let summary = |(number, _): &(ThreadNumber, ListPlace)| {
-        let summary = engine.view(now(), *number, false, |viewer, thread| viewer.summary(thread));
-        // One damaged thread must not hide the rest. `abide check` names it.
-        summary.inspect_err(|error| tracing::error!("cannot list a thread: {error}")).ok()
-    };
-    let threads = listed.iter().take(limit).filter_map(summary).collect();
-    Ok(Json(ThreadList { threads, next, cursor: engine.journal.cursor().to_string() }))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct PageQuery {
-    /// How many items: 50 by default, and 1000 at most.
-    limit: Option<usize>,
-    /// The `older` of the page after.
-    before: Option<String>,
-    /// Leaves out the items that the folds of finished responses hide.
-    folded: Option<bool>,
-    /// Gives tool calls and queued messages whole, not just their start.
-    whole: Option<bool>,
-}
-
-/// A thread with its newest items.
+/// Clears the thread's `unread`.
 #[utoipa::path(
-    get, path = "/api/threads/{id}", params(ThreadPath, PageQuery),
-    responses((status = OK, body = ThreadPage))
+    post, path = "/api/threads/{id}/seen", params(ThreadPath),
+    responses((status = OK, body = Accepted))
 )]
-pub async fn page(
-    State(host): State<Arc<Host>>,
-    Path(path): Path<ThreadPath>,
-    Query(query): Query<PageQuery>,
-) -> Result<Json<ThreadPage>> {
-    let (limit, before) = (limit(query.limit)?, place(query.before, Place::END)?);
-    let (whole, folded) = (query.whole.unwrap_or_default(), query.folded.unwrap_or_default());
-    let (number, _) = host.thread(&path.id).await?;
-    let engine = &host.state().engine;
-    let page =
-        engine.view(now(), number, whole, |viewer, thread| viewer.page(thread, before, limit, folded))?;
-    Ok(Json(ThreadPage { page, cursor: engine.journal.cursor().to_string() }))
-}
-
-/// One item, with a tool call's whole input and output.
-#[utoipa::path(
-    get, path = "/api/threads/{id}/items/{item}", params(ThreadPath, ("item" = Id, Path)),
-    responses((status = OK, body = ItemView))
-)]
-pub async fn item(
-    State(host): State<Arc<Host>>,
-    Path((id, item)): Path<(String, Id)>,
-) -> Result<Json<ItemView>> {
-    let (number, _) = host.thread(&id).await?;
-    let view = host
-        .state()
-        .engine
-        .view(now(), number, true, |viewer, _| Some(viewer.item(&viewer.past.item(item)?)))?;
-    view.map(Json).ok_or_else(|| {
-        Code::NotFound.problem(format!("the thread has no item {item}"), "fetch the thread to see its items")
-    })
-}
-
-/// The models and slash commands that the thread's agent last offered in its directory.
-#[utoipa::path(
-    get, path = "/api/threads/{id}/catalog", params(ThreadPath),
-    responses((status = OK, body = Catalog))
-)]
-pub async fn catalog(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Result<Json<Catalog>> {
-    let (number, _) = host.thread(&path.id).await?;
-    let engine = &host.state().engine;
-    let catalog =
-        engine.look(number, |thread| engine.journal.reader().catalog(&thread.agent, &thread.dir))??;
-    Ok(Json(catalog.unwrap_or_default()))
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct ExportQuery {
-    /// The thread as a page that has every item whole, instead of Markdown.
-    json: Option<bool>,
-}
-
-/// The whole transcript as one document.
-#[utoipa::path(
-    get, path = "/api/threads/{id}/export", params(ThreadPath, ExportQuery),
-    responses((status = OK, content((String = "text/markdown"), (Page = "application/json"))))
-)]
-pub async fn export(
-    State(host): State<Arc<Host>>,
-    Path(path): Path<ThreadPath>,
-    Query(query): Query<ExportQuery>,
-) -> Result<Response> {
-    let (number, _) = host.thread(&path.id).await?;
-    let page = |before| {
-        host.state()
-            .engine
-            .view(now(), number, true, |viewer, thread| viewer.page(thread, before, MAX_LIMIT, false))
-    };
-    let mut whole = page(Place::END)?;
-    while let Some(older) = whole.older.take() {
-        // A long thread must not hold up the others.
-        tokio::task::yield_now().await;
-        whole.prepend(page(place(Some(older), Place::END)?)?);
-    }
-    blocking(move || {
-        Ok(match query.json {
-            Some(true) => Json(whole).into_response(),
-            _ => ([(CONTENT_TYPE, "text/markdown; charset=utf-8")], whole.markdown()).into_response(),
-        })
-    })
-    .await
+pub async fn see(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
+    let (number, _) = host.store.find(path.id).await?;
+    Ok(Json(call(&host, number, vec![UserCall::See], None, None).await?))
 }

@@ -1,7 +1,7 @@
 //! `queue`.
 
-use abide_api::EditQueued;
 use abide_api::client::{ApiCall, Method, thread_path};
+use abide_api::{EditQueued, ThreadPage};
 
 use super::input::read_prompt;
 use super::submit;
@@ -30,7 +30,8 @@ pub async fn run(client: &Client, thread: &str, edit: Option<QueueEdit>) -> Resu
 }
 
 async fn show(client: &Client, thread: &str) -> Result {
-    let thread = client.thread(thread).await?;
+    let whole = ApiCall::get(thread_path(thread, "?limit=1&whole=true"));
+    let thread = client.call::<ThreadPage>(&whole).await?.page.thread;
     if thread.queue.is_empty() {
         eprintln!("The queue is empty.");
     }

@@ -7,7 +7,6 @@ use abide_api::client::ApiCall;
 use abide_api::{Finding, HostStatus, VERSION, Verdict};
 use abide_core::{Code, Problem};
 use abide_host::config::Config;
-use abide_host::environment::{self, Environment};
 use abide_host::{Home, Journal, checkup, port};
 use indicatif::DecimalBytes;
 
@@ -26,7 +25,7 @@ struct Report {
 
 pub async fn run(client: &Client) -> Result {
     let home = Home::find()?;
-    let config = Config::load(&home);
+    let config = Config::load(&home.config);
     let mut report = Report::default();
 
     let config_verdict = match &config {
@@ -41,10 +40,8 @@ pub async fn run(client: &Client) -> Result {
     report.add("host", &check_host(client, &home).await.into())?;
 
     let config = config.unwrap_or_default();
-    let environment = Environment::of_caller(environment::own(), true);
     let dir = std::env::current_dir()?;
-    let findings =
-        checkup::agents(&config, &environment, &dir.to_string_lossy(), &client.launcher.program).await;
+    let findings = checkup::from_here(&home, &config, &dir.to_string_lossy()).await?;
     report.add_all(&findings)?;
 
     let service = Service::of(client.home());

@@ -4,6 +4,7 @@
 use std::path::Path;
 
 use abide_core::Problem;
+use abide_host::backup::{self, Restored};
 use abide_host::{Home, Journal};
 use indicatif::DecimalBytes;
 
@@ -48,7 +49,7 @@ pub fn find_problems() -> Result<Vec<String>> {
 }
 
 pub fn back_up(file: &Path) -> Result {
-    let checked = Home::find()?.back_up(&std::path::absolute(file)?)?;
+    let checked = backup::back_up(&Home::find()?, &std::path::absolute(file)?)?;
     let threads = count(checked.threads as u64, "thread");
     let size = DecimalBytes(file.metadata()?.len());
     print(&[format!("Wrote {threads} to {} ({size}).", file.display())])?;
@@ -56,11 +57,11 @@ pub fn back_up(file: &Path) -> Result {
 }
 
 pub fn restore(file: &Path) -> Result {
-    let (checked, old_data_dir) = Home::find()?.restore(file)?;
+    let Restored { checked, set_aside } = backup::restore(&Home::find()?, file)?;
     let threads = count(checked.threads as u64, "thread");
     print(&[
         format!("Restored {threads}. Those that were at work are stopped."),
-        format!("What was here before is in {}.", old_data_dir.display()),
+        format!("What was here before is in {}.", set_aside.display()),
     ])?;
     Ok(Exit::Completed)
 }

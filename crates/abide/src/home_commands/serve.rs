@@ -16,7 +16,7 @@ const MAX_LOG_BYTES: u64 = 4 << 20;
 
 pub fn in_foreground(port: Option<u16>) -> Result {
     let home = Home::find()?;
-    Config::load(&home)?;
+    Config::load(&home.config)?;
     let Some(host) = bind(&home, StartRequest { reason: StartReason::Work, port })? else {
         return Err(Exit::Failed.because(
             format!("a host is already running for {}", home.dir.display()),
@@ -47,7 +47,7 @@ pub fn as_daemon(reason: StartReason, port: Option<u16>) -> Result {
 /// If no command asked for this start, as at boot, the host lets all work go on.
 pub fn as_service() -> Result {
     let home = Home::find()?;
-    let start_file = StartFile::of(&abide_api::Home::find()?);
+    let start_file = StartFile::of(&home);
     let request = start_file.read_request().unwrap_or(StartRequest { reason: StartReason::Work, port: None });
     let host = match bind(&home, request) {
         Ok(host) => host,

@@ -2,7 +2,7 @@
 
 use abide_api::Variables;
 use abide_host::config::Config;
-use abide_host::{Home, environment, port};
+use abide_host::{Home, port};
 
 use crate::failure::Result;
 
@@ -14,7 +14,7 @@ pub fn create_home() -> Result<()> {
 
 /// Fails if the configuration has a mistake.
 pub fn check_config() -> Result<()> {
-    Config::load(&Home::find()?)?;
+    Config::load(&Home::find()?.config)?;
     Ok(())
 }
 
@@ -35,5 +35,5 @@ pub fn has_keepers() -> Result<bool> {
 
 /// The few of this process's variables that a host in the background is started with.
 pub fn host_environment() -> Variables {
-    environment::bare()
+    abide_host::bare_environment()
 }

@@ -156,8 +156,8 @@ impl LiveView {
         {
             parts.push(duration_label(response.worked_ms + now().since(ticking_from)));
         }
-        if !thread.queue.is_empty() {
-            parts.push(format!("{} queued", thread.queue.len()));
+        if thread.queue_length > 0 {
+            parts.push(format!("{} queued", thread.queue_length));
         }
         parts.push(short_id(&thread.id).into());
         if self.screen.reads_keys() {

@@ -13,7 +13,9 @@ pub fn outcome_of(page: &Page, message: Option<Id>, asks_in_place: bool) -> Opti
     let thread = &page.thread;
     let ours = responses_to(page, message).last();
     let newest = page.responses.last();
-    let is_queued = thread.queue.iter().any(|queued| Some(queued.id) == message);
+    // A summary lists only the head of a long queue. A message that is nowhere else is taken to be behind that.
+    let may_be_unlisted = message.is_some() && ours.is_none() && thread.queue_length > thread.queue.len();
+    let is_queued = may_be_unlisted || thread.queue.iter().any(|queued| Some(queued.id) == message);
 
     let settlement = match (ours, newest) {
         // The thread has gone on to another message, so ours is done with.

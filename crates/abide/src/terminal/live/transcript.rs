@@ -78,7 +78,7 @@ impl Transcript {
 
     pub fn note_changes(&mut self, changes: &[Change]) {
         for change in changes {
-            if let Change::Item { response, item } = change {
+            if let Change::Item { response, item, .. } = change {
                 self.pending_items.entry(*response).or_default().insert(item.id);
             }
         }

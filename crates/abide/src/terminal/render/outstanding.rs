@@ -70,6 +70,11 @@ impl Renderer {
             let text = fit(&format!("{steer}{}", message.text), self.width.saturating_sub(8));
             lines.push(format!("{id}  {text}"));
         }
+        let unlisted = thread.queue_length.saturating_sub(thread.queue.len());
+        if unlisted > 0 {
+            let id = short_id(&thread.id);
+            lines.push(self.dim_line(&format!("And {unlisted} more, which `abide queue {id}` lists.")));
+        }
         if thread.queue_held {
             let id = short_id(&thread.id);
             lines

@@ -179,8 +179,11 @@ fn a_folder_in_which_an_agent_ran_before_the_upgrade_is_trusted() {
     sandbox.ok(&["host", "stop"]);
 
     let journal = rusqlite::Connection::open(sandbox.abide_home().join("journal.sqlite")).unwrap();
-    let to_format_1 =
-        "DROP TABLE trusted_code; DROP TABLE folders_used_before_trust; PRAGMA user_version = 1";
+    let to_format_1 = "
+        DROP TABLE trusted_code; DROP TABLE folders_used_before_trust; DROP TABLE versions;
+        DROP TABLE text_parts; DROP TABLE unindexed; DROP TABLE erasures;
+        ALTER TABLE threads DROP COLUMN views_version; ALTER TABLE threads DROP COLUMN dir;
+        PRAGMA user_version = 1";
     journal.execute_batch(to_format_1).unwrap();
     drop(journal);
 

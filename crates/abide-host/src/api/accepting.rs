@@ -1,0 +1,119 @@
+//! What every call that changes a thread has in common: it is stored, the thread gets its caller's environment,
+//! and only then is it answered.
+
+use std::time::Duration;
+
+use abide_api::{Accepted, CallerEnv};
+use abide_core::model::Time;
+use abide_core::problem::Result;
+use abide_core::{Input, Thread, UserCall};
+use abide_engine::{Engine, Key, Stored};
+use abide_journal::ThreadNumber;
+use axum::Json;
+
+use super::errors::ApiResult;
+use crate::agent::Agent;
+use crate::crash;
+use crate::environment::Environment;
+use crate::environments::Environments;
+use crate::host::Host;
+
+pub type Reply = ApiResult<Json<Accepted>>;
+
+/// How long a reply waits for the keeper that is to hold the caller's environment.
+const LAUNCH_PATIENCE: Duration = Duration::from_secs(2);
+
+/// A caller's environment, offered to a thread for its next agent.
+pub struct OfferedEnvironment {
+    environment: Environment,
+    /// Whether it takes the place of one that the thread has already.
+    replaces: bool,
+}
+
+impl OfferedEnvironment {
+    /// `thread` is as it stands before the call. Only an environment that `is_chosen` may take the thread to another
+    /// account or endpoint.
+    pub fn new(env: Option<CallerEnv>, thread: &Thread, is_chosen: bool) -> Option<Self> {
+        let environment = Environment { variables: env?.0, is_chosen };
+        Some(Self { environment, replaces: is_chosen || thread.cannot_start() })
+    }
+
+    /// The children that are at work get it too, but one whose agent is running keeps its own.
+    fn give(
+        self,
+        environments: &Environments,
+        engine: &Engine,
+        now: Time,
+        number: ThreadNumber,
+    ) -> Result<()> {
+        for member in engine.views(now).at_work_from(number)? {
+            let is_running_child = member != number && engine.look(member, has_started_agent)?;
+            if self.replaces && !is_running_child {
+                environments.set(engine, member, self.environment.clone());
+            } else {
+                environments.set_if_none(engine, member, self.environment.clone());
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_started_agent(thread: &Thread) -> bool {
+    thread.process.as_ref().is_some_and(|process| process.started.is_some())
+}
+
+pub async fn agent_of(host: &Host, thread: &Thread) -> Result<Agent> {
+    host.config.load().await?.agent(&thread.agent)
+}
+
+/// What became of the call that was made under this key, if one was.
+pub async fn earlier_call(host: &Host, key: Option<&Key>) -> Result<Option<Stored>> {
+    let Some(key) = key.cloned() else { return Ok(None) };
+    host.store.change(move |engine, _| engine.repeated(Some(&key))).await
+}
+
+/// Makes all of `calls`, or none.
+pub async fn call(
+    host: &Host,
+    number: ThreadNumber,
+    calls: Vec<UserCall>,
+    key: Option<Key>,
+    offered: Option<OfferedEnvironment>,
+) -> Result<Accepted> {
+    accept(host, offered, move |engine, now| engine.call(now, number, calls, key.as_ref())).await
+}
+
+/// The environment is given in the same step as `store` commits, so no agent can be launched without it.
+pub async fn accept(
+    host: &Host,
+    offered: Option<OfferedEnvironment>,
+    store: impl FnOnce(&mut Engine, Time) -> Result<Stored> + Send + 'static,
+) -> Result<Accepted> {
+    let has_environment = offered.is_some();
+    let environments = host.environments.clone();
+    let accepted = host.store.change(move |engine, now| {
+        let Stored { thread: number, message } = store(engine, now)?;
+        crash::point("call-stored");
+        if let Some(offered) = offered {
+            offered.give(&environments, engine, now, number)?;
+            // A repeated call stores nothing, but may be the first that this host has heard of its caller.
+            release(engine, now, number);
+        }
+        let id = engine.look(number, |thread| thread.id.clone())?;
+        Ok((number, Accepted { id, message, notes: Vec::new() }))
+    });
+    let (number, accepted) = accepted.await?;
+    if has_environment {
+        let is_held_by_keeper = |thread: &Thread| thread.process.is_none() || has_started_agent(thread);
+        host.store.wait_until_thread(number, LAUNCH_PATIENCE, is_held_by_keeper).await;
+    }
+    crash::point("call-unanswered");
+    Ok(accepted)
+}
+
+/// Lets a held thread go on. The call that asks for this has succeeded even if the thread stays held.
+pub fn release(engine: &mut Engine, now: Time, number: ThreadNumber) {
+    if let Err(problem) = engine.input(now, number, Input::Release) {
+        tracing::warn!("cannot release a thread: {problem}");
+    }
+}

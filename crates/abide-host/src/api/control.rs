@@ -1,0 +1,110 @@
+//! Stopping a thread's work, and having it go on.
+
+use std::sync::Arc;
+
+use abide_agents::Feature;
+use abide_api::{Accepted, Continue, Release, Stop};
+use abide_core::UserCall;
+use abide_core::model::{Choices, StopScope};
+use abide_core::problem::Code;
+use abide_engine::Stored;
+use axum::Json;
+use axum::extract::{Path, State};
+
+use super::accepting::{self, OfferedEnvironment, Reply, accept, agent_of, call};
+use super::params::{CallKey, ThreadPath};
+use crate::host::Host;
+use crate::installed::InstalledAgents;
+use crate::store::StopFiles;
+
+/// Stops the thread's work, or a part of it, for good.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/stop", params(ThreadPath, CallKey), request_body = Stop,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn stop(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(body): Json<Stop>,
+) -> Reply {
+    let (number, thread) = host.store.find(path.id).await?;
+    let key = key.with_content(("stop", &thread.id, &body));
+    let stop = match body {
+        Stop { turn: true, subagent: Some(_) } => {
+            return Err(Code::Invalid
+                .problem("a stop is of the turn or of a subagent", "make two calls")
+                .into());
+        }
+        Stop { subagent: Some(part), .. } => UserCall::StopPart(part),
+        Stop { turn: true, .. } => {
+            agent_of(&host, &thread).await?.require(Feature::StopTurn)?;
+            UserCall::Stop(StopScope::Turn)
+        }
+        Stop { .. } => UserCall::Stop(StopScope::Thread),
+    };
+
+    let is_of_whole_thread = stop == UserCall::Stop(StopScope::Thread);
+    let stop_files = StopFiles { dir: host.home.stops() };
+    let accepted =
+        accept(&host, None, move |engine, now| match engine.call(now, number, vec![stop], key.as_ref()) {
+            Err(problem) if is_of_whole_thread && matches!(problem.code, Code::DiskFull | Code::Internal) => {
+                stop_files.stop(engine, now, number)?;
+                Ok(Stored { thread: number, message: None })
+            }
+            stored => stored,
+        });
+    Ok(Json(accepted.await?))
+}
+
+/// Continues a paused or failed thread, or lets a held queue go on. It can change the thread's agent.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/continue", params(ThreadPath, CallKey), request_body = Continue,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn resume(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(Continue { agent, model, effort, mode, env }): Json<Continue>,
+) -> Reply {
+    let (number, thread) = host.store.find(path.id).await?;
+    let choices = Choices { model, effort, mode };
+    let key = key.with_content(("continue", &thread.id, &agent, &choices));
+    let config = host.config.load().await?;
+    let agent = config.agent(agent.as_ref().unwrap_or(&thread.agent))?;
+
+    let calls = if agent.name == thread.agent {
+        vec![UserCall::Configure(agent.check_choices(choices)?), UserCall::Continue]
+    } else {
+        if let Some(env) = env.clone() {
+            InstalledAgents::find(&host.machine, &config, &env.into(), &thread.dir)
+                .await?
+                .command_of(&agent)?;
+        }
+        vec![UserCall::ChangeAgent(agent.name.clone()), UserCall::Configure(agent.check_choices(choices)?)]
+    };
+    let offered = OfferedEnvironment::new(env, &thread, true);
+    Ok(Json(call(&host, number, calls, key, offered).await?))
+}
+
+/// Lets a held thread go on as it would have by itself. It does nothing to any other.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/release", params(ThreadPath), request_body = Release,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn release(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    Json(body): Json<Release>,
+) -> Reply {
+    let (number, thread) = host.store.find(path.id).await?;
+    // Only a caller that makes a thread go on gives it an environment.
+    let offered =
+        if thread.awaits_release() { OfferedEnvironment::new(body.env, &thread, false) } else { None };
+    let accepted = accept(&host, offered, move |engine, now| {
+        accepting::release(engine, now, number);
+        Ok(Stored { thread: number, message: None })
+    });
+    Ok(Json(accepted.await?))
+}

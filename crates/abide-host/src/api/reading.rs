@@ -1,0 +1,166 @@
+//! Reading threads. Each reply is encoded where it is read, since a long one would hold up the async thread.
+
+use std::str::FromStr;
+use std::sync::Arc;
+
+use abide_agents::Catalog;
+use abide_api::{ThreadList, ThreadPage};
+use abide_core::model::Id;
+use abide_core::problem::{Code, Result};
+use abide_core::view::{ItemView, Page, Place};
+use abide_journal::ListPlace;
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::header::CONTENT_TYPE;
+use axum::response::{IntoResponse, Response};
+use serde::Deserialize;
+use utoipa::IntoParams;
+
+use super::errors::ApiResult;
+use super::params::{MAX_LIMIT, ThreadPath, check_limit};
+use crate::host::Host;
+
+fn parse_place<T: FromStr>(asked: Option<String>, otherwise: T) -> Result<T> {
+    let Some(text) = asked else { return Ok(otherwise) };
+    let unknown = |_| {
+        Code::Invalid.problem(format!("{text:?} is no place to page from"), "pass what the last page gave")
+    };
+    text.parse().map_err(unknown)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ListQuery {
+    /// 50 by default, and 1000 at most.
+    limit: Option<usize>,
+    /// The `next` of the page before.
+    after: Option<String>,
+    /// Lists the archived threads, and no others.
+    archived: Option<bool>,
+}
+
+/// A page of threads: those that need the user first, and then the newest.
+#[utoipa::path(get, path = "/api/threads", params(ListQuery), responses((status = OK, body = ThreadList)))]
+pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>) -> ApiResult<Response> {
+    let limit = check_limit(query.limit)?;
+    let after = parse_place(query.after, ListPlace::START)?;
+    host.store.until_all_heard().await;
+    let listed = host.store.read(move |views| {
+        // The one place more than was asked for shows whether there is a next page.
+        let places = views.reader.list(query.archived.unwrap_or_default(), after, limit + 1)?;
+        let next = (places.len() > limit).then(|| places[limit - 1].to_string());
+        let mut threads = Vec::new();
+        for place in places.iter().take(limit) {
+            match views.view(place.thread, false, |viewer, thread| viewer.summary(thread)) {
+                Ok(summary) => threads.push(summary),
+                // One damaged thread must not hide the rest. `abide check` names it.
+                Err(problem) => tracing::error!("cannot list a thread: {problem}"),
+            }
+        }
+        Ok(Json(ThreadList { threads, next, cursor: views.reader.cursor()?.to_string() }).into_response())
+    });
+    Ok(listed.await?)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PageQuery {
+    /// How many items: 50 by default, and 1000 at most.
+    limit: Option<usize>,
+    /// The `older` of the page after.
+    before: Option<String>,
+    /// Leaves out the items that the folds of finished responses hide.
+    folded: Option<bool>,
+    /// Gives tool calls and queued messages whole, not just their start, and all of a long queue.
+    whole: Option<bool>,
+}
+
+/// A thread with its newest items.
+#[utoipa::path(
+    get, path = "/api/threads/{id}", params(ThreadPath, PageQuery),
+    responses((status = OK, body = ThreadPage))
+)]
+pub async fn page(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    Query(query): Query<PageQuery>,
+) -> ApiResult<Response> {
+    let limit = check_limit(query.limit)?;
+    let before = parse_place(query.before, Place::END)?;
+    let whole = query.whole.unwrap_or_default();
+    let folded = query.folded.unwrap_or_default();
+    let page = host.store.read_thread(path.id, move |views, number| {
+        let page = views.view(number, whole, |viewer, thread| viewer.page(thread, before, limit, folded))?;
+        Ok(Json(ThreadPage { page, cursor: views.reader.cursor()?.to_string() }).into_response())
+    });
+    Ok(page.await?)
+}
+
+/// One item, with a tool call's whole input and output.
+#[utoipa::path(
+    get, path = "/api/threads/{id}/items/{item}", params(ThreadPath, ("item" = Id, Path)),
+    responses((status = OK, body = ItemView))
+)]
+pub async fn item(
+    State(host): State<Arc<Host>>,
+    Path((id, item)): Path<(String, Id)>,
+) -> ApiResult<Response> {
+    let found = host.store.read_thread(id, move |views, number| {
+        let Some(view) = views.view(number, true, |viewer, _| Some(viewer.item(&viewer.past.item(item)?)))?
+        else {
+            let message = format!("the thread has no item {item}");
+            return Err(Code::NotFound.problem(message, "fetch the thread to see its items"));
+        };
+        Ok(Json(view).into_response())
+    });
+    Ok(found.await?)
+}
+
+/// The models and slash commands that the thread's agent last offered in its directory.
+#[utoipa::path(
+    get, path = "/api/threads/{id}/catalog", params(ThreadPath),
+    responses((status = OK, body = Catalog))
+)]
+pub async fn catalog(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+) -> ApiResult<Json<Catalog>> {
+    let catalog = host.store.read_thread(path.id, |views, number| {
+        let thread = views.reader.thread(number)?;
+        Ok(views.reader.catalog(&thread.agent, &thread.dir)?)
+    });
+    Ok(Json(catalog.await?.unwrap_or_default()))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ExportQuery {
+    /// The thread as a page that has every item whole, instead of Markdown.
+    json: Option<bool>,
+}
+
+/// The whole transcript as one document.
+#[utoipa::path(
+    get, path = "/api/threads/{id}/export", params(ThreadPath, ExportQuery),
+    responses((status = OK, content((String = "text/markdown"), (Page = "application/json"))))
+)]
+pub async fn export(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    Query(query): Query<ExportQuery>,
+) -> ApiResult<Response> {
+    let exported = host.store.read_thread(path.id, move |views, number| {
+        let whole = views.view(number, true, |viewer, thread| {
+            let mut whole = viewer.page(thread, Place::END, MAX_LIMIT, false);
+            while let Some(older) = whole.older.take() {
+                whole.prepend(viewer.page(thread, parse_place(Some(older), Place::END)?, MAX_LIMIT, false));
+            }
+            Result::Ok(whole)
+        })??;
+        if query.json == Some(true) {
+            return Ok(Json(whole).into_response());
+        }
+        Ok(([(CONTENT_TYPE, "text/markdown; charset=utf-8")], whole.markdown()).into_response())
+    });
+    Ok(exported.await?)
+}

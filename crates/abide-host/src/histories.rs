@@ -1,0 +1,96 @@
+//! The agents' own histories of their sessions, and how much of each the journal has.
+
+mod import;
+mod listing;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use abide_core::Thread;
+use abide_core::problem::Result;
+use abide_journal::ThreadNumber;
+use abide_machine::{AgentHistories, Machine, Secrets, Session};
+use tokio::sync::OwnedMutexGuard;
+
+use crate::agent::Agent;
+use crate::config::ConfigFile;
+use crate::environment::Environment;
+use crate::environments::Environments;
+use crate::store::Store;
+use crate::tokens::Tokens;
+
+pub struct Histories {
+    pub store: Store,
+    pub machine: Arc<dyn Machine>,
+    pub config: ConfigFile,
+    pub environments: Environments,
+    pub tokens: Tokens,
+    pub locks: HistoryLocks,
+}
+
+/// A lock for each thread, held by whoever moves its bookmark or writes its copy of a history.
+#[derive(Default)]
+pub struct HistoryLocks(Mutex<BTreeMap<ThreadNumber, Weak<tokio::sync::Mutex<()>>>>);
+
+impl HistoryLocks {
+    pub async fn lock(&self, number: ThreadNumber) -> OwnedMutexGuard<()> {
+        self.lock_of(number).lock_owned().await
+    }
+
+    fn lock_of(&self, number: ThreadNumber) -> Arc<tokio::sync::Mutex<()>> {
+        let mut locks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        locks.retain(|_, lock| lock.strong_count() > 0);
+        let lock = locks.get(&number).and_then(Weak::upgrade).unwrap_or_default();
+        locks.insert(number, Arc::downgrade(&lock));
+        lock
+    }
+}
+
+impl Histories {
+    /// It is `None` if the thread has no session yet, or its agent keeps none that abide can read.
+    pub async fn session_of(
+        &self,
+        number: ThreadNumber,
+        thread: &Thread,
+        agent: &Agent,
+    ) -> Result<Option<Session>> {
+        let agent_home = thread.environment.as_ref().and_then(|record| record.agent_home.as_ref());
+        let (Some(id), Some(agent_home)) = (thread.session.clone(), agent_home) else { return Ok(None) };
+        if agent.protocol.history_format().is_none() {
+            return Ok(None);
+        }
+        let histories = AgentHistories { protocol: agent.protocol, home: agent_home.into() };
+        let thread = thread.id.clone();
+        let session = self.store.read(move |views| {
+            let bookmark = views.reader.bookmark(&id)?.unwrap_or_default();
+            let subagents = views.reader.subagent_ids(number)?;
+            Ok(Session { histories, id, thread, bookmark, subagents })
+        });
+        session.await.map(Some)
+    }
+
+    /// All that is masked in the thread's history: the secrets of its own environment, and of a caller's.
+    pub async fn secrets_of(
+        &self,
+        number: ThreadNumber,
+        thread: &Thread,
+        agent: &Agent,
+        callers: Option<&Environment>,
+    ) -> Result<Secrets> {
+        let own = match callers {
+            Some(_) => self.environments.known(number).await?,
+            None => Some(self.environments.known_or_login_shell(number, thread).await?),
+        };
+        let environments =
+            own.iter().chain(callers).map(|environment| environment.for_agent(agent, &thread.dir));
+        Ok(Secrets { environments: environments.collect(), tokens: vec![self.tokens.user.clone()] })
+    }
+}
+
+/// Where this agent would keep its histories, if abide can read them, and what is to be masked in them.
+fn histories_of(agent: &Agent, environment: &Environment) -> Option<(AgentHistories, Secrets)> {
+    let variables = environment.for_agent(agent, "/");
+    let home = agent.protocol.history_format()?.home.path(&variables, "/");
+    let secrets = Secrets { environments: vec![variables], tokens: Vec::new() };
+    Some((AgentHistories { protocol: agent.protocol, home }, secrets))
+}

@@ -1,0 +1,90 @@
+//! Which of the configured agents a machine has, and which of them a new thread gets.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use abide_agents::BUILT_IN;
+use abide_core::model::Choices;
+use abide_core::problem::{Code, Result};
+use abide_machine::{FindPrograms, Machine, WantedProgram};
+
+use crate::agent::{Agent, DEMO};
+use crate::config::{Config, Defaults};
+use crate::environment::Environment;
+
+/// The agents that are found in one directory, with one environment.
+pub struct InstalledAgents<'a> {
+    config: &'a Config,
+    dir: &'a str,
+    /// Each one's command, with its program's whole path, by its name.
+    commands: BTreeMap<String, Vec<String>>,
+}
+
+/// The agent for a new thread, and the settings that the configuration gives it.
+pub struct AgentChoice {
+    pub agent: Agent,
+    pub defaults: Choices,
+}
+
+impl<'a> InstalledAgents<'a> {
+    pub async fn find(
+        machine: &Arc<dyn Machine>,
+        config: &'a Config,
+        environment: &Environment,
+        dir: &'a str,
+    ) -> Result<Self> {
+        let agents = config.agents();
+        let mut wanted = Vec::new();
+        for agent in &agents {
+            let path = agent.env.get("PATH").or(environment.variables.get("PATH"));
+            wanted.push(WantedProgram { command: agent.command.clone(), path: path.cloned() });
+        }
+        let found = machine.ask(FindPrograms { dir: dir.into(), wanted }).await?;
+        let commands =
+            agents.into_iter().zip(found).filter_map(|(agent, command)| Some((agent.name, command?)));
+        Ok(Self { config, dir, commands: commands.collect() })
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.commands.contains_key(name)
+    }
+
+    pub fn command_of(&self, agent: &Agent) -> Result<Vec<String>> {
+        self.commands.get(&agent.name).cloned().ok_or_else(|| agent.not_installed())
+    }
+
+    /// The names of those that a model is told it can delegate to.
+    pub fn delegates(&self) -> Vec<String> {
+        self.commands.keys().filter(|name| *name != DEMO).cloned().collect()
+    }
+
+    /// The agent that is named, or else the usual one in this directory.
+    pub fn choose(&self, named: Option<&str>) -> Result<AgentChoice> {
+        let Defaults { agent: configured, mut model, mode } = self.config.defaults(self.dir.as_ref());
+        let usual = match configured {
+            Some(name) => Ok(name),
+            None => self.first_built_in(),
+        };
+        let agent = match named {
+            Some(name) => self.config.agent(name)?,
+            None => self.config.agent(&usual.clone()?)?,
+        };
+        // A project's model is one of its own agent's.
+        if usual.as_ref() != Ok(&agent.name) {
+            model = None;
+        }
+        Ok(AgentChoice { agent, defaults: Choices { model, effort: None, mode } })
+    }
+
+    fn first_built_in(&self) -> Result<String> {
+        let names = BUILT_IN.each_ref().map(|built_in| built_in.name);
+        if let Some(name) = names.iter().find(|name| self.has(name)) {
+            return Ok((*name).into());
+        }
+        let package = BUILT_IN[0].package;
+        Err(Code::Setup.problem(
+            format!("no agent is installed: none of {} was found", names.join(", ")),
+            format!("install one, as with `npm install -g {package}`, or try `abide run --agent demo`"),
+        ))
+    }
+}

@@ -1,0 +1,44 @@
+//! The jobs that touch an agent's own files: copying its history, and removing wake-ups that the user has stopped.
+
+use abide_core::model::JobOutcome;
+use abide_core::problem::Result;
+use abide_machine::{CopyHistory, HistoryCopied, RemoveWakeUps};
+
+use super::JobRun;
+
+pub async fn copy(job: &JobRun<'_>) -> Result<()> {
+    let JobRun { host, number, id } = *job;
+    let _alone = host.histories.locks.lock(number).await;
+    let thread = host.store.thread(number).await?;
+    let Ok(agent) = host.config.last_good().await?.agent(&thread.agent) else {
+        return job.finish(JobOutcome::Done).await;
+    };
+    let Some(session) = host.histories.session_of(number, &thread, &agent).await? else {
+        return job.finish(JobOutcome::Done).await;
+    };
+    let secrets = host.histories.secrets_of(number, &thread, &agent, None).await;
+    if let Err(problem) = &secrets {
+        tracing::warn!("thread {}: cannot copy its agent's history: {problem}", thread.id);
+    }
+
+    let session_id = session.id.clone();
+    let HistoryCopied { bookmark, problem } =
+        host.machine.ask(CopyHistory { session, secrets: secrets.ok() }).await?;
+    let outcome = problem.map_or(JobOutcome::Done, JobOutcome::Failed);
+    let finished = host.store.change(move |engine, now| {
+        engine.finish_history_copy(now, number, id, outcome, &session_id, &bookmark)
+    });
+    finished.await
+}
+
+/// This job never gives up, since an agent that was started without it would bring the wake-ups back.
+pub async fn remove_wake_ups(job: &JobRun<'_>, ids: &[String]) -> Result<()> {
+    let host = job.host;
+    let _alone = host.histories.locks.lock(job.number).await;
+    let thread = host.store.thread(job.number).await?;
+    let agent = host.config.last_good().await?.agent(&thread.agent)?;
+    if let Some(session) = host.histories.session_of(job.number, &thread, &agent).await? {
+        host.machine.ask(RemoveWakeUps { session, dir: thread.dir, ids: ids.to_vec() }).await?;
+    }
+    job.finish(JobOutcome::Done).await
+}

@@ -1,0 +1,47 @@
+//! What happens once a keeper's log has ended. A crash at any step has the next host do all of them again.
+
+use abide_core::Death;
+use abide_core::problem::Result;
+use abide_journal::ThreadNumber;
+use abide_machine::{ClearUpAgent, DismissKeeper, KeeperId};
+
+use super::following::LogEnd;
+use crate::crash;
+use crate::host::Host;
+
+pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: LogEnd) -> Result<()> {
+    // The journal says which inputs were on their way to the agent.
+    let investigated = host.store.change(move |engine, _| {
+        engine.set_caught_up(number, false);
+        engine.investigate_death(number)
+    });
+    let mut investigation = investigated.await?;
+
+    // The machine ends whatever is left of the agent, and looks for those inputs in the agent's own history.
+    let request = ClearUpAgent {
+        keeper: keeper.clone(),
+        started: investigation.started.take(),
+        record: investigation.record.take(),
+        marks: investigation.marks(),
+    };
+    let remains = host.machine.ask(request).await?;
+    crash::point("agent-dead");
+
+    // The core decides what the death means, and whether another agent is to continue the work.
+    let death = Death {
+        exit: end.exit,
+        stderr: end.stderr,
+        last_sign: investigation.last_sign,
+        fates: investigation.fates(&remains.evidence),
+        strays: remains.strays,
+        ..Death::default()
+    };
+    host.store.change(move |engine, now| engine.died(now, number, death, end.is_keeper_dead)).await?;
+    crash::point("death-recorded");
+
+    // The keeper's log is no longer needed. If this fails, the next host dismisses the keeper.
+    if let Err(problem) = host.machine.ask(DismissKeeper(keeper.clone())).await {
+        tracing::warn!("cannot dismiss {keeper:?}: {problem}");
+    }
+    Ok(())
+}

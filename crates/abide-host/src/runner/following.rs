@@ -1,0 +1,225 @@
+//! Following a keeper: its log goes to the engine, and the engine's orders go to it, until the log ends.
+
+use std::mem;
+use std::sync::Arc;
+
+use abide_agents::FileQuestion;
+use abide_core::Exit;
+use abide_core::model::Time;
+use abide_core::problem::Result;
+use abide_engine::{Engine, Ingested, LogPiece, Orders};
+use abide_journal::ThreadNumber;
+use abide_keeper::protocol::Note;
+use abide_keeper::{Entry, Reader, Record};
+use abide_machine::{AnswerFileQuestions, KeeperId, ReadDeadKeeper};
+
+use super::Limits;
+use super::connection::Connection;
+use crate::crash;
+use crate::host::Host;
+use crate::store::PlanWatch;
+
+pub struct Following<'a> {
+    pub host: &'a Arc<Host>,
+    pub limits: &'a Limits,
+    pub keeper: &'a KeeperId,
+    pub plan: &'a mut PlanWatch,
+}
+
+pub enum Followed {
+    LogEnded(LogEnd),
+    /// The agent works on under its keeper, and the next host follows it.
+    HostIsLeaving,
+}
+
+#[derive(Default)]
+pub struct LogEnd {
+    /// It is `None` if the keeper did not live to see the agent's exit.
+    pub exit: Option<Exit>,
+    pub stderr: String,
+    pub is_keeper_dead: bool,
+}
+
+/// What came of giving the engine a piece of the log.
+enum Taken {
+    Committed(Option<Orders>),
+    NeedsFiles(LogPiece, Vec<FileQuestion>),
+}
+
+/// Until the keeper's log has again been read to its end, the core decides nothing for the thread.
+pub async fn stop_deciding(host: &Host, number: ThreadNumber) -> Result<()> {
+    let stopped = host.store.change(move |engine, _| {
+        engine.set_caught_up(number, false);
+        engine.wake(number);
+        Ok(())
+    });
+    stopped.await
+}
+
+impl Following<'_> {
+    pub async fn until_log_ends(mut self) -> Result<Followed> {
+        while let Some(mut connection) =
+            Connection::open(&self.host.machine, self.keeper, &self.limits.connecting).await?
+        {
+            if let Some(end) = self.follow_connection(&mut connection).await? {
+                return Ok(Followed::LogEnded(end));
+            }
+            if self.host.phase.is_leaving() {
+                connection.say_goodbye().await;
+                return Ok(Followed::HostIsLeaving);
+            }
+            stop_deciding(self.host, self.plan.number).await?;
+        }
+        let end = self.read_dead_keepers_log().await?;
+        Ok(Followed::LogEnded(LogEnd { is_keeper_dead: true, ..end }))
+    }
+
+    /// It returns `None` if the connection ends before the log does, or the host is leaving.
+    async fn follow_connection(&mut self, connection: &mut Connection) -> Result<Option<LogEnd>> {
+        let mut log = self.begin(connection).await?;
+        let mut records = Vec::new();
+        let mut was_caught_up = false;
+        let leaving = self.host.phase.until_leaving();
+        tokio::pin!(leaving);
+        loop {
+            let is_caught_up = log.received() >= connection.hello.end;
+            if !records.is_empty() || is_caught_up != was_caught_up {
+                let end = end_in(&records);
+                let piece = LogPiece {
+                    records: mem::take(&mut records),
+                    position: log.position(),
+                    is_caught_up: is_caught_up && end.is_none(),
+                    ..LogPiece::default()
+                };
+                let orders = self.ingest(piece, Some(connection.last_line)).await?;
+                if end.is_some() {
+                    return Ok(end);
+                }
+                if let Some(orders) = orders {
+                    connection.send(&orders);
+                }
+                was_caught_up = is_caught_up;
+            }
+            let time_to_advance = self.plan.time_to_advance();
+            tokio::select! {
+                biased;
+                () = &mut leaving => return Ok(None),
+                is_open = connection.receive(&mut log, &mut records) => {
+                    if !is_open? {
+                        return Ok(None);
+                    }
+                }
+                () = self.plan.changed() => self.pass_orders_on(connection).await?,
+                () = time_to_advance => self.advance().await?,
+            }
+        }
+    }
+
+    /// The orders are sent before anything is committed, so that one to end the agent gets through a full disk.
+    async fn begin(&mut self, connection: &mut Connection) -> Result<Reader> {
+        let number = self.plan.number;
+        let environments = self.host.environments.clone();
+        let environment = serde_json::from_str(&connection.hello.memo).ok();
+        let begun = self.host.store.change(move |engine, _| {
+            if let Some(environment) = environment {
+                environments.set_if_none(engine, number, environment);
+            }
+            Ok((log_position(engine, number)?, engine.orders(number, 0)?))
+        });
+        let (position, orders) = begun.await?;
+        let log = connection.ask_for_log(position.unwrap_or_default());
+        connection.send(&orders);
+        Ok(log)
+    }
+
+    async fn pass_orders_on(&self, connection: &mut Connection) -> Result<()> {
+        let number = self.plan.number;
+        let last_line = connection.last_line;
+        let orders = self.host.store.change(move |engine, _| engine.orders(number, last_line)).await?;
+        connection.send(&orders);
+        Ok(())
+    }
+
+    async fn advance(&self) -> Result<()> {
+        let number = self.plan.number;
+        let advanced = self.host.store.change(move |engine, now| {
+            engine.wake(number);
+            engine.advance(now, number)
+        });
+        advanced.await
+    }
+
+    /// Commits a piece of the log. Given the last line that was sent, it returns the keeper's orders too, which
+    /// spares a second step for each delta.
+    async fn ingest(&self, mut piece: LogPiece, last_line: Option<u64>) -> Result<Option<Orders>> {
+        let number = self.plan.number;
+        crash::point_about("line-read", &crash::subject(|| describe(&piece.records)));
+        loop {
+            let taken = self.host.store.change(move |engine, now| {
+                if let Ingested::NeedsFiles(questions) = engine.ingest(now, number, &piece)? {
+                    return Ok(Taken::NeedsFiles(piece, questions));
+                }
+                crash::point_about("line-committed", &crash::subject(|| describe(&piece.records)));
+                let orders = last_line.map(|last_line| engine.orders(number, last_line)).transpose()?;
+                Ok(Taken::Committed(orders))
+            });
+            match taken.await? {
+                Taken::Committed(orders) => return Ok(orders),
+                Taken::NeedsFiles(returned, questions) => {
+                    let answers = self.host.machine.ask(AnswerFileQuestions(questions.clone())).await?;
+                    piece = returned;
+                    piece.files.extend(questions.into_iter().zip(answers));
+                }
+            }
+        }
+    }
+
+    /// Reads the log to its end, or to where a power cut tore it.
+    async fn read_dead_keepers_log(&self) -> Result<LogEnd> {
+        let number = self.plan.number;
+        let position = self.host.store.change(move |engine, _| log_position(engine, number)).await?;
+        let Some(position) = position else { return Ok(LogEnd::default()) };
+        let mut log = Reader::new(position);
+        loop {
+            let request = ReadDeadKeeper { keeper: self.keeper.clone(), position: log.received() };
+            let read = self.host.machine.ask(request).await?;
+            let mut records = Vec::new();
+            let is_torn = log.feed(&read.bytes, &mut records).is_err();
+            let is_last = is_torn || read.bytes.is_empty();
+            if is_last {
+                records.extend(log.finish());
+            }
+            let end = end_in(&records);
+            self.ingest(LogPiece { records, position: log.position(), ..LogPiece::default() }, None).await?;
+            match end {
+                Some(end) => return Ok(end),
+                None if is_last => return Ok(LogEnd { stderr: read.stderr, ..LogEnd::default() }),
+                None => {}
+            }
+        }
+    }
+}
+
+/// How much of the keeper's log the journal has. It is `None` if the launch was never prepared.
+fn log_position(engine: &Engine, number: ThreadNumber) -> Result<Option<u64>> {
+    Ok(engine.journal.reader().link(number)?.map(|link| link.position))
+}
+
+fn end_in(records: &[Record]) -> Option<LogEnd> {
+    records.iter().find_map(|record| match &record.entry {
+        Entry::Note(Note::Exited { code, signal, stderr }) => {
+            let exit = Exit { at: Time(record.at_ms), code: *code, signal: *signal };
+            Some(LogEnd { exit: Some(exit), stderr: stderr.clone(), is_keeper_dead: false })
+        }
+        Entry::Note(Note::Failed { .. }) => Some(LogEnd::default()),
+        _ => None,
+    })
+}
+
+fn describe(records: &[Record]) -> String {
+    let text_of = |record: &Record| match &record.entry {
+        Entry::Line(line) => String::from_utf8_lossy(line).into_owned(),
+        other => format!("{other:?}"),
+    };
+    records.iter().map(text_of).collect()
+}

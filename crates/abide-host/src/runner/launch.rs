@@ -1,0 +1,186 @@
+//! Starting a keeper and its agent.
+
+use std::path::{Path, PathBuf};
+
+use abide_agents::{Launch, Protocol, Variables};
+use abide_core::model::{EnvironmentRecord, Id};
+use abide_core::problem::Result;
+use abide_core::{Input, Thread};
+use abide_engine::FoundCode;
+use abide_journal::ThreadNumber;
+use abide_machine::{AgentTools, FindFolderCode, KeeperId, PrepareAgent, RestoreHistory, StartKeeper};
+
+use crate::agent::Agent;
+use crate::config::Config;
+use crate::environment::Environment;
+use crate::host::Host;
+use crate::installed::InstalledAgents;
+use crate::repositories::{dir_is_gone, inspect_folder};
+use crate::{cannot_start, crash};
+
+/// All that is settled about a launch before anything is written.
+struct Launching<'a> {
+    host: &'a Host,
+    number: ThreadNumber,
+    process: Id,
+    thread: &'a Thread,
+    config: &'a Config,
+    agent: Agent,
+    command: Vec<String>,
+    environment: Environment,
+    record: EnvironmentRecord,
+    env: Variables,
+    /// The agents that it may delegate to, if it is to have abide's tools.
+    delegates: Option<Vec<String>>,
+}
+
+/// Starts the agent, or else commits what stands in the way: a worktree to make, code to trust or a thing to mend.
+pub async fn launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()> {
+    let Err(problem) = try_launch(host, number, process).await else { return Ok(()) };
+    match cannot_start::explain(&problem) {
+        Some(why) => host.store.input(number, Input::CannotLaunch(why)).await,
+        None => Err(problem),
+    }
+}
+
+async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()> {
+    let thread = &host.store.thread(number).await?;
+    let config = &host.config.load().await?;
+    let agent = config.agent(&thread.agent)?;
+
+    let folder = inspect_folder(&host.machine, thread).await?;
+    if !folder.has_project {
+        return Err(dir_is_gone(thread, thread.project()));
+    }
+    if folder.needs_worktree {
+        return host.store.input(number, Input::WorktreeMissing).await;
+    }
+    if !folder.has_dir {
+        return Err(dir_is_gone(thread, &thread.dir));
+    }
+
+    let environment = host.environments.known_or_login_shell(number, thread).await?;
+    let record = environment.record(&agent, &thread.dir, thread.environment.as_ref())?;
+    let installed = InstalledAgents::find(&host.machine, config, &environment, &thread.dir).await?;
+    let mut launching = Launching {
+        host,
+        number,
+        process,
+        thread,
+        config,
+        command: installed.command_of(&agent)?,
+        delegates: config.delegates().then(|| installed.delegates()),
+        env: environment.for_agent(&agent, &thread.dir),
+        agent,
+        environment,
+        record,
+    };
+    launching.restore_history().await?;
+    if launching.check_trust(folder.in_main_checkout).await? {
+        launching.start().await?;
+    }
+    Ok(())
+}
+
+impl Launching<'_> {
+    async fn restore_history(&self) -> Result<()> {
+        let session = self.host.histories.session_of(self.number, self.thread, &self.agent).await?;
+        let Some(mut session) = session else { return Ok(()) };
+        // The agent's own directory may be another by now.
+        if let Some(agent_home) = &self.record.agent_home {
+            session.histories.home = agent_home.into();
+        }
+        self.host.machine.ask(RestoreHistory { session, agent: self.agent.name.clone() }).await
+    }
+
+    /// Returns whether the user trusts the code that the agent would load from its folder. If they do not yet, the
+    /// thread has asked them.
+    async fn check_trust(&mut self, in_main_checkout: PathBuf) -> Result<bool> {
+        if self.agent.protocol == Protocol::Demo {
+            return Ok(true);
+        }
+        let places = [Path::new(self.thread.project()).to_owned(), in_main_checkout];
+        let is_trusted = places.iter().any(|place| self.config.trusts(place));
+        if !is_trusted && self.was_used_before_trust(places).await? {
+            return Ok(true);
+        }
+        let request = FindFolderCode {
+            dir: self.thread.dir.clone(),
+            built_in: self.agent.built_in().map(|built_in| built_in.name.into()),
+            env: self.env.clone(),
+            command: self.agent.command.clone().unwrap_or_default(),
+            is_trusted,
+        };
+        let code = self.host.machine.ask(request).await?;
+        self.env.extend(code.env);
+        if code.found.is_empty() {
+            return Ok(true);
+        }
+        let mut found = Vec::new();
+        for abide_machine::FoundCode { code, owner, made_by_session } in code.found {
+            found.push(FoundCode { code, owner, made_by_session });
+        }
+        let number = self.number;
+        self.host.store.change(move |engine, now| engine.require_trust(now, number, found)).await
+    }
+
+    async fn was_used_before_trust(&self, places: [PathBuf; 2]) -> Result<bool> {
+        let was_used = self.host.store.read(move |views| {
+            for place in places {
+                if views.reader.was_used_before_trust(&place.to_string_lossy())? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        });
+        was_used.await
+    }
+
+    /// The adapter is committed before the keeper is started, so no agent runs that the journal does not know.
+    async fn start(self) -> Result<()> {
+        let Self { host, number, process, thread, agent, mut command, environment, record, mut env, .. } =
+            self;
+        let keeper = KeeperId::new(&thread.id, process);
+        let token = host.tokens.for_agent(&thread.id, process);
+        let request = PrepareAgent {
+            keeper: keeper.clone(),
+            protocol: agent.protocol,
+            dir: thread.dir.clone(),
+            env: env.clone(),
+            command: command.clone(),
+            session: thread.session.clone(),
+            settings: thread.settings.clone(),
+            provider: thread.provider.clone(),
+            attachments: host.attachments.dir_of(&thread.id).display().to_string(),
+            tools: self.delegates.map(|agents| AgentTools { token: token.clone(), agents }),
+        };
+        let Launch { bridge, args, env: own_env, end_by, record: adapter, handshake, .. } =
+            host.machine.ask(request).await?;
+        crash::point("launch-decided");
+
+        let prepared = host
+            .store
+            .change(move |engine, now| engine.prepare_launch(now, number, record, adapter, handshake));
+        if !prepared.await? {
+            return Ok(());
+        }
+        crash::point("launch-prepared");
+
+        command.extend(args);
+        env.extend(own_env);
+        let request = StartKeeper {
+            keeper,
+            command,
+            bridge,
+            dir: thread.dir.clone(),
+            env,
+            umask: environment.umask(),
+            end_by,
+            tokens: vec![host.tokens.user.clone(), token],
+            memo: serde_json::to_string(&environment).expect("an environment is plain data"),
+        };
+        host.machine.ask(request).await?;
+        crash::point("keeper-started");
+        Ok(())
+    }
+}

@@ -1,0 +1,38 @@
+//! What the engine needs from the host's own disk.
+
+use std::path::PathBuf;
+
+use abide_core::Policy;
+use abide_core::model::Attachment;
+use abide_engine::{Engine, HostSettings};
+use abide_journal::Journal;
+
+use crate::attachments::Attachments;
+use crate::config::ConfigFile;
+
+struct SettingsOnDisk {
+    config: ConfigFile,
+    attachments: Attachments,
+}
+
+pub fn open_engine(journal: Journal, config: ConfigFile, attachments: Attachments) -> Engine {
+    Engine::new(journal, Box::new(SettingsOnDisk { config, attachments }))
+}
+
+impl HostSettings for SettingsOnDisk {
+    fn policy(&self) -> Policy {
+        self.config.last_good_blocking().policy()
+    }
+
+    fn has_notify_command(&self) -> bool {
+        self.config.last_good_blocking().notify_command().is_some()
+    }
+
+    fn attachment_path(&self, thread: &str, attachment: &Attachment) -> PathBuf {
+        self.attachments.path(thread, attachment)
+    }
+
+    fn read_attachment(&self, thread: &str, attachment: &Attachment) -> Option<Vec<u8>> {
+        std::fs::read(self.attachment_path(thread, attachment)).ok()
+    }
+}
