@@ -5,6 +5,7 @@ mod command;
 mod imports;
 mod macos;
 mod tools;
+mod upgrade;
 mod web;
 
 use std::path::Path;
@@ -19,6 +20,7 @@ const USAGE: &str =
     "usage: cargo xtask test          the linters and every test; installs the real agents and a browser
        cargo xtask imports       look for circles of imports between sibling modules
        cargo xtask macos         type-check the workspace for macOS
+       cargo xtask upgrade       test the upgrade from the last release
        cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
        cargo xtask dist          pack a release build into target/dist";
@@ -43,6 +45,7 @@ fn run_task() -> Result {
         Some("test") => test(),
         Some("imports") => imports::check(),
         Some("macos") => macos::check(),
+        Some("upgrade") => upgrade::test(),
         Some("bench") => bench(env::args().skip(2).collect()),
         Some("screenshots") => screenshots(),
         Some("dist") => dist(),
@@ -64,6 +67,7 @@ fn test() -> Result {
     let histories = env::var("HISTORIES").unwrap_or("2000".into());
     let mut tests = cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads}"));
     run(tests.env("HISTORIES", histories))?;
+    upgrade::test()?;
     web::run_script("test", &build::debug()?)
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use abide_core::view::ThreadState;
 use abide_engine::Engine;
-use abide_machine::StayAwake;
+use abide_machine::{ByteStream, StayAwake};
 use tokio::time::sleep;
 
 use crate::host::Host;
@@ -16,20 +16,20 @@ const DELAY: Duration = Duration::from_secs(1);
 pub async fn keep_awake(host: Arc<Host>) {
     loop {
         until_lasting(&host, true).await;
-        tokio::select! {
-            () = hold_awake(&host) => {}
-            () = until_lasting(&host, false) => {}
-        }
+        let hold = hold_awake(&host).await;
+        until_lasting(&host, false).await;
+        drop(hold);
     }
 }
 
-/// It holds the machine awake until it is dropped, and never returns.
-async fn hold_awake(host: &Host) {
-    if host.config.load().await.is_ok_and(|config| config.keeps_awake()) {
-        // A machine without the program that does this has no idle sleep to speak of.
-        let _ = host.machine.ask(StayAwake { path: host.environments.any_path() }).await;
+/// The machine stays awake until the stream is dropped.
+async fn hold_awake(host: &Host) -> Option<Box<dyn ByteStream>> {
+    if !host.config.load().await.ok()?.keeps_awake() {
+        return None;
     }
-    std::future::pending().await
+    // A machine without the program that does this has no idle sleep to speak of.
+    let ((), stream) = host.machine.open(StayAwake { path: host.environments.any_path() }).await.ok()?;
+    stream
 }
 
 /// Waits until some thread works, or none does, and that still holds a moment later.

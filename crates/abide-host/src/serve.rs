@@ -177,7 +177,7 @@ async fn serve(started: Started, mut signals: Signals, tcp: TcpListener, unix: U
             _ = signals.interrupt.recv() => host.phase.shut_down(true),
             _ = signals.terminate.recv() => host.phase.shut_down(false),
             _ = signals.hangup.recv() => host.phase.shut_down(false),
-            _ = signals.child.recv() => machine.reap_keepers(),
+            _ = signals.child.recv() => machine.reap_children(),
         }
     }
     let mut patience = LEAVE_PATIENCE;

@@ -19,7 +19,7 @@ use crate::serving::{LocalStream, MachineHome, Serving};
 #[derive(Clone)]
 pub struct LocalMachine {
     home: Arc<MachineHome>,
-    keepers: Arc<Mutex<Vec<Child>>>,
+    children: Arc<Mutex<Vec<Child>>>,
 }
 
 /// Cancels a request when its caller stops waiting for it.
@@ -35,13 +35,13 @@ impl Drop for CancelOnDrop {
 
 impl LocalMachine {
     pub fn new(home: MachineHome) -> Self {
-        Self { home: Arc::new(home), keepers: Arc::default() }
+        Self { home: Arc::new(home), children: Arc::default() }
     }
 
     /// The host calls this whenever a child process has ended.
-    pub fn reap_keepers(&self) {
-        let mut keepers = self.keepers.lock().unwrap_or_else(PoisonError::into_inner);
-        keepers.retain_mut(|keeper| matches!(keeper.try_wait(), Ok(None)));
+    pub fn reap_children(&self) {
+        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        children.retain_mut(|child| matches!(child.try_wait(), Ok(None)));
     }
 
     async fn serve_on_a_thread(&self, request: AnyRequest) -> Result<Answer> {
@@ -55,7 +55,7 @@ impl LocalMachine {
             let serving = Serving {
                 home: &machine.home,
                 cancellation: &cancellation,
-                keepers: &machine.keepers,
+                children: &machine.children,
                 stream: Cell::new(None),
             };
             let reply = as_if_sent(request).serve(&serving)?;

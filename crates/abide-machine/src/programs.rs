@@ -1,6 +1,8 @@
 //! Finding programs, and running the few that are not agents at work.
 
 use std::io::{self, Read, Seek, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
@@ -13,7 +15,7 @@ use abide_sys::{STAY_AWAKE, Signal};
 use serde::{Deserialize, Serialize};
 
 use crate::environment::{bare_environment, secrets_in};
-use crate::serving::Serving;
+use crate::serving::{LocalStream, Serving};
 
 const NOTIFY_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -123,7 +125,7 @@ fn see_through(mut child: Child, mut complaints: std::fs::File, secrets: &[Strin
     Err(io::Error::other(format!("{status}: {:?}", clip(said.trim(), 1000))))
 }
 
-/// Keeps the machine from idle sleep for as long as the reply is waited for.
+/// Keeps the machine from idle sleep until the stream beside the reply is closed.
 #[derive(Serialize, Deserialize)]
 pub struct StayAwake {
     /// Where to look for the program that does it, if not in the usual places.
@@ -131,18 +133,17 @@ pub struct StayAwake {
 }
 
 impl StayAwake {
-    /// That program reads a pipe from this process, and so never outlives it.
+    /// That program reads the other end of the stream, and so never outlives whoever asked.
     pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
+        let (ours, theirs) = UnixStream::pair()?;
         let mut command = Command::new(STAY_AWAKE[0]);
-        command.args(&STAY_AWAKE[1..]).env_clear().envs(bare_environment());
+        abide_sys::detach(&mut command).args(&STAY_AWAKE[1..]).env_clear().envs(bare_environment());
         if let Some(path) = self.path {
             command.env("PATH", path);
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        serving.cancellation.run(&mut command, Signal::TERM, |mut holder| {
-            let _pipe = holder.stdin.take();
-            holder.wait()
-        })?;
+        command.stdin(OwnedFd::from(theirs)).stdout(Stdio::null()).stderr(Stdio::null());
+        serving.reap_later(command.spawn()?);
+        serving.stream.set(Some(LocalStream::Socket(ours)));
         Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::process::Child;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use abide_workspace::process::Cancellation;
 
@@ -47,8 +47,8 @@ pub(crate) struct Serving<'a> {
     pub home: &'a MachineHome,
     /// It is cancelled once nobody waits for the reply.
     pub cancellation: &'a Cancellation,
-    /// The keepers that this process has started, and has to reap.
-    pub keepers: &'a Mutex<Vec<Child>>,
+    /// The processes that have outlived their requests, such as keepers, and are yet to be reaped.
+    pub children: &'a Mutex<Vec<Child>>,
     /// A request sets this to send a stream beside its reply.
     pub stream: Cell<Option<LocalStream>>,
 }
@@ -60,8 +60,13 @@ pub(crate) enum LocalStream {
 }
 
 impl Serving<'_> {
-    pub fn keepers(&self) -> MutexGuard<'_, Vec<Child>> {
-        self.keepers.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Takes a process that outlives the request.
+    pub fn reap_later(&self, mut child: Child) {
+        let mut children = self.children.lock().unwrap_or_else(PoisonError::into_inner);
+        // One that has ended already would be missed by the reaping that its end has set off.
+        if matches!(child.try_wait(), Ok(None)) {
+            children.push(child);
+        }
     }
 }
 

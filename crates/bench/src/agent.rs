@@ -13,7 +13,7 @@ use testkit::model::clock_micros;
 use crate::client::Client;
 use crate::home::Home;
 
-/// Makes this program the agent.
+/// With this as its argument, this program is the agent.
 pub const ARGUMENT: &str = "--agent";
 
 /// One turn, which is sent as its prompt. Each delta says when it was printed.
@@ -22,6 +22,14 @@ pub struct Turn {
     pub deltas: usize,
     pub gap: Duration,
     pub calls: usize,
+    /// What the agent does with the text in [`large_file`], if anything.
+    pub large: Option<LargeText>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum LargeText {
+    Message,
+    ToolOutput,
 }
 
 impl Turn {
@@ -29,24 +37,38 @@ impl Turn {
         json!({"prompt": json!(self).to_string()})
     }
 
-    /// Returns the new thread's path.
+    /// Returns the new thread's path in the API.
     pub fn start(self, client: &Client) -> String {
-        let body = json!({"prompt": json!(self).to_string(), "dir": "/", "env": {"HOME": "/"}});
+        self.start_with(client, json!({"dir": "/", "env": {"HOME": "/"}}))
+    }
+
+    /// The same, with these fields in the call that makes the thread.
+    pub fn start_with(self, client: &Client, mut body: Value) -> String {
+        body["prompt"] = json!(self).to_string().into();
         format!("/api/threads/{}", client.post("/api/threads", body)["id"].as_str().unwrap())
     }
 }
 
-/// Makes it the home's default agent.
+/// Makes this program the home's default agent.
 pub fn install(home: &Home) {
-    let (program, user) = (std::env::current_exe().unwrap(), &home.sandbox.home);
-    home.sandbox.configure(&format!(
-        "default_agent = 'paced'\n[agents.paced]\nprotocol = 'demo'\ncommand = [{program:?}, '{ARGUMENT}']\nenv.HOME = {user:?}"
-    ));
+    home.sandbox.configure(&configuration(home));
+}
+
+pub fn configuration(home: &Home) -> String {
+    let program = std::env::current_exe().unwrap();
+    let user = &home.sandbox.home;
+    format!(
+        "default_agent = 'paced'\n[agents.paced]\nprotocol = 'demo'\ncommand = [{program:?}, '{ARGUMENT}']\nenv.HOME = {user:?}\n"
+    )
 }
 
 /// While this file is locked, no turn gets under way.
-pub fn gate(user: impl AsRef<Path>) -> PathBuf {
-    user.as_ref().join("gate")
+pub fn gate(user: &Path) -> PathBuf {
+    user.join("gate")
+}
+
+pub fn large_file(user: &Path) -> PathBuf {
+    user.join("large.txt")
 }
 
 /// When each delta in this text was printed.
@@ -55,34 +77,51 @@ pub fn stamps(text: &str) -> impl Iterator<Item = u64> {
 }
 
 pub fn run() {
-    let emit = |observation: Observation| println!("{}", json!(observation));
+    let user = std::env::home_dir().unwrap();
     emit(Observation::Ready);
     for line in std::io::stdin().lines() {
         let Ok(Command::Send { id, texts, .. }) = serde_json::from_str(&line.unwrap()) else { continue };
         let turn: Turn = serde_json::from_str(&texts[0]).unwrap();
         emit(Observation::InputTaken(id));
-        let _ = File::open(gate(std::env::home_dir().unwrap())).map(|gate| gate.lock_shared());
-        for number in 0..turn.calls {
-            let (key, title) = (format!("{id}.{number}"), format!("seq {number} 500"));
-            let output = (number..500).map(|line| format!("{line}\n")).collect();
-            let call = ToolCall { name: "Bash".into(), action: Action::Run, input: title.clone(), title };
-            emit(Observation::ToolBegan { key: key.clone(), by: Author::Agent, call });
-            emit(Observation::ToolEnded {
-                key,
-                result: ToolResult { state: ToolState::Completed, output, diff: None },
-            });
+        if let Ok(gate) = File::open(gate(&user)) {
+            gate.lock_shared().unwrap();
         }
-        let (key, kind) = (id.to_string(), TextKind::Message);
+
+        for number in 0..turn.calls {
+            let output = (number..500).map(|line| format!("{line}\n")).collect();
+            emit_call(format!("{id}.{number}"), format!("seq {number} 500"), output);
+        }
+        let key = id.to_string();
+        let read_large_text = || std::fs::read_to_string(large_file(&user)).unwrap();
+        match turn.large {
+            Some(LargeText::Message) => emit_text(&key, read_large_text()),
+            Some(LargeText::ToolOutput) => {
+                emit_call(format!("{id}.large"), "cat large.txt".into(), read_large_text())
+            }
+            None => {}
+        }
         for _ in 0..turn.deltas {
             std::thread::sleep(turn.gap);
-            emit(Observation::Text {
-                key: key.clone(),
-                by: Author::Agent,
-                kind,
-                text: format!("{} ", clock_micros()),
-            });
+            emit_text(&key, format!("{} ", clock_micros()));
         }
-        emit(Observation::TextEnded { key, by: Author::Agent, kind, whole: None });
+        emit(Observation::TextEnded { key, by: Author::Agent, kind: TextKind::Message, whole: None });
         emit(Observation::TurnCompleted);
     }
+}
+
+fn emit(observation: Observation) {
+    println!("{}", json!(observation));
+}
+
+fn emit_text(key: &str, text: String) {
+    emit(Observation::Text { key: key.into(), by: Author::Agent, kind: TextKind::Message, text });
+}
+
+fn emit_call(key: String, command: String, output: String) {
+    let call = ToolCall { name: "Bash".into(), action: Action::Run, input: command.clone(), title: command };
+    emit(Observation::ToolBegan { key: key.clone(), by: Author::Agent, call });
+    emit(Observation::ToolEnded {
+        key,
+        result: ToolResult { state: ToolState::Completed, output, diff: None },
+    });
 }

@@ -24,7 +24,7 @@ impl Client {
         Self { url: url.into(), token: String::new(), agent: config.build().into() }
     }
 
-    /// Of the sandbox's running host, and of any later one.
+    /// Makes a client of the sandbox's running host, and of any later one.
     pub fn of(sandbox: &Sandbox) -> Self {
         let token = format!("Bearer {}", sandbox.read(sandbox.abide_home().join("token")));
         Self { token, ..Self::new(&format!("http://{}", sandbox.http().address)) }
@@ -44,7 +44,7 @@ impl Client {
         reply.map(|reply| reply.into_body())
     }
 
-    /// `None` if nothing listens.
+    /// It gives `None` if nothing listens.
     pub fn try_get(&self, path: &str) -> Option<Vec<u8>> {
         match self.open(path, None) {
             Err(ureq::Error::Io(_)) => None,
@@ -60,27 +60,39 @@ impl Client {
         serde_json::from_reader(self.open(path, Some(&body)).unwrap().into_reader()).unwrap_or_default()
     }
 
+    /// Reads a reply to its end and keeps none of it. Returns its length.
+    pub fn drain(&self, path: &str) -> std::io::Result<u64> {
+        std::io::copy(&mut self.open(path, None).unwrap().into_reader(), &mut std::io::sink())
+    }
+
     /// The data of each server-sent event.
     pub fn events(&self, path: &str, body: Option<&Value>) -> impl Iterator<Item = Value> + use<> {
-        let lines =
-            BufReader::new(self.open(path, body).unwrap().into_reader()).lines().map_while(Result::ok);
+        let stream = BufReader::new(self.open(path, body).unwrap().into_reader());
+        let lines = stream.lines().map_while(Result::ok);
         lines.filter_map(|line| serde_json::from_str(line.strip_prefix("data:")?).ok())
     }
 
     /// The median time of a GET, less that of the same bytes from a server that does no work.
     pub fn cost_ms(&self, path: &str) -> f64 {
-        let (body, listener) = (self.try_get(path).unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
-        let floor = Self::new(&format!("http://{}", listener.local_addr().unwrap()));
-        let reply = [format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len()).into_bytes(), body]
-            .concat();
+        let floor = Self::of_idle_server(self.try_get(path).unwrap());
+        let time = |client: &Self| median_ms((0..SAMPLES).map(|_| timed(|| client.try_get(path).unwrap())));
+        time(self) - time(&floor)
+    }
+
+    /// Starts a server that answers each of [`SAMPLES`] requests with `body`.
+    fn of_idle_server(body: Vec<u8>) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let client = Self::new(&format!("http://{}", listener.local_addr().unwrap()));
+        let head = format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len());
+        let reply = [head.into_bytes(), body].concat();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten().take(SAMPLES) {
+                // A request's head ends with an empty line.
                 BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
                 (&stream).write_all(&reply).unwrap();
             }
         });
-        let time = |client: &Self| median_ms((0..SAMPLES).map(|_| timed(|| client.try_get(path).unwrap())));
-        time(self) - time(&floor)
+        client
     }
 }
 

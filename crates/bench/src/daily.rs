@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::agent::{self, Turn};
 use crate::client::{changes, timed};
@@ -14,77 +14,103 @@ use crate::prose::{ANSWER, PROMPT, Prose};
 use crate::table::{self, figure, many};
 
 pub fn import(abide: &Path, scale: usize) {
-    let (megabytes, home, mut prose) = (50 * scale, Home::new(abide), Prose::new());
+    let megabytes = 50 * scale;
+    let home = Home::new(abide);
     let dir = home.sandbox.home.join(".claude/projects/project");
     fs::create_dir_all(&dir).unwrap();
-    let mut file = BufWriter::new(File::create(dir.join("long.jsonl")).unwrap());
-    let (mut written, mut calls) = (0, 0);
-    while written < megabytes * 1_000_000 {
+    let calls = write_transcript(&dir.join("long.jsonl"), megabytes * 1_000_000);
+
+    let host = home.host("/api/threads");
+    let mut import = home.sandbox.command(&["import", "--all", "--json"]);
+    let took = timed(|| {
+        let imported: Value = serde_json::from_slice(&import.output().unwrap().stdout).unwrap();
+        assert!(imported[0]["added"].as_u64() >= Some(2 * calls), "{imported}");
+    });
+    let seconds = figure(took.as_secs_f64(), "s");
+    let measure = format!("Peak memory of importing a transcript of {megabytes} MB, in {seconds}");
+    table::at_most(&measure, "MB", peak_mib(host.pid()) * 1.048_576, 200.0, "200 MB");
+}
+
+/// Writes a transcript of Claude Code's, with a prompt before every twentieth call. Returns how many calls it has.
+fn write_transcript(path: &Path, bytes: usize) -> u64 {
+    let mut prose = Prose::new();
+    let mut file = BufWriter::new(File::create(path).unwrap());
+    let mut written = 0;
+    let mut calls = 0;
+    while written < bytes {
         calls += 1;
-        let (id, input) = (format!("call{calls}"), json!({"command": "cargo test"}));
-        let prompt = (calls % 20 == 1).then(|| ("user", json!(prose.take(PROMPT))));
-        let step = [
-            ("assistant", json!([{"type": "text", "text": prose.take(PROMPT)}])),
-            ("assistant", json!([{"type": "tool_use", "id": id, "name": "Bash", "input": input}])),
-            ("user", json!([{"type": "tool_result", "tool_use_id": id, "content": prose.take(4 * ANSWER)}])),
-        ];
-        for (kind, content) in prompt.into_iter().chain(step) {
+        let mut write = |kind: &str, content: Value| {
             let row = json!({"type": kind, "cwd": "/", "timestamp": "2026-01-01T00:00:00Z", "message": {"content": content}});
             let line = format!("{row}\n");
             written += line.len();
             file.write_all(line.as_bytes()).unwrap();
+        };
+        let id = format!("call{calls}");
+        if calls % 20 == 1 {
+            write("user", json!(prose.take(PROMPT)));
         }
+        write("assistant", json!([{"type": "text", "text": prose.take(PROMPT)}]));
+        write(
+            "assistant",
+            json!([{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": "cargo test"}}]),
+        );
+        write("user", json!([{"type": "tool_result", "tool_use_id": id, "content": prose.take(4 * ANSWER)}]));
     }
-    drop(file);
-    let (host, mut import) =
-        (home.host("/api/threads"), home.sandbox.command(&["import", "--all", "--json"]));
-    let took = timed(|| {
-        let imported: serde_json::Value = serde_json::from_slice(&import.output().unwrap().stdout).unwrap();
-        assert!(imported[0]["added"].as_u64() >= Some(2 * calls), "{imported}");
-    });
-    let measure = format!(
-        "Peak memory of importing a transcript of {megabytes} MB, in {}",
-        figure(took.as_secs_f64(), "s")
-    );
-    table::at_most(&measure, "MB", peak_mib(host.pid()) * 1.048_576, 200.0, "200 MB");
+    calls
 }
+
+const THREADS_AT_ONCE: usize = 10;
+const TURNS_PER_THREAD: usize = 20;
 
 /// Ten threads at a time have 20 turns each, and are then archived. One client follows them all.
 pub fn traffic(abide: &Path, scale: usize) {
-    const THREADS: usize = 10;
-    const TURNS: usize = 20;
-    let (rounds, home, turn) =
-        (10 * scale, Home::new(abide), Turn { deltas: 500, calls: 10, ..Turn::default() });
+    let rounds = 10 * scale;
+    let home = Home::new(abide);
     agent::install(&home);
     let host = home.host("/api/threads");
-    let (mut updates, http, mut largest_log) =
-        (home.client.events("/api/events", None), home.sandbox.http(), 0);
-    let mut round = || {
-        let threads = [(); THREADS].map(|()| turn.start(&home.client));
-        for number in 1..=TURNS {
-            let mut ended = 0;
-            while ended < THREADS {
-                let update = updates.next().unwrap();
-                ended +=
-                    changes(&update).filter(|(_, change)| change["response"]["state"] == "completed").count();
-            }
-            largest_log =
-                largest_log.max(home.journal().with_extension("sqlite-wal").metadata().unwrap().len());
+    let mut updates = home.client.events("/api/events", None);
+
+    let mut largest_log = 0;
+    for _ in 0..rounds {
+        largest_log = largest_log.max(run_round(&home, &mut updates));
+    }
+    let turns = many(rounds * THREADS_AT_ONCE * TURNS_PER_THREAD);
+    let memory = figure(pss_mib(host.pid()), "MiB");
+    let figures =
+        format!("{memory}, {} files, {}", open_files(host.pid()), figure(largest_log as f64 / 1e6, "MB"));
+    table::plain(
+        &format!("Memory, open files and largest write-ahead log after {turns} turns"),
+        &figures,
+        "",
+    );
+}
+
+/// Returns the largest size that the write-ahead log was seen to have.
+fn run_round(home: &Home, updates: &mut impl Iterator<Item = Value>) -> u64 {
+    let turn = Turn { deltas: 500, calls: 10, ..Turn::default() };
+    let threads = [(); THREADS_AT_ONCE].map(|()| turn.start(&home.client));
+    let log = home.journal().with_extension("sqlite-wal");
+    let mut largest_log = 0;
+    for number in 1..=TURNS_PER_THREAD {
+        let mut ended = 0;
+        while ended < THREADS_AT_ONCE {
+            let update = updates.next().unwrap();
+            ended +=
+                changes(&update).filter(|(_, change)| change["response"]["state"] == "completed").count();
+        }
+        largest_log = largest_log.max(log.metadata().unwrap().len());
+        if number < TURNS_PER_THREAD {
             for thread in &threads {
-                if number < TURNS {
-                    home.client.post(&format!("{thread}/messages"), turn.message());
-                } else {
-                    assert_eq!(http.call("PATCH", thread, &json!({"archived": true})).status, 200);
-                }
+                home.client.post(&format!("{thread}/messages"), turn.message());
             }
         }
-        let keepers = home.sandbox.abide_home().join("keepers");
-        testkit::eventually("its agents have ended", || keepers.read_dir().unwrap().next().is_none());
-        let (memory, files) = (figure(pss_mib(host.pid()), "MiB"), open_files(host.pid()));
-        format!("{memory}, {files} files, {}", figure(largest_log as f64 / 1e6, "MB"))
-    };
-    let last = (0..rounds).map(|_| round()).reduce(|_, last| last).unwrap();
-    let turns = rounds * THREADS * TURNS;
-    let measure = format!("Memory, open files and largest write-ahead log after {} turns", many(turns));
-    table::plain(&measure, &last, "");
+    }
+
+    let http = home.sandbox.http();
+    for thread in &threads {
+        assert_eq!(http.call("PATCH", thread, &json!({"archived": true})).status, 200);
+    }
+    let keepers = home.sandbox.abide_home().join("keepers");
+    testkit::eventually("their agents have ended", || keepers.read_dir().unwrap().next().is_none());
+    largest_log
 }

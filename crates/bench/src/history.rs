@@ -13,25 +13,26 @@ use crate::table::{self, figure, many, median_ms};
 
 const MESSAGES: usize = 1000;
 
-/// Words of every frequency, a phrase, a path, a start of a word, and two that never meet.
+/// These are words of every frequency, a phrase, a path, a start of a word, and two that never meet.
 const QUERIES: [&str; 7] =
     ["the", "keeper+journal", "xylophone", "%22the+same+turn%22", "src/rules.rs", "contin", "self+xylophone"];
 
 pub fn pages_and_disk(abide: &Path, scale: usize) {
-    let (messages, home) = (MESSAGES * scale, Home::new(abide));
+    let messages = MESSAGES * scale;
+    let home = Home::new(abide);
     let thread = home.write(|engine| talk(engine, 0, messages, &mut Prose::new()));
     let megabytes = home.journal().metadata().unwrap().len() as f64 / 1e6;
     let host = home.host("/api/threads");
-    // Fifty messages, of which the prompts are no items.
+    // This is fifty messages, since the prompts are no items.
     let page = home.client.cost_ms(&format!("{thread}?limit=25"));
     drop(host);
     let pages = format!("Newest 50 of {} messages", many(messages));
     let disk = format!("Database for those, {} MB of text", (messages * (PROMPT + ANSWER) / 2) as f64 / 1e6);
     // The peer sends its model the whole conversation for each turn, and ten times as much is past any model's context.
     if scale == 1 {
-        let (peers_page, peers_megabytes) = peers(abide);
-        table::beside(&pages, "ms", page, peers_page, 5.0);
-        table::beside(&disk, "MB", megabytes, peers_megabytes, 3.0);
+        let peers = measure_peer(abide);
+        table::beside(&pages, "ms", page, peers.page_ms, 5.0);
+        table::beside(&disk, "MB", megabytes, peers.megabytes, 3.0);
     } else {
         table::plain(&pages, &figure(page, "ms"), "not run");
         table::plain(&disk, &figure(megabytes, "MB"), "not run");
@@ -39,8 +40,14 @@ pub fn pages_and_disk(abide: &Path, scale: usize) {
     long_thread(abide, 100_000 * scale);
 }
 
-fn peers(abide: &Path) -> (f64, f64) {
-    let (sandbox, mut prose) = (peer::sandbox(abide), Prose::new());
+struct PeersFigures {
+    page_ms: f64,
+    megabytes: f64,
+}
+
+fn measure_peer(abide: &Path) -> PeersFigures {
+    let sandbox = peer::sandbox(abide);
+    let mut prose = Prose::new();
     let peer = Peer::start(&sandbox);
     let session = peer.session();
     for _ in 0..MESSAGES / 2 {
@@ -51,17 +58,20 @@ fn peers(abide: &Path) -> (f64, f64) {
     assert_eq!(peer.client.get(&format!("{session}/message")).as_array().unwrap().len(), MESSAGES);
     drop(peer);
     let megabytes = peer::database_bytes(&sandbox) as f64 / 1e6;
-    (Peer::start(&sandbox).client.cost_ms(&format!("{session}/message?limit=50")), megabytes)
+    let page_ms = Peer::start(&sandbox).client.cost_ms(&format!("{session}/message?limit=50"));
+    PeersFigures { page_ms, megabytes }
 }
 
 fn long_thread(abide: &Path, items: usize) {
-    let (home, mut prose) = (Home::new(abide), Prose::new());
+    let home = Home::new(abide);
+    let mut prose = Prose::new();
     let threads = [1000, items].map(|items| {
         home.write(|engine| {
             let mut scribe = Scribe::begin(engine, items, "Is there a xylophone?");
             for _ in 0..items / 1000 {
-                (0..500)
-                    .for_each(|_| _ = scribe.say(prose.take(PROMPT)).run("cargo test", prose.take(ANSWER)));
+                for _ in 0..500 {
+                    scribe.say(prose.take(PROMPT)).run("cargo test", prose.take(ANSWER));
+                }
                 scribe.commit();
             }
             scribe.end_turn().die();
@@ -82,22 +92,8 @@ fn long_thread(abide: &Path, items: usize) {
 /// The thread has 200 rosters, and 100 subagents outside any turn. The time includes a flush.
 pub fn recovery(abide: &Path, scale: usize) {
     let items = 100_000 * scale;
-    let [small, huge] = [(1, 0, 100), (200, 100, items)].map(|(rosters, loose, items)| {
-        let home = Home::new(abide);
-        let id = home.write(|engine| Scribe::begin(engine, 0, "go").sprawl(rosters, loose, items).id.clone());
-        let (journal, crashed, thread) =
-            (home.journal(), home.sandbox.home.join("crashed"), format!("/api/threads/{id}"));
-        fs::copy(&journal, &crashed).unwrap();
-        median_ms((0..11).map(|_| {
-            ["sqlite-wal", "sqlite-shm"]
-                .iter()
-                .for_each(|end| _ = fs::remove_file(journal.with_extension(end)));
-            fs::copy(&crashed, &journal).and_then(|_| fs::File::open(&journal)?.sync_all()).unwrap();
-            let host = home.host(&thread);
-            assert_eq!(home.client.get(&thread)["state"], "paused");
-            host.start
-        }))
-    });
+    let small = recovery_ms(abide, 1, 0, 100);
+    let huge = recovery_ms(abide, 200, 100, items);
     let measure = format!("Spawn to a crashed thread of {} items recovered and shown", many(items));
     table::at_most(
         &measure,
@@ -106,4 +102,27 @@ pub fn recovery(abide: &Path, scale: usize) {
         1.5 * small,
         &format!("1.5 times the {} of 100", figure(small, "ms")),
     );
+}
+
+fn recovery_ms(abide: &Path, rosters: usize, loose_subagents: usize, items: usize) -> f64 {
+    let home = Home::new(abide);
+    let id = home
+        .write(|engine| Scribe::begin(engine, 0, "go").sprawl(rosters, loose_subagents, items).id.clone());
+    let thread = format!("/api/threads/{id}");
+    let journal = home.journal();
+    let crashed = home.sandbox.home.join("crashed");
+    fs::copy(&journal, &crashed).unwrap();
+
+    let recover = |_| {
+        // The last host was killed, and may have left these.
+        for extension in ["sqlite-wal", "sqlite-shm"] {
+            let _ = fs::remove_file(journal.with_extension(extension));
+        }
+        fs::copy(&crashed, &journal).unwrap();
+        fs::File::open(&journal).unwrap().sync_all().unwrap();
+        let host = home.host(&thread);
+        assert_eq!(home.client.get(&thread)["state"], "paused");
+        host.start
+    };
+    median_ms((0..11).map(recover))
 }

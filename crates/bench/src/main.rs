@@ -4,6 +4,7 @@
 mod agent;
 mod client;
 mod daily;
+mod heavy;
 mod history;
 mod home;
 mod peer;
@@ -15,34 +16,44 @@ mod table;
 
 use std::path::Path;
 
-/// Each runs at the size of its target, and at ten times that.
-type Bench = fn(abide: &Path, scale: usize);
+struct Bench {
+    name: &'static str,
+    run: fn(abide: &Path, scale: usize),
+    scales: &'static [usize],
+}
 
-const BENCHES: [(&str, Bench); 9] = [
-    ("start", start::start_and_memory),
-    ("keepers", start::keepers),
-    ("burst", streaming::burst),
-    ("delay", streaming::delay),
-    ("restart", streaming::restart),
-    ("history", history::pages_and_disk),
-    ("recovery", history::recovery),
-    ("import", daily::import),
-    ("day", daily::traffic),
+/// Most run at the size of their target, and at ten times that.
+const BOTH_SIZES: &[usize] = &[1, 10];
+
+const BENCHES: [Bench; 10] = [
+    Bench { name: "start", run: start::start_and_memory, scales: BOTH_SIZES },
+    Bench { name: "keepers", run: start::keepers, scales: BOTH_SIZES },
+    Bench { name: "burst", run: streaming::burst, scales: BOTH_SIZES },
+    Bench { name: "delay", run: streaming::delay, scales: BOTH_SIZES },
+    Bench { name: "restart", run: streaming::restart, scales: BOTH_SIZES },
+    Bench { name: "history", run: history::pages_and_disk, scales: BOTH_SIZES },
+    Bench { name: "recovery", run: history::recovery, scales: BOTH_SIZES },
+    Bench { name: "import", run: daily::import, scales: BOTH_SIZES },
+    Bench { name: "day", run: daily::traffic, scales: BOTH_SIZES },
+    Bench { name: "heavy", run: heavy::list_during_heavy_calls, scales: &[1] },
 ];
 
 fn main() {
-    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
     let (abide, chosen) = arguments.split_first().expect("usage: bench PATH-TO-ABIDE [NAME…]");
     if abide == agent::ARGUMENT {
         return agent::run();
     }
-    let names = BENCHES.map(|(name, _)| name);
+    let names = BENCHES.map(|bench| bench.name);
     assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are {names:?}");
+
     abide_sys::allow_many_files();
     table::head();
-    for (_, bench) in
-        BENCHES.iter().filter(|(name, _)| chosen.is_empty() || chosen.contains(&name.to_string()))
-    {
-        [1, 10].into_iter().for_each(|scale| bench(abide.as_ref(), scale));
+    for bench in BENCHES {
+        if chosen.is_empty() || chosen.iter().any(|name| name == bench.name) {
+            for &scale in bench.scales {
+                (bench.run)(abide.as_ref(), scale);
+            }
+        }
     }
 }

@@ -16,7 +16,7 @@ pub fn sandbox(abide: &Path) -> Sandbox {
 
 pub struct Peer {
     pub client: Client,
-    /// From its spawn to the last byte of its first list of sessions.
+    /// The time from its spawn to the last byte of its first list of sessions.
     pub start: Duration,
     child: Child,
 }
@@ -24,11 +24,11 @@ pub struct Peer {
 impl Peer {
     pub fn start(sandbox: &Sandbox) -> Self {
         let mut command = sandbox.program("opencode", &["serve", "--hostname=127.0.0.1", "--port=0"]);
-        let (began, mut child) =
-            (Instant::now(), command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let began = Instant::now();
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines().map(Result::unwrap);
-        let client =
-            Client::new(&lines.find_map(|line| Some(line[line.find("http://")?..].to_owned())).unwrap());
+        let url = lines.find_map(|line| Some(line[line.find("http://")?..].to_owned())).unwrap();
+        let client = Client::new(&url);
         client.try_get("/session").unwrap();
         Self { client, start: began.elapsed(), child }
     }
@@ -37,12 +37,10 @@ impl Peer {
         self.child.id()
     }
 
-    /// Returns its path. A title spares the model a call to name it.
+    /// Makes a session, and returns its path. Its title spares the model a call to name it.
     pub fn session(&self) -> String {
-        format!(
-            "/session/{}",
-            self.client.post("/session", json!({"title": "bench"}))["id"].as_str().unwrap()
-        )
+        let session = self.client.post("/session", json!({"title": "bench"}));
+        format!("/session/{}", session["id"].as_str().unwrap())
     }
 
     /// Returns once the turn has ended.
@@ -52,7 +50,8 @@ impl Peer {
 
     /// Begins a turn in a new session, and gives the text of each delta until it ends.
     pub fn turn(&self) -> impl Iterator<Item = String> + use<> {
-        let (session, mut events) = (self.session(), self.client.events("/event", None));
+        let session = self.session();
+        let mut events = self.client.events("/event", None);
         events.next().expect("it greets a client");
         self.client.post(&format!("{session}/prompt_async"), parts("go"));
         let events = events.take_while(|event| event["type"] != "session.idle");
@@ -70,7 +69,7 @@ fn parts(text: &str) -> Value {
     json!({"parts": [{"type": "text", "text": text}]})
 }
 
-/// Of one that is not running, after a checkpoint.
+/// The size of the peer's database after a checkpoint. The peer must not be running.
 pub fn database_bytes(sandbox: &Sandbox) -> u64 {
     let path = sandbox.home.join(".local/share/opencode/opencode.db");
     let database = rusqlite::Connection::open_with_flags(&path, rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE);

@@ -5,7 +5,7 @@ use std::fs;
 pub const PROMPT: usize = 200;
 pub const ANSWER: usize = 1000;
 
-/// It goes round and round.
+/// At its end it starts again.
 pub struct Prose {
     text: String,
     at: usize,
@@ -24,5 +24,14 @@ impl Prose {
         let start = if self.at + bytes > self.text.len() { 0 } else { self.at };
         self.at = self.text.floor_char_boundary(start + bytes);
         &self.text[start..self.at]
+    }
+
+    /// Takes about this many bytes, which may be more than there are.
+    pub fn take_many(&mut self, bytes: usize) -> String {
+        let mut text = String::new();
+        while text.len() < bytes {
+            text += self.take(100 * ANSWER);
+        }
+        text
     }
 }

@@ -19,8 +19,14 @@ const SETTLE: Duration = Duration::from_secs(30);
 
 /// The peer has nothing stored, at either size.
 pub fn start_and_memory(abide: &Path, scale: usize) {
-    let (threads, mut prose, home) = (1000 * scale, Prose::new(), Home::new(abide));
-    home.write(|engine| (0..threads).for_each(|serial| _ = talk(engine, serial, 2, &mut prose)));
+    let threads = 1000 * scale;
+    let home = Home::new(abide);
+    let mut prose = Prose::new();
+    home.write(|engine| {
+        for serial in 0..threads {
+            talk(engine, serial, 2, &mut prose);
+        }
+    });
     let start = median_ms((0..21).map(|_| home.host("/api/threads").start));
     let host = home.host("/api/threads");
 
@@ -36,11 +42,13 @@ pub fn start_and_memory(abide: &Path, scale: usize) {
 
     let peer = Peer::start(&sandbox);
     sleep(SETTLE);
-    let pids = [host.pid(), peer.pid()];
-    let before = pids.map(|pid| cpu(&[pid]));
+    let our_cpu = cpu(&[host.pid()]);
+    let peers_cpu = cpu(&[peer.pid()]);
     sleep(SETTLE);
-    let [ours, peers] = [0, 1].map(|side| median_ms([cpu(&[pids[side]]).saturating_sub(before[side])]));
-    table::beside("Its memory after an idle minute", "MiB", pss_mib(pids[0]), pss_mib(pids[1]), 20.0);
+    let ms_since = |before, pid| cpu(&[pid]).saturating_sub(before).as_secs_f64() * 1000.0;
+    let ours = ms_since(our_cpu, host.pid());
+    let peers = ms_since(peers_cpu, peer.pid());
+    table::beside("Its memory after an idle minute", "MiB", pss_mib(host.pid()), pss_mib(peer.pid()), 20.0);
     table::plain("Its CPU in the last 30 s of that", &figure(ours, "ms"), &figure(peers, "ms"));
 }
 
@@ -51,10 +59,12 @@ pub fn median_start_ms(sandbox: &testkit::Sandbox) -> f64 {
 }
 
 pub fn keepers(abide: &Path, scale: usize) {
-    let (count, home) = (10 * scale, Home::new(abide));
+    let count = 10 * scale;
+    let home = Home::new(abide);
     agent::install(&home);
     let host = home.host("/api/threads");
-    let (before, mut events) = (pss_mib(host.pid()), home.client.events("/api/events", None));
+    let before = pss_mib(host.pid());
+    let mut events = home.client.events("/api/events", None);
     for _ in 0..count {
         Turn { deltas: 100, ..Turn::default() }.start(&home.client);
         events.find(is_settled);

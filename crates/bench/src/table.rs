@@ -31,7 +31,8 @@ fn verdict(is_met: bool) -> &'static str {
 
 /// abide's figure has to be `times` smaller than the peer's.
 pub fn beside(measure: &str, unit: &str, ours: f64, peers: f64, times: f64) {
-    let (ratio, met) = (figure(peers / ours, "×"), verdict(ours * times <= peers));
+    let ratio = figure(peers / ours, "×");
+    let met = verdict(ours * times <= peers);
     println!(
         "| {measure} | {} | {} | {ratio} less; {times} × {met} |",
         figure(ours, unit),

@@ -46,6 +46,12 @@ impl Step<'_> {
         let is_due = if !is_new_response {
             // Work that goes on after its closing snapshot opens that snapshot again.
             is_last_open == point.is_over
+        } else if self.thread.work.turn.is_some()
+            && last.is_none()
+            && self.thread.last_snapshot_point.is_none()
+        {
+            // An earlier version began this turn with no snapshot, and one from its middle would hide some of its work.
+            false
         } else if self.thread.has_running_agent() {
             !point.is_over || last.is_some()
         } else {

@@ -128,13 +128,7 @@ impl StartKeeper {
         };
         let mut command = Command::new(&serving.home.program);
         command.arg("keeper").arg(keeper_dir.dir()).current_dir("/").env_clear().envs(bare_environment());
-        let mut keeper = keeper_dir.start(&mut command, &launch)?;
-
-        // One that has ended already would be missed by the reaping that its end has set off.
-        let mut keepers = serving.keepers();
-        if matches!(keeper.try_wait(), Ok(None)) {
-            keepers.push(keeper);
-        }
+        serving.reap_later(keeper_dir.start(&mut command, &launch)?);
         Ok(())
     }
 }

@@ -31,7 +31,7 @@ fn open(fixture: &Path) -> (Sandbox, Value) {
 /// Asserts that `actual` has all that `recorded` has. It may have more, because a later version may add
 /// fields.
 #[track_caller]
-fn assert_includes(actual: &Value, recorded: &Value, place: &str) {
+pub fn assert_includes(actual: &Value, recorded: &Value, place: &str) {
     match (actual, recorded) {
         (_, Value::Object(fields)) => {
             for (name, field) in fields {

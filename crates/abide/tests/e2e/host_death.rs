@@ -1,8 +1,11 @@
 //! The main job: whenever the host dies, the same agent process finishes the same turn.
 
+use std::io::Write;
 use std::time::Instant;
 
+use abide_keeper::frame;
 use abide_sys::{self as sys, Signal};
+use serde_json::json;
 use testkit::model::{Hold, bash, text};
 use testkit::{Gate, Sandbox, eventually, is_alive};
 
@@ -288,4 +291,43 @@ fn the_demo_does_the_main_job_with_no_agent_and_no_account() {
     assert!(outline(&sandbox.show(thread)).contains(&"roster: Scout completed x1".into()));
     assert_eq!(sandbox.agent_pid(thread), agent);
     assert_eq!(std::fs::read_dir(&sandbox.project).unwrap().count(), 0);
+}
+
+#[test]
+fn a_keeper_of_a_newer_protocol_is_left_alone_and_its_thread_says_why() {
+    let sandbox = sandbox();
+    let hold = Hold::default();
+    sandbox.model.replies([text("One "), hold.step(), text("two.")]);
+    let thread = &sandbox.start("count");
+    sandbox.until(thread, says("One"));
+    let agent = sandbox.agent_pid(thread);
+
+    // The real keeper's socket is moved aside, and one in its place gives the greeting of a later version.
+    let keeper_dir = sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
+    let socket = keeper_dir.join("socket");
+    std::fs::rename(&socket, keeper_dir.join("real")).unwrap();
+    let listener = sys::socket::bind(&socket).unwrap();
+    std::thread::spawn(move || {
+        let mut greeting = Vec::new();
+        frame::put_json(
+            &mut greeting,
+            frame::HELLO,
+            0,
+            &json!({"version": 99, "start": 0, "end": 0, "memo": ""}),
+        );
+        let mut connections = Vec::new();
+        for mut connection in listener.incoming().flatten() {
+            let _ = connection.write_all(&greeting);
+            connections.push(connection);
+        }
+    });
+    sandbox.kill_host();
+    sandbox.ok(&["host", "start"]);
+
+    let activity = sandbox.show(thread)["activity"].to_string();
+    assert!(activity.contains("version 99") && activity.contains("upgrade abide"), "{activity}");
+    std::fs::rename(keeper_dir.join("real"), &socket).unwrap();
+    hold.release();
+    assert_eq!(sandbox.ok(&["wait", thread]), "One two.");
+    assert_eq!(sandbox.agent_pid(thread), agent);
 }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 use testkit::model::{Hold, text};
+use testkit::{eventually, is_alive};
 
 use super::{repository, runs, sh};
 use crate::{outline, sandbox};
@@ -121,5 +122,33 @@ fn a_restore_ends_the_agents_that_a_killed_host_left() {
     sandbox.kill_host();
     sandbox.ok(&["restore", "saved"]);
 
-    testkit::eventually("nothing is left", || sandbox.processes().is_empty());
+    eventually("nothing is left", || sandbox.processes().is_empty());
+}
+
+#[test]
+fn a_backup_or_a_restore_that_is_cut_off_leaves_no_file_behind() {
+    let sandbox = sandbox();
+    sandbox.ok(&["run", "--agent", "demo", "--detach", "hello"]);
+    sandbox.ok(&["host", "stop"]);
+    sandbox.ok(&["backup", "../saved"]);
+    let list_files = || sh(&sandbox, "ls -A . $ABIDE_HOME | grep -v -e crash-at -e sqlite-");
+    let before = list_files();
+
+    for (point, command) in
+        [("backup-written", ["backup", "cut"]), ("backup-unpacked", ["restore", "../saved"])]
+    {
+        sandbox.crash_at(point, "");
+        let running = sandbox.spawn(&command);
+        eventually("the command has died", || sandbox.has_crashed_at(point) && !is_alive(running.child.id()));
+        eventually("nothing that it made is left", || list_files() == before);
+    }
+
+    // A power cut leaves nothing running to clear up, so the next command does.
+    sh(
+        &sandbox,
+        "for dir in . $ABIDE_HOME; do mkdir $dir/.abide-partial-1; echo half > $dir/.abide-partial-1/backup; done",
+    );
+    sandbox.ok(&["backup", "whole"]);
+    sandbox.ok(&["restore", "whole"]);
+    assert_eq!(sh(&sandbox, "find . $ABIDE_HOME -name '.abide-partial-*'"), "");
 }
