@@ -72,11 +72,14 @@ fn a_message_that_comes_during_an_archive_gets_a_whole_worktree() {
     let removal = worktree.hold_removal();
     let archive = sandbox.spawn(&["archive", thread]);
     removal.await_begun();
+    let has_agent = || sandbox.abide_home().join("keepers").read_dir().unwrap().next().is_some();
+    eventually("the archived thread's keeper has gone", || !has_agent());
 
     let until_archive_ends = Hold::default();
     let count = bash("ls many | wc -l > ~/found");
     sandbox.model.replies([until_archive_ends.step(), count]).replies([text("Counted.")]);
     sandbox.ok(&["send", thread, "--detach", "count"]);
+    assert!(!has_agent(), "an agent was started in a worktree that is being removed");
     removal.open();
     archive.finish().ok();
     until_archive_ends.release();

@@ -4,11 +4,11 @@
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use testkit::model::{Hold, Step, bash, delegate, text};
-use testkit::{Agent, Sandbox, eventually};
+use testkit::{Agent, Sandbox};
 
 use crate::daily::{runs, sh};
 use crate::fixtures::assert_includes;
-use crate::{ABIDE, outline, says};
+use crate::{ABIDE, items, outline};
 
 /// A user who has the release installed, and a repository with one commit.
 struct Installation {
@@ -127,8 +127,7 @@ fn agents_under_the_releases_keepers_carry_on_and_go_on_delegating() {
     sandbox.model.replies_as("scout", [text("Looking. "), scout.step(), text("By the chimney.")]);
     let thread = &sandbox.start("find the leak");
     scout.await_reached();
-    sandbox.until(thread, says("Sending."));
-    eventually("the parent's model has called `wait_subagents`", || sandbox.model.requests().len() == 3);
+    sandbox.until(thread, |thread| items(thread).any(|item| item["title"] == "Wait for subagents"));
     let agent = sandbox.agent_pid(thread);
     let keeper = sandbox.keeper_pid(thread);
 
