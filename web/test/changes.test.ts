@@ -156,4 +156,8 @@ test("a thread gets a worktree, shows its branch, and says on archiving that its
 
   await tab.choose("Thread actions", "Archive");
   await expectText(tab.page.getByRole("alert")).toMatch(/^Kept the worktree .*uncommitted/);
+  const reason = "Its worktree was kept: it has uncommitted changes.";
+  await expectText(tab.list("Worktree")).toBe(reason);
+  await tab.go("/archived");
+  await tab.page.getByText(reason).waitFor();
 });

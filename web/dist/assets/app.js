@@ -75,6 +75,86 @@ async function reply(call) {
 	if (response.ok) return data;
 	throw isProblem(error) ? new Refusal(error) : /* @__PURE__ */ new Error(`the host is out of reach (${response.status})`);
 }
+// src/connection/CarriedParts.ts
+/**
+* What one socket has carried, from which its later changes are made whole again.
+*
+* The parts are not taken from a page or from the list, since those may have passed a change over, or may have been
+* loaded again since. So a follower only ever sees whole changes.
+*/
+var CarriedParts = class {
+	threads = /* @__PURE__ */ new Map();
+	/** Must be given every update of its socket, in order. */
+	complete(update) {
+		const threads = update.threads.map(({ id, changes }) => {
+			const parts = this.threads.get(id) ?? new ThreadParts();
+			this.threads.set(id, parts);
+			return {
+				id,
+				changes: changes.map((change) => parts.complete(change))
+			};
+		});
+		return {
+			...update,
+			threads
+		};
+	}
+};
+var ThreadParts = class {
+	summary;
+	/** By the id of the response. */
+	prompts = /* @__PURE__ */ new Map();
+	/** By the id of the item. */
+	rosters = /* @__PURE__ */ new Map();
+	complete(change) {
+		switch (change.type) {
+			case "thread": return {
+				type: "thread",
+				summary: this.completeSummary(change.summary, change.kept)
+			};
+			case "response": return {
+				type: "response",
+				response: this.completeResponse(change.response, change.kept)
+			};
+			case "item": return {
+				type: "item",
+				response: change.response,
+				item: this.completeItem(change.item, change.kept)
+			};
+			case "text": return change;
+		}
+	}
+	completeSummary(sent, kept = []) {
+		const summary = { ...sent };
+		if (kept.includes("requests")) summary.requests = this.summary?.requests ?? [];
+		if (kept.includes("subagents") && sent.roster) summary.roster = withKeptSubagents(sent.roster, this.summary?.roster);
+		this.summary = summary;
+		return summary;
+	}
+	completeResponse(sent, kept = []) {
+		if (kept.includes("prompt")) return {
+			...sent,
+			prompt: this.prompts.get(sent.id)
+		};
+		this.prompts.set(sent.id, sent.prompt);
+		return sent;
+	}
+	completeItem(sent, kept = []) {
+		if (sent.kind !== "roster") return sent;
+		const item = kept.includes("subagents") ? withKeptSubagents(sent, this.rosters.get(sent.id)) : sent;
+		this.rosters.set(item.id, item);
+		return item;
+	}
+};
+/** The entries of `old` keep their order, and new ones follow them. */
+function withKeptSubagents(sent, old) {
+	const subagents = new Map(old?.subagents.map((subagent) => [subagent.id, subagent]));
+	for (const changed of sent.subagents) subagents.set(changed.id, changed);
+	return {
+		...sent,
+		subagents: [...subagents.values()]
+	};
+}
 // src/connection/host.ts
 var useHost = create(() => ({
 	presence: "connecting",
@@ -138,6 +218,7 @@ async function keepFollowing(follower, signal) {
 function listen(follower, signal, onCaughtUp) {
 	const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/feed`);
 	const ended = new AbortController();
+	const carried = new CarriedParts();
 	let heardAt = Date.now();
 	let isCaughtUp = false;
 	let watchdog;
@@ -147,7 +228,7 @@ function listen(follower, signal, onCaughtUp) {
 			heardAt = Date.now();
 			switch (message.event) {
 				case "update":
-					follower.apply(message.data);
+					follower.apply(carried.complete(message.data));
 					follower.cursor = message.data.cursor;
 					if (!isCaughtUp) onCaughtUp();
 					isCaughtUp = true;
@@ -165,7 +246,8 @@ function listen(follower, signal, onCaughtUp) {
 		const hello = JSON.stringify({
 			token: useToken.getState(),
 			cursor: follower.cursor,
-			thread: follower.thread
+			thread: follower.thread,
+			partial: true
 		});
 		const untilEnded = { signal: ended.signal };
 		socket.addEventListener("open", () => socket.send(hello), untilEnded);
@@ -436,52 +518,29 @@ function Receipt({ status }) {
 		]
 	});
 }
-// src/threads/sections.ts
-var needsUser = (thread) => thread.settled === "needs_user";
-/** Threads at work change all the time, and would keep trading places if that were their order. */
-function inOrder$1(a, b) {
-	const isWorking = (thread) => Number(thread.state === "working");
-	const when = (thread) => isWorking(thread) ? thread.created_at : thread.updated_at;
-	return isWorking(b) - isWorking(a) || when(b) - when(a);
-}
-function sectionsOf(known) {
-	const threads = Object.values(known).filter((thread) => !thread.archived).sort(inOrder$1);
-	const parentOf = ({ parent }) => parent && known[parent]?.archived === false ? parent : null;
-	const families = Map.groupBy(threads, parentOf);
-	const entry = (thread) => ({
-		thread,
-		children: families.get(thread.id)?.map(entry) ?? []
-	});
-	const roots = families.get(null)?.map(entry) ?? [];
-	const sections = Map.groupBy(roots, ({ thread }) => needsUser(thread) ? null : thread.project);
-	return Array.from(sections, ([project, entries]) => ({
-		project,
-		entries
-	})).sort((a, b) => Number(b.project === null) - Number(a.project === null));
-}
-/** From top to bottom, as the sidebar shows them. */
-function listed(known) {
-	const flatten = ({ thread, children }) => [thread, ...children.flatMap(flatten)];
-	return sectionsOf(known).flatMap(({ entries }) => entries.flatMap(flatten));
-}
-// src/threads/attention.ts
+// src/threads/alerts.ts
 var [useNotifying, setNotifying] = stored("notify", false);
 var canNotify = "Notification" in window && "serviceWorker" in navigator;
-/** A child's requests and results reach the user through its parent. */
-function wantsAttention(thread) {
-	return !thread.archived && !thread.parent && (thread.unread || needsUser(thread));
+/** For each thread, the id of the last alert that came while this page was open. */
+var useAnnounced = create(() => ({}));
+/** How many threads still have the alert that was announced. An archived one is not in the list to be opened. */
+function countAlerts(threads, announced) {
+	return threads.filter(({ id, alert, archived }) => alert && alert.id === announced[id] && !archived).length;
 }
-function newsOf({ settled, requests, pause }) {
-	if (settled === "needs_user") return `Needs you: ${requests[0]?.title ?? pause?.text}`;
-	if (settled === "completed") return "Finished";
-	if (settled === "failed") return "Failed";
+function announce(thread, alert) {
+	useAnnounced.setState({ [thread.id]: alert.id });
+	notify(thread, textOf(thread, alert.kind));
 }
-async function announce(thread, before) {
+function textOf({ requests, pause }, kind) {
+	switch (kind) {
+		case "needs_user": return `Needs you: ${requests.at(-1)?.title ?? pause?.text}`;
+		case "finished": return "Finished";
+		case "failed": return "Failed";
+	}
+}
+async function notify(thread, body) {
 	const path = `/t/${thread.id}`;
-	const body = newsOf(thread);
-	const isNews = before ? body !== newsOf(before) : thread.unread;
-	const isWatched = document.hasFocus() && location.pathname === path;
-	if (!body || !isNews || isWatched || thread.parent || thread.archived) return;
+	if (document.hasFocus() && location.pathname === path) return;
 	if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
 	await (await navigator.serviceWorker.ready).showNotification(thread.title, {
 		body,
@@ -991,16 +1050,27 @@ async function loadMore() {
 }
 /** The feed reports a host that is away, so a failure here needs no word. */
 var refreshHost = () => void reachHost().catch(() => {});
+/** When the most recent thread was last active, as of the last load of the list. */
+var lastActivityAtLoad = 0;
+/** `before` is the thread as the list had it, if it had it. */
+function announceIfNew(thread, before) {
+	const { alert } = thread;
+	if (!alert) return;
+	if (before ? alert.id !== before.alert?.id : thread.updated_at > lastActivityAtLoad) announce(thread, alert);
+}
 /** Every tab follows the list, so this is also what tells whether the host is there. */
 var listFollower = {
 	thread: null,
 	async load(signal) {
 		const { threads, next, cursor } = await loadPage(void 0, signal);
+		const before = useList.getState();
 		useList.setState({
 			threads: byId(threads),
 			next,
 			isLoaded: true
 		});
+		if (before.isLoaded) for (const thread of threads) announceIfNew(thread, before.threads[thread.id]);
+		lastActivityAtLoad = Math.max(0, ...threads.map((thread) => thread.updated_at));
 		return cursor;
 	},
 	apply(update) {
@@ -1011,7 +1081,7 @@ var listFollower = {
 			...known,
 			...byId(changed)
 		} });
-		for (const thread of changed) announce(thread, known[thread.id]);
+		for (const thread of changed) announceIfNew(thread, known[thread.id]);
 		const isNews = ({ id, state, activity }) => known[id]?.state !== state || known[id].activity !== activity;
 		if (changed.some(isNews)) refreshHost();
 	},
@@ -1679,6 +1749,34 @@ function actionsOn(thread, agent) {
 		}
 	].flatMap((action) => action || []);
 }
+// src/threads/sections.ts
+var needsUser = (thread) => thread.settled === "needs_user";
+/** Threads at work change all the time, and would keep trading places if that were their order. */
+function inOrder$1(a, b) {
+	const isWorking = (thread) => Number(thread.state === "working");
+	const when = (thread) => isWorking(thread) ? thread.created_at : thread.updated_at;
+	return isWorking(b) - isWorking(a) || when(b) - when(a);
+}
+function sectionsOf(known) {
+	const threads = Object.values(known).filter((thread) => !thread.archived).sort(inOrder$1);
+	const parentOf = ({ parent }) => parent && known[parent]?.archived === false ? parent : null;
+	const families = Map.groupBy(threads, parentOf);
+	const entry = (thread) => ({
+		thread,
+		children: families.get(thread.id)?.map(entry) ?? []
+	});
+	const roots = families.get(null)?.map(entry) ?? [];
+	const sections = Map.groupBy(roots, ({ thread }) => needsUser(thread) ? null : thread.project);
+	return Array.from(sections, ([project, entries]) => ({
+		project,
+		entries
+	})).sort((a, b) => Number(b.project === null) - Number(a.project === null));
+}
+/** From top to bottom, as the sidebar shows them. */
+function listed(known) {
+	const flatten = ({ thread, children }) => [thread, ...children.flatMap(flatten)];
+	return sectionsOf(known).flatMap(({ entries }) => entries.flatMap(flatten));
+}
 // src/palette/useCommands.ts
 function useCommands() {
 	const threads = useList((list) => list.threads);
@@ -1933,7 +2031,8 @@ function Entries({ entries, now, path }) {
 /** All that is beside the sidebar. On a phone the sidebar is a drawer, which opens from here. */
 function Screen({ title, bar, children }) {
 	const [isDrawerOpen, setDrawerOpen] = import_react.useState(false);
-	const badge = useList(({ threads }) => Object.values(threads).filter(wantsAttention).length);
+	const announced = useAnnounced();
+	const badge = useList(({ threads }) => countAlerts(Object.values(threads), announced));
 	import_react.useEffect(() => {
 		document.title = `${badge > 0 ? `(${badge}) ` : ""}${title} · abide`;
 		navigator.setAppBadge?.(badge).catch(() => {});
@@ -3247,7 +3346,12 @@ function visible(text) {
 }
 // src/thread/typedKeys.ts
 var COMMIT_KEY = "commit";
-var editKey = (message) => `edit ${message}`;
+var EDIT_PREFIX = "edit ";
+var editKey = (message) => `${EDIT_PREFIX}${message}`;
+/** The queued messages that any of these keys are edits of. */
+function editedMessages(keys) {
+	return keys.filter((key) => key.startsWith(EDIT_PREFIX)).map((key) => Number(key.slice(5)));
+}
 /** It goes by what is asked and not by the id, since a request that is asked again after a restart has a new one. */
 function answerKey({ kind, asker, title, questions }) {
 	return `answer ${JSON.stringify([
@@ -5359,10 +5463,11 @@ function Transcript({ open, sought }) {
 		]
 	});
 }
-// src/composer/Queue.tsx
-/** The thread gives only the start of a long message. */
-async function wholeOf(thread, message) {
-	if (!message.clipped) return message;
+// src/composer/wholeQueue.ts
+/** A thread at work changes many times a second, and its whole queue can be large. */
+var PAUSE_BETWEEN_LOADS_MS = 500;
+/** Every message that waits, with its whole text. */
+async function loadQueue(thread) {
 	const params = {
 		path: { id: thread },
 		query: {
@@ -5372,10 +5477,66 @@ async function wholeOf(thread, message) {
 		}
 	};
 	const { queue } = await reply(api.GET("/api/threads/{id}", { params }));
-	return queue.find(({ id }) => id === message.id);
+	return queue;
 }
-function Queue({ thread: { id: thread, queue, queue_held } }) {
+var queueLength = (thread) => thread.queue_length ?? thread.queue.length;
+/** Whether more messages wait than the summary has. */
+var hasLongQueue = (thread) => queueLength(thread) > thread.queue.length;
+/** All of a long queue, while it is wanted and once it has been loaded. */
+function useWholeQueue(thread, isWanted) {
+	return useLoadedQueue(thread.id, isWanted && hasLongQueue(thread) ? thread : void 0);
+}
+/** Those of these messages that are known to have left the queue. */
+function useGoneMessages(thread, messages) {
+	const head = thread.queue.map(({ id }) => id);
+	const notInHead = messages.filter((id) => !head.includes(id));
+	const mayBeFurtherBack = notInHead.length > 0 && hasLongQueue(thread);
+	const version = JSON.stringify([
+		queueLength(thread),
+		head,
+		notInHead
+	]);
+	const whole = useLoadedQueue(thread.id, mayBeFurtherBack ? version : void 0);
+	if (!mayBeFurtherBack) return notInHead;
+	if (!whole) return [];
+	return notInHead.filter((id) => !whole.some((message) => message.id === id));
+}
+/** Loads the queue again whenever `version` changes, one load at a time. Without a version it loads nothing. */
+function useLoadedQueue(thread, version) {
+	const [loaded, setLoaded] = import_react.useState();
+	const [isBusy, setBusy] = import_react.useState(false);
+	const isAway = useIsAway();
+	if (!version && loaded) setLoaded(void 0);
+	import_react.useEffect(() => {
+		if (!version || version === loaded?.version || isBusy || isAway) return;
+		setBusy(true);
+		loadQueue(thread).then((messages) => setLoaded({
+			version,
+			messages
+		})).catch(() => {}).finally(() => setTimeout(() => setBusy(false), PAUSE_BETWEEN_LOADS_MS));
+	}, [
+		thread,
+		version,
+		loaded,
+		isBusy,
+		isAway
+	]);
+	return loaded?.messages;
+}
+// src/composer/Queue.tsx
+/** A row shows one line, and a message of the whole queue can have megabytes. */
+var ROW_CHARACTERS = 500;
+/** The thread gives only the start of a long message. */
+async function wholeOf(thread, message) {
+	if (!message.clipped) return message;
+	return (await loadQueue(thread)).find(({ id }) => id === message.id);
+}
+function Queue({ thread: summary }) {
+	const { id: thread, queue_held } = summary;
 	const [editing, setEditing] = import_react.useState();
+	const [showsAll, setShowsAll] = import_react.useState(false);
+	const queue = useWholeQueue(summary, showsAll) ?? summary.queue;
+	const goneMessages = useGoneMessages(summary, editing ? [editing.id] : []);
 	const move = (message, position) => submit({
 		type: "edit",
 		thread,
@@ -5384,60 +5545,75 @@ function Queue({ thread: { id: thread, queue, queue_held } }) {
 	});
 	const steering = queue.filter((message) => message.steer).length;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [queue.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
-		className: "tray",
+		className: "tray queue",
 		"aria-label": "Queue",
-		children: [queue_held && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-			className: "grow muted",
-			children: "The queue is on hold."
-		}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
-			type: "button",
-			className: "button",
-			onClick: () => resume(thread),
-			children: "Send now"
-		})] }), queue.map((message, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
-			/* @__PURE__ */ import_jsx_runtime.jsx(CornerDownRight, {}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-				className: "grow clip",
-				children: message.text
-			}),
-			message.attachments.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Paperclip, {
-				role: "img",
-				"aria-label": "with files"
-			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx("small", {
-				className: "wide-only",
-				children: message.steer ? "Steering" : "Queued"
-			}),
-			!message.steer && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-				className: "buttons",
-				children: [
-					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-						icon: ArrowUp,
-						label: "Move up",
-						disabled: index === steering,
-						onClick: () => move(message.id, index - steering - 1)
-					}),
-					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-						icon: Pencil,
-						label: "Edit",
-						onClick: () => wholeOf(thread, message).then(setEditing, complain)
-					}),
-					/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
-						icon: X,
-						label: "Remove",
-						onClick: () => submit({
-							type: "withdraw",
-							thread,
-							message: message.id
+		children: [
+			queue_held && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "grow muted",
+				children: "The queue is on hold."
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => resume(thread),
+				children: "Send now"
+			})] }),
+			queue.map((message, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(CornerDownRight, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "grow clip",
+					children: message.text.slice(0, ROW_CHARACTERS)
+				}),
+				message.attachments.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Paperclip, {
+					role: "img",
+					"aria-label": "with files"
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+					className: "wide-only",
+					children: message.steer ? "Steering" : "Queued"
+				}),
+				!message.steer && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+					className: "buttons",
+					children: [
+						/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+							icon: ArrowUp,
+							label: "Move up",
+							disabled: index === steering,
+							onClick: () => move(message.id, index - steering - 1)
+						}),
+						/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+							icon: Pencil,
+							label: "Edit",
+							onClick: () => wholeOf(thread, message).then(setEditing, complain)
+						}),
+						/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+							icon: X,
+							label: "Remove",
+							onClick: () => submit({
+								type: "withdraw",
+								thread,
+								message: message.id
+							})
 						})
-					})
-				]
+					]
+				})
+			] }, message.id)),
+			hasLongQueue(summary) && /* @__PURE__ */ import_jsx_runtime.jsxs("li", {
+				className: "queue-length",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+					className: "grow muted",
+					children: [count(queueLength(summary), "message"), " in all"]
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "picker",
+					onClick: () => setShowsAll(!showsAll),
+					children: showsAll ? "Show fewer" : "Show all"
+				})]
 			})
-		] }, message.id))]
+		]
 	}), editing && /* @__PURE__ */ import_jsx_runtime.jsx(Editor, {
 		thread,
 		message: editing,
-		isGone: !queue.some(({ id }) => id === editing.id),
+		isGone: goneMessages.includes(editing.id),
 		onClose: () => setEditing(void 0)
 	})] });
 }
@@ -5806,14 +5982,12 @@ function Requests({ thread }) {
 	}, request.id);
 }
 // src/thread/Background.tsx
-/** The host tells a wake-up from a command only by its title. */
-var isWakeUp = ({ title }) => title.startsWith("Wake-up (");
 /** The commands that run beside the agent's turns, and the prompts that it has scheduled for itself. */
 function Background({ thread }) {
 	const { id, background } = thread;
 	if (background.length === 0) return null;
 	const hasOtherWork = background.length > 1 || isBusy(thread);
-	const needsStopOfAll = (work) => isWakeUp(work) && hasOtherWork;
+	const needsStopOfAll = (work) => work.is_wake_up && hasOtherWork;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
 		className: "tray",
 		"aria-label": "Background work",
@@ -5834,13 +6008,13 @@ function Background({ thread }) {
 function Row({ work, onStop }) {
 	const { title, command, started_at } = work;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
-		isWakeUp(work) ? /* @__PURE__ */ import_jsx_runtime.jsx(AlarmClock, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(SquareTerminal, {}),
+		work.is_wake_up ? /* @__PURE__ */ import_jsx_runtime.jsx(AlarmClock, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(SquareTerminal, {}),
 		/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 			className: "grow clip",
 			title: command,
 			children: title
 		}),
-		isWakeUp(work) ? /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "Scheduled" }) : /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: ["In the background · ", /* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
+		work.is_wake_up ? /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "Scheduled" }) : /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: ["In the background · ", /* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
 			ms: 0,
 			tickingFrom: started_at
 		})] }),
@@ -5852,10 +6026,11 @@ function Row({ work, onStop }) {
 	] });
 }
 // src/thread/Halt.tsx
-/** For the first two, the pause's own text is the agent's, and may not say so. The last is a choice to make. */
+/** These reasons have a title, since their own text may not say what kind of pause it is, or that it is a choice. */
 var TITLES = {
 	usage_limit: "Paused by a usage limit",
 	outage: "Paused while the model is out of reach",
+	internal_error: "Paused by a fault in abide",
 	other_provider: "Send this conversation to another provider?"
 };
 /** Why a paused or failed thread does not go on, and the ways to make it. */
@@ -5936,15 +6111,34 @@ function Countdown({ pause: { continues_at, resets_at } }) {
 		]
 	});
 }
+// src/thread/KeptWorktree.tsx
+/** Why an archived thread's worktree is still on the disk. */
+function KeptWorktree({ thread }) {
+	if (!thread.worktree_kept_because) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "tray",
+		"aria-label": "Worktree",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("li", {
+			title: thread.dir,
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {}), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "grow muted",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: `Its worktree was kept: ${thread.worktree_kept_because}` })
+			})]
+		})
+	});
+}
 // src/thread/Leftovers.tsx
 /** Words that were typed for a request or a queued message which went before they were sent. */
 function Leftovers({ thread }) {
 	const typed = useAllTyped(thread.id);
 	const beingSent = useOutbox().map(({ call }) => typedKeyOf(call));
+	const edited = editedMessages(Object.keys(typed));
+	const goneMessages = useGoneMessages(thread, edited);
+	const stillQueued = edited.filter((id) => !goneMessages.includes(id));
 	const inUse = [
 		COMMIT_KEY,
 		...thread.requests.map(answerKey),
-		...thread.queue.map(({ id }) => editKey(id)),
+		...stillQueued.map(editKey),
 		...beingSent
 	];
 	const leftovers = Object.entries(typed).filter(([key, { text }]) => text.trim() && !inUse.includes(key));
@@ -6019,6 +6213,7 @@ function Dock({ thread, onSend }) {
 				className: "stack",
 				children: [
 					/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(KeptWorktree, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(PendingMode, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Background, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Queue, { thread }),
@@ -6355,17 +6550,24 @@ function Archived() {
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
 					className: "card list",
-					children: threads?.map(({ id, title, dir, updated_at }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+					children: threads?.map(({ id, title, dir, updated_at, worktree_kept_because }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
 						className: "grow clip",
 						href: `/t/${id}`,
-						children: [title, /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
-							className: "clip",
-							children: [
-								short(dir),
-								" · ",
-								time(updated_at)
-							]
-						})]
+						children: [
+							title,
+							/* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+								className: "clip",
+								children: [
+									short(dir),
+									" · ",
+									time(updated_at)
+								]
+							}),
+							worktree_kept_because && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
+								className: "clip",
+								children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: `Its worktree was kept: ${worktree_kept_because}` })
+							})
+						]
 					}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 						type: "button",
 						className: "button",

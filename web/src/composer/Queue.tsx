@@ -1,25 +1,32 @@
 import { ArrowUp, CornerDownRight, Paperclip, Pencil, X } from "lucide-react";
 import { useState } from "react";
-import { api, reply } from "../api/client";
 import type { Message, Thread } from "../api/types";
 import { submit } from "../connection/outbox";
 import { resume } from "../thread/actions";
 import { forgetTyped, useTyped } from "../thread/typed";
 import { editKey } from "../thread/typedKeys";
 import { Dialog } from "../ui/Dialog";
+import { count } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { complain } from "../ui/Toasts";
+import { hasLongQueue, loadQueue, queueLength, useGoneMessages, useWholeQueue } from "./wholeQueue";
+
+/** A row shows one line, and a message of the whole queue can have megabytes. */
+const ROW_CHARACTERS = 500;
 
 /** The thread gives only the start of a long message. */
 async function wholeOf(thread: string, message: Message): Promise<Message | undefined> {
   if (!message.clipped) return message;
-  const params = { path: { id: thread }, query: { whole: true, folded: true, limit: 1 } };
-  const { queue } = await reply(api.GET("/api/threads/{id}", { params }));
+  const queue = await loadQueue(thread);
   return queue.find(({ id }) => id === message.id);
 }
 
-export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: Thread }) {
+export function Queue({ thread: summary }: { thread: Thread }) {
+  const { id: thread, queue_held } = summary;
   const [editing, setEditing] = useState<Message>();
+  const [showsAll, setShowsAll] = useState(false);
+  const queue = useWholeQueue(summary, showsAll) ?? summary.queue;
+  const goneMessages = useGoneMessages(summary, editing ? [editing.id] : []);
   const move = (message: number, position: number) =>
     submit({ type: "edit", thread, message, changes: { position } });
   // Those that steer come first. They are on their way to the agent, and have no place in the queue.
@@ -27,7 +34,7 @@ export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: T
   return (
     <>
       {queue.length > 0 && (
-        <ul className="tray" aria-label="Queue">
+        <ul className="tray queue" aria-label="Queue">
           {queue_held && (
             <li>
               <span className="grow muted">The queue is on hold.</span>
@@ -39,7 +46,7 @@ export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: T
           {queue.map((message, index) => (
             <li key={message.id}>
               <CornerDownRight />
-              <span className="grow clip">{message.text}</span>
+              <span className="grow clip">{message.text.slice(0, ROW_CHARACTERS)}</span>
               {message.attachments.length > 0 && <Paperclip role="img" aria-label="with files" />}
               <small className="wide-only">{message.steer ? "Steering" : "Queued"}</small>
               {!message.steer && (
@@ -64,13 +71,21 @@ export function Queue({ thread: { id: thread, queue, queue_held } }: { thread: T
               )}
             </li>
           ))}
+          {hasLongQueue(summary) && (
+            <li className="queue-length">
+              <span className="grow muted">{count(queueLength(summary), "message")} in all</span>
+              <button type="button" className="picker" onClick={() => setShowsAll(!showsAll)}>
+                {showsAll ? "Show fewer" : "Show all"}
+              </button>
+            </li>
+          )}
         </ul>
       )}
       {editing && (
         <Editor
           thread={thread}
           message={editing}
-          isGone={!queue.some(({ id }) => id === editing.id)}
+          isGone={goneMessages.includes(editing.id)}
           onClose={() => setEditing(undefined)}
         />
       )}

@@ -1,6 +1,7 @@
 import { Refusal } from "../api/client";
 import type { Schemas, Update } from "../api/types";
 import { signOut, useToken } from "../devices/token";
+import { CarriedParts } from "./CarriedParts";
 import { type Presence, reachHost } from "./host";
 
 /** Something that is loaded once, and then kept up from the feed. */
@@ -11,6 +12,7 @@ export interface Follower {
   cursor?: string;
   /** Returns the cursor of what it loaded. */
   load(signal: AbortSignal): Promise<string>;
+  /** Its changes are whole: the parts that the host left out have been put back. */
   apply(update: Update): void;
   refused(refusal: Refusal): void;
   /** Told "here" on catching up, and at each sign of life in a quiet time. */
@@ -59,6 +61,7 @@ async function keepFollowing(follower: Follower, signal: AbortSignal) {
 function listen(follower: Follower, signal: AbortSignal, onCaughtUp: () => void): Promise<void> {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/feed`);
   const ended = new AbortController();
+  const carried = new CarriedParts();
   let heardAt = Date.now();
   let isCaughtUp = false;
   let watchdog: number;
@@ -69,7 +72,7 @@ function listen(follower: Follower, signal: AbortSignal, onCaughtUp: () => void)
       heardAt = Date.now();
       switch (message.event) {
         case "update":
-          follower.apply(message.data);
+          follower.apply(carried.complete(message.data));
           follower.cursor = message.data.cursor;
           if (!isCaughtUp) onCaughtUp();
           isCaughtUp = true;
@@ -90,6 +93,7 @@ function listen(follower: Follower, signal: AbortSignal, onCaughtUp: () => void)
       token: useToken.getState(),
       cursor: follower.cursor,
       thread: follower.thread,
+      partial: true,
     });
     const untilEnded = { signal: ended.signal };
     socket.addEventListener("open", () => socket.send(hello), untilEnded);

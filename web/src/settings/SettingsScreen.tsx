@@ -2,7 +2,7 @@ import { Screen } from "../app/Screen";
 import { useHost } from "../connection/host";
 import { Devices } from "../devices/Devices";
 import { Agents } from "../start/Agents";
-import { canNotify, setNotifying, useNotifying } from "../threads/attention";
+import { canNotify, setNotifying, useNotifying } from "../threads/alerts";
 import { capitalized, moment } from "../ui/format";
 import { Keys } from "../ui/Keys";
 import { SHORTCUTS } from "../ui/shortcuts";

@@ -6,16 +6,13 @@ import { isBusy, stop } from "./actions";
 
 type Work = Schemas["BackgroundView"];
 
-/** The host tells a wake-up from a command only by its title. */
-const isWakeUp = ({ title }: Work) => title.startsWith("Wake-up (");
-
 /** The commands that run beside the agent's turns, and the prompts that it has scheduled for itself. */
 export function Background({ thread }: { thread: Thread }) {
   const { id, background } = thread;
   if (background.length === 0) return null;
   // Cancelling a wake-up ends the agent, so the host does it singly only when the agent has nothing else.
   const hasOtherWork = background.length > 1 || isBusy(thread);
-  const needsStopOfAll = (work: Work) => isWakeUp(work) && hasOtherWork;
+  const needsStopOfAll = (work: Work) => work.is_wake_up && hasOtherWork;
   return (
     <ul className="tray" aria-label="Background work">
       {background.map((work) => (
@@ -41,11 +38,11 @@ function Row({ work, onStop }: { work: Work; onStop?(): void }) {
   const { title, command, started_at } = work;
   return (
     <li>
-      {isWakeUp(work) ? <AlarmClock /> : <SquareTerminal />}
+      {work.is_wake_up ? <AlarmClock /> : <SquareTerminal />}
       <span className="grow clip" title={command}>
         {title}
       </span>
-      {isWakeUp(work) ? (
+      {work.is_wake_up ? (
         <small>Scheduled</small>
       ) : (
         <small>

@@ -11,6 +11,7 @@ import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
 import { change, hasWorkToStop, isBusy, stop } from "./actions";
 import { Background } from "./Background";
 import { Halt } from "./Halt";
+import { KeptWorktree } from "./KeptWorktree";
 import { Leftovers } from "./Leftovers";
 import { PendingMode } from "./PendingMode";
 import { Usage } from "./Usage";
@@ -27,6 +28,7 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
       <Requests thread={thread} />
       <div className="stack">
         <Halt thread={thread} />
+        <KeptWorktree thread={thread} />
         <PendingMode thread={thread} />
         <Background thread={thread} />
         <Queue thread={thread} />

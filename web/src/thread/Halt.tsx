@@ -8,10 +8,11 @@ import { Menu } from "../ui/Menu";
 import { Worded } from "../ui/Worded";
 import { relocate, resume, stop } from "./actions";
 
-/** For the first two, the pause's own text is the agent's, and may not say so. The last is a choice to make. */
+/** These reasons have a title, since their own text may not say what kind of pause it is, or that it is a choice. */
 const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
   usage_limit: "Paused by a usage limit",
   outage: "Paused while the model is out of reach",
+  internal_error: "Paused by a fault in abide",
   other_provider: "Send this conversation to another provider?",
 };
 

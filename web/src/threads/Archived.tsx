@@ -7,6 +7,7 @@ import { useShortPath } from "../connection/host";
 import { submit } from "../connection/outbox";
 import { time } from "../ui/format";
 import { Trouble } from "../ui/Trouble";
+import { Worded } from "../ui/Worded";
 
 export function Archived() {
   const short = useShortPath();
@@ -23,13 +24,18 @@ export function Archived() {
         <Trouble error={error} />
         {threads?.length === 0 && <p className="empty">No thread is archived.</p>}
         <ul className="card list">
-          {threads?.map(({ id, title, dir, updated_at }) => (
+          {threads?.map(({ id, title, dir, updated_at, worktree_kept_because }) => (
             <li key={id}>
               <Link className="grow clip" href={`/t/${id}`}>
                 {title}
                 <small className="clip">
                   {short(dir)} · {time(updated_at)}
                 </small>
+                {worktree_kept_because && (
+                  <small className="clip">
+                    <Worded text={`Its worktree was kept: ${worktree_kept_because}`} />
+                  </small>
+                )}
               </Link>
               <button type="button" className="button" onClick={() => restore(id)}>
                 Restore

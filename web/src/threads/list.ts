@@ -5,7 +5,7 @@ import type { Follower } from "../connection/feed";
 import { reachHost, setPresence } from "../connection/host";
 import { flush } from "../connection/outbox";
 import { complain } from "../ui/Toasts";
-import { announce } from "./attention";
+import { announce } from "./alerts";
 
 const PAGE = 200;
 
@@ -31,13 +31,31 @@ export async function loadMore() {
 /** The feed reports a host that is away, so a failure here needs no word. */
 const refreshHost = () => void reachHost().catch(() => {});
 
+/** When the most recent thread was last active, as of the last load of the list. */
+let lastActivityAtLoad = 0;
+
+/** `before` is the thread as the list had it, if it had it. */
+function announceIfNew(thread: Thread, before: Thread | undefined) {
+  const { alert } = thread;
+  if (!alert) return;
+  // A thread from beyond the loaded pages can come with an old alert, as when it is renamed or restored.
+  const isNew = before ? alert.id !== before.alert?.id : thread.updated_at > lastActivityAtLoad;
+  if (isNew) announce(thread, alert);
+}
+
 /** Every tab follows the list, so this is also what tells whether the host is there. */
 export const listFollower: Follower = {
   thread: null,
 
   async load(signal) {
     const { threads, next, cursor } = await loadPage(undefined, signal);
+    const before = useList.getState();
     useList.setState({ threads: byId(threads), next, isLoaded: true });
+    // A later load follows a reset of the feed, and takes the place of the updates that were missed.
+    if (before.isLoaded) {
+      for (const thread of threads) announceIfNew(thread, before.threads[thread.id]);
+    }
+    lastActivityAtLoad = Math.max(0, ...threads.map((thread) => thread.updated_at));
     return cursor;
   },
 
@@ -48,7 +66,7 @@ export const listFollower: Follower = {
       .flatMap((change) => (change.type === "thread" ? change.summary : []));
     if (changed.length === 0) return;
     useList.setState({ threads: { ...known, ...byId(changed) } });
-    for (const thread of changed) announce(thread, known[thread.id]);
+    for (const thread of changed) announceIfNew(thread, known[thread.id]);
     // The receipt grows as held threads go on. A trouble such as a full disk shows first as a thread's activity.
     const isNews = ({ id, state, activity }: Thread) =>
       known[id]?.state !== state || known[id].activity !== activity;

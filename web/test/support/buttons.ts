@@ -19,7 +19,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "composer/DraftFiles.tsx": { changes: ["Remove a file"] },
   "composer/Queue.tsx": {
     changes: ["Send now", "Move up", "Remove a message", "Cancel an edit", "Save an edit"],
-    shows: ["Edit"],
+    shows: ["Edit", "Show all"],
   },
   "composer/Settings.tsx": { changes: ["A setting"], shows: ["Other…"] },
   "composer/useCompletions.ts": { changes: ["Complete a command", "Complete a file"] },

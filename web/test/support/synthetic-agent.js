@@ -3,6 +3,7 @@
 //   items N         N items, and then it ends the turn
 //   items N open    the same, but the turn stays open
 //   stray           nothing, and after the turn a subagent starts and works
+//   strays          nothing, and after the turn four subagents start
 
 import { createInterface } from "node:readline";
 
@@ -45,5 +46,11 @@ for await (const line of createInterface(process.stdin)) {
       subagent_started: { id: "s1", run: "r1", name: "Watcher", parent: null, call: null, background: true },
     });
     run("tail build.log", "all quiet", { subagent: "s1" });
+  }
+  if (what === "strays") {
+    for (const number of [1, 2, 3, 4]) {
+      const names = { id: `s${number}`, run: `r${number}`, name: `Watcher ${number}` };
+      emit({ subagent_started: { ...names, parent: null, call: null, background: true } });
+    }
   }
 }

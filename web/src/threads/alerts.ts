@@ -1,0 +1,43 @@
+// Tells a user who is looking elsewhere of a thread's new alert. The host decides what is worth one.
+
+import { create } from "zustand";
+import type { Schemas, Thread } from "../api/types";
+import { stored } from "../ui/stored";
+
+export const [useNotifying, setNotifying] = stored("notify", false);
+
+export const canNotify = "Notification" in window && "serviceWorker" in navigator;
+
+/** For each thread, the id of the last alert that came while this page was open. */
+export const useAnnounced = create<Record<string, number>>(() => ({}));
+
+/** How many threads still have the alert that was announced. An archived one is not in the list to be opened. */
+export function countAlerts(threads: Thread[], announced: Record<string, number>): number {
+  return threads.filter(({ id, alert, archived }) => alert && alert.id === announced[id] && !archived).length;
+}
+
+export function announce(thread: Thread, alert: Schemas["AlertView"]) {
+  useAnnounced.setState({ [thread.id]: alert.id });
+  notify(thread, textOf(thread, alert.kind));
+}
+
+function textOf({ requests, pause }: Thread, kind: Schemas["AlertKind"]): string {
+  switch (kind) {
+    case "needs_user":
+      return `Needs you: ${requests.at(-1)?.title ?? pause?.text}`;
+    case "finished":
+      return "Finished";
+    case "failed":
+      return "Failed";
+  }
+}
+
+async function notify(thread: Thread, body: string) {
+  const path = `/t/${thread.id}`;
+  const isWatched = document.hasFocus() && location.pathname === path;
+  if (isWatched) return;
+  if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
+  // Phones show only a service worker's. The tag makes one of those that several tabs show.
+  const worker = await navigator.serviceWorker.ready;
+  await worker.showNotification(thread.title, { body, tag: thread.id, icon: "/icon.png", data: { path } });
+}
