@@ -36,11 +36,11 @@ test("an alert that was there on load is not announced, whatever else changes", 
   await tab.page.getByRole("link", { name: "Archived" }).click();
   await tab.button("Restore").click();
   await tab.sidebar.getByText("old job").waitFor();
-  expect(await tab.page.title()).toBe("Archived · abide");
+  await expect.poll(() => tab.page.title()).toBe("(2) Archived · abide");
 
   await stage.start("new job");
   await expect.poll(shown).toEqual(["new job: Finished"]);
-  await expect.poll(() => tab.page.title()).toBe("(1) Archived · abide");
+  await expect.poll(() => tab.page.title()).toBe("(3) Archived · abide");
 });
 
 test("a second request is announced while the first is still open", async ({ stage, signIn }) => {

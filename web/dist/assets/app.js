@@ -518,37 +518,6 @@ function Receipt({ status }) {
 		]
 	});
 }
-// src/threads/alerts.ts
-var [useNotifying, setNotifying] = stored("notify", false);
-var canNotify = "Notification" in window && "serviceWorker" in navigator;
-/** For each thread, the id of the last alert that came while this page was open. */
-var useAnnounced = create(() => ({}));
-/** How many threads still have the alert that was announced. An archived one is not in the list to be opened. */
-function countAlerts(threads, announced) {
-	return threads.filter(({ id, alert, archived }) => alert && alert.id === announced[id] && !archived).length;
-}
-function announce(thread, alert) {
-	useAnnounced.setState({ [thread.id]: alert.id });
-	notify(thread, textOf(thread, alert.kind));
-}
-function textOf({ requests, pause }, kind) {
-	switch (kind) {
-		case "needs_user": return `Needs you: ${requests.at(-1)?.title ?? pause?.text}`;
-		case "finished": return "Finished";
-		case "failed": return "Failed";
-	}
-}
-async function notify(thread, body) {
-	const path = `/t/${thread.id}`;
-	if (document.hasFocus() && location.pathname === path) return;
-	if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
-	await (await navigator.serviceWorker.ready).showNotification(thread.title, {
-		body,
-		tag: thread.id,
-		icon: "/icon.png",
-		data: { path }
-	});
-}
 // src/ui/Toasts.tsx
 var SHOWN_MS = 12e3;
 var useToasts = create(() => []);
@@ -1023,6 +992,30 @@ function handleFailure(held, error) {
 		isInFlight: false
 	});
 	return false;
+}
+// src/threads/alerts.ts
+var [useNotifying, setNotifying] = stored("notify", false);
+var canNotify = "Notification" in window && "serviceWorker" in navigator;
+function announce(thread, alert) {
+	notify(thread, textOf(thread, alert.kind));
+}
+function textOf({ requests, pause }, kind) {
+	switch (kind) {
+		case "needs_user": return `Needs you: ${requests.at(-1)?.title ?? pause?.text}`;
+		case "finished": return "Finished";
+		case "failed": return "Failed";
+	}
+}
+async function notify(thread, body) {
+	const path = `/t/${thread.id}`;
+	if (document.hasFocus() && location.pathname === path) return;
+	if (!canNotify || !useNotifying.getState() || Notification.permission !== "granted") return;
+	await (await navigator.serviceWorker.ready).showNotification(thread.title, {
+		body,
+		tag: thread.id,
+		icon: "/icon.png",
+		data: { path }
+	});
 }
 // src/threads/list.ts
 var PAGE = 200;
@@ -1751,6 +1744,10 @@ function actionsOn(thread, agent) {
 }
 // src/threads/sections.ts
 var needsUser = (thread) => thread.settled === "needs_user";
+/** Whether the list marks it as unread or waiting. A child's requests and results show on its parent. */
+function isMarked(thread) {
+	return !thread.archived && !thread.parent && (thread.unread || needsUser(thread));
+}
 /** Threads at work change all the time, and would keep trading places if that were their order. */
 function inOrder$1(a, b) {
 	const isWorking = (thread) => Number(thread.state === "working");
@@ -2031,8 +2028,7 @@ function Entries({ entries, now, path }) {
 /** All that is beside the sidebar. On a phone the sidebar is a drawer, which opens from here. */
 function Screen({ title, bar, children }) {
 	const [isDrawerOpen, setDrawerOpen] = import_react.useState(false);
-	const announced = useAnnounced();
-	const badge = useList(({ threads }) => countAlerts(Object.values(threads), announced));
+	const badge = useList(({ threads }) => Object.values(threads).filter(isMarked).length);
 	import_react.useEffect(() => {
 		document.title = `${badge > 0 ? `(${badge}) ` : ""}${title} · abide`;
 		navigator.setAppBadge?.(badge).catch(() => {});

@@ -1,9 +1,9 @@
 import { PanelLeft } from "lucide-react";
 import { type ReactNode, useEffect, useState } from "react";
 import { Banners } from "../connection/Banners";
-import { countAlerts, useAnnounced } from "../threads/alerts";
 import { useList } from "../threads/list";
 import { Sidebar } from "../threads/Sidebar";
+import { isMarked } from "../threads/sections";
 import { Dialog } from "../ui/Dialog";
 import { IconButton } from "../ui/IconButton";
 
@@ -17,8 +17,7 @@ interface Props {
 /** All that is beside the sidebar. On a phone the sidebar is a drawer, which opens from here. */
 export function Screen({ title, bar, children }: Props) {
   const [isDrawerOpen, setDrawerOpen] = useState(false);
-  const announced = useAnnounced();
-  const badge = useList(({ threads }) => countAlerts(Object.values(threads), announced));
+  const badge = useList(({ threads }) => Object.values(threads).filter(isMarked).length);
   useEffect(() => {
     document.title = `${badge > 0 ? `(${badge}) ` : ""}${title} · abide`;
     // Only an installed app has an icon to put it on.

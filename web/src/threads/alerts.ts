@@ -1,6 +1,5 @@
 // Tells a user who is looking elsewhere of a thread's new alert. The host decides what is worth one.
 
-import { create } from "zustand";
 import type { Schemas, Thread } from "../api/types";
 import { stored } from "../ui/stored";
 
@@ -8,16 +7,7 @@ export const [useNotifying, setNotifying] = stored("notify", false);
 
 export const canNotify = "Notification" in window && "serviceWorker" in navigator;
 
-/** For each thread, the id of the last alert that came while this page was open. */
-export const useAnnounced = create<Record<string, number>>(() => ({}));
-
-/** How many threads still have the alert that was announced. An archived one is not in the list to be opened. */
-export function countAlerts(threads: Thread[], announced: Record<string, number>): number {
-  return threads.filter(({ id, alert, archived }) => alert && alert.id === announced[id] && !archived).length;
-}
-
 export function announce(thread: Thread, alert: Schemas["AlertView"]) {
-  useAnnounced.setState({ [thread.id]: alert.id });
   notify(thread, textOf(thread, alert.kind));
 }
 

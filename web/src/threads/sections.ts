@@ -13,6 +13,11 @@ export interface Section {
 
 export const needsUser = (thread: Thread) => thread.settled === "needs_user";
 
+/** Whether the list marks it as unread or waiting. A child's requests and results show on its parent. */
+export function isMarked(thread: Thread): boolean {
+  return !thread.archived && !thread.parent && (thread.unread || needsUser(thread));
+}
+
 /** Threads at work change all the time, and would keep trading places if that were their order. */
 function inOrder(a: Thread, b: Thread): number {
   const isWorking = (thread: Thread) => Number(thread.state === "working");
