@@ -42,7 +42,7 @@ impl Engine {
         handshake: Output,
     ) -> Result<bool> {
         let is_expected = self.commit(now, Some(number), |change| {
-            if change.thread().process.is_none() {
+            if change.thread().process.is_none() || change.thread().is_launch_called_off() {
                 return Ok(false);
             }
             change.handle(now, Input::Launching(environment))?;

@@ -1,6 +1,7 @@
 //! Live threads, held in memory. The journal has all of it too, and its version is the one that counts.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 
 use abide_agents::AdapterRecord;
 use abide_core::Thread;
@@ -8,7 +9,11 @@ use abide_core::problem::{Code, Result};
 use abide_journal::{AgentLink, Reader, ThreadNumber};
 
 #[derive(Default)]
-pub struct Cache(BTreeMap<ThreadNumber, CachedThread>);
+pub struct Cache {
+    threads: BTreeMap<ThreadNumber, CachedThread>,
+    /// The threads that have been taken out, and not put back yet.
+    taken: BTreeSet<ThreadNumber>,
+}
 
 #[derive(Default)]
 pub struct CachedThread {
@@ -46,20 +51,21 @@ impl CachedAgent {
 
 impl Cache {
     pub fn get(&self, number: ThreadNumber) -> Option<&CachedThread> {
-        self.0.get(&number)
+        self.threads.get(&number)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (ThreadNumber, &CachedThread)> {
-        self.0.iter().map(|(number, cached)| (*number, cached))
+        self.threads.iter().map(|(number, cached)| (*number, cached))
     }
 
     pub fn agents_mut(&mut self) -> impl Iterator<Item = (ThreadNumber, &mut CachedAgent)> {
-        self.0.iter_mut().filter_map(|(number, cached)| Some((*number, cached.agent.as_mut()?)))
+        self.threads.iter_mut().filter_map(|(number, cached)| Some((*number, cached.agent.as_mut()?)))
     }
 
-    /// Takes a thread out of the cache, or else from the journal. A change that fails never puts it back.
+    /// Takes a thread out of the cache, or else from the journal.
     pub fn take(&mut self, reader: Reader, number: ThreadNumber) -> Result<CachedThread> {
-        if let Some(cached) = self.0.remove(&number) {
+        if let Some(cached) = self.threads.remove(&number) {
+            self.taken.insert(number);
             return Ok(cached);
         }
         let agent = reader.link(number)?.map(CachedAgent::load).transpose()?;
@@ -73,12 +79,24 @@ impl Cache {
 
     /// A thread that is not live is left to the journal.
     pub fn put_back(&mut self, number: ThreadNumber, cached: CachedThread) {
+        self.taken.remove(&number);
         if cached.thread.is_live() {
-            self.0.insert(number, cached);
+            self.threads.insert(number, cached);
+        }
+    }
+
+    /// A change that fails leaves its threads half changed, so they are read again from the journal. Other
+    /// threads' plans depend on finding them here.
+    pub fn reload_taken(&mut self, reader: Reader) {
+        for number in mem::take(&mut self.taken) {
+            // One that cannot be read now reports that when it is next needed.
+            if let Ok(cached) = self.take(reader, number) {
+                self.put_back(number, cached);
+            }
         }
     }
 
     pub fn forget(&mut self, number: ThreadNumber) {
-        self.0.remove(&number);
+        self.threads.remove(&number);
     }
 }

@@ -130,6 +130,9 @@ impl Engine {
 
     /// Takes a stop that the journal has refused, for the thread and all below it.
     pub fn stop_unstored(&mut self, now: Time, number: ThreadNumber) -> Result<Vec<UnstoredStop>> {
+        // The stop is known by the thread's last event, which a power cut must not take away. A disk that
+        // cannot even be flushed must not keep the stop from being obeyed, though.
+        let _ = self.flush();
         let mut stops = Vec::new();
         for member in self.journal.reader().family(number)? {
             let at = *self.unstored_stops.entry(member).or_insert(now);

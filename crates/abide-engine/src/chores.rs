@@ -55,6 +55,7 @@ impl Engine {
 
     pub fn retry_chores(&mut self) {
         self.chores.begin_erasing();
+        self.chores.rebuilder.retry_skipped();
     }
 
     /// One step cannot be made short: rewriting the journal's file. It ends early if `should_give_way` says so.

@@ -29,6 +29,19 @@ impl Engine {
         number: Option<ThreadNumber>,
         make: impl FnOnce(&mut ThreadChange) -> Result<T>,
     ) -> Result<T> {
+        let result = self.try_commit(now, number, make);
+        if result.is_err() {
+            self.cache.reload_taken(self.journal.reader());
+        }
+        result
+    }
+
+    fn try_commit<T>(
+        &mut self,
+        now: Time,
+        number: Option<ThreadNumber>,
+        make: impl FnOnce(&mut ThreadChange) -> Result<T>,
+    ) -> Result<T> {
         let batch = self.journal.batch()?;
         let mut transaction = Transaction::new(batch, &mut self.cache, &self.unstored_stops, &*self.settings);
         let result = transaction.change(number, make)?;
@@ -53,8 +66,8 @@ impl Engine {
         let mut may_have_unblocked_others = false;
         for Saved { number, open, changed } in saved {
             let thread = &open.cached.thread;
-            self.unstored_stops.remove(&number);
-            if open.has_events() {
+            let was_owed_a_stop = self.unstored_stops.remove(&number).is_some();
+            if open.has_events() || was_owed_a_stop {
                 self.news.woken.insert(number, thread.is_live());
                 self.news.has_state_changed = true;
                 may_have_unblocked_others |= open.cached.agent.is_none();

@@ -54,6 +54,10 @@ impl Engine {
                 self.finish_job(now, number, id, JobOutcome::Failed("it has another thread".into()))?;
                 return Ok(false);
             }
+            // An agent may have started since, too. The job is then out of the plan until that has ended.
+            if !self.may_remove_worktree(number, &thread)? {
+                return Ok(false);
+            }
             self.input(now, number, Input::JobStarted(id))?;
         }
         self.flush()?;

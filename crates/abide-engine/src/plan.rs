@@ -33,7 +33,8 @@ pub enum AgentPlan {
         process: Id,
     },
     /// Follow this agent's keeper from that position of its log, or else find the agent dead. A launch that
-    /// an earlier host left half made has no keeper, and so ends as an agent that died before it started.
+    /// an earlier host left half made, or that has been called off, has no keeper. So it ends as an agent that
+    /// died before it started.
     Follow {
         process: Id,
         position: u64,
@@ -62,17 +63,32 @@ impl Engine {
         let mut cached = self.cache.take(self.journal.reader(), number)?;
         let thread = &cached.thread;
         let agent = self.agent_plan(number, &cached);
-        let plan = Plan {
+        let jobs = self.jobs_to_run(number, &cached);
+        let mut plan = Plan {
             thread_id: thread.id.clone(),
-            is_live: thread.is_live(),
+            is_live: thread.is_live() || self.unstored_stops.contains_key(&number),
             agent,
-            jobs: self.jobs_to_run(number, &cached)?,
-            wake_in_ms: if self.may_advance(number, thread) { thread.wake_in_ms(now) } else { None },
+            jobs: Vec::new(),
+            wake_in_ms: self.wake_in_ms(now, number, thread),
             is_continuing: thread.is_continuing(),
         };
         cached.is_launch_blocked = thread.process.is_some() && agent == AgentPlan::Wait;
         self.cache.put_back(number, cached);
+
+        plan.jobs = jobs?;
+        // A power cut must not undo the decision to remove what is then gone.
+        if plan.jobs.iter().any(|job| matches!(job.kind, JobKind::Delete | JobKind::RemoveWakeUps(_))) {
+            self.flush()?;
+        }
         Ok(plan)
+    }
+
+    fn wake_in_ms(&self, now: Time, number: ThreadNumber, thread: &Thread) -> Option<u64> {
+        // Any commit stores the stop, and nothing else may be going to make one.
+        if self.unstored_stops.contains_key(&number) {
+            return Some(0);
+        }
+        if self.may_advance(number, thread) { thread.wake_in_ms(now) } else { None }
     }
 
     fn agent_plan(&self, number: ThreadNumber, cached: &CachedThread) -> AgentPlan {
@@ -82,7 +98,7 @@ impl Engine {
         if let Some(agent) = &cached.agent {
             return AgentPlan::Follow { process, position: agent.link.position };
         }
-        if !self.may_launch(number) {
+        if !self.may_launch(number) || cached.thread.is_launch_called_off() {
             return AgentPlan::Follow { process, position: 0 };
         }
         if cached.thread.has_job_before_launch() || self.is_changing_worktree_of(&cached.thread.dir) {
@@ -98,11 +114,8 @@ impl Engine {
     /// Whether another thread is making or removing the worktree that `dir` is in.
     fn is_changing_worktree_of(&self, dir: &str) -> bool {
         let changes_worktree = |job: &Job| job.kind == JobKind::MakeWorktree || job.has_started;
-        self.live_threads().any(|(_, other)| {
-            let holds_dir =
-                other.worktree.as_ref().is_some_and(|tree| Path::new(dir).starts_with(&tree.root));
-            holds_dir && other.jobs.iter().any(changes_worktree)
-        })
+        self.live_threads()
+            .any(|(_, other)| is_in_worktree_of(other, dir) && other.jobs.iter().any(changes_worktree))
     }
 
     fn jobs_to_run(&self, number: ThreadNumber, cached: &CachedThread) -> Result<Vec<Job>> {
@@ -111,9 +124,10 @@ impl Engine {
         let Some(next) = cached.thread.next_job(cached.agent.is_some()) else { return Ok(jobs) };
         let may_run = match next.kind {
             JobKind::MakeWorktree => self.may_launch(number) && !self.unstored_stops.contains_key(&number),
-            JobKind::RemoveWorktree | JobKind::Delete => {
-                next.has_started || self.are_descendants_idle(number)?
+            JobKind::RemoveWorktree => {
+                next.has_started || self.may_remove_worktree(number, &cached.thread)?
             }
+            JobKind::Delete => self.are_descendants_idle(number)?,
             _ => true,
         };
         if may_run {
@@ -122,8 +136,16 @@ impl Engine {
         Ok(jobs)
     }
 
+    /// An archived thread does not keep a worktree, but its agent takes a moment to end.
+    pub(crate) fn may_remove_worktree(&self, number: ThreadNumber, thread: &Thread) -> Result<bool> {
+        let has_ending_agent = self.live_threads().any(|(_, other)| {
+            other.archived && other.process.is_some() && is_in_worktree_of(thread, &other.dir)
+        });
+        Ok(!has_ending_agent && self.are_descendants_idle(number)?)
+    }
+
     /// Children may work in the thread's worktree, and their own branches may depend on its branch.
-    pub(crate) fn are_descendants_idle(&self, number: ThreadNumber) -> Result<bool> {
+    fn are_descendants_idle(&self, number: ThreadNumber) -> Result<bool> {
         for descendant in self.journal.reader().family(number)?.into_iter().skip(1) {
             // One that is back at work keeps the worktree, which the removal finds out without waiting for it.
             let is_busy =
@@ -166,4 +188,8 @@ impl Engine {
         }
         Ok(orders)
     }
+}
+
+fn is_in_worktree_of(owner: &Thread, dir: &str) -> bool {
+    owner.worktree.as_ref().is_some_and(|worktree| Path::new(dir).starts_with(&worktree.root))
 }

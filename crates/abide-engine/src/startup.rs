@@ -32,7 +32,8 @@ impl Engine {
         match self.start {
             Start::Look => self.input(now, number, Input::Hold),
             Start::Work => self.input(now, number, Input::Release),
-            Start::Revive => Ok(()),
+            // The last host may have been draining, and so have left something that is due.
+            Start::Revive => self.advance(now, number),
         }
     }
 

@@ -7,12 +7,13 @@ use std::fmt;
 use std::num::ParseIntError;
 use std::str::FromStr;
 
-use abide_core::{Past, Thread, VIEWS_VERSION};
+use abide_core::model::Id;
+use abide_core::{Event, Past, Thread, VIEWS_VERSION};
 use rusqlite::{Connection, params};
 
 use crate::past::StoredPast;
 use crate::replay::Replay;
-use crate::sql::{Sql, body, first, int, unsigned};
+use crate::sql::{Sql, body, first, id_in, int, unsigned};
 use crate::{Cursor, Error, Result, ThreadNumber};
 
 #[derive(Clone, Copy)]
@@ -108,6 +109,12 @@ impl Reader<'_> {
             if is_current { body(row).map(Some) } else { Ok(None) }
         })?;
         found.ok_or(Error::NoThread)
+    }
+
+    /// All of a thread's events, oldest first. It is for checks, as it reads the whole thread.
+    pub fn events(self, number: ThreadNumber) -> Result<Vec<(Id, Event)>> {
+        let sql = "SELECT body, id FROM events WHERE thread = ?1 ORDER BY id";
+        self.0.all(sql, [number], |row| Ok((id_in(row, 1)?, body(row)?)))
     }
 
     /// The places of the next `limit` threads in the list.

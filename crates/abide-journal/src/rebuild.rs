@@ -71,6 +71,15 @@ impl Rebuilder {
         Ok(true)
     }
 
+    /// Starts from the newest thread again, if any was left as it is after an error.
+    pub fn retry_skipped(&mut self) {
+        if self.has_skipped_one {
+            self.has_skipped_one = false;
+            self.done_from = None;
+            self.is_done = false;
+        }
+    }
+
     fn next(&mut self, batch: &Batch) -> Result<Option<Rebuild>> {
         let db = batch.db();
         // The thread may have been changed, and so rebuilt, or deleted since the last step.

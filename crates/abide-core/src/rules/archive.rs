@@ -13,7 +13,10 @@ impl Step<'_> {
             self.emit(Event::Archived(true));
         }
         self.post(Recipient::Children, Input::User(UserCall::Archive(true)));
-        if self.thread.worktree.is_some() && self.thread.job_of_kind(&JobKind::RemoveWorktree).is_none() {
+        // A deletion has had its removal, and would not wait for another.
+        let has_removal =
+            self.thread.is_being_deleted || self.thread.job_of_kind(&JobKind::RemoveWorktree).is_some();
+        if self.thread.worktree.is_some() && !has_removal {
             self.emit(Event::JobAdded(JobKind::RemoveWorktree));
         }
     }

@@ -35,7 +35,17 @@ impl Thread {
 
     /// Whether an unfinished job changes the directory or the history that an agent would start from.
     pub fn has_job_before_launch(&self) -> bool {
-        self.jobs.iter().any(|job| !matches!(job.kind, JobKind::TakeSnapshot(_) | JobKind::Notify(_)))
+        self.jobs.iter().any(|job| match job.kind {
+            JobKind::TakeSnapshot(_) | JobKind::Notify(_) => false,
+            // Until it has begun, it is the removal that waits for the agent.
+            JobKind::RemoveWorktree => job.has_started,
+            _ => true,
+        })
+    }
+
+    /// Whether an agent that has not been started yet is no longer to be, since the thread has been put away.
+    pub fn is_launch_called_off(&self) -> bool {
+        self.is_being_deleted || (self.archived && !self.has_work_in_hand())
     }
 
     /// Whether the journal has yet to note that the newest turns in the agent's history were abide's own.
@@ -80,7 +90,7 @@ impl Step<'_> {
         }
         self.finish_job(job.id, None);
         if is_launching {
-            self.emit(Event::AgentGone { last_sign: self.now });
+            self.give_up_launch();
         }
     }
 

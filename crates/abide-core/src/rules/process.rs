@@ -26,8 +26,14 @@ impl Step<'_> {
         self.emit(Event::AgentStarted { pid, birth });
     }
 
+    /// No agent ever ran, so none of the time since the launch began counts as work.
+    pub(super) fn give_up_launch(&mut self) {
+        let launched_at = self.thread.process.as_ref().map_or(self.now, |process| process.launched_at);
+        self.emit(Event::AgentGone { last_sign: launched_at.min(self.now) });
+    }
+
     pub(super) fn cannot_launch(&mut self, why: String) {
-        self.emit(Event::AgentGone { last_sign: self.now });
+        self.give_up_launch();
         if self.thread.has_open_response() {
             self.pause(Pause::new(PauseReason::CannotStart, why));
         }

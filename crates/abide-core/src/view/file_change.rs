@@ -27,4 +27,3 @@ pub enum FileStatus {
     Deleted,
     Renamed,
 }
-
