@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::time::{Duration, Instant};
 
-use abide_host::engine::Engine;
+use abide_engine::Engine;
 use abide_journal::Journal;
-use simulator::Scribe;
+use simulator::{Scribe, new_engine};
 use testkit::Sandbox;
 
 use crate::client::Client;
@@ -39,7 +39,13 @@ impl Home {
 
     /// SQLite has checkpointed by the time that this returns.
     pub fn write<T>(&self, write: impl FnOnce(&mut Engine) -> T) -> T {
-        write(&mut Engine::new(Journal::open(&self.journal()).unwrap(), "/".into()))
+        let mut engine = new_engine(Journal::open(&self.journal()).unwrap());
+        let written = write(&mut engine);
+        // Otherwise the host that is being measured would have these to do.
+        while engine.has_chores() {
+            engine.do_chore(|| false).unwrap();
+        }
+        written
     }
 
     /// Starts a host, and waits for its reply to a GET of `path`.

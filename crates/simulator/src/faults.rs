@@ -5,81 +5,106 @@ use abide_core::model::HOUR_MS;
 use abide_journal::Journal;
 use abide_keeper::protocol::{Cause, Note};
 
+use crate::agent::{SIGINT, SIGKILL, SIGTERM};
 use crate::world::World;
 
 impl World {
-    pub fn fault(&mut self, index: usize) {
-        let (now, seat) = (self.now, &mut self.seats[index]);
-        let keeper = seat.keeper.as_mut().filter(|keeper| keeper.agent.is_some());
-        match (self.rng.u8(..16), keeper) {
-            (0..4, Some(keeper)) => {
-                let signal = self.rng.choice([9, 9, 15, 2]).unwrap();
-                keeper.signal(now, signal, &mut seat.session);
-                self.note("agent is signalled", (index, signal));
-            }
-            (4, Some(keeper)) => {
-                keeper.kill();
-                self.note("keeper is killed", index);
-            }
-            (5, Some(keeper)) if self.rng.bool() => {
-                keeper.end(now, Cause::Signal);
-                self.note("keeper is told to exit", index);
-            }
-            (5, Some(keeper)) => {
-                keeper.agent.iter_mut().for_each(|agent| agent.go_deaf());
-                self.note("agent goes deaf", index);
-            }
-            (6..9, _) => self.crash_host(),
-            (9, _) => self.stop_host(),
-            (10, _) => self.cut_power(),
-            (11, _) => self.sleep(),
-            (12, _) => self.step_clock(),
-            (13, _) => self.set_disk_full(true),
+    pub fn cause_fault(&mut self, index: usize) {
+        let roll = self.rng.u8(..16);
+        match roll {
+            0..6 if self.threads[index].has_living_agent() => self.harm_agent(index, roll),
+            6..9 => self.kill_host(),
+            9 => self.stop_host(),
+            10 => self.cut_power(),
+            11 => self.sleep(),
+            12 => self.step_clock(),
+            13 => self.set_disk_full(true),
             _ => self.set_disk_full(false),
         }
     }
 
-    pub fn crash_host(&mut self) {
-        if self.host.take().is_some() {
+    pub fn cause_fault_in_job(&mut self) {
+        match self.rng.u8(..4) {
+            0 => self.cut_power(),
+            1 => self.set_disk_full(true),
+            _ => self.kill_host(),
+        }
+    }
+
+    fn harm_agent(&mut self, index: usize, roll: u8) {
+        let thread = &mut self.threads[index];
+        let keeper = thread.keeper.as_mut().unwrap();
+        match roll {
+            0..4 => {
+                let signal = self.rng.choice([SIGKILL, SIGKILL, SIGTERM, SIGINT]).unwrap();
+                keeper.signal(self.now, signal, &mut thread.session);
+                self.note("agent is signalled", (index, signal));
+            }
+            4 => {
+                keeper.kill();
+                self.note("keeper is killed", index);
+            }
+            _ if self.rng.bool() => {
+                keeper.end(self.now, Cause::Signal);
+                self.note("keeper is told to exit", index);
+            }
+            _ => {
+                keeper.agent.as_mut().unwrap().ignore_interrupts();
+                self.note("agent goes deaf", index);
+            }
+        }
+    }
+
+    pub fn kill_host(&mut self) {
+        if self.is_host_up {
+            self.lose_host();
             self.note("host is killed", ());
         }
     }
 
+    /// The host ends every agent and holds every thread. It leaves its jobs to the next host.
     fn stop_host(&mut self) {
-        if self.host.is_none() || self.is_disk_full {
+        if !self.is_host_up || self.is_disk_full {
             return;
         }
         self.note("host is stopped", ());
-        self.engine.draining = true;
-        for seat in 0..self.seats.len() {
-            while self.look(seat, |thread| thread.process.is_some()) {
-                self.serve(seat);
-                self.run_agent(seat);
+        self.engine.drain();
+        for index in self.existing_threads() {
+            while self.look(index, |thread| thread.process.is_some()) {
+                self.serve(index);
+                self.run_agent(index);
+                if self.one_in(30) {
+                    self.kill_host();
+                    return;
+                }
             }
-            self.commit(|engine, now, number| engine.input(now, number, Input::Hold), seat);
+            self.start_recorded_notifications(index);
         }
+        let problems = self.engine.tell_all(self.now, &Input::Hold).unwrap();
+        assert_eq!(problems, []);
         self.flush();
-        self.host = None;
+        self.lose_host();
     }
 
     /// The journal goes back to its last flush, and each keeper's log loses some of what was never released.
     fn cut_power(&mut self) {
         self.note("power is cut", ());
-        self.host = None;
-        self.engine.journal = Journal::in_memory(Some(&self.on_disk)).unwrap();
+        self.lose_host();
+        self.engine.journal = Journal::in_memory(Some(&self.flushed_journal)).unwrap();
         self.engine.journal.refuse_writes(self.is_disk_full).unwrap();
-        self.reopen();
-        for seat in &mut self.seats {
-            (seat.lost_output, seat.known_up_ms) = (true, 0);
-            if let Some(keeper) = &mut seat.keeper {
+        self.reopen_journal();
+        for thread in &mut self.threads {
+            thread.may_have_lost_output = true;
+            thread.uptime.known_ms = 0;
+            if let Some(keeper) = &mut thread.keeper {
                 keeper.kill();
-                keeper.log.truncate(
-                    self.rng.usize((keeper.released as usize).min(keeper.log.len())..=keeper.log.len()),
-                );
+                let surely_kept = keeper.log.len().min(keeper.released as usize);
+                let kept = self.rng.usize(surely_kept..=keeper.log.len());
+                keeper.log.truncate(kept);
             }
         }
-        let longest = if self.rng.u8(..6) == 0 { 48 * HOUR_MS } else { 60_000 };
-        self.now = self.now.plus(self.rng.u64(..longest));
+        let longest_ms = if self.one_in(6) { 48 * HOUR_MS } else { 60_000 };
+        self.now = self.now.plus(self.rng.u64(..longest_ms));
     }
 
     fn sleep(&mut self) {
@@ -87,12 +112,11 @@ impl World {
         let ms = self.rng.u64(1000..8 * HOUR_MS);
         self.note("machine sleeps", ms);
         self.now = self.now.plus(ms);
-        let keepers = self
-            .seats
-            .iter_mut()
-            .filter_map(|seat| seat.keeper.as_mut())
-            .filter(|keeper| keeper.agent.is_some());
-        keepers.for_each(|keeper| keeper.note(self.now, Note::Slept { ms }));
+        for thread in &mut self.threads {
+            if let Some(keeper) = thread.keeper_with_living_agent() {
+                keeper.note(self.now, Note::Slept { ms });
+            }
+        }
     }
 
     fn step_clock(&mut self) {
@@ -100,13 +124,17 @@ impl World {
         self.note("clock steps", ms);
         self.now.0 += ms;
         // Nothing can tell a step from time that passed, so a duration may hold it.
-        self.seats.iter_mut().for_each(|seat| seat.up_ms += ms.unsigned_abs());
+        for thread in &mut self.threads {
+            thread.uptime.total_ms += ms.unsigned_abs();
+        }
     }
 
     pub fn set_disk_full(&mut self, is_full: bool) {
-        if std::mem::replace(&mut self.is_disk_full, is_full) != is_full {
-            self.engine.journal.refuse_writes(is_full).unwrap();
-            self.note(if is_full { "disk is full" } else { "disk is freed" }, ());
+        if self.is_disk_full == is_full {
+            return;
         }
+        self.is_disk_full = is_full;
+        self.engine.journal.refuse_writes(is_full).unwrap();
+        self.note(if is_full { "disk is full" } else { "disk is freed" }, ());
     }
 }

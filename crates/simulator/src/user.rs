@@ -1,192 +1,280 @@
 //! A user who does everything, at any moment, and remembers what was acknowledged.
 
 use abide_agents::Feature;
-use abide_core::Code;
-use abide_core::model::{Answer, Draft, Scope, Settings, StopScope};
+use abide_core::model::{Answer, Draft, Scope, StopScope, Worktree};
 use abide_core::view::{Content, Settlement};
-use abide_core::{Input, NewThread, UserCall};
-use abide_host::engine::Key;
-use abide_journal::ThreadNumber;
-use abide_keeper::Entry;
-use abide_keeper::protocol::Note;
+use abide_core::{Code, Input, NewThread, UserCall};
+use abide_engine::{Key, Start};
 
-use crate::agent::Kind;
-use crate::world::{Seat, Start, World};
+use crate::thread::{SimulatedThread, WorktreeState};
+use crate::world::World;
+
+pub const FIRST_PROMPT: &str = "message-0-";
+const PROJECT_DIR: &str = "/project";
 
 impl World {
     pub fn create_thread(&mut self) {
         self.start_host(Start::Look);
-        let (id, text) = (format!("{:08}-thread", self.seats.len()), "message-0-".to_owned());
-        let draft = Draft { text: text.clone(), ..Draft::default() };
-        let new = NewThread {
-            worktree: None,
-            id: &id,
-            agent: "claude",
-            dir: "/project",
-            settings: Settings::default(),
-            is_trusted: false,
-            draft,
-        };
-        if let Ok(stored) = self.engine.create(self.now, new, None) {
-            self.seat(stored.thread, self.kind, None, text);
-            self.committed();
+        let id = format!("{:08}-thread", self.threads.len());
+        let worktree = self.maybe_choose_worktree(&id);
+        let has_worktree = worktree.is_some();
+        let dir = worktree.as_ref().map_or(PROJECT_DIR.into(), |worktree| worktree.root.clone());
+        let draft = Draft { text: FIRST_PROMPT.into(), ..Draft::default() };
+        let new = NewThread { id: &id, agent: "claude", dir: &dir, worktree, draft, ..NewThread::default() };
+        match self.engine.create(self.now, new, None) {
+            Ok(stored) => {
+                self.note("user starts a thread", &dir);
+                let thread = SimulatedThread {
+                    number: stored.thread,
+                    kind: self.scenario.agent,
+                    ..SimulatedThread::default()
+                };
+                self.add_thread(thread, FIRST_PROMPT.into(), has_worktree);
+                self.take_news();
+            }
+            Err(problem) => self.assert_disk_is_full(&problem),
         }
     }
 
-    pub fn seat(&mut self, number: ThreadNumber, kind: Kind, parent: Option<usize>, prompt: String) {
-        let mut seat = Seat { number, kind, parent, sent: vec![prompt], ..Seat::default() };
-        seat.session.delegates = self.delegates;
-        self.seats.push(seat);
+    pub fn maybe_choose_worktree(&mut self, thread_id: &str) -> Option<Worktree> {
+        if !self.scenario.tidies || self.one_in(3) {
+            return None;
+        }
+        Some(Worktree {
+            project: PROJECT_DIR.into(),
+            root: format!("/worktrees/{thread_id}"),
+            branch: thread_id.into(),
+            base: "commit".into(),
+            base_branch: None,
+        })
     }
 
-    pub fn act(&mut self, seat: usize) {
+    pub fn act_as_user(&mut self, index: usize) {
         self.start_host(Start::Look);
-        // As in the real host, a call waits until the keeper's log has been read.
-        self.catch_up(seat);
-        if self.host.is_none() {
+        self.hear_from_keepers(index);
+        if !self.is_host_up {
             return;
         }
-        match self.rng.u8(..20) {
-            0..9 if self.answer(seat) => {}
-            0..3 | 9..12 => self.send(seat),
-            12 => self.stop(seat, StopScope::Thread),
-            13 if self.seats[seat].kind.protocol().can(Feature::StopTurn) && self.rng.bool() => {
-                self.stop(seat, StopScope::Turn)
+        if self.scenario.tidies && self.one_in(6) {
+            self.tidy(index);
+            return;
+        }
+        let roll = self.rng.u8(..20);
+        if roll < 9 && self.answer(index) {
+            return;
+        }
+        let can_stop_turn = self.threads[index].kind.protocol().can(Feature::StopTurn);
+        match roll {
+            0..3 | 9..12 => self.send(index),
+            12 => self.stop(index, StopScope::Thread),
+            13 if can_stop_turn && self.rng.bool() => self.stop(index, StopScope::Turn),
+            13..15 => self.stop_subagent(index),
+            15..17 => self.resume(index),
+            _ => {
+                self.give_input(index, Input::Release);
             }
-            13..15 => self.stop_subagent(seat),
-            15..17 => self.resume(seat),
-            _ => _ = self.commit(|engine, now, number| engine.input(now, number, Input::Release), seat),
         }
     }
 
     /// Returns whether the thread was waiting for the user, who has now acted.
-    pub fn unblock(&mut self, seat: usize) -> bool {
-        let thread = self.page(seat).thread;
-        let is_stuck = matches!(thread.settled, Some(Settlement::NeedsUser | Settlement::Failed))
-            || thread.queue_held
-            || thread.settled.is_some() && self.look(seat, |thread| !thread.results.is_empty());
-        if is_stuck && !self.answer(seat) {
-            self.resume(seat);
+    pub fn unblock(&mut self, index: usize) -> bool {
+        if self.threads[index].user.is_deleted {
+            return false;
+        }
+        let view = self.page(index).thread;
+        let has_waiting_results =
+            view.settled.is_some() && self.look(index, |thread| !thread.results().is_empty());
+        let needs_user = matches!(view.settled, Some(Settlement::NeedsUser | Settlement::Failed));
+        let is_stuck = needs_user || view.queue_held || has_waiting_results;
+        if is_stuck && !self.answer(index) {
+            self.restore_worktree_above(index);
+            self.resume(index);
         }
         is_stuck
     }
 
-    /// Returns whether it was acknowledged. Some replies are lost with their host, and the call is then made again.
-    fn call(&mut self, seat: usize, call: UserCall) -> bool {
-        self.note("user calls", (seat, &call));
+    /// A child cannot start in a worktree that has gone. A message to the worktree's own thread brings it back.
+    fn restore_worktree_above(&mut self, index: usize) {
+        if let Some(owner) = self.threads[index].files.worktree_owner
+            && owner != index
+            && self.threads[owner].files.worktree != WorktreeState::Ready
+            && self.look(index, |thread| thread.cannot_start())
+        {
+            self.send(owner);
+        }
+    }
+
+    /// Returns whether the call was acknowledged. Some replies are lost with their host, and the call is then
+    /// made again under the same key.
+    fn call(&mut self, index: usize, call: UserCall) -> bool {
+        self.note("user calls", (index, &call));
         let key = Key::new(&self.rng.u64(..).to_string(), b"");
         loop {
-            let result = self.engine.call(self.now, self.seats[seat].number, vec![call.clone()], Some(&key));
-            self.committed();
-            match result {
-                Ok(_) if !self.is_calm && self.rng.u8(..15) == 0 => {
-                    self.crash_host();
-                    self.start_host(Start::Look);
+            let result =
+                self.engine.call(self.now, self.threads[index].number, vec![call.clone()], Some(&key));
+            self.take_news();
+            if let Err(problem) = result {
+                if problem.code == Code::Internal {
+                    self.assert_disk_is_full(&problem);
                 }
-                Ok(_) => return true,
-                Err(problem) => {
-                    assert!(problem.code != Code::Internal || self.is_disk_full, "{problem}");
-                    return false;
-                }
+                return false;
             }
+            if !self.has_fault_one_in(15) {
+                self.check_call_may_be_accepted(index, &call);
+                return true;
+            }
+            self.kill_host();
+            self.start_host(Start::Look);
         }
     }
 
     fn send(&mut self, index: usize) {
-        let text = format!("message-{}-", self.seats[index].sent.len());
-        let draft = Draft {
-            text: text.clone(),
-            steer: self.seats[index].kind.protocol().can(Feature::Steer) && self.rng.u8(..3) == 0,
-            ..Draft::default()
-        };
-        if self.call(index, UserCall::Send(draft)) {
-            self.seats[index].sent.push(text);
-            // It takes the place of work that is paused.
-            self.seats[index].was_stopped = true;
-            self.seats[index].stopped_after = None;
+        let text = format!("message-{}-", self.threads[index].user.sent.len());
+        let steer = self.threads[index].kind.protocol().can(Feature::Steer) && self.one_in(3);
+        if self.call(index, UserCall::Send(Draft { text: text.clone(), steer, ..Draft::default() })) {
+            let user = &mut self.threads[index].user;
+            user.sent.push(text);
+            // The message takes the place of work that is paused.
+            user.was_stopped = true;
+            user.stopped_after = None;
         }
     }
 
-    fn resume(&mut self, seat: usize) {
-        if self.call(seat, UserCall::Continue) {
-            self.seats[seat].stopped_after = None;
+    fn resume(&mut self, index: usize) {
+        if self.call(index, UserCall::Continue) {
+            self.threads[index].user.stopped_after = None;
         }
     }
 
-    fn answer(&mut self, index: usize) -> bool {
-        let thread = self.page(index).thread;
-        let Some(request) = self.rng.choice(thread.requests) else { return false };
-        let (asker, id) = self.engine.asker(self.seats[index].number, &request.id).unwrap().unwrap();
-        let (index, allows) =
-            (self.seats.iter().position(|seat| seat.number == asker).unwrap(), self.rng.u8(..4) > 0);
+    /// Returns whether the thread showed any request, of its own or of a child's.
+    fn answer(&mut self, shown_on: usize) -> bool {
+        let requests = self.page(shown_on).thread.requests;
+        let Some(request) = self.rng.choice(requests) else { return false };
+        let asked = self.engine.views(self.now).asker(self.threads[shown_on].number, &request.id);
+        let (asker_number, id) = asked.unwrap().unwrap();
+        let asker = self.index_of(asker_number).unwrap();
+
+        let allows = !self.one_in(4);
         let answer =
             if allows { Answer::Allow { scope: Scope::Once } } else { Answer::Deny { reason: None } };
-        if self.call(index, UserCall::Answer { request: id, answer }) {
-            let seat = &mut self.seats[index];
-            seat.answered.insert(request.id, if allows { "allowed" } else { "denied" });
-            *seat.allowed.entry(request.detail).or_default() += u32::from(allows);
+        if self.call(asker, UserCall::Answer { request: id, answer }) {
+            let user = &mut self.threads[asker].user;
+            user.answered.insert(request.id, if allows { "allowed" } else { "denied" });
+            if allows {
+                *user.allowed.entry(request.detail).or_default() += 1;
+            }
         }
         true
     }
 
-    /// Faults cease, and the user stops every thread.
     pub fn stop_all(&mut self) {
-        self.is_calm = true;
-        self.set_disk_full(false);
-        self.start_host(Start::Work);
-        self.serve_all();
-        (0..self.seats.len()).for_each(|seat| self.stop(seat, StopScope::Thread));
+        for index in self.existing_threads() {
+            // The host may have finished deleting it during the stop of another.
+            if !self.threads[index].is_gone {
+                self.stop(index, StopScope::Thread);
+            }
+        }
     }
 
-    fn stop(&mut self, index: usize, reach: StopScope) {
-        let (number, has_work) =
-            (self.seats[index].number, self.look(index, |thread| thread.settled().is_none()));
-        let is_stored = self.call(index, UserCall::Stop(reach));
-        if !is_stored && reach == StopScope::Thread {
-            self.engine.stop_unstored(self.now, number).unwrap();
-        } else if !is_stored {
-            return;
+    fn stop(&mut self, index: usize, scope: StopScope) {
+        let has_work = self.has_work(index);
+        let is_stored = self.call(index, UserCall::Stop(scope));
+        if !is_stored {
+            if scope != StopScope::Thread {
+                return;
+            }
+            let stops = self.engine.stop_unstored(self.now, self.threads[index].number).unwrap();
+            self.take_news();
+            self.unstored_stops.retain(|old| stops.iter().all(|new| new.thread != old.thread));
+            self.unstored_stops.extend(stops);
         }
-        let last_event = self.look(index, |thread| thread.last_event);
-        self.excuse(index);
-        let seat = &mut self.seats[index];
-        if reach == StopScope::Thread && has_work {
-            seat.stopped_after = Some(last_event);
-        }
+        self.remember_stop(index, scope == StopScope::Thread && has_work);
         self.hear_of_sleep();
     }
 
-    /// A stop wakes the keeper, which at once reports a sleep that it has not yet.
-    pub fn hear_of_sleep(&mut self) {
-        let mut logs = self.seats.iter().flat_map(|seat| &seat.keeper).flat_map(|keeper| &keeper.log);
-        if logs.any(|record| matches!(record.entry, Entry::Note(Note::Slept { .. }))) {
-            self.serve_all();
-        }
+    fn has_work(&self, index: usize) -> bool {
+        self.look(index, |thread| thread.settled().is_none())
     }
 
     /// A stop may cut short all that the thread and those below it were sent, but for what is still queued.
-    /// A steer shows in the queue also while it is on its way.
-    pub fn excuse(&mut self, index: usize) {
-        let (queue, seat) = (self.page(index).thread.queue, &mut self.seats[index]);
-        seat.excused.extend(
-            seat.sent
-                .iter()
-                .filter(|text| queue.iter().all(|queued| queued.steer || queued.text != **text))
-                .cloned(),
-        );
-        seat.was_stopped = true;
-        self.children_of(index).into_iter().for_each(|child| self.excuse(child));
+    /// If the stop `is_final`, nothing may set the thread to work until the user does.
+    pub fn remember_stop(&mut self, index: usize, is_final: bool) {
+        if is_final {
+            self.threads[index].user.stopped_after = Some(self.look(index, |thread| thread.last_event));
+        }
+        for member in self.family_of(index) {
+            let queue = self.page(member).thread.queue;
+            let user = &mut self.threads[member].user;
+            for text in &user.sent {
+                // A steer shows in the queue also while it is on its way.
+                let is_still_queued = queue.iter().any(|queued| queued.text == *text && !queued.steer);
+                if !is_still_queued {
+                    user.maybe_cut_short.insert(text.clone());
+                }
+            }
+            user.was_stopped = true;
+        }
     }
 
-    fn stop_subagent(&mut self, seat: usize) {
-        let items = self.page(seat).responses.into_iter().flat_map(|response| response.items);
-        let entries = items.flat_map(|item| {
-            if let Content::Roster(roster) = item.content { roster.subagents } else { Vec::new() }
-        });
-        let Some(entry) = self.rng.choice(entries.collect::<Vec<_>>()) else { return };
-        if self.call(seat, UserCall::StopPart(entry.id.clone())) {
-            self.seat_of(&entry.id).into_iter().for_each(|child| self.excuse(child));
+    fn stop_subagent(&mut self, index: usize) {
+        let mut entries = Vec::new();
+        for item in self.page(index).responses.into_iter().flat_map(|response| response.items) {
+            if let Content::Roster(roster) = item.content {
+                entries.extend(roster.subagents);
+            }
+        }
+        let Some(entry) = self.rng.choice(entries) else { return };
+        if self.call(index, UserCall::StopPart(entry.id.clone())) {
+            if let Some(child) = self.index_of_id(&entry.id) {
+                self.remember_stop(child, false);
+            }
             self.hear_of_sleep();
         }
+    }
+
+    fn tidy(&mut self, index: usize) {
+        match self.rng.u8(..10) {
+            0..2 => self.put_away(index, UserCall::Delete),
+            2..4 => {
+                self.call(index, UserCall::Archive(false));
+            }
+            4..7 => self.put_away(index, UserCall::Archive(true)),
+            _ => self.archive_and_change_mind(index),
+        }
+    }
+
+    /// The user sends a message to the thread or to one below it, while the host is at work on the archive.
+    fn archive_and_change_mind(&mut self, index: usize) {
+        self.put_away(index, UserCall::Archive(true));
+        let family = self.family_of(index);
+        for _ in 0..self.rng.u8(..8) {
+            for &member in &family {
+                self.run_agent(member);
+                self.step_job(member);
+                self.serve(member);
+            }
+        }
+        let recipient = self.rng.choice(family).unwrap();
+        self.hear_from_keepers(recipient);
+        if self.is_host_up && !self.threads[recipient].is_gone {
+            self.note("user sends during an archive", recipient);
+            self.send(recipient);
+        }
+    }
+
+    /// Archives or deletes the thread, either of which stops it.
+    fn put_away(&mut self, index: usize, call: UserCall) {
+        let has_work = self.has_work(index);
+        let is_deletion = call == UserCall::Delete;
+        if !self.call(index, call) {
+            return;
+        }
+        if is_deletion {
+            for member in self.family_of(index) {
+                self.threads[member].user.is_deleted = true;
+            }
+        }
+        self.remember_stop(index, has_work);
+        self.hear_of_sleep();
     }
 }

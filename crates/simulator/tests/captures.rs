@@ -1,17 +1,18 @@
 //! Recorded traffic of the real Claude Code (2.1.358, against a scripted model), played through the engine.
-//! `in` is what the agent was sent, and `out` what it printed.
+//! In a capture, `in` is what the agent was sent, and `out` what it printed.
 
 use std::collections::BTreeMap;
+use std::mem;
 
-use abide_agents::{Protocol, Setup};
-use abide_core::NewThread;
-use abide_core::UserCall;
-use abide_core::model::{Answer, Draft, EnvironmentRecord, Scope, Settings, Time};
-use abide_core::view::{Page, Place, Settlement, parse_request_id};
-use abide_host::engine::Engine;
+use abide_agents::Protocol;
+use abide_core::model::{Answer, Draft, Scope, Time};
+use abide_core::view::{Page, Settlement, parse_request_id};
+use abide_core::{NewThread, UserCall};
+use abide_engine::{Engine, Ingested, LogPiece};
 use abide_journal::{Journal, ThreadNumber};
 use abide_keeper::{Entry, Record};
 use serde_json::Value;
+use simulator::{finish_all_jobs, new_engine, prepare_launch, whole_page};
 
 const CAPTURES: [&str; 5] = [
     include_str!("../captures/bg-subagent.jsonl"),
@@ -20,148 +21,160 @@ const CAPTURES: [&str; 5] = [
     include_str!("../captures/permissions.jsonl"),
     include_str!("../captures/todos-allowed.jsonl"),
 ];
+const THREAD_ID: &str = "thread";
 
 struct Replay {
     engine: Engine,
     number: ThreadNumber,
-    /// Lines that are printed and not yet read by the host.
+    /// The lines that the agent has printed, and that the host has not read yet.
     unread: Vec<Record>,
     position: u64,
     /// All that the agent has been sent.
     sent: Vec<String>,
-    /// The capture's names for its inputs, and ours.
-    names: BTreeMap<String, String>,
+    /// Our id for each input, by the id that it has in the capture.
+    our_ids: BTreeMap<String, String>,
+}
+
+/// What a replay came to.
+#[derive(Debug, PartialEq)]
+struct Outcome {
+    page: Page,
+    sent: Vec<String>,
 }
 
 impl Replay {
-    fn read(&mut self, now: Time) {
+    fn begin(first_message: &Value) -> Self {
+        let mut engine = new_engine(Journal::in_memory(None).unwrap());
+        let draft = draft_of(first_message);
+        let new = NewThread { id: THREAD_ID, agent: "claude", dir: "/", draft, ..NewThread::default() };
+        let number = engine.create(Time(0), new, None).unwrap().thread;
+        prepare_launch(&mut engine, Time(0), number, Protocol::Claude, 0);
+        Self { engine, number, unread: Vec::new(), position: 0, sent: Vec::new(), our_ids: BTreeMap::new() }
+    }
+
+    fn read_log(&mut self, now: Time) {
         self.position += self.unread.len() as u64;
-        self.engine.ingest(now, self.number, std::mem::take(&mut self.unread), self.position, true).unwrap();
+        let records = mem::take(&mut self.unread);
+        let mut piece =
+            LogPiece { records, position: self.position, is_caught_up: true, ..LogPiece::default() };
+        while let Ingested::NeedsFiles(questions) = self.engine.ingest(now, self.number, &piece).unwrap() {
+            piece.files.extend(questions.into_iter().map(|question| (question, None)));
+        }
+    }
+
+    /// The host reads what the agent has printed, does its jobs, and sends the agent whatever is then due.
+    fn serve(&mut self, now: Time) {
+        self.read_log(now);
+        finish_all_jobs(&mut self.engine, now, self.number);
         let orders = self.engine.orders(self.number, self.sent.len() as u64).unwrap();
         self.sent.extend(orders.lines.into_iter().map(|(_, line)| line));
     }
 
-    fn page(&self) -> Page {
-        self.engine
-            .view(Time(0), self.number, true, |viewer, thread| viewer.page(thread, Place::END, 1000, false))
-            .unwrap()
+    fn restart_host(&mut self) {
+        self.engine = new_engine(Journal::in_memory(Some(&self.engine.journal)).unwrap());
     }
 
-    /// Has a user do what led to this input.
-    fn give(&mut self, now: Time, frame: &Value, is_first: bool) {
-        self.read(now);
-        let call = match frame["type"].as_str().unwrap() {
-            "user" if is_first => None,
-            "user" => Some(UserCall::Send(draft(frame))),
-            "control_response" => {
-                let request = parse_request_id("thread", &self.page().thread.requests[0].id).unwrap();
-                let is_allowed = frame["response"]["response"]["behavior"] == "allow";
-                let answer = if is_allowed {
-                    Answer::Allow { scope: Scope::Once }
-                } else {
-                    Answer::Deny { reason: None }
-                };
-                Some(UserCall::Answer { request, answer })
-            }
-            _ => None,
-        };
-        self.engine.call(now, self.number, call.into_iter().collect(), None).unwrap();
-        self.read(now);
-        let ours: Value = serde_json::from_str(self.sent.last().unwrap()).unwrap();
-        for name in ["uuid", "request_id"].into_iter().filter(|_| ours["type"] == frame["type"]) {
-            self.names
-                .extend(frame[name].as_str().map(String::from).zip(ours[name].as_str().map(String::from)));
+    fn page(&self) -> Page {
+        whole_page(&self.engine, Time(0), self.number, true)
+    }
+
+    fn print(&mut self, now: Time, frame: &Value) {
+        let mut line = frame.to_string();
+        for (theirs, ours) in &self.our_ids {
+            line = line.replace(theirs, ours);
         }
+        self.unread.push(Record { at_ms: now.0, entry: Entry::Line(line.into()) });
+    }
+
+    /// Has a user do what led to this input. The first message was sent when the thread was made.
+    fn cause_input(&mut self, now: Time, frame: &Value, is_first_message: bool) {
+        self.serve(now);
+        let calls = match frame["type"].as_str().unwrap() {
+            "user" if !is_first_message => vec![UserCall::Send(draft_of(frame))],
+            "control_response" => vec![self.answer_like(frame)],
+            _ => Vec::new(),
+        };
+        self.engine.call(now, self.number, calls, None).unwrap();
+        self.serve(now);
+
+        let our_frame: Value = serde_json::from_str(self.sent.last().unwrap()).unwrap();
+        if our_frame["type"] != frame["type"] {
+            return;
+        }
+        for field in ["uuid", "request_id"] {
+            if let Some(theirs) = frame[field].as_str()
+                && let Some(ours) = our_frame[field].as_str()
+            {
+                self.our_ids.insert(theirs.into(), ours.into());
+            }
+        }
+    }
+
+    fn answer_like(&self, frame: &Value) -> UserCall {
+        let request = parse_request_id(THREAD_ID, &self.page().thread.requests[0].id).unwrap();
+        let is_allowed = frame["response"]["response"]["behavior"] == "allow";
+        let answer =
+            if is_allowed { Answer::Allow { scope: Scope::Once } } else { Answer::Deny { reason: None } };
+        UserCall::Answer { request, answer }
     }
 }
 
-fn draft(frame: &Value) -> Draft {
+fn draft_of(frame: &Value) -> Draft {
     Draft { text: frame["message"]["content"].as_str().unwrap().into(), ..Draft::default() }
 }
 
-/// Plays a capture, with a new host after each line for which `restarts` holds.
-fn play(capture: &[Value], restarts: impl Fn(usize) -> bool) -> (Page, Vec<String>) {
-    let is_message = |line: &Value| line["dir"] == "in" && line["frame"]["type"] == "user";
-    let (first, settings) = (capture.iter().position(is_message).unwrap(), Settings::default());
-    let mut engine = Engine::new(Journal::in_memory(None).unwrap(), "/".into());
-    let new = NewThread {
-        worktree: None,
-        is_trusted: false,
-        id: "thread",
-        agent: "claude",
-        dir: "/",
-        settings: settings.clone(),
-        draft: draft(&capture[first]["frame"]),
-    };
-    let number = engine.create(Time(0), new, None).unwrap().thread;
-    let (seed, root) = ("00000000-0000-4000-8000-000000000000", "/".as_ref());
-    let setup = Setup {
-        surroundings: abide_agents::Surroundings::bare("/"),
-        session: None,
-        settings: &settings,
-        provider: None,
-        seed,
-        scratch: root,
-        tools: None,
-        attachments: root,
-    };
-    engine
-        .prepare(Time(0), number, EnvironmentRecord::default(), &mut Protocol::Claude.launch(&setup))
-        .unwrap();
+fn time_of(line: &Value) -> Time {
+    Time(line["t"].as_i64().unwrap())
+}
 
-    let mut replay =
-        Replay { engine, number, unread: Vec::new(), position: 0, sent: Vec::new(), names: BTreeMap::new() };
+/// Plays a capture, with a new host after each line for whose index `restarts_after` holds.
+fn play(capture: &[Value], restarts_after: impl Fn(usize) -> bool) -> Outcome {
+    let is_message = |line: &Value| line["dir"] == "in" && line["frame"]["type"] == "user";
+    let first_message = capture.iter().position(is_message).unwrap();
+    let mut replay = Replay::begin(&capture[first_message]["frame"]);
+
     for (index, line) in capture.iter().enumerate() {
-        let now = Time(line["t"].as_i64().unwrap());
+        let now = time_of(line);
+        let frame = &line["frame"];
         if line["dir"] == "in" {
-            replay.give(now, &line["frame"], index == first);
+            replay.cause_input(now, frame, index == first_message);
         } else {
-            let text = replay
-                .names
-                .iter()
-                .fold(line["frame"].to_string(), |text, (theirs, ours)| text.replace(theirs, ours));
-            replay.unread.push(Record { at_ms: now.0, entry: Entry::Line(text.into()) });
+            replay.print(now, frame);
         }
         // A queued message is taken up, and a first one written, at a line like these.
-        let is_cue = matches!(line["frame"]["type"].as_str(), Some("result" | "control_response"));
-        if restarts(index) || is_cue {
-            replay.read(now);
+        let may_lead_to_input = matches!(frame["type"].as_str(), Some("result" | "control_response"));
+        if may_lead_to_input {
+            replay.serve(now);
         }
-        if restarts(index) {
-            replay.engine =
-                Engine::new(Journal::in_memory(Some(&replay.engine.journal)).unwrap(), "/".into());
+        if restarts_after(index) {
+            // The end of a job is an event, so jobs have to end at the same lines for the ids to be the same.
+            replay.read_log(now);
+            replay.restart_host();
         }
     }
     // A failure is believed only once the agent has outlived it.
-    replay.read(Time(capture[capture.len() - 1]["t"].as_i64().unwrap() + 2000));
-    (replay.page(), replay.sent)
+    replay.serve(time_of(capture.last().unwrap()).plus(2000));
+    Outcome { page: replay.page(), sent: replay.sent }
 }
 
 #[test]
 fn restarting_the_host_after_any_prefix_gives_the_same_thread_as_never_restarting() {
-    for (capture, seed) in CAPTURES.iter().zip(0..) {
+    for (number, capture) in CAPTURES.iter().enumerate() {
         let capture: Vec<Value> = capture.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let undisturbed = play(&capture, |_| false);
-        assert!(undisturbed.0.responses.iter().any(|response| response.answer.is_some()));
-        assert!(
-            matches!(undisturbed.0.thread.settled, Some(Settlement::Completed | Settlement::Failed)),
-            "{:#?}",
-            undisturbed.0
-        );
+        let page = &undisturbed.page;
+        assert!(page.responses.iter().any(|response| response.answer.is_some()));
+        assert!(matches!(page.thread.settled, Some(Settlement::Completed | Settlement::Failed)), "{page:#?}");
 
         for prefix in 0..capture.len() {
-            assert!(
-                play(&capture, |index| index == prefix) == undisturbed,
-                "capture {seed}, after line {prefix}"
-            );
+            let restarted = play(&capture, |index| index == prefix);
+            assert!(restarted == undisturbed, "capture {number}, after line {prefix}");
         }
-        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut rng = fastrand::Rng::with_seed(number as u64);
         for percent in [10, 30, 60, 100] {
-            let restarts: Vec<_> = capture.iter().map(|_| rng.u8(..100) < percent).collect();
-            assert!(
-                play(&capture, |index| restarts[index]) == undisturbed,
-                "capture {seed}, after {percent}% of the lines"
-            );
+            let restarts: Vec<bool> = (0..capture.len()).map(|_| rng.u8(..100) < percent).collect();
+            let restarted = play(&capture, |index| restarts[index]);
+            assert!(restarted == undisturbed, "capture {number}, after {percent}% of the lines");
         }
     }
 }

@@ -1,31 +1,32 @@
 //! Damaged traffic and transcripts, through the adapters and the importers and on into a journal.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use abide_agents::{ParsedEntry, Protocol};
 use abide_core::model::{Author, Draft, EnvironmentRecord, HistoryEntry, Time};
-use abide_core::view::Place;
+use abide_core::view::Page;
 use abide_core::{Death, NewThread};
-use abide_host::engine::Engine;
+use abide_engine::{Engine, Ingested, LogPiece};
 use abide_journal::{Journal, ThreadNumber};
-use abide_keeper::{KeeperDir, Reader, Record};
+use abide_keeper::{Entry, KeeperDir, Reader, Record};
 use fastrand::Rng;
-use simulator::{garble, play_garbled, run_seeds};
+use simulator::{assert_no_adapter_failed, garble, new_engine, play_garbled, run_seeds, whole_page};
 
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/0.1.0");
 
-/// Written by the real agents, with their long texts cut short.
+/// The real agents wrote these. Their long texts have been cut short.
 const TRANSCRIPTS: [(Protocol, &str); 2] = [
     (Protocol::Claude, include_str!("../captures/claude-transcript.jsonl")),
     (Protocol::Codex, include_str!("../captures/codex-rollout.jsonl")),
 ];
 
+/// The thread can be shown, as JSON and as Markdown, and the journal passes its check.
 fn assert_sound(engine: &Engine, number: ThreadNumber) {
-    let page =
-        engine.view(Time(0), number, true, |viewer, thread| viewer.page(thread, Place::END, 1000, false));
-    let shown = serde_json::to_string(&page.unwrap()).unwrap();
-    serde_json::from_str::<abide_core::view::Page>(&shown).unwrap().markdown();
+    let json = serde_json::to_string(&whole_page(engine, Time(0), number, true)).unwrap();
+    let page: Page = serde_json::from_str(&json).unwrap();
+    page.markdown();
     assert_eq!(engine.journal.check().unwrap().problems, [""; 0]);
 }
 
@@ -40,67 +41,96 @@ fn no_garbled_line_of_a_real_agents_upsets_its_thread() {
     let scratch = tempfile::tempdir().unwrap();
     let path = scratch.path().join("journal.sqlite");
     fs::copy(Path::new(FIXTURE).join("journal.sqlite"), &path).unwrap();
-    let journal = std::sync::Mutex::new(Journal::open(&path).unwrap());
+    let original = Mutex::new(Journal::open(&path).unwrap());
+    let entries = fs::read_dir(Path::new(FIXTURE).join("keepers")).unwrap();
+    let mut keeper_dirs: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    keeper_dirs.sort();
+    assert!(keeper_dirs.len() >= 4);
+
     run_seeds(8, |seed| {
-        let mut engine = Engine::new(Journal::in_memory(Some(&journal.lock().unwrap())).unwrap(), "/".into());
-        let (mut rng, now) = (Rng::with_seed(seed), Time(abide_sys::now_ms()));
-        let mut keeper_dirs: Vec<_> = fs::read_dir(Path::new(FIXTURE).join("keepers"))
-            .unwrap()
-            .map(|keeper_dir| keeper_dir.unwrap().path())
-            .collect();
-        keeper_dirs.sort();
+        let mut engine = new_engine(Journal::in_memory(Some(&original.lock().unwrap())).unwrap());
+        let mut rng = Rng::with_seed(seed);
         let mut numbers = Vec::new();
-        for keeper_dir in keeper_dirs {
-            let (number, _) = engine.find(keeper_dir.file_stem().unwrap().to_str().unwrap()).unwrap();
-            let (mut reader, mut records) =
-                (Reader::new(engine.link(number).unwrap().unwrap().position), Vec::new());
-            reader
-                .feed(&KeeperDir::new(keeper_dir).read_log(reader.position()).unwrap(), &mut records)
-                .unwrap();
-            garble::records(&mut rng, &mut records, 0);
-            engine.ingest(now, number, records, reader.position(), true).unwrap();
-            engine.died(now, number, Death::default(), true).unwrap();
-            numbers.push(number);
+        for keeper_dir in &keeper_dirs {
+            numbers.push(ingest_garbled_log(&mut engine, &mut rng, keeper_dir));
         }
-        assert!(numbers.len() >= 4);
         assert_sound(&engine, rng.choice(numbers).unwrap());
     });
 }
 
+/// Takes in the rest of a keeper's log, and then the death of its agent. Returns the keeper's thread.
+fn ingest_garbled_log(engine: &mut Engine, rng: &mut Rng, keeper_dir: &Path) -> ThreadNumber {
+    let now = Time(abide_sys::now_ms());
+    let thread_id = keeper_dir.file_stem().unwrap().to_str().unwrap();
+    let (number, _) = engine.views(now).find(thread_id).unwrap();
+    let link = engine.journal.reader().link(number).unwrap().unwrap();
+
+    let mut reader = Reader::new(link.position);
+    let log = KeeperDir::new(keeper_dir.to_owned()).read_log(link.position).unwrap();
+    let mut records = Vec::new();
+    reader.feed(&log, &mut records).unwrap();
+    garble::records(rng, &mut records, 0);
+
+    let mut piece =
+        LogPiece { records, position: reader.position(), is_caught_up: true, ..LogPiece::default() };
+    while let Ingested::NeedsFiles(questions) = engine.ingest(now, number, &piece).unwrap() {
+        piece.files.extend(questions.into_iter().map(|question| (question, None)));
+    }
+    assert_no_adapter_failed(engine, number);
+    engine.died(now, number, Death::default(), true).unwrap();
+    number
+}
+
 #[test]
 fn no_garbled_line_upsets_an_import() {
-    let added = run_seeds(4, |seed| {
-        let (mut rng, (protocol, transcript)) = (Rng::with_seed(seed), TRANSCRIPTS[seed as usize % 2]);
-        let record = |line: &str| Record { at_ms: 0, entry: abide_keeper::Entry::Line(line.into()) };
-        let mut records: Vec<_> = transcript.lines().map(record).collect();
-        garble::records(&mut rng, &mut records, 0);
+    let imported_counts = run_seeds(4, |seed| {
+        let (protocol, transcript) = TRANSCRIPTS[seed as usize % TRANSCRIPTS.len()];
+        let entries = read_garbled_transcript(&mut Rng::with_seed(seed), protocol, transcript);
+        let imported_count = entries.iter().filter(|(_, entry)| is_prompt_or_item(entry)).count();
 
-        let mut engine = Engine::new(Journal::in_memory(None).unwrap(), "/".into());
-        let new = NewThread {
-            id: "thread",
-            draft: Draft { text: "title".into(), ..Draft::default() },
-            ..NewThread::default()
-        };
-        let number = engine.adopt(Time(0), &new, EnvironmentRecord::default(), "session", &()).unwrap();
-        let (mut teller, mut told, mut at) =
-            ((protocol.history_format().unwrap().new_reader)(), Vec::new(), Time(0));
-        for record in records {
-            let abide_keeper::Entry::Line(line) = record.entry else { continue };
-            let heard = teller.read(&line, &Author::Agent);
-            at = heard.at.unwrap_or(at);
-            told.extend(heard.entries.into_iter().filter_map(|entry| {
-                if let ParsedEntry::Conversation(told) = entry { Some((at, told)) } else { None }
-            }));
-            // As between two pieces of an import.
-            teller = serde_json::from_str(&serde_json::to_string(&teller).unwrap()).unwrap();
-        }
-        told.push((at, HistoryEntry::Rests));
-        let added = engine.take_in(number, told, "session", &()).unwrap();
+        let mut engine = new_engine(Journal::in_memory(None).unwrap());
+        let draft = Draft { text: "title".into(), ..Draft::default() };
+        let new = NewThread { id: "thread", draft, ..NewThread::default() };
+        let number =
+            engine.thread_for_session(Time(0), &new, EnvironmentRecord::default(), "session", &()).unwrap();
+        engine.import(number, entries, "session", &()).unwrap();
+
         assert_sound(&engine, number);
-        assert!(
-            engine.look(number, |thread| thread.process.is_none() && thread.settled().is_some()).unwrap()
-        );
-        added
+        let thread = engine.look(number, Clone::clone).unwrap();
+        assert_eq!(thread.process, None);
+        assert!(thread.settled().is_some());
+        imported_count
     });
-    assert!(added.iter().sum::<usize>() > added.len(), "too little gets past the parser");
+    assert!(imported_counts.iter().sum::<usize>() > imported_counts.len(), "too little gets past the parser");
+}
+
+fn is_prompt_or_item(entry: &HistoryEntry) -> bool {
+    matches!(
+        entry,
+        HistoryEntry::Turn(_) | HistoryEntry::Steer(_) | HistoryEntry::Text(..) | HistoryEntry::Tool(..)
+    )
+}
+
+fn read_garbled_transcript(rng: &mut Rng, protocol: Protocol, transcript: &str) -> Vec<(Time, HistoryEntry)> {
+    let as_record = |line: &str| Record { at_ms: 0, entry: Entry::Line(line.into()) };
+    let mut records: Vec<Record> = transcript.lines().map(as_record).collect();
+    garble::records(rng, &mut records, 0);
+
+    let mut reader = (protocol.history_format().unwrap().new_reader)();
+    let mut entries = Vec::new();
+    let mut at = Time(0);
+    for record in records {
+        let Entry::Line(line) = record.entry else { continue };
+        let parsed = reader.read(&line, &Author::Agent);
+        at = parsed.at.unwrap_or(at);
+        for parsed_entry in parsed.entries {
+            if let ParsedEntry::Conversation(entry) = parsed_entry {
+                entries.push((at, entry));
+            }
+        }
+        // The reader is stored and loaded again, as it is between two pieces of an import.
+        reader = serde_json::from_str(&serde_json::to_string(&reader).unwrap()).unwrap();
+    }
+    entries.push((at, HistoryEntry::Rests));
+    entries
 }

@@ -2,37 +2,53 @@
 
 use simulator::{Tally, play, run_seeds};
 
+/// Each of these has to happen at least once for every 20 histories.
+const MUST_HAPPEN: [&str; 21] = [
+    "host is killed",
+    "host is stopped",
+    "keeper is killed",
+    "keeper is told to exit",
+    "agent goes deaf",
+    "machine sleeps",
+    "agent is signalled",
+    "power is cut",
+    "disk is full",
+    "clock steps",
+    "work is continued",
+    "a result is delivered",
+    "a job fails",
+    "a job is abandoned",
+    "a job is cut off",
+    "a history is copied",
+    "a notification is started",
+    "a worktree is made",
+    "a worktree is removed",
+    "user sends during an archive",
+    "a thread is deleted",
+];
+
 #[test]
 fn every_history_keeps_the_promise() {
-    let (tallies, mut tally) = (run_seeds(1, play), Tally::new());
+    let tallies = run_seeds(1, play);
     let histories = tallies.len() as u64;
     if histories == 1 {
         return;
     }
-    tallies.into_iter().flatten().for_each(|(what, times)| *tally.entry(what).or_default() += times);
-    println!("{histories} histories: {tally:#?}");
-    for what in [
-        "host is killed",
-        "host is stopped",
-        "keeper is killed",
-        "keeper is told to exit",
-        "agent goes deaf",
-        "machine sleeps",
-        "agent is signalled",
-        "power is cut",
-        "disk is full",
-        "clock steps",
-        "work is continued",
-        "a result is delivered",
-    ] {
-        assert!(tally.get(what) >= Some(&(histories / 20)), "the histories are too quiet: {what}");
+    let mut total = Tally::new();
+    for (what, times) in tallies.into_iter().flatten() {
+        *total.entry(what).or_default() += times;
     }
+    println!("{histories} histories: {total:#?}");
+    for what in MUST_HAPPEN {
+        assert!(total.get(what) >= Some(&(histories / 20)), "the histories are too quiet: {what}");
+    }
+
     // Each kind of agent has a fifth of the histories.
-    let resumed: Vec<_> = tally.iter().filter(|(what, _)| what.ends_with("subagent is resumed")).collect();
-    assert!(
-        resumed.len() == 4 && resumed.iter().all(|(_, times)| **times >= histories / 400),
-        "too quiet: {resumed:?}"
-    );
+    let resumed: Vec<_> = total.iter().filter(|(what, _)| what.ends_with("subagent is resumed")).collect();
+    assert_eq!(resumed.len(), 4, "too quiet: {resumed:?}");
+    for (what, times) in resumed {
+        assert!(*times >= histories / 400, "the histories are too quiet: {what}");
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::plan::Plan;
-use super::{Agent, Row, Session};
+use super::{Agent, HistoryRow, Session};
 
 pub struct Claude {
     stdin: VecDeque<Value>,
@@ -20,7 +20,7 @@ pub struct Claude {
     has_begun: bool,
     /// Set when it has found that it cannot start.
     has_given_up: bool,
-    unsaved: Vec<Row>,
+    unsaved: Vec<HistoryRow>,
     inbox: VecDeque<Value>,
     /// Reports of background subagents, by run, that wait for the model.
     notices: Vec<(String, Worker)>,
@@ -103,7 +103,7 @@ impl Claude {
             return self.out.push(json!({"type": "result", "is_error": true, "startup_failure_reason": "resume_target_not_found"}));
         }
         // It says this of one that had completed too, if its report was still waiting.
-        for id in std::mem::take(&mut session.unreported) {
+        for id in std::mem::take(&mut session.unreported_subagents) {
             self.system(
                 "task_notification",
                 json!({"task_id": id, "status": "stopped", "reason": "unfinished_at_resume"}),
@@ -150,7 +150,7 @@ impl Claude {
         match waiting.next() {
             Some(Some(call)) if is_allowed => {
                 call.request = None;
-                *session.ran.entry(call.command.clone()).or_default() += 1;
+                *session.command_runs.entry(call.command.clone()).or_default() += 1;
             }
             Some(call) => self.out.extend(call.take().map(|call| tool_result(&call.id, true))),
             None => {}
@@ -198,13 +198,13 @@ impl Claude {
             self.notices.push((text, worker));
         } else {
             self.out.push(tool_result(&worker.started_by, false));
-            self.unsaved.push(Row { uuid: String::new(), text, is_users: false });
+            self.unsaved.push(HistoryRow { uuid: String::new(), text, is_users: false });
         }
     }
 
     fn end_turn(&mut self, mut result: Value, session: &mut Session) {
         self.save(session);
-        session.errand = None;
+        session.delegation_call = None;
         let uuids = self.turn.take().unwrap().uuids;
         (result["type"], result["num_turns"], result["user_message_uuids"]) =
             (json!("result"), json!(1), json!(uuids));
@@ -218,7 +218,7 @@ impl Agent for Claude {
         self.stdin.push_back(frame);
     }
 
-    fn go_deaf(&mut self) {
+    fn ignore_interrupts(&mut self) {
         self.is_deaf = true;
     }
 
@@ -237,7 +237,7 @@ impl Agent for Claude {
         } else if let Some(reply) = session.take_reply() {
             let call = self.turn.as_mut().unwrap().errand.take();
             self.out.push(json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": call, "content": reply}]}}));
-            self.unsaved.push(Row { uuid: String::new(), text: reply, is_users: false });
+            self.unsaved.push(HistoryRow { uuid: String::new(), text: reply, is_users: false });
         } else {
             let is_free = |call: &Option<Call>| call.as_ref().is_none_or(|call| call.request.is_none());
             let workers: Vec<_> =

@@ -44,8 +44,8 @@ pub fn for_turn(
     for _ in 0..if is_calm { 0 } else { rng.u8(..4) } {
         plan.push_back(match rng.u8(..20) {
             0..4 => Move::Say,
-            4..11 => Move::Run(session.name("command")),
-            11..17 => Move::Start { subagent: session.name("subagent"), background: rng.bool() },
+            4..11 => Move::Run(session.new_name("command")),
+            11..17 => Move::Start { subagent: session.new_name("subagent"), background: rng.bool() },
             17..19 => Move::Shell,
             _ => rng
                 .choice([
@@ -65,6 +65,6 @@ pub fn for_turn(
 
 pub fn for_subagent(rng: &mut Rng, session: &mut Session) -> Plan {
     (0..rng.u8(..4))
-        .map(|_| if rng.bool() { Move::Say } else { Move::Run(session.name("command")) })
+        .map(|_| if rng.bool() { Move::Say } else { Move::Run(session.new_name("command")) })
         .collect()
 }

@@ -11,7 +11,7 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::plan::{self, Move, Plan};
-use super::{Agent, Row, Session};
+use super::{Agent, HistoryRow, Session};
 
 pub trait Speech {
     fn read(&mut self, frame: &Value, state: &mut State, session: &mut Session);
@@ -72,7 +72,7 @@ pub struct Worker {
 pub struct State {
     pub root: String,
     pub out: Vec<Value>,
-    pub unsaved: Vec<Row>,
+    pub unsaved: Vec<HistoryRow>,
     /// Whether the model has been told something since it was last called.
     pub has_news: bool,
     workers: Vec<Worker>,
@@ -104,7 +104,7 @@ impl State {
 
     pub fn hear(&mut self, uuid: &str, text: &str, is_users: bool) {
         self.briefing.extend((!is_users).then_some(text));
-        self.unsaved.push(Row { uuid: uuid.into(), text: text.into(), is_users });
+        self.unsaved.push(HistoryRow { uuid: uuid.into(), text: text.into(), is_users });
     }
 
     pub fn save(&mut self, session: &mut Session) {
@@ -147,9 +147,9 @@ impl<S: Speech> Sessions<S> {
             return;
         }
         (worker.turn, worker.is_child, worker.is_models) =
-            (session.name("turn"), worker.id != self.state.root, parent.is_some());
+            (session.new_name("turn"), worker.id != self.state.root, parent.is_some());
         if worker.is_child {
-            *session.runs.entry(worker.id.clone()).or_default() += 1;
+            *session.subagent_runs.entry(worker.id.clone()).or_default() += 1;
         }
         parent.into_iter().for_each(|parent| self.tell(parent, Event::Started(&worker), session));
         self.tell(&worker, Event::TurnBegan, session);
@@ -162,7 +162,7 @@ impl<S: Speech> Sessions<S> {
                 .call
                 .iter()
                 .for_each(|call| self.tell(&worker, Event::CallEnded(call, End::Aborted), session));
-            session.errand.take_if(|_| worker.errand.is_some());
+            session.delegation_call.take_if(|_| worker.errand.is_some());
             self.tell(&worker, Event::TurnEnded(End::Aborted), session);
         }
     }
@@ -173,7 +173,7 @@ impl<S: Speech> Sessions<S> {
         let Some(worker) = self.state.workers.iter_mut().find(waits) else { return };
         let (call, who) = (Call { request: None, ..worker.call.take().unwrap() }, worker.clone());
         if allows {
-            *session.ran.entry(call.command.clone()).or_default() += 1;
+            *session.command_runs.entry(call.command.clone()).or_default() += 1;
             worker.call = Some(call);
         } else {
             self.tell(&who, Event::CallEnded(&call, End::Denied), session);
@@ -196,7 +196,7 @@ impl<S: Speech> Sessions<S> {
         }
         if let Some(call) = who.errand.take() {
             let reply = session.take_reply().unwrap();
-            self.state.unsaved.push(Row { uuid: String::new(), text: reply.clone(), is_users: false });
+            self.state.unsaved.push(HistoryRow { uuid: String::new(), text: reply.clone(), is_users: false });
             self.tell(who, Event::DelegationCall(&call, Some(&reply)), session);
             return None;
         }
@@ -220,15 +220,15 @@ impl<S: Speech> Sessions<S> {
         match self.speech.adapt(plan.pop_front().unwrap_or(Move::Say))? {
             Move::Say if who.is_child => {
                 let text = if plan.is_empty() { format!("report of {}", who.id) } else { who.id.clone() };
-                self.tell(who, Event::TextEnded(&session.name("text"), &text), session);
+                self.tell(who, Event::TextEnded(&session.new_name("text"), &text), session);
             }
             Move::Say => {
-                let key = session.name("text");
+                let key = session.new_name("text");
                 self.tell(who, Event::TextBegan(&key), session);
                 who.streaming = Some(key);
             }
             Move::Run(command) => {
-                let call = Call { id: session.name("call"), command, request: Some(self.state.requests) };
+                let call = Call { id: session.new_name("call"), command, request: Some(self.state.requests) };
                 self.state.requests += 1;
                 self.tell(who, Event::Asked(&call), session);
                 who.call = Some(call);
@@ -237,9 +237,9 @@ impl<S: Speech> Sessions<S> {
                 self.begin(Worker { id: subagent, background, ..Worker::default() }, Some(who), session)
             }
             Move::DelegationCall => {
-                let call = session.name("call");
+                let call = session.new_name("call");
                 self.tell(who, Event::DelegationCall(&call, None), session);
-                (who.errand, session.errand) = (Some(call), Some(Default::default()));
+                (who.errand, session.delegation_call) = (Some(call), Some(Default::default()));
             }
             Move::Fail(_, status) if !is_calm => return Some(End::Failed(status)),
             Move::Fail(..) | Move::Shell => {}
@@ -253,7 +253,7 @@ impl<S: Speech> Agent for Sessions<S> {
         self.stdin.push_back(frame);
     }
 
-    fn go_deaf(&mut self) {
+    fn ignore_interrupts(&mut self) {
         self.is_deaf = true;
     }
 
@@ -265,7 +265,7 @@ impl<S: Speech> Agent for Sessions<S> {
             let is_free = |worker: &Worker| {
                 worker.call.as_ref().is_none_or(|call| call.request.is_none())
                     && (worker.errand.is_none()
-                        || session.errand.as_ref().is_some_and(|errand| errand.reply.is_some()))
+                        || session.delegation_call.as_ref().is_some_and(|errand| errand.reply.is_some()))
                     && (worker.is_child || workers.iter().all(|other| other.background))
             };
             let index =
@@ -275,7 +275,9 @@ impl<S: Speech> Agent for Sessions<S> {
                 None => self.state.workers[index] = who,
                 Some(end) => {
                     self.state.workers.remove(index);
-                    session.reported.extend((who.is_child && end == End::Done).then(|| who.id.clone()));
+                    session
+                        .completed_subagents
+                        .extend((who.is_child && end == End::Done).then(|| who.id.clone()));
                     self.tell(&who, Event::TurnEnded(end), session);
                 }
             }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Call, Claude, Turn, Worker, tool_result};
 use crate::agent::plan::{self, Move, Plan};
-use crate::agent::{Row, Session};
+use crate::agent::{HistoryRow, Session};
 
 impl Claude {
     pub(super) fn begin_turn(&mut self, rng: &mut Rng, session: &mut Session, is_calm: bool) {
@@ -31,7 +31,7 @@ impl Claude {
             self.inbox = left.into();
             turn.uuids = self.take([vec![first], taken].concat());
         } else {
-            self.unsaved.extend(self.notices.drain(..).map(|(text, _)| Row {
+            self.unsaved.extend(self.notices.drain(..).map(|(text, _)| HistoryRow {
                 uuid: String::new(),
                 text,
                 is_users: false,
@@ -55,7 +55,7 @@ impl Claude {
         let uuids: Vec<String> = frames.iter().map(|frame| frame["uuid"].as_str().unwrap().into()).collect();
         let texts: Vec<_> =
             frames.iter().map(|frame| frame["message"]["content"].as_str().unwrap()).collect();
-        self.unsaved.push(Row {
+        self.unsaved.push(HistoryRow {
             uuid: uuids[uuids.len() - 1].clone(),
             text: texts.join("\n"),
             is_users: frames[0]["isSynthetic"] != true,
@@ -85,7 +85,7 @@ impl Claude {
         self.save(session);
         match next {
             Move::Say => {
-                self.stream(json!({"type": "content_block_start", "index": session.name("block"), "content_block": {"type": "text"}}));
+                self.stream(json!({"type": "content_block_start", "index": session.new_name("block"), "content_block": {"type": "text"}}));
                 self.stream(json!({"type": "content_block_delta", "delta": {"text": "one "}}));
                 self.turn.as_mut().unwrap().streamed = Some("one ".into());
             }
@@ -96,10 +96,10 @@ impl Claude {
             Move::DelegationCall => {
                 self.turn.as_mut().unwrap().errand =
                     Some(self.tool_use("mcp__abide__tool", json!({}), json!({}), session));
-                session.errand = Some(Default::default());
+                session.delegation_call = Some(Default::default());
             }
             Move::Shell => {
-                let id = session.name("shell");
+                let id = session.new_name("shell");
                 self.system("task_started", json!({"task_id": id, "task_type": "local_bash", "description": id, "is_backgrounded": true}));
                 self.shells.push(id);
             }
@@ -122,12 +122,12 @@ impl Claude {
         for (text, worker) in std::mem::take(&mut self.notices) {
             self.out
                 .push(json!({"type": "user", "origin": {"kind": "task-notification", "runId": worker.run}}));
-            self.unsaved.push(Row { uuid: String::new(), text, is_users: false });
+            self.unsaved.push(HistoryRow { uuid: String::new(), text, is_users: false });
         }
     }
 
     fn tool_use(&mut self, name: &str, input: Value, mut frame: Value, session: &mut Session) -> String {
-        let id = session.name("call");
+        let id = session.new_name("call");
         (frame["type"], frame["message"]) = (
             json!("assistant"),
             json!({"content": [{"type": "tool_use", "id": id, "name": name, "input": input}]}),
@@ -149,13 +149,14 @@ impl Claude {
         if self.subagents.iter().any(|worker| worker.id == id) {
             return;
         }
-        let (started_by, run) = (self.tool_use("Agent", json!({}), json!({}), session), session.name("run"));
+        let (started_by, run) =
+            (self.tool_use("Agent", json!({}), json!({}), session), session.new_name("run"));
         let started = json!({"task_id": id, "run_id": run, "tool_use_id": started_by, "task_type": "local_agent", "description": id, "is_backgrounded": background});
         self.system("task_started", started);
-        *session.runs.entry(id.clone()).or_default() += 1;
+        *session.subagent_runs.entry(id.clone()).or_default() += 1;
         if background {
             self.out.push(tool_result(&started_by, false));
-            session.unreported.insert(id.clone());
+            session.unreported_subagents.insert(id.clone());
         }
         let plan = plan::for_subagent(rng, session);
         self.subagents.push(Worker { id, run, started_by, background, call: None, plan });
@@ -164,7 +165,7 @@ impl Claude {
     pub(super) fn work(&mut self, index: usize, rng: &mut Rng, session: &mut Session) {
         let worker = &mut self.subagents[index];
         // Some frames name only the call that first started it.
-        let is_named = session.runs[&worker.id] > 1 || rng.bool();
+        let is_named = session.subagent_runs[&worker.id] > 1 || rng.bool();
         let mut author = if is_named {
             json!({"agent_id": worker.id})
         } else {
@@ -187,7 +188,7 @@ impl Claude {
                     "task_notification",
                     json!({"task_id": worker.id, "status": "completed", "summary": report}),
                 );
-                session.reported.insert(worker.id.clone());
+                session.completed_subagents.insert(worker.id.clone());
                 self.hand_back(worker, report);
             }
         }

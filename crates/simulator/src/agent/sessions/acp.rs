@@ -49,7 +49,7 @@ impl Speech for Acp {
             }
             Some(_) => {
                 state.root =
-                    params["sessionId"].as_str().map_or_else(|| session.name("session"), String::from);
+                    params["sessionId"].as_str().map_or_else(|| session.new_name("session"), String::from);
                 state.out.extend(params["sessionId"].is_string().then(|| chunk("subagent of a replay")));
                 json!({"sessionId": state.root, "modes": {"currentModeId": "default", "availableModes": [{"id": "default"}]}})
             }

@@ -34,7 +34,7 @@ impl Codex {
             "thread/resume" if !state.root.is_empty() => {}
             "thread/resume" if session.id.as_ref() != Some(&thread) => return Err("no rollout found"),
             "thread/start" | "thread/resume" => {
-                state.root = if thread.is_empty() { session.name("thread") } else { thread };
+                state.root = if thread.is_empty() { session.new_name("thread") } else { thread };
                 return Ok(json!({"thread": {"id": state.root, "path": state.root}, "model": "model"}));
             }
             "thread/inject_items" if thread == state.root => {

@@ -49,7 +49,7 @@ impl Speech for OpenCode {
                 reply = json!([{"name": "build", "permission": [{"permission": "bas?", "pattern": "*", "action": "ask"}]}])
             }
             ["session"] => {
-                state.root = session.name("session");
+                state.root = session.new_name("session");
                 reply["id"] = json!(state.root);
             }
             ["session", _] if !state.root.is_empty() => {}
@@ -84,7 +84,7 @@ impl Speech for OpenCode {
             Event::ModelCalled => {
                 // When its events lag, a message is first announced as it is by then: finished.
                 let info = |id: &str| json!({"info": {"id": id, "sessionID": who.id, "role": "assistant", "finish": "stop"}});
-                state.out.extend([session.name("message"), who.turn.clone()].map(|id| event(&who.id, "message.updated", info(&id))));
+                state.out.extend([session.new_name("message"), who.turn.clone()].map(|id| event(&who.id, "message.updated", info(&id))));
             }
             Event::TextBegan(key) => state.out.extend([
                 own(json!({"type": "text", "id": key})),

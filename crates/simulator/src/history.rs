@@ -1,0 +1,162 @@
+//! One history: random steps, then a calm in which everything has to settle, and then the checks.
+
+use abide_engine::Start;
+use abide_keeper::protocol::Note;
+
+use crate::world::{Scenario, Tally, World};
+
+/// Plays one history. A broken promise is a panic.
+pub fn play(seed: u64) -> Tally {
+    let mut world = World::new(seed, Scenario::of_seed(seed));
+    let mut steps = world.rng.usize(60..260);
+    if world.scenario.delegates {
+        steps *= 2;
+    }
+    for _ in 0..steps {
+        world.step();
+    }
+    world.settle();
+    world.check_settled();
+    world.tally
+}
+
+/// Plays one history in which the agents' lines are garbled. Whatever they print, every commit succeeds,
+/// the views stay true to the events, and the user's stop brings each thread to rest.
+pub fn play_garbled(seed: u64) {
+    let mut world = World::new(seed, Scenario { garbles: true, ..Scenario::of_seed(seed) });
+    for _ in 0..200 {
+        world.step();
+    }
+    world.end_faults();
+    world.serve_all();
+    world.stop_all();
+    world.settle();
+    world.check_views();
+}
+
+impl World {
+    fn step(&mut self) {
+        let threads = self.existing_threads();
+        if threads.is_empty() || (threads.len() < 2 && self.one_in(100)) {
+            self.create_thread();
+            return;
+        }
+        let index = self.rng.choice(threads).unwrap();
+        let roll = self.rng.u8(..100);
+        let has_delegated = roll < 62 && self.rng.bool() && self.send_delegation_call(index);
+        if !has_delegated {
+            self.take_step(roll, index);
+        }
+        self.check_invariants();
+    }
+
+    /// `roll` is below 100, so the width of each range is a percentage.
+    fn take_step(&mut self, roll: u8, index: usize) {
+        match roll {
+            0..30 => {
+                for _ in 0..self.rng.u8(1..6) {
+                    self.run_agent(index);
+                }
+            }
+            30..62 if self.is_host_up => self.run_host_briefly(index),
+            30..40 => {
+                let start =
+                    self.rng.choice([Start::Work, Start::Work, Start::Look, Start::Look, Start::Revive]);
+                self.start_host(start.unwrap());
+            }
+            62..78 => self.act_as_user(index),
+            78..88 => {
+                let longest_ms = if self.one_in(12) { 1_200_000 } else { 3000 };
+                let ms = self.rng.u64(..longest_ms);
+                self.pass_time(ms);
+            }
+            88..91 => self.reconnect_client(index),
+            91..93 if self.is_host_up => self.flush(),
+            93..100 => self.cause_fault(index),
+            _ => {}
+        }
+    }
+
+    /// Jobs take their steps first, so that they often go by a plan that is out of date.
+    fn run_host_briefly(&mut self, index: usize) {
+        for _ in 0..self.rng.u8(..3) {
+            self.step_job(index);
+        }
+        if !self.one_in(8) {
+            self.serve(index);
+        }
+        if self.one_in(8) {
+            self.step_chore();
+        }
+    }
+
+    /// A host is quick next to the time that passes here, so it first does all that it can.
+    fn pass_time(&mut self, ms: u64) {
+        self.serve_all();
+        self.note("time passes", ms);
+        self.now = self.now.plus(ms);
+        for thread in &mut self.threads {
+            if let Some(keeper) = thread.keeper_with_living_agent() {
+                keeper.note(self.now, Note::Heartbeat);
+                thread.uptime.total_ms += ms;
+            }
+        }
+    }
+
+    fn end_faults(&mut self) {
+        self.is_calm = true;
+        self.set_disk_full(false);
+        self.start_host(Start::Work);
+    }
+
+    /// Faults cease, and a patient user gives every thread what it asks for.
+    fn settle(&mut self) {
+        self.end_faults();
+        for _ in 0..5000 {
+            self.serve_all();
+            let is_busy = self.run_all_agents() || self.unblock_all_threads();
+            self.check_invariants();
+            if is_busy {
+                continue;
+            }
+            let threads = self.existing_threads();
+            if threads.iter().all(|&index| self.look(index, |thread| thread.settled().is_some())) {
+                self.finish_chores();
+                return;
+            }
+            // The host has come to rest, so the plans are up to date.
+            let timers = threads.iter().filter_map(|&index| self.threads[index].runner.plan.wake_in_ms);
+            let Some(ms) = timers.min() else { break };
+            self.pass_time(ms);
+        }
+        let threads: Vec<_> =
+            self.existing_threads().into_iter().map(|index| self.look(index, Clone::clone)).collect();
+        panic!("once faults cease, every thread settles: {threads:?}");
+    }
+
+    /// Returns whether any agent had something to do.
+    fn run_all_agents(&mut self) -> bool {
+        let mut is_busy = false;
+        for index in self.existing_threads() {
+            is_busy |= self.send_delegation_call(index);
+            is_busy |= self.run_agent(index);
+        }
+        is_busy
+    }
+
+    /// Returns whether any thread was waiting for the user.
+    fn unblock_all_threads(&mut self) -> bool {
+        // Garbled threads have been stopped, and are left so.
+        if self.scenario.garbles {
+            return false;
+        }
+        let mut has_acted = false;
+        for index in self.existing_threads() {
+            // An answer or a stop for one thread can let the host finish deleting another.
+            if !self.threads[index].is_gone {
+                has_acted |= self.unblock(index);
+            }
+        }
+        has_acted
+    }
+}

@@ -1,0 +1,77 @@
+//! What it takes to use an engine with no host around it.
+
+use std::path::{Path, PathBuf};
+
+use abide_agents::{Launch, Protocol, Setup, Surroundings};
+use abide_core::model::{Attachment, EnvironmentRecord, JobOutcome, Time};
+use abide_core::view::{Page, Place};
+use abide_core::{Policy, Thread};
+use abide_engine::{Engine, HostSettings};
+use abide_journal::{Journal, ThreadNumber};
+
+const ATTACHMENTS_DIR: &str = "/attachments";
+
+/// The settings of a host that has the default policy, and no files.
+pub struct FixedSettings {
+    pub has_notify_command: bool,
+}
+
+impl HostSettings for FixedSettings {
+    fn policy(&self) -> Policy {
+        Policy::default()
+    }
+
+    fn has_notify_command(&self) -> bool {
+        self.has_notify_command
+    }
+
+    fn attachment_path(&self, _thread: &str, attachment: &Attachment) -> PathBuf {
+        Path::new(ATTACHMENTS_DIR).join(&attachment.id)
+    }
+
+    fn read_attachment(&self, _thread: &str, _attachment: &Attachment) -> Option<Vec<u8>> {
+        None
+    }
+}
+
+/// An engine whose user has configured nothing.
+pub fn new_engine(journal: Journal) -> Engine {
+    Engine::new(journal, Box::new(FixedSettings { has_notify_command: false }))
+}
+
+/// How the thread's agent would be started. The adapter makes its ids from `seed`.
+pub fn launch_for(thread: &Thread, protocol: Protocol, seed: u32) -> Launch {
+    protocol.launch(&Setup {
+        surroundings: Surroundings::bare(&thread.dir),
+        session: thread.session.as_deref(),
+        settings: &thread.settings,
+        provider: None,
+        seed: &format!("{seed:08x}-0000-4000-8000-000000000000"),
+        scratch: Path::new("/scratch"),
+        tools: None,
+        attachments: Path::new(ATTACHMENTS_DIR),
+    })
+}
+
+/// Records the launch of an agent, whose lines the caller is going to make up.
+pub fn prepare_launch(engine: &mut Engine, now: Time, number: ThreadNumber, protocol: Protocol, seed: u32) {
+    let launch = engine.look(number, |thread| launch_for(thread, protocol, seed)).unwrap();
+    let environment = EnvironmentRecord::default();
+    let is_expected = engine.prepare_launch(now, number, environment, launch.record, launch.handshake);
+    assert!(is_expected.unwrap(), "the thread expects no agent");
+}
+
+/// Finishes each of the thread's jobs without doing it, as a message waits for its snapshot.
+pub fn finish_all_jobs(engine: &mut Engine, now: Time, number: ThreadNumber) {
+    while let Some(job) = engine.plan(now, number).unwrap().jobs.first() {
+        engine.finish_job(now, number, job.id, JobOutcome::Done).unwrap();
+    }
+}
+
+/// All of a thread, as a client would load it. With `has_whole_texts`, no text is cut short.
+pub fn whole_page(engine: &Engine, now: Time, number: ThreadNumber, has_whole_texts: bool) -> Page {
+    let views = engine.views(now);
+    let page = views
+        .view(number, has_whole_texts, |viewer, thread| viewer.page(thread, Place::END, usize::MAX, false));
+    page.unwrap()
+}

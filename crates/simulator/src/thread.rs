@@ -1,0 +1,134 @@
+//! One thread, with all that is true of it outside the journal.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use abide_core::model::{Id, Job, JobOutcome};
+use abide_core::view::Page;
+use abide_engine::Plan;
+use abide_journal::{Cursor, ThreadNumber};
+
+use crate::agent::{AgentKind, Session};
+use crate::keeper::Keeper;
+
+#[derive(Default)]
+pub struct SimulatedThread {
+    pub number: ThreadNumber,
+    pub kind: AgentKind,
+    /// The index of the thread that it works for.
+    pub parent: Option<usize>,
+    pub keeper: Option<Keeper>,
+    pub session: Session,
+    /// Whether a keeper's log may have lost lines.
+    pub may_have_lost_output: bool,
+    pub runner: Runner,
+    pub files: Files,
+    pub notifications: Notifications,
+    pub user: UserRecord,
+    pub uptime: Uptime,
+    pub client: Option<Client>,
+    /// Set once the job that deletes it has taken it out of the journal.
+    pub is_gone: bool,
+}
+
+/// What the running host holds in memory for a thread. It is lost with the host.
+#[derive(Default)]
+pub struct Runner {
+    /// The plan as it was last read. Jobs go on by it, though the thread may have changed since.
+    pub plan: Plan,
+    pub jobs: Vec<RunningJob>,
+    /// The number of the last line that the host has sent to the keeper.
+    pub last_line_sent: u64,
+    /// Whether the engine has been told that the keeper's log has no more.
+    pub is_caught_up: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct RunningJob {
+    pub job: Job,
+    pub stage: JobStage,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum JobStage {
+    NotBegun,
+    /// The engine has recorded the start of this removal or notification.
+    StartRecorded,
+    /// The work is done or has failed, and only the commit of this outcome is left.
+    Ended(JobOutcome),
+}
+
+/// What the thread has on the disk, outside the journal.
+#[derive(Default)]
+pub struct Files {
+    /// The index of the thread whose worktree this one works in. That is itself or one above it.
+    pub worktree_owner: Option<usize>,
+    /// The state of its own worktree.
+    pub worktree: WorktreeState,
+    /// Whether its attachments, snapshots and copies of histories have been deleted.
+    pub are_deleted: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum WorktreeState {
+    #[default]
+    Absent,
+    HalfMade,
+    Ready,
+    /// A removal renames the worktree first, so that nobody finds half of it.
+    MovedAside,
+    Gone,
+}
+
+/// What became of the jobs that run the user's `notify` command. Each is known by its id.
+#[derive(Default)]
+pub struct Notifications {
+    pub starts: BTreeMap<Id, u32>,
+    /// The host died after it had recorded the start of these, and before it had started them.
+    pub lost_with_host: BTreeSet<Id>,
+}
+
+/// What was asked of the thread and acknowledged, by the user or by its parent's model.
+#[derive(Default)]
+pub struct UserRecord {
+    pub sent: Vec<String>,
+    /// The messages that a stop may have cut short.
+    pub maybe_cut_short: BTreeSet<String>,
+    /// How each request that the user answered was settled.
+    pub answered: BTreeMap<String, &'static str>,
+    /// How often each command was allowed.
+    pub allowed: BTreeMap<String, u32>,
+    /// Whether anybody has ever asked for its work to end.
+    pub was_stopped: bool,
+    /// The last event when the user stopped the thread. It is cleared when they next set it to work.
+    pub stopped_after: Option<Id>,
+    /// Whether the user has deleted it, or a thread above it.
+    pub is_deleted: bool,
+}
+
+/// The time in which the thread's work could be done, which no duration may exceed.
+#[derive(Default)]
+pub struct Uptime {
+    pub total_ms: u64,
+    /// What the total was when the host last knew all that the agent had done.
+    pub known_ms: u64,
+    /// What `known_ms` was when each response began.
+    pub known_ms_at_response: BTreeMap<Id, u64>,
+}
+
+/// A client that has loaded the thread once, and has only applied changes since.
+pub struct Client {
+    pub page: Page,
+    pub cursor: Cursor,
+    /// Whether it is told of each commit. If not, it has to catch up from its cursor.
+    pub is_connected: bool,
+}
+
+impl SimulatedThread {
+    pub fn has_living_agent(&self) -> bool {
+        self.keeper.as_ref().is_some_and(|keeper| keeper.agent.is_some())
+    }
+
+    pub fn keeper_with_living_agent(&mut self) -> Option<&mut Keeper> {
+        self.keeper.as_mut().filter(|keeper| keeper.agent.is_some())
+    }
+}
