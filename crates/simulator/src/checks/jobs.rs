@@ -114,6 +114,10 @@ fn alerts_raised_once(events: &[(Id, Event)]) -> Vec<Alert> {
             // A request that a dying agent withdrew is open again. The user may have seen it go, so that is news.
             Event::TentativeFailuresUndone => raised.retain(|alert| !matches!(alert, Alert::Asked(_))),
             Event::SubagentChanged(Subagent { id: child, child: Some(progress), .. }) => {
+                // The thread is at work while a child is, so it can then finish or fail again.
+                if progress.state.is_at_work() {
+                    raised.retain(|alert| !matches!(alert, Alert::Finished(_) | Alert::Failed(_)));
+                }
                 let requests_before = requests_by_child.insert(child, &progress.requests);
                 for request in requests_before.into_iter().flatten() {
                     if !progress.requests.contains(request) {
