@@ -3,14 +3,14 @@
 mod claude;
 mod plan;
 mod session;
-mod sessions;
+mod turn_based;
 
 use abide_agents::Protocol;
 use fastrand::Rng;
 use serde_json::Value;
 
 pub use self::session::{HistoryRow, SentCall, Session};
-use self::sessions::{Sessions, acp, codex, opencode};
+use self::turn_based::{TurnBasedAgent, acp, codex, opencode};
 
 pub const SIGINT: i32 = 2;
 pub const SIGKILL: i32 = 9;
@@ -64,10 +64,10 @@ impl AgentKind {
             Self::Claude => Box::new(claude::Claude::new(args)),
             Self::Codex | Self::OlderCodex => {
                 let is_older = self == Self::OlderCodex;
-                Box::new(Sessions::new(codex::Codex::new(is_older)))
+                Box::new(TurnBasedAgent::new(codex::Codex::new(is_older)))
             }
-            Self::OpenCode => Box::new(Sessions::new(opencode::OpenCode)),
-            Self::Acp => Box::new(Sessions::new(acp::Acp::default())),
+            Self::OpenCode => Box::new(TurnBasedAgent::new(opencode::OpenCode)),
+            Self::Acp => Box::new(TurnBasedAgent::new(acp::Acp::default())),
         }
     }
 }

@@ -1,32 +1,60 @@
 //! Runs a seeded trial many times, on every core. `SEED=7` runs that one alone. Otherwise `HISTORIES` says
 //! how many, from `FIRST_SEED` on.
 
+use std::ops::Range;
 use std::thread;
 
-const USUAL: u64 = 100;
+const DEFAULT_HISTORIES: u64 = 100;
 
-fn number(name: &str) -> Option<u64> {
-    std::env::var(name).ok().map(|value| value.parse().unwrap())
+/// Runs `trial` once for every `divisor` histories that are asked for, and returns what each run gave.
+/// Panics with the seeds that failed.
+pub fn run_seeds<T: Send>(divisor: u64, trial: impl Fn(u64) -> T + Sync) -> Vec<T> {
+    let seeds = chosen_seeds(divisor);
+    let cores = thread::available_parallelism().unwrap().get();
+    let trial = &trial;
+
+    let mut results = Vec::new();
+    let mut failed_seeds = Vec::new();
+    thread::scope(|scope| {
+        let mut workers = Vec::new();
+        for core in 0..cores {
+            let share = seeds.clone().skip(core).step_by(cores);
+            workers.push(scope.spawn(move || share.map(|seed| run_seed(seed, trial)).collect::<Vec<_>>()));
+        }
+        for outcome in workers.into_iter().flat_map(|worker| worker.join().unwrap()) {
+            match outcome {
+                Ok(result) => results.push(result),
+                Err(seed) => failed_seeds.push(seed),
+            }
+        }
+    });
+    assert!(
+        failed_seeds.is_empty(),
+        "replay any of these {} with SEED=…: {failed_seeds:?}",
+        failed_seeds.len()
+    );
+    results
 }
 
-/// Runs one seed in `every`, and returns what each gave. Panics with the seeds that failed.
-pub fn run_seeds<T: Send>(every: u64, trial: impl Fn(u64) -> T + Sync) -> Vec<T> {
-    let (first, count) = (number("FIRST_SEED").unwrap_or(0), number("HISTORIES").unwrap_or(USUAL) / every);
-    let seeds = number("SEED").map_or(first..first + count, |seed| seed..seed + 1);
-    let (cores, trial) = (thread::available_parallelism().unwrap().get(), &trial);
-    // A panic's message has the name of its thread.
-    let named = |seed| {
-        thread::scope(|scope| {
-            let builder = thread::Builder::new().name(format!("SEED={seed}"));
-            builder.spawn_scoped(scope, move || trial(seed)).unwrap().join().map_err(|_| seed)
-        })
-    };
-    let results: Vec<_> = thread::scope(|scope| {
-        let share = |core| seeds.clone().skip(core).step_by(cores).map(named).collect::<Vec<_>>();
-        let threads: Vec<_> = (0..cores).map(|core| scope.spawn(move || share(core))).collect();
-        threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect()
-    });
-    let failed: Vec<_> = results.iter().filter_map(|result| result.as_ref().err()).collect();
-    assert!(failed.is_empty(), "replay any of these {} with SEED=…: {failed:?}", failed.len());
-    results.into_iter().flatten().collect()
+fn chosen_seeds(divisor: u64) -> Range<u64> {
+    if let Some(seed) = number_from_environment("SEED") {
+        return seed..seed + 1;
+    }
+    let first = number_from_environment("FIRST_SEED").unwrap_or(0);
+    let histories = number_from_environment("HISTORIES").unwrap_or(DEFAULT_HISTORIES);
+    first..first + histories / divisor
+}
+
+fn number_from_environment(name: &str) -> Option<u64> {
+    let value = std::env::var(name).ok()?;
+    Some(value.parse().unwrap())
+}
+
+/// The error is the seed. The trial gets a thread that is named for it, as a panic's message has that name.
+fn run_seed<T: Send>(seed: u64, trial: &(impl Fn(u64) -> T + Sync)) -> Result<T, u64> {
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name(format!("SEED={seed}"));
+        let running = builder.spawn_scoped(scope, || trial(seed)).unwrap();
+        running.join().map_err(|_| seed)
+    })
 }

@@ -1,115 +1,116 @@
-//! A scripted Claude Code, with its faults: its history lags its output, it joins queued messages, it
-//! numbers its requests from 0, its dying words look like verdicts, and its notices after a restart can be wrong.
+//! A scripted Claude Code, with its faults: its history lags its output, it joins queued messages, it numbers
+//! its requests from 0, what it prints as it dies looks like verdicts, and its notices after a restart can be wrong.
 
-mod model;
+mod subagents;
+mod tools;
+mod turn;
 
 use std::collections::VecDeque;
+use std::mem;
 
 use fastrand::Rng;
 use serde_json::{Value, json};
 
 use super::plan::Plan;
-use super::{Agent, HistoryRow, Session};
+use super::{Agent, HistoryRow, SIGINT, SIGKILL, Session};
 
+#[derive(Default)]
 pub struct Claude {
     stdin: VecDeque<Value>,
-    /// Whether it has stopped obeying interrupts.
-    is_deaf: bool,
-    session: String,
+    stdout: Vec<Value>,
+    session_id: String,
     is_resumed: bool,
-    has_begun: bool,
-    /// Set when it has found that it cannot start.
+    has_started_up: bool,
     has_given_up: bool,
+    ignores_interrupts: bool,
+    /// Set from the start of a turn until the agent has said that it is idle.
+    owes_idle_notice: bool,
     unsaved: Vec<HistoryRow>,
+    /// The messages that wait for the model.
     inbox: VecDeque<Value>,
-    /// Reports of background subagents, by run, that wait for the model.
-    notices: Vec<(String, Worker)>,
+    /// The reports of background subagents that wait for the model.
+    reports: Vec<Report>,
     turn: Option<Turn>,
-    subagents: Vec<Worker>,
+    subagents: Vec<Subagent>,
+    /// The ids of the commands that run in the background.
     shells: Vec<String>,
-    requests: u32,
-    is_idle: bool,
-    out: Vec<Value>,
+    requests_made: u32,
 }
 
+#[derive(Default)]
 struct Turn {
-    uuids: Vec<String>,
+    /// The ids of the messages that it has taken.
+    message_uuids: Vec<String>,
     plan: Plan,
-    call: Option<Call>,
-    /// The text of the block that is streaming.
-    streamed: Option<String>,
-    /// Its call of one of abide's tools.
-    errand: Option<String>,
+    command: Option<Command>,
+    is_streaming: bool,
+    /// The id of its call of one of abide's tools.
+    delegation_call: Option<String>,
 }
 
-#[derive(Clone)]
-struct Call {
-    id: String,
-    command: String,
-    /// The request that it waits for.
+struct Command {
+    call_id: String,
+    text: String,
+    /// The request for approval that it waits for.
     request: Option<String>,
 }
 
-#[derive(Clone)]
-struct Worker {
+struct Subagent {
     id: String,
-    run: String,
+    run_id: String,
     /// The call that started this run.
-    started_by: String,
+    call_id: String,
     background: bool,
-    call: Option<Call>,
+    command: Option<Command>,
     plan: Plan,
+}
+
+struct Report {
+    run_id: String,
+    text: String,
+}
+
+fn awaits_approval(command: &Option<Command>) -> bool {
+    command.as_ref().is_some_and(|command| command.request.is_some())
 }
 
 impl Claude {
     pub fn new(args: &[String]) -> Self {
-        let value = |flag: &str| args.iter().find_map(|arg| arg.strip_prefix(flag)).map(String::from);
-        let (stdin, unsaved, inbox, notices, subagents, shells, out) = Default::default();
-        Self {
-            is_resumed: value("--resume=").is_some(),
-            session: value("--resume=").or(value("--session-id=")).unwrap(),
-            is_deaf: false,
-            has_begun: false,
-            has_given_up: false,
-            turn: None,
-            requests: 0,
-            is_idle: true,
-            stdin,
-            unsaved,
-            inbox,
-            notices,
-            subagents,
-            shells,
-            out,
-        }
+        let value_of = |flag: &str| args.iter().find_map(|arg| arg.strip_prefix(flag));
+        let resumed = value_of("--resume=");
+        let session_id = resumed.or(value_of("--session-id=")).unwrap();
+        Self { session_id: session_id.into(), is_resumed: resumed.is_some(), ..Self::default() }
     }
 
-    fn system(&mut self, subtype: &str, mut frame: Value) {
-        (frame["type"], frame["subtype"]) = (json!("system"), json!(subtype));
-        self.out.push(frame);
+    fn print_system(&mut self, subtype: &str, mut frame: Value) {
+        frame["type"] = json!("system");
+        frame["subtype"] = json!(subtype);
+        self.stdout.push(frame);
     }
 
-    fn lifecycle(&mut self, uuid: &Value, state: &str) {
-        self.out.push(json!({"type": "command_lifecycle", "command_uuid": uuid, "state": state}));
+    fn print_message_state(&mut self, uuid: &Value, state: &str) {
+        self.stdout.push(json!({"type": "command_lifecycle", "command_uuid": uuid, "state": state}));
     }
 
     fn save(&mut self, session: &mut Session) {
-        session.save(&self.session, std::mem::take(&mut self.unsaved));
+        session.save(&self.session_id, mem::take(&mut self.unsaved));
     }
 
-    fn begin(&mut self, session: &mut Session) {
-        if self.is_resumed && session.id.as_ref() != Some(&self.session) {
+    fn start_up(&mut self, session: &mut Session) {
+        self.has_started_up = true;
+        if self.is_resumed && session.id.as_ref() != Some(&self.session_id) {
             self.has_given_up = true;
-            return self.out.push(json!({"type": "result", "is_error": true, "startup_failure_reason": "resume_target_not_found"}));
+            let reason = "resume_target_not_found";
+            self.stdout.push(json!({"type": "result", "is_error": true, "startup_failure_reason": reason}));
+            return;
         }
-        // It says this of one that had completed too, if its report was still waiting.
-        for id in std::mem::take(&mut session.unreported_subagents) {
-            self.system(
-                "task_notification",
-                json!({"task_id": id, "status": "stopped", "reason": "unfinished_at_resume"}),
-            );
-            self.system("init", json!({"session_id": self.session}));
-            self.out.push(json!({"type": "result", "num_turns": 0, "origin": {"kind": "task-notification"}}));
+        // It says this even of a subagent that had completed, if its report was still waiting.
+        for id in mem::take(&mut session.unreported_subagents) {
+            let notice = json!({"task_id": id, "status": "stopped", "reason": "unfinished_at_resume"});
+            self.print_system("task_notification", notice);
+            self.print_system("init", json!({"session_id": self.session_id}));
+            self.stdout
+                .push(json!({"type": "result", "num_turns": 0, "origin": {"kind": "task-notification"}}));
         }
     }
 
@@ -117,19 +118,23 @@ impl Claude {
         let request = &frame["request"];
         match (frame["type"].as_str().unwrap(), request["subtype"].as_str()) {
             ("user", _) => {
-                self.lifecycle(&frame["uuid"], "queued");
+                self.print_message_state(&frame["uuid"], "queued");
                 self.inbox.push_back(frame.clone());
             }
-            ("control_response", _) => self.answered(&frame["response"], session),
+            ("control_response", _) => self.take_answer(&frame["response"], session),
             (_, Some("initialize" | "get_settings" | "set_permission_mode")) => {
-                let response = json!({"subtype": "success", "request_id": frame["request_id"], "response": {"current_permission_mode": "default"}});
-                self.out.push(json!({"type": "control_response", "response": response}));
+                let response = json!({
+                    "subtype": "success",
+                    "request_id": frame["request_id"],
+                    "response": {"current_permission_mode": "default"},
+                });
+                self.stdout.push(json!({"type": "control_response", "response": response}));
             }
-            _ if self.is_deaf => {}
+            _ if self.ignores_interrupts => {}
             (_, Some("interrupt")) => {
-                std::mem::take(&mut self.inbox)
-                    .iter()
-                    .for_each(|queued| self.lifecycle(&queued["uuid"], "cancelled"));
+                for queued in mem::take(&mut self.inbox) {
+                    self.print_message_state(&queued["uuid"], "cancelled");
+                }
                 self.interrupt(session);
             }
             (_, Some("stop_task")) => self.stop_task(request["task_id"].as_str().unwrap()),
@@ -137,79 +142,49 @@ impl Claude {
         }
     }
 
-    fn answered(&mut self, response: &Value, session: &mut Session) {
-        let is_allowed = response["response"]["behavior"] == "allow";
-        let calls = self
-            .turn
-            .iter_mut()
-            .map(|turn| &mut turn.call)
-            .chain(self.subagents.iter_mut().map(|worker| &mut worker.call));
-        let mut waiting = calls.filter(|call| {
-            call.as_ref().is_some_and(|call| call.request.as_deref() == response["request_id"].as_str())
-        });
-        match waiting.next() {
-            Some(Some(call)) if is_allowed => {
-                call.request = None;
-                *session.command_runs.entry(call.command.clone()).or_default() += 1;
-            }
-            Some(call) => self.out.extend(call.take().map(|call| tool_result(&call.id, true))),
-            None => {}
-        }
-    }
-
-    fn abort(&mut self, call: Option<Call>) {
-        if let Some(Call { id, request, .. }) = call {
-            self.out.extend(
-                request.map(|request| json!({"type": "control_cancel_request", "request_id": request})),
-            );
-            self.out.push(tool_result(&id, true));
-        }
-    }
-
+    /// Ends the turn, and the subagents that it waits for.
     fn interrupt(&mut self, session: &mut Session) {
-        let foreground: Vec<_> = self
-            .subagents
-            .iter()
-            .filter(|worker| !worker.background)
-            .map(|worker| worker.id.clone())
+        let foreground = self.subagents.iter().filter(|subagent| !subagent.background);
+        let foreground_ids: Vec<String> = foreground.map(|subagent| subagent.id.clone()).collect();
+        for id in foreground_ids {
+            self.stop_task(&id);
+        }
+        let Some(turn) = &mut self.turn else { return };
+        if let Some(command) = turn.command.take() {
+            self.abort_command(command);
+        }
+        self.end_turn(json!({"is_error": true, "terminal_reason": "aborted_tools"}), session);
+    }
+
+    /// Whether the main model has something to do: the next step of its turn, or a new turn.
+    fn can_model_go_on(&self) -> bool {
+        let Some(turn) = &self.turn else { return !self.inbox.is_empty() || !self.reports.is_empty() };
+        let awaits_subagent = self.subagents.iter().any(|subagent| !subagent.background);
+        turn.delegation_call.is_none() && !awaits_approval(&turn.command) && !awaits_subagent
+    }
+
+    /// Lets the model or one of its subagents take a step. Returns whether there was anything to do.
+    fn work(&mut self, rng: &mut Rng, session: &mut Session, is_calm: bool) -> bool {
+        let can_model_go_on = self.can_model_go_on();
+        let ready_subagents: Vec<usize> = (0..self.subagents.len())
+            .filter(|&index| !awaits_approval(&self.subagents[index].command))
             .collect();
-        foreground.iter().for_each(|id| self.stop_task(id));
-        if let Some(call) = self.turn.as_mut().map(|turn| turn.call.take()) {
-            self.abort(call);
-            self.end_turn(json!({"is_error": true, "terminal_reason": "aborted_tools"}), session);
-        }
-    }
 
-    fn stop_task(&mut self, id: &str) {
-        let worker = self.subagents.extract_if(.., |worker| worker.id == id).next();
-        let was_shell = self.shells.extract_if(.., |shell| shell == id).count() > 0;
-        if worker.is_some() || was_shell {
-            self.system("task_notification", json!({"task_id": id, "status": "stopped"}));
-        }
-        if let Some(worker) = worker {
-            self.abort(worker.call.clone());
-            self.hand_back(worker, format!("{id} was stopped"));
-        }
-    }
-
-    /// A foreground subagent's end is the result of a call. A background one's waits for the model, and wakes it.
-    fn hand_back(&mut self, worker: Worker, text: String) {
-        if worker.background {
-            self.notices.push((text, worker));
+        if let Some(index) = rng.choice(ready_subagents)
+            && (!can_model_go_on || rng.u8(..3) == 0)
+        {
+            self.step_subagent(index, rng, session);
+        } else if can_model_go_on && self.turn.is_some() {
+            self.step_turn(rng, session, is_calm);
+        } else if can_model_go_on {
+            self.begin_turn(rng, session, is_calm);
+        } else if self.owes_idle_notice && self.turn.is_none() && self.subagents.is_empty() {
+            self.owes_idle_notice = false;
+            self.print_system("session_state_changed", json!({"state": "idle"}));
         } else {
-            self.out.push(tool_result(&worker.started_by, false));
-            self.unsaved.push(HistoryRow { uuid: String::new(), text, is_users: false });
+            return false;
         }
-    }
-
-    fn end_turn(&mut self, mut result: Value, session: &mut Session) {
-        self.save(session);
-        session.delegation_call = None;
-        let uuids = self.turn.take().unwrap().uuids;
-        (result["type"], result["num_turns"], result["user_message_uuids"]) =
-            (json!("result"), json!(1), json!(uuids));
-        self.out.push(result);
-        uuids.iter().for_each(|uuid| self.lifecycle(&json!(uuid), "completed"));
+        true
     }
 }
 
@@ -219,7 +194,7 @@ impl Agent for Claude {
     }
 
     fn ignore_interrupts(&mut self) {
-        self.is_deaf = true;
+        self.ignores_interrupts = true;
     }
 
     fn has_given_up(&self) -> bool {
@@ -230,58 +205,34 @@ impl Agent for Claude {
         if rng.u8(..4) == 0 {
             self.save(session);
         }
-        if !std::mem::replace(&mut self.has_begun, true) {
-            self.begin(session);
+        if !self.has_started_up {
+            self.start_up(session);
         } else if let Some(frame) = self.stdin.pop_front() {
             self.read(&frame, session);
         } else if let Some(reply) = session.take_reply() {
-            let call = self.turn.as_mut().unwrap().errand.take();
-            self.out.push(json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": call, "content": reply}]}}));
-            self.unsaved.push(HistoryRow { uuid: String::new(), text: reply, is_users: false });
-        } else {
-            let is_free = |call: &Option<Call>| call.as_ref().is_none_or(|call| call.request.is_none());
-            let workers: Vec<_> =
-                (0..self.subagents.len()).filter(|&index| is_free(&self.subagents[index].call)).collect();
-            let can_go_on = match &self.turn {
-                Some(turn) => {
-                    turn.errand.is_none()
-                        && is_free(&turn.call)
-                        && self.subagents.iter().all(|worker| worker.background)
-                }
-                None => !self.inbox.is_empty() || !self.notices.is_empty(),
-            };
-            match rng.choice(workers) {
-                Some(worker) if !can_go_on || rng.u8(..3) == 0 => self.work(worker, rng, session),
-                _ if can_go_on && self.turn.is_some() => self.go_on(rng, session, is_calm),
-                _ if can_go_on => self.begin_turn(rng, session, is_calm),
-                _ if self.turn.is_none()
-                    && self.subagents.is_empty()
-                    && !std::mem::replace(&mut self.is_idle, true) =>
-                {
-                    self.system("session_state_changed", json!({"state": "idle"}));
-                }
-                _ => return None,
-            }
+            self.end_delegation_call(reply);
+        } else if !self.work(rng, session, is_calm) {
+            return None;
         }
-        Some(std::mem::take(&mut self.out))
+        Some(mem::take(&mut self.stdout))
     }
 
     fn die(&mut self, signal: i32, session: &mut Session) -> Vec<Value> {
-        match signal {
-            9 => return Vec::new(),
-            2 => self.interrupt(session),
-            _ => {
-                let running =
-                    self.turn.as_mut().and_then(|turn| turn.call.take_if(|call| call.request.is_none()));
-                self.abort(running);
-            }
+        if signal == SIGKILL {
+            return Vec::new();
         }
-        self.shells.clone().iter().for_each(|shell| self.stop_task(shell));
+        if signal == SIGINT {
+            self.interrupt(session);
+        } else if let Some(turn) = &mut self.turn
+            && !awaits_approval(&turn.command)
+            && let Some(running) = turn.command.take()
+        {
+            self.abort_command(running);
+        }
+        for shell in self.shells.clone() {
+            self.stop_task(&shell);
+        }
         self.save(session);
-        std::mem::take(&mut self.out)
+        mem::take(&mut self.stdout)
     }
-}
-
-fn tool_result(call: &str, is_error: bool) -> Value {
-    json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": call, "is_error": is_error, "content": "output"}]}})
 }
