@@ -85,6 +85,11 @@ impl World {
         if !self.one_in(8) {
             self.serve(index);
         }
+        // Every message waits for a snapshot, so slow jobs would leave the agents little time to work.
+        if self.rng.bool() {
+            while self.step_job(index) {}
+            self.serve(index);
+        }
         if self.one_in(8) {
             self.step_chore();
         }

@@ -234,11 +234,11 @@ impl World {
 
     fn tidy(&mut self, index: usize) {
         match self.rng.u8(..10) {
-            0..2 => self.put_away(index, UserCall::Delete),
-            2..4 => {
+            0 => self.put_away(index, UserCall::Delete),
+            1..3 => {
                 self.call(index, UserCall::Archive(false));
             }
-            4..7 => self.put_away(index, UserCall::Archive(true)),
+            3..5 => self.put_away(index, UserCall::Archive(true)),
             _ => self.archive_and_change_mind(index),
         }
     }
@@ -259,6 +259,21 @@ impl World {
         if self.is_host_up && !self.threads[recipient].is_gone {
             self.note("user sends during an archive", recipient);
             self.send(recipient);
+            if self.rng.bool() {
+                self.stop_during_launch(recipient);
+            }
+        }
+    }
+
+    /// If the thread's worktree has to be made again, this calls that off half way.
+    fn stop_during_launch(&mut self, index: usize) {
+        for _ in 0..2 {
+            self.serve(index);
+            self.step_job(index);
+        }
+        self.hear_from_keepers(index);
+        if self.is_host_up && !self.threads[index].is_gone {
+            self.stop(index, StopScope::Thread);
         }
     }
 
