@@ -36,8 +36,12 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
 /// A worktree that holds work is kept, and the outcome says why.
 pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let JobRun { host, number, id } = *job;
-    let may_remove =
-        host.store.change(move |engine, now| engine.start_worktree_removal(now, number, id)).await?;
+    let may_remove = host.store.change(move |engine, now| {
+        // If the removal has to wait after all, a new plan has to say so.
+        engine.wake(number);
+        engine.start_worktree_removal(now, number, id)
+    });
+    let may_remove = may_remove.await?;
     if !may_remove {
         return Ok(());
     }
