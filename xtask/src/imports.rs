@@ -130,6 +130,17 @@ mod tests {
     }
 
     #[test]
+    fn a_glob_does_not_pass_on_what_a_module_imports_for_itself() {
+        let printed = report(&[
+            ("lib.rs", "mod a; mod b; mod c; pub use a::*; pub use b::*; pub use c::*;"),
+            ("a.rs", "use super::{B, C};"),
+            ("b.rs", "use super::C; pub struct B;"),
+            ("c.rs", "pub struct C;"),
+        ]);
+        assert_eq!(printed, "");
+    }
+
+    #[test]
     fn a_circle_is_printed_with_its_lines_and_without_the_modules_that_only_use_it() {
         let printed = report(&[
             ("lib.rs", "mod outer;"),

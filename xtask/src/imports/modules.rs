@@ -21,6 +21,8 @@ pub struct Module {
     pub defined: BTreeSet<String>,
     /// The path behind each name that a `use` brings in.
     pub imported: BTreeMap<String, Vec<String>>,
+    /// Those of the names that a plain `use` brings in, which only this module and those inside it can see.
+    pub privately_imported: BTreeSet<String>,
     /// The path before the star in each `use path::*`.
     pub globs: Vec<Vec<String>>,
     /// The variables and parameters of all its functions.
@@ -162,6 +164,9 @@ impl Module {
         let Item::Use(item) = item else { return };
         for used in flatten_use(&[], &item.tree) {
             if let Some(name) = used.name {
+                if matches!(item.vis, syn::Visibility::Inherited) {
+                    self.privately_imported.insert(name.clone());
+                }
                 self.imported.insert(name, used.segments);
             } else {
                 self.globs.push(used.segments);

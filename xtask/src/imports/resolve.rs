@@ -135,6 +135,7 @@ impl Walk<'_> {
         for glob in &self.modules[path].globs {
             let entered_before = self.entered.len();
             if let Meaning::Module(source) = self.resolve(path, glob, true)
+                && (path.starts_with(&source) || !self.modules[&source].privately_imported.contains(name))
                 && let Some(meaning) = self.look_up(&source, name, may_be_module)
             {
                 return Some(meaning);
