@@ -101,16 +101,16 @@ impl Engine {
         }
     }
 
-    /// The thread's agent is proven dead. `is_keeper_gone` if its keeper was dead too, and did not say so itself.
+    /// The thread's agent is proven dead. `is_keeper_dead` if its keeper was dead too, and did not say so itself.
     pub fn died(
         &mut self,
         now: Time,
         number: ThreadNumber,
         mut death: Death,
-        is_keeper_gone: bool,
+        is_keeper_dead: bool,
     ) -> Result<()> {
         let was_found_dead = self.is_unheard(number);
-        death.with_server = was_found_dead && is_keeper_gone || self.is_draining && death.exit.is_none();
+        death.died_with_host = was_found_dead && is_keeper_dead || self.is_draining && death.exit.is_none();
         let holds = self.is_draining || was_found_dead && self.start == Start::Look;
         self.commit(now, Some(number), |change| {
             change.handle(now, Input::Died(death))?;

@@ -99,6 +99,7 @@ impl Engine {
             return AgentPlan::Follow { process, position: agent.link.position };
         }
         if !self.may_launch(number) || cached.thread.is_launch_called_off() {
+            // There is no keeper, so following it ends at once in a death, which takes the launch back.
             return AgentPlan::Follow { process, position: 0 };
         }
         if cached.thread.has_job_before_launch() || self.is_changing_worktree_of(&cached.thread.dir) {

@@ -10,8 +10,8 @@ pub struct Death {
     /// The time of the last record in its keeper's log.
     pub last_sign: Option<Time>,
     pub stderr: String,
-    /// Whether a starting host found it and its keeper gone.
-    pub with_server: bool,
+    /// Whether it died with a host: a starting one found it and its keeper gone, or a stopping one saw no exit.
+    pub died_with_host: bool,
     /// What became of its inputs. One that is not listed is [`InputFate::Unknown`].
     pub fates: Vec<(Id, InputFate)>,
     /// The commands that it had left running, now ended.

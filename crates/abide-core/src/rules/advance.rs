@@ -48,6 +48,7 @@ impl Thread {
         if !self.can_write_to_agent() || self.is_agent_needed() {
             return None;
         }
+        // Such an agent is of no more use, so it is ended as soon as it is idle.
         if process.outdated || self.archived {
             return Some(Timer::after(self.updated_at, 0));
         }

@@ -21,6 +21,7 @@ impl Step<'_> {
         }
     }
 
+    /// The user asks for this, or implies it by sending a message or continuing (`user_acted`).
     /// A removal that has begun is finished, and the worktree is then made anew for the next agent.
     pub(super) fn unarchive(&mut self) {
         if !self.thread.archived {

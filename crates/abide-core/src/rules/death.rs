@@ -34,7 +34,7 @@ impl Step<'_> {
         self.brief_on_reports(self.thread.work.parked_reports.clone());
         self.brief_on_stop();
 
-        if death.with_server {
+        if death.died_with_host {
             self.correct_run_stopped_after(last_sign);
         }
         self.emit(Event::AgentGone { last_sign });
@@ -48,7 +48,8 @@ impl Step<'_> {
         }
     }
 
-    /// Just before an exit, only a real completion counts. An agent that was killed outright had no time to
+    /// An agent that is being ended prints failures that are only its own death, so each failure is tentative
+    /// for a moment. Just before an exit, only a real completion counts. An agent that was killed outright had no time to
     /// print false failures, so those that it did print stay.
     fn decide_tentative_failures(&mut self, exit: Option<Exit>, last_sign: Time) {
         if let Some(exit) = exit
@@ -234,7 +235,7 @@ fn quote_call(tool: &Tool, by: &Author) -> Quote {
 }
 
 fn restart_note(death: &Death, ending: Option<Ending>) -> Note {
-    let is_server_restart = ending == Some(Ending::Shutdown) || death.with_server;
+    let is_server_restart = ending == Some(Ending::Shutdown) || death.died_with_host;
     let cause = if is_server_restart { Interruption::ServerRestart } else { Interruption::AgentRestart };
     Note { cause, background: false, also_restarted: false, detail: describe_death(death, ending) }
 }
@@ -249,7 +250,7 @@ fn describe_death(death: &Death, ending: Option<Ending>) -> Option<String> {
         (Some(Ending::Keeper), _) => "The agent was ended because its keeper was told to exit.".into(),
         (_, Some(Exit { signal: Some(signal), .. })) => format!("The agent was killed by signal {signal}."),
         (_, Some(Exit { code: Some(code), .. })) => format!("The agent exited with status {code}."),
-        _ if death.with_server => return None,
+        _ if death.died_with_host => return None,
         _ => "The agent's keeper died.".into(),
     };
     let stderr = death.stderr.trim();

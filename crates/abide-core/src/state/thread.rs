@@ -58,6 +58,8 @@ pub struct Thread {
     pub(crate) is_trusted_in_advance: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub environment: Option<EnvironmentRecord>,
+    /// It is set from the decision to launch an agent until that agent's death is recorded. So no process need
+    /// exist yet: the host prepares the launch, and only then starts one.
     #[serde(skip_serializing_if = "is_default")]
     pub process: Option<Process>,
     #[serde(skip_serializing_if = "is_default")]
@@ -250,7 +252,8 @@ impl Thread {
         self.is_continuing() || has_unsent_prompt || has_message_to_take_up || has_results_to_deliver
     }
 
-    /// Whether the keeper should log heartbeats, and bring back a host that crashes.
+    /// Whether an agent is at work, or has work waiting for it. Only then is a launch worth finishing, and only
+    /// then does a keeper log heartbeats and bring back a host that crashes.
     pub fn has_work_in_hand(&self) -> bool {
         self.is_agent_needed() || self.has_work_waiting()
     }

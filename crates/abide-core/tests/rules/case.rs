@@ -363,7 +363,7 @@ impl Case {
 
     /// Everything dies now, and a host finds it so `seconds` later.
     pub fn reboot(&mut self, seconds: u64) -> &mut Self {
-        let death = Death { exit: None, with_server: true, ..self.death(9) };
+        let death = Death { exit: None, died_with_host: true, ..self.death(9) };
         self.now = self.now.plus(seconds * 1000);
         self.input(Input::Died(death))
     }

@@ -387,7 +387,7 @@ fn a_child_that_cannot_be_held_to_a_mode_is_stopped_when_its_parent_narrows() {
 fn a_stopped_childs_run_leaves_out_a_sleep_whose_news_a_power_cut_lost() {
     let mut family = Family::with(1);
     family.wait(3);
-    let death = Death { exit: None, with_server: true, ..family[1].death(9) };
+    let death = Death { exit: None, died_with_host: true, ..family[1].death(9) };
     family.wait(100).on(1, |child| child.stop().complete());
     family.wait(20).on(1, |child| child.input(Input::Died(death)));
     assert_eq!(family.first_entry().history[0].worked_ms, Some(3000));

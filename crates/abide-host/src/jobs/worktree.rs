@@ -52,6 +52,10 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let request = RemoveWorktree { place, preparation, git: recorded_git_settings(&thread) };
     let outcome = match host.machine.ask(request).await {
         Ok(Removal::Removed) => JobOutcome::Done,
+        Ok(Removal::RemovedButFor(dir)) => {
+            tracing::warn!("thread {}: its worktree is removed, but the files in {dir} could not be deleted", thread.id);
+            JobOutcome::Done
+        }
         Ok(Removal::Kept(work)) => JobOutcome::Failed(format!("it has {work}")),
         Err(problem) => JobOutcome::Failed(problem.message),
     };

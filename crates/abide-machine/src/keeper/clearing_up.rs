@@ -26,7 +26,8 @@ pub struct ClearUpAgent {
     pub started: Option<Started>,
     /// Its adapter, if its launch got that far.
     pub record: Option<AdapterRecord>,
-    /// The texts to look for in its history. Without them, the history is not read.
+    /// The texts by which children's results are known in its history. Messages are found by their ids, so the
+    /// history is read even if there are none. It is not read at all if this is `None`.
     pub marks: Option<Vec<String>>,
 }
 

@@ -20,6 +20,8 @@ use crate::git::{Git, fields, path_of};
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub enum Removal {
     Removed,
+    /// It has left its place, but not all of its files could be deleted. They are in this directory.
+    RemovedButFor(String),
     /// It stays, since it has this, such as "uncommitted changes".
     Kept(String),
 }
@@ -60,7 +62,7 @@ impl WorktreePlace {
         }
         // Without this file, the user has removed the worktree by hand, and its branch may hold their work.
         if let Ok(branch_commit) = fs::read_to_string(self.removal_file()) {
-            self.delete_moved(git, &branch_commit)?;
+            return self.delete_moved(git, &branch_commit);
         }
         Ok(Removal::Removed)
     }
@@ -89,9 +91,15 @@ impl WorktreePlace {
         Ok(File::open(self.root().parent().unwrap_or(self.root()))?.sync_all()?)
     }
 
-    fn delete_moved(&self, git: &Git, branch_commit: &str) -> Result<()> {
+    fn delete_moved(&self, git: &Git, branch_commit: &str) -> Result<Removal> {
         let _ = fs::remove_file(self.ready_file());
-        remove_dir_if_there(&self.trash())?;
+        let mut removal = Removal::Removed;
+        if remove_dir_if_there(&self.trash()).is_err() {
+            // A build may have left files that the user cannot delete. They must not be in the way of a later removal.
+            let leftovers = self.beside(&format!("left-{}", abide_sys::now_ms()));
+            fs::rename(self.trash(), &leftovers)?;
+            removal = Removal::RemovedButFor(leftovers.display().to_string());
+        }
         // git knows it by one of the two names, depending on where a move was cut off.
         if git.line(&["worktree", "remove", &self.trash()]).is_err() {
             let _ = git.line(&["worktree", "remove", &self.worktree.root]);
@@ -100,7 +108,8 @@ impl WorktreePlace {
         if git.commit_named(&self.branch_reference())?.as_deref() == Some(branch_commit) {
             let _ = git.line(&["branch", "-D", &self.worktree.branch]);
         }
-        Ok(fs::remove_file(self.removal_file())?)
+        fs::remove_file(self.removal_file())?;
+        Ok(removal)
     }
 
     /// What would be lost with it, if anything.
