@@ -78,3 +78,21 @@ fn a_deletion_that_is_cut_off_after_any_step_ends_with_no_byte_left() {
     }
     assert_eq!(files_with_secret(&home), [""; 0]);
 }
+
+/// The index rewrites by itself only those of its segments of which much has been deleted.
+#[test]
+fn a_few_deleted_words_among_many_that_are_kept_leave_the_index() {
+    let home = Home::new();
+    let mut engine = home.open();
+    let mut scribe = Scribe::begin(&mut engine, 0, &secret_text(1));
+    scribe.end_turn().die();
+    let deleted = scribe.number;
+    let mut scribe = Scribe::begin(&mut engine, 1, "go");
+    for _ in 0..200 {
+        scribe.say("kept").commit();
+    }
+
+    delete(&mut engine, deleted);
+    finish_chores(&mut engine);
+    assert_eq!(files_with_secret(&home), [""; 0]);
+}
