@@ -101,7 +101,7 @@ impl Engine {
         }
     }
 
-    /// The thread's agent is proven dead. `is_keeper_dead` if its keeper was dead too, and did not say so itself.
+    /// The thread's agent is proven dead. `is_keeper_dead` says that its keeper died too, and never logged the exit.
     pub fn died(
         &mut self,
         now: Time,
@@ -110,8 +110,9 @@ impl Engine {
         is_keeper_dead: bool,
     ) -> Result<()> {
         let was_found_dead = self.is_unheard(number);
-        death.died_with_host = was_found_dead && is_keeper_dead || self.is_draining && death.exit.is_none();
-        let holds = self.is_draining || was_found_dead && self.start == Start::Look;
+        death.died_with_host =
+            (was_found_dead && is_keeper_dead) || (self.is_draining && death.exit.is_none());
+        let holds = self.is_draining || (was_found_dead && self.start == Start::Look);
         self.commit(now, Some(number), |change| {
             change.handle(now, Input::Died(death))?;
             if holds {

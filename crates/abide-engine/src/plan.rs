@@ -72,7 +72,9 @@ impl Engine {
             wake_in_ms: self.wake_in_ms(now, number, thread),
             is_continuing: thread.is_continuing(),
         };
-        cached.is_launch_blocked = thread.process.is_some() && agent == AgentPlan::Wait;
+        // A thread that waits for a job of its own is woken by that job's commit.
+        let is_waiting = thread.process.is_some() && agent == AgentPlan::Wait;
+        cached.is_launch_blocked = is_waiting && !thread.has_job_before_launch();
         self.cache.put_back(number, cached);
 
         plan.jobs = jobs?;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use abide_core::Thread;
 use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
-use abide_machine::{AgentHistories, Machine, Secrets, Session};
+use abide_machine::{AgentHistories, CopyHistory, Machine, Secrets, Session};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::agent::Agent;
@@ -67,6 +67,21 @@ impl Histories {
             Ok(Session { histories, id, thread, bookmark, subagents })
         });
         session.await.map(Some)
+    }
+
+    /// Brings abide's copy up to date while the thread's environment is at hand to mask it with. The job that
+    /// follows a death may be left to a host that has only the login shell's, and then finds nothing more to copy.
+    pub async fn copy_before_environment_is_lost(&self, number: ThreadNumber) -> Result<()> {
+        if self.environments.known(number).await?.is_none() {
+            return Ok(());
+        }
+        let _alone = self.locks.lock(number).await;
+        let thread = self.store.thread(number).await?;
+        let Ok(agent) = self.config.last_good().await?.agent(&thread.agent) else { return Ok(()) };
+        let Some(session) = self.session_of(number, &thread, &agent).await? else { return Ok(()) };
+        let secrets = self.secrets_of(number, &thread, &agent, None).await?;
+        self.machine.ask(CopyHistory { session, secrets: Some(secrets) }).await?;
+        Ok(())
     }
 
     /// All that is masked in the thread's history: the secrets of its own environment, and of a caller's.

@@ -1,17 +1,16 @@
 //! The life of a host: it takes the home's lock, takes over the live threads, serves, and leaves.
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::net::TcpListener;
 use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Duration;
 
+use abide_core::Input;
 use abide_core::problem::Result;
-use abide_core::{Input, Thread};
-use abide_engine::{Engine, Start};
+use abide_engine::Start;
 use abide_journal::Journal;
-use abide_machine::{KeeperId, LocalMachine, Machine};
+use abide_machine::{LocalMachine, Machine};
 use axum::serve::ListenerExt;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::sync::mpsc::UnboundedReceiver;
@@ -62,7 +61,6 @@ struct Started {
     host: Arc<Host>,
     machine: LocalMachine,
     live_threads: UnboundedReceiver<PlanWatch>,
-    needed_keepers: Option<BTreeSet<KeeperId>>,
 }
 
 /// SIGTERM and SIGHUP leave the agents working, and Ctrl-C pauses them.
@@ -100,7 +98,7 @@ impl Bound {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let served = runtime.block_on(async {
             let signals = Signals::listen()?;
-            let started = take_over(home, start, journal, tokens, devices, url)?;
+            let started = start_engine(home, start, journal, tokens, devices, url)?;
             serve(started, signals, tcp, unix).await
         });
         runtime.shutdown_background();
@@ -108,7 +106,7 @@ impl Bound {
     }
 }
 
-fn take_over(
+fn start_engine(
     home: Home,
     start: Start,
     journal: Journal,
@@ -121,11 +119,7 @@ fn take_over(
     let attachments = Attachments { dir: home.attachments() };
     let mut engine = open_engine(journal, config.clone(), attachments.clone());
     StopFiles { dir: home.stops() }.recall(&mut engine)?;
-    for problem in engine.take_over(started_at, start)? {
-        tracing::error!("cannot take over a thread: {problem}");
-    }
-    let needed_keepers = needed_keepers(&engine).ok();
-    let (store, live_threads) = Store::start(engine, &home)?;
+    let (store, live_threads) = Store::start(engine, start, &home)?;
 
     let local_machine = home.local_machine()?;
     let machine: Arc<dyn Machine> = Arc::new(local_machine.clone());
@@ -153,22 +147,13 @@ fn take_over(
         environments,
         histories,
     };
-    Ok(Started { host: Arc::new(host), machine: local_machine, live_threads, needed_keepers })
-}
-
-fn needed_keepers(engine: &Engine) -> Result<BTreeSet<KeeperId>> {
-    let keeper_of = |thread: &Thread| Some(KeeperId::new(&thread.id, thread.process.as_ref()?.id));
-    let mut keepers = BTreeSet::new();
-    for &number in engine.inherited.keys() {
-        keepers.extend(engine.look(number, keeper_of)?);
-    }
-    Ok(keepers)
+    Ok(Started { host: Arc::new(host), machine: local_machine, live_threads })
 }
 
 async fn serve(started: Started, mut signals: Signals, tcp: TcpListener, unix: UnixListener) -> Result<()> {
-    let Started { host, machine, live_threads, needed_keepers } = started;
+    let Started { host, machine, live_threads } = started;
     let servers = start_servers(&host, tcp, unix)?;
-    let supervisor = tokio::spawn(supervisor::run(Arc::clone(&host), live_threads, needed_keepers));
+    let supervisor = tokio::spawn(supervisor::run(Arc::clone(&host), live_threads));
     tokio::spawn(awake::keep_awake(Arc::clone(&host)));
 
     loop {

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 use abide_core::model::Time;
 use abide_core::problem::{Problem, Result};
 use abide_core::{Input, Thread};
-use abide_engine::{Engine, Views};
+use abide_engine::{Engine, Start, Views};
 use abide_journal::ThreadNumber;
 use tokio::sync::{broadcast, mpsc, watch};
 
@@ -40,22 +40,27 @@ pub struct Store {
     engine: EngineHandle,
     readers: Arc<Readers>,
     feed: broadcast::Sender<Arc<Published>>,
-    /// The threads that had an agent when this host started, which is yet to be found alive or dead.
+    /// The threads that were live when this host started, and may have an agent that is yet to be found alive or dead.
     unheard: watch::Receiver<BTreeSet<ThreadNumber>>,
     started: Instant,
 }
 
 impl Store {
-    /// Moves the engine to a thread of its own. The channel gives each thread that becomes live.
-    pub fn start(engine: Engine, home: &Home) -> Result<(Self, mpsc::UnboundedReceiver<PlanWatch>)> {
+    /// Moves the engine to a thread of its own, where it first takes over the live threads. Reads need not wait for
+    /// that. The channel gives each thread that is live, now or later.
+    pub fn start(
+        engine: Engine,
+        start: Start,
+        home: &Home,
+    ) -> Result<(Self, mpsc::UnboundedReceiver<PlanWatch>)> {
         let readers = Arc::new(Readers::new(home.journal(), Arc::clone(&engine.shared)));
         let feed = broadcast::Sender::new(FEED_DEPTH);
-        let unheard = engine.inherited.keys().copied().filter(|number| engine.is_unheard(*number)).collect();
+        let unheard = engine.journal.reader().live()?.into_iter().collect();
         let (unheard_sender, unheard) = watch::channel(unheard);
         let (new_threads, live_threads) = mpsc::unbounded_channel();
 
         let audience = Audience { feed: feed.clone(), unheard: unheard_sender, new_threads };
-        let engine = EngineHandle::spawn(engine, audience)?;
+        let engine = EngineHandle::spawn(engine, start, audience)?;
         Ok((Self { engine, readers, feed, unheard, started: Instant::now() }, live_threads))
     }
 

@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use abide_core::Thread;
+use abide_core::problem::Result;
 use abide_machine::{DismissKeeper, KeeperId, ListKeepers};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
@@ -13,20 +15,16 @@ use crate::runner::{Limits, Runner};
 use crate::store::PlanWatch;
 
 /// It returns once the host is leaving, and all that it started has ended.
-///
-/// `needed_keepers` are those of the threads that were live at the start. It is `None` if one of these could not
-/// be read, since that one may own any keeper.
-pub async fn run(
-    host: Arc<Host>,
-    mut live_threads: UnboundedReceiver<PlanWatch>,
-    needed_keepers: Option<BTreeSet<KeeperId>>,
-) {
+pub async fn run(host: Arc<Host>, mut live_threads: UnboundedReceiver<PlanWatch>) {
     let mut tasks = JoinSet::new();
     // This comes before any runner, so that no keeper of this host's own is among those listed.
-    if let Some(needed) = needed_keepers {
-        for stray in stray_keepers(&host, &needed).await {
-            tasks.spawn(dismiss(Arc::clone(&host), stray));
+    match stray_keepers(&host).await {
+        Ok(strays) => {
+            for stray in strays {
+                tasks.spawn(dismiss(Arc::clone(&host), stray));
+            }
         }
+        Err(problem) => tracing::warn!("cannot look for keepers that no thread needs: {problem}"),
     }
     let limits = Arc::new(Limits::default());
     loop {
@@ -42,15 +40,20 @@ pub async fn run(
     while tasks.join_next().await.is_some() {}
 }
 
-/// A host that died just after it recorded a death leaves such a keeper behind.
-async fn stray_keepers(host: &Host, needed: &BTreeSet<KeeperId>) -> Vec<KeeperId> {
-    match host.machine.ask(ListKeepers).await {
-        Ok(keepers) => keepers.into_iter().filter(|keeper| !needed.contains(keeper)).collect(),
-        Err(problem) => {
-            tracing::warn!("cannot list the keepers: {problem}");
-            Vec::new()
+/// A host that died just after it recorded a death leaves such a keeper behind. It fails if any live thread cannot
+/// be read, since that one may own any keeper.
+async fn stray_keepers(host: &Host) -> Result<BTreeSet<KeeperId>> {
+    let mut strays = BTreeSet::from_iter(host.machine.ask(ListKeepers).await?);
+    let keeper_of = |thread: &Thread| Some(KeeperId::new(&thread.id, thread.process.as_ref()?.id));
+    let found = host.store.change(move |engine, _| {
+        for number in engine.journal.reader().live()? {
+            if let Some(keeper) = engine.look(number, keeper_of)? {
+                strays.remove(&keeper);
+            }
         }
-    }
+        Ok(strays)
+    });
+    found.await
 }
 
 async fn dismiss(host: Arc<Host>, keeper: KeeperId) {

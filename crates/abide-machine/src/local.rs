@@ -12,12 +12,20 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio::sync::Semaphore;
 
 use crate::interface::{Answer, AnyRequest, ByteStream, Machine};
 use crate::serving::{LocalStream, MachineHome, Serving};
 
+/// Each request takes a thread from the pool that the host's reads use too, which has twice as many.
+const MAX_REQUESTS_AT_ONCE: usize = 256;
+/// After a reboot, every thread that was live wants a login shell.
+const MAX_LOGIN_SHELLS_AT_ONCE: usize = 16;
+
 #[derive(Clone)]
 pub struct LocalMachine {
+    requests: Arc<Semaphore>,
+    login_shells: Arc<Semaphore>,
     home: Arc<MachineHome>,
     children: Arc<Mutex<Vec<Child>>>,
 }
@@ -35,7 +43,12 @@ impl Drop for CancelOnDrop {
 
 impl LocalMachine {
     pub fn new(home: MachineHome) -> Self {
-        Self { home: Arc::new(home), children: Arc::default() }
+        Self {
+            requests: Arc::new(Semaphore::new(MAX_REQUESTS_AT_ONCE)),
+            login_shells: Arc::new(Semaphore::new(MAX_LOGIN_SHELLS_AT_ONCE)),
+            home: Arc::new(home),
+            children: Arc::default(),
+        }
     }
 
     /// The host calls this whenever a child process has ended.
@@ -69,6 +82,12 @@ impl LocalMachine {
 impl Machine for LocalMachine {
     fn serve(&self, request: AnyRequest) -> BoxFuture<'_, Result<Answer>> {
         let served = async move {
+            // The wait for a turn does not count against the request's time limit.
+            let _shell_turn = match request {
+                AnyRequest::LoginEnvironment(_) => Some(self.login_shells.acquire().await),
+                _ => None,
+            };
+            let _turn = self.requests.acquire().await;
             match time_limit(&request) {
                 Some((limit, too_slow)) => tokio::time::timeout(limit, self.serve_on_a_thread(request))
                     .await

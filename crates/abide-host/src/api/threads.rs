@@ -23,6 +23,8 @@ use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
 
 /// Agents get 5 s to obey a stop, 5 s more to end, and their commands a little after that.
 const END_PATIENCE: Duration = Duration::from_secs(20);
+/// How long a reply waits for files to be removed.
+const REMOVAL_PATIENCE: Duration = Duration::from_secs(60);
 /// How long a deletion's reply waits for a host that is too busy to rewrite the journal.
 const REWRITE_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -113,7 +115,8 @@ pub async fn configure(
     let mut accepted = call(&host, number, calls, key, None).await?;
     if archived == Some(true) {
         until_removals_can_run(&host, number).await?;
-        accepted.notes = host.store.wait_for(move |engine| kept_worktrees(engine, number)).await;
+        accepted.notes =
+            until_done(host.store.wait_for(move |engine| kept_worktrees(engine, number))).await?;
     }
     Ok(Json(accepted))
 }
@@ -147,12 +150,9 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
 
     // The jobs go on to their end whether or not anybody waits here.
     until_removals_can_run(&host, number).await?;
-    accepted.notes = notes.await;
+    accepted.notes = until_done(notes).await?;
     let is_gone = move |engine: &Engine| engine.journal.reader().has_thread(number).is_ok_and(|has| !has);
-    if !host.store.wait_until(END_PATIENCE, is_gone).await {
-        let hint = "it goes on by itself, and `abide show` says what it waits for";
-        return Err(Code::Conflict.problem("the deletion has not finished yet", hint).into());
-    }
+    until_done(host.store.wait_for(move |engine| is_gone(engine).then_some(()))).await?;
     host.store.wait_for(|engine| (engine.erasing() != Erasing::GoingOn).then_some(())).await;
     if !host.store.wait_until(REWRITE_PATIENCE, |engine| engine.erasing() == Erasing::Done).await {
         let note =
@@ -160,6 +160,12 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
         accepted.notes.push(note.into());
     }
     Ok(Json(accepted))
+}
+
+async fn until_done<T>(job: impl Future<Output = T>) -> Result<T> {
+    let hint = "it goes on by itself, and `abide show` says if it waits for anything";
+    let unfinished = |_| Code::Conflict.problem("the removal has not finished yet", hint);
+    tokio::time::timeout(REMOVAL_PATIENCE, job).await.map_err(unfinished)
 }
 
 /// The thread and all that were ever below it. Those that cannot be read, or have been deleted, are left out.

@@ -65,7 +65,7 @@ impl Histories {
         callers: Option<&Environment>,
     ) -> Result<Imported> {
         self.until_copied(number).await;
-        let _alone = self.locks.lock(number).await;
+        let lock = self.locks.lock(number).await;
         let thread = self.store.thread(number).await?;
         let agent = self.config.load().await?.agent(&thread.agent)?;
         let nothing_new = Imported { thread: thread.id.clone(), done: true, ..Imported::default() };
@@ -95,6 +95,8 @@ impl Histories {
         };
         self.store
             .change(move |engine, _| {
+                // This step runs even if the caller has gone, and nobody may read the old bookmark meanwhile.
+                let _lock = lock;
                 engine.import(number, entries, &session_id, &bookmark)?;
                 engine.flush()
             })

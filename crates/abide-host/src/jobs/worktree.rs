@@ -53,7 +53,10 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let outcome = match host.machine.ask(request).await {
         Ok(Removal::Removed) => JobOutcome::Done,
         Ok(Removal::RemovedButFor(dir)) => {
-            tracing::warn!("thread {}: its worktree is removed, but the files in {dir} could not be deleted", thread.id);
+            tracing::warn!(
+                "thread {}: its worktree is removed, but the files in {dir} could not be deleted",
+                thread.id
+            );
             JobOutcome::Done
         }
         Ok(Removal::Kept(work)) => JobOutcome::Failed(format!("it has {work}")),

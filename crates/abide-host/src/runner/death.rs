@@ -25,6 +25,7 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
         marks: investigation.marks(),
     };
     let remains = host.machine.ask(request).await?;
+    host.histories.copy_before_environment_is_lost(number).await?;
     crash::point("agent-dead");
 
     // The core decides what the death means, and whether another agent is to continue the work.

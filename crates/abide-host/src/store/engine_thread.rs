@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use abide_core::model::Time;
 use abide_core::problem::{Code, Problem, Result};
-use abide_engine::{Chore, Engine};
+use abide_engine::{Chore, Engine, Start};
 use abide_journal::ThreadNumber;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::{broadcast, oneshot, watch};
@@ -65,7 +65,7 @@ fn bug() -> Problem {
 }
 
 impl EngineHandle {
-    pub fn spawn(engine: Engine, audience: Audience) -> Result<Self> {
+    pub fn spawn(engine: Engine, start: Start, audience: Audience) -> Result<Self> {
         let (queue, work) = mpsc::channel();
         let queue_length = Arc::<AtomicUsize>::default();
         let thread = EngineThread {
@@ -79,7 +79,7 @@ impl EngineHandle {
             retry_chores_at: None,
             retry_delay: FIRST_RETRY_DELAY,
         };
-        std::thread::Builder::new().name("engine".into()).spawn(move || thread.run(&work))?;
+        std::thread::Builder::new().name("engine".into()).spawn(move || thread.run(start, &work))?;
         Ok(Self { queue, queue_length })
     }
 
@@ -130,8 +130,8 @@ impl EngineHandle {
 }
 
 impl EngineThread {
-    fn run(mut self, queue: &mpsc::Receiver<Work>) {
-        self.announce();
+    fn run(mut self, start: Start, queue: &mpsc::Receiver<Work>) {
+        self.take_over(start);
         loop {
             let received = match self.idle_time() {
                 Some(idle_time) => queue.recv_timeout(idle_time),
@@ -146,6 +146,14 @@ impl EngineThread {
             // engine is still sound, and one thread's bug does not stop the others. The panic is in the log.
             let _ = catch_unwind(AssertUnwindSafe(|| self.take_turn(work)));
         }
+    }
+
+    fn take_over(&mut self, start: Start) {
+        let problems = self.step(|engine, now| engine.take_over(now, start));
+        for problem in problems.unwrap_or_else(|problem| vec![problem]) {
+            tracing::error!("cannot take over a thread: {problem}");
+        }
+        self.audience.unheard.send_modify(|unheard| unheard.retain(|number| self.engine.is_unheard(*number)));
     }
 
     /// How long the thread may sleep if it is sent nothing.

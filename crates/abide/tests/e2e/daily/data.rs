@@ -1,7 +1,7 @@
 //! Export, delete, backup and damage.
 
 use serde_json::json;
-use testkit::model::{Hold, text};
+use testkit::model::{Hold, bash, text};
 use testkit::{eventually, is_alive};
 
 use super::{repository, runs, sh};
@@ -63,6 +63,33 @@ fn the_copy_of_a_history_holds_no_key() {
     sandbox.ok(&["host", "stop"]);
 
     assert_eq!(sh(&sandbox, "grep -rlF 'key=***' $ABIDE_HOME | wc -l; ! grep -rl sk-dummy $ABIDE_HOME"), "1");
+}
+
+#[test]
+fn the_copy_holds_no_key_though_the_host_that_knew_it_died_with_the_copy_still_due() {
+    let mut sandbox = repository();
+    let hold = Hold::default();
+    // The login shell does not have this one.
+    sandbox.env.insert("SHOP_API_KEY".into(), "shop-0123456789".into());
+    sandbox.model.replies([bash("echo key=$SHOP_API_KEY")]).replies([hold.step()]);
+    let thread = &sandbox.start("go");
+    hold.await_reached();
+    eventually("the agent has saved the output", || {
+        !sh(&sandbox, "grep -rl key=shop ~/.claude || true").is_empty()
+    });
+
+    sandbox.crash_at("death-recorded", "");
+    testkit::kill(sandbox.agent_pid(thread));
+    eventually("the host has died", || sandbox.has_crashed_at("death-recorded"));
+    sandbox.kill_everything(&[]);
+    sandbox.ok(&["host", "start"]);
+    sandbox.ok(&["wait", thread]);
+    sandbox.ok(&["host", "stop"]);
+
+    assert_eq!(
+        sh(&sandbox, "grep -rlF 'key=***' $ABIDE_HOME | wc -l; ! grep -rl shop-0123 $ABIDE_HOME"),
+        "1"
+    );
 }
 
 #[test]
