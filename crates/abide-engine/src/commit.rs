@@ -70,7 +70,7 @@ impl Engine {
             if open.has_events() || was_owed_a_stop {
                 self.news.woken.insert(number, thread.is_live());
                 self.news.has_state_changed = true;
-                may_have_unblocked_others |= open.cached.agent.is_none();
+                may_have_unblocked_others |= open.cached.agent.is_none() || open.consequences.was_unarchived;
             }
             if open.consequences.has_long_text {
                 self.chores.may_be_due = true;

@@ -37,6 +37,8 @@ pub struct Consequences {
     pub has_opened_request: bool,
     pub has_trusted_code: bool,
     pub has_long_text: bool,
+    /// A removal waits only for threads that are archived.
+    pub was_unarchived: bool,
 }
 
 /// An input for another thread, in the same commit.
@@ -185,6 +187,7 @@ impl ThreadChange<'_, '_> {
         }
         match event {
             Event::RequestOpened(_) => self.open.consequences.has_opened_request = true,
+            Event::Archived(false) => self.open.consequences.was_unarchived = true,
             Event::SessionSeen(session) => self.batch.claim_session(session, self.number)?,
             Event::Trusted(digests) => {
                 self.batch.trust(digests)?;

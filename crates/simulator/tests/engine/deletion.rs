@@ -44,6 +44,7 @@ fn delete(engine: &mut Engine, number: ThreadNumber) {
     call(engine, number, UserCall::Delete);
     assert_eq!(engine.plan(NOW, number).unwrap().jobs[0].kind, JobKind::Delete);
     engine.finish_deletion(number).unwrap();
+    assert!(engine.journal.is_flushed(), "no power cut brings the thread back");
 }
 
 #[test]

@@ -193,3 +193,19 @@ fn archiving_a_thread_that_is_being_deleted_adds_no_removal() {
     call(&mut engine, number, UserCall::Archive(true));
     assert_eq!(planned_job(&mut engine, number, JobKind::RemoveWorktree), None);
 }
+
+/// Only the end of an agent woke a removal that waited, and this agent goes on.
+#[test]
+fn a_waiting_removal_is_woken_when_the_thread_that_it_waits_for_is_brought_back() {
+    let mut engine = engine_in_memory();
+    let owner = create_with_worktree(&mut engine);
+    let guest = create_guest(&mut engine);
+    prepare_launch(&mut engine, NOW, guest, Protocol::Demo, 0);
+    call(&mut engine, guest, UserCall::Archive(true));
+    call(&mut engine, owner, UserCall::Archive(true));
+    record_death(&mut engine, owner);
+    assert_eq!(planned_job(&mut engine, owner, JobKind::RemoveWorktree), None);
+
+    call(&mut engine, guest, UserCall::Archive(false));
+    assert!(engine.news.woken.contains_key(&owner));
+}
