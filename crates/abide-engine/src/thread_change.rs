@@ -37,7 +37,7 @@ pub struct Consequences {
     pub has_opened_request: bool,
     pub has_trusted_code: bool,
     pub has_long_text: bool,
-    /// A removal waits for an archived child, and no longer does once that is back.
+    /// A removal waits only for threads that are archived.
     pub was_unarchived: bool,
 }
 
