@@ -197,6 +197,7 @@ impl Thread {
             }
 
             Event::TentativeFailureSeen(failure) => self.recovery.add_tentative_failure(at, failure),
+            Event::EndOfWorkConfirmed => self.recovery.confirm_end_of_work(),
             Event::TentativeFailuresUndone => self.undo_tentative_failures(at, rows),
             Event::BriefingPointAdded(point) => self.recovery.briefing.push(point),
             Event::SubagentDroppedFromBriefing { subagent } => {

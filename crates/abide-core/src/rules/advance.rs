@@ -15,6 +15,7 @@ impl Thread {
     pub fn wake_in_ms(&self, now: Time) -> Option<u64> {
         let timers = [
             self.turn_failure_timer(),
+            self.uncertain_end_timer(),
             self.stop_timer(),
             self.handshake_timer(),
             self.idle_timer(),
@@ -75,6 +76,7 @@ impl Thread {
 impl Step<'_> {
     pub(super) fn advance(&mut self, policy: Policy) {
         self.confirm_turn_failure_if_alive_at(self.now);
+        self.confirm_end_of_work();
         self.enforce_stop();
         if self.is_due(self.thread.handshake_timer()) {
             self.end_agent(Ending::Silent);

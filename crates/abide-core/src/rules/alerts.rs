@@ -3,7 +3,7 @@
 use super::Step;
 use crate::state::Thread;
 use crate::status::Settlement;
-use crate::stored::{Alert, Event, JobKind, PauseReason};
+use crate::stored::{Alert, Event, JobKind, PauseReason, TENTATIVE_MS, Timer};
 
 impl Thread {
     /// All that the user might be told of now. A child's alerts show on its parent, and the user's own stop,
@@ -12,7 +12,8 @@ impl Thread {
         if self.parent.is_some() {
             return Vec::new();
         }
-        let unread_response = if self.unread { self.response.as_ref() } else { None };
+        let is_end_certain = self.uncertain_end_timer().is_none();
+        let unread_response = if self.unread && is_end_certain { self.response.as_ref() } else { None };
         match (self.settled(), unread_response) {
             (Some(Settlement::Completed), Some(response)) => vec![Alert::Finished(response.id)],
             (Some(Settlement::Failed), Some(response)) => vec![Alert::Failed(response.id)],
@@ -29,6 +30,13 @@ impl Thread {
         }
     }
 
+    /// A dying agent reports its subagents and background commands as failed, and the thread then looks as if
+    /// it had finished. A notification cannot be taken back, so it waits until the agent has outlived that report.
+    pub(super) fn uncertain_end_timer(&self) -> Option<Timer> {
+        let failed_at = self.recovery.tentative_end_of_work()?;
+        Some(Timer::after(failed_at, TENTATIVE_MS + 1))
+    }
+
     /// The alert that holds now and was not among `before`. Only a commit's end counts, since nobody sees
     /// the states that a thread passes through within one.
     pub fn new_alert(&self, before: &[Alert]) -> Option<Alert> {
@@ -37,6 +45,12 @@ impl Thread {
 }
 
 impl Step<'_> {
+    pub(super) fn confirm_end_of_work(&mut self) {
+        if self.is_due(self.thread.uncertain_end_timer()) {
+            self.emit(Event::EndOfWorkConfirmed);
+        }
+    }
+
     pub(super) fn alert(&mut self, alert: Alert, has_notify_command: bool) {
         self.emit(Event::Alerted(alert.kind()));
         if has_notify_command {

@@ -48,6 +48,10 @@ impl RecentFailure {
     fn is_still_tentative(&self, now: Time) -> bool {
         now.since(self.at) <= TENTATIVE_MS
     }
+
+    fn ends_work(&self) -> bool {
+        matches!(self.failure, TentativeFailure::Subagent(_) | TentativeFailure::Background(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -76,6 +80,12 @@ impl Recovery {
         !self.tentative_failures.is_empty()
     }
 
+    /// When a subagent or a background command last failed, if that can still be undone.
+    pub fn tentative_end_of_work(&self) -> Option<Time> {
+        let last = self.tentative_failures.iter().rfind(|recent| recent.ends_work())?;
+        Some(last.at)
+    }
+
     pub fn add_tentative_failure(&mut self, at: Time, failure: TentativeFailure) {
         self.tentative_failures.retain(|recent| recent.is_still_tentative(at));
         self.tentative_failures.push(RecentFailure { at, failure });
@@ -84,6 +94,11 @@ impl Recovery {
     /// The failures stay as they were recorded, and can no longer be undone.
     pub fn forget_tentative_failures(&mut self) {
         self.tentative_failures.clear();
+    }
+
+    /// The subagents and background commands that have failed can no longer come back.
+    pub fn confirm_end_of_work(&mut self) {
+        self.tentative_failures.retain(|recent| !recent.ends_work());
     }
 
     /// Forgets all the failures, and returns those that came so shortly before the exit that they do not count.

@@ -203,6 +203,8 @@ pub enum Event {
     /// The agent did exit, so what those failures closed is open again.
     #[serde(rename = "doubts_upheld")]
     TentativeFailuresUndone,
+    /// The agent has lived on, so the subagents and background commands that it gave up did fail.
+    EndOfWorkConfirmed,
     #[serde(rename = "briefed")]
     BriefingPointAdded(BriefingPoint),
     /// The user stopped this subagent after it was cut off.

@@ -1,7 +1,8 @@
 //! Failures of the model's API, which leave the agent alive.
 
 use abide_core::UserCall;
-use abide_core::model::{FailureKind, PauseReason};
+use abide_core::agent::{Observation, Verdict};
+use abide_core::model::{Alert, FailureKind, PauseReason};
 use abide_core::view::{Settlement, ThreadState};
 
 use crate::case::Case;
@@ -90,4 +91,26 @@ fn a_clock_that_steps_far_back_does_not_put_a_timer_off() {
     case.fail(FailureKind::Passing);
     case.now = a_day_earlier;
     assert_eq!(until_retry(&mut case), 0);
+}
+
+#[test]
+fn no_alert_says_finished_while_the_last_failure_may_be_a_dying_agents() {
+    let with_failed_subagent = || {
+        let mut case = Case::working();
+        case.spawn("a", true).say("It is on its way.").complete();
+        case.end_subagent("a", Verdict::Stopped);
+        case.observe(Observation::ReportRead { id: "a".into() });
+        assert_eq!(case.state(), ThreadState::Idle);
+        assert_eq!(case.thread.alerts(), []);
+        case
+    };
+
+    let mut dying = with_failed_subagent();
+    dying.wait_ms(500).exit();
+    assert_eq!(dying.state(), ThreadState::Working);
+    assert_eq!(dying.thread.alerts(), []);
+
+    let mut living = with_failed_subagent();
+    living.wait_ms(1001);
+    assert!(matches!(living.thread.alerts()[..], [Alert::Finished(_)]));
 }
