@@ -1,6 +1,6 @@
 //! Reaching a living keeper, reading a dead one's log, and sending one away.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -110,7 +110,7 @@ impl DismissKeeper {
 /// A keeper leaves once its agent has ended and all of its log is released.
 fn release_all(mut socket: UnixStream) -> io::Result<()> {
     socket.set_read_timeout(Some(DISMISSAL_PATIENCE))?;
-    let hello = read_hello(&mut socket)?;
+    let hello = read_hello(&socket)?;
     let mut reader = Reader::new(hello.end);
     let mut orders = Vec::new();
     Order::Follow { from: hello.end }.put(&mut orders);
@@ -119,23 +119,28 @@ fn release_all(mut socket: UnixStream) -> io::Result<()> {
     loop {
         Order::Release { position: reader.received() }.put(&mut orders);
         socket.write_all(&std::mem::take(&mut orders))?;
-        match socket.read(&mut bytes)? {
+        match read_some(&socket, &mut bytes)? {
             0 => return Ok(()),
             length => reader.feed(&bytes[..length], &mut Vec::new())?,
         }
     }
 }
 
-fn read_hello(socket: &mut UnixStream) -> io::Result<Hello> {
+fn read_hello(socket: &UnixStream) -> io::Result<Hello> {
     let mut received = Vec::new();
     let mut bytes = [0; 8 << 10];
     loop {
         if let Some(frame) = Frame::parse(&received)? {
             return Ok(serde_json::from_slice(frame.payload)?);
         }
-        match socket.read(&mut bytes)? {
+        match read_some(socket, &mut bytes)? {
             0 => return Err(ErrorKind::ConnectionReset.into()),
             length => received.extend(&bytes[..length]),
         }
     }
+}
+
+/// Any signal interrupts a read that has a timeout, and the host gets one whenever a child of its own ends.
+fn read_some(socket: &UnixStream, bytes: &mut [u8]) -> io::Result<usize> {
+    Ok(rustix::io::retry_on_intr(|| rustix::io::read(socket, &mut *bytes))?)
 }
