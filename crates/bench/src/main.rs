@@ -44,6 +44,7 @@ fn main() {
     if abide == agent::ARGUMENT {
         return agent::run();
     }
+    let is_small_only = std::env::var_os("SMALL_ONLY").is_some();
     let names = BENCHES.map(|bench| bench.name);
     assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the benchmarks are {names:?}");
 
@@ -51,7 +52,7 @@ fn main() {
     table::head();
     for bench in BENCHES {
         if chosen.is_empty() || chosen.iter().any(|name| name == bench.name) {
-            for &scale in bench.scales {
+            for &scale in bench.scales.iter().filter(|&&scale| scale == 1 || !is_small_only) {
                 (bench.run)(abide.as_ref(), scale);
             }
         }
