@@ -45,8 +45,7 @@ impl Environments {
     }
 
     pub fn set_if_none(&self, engine: &Engine, number: ThreadNumber, environment: Environment) {
-        let has_one = self.lock().contains_key(&number);
-        if !has_one {
+        if !self.has_own(number) {
             self.set(engine, number, environment);
         }
     }
@@ -58,6 +57,11 @@ impl Environments {
     /// The `PATH` of any thread, which is likelier to be the user's own than the host's is.
     pub fn any_path(&self) -> Option<String> {
         self.lock().values().find_map(|environment| environment.variables.get("PATH").cloned())
+    }
+
+    /// A thread has one of its own if a caller gave it one, or this host has reached its keeper.
+    pub fn has_own(&self, number: ThreadNumber) -> bool {
+        self.lock().contains_key(&number)
     }
 
     /// The thread's own, or else that of the nearest thread that it works for.

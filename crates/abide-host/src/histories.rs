@@ -72,7 +72,7 @@ impl Histories {
     /// Brings abide's copy up to date while the thread's environment is at hand to mask it with. The job that
     /// follows a death may be left to a host that has only the login shell's, and then finds nothing more to copy.
     pub async fn copy_before_environment_is_lost(&self, number: ThreadNumber) -> Result<()> {
-        if self.environments.known(number).await?.is_none() {
+        if !self.environments.has_own(number) {
             return Ok(());
         }
         let _alone = self.locks.lock(number).await;
