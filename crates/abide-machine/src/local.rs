@@ -1,9 +1,12 @@
 //! The machine that the host itself runs on.
 
 use std::cell::Cell;
+use std::fs::File;
 use std::io::{self, Cursor};
+use std::os::unix::net::UnixStream;
 use std::process::Child;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
 use std::time::Duration;
 
 use abide_core::problem::{Problem, Result};
@@ -119,12 +122,18 @@ fn as_if_sent<T: Serialize + DeserializeOwned>(value: T) -> T {
 }
 
 fn into_async(stream: LocalStream) -> io::Result<Box<dyn ByteStream>> {
-    Ok(match stream {
-        LocalStream::Socket(socket) => {
-            socket.set_nonblocking(true)?;
-            Box::new(tokio::net::UnixStream::from_std(socket)?)
-        }
-        LocalStream::File(file) => Box::new(tokio::fs::File::from_std(file)),
-        LocalStream::Bytes(bytes) => Box::new(Cursor::new(bytes)),
-    })
+    let socket = match stream {
+        LocalStream::Bytes(bytes) => return Ok(Box::new(Cursor::new(bytes))),
+        LocalStream::Socket(socket) => socket,
+        LocalStream::File(file) => send_from_a_thread(file)?,
+    };
+    socket.set_nonblocking(true)?;
+    Ok(Box::new(tokio::net::UnixStream::from_std(socket)?))
+}
+
+/// The thread also closes the file. That takes 50 ms for a large temporary one, whose pages are freed then.
+fn send_from_a_thread(mut file: File) -> io::Result<UnixStream> {
+    let (mut sending, receiving) = UnixStream::pair()?;
+    thread::Builder::new().spawn(move || io::copy(&mut file, &mut sending))?;
+    Ok(receiving)
 }
