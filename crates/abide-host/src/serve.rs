@@ -75,6 +75,7 @@ impl Bound {
     /// It is `None` if another host has the home.
     pub fn new(home: Home, options: &Options) -> Result<Option<Self>> {
         abide_sys::allow_many_files();
+        abide_sys::share_one_heap();
         home.create()?;
         let Some(lock) = home.take_lock()? else { return Ok(None) };
         let journal = Journal::open(&home.journal())?;

@@ -29,7 +29,8 @@ use crate::keeper_dir::KeeperDir;
 use crate::log::Log;
 use crate::protocol::{Cause, Hello, Launch, Note, Order, VERSION};
 
-const READ_BUFFER_BYTES: usize = 64 << 10;
+/// A buffer of this size gets pages of its own, which take no memory until a long read reaches them.
+const READ_BUFFER_BYTES: usize = 128 << 10;
 
 /// Past this much input that the agent has not read, the host is not read either.
 const MAX_UNREAD_BYTES: usize = 64 << 20;

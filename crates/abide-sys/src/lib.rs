@@ -5,6 +5,7 @@
 mod clock;
 mod files;
 mod limits;
+mod memory;
 mod platform;
 mod process_info;
 mod process_lookup;
@@ -17,6 +18,7 @@ pub use rustix::process::Signal;
 pub use self::clock::{now_ms, time_asleep};
 pub use self::files::write_private;
 pub use self::limits::allow_many_files;
+pub use self::memory::{release_free_memory, share_one_heap};
 pub use self::platform::{
     HAS_LAUNCHD, STAY_AWAKE, children, describe, die_with_parent, opener, process, processes,
 };

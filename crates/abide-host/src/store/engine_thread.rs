@@ -172,10 +172,8 @@ impl EngineThread {
             work(self);
         }
         let is_due = |at: &mut Instant| *at <= Instant::now();
-        if self.flush_at.take_if(is_due).is_some()
-            && let Err(problem) = self.step(|engine, _| engine.flush_and_release())
-        {
-            tracing::warn!("cannot flush the journal: {problem}");
+        if self.flush_at.take_if(is_due).is_some() {
+            self.flush();
         }
         if self.retry_chores_at.take_if(is_due).is_some() {
             self.engine.retry_chores();
@@ -183,6 +181,14 @@ impl EngineThread {
         if self.engine.has_chores() && (is_idle || self.last_chore_at.elapsed() > CHORE_INTERVAL) {
             self.do_chore();
         }
+    }
+
+    /// This is the last thing that a host does before it is idle, so it also gives back what the work took.
+    fn flush(&mut self) {
+        if let Err(problem) = self.step(|engine, _| engine.flush_and_release()) {
+            tracing::warn!("cannot flush the journal: {problem}");
+        }
+        abide_sys::release_free_memory();
     }
 
     fn step<T>(&mut self, step: impl FnOnce(&mut Engine, Time) -> Result<T>) -> Result<T> {
