@@ -27,72 +27,103 @@ use std::sync::{Arc, LazyLock};
 
 use abide_core::Problem;
 use axum::extract::DefaultBodyLimit;
+use axum::handler::Handler;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
+use axum::routing::{MethodFilter, on};
 use axum::{Router, middleware};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, Ref, ResponseBuilder};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
+use utoipa::openapi::{Content, HttpMethod, Ref, ResponseBuilder};
 
 use crate::host::Host;
 
 /// This is room for the longest message even if JSON has to escape every character of it.
 const MAX_BODY_BYTES: usize = 32 << 20;
 
-#[derive(OpenApi)]
-#[openapi(
-    info(title = "abide", description = "A host for conversations with coding agents."),
-    security(("token" = [])),
-    components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello))
-)]
-struct Document;
+/// Makes both `routes()` and `Document` from one list of handlers, each of which declares its own path.
+/// They are made apart, so that a starting host does not have to build the document.
+macro_rules! routes {
+    ($($module:ident::$handler:ident),* $(,)?) => {
+        #[derive(OpenApi)]
+        #[openapi(
+            info(title = "abide", description = "A host for conversations with coding agents."),
+            security(("token" = [])),
+            paths(openapi, $($module::$handler),*),
+            components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello))
+        )]
+        struct Document;
 
-/// Each route is declared together with its description.
-fn routes() -> OpenApiRouter<Arc<Host>> {
-    OpenApiRouter::with_openapi(Document::openapi())
-        .routes(routes!(openapi))
-        .routes(routes!(host::status))
-        .routes(routes!(host::release_all))
-        .routes(routes!(host::shut_down))
-        .routes(routes!(host::agents))
-        .routes(routes!(host::checkup))
-        .routes(routes!(host::disk))
-        .routes(routes!(reading::list, threads::create))
-        .routes(routes!(reading::page, threads::configure, threads::delete))
-        .routes(routes!(reading::export))
-        .routes(routes!(search::search))
-        .routes(routes!(changes::changes))
-        .routes(routes!(changes::commit))
-        .routes(routes!(imports::conversations))
-        .routes(routes!(imports::import))
-        .routes(routes!(imports::import_more))
-        .routes(routes!(imports::hand_over))
-        .routes(routes!(reading::item))
-        .routes(routes!(reading::catalog))
-        .routes(routes!(messages::send))
-        .routes(routes!(messages::edit, messages::withdraw))
-        .routes(routes!(messages::answer))
-        .routes(routes!(control::stop))
-        .routes(routes!(control::resume))
-        .routes(routes!(control::release))
-        .routes(routes!(threads::see))
-        .routes(routes!(files::upload))
-        .routes(routes!(files::attachment))
-        .routes(routes!(files::folders))
-        .routes(routes!(files::files))
-        .routes(routes!(devices::invite))
-        .routes(routes!(devices::list, devices::pair))
-        .routes(routes!(devices::revoke))
-        .routes(routes!(delegation::run))
-        .routes(routes!(socket::feed))
-        .routes(routes!(events::of_host))
-        .routes(routes!(events::of_thread))
+        fn routes() -> Router<Arc<Host>> {
+            // utoipa puts each handler's declaration in a type beside it, named `__path_HANDLER`.
+            let router = add_route(Router::new(), __path_openapi, openapi);
+            $(let router = add_route(router, pastey::paste!($module::[<__path_ $handler>]), $module::$handler);)*
+            router
+        }
+    };
+}
+
+routes![
+    host::status,
+    host::release_all,
+    host::shut_down,
+    host::agents,
+    host::checkup,
+    host::disk,
+    reading::list,
+    threads::create,
+    reading::page,
+    threads::configure,
+    threads::delete,
+    reading::export,
+    search::search,
+    changes::changes,
+    changes::commit,
+    imports::conversations,
+    imports::import,
+    imports::import_more,
+    imports::hand_over,
+    reading::item,
+    reading::catalog,
+    messages::send,
+    messages::edit,
+    messages::withdraw,
+    messages::answer,
+    control::stop,
+    control::resume,
+    control::release,
+    threads::see,
+    files::upload,
+    files::attachment,
+    files::folders,
+    files::files,
+    devices::invite,
+    devices::list,
+    devices::pair,
+    devices::revoke,
+    delegation::run,
+    socket::feed,
+    events::of_host,
+    events::of_thread,
+];
+
+fn add_route<Declared: utoipa::Path, Extractors: 'static>(
+    router: Router<Arc<Host>>,
+    _declared: Declared,
+    handler: impl Handler<Extractors, Arc<Host>>,
+) -> Router<Arc<Host>> {
+    let method = match Declared::methods()[..] {
+        [HttpMethod::Get] => MethodFilter::GET,
+        [HttpMethod::Post] => MethodFilter::POST,
+        [HttpMethod::Patch] => MethodFilter::PATCH,
+        [HttpMethod::Delete] => MethodFilter::DELETE,
+        _ => unreachable!("each handler declares one of these methods"),
+    };
+    router.route(&Declared::path(), on(method, handler))
 }
 
 pub fn router(host: Arc<Host>) -> Router {
-    Router::from(routes())
+    routes()
         .fallback(axum::routing::get(app::serve))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::map_response(errors::as_problem))
@@ -108,7 +139,7 @@ async fn openapi() -> impl IntoResponse {
 }
 
 fn document_as_json() -> String {
-    let mut document = routes().into_openapi();
+    let mut document = Document::openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme("token", bearer);
 
@@ -117,6 +148,8 @@ fn document_as_json() -> String {
     for path in document.paths.paths.values_mut() {
         let operations = [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete];
         for operation in operations.into_iter().flatten() {
+            // utoipa would tag it with the name of its Rust module.
+            operation.tags = None;
             operation.responses.responses.insert("default".into(), error.clone().into());
         }
     }
