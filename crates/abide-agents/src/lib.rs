@@ -14,6 +14,7 @@ mod consent;
 mod delegation;
 mod diff;
 mod evidence;
+mod failures;
 mod folder;
 mod history;
 mod json;
