@@ -42,13 +42,16 @@ impl Engine {
         handshake: Output,
     ) -> Result<bool> {
         let is_expected = self.commit(now, Some(number), |change| {
-            if change.thread().process.is_none() || change.thread().is_launch_called_off() {
+            let is_wanted = change.thread().process.is_some() && !change.thread().is_launch_called_off();
+            if !is_wanted || change.open.cached.agent.is_some() {
                 return Ok(false);
             }
             change.handle(now, Input::Launching(environment))?;
             change.open_link(now, record, handshake)?;
             Ok(true)
         })?;
+        // The plan changes from launching to following, though there may have been no event.
+        self.wake(number);
         self.flush()?;
         if is_expected {
             self.learn(number, Inherited::Continued);

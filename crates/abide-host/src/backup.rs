@@ -77,11 +77,14 @@ pub fn restore(home: &Home, from: &Path) -> Result<Restored> {
     dismiss_all_keepers(home)?;
     let set_aside = home.dir.join(format!("before-restore/{}", now().0));
     fs::create_dir_all(&set_aside)?;
+    abide_sys::write_private(&home.unfinished_restore(), &set_aside.display().to_string())?;
     // The journal leaves first and comes back last, so that no host starts on half a restore.
     let mut names = [JOURNAL_FILES, THREAD_DIRS].concat();
     move_all(&names, &home.dir, &set_aside)?;
+    crash::point("home-set-aside");
     names.reverse();
     move_all(&names, &unpacked.dir, &home.dir)?;
+    fs::remove_file(home.unfinished_restore())?;
     File::open(&home.dir)?.sync_all()?;
     Ok(Restored { checked, set_aside })
 }

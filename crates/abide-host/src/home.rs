@@ -48,6 +48,25 @@ impl Home {
         Ok(())
     }
 
+    /// This file is there while `abide restore` swaps the home's files, and names where the old ones go.
+    pub(crate) fn unfinished_restore(&self) -> PathBuf {
+        self.dir.join("unfinished-restore")
+    }
+
+    pub(crate) fn require_no_unfinished_restore(&self) -> Result<()> {
+        let Ok(set_aside) = fs::read_to_string(self.unfinished_restore()) else { return Ok(()) };
+        let message = format!("`abide restore` was cut off. What the home had before is in {set_aside}");
+        Err(Code::Setup.problem(message, "run it again"))
+    }
+
+    /// The copies of the journal that were made before its format was brought up to date.
+    pub(crate) fn journals_before_upgrades(&self) -> Vec<PathBuf> {
+        let is_one = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with("journal.format-"))
+        };
+        abide_machine::files_under(&self.dir, 1).filter(is_one).collect()
+    }
+
     /// Returns `None` if a host has the lock.
     pub(crate) fn take_lock(&self) -> io::Result<Option<File>> {
         let lock = File::options().create(true).append(true).open(self.dir.join("host.lock"))?;

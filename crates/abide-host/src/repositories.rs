@@ -20,6 +20,9 @@ pub async fn inspect_folder(machine: &Arc<dyn Machine>, thread: &Thread) -> Resu
 pub async fn require_dir(machine: &Arc<dyn Machine>, thread: &Thread) -> Result<()> {
     if inspect_folder(machine, thread).await?.has_dir {
         Ok(())
+    } else if thread.worktree.is_some() && thread.archived {
+        let hint = "a message to the thread makes it again";
+        Err(Code::Setup.problem("its worktree was removed when it was archived", hint))
     } else {
         Err(dir_is_gone(thread, &thread.dir))
     }

@@ -78,6 +78,7 @@ impl Bound {
         abide_sys::share_one_heap();
         home.create()?;
         let Some(lock) = home.take_lock()? else { return Ok(None) };
+        home.require_no_unfinished_restore()?;
         let journal = Journal::open(&home.journal())?;
         let tokens = Tokens::load(&home)?;
         let tcp = port::listen(&home, options.port)?;

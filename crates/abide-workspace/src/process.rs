@@ -51,12 +51,22 @@ impl Cancellation {
     ) -> io::Result<T> {
         self.require_wanted()?;
         let child = abide_sys::detach(command).spawn()?;
-        self.state().running = Some(Running { group: child.id(), end_with });
-        // It may have been cancelled while the program was being started.
+        self.adopt(child.id(), end_with, || wait(child))
+    }
+
+    /// Calls `wait`. If this is cancelled meanwhile, the process group gets `end_with`.
+    pub fn adopt<T>(
+        &self,
+        group: u32,
+        end_with: Signal,
+        wait: impl FnOnce() -> io::Result<T>,
+    ) -> io::Result<T> {
+        self.state().running = Some(Running { group, end_with });
+        // It may have been cancelled a moment ago.
         if self.require_wanted().is_err() {
             self.cancel();
         }
-        let result = wait(child);
+        let result = wait();
         self.state().running = None;
         self.require_wanted()?;
         result

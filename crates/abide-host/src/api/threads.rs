@@ -159,6 +159,9 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
             "The journal's file may hold traces of its text until the host is quiet enough to rewrite it.";
         accepted.notes.push(note.into());
     }
+    for copy in blocking(move || Ok(host.home.journals_before_upgrades())).await? {
+        accepted.notes.push(format!("{}, a copy from before an upgrade, may still have it.", copy.display()));
+    }
     Ok(Json(accepted))
 }
 

@@ -1,6 +1,6 @@
 //! Running the commands that change a worktree, one at a time even over the death of whoever started one.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -9,7 +9,7 @@ use abide_core::problem::Result;
 use abide_sys::Signal;
 
 use crate::git::Git;
-use crate::process::{Outcome, outcome, was_killed};
+use crate::process::{Cancellation, Outcome, outcome, was_killed};
 
 /// This shell holds the lock as its input, and keeps it from the command and from any daemon that this leaves.
 const LOCK_HOLDER: &str = r#"trap : TERM; "$@" </dev/null; exit"#;
@@ -26,11 +26,45 @@ pub struct CommandLog {
 }
 
 impl CommandLog {
-    pub fn lock(path: PathBuf) -> Result<Self> {
+    /// A command that is waited for is ended if the wait is cancelled.
+    pub fn lock(path: PathBuf, cancellation: &Cancellation) -> Result<Self> {
+        let log = Self::open(path)?;
+        match log.running_group() {
+            Some(group) => cancellation.adopt(group, Signal::TERM, || log.lock.lock())?,
+            None => log.lock.lock()?,
+        }
+        Ok(log)
+    }
+
+    /// Ends any command that is still running, and then takes the lock.
+    pub fn seize(path: PathBuf) -> Result<Self> {
+        let log = Self::open(path)?;
+        if let Some(group) = log.running_group() {
+            abide_sys::signal_group(group, Signal::KILL);
+        }
+        log.lock.lock()?;
+        Ok(log)
+    }
+
+    fn open(path: PathBuf) -> Result<Self> {
         fs::create_dir_all(path.parent().unwrap_or(&path))?;
         let lock = File::options().create(true).append(true).open(&path)?;
-        lock.lock()?;
         Ok(Self { path, lock })
+    }
+
+    /// It has the process id and the start time of the shell that last held the lock.
+    fn holder_file(&self) -> PathBuf {
+        self.path.with_extension("holder")
+    }
+
+    fn running_group(&self) -> Option<u32> {
+        if !matches!(self.lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            return None;
+        }
+        let holder = fs::read_to_string(self.holder_file()).ok()?;
+        let (pid, birth) = holder.split_once(' ')?;
+        let process = abide_sys::process(pid.parse().ok()?)?;
+        if process.birth == birth { Some(process.pid) } else { None }
     }
 
     /// Runs a command in the environment of `git`. If it is cancelled, it gets `end_with`.
@@ -41,7 +75,12 @@ impl CommandLog {
         command.current_dir(dir).env_clear().envs(&git.env);
         command.stdin(self.lock.try_clone()?).stdout(output.try_clone()?).stderr(output);
         let status = git.cancellation.run(&mut command, end_with, |mut holder| {
+            if let Some(process) = abide_sys::process(holder.id()) {
+                // Without this file, a later host can only wait for the command.
+                let _ = fs::write(self.holder_file(), format!("{} {}", process.pid, process.birth));
+            }
             let status = holder.wait()?;
+            let _ = fs::remove_file(self.holder_file());
             // What a killed one leaves must not work beside the next try. What any other leaves is meant to run.
             if was_killed(status) {
                 abide_sys::signal_group(holder.id(), Signal::KILL);
@@ -65,6 +104,7 @@ impl CommandLog {
     }
 
     pub fn remove(self) -> Result<()> {
+        let _ = fs::remove_file(self.holder_file());
         Ok(fs::remove_file(&self.path)?)
     }
 }

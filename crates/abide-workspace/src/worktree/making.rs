@@ -22,7 +22,7 @@ impl WorktreePlace {
     ) -> Result<Vec<String>> {
         // The file is still there if the user has removed the worktree by hand.
         let _ = fs::remove_file(self.ready_file());
-        let log = CommandLog::lock(self.log_file())?;
+        let log = CommandLog::lock(self.log_file(), &git.cancellation)?;
         if let Err(status) = despite_kills(|| self.check_out(git, &log))? {
             let message = format!("the worktree's checkout failed ({status}){}", log.last_words(mask)?);
             return Err(Code::Setup.problem(message, "mend what git names, and run `abide continue`"));

@@ -34,7 +34,7 @@ impl WorktreePlace {
         preparation: &Preparation,
         moved_aside: impl FnOnce(),
     ) -> Result<Removal> {
-        let log = CommandLog::lock(self.log_file())?;
+        let log = CommandLog::seize(self.log_file())?;
         let removal = self.remove_locked(git, preparation, &log, moved_aside);
         log.remove()?;
         removal

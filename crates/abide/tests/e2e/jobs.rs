@@ -199,3 +199,46 @@ fn slow_set_ups_keep_no_other_thread_from_continuing() {
     eventually("all the set-ups run again", || runs_begun() == 2 * SLOW_THREADS);
     assert!(!set_up.log().contains("ended"));
 }
+
+#[test]
+fn a_set_up_that_has_outlived_its_host_does_not_hold_up_an_archive() {
+    let sandbox = repository();
+    let set_up = sandbox.gate("setup");
+    sandbox.configure(&format!("[projects.'~/project']\nsetup = 'cd ~/project; {}'", set_up.command()));
+    let thread = &sandbox.ok(&["run", "--agent", "demo", "--worktree", "--detach", "go"]);
+    set_up.await_begun();
+    sandbox.kill_host();
+
+    sandbox.ok(&["archive", thread]);
+
+    sandbox.ok(&["host", "stop"]);
+    eventually("nothing is left running", || sandbox.processes().is_empty());
+    assert!(!set_up.log().contains("ended"));
+}
+
+#[test]
+fn a_resumed_agent_is_launched_once() {
+    let sandbox = repository();
+    let thread = &sandbox.start("first");
+    sandbox.ok(&["wait", thread]);
+    sandbox.ok(&["host", "stop"]);
+
+    sandbox.ok(&["send", thread, "second"]);
+
+    assert_eq!(sandbox.read(sandbox.abide_home().join("host.log")), "");
+}
+
+#[test]
+fn a_restore_that_is_cut_off_in_the_middle_says_so_and_can_be_repeated() {
+    let sandbox = repository();
+    sandbox.ok(&["run", "go"]);
+    sandbox.ok(&["backup", "../saved"]);
+    sandbox.ok(&["host", "stop"]);
+    sandbox.crash_at("home-set-aside", "");
+    sandbox.abide(&["restore", "../saved"]);
+
+    sandbox.abide(&["list"]).fails(1, &["`abide restore` was cut off", "before-restore", "run it again"]);
+
+    sandbox.ok(&["restore", "../saved"]);
+    assert_eq!(sandbox.json(&["list", "--json"])[0]["title"], "go");
+}
