@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::accounts::FindAccountVariables;
 use crate::folder::FolderRules;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -38,8 +39,6 @@ pub struct ProtocolFacts {
     /// The names of the modes that it has besides the common ones.
     pub own_modes: &'static [&'static str],
     pub features: &'static [Feature],
-    /// Whether a variable chooses the account or the endpoint that a conversation goes to.
-    pub routes_by: fn(variable: &str) -> bool,
     /// The variables that the agent sets for the commands that it runs.
     pub set_for_children: &'static [&'static str],
     pub sign_in_check: Option<SignInCheck>,
@@ -54,11 +53,6 @@ pub struct SignInCheck {
     pub hint: &'static str,
 }
 
-/// The `routes_by` of an agent that can use any provider.
-pub fn routes_any_provider(variable: &str) -> bool {
-    variable.ends_with("_API_KEY") || variable.ends_with("_BASE_URL")
-}
-
 /// What a built-in agent declares about its program. `BuiltIn` explains the fields.
 pub struct Program {
     pub name: &'static str,
@@ -66,4 +60,5 @@ pub struct Program {
     pub package: &'static str,
     pub tested: &'static str,
     pub folder_rules: &'static FolderRules,
+    pub account_variables: FindAccountVariables,
 }

@@ -15,7 +15,6 @@ pub struct Demo {}
 pub const FACTS: ProtocolFacts = ProtocolFacts {
     own_modes: &[],
     features: &[Feature::EnforcesModes, Feature::Steer, Feature::Subagents, Feature::StopTurn],
-    routes_by: |_| false,
     set_for_children: &[],
     sign_in_check: None,
 };

@@ -3,31 +3,42 @@
 use std::path::{Path, PathBuf};
 
 use abide_core::agent::{ToolCall, ToolResult};
-use abide_core::model::{Author, HistoryEntry, Mode, Time, ToolState, clip};
+use abide_core::model::{Author, HistoryEntry, Id, Mode, Time, ToolState, clip};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
 use crate::surroundings::{AgentHome, Surroundings};
 
-/// How one kind of agent keeps its histories.
+/// How one kind of agent keeps its histories. A transcript is a file with a JSON object on each line.
 pub struct HistoryFormat<Reader> {
     pub home: AgentHome,
-    /// The directory in the agent's home that holds the transcripts.
-    pub transcripts_dir: &'static str,
-    /// How many levels under that directory they are.
+    /// The directories in the agent's home that hold the transcripts.
+    pub transcript_dirs: &'static [&'static str],
+    /// How many levels under such a directory they are, at most.
     pub transcripts_depth: usize,
-    /// Returns the id of the session or subagent that a file is the transcript of.
-    pub session_of: fn(&Path) -> Option<&str>,
-    /// Returns a directory in which all belongs to the session with this transcript. Without one, the
-    /// transcripts of its subagents lie among the others.
+    /// It gives `None` for a file that is no transcript.
+    pub name_of: fn(&Path) -> Option<TranscriptName<'_>>,
+    /// How much of a session's id the name of its transcript holds, if not all.
+    pub id_chars_in_name: Option<usize>,
+    /// Returns a directory in which all belongs to the session with this transcript. Any other transcripts
+    /// of its subagents are then beside its own. Without such a directory, they may be anywhere.
     pub session_dir: fn(&Path) -> Option<PathBuf>,
+    /// Reads a transcript's first line. It is `None` if no transcript ever goes on from another.
+    pub base_of: Option<fn(&[u8]) -> Option<Base>>,
+    /// It is `None` if any name that the user gave is in the transcript itself.
+    pub titles: Option<TitleIndex>,
+    /// An agent that has this keeps no transcripts. Those in abide's copy are made from its database.
+    pub database: Option<Database>,
     pub open_sessions: OpenSessions,
-    /// Returns the arguments that open a session in the agent's own terminal, with no wider rights than
-    /// this mode has.
-    pub terminal_args: fn(&Surroundings, session: &str, mode: Option<&Mode>) -> Vec<String>,
+    /// Says how to open a session in the agent's own terminal, with no wider rights than this mode has.
+    pub terminal: Option<OpenTerminal>,
     /// It is `None` if the agent schedules no wake-ups.
     pub wake_ups: Option<WakeUpFiles>,
-    pub new_reader: fn() -> Reader,
+    /// It is `None` if abide only copies the transcripts, and cannot import them.
+    pub new_reader: Option<fn() -> Reader>,
 }
+
+pub type OpenTerminal = fn(&Surroundings, session: &str, mode: Option<&Mode>) -> Terminal;
 
 // Deriving these two would require `Reader` to be `Copy` as well.
 impl<Reader> Copy for HistoryFormat<Reader> {}
@@ -36,6 +47,63 @@ impl<Reader> Clone for HistoryFormat<Reader> {
     fn clone(&self) -> Self {
         *self
     }
+}
+
+/// What the name of a transcript's file says.
+pub struct TranscriptName<'a> {
+    /// The id of the session or the subagent whose it is. Of an owner's files, the one whose name sorts last counts.
+    pub owner: &'a str,
+    /// The id of this one file, by which another names it as its base.
+    pub file_id: &'a str,
+    pub is_subagent: bool,
+}
+
+impl<'a> TranscriptName<'a> {
+    pub(crate) fn of(owner: &'a str) -> Self {
+        Self { owner, file_id: owner, is_subagent: false }
+    }
+}
+
+/// A transcript goes on from the first `bytes` of another file.
+pub struct Base {
+    pub file_id: String,
+    pub bytes: u64,
+}
+
+/// A file in the agent's home, of which each line names one session. A later line overrules an earlier one.
+#[derive(Clone, Copy)]
+pub struct TitleIndex {
+    pub file: &'static str,
+    pub session_field: &'static str,
+    pub title_field: &'static str,
+}
+
+/// An SQLite database that holds all of an agent's sessions, and the queries that abide makes of it.
+#[derive(Clone, Copy)]
+pub struct Database {
+    /// Its file, in the agent's home.
+    pub file: &'static str,
+    /// Gives the id, title, directory, first time and last time of each session that the user began.
+    /// If `?1` is not null, it gives only the one with that id.
+    pub sessions: &'static str,
+    /// Gives a number that changes whenever the session `?1` does, and no row if there is no such session.
+    pub size: &'static str,
+    /// Gives the id of the session `?1`, and those of its subagents.
+    pub family: &'static str,
+    /// Gives the lines of the session `?1` that come after the line `?2`, or all if that is null. It leaves out
+    /// what is still being written.
+    pub lines: &'static str,
+    /// With these arguments and the name of a file, the agent takes back a session that it has lost.
+    pub restore_args: &'static [&'static str],
+    /// Makes that file's text from the lines.
+    pub restore_text: fn(lines: &mut Lines) -> String,
+}
+
+/// What is added to an agent's command, and to its variables, to open its own terminal.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Terminal {
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
 }
 
 /// How to remove wake-ups from the files of an agent that is not running, so that it does not restore them.
@@ -51,19 +119,23 @@ pub struct WakeUpFiles {
 
 pub type Lines<'a> = dyn Iterator<Item = Vec<u8>> + 'a;
 
-/// How to tell that a session is open in some process. Each variant names a directory in the agent's home.
+/// How to tell that a session is open in some process. Each directory is in the agent's home.
 #[derive(Clone, Copy)]
 pub enum OpenSessions {
     /// The directory has a JSON file for each process, with `sessionId`, `pid` and `procStart`.
     ProcessFiles(&'static str),
     /// The directory has a file for each session, `ID.lock`, which is locked.
     LockFiles(&'static str),
+    /// The agent leaves no sign of it.
+    Unknown,
 }
 
 /// What one line of a transcript says.
 #[derive(Default)]
 pub struct ParsedLine {
     pub at: Option<Time>,
+    /// The number of the input that it holds, if abide sent that.
+    pub input: Option<Id>,
     pub entries: Vec<ParsedEntry>,
     pub session: SessionInfo,
 }
@@ -71,8 +143,12 @@ pub struct ParsedLine {
 pub enum ParsedEntry {
     /// Something happened in the conversation.
     Conversation(HistoryEntry),
-    /// A subagent was set to work, and has a transcript of its own.
-    Subagent { id: String, name: String },
+    /// A subagent was set to work, and has a transcript of its own. If that is gone, `call` stands for it.
+    Subagent { id: String, name: String, call: Option<HistoryEntry> },
+    /// A call whose output is only a preview. The whole is in this `file` in the session's directory.
+    LongOutput { call: HistoryEntry, file: PathBuf },
+    /// An image that belongs to the user's next message.
+    Image(Vec<u8>),
     /// The line was passed over, for this reason.
     Skipped(String),
 }
@@ -87,6 +163,23 @@ pub struct SessionInfo {
 impl ParsedLine {
     pub(crate) fn add(&mut self, entry: HistoryEntry) {
         self.entries.push(ParsedEntry::Conversation(entry));
+    }
+
+    /// `encoded` is base64, or a data URL.
+    pub(crate) fn add_image(&mut self, encoded: &str) {
+        let base64 = encoded.split_once(";base64,").map_or(encoded, |(_, base64)| base64);
+        match BASE64_STANDARD.decode(base64) {
+            Ok(bytes) if !bytes.is_empty() => self.entries.push(ParsedEntry::Image(bytes)),
+            _ => self.skip("in part, for an image that it does not hold"),
+        }
+    }
+
+    /// The entries that belong to the conversation as they are.
+    pub fn conversation(&self) -> impl Iterator<Item = &HistoryEntry> {
+        self.entries.iter().filter_map(|entry| match entry {
+            ParsedEntry::Conversation(entry) => Some(entry),
+            _ => None,
+        })
     }
 
     pub(crate) fn skip(&mut self, reason: &str) {
@@ -107,6 +200,10 @@ impl OpenCalls {
         self.0.push((id.into(), call));
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &(String, ToolCall)> {
+        self.0.iter()
+    }
+
     pub fn end(&mut self, id: &str) -> Option<ToolCall> {
         let index = self.0.iter().position(|(open_id, _)| open_id == id)?;
         let (_, call) = self.0.remove(index);
@@ -120,4 +217,17 @@ impl OpenCalls {
             parsed.add(HistoryEntry::Tool(by.clone(), call, result));
         }
     }
+}
+
+/// Returns what is between `<tag>` and `</tag>`.
+pub(crate) fn inside_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
+    let (_, after_opening) = text.split_once(&format!("<{tag}>"))?;
+    let (inside, _) = after_opening.split_once(&format!("</{tag}>"))?;
+    Some(inside)
+}
+
+/// The number of an input, from the name that abide gave it: this prefix, a seed, a separator and the number.
+pub(crate) fn input_named(name: &str, prefix: &str) -> Option<Id> {
+    let (_, number) = name.strip_prefix(prefix)?.split_once(['-', '_'])?;
+    number.parse().ok().map(Id)
 }

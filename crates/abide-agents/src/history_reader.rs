@@ -1,17 +1,35 @@
-//! The list of the readers of agents' own histories.
+//! The list of the agents whose own histories abide knows, and of their readers.
 
 use abide_core::model::{Author, Time};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::history::ParsedLine;
 use crate::json::{Lenient, parse_object};
-use crate::{claude, codex};
+use crate::{claude, codex, gemini, opencode};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// How any one kind of agent keeps its histories.
 pub type HistoryFormat = crate::history::HistoryFormat<HistoryReader>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum HistoryKind {
+    Claude,
+    Codex,
+    OpenCode,
+    Gemini,
+}
+
+impl HistoryKind {
+    pub fn format(self) -> HistoryFormat {
+        match self {
+            HistoryKind::Claude => claude::history_format(|| HistoryReader::Claude(Default::default())),
+            HistoryKind::Codex => codex::history_format(|| HistoryReader::Codex(Default::default())),
+            HistoryKind::OpenCode => opencode::history_format(|| HistoryReader::OpenCode(Default::default())),
+            HistoryKind::Gemini => gemini::history_format(),
+        }
+    }
+}
 
 /// Reads one transcript, line by line. It is stored with the position that it has got to.
 #[derive(Clone, Serialize, Deserialize)]
@@ -19,6 +37,7 @@ pub type HistoryFormat = crate::history::HistoryFormat<HistoryReader>;
 pub enum HistoryReader {
     Claude(claude::TranscriptReader),
     Codex(codex::RolloutReader),
+    OpenCode(opencode::MessageReader),
 }
 
 impl HistoryReader {
@@ -32,35 +51,39 @@ impl HistoryReader {
             parsed.skip("torn, or not JSON");
             return parsed;
         };
-        parsed.at = parse_time(&row["timestamp"]);
+        parsed.at = parse_time(row["timestamp"].text());
         match self {
             HistoryReader::Claude(reader) => reader.read(&row, by, &mut parsed),
             HistoryReader::Codex(reader) => reader.read(&row, by, &mut parsed),
+            HistoryReader::OpenCode(reader) => reader.read(&row, by, &mut parsed),
         }
         parsed
     }
 
-    /// Tells the reader that it is to go on from a later line.
-    pub fn skip(&mut self) {
-        match self {
-            HistoryReader::Claude(reader) => *reader = claude::TranscriptReader::default(),
-            // It still needs what the first line said.
-            HistoryReader::Codex(_) => {}
-        }
-    }
-
-    /// Tells the reader that no more lines will come, so the calls that have no result were cut off.
+    /// Tells the reader that no more lines of this turn will come, so the calls that have no result were cut off.
     pub fn finish(&mut self, by: &Author) -> ParsedLine {
         let mut parsed = ParsedLine::default();
         match self {
-            HistoryReader::Claude(reader) => reader.calls.cut_off(by, &mut parsed),
+            HistoryReader::Claude(reader) => reader.cut_off_calls(by, &mut parsed),
             HistoryReader::Codex(reader) => reader.calls.cut_off(by, &mut parsed),
+            // Each of its lines holds whole calls.
+            HistoryReader::OpenCode(_) => {}
         }
         parsed
     }
 }
 
-fn parse_time(timestamp: &Value) -> Option<Time> {
-    let timestamp: jiff::Timestamp = timestamp.text().parse().ok()?;
+/// When a line of any agent's transcript was written, if it says.
+pub fn time_of_line(line: &[u8]) -> Option<Time> {
+    #[derive(Deserialize)]
+    struct Row<'a> {
+        timestamp: &'a str,
+    }
+    let row: Row = serde_json::from_slice(line).ok()?;
+    parse_time(row.timestamp)
+}
+
+fn parse_time(timestamp: &str) -> Option<Time> {
+    let timestamp: jiff::Timestamp = timestamp.parse().ok()?;
     Some(Time(timestamp.as_millisecond()))
 }

@@ -7,6 +7,7 @@
 //! The modules below are in three layers, and each layer imports only from those listed before it.
 
 // What all the agents share. None of these modules knows any one agent.
+mod accounts;
 mod adapter;
 mod attachments;
 mod capabilities;
@@ -39,13 +40,16 @@ mod history_reader;
 mod protocol;
 mod record;
 
+pub use accounts::{AccountVariables, of_unknown_agent as account_variables_of_unknown_agent};
 pub use adapter::{Adapter, Catalog, Files, Listing, Output, SavedInputs};
 pub use built_in::{BUILT_IN, BuiltIn};
 pub use capabilities::{Capabilities, Feature, SignInCheck};
 pub use evidence::{FileQuestion, HistoryEvidence};
 pub use folder::{Finding, FolderRules, Source};
-pub use history::{OpenSessions, ParsedEntry, ParsedLine, SessionInfo, WakeUpFiles};
-pub use history_reader::{HistoryFormat, HistoryReader};
+pub use history::{
+    Base, Database, OpenSessions, ParsedEntry, ParsedLine, SessionInfo, Terminal, TranscriptName, WakeUpFiles,
+};
+pub use history_reader::{HistoryFormat, HistoryKind, HistoryReader, time_of_line};
 pub use launch::{EndBy, Setup};
 pub use protocol::{Launch, Protocol};
 pub use record::AdapterRecord;

@@ -2,15 +2,19 @@
 //!
 //! `abide opencode-bridge` turns that API into lines. Each subagent is a session of its own on the same stream.
 
+mod accounts;
 mod bridge;
 mod children;
 mod folder;
+mod history;
 mod input;
 mod launch;
 mod parts;
 mod permissions;
 mod rules;
 mod session;
+mod settings;
+mod terminal;
 mod tools;
 mod turn;
 
@@ -22,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use self::folder::SETTINGS_FILE;
+pub use self::history::{MessageReader, history_format};
 pub use self::launch::{FACTS, PROGRAM, launch};
 use crate::adapter::{Adapter, Files, Output, SavedInputs};
 use crate::attachments::MessageContent;

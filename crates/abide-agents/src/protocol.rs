@@ -5,7 +5,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::capabilities::{Capabilities, Feature, ProtocolFacts, SignInCheck};
-use crate::history_reader::{HistoryFormat, HistoryReader};
 use crate::launch::Setup;
 use crate::record::AdapterRecord;
 use crate::{acp, claude, codex, demo, opencode};
@@ -44,15 +43,6 @@ impl Protocol {
         }
     }
 
-    /// It is `None` if abide cannot read the histories that the agent keeps.
-    pub fn history_format(self) -> Option<HistoryFormat> {
-        match self {
-            Protocol::Claude => Some(claude::history_format(|| HistoryReader::Claude(Default::default()))),
-            Protocol::Codex => Some(codex::history_format(|| HistoryReader::Codex(Default::default()))),
-            Protocol::OpenCode | Protocol::Acp | Protocol::Demo => None,
-        }
-    }
-
     pub fn capabilities(self) -> Capabilities {
         let facts = self.facts();
         let mut modes: Vec<String> = Mode::COMMON.map(String::from).into();
@@ -62,11 +52,6 @@ impl Protocol {
 
     pub fn can(self, feature: Feature) -> bool {
         self.facts().features.contains(&feature)
-    }
-
-    /// Whether this variable chooses the account or the endpoint that a conversation goes to.
-    pub fn routes_by(self, variable: &str) -> bool {
-        (self.facts().routes_by)(variable)
     }
 
     /// Whether this variable is one that the agent sets for its own commands. An agent that inherited it

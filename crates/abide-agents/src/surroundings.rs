@@ -60,6 +60,8 @@ impl<'a> Surroundings<'a> {
 pub struct AgentHome {
     /// The variable that names the directory.
     pub variable: &'static str,
+    /// The directory's name in the one that the variable names, if it is not that one itself.
+    pub name_under_variable: Option<&'static str>,
     /// The directory's name in the user's home, when that variable is not set.
     pub default_name: &'static str,
 }
@@ -67,9 +69,10 @@ pub struct AgentHome {
 impl AgentHome {
     /// Returns the directory for an agent that runs in `dir` with these variables.
     pub fn path(&self, env: &BTreeMap<String, String>, dir: &str) -> PathBuf {
-        match variable(env, self.variable) {
-            Some(named) => Path::new(dir).join(named),
-            None => Path::new(variable(env, "HOME").unwrap_or_default()).join(self.default_name),
+        match (variable(env, self.variable), self.name_under_variable) {
+            (Some(named), None) => Path::new(dir).join(named),
+            (Some(named), Some(name)) => Path::new(dir).join(named).join(name),
+            (None, _) => Path::new(variable(env, "HOME").unwrap_or_default()).join(self.default_name),
         }
     }
 }

@@ -11,7 +11,7 @@ mod responses;
 mod settings;
 mod subagents;
 
-use crate::state::{Process, Response, Row, Started, Thread, Turn, TurnFailure};
+use crate::state::{OwnTurns, Process, Response, Row, Started, Thread, Turn, TurnFailure};
 use crate::stored::{Event, Time};
 
 /// Tidying up and abide's own chores are no activity, and must not move the thread in a list.
@@ -107,11 +107,17 @@ impl Thread {
             }
             Event::ImportedResponseEnded { state, error } => self.end_imported_response(at, state, error),
 
-            Event::InputWritten { steer: Some(message), note } => self.write_steer(at, message, note),
-            Event::InputWritten { steer: None, note } => self.write_prompt(at, note),
+            Event::InputWritten { steer, note } => {
+                self.recovery.own_turns = OwnTurns { until: at, last_input: self.last_event };
+                match steer {
+                    Some(message) => self.write_steer(at, message, note),
+                    None => self.write_prompt(at, note),
+                }
+            }
             Event::InputTaken(id) => self.take_input(id),
             Event::InputReturned(id) => self.return_input(id),
             Event::TurnBegan => {
+                self.recovery.own_turns.until = at;
                 self.work.turn = Some(Turn::default());
                 self.expect_later_answer();
             }
@@ -119,7 +125,7 @@ impl Thread {
                 let turn = self.work.turn.get_or_insert_default();
                 turn.tentative_failure = Some(TurnFailure { at, failure });
             }
-            Event::TurnEnded => self.end_turn(),
+            Event::TurnEnded => self.end_turn(at),
             Event::ActivityChanged(activity) => self.work.activity = activity,
             Event::Used { usage, context } => {
                 self.usage += usage;

@@ -5,14 +5,16 @@
 
 pub use crate::clock::clock_ms;
 pub use crate::input::{
-    Choices, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, JobOutcome, NewChild,
-    SpawnRequest,
+    Choices, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage, JobOutcome,
+    NewChild, SpawnRequest,
 };
 pub use crate::limits::{
     MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES,
 };
 pub use crate::past::TextChange;
-pub use crate::state::{Attempts, Delivery, Fold, Job, Process, Response, Started, Stopwatch, Turn};
+pub use crate::state::{
+    Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn,
+};
 pub use crate::stored::{
     Action, Alert, AlertKind, Answer, Ask, Attachment, Author, Background, Body, BriefingPoint,
     ChildProgress, ChildReport, Choice, Context, Continuation, DiffStat, Drawn, Ending, EnvironmentRecord,

@@ -7,6 +7,7 @@
 mod inbox;
 mod job;
 mod open_work;
+mod own_turns;
 mod process;
 mod recovery;
 mod response;
@@ -18,6 +19,7 @@ mod user_stop;
 pub use inbox::*;
 pub use job::*;
 pub use open_work::*;
+pub use own_turns::*;
 pub use process::*;
 pub use recovery::*;
 pub use response::*;

@@ -1,21 +1,12 @@
 //! Commits of what agents did outside abide. Each has its bookmark with it, so an import goes on where it ended.
 
-use abide_core::model::{EnvironmentRecord, HistoryEntry, Time};
-use abide_core::problem::{Code, Result};
+use abide_core::model::{EnvironmentRecord, HistoryEntry, OwnTurns, Time};
+use abide_core::problem::Result;
 use abide_core::{Input, NewThread, Thread};
 use abide_journal::ThreadNumber;
 use serde::Serialize;
 
 use crate::Engine;
-
-/// Whether the thread can take what is new in this session. While abide's own agent has it, nothing is new.
-pub fn accepts_import(thread: &Thread, session: &str) -> bool {
-    thread.session.as_deref() == Some(session)
-        && thread.process.is_none()
-        && thread.is_at_rest()
-        && !thread.is_copying_history()
-        && !thread.is_being_deleted
-}
 
 impl Engine {
     /// The thread that has this session. If there is none, it is made as of `at`, with nothing in it yet.
@@ -40,24 +31,26 @@ impl Engine {
         })
     }
 
-    /// Takes the next entries of a session's history. It does not flush.
+    /// Takes the next entries of a session's history, which were told from the thread's `own_turns`. It does
+    /// not flush. Returns false, and takes nothing, if the thread has been set to work since.
     pub fn import(
         &mut self,
         number: ThreadNumber,
         entries: Vec<(Time, HistoryEntry)>,
+        own_turns: OwnTurns,
         session: &str,
         bookmark: &impl Serialize,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let last_activity = self.look(number, |thread| thread.updated_at)?;
         self.commit(last_activity, Some(number), |change| {
-            if !accepts_import(change.thread(), session) {
-                let message = "the thread was set to work during its import";
-                return Err(Code::Conflict.problem(message, "import it again once it is idle"));
+            if !change.thread().accepts_import(session) || change.thread().own_turns() != own_turns {
+                return Ok(false);
             }
             for (at, entry) in entries {
                 change.handle(at, Input::Imported(entry))?;
             }
-            Ok(change.batch.save_bookmark(session, bookmark)?)
+            change.batch.save_bookmark(session, bookmark)?;
+            Ok(true)
         })
     }
 }

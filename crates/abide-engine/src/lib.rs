@@ -37,7 +37,6 @@ pub use self::calls::{Key, Stored, UnstoredStop};
 pub use self::chores::Chore;
 pub use self::death::DeathInvestigation;
 pub use self::files::FileAnswers;
-pub use self::import::accepts_import;
 pub use self::plan::{AgentPlan, Orders, Plan};
 pub use self::trust::FoundCode;
 pub use self::views::{Shared, ThreadChanges, Views};

@@ -1,6 +1,6 @@
 //! An agent as it is configured: how it is run, and what it can be asked for.
 
-use abide_agents::{BUILT_IN, BuiltIn, Feature, Protocol, Variables};
+use abide_agents::{BUILT_IN, BuiltIn, Feature, HistoryKind, Protocol, Variables};
 use abide_core::model::{Choices, Mode};
 use abide_core::problem::{Code, Problem, Result};
 
@@ -25,6 +25,11 @@ impl Agent {
             built_in.protocol == self.protocol
                 && (self.protocol != Protocol::Acp || built_in.name == self.name)
         })
+    }
+
+    /// It is `None` if abide knows nothing of the histories that the agent keeps.
+    pub fn history_kind(&self) -> Option<HistoryKind> {
+        self.built_in().map(|built_in| built_in.history)
     }
 
     pub fn install_hint(&self) -> String {

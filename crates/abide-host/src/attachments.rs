@@ -96,6 +96,14 @@ impl Attachments {
         uploads.iter().map(|upload| self.attach(thread, &upload.id, &upload.name)).collect()
     }
 
+    /// For an image that has no name, and is known by its `number` in its message.
+    pub fn attach_image(&self, thread: &str, number: usize, bytes: &[u8]) -> Result<Attachment> {
+        let mut upload = self.begin_upload()?;
+        upload.write(bytes)?;
+        let extension = infer::get(bytes).map_or("bin", |kind| kind.extension());
+        self.attach(thread, &upload.finish()?, &format!("image-{number}.{extension}"))
+    }
+
     fn attach(&self, thread: &str, id: &str, name: &str) -> Result<Attachment> {
         let upload = self.uploads().join(id);
         if !is_digest(id) || !upload.is_file() {

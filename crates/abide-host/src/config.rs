@@ -84,7 +84,13 @@ impl Config {
                 let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
                 Code::Setup.problem(format!("{name}, line {line}: {why}"), "correct that line, or remove it")
             }),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) if error.kind() == ErrorKind::NotFound => match path.read_link() {
+                Ok(target) => {
+                    let message = format!("{name} is a link to {}, which is not there", target.display());
+                    Err(Code::Setup.problem(message, "put that file back, or remove the link"))
+                }
+                Err(_) => Ok(Self::default()),
+            },
             Err(error) => {
                 Err(Code::Setup.problem(format!("{name}: {error}"), "make it a readable file of UTF-8 text"))
             }
@@ -141,7 +147,9 @@ impl Config {
             let Some(protocol) = table.protocol.or(built_in.map(|agent| agent.protocol)) else { continue };
             let command = table.command.clone().or(built_in.and_then(|agent| agent.command.clone()));
             let command = command.map(with_program_expanded);
-            agents.insert(name.clone(), Agent { name, protocol, command, env: table.env.clone() });
+            let env =
+                table.env.iter().map(|(name, value)| (name.clone(), with_home_expanded(value))).collect();
+            agents.insert(name.clone(), Agent { name, protocol, command, env });
         }
         agents.into_values().collect()
     }
@@ -213,6 +221,12 @@ fn built_in_agents() -> BTreeMap<String, Agent> {
         agents.insert(name, agent);
     }
     agents
+}
+
+/// As in a shell's assignment, `~` counts at the start of the value and after each colon.
+fn with_home_expanded(value: &str) -> String {
+    let parts: Vec<String> = value.split(':').map(|part| expand_home(part).display().to_string()).collect();
+    parts.join(":")
 }
 
 fn with_program_expanded(mut command: Vec<String>) -> Vec<String> {

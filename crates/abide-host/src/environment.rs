@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use abide_agents::{UMASK_VARIABLE, Variables};
+use abide_agents::{Protocol, UMASK_VARIABLE, Variables};
 use abide_api::CallerEnv;
 use abide_core::model::EnvironmentRecord;
 use abide_core::problem::{Code, Result};
-use abide_machine::{GIT_CONFIG_PLACES, LoginEnvironment, Machine};
+use abide_machine::{FindAccountVariables, GIT_CONFIG_PLACES, LoginEnvironment, Machine, SESSION_VARIABLES};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -31,7 +31,22 @@ impl From<CallerEnv> for Environment {
 impl Environment {
     /// What the user's shell would have in `dir`.
     pub async fn of_login_shell(machine: &Arc<dyn Machine>, dir: &str) -> Result<Self> {
-        let variables = machine.ask(LoginEnvironment { dir: dir.into() }).await?;
+        Self::of_new_terminal(machine, dir, &EnvironmentRecord::default()).await
+    }
+
+    /// The same, with whatever that lacks of the environment that a thread had `before`.
+    pub async fn of_new_terminal(
+        machine: &Arc<dyn Machine>,
+        dir: &str,
+        before: &EnvironmentRecord,
+    ) -> Result<Self> {
+        let request = LoginEnvironment { dir: dir.into(), session: before.session.clone() };
+        let mut variables = machine.ask(request).await?;
+        if let Some(old_path) = &before.path {
+            let path = variables.entry("PATH".into()).or_default();
+            *path = with_missing_dirs(path, old_path);
+        }
+        variables.extend(before.git.clone().unwrap_or_default());
         Ok(Self { variables, is_chosen: false })
     }
 
@@ -43,16 +58,6 @@ impl Environment {
         match env {
             Some(env) => Ok(env.into()),
             None => Self::of_login_shell(machine, dir).await,
-        }
-    }
-
-    /// Takes up the `PATH` and the git configuration that a thread had before.
-    pub fn restore(&mut self, record: &EnvironmentRecord) {
-        if let Some(path) = &record.path {
-            self.variables.insert("PATH".into(), path.clone());
-        }
-        if let Some(git) = &record.git {
-            self.variables.extend(git.clone());
         }
     }
 
@@ -75,26 +80,49 @@ impl Environment {
 
     /// What a thread is to remember of this environment. It fails if the agent would go to another account or
     /// endpoint than it did `before`, and the user has not chosen that.
-    pub fn record(
+    pub async fn record(
         &self,
+        machine: &Arc<dyn Machine>,
+        agent: &Agent,
+        dir: &str,
+        before: Option<&EnvironmentRecord>,
+    ) -> Result<EnvironmentRecord> {
+        let env = self.for_agent(agent, dir);
+        let names_before = before.iter().flat_map(|before| before.variables.keys());
+        let request = FindAccountVariables {
+            built_in: agent.built_in().map(|built_in| built_in.name.into()),
+            dir: dir.into(),
+            names: env.keys().chain(names_before).cloned().collect(),
+            command: agent.command.clone().unwrap_or_default(),
+            env,
+        };
+        let account_variables =
+            if agent.protocol == Protocol::Demo { Vec::new() } else { machine.ask(request).await? };
+        self.record_with(&account_variables, agent, dir, before)
+    }
+
+    fn record_with(
+        &self,
+        account_variables: &[String],
         agent: &Agent,
         dir: &str,
         before: Option<&EnvironmentRecord>,
     ) -> Result<EnvironmentRecord> {
         let variables = self.for_agent(agent, dir);
-        let mut git = self.variables.clone();
-        git.retain(|name, _| GIT_CONFIG_PLACES.contains(&name.as_str()));
-        let agent_home = agent.protocol.history_format().map(|format| format.home.path(&variables, dir));
-        let routing = variables.iter().filter(|(name, _)| agent.protocol.routes_by(name));
+        let agent_home = agent.history_kind().map(|kind| kind.format().home.path(&variables, dir));
+        let routing = variables.iter().filter(|(name, _)| account_variables.contains(name));
         let mut record = EnvironmentRecord {
-            git: Some(git),
+            git: Some(self.only(&GIT_CONFIG_PLACES)),
+            session: self.only(&SESSION_VARIABLES),
             path: self.variables.get("PATH").cloned(),
             agent_home: agent_home.map(|home| home.display().to_string()),
             variables: routing.map(|(name, value)| (name.clone(), short_digest(value))).collect(),
         };
 
         if let Some(before) = before {
-            let strayed = before.strayed(&record, |name| self.is_chosen || agent.env.contains_key(name));
+            let mut strayed = before.strayed(&record, |name| self.is_chosen || agent.env.contains_key(name));
+            // Version 0.1.0 recorded any key, whether or not the agent uses it.
+            strayed.retain(|name| account_variables.iter().any(|variable| variable == name));
             if !strayed.is_empty() {
                 let names = strayed.join(", ");
                 return Err(Code::Setup.problem(
@@ -108,6 +136,23 @@ impl Environment {
         record.variables.retain(|name, _| !variables[name].is_empty());
         Ok(record)
     }
+
+    fn only(&self, names: &[&str]) -> Variables {
+        let mut variables = self.variables.clone();
+        variables.retain(|name, _| names.contains(&name.as_str()));
+        variables
+    }
+}
+
+/// The old directories come last, since some were made for one shell and would hide the real programs.
+fn with_missing_dirs(path: &str, old_path: &str) -> String {
+    let mut dirs: Vec<&str> = path.split(':').filter(|dir| !dir.is_empty()).collect();
+    for dir in old_path.split(':') {
+        if !dir.is_empty() && !dirs.contains(&dir) {
+            dirs.push(dir);
+        }
+    }
+    dirs.join(":")
 }
 
 /// It has too few bits to tell anything about a key, and enough to notice that the key is another.
@@ -127,7 +172,7 @@ mod tests {
     ) -> Result<EnvironmentRecord> {
         let agent = Config::default().agent("claude").unwrap();
         let variables = pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        Environment { variables, is_chosen }.record(&agent, "/", before)
+        Environment { variables, is_chosen }.record_with(&["ANTHROPIC_BASE_URL".into()], &agent, "/", before)
     }
 
     #[test]

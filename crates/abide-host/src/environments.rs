@@ -82,10 +82,7 @@ impl Environments {
             return Ok(environment);
         }
         // A worktree may not be made yet, and direnv trusts only the project.
-        let mut environment = Environment::of_login_shell(&self.machine, thread.project()).await?;
-        if let Some(record) = &thread.environment {
-            environment.restore(record);
-        }
-        Ok(environment)
+        let before = thread.environment.clone().unwrap_or_default();
+        Environment::of_new_terminal(&self.machine, thread.project(), &before).await
     }
 }

@@ -2,6 +2,7 @@
 
 mod import;
 mod listing;
+mod restoring;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
@@ -12,7 +13,9 @@ use abide_journal::ThreadNumber;
 use abide_machine::{AgentHistories, CopyHistory, Machine, Secrets, Session};
 use tokio::sync::OwnedMutexGuard;
 
+pub use self::restoring::Resuming;
 use crate::agent::Agent;
+use crate::attachments::Attachments;
 use crate::config::ConfigFile;
 use crate::environment::Environment;
 use crate::environments::Environments;
@@ -22,6 +25,7 @@ use crate::tokens::Tokens;
 pub struct Histories {
     pub store: Store,
     pub machine: Arc<dyn Machine>,
+    pub attachments: Attachments,
     pub config: ConfigFile,
     pub environments: Environments,
     pub tokens: Tokens,
@@ -56,15 +60,14 @@ impl Histories {
     ) -> Result<Option<Session>> {
         let agent_home = thread.environment.as_ref().and_then(|record| record.agent_home.as_ref());
         let (Some(id), Some(agent_home)) = (thread.session.clone(), agent_home) else { return Ok(None) };
-        if agent.protocol.history_format().is_none() {
-            return Ok(None);
-        }
-        let histories = AgentHistories { protocol: agent.protocol, home: agent_home.into() };
+        let Some(kind) = agent.history_kind() else { return Ok(None) };
+        let histories = AgentHistories { kind, home: agent_home.into() };
+        let own_turns = thread.own_turns();
         let thread = thread.id.clone();
         let session = self.store.read(move |views| {
             let bookmark = views.reader.bookmark(&id)?.unwrap_or_default();
             let subagents = views.reader.subagent_ids(number)?;
-            Ok(Session { histories, id, thread, bookmark, subagents })
+            Ok(Session { histories, id, thread, bookmark, own_turns, subagents })
         });
         session.await.map(Some)
     }
@@ -80,7 +83,7 @@ impl Histories {
         let Ok(agent) = self.config.last_good().await?.agent(&thread.agent) else { return Ok(()) };
         let Some(session) = self.session_of(number, &thread, &agent).await? else { return Ok(()) };
         let secrets = self.secrets_of(number, &thread, &agent, None).await?;
-        self.machine.ask(CopyHistory { session, secrets: Some(secrets) }).await?;
+        self.machine.ask(CopyHistory { session, secrets }).await?;
         Ok(())
     }
 
@@ -105,7 +108,8 @@ impl Histories {
 /// Where this agent would keep its histories, if abide can read them, and what is to be masked in them.
 fn histories_of(agent: &Agent, environment: &Environment) -> Option<(AgentHistories, Secrets)> {
     let variables = environment.for_agent(agent, "/");
-    let home = agent.protocol.history_format()?.home.path(&variables, "/");
+    let kind = agent.history_kind()?;
+    let home = kind.format().home.path(&variables, "/");
     let secrets = Secrets { environments: vec![variables], tokens: Vec::new() };
-    Some((AgentHistories { protocol: agent.protocol, home }, secrets))
+    Some((AgentHistories { kind, home }, secrets))
 }

@@ -129,6 +129,7 @@ fn start_engine(
     let histories = Histories {
         store: store.clone(),
         machine: Arc::clone(&machine),
+        attachments: attachments.clone(),
         config: config.clone(),
         environments: environments.clone(),
         tokens: tokens.clone(),

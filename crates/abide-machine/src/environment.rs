@@ -1,27 +1,20 @@
 //! The variables that a machine gives a program, and which of their values are secrets.
 
-use std::io::{self, BufRead, BufReader};
 use std::path::Path;
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::time::Duration;
 
-use abide_agents::Variables;
-use abide_core::problem::{Code, Problem, Result};
-use abide_sys::Signal;
-use abide_workspace::process::{Outcome, despite_kills};
+use abide_agents::{BUILT_IN, Variables, account_variables_of_unknown_agent};
+use abide_core::problem::Result;
 use serde::{Deserialize, Serialize};
 
+use crate::folder::Location;
 use crate::serving::Serving;
+
+/// These name a socket or a directory of the user's session. A terminal gets them from the desktop or from sshd,
+/// and no start-up file sets them.
+pub const SESSION_VARIABLES: [&str; 2] = ["SSH_AUTH_SOCK", "XDG_RUNTIME_DIR"];
 
 const KEPT_BY_ABIDE_ITSELF: [&str; 9] =
     ["ABIDE_HOME", "HOME", "LANG", "LOGNAME", "SHELL", "TMPDIR", "USER", "XDG_CONFIG_HOME", "XDG_DATA_HOME"];
-
-/// The marks part the answer from whatever the rc files print, and end it without waiting for any daemon that
-/// those have started to close the pipe.
-const PRINT_ENVIRONMENT: &str = r#"cd "$ABIDE_DIR" || exit; unset ABIDE_DIR ABIDE_SCRIPT; export ABIDE_UMASK=$(umask)
-    printf '\0BEGIN\0'
-    direnv exec . true
-    case $? in 0) direnv exec . env -0;; 137|143) exit 137;; *) env -0;; esac && printf 'END\0'"#;
 
 /// This process's variables, less any that are not text.
 pub fn own_environment() -> Variables {
@@ -34,7 +27,9 @@ pub fn own_environment() -> Variables {
 /// All that abide's own long-lived processes keep of their starter's environment.
 pub fn bare_environment() -> Variables {
     let mut variables = own_environment();
-    variables.retain(|name, _| KEPT_BY_ABIDE_ITSELF.contains(&name.as_str()));
+    variables.retain(|name, _| {
+        KEPT_BY_ABIDE_ITSELF.contains(&name.as_str()) || SESSION_VARIABLES.contains(&name.as_str())
+    });
     variables.insert("PATH".into(), "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin".into());
     // They run in the root directory, where a relative home would mean another.
     if let Some(home) = variables.get_mut("ABIDE_HOME")
@@ -45,76 +40,26 @@ pub fn bare_environment() -> Variables {
     variables
 }
 
-/// What the user's shell would have in `dir`.
+/// Gives those of `names` that choose the account or the endpoint of an agent.
 #[derive(Serialize, Deserialize)]
-pub struct LoginEnvironment {
+pub struct FindAccountVariables {
+    /// The built-in agent that it is, or is another set-up of.
+    pub built_in: Option<String>,
     pub dir: String,
+    pub env: Variables,
+    pub command: Vec<String>,
+    pub names: Vec<String>,
 }
 
-impl LoginEnvironment {
-    pub(crate) fn time_limit(&self) -> (Duration, Problem) {
-        (Duration::from_secs(20), no_environment("it took over 20 s"))
+impl FindAccountVariables {
+    pub(crate) fn serve(mut self, _: &Serving) -> Result<Vec<String>> {
+        let built_in = BUILT_IN.iter().find(|built_in| Some(built_in.name) == self.built_in.as_deref());
+        let find =
+            built_in.map_or(account_variables_of_unknown_agent as _, |built_in| built_in.account_variables);
+        let account_variables = find(&Location::of(&self.dir).surroundings(&self.env, &self.command));
+        self.names.retain(|name| account_variables.contains(name));
+        Ok(self.names)
     }
-
-    pub(crate) fn serve(self, serving: &Serving) -> Result<Variables> {
-        match despite_kills(|| self.ask_shell(serving)) {
-            Ok(Ok(variables)) => Ok(variables),
-            Ok(Err(status)) => Err(no_environment(&format!("it ended early ({status})"))),
-            Err(error) => Err(no_environment(&error.to_string())),
-        }
-    }
-
-    /// The shell is interactive too, since that is where most people's rc files export their keys.
-    fn ask_shell(&self, serving: &Serving) -> io::Result<Outcome<Variables>> {
-        let mut command = Command::new(login_shell());
-        command.args(["-l", "-i", "-c", r#"exec /bin/sh -c "$ABIDE_SCRIPT""#]).current_dir(&self.dir);
-        command.env_clear().envs(bare_environment());
-        command.env("ABIDE_DIR", &self.dir).env("ABIDE_SCRIPT", PRINT_ENVIRONMENT);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        serving.cancellation.run(&mut command, Signal::KILL, wait_for_answer)
-    }
-}
-
-fn login_shell() -> String {
-    std::env::var("SHELL").unwrap_or("/bin/sh".into())
-}
-
-fn no_environment(why: &str) -> Problem {
-    let message = format!("the login shell, {}, did not give its environment: {why}", login_shell());
-    Code::Setup.problem(message, "run `abide continue` in a terminal, which lends the thread its own")
-}
-
-/// The answer is read on a thread of its own, since a daemon may hold the pipe open after the shell has failed.
-fn wait_for_answer(mut shell: Child) -> io::Result<Outcome<Variables>> {
-    let output = shell.stdout.take().expect("stdout is piped");
-    let (answer, answered) = std::sync::mpsc::channel();
-    std::thread::spawn(move || answer.send(read_answer(output)));
-    let status = shell.wait()?;
-    if !status.success() {
-        return Ok(Err(status));
-    }
-    // A shell that has ended well has written all that it is going to.
-    match answered.recv_timeout(Duration::from_secs(20)) {
-        Ok(answer) => Ok(answer?.ok_or(status)),
-        Err(_) => Ok(Err(status)),
-    }
-}
-
-/// `None` if the output ends before the answer does.
-fn read_answer(output: ChildStdout) -> io::Result<Option<Variables>> {
-    let mut variables = Variables::new();
-    let mut has_begun = false;
-    for word in BufReader::new(output).split(0) {
-        let word = word?;
-        if !has_begun {
-            has_begun = word == b"BEGIN";
-        } else if word == b"END" {
-            return Ok(Some(variables));
-        } else if let Some((name, value)) = str::from_utf8(&word).ok().and_then(|word| word.split_once('=')) {
-            variables.insert(name.into(), value.into());
-        }
-    }
-    Ok(None)
 }
 
 /// What is to be masked. The machine works out the values, since a path on it is no secret.

@@ -1,24 +1,35 @@
-//! An agent's own history of a session: finding it, reading what abide did not see, and keeping a copy.
+//! An agent's own history of a session: finding it, keeping a copy, and reading what abide did not see.
+//!
+//! All reading is of the copy. It is plain text, has its secrets masked and only ever grows, whatever the agent
+//! does to its own files, and whether those are transcripts, compressed ones or a database.
 
 mod bookmark;
+mod copies;
 mod copying;
+mod database;
 mod files;
 mod lines;
 mod listing;
+mod own_turns;
 mod reading;
+mod restoring;
+mod transcript;
 mod wake_ups;
 
-use abide_agents::{Protocol, Variables};
+use std::path::PathBuf;
+
+use abide_agents::{HistoryKind, Terminal, Variables};
 use abide_core::model::Mode;
-use abide_core::problem::Result;
+use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::bookmark::Bookmark;
-pub use self::copying::{CopyHistory, HistoryCopied, RestoreHistory};
+pub use self::copying::{CopyHistory, HistoryCopied};
+use self::files::SessionFiles;
 pub use self::files::{AgentHistories, Session};
-use self::files::{SessionFiles, format_of};
 pub use self::listing::{Conversation, DescribeConversation, ListConversations};
-pub use self::reading::{HistoryPiece, ReadHistory};
+pub use self::reading::{HistoryPiece, PieceImage, ReadHistory};
+pub use self::restoring::{RestoreHistory, Restored};
 pub use self::wake_ups::RemoveWakeUps;
 use crate::folder::Location;
 use crate::serving::Serving;
@@ -30,26 +41,32 @@ pub struct InspectHistory(pub Session);
 pub struct HistoryState {
     /// Whether a process has the session open. abide's own agent counts too.
     pub is_open: bool,
-    /// Whether it has more than the journal does.
-    pub has_unread: bool,
-    pub has_copy: bool,
+    /// Whether it is just as it was when it was last copied and read to its end.
+    pub is_unchanged: bool,
+    /// Where the session's own transcript is by now.
+    pub transcript: Option<PathBuf>,
 }
 
 impl InspectHistory {
     pub(crate) fn serve(self, serving: &Serving) -> Result<HistoryState> {
-        let mut files = SessionFiles::of(self.0, serving.home)?;
+        let mut session = SessionFiles::of(self.0, serving.home);
+        // Only such an agent ever goes on in another file while the old one is still there.
+        if session.format.base_of.is_some() {
+            session.find_transcript();
+        }
+        let size = session.size()?;
         Ok(HistoryState {
-            is_open: files.is_open(),
-            has_unread: files.has_unread(),
-            has_copy: files.copies.exists(),
+            is_open: session.is_open(),
+            is_unchanged: session.copies.exists() && session.bookmark.has_read(size),
+            transcript: session.transcript(),
         })
     }
 }
 
-/// Gives the arguments that open a session in its agent's own terminal, with no wider rights than `mode` has.
+/// Says how to open a session in its agent's own terminal, with no wider rights than `mode` has.
 #[derive(Serialize, Deserialize)]
-pub struct FindTerminalArgs {
-    pub protocol: Protocol,
+pub struct FindTerminal {
+    pub kind: HistoryKind,
     pub dir: String,
     pub env: Variables,
     pub command: Vec<String>,
@@ -57,10 +74,13 @@ pub struct FindTerminalArgs {
     pub mode: Option<Mode>,
 }
 
-impl FindTerminalArgs {
-    pub(crate) fn serve(self, _: &Serving) -> Result<Vec<String>> {
+impl FindTerminal {
+    pub(crate) fn serve(self, _: &Serving) -> Result<Terminal> {
+        let lacking =
+            || Code::Invalid.problem("abide cannot open that agent's terminal", "use the thread itself");
+        let open_terminal = self.kind.format().terminal.ok_or_else(lacking)?;
         let location = Location::of(&self.dir);
         let surroundings = location.surroundings(&self.env, &self.command);
-        Ok((format_of(self.protocol)?.terminal_args)(&surroundings, &self.session, self.mode.as_ref()))
+        Ok(open_terminal(&surroundings, &self.session, self.mode.as_ref()))
     }
 }

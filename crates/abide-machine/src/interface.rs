@@ -1,6 +1,6 @@
 //! All that can be asked of a machine.
 
-use abide_agents::{Launch, Variables};
+use abide_agents::{Launch, Terminal, Variables};
 use abide_core::problem::{Code, Result};
 use abide_workspace::{Committed, Removal, WorktreePlace};
 use futures_util::future::BoxFuture;
@@ -11,6 +11,7 @@ use crate::environment::*;
 use crate::folder::*;
 use crate::history::*;
 use crate::keeper::*;
+use crate::login_shell::*;
 use crate::programs::*;
 use crate::serving::Serving;
 use crate::workspace::*;
@@ -98,6 +99,7 @@ requests! {
 
     // The environment, and programs other than agents at work.
     LoginEnvironment -> Variables,
+    FindAccountVariables -> Vec<String>,
     FindPrograms -> Vec<Option<Vec<String>>>,
     RunProgram -> Option<String>,
     StartNotifyCommand -> (),
@@ -118,9 +120,9 @@ requests! {
     InspectHistory -> HistoryState,
     ReadHistory -> HistoryPiece,
     CopyHistory -> HistoryCopied,
-    RestoreHistory -> (),
+    RestoreHistory -> Restored,
     RemoveWakeUps -> (),
-    FindTerminalArgs -> Vec<String>,
+    FindTerminal -> Terminal,
 
     // Git.
     FindRepository -> String,

@@ -13,18 +13,22 @@ mod history;
 mod interface;
 mod keeper;
 mod local;
+mod login_shell;
 mod programs;
 mod serving;
 mod workspace;
 
 pub use abide_workspace::{CommitRequest, Committed, DiffStart, Preparation, Removal, WorktreePlace};
 
-pub use self::environment::{LoginEnvironment, Secrets, bare_environment, own_environment};
+pub use self::environment::{
+    FindAccountVariables, SESSION_VARIABLES, Secrets, bare_environment, own_environment,
+};
 pub use self::folder::*;
 pub use self::history::*;
 pub use self::interface::{Answer, AnyReply, AnyRequest, ByteStream, Machine, Request};
 pub use self::keeper::*;
 pub use self::local::LocalMachine;
+pub use self::login_shell::LoginEnvironment;
 pub use self::programs::*;
 pub use self::serving::{MachineHome, files_under};
 pub use self::workspace::*;

@@ -106,6 +106,7 @@ impl Machine for LocalMachine {
 fn time_limit(request: &AnyRequest) -> Option<(Duration, Problem)> {
     match request {
         AnyRequest::LoginEnvironment(request) => Some(request.time_limit()),
+        AnyRequest::RestoreHistory(request) => Some(request.time_limit()),
         AnyRequest::RunProgram(request) => Some(request.time_limit()),
         AnyRequest::TakeSnapshot(request) => Some(request.time_limit()),
         _ => None,

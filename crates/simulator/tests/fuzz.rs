@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use abide_agents::{ParsedEntry, Protocol};
+use abide_agents::{HistoryKind, ParsedEntry};
 use abide_core::model::{Author, Draft, EnvironmentRecord, HistoryEntry, Time};
 use abide_core::view::Page;
 use abide_core::{Death, NewThread};
@@ -17,9 +17,9 @@ use simulator::{assert_no_adapter_failed, garble, new_engine, play_garbled, run_
 const FIXTURE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/0.1.0");
 
 /// The real agents wrote these. Their long texts have been cut short.
-const TRANSCRIPTS: [(Protocol, &str); 2] = [
-    (Protocol::Claude, include_str!("../captures/claude-transcript.jsonl")),
-    (Protocol::Codex, include_str!("../captures/codex-rollout.jsonl")),
+const TRANSCRIPTS: [(HistoryKind, &str); 2] = [
+    (HistoryKind::Claude, include_str!("../captures/claude-transcript.jsonl")),
+    (HistoryKind::Codex, include_str!("../captures/codex-rollout.jsonl")),
 ];
 
 /// The thread can be shown, as JSON and as Markdown, and the journal passes its check.
@@ -84,8 +84,8 @@ fn ingest_garbled_log(engine: &mut Engine, rng: &mut Rng, keeper_dir: &Path) -> 
 #[test]
 fn no_garbled_line_upsets_an_import() {
     let imported_counts = run_seeds(4, |seed| {
-        let (protocol, transcript) = TRANSCRIPTS[seed as usize % TRANSCRIPTS.len()];
-        let entries = read_garbled_transcript(&mut Rng::with_seed(seed), protocol, transcript);
+        let (kind, transcript) = TRANSCRIPTS[seed as usize % TRANSCRIPTS.len()];
+        let entries = read_garbled_transcript(&mut Rng::with_seed(seed), kind, transcript);
         let imported_count = entries.iter().filter(|(_, entry)| is_prompt_or_item(entry)).count();
 
         let mut engine = new_engine(Journal::in_memory(None).unwrap());
@@ -93,7 +93,7 @@ fn no_garbled_line_upsets_an_import() {
         let new = NewThread { id: "thread", draft, ..NewThread::default() };
         let number =
             engine.thread_for_session(Time(0), &new, EnvironmentRecord::default(), "session", &()).unwrap();
-        engine.import(number, entries, "session", &()).unwrap();
+        assert!(engine.import(number, entries, Default::default(), "session", &()).unwrap());
 
         assert_sound(&engine, number);
         let thread = engine.look(number, Clone::clone).unwrap();
@@ -111,12 +111,12 @@ fn is_prompt_or_item(entry: &HistoryEntry) -> bool {
     )
 }
 
-fn read_garbled_transcript(rng: &mut Rng, protocol: Protocol, transcript: &str) -> Vec<(Time, HistoryEntry)> {
+fn read_garbled_transcript(rng: &mut Rng, kind: HistoryKind, transcript: &str) -> Vec<(Time, HistoryEntry)> {
     let as_record = |line: &str| Record { at_ms: 0, entry: Entry::Line(line.into()) };
     let mut records: Vec<Record> = transcript.lines().map(as_record).collect();
     garble::records(rng, &mut records, 0);
 
-    let mut reader = (protocol.history_format().unwrap().new_reader)();
+    let mut reader = kind.format().new_reader.unwrap()();
     let mut entries = Vec::new();
     let mut at = Time(0);
     for record in records {

@@ -14,7 +14,7 @@ use super::Acp;
 use super::decode::{self, Outcome, reason};
 use super::offer::non_empty;
 use crate::adapter::Output;
-use crate::capabilities::{Feature, ProtocolFacts, routes_any_provider};
+use crate::capabilities::{Feature, ProtocolFacts};
 use crate::consent::Consent;
 use crate::delegation::SERVER;
 use crate::launch::{EndBy, Launch, Setup};
@@ -30,7 +30,6 @@ const SET_MODEL: &str = "model";
 pub const FACTS: ProtocolFacts = ProtocolFacts {
     own_modes: &[],
     features: &[Feature::StopTurn],
-    routes_by: routes_any_provider,
     set_for_children: &[],
     sign_in_check: None,
 };

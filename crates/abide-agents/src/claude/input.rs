@@ -36,9 +36,7 @@ impl Claude {
     }
 
     pub(super) fn input_with_uuid(&self, uuid: &str) -> Option<Id> {
-        let digits = uuid.strip_prefix(self.seed.get(..SEED_CHARS)?)?;
-        let number = u64::from_str_radix(digits, 16).ok()?;
-        if number < BRIEFING_BIT { Some(Id(number)) } else { None }
+        if uuid.starts_with(self.seed.get(..SEED_CHARS)?) { input_number_in(uuid) } else { None }
     }
 
     /// A message is a row of its own. One that joined a running turn is an attachment.
@@ -101,6 +99,12 @@ impl Claude {
         }
         self.inputs.retain(|waiting| *waiting != id);
     }
+}
+
+/// A uuid that abide did not make gives a number far above any input's, or none.
+pub(super) fn input_number_in(uuid: &str) -> Option<Id> {
+    let number = u64::from_str_radix(uuid.get(SEED_CHARS..)?, 16).ok()?;
+    if number < BRIEFING_BIT { Some(Id(number)) } else { None }
 }
 
 /// Returns `None` for a message with nothing in it.

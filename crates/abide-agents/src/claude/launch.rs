@@ -6,6 +6,7 @@ use super::control::INITIALIZE;
 use super::modes::to_permission_mode;
 use super::transcript::{HOME, TRANSCRIPTS_DIR};
 use super::{Claude, folder};
+use crate::accounts::AccountVariables;
 use crate::adapter::Output;
 use crate::capabilities::{Feature, Program, ProtocolFacts, SignInCheck};
 use crate::delegation::{SERVER, TIMEOUT_MS};
@@ -17,6 +18,7 @@ pub const PROGRAM: Program = Program {
     package: "@anthropic-ai/claude-code",
     tested: "2.1.358",
     folder_rules: &folder::RULES,
+    account_variables: |_| AccountVariables { is_built_in: is_account_variable, configured: Vec::new() },
 };
 
 pub const FACTS: ProtocolFacts = ProtocolFacts {
@@ -32,7 +34,6 @@ pub const FACTS: ProtocolFacts = ProtocolFacts {
         Feature::Subagents,
         Feature::Cost,
     ],
-    routes_by,
     set_for_children: &SET_FOR_CHILDREN,
     sign_in_check: Some(SignInCheck { args: &["auth", "status"], hint: SIGN_IN_HINT }),
 };
@@ -77,7 +78,7 @@ const ENV: [(&str, &str); 3] = [
     ("CLAUDE_CODE_RESUME_INTERRUPTED_TURN", "0"),
 ];
 
-fn routes_by(variable: &str) -> bool {
+fn is_account_variable(variable: &str) -> bool {
     let is_anthropics = variable.starts_with("ANTHROPIC_") && !variable.contains("MODEL");
     let chooses_cloud =
         matches!(variable.strip_prefix("CLAUDE_CODE_USE_"), Some("BEDROCK" | "VERTEX" | "FOUNDRY"));

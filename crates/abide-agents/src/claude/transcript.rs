@@ -1,26 +1,33 @@
 //! Claude Code's own transcripts. Their rows form a tree, which is read in the order in which it was written.
 
+mod prompts;
+mod replies;
+mod sidechains;
+
 use std::path::Path;
 
 use abide_core::agent::ToolResult;
-use abide_core::model::{Author, HistoryEntry, Mode, ToolState, Usage};
+use abide_core::model::{Action, Author, HistoryEntry, Mode, ToolState};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::messages::TextBlock;
+use self::prompts::UserRow;
+use self::replies::Replies;
+use self::sidechains::Sidechains;
+use super::input::input_number_in;
 use super::modes::to_permission_mode;
-use super::tools::{describe_call, diff_in, text_of};
 use super::wake_ups;
-use crate::diff;
-use crate::history::{HistoryFormat, OpenCalls, OpenSessions, ParsedEntry, ParsedLine};
-use crate::json::{Lenient, sum_of_counts};
+use crate::history::{HistoryFormat, OpenSessions, ParsedLine, Terminal, TranscriptName};
+use crate::json::Lenient;
 use crate::surroundings::{AgentHome, Surroundings};
+use crate::titles::tool_call;
 
-pub(super) const HOME: AgentHome = AgentHome { variable: "CLAUDE_CONFIG_DIR", default_name: ".claude" };
+pub(super) const HOME: AgentHome =
+    AgentHome { variable: "CLAUDE_CONFIG_DIR", name_under_variable: None, default_name: ".claude" };
 pub(super) const TRANSCRIPTS_DIR: &str = "projects";
 
 /// How the kinds of row start that are known, and hold nothing of the conversation.
-const BOOKKEEPING: [&str; 19] = [
+const BOOKKEEPING: [&str; 17] = [
     "agent-",
     "ai-title",
     "api-request",
@@ -28,13 +35,11 @@ const BOOKKEEPING: [&str; 19] = [
     "attachment",
     "call-",
     "cost-state",
-    "custom-title",
     "file-history",
     "last-prompt",
     "mode",
     "permission-mode",
     "pr-link",
-    "progress",
     "queue-operation",
     "summary",
     "system",
@@ -47,198 +52,181 @@ const RECENT_ROWS: usize = 32;
 pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reader> {
     HistoryFormat {
         home: HOME,
-        transcripts_dir: TRANSCRIPTS_DIR,
+        transcript_dirs: &[TRANSCRIPTS_DIR],
         transcripts_depth: 2,
-        session_of,
+        name_of,
+        id_chars_in_name: None,
         session_dir: |transcript| Some(transcript.with_extension("")),
+        base_of: None,
+        titles: None,
+        database: None,
         open_sessions: OpenSessions::ProcessFiles("sessions"),
-        terminal_args,
+        terminal: Some(terminal),
         wake_ups: Some(wake_ups::FILES),
-        new_reader,
+        new_reader: Some(new_reader),
     }
 }
 
-fn terminal_args(_: &Surroundings, session: &str, mode: Option<&Mode>) -> Vec<String> {
+fn terminal(_: &Surroundings, session: &str, mode: Option<&Mode>) -> Terminal {
     let mut args = vec!["--resume".into(), session.into()];
     if let Some(mode) = mode {
         args.push(format!("--permission-mode={}", to_permission_mode(mode)));
     }
-    args
+    Terminal { args, env: Vec::new() }
 }
 
-fn session_of(path: &Path) -> Option<&str> {
+fn name_of(path: &Path) -> Option<TranscriptName<'_>> {
     let stem = path.file_name()?.to_str()?.strip_suffix(".jsonl")?;
-    Some(stem.strip_prefix("agent-").unwrap_or(stem))
+    match stem.strip_prefix("agent-") {
+        Some(subagent) => Some(TranscriptName { is_subagent: true, ..TranscriptName::of(subagent) }),
+        None => Some(TranscriptName::of(stem)),
+    }
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TranscriptReader {
-    pub(crate) calls: OpenCalls,
-    /// The uuids of the newest rows of this turn.
+    #[serde(flatten)]
+    replies: Replies,
+    sidechains: Sidechains,
+    /// The uuids of the newest rows since the model began its last answer. A prompt that hangs from any other row
+    /// has gone back.
     #[serde(rename = "recent")]
     recent_rows: Vec<String>,
-    /// The last of the model's messages whose usage was counted. Each of its blocks is a row, with the same usage.
-    #[serde(rename = "counted")]
-    counted_message: String,
+    /// A command's rows of progress go on after its turn, and would crowd out the rest. Only the newest is kept.
+    last_progress_row: String,
+    /// Whether the model has yet to answer the last prompt.
+    awaits_answer: bool,
+    /// The last prompt, if it was a line for the shell or a slash command, whose output has a row of its own.
+    typed_command: Option<String>,
+    /// The name that the user last gave the session. Claude Code writes it again and again.
+    title: String,
 }
 
 impl TranscriptReader {
     pub(crate) fn read(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
         parsed.session.dir = row["cwd"].string();
-        parsed.session.is_subagent = row["isSidechain"].is_true();
         if self.is_recent(&row["uuid"]) {
             return;
         }
+        if row["isSidechain"].is_true() && *by == Author::Agent {
+            return self.sidechains.read(row, &self.replies.calls, parsed);
+        }
         let attachment = &row["attachment"];
-        match row["type"].text() {
-            _ if parsed.session.is_subagent && *by == Author::Agent => {
-                parsed.skip("of a subagent that has no transcript of its own");
-            }
-            "user" => self.read_user_row(row, by, parsed),
-            "assistant" => self.read_assistant_row(row, by, parsed),
-            "system" if row["subtype"] == "compact_boundary" => {
+        match (row["type"].text(), row["subtype"].text()) {
+            ("user", _) => self.read_user_row(row, by, parsed),
+            ("assistant", _) => self.read_assistant_row(row, by, parsed),
+            ("system", "compact_boundary") => {
                 parsed.add(HistoryEntry::Divider("Conversation compacted".into()));
             }
-            "attachment"
+            ("system", "local_command") => self.read_message(row, &row["content"], by, parsed),
+            ("attachment", _)
                 if attachment["type"] == "queued_command" && attachment["commandMode"] == "prompt" =>
             {
-                parsed.add(HistoryEntry::Steer(text_of(&attachment["prompt"])));
+                prompts::add_images(&attachment["prompt"], parsed);
+                parsed.add(HistoryEntry::Steer(prompts::users_words(&attachment["prompt"]).into()));
             }
-            kind if BOOKKEEPING.iter().any(|known| kind.starts_with(known)) => {}
-            kind => parsed.skip_unknown(kind),
+            ("custom-title", _) => self.read_title(row["customTitle"].text(), parsed),
+            ("progress", _) => {
+                self.last_progress_row = row["uuid"].text().into();
+                return;
+            }
+            (kind, _) if BOOKKEEPING.iter().any(|known| kind.starts_with(known)) => {}
+            (kind, _) => parsed.skip_unknown(kind),
         }
-        if let Some(uuid) = row["uuid"].string() {
-            self.recent_rows.push(uuid);
-        }
+        self.recent_rows.extend(row["uuid"].string());
         let excess = self.recent_rows.len().saturating_sub(RECENT_ROWS);
         self.recent_rows.drain(..excess);
+    }
+
+    pub(crate) fn cut_off_calls(&mut self, by: &Author, parsed: &mut ParsedLine) {
+        self.sidechains.cut_off(parsed);
+        self.replies.calls.cut_off(by, parsed);
     }
 
     fn is_recent(&self, uuid: &Value) -> bool {
         self.recent_rows.iter().any(|recent| uuid == recent)
     }
 
-    fn read_user_row(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
-        let content = &row["message"]["content"];
-        if content.list().iter().any(|block| block["type"] == "tool_result") {
-            for block in content.list() {
-                if block["type"] == "tool_result" {
-                    self.read_tool_result(block, &row["toolUseResult"], by, parsed);
-                } else {
-                    parsed.skip("in part, for what was beside a tool's result");
-                }
-            }
-            return;
+    fn read_title(&mut self, title: &str, parsed: &mut ParsedLine) {
+        if self.title != title {
+            self.title = title.into();
+            parsed.add(HistoryEntry::Title(title.into()));
         }
-        let text = text_of(content);
-        if text.starts_with("[Request interrupted by user") {
-            self.calls.cut_off(by, parsed);
-            parsed.add(HistoryEntry::Stopped);
-        } else if text.starts_with("<task-notification>") {
-            self.begin_turn(None, row, by, parsed);
-        } else if !is_hidden_message(row, &text) {
-            self.begin_turn(Some(as_typed(text)), row, by, parsed);
-        }
-    }
-
-    fn begin_turn(&mut self, prompt: Option<String>, row: &Value, by: &Author, parsed: &mut ParsedLine) {
-        self.calls.cut_off(by, parsed);
-        let has_gone_back = !self.recent_rows.is_empty() && !self.is_recent(&row["parentUuid"]);
-        if has_gone_back {
-            parsed.add(HistoryEntry::Divider("The conversation went back to an earlier point here".into()));
-        }
-        self.recent_rows.clear();
-        parsed.add(HistoryEntry::Turn(prompt));
     }
 
     fn read_assistant_row(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
-        let message = &row["message"];
-        if row["isApiErrorMessage"].is_true() {
-            return parsed.add(HistoryEntry::Failed(text_of(&message["content"])));
+        if self.awaits_answer {
+            self.awaits_answer = false;
+            self.recent_rows.clear();
+            self.last_progress_row.clear();
         }
-        // Claude Code writes some things in the model's name, such as "No response requested."
-        if message["model"] == "<synthetic>" {
-            return;
+        self.replies.read_assistant_row(row, by, parsed);
+    }
+
+    fn read_user_row(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
+        let content = &row["message"]["content"];
+        if !content.list().iter().any(|block| block["type"] == "tool_result") {
+            return self.read_message(row, content, by, parsed);
         }
-        for block in message["content"].list() {
-            if let Some(TextBlock { kind, text }) = TextBlock::parse(block) {
-                parsed.add(HistoryEntry::Text(by.clone(), kind, text.into()));
-            } else if block["type"] == "tool_use" {
-                let call = describe_call(row["cwd"].text(), block["name"].text(), &block["input"]);
-                self.calls.begin(block["id"].text(), call);
-            } else if block["type"] != "redacted_thinking" {
-                parsed.skip_unknown(block["type"].text());
-            }
-        }
-        let message_id = message["id"].text();
-        if self.counted_message != message_id {
-            self.counted_message = message_id.into();
-            parsed.add(HistoryEntry::Used(parse_usage(&message["usage"])));
-            if let Some(model) = message["model"].string() {
-                parsed.add(HistoryEntry::Model(model));
+        for block in content.list() {
+            if block["type"] != "tool_result" {
+                parsed.skip("in part, for what was beside a tool's result");
+            } else if self.sidechains.end_run(block, parsed) {
+                self.replies.calls.end(block["tool_use_id"].text());
+            } else {
+                self.replies.read_tool_result(block, &row["toolUseResult"], by, parsed);
             }
         }
     }
 
-    fn read_tool_result(&mut self, block: &Value, details: &Value, by: &Author, parsed: &mut ParsedLine) {
-        let Some(call) = self.calls.end(block["tool_use_id"].text()) else {
-            return parsed.skip("with a result of no known call");
+    fn read_message(&mut self, row: &Value, content: &Value, by: &Author, parsed: &mut ParsedLine) {
+        match UserRow::parse(row, content) {
+            UserRow::Interruption => {
+                self.cut_off_calls(by, parsed);
+                parsed.add(HistoryEntry::Stopped);
+            }
+            UserRow::TaskNotification => {
+                self.begin_turn(row, by, parsed);
+                parsed.add(HistoryEntry::Turn(None));
+            }
+            UserRow::Prompt { text, is_command } => {
+                self.begin_turn(row, by, parsed);
+                if is_command {
+                    self.typed_command = Some(text.clone());
+                }
+                prompts::add_images(content, parsed);
+                parsed.add(HistoryEntry::Turn(Some(text.into())));
+            }
+            UserRow::CommandOutput(output) => self.add_command_output(output, by, parsed),
+            UserRow::HiddenCommand => self.typed_command = None,
+            UserRow::Note => {}
+        }
+    }
+
+    fn begin_turn(&mut self, row: &Value, by: &Author, parsed: &mut ParsedLine) {
+        self.cut_off_calls(by, parsed);
+        let parent = &row["parentUuid"];
+        let follows_on = self.is_recent(parent) || *parent == *self.last_progress_row;
+        if !self.recent_rows.is_empty() && !follows_on {
+            parsed.add(HistoryEntry::gone_back());
+            self.recent_rows.clear();
+            self.recent_rows.extend(parent.string());
+        }
+        self.awaits_answer = true;
+        self.typed_command = None;
+        parsed.input = input_number_in(row["uuid"].text());
+    }
+
+    /// The transcript does not say how the command ended.
+    fn add_command_output(&mut self, output: String, by: &Author, parsed: &mut ParsedLine) {
+        let Some(typed) = self.typed_command.take() else { return };
+        let call = match typed.strip_prefix('!') {
+            Some(line) => tool_call("Bash", Action::Run, line, line.into()),
+            None if output.is_empty() => return,
+            None => tool_call("Command", Action::Other, &typed, typed.clone()),
         };
-        let plain_result = |state| ToolResult { state, output: text_of(&block["content"]), diff: None };
-        let result = if block["is_error"].is_true() {
-            plain_result(ToolState::Failed)
-        } else if matches!(call.name.as_str(), "Agent" | "Task")
-            && let Some(id) = details["agentId"].string()
-        {
-            let input: Value = serde_json::from_str(&call.input).unwrap_or_default();
-            let name = input["description"].text().into();
-            return parsed.entries.push(ParsedEntry::Subagent { id, name });
-        } else if let Some(diff) = diff_in(details) {
-            diff::result(diff)
-        } else {
-            plain_result(ToolState::Completed)
-        };
+        let result = ToolResult { state: ToolState::Completed, output, diff: None };
         parsed.add(HistoryEntry::Tool(by.clone(), call, result));
     }
-}
-
-fn parse_usage(usage: &Value) -> Usage {
-    let input_tokens = sum_of_counts([
-        &usage["input_tokens"],
-        &usage["cache_read_input_tokens"],
-        &usage["cache_creation_input_tokens"],
-    ]);
-    Usage { input_tokens, output_tokens: usage["output_tokens"].count(), cost_usd: 0.0 }
-}
-
-/// Whether a row in the user's role is Claude Code's own note, a command's output, or a command that
-/// begins no turn.
-fn is_hidden_message(row: &Value, text: &str) -> bool {
-    row["isMeta"].is_true()
-        || row["isCompactSummary"].is_true()
-        || text.starts_with("<local-command-")
-        || text.starts_with("<bash-std")
-        || matches!(inside_tag(text, "command-name"), Some("/compact" | "/exit"))
-}
-
-/// Slash commands and shell lines are saved as tags. This returns them as the user typed them.
-fn as_typed(text: String) -> String {
-    if text.starts_with("<command-")
-        && let Some(name) = inside_tag(&text, "command-name")
-    {
-        return format!("{name} {}", inside_tag(&text, "command-args").unwrap_or_default());
-    }
-    if text.starts_with("<bash-input>")
-        && let Some(command) = inside_tag(&text, "bash-input")
-    {
-        return format!("!{command}");
-    }
-    text
-}
-
-fn inside_tag<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
-    let (_, after_opening) = text.split_once(&format!("<{tag}>"))?;
-    let (inside, _) = after_opening.split_once(&format!("</{tag}>"))?;
-    Some(inside)
 }

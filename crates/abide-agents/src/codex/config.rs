@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use crate::accounts::AccountVariables;
 use crate::json::{Lenient, parse_toml};
 use crate::surroundings::{AgentHome, Surroundings};
 
-pub(super) const HOME: AgentHome = AgentHome { variable: "CODEX_HOME", default_name: ".codex" };
+pub(super) const HOME: AgentHome =
+    AgentHome { variable: "CODEX_HOME", name_under_variable: None, default_name: ".codex" };
 pub(super) const PROJECT_FILE: &str = ".codex/config.toml";
 const SYSTEM_FILE: &str = "/etc/codex/config.toml";
 
@@ -34,6 +36,24 @@ impl Config {
         let effective = with_overrides(from_files, surroundings.command);
         Self { without_project, effective, trust_level }
     }
+}
+
+pub(super) fn account_variables(surroundings: &Surroundings) -> AccountVariables {
+    let settings = Config::read(surroundings).effective;
+    let provider_name = settings["model_provider"].as_str().unwrap_or("openai");
+    let provider = &settings["model_providers"][provider_name];
+    let mut configured = Vec::from_iter(provider["env_key"].string());
+    configured.extend(provider["env_http_headers"].fields().filter_map(|(_, variable)| variable.string()));
+    let built_in: &[&str] = match provider_name {
+        "openai" => &["OPENAI_API_KEY", "OPENAI_BASE_URL", "OPENAI_ORGANIZATION", "OPENAI_PROJECT"],
+        "ollama" | "lmstudio" => &["CODEX_OSS_BASE_URL", "CODEX_OSS_PORT"],
+        "amazon-bedrock" => &["AWS_BEARER_TOKEN_BEDROCK", "AWS_PROFILE"],
+        _ => &[],
+    };
+    configured.extend(built_in.iter().copied().map(String::from));
+    let is_built_in =
+        |variable: &str| matches!(variable, "CODEX_HOME" | "CODEX_API_KEY" | "CODEX_ACCESS_TOKEN");
+    AccountVariables { is_built_in, configured }
 }
 
 /// Reads the machine's settings and the user's, with the profile that they choose.

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::config::{Config, HOME, project_folders};
+use super::config::{Config, account_variables, project_folders};
 use super::permissions::{CONFIGURED, UserRules, default_mode};
 use super::{Codex, folder};
 use crate::adapter::Output;
-use crate::capabilities::{Feature, Program, ProtocolFacts, routes_any_provider};
+use crate::capabilities::{Feature, Program, ProtocolFacts};
 use crate::consent::Consent;
 use crate::launch::{EndBy, Launch, Setup};
 
@@ -18,6 +18,7 @@ pub const PROGRAM: Program = Program {
     package: "@openai/codex",
     tested: "0.177.4",
     folder_rules: &folder::RULES,
+    account_variables,
 };
 
 pub const FACTS: ProtocolFacts = ProtocolFacts {
@@ -30,7 +31,6 @@ pub const FACTS: ProtocolFacts = ProtocolFacts {
         Feature::Questions,
         Feature::Subagents,
     ],
-    routes_by: |variable| routes_any_provider(variable) || variable == HOME.variable,
     set_for_children: &["CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED"],
     sign_in_check: None,
 };

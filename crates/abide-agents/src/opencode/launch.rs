@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::bridge::post;
 use super::session::begin_handshake;
-use super::{OpenCode, folder, rules};
+use super::{OpenCode, accounts, folder, rules};
 use crate::adapter::Output;
-use crate::capabilities::{Feature, Program, ProtocolFacts, routes_any_provider};
+use crate::capabilities::{Feature, Program, ProtocolFacts};
 use crate::consent::Consent;
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::launch::{EndBy, Launch, Setup};
@@ -21,6 +21,7 @@ pub const PROGRAM: Program = Program {
     package: "opencode-ai",
     tested: "1.19.5",
     folder_rules: &folder::RULES,
+    account_variables: accounts::variables,
 };
 
 pub const FACTS: ProtocolFacts = ProtocolFacts {
@@ -33,7 +34,6 @@ pub const FACTS: ProtocolFacts = ProtocolFacts {
         Feature::Subagents,
         Feature::Cost,
     ],
-    routes_by: |variable| routes_any_provider(variable) || variable.starts_with("OPENCODE_CONFIG"),
     set_for_children: &["OPENCODE_PID", "OPENCODE_SERVER_PASSWORD", "OPENCODE_SERVER_USERNAME"],
     sign_in_check: None,
 };

@@ -69,21 +69,21 @@ impl OpenCode {
     }
 
     fn report_usage(&self, step: &Value, by: &Author, out: &mut Output) {
-        let tokens = &step["tokens"];
-        let usage = Usage {
-            input_tokens: sum_of_counts([
-                &tokens["input"],
-                &tokens["cache"]["read"],
-                &tokens["cache"]["write"],
-            ]),
-            output_tokens: sum_of_counts([&tokens["output"], &tokens["reasoning"]]),
-            cost_usd: step["cost"].as_f64().unwrap_or_default(),
-        };
+        let usage = usage_of(step);
         let used_tokens = usage.input_tokens.saturating_add(usage.output_tokens);
         let context = match self.context_window {
             Some(window_tokens) if *by == Author::Agent => Some(Context { used_tokens, window_tokens }),
             _ => None,
         };
         out.observe(Observation::Used { usage, context });
+    }
+}
+
+pub(super) fn usage_of(step: &Value) -> Usage {
+    let tokens = &step["tokens"];
+    Usage {
+        input_tokens: sum_of_counts([&tokens["input"], &tokens["cache"]["read"], &tokens["cache"]["write"]]),
+        output_tokens: sum_of_counts([&tokens["output"], &tokens["reasoning"]]),
+        cost_usd: step["cost"].as_f64().unwrap_or_default(),
     }
 }

@@ -40,7 +40,7 @@ impl OpenCode {
             _ => true,
         };
         if has_row {
-            let call = self.describe_call(name, &state["input"]);
+            let call = describe_call(&self.consent.dir, name, &state["input"]);
             out.observe(Observation::ToolBegan { key: key.clone(), by: by.clone(), call });
         }
         if name == "bash" && status == "running" {
@@ -51,32 +51,32 @@ impl OpenCode {
             out.observe(Observation::ToolEnded { key, result });
         }
     }
+}
 
-    fn describe_call(&self, name: &str, input: &Value) -> ToolCall {
-        if name == "bash" {
-            let command = input["command"].text();
-            return tool_call(name, Action::Run, command, command.into());
-        }
-        let path = relative(input["filePath"].text(), &self.consent.dir);
-        let (action, title) = match name {
-            "read" => (Action::Read, format!("Read {path}")),
-            "write" => (Action::Edit, format!("Write {path}")),
-            "edit" => (Action::Edit, format!("Edit {path}")),
-            "apply_patch" => (Action::Edit, "Apply a patch".into()),
-            "glob" | "grep" => (Action::Search, format!("Search for {}", input["pattern"].text())),
-            "webfetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
-            "skill" => (Action::Other, format!("Use the skill {}", input["name"].text())),
-            _ => {
-                let title = delegation::title_with_prefix(ABIDE_TOOL_PREFIX, name, input);
-                (Action::Other, title.unwrap_or_else(|| name.into()))
-            }
-        };
-        tool_call(name, action, &title, input.to_string())
+pub(super) fn describe_call(dir: &str, name: &str, input: &Value) -> ToolCall {
+    if name == "bash" {
+        let command = input["command"].text();
+        return tool_call(name, Action::Run, command, command.into());
     }
+    let path = relative(input["filePath"].text(), dir);
+    let (action, title) = match name {
+        "read" => (Action::Read, format!("Read {path}")),
+        "write" => (Action::Edit, format!("Write {path}")),
+        "edit" => (Action::Edit, format!("Edit {path}")),
+        "apply_patch" => (Action::Edit, "Apply a patch".into()),
+        "glob" | "grep" => (Action::Search, format!("Search for {}", input["pattern"].text())),
+        "webfetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
+        "skill" => (Action::Other, format!("Use the skill {}", input["name"].text())),
+        _ => {
+            let title = delegation::title_with_prefix(ABIDE_TOOL_PREFIX, name, input);
+            (Action::Other, title.unwrap_or_else(|| name.into()))
+        }
+    };
+    tool_call(name, action, &title, input.to_string())
 }
 
 /// Returns `None` for a call that has not ended.
-fn result_of(tool: &str, call: &Value) -> Option<ToolResult> {
+pub(super) fn result_of(tool: &str, call: &Value) -> Option<ToolResult> {
     match call["status"].text() {
         "completed" => Some(completed_result(tool, call)),
         "error" => {

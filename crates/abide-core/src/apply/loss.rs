@@ -10,6 +10,9 @@ impl Thread {
         if self.can_duration_change() {
             self.change_response(|response| response.worked.stop(last_sign));
         }
+        if self.work.turn.is_some() {
+            self.recovery.own_turns.until = self.recovery.own_turns.until.max(last_sign);
+        }
         self.process = None;
         self.stop.deadline = None;
         self.inbox.deliveries.clear();

@@ -52,7 +52,8 @@ impl Thread {
         self.recovery.has_history = true;
     }
 
-    pub(super) fn end_turn(&mut self) {
+    pub(super) fn end_turn(&mut self, at: Time) {
+        self.recovery.own_turns.until = at;
         self.work.turn = None;
         self.work.activity = None;
         self.recovery.has_history = true;

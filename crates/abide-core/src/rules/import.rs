@@ -1,22 +1,41 @@
 //! Taking in turns that an agent had outside abide. They are over, so nothing here starts any work.
 
 use super::Step;
+use super::titles::checked_title;
 use crate::agent::{ToolCall, ToolResult};
-use crate::input::HistoryEntry;
+use crate::input::{HistoryEntry, HistoryMessage};
 use crate::refusal::Refusal;
-use crate::state::Thread;
+use crate::state::{OwnTurns, Thread};
 use crate::stored::{
-    Author, Body, Ending, Event, Level, Message, ResponseState, Run, StoppedBy, SubagentState,
+    Author, Body, Ending, Event, Level, Message, ResponseState, Run, StoppedBy, SubagentState, Time,
 };
 use crate::text::normalize;
 
 impl Thread {
     /// Whether no work of abide's stands in the way of work outside it.
-    pub fn is_at_rest(&self) -> bool {
+    fn is_at_rest(&self) -> bool {
         self.is_between_responses()
             && !self.has_work_in_hand()
             && self.work.requests.is_empty()
             && self.children.is_empty()
+    }
+
+    /// Whether the thread can now take what is new in the history of this session.
+    pub fn accepts_import(&self, session: &str) -> bool {
+        self.session.as_deref() == Some(session) && !self.is_agent_working() && !self.is_being_deleted
+    }
+
+    pub fn own_turns(&self) -> OwnTurns {
+        let mut own_turns = self.recovery.own_turns;
+        if self.is_agent_working() {
+            own_turns.until = Time(i64::MAX);
+        }
+        own_turns
+    }
+
+    /// Whether the open response is abide's own, and waits for an agent. An imported one is in its turn.
+    fn is_response_waiting(&self) -> bool {
+        self.has_open_response() && self.work.turn.is_none()
     }
 }
 
@@ -32,20 +51,8 @@ impl Step<'_> {
 
     pub(super) fn import(&mut self, entry: HistoryEntry) {
         match entry {
-            HistoryEntry::Turn(prompt) => {
-                self.end_imported_response(ResponseState::Completed, None);
-                if let Some(text) = prompt {
-                    let message = self.imported_message(&text);
-                    self.emit(Event::ResponseImported { prompt: Some(message) });
-                } else {
-                    self.emit(Event::ResponseImported { prompt: None });
-                }
-            }
-            HistoryEntry::Steer(text) => {
-                self.open_imported_response();
-                let message = self.imported_message(&text);
-                self.add_item(Author::Agent, Body::Steer(message));
-            }
+            HistoryEntry::Turn(prompt) => self.import_turn(prompt),
+            HistoryEntry::Steer(message) => self.import_steer(message),
             HistoryEntry::Text(by, kind, text) => {
                 if by == Author::Agent {
                     self.open_imported_response();
@@ -59,6 +66,13 @@ impl Step<'_> {
                 }
                 let divider = self.new_item(Author::Agent, Body::Compaction(text));
                 self.emit_backdated(Event::ItemAdded(divider));
+            }
+            HistoryEntry::Title(title) => {
+                if let Ok(title) = checked_title(&title)
+                    && title != self.thread.title
+                {
+                    self.emit_backdated(Event::Renamed(title));
+                }
             }
             HistoryEntry::Model(name) => {
                 if self.thread.model_seen.as_ref() != Some(&name) {
@@ -89,9 +103,34 @@ impl Step<'_> {
         self.emit_at(self.thread.updated_at, event);
     }
 
-    fn imported_message(&mut self, text: &str) -> Message {
-        let text = self.store_text(normalize(text));
-        Message { id: self.thread.next_id(), text, attachments: Vec::new(), steer: false }
+    /// A response whose work was cut off stays open for its continuation, so a turn that came in between goes into it.
+    fn import_turn(&mut self, prompt: Option<HistoryMessage>) {
+        // An agent that is running has not seen this turn. The next one will have.
+        if self.thread.process.as_ref().is_some_and(|process| process.started.is_some() && !process.outdated)
+        {
+            self.emit(Event::AgentOutdated);
+        }
+        if self.thread.is_response_waiting() {
+            if let Some(prompt) = prompt {
+                self.add_divider(format!("Meanwhile, in {} itself", self.thread.agent));
+                self.import_steer(prompt);
+            }
+            return;
+        }
+        self.end_imported_response(ResponseState::Completed, None);
+        let prompt = prompt.map(|prompt| self.imported_message(prompt));
+        self.emit(Event::ResponseImported { prompt });
+    }
+
+    fn import_steer(&mut self, message: HistoryMessage) {
+        self.open_imported_response();
+        let message = self.imported_message(message);
+        self.add_item(Author::Agent, Body::Steer(message));
+    }
+
+    fn imported_message(&mut self, HistoryMessage { text, attachments }: HistoryMessage) -> Message {
+        let text = self.store_text(normalize(&text));
+        Message { id: self.thread.next_id(), text, attachments, steer: false }
     }
 
     fn import_tool_call(&mut self, by: Author, call: ToolCall, result: ToolResult) {
@@ -127,7 +166,7 @@ impl Step<'_> {
     }
 
     fn end_imported_response(&mut self, state: ResponseState, error: Option<String>) {
-        if !self.thread.has_open_response() {
+        if !self.thread.has_open_response() || self.thread.is_response_waiting() {
             return;
         }
         let event = Event::ImportedResponseEnded { state, error };

@@ -47,11 +47,6 @@ impl Thread {
     pub fn is_launch_called_off(&self) -> bool {
         self.is_being_deleted || (self.archived && !self.has_work_in_hand())
     }
-
-    /// Whether the journal has yet to note that the newest turns in the agent's history were abide's own.
-    pub fn is_copying_history(&self) -> bool {
-        self.job_of_kind(&JobKind::CopyHistory).is_some()
-    }
 }
 
 impl Step<'_> {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use std::mem;
 
+use super::own_turns::OwnTurns;
 use crate::stored::{
     Body, BriefingPoint, Continuation, Interruption, Item, Pause, PauseReason, StandingAnswer, TENTATIVE_MS,
     TentativeFailure, TextState, Time, ToolState, is_default,
@@ -33,6 +34,8 @@ pub(crate) struct Recovery {
     /// The fingerprints of approvals that may have reached an agent that then died.
     #[serde(skip_serializing_if = "is_default")]
     pub actions_that_may_have_run: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub own_turns: OwnTurns,
     /// The failures that are undone if the agent exits now.
     #[serde(skip_serializing_if = "is_default")]
     tentative_failures: Vec<RecentFailure>,

@@ -17,6 +17,9 @@ pub struct EnvironmentRecord {
     /// The variables that tell git where the user's configuration is. Version 0.1.0 did not record them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub git: Option<BTreeMap<String, String>>,
+    /// The variables that name a socket or a directory of the user's session.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub session: BTreeMap<String, String>,
 }
 
 impl EnvironmentRecord {

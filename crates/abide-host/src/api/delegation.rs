@@ -146,7 +146,7 @@ async fn spawn_request(
     let fingerprint = Sha256::digest(json!([name, prompt, agent.name, model]).to_string());
     Ok(SpawnRequest {
         fingerprint: format!("{fingerprint:.16x}"),
-        environment: environment.record(&agent, &parent.dir, None)?,
+        environment: environment.record(&host.machine, &agent, &parent.dir, None).await?,
         enforces_modes: agent.enforces_modes(),
         agent: agent.name,
         worktree,

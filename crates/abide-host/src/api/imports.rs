@@ -6,13 +6,14 @@ use std::time::Duration;
 use abide_api::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
 use abide_core::problem::Code;
 use abide_core::{Thread, UserCall};
-use abide_machine::{FindTerminalArgs, RestoreHistory};
+use abide_machine::FindTerminal;
 use axum::Json;
 use axum::extract::{Path, State};
 
 use super::errors::ApiResult;
 use super::params::ThreadPath;
 use crate::environment::Environment;
+use crate::histories::Resuming;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
 use crate::repositories::require_dir;
@@ -20,7 +21,7 @@ use crate::repositories::require_dir;
 /// An agent gets 5 s to end, and its history is then copied.
 const HANDOVER_PATIENCE: Duration = Duration::from_secs(20);
 
-/// The conversations that Claude Code and Codex have on this machine, newest first. It changes nothing.
+/// The conversations that Claude Code, Codex and OpenCode have on this machine, newest first. It changes nothing.
 #[utoipa::path(
     post, path = "/api/conversations", request_body = WithEnv,
     responses((status = OK, body = Vec<Conversation>))
@@ -43,7 +44,7 @@ pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -
     let agent = host.config.load().await?.agent(&new.agent)?;
     let environment = Environment::of_caller_or_login_shell(&host.machine, new.env, "/").await?;
     let number = host.histories.thread_for_file(agent, new.file.as_ref(), &environment).await?;
-    Ok(Json(host.histories.import_piece(number, Some(&environment)).await?))
+    Ok(Json(host.histories.import_piece(number, Some(new.file.as_ref()), Some(&environment)).await?))
 }
 
 /// Imports the next piece of what the thread's agent has done outside abide.
@@ -58,7 +59,7 @@ pub async fn import_more(
 ) -> ApiResult<Json<Imported>> {
     let (number, _) = host.store.find(path.id).await?;
     let callers = body.env.map(Environment::from);
-    Ok(Json(host.histories.import_piece(number, callers.as_ref()).await?))
+    Ok(Json(host.histories.import_piece(number, None, callers.as_ref()).await?))
 }
 
 /// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal.
@@ -74,9 +75,10 @@ pub async fn hand_over(
     let (number, thread) = host.store.find(path.id).await?;
     let config = host.config.load().await?;
     let agent = config.agent(&thread.agent)?;
-    let Some(session) = host.histories.session_of(number, &thread, &agent).await? else {
+    let session = host.histories.session_of(number, &thread, &agent).await?;
+    let Some(session) = session.filter(|session| session.histories.kind.format().terminal.is_some()) else {
         let message = format!("abide cannot open this thread in {}", agent.name);
-        let hint = "it can those of Claude Code and Codex, after their first turn";
+        let hint = "it can those of Claude Code, Codex and OpenCode, after their first turn";
         return Err(Code::Invalid.problem(message, hint).into());
     };
     require_dir(&host.machine, &thread).await?;
@@ -84,19 +86,19 @@ pub async fn hand_over(
     let has_env = body.env.is_some();
     let environment = Environment::of_caller_or_login_shell(&host.machine, body.env, &thread.dir).await?;
     // The terminal must not take the conversation to another account either.
-    environment.record(&agent, &thread.dir, thread.environment.as_ref())?;
-    let env = environment.for_agent(&agent, &thread.dir);
+    environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
+    let mut env = environment.for_agent(&agent, &thread.dir);
     let mut command =
         InstalledAgents::find(&host.machine, &config, &environment, &thread.dir).await?.command_of(&agent)?;
-    let request = FindTerminalArgs {
-        protocol: agent.protocol,
+    let request = FindTerminal {
+        kind: session.histories.kind,
         dir: thread.dir.clone(),
         env: env.clone(),
         command: command.clone(),
         session: session.id.clone(),
-        mode: thread.settings.mode,
+        mode: thread.settings.mode.clone(),
     };
-    command.extend(host.machine.ask(request).await?);
+    let terminal = host.machine.ask(request).await?;
 
     host.store.change(move |engine, now| engine.call(now, number, vec![UserCall::HandOver], None)).await?;
     let has_let_go = |thread: &Thread| thread.process.is_none() && !thread.has_job_before_launch();
@@ -105,6 +107,9 @@ pub async fn hand_over(
             .problem("the thread's agent has not ended", "`abide show` says why")
             .into());
     }
-    host.machine.ask(RestoreHistory { session, agent: agent.name.clone() }).await?;
+    let resuming = Resuming { agent: &agent, command: &command, environment: &environment };
+    host.histories.restore(number, &thread, session, resuming).await?;
+    command.extend(terminal.args);
+    env.extend(terminal.env);
     Ok(Json(Handover { agent: agent.name, dir: thread.dir, command, env: has_env.then_some(CallerEnv(env)) }))
 }

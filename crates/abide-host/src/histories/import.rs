@@ -1,24 +1,21 @@
 //! Taking in what an agent did outside abide, a piece to a commit.
 
 use std::path::Path;
-use std::time::Duration;
 
 use abide_api::Imported;
-use abide_core::model::{Draft, HistoryEntry};
+use abide_core::model::{Draft, HistoryEntry, Time};
 use abide_core::problem::{Code, Result};
 use abide_core::{NewThread, Thread};
-use abide_engine::accepts_import;
 use abide_journal::ThreadNumber;
 use abide_machine::{
-    Bookmark, DescribeConversation, HistoryPiece, InspectHistory, ReadHistory, RestoreHistory,
+    Bookmark, DescribeConversation, HistoryPiece, InspectHistory, PieceImage, ReadHistory, RestoreHistory,
 };
 
 use super::{Histories, histories_of};
 use crate::agent::Agent;
+use crate::attachments::Attachments;
+use crate::blocking::blocking;
 use crate::environment::Environment;
-
-/// A copy may need the login shell, which gets 20 s.
-const COPY_PATIENCE: Duration = Duration::from_secs(30);
 
 impl Histories {
     /// The thread of the conversation in `file`. If there is none it is made, with nothing in it yet.
@@ -38,12 +35,12 @@ impl Histories {
         let conversation = described.ok_or_else(unknown)?;
 
         // The account that the conversation ran under is not known. Where its history is, is.
-        let home_variable = agent.protocol.history_format().map(|format| format.home.variable);
-        let mut record = environment.record(&agent, "/", None)?;
+        let home_variable = agent.history_kind().map(|kind| kind.format().home.variable);
+        let mut record = environment.record(&self.machine, &agent, "/", None).await?;
         record.path = None;
         record.variables.retain(|name, _| Some(name.as_str()) == home_variable);
 
-        let bookmark = Bookmark::at_start_of(file);
+        let bookmark = Bookmark::default();
         self.store
             .change(move |engine, _| {
                 let new = NewThread {
@@ -58,53 +55,66 @@ impl Histories {
             .await
     }
 
-    /// Takes in the next piece of what the thread's agent did outside abide.
+    /// Takes in the next piece of what the thread's agent did outside abide. `file` is the session's transcript,
+    /// if the caller has just listed that.
     pub async fn import_piece(
         &self,
         number: ThreadNumber,
+        file: Option<&Path>,
         callers: Option<&Environment>,
     ) -> Result<Imported> {
-        self.until_copied(number).await;
         let lock = self.locks.lock(number).await;
         let thread = self.store.thread(number).await?;
         let agent = self.config.load().await?.agent(&thread.agent)?;
         let nothing_new = Imported { thread: thread.id.clone(), done: true, ..Imported::default() };
-        let Some(session) = self.session_of(number, &thread, &agent).await? else { return Ok(nothing_new) };
-        if !accepts_import(&thread, &session.id) {
+        let Some(mut session) = self.session_of(number, &thread, &agent).await? else {
+            return Ok(nothing_new);
+        };
+        if !thread.accepts_import(&session.id) {
             return Ok(nothing_new);
         }
-        // Finding the secrets may take a login shell, which a message should not wait for with nothing to mask.
-        if callers.is_none() {
+        if let Some(file) = file {
+            session.bookmark.set_transcript(file);
+        } else {
             let state = self.machine.ask(InspectHistory(session.clone())).await?;
-            if state.has_copy && !state.has_unread {
+            // Finding the secrets may take a login shell, which a message should not wait for with nothing to mask.
+            if state.is_unchanged {
                 return Ok(nothing_new);
+            }
+            if let Some(file) = state.transcript {
+                session.bookmark.set_transcript(&file);
             }
         }
 
         let session_id = session.id.clone();
+        let own_turns = session.own_turns;
         let secrets = self.secrets_of(number, &thread, &agent, callers).await?;
-        let HistoryPiece { entries, skipped, is_last, bookmark, total_bytes } =
+        let HistoryPiece { entries, images, skipped, is_last, bookmark, total_bytes } =
             self.machine.ask(ReadHistory { session, secrets }).await?;
         let imported = Imported {
-            thread: thread.id,
+            thread: thread.id.clone(),
             done: is_last,
             read_bytes: bookmark.read_bytes(),
             total_bytes,
             added: entries.iter().filter(|(_, entry)| is_counted(entry)).count(),
             skipped,
         };
-        self.store
-            .change(move |engine, _| {
-                // This step runs even if the caller has gone, and nobody may read the old bookmark meanwhile.
-                let _lock = lock;
-                engine.import(number, entries, &session_id, &bookmark)?;
-                engine.flush()
-            })
-            .await?;
-        Ok(imported)
+        let attachments = self.attachments.clone();
+        let entries = blocking(move || with_images(entries, images, &attachments, &thread.id)).await?;
+        let was_taken = self.store.change(move |engine, _| {
+            // This step runs even if the caller has gone, and nobody may read the old bookmark meanwhile.
+            let _lock = lock;
+            let must_flush = is_last && !entries.is_empty();
+            let was_taken = engine.import(number, entries, own_turns, &session_id, &bookmark)?;
+            if must_flush {
+                engine.flush()?;
+            }
+            Ok(was_taken)
+        });
+        Ok(if was_taken.await? { imported } else { nothing_new })
     }
 
-    /// Before an agent resumes a session, the transcript gets whatever its model has seen meanwhile.
+    /// Before a model is given anything, the transcript gets whatever that model has seen meanwhile.
     pub async fn import_all(
         &self,
         number: ThreadNumber,
@@ -112,24 +122,36 @@ impl Histories {
         agent: &Agent,
         callers: Option<&Environment>,
     ) -> Result<()> {
-        if thread.process.is_some() {
+        let Some(session) = self.session_of(number, thread, agent).await? else { return Ok(()) };
+        if !thread.accepts_import(&session.id) || session.histories.kind.format().new_reader.is_none() {
             return Ok(());
         }
-        let Some(session) = self.session_of(number, thread, agent).await? else { return Ok(()) };
-        if self.machine.ask(InspectHistory(session)).await?.is_open {
+        if thread.process.is_none() && self.machine.ask(InspectHistory(session)).await?.is_open {
             // Another call may have started abide's own agent meanwhile.
             let has_own_agent = self.store.thread(number).await?.process.is_some();
             return if has_own_agent { Ok(()) } else { Err(RestoreHistory::still_open(&agent.name)) };
         }
-        while !self.import_piece(number, callers).await?.done {}
+        while !self.import_piece(number, None, callers).await?.done {}
         Ok(())
     }
+}
 
-    /// Until the copy is made, the bookmark is before turns that the journal has already.
-    async fn until_copied(&self, number: ThreadNumber) {
-        let is_copied = |thread: &Thread| thread.process.is_some() || !thread.is_copying_history();
-        self.store.wait_until_thread(number, COPY_PATIENCE, is_copied).await;
+/// Stores each image as an attachment of its message.
+fn with_images(
+    mut entries: Vec<(Time, HistoryEntry)>,
+    images: Vec<PieceImage>,
+    attachments: &Attachments,
+    thread: &str,
+) -> Result<Vec<(Time, HistoryEntry)>> {
+    for PieceImage { entry, bytes } in images {
+        if let Some((_, HistoryEntry::Turn(Some(message)) | HistoryEntry::Steer(message))) =
+            entries.get_mut(entry)
+        {
+            let number = message.attachments.len() + 1;
+            message.attachments.push(attachments.attach_image(thread, number, &bytes)?);
+        }
     }
+    Ok(entries)
 }
 
 /// Users are told how many prompts, messages and tool calls an import has added.

@@ -16,14 +16,17 @@ pub async fn copy(job: &JobRun<'_>) -> Result<()> {
     let Some(session) = host.histories.session_of(number, &thread, &agent).await? else {
         return job.finish(JobOutcome::Done).await;
     };
-    let secrets = host.histories.secrets_of(number, &thread, &agent, None).await;
-    if let Err(problem) = &secrets {
-        tracing::warn!("thread {}: cannot copy its agent's history: {problem}", thread.id);
-    }
+    let secrets = match host.histories.secrets_of(number, &thread, &agent, None).await {
+        Ok(secrets) => secrets,
+        // The next copy makes up for this one.
+        Err(problem) => {
+            tracing::warn!("thread {}: cannot copy its agent's history: {problem}", thread.id);
+            return job.finish(JobOutcome::Done).await;
+        }
+    };
 
     let session_id = session.id.clone();
-    let HistoryCopied { bookmark, problem } =
-        host.machine.ask(CopyHistory { session, secrets: secrets.ok() }).await?;
+    let HistoryCopied { bookmark, problem, .. } = host.machine.ask(CopyHistory { session, secrets }).await?;
     let outcome = problem.map_or(JobOutcome::Done, JobOutcome::Failed);
     let finished = host.store.change(move |engine, now| {
         engine.finish_history_copy(now, number, id, outcome, &session_id, &bookmark)

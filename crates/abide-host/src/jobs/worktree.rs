@@ -25,7 +25,7 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     let agent = config.agent(&thread.agent)?;
     let environment = host.environments.known_or_login_shell(job.number, &thread).await?;
     // The set-up gets the agent's environment, so it does not run with one that the agent would be refused.
-    environment.record(&agent, &thread.dir, thread.environment.as_ref())?;
+    environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
 
     let preparation = config.preparation(thread.project().as_ref());
     host.machine

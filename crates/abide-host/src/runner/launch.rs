@@ -8,11 +8,12 @@ use abide_core::problem::Result;
 use abide_core::{Input, Thread};
 use abide_engine::FoundCode;
 use abide_journal::ThreadNumber;
-use abide_machine::{AgentTools, FindFolderCode, KeeperId, PrepareAgent, RestoreHistory, StartKeeper};
+use abide_machine::{AgentTools, FindFolderCode, KeeperId, PrepareAgent, StartKeeper};
 
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::environment::Environment;
+use crate::histories::Resuming;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
 use crate::repositories::{dir_is_gone, inspect_folder};
@@ -60,7 +61,7 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
     }
 
     let environment = host.environments.known_or_login_shell(number, thread).await?;
-    let record = environment.record(&agent, &thread.dir, thread.environment.as_ref())?;
+    let record = environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
     let installed = InstalledAgents::find(&host.machine, config, &environment, &thread.dir).await?;
     let mut launching = Launching {
         host,
@@ -75,22 +76,27 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
         environment,
         record,
     };
-    launching.restore_history().await?;
     if launching.check_trust(folder.in_main_checkout).await? {
+        launching.ready_history().await?;
         launching.start().await?;
     }
     Ok(())
 }
 
 impl Launching<'_> {
-    async fn restore_history(&self) -> Result<()> {
+    /// The agent gets back what it has lost of its history, and the thread what it lacks of that.
+    async fn ready_history(&self) -> Result<()> {
         let session = self.host.histories.session_of(self.number, self.thread, &self.agent).await?;
         let Some(mut session) = session else { return Ok(()) };
         // The agent's own directory may be another by now.
         if let Some(agent_home) = &self.record.agent_home {
             session.histories.home = agent_home.into();
         }
-        self.host.machine.ask(RestoreHistory { session, agent: self.agent.name.clone() }).await
+        let histories = &self.host.histories;
+        let resuming =
+            Resuming { agent: &self.agent, command: &self.command, environment: &self.environment };
+        histories.restore(self.number, self.thread, session, resuming).await?;
+        histories.import_all(self.number, self.thread, &self.agent, Some(&self.environment)).await
     }
 
     /// Returns whether the user trusts the code that the agent would load from its folder. If they do not yet, the

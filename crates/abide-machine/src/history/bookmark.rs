@@ -12,6 +12,10 @@ use serde::{Deserialize, Serialize};
 pub struct Bookmark {
     /// Where the session's own transcript was last found.
     pub(super) transcript: Option<PathBuf>,
+    /// The size that it had there when it was last copied.
+    pub(super) copied_size: Option<u64>,
+    /// Whether that copy has been read to its end.
+    pub(super) is_at_end: bool,
     /// The place in each transcript, by the id of the session or of a subagent.
     pub(super) places: BTreeMap<String, Place>,
     /// The subagents whose transcripts are being read, innermost last.
@@ -23,6 +27,10 @@ pub struct Bookmark {
 #[serde(default)]
 pub(super) struct Place {
     pub position: u64,
+    /// A digest of what comes just before the position, which shows if that is still the same transcript.
+    pub digest: Option<String>,
+    /// Whether the user has undone turns before the position, which the journal is yet to be told.
+    pub has_gone_back: bool,
     #[serde(rename = "teller")]
     pub reader: Option<HistoryReader>,
     /// The time of the last entry.
@@ -35,16 +43,19 @@ pub(super) struct Place {
 }
 
 impl Bookmark {
-    pub fn at_start_of(transcript: &Path) -> Self {
-        Self { transcript: Some(transcript.into()), ..Self::default() }
+    pub fn set_transcript(&mut self, path: &Path) {
+        if self.transcript.as_deref() != Some(path) {
+            self.transcript = Some(path.into());
+            self.copied_size = None;
+        }
     }
 
     pub fn read_bytes(&self) -> u64 {
         self.places.values().map(|place| place.position).sum()
     }
 
-    /// How much has been read of the transcript of this session or subagent.
-    pub fn position_in(&self, owner: &str) -> u64 {
-        self.places.get(owner).map_or(0, |place| place.position)
+    /// Whether the journal has all of the session, if its transcript has this size.
+    pub fn has_read(&self, size: u64) -> bool {
+        self.is_at_end && self.copied_size == Some(size)
     }
 }

@@ -1,147 +1,129 @@
-//! Claude Code deletes its transcripts after 30 days, and with them the model's memory. So abide keeps a copy.
+//! Claude Code deletes its transcripts after 30 days, and with them the model's memory. So abide keeps a copy
+//! of every agent's.
 
-use std::fs::{DirBuilder, File};
-use std::io::{self, BufRead, BufReader, BufWriter, Seek, SeekFrom, Write};
-use std::os::unix::fs::{DirBuilderExt, FileExt};
-use std::path::Path;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 
-use abide_core::problem::{Code, Result};
+use abide_core::problem::Result;
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::bookmark::Bookmark;
-use super::files::{Session, SessionFiles, length_of};
-use super::lines::star_out;
+use super::copies::{Copier, append, drop_torn_line, write_whole};
+use super::database::AgentDatabase;
+use super::files::{Session, SessionFiles};
+use super::lines::{line_end_before, read_range, star_out};
+use super::own_turns::pass_own_turns;
+use super::transcript::plain_path;
 use crate::environment::Secrets;
-use crate::serving::{Serving, files_under};
+use crate::serving::Serving;
 
-/// For a session of which abide's own agent wrote all that is new: copies it, and moves the bookmark past it.
+/// Brings the copy up to date, and moves the bookmark past the turns that the journal has already.
 #[derive(Serialize, Deserialize)]
 pub struct CopyHistory {
     pub session: Session,
-    /// If they are not known, no copy is made.
-    pub secrets: Option<Secrets>,
+    pub secrets: Secrets,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct HistoryCopied {
-    /// It has moved even if the copy failed, or the same turns would later be imported.
     pub bookmark: Bookmark,
+    /// Whether the history has a turn that the journal lacks.
+    pub has_unread: bool,
     pub problem: Option<String>,
 }
 
 impl CopyHistory {
     pub(crate) fn serve(self, serving: &Serving) -> Result<HistoryCopied> {
-        let mut files = SessionFiles::of(self.session, serving.home)?;
-        let copied = self.secrets.map_or(Ok(()), |secrets| update_copies(&mut files, &secrets.values()));
-        for (owner, path) in files.transcripts() {
-            let place = files.bookmark.places.entry(owner).or_default();
-            place.position = length_of(&path);
-            if let Some(reader) = &mut place.reader {
-                reader.skip();
+        let bookmark = self.session.bookmark.clone();
+        let mut session = SessionFiles::of(self.session, serving.home);
+        let copied = update_copies(&mut session, &self.secrets.values());
+        Ok(match copied.and_then(|()| pass_own_turns(&mut session)) {
+            Ok(has_unread) => {
+                session.bookmark.is_at_end = !has_unread;
+                HistoryCopied { bookmark: session.bookmark, has_unread, problem: None }
             }
-        }
-        Ok(HistoryCopied { bookmark: files.bookmark, problem: copied.err().map(|error| error.to_string()) })
-    }
-}
-
-/// Readies a session for an agent that is about to resume it.
-#[derive(Serialize, Deserialize)]
-pub struct RestoreHistory {
-    pub session: Session,
-    /// The agent's name, for the error if it has the session open elsewhere.
-    pub agent: String,
-}
-
-impl RestoreHistory {
-    /// Two processes on one session would each write a history that lacks the other's work.
-    pub fn still_open(agent: &str) -> abide_core::Problem {
-        Code::Setup.problem(
-            format!("this conversation is still open in {agent} itself"),
-            "close it there, and try again",
-        )
-    }
-
-    pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
-        let mut files = SessionFiles::of(self.session, serving.home)?;
-        if files.is_open() {
-            return Err(Self::still_open(&self.agent));
-        }
-        Ok(restore_missing(&mut files)?)
+            Err(error) => HistoryCopied { bookmark, has_unread: true, problem: Some(error.to_string()) },
+        })
     }
 }
 
 pub fn update_copies(session: &mut SessionFiles, secrets: &[String]) -> io::Result<()> {
-    for file in session.files() {
-        if let Ok(place) = file.strip_prefix(&session.agent_home) {
-            update_copy(&file, &session.copies.join(place), secrets)?;
+    // The size is taken first, so that whatever is added meanwhile counts as a change.
+    let size = session.size()?;
+    if let Some(database) = session.database()? {
+        for id in database.family(&session.id)? {
+            copy_from_database(&database, &id, &session.copies, secrets)?;
         }
+    } else {
+        let files = session.files();
+        copy_files(session, &files, secrets)?;
+    }
+    session.bookmark.copied_size = Some(size);
+    Ok(())
+}
+
+/// Copies the transcript of a subagent that the journal does not know yet, if it lies outside the session's directory.
+pub fn copy_subagent(session: &mut SessionFiles, id: &str, secrets: &[String]) -> io::Result<()> {
+    let Some(transcript) = session.transcript() else { return Ok(()) };
+    let nearby = session.transcripts_near(&transcript);
+    let Some(file) = nearby.of_owner(id) else { return Ok(()) };
+    copy_files(session, &[file.into()], secrets)
+}
+
+fn copy_files(session: &SessionFiles, files: &[PathBuf], secrets: &[String]) -> io::Result<()> {
+    let copier = Copier {
+        secrets,
+        is_session_open: session.is_open(),
+        replaced_dir: session.copies.with_extension("replaced"),
+    };
+    let copied = session.copied_transcripts();
+    for file in files {
+        let Ok(place) = file.strip_prefix(&session.agent_home) else { continue };
+        if (session.format.name_of)(file).is_none() {
+            copier.copy_other_file(file, &session.copies.join(place))?;
+            continue;
+        }
+        // The agent may have moved the transcript since it was first copied.
+        let copy = copied.same_as(file).map_or_else(|| session.copies.join(plain_path(place)), PathBuf::from);
+        copier.copy_transcript(file, &copy)?;
     }
     Ok(())
 }
 
-/// Puts back the files that are missing, and changes none that is there.
-pub fn restore_missing(session: &mut SessionFiles) -> io::Result<()> {
-    let present = session.transcripts();
-    for copy in files_under(&session.copies, usize::MAX) {
-        let path = session.agent_home.join(copy.strip_prefix(&session.copies).unwrap_or(&copy));
-        let is_elsewhere =
-            (session.format.session_of)(&path).is_some_and(|owner| present.contains_key(owner));
-        if !path.exists() && !is_elsewhere {
-            let mut restored = new_file_beside(&path)?;
-            io::copy(&mut File::open(&copy)?, &mut restored)?;
-            restored.as_file().sync_data()?;
-            restored.persist_noclobber(&path)?;
-        }
-    }
-    Ok(())
-}
-
-/// A transcript only grows, so what is new is appended. One that is shorter than its copy has lost something.
-fn update_copy(source_path: &Path, copy: &Path, secrets: &[String]) -> io::Result<()> {
-    let mut source = File::open(source_path)?;
-    let is_transcript = source_path.extension().is_some_and(|extension| extension == "jsonl");
-    let length = source.metadata()?.len();
-    let copied = length_of(copy);
-    if length == copied || is_transcript && length < copied {
+fn copy_from_database(
+    database: &AgentDatabase,
+    id: &str,
+    copies: &Path,
+    secrets: &[String],
+) -> io::Result<()> {
+    // The id becomes a file's name.
+    let is_plain = id.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'));
+    if !is_plain {
         return Ok(());
     }
-    let can_append = is_transcript
-        && ends_line_at(&source, copied)
-        && File::open(copy).is_ok_and(|copy| ends_line_at(&copy, copied));
-    if can_append {
-        source.seek(SeekFrom::Start(copied))?;
-        return copy_lines(source, &File::options().append(true).open(copy)?, is_transcript, secrets);
+    let copy = copies.join(format!("{id}.jsonl"));
+    if !copy.exists() {
+        write_whole(&copy, |_| Ok(()))?;
     }
-    let whole = new_file_beside(copy)?;
-    copy_lines(source, whole.as_file(), is_transcript, secrets)?;
-    whole.persist(copy)?;
-    Ok(())
+    let last_line = last_line_of(&copy)?;
+    database.with_lines_after(id, last_line.as_deref(), |lines| {
+        let masked = lines.map(|line| {
+            let mut line = line?.into_bytes();
+            star_out(&mut line, secrets);
+            line.push(b'\n');
+            Ok(line)
+        });
+        append(&copy, masked)
+    })
 }
 
-fn ends_line_at(file: &File, position: u64) -> bool {
-    let mut last = [0];
-    file.read_exact_at(&mut last, position.saturating_sub(1)).is_ok() && last == *b"\n"
-}
-
-fn copy_lines(source: File, to: &File, is_transcript: bool, secrets: &[String]) -> io::Result<()> {
-    let mut source = BufReader::new(source);
-    let mut to = BufWriter::new(to);
-    let mut line = Vec::new();
-    while source.read_until(b'\n', &mut line)? > 0 {
-        // A line that is still being written could end in half a secret.
-        if is_transcript && !line.ends_with(b"\n") {
-            break;
-        }
-        star_out(&mut line, secrets);
-        to.write_all(&line)?;
-        line.clear();
+fn last_line_of(copy: &Path) -> io::Result<Option<String>> {
+    let end = drop_torn_line(copy)?;
+    if end == 0 {
+        return Ok(None);
     }
-    to.into_inner()?.sync_data()
-}
-
-fn new_file_beside(path: &Path) -> io::Result<NamedTempFile> {
-    let dir = path.parent().unwrap_or(path);
-    DirBuilder::new().recursive(true).mode(0o700).create(dir)?;
-    NamedTempFile::new_in(dir)
+    let file = File::open(copy)?;
+    let line = read_range(&file, line_end_before(&file, end - 1)?, end)?;
+    Ok(Some(String::from_utf8_lossy(&line).into_owned()))
 }

@@ -1,21 +1,23 @@
-//! Which files make up a session.
+//! Which of an agent's files make up a session.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use abide_agents::{HistoryFormat, OpenSessions, Protocol};
-use abide_core::problem::{Code, Result};
+use abide_agents::{HistoryFormat, HistoryKind, OpenSessions};
+use abide_core::model::OwnTurns;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::bookmark::Bookmark;
+use super::database::AgentDatabase;
+use super::transcript::{TranscriptFiles, length_of};
 use crate::serving::{MachineHome, files_under};
 
 /// One agent's histories on a machine.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgentHistories {
-    pub protocol: Protocol,
+    pub kind: HistoryKind,
     /// The agent's own directory.
     pub home: PathBuf,
 }
@@ -27,6 +29,7 @@ pub struct Session {
     pub id: String,
     pub thread: String,
     pub bookmark: Bookmark,
+    pub own_turns: OwnTurns,
     pub subagents: Vec<String>,
 }
 
@@ -35,45 +38,23 @@ pub struct SessionFiles {
     pub agent_home: PathBuf,
     pub id: String,
     pub bookmark: Bookmark,
+    pub own_turns: OwnTurns,
     pub subagents: Vec<String>,
-    /// The directory of abide's copy.
+    /// The directory of abide's copy. Each file is at the same place in it as in the agent's home.
     pub copies: PathBuf,
 }
 
-pub struct Transcript {
-    /// The session or the subagent whose it is.
-    pub owner: String,
-    pub path: PathBuf,
-}
-
-pub fn format_of(protocol: Protocol) -> Result<HistoryFormat> {
-    let unreadable =
-        || Code::Invalid.problem("abide cannot read that agent's histories", "use the thread itself");
-    protocol.history_format().ok_or_else(unreadable)
-}
-
-/// Every transcript in an agent's own directory.
-pub fn all_transcripts(format: HistoryFormat, agent_home: &Path) -> impl Iterator<Item = Transcript> + use<> {
-    let files = files_under(&agent_home.join(format.transcripts_dir), format.transcripts_depth);
-    files.filter_map(move |path| Some(Transcript { owner: (format.session_of)(&path)?.into(), path }))
-}
-
-pub fn length_of(path: &Path) -> u64 {
-    path.metadata().map_or(0, |file| file.len())
-}
-
 impl SessionFiles {
-    pub fn of(session: Session, home: &MachineHome) -> Result<Self> {
-        // An id is the agent's word, so it does not go into a path as it is.
-        let dir_name = session.id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-        Ok(Self {
-            format: format_of(session.histories.protocol)?,
+    pub fn of(session: Session, home: &MachineHome) -> Self {
+        Self {
+            format: session.histories.kind.format(),
             agent_home: session.histories.home,
-            copies: home.histories(&session.thread).join(dir_name),
+            copies: home.histories(&session.thread).join(as_file_name(&session.id)),
             id: session.id,
             bookmark: session.bookmark,
+            own_turns: session.own_turns,
             subagents: session.subagents,
-        })
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -85,6 +66,7 @@ impl SessionFiles {
                 let lock = File::open(self.agent_home.join(dir).join(format!("{}.lock", self.id)));
                 lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
             }
+            OpenSessions::Unknown => false,
         }
     }
 
@@ -97,38 +79,73 @@ impl SessionFiles {
         entry["sessionId"] == self.id && pid.is_some_and(|pid| abide_sys::is_same_process(pid, started))
     }
 
+    /// It is `None` if the agent keeps transcripts, or has no database yet.
+    pub fn database(&self) -> io::Result<Option<AgentDatabase>> {
+        AgentDatabase::open(self.format, &self.agent_home)
+    }
+
+    /// A number that changes whenever the agent adds to the session. It is 0 if the agent has lost that.
+    pub fn size(&mut self) -> io::Result<u64> {
+        match self.database()? {
+            Some(database) => Ok(database.size(&self.id)?.unwrap_or_default()),
+            None => Ok(self.transcript().map_or(0, |path| length_of(&path))),
+        }
+    }
+
+    /// The session's id, as far as the name of its transcript has it.
+    pub fn owner(&self) -> &str {
+        self.format.id_chars_in_name.and_then(|length| self.id.get(..length)).unwrap_or(&self.id)
+    }
+
     /// The session's own transcript. The bookmark remembers where it was found.
     pub fn transcript(&mut self) -> Option<PathBuf> {
         let is_still_there = |path: &PathBuf| path.starts_with(&self.agent_home) && path.is_file();
-        if !self.bookmark.transcript.as_ref().is_some_and(is_still_there) {
-            let found =
-                all_transcripts(self.format, &self.agent_home).find(|found| found.owner == self.id)?;
-            self.bookmark.transcript = Some(found.path);
+        if self.bookmark.transcript.as_ref().is_some_and(is_still_there) {
+            return self.bookmark.transcript.clone();
         }
-        self.bookmark.transcript.clone()
+        self.find_transcript()
+    }
+
+    pub fn find_transcript(&mut self) -> Option<PathBuf> {
+        let all = TranscriptFiles::in_agent_home(self.format, &self.agent_home);
+        let path = all.of_owner(self.owner())?;
+        self.bookmark.set_transcript(path);
+        Some(path.into())
     }
 
     /// All its files that are there.
     pub fn files(&mut self) -> Vec<PathBuf> {
         let Some(transcript) = self.transcript() else { return Vec::new() };
-        let own_dir = (self.format.session_dir)(&transcript);
-        let mut files = vec![transcript];
-        if let Some(dir) = own_dir {
+        let mut files = vec![transcript.clone()];
+        if let Some(dir) = (self.format.session_dir)(&transcript) {
             files.extend(files_under(&dir, usize::MAX));
-        } else if !self.subagents.is_empty() {
-            let all = all_transcripts(self.format, &self.agent_home);
-            files.extend(all.filter(|found| self.subagents.contains(&found.owner)).map(|found| found.path));
+        }
+        let found = TranscriptFiles::among(self.format, files.iter().cloned());
+        let lacks_subagent = self.subagents.iter().any(|id| found.of_owner(id).is_none());
+        if lacks_subagent || found.goes_on_from_another(&transcript) {
+            let others = self.transcripts_near(&transcript);
+            files.extend(others.bases_of(&transcript).into_iter().map(|base| base.path));
+            files.extend(self.subagents.iter().filter_map(|id| others.of_owner(id)).map(PathBuf::from));
         }
         files
     }
 
-    /// Its own transcript and its subagents', by their owners.
-    pub fn transcripts(&mut self) -> BTreeMap<String, PathBuf> {
-        let owner_of = self.format.session_of;
-        self.files().into_iter().filter_map(|path| Some((owner_of(&path)?.into(), path))).collect()
+    /// The transcripts among which are those of its subagents, but for any in its own directory.
+    pub fn transcripts_near(&self, transcript: &Path) -> TranscriptFiles {
+        match transcript.parent() {
+            Some(dir) if (self.format.session_dir)(transcript).is_some() => {
+                TranscriptFiles::among(self.format, files_under(dir, 1))
+            }
+            _ => TranscriptFiles::in_agent_home(self.format, &self.agent_home),
+        }
     }
 
-    pub fn has_unread(&mut self) -> bool {
-        self.transcripts().iter().any(|(owner, path)| length_of(path) > self.bookmark.position_in(owner))
+    pub fn copied_transcripts(&self) -> TranscriptFiles {
+        TranscriptFiles::among(self.format, files_under(&self.copies, usize::MAX))
     }
+}
+
+/// An id is the agent's word, so it does not go into a path as it is.
+fn as_file_name(id: &str) -> String {
+    id.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }

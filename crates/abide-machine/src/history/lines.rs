@@ -1,10 +1,13 @@
 //! The lines of a transcript.
 
+use std::fs::File;
 use std::io::{self, BufRead, Read};
+use std::os::unix::fs::FileExt;
 
 use memchr::memmem;
 
 const MAX_LINE_BYTES: u64 = 32 << 20;
+const CHUNK_BYTES: u64 = 8 << 10;
 
 pub struct Line {
     /// It is `None` for a line that is too long to read.
@@ -35,4 +38,28 @@ pub fn star_out(line: &mut [u8], secrets: &[String]) {
             line[start..start + secret.len()].fill(b'*');
         }
     }
+}
+
+/// Whether `copied` is `original`, with some of it starred out.
+pub fn is_copy_of(copied: &[u8], original: &[u8]) -> bool {
+    copied.len() == original.len()
+        && copied.iter().zip(original).all(|(ours, theirs)| ours == theirs || *ours == b'*')
+}
+
+/// Where the last whole line ends that lies before `end`. It is 0 if there is none.
+pub fn line_end_before(file: &File, mut end: u64) -> io::Result<u64> {
+    while end > 0 {
+        let start = end.saturating_sub(CHUNK_BYTES);
+        if let Some(index) = memchr::memrchr(b'\n', &read_range(file, start, end)?) {
+            return Ok(start + index as u64 + 1);
+        }
+        end = start;
+    }
+    Ok(0)
+}
+
+pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; (end - start) as usize];
+    file.read_exact_at(&mut bytes, start)?;
+    Ok(bytes)
 }

@@ -10,8 +10,8 @@ use abide_core::problem::Result;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::copying::restore_missing;
 use super::files::{Session, SessionFiles};
+use super::restoring::restore_missing;
 use crate::folder::read_text;
 use crate::serving::Serving;
 
@@ -25,7 +25,7 @@ pub struct RemoveWakeUps {
 
 impl RemoveWakeUps {
     pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
-        let mut session = SessionFiles::of(self.session, serving.home)?;
+        let mut session = SessionFiles::of(self.session, serving.home);
         let Some(files) = session.format.wake_ups else { return Ok(()) };
         remove_saved(files, &Path::new(&self.dir).join(files.saved_in), &self.ids)?;
         // A transcript that was put back from our copy later would bring them back with it.

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use abide_api::client::ApiCall;
 use abide_api::{HostStatus, ShutDown};
 
+use super::calling_agent::is_run_by_agent;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::launch::{StartReason, setup};
@@ -35,6 +36,10 @@ pub async fn restart(client: &Client, port: Option<u16>) -> Result {
 }
 
 pub async fn stop(client: &Client) -> Result {
+    if is_run_by_agent(client.home()) {
+        let message = "an agent may not stop the host, which would end that agent and this command with it";
+        return Err(Exit::Failed.because(message, "`abide host restart` leaves every agent working"));
+    }
     let mut was_running = shut_down(client, ShutDown { end_agents: true }).await?;
     // Agents outlive a host that was killed, before this command or during it, and only a host can end them.
     for _ in 0..MAX_CLEAN_UP_HOSTS {

@@ -22,7 +22,7 @@ const SHOWN_ID_LENGTH: usize = 18;
 pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> Result {
     let mut conversations: Vec<Conversation> = client.call(&post_with_env("/api/conversations")).await?;
     if let Some(id) = id {
-        let conversation = find_by_id(conversations, &id.to_lowercase())?;
+        let conversation = find_by_id(conversations, &id)?;
         import_all(client, vec![conversation], json).await
     } else if all {
         conversations.retain(|conversation| conversation.has_new);
@@ -56,7 +56,7 @@ fn post_with_env(path: &str) -> ApiCall {
 }
 
 fn find_by_id(mut conversations: Vec<Conversation>, prefix: &str) -> Result<Conversation> {
-    conversations.retain(|conversation| conversation.id.starts_with(prefix));
+    conversations.retain(|conversation| conversation.id.to_lowercase().starts_with(&prefix.to_lowercase()));
     let message = match conversations.len() {
         1 => return Ok(conversations.remove(0)),
         0 => format!("no conversation's id starts with {prefix:?}"),
@@ -132,7 +132,7 @@ fn list(conversations: &[Conversation], json: bool) -> Result {
     if json {
         print_json(&conversations)?;
     } else if conversations.is_empty() {
-        eprintln!("Claude Code and Codex have no conversation on this machine.");
+        eprintln!("Claude Code, Codex and OpenCode have no conversation on this machine.");
     } else {
         let lines: Vec<String> = conversations.iter().map(conversation_line).collect();
         print(&lines)?;
@@ -149,9 +149,9 @@ fn conversation_line(conversation: &Conversation) -> String {
         None if conversation.has_new => "new".into(),
         None => "deleted".into(),
     };
-    let agent = pad(&conversation.agent, 6);
+    let agent = pad(&conversation.agent, 8);
     let dir = pad(&fit(&home_relative(&conversation.dir), 24), 24);
     let facts = paint(DIM, &format!("{:>4}  {agent}  {dir}", ago(conversation.updated_at)));
-    let title = fit(&conversation.title, line_width().saturating_sub(76).max(20));
+    let title = fit(&conversation.title, line_width().saturating_sub(78).max(20));
     format!("{}  {}  {facts}  {title}", fit(&id, SHOWN_ID_LENGTH), pad(&state, 14))
 }

@@ -2,7 +2,10 @@
 
 mod changes;
 mod data;
+mod environment;
+mod formats;
 mod import;
+mod outside;
 mod search;
 mod service;
 mod worktrees;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use abide_agents::{Adapter, FileQuestion, HistoryEvidence, SavedInputs};
+use abide_agents::{Adapter, FileQuestion, HistoryEvidence, Protocol, SavedInputs};
 use abide_core::model::{EnvironmentRecord, Id};
 use abide_core::{Death, Exit, Input, Thread};
 use abide_engine::{Ingested, LogPiece};
@@ -29,7 +29,7 @@ impl World {
         let state = self.look(index, Thread::clone);
         let launch = launch_for(&state, kind.protocol(), self.rng.u32(..));
         let mut environment = EnvironmentRecord::default();
-        if kind.protocol().history_format().is_some() {
+        if kind.protocol() != Protocol::Acp {
             environment.agent_home = Some("/agent".into());
         }
         let prepared = self.commit(index, |engine, now, number| {

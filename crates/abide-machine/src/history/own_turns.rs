@@ -1,0 +1,94 @@
+//! Moving a bookmark past the turns that the journal has already, and no further.
+
+use std::io;
+
+use abide_agents::{HistoryReader, ParsedEntry, ParsedLine};
+use abide_core::model::{Author, HistoryEntry, Time};
+
+use super::bookmark::Place;
+use super::files::SessionFiles;
+use super::lines::next_line;
+use super::transcript::Transcript;
+
+/// Returns whether anything is left for the journal to take.
+pub fn pass_own_turns(session: &mut SessionFiles) -> io::Result<bool> {
+    let copies = session.copied_transcripts();
+    let Some(new_reader) = session.format.new_reader else { return Ok(false) };
+    let Some(transcript) = copies.transcript_of(&session.id) else { return Ok(false) };
+    let place = session.bookmark.places.entry(session.id.clone()).or_default();
+
+    let mut known = session.own_turns;
+    if is_of_another_transcript(place, &transcript)? {
+        // Positions mean nothing in this one, but times still do.
+        known.until = known.until.max(place.at);
+        *place = Place { at: place.at, has_gone_back: transcript.has_base(), ..Place::default() };
+    } else if known.until <= place.at {
+        // No agent of abide's has had the session since its last import.
+        return Ok(place.position < transcript.length() || !session.bookmark.open_subagents.is_empty());
+    }
+
+    let is_new_prompt = |line: &ParsedLine| {
+        let has_prompt = line.conversation().any(|entry| matches!(entry, HistoryEntry::Turn(Some(_))));
+        has_prompt && line.at.is_some_and(|at| !known.include(at, line.input))
+    };
+    let first_new_time = pass_until(place, &transcript, new_reader, &Author::Agent, is_new_prompt)?;
+
+    for (id, path) in copies.owners().filter(|(id, _)| **id != session.id) {
+        let transcript = copies.transcript_ending_in(path);
+        let place = session.bookmark.places.entry(id.clone()).or_default();
+        match first_new_time {
+            Some(time) => {
+                let by = Author::Subagent(id.clone());
+                pass_until(place, &transcript, new_reader, &by, |line| line.at >= Some(time))?;
+            }
+            None => place.position = transcript.length(),
+        }
+    }
+    Ok(first_new_time.is_some())
+}
+
+/// The agent has rewritten the transcript, or the user has reverted it to an earlier point.
+fn is_of_another_transcript(place: &Place, transcript: &Transcript) -> io::Result<bool> {
+    match &place.digest {
+        Some(digest) => Ok(*digest != transcript.digest_before(place.position)?),
+        // Version 0.1.0 kept no digest, and knew nothing of bases.
+        None => Ok(place.position > 0 && transcript.has_base()),
+    }
+}
+
+/// Moves `place` to the end of the last work before the first line that `is_new`, and returns that line's time.
+/// The lines in between may be the start of the new turn.
+fn pass_until(
+    place: &mut Place,
+    transcript: &Transcript,
+    new_reader: fn() -> HistoryReader,
+    by: &Author,
+    is_new: impl Fn(&ParsedLine) -> bool,
+) -> io::Result<Option<Time>> {
+    let mut lines = transcript.read_from(place.position)?;
+    let mut position = place.position;
+    let mut reader = place.reader.clone().unwrap_or_else(new_reader);
+    let mut first_new_time = None;
+    while let Some(line) = next_line(&mut lines)? {
+        let parsed = reader.read(&line.bytes.unwrap_or_default(), by);
+        if is_new(&parsed) {
+            first_new_time = parsed.at;
+            break;
+        }
+        position += line.length;
+        if parsed.entries.iter().any(is_work) {
+            place.position = position;
+            place.reader = Some(reader.clone());
+        }
+    }
+    // The journal has its own end for any call that is still open.
+    if let Some(reader) = &mut place.reader {
+        reader.finish(by);
+    }
+    place.digest = Some(transcript.digest_before(place.position)?);
+    Ok(first_new_time)
+}
+
+fn is_work(entry: &ParsedEntry) -> bool {
+    !matches!(entry, ParsedEntry::Image(_) | ParsedEntry::Conversation(HistoryEntry::Model(_)))
+}
