@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { bash, fail, hold, resume, say, sleep, subagent, think, tool } from "../test/support/stage";
+import { bash, fail, usageLimit, hold, resume, say, sleep, subagent, think, tool } from "../test/support/stage";
 import { test } from "./camera";
 import { fix, openShop, REPORT, read } from "./shop";
 
@@ -237,11 +237,12 @@ test("delegation", async ({ stage, camera }) => {
 
 test("threads that cannot go on", async ({ stage, camera }) => {
   await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
+  await stage.subscribe();
   await stage.installCodex();
   const shots = await camera();
   const scenes = {
-    failed: [fail(500)],
-    "usage-limit": [fail(429, "retry-after: 3600\r\n")],
+    failed: [fail(501)],
+    "usage-limit": [usageLimit],
   };
   stage.write("../abide/config.toml", 'continue_after_limit = "auto"');
   for (const [name, reply] of Object.entries(scenes)) {

@@ -1,7 +1,7 @@
 // What the user chooses for a thread: its model, what it may do unasked, and its agent.
 
 import { expect } from "vitest";
-import { bash, fail, say } from "./support/stage";
+import { bash, usageLimit, say } from "./support/stage";
 import { expectText, gone } from "./support/tab";
 import { test } from "./support/test";
 
@@ -45,7 +45,8 @@ test("a paused thread is handed to another agent, which is told what came before
 }) => {
   await stage.installCodex();
   await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
-  await stage.replies([fail(429, "retry-after: 3600\r\n")], [say("Taken over.")]);
+  await stage.subscribe();
+  await stage.replies([usageLimit], [say("Taken over.")]);
   const tab = await signIn();
   await tab.open(await stage.start("mend the fence"));
   await tab.choose("Hand over", "Continue with codex");

@@ -13,7 +13,7 @@ import {
   threadWithRequests,
   threadWithWakeUps,
 } from "./support/scenes";
-import { bash, fail, hold, type Stage, say, subagent, tool } from "./support/stage";
+import { bash, fail, usageLimit, hold, type Stage, say, subagent, tool } from "./support/stage";
 import { expectText, gone, type Tab } from "./support/tab";
 import { DESKTOP, PHONE, test } from "./support/test";
 
@@ -211,9 +211,9 @@ scene(
   ["Continue", "Continue from the menu", "Continue with another agent", "Stop while paused"],
   async ({ stage, tab, twice }) => {
     await stage.installCodex();
+    await stage.subscribe();
     await stage.abide("host", "restart");
-    const limit = fail(429, "retry-after: 3600\r\n");
-    await stage.replies([fail(500)], [limit], [fail(500)], [say("Taken over.")], [limit]);
+    await stage.replies([fail(501)], [usageLimit], [fail(501)], [say("Taken over.")], [usageLimit]);
     await tab.open(await stage.start("go"));
     await twice("Continue", tab.button("Continue"), {
       shown: () => tab.region("Paused").waitFor(),

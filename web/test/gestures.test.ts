@@ -148,7 +148,7 @@ test("quick taps on different things that were there all count, and so does a la
 
 test("Continue, clicked again while the host is slow, shows no error", async ({ stage, signIn }) => {
   await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
-  await stage.replies([fail(500)], [say("Through."), hold("work")]);
+  await stage.replies([fail(501)], [say("Through."), hold("work")]);
   const tab = await signIn();
   await tab.open(await stage.start("go"));
   const writes = new Writes(tab);

@@ -2,7 +2,7 @@
 
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
-import { bash, fail, hold, say, subagent, tool } from "./support/stage";
+import { bash, fail, usageLimit, hold, say, subagent, tool } from "./support/stage";
 import { expectText, gone } from "./support/tab";
 import { PHONE, test } from "./support/test";
 
@@ -143,10 +143,11 @@ test("a delegated subagent is nested under its parent, which answers its request
 
 test("a turn that failed, and one out of quota, go on with Continue", async ({ stage, signIn }) => {
   await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
-  await stage.replies([fail(500)], [fail(429, "retry-after: 3600\r\n")], [say("Through.")]);
+  await stage.subscribe();
+  await stage.replies([fail(501)], [usageLimit], [say("Through.")]);
   const tab = await signIn();
   await tab.open(await stage.start("go"));
-  await tab.shows("scripted 500");
+  await tab.shows("scripted 501");
   await expectAccessible(tab.page);
   await tab.region("Failed").getByRole("button", { name: "Continue" }).click();
   await tab.region("Paused").getByRole("button", { name: "Continue" }).click();

@@ -61,8 +61,8 @@ impl Output {
 
 /// All that an adapter sees of the disk.
 ///
-/// `resolve` and `read_text` look at the machine where the agent works, which can be slow to answer. Only
-/// [`Adapter::read`] may call them, and only for the rare line that needs them.
+/// `resolve`, `read_text` and `read_output` look at the machine where the agent works, which can be slow to answer.
+/// Only [`Adapter::read`] may call them, and only for the rare line that needs them.
 pub trait Files {
     fn path(&self, attachment: &Attachment) -> PathBuf;
 
@@ -73,6 +73,12 @@ pub trait Files {
 
     /// Returns the text of a file, or `None` if it is missing or cannot be read.
     fn read_text(&self, path: &Path) -> Option<String>;
+
+    /// Returns a tool's output from the file in which the agent saved it, fit to be stored: secrets are masked,
+    /// and the middle of a huge one is left out. It is `None` if the file cannot be read or masked.
+    fn read_output(&self, _path: &Path) -> Option<String> {
+        None
+    }
 }
 
 /// Where to find out which inputs an agent has saved.

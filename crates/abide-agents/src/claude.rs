@@ -1,19 +1,26 @@
 //! Claude Code, on its stream-json protocol.
 
 mod control;
+mod elicitation;
 mod folder;
+mod hooks;
 mod input;
 mod launch;
 mod messages;
 mod modes;
+mod notices;
 mod permissions;
+mod rules;
+mod saved_output;
 mod shell;
+mod slash_commands;
 mod tasks;
 mod todos;
 mod tools;
 mod transcript;
 mod turn;
 mod wake_ups;
+mod workflows;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -29,17 +36,19 @@ use crate::adapter::{Adapter, Files, Output, SavedInputs};
 use crate::attachments::MessageContent;
 use crate::json::{Lenient, parse_object};
 
-/// System frames that are known, and that add nothing to what the others say.
-const IGNORED_SYSTEM_FRAMES: [&str; 9] = [
-    "session_state_changed",
-    "thinking_tokens",
-    "informational",
-    "task_progress",
-    "task_updated",
-    "hook_started",
-    "hook_progress",
-    "hook_response",
+/// Frames that are known, and passed over. `claude/coverage.toml` gives the reason for each.
+const IGNORED_FRAMES: [&str; 4] = ["keep_alive", "prompt_suggestion", "tool_progress", "tool_use_summary"];
+const IGNORED_SYSTEM_FRAMES: [&str; 10] = [
     "commands_changed",
+    "control_request_progress",
+    "files_persisted",
+    "hook_progress",
+    "hook_started",
+    "mirror_error",
+    "session_state_changed",
+    "task_updated",
+    "thinking_tokens",
+    "worker_shutting_down",
 ];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -62,6 +71,9 @@ pub struct Claude {
     controls_sent: u64,
     /// The MCP servers whose failure has been reported.
     mcp_failures: Vec<String>,
+    /// The latest of the notices that Claude Code repeats, and that are shown only once.
+    shown_notices: Vec<String>,
+    hooks: hooks::HooksThisTurn,
 
     /// The inputs that are written and not yet taken.
     inputs: Vec<Id>,
@@ -80,7 +92,9 @@ pub struct Claude {
     shell_moved: bool,
     #[serde(rename = "asks")]
     requests: BTreeMap<String, permissions::PendingRequest>,
+    elicitations: BTreeMap<String, elicitation::Elicitation>,
     tasks: BTreeMap<String, tasks::Task>,
+    workflows: workflows::Workflows,
     reports: Vec<tasks::UnreadReport>,
     wake_ups: wake_ups::WakeUps,
 }
@@ -100,16 +114,18 @@ impl Adapter for Claude {
         match frame["type"].text() {
             "stream_event" => self.handle_stream_event(&frame, out),
             "assistant" => self.handle_assistant_message(&frame, out),
-            "user" => self.handle_user_message(&frame, out),
+            "user" => self.handle_user_message(&frame, files, out),
             "result" => self.handle_result(&frame, out),
             "command_lifecycle" => self.handle_input_state(&frame, out),
-            "rate_limit_event" => self.handle_rate_limit(&frame["rate_limit_info"]),
+            "rate_limit_event" => self.handle_rate_limit(&frame["rate_limit_info"], out),
+            "auth_status" => self.report_sign_in(&frame, out),
+            "active_goal" => notices::report_goal(&frame["value"], out),
             "conversation_reset" => out.observe(Observation::Compacted("Context cleared".into())),
             "control_request" => self.handle_control_request(&frame, files, out),
             "control_response" => self.handle_control_response(&frame["response"], files, out),
             "control_cancel_request" => self.withdraw_request(frame["request_id"].text(), out),
             "system" => self.handle_system_frame(&frame, out),
-            "keep_alive" | "tool_progress" => {}
+            kind if IGNORED_FRAMES.contains(&kind) => {}
             _ => out.observe(Observation::Unknown(frame.to_string())),
         }
     }
@@ -119,6 +135,9 @@ impl Adapter for Claude {
             Command::Send { id, briefing, texts, attachments, steer } => {
                 let content = MessageContent::new(texts, &attachments, files, true);
                 self.send_input(id, briefing, content, steer, out);
+            }
+            Command::Answer { key, answer } if self.elicitations.contains_key(&key) => {
+                self.answer_elicitation(&key, &answer, out);
             }
             Command::Answer { key, answer } => self.answer(&key, answer, out),
             Command::Interrupt => {
@@ -163,10 +182,15 @@ impl Claude {
             "task_started" => self.handle_task_started(frame, out),
             "background_tasks_changed" => self.handle_background_tasks(frame["tasks"].list(), out),
             "task_notification" => self.handle_task_ended(frame, out),
-            // A warning that ends the turn is said again by the result.
-            "informational" if frame["level"] == "warning" && frame["prompt_submit_outcome"].is_null() => {
-                out.warn(frame["content"].text());
-            }
+            "task_progress" => self.workflows.note_agents(frame),
+            "hook_response" => self.hooks.report_response(frame, out),
+            "informational" => self.report_information(frame, out),
+            "notification" => self.report_notification(frame, out),
+            "local_command_output" => slash_commands::report_output(frame, out),
+            "model_refusal_fallback" | "model_refusal_no_fallback" => notices::report_refusal(frame, out),
+            "memory_recall" => notices::report_memories(frame["memories"].list(), out),
+            "plugin_install" => notices::report_plugin_install(frame, out),
+            "elicitation_complete" => elicitation::report_completion(frame, out),
             "session_writes_lost" => out.warn("Claude Code could not save its own history."),
             subtype if IGNORED_SYSTEM_FRAMES.contains(&subtype) => {}
             _ => out.observe(Observation::Unknown(frame.to_string())),

@@ -140,6 +140,7 @@ impl Consent {
             kind: RequestKind::Approval,
             title: request.title,
             detail: request.detail,
+            reason: None,
             questions: Vec::new(),
             offers: vec![Offer { scope: Scope::Thread, covers: covers.into() }],
         }));

@@ -13,6 +13,7 @@ use crate::Adapter;
 pub enum FileQuestion {
     Resolve(PathBuf),
     ReadText(PathBuf),
+    ReadOutput(PathBuf),
 }
 
 /// What a dead agent's own history says of the inputs that it was given.

@@ -29,6 +29,7 @@ pub fn request(key: &str, by: Author, call: Option<String>, questions: Vec<Quest
         kind: RequestKind::Question,
         title,
         detail: String::new(),
+        reason: None,
         questions,
         offers: Vec::new(),
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::{
     Action, Answer, Attachment, Author, Context, DiffStat, Failure, Id, Level, Mode, Offer, Question,
-    RequestKind, Resumer, TextKind, Todo, TodoState, ToolState, Usage,
+    RequestKind, Resumer, TextKind, Time, Todo, TodoState, ToolState, Usage,
 };
 
 /// Something that the agent did or said.
@@ -27,6 +27,8 @@ pub enum Observation {
         name: String,
         chosen: bool,
     },
+    /// The user picked this effort inside the agent. `None` leaves the choice to the agent again.
+    EffortChosen(Option<String>),
     /// The agent is in this mode.
     Mode(Mode),
     /// The model provider that its session goes to, by the agent's name for it.
@@ -158,6 +160,9 @@ pub struct Asking {
     pub kind: RequestKind,
     pub title: String,
     pub detail: String,
+    /// Why the agent asks, if it says.
+    #[serde(default)]
+    pub reason: Option<String>,
     pub questions: Vec<Question>,
     pub offers: Vec<Offer>,
 }
@@ -183,6 +188,12 @@ pub struct Scheduled {
     pub prompt: String,
     /// Whether another session saved it in the folder, where this agent may fire it too.
     pub is_foreign: bool,
+    /// When it fires next, if the agent says.
+    #[serde(default)]
+    pub due_at: Option<Time>,
+    /// Whether it is only in the agent's memory, so that a resumed session does not have it.
+    #[serde(default)]
+    pub dies_with_agent: bool,
 }
 
 /// How a subagent's run ended, with its report.

@@ -12,7 +12,7 @@ mod settings;
 mod subagents;
 
 use crate::state::{Process, Response, Row, Started, Thread, Turn, TurnFailure};
-use crate::stored::{Event, Time};
+use crate::stored::{Event, Time, WakeUpLaunch};
 
 /// Tidying up and abide's own chores are no activity, and must not move the thread in a list.
 fn is_activity(event: &Event) -> bool {
@@ -166,6 +166,7 @@ impl Thread {
             Event::BackgroundChanged(command) => self.work.put_background(command),
             Event::BackgroundEnded { id } => self.work.end_background(&id),
             Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
+            Event::WakeUpLaunchChanged(launch) => self.wake_up_launch = Some(launch),
 
             Event::JobAdded(kind) => self.add_job(kind),
             Event::JobStarted(id) => self.start_job(id),
@@ -180,7 +181,10 @@ impl Thread {
             Event::StopDeadlineSet => self.stop.set_deadline(at),
             Event::StopObeyed => self.stop.deadline = None,
 
-            Event::LaunchBegan => self.process = Some(Process::launched(self.last_event, at)),
+            Event::LaunchBegan => {
+                self.process = Some(Process::launched(self.last_event, at));
+                self.wake_up_launch.take_if(|launch| *launch == WakeUpLaunch::Suspended);
+            }
             Event::EnvironmentSeen(environment) => self.environment = Some(environment),
             Event::AgentStarted { pid, birth } => {
                 self.change_process(|process| process.started = Some(Started { at, pid, birth }));

@@ -28,6 +28,7 @@ mod titles;
 mod todos;
 mod trust;
 mod turn;
+mod wake_up_launch;
 mod wake_ups;
 mod write;
 
@@ -185,6 +186,7 @@ impl Step<'_> {
             Observation::SessionMissing => self.session_missing(),
             Observation::CannotResume => self.cannot_resume(),
             Observation::Model { name, chosen } => self.model_seen(name, chosen),
+            Observation::EffortChosen(effort) => self.effort_chosen(effort),
             Observation::Mode(mode) => self.mode_seen(mode),
             Observation::Provider(provider) => self.provider_seen(provider),
             Observation::OtherProvider { held_with, configured } => {

@@ -47,4 +47,8 @@ impl Files for KnownFiles<'_> {
     fn read_text(&self, path: &Path) -> Option<String> {
         self.ask(FileQuestion::ReadText(path.into()))
     }
+
+    fn read_output(&self, path: &Path) -> Option<String> {
+        self.ask(FileQuestion::ReadOutput(path.into()))
+    }
 }

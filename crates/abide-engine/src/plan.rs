@@ -166,7 +166,7 @@ impl Engine {
         let is_ending = cached.thread.process.as_ref().is_some_and(|process| process.ending.is_some());
         let mut orders = Orders {
             last_line: last_sent,
-            is_busy: cached.thread.has_work_in_hand(),
+            is_busy: cached.thread.has_use_for_agent(),
             should_end: is_ending || self.is_draining,
             ..Orders::default()
         };

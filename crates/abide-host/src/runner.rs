@@ -124,8 +124,13 @@ impl Runner {
 
     /// Sees one agent process through, from wherever it stands to its proven death.
     async fn follow(&mut self, keeper: KeeperId) -> Result<()> {
-        let following =
-            Following { host: &self.host, limits: &self.limits, keeper: &keeper, plan: &mut self.plan };
+        let following = Following {
+            host: &self.host,
+            limits: &self.limits,
+            keeper: &keeper,
+            plan: &mut self.plan,
+            environment: None,
+        };
         match following.until_log_ends().await? {
             Followed::HostIsLeaving => Ok(()),
             Followed::LogEnded(end) => death::record(&self.host, self.plan.number, keeper, end).await,

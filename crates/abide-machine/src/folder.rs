@@ -3,17 +3,20 @@
 mod browsing;
 mod code;
 mod location;
+mod saved_output;
 
 use std::path::{Path, PathBuf};
 
 use abide_agents::FileQuestion;
 use abide_core::problem::Result;
+use abide_keeper::Mask;
 use abide_workspace::WorktreePlace;
 use serde::{Deserialize, Serialize};
 
 pub use self::browsing::{FindFiles, FindRealDir, Folders, ListFolders, expand_home};
 pub use self::code::{CodeInFolder, FindFolderCode, FoundCode};
 pub(crate) use self::location::{Location, read_text};
+use crate::environment::Secrets;
 use crate::serving::Serving;
 
 /// Whether a thread's directories are there.
@@ -47,15 +50,25 @@ impl InspectFolder {
 
 /// Gives an answer to each question, in order.
 #[derive(Serialize, Deserialize)]
-pub struct AnswerFileQuestions(pub Vec<FileQuestion>);
+pub struct AnswerFileQuestions {
+    pub questions: Vec<FileQuestion>,
+    /// What the keeper masks in the agent's lines. If that is not known, no saved output is read.
+    pub secrets: Option<Secrets>,
+}
 
 impl AnswerFileQuestions {
     pub(crate) fn serve(self, _: &Serving) -> Result<Vec<Option<String>>> {
+        let secrets = self.secrets.as_ref().map(Secrets::values);
+        let is_output = |question: &&FileQuestion| matches!(question, FileQuestion::ReadOutput(_));
+        let output_bytes = saved_output::bytes_for_each(self.questions.iter().filter(is_output).count());
         let answer = |question: &FileQuestion| match question {
             FileQuestion::Resolve(path) => resolve(path)?.into_os_string().into_string().ok(),
-            FileQuestion::ReadText(path) => read_text(path),
+            FileQuestion::ReadText(path) => {
+                Some(Mask::all(secrets.as_deref().unwrap_or_default(), &read_text(path)?))
+            }
+            FileQuestion::ReadOutput(path) => saved_output::read(path, output_bytes, secrets.as_ref()?),
         };
-        Ok(self.0.iter().map(answer).collect())
+        Ok(self.questions.iter().map(answer).collect())
     }
 }
 

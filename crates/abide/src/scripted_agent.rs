@@ -57,6 +57,7 @@ pub fn ask_to_run(key: &str, command: &str) {
         kind: RequestKind::Approval,
         title: format!("Run {command}"),
         detail: command.into(),
+        reason: None,
         questions: Vec::new(),
         offers: Vec::new(),
     }));

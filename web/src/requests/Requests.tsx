@@ -39,6 +39,7 @@ export function Requests({ thread }: { thread: Thread }) {
     submit({ type: "answer", thread: thread.id, request: request.id, answer, typedKey });
   };
   const { says, Form } = KINDS[request.kind];
+  const reason = request.reason && <p className="muted">Why it asks: {visible(request.reason)}</p>;
   return (
     // The key gives each request buttons of its own, which the gesture guard then knows to be new.
     <section key={request.id} className="request card" aria-label="Request">
@@ -62,8 +63,10 @@ export function Requests({ thread }: { thread: Thread }) {
         <Asked>
           {request.kind !== "plan" && <h2>{visible(headingOf(request))}</h2>}
           <Detail request={request} />
+          {reason}
         </Asked>
       )}
+      {request.kind === "question" && reason}
       {request.may_have_run && (
         <p className="warning-text">
           <TriangleAlert /> You allowed this before a restart, and it may already have run.

@@ -17,6 +17,11 @@ export const bash = (command: string) => tool("Bash", { command });
 export const hold = (name: string): Step => ["hold", name];
 export const sleep = (ms: number): Step => ["sleep", ms];
 export const fail = (status: number, headers = ""): Step => ["fail", status, headers];
+/** Claude Code takes this for a usage limit only after `subscribe`. */
+export const usageLimit = fail(
+  429,
+  "anthropic-ratelimit-unified-status: rejected\r\nanthropic-ratelimit-unified-representative-claim: five_hour\r\n",
+);
 
 /** Starts a subagent, whose replies are those scripted for its name. */
 export const subagent = (name: string) =>
@@ -128,6 +133,11 @@ export class Stage {
   reached = (hold: string) => this.order("reached", hold);
   release = (hold: string) => this.order("release", hold);
   export = (name: string, value: string) => this.order("export", name, value);
+  /** Signs Claude Code in with a dummy subscription, since an API key has no usage limits. */
+  subscribe = async () => {
+    await this.export("ANTHROPIC_API_KEY", "");
+    await this.export("CLAUDE_CODE_OAUTH_TOKEN", "sk-dummy-subscription");
+  };
   killHost = () => this.order("kill host");
   killEverything = () => this.order("kill everything");
 

@@ -16,6 +16,9 @@ const FIRST_MODE: &str = "first_mode";
 /// The purpose of an `initialize` that is sent again for the list of wake-ups in its reply.
 pub(super) const LIST_WAKE_UPS: &str = "list_wake_ups";
 
+/// Claude Code sends these only to a host that has declared them, which abide does not.
+const DECLINED_REQUESTS: [&str; 3] = ["hook_callback", "mcp_message", "request_user_dialog"];
+
 impl Claude {
     /// A request's id starts with its purpose, so that the reply needs no table to be understood.
     fn send_control_for(&mut self, purpose: &str, request: Value, out: &mut Output) {
@@ -138,24 +141,26 @@ impl Claude {
             out.observe(Observation::Model { name, chosen });
         }
         self.follow_mode_in(frame, out);
-        for server in frame["mcp_servers"].list() {
-            let name = server["name"].text().to_owned();
-            if server["status"] == "failed" && !self.mcp_failures.contains(&name) {
-                out.warn(format!("The MCP server {name} failed to start."));
-                self.mcp_failures.push(name);
-            }
-        }
+        self.report_start_up_problems(frame, out);
     }
 
     pub(super) fn handle_control_request(&mut self, frame: &Value, files: &dyn Files, out: &mut Output) {
         let id = &frame["request_id"];
-        if frame["request"]["subtype"] == "can_use_tool" {
-            return self.handle_permission_request(id.text(), &frame["request"], files, out);
+        let request = &frame["request"];
+        let subtype = request["subtype"].text();
+        match subtype {
+            "can_use_tool" => return self.handle_permission_request(id.text(), request, files, out),
+            "elicitation" => return self.handle_elicitation(id.text(), request, out),
+            _ => {}
         }
         // Left unanswered, Claude Code would wait for ever.
         let response = json!({"subtype": "error", "request_id": id, "error": "abide does not support this"});
         out.send(json!({"type": "control_response", "response": response}));
-        out.observe(Observation::Unknown(frame.to_string()));
+        let asked = request["dialog_kind"].as_str().unwrap_or(subtype);
+        out.warn(format!("Claude Code asked for `{asked}`, which abide cannot show. It was declined."));
+        if !DECLINED_REQUESTS.contains(&subtype) {
+            out.observe(Observation::Unknown(frame.to_string()));
+        }
     }
 }
 

@@ -84,8 +84,8 @@ impl Claude {
     }
 
     pub(super) fn handle_input_state(&mut self, frame: &Value, out: &mut Output) {
-        if frame["wakeup_source"].is_string() {
-            self.wake_ups.may_have_changed = true;
+        if frame["wakeup_source"].is_string() && frame["state"] == "started" {
+            self.follow_firing(out);
         }
         let Some(id) = self.input_with_uuid(frame["command_uuid"].text()) else { return };
         if !self.inputs.contains(&id) {

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::control::INITIALIZE;
 use super::modes::to_permission_mode;
+use super::rules::permissions_json;
 use super::transcript::{HOME, TRANSCRIPTS_DIR};
 use super::{Claude, folder};
 use crate::adapter::Output;
@@ -56,12 +57,13 @@ const SET_FOR_CHILDREN: [&str; 14] = [
     "CLAUDE_PID",
 ];
 
-const ARGS: [&str; 10] = [
+const ARGS: [&str; 11] = [
     "-p",
     "--input-format=stream-json",
     "--output-format=stream-json",
     "--verbose",
     "--include-partial-messages",
+    "--include-hook-events",
     "--replay-user-messages",
     "--forward-subagent-text",
     "--permission-prompt-tool",
@@ -95,7 +97,7 @@ pub fn launch(setup: &Setup) -> Launch<Box<Claude>> {
     // Rules go in a file, since they quote commands and a command line is public.
     let rules_file = setup.scratch.join("claude-settings.json");
     args.push(format!("--settings={}", rules_file.display()));
-    files.push((rules_file, json!({"permissions": {"allow": allow_rules(setup)}}).to_string()));
+    files.push((rules_file, json!({"permissions": permissions_json(&allow_rules(setup))}).to_string()));
 
     match setup.session {
         Some(session) => args.push(format!("--resume={session}")),

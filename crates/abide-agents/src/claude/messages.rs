@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Claude;
-use crate::adapter::Output;
+use crate::adapter::{Files, Output};
 use crate::json::Lenient;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -126,6 +126,7 @@ impl Claude {
                 return self.handle_api_error(frame, out);
             }
             self.count_context(&message["usage"]);
+            self.follow_slash_command(frame, out);
         }
         for (index, block) in message["content"].list().iter().enumerate() {
             if let Some(text) = TextBlock::parse(block) {
@@ -150,13 +151,13 @@ impl Claude {
         out.observe(Observation::TextEnded { key, by, kind: block.kind, whole: Some(block.text.into()) });
     }
 
-    pub(super) fn handle_user_message(&mut self, frame: &Value, out: &mut Output) {
+    pub(super) fn handle_user_message(&mut self, frame: &Value, files: &dyn Files, out: &mut Output) {
         if frame["origin"]["kind"] == "task-notification" {
             self.mark_report_joined(frame["origin"]["runId"].text());
         }
         for block in frame["message"]["content"].list() {
             if block["type"] == "tool_result" {
-                self.handle_tool_result(block, frame, out);
+                self.handle_tool_result(block, frame, files, out);
             }
         }
     }

@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use super::Claude;
 use super::modes::{ACCEPT_EDITS, PLAN};
+use super::notices::without_styles;
+use super::rules::{directory_text, rule_text};
 use super::tools::{ABIDE_TOOL_PREFIX, describe_call};
 use crate::adapter::{Files, Output};
 use crate::consent::{denial_text, fingerprint};
@@ -24,23 +26,33 @@ pub(super) struct PendingRequest {
     question_input: Option<Value>,
     /// The rules that Claude Code suggests for allowing more of the same.
     rules: Vec<Value>,
+    /// The directories outside the thread's own that it suggests adding, without which a rule would not apply.
+    #[serde(default)]
+    directories: Vec<String>,
     /// Whether Claude Code suggests allowing all edits, as it does where it has no rule.
     accept_edits: bool,
 }
 
 impl PendingRequest {
-    fn new(request: &Value, kind: RequestKind, action: Action) -> Self {
-        let suggestions = request["permission_suggestions"].list();
+    fn new(request: &Value, kind: RequestKind, action: Action, dir: &str) -> Self {
+        let is_only_once =
+            request["suppress_always_allow_rule"].is_true() || request["auto_mode_unchecked"].is_true();
+        let suggestions = if is_only_once { &[] } else { request["permission_suggestions"].list() };
         let mut rules = Vec::new();
+        let mut directories = Vec::new();
         for suggestion in suggestions {
             if suggestion["type"] == "addRules" && suggestion["behavior"] == "allow" {
                 rules.extend_from_slice(suggestion["rules"].list());
+            } else if suggestion["type"] == "addDirectories" {
+                directories.extend(suggestion["directories"].list().iter().filter_map(Value::string));
             }
         }
+        directories.retain(|directory| !Path::new(directory).starts_with(dir));
         let suggests_edits = suggestions.iter().any(|suggestion| suggestion["mode"] == ACCEPT_EDITS);
         Self {
             question_input: if kind == RequestKind::Question { Some(request["input"].clone()) } else { None },
             rules,
+            directories,
             accept_edits: kind == RequestKind::Plan || (action == Action::Edit && suggests_edits),
         }
     }
@@ -55,29 +67,50 @@ impl PendingRequest {
         self.raw_questions().list().iter().map(parse).collect()
     }
 
+    /// The rules and the directories, as a thread stores them.
+    fn rule_texts(&self) -> Vec<String> {
+        let directories = self.directories.iter().map(|directory| directory_text(directory));
+        self.rules.iter().map(rule_text).chain(directories).collect()
+    }
+
+    /// All edits are allowed only where there is no narrower rule.
+    fn would_allow_all_edits(&self) -> bool {
+        self.accept_edits && self.rules.is_empty()
+    }
+
     fn offers(&self) -> Vec<Offer> {
-        if !self.rules.is_empty() {
-            let rules: Vec<String> = self.rules.iter().map(rule_text).collect();
-            let offer = |scope| Offer { scope, covers: rules.join(", ") };
-            vec![offer(Scope::Thread), offer(Scope::Project)]
-        } else if self.accept_edits {
-            vec![Offer { scope: Scope::Thread, covers: "all file edits".into() }]
-        } else {
+        let mut covered = self.rule_texts();
+        if self.would_allow_all_edits() {
+            covered.insert(0, "all file edits".into());
+        }
+        let offer = |scope| Offer { scope, covers: covered.join(", ") };
+        if covered.is_empty() {
             Vec::new()
+        } else if self.would_allow_all_edits() {
+            vec![offer(Scope::Thread)]
+        } else {
+            vec![offer(Scope::Thread), offer(Scope::Project)]
         }
     }
 
     /// Returns the changes to Claude Code's permissions that an approval with this scope makes.
     fn permission_updates(&self, scope: Scope) -> Vec<Value> {
-        let add_rules = |destination: &str| json!({"type": "addRules", "rules": self.rules, "behavior": "allow", "destination": destination});
-        match scope {
-            Scope::Thread if !self.rules.is_empty() => vec![add_rules("session")],
-            Scope::Project if !self.rules.is_empty() => vec![add_rules("localSettings")],
-            Scope::Thread if self.accept_edits => {
-                vec![json!({"type": "setMode", "mode": ACCEPT_EDITS, "destination": "session"})]
-            }
-            _ => Vec::new(),
+        let destination = match scope {
+            Scope::Once => return Vec::new(),
+            Scope::Thread => "session",
+            Scope::Project => "localSettings",
+        };
+        let mut updates = Vec::new();
+        if !self.rules.is_empty() {
+            updates.push(json!({"type": "addRules", "rules": self.rules, "behavior": "allow", "destination": destination}));
         }
+        if !self.directories.is_empty() {
+            updates.push(json!({"type": "addDirectories", "directories": self.directories, "destination": destination}));
+        }
+        if scope == Scope::Thread && self.would_allow_all_edits() {
+            updates.push(json!({"type": "setMode", "mode": ACCEPT_EDITS, "destination": destination}));
+        }
+        updates
     }
 }
 
@@ -106,24 +139,32 @@ impl Claude {
         let call = describe_call(&self.dir, tool, input);
         let action = call.action;
         let Wording { kind, title, detail } = self.word_request(call, input, files);
-        let pending = PendingRequest::new(request, kind, action);
+        let pending = PendingRequest::new(request, kind, action, &self.dir);
 
         let mut by = Author::Agent;
         if let Some(waiting_call) = self.calls.get_mut(request["tool_use_id"].text()) {
             waiting_call.is_shown_elsewhere = true;
             by = waiting_call.by.clone();
         }
-        if let Some(subagent) = request["agent_id"].string() {
-            by = Author::Subagent(subagent);
+        let mut waiting_call = request["tool_use_id"].string();
+        if let Some(agent) = request["agent_id"].string() {
+            let workflow =
+                if self.tasks.contains_key(&agent) { None } else { self.workflows.workflow_of(&agent) };
+            if workflow.is_some() {
+                // No frame tells of this call, so the request cannot wait for its end.
+                waiting_call = None;
+            }
+            by = Author::Subagent(workflow.unwrap_or(agent));
         }
         out.observe(Observation::Asked(Asking {
             key: key.into(),
             by,
-            call: request["tool_use_id"].string(),
+            call: waiting_call,
             fingerprint: self.fingerprint(tool, input, action),
             kind,
             title,
             detail,
+            reason: reason_for(request),
             questions: pending.questions(),
             offers: pending.offers(),
         }));
@@ -143,6 +184,9 @@ impl Claude {
                 title: "Go ahead with this plan".into(),
                 detail: input["plan"].text().into(),
             },
+            "Workflow" if input["script"].is_string() => {
+                approval("Start a workflow".into(), input["script"].text().into())
+            }
             "Edit" => approval(call.title, edit_diff(input)),
             "Write" => approval(call.title, self.write_diff(input, files)),
             _ if call.action == Action::Run && input["dangerouslyDisableSandbox"].is_true() => {
@@ -172,6 +216,7 @@ impl Claude {
 
     pub(super) fn withdraw_request(&mut self, key: &str, out: &mut Output) {
         self.requests.remove(key);
+        self.elicitations.remove(key);
         out.observe(Observation::AskWithdrawn { key: key.into() });
     }
 
@@ -181,8 +226,8 @@ impl Claude {
         let response = match answer {
             Answer::Allow { scope } => {
                 if scope == Scope::Thread {
-                    for rule in &pending.rules {
-                        out.observe(Observation::RuleAdded(rule_text(rule)));
+                    for rule in pending.rule_texts() {
+                        out.observe(Observation::RuleAdded(rule));
                     }
                 }
                 json!({"behavior": "allow", "updatedPermissions": pending.permission_updates(scope)})
@@ -199,17 +244,27 @@ impl Claude {
     }
 }
 
-fn respond(key: &str, response: Value, out: &mut Output) {
+pub(super) fn respond(key: &str, response: Value, out: &mut Output) {
     let response = json!({"subtype": "success", "request_id": key, "response": response});
     out.send(json!({"type": "control_response", "response": response}));
 }
 
-/// Returns a rule as Claude Code's settings files write it.
-fn rule_text(rule: &Value) -> String {
-    let tool = rule["toolName"].text();
-    let Some(content) = rule["ruleContent"].as_str() else { return tool.into() };
-    let escaped = content.replace('\\', "\\\\").replace('(', "\\(").replace(')', "\\)");
-    format!("{tool}({escaped})")
+/// Returns why Claude Code asks, if it says more than that it has to.
+fn reason_for(request: &Value) -> Option<String> {
+    let mut sentences = Vec::new();
+    let reason = without_styles(request["decision_reason"].text());
+    if !matches!(reason.trim(), "" | "This command requires approval") {
+        sentences.push(reason.trim().to_owned());
+    }
+    let rule = &request["matched_ask_rule"];
+    if rule.is_object() {
+        let rule = json!({"toolName": rule["tool_name"], "ruleContent": rule["rule_content"]});
+        sentences.push(format!("Your settings say to ask about {}.", rule_text(&rule)));
+    }
+    if request["auto_mode_unchecked"].is_true() {
+        sentences.push("Auto mode's safety check did not run for this call.".into());
+    }
+    if sentences.is_empty() { None } else { Some(sentences.join("\n")) }
 }
 
 fn edit_diff(input: &Value) -> String {

@@ -1,4 +1,4 @@
-//! Subagents, background shells and monitors, which Claude Code all calls tasks.
+//! Subagents, workflows, background shells and monitors, which Claude Code all calls tasks.
 
 use abide_core::agent::{Observation, SubagentStart, Verdict};
 use abide_core::model::{Author, Resumer};
@@ -33,10 +33,18 @@ pub(super) struct UnreadReport {
 
 impl Claude {
     pub(super) fn handle_task_started(&mut self, frame: &Value, out: &mut Output) {
+        // This marks Claude Code's own housekeeping, which its terminal leaves out too.
+        if frame["skip_transcript"].is_true() {
+            return;
+        }
         let id = frame["task_id"].text().to_owned();
+        let is_workflow = frame["task_type"] == "local_workflow";
+        if is_workflow {
+            self.workflows.add(&id);
+        }
         let title = frame["description"].text().to_owned();
         let starting_call = self.calls.get_mut(frame["tool_use_id"].text());
-        let task = if frame["task_type"] == "local_agent" {
+        let task = if frame["task_type"] == "local_agent" || is_workflow {
             let mut caller = None;
             if let Some(call) = starting_call {
                 call.is_shown_elsewhere = true;
@@ -48,8 +56,8 @@ impl Claude {
                 name: title,
                 parent: frame["parent_task_id"].string().or(caller),
                 call: frame["tool_use_id"].string(),
-                background: frame["is_backgrounded"].is_true(),
-                resumer: Resumer::Model,
+                background: frame["is_backgrounded"].is_true() || is_workflow,
+                resumer: if is_workflow { Resumer::ModelAsWorkflow } else { Resumer::Model },
             })
         } else {
             let command = match starting_call {
@@ -81,6 +89,7 @@ impl Claude {
     pub(super) fn handle_task_ended(&mut self, frame: &Value, out: &mut Output) {
         let id = frame["task_id"].text().to_owned();
         let status = frame["status"].text();
+        self.workflows.remove(&id);
         match self.tasks.remove(&id) {
             Some(Task::Subagent(start)) => {
                 let verdict = match status {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Claude, shell, todos};
-use crate::adapter::Output;
+use crate::adapter::{Files, Output};
 use crate::json::Lenient;
 use crate::titles::{relative, tool_call};
 use crate::{delegation, diff};
@@ -94,13 +94,27 @@ impl Claude {
         self.calls.retain(|_, call| call.by != *by);
     }
 
-    pub(super) fn handle_tool_result(&mut self, block: &Value, frame: &Value, out: &mut Output) {
+    pub(super) fn handle_tool_result(
+        &mut self,
+        block: &Value,
+        frame: &Value,
+        files: &dyn Files,
+        out: &mut Output,
+    ) {
         let key = block["tool_use_id"].text().to_owned();
         let Some(open) = self.calls.remove(&key) else { return };
         let details = &frame["tool_use_result"];
         let state = end_state(&open, block, &frame["tool_result_meta"][0]);
         if open.call.action == Action::Run && shell::may_change_directory(&open.call.input) {
             self.shell_moved = true;
+        }
+
+        let mut output = text_of(&block["content"]);
+        // The output of abide's own tools tells the core what the model has seen, so it stays as the model got it.
+        if !open.call.name.starts_with(ABIDE_TOOL_PREFIX)
+            && let Some(whole) = self.saved_output(&output, details, files)
+        {
+            output = whole;
         }
 
         if state == ToolState::Completed {
@@ -116,7 +130,7 @@ impl Claude {
             (ToolState::Completed, Some(diff)) => diff::result(diff),
             // What the model is told here is about the interrupt, and not the tool's output.
             (ToolState::Interrupted, _) => ToolResult { state, output: String::new(), diff: None },
-            _ => ToolResult { state, output: text_of(&block["content"]), diff: None },
+            _ => ToolResult { state, output, diff: None },
         };
         out.observe(Observation::ToolEnded { key, result });
     }

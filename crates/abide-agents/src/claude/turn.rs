@@ -5,8 +5,10 @@ use abide_core::model::{Author, Context, Failure, FailureKind, Level, Time, Usag
 use serde_json::Value;
 
 use super::Claude;
+use super::hooks::HooksThisTurn;
 use super::launch::SIGN_IN_HINT;
 use crate::adapter::Output;
+use crate::failures::kind_of_status;
 use crate::json::{Lenient, sum_of_counts};
 
 impl Claude {
@@ -50,6 +52,7 @@ impl Claude {
 
     pub(super) fn handle_retry(&mut self, frame: &Value, out: &mut Output) {
         let error = match frame["error_status"].as_u64() {
+            _ if frame["usage_limit"].is_object() => "A usage limit has to reset first".into(),
             Some(status) => {
                 format!("The model's API answered {status} ({})", frame["error"].text().replace('_', " "))
             }
@@ -67,16 +70,20 @@ impl Claude {
         }
     }
 
-    pub(super) fn handle_rate_limit(&mut self, info: &Value) {
+    pub(super) fn handle_rate_limit(&mut self, info: &Value, out: &mut Output) {
+        // With extra usage, the work goes on past the limit.
+        let is_blocked = info["status"] == "rejected" && !info["isUsingOverage"].is_true();
         self.limit_resets_at = match info["resetsAt"].as_i64() {
-            Some(seconds) if info["status"] == "rejected" => Some(Time(seconds.saturating_mul(1000))),
+            Some(seconds) if is_blocked => Some(Time(seconds.saturating_mul(1000))),
             _ => None,
         };
+        self.report_nearness_to_limit(info, out);
     }
 
     /// Claude Code has given up on the API. The `result` that follows says less than this frame does.
     pub(super) fn handle_api_error(&mut self, frame: &Value, out: &mut Output) {
         let mut text = frame["message"]["content"][0]["text"].text().to_owned();
+        let is_used_up = frame["api_error"] == "usage_limit_reached" || self.limit_resets_at.is_some();
         let kind = match (frame["error"].text(), frame["api_error_status"].as_u64()) {
             ("authentication_failed", _) => {
                 // The key that the user is about to set can only reach a new process.
@@ -84,10 +91,13 @@ impl Claude {
                 text = format!("Claude Code is not signed in ({text}). To go on, {SIGN_IN_HINT}.");
                 FailureKind::Other
             }
-            ("rate_limit", _) => FailureKind::UsageLimit { resets_at: None },
-            ("overloaded", _) | ("server_error", None) | (_, Some(408 | 502..=504 | 529)) => {
-                FailureKind::Passing
+            ("rate_limit", _) if is_used_up => FailureKind::UsageLimit { resets_at: None },
+            // Only the user can mend these, whatever the status was.
+            ("billing_error" | "account_on_hold" | "verification_required" | "oauth_org_not_allowed", _) => {
+                FailureKind::Other
             }
+            ("overloaded", _) | ("rate_limit" | "server_error", None) => FailureKind::Passing,
+            (_, Some(status)) => kind_of_status(status),
             _ => FailureKind::Other,
         };
         self.failure = Some((kind, text));
@@ -119,7 +129,11 @@ impl Claude {
         let answers_our_input = uuids.iter().any(|uuid| self.input_with_uuid(uuid.text()).is_some());
         let only_filed_notice = frame["num_turns"] == 0 && frame["origin"].is_object() && !answers_our_input;
         if self.in_turn && !only_filed_notice {
+            self.hooks.report_unexplained_stop(frame, out);
             let failure = self.take_failure(frame);
+            if failure.is_none() {
+                report_early_end(frame["terminal_reason"].text(), out);
+            }
             self.end_turn(failure, out);
         }
     }
@@ -131,7 +145,9 @@ impl Claude {
             let text = "Claude Code's turn was interrupted from outside abide.".into();
             return Some(Failure { kind: FailureKind::Other, text });
         }
-        let has_failed = result["is_error"].is_true() || result["prompt_ending"]["kind"] == "blocked_by_hook";
+        let is_prompt_refused =
+            matches!(result["prompt_ending"]["kind"].text(), "blocked_by_hook" | "stopped_by_hook");
+        let has_failed = result["is_error"].is_true() || is_prompt_refused;
         if !has_failed {
             return None;
         }
@@ -151,6 +167,7 @@ impl Claude {
     fn end_turn(&mut self, failure: Option<Failure>, out: &mut Output) {
         self.in_turn = false;
         self.has_activity = false;
+        self.hooks = HooksThisTurn::default();
         self.abandon_block(out);
         self.forget_calls_by(&Author::Agent);
         self.mark_joined_reports_read(out);
@@ -190,6 +207,13 @@ impl Claude {
             let context = window_tokens.map(|window_tokens| Context { used_tokens, window_tokens });
             out.observe(Observation::Used { usage, context });
         }
+    }
+}
+
+/// Claude Code calls some turns a success that it ended before the model had finished.
+fn report_early_end(reason: &str, out: &mut Output) {
+    if !matches!(reason, "" | "completed" | "hook_stopped" | "stop_hook_prevented") {
+        out.warn(format!("Claude Code ended this turn early: {}.", reason.replace('_', " ")));
     }
 }
 

@@ -3,10 +3,13 @@
 //! No control request cancels a cron job. A resumed session restores each one that its transcript has,
 //! unless a later row says that it has ended. Claude Code's own terminal writes such a row when its user
 //! stops one, and so does abide.
+//!
+//! It restores no job whose only time has passed, and never the wake-up of a self-paced `/loop`.
 
 use std::path::Path;
 
 use abide_core::agent::{Observation, Scheduled, ToolCall};
+use abide_core::model::Time;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -28,7 +31,7 @@ const LOOP_ID: &str = "loop";
 pub(super) struct WakeUps {
     known: Vec<Scheduled>,
     /// This is set when a tool call or a firing has touched them. They are then listed at the end of the turn.
-    pub may_have_changed: bool,
+    may_have_changed: bool,
 }
 
 impl Claude {
@@ -45,15 +48,27 @@ impl Claude {
         self.wake_ups.known.retain(|known| known.id != id);
         if call.name != "CronDelete" && !input["stop"].is_true() {
             let schedule = input["cron"].as_str().unwrap_or(LOOP_ID).into();
+            // No list says when a durable job is due next, so the time of a recurring one would go stale.
+            let would_go_stale = result["durable"].is_true() && result["recurring"].is_true();
+            let due_at = result["nextFireAt"].as_i64().or(result["scheduledFor"].as_i64()).map(Time);
             self.wake_ups.known.push(Scheduled {
                 id: id.into(),
                 schedule,
                 prompt: input["prompt"].text().into(),
                 is_foreign: false,
+                due_at: if would_go_stale { None } else { due_at },
+                dies_with_agent: id == LOOP_ID,
             });
         }
         self.wake_ups.may_have_changed = true;
         out.observe(Observation::WakeUps(self.wake_ups.known.clone()));
+    }
+
+    /// They are listed at once as well as at the end of the turn. Otherwise a death in that turn would make the
+    /// one that has fired look missed.
+    pub(super) fn follow_firing(&mut self, out: &mut Output) {
+        self.wake_ups.may_have_changed = true;
+        self.send_initialize(LIST_WAKE_UPS, out);
     }
 
     pub(super) fn list_wake_ups_if_changed(&mut self, out: &mut Output) {
@@ -76,6 +91,8 @@ impl Claude {
                 schedule: schedule.into(),
                 prompt: job["prompt"].text().into(),
                 is_foreign: false,
+                due_at: job["next_fire_at"].as_i64().map(Time),
+                dies_with_agent: is_loop,
             });
         }
         let saved_text = files.read_text(&Path::new(&self.dir).join(DURABLE_FILE)).unwrap_or_default();
@@ -86,6 +103,8 @@ impl Claude {
                 schedule: job["cron"].text().into(),
                 prompt: job["prompt"].text().into(),
                 is_foreign: job["createdBySessionId"] != *self.session,
+                due_at: None,
+                dies_with_agent: false,
             });
         }
         out.observe(Observation::WakeUps(known.clone()));

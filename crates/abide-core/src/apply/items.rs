@@ -79,6 +79,11 @@ impl Thread {
         if let Some(request) = self.work.request_mut(id)
             && let Body::Request(ask) = &mut request.item.body
         {
+            let is_approved = matches!(&settled, Settled::Answered(answer) if answer.is_approval());
+            if is_approved {
+                // The user has seen the warning, and has chosen to run the action again.
+                self.recovery.actions_that_may_have_run.retain(|action| *action != request.fingerprint);
+            }
             ask.settled = Some(settled);
             rows.push(Row::Item(request.item.clone()));
         }

@@ -14,7 +14,7 @@ impl Thread {
         self.stop.deadline = None;
         self.inbox.deliveries.clear();
         self.work.lose_agent();
-        self.wake_ups.retain(|wake_up| !wake_up.is_foreign);
+        self.wake_ups.retain(|wake_up| !wake_up.is_foreign && !wake_up.dies_with_agent);
         self.recovery.forget_tentative_failures();
     }
 

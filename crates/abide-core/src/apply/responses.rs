@@ -34,6 +34,10 @@ impl Thread {
         if state == ResponseState::Failed {
             self.inbox.is_queue_held = true;
         }
+        if state == ResponseState::Completed && self.work.subagents.is_empty() {
+            // The work that was cut off is done, so the same action from now on is a new one.
+            self.recovery.actions_that_may_have_run.clear();
+        }
         self.unread = state != ResponseState::Stopped && self.parent.is_none();
         if let Some(response) = &mut self.response {
             response.worked.stop(worked_until);

@@ -22,6 +22,7 @@ impl Thread {
             self.pause_timer(),
             self.back_off_timer(),
             self.results_timer(),
+            self.wake_up_launch_timer(),
         ];
         timers.into_iter().flatten().map(|timer| timer.left_ms(now)).min()
     }
@@ -54,7 +55,7 @@ impl Thread {
             return Some(Timer::after(self.updated_at, 0));
         }
         // Only a running agent fires its wake-ups.
-        if self.wake_ups.iter().any(|wake_up| !wake_up.is_foreign) {
+        if self.has_own_wake_ups() {
             return None;
         }
         Some(Timer::after(self.updated_at, IDLE_MS))
@@ -94,6 +95,7 @@ impl Step<'_> {
                 self.take_up_queue();
                 self.snapshot_if_due();
                 self.deliver_input();
+                self.launch_for_wake_ups(policy);
             }
         }
         self.retire_if_idle();

@@ -167,7 +167,10 @@ impl Step<'_> {
     /// Handles the user's Continue.
     pub(super) fn continue_for_user(&mut self) -> Result<(), Refusal> {
         self.post_to_paused_children(&Input::ThreadMessage(ThreadMessage::Continue));
-        let has_own_work = self.thread.recovery.pause.is_some()
+        let has_resumed_wake_ups = self.resume_wake_ups_for_user();
+        let has_own_work = has_resumed_wake_ups
+            || self.thread.held
+            || self.thread.recovery.pause.is_some()
             || self.thread.has_failed()
             || self.thread.has_work_waiting()
             || !self.thread.inbox.queue.is_empty()
@@ -230,7 +233,8 @@ impl Step<'_> {
 
     /// A host that was started only to look never resumes work.
     pub(super) fn hold(&mut self) {
-        if self.thread.process.is_none() && self.thread.has_work_waiting() && !self.thread.held {
+        let would_launch = self.thread.has_work_waiting() || self.thread.awaits_agent_for_wake_ups();
+        if self.thread.process.is_none() && would_launch && !self.thread.held {
             self.emit(Event::Held);
         }
     }

@@ -28,6 +28,7 @@ impl Step<'_> {
         self.recover_answers();
         self.cut_off_subagents(death.exit.map(|exit| exit.at));
         self.brief_on_background_commands();
+        self.brief_on_lost_wake_ups();
         self.brief_on_reports(self.thread.work.reports.clone());
         let was_work_cut_off = had_reached_agent || self.thread.recovery.briefing.len() > points_before;
         // Nothing was waiting for the parked reports, so they do not count as work that was cut off.
@@ -42,6 +43,7 @@ impl Step<'_> {
             self.copy_history();
         }
         self.name_stray_commands(&death.strays);
+        self.plan_wake_up_launch(&process, last_sign, death.died_with_host);
         if was_work_cut_off || process.ending != Some(Ending::Retired) {
             let note = restart_note(&death, process.ending);
             self.plan_continuation_after_death(note, last_sign, had_reached_agent);

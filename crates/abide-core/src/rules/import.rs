@@ -26,6 +26,7 @@ impl Step<'_> {
         if !self.thread.is_at_rest() {
             return Err(Refusal::AgentAtWork);
         }
+        self.hand_over_wake_ups();
         self.end_agent(Ending::Retired);
         Ok(())
     }

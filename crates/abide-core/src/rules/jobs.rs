@@ -85,7 +85,7 @@ impl Step<'_> {
     fn drop_unwanted_worktree(&mut self) {
         let Some(job) = self.thread.job_of_kind(&JobKind::MakeWorktree) else { return };
         let is_launching = self.thread.process.is_some();
-        if is_launching && self.thread.has_work_in_hand() && !self.thread.is_agent_ending() {
+        if is_launching && self.thread.has_use_for_agent() && !self.thread.is_agent_ending() {
             return;
         }
         self.finish_job(job.id, None);

@@ -36,6 +36,8 @@ impl Step<'_> {
         self.give_up_launch();
         if self.thread.has_open_response() {
             self.pause(Pause::new(PauseReason::CannotStart, why));
+        } else {
+            self.suspend_wake_ups(&why);
         }
     }
 
@@ -50,11 +52,13 @@ impl Step<'_> {
             self.pause(Pause::new(PauseReason::InternalError, text));
         } else {
             self.notice(Level::Error, &text);
+            self.suspend_wake_ups("abide could not follow it.");
         }
     }
 
     pub(super) fn start_refused(&mut self, why: String) {
         if !self.thread.is_agent_ending() {
+            self.suspend_wake_ups(&why);
             self.fail_response(why, self.now);
             self.end_agent(Ending::Retired);
         }

@@ -9,6 +9,9 @@ use crate::stored::{
     Answer, Ask, Author, Body, BriefingPoint, Event, Id, Quote, Request, RequestKind, Scope, Settled,
     StandingAnswer, Subagent, TentativeFailure,
 };
+use crate::text::clip;
+
+const REASON_CHARS: usize = 2000;
 
 impl Thread {
     /// Whether the user has stopped the work of this agent or subagent.
@@ -26,7 +29,8 @@ impl Thread {
 
 impl Step<'_> {
     pub(super) fn asked(&mut self, asking: Asking) {
-        let Asking { key, by, call, fingerprint, kind, title, detail, questions, mut offers } = asking;
+        let Asking { key, by, call, fingerprint, kind, title, detail, reason, questions, mut offers } =
+            asking;
         let is_known = self.thread.work.requests.iter().any(|request| request.key.as_ref() == Some(&key));
         if is_known {
             return;
@@ -40,7 +44,9 @@ impl Step<'_> {
         offers.retain(|offer| !offer.covers.contains("[masked]"));
         let may_have_run = self.thread.recovery.actions_that_may_have_run.contains(&fingerprint);
         let detail = self.store_text(detail);
-        let ask = Ask { kind, title, detail, asker: None, questions, offers, may_have_run, settled: None };
+        let reason = reason.map(|reason| clip(&reason, REASON_CHARS));
+        let ask =
+            Ask { kind, title, detail, reason, asker: None, questions, offers, may_have_run, settled: None };
         let mut item = self.new_item(by, Body::Request(ask));
         if let Some(id) = item.by.subagent()
             && let Some(subagent) = self.subagent(id)

@@ -21,6 +21,8 @@ impl Step<'_> {
                 self.thread.agent
             );
             self.pause(Pause::new(PauseReason::HistoryLost, text));
+        } else {
+            self.suspend_wake_ups("It no longer has this conversation's history.");
         }
     }
 

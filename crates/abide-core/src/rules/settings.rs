@@ -64,6 +64,12 @@ impl Step<'_> {
         }
     }
 
+    pub(super) fn effort_chosen(&mut self, effort: Option<String>) {
+        if !self.thread.is_agent_retired() {
+            self.set_settings(Settings { effort, ..self.thread.settings.clone() });
+        }
+    }
+
     pub(super) fn mode_seen(&mut self, mode: Mode) {
         let Some(process) = &self.thread.process else { return };
         if self.thread.is_agent_retired() {

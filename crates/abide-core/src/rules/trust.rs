@@ -15,6 +15,9 @@ impl Step<'_> {
         self.emit(Event::AgentGone { last_sign: self.now });
         // The user may have stopped the thread while its folder was being read.
         if !self.thread.has_open_response() {
+            self.suspend_wake_ups(
+                "Its folder has code that you have not trusted. A message asks you about it.",
+            );
             return;
         }
         let title =
@@ -24,6 +27,7 @@ impl Step<'_> {
             kind: RequestKind::Trust,
             title,
             detail: self.store_text(descriptions.join("\n")),
+            reason: None,
             asker: None,
             questions: Vec::new(),
             offers: Vec::new(),

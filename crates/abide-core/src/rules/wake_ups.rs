@@ -6,7 +6,7 @@
 use super::Step;
 use crate::agent::{Command, Scheduled};
 use crate::refusal::Refusal;
-use crate::stored::{Event, JobKind, Level, WakeUp};
+use crate::stored::{BriefingPoint, Event, JobKind, Level, WakeUp};
 use crate::text::clip;
 
 const PROMPT_CHARS: usize = 2000;
@@ -18,7 +18,7 @@ impl Step<'_> {
             return;
         }
         let mut wake_ups = Vec::new();
-        for Scheduled { id, schedule, prompt, is_foreign } in listed {
+        for Scheduled { id, schedule, prompt, is_foreign, due_at, dies_with_agent } in listed {
             if self.thread.cancelled_wake_ups().contains(&id.as_str()) {
                 continue;
             }
@@ -27,7 +27,21 @@ impl Step<'_> {
             // One from an earlier session of this thread looks foreign to the agent.
             let is_foreign = known.map_or(is_foreign, |known| known.is_foreign);
             let prompt = clip(&prompt, PROMPT_CHARS);
-            wake_ups.push(WakeUp { id, schedule, prompt, first_seen_at, is_foreign });
+            // An agent may say when one is due only as it schedules it.
+            let due_at = due_at.or(known.and_then(|known| known.due_at));
+            wake_ups.push(WakeUp {
+                id,
+                schedule,
+                prompt,
+                first_seen_at,
+                is_foreign,
+                due_at,
+                dies_with_agent,
+            });
+        }
+        let is_handshake = self.thread.process.as_ref().is_some_and(|process| !process.ready);
+        if is_handshake {
+            self.report_missed_wake_ups(&wake_ups);
         }
         if wake_ups != self.thread.wake_ups {
             self.emit(Event::WakeUpsChanged(wake_ups));
@@ -35,6 +49,35 @@ impl Step<'_> {
         // The model may have scheduled one in the moment before it heard of the stop.
         if self.thread.stop.covers_thread() {
             self.cancel_wake_ups();
+        }
+    }
+
+    /// Compares the wake-ups that a new agent has restored with those that the last one had.
+    fn report_missed_wake_ups(&mut self, restored: &[WakeUp]) {
+        for known in self.thread.wake_ups.clone() {
+            let now_as = restored.iter().find(|wake_up| wake_up.id == known.id);
+            let is_overdue = known.due_at.is_some_and(|due_at| due_at <= self.now);
+            let is_still_to_fire = now_as.is_some_and(|wake_up| wake_up.due_at == known.due_at);
+            if is_overdue && !is_still_to_fire {
+                self.notice(Level::Warning, &format!("Missed while no agent was running: {}", known.title()));
+            } else if now_as.is_none() {
+                let text = format!("{} no longer has this: {}", self.thread.agent, known.title());
+                self.notice(Level::Warning, &text);
+            }
+        }
+    }
+
+    /// Only the model can bring back a wake-up that died with its agent, as with a background command.
+    pub(super) fn brief_on_lost_wake_ups(&mut self) {
+        for wake_up in self.thread.wake_ups.clone() {
+            if !wake_up.dies_with_agent {
+                continue;
+            }
+            if self.thread.are_wake_ups_suspended() {
+                self.notice(Level::Warning, &format!("Ended with its agent: {}", wake_up.title()));
+            } else {
+                self.brief(BriefingPoint::WakeUp { prompt: wake_up.prompt, due_at: wake_up.due_at });
+            }
         }
     }
 
@@ -65,6 +108,10 @@ impl Step<'_> {
             return Err(Refusal::WakeUpNotAlone);
         }
         self.cancel_wake_ups();
+        if self.thread.held && !self.thread.has_work_waiting() {
+            // The hold was for the wake-up alone.
+            self.emit(Event::Released);
+        }
         Ok(())
     }
 }

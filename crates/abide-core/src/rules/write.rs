@@ -57,6 +57,7 @@ impl Step<'_> {
             results: &results,
             children: &thread.children,
             has_message: !messages.is_empty(),
+            now: self.now,
             past: self.past,
         };
 

@@ -30,7 +30,8 @@ pub(crate) struct Recovery {
     /// The answers to requests of a dead agent. Each settles the same request from the next agent, once.
     #[serde(skip_serializing_if = "is_default")]
     pub kept_answers: Vec<StandingAnswer>,
-    /// The fingerprints of approvals that may have reached an agent that then died.
+    /// The fingerprints of approvals that may have reached an agent that then died. Each is forgotten when it is
+    /// approved again, and all are once the work is complete.
     #[serde(skip_serializing_if = "is_default")]
     pub actions_that_may_have_run: Vec<String>,
     /// The failures that are undone if the agent exits now.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use super::{Delivery, Inbox, Job, OpenWork, Process, Recovery, Response, UserStop};
 use crate::stored::{
     ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, Parent, Request, ResponseState,
-    ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo, Usage, WakeUp, Worktree,
-    is_default,
+    ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo, Usage, WakeUp, WakeUpLaunch,
+    Worktree, is_default,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -84,6 +84,8 @@ pub struct Thread {
     pub(crate) todos: Vec<Todo>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) wake_ups: Vec<WakeUp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) wake_up_launch: Option<WakeUpLaunch>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) usage: Usage,
     #[serde(skip_serializing_if = "is_default")]
@@ -252,10 +254,25 @@ impl Thread {
         self.is_continuing() || has_unsent_prompt || has_message_to_take_up || has_results_to_deliver
     }
 
-    /// Whether an agent is at work, or has work waiting for it. Only then is a launch worth finishing, and only
-    /// then does a keeper log heartbeats and bring back a host that crashes.
+    /// Whether an agent is at work, or has work waiting for it.
     pub fn has_work_in_hand(&self) -> bool {
         self.is_agent_needed() || self.has_work_waiting()
+    }
+
+    /// Whether an agent has anything to run for. Only then is a launch worth finishing, and only then does a
+    /// keeper log heartbeats and bring back a host that crashes.
+    pub fn has_use_for_agent(&self) -> bool {
+        self.has_work_in_hand() || self.has_own_wake_ups()
+    }
+
+    pub(crate) fn has_own_wake_ups(&self) -> bool {
+        self.wake_ups.iter().any(|wake_up| !wake_up.is_foreign)
+    }
+
+    /// Whether it has no agent, and is to get one so that its wake-ups fire.
+    pub(crate) fn awaits_agent_for_wake_ups(&self) -> bool {
+        let is_planned = matches!(self.wake_up_launch, Some(WakeUpLaunch::Planned { .. }));
+        is_planned && self.process.is_none() && self.has_own_wake_ups()
     }
 
     pub fn is_continuing(&self) -> bool {
@@ -264,7 +281,10 @@ impl Thread {
 
     /// Whether a starting host has anything to do for this thread.
     pub fn is_live(&self) -> bool {
-        self.process.is_some() || self.has_work_waiting() || !self.jobs.is_empty()
+        self.process.is_some()
+            || self.has_work_waiting()
+            || !self.jobs.is_empty()
+            || self.awaits_agent_for_wake_ups()
     }
 }
 

@@ -11,6 +11,9 @@ pub struct Ask {
     pub title: String,
     /// Exactly what would run or change: a command, a diff or a plan.
     pub detail: Excerpt,
+    /// Why the agent asks, if it said.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
     /// The name of the subagent that asks.
     #[serde(default, skip_serializing_if = "is_default")]
     pub asker: Option<String>,

@@ -1,7 +1,7 @@
 //! What the model has to be told after its agent died. The words for it are in `wording`.
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Message, Report, Resumer, ToolState};
+use super::{Excerpt, Message, Report, Resumer, Time, ToolState};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,6 +22,8 @@ pub enum BriefingPoint {
     Background { command: String },
     /// This background command had ended, which the model may not have heard.
     BackgroundEnded { command: String },
+    /// The agent had this wake-up only in its memory.
+    WakeUp { prompt: String, due_at: Option<Time> },
     /// The model may not have received this report of a native subagent.
     Report(Report),
     /// The user stopped the work that the other points are about.
@@ -39,7 +41,10 @@ pub struct Quote {
 impl BriefingPoint {
     /// Whether it asks the model to bring work back.
     pub fn revives(&self) -> bool {
-        matches!(self, BriefingPoint::Subagent { .. } | BriefingPoint::Background { .. })
+        matches!(
+            self,
+            BriefingPoint::Subagent { .. } | BriefingPoint::Background { .. } | BriefingPoint::WakeUp { .. }
+        )
     }
 
     /// Whether it says that this subagent was cut off.

@@ -5,7 +5,7 @@ use super::{
     AlertKind, Background, BriefingPoint, Context, Continuation, DiffStat, Ending, EnvironmentRecord,
     Excerpt, Failure, Id, Item, JobKind, Message, Mode, Note, OpenItem, Parent, Pause, Report, Request,
     ResponseState, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure,
-    TextState, Time, Todo, ToolState, Usage, WakeUp, Worktree,
+    TextState, Time, Todo, ToolState, Usage, WakeUp, WakeUpLaunch, Worktree,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -156,6 +156,7 @@ pub enum Event {
         id: String,
     },
     WakeUpsChanged(Vec<WakeUp>),
+    WakeUpLaunchChanged(WakeUpLaunch),
 
     JobAdded(JobKind),
     JobStarted(Id),

@@ -104,6 +104,8 @@ pub enum Resumer {
     /// Its parent's model resumes it by this other name.
     ModelAs(String),
     Abide,
+    /// It is a script that runs subagents. The model resumes it with the tool that started it.
+    ModelAsWorkflow,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]

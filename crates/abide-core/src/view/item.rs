@@ -102,6 +102,9 @@ pub struct RequestView {
     pub title: String,
     /// Exactly what would run or change: a command, a unified diff or a plan.
     pub detail: String,
+    /// Why the agent asks, if it said.
+    #[serde(default)]
+    pub reason: Option<String>,
     pub subagent: Option<String>,
     /// The name of the subagent that asks.
     pub asker: Option<String>,
@@ -172,6 +175,7 @@ impl Viewer<'_> {
             kind: ask.kind,
             title: ask.title.clone(),
             detail: ask.detail.load(self.past),
+            reason: ask.reason.clone(),
             subagent: item.by.subagent().map(Into::into),
             asker: ask.asker.clone(),
             questions: ask.questions.clone(),

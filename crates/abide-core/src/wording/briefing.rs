@@ -5,7 +5,7 @@ use super::results::result_paragraphs;
 use crate::past::Past;
 use crate::stored::{
     BriefingPoint, Interruption, Message, Note, Quote, Report, Resumer, RunResult, Subagent, SubagentState,
-    ToolState,
+    Time, ToolState, duration_label,
 };
 
 /// This is enough of a command or a prompt to know it by, and it bounds the briefing.
@@ -31,6 +31,7 @@ pub(crate) struct Briefing<'a> {
     pub children: &'a [Subagent],
     /// Whether a message from the user follows in the same input.
     pub has_message: bool,
+    pub now: Time,
     pub past: &'a dyn Past,
 }
 
@@ -189,6 +190,7 @@ impl Briefing<'_> {
                  Read its output before you think of running it again:\n{}",
                 quote(command, QUOTE_CHARS)
             ),
+            BriefingPoint::WakeUp { prompt, due_at } => self.lost_wake_up_text(prompt, *due_at),
             BriefingPoint::Report(Report { subagent, name, state, text }) => {
                 let how = if *state == SubagentState::Completed { "finished" } else { "failed" };
                 let report = quote(&text.load(self.past), REPORT_CHARS);
@@ -198,6 +200,22 @@ impl Briefing<'_> {
                 )
             }
         }
+    }
+
+    fn lost_wake_up_text(&self, prompt: &str, due_at: Option<Time>) -> String {
+        let what_to_do = match due_at {
+            Some(due_at) if due_at <= self.now => {
+                "It is overdue, so act on it now if it is still needed".into()
+            }
+            Some(due_at) => {
+                format!("It was due in {}. Schedule it again", duration_label(due_at.since(self.now)))
+            }
+            None => "Schedule it again".into(),
+        };
+        format!(
+            "The wake-up that you had scheduled with this prompt is gone, and will not fire. {what_to_do}:\n{}",
+            quote(prompt, usize::MAX)
+        )
     }
 
     fn approval_text(&self, call: &Quote) -> String {
@@ -229,6 +247,12 @@ impl Briefing<'_> {
         let id_for_model = match resumer {
             Resumer::ModelAs(other_id) => other_id,
             Resumer::Model | Resumer::Abide => id,
+            Resumer::ModelAsWorkflow => {
+                return format!(
+                    "The workflow {name:?} ({id}) was cut off. If its work is still needed, resume its run with \
+                     the tool that started it, so that the steps which had finished do not run again."
+                );
+            }
         };
         format!(
             "The subagent {name:?} was cut off. If its work is still needed, resume it by its id, {id_for_model}, \

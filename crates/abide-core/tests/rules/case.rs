@@ -458,6 +458,7 @@ pub fn asking(command: &str) -> Asking {
         kind: RequestKind::Approval,
         title: command.into(),
         detail: command.into(),
+        reason: None,
         questions: Vec::new(),
         offers: Vec::new(),
     }

@@ -89,6 +89,19 @@ fn an_approval_that_may_have_reached_the_agent_is_spent_and_the_next_request_say
 }
 
 #[test]
+fn an_action_stops_counting_as_one_that_may_have_run_once_it_is_approved_again_or_the_work_is_complete() {
+    let cut_off = || {
+        let mut case = Case::working();
+        case.ask("x").answer(ALLOW).kill().resume();
+        case
+    };
+    let is_warned_of = |case: &mut Case| case.ask("x").view().requests[0].may_have_run;
+    assert!(!is_warned_of(cut_off().ask("x").answer(ALLOW).ran("x", ToolState::Completed)));
+    assert!(!is_warned_of(cut_off().complete().send("next").take()));
+    assert!(is_warned_of(cut_off().stop().complete().send("next").take()));
+}
+
+#[test]
 fn an_approval_that_was_never_sent_is_not_spent() {
     let mut case = Case::working();
     case.ask("x");

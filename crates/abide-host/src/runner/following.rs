@@ -11,11 +11,12 @@ use abide_engine::{Engine, Ingested, LogPiece, Orders};
 use abide_journal::ThreadNumber;
 use abide_keeper::protocol::Note;
 use abide_keeper::{Entry, Reader, Record};
-use abide_machine::{AnswerFileQuestions, KeeperId, ReadDeadKeeper};
+use abide_machine::{AnswerFileQuestions, KeeperId, ReadDeadKeeper, Secrets};
 
 use super::Limits;
 use super::connection::Connection;
 use crate::crash;
+use crate::environment::Environment;
 use crate::host::Host;
 use crate::store::PlanWatch;
 
@@ -24,6 +25,8 @@ pub struct Following<'a> {
     pub limits: &'a Limits,
     pub keeper: &'a KeeperId,
     pub plan: &'a mut PlanWatch,
+    /// The environment that the agent was started in. It is known once its keeper has been reached.
+    pub environment: Option<Environment>,
 }
 
 pub enum Followed {
@@ -119,7 +122,8 @@ impl Following<'_> {
     async fn begin(&mut self, connection: &mut Connection) -> Result<Reader> {
         let number = self.plan.number;
         let environments = self.host.environments.clone();
-        let environment = serde_json::from_str(&connection.hello.memo).ok();
+        self.environment = serde_json::from_str(&connection.hello.memo).ok();
+        let environment = self.environment.clone();
         let begun = self.host.store.change(move |engine, _| {
             if let Some(environment) = environment {
                 environments.set_if_none(engine, number, environment);
@@ -166,12 +170,27 @@ impl Following<'_> {
             match taken.await? {
                 Taken::Committed(orders) => return Ok(orders),
                 Taken::NeedsFiles(returned, questions) => {
-                    let answers = self.host.machine.ask(AnswerFileQuestions(questions.clone())).await?;
+                    let request =
+                        AnswerFileQuestions { questions: questions.clone(), secrets: self.secrets().await? };
+                    let answers = self.host.machine.ask(request).await?;
                     piece = returned;
                     piece.files.extend(questions.into_iter().zip(answers));
                 }
             }
         }
+    }
+
+    /// What the keeper masks in the agent's lines has to be masked in the files that those lines name too.
+    async fn secrets(&self) -> Result<Option<Secrets>> {
+        let Some(environment) = &self.environment else { return Ok(None) };
+        let thread = self.host.store.thread(self.plan.number).await?;
+        let Ok(config) = self.host.config.last_good().await else { return Ok(None) };
+        let Ok(agent) = config.agent(&thread.agent) else { return Ok(None) };
+        let mut tokens = vec![self.host.tokens.user.clone()];
+        if let Some(process) = &thread.process {
+            tokens.push(self.host.tokens.for_agent(&thread.id, process.id));
+        }
+        Ok(Some(Secrets { environments: vec![environment.for_agent(&agent, &thread.dir)], tokens }))
     }
 
     /// Reads the log to its end, or to where a power cut tore it.

@@ -290,10 +290,10 @@ fn text_from_a_cut_stream_stays_as_seen_and_is_no_part_of_the_answer() {
 fn an_api_error_fails_the_turn_and_continuing_folds_into_it() {
     let mut sandbox = sandbox();
     sandbox.env.insert("CLAUDE_CODE_MAX_RETRIES".into(), "0".into());
-    sandbox.model.replies([Step::Fail(500, "")]).replies([text("Through.")]);
+    sandbox.model.replies([Step::Fail(501, "")]).replies([text("Through.")]);
 
     let thread = &sandbox.start("mend the roof");
-    sandbox.abide(&["wait", thread]).fails(1, &["scripted 500", "abide continue"]);
+    sandbox.abide(&["wait", thread]).fails(1, &["scripted 501", "abide continue"]);
     assert_eq!(sandbox.show(thread)["state"], "failed");
 
     sandbox.ok(&["continue", thread]);
@@ -335,8 +335,14 @@ fn an_overloaded_api_or_a_lost_network_is_waited_out() {
 
 #[test]
 fn a_usage_limit_pauses_until_the_user_says() {
-    let sandbox = sandbox();
-    sandbox.model.replies([Step::Fail(429, "retry-after: 3600\r\n")]);
+    let mut sandbox = sandbox();
+    // Only a subscription has usage limits.
+    sandbox.env.insert("ANTHROPIC_API_KEY".into(), String::new());
+    sandbox.env.insert("CLAUDE_CODE_OAUTH_TOKEN".into(), "sk-dummy-subscription".into());
+    sandbox.env.insert("CLAUDE_CODE_MAX_RETRIES".into(), "0".into());
+    let headers = "anthropic-ratelimit-unified-status: rejected\r\n\
+                   anthropic-ratelimit-unified-representative-claim: five_hour\r\n";
+    sandbox.model.replies([Step::Fail(429, headers)]);
     let thread = &sandbox.start("go");
     sandbox.abide(&["wait", thread]).fails(3, &["paused"]);
     assert_eq!(sandbox.show(thread)["pause"]["reason"], "usage_limit");

@@ -1,6 +1,8 @@
 //! What holds for every agent, written once and run on each. `docs/agents.md` has the table.
 
 mod changing;
+mod claude;
+mod claude_wake_ups;
 mod coverage;
 mod features;
 mod hostile;

@@ -140,7 +140,7 @@ impl World {
             for question in questions {
                 let answer = match &question {
                     FileQuestion::Resolve(path) => Some(path.display().to_string()),
-                    FileQuestion::ReadText(_) => None,
+                    FileQuestion::ReadText(_) | FileQuestion::ReadOutput(_) => None,
                 };
                 let earlier = piece.files.insert(question, answer);
                 assert!(earlier.is_none(), "the engine asks about a file only once");

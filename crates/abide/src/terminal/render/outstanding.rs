@@ -53,6 +53,9 @@ impl Renderer {
                 lines.extend(self.paragraph("", PLAIN_INDENT, style, line));
             }
         }
+        if let Some(reason) = &request.reason {
+            lines.extend(self.paragraph("", PLAIN_INDENT, DIM, &format!("Why it asks: {}", reveal(reason))));
+        }
         for question in &request.questions {
             lines.extend(self.question(question));
         }

@@ -132,6 +132,7 @@ impl Claude {
                     "is_api_error_message": true,
                     "error": error,
                     "api_error_status": http_status,
+                    "api_error": if error == "rate_limit" { Some("usage_limit_reached") } else { None },
                 }));
                 self.end_turn(json!({"is_error": true, "terminal_reason": "api_error"}), session);
             }

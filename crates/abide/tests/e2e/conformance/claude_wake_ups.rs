@@ -1,0 +1,126 @@
+//! Claude Code's wake-ups outlive its process.
+//!
+//! It schedules by the minute, so two of these tests wait for up to a minute and a quarter.
+
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+use testkit::model::{Step, text};
+use testkit::{Sandbox, eventually, kill};
+
+use super::ending;
+use crate::scene::transcripts;
+use crate::{sandbox, says};
+
+fn seconds_now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()
+}
+
+/// Returns a call that schedules one prompt for the first whole minute that leaves time for a restart, and that time.
+fn soon() -> (Step, u64) {
+    let due_minute = (seconds_now() + 15).div_ceil(60);
+    let cron = format!("{} * * * *", due_minute % 60);
+    (
+        Step::Tool("CronCreate", json!({"cron": cron, "prompt": "look again", "recurring": false})),
+        due_minute * 60,
+    )
+}
+
+/// The sandbox's zone is UTC, in which the minute of the hour is that of the epoch.
+fn sandbox_in_utc() -> Sandbox {
+    let mut sandbox = sandbox();
+    sandbox.env.insert("TZ".into(), "UTC".into());
+    sandbox.write_profile(|_| true);
+    sandbox
+}
+
+/// Time itself is what these tests wait for, and it may be longer than a wait for an event is allowed to be.
+fn sleep_until(seconds: u64) {
+    std::thread::sleep(std::time::Duration::from_secs(seconds.saturating_sub(seconds_now())));
+}
+
+fn thread_that_calls(sandbox: &Sandbox, call: Step) -> String {
+    sandbox.model.replies([call]).replies([text("Scheduled.")]);
+    let thread = sandbox.start("keep watch");
+    sandbox.ok(&["wait", &thread]);
+    eventually("it is saved", || {
+        transcripts(sandbox).iter().any(|path| sandbox.read(path).contains("Scheduled."))
+    });
+    thread
+}
+
+fn await_new_agent(sandbox: &Sandbox, thread: &str, old_agent: u32) -> Value {
+    sandbox.until(thread, |thread| thread["agent_pid"].is_u64() && thread["agent_pid"] != old_agent)
+}
+
+#[test]
+fn one_fires_after_its_agent_was_killed() {
+    let sandbox = sandbox_in_utc();
+    let (call, due_at) = soon();
+    let thread = &thread_that_calls(&sandbox, call);
+    sandbox.model.replies([text("Woken.")]);
+    let agent = sandbox.agent_pid(thread);
+
+    kill(agent);
+    await_new_agent(&sandbox, thread, agent);
+    sleep_until(due_at);
+    sandbox.until(thread, says("Woken."));
+
+    assert_eq!(ending(&sandbox, thread)[4..], ["> -", "message: Woken.", "= completed"]);
+    assert!(sandbox.model.last().news().contains("look again"));
+    sandbox.until(thread, |thread| thread["background"] == json!([]));
+}
+
+#[test]
+fn one_that_came_due_while_the_host_was_stopped_is_reported() {
+    let sandbox = sandbox_in_utc();
+    let (call, due_at) = soon();
+    let thread = &thread_that_calls(&sandbox, call);
+    sandbox.ok(&["host", "stop"]);
+    sleep_until(due_at + 2);
+    sandbox.ok(&["host", "start"]);
+
+    let shown = sandbox.until(thread, says("Missed while no agent was running: Wake-up"));
+    assert_eq!(shown["background"], json!([]));
+}
+
+#[test]
+fn an_agent_is_resumed_for_them_by_a_host_that_is_started_to_work_and_not_by_a_look() {
+    let sandbox = sandbox();
+    let job = json!({"cron": "5 5 5 5 *", "prompt": "look again"});
+    let thread = &thread_that_calls(&sandbox, Step::Tool("CronCreate", job));
+    let first_agent = sandbox.agent_pid(thread);
+    sandbox.ok(&["host", "stop"]);
+
+    let held = sandbox.show(thread);
+    assert_eq!(held["pause"]["reason"], "held");
+    assert_eq!(held["agent_pid"], Value::Null);
+    sandbox.ok(&["continue", thread]);
+    await_new_agent(&sandbox, thread, first_agent);
+
+    let second_agent = sandbox.agent_pid(thread);
+    sandbox.kill_everything(&[]);
+    sandbox.ok(&["host", "start"]);
+    let resumed = await_new_agent(&sandbox, thread, second_agent);
+    assert_eq!(resumed["state"], "idle");
+    assert_eq!(resumed["background"][0]["command"], "look again");
+    assert_eq!(sandbox.model.requests().len(), 2, "the model is not called for this");
+    sandbox.ok(&["check"]);
+}
+
+#[test]
+fn the_model_is_asked_to_schedule_a_loop_again_since_no_resume_restores_it() {
+    let sandbox = sandbox();
+    let wake_up = json!({"delaySeconds": 3600, "reason": "watch", "prompt": "/loop watch", "noop": false});
+    let call = Step::Tool("ScheduleWakeup", wake_up);
+    let thread = &thread_that_calls(&sandbox, call.clone());
+    sandbox.model.replies([call]).replies([text("Scheduled again.")]);
+
+    kill(sandbox.agent_pid(thread));
+    sandbox.until(thread, says("Scheduled again."));
+
+    assert_eq!(ending(&sandbox, thread)[5], "restart: Asked to restart background work after agent restart");
+    let briefing = sandbox.model.requests()[2].news();
+    assert!(briefing.contains("Schedule it again:\n> /loop watch"), "{briefing}");
+    assert_eq!(sandbox.show(thread)["background"][0]["command"], "/loop watch");
+}
