@@ -1,5 +1,16 @@
 import { expect } from "vitest";
-import { bash, fail, usageLimit, hold, resume, say, sleep, subagent, think, tool } from "../test/support/stage";
+import {
+  bash,
+  fail,
+  hold,
+  resume,
+  say,
+  sleep,
+  subagent,
+  think,
+  tool,
+  usageLimit,
+} from "../test/support/stage";
 import { test } from "./camera";
 import { fix, openShop, REPORT, read } from "./shop";
 

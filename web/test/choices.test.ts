@@ -1,7 +1,7 @@
 // What the user chooses for a thread: its model, what it may do unasked, and its agent.
 
 import { expect } from "vitest";
-import { bash, usageLimit, say } from "./support/stage";
+import { bash, say, usageLimit } from "./support/stage";
 import { expectText, gone } from "./support/tab";
 import { test } from "./support/test";
 

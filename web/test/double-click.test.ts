@@ -13,7 +13,7 @@ import {
   threadWithRequests,
   threadWithWakeUps,
 } from "./support/scenes";
-import { bash, fail, usageLimit, hold, type Stage, say, subagent, tool } from "./support/stage";
+import { bash, fail, hold, type Stage, say, subagent, tool, usageLimit } from "./support/stage";
 import { expectText, gone, type Tab } from "./support/tab";
 import { DESKTOP, PHONE, test } from "./support/test";
 

@@ -2,7 +2,7 @@
 
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
-import { bash, fail, usageLimit, hold, say, subagent, tool } from "./support/stage";
+import { bash, fail, hold, say, subagent, tool, usageLimit } from "./support/stage";
 import { expectText, gone } from "./support/tab";
 import { PHONE, test } from "./support/test";
 

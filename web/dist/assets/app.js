@@ -5934,6 +5934,10 @@ function Requests({ thread }) {
 		});
 	};
 	const { says, Form } = KINDS[request.kind];
+	const reason = request.reason && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "muted",
+		children: ["Why it asks: ", visible(request.reason)]
+	});
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 		className: "request card",
 		"aria-label": "Request",
@@ -5963,7 +5967,12 @@ function Requests({ thread }) {
 					]
 				})
 			] }),
-			request.kind !== "question" && /* @__PURE__ */ import_jsx_runtime.jsxs(Asked, { children: [request.kind !== "plan" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(headingOf(request)) }), /* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request })] }),
+			request.kind !== "question" && /* @__PURE__ */ import_jsx_runtime.jsxs(Asked, { children: [
+				request.kind !== "plan" && /* @__PURE__ */ import_jsx_runtime.jsx("h2", { children: visible(headingOf(request)) }),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Detail, { request }),
+				reason
+			] }),
+			request.kind === "question" && reason,
 			request.may_have_run && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 				className: "warning-text",
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), " You allowed this before a restart, and it may already have run."]
