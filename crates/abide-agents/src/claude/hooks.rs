@@ -24,6 +24,9 @@ pub(super) struct HooksThisTurn {
     speakers: BTreeSet<String>,
     pub has_shown_problem: bool,
     has_shown_stop: bool,
+    /// The hooks that failed without a word. A hook that dies with its agent looks the same, so these are shown
+    /// only once the agent has lived to end its turn.
+    silent_failures: BTreeSet<String>,
 }
 
 impl HooksThisTurn {
@@ -53,6 +56,10 @@ impl HooksThisTurn {
         }
         self.has_shown_problem = true;
         let why = printed["reason"].as_str().unwrap_or(frame["output"].text());
+        if !has_blocked && why.trim().is_empty() {
+            self.silent_failures.insert(name.into());
+            return;
+        }
         let what = if has_blocked { "objected" } else { "failed" };
         notify(Level::Warning, &format!("The hook {name} {what}. {why}"), out);
     }
@@ -62,8 +69,11 @@ impl HooksThisTurn {
         text.split_once(" says: ").is_some_and(|(name, _)| self.speakers.contains(name))
     }
 
-    /// A turn that a hook cut short must not look as if it had finished, even if the hook's words were not seen.
-    pub fn report_unexplained_stop(&self, result: &Value, out: &mut Output) {
+    pub fn report_at_end_of_turn(&self, result: &Value, out: &mut Output) {
+        for name in &self.silent_failures {
+            out.warn(format!("The hook {name} failed, and printed nothing."));
+        }
+        // A turn that a hook cut short must not look as if it had finished, even if the hook's words were not seen.
         let was_stopped = matches!(result["terminal_reason"].text(), "hook_stopped" | "stop_hook_prevented");
         if was_stopped && !self.has_shown_stop {
             out.warn("A hook stopped this turn.");

@@ -129,7 +129,7 @@ impl Claude {
         let answers_our_input = uuids.iter().any(|uuid| self.input_with_uuid(uuid.text()).is_some());
         let only_filed_notice = frame["num_turns"] == 0 && frame["origin"].is_object() && !answers_our_input;
         if self.in_turn && !only_filed_notice {
-            self.hooks.report_unexplained_stop(frame, out);
+            self.hooks.report_at_end_of_turn(frame, out);
             let failure = self.take_failure(frame);
             if failure.is_none() {
                 report_early_end(frame["terminal_reason"].text(), out);

@@ -191,6 +191,7 @@ fn a_hooks_message_and_its_failure_are_each_shown_once() {
     for event in ["SessionStart", "UserPromptSubmit", "PostToolUse"] {
         have_hook_print(&sandbox, event, &json!({"systemMessage": "hello"}));
     }
+    sandbox.write("PreToolUse", "exit 1");
     sandbox.write("Stop", "echo no linter >&2; exit 1");
     sandbox.model.replies([bash("echo hi")]).replies([text("Done.")]);
     let thread = &sandbox.start("go");
@@ -202,7 +203,8 @@ fn a_hooks_message_and_its_failure_are_each_shown_once() {
             "SessionStart:startup says: hello",
             "UserPromptSubmit says: hello",
             "PostToolUse:Bash says: hello",
-            "The hook Stop failed. no linter"
+            "The hook Stop failed. no linter",
+            "The hook PreToolUse:Bash failed, and printed nothing."
         ]
     );
 }
