@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use abide_core::agent::{Command, Observation};
-use abide_core::model::{Attachment, Id, Level, headline};
+use abide_core::agent::{Command, Observation, ToolCall};
+use abide_core::model::{Attachment, Author, Id, Level, headline};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -23,6 +23,16 @@ pub trait Adapter {
     /// Returns the input that this line of the agent's history holds.
     fn input_in(&self, _line: &[u8]) -> Option<Id> {
         None
+    }
+
+    /// Returns the turns in which the agent may have begun a call that it has not announced yet.
+    fn open_turns(&self) -> Vec<OpenTurn> {
+        Vec::new()
+    }
+
+    /// Takes the lines of an open turn's history, and returns the calls in it that were never announced.
+    fn unseen_calls(&self, _by: &Author, _history: &mut dyn Iterator<Item = Vec<u8>>) -> Vec<ToolCall> {
+        Vec::new()
     }
 
     /// Whether the agent is running commands whose shells would die with it.
@@ -85,6 +95,22 @@ pub enum SavedInputs {
     FileUnder { root: PathBuf, file: String },
     /// The agent saves each input before it says that it has taken it.
     AllTaken,
+}
+
+/// A turn of the agent or of a subagent that has not been seen to end.
+pub struct OpenTurn {
+    pub by: Author,
+    pub history: HistoryPlace,
+}
+
+pub enum HistoryPlace {
+    File(PathBuf),
+    /// It is the file whose name has this ending, at most `depth` levels below `root`.
+    Under {
+        root: PathBuf,
+        depth: usize,
+        ending: String,
+    },
 }
 
 /// What an agent offers in one directory, as it last said.

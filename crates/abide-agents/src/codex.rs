@@ -2,9 +2,13 @@
 
 mod children;
 mod config;
+mod failure;
 mod folder;
+mod forms;
 mod items;
 mod launch;
+mod notices;
+mod passed_over;
 mod permissions;
 mod profile;
 mod reports;
@@ -13,39 +17,23 @@ mod rollout;
 mod session;
 mod tools;
 mod turn;
+mod unseen;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use abide_core::agent::{Command, Observation};
+use abide_core::agent::{Command, Observation, ToolCall};
 use abide_core::model::{Author, Id, Mode, TextKind, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::launch::{FACTS, PROGRAM, launch};
 pub use self::rollout::{RolloutReader, history_format};
-use crate::adapter::{Adapter, Files, Output, SavedInputs};
+use crate::adapter::{Adapter, Files, OpenTurn, Output, SavedInputs};
 use crate::attachments::MessageContent;
 use crate::consent::Consent;
 use crate::json::Lenient;
 use crate::rpc::{self, Incoming, Outcome, Rpc};
-
-/// How the notifications start that are known, and that add nothing to what the others say.
-const IGNORED_NOTIFICATIONS: [&str; 13] = [
-    "thread/",
-    "turn/",
-    "item/",
-    "account/",
-    "mcpServer/",
-    "hook/",
-    "model/",
-    "skills/",
-    "remoteControl/",
-    "error",
-    "warning",
-    "configWarning",
-    "deprecationNotice",
-];
 
 // The purposes of the requests whose replies matter. A colon and the request's subject follow each. A reply
 // may be read by a later version of abide than sent the request, so these values must not change.
@@ -53,6 +41,7 @@ const HANDSHAKE: &str = "greet";
 const START_TURN: &str = "turn";
 const FIND_COMMAND: &str = "end";
 const LOAD_CHILD: &str = "revive";
+const LIST_HOOKS: &str = "hooks";
 const START_CHILD: &str = "go on";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -101,6 +90,9 @@ pub struct Codex {
     children: BTreeMap<String, children::Child>,
     #[serde(rename = "mail")]
     reports: Vec<reports::UnreadReport>,
+    notices: notices::Notices,
+    /// The turns that are under way, by the id of the main conversation or of the subagent.
+    watched_turns: BTreeMap<String, unseen::WatchedTurn>,
 }
 
 impl Adapter for Codex {
@@ -140,6 +132,14 @@ impl Adapter for Codex {
 
     fn input_in(&self, line: &[u8]) -> Option<Id> {
         self.input_named_in(str::from_utf8(line).ok()?)
+    }
+
+    fn open_turns(&self) -> Vec<OpenTurn> {
+        self.list_open_turns()
+    }
+
+    fn unseen_calls(&self, by: &Author, history: &mut dyn Iterator<Item = Vec<u8>>) -> Vec<ToolCall> {
+        self.find_unseen_calls(by, history)
     }
 
     fn loses_running_shells(&self) -> bool {
@@ -182,17 +182,25 @@ impl Codex {
             }
             ("turn/completed", None) => self.handle_turn_completed(&params["turn"], out),
             ("turn/completed", Some(child)) => self.end_child_run(child, &params["turn"], out),
-            ("turn/plan/updated", None) => items::report_plan(params["plan"].list(), out),
+            ("turn/plan/updated", None) => items::report_plan(params, out),
             ("thread/tokenUsage/updated", _) => self.handle_usage(&params["tokenUsage"], &by, out),
+            ("turn/plan/updated", Some(_)) => {}
             ("error", None) if params["willRetry"].is_true() => self.handle_retry(&params["error"], out),
-            ("account/rateLimits/updated", _) => self.handle_rate_limits(&params["rateLimits"]),
+            ("error", None) => self.handle_error(&params["error"], out),
+            // If a subagent's turn fails, its report is the error.
+            ("error", Some(_)) => {}
+            ("item/commandExecution/terminalInteraction", _) => self.handle_typing(params, by, out),
+            ("account/rateLimits/updated", _) => self.handle_rate_limits(&params["rateLimits"], out),
             ("serverRequest/resolved", _) => self.withdraw_request(&params["requestId"].to_string(), out),
-            ("mcpServer/startupStatus/updated", None) if params["status"] == "failed" => {
-                out.warn(format!("The MCP server {} failed to start.", params["name"].text()));
+            _ if passed_over::has_notification(method) => {}
+            _ => {
+                let is_known = self.show_notification(method, params, &by, out);
+                if !is_known {
+                    rpc::keep_unknown(method, params, out);
+                }
             }
-            _ if IGNORED_NOTIFICATIONS.iter().any(|start| method.starts_with(start)) => {}
-            _ => rpc::keep_unknown(method, params, out),
         }
+        self.watch_turns(method, params);
     }
 
     fn handle_reply(&mut self, purpose: &str, outcome: Outcome, out: &mut Output) {
@@ -205,6 +213,7 @@ impl Codex {
                 }
             }
             (FIND_COMMAND, Ok(list)) => self.terminate_command(subject, list["data"].list(), out),
+            (LIST_HOOKS, Ok(list)) => self.notices.show_skipped_hooks(list["data"].list(), out),
             (LOAD_CHILD, outcome) => self.handle_child_loaded(subject, outcome, out),
             (START_CHILD, Err(error)) => self.fail_child_run(subject, error, out),
             _ => {}

@@ -39,7 +39,7 @@ mod history_reader;
 mod protocol;
 mod record;
 
-pub use adapter::{Adapter, Catalog, Files, Listing, Output, SavedInputs};
+pub use adapter::{Adapter, Catalog, Files, HistoryPlace, Listing, OpenTurn, Output, SavedInputs};
 pub use built_in::{BUILT_IN, BuiltIn};
 pub use capabilities::{Capabilities, Feature, SignInCheck};
 pub use evidence::{FileQuestion, HistoryEvidence};

@@ -81,6 +81,8 @@ pub enum Observation {
         result: ToolResult,
     },
     Asked(Asking),
+    /// The agent asks questions and works on. It takes their answers as a message from the user.
+    AskedWithoutWaiting(Asking),
     AskWithdrawn {
         key: String,
     },

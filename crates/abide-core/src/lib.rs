@@ -36,7 +36,7 @@ mod text;
 pub mod view;
 mod wording;
 
-pub use input::{Death, Exit, Input, InputFate, Policy, Recipient, ThreadMessage, UserCall};
+pub use input::{Death, Exit, Input, InputFate, Policy, Recipient, ThreadMessage, UnseenCall, UserCall};
 pub use memory::Memory;
 pub use past::Past;
 pub use problem::{Code, Problem};

@@ -4,6 +4,7 @@
 mod advance;
 mod alerts;
 mod archive;
+mod async_questions;
 mod background;
 mod children;
 mod continuation;
@@ -155,7 +156,10 @@ impl Step<'_> {
     fn handle_user_call(&mut self, call: UserCall) -> Result<(), Refusal> {
         self.refuse_if_being_deleted(&call)?;
         match call {
-            UserCall::Send(draft) => self.send(draft)?,
+            UserCall::Send(draft) => {
+                self.send(draft)?;
+                self.withdraw_async_questions();
+            }
             UserCall::Edit { message, text } => self.edit_message(message, &text)?,
             UserCall::Withdraw { message } => self.withdraw_message(message)?,
             UserCall::Move { message, to } => self.move_message(message, to)?,
@@ -207,6 +211,7 @@ impl Step<'_> {
             Observation::ToolBegan { key, by, call } => self.tool_began(key, by, call),
             Observation::ToolEnded { key, result } => self.tool_ended(&key, result),
             Observation::Asked(asking) => self.asked(asking),
+            Observation::AskedWithoutWaiting(asking) => self.asked_without_waiting(asking),
             Observation::AskWithdrawn { key } => self.ask_withdrawn(&key),
             Observation::Todos(todos) => self.set_todos(todos),
             Observation::TodoChanged { id, title, state } => self.todo_changed(id, title, state),

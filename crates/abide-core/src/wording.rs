@@ -1,12 +1,14 @@
 //! What abide says to a model. These words are made when they are sent, and are never stored, so they may
 //! change freely.
 
+mod answers;
 mod briefing;
 mod delegation;
 mod quote;
 mod recap;
 mod results;
 
+pub(crate) use answers::answers_message;
 pub(crate) use briefing::Briefing;
 pub(crate) use delegation::{list_reply, read_reply, started_reply, wait_reply};
 pub(crate) use recap::recap;

@@ -1,6 +1,7 @@
 //! All that can be asked of a machine.
 
 use abide_agents::{Launch, Variables};
+use abide_core::UnseenCall;
 use abide_core::problem::{Code, Result};
 use abide_workspace::{Committed, Removal, WorktreePlace};
 use futures_util::future::BoxFuture;
@@ -109,6 +110,7 @@ requests! {
     ConnectKeeper -> KeeperState,
     ReadDeadKeeper -> DeadKeepersLog,
     ClearUpAgent -> Remains,
+    ReadUnseenCalls -> Vec<UnseenCall>,
     ListKeepers -> Vec<KeeperId>,
     DismissKeeper -> (),
 

@@ -3,6 +3,7 @@
 mod clearing_up;
 mod reaching;
 mod starting;
+mod unseen_calls;
 
 use abide_core::model::Id;
 use abide_keeper::KeeperDir;
@@ -13,6 +14,7 @@ pub use self::reaching::{
     ConnectKeeper, DeadKeepersLog, DismissKeeper, KeeperState, ListKeepers, ReadDeadKeeper,
 };
 pub use self::starting::{AgentTools, PrepareAgent, StartKeeper};
+pub use self::unseen_calls::ReadUnseenCalls;
 use crate::serving::MachineHome;
 
 /// Names the keeper of one agent process of one thread. It is the name of that keeper's directory.

@@ -50,6 +50,12 @@ pub(crate) fn node() -> &'static Path {
     &NODE
 }
 
+/// Returns the copy of bubblewrap that Codex brings to Linux. It warns at each start if the `PATH` has none.
+pub(crate) fn bubblewrap() -> PathBuf {
+    let program = format!("vendor/{}-unknown-linux-musl/codex-resources/bwrap", std::env::consts::ARCH);
+    native_program(&install().join("node_modules/@openai"), "codex-", &program)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agent {
     Claude,

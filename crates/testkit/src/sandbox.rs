@@ -71,6 +71,9 @@ impl Sandbox {
     /// Puts an agent on the `PATH`, set up to use the stand-in.
     pub fn install(&mut self, agent: Agent) {
         symlink(agent.program(), self.program_path(&agent.name())).unwrap();
+        if agent == Agent::Codex && cfg!(target_os = "linux") {
+            symlink(agents::bubblewrap(), self.program_path("bwrap")).unwrap();
+        }
         self.env.extend(agent.seal(&self.home, &self.model.url));
         self.write_profile(|_| true);
     }

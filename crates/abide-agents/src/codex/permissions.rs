@@ -188,7 +188,8 @@ pub(super) fn terminal_args(surroundings: &Surroundings, session: &str, mode: Op
         Mode::Ask | Mode::Edits => Policy { approval: json!("on-request"), ..user_rules.policy(&Mode::Plan) },
         mode => user_rules.policy(&mode),
     };
-    let mut args = vec!["resume".into(), session.into()];
+    // Codex's shared background server would keep the session locked for a minute after the terminal has closed.
+    let mut args = vec!["resume".into(), session.into(), "--no-daemon".into()];
     push_setting(&mut args, "approvals_reviewer", &policy.reviewer);
     if policy.approval != "untrusted" {
         push_setting(&mut args, "approval_policy", &policy.approval);

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use abide_core::agent::Observation;
-use abide_core::model::{Answer, Author};
+use abide_core::agent::{Asking, Observation};
+use abide_core::model::{Answer, Author, RequestKind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Codex;
+use super::forms::Form;
 use super::tools::without_shell;
 use crate::adapter::{Files, Output};
 use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
@@ -29,6 +30,13 @@ pub(super) enum PendingRequest {
     Questions {
         ids: Vec<String>,
     },
+    /// An MCP server wants this form filled in.
+    Form {
+        by: Author,
+        form: Form,
+    },
+    /// An MCP server wants a yes or a no.
+    Confirmation,
 }
 
 /// A request for approval, with the results that allow and deny it.
@@ -64,10 +72,11 @@ impl Codex {
             "mcpServer/elicitation/request" if params["_meta"]["codex_approval_kind"] == "mcp_tool_call" => {
                 Some(mcp_approval(params))
             }
+            "mcpServer/elicitation/request" => return self.ask_for_mcp_server(key, by, params, out),
             _ => None,
         };
         let Some(Approval { request, allow, deny }) = approval else {
-            return rpc::refuse(key, method, params, out);
+            return rpc::decline(key, &format!("{method} {params}"), out);
         };
         match self.consent.ask(key, by.clone(), params["itemId"].string(), request, out) {
             Some(grant) => {
@@ -79,7 +88,11 @@ impl Codex {
 
     fn command_approval(&self, params: &Value) -> Approval {
         let command = without_shell(params["command"].text());
-        let mut title = format!("Run {}", as_title(&command));
+        let mut title = match params["networkApprovalContext"]["host"].as_str() {
+            Some(host) => format!("Connect to {host}"),
+            None if params["kind"] == "writeStdin" => format!("Type into a command: {}", as_title(&command)),
+            None => format!("Run {}", as_title(&command)),
+        };
         if let Some(dir) = params["cwd"].as_str()
             && dir != self.consent.dir
         {
@@ -94,9 +107,13 @@ impl Codex {
             params["additionalPermissions"],
             params["networkApprovalContext"]
         ]);
+        let detail = match &params["additionalPermissions"] {
+            Value::Null => command,
+            wanted => format!("{command}\n\nWith these further permissions:\n{wanted:#}"),
+        };
         Approval::answered_by_decision(ApprovalRequest {
             title,
-            detail: command,
+            detail,
             fingerprint: fingerprint(identity),
             is_plain_edit: false,
         })
@@ -111,8 +128,15 @@ impl Codex {
             && self.consent.is_plain_edit(&paths, files)
             && paths.iter().all(|path| self.user_rules.may_write(&dir.join(path), files));
         let diff = &edit.call.input;
+        let mut title = edit.call.title.clone();
+        if let Some(root) = params["grantRoot"].as_str() {
+            title.push_str(&format!(", and write under {root} from now on"));
+        }
+        if let Some(reason) = params["reason"].as_str() {
+            title.push_str(&format!(" ({})", as_title(reason)));
+        }
         Some(Approval::answered_by_decision(ApprovalRequest {
-            title: edit.call.title.clone(),
+            title,
             detail: diff.clone(),
             fingerprint: fingerprint(json!([paths, diff])),
             is_plain_edit,
@@ -124,6 +148,41 @@ impl Codex {
         self.requests.insert(key.into(), PendingRequest::Questions { ids });
         let parsed = asked.iter().map(|question| questions::parse(question, false)).collect();
         out.observe(Observation::Asked(questions::request(key, by, None, parsed)));
+    }
+
+    /// What an MCP server asks is no call that a mode could allow, so it always goes to the user.
+    fn ask_for_mcp_server(&mut self, key: &str, by: Author, params: &Value, out: &mut Output) {
+        let message = params["message"].as_str().unwrap_or(params["title"].text());
+        let heading = format!("{} asks: {message}", params["serverName"].text());
+        let schema = &params["requestedSchema"];
+        let has_fields = schema["properties"].fields().next().is_some();
+        match params["mode"].text() {
+            "form" if has_fields => {
+                self.ask_to_fill_in(key, by, Form { heading, schema: schema.clone() }, out)
+            }
+            "form" | "url" => {
+                let detail = match params["url"].as_str() {
+                    Some(url) => {
+                        format!("{message}\n\nOpen this page, and then allow the server to go on:\n{url}")
+                    }
+                    None => message.into(),
+                };
+                self.requests.insert(key.into(), PendingRequest::Confirmation);
+                out.observe(Observation::Asked(Asking {
+                    kind: RequestKind::Approval,
+                    fingerprint: fingerprint(json!([heading, detail])),
+                    title: as_title(&heading),
+                    detail,
+                    ..questions::request(key, by, None, Vec::new())
+                }));
+            }
+            _ => rpc::decline(key, &heading, out),
+        }
+    }
+
+    fn ask_to_fill_in(&mut self, key: &str, by: Author, form: Form, out: &mut Output) {
+        out.observe(Observation::Asked(questions::request(key, by.clone(), None, form.questions())));
+        self.requests.insert(key.into(), PendingRequest::Form { by, form });
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
@@ -143,6 +202,17 @@ impl Codex {
                 json!({"answers": Value::from_iter(ids.into_iter().zip(answers))})
             }
             (PendingRequest::Questions { .. }, _) => json!({"answers": {}}),
+            (PendingRequest::Form { by, form }, Answer::Reply { texts }) => match form.fill_in(texts) {
+                Ok(content) => json!({"action": "accept", "content": content}),
+                Err(problem) => {
+                    out.warn(problem);
+                    return self.ask_to_fill_in(key, by, form, out);
+                }
+            },
+            (PendingRequest::Confirmation, Answer::Allow { .. }) => {
+                json!({"action": "accept", "content": {}})
+            }
+            (PendingRequest::Form { .. } | PendingRequest::Confirmation, _) => json!({"action": "decline"}),
         };
         rpc::reply(key, result, out);
     }

@@ -5,7 +5,7 @@ use abide_core::model::Mode;
 use serde_json::{Map, Value, json};
 
 use super::permissions::Policy;
-use super::{Codex, HANDSHAKE};
+use super::{Codex, HANDSHAKE, LIST_HOOKS};
 use crate::adapter::{Catalog, Listing, Output};
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::json::Lenient;
@@ -92,6 +92,7 @@ impl Codex {
             out.observe(Observation::Provider(provider));
         }
         self.consent.report_mode(out);
+        self.rpc.request(LIST_HOOKS, "hooks/list", json!({"cwds": [self.consent.dir]}), out);
         out.observe(Observation::Ready);
     }
 

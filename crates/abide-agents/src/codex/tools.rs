@@ -1,7 +1,7 @@
 //! Tool calls, and the commands that outlive their turn.
 
 use abide_core::agent::{Observation, ToolCall, ToolResult};
-use abide_core::model::{Action, Author, ToolState};
+use abide_core::model::{Action, Author, ToolState, duration_label};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -69,13 +69,21 @@ impl Codex {
                 tool_call(name, Action::Other, item["tool"].text(), item["arguments"].to_string())
             }
             "webSearch" => {
-                let title = format!("Search the web for {}", item["query"].text());
+                let title = match item["action"]["url"].as_str() {
+                    Some(page) => format!("Read {page}"),
+                    None => format!("Search the web for {}", item["query"].text()),
+                };
                 tool_call(name, Action::Fetch, &title, String::new())
             }
             "imageView" => {
                 let title = format!("Look at {}", relative(item["path"].text(), dir));
                 tool_call(name, Action::Read, &title, String::new())
             }
+            "sleep" => {
+                let title = format!("Wait for {}", duration_label(item["durationMs"].count()));
+                tool_call(name, Action::Other, &title, String::new())
+            }
+            "imageGeneration" => tool_call(name, Action::Other, "Generate an image", String::new()),
             _ => return None,
         };
         Some(call)
@@ -114,6 +122,22 @@ impl Codex {
         } else {
             ToolResult { state, output: output_of(item), diff: None }
         };
+        out.observe(Observation::ToolEnded { key, result });
+    }
+
+    /// The model has typed into a command that is running. With no input, it has only looked for more output.
+    pub(super) fn handle_typing(&self, params: &Value, by: Author, out: &mut Output) {
+        let input = params["stdin"].text();
+        if input.is_empty() {
+            return;
+        }
+        let command_key = params["itemId"].text();
+        let command = self.calls.get(command_key).map_or("a command", |open| &open.call.title);
+        let call =
+            tool_call("terminalInteraction", Action::Other, &format!("Type into {command}"), input.into());
+        let key = format!("{command_key}:typing");
+        out.observe(Observation::ToolBegan { key: key.clone(), by, call });
+        let result = ToolResult { state: ToolState::Completed, output: String::new(), diff: None };
         out.observe(Observation::ToolEnded { key, result });
     }
 
@@ -183,7 +207,8 @@ fn mcp_title(item: &Value) -> String {
 fn output_of(item: &Value) -> String {
     let parts = item["result"]["content"].list().iter().map(|part| &part["text"]);
     let others = [&item["aggregatedOutput"], &item["error"]["message"]];
-    let texts: Vec<&str> = parts.chain(others).filter_map(Value::as_str).collect();
+    let of_image = [&item["revisedPrompt"], &item["savedPath"], &item["failure"]["type"]];
+    let texts: Vec<&str> = parts.chain(others).chain(of_image).filter_map(Value::as_str).collect();
     texts.join("\n")
 }
 

@@ -5,7 +5,7 @@ use abide_core::model::{Author, Context, Failure, FailureKind, Id, Level, Mode, 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::session::SIGNED_OUT;
+use super::failure::error_text;
 use super::{Codex, START_TURN};
 use crate::adapter::{Files, Output};
 use crate::attachments::MessageContent;
@@ -17,6 +17,9 @@ pub(super) struct Turn {
     /// It is `None` until Codex says it. The reply that starts a compaction does not.
     id: Option<String>,
     is_retrying: bool,
+    /// The last error that Codex did not retry.
+    #[serde(default)]
+    error: Option<String>,
 }
 
 pub(super) fn input_items(content: MessageContent, files: &dyn Files) -> Vec<Value> {
@@ -121,7 +124,7 @@ impl Codex {
         if self.turn.is_none() {
             out.observe(Observation::TurnBegan);
         }
-        self.turn = Some(Turn { id: Some(id.into()), is_retrying: false });
+        self.turn = Some(Turn { id: Some(id.into()), ..Turn::default() });
         self.report_model(out);
         self.mark_reports_seen();
         if self.is_interrupting {
@@ -141,7 +144,12 @@ impl Codex {
     }
 
     pub(super) fn handle_turn_completed(&mut self, turn: &Value, out: &mut Output) {
-        self.turn = None;
+        let error = self.turn.take().and_then(|ended| ended.error);
+        if let Some(error) = error
+            && turn["status"] != "failed"
+        {
+            out.warn(error);
+        }
         if self.mode_of_turn.is_some() {
             self.mode_of_turn = None;
             self.report_running_mode(out);
@@ -168,30 +176,22 @@ impl Codex {
         }
     }
 
-    fn failure_in(&self, error: &Value, out: &mut Output) -> Failure {
-        let text = error["message"].text().to_owned();
-        // The information is a name, or for a failed connection an object with one field.
-        let info = &error["codexErrorInfo"];
-        let connection = info.fields().next().map(|(_, connection)| connection);
-        let status = connection.and_then(|connection| connection["httpStatusCode"].as_u64());
-        let was_unreachable = connection.is_some() && status.is_none();
-        let kind = match (info.text(), status) {
-            ("unauthorized", _) | (_, Some(401)) => {
-                out.observe(Observation::Outdated);
-                return Failure { kind: FailureKind::Other, text: format!("{SIGNED_OUT} ({text})") };
-            }
-            ("usageLimitExceeded" | "rateLimitExceeded", _) | (_, Some(429)) => {
-                FailureKind::UsageLimit { resets_at: self.limit_resets_at }
-            }
-            ("serverOverloaded", _) | (_, Some(408 | 502..=504)) => FailureKind::Passing,
-            _ if was_unreachable || text.starts_with("stream disconnected") => FailureKind::Passing,
-            _ => FailureKind::Other,
+    /// An error that is not retried usually fails its turn, which then shows it. So it waits for the turn's end.
+    pub(super) fn handle_error(&mut self, error: &Value, out: &mut Output) {
+        let text = error_text(error);
+        let unshown = match &mut self.turn {
+            Some(turn) => turn.error.replace(text),
+            None => Some(text),
         };
-        Failure { kind, text }
+        if let Some(text) = unshown {
+            out.warn(text);
+        }
     }
 
     /// Work can go on once the last of the limits that are used up has been reset.
-    pub(super) fn handle_rate_limits(&mut self, limits: &Value) {
+    pub(super) fn handle_rate_limits(&mut self, limits: &Value, out: &mut Output) {
+        self.notices.show_limit(&limits["primary"], out);
+        self.notices.show_limit(&limits["secondary"], out);
         let is_used_up = |limit: &&Value| limit["usedPercent"].as_f64().is_some_and(|used| used >= 100.0);
         let used_up = [&limits["primary"], &limits["secondary"]].into_iter().filter(is_used_up);
         let last_reset_seconds = used_up.filter_map(|limit| limit["resetsAt"].as_i64()).max();

@@ -1,7 +1,8 @@
 //! What the host has found out about a dead agent.
 use serde::{Deserialize, Serialize};
 
-use crate::stored::{Id, Time};
+use crate::agent::ToolCall;
+use crate::stored::{Author, Id, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Death {
@@ -16,6 +17,14 @@ pub struct Death {
     pub fates: Vec<(Id, InputFate)>,
     /// The commands that it had left running, now ended.
     pub strays: Vec<String>,
+    pub unseen_calls: Vec<UnseenCall>,
+}
+
+/// A call that is in a dead agent's own history, and that it never announced.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UnseenCall {
+    pub by: Author,
+    pub call: ToolCall,
 }
 
 impl Death {

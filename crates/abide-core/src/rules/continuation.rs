@@ -23,7 +23,8 @@ impl Thread {
     /// The continuation that nothing but time or a rule keeps from being attempted.
     fn unblocked_continuation(&self) -> Option<&Continuation> {
         let continuation = self.recovery.continuation.as_ref()?;
-        let has_request_of_dead_agent = self.work.open_requests().any(|request| !request.has_live_asker());
+        let has_request_of_dead_agent =
+            self.work.open_requests().any(|request| !request.has_live_asker() && !request.is_async);
         let is_blocked = self.held
             || self.recovery.pause.is_some()
             || self.stop.is_under_way()
@@ -48,7 +49,7 @@ impl Thread {
             BriefingPoint::Report(_) => true,
             other => other.revives(),
         };
-        self.recovery.briefing.iter().any(needs_a_turn) || !self.work.requests.is_empty()
+        self.recovery.briefing.iter().any(needs_a_turn) || self.work.has_blocking_request()
     }
 }
 

@@ -1,7 +1,7 @@
 //! The agent is dead: close what was open, and work out what its model has to be told.
 
 use super::Step;
-use crate::input::{Death, Exit, InputFate};
+use crate::input::{Death, Exit, InputFate, UnseenCall};
 use crate::stored::{
     Author, Body, BriefingPoint, Continuation, Ending, Event, Interruption, Level, Note, Quote, Report,
     ResponseState, StoppedBy, Subagent, SubagentState, Time, Tool, ToolState,
@@ -23,6 +23,7 @@ impl Step<'_> {
         let had_reached_agent = self.thread.has_turn_or_delivery();
         let points_before = self.thread.recovery.briefing.len();
         self.recover_inputs(&death);
+        self.open_unseen_calls(&death.unseen_calls);
         self.brief_on_calls();
         self.interrupt_items(|_| true);
         self.recover_answers();
@@ -86,6 +87,13 @@ impl Step<'_> {
             if death.fate_of(delivery.id) == InputFate::Absent {
                 self.emit(Event::InputReturned(delivery.id));
             }
+        }
+    }
+
+    /// Opens these calls as if the agent had announced them, so that they are cut off like any other.
+    fn open_unseen_calls(&mut self, calls: &[UnseenCall]) {
+        for (index, UnseenCall { by, call }) in calls.iter().enumerate() {
+            self.tool_began(format!("unseen call {index}"), by.clone(), call.clone());
         }
     }
 
@@ -184,7 +192,7 @@ impl Step<'_> {
             return;
         }
         // A new response would hide the failure. The briefing waits for the user's Continue.
-        if self.thread.has_failed() && self.thread.work.requests.is_empty() {
+        if self.thread.has_failed() && !self.thread.work.has_blocking_request() {
             return;
         }
         let has_open_response = self.thread.has_open_response();

@@ -15,7 +15,7 @@ impl Thread {
     pub fn is_at_rest(&self) -> bool {
         self.is_between_responses()
             && !self.has_work_in_hand()
-            && self.work.requests.is_empty()
+            && !self.work.has_blocking_request()
             && self.children.is_empty()
     }
 }

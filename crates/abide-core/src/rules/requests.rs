@@ -52,7 +52,14 @@ impl Step<'_> {
         let kept_answers = &self.thread.recovery.kept_answers;
         let kept_index =
             kept_answers.iter().position(|kept| kept.fingerprint == fingerprint && kept.by == item.by);
-        self.emit(Event::RequestOpened(Request { item, key: Some(key), call, fingerprint, sent: false }));
+        self.emit(Event::RequestOpened(Request {
+            item,
+            key: Some(key),
+            call,
+            fingerprint,
+            sent: false,
+            is_async: false,
+        }));
         if let Some(index) = kept_index {
             let answer = self.thread.recovery.kept_answers[index].answer.clone();
             self.emit(Event::KeptAnswerUsed { index });
@@ -70,6 +77,9 @@ impl Step<'_> {
     pub(super) fn answer(&mut self, id: Id, answer: Answer) -> Result<(), Refusal> {
         let request = self.require_open_request(id)?;
         let answer = checked_answer(answer, request.ask())?;
+        if request.is_async {
+            return self.answer_async_question(&request, answer);
+        }
         if request.ask().kind == RequestKind::Trust {
             self.answer_trust(&request, answer);
             return Ok(());

@@ -90,7 +90,7 @@ impl Step<'_> {
             return Ok(());
         }
         let is_busy = self.thread.is_agent_working()
-            || !self.thread.work.requests.is_empty()
+            || self.thread.work.has_blocking_request()
             || self.thread.state() == ThreadState::Working;
         if is_busy {
             return Err(Refusal::AgentAtWork);

@@ -32,7 +32,14 @@ impl Step<'_> {
         };
         let item = self.new_item(Author::Agent, Body::Request(ask));
         let fingerprint = digests.join(" ");
-        self.emit(Event::RequestOpened(Request { item, key: None, call: None, fingerprint, sent: false }));
+        self.emit(Event::RequestOpened(Request {
+            item,
+            key: None,
+            call: None,
+            fingerprint,
+            sent: false,
+            is_async: false,
+        }));
     }
 
     /// Only what was shown becomes trusted. The next launch reads the folder again, so code that changed

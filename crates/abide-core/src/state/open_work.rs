@@ -83,6 +83,11 @@ impl OpenWork {
         self.requests.iter().filter(|request| request.is_open())
     }
 
+    /// Whether it has a request that some work cannot go on without.
+    pub fn has_blocking_request(&self) -> bool {
+        self.requests.iter().any(|request| !request.is_async)
+    }
+
     pub fn trust_request(&self) -> Option<&Request> {
         self.open_requests().find(|request| request.ask().kind == RequestKind::Trust)
     }

@@ -1,7 +1,7 @@
 //! A request's way from the agent to the user, and its answer's way back.
 use serde::{Deserialize, Serialize};
 
-use super::{Answer, Ask, Author, Body, Item, Settled};
+use super::{Answer, Ask, Author, Body, Item, Settled, is_default};
 
 /// A request, from when it is asked until its answer has had its effect.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +17,9 @@ pub struct Request {
     pub fingerprint: String,
     /// Whether its answer may have reached the agent.
     pub sent: bool,
+    /// Whether it is a question that no process waits for, and whose answer is sent as a message.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_async: bool,
 }
 
 impl Request {

@@ -1,5 +1,6 @@
 //! The rules, on a fake clock. Each test is named for the behaviour that it holds abide to.
 
+mod async_questions;
 mod case;
 mod clock;
 mod continuing;

@@ -1,9 +1,12 @@
 //! What happens once a keeper's log has ended. A crash at any step has the next host do all of them again.
 
-use abide_core::Death;
+use abide_agents::AdapterRecord;
+use abide_core::agent::ToolCall;
+use abide_core::model::{Action, Author};
 use abide_core::problem::Result;
+use abide_core::{Death, UnseenCall};
 use abide_journal::ThreadNumber;
-use abide_machine::{ClearUpAgent, DismissKeeper, KeeperId};
+use abide_machine::{ClearUpAgent, DismissKeeper, KeeperId, ReadUnseenCalls, Secrets};
 
 use super::following::LogEnd;
 use crate::crash;
@@ -21,10 +24,14 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
     let request = ClearUpAgent {
         keeper: keeper.clone(),
         started: investigation.started.take(),
-        record: investigation.record.take(),
+        record: investigation.record.clone(),
         marks: investigation.marks(),
     };
     let remains = host.machine.ask(request).await?;
+    let unseen_calls = match investigation.record.take() {
+        Some(record) if remains.has_unseen_calls => unseen_calls(host, number, record).await?,
+        _ => Vec::new(),
+    };
     host.histories.copy_before_environment_is_lost(number).await?;
     crash::point("agent-dead");
 
@@ -35,6 +42,7 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
         last_sign: investigation.last_sign,
         fates: investigation.fates(&remains.evidence),
         strays: remains.strays,
+        unseen_calls,
         ..Death::default()
     };
     host.store.change(move |engine, now| engine.died(now, number, death, end.is_keeper_dead)).await?;
@@ -45,4 +53,24 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
         tracing::warn!("cannot dismiss {keeper:?}: {problem}");
     }
     Ok(())
+}
+
+/// If the thread's secrets cannot be found, nothing of the calls is quoted. That there were some is still said.
+async fn unseen_calls(host: &Host, number: ThreadNumber, record: AdapterRecord) -> Result<Vec<UnseenCall>> {
+    match secrets_of(host, number).await {
+        Ok(secrets) => host.machine.ask(ReadUnseenCalls { record, secrets }).await,
+        Err(problem) => {
+            tracing::warn!("cannot mask the last calls of a dead agent: {problem}");
+            let title = "The last call before the restart, which abide could not read".into();
+            let call =
+                ToolCall { name: "unknown".into(), action: Action::Other, title, input: String::new() };
+            Ok(vec![UnseenCall { by: Author::Agent, call }])
+        }
+    }
+}
+
+async fn secrets_of(host: &Host, number: ThreadNumber) -> Result<Secrets> {
+    let thread = host.store.thread(number).await?;
+    let agent = host.config.last_good().await?.agent(&thread.agent)?;
+    host.histories.secrets_of(number, &thread, &agent, None).await
 }

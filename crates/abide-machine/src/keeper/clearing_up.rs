@@ -13,6 +13,7 @@ use abide_sys::{Description, Process, Signal};
 use serde::{Deserialize, Serialize};
 
 use super::KeeperId;
+use super::unseen_calls::find_unseen_calls;
 use crate::environment::secrets_in;
 use crate::serving::Serving;
 
@@ -36,6 +37,9 @@ pub struct Remains {
     /// The commands that it had left running, which are now ended.
     pub strays: Vec<String>,
     pub evidence: HistoryEvidence,
+    /// Whether its history has calls that it never announced. Only then are the secrets worth finding, with
+    /// which `ReadUnseenCalls` gets them.
+    pub has_unseen_calls: bool,
 }
 
 /// Finds the processes that one agent has started, by the marker in their environments.
@@ -67,7 +71,8 @@ impl ClearUpAgent {
             (Some(adapter), Some(marks)) => read_history(adapter, marks),
             _ => HistoryEvidence::Unreadable,
         };
-        Ok(Remains { strays, evidence })
+        let has_unseen_calls = adapter.is_some_and(|adapter| !find_unseen_calls(adapter, &[]).is_empty());
+        Ok(Remains { strays, evidence, has_unseen_calls })
     }
 }
 

@@ -1,6 +1,7 @@
 //! What holds for every agent, written once and run on each. `docs/agents.md` has the table.
 
 mod changing;
+mod codex;
 mod coverage;
 mod features;
 mod hostile;

@@ -64,7 +64,8 @@ impl Writer {
                 function_call(Some("multi_agent_v1"), "spawn_agent", &json!({"message": input["prompt"]}))
             }
             "followup_task" => function_call(Some("collaboration"), name, input),
-            _ if name.starts_with("mcp__") => script_call(name, input),
+            "sleep" => function_call(Some("clock"), name, input),
+            _ if name.starts_with("mcp__") || name.starts_with("goals__") => script_call(name, input),
             _ => function_call(None, name, input),
         }
     }

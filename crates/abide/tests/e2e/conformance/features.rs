@@ -257,7 +257,7 @@ fn a_question_is_answered(agent: Agent) {
     }
 
     sandbox.model.replies([Step::Tool(tool, json!({"questions": [question]}))]);
-    // Codex has the tool in plan mode alone.
+    // Codex waits for an answer in plan mode alone.
     let thread = &start(&sandbox, "plan", "paint");
     sandbox.answer(thread, &["2"]);
 

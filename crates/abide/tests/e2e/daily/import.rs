@@ -144,7 +144,8 @@ fn open_hands_a_thread_to_the_agents_own_program_and_takes_its_turns_back(agent:
     let typed = if agent == Agent::Claude {
         r#"--resume) set -- "$@" -p typed"#
     } else {
-        r#"resume) set -- exec --skip-git-repo-check "$@" typed"#
+        // `codex exec` does not take the third argument, `--no-daemon`.
+        r#"resume) session=$2; shift 3; set -- exec --skip-git-repo-check resume "$session" "$@" typed"#
     };
     let script =
         format!("#!/bin/sh\ncase $1 in {typed};; esac\nexec '{}' \"$@\"\n", agent.program().display());

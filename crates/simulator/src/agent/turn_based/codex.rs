@@ -109,7 +109,10 @@ impl Codex {
         let ended = match end {
             End::Done => json!({"id": turn.id, "status": "completed", "error": null}),
             End::Failed(status) => {
-                let info = json!({"http": {"httpStatusCode": status.min(503)}});
+                let info = match status {
+                    429 => json!("usageLimitExceeded"),
+                    _ => json!({"httpConnectionFailed": {"httpStatusCode": status}}),
+                };
                 json!({"id": turn.id, "status": "failed", "error": {"message": "failed", "codexErrorInfo": info}})
             }
             End::Denied | End::Aborted => json!({"id": turn.id, "status": "interrupted", "error": null}),
