@@ -98,6 +98,8 @@ impl Codex {
         let message = params["message"].text();
         match method {
             "warning" => self.notices.show_once(Level::Warning, message.into(), out),
+            // Codex says this as it starts, before abide has told it to trust those folders for the conversation.
+            "configWarning" if is_about_untrusted_folder(params) && !self.trusted_folders.is_empty() => {}
             "configWarning" => {
                 // This comes before a new conversation has its id. Whoever resumes one has been warned before.
                 let level = if self.main_thread.is_none() { Level::Warning } else { Level::Info };
@@ -168,6 +170,10 @@ impl Codex {
 
 pub(super) fn inform(text: String, out: &mut Output) {
     out.observe(Observation::Notice(Level::Info, text));
+}
+
+fn is_about_untrusted_folder(warning: &Value) -> bool {
+    warning["summary"].text().contains("until the project is trusted")
 }
 
 fn summary_with_details(params: &Value) -> String {

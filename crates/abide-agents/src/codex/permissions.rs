@@ -189,6 +189,7 @@ pub(super) fn terminal_args(surroundings: &Surroundings, session: &str, mode: Op
         mode => user_rules.policy(&mode),
     };
     // Codex's shared background server would keep the session locked for a minute after the terminal has closed.
+    // A setting on the command line rules that server out too, but only as a side effect.
     let mut args = vec!["resume".into(), session.into(), "--no-daemon".into()];
     push_setting(&mut args, "approvals_reviewer", &policy.reviewer);
     if policy.approval != "untrusted" {

@@ -76,7 +76,8 @@ impl Codex {
             _ => None,
         };
         let Some(Approval { request, allow, deny }) = approval else {
-            return rpc::decline(key, &format!("{method} {params}"), out);
+            let asked = if params.is_null() { method.into() } else { format!("{method} {params}") };
+            return rpc::decline(key, &asked, out);
         };
         match self.consent.ask(key, by.clone(), params["itemId"].string(), request, out) {
             Some(grant) => {

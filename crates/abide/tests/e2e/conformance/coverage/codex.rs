@@ -202,7 +202,7 @@ fn what_the_stand_in_cannot_bring_about_is_shown_too() {
         ("turn/plan/updated", json!({"plan": [], "explanation": "A new way"}), "A new way"),
         (
             "item/started",
-            item(json!({"type": "imageGeneration", "id": "1", "status": "in_progress"})),
+            item(json!({"type": "imageGeneration", "id": "1", "status": "in_progress", "result": ""})),
             "Generate an image",
         ),
         (
