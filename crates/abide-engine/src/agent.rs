@@ -52,6 +52,8 @@ impl Engine {
         self.flush()?;
         if is_expected {
             self.learn(number, Inherited::Continued);
+            // A launch in the same environment as the last has no event, and its plan changes all the same.
+            self.wake(number);
             self.news.has_state_changed = true;
         }
         Ok(is_expected)

@@ -30,6 +30,18 @@ fn a_server_error_and_a_short_rate_limit_are_waited_out() {
     }
 }
 
+#[test]
+fn the_agent_for_a_new_mode_is_launched_without_trouble() {
+    let sandbox = sandbox(Agent::Codex);
+    let thread = &start(&sandbox, "full", "first");
+    ending(&sandbox, thread);
+
+    sandbox.ok(&["send", thread, "--mode", "ask", "second"]);
+
+    let log = sandbox.read(sandbox.abide_home().join("host.log"));
+    assert!(!log.contains("WARN"), "{log}");
+}
+
 /// Makes a sandbox in which nothing more of Codex's is heard from the moment that it announces a command. To
 /// abide, any later death is then one that came before the announcement.
 fn sandbox_that_misses_commands() -> Sandbox {
