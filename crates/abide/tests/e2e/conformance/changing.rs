@@ -8,7 +8,8 @@ use super::{ending, sandbox};
 #[test]
 fn a_thread_that_is_out_of_quota_goes_on_with_another_agent() {
     let mut sandbox = sandbox(Agent::Codex);
-    sandbox.model.replies([text("The leak is by the chimney.")]).replies([Step::Fail(429, "")]);
+    let out_of_quota = Step::FailWithBody(429, serde_json::json!({"error": {"type": "usage_limit_reached"}}));
+    sandbox.model.replies([text("The leak is by the chimney.")]).replies([out_of_quota]);
     let thread = &sandbox.start("find the leak");
     ending(&sandbox, thread);
 
