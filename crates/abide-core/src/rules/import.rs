@@ -16,7 +16,7 @@ impl Thread {
     fn is_at_rest(&self) -> bool {
         self.is_between_responses()
             && !self.has_work_in_hand()
-            && self.work.requests.is_empty()
+            && !self.work.has_blocking_request()
             && self.children.is_empty()
     }
 

@@ -3,6 +3,7 @@
 mod changing;
 mod claude;
 mod claude_wake_ups;
+mod codex;
 mod coverage;
 mod features;
 mod hostile;
