@@ -3,11 +3,15 @@
 //! Such an agent has no way to say what it has saved, so every input's fate is unknown. It streams chunks
 //! with no ends, so a text lasts until anything else comes.
 
+mod content;
 mod decode;
+mod deputy;
 mod modes;
+mod notices;
 mod offer;
 mod permissions;
 mod session;
+mod sign_in;
 mod tools;
 mod turn;
 mod updates;
@@ -19,10 +23,12 @@ use abide_core::model::{Context, Id, TextKind};
 use agent_client_protocol_schema::v1::{SessionId, ToolCallUpdateFields};
 use serde::{Deserialize, Serialize};
 
+pub use self::deputy::AcpDeputy;
 pub use self::session::{FACTS, launch};
 use crate::adapter::{Adapter, Files, Output};
 use crate::attachments::MessageContent;
 use crate::consent::Consent;
+use crate::deputy::DeputyLink;
 use crate::rpc::{self, Incoming, Rpc};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +42,8 @@ pub struct Acp {
     /// The command of abide's own MCP server.
     tools: Option<Vec<String>>,
     offer: offer::AgentOffer,
+    sign_in: sign_in::SignIn,
+    deputy: DeputyLink,
     /// Whether the handshake is done. Until then, updates are a replay of what the journal already has.
     is_ready: bool,
     /// How many of our own changes of mode the agent has yet to answer. What it says of its mode meanwhile is stale.
@@ -67,28 +75,12 @@ pub struct Acp {
 
 impl Adapter for Acp {
     fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
-        let Some(message) = rpc::parse(line, out) else { return };
-        match message {
-            Incoming::Notification { method, params } => match method.as_str() {
-                "session/update" => self.handle_update(&params["update"], out),
-                _ => rpc::keep_unknown(&method, &params, out),
-            },
-            Incoming::Request { key, method, params } => match method.as_str() {
-                permissions::METHOD => {
-                    self.mark_prompt_taken(out);
-                    self.handle_permission_request(&key, &params, files, out);
-                }
-                _ => rpc::refuse(&key, &method, &params, out),
-            },
-            Incoming::Reply { purpose, outcome } => {
-                let outcome = outcome.map_err(decode::error);
-                match purpose.as_str() {
-                    turn::PROMPT => self.handle_prompt_reply(outcome, out),
-                    modes::SET_MODE => self.handle_mode_reply(outcome, out),
-                    _ => self.handle_session_reply(&purpose, outcome, out),
-                }
-            }
+        if !self.deputy.read(line)
+            && let Some(message) = rpc::parse(line, out)
+        {
+            self.handle_incoming(message, files, out);
         }
+        self.update_deputy(out);
     }
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
@@ -108,6 +100,7 @@ impl Adapter for Acp {
             | Command::StopBackground { .. }
             | Command::DropWakeUps => {}
         }
+        self.update_deputy(out);
     }
 
     fn loses_running_shells(&self) -> bool {
@@ -116,6 +109,34 @@ impl Adapter for Acp {
 }
 
 impl Acp {
+    fn handle_incoming(&mut self, message: Incoming, files: &dyn Files, out: &mut Output) {
+        match message {
+            Incoming::Notification { method, params } => match method.as_str() {
+                "session/update" => self.handle_update(&params["update"], out),
+                "$/cancel_request" => self.withdraw_request(&params["requestId"].to_string(), out),
+                "auth/status_update" => notices::report_sign_in_status(&params, out),
+                // This ends a question, and abide has declined them all.
+                "elicitation/complete" => {}
+                _ => rpc::keep_unknown(&method, &params, out),
+            },
+            Incoming::Request { key, method, params } => match method.as_str() {
+                permissions::METHOD => {
+                    self.mark_prompt_taken(out);
+                    self.handle_permission_request(&key, &params, files, out);
+                }
+                _ => notices::decline(&key, &method, &params, out),
+            },
+            Incoming::Reply { purpose, outcome } => {
+                let outcome = outcome.map_err(decode::error);
+                match purpose.as_str() {
+                    turn::PROMPT => self.handle_prompt_reply(outcome, out),
+                    modes::SET_MODE => self.handle_mode_reply(outcome, out),
+                    _ => self.handle_session_reply(&purpose, outcome, out),
+                }
+            }
+        }
+    }
+
     fn session_id(&self) -> SessionId {
         SessionId::new(self.session.as_deref().unwrap_or_default())
     }

@@ -45,8 +45,8 @@ pub enum EndBy {
 /// How to start an agent. `Record` is the adapter that will talk to it.
 #[derive(Serialize, Deserialize)]
 pub struct Launch<Record> {
-    /// An agent that does not speak lines on stdio is run by this command of abide's own, which does. The
-    /// command is given the scratch directory first.
+    /// An agent that does not speak lines on stdio, or that needs a deputy, is run by this command of abide's
+    /// own. The command is given the scratch directory first.
     pub bridge: Option<String>,
     /// The arguments that follow the configured command.
     pub args: Vec<String>,

@@ -4,9 +4,12 @@
 
 mod bridge;
 mod children;
+mod deputy;
+mod failures;
 mod folder;
 mod input;
 mod launch;
+mod notices;
 mod parts;
 mod permissions;
 mod rules;
@@ -17,19 +20,29 @@ mod turn;
 use std::collections::BTreeMap;
 
 use abide_core::agent::{Command, Observation};
-use abide_core::model::{Author, Id, Todo, TodoState};
+use abide_core::model::{Author, Id, Time, Todo, TodoState};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::deputy::OpenCodeDeputy;
 pub use self::folder::SETTINGS_FILE;
 pub use self::launch::{FACTS, PROGRAM, launch};
 use crate::adapter::{Adapter, Files, Output, SavedInputs};
 use crate::attachments::MessageContent;
 use crate::consent::Consent;
+use crate::deputy::DeputyLink;
 use crate::json::{Lenient, parse_object};
 
-/// The families of events that are known, and that add nothing to what the others say.
-const IGNORED_EVENTS: [&str; 16] = [
+/// The families of events that are known, and that add nothing to what the others say. `coverage.toml` has the
+/// reason for each event.
+const IGNORED_EVENTS: [&str; 23] = [
+    "global",
+    "models-dev",
+    "pty",
+    "workspace",
+    "worktree",
+    "permission.v2",
+    "question.v2",
     "server",
     "session",
     "message",
@@ -68,6 +81,9 @@ pub struct OpenCode {
     /// The slash commands that name an agent of their own, which then works in place of the thread's.
     commands_with_own_agent: Vec<String>,
     rules: rules::Rules,
+    deputy: DeputyLink,
+    /// Whether the handshake is done. It is not set in the record of an older version, which has no deputy.
+    is_ready: bool,
 
     /// The inputs that are written and not yet taken.
     inputs: Vec<Id>,
@@ -101,19 +117,10 @@ pub struct OpenCode {
 
 impl Adapter for OpenCode {
     fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
-        let frame = match parse_object(line) {
-            Ok(frame) => frame,
-            Err(garbled) => return out.observe(*garbled),
-        };
-        if frame["event"].is_object() {
-            self.handle_event(&frame["event"], files, out);
-        } else if let Some(key) = frame["gate"].as_str() {
-            self.handle_held_command(key, frame["command"].text(), out);
-        } else if frame["status"].is_u64() {
-            self.handle_reply(&frame, out);
-        } else {
-            out.observe(Observation::Unknown(frame.to_string()));
+        if !self.deputy.read(line) {
+            self.handle_line(line, files, out);
         }
+        self.update_deputy(out);
     }
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
@@ -132,6 +139,7 @@ impl Adapter for OpenCode {
             // OpenCode runs no command in the background, and schedules nothing.
             Command::StopBackground { .. } | Command::DropWakeUps => {}
         }
+        self.update_deputy(out);
     }
 
     /// OpenCode announces a message once that is in its database.
@@ -148,6 +156,24 @@ impl OpenCode {
     /// Returns the API's path for an action on the main session.
     fn main_path(&self, action: &str) -> String {
         format!("/session/{}/{action}", self.main_session())
+    }
+
+    fn handle_line(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
+        let frame = match parse_object(line) {
+            Ok(frame) => frame,
+            Err(garbled) => return out.observe(*garbled),
+        };
+        if frame["event"].is_object() {
+            // The bridge of an older version does not say when it got an event.
+            let received_at = frame["at"].as_i64().map(Time);
+            self.handle_event(&frame["event"], received_at, files, out);
+        } else if let Some(key) = frame["gate"].as_str() {
+            self.handle_held_command(key, frame["command"].text(), out);
+        } else if frame["status"].is_u64() {
+            self.handle_reply(&frame, out);
+        } else {
+            out.observe(Observation::Unknown(frame.to_string()));
+        }
     }
 
     fn handle_reply(&mut self, reply: &Value, out: &mut Output) {
@@ -170,9 +196,14 @@ impl OpenCode {
         }
     }
 
-    fn handle_event(&mut self, event: &Value, files: &dyn Files, out: &mut Output) {
+    fn handle_event(
+        &mut self,
+        event: &Value,
+        received_at: Option<Time>,
+        files: &dyn Files,
+        out: &mut Output,
+    ) {
         let kind = event["type"].text();
-        let family = kind.split('.').next().unwrap_or_default();
         let properties = &event["properties"];
         let session = properties["sessionID"].text();
         let by =
@@ -189,20 +220,32 @@ impl OpenCode {
             ("permission.replied" | "question.replied" | "question.rejected", _) => {
                 self.withdraw_request(properties["requestID"].text(), out);
             }
-            ("session.status", None) => self.handle_status(&properties["status"], out),
-            ("session.status", Some(child)) if properties["status"]["type"] == "idle" => {
-                self.end_child_run(child, out);
-            }
+            ("session.status", None) => self.handle_status(&properties["status"], received_at, out),
+            ("session.status", Some(child)) => match properties["status"]["type"].text() {
+                "idle" => self.end_child_run(child, out),
+                "retry" => failures::report_retry_of_subagent(&properties["status"], received_at, out),
+                _ => {}
+            },
+            // An error of no session is about a plugin, a skill or a file of the configuration.
+            ("session.error", _) if session.is_empty() => out.warn(bridge::error_text(&properties["error"])),
             ("session.error", None) => self.handle_error(&properties["error"], out),
             ("session.error", Some(child)) => self.handle_child_error(child, &properties["error"]),
             ("session.compacted", None) => {
                 out.observe(Observation::Compacted("Conversation compacted".into()))
             }
             ("todo.updated", None) => report_todos(properties["todos"].list(), out),
-            _ if IGNORED_EVENTS.contains(&family) => {}
+            ("session.deleted", None) => out.warn("OpenCode's session was deleted from outside abide."),
+            ("tui.toast.show", _) => notices::report_toast(properties, out),
+            ("mcp.browser.open.failed", _) => notices::report_sign_in_page(properties, out),
+            ("installation.update-available", _) => notices::report_new_version(properties, out),
+            _ if is_ignored(kind) => {}
             _ => out.observe(Observation::Unknown(event.to_string())),
         }
     }
+}
+
+fn is_ignored(kind: &str) -> bool {
+    IGNORED_EVENTS.iter().any(|family| kind.strip_prefix(family).is_some_and(|rest| rest.starts_with('.')))
 }
 
 fn report_todos(entries: &[Value], out: &mut Output) {

@@ -60,6 +60,13 @@ pub fn refuse(key: &str, method: &str, params: &Value, out: &mut Output) {
     keep_unknown(method, params, out);
 }
 
+/// Answers a request with an error, and tells the user what was asked.
+pub fn decline(key: &str, asked: &str, out: &mut Output) {
+    let error = json!({"code": METHOD_NOT_FOUND, "message": "abide does not support this request"});
+    out.send(json!({"jsonrpc": "2.0", "id": id_of(key), "error": error}));
+    out.warn(format!("abide cannot show this request, and declined it: {asked}"));
+}
+
 pub fn keep_unknown(method: &str, params: &Value, out: &mut Output) {
     let message = json!({"method": method, "params": params});
     out.observe(Observation::Unknown(message.to_string()));

@@ -20,6 +20,8 @@ pub enum Observation {
     Session(String),
     /// The agent was asked to resume a session that it does not have.
     SessionMissing,
+    /// The agent could not resume its session for this reason, which may pass.
+    SessionUnreadable(String),
     /// The agent can resume no session at all, and has begun a new one.
     CannotResume,
     /// The agent uses this model. `chosen` is set if the user picked it inside the agent.
@@ -29,6 +31,8 @@ pub enum Observation {
     },
     /// The agent is in this mode.
     Mode(Mode),
+    /// This mode is in force for the work in hand, whichever the user has chosen by now.
+    RunningMode(Mode),
     /// The model provider that its session goes to, by the agent's name for it.
     Provider(String),
     /// The agent has sent nothing, since its session was held with another provider than the configured one.

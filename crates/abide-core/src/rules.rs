@@ -183,9 +183,11 @@ impl Step<'_> {
             Observation::StartRefused(why) => self.start_refused(why),
             Observation::Session(session) => self.session_seen(session),
             Observation::SessionMissing => self.session_missing(),
+            Observation::SessionUnreadable(why) => self.session_unreadable(&why),
             Observation::CannotResume => self.cannot_resume(),
             Observation::Model { name, chosen } => self.model_seen(name, chosen),
             Observation::Mode(mode) => self.mode_seen(mode),
+            Observation::RunningMode(mode) => self.running_mode_seen(mode),
             Observation::Provider(provider) => self.provider_seen(provider),
             Observation::OtherProvider { held_with, configured } => {
                 self.other_provider_seen(&held_with, configured)

@@ -52,16 +52,9 @@ pub struct AnswerFileQuestions(pub Vec<FileQuestion>);
 impl AnswerFileQuestions {
     pub(crate) fn serve(self, _: &Serving) -> Result<Vec<Option<String>>> {
         let answer = |question: &FileQuestion| match question {
-            FileQuestion::Resolve(path) => resolve(path)?.into_os_string().into_string().ok(),
+            FileQuestion::Resolve(path) => abide_sys::resolve(path)?.into_os_string().into_string().ok(),
             FileQuestion::ReadText(path) => read_text(path),
         };
         Ok(self.0.iter().map(answer).collect())
     }
-}
-
-/// Where a write to `path` would land. The file need not be there yet.
-fn resolve(path: &Path) -> Option<PathBuf> {
-    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-    let rest = path.strip_prefix(existing).ok()?;
-    Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
 }

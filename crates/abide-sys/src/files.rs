@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -14,4 +14,11 @@ pub fn write_private(path: &Path, content: &str) -> io::Result<()> {
     file.as_file().sync_data()?;
     file.persist(path)?;
     File::open(dir)?.sync_all()
+}
+
+/// Returns where a write to `path` would land. The file need not be there yet.
+pub fn resolve(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let rest = path.strip_prefix(existing).ok()?;
+    Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
 }

@@ -194,6 +194,13 @@ pub enum Command {
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
     #[command(hide = true)]
+    AcpBridge {
+        scratch: PathBuf,
+        program: String,
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        args: Vec<String>,
+    },
+    #[command(hide = true)]
     OpencodeGate {
         socket: PathBuf,
         #[arg(allow_hyphen_values = true)]

@@ -12,7 +12,7 @@ use crate::args::{Args, Command, HostCommand};
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::home_commands::{doctor, drill, journal, serve, service};
-use crate::{demo_agent, mcp, opencode};
+use crate::{acp_bridge, demo_agent, mcp, opencode};
 
 pub fn run(command: Option<Command>) -> Result {
     let Some(command) = command else {
@@ -34,6 +34,7 @@ pub fn run(command: Option<Command>) -> Result {
             let code = runtime.block_on(opencode::bridge::run(&scratch, &program, &args))?;
             std::process::exit(code)
         }
+        Command::AcpBridge { program, args, .. } => std::process::exit(acp_bridge::run(&program, &args)?),
         Command::OpencodeGate { socket, command } => opencode::gate::ask_to_run(&socket, &command),
         Command::Completions { shell } => print_completions(shell),
         command => new_runtime()?.block_on(run_with_client(&Client::new()?, command)),
@@ -84,6 +85,7 @@ async fn run_with_client(client: &Client, command: Command) -> Result {
         | Command::DrillAgent(_)
         | Command::DemoAgent(_)
         | Command::Mcp(_)
+        | Command::AcpBridge { .. }
         | Command::OpencodeBridge { .. }
         | Command::OpencodeGate { .. }
         | Command::Completions { .. } => unreachable!("`run` carries out the commands that need no client"),

@@ -5,12 +5,15 @@
 //! - [`api_commands`] are clients of a host, and know it only through `abide-api`. Their [`client`] has
 //!   [`launch`] start a host when there is none.
 //! - [`home_commands`] work on a home's own files, with no host or as the host. They may use `abide-host`.
-//! - [`mcp`], [`opencode`] and [`demo_agent`] are hidden commands, which run as an agent or beside one.
+//! - [`mcp`], [`opencode`], [`acp_bridge`] and [`demo_agent`] are hidden commands, which run as an agent or
+//!   beside one.
 //!
 //! Outside `home_commands`, the only file that imports `abide-host` is `launch/setup.rs`.
 
+mod acp_bridge;
 mod api_commands;
 mod args;
+mod bridging;
 mod client;
 mod demo_agent;
 mod dispatch;

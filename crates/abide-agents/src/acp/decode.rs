@@ -18,7 +18,7 @@ use crate::json::Lenient;
 /// The result of one of our requests, or its error.
 pub(super) type Outcome = Result<Value, Error>;
 
-/// The updates that abide knows. The protocol's own enum has more, which are kept as unknown.
+/// The updates that abide knows. Any other is kept as unknown.
 #[derive(Deserialize)]
 #[serde(tag = "sessionUpdate", rename_all = "snake_case")]
 pub(super) enum Update {
@@ -36,8 +36,20 @@ pub(super) enum Update {
     ConfigOptions(ConfigOptionUpdate),
     #[serde(rename = "usage_update")]
     Usage(UsageUpdate),
-    /// These say nothing that abide does not know.
-    #[serde(rename = "user_message_chunk", alias = "session_info_update")]
+    Notice,
+    #[serde(rename = "compaction_update")]
+    Compaction,
+    /// `coverage.toml` has the reason why each of these is passed over.
+    #[serde(
+        rename = "user_message_chunk",
+        alias = "session_info_update",
+        alias = "compaction_summary_chunk",
+        alias = "plan_update",
+        alias = "plan_removed",
+        alias = "subagent_update",
+        alias = "session_message",
+        alias = "session_message_chunk"
+    )]
     Ignored,
 }
 
@@ -134,6 +146,8 @@ fn fill_config_options(parent: &mut Value) {
     fill(parent, &["configOptions", "type"], &json!("select"));
     fill(parent, &["configOptions", "options"], &json!([]));
     fill(parent, &["configOptions", "options", "name"], &json!(""));
+    // The options may be in groups.
+    fill(parent, &["configOptions", "options", "options", "name"], &json!(""));
 }
 
 /// Sets the field at `path` to `default` if it is missing or of another type. Where the path leads through

@@ -14,6 +14,14 @@ pub(super) const SET_MODE: &str = "mode";
 const NO_ASKING_MODE: &str = "The agent has no mode in which it is known to ask before it acts, so you have \
     to choose. With `--mode ask` abide shows you whatever it does ask, and cannot keep it from the rest.";
 
+/// How the agent has said that its mode has changed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Announcement {
+    InProtocol,
+    /// It came as a message, which the model could have written.
+    InText,
+}
+
 /// Whether agents use `name` for this mode.
 fn is_name_for(name: &str, mode: &Mode) -> bool {
     match mode {
@@ -70,8 +78,10 @@ impl Acp {
             return self.consent.report_mode(out);
         }
         self.consent.mode = Some(mode);
+        // A change that is still on its way will take the agent out of the mode that it is known to be in.
+        let is_changing = self.mode_changes_pending > 0;
         match self.wanted_agent_mode() {
-            Some(wanted) if self.offer.current_mode.as_ref() != Some(&wanted) => {
+            Some(wanted) if is_changing || self.offer.current_mode.as_ref() != Some(&wanted) => {
                 self.request_mode(wanted, out)
             }
             _ => self.become_ready(out),
@@ -117,15 +127,18 @@ impl Acp {
 
     /// The thread follows the agent into a narrower mode, and out of a plan that the user has approved. From
     /// any other mode the agent is put back, since the user did not choose it.
-    pub(super) fn handle_mode_change(&mut self, name: &str, out: &mut Output) {
+    pub(super) fn handle_mode_change(&mut self, name: &str, announcement: Announcement, out: &mut Output) {
         let is_expected = self.wanted_agent_mode().as_deref() == Some(name);
         if !self.is_ready || self.mode_changes_pending > 0 || is_expected {
             return;
         }
-        self.offer.current_mode = Some(name.into());
+        // Gemini CLI's model is silent while a call is open, so a text that comes then is the program's own.
+        let is_during_call_of_gemini = self.offer.is_gemini && !self.calls.is_empty();
+        let is_certain = announcement == Announcement::InProtocol || is_during_call_of_gemini;
+        self.offer.current_mode = if is_certain { Some(name.into()) } else { None };
         let entered = mode_named(name);
         let limit = match self.consent.mode.clone() {
-            Some(Mode::Plan) if self.may_leave_plan => Mode::Ask,
+            Some(Mode::Plan) if self.may_leave_plan && is_certain => Mode::Ask,
             Some(chosen) => chosen,
             None => Mode::Ask,
         };
@@ -142,7 +155,8 @@ impl Acp {
                 self.request_mode(wanted, out);
             }
             // The agent has no mode to be put back in, so all that is left is to say where it is.
-            None => self.consent.mode = Some(entered),
+            None if is_certain => self.consent.mode = Some(entered),
+            None => out.warn(format!("The agent says that it has changed to its mode `{name}` by itself.")),
         }
         self.consent.report_mode(out);
     }

@@ -1,7 +1,7 @@
 //! The modes, models and commands that the agent says it has.
 
 use agent_client_protocol_schema::v1::{
-    AvailableCommand, NewSessionResponse, SessionConfigKind, SessionConfigOption,
+    AgentCapabilities, AvailableCommand, NewSessionResponse, SessionConfigKind, SessionConfigOption,
     SessionConfigOptionCategory, SessionConfigSelectOption, SessionConfigSelectOptions,
 };
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,9 @@ use crate::json::Lenient;
 pub(super) struct AgentOffer {
     #[serde(rename = "images")]
     pub takes_images: bool,
+    pub can_resume: bool,
+    pub can_load: bool,
+    pub is_gemini: bool,
     /// The agent's own names for its modes.
     pub modes: Vec<String>,
     /// The id of the configuration option that holds the mode, if the agent has no method for that.
@@ -28,6 +31,12 @@ pub(super) struct AgentOffer {
 }
 
 impl AgentOffer {
+    pub fn take_capabilities(&mut self, capabilities: &AgentCapabilities) {
+        self.takes_images = capabilities.prompt_capabilities.image;
+        self.can_resume = capabilities.session_capabilities.resume.is_some();
+        self.can_load = capabilities.load_session;
+    }
+
     pub fn take_modes(&mut self, session: &NewSessionResponse) {
         self.modes.clear();
         self.current_mode = None;
@@ -88,6 +97,9 @@ impl Selector {
         let SessionConfigKind::Select(select) = &option.kind else { return None };
         let choices = match &select.options {
             SessionConfigSelectOptions::Ungrouped(choices) => choices.iter().map(listing).collect(),
+            SessionConfigSelectOptions::Grouped(groups) => {
+                groups.iter().flat_map(|group| &group.options).map(listing).collect()
+            }
             _ => Vec::new(),
         };
         Some(Self { id: non_empty(&option.id.0), current: non_empty(&select.current_value.0), choices })

@@ -1,5 +1,6 @@
 //! The agent's requests to be allowed a tool call.
 
+use abide_core::agent::Observation;
 use abide_core::model::{Action, Answer, Author};
 use agent_client_protocol_schema::v1::{
     PermissionOption, PermissionOptionKind, RequestPermissionOutcome, RequestPermissionResponse,
@@ -43,10 +44,14 @@ impl Acp {
         let Some(request) = decode::permission_request(params) else {
             // It names no call that the user could judge. Left unanswered, it would hang the agent.
             rpc::reply(key, cancelled(), out);
+            out.warn("The agent asked for permission without saying for what, and abide declined.");
             return rpc::keep_unknown(METHOD, params, out);
         };
         let call = self.handle_tool_call(request.tool_call, out);
         call.announce(out);
+        if self.deputy.take_answered(key) {
+            return;
+        }
 
         // "Always" is abide's to remember, so an option that is good for once comes first.
         let allow = select(&request.options, PermissionOptionKind::AllowOnce)
@@ -104,6 +109,15 @@ impl Acp {
         }
         let result = if is_allowed { request.allow } else { request.deny };
         rpc::reply(key, result, out);
+    }
+
+    /// The protocol wants a reply even to a request that the agent has taken back.
+    pub(super) fn withdraw_request(&mut self, key: &str, out: &mut Output) {
+        let was_pending = self.requests.remove(key).is_some();
+        if was_pending {
+            rpc::reply(key, cancelled(), out);
+            out.observe(Observation::AskWithdrawn { key: key.into() });
+        }
     }
 
     pub(super) fn cancel_requests(&mut self, out: &mut Output) {

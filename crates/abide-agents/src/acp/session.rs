@@ -3,9 +3,10 @@
 use abide_core::agent::Observation;
 use agent_client_protocol_schema::ProtocolVersion;
 use agent_client_protocol_schema::v1::{
-    AgentCapabilities, Error, ErrorCode, Implementation, InitializeRequest, InitializeResponse,
-    LoadSessionRequest, McpServer, McpServerStdio, NewSessionRequest, ResumeSessionRequest,
-    SessionConfigValueId, SetSessionConfigOptionRequest,
+    AuthenticateRequest, ClientCapabilities, ClientSessionCapabilities, CompactionCapabilities, Error,
+    ErrorCode, Implementation, InitializeRequest, InitializeResponse, LoadSessionRequest, McpServer,
+    McpServerStdio, NewSessionRequest, NoticeCapabilities, ResumeSessionRequest, SessionConfigValueId,
+    SetSessionConfigOptionRequest,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,19 +14,33 @@ use serde_json::{Value, json};
 use super::Acp;
 use super::decode::{self, Outcome, reason};
 use super::offer::non_empty;
+use super::sign_in::SignIn;
 use crate::adapter::Output;
 use crate::capabilities::{Feature, ProtocolFacts, routes_any_provider};
 use crate::consent::Consent;
 use crate::delegation::SERVER;
+use crate::deputy::DeputyLink;
+use crate::gemini;
 use crate::launch::{EndBy, Launch, Setup};
 
 // Each of these methods is also the purpose of its request.
 const INITIALIZE: &str = "initialize";
+const AUTHENTICATE: &str = "authenticate";
 const NEW_SESSION: &str = "session/new";
 const LOAD_SESSION: &str = "session/load";
 const RESUME_SESSION: &str = "session/resume";
 /// The purpose of a request that changes the model, by whichever method.
 const SET_MODEL: &str = "model";
+
+/// The ways in which agents say that they have no such session. The last two are Gemini CLI's.
+const MISSING_PHRASES: [&str; 6] = [
+    "not found",
+    "no such",
+    "does not exist",
+    "unknown session",
+    "no previous sessions",
+    "invalid session identifier",
+];
 
 pub const FACTS: ProtocolFacts = ProtocolFacts {
     own_modes: &[],
@@ -43,21 +58,32 @@ pub fn launch(setup: &Setup) -> Launch<Box<Acp>> {
         model: setup.settings.model.clone(),
         // What a resumed session has cost is unknown until the agent says.
         cost_usd: if setup.session.is_none() { Some(0.0) } else { None },
+        sign_in: SignIn::new(&setup.surroundings),
+        deputy: DeputyLink::present(),
         ..Acp::default()
     };
-    // No capability is declared: the agent uses its own files and terminals.
+    // abide declares only what it can show. The agent uses its own files and terminals.
+    let shown = ClientSessionCapabilities::new()
+        .notices(NoticeCapabilities::new())
+        .compaction(CompactionCapabilities::new());
     let client = Implementation::new("abide", env!("CARGO_PKG_VERSION"));
-    let request = InitializeRequest::new(ProtocolVersion::V1).client_info(client);
+    let request = InitializeRequest::new(ProtocolVersion::V1)
+        .client_info(client)
+        .client_capabilities(ClientCapabilities::new().session(shown));
     let mut handshake = Output::default();
     acp.rpc.request(INITIALIZE, INITIALIZE, request, &mut handshake);
-    Launch::new(Box::new(acp), handshake, EndBy::KillingIfBusy)
+    Launch {
+        bridge: Some("acp-bridge".into()),
+        ..Launch::new(Box::new(acp), handshake, EndBy::KillingIfBusy)
+    }
 }
 
-pub(super) fn signed_out_text(error: &Error) -> String {
-    format!(
-        "The agent is not signed in ({}). To go on, run it in a terminal and sign in there.",
-        reason(error)
-    )
+/// The protocol's code for this is optional, and most agents only say it in words.
+fn says_session_is_missing(error: &Error) -> bool {
+    let text = reason(error).to_lowercase();
+    let is_said_of_session =
+        text.contains("session") && MISSING_PHRASES.iter().any(|phrase| text.contains(phrase));
+    error.code == ErrorCode::ResourceNotFound || is_said_of_session
 }
 
 impl Acp {
@@ -68,6 +94,7 @@ impl Acp {
         };
         match purpose {
             INITIALIZE => self.handle_initialized(&result, out),
+            AUTHENTICATE => self.open_session(out),
             NEW_SESSION | LOAD_SESSION | RESUME_SESSION => self.handle_session_opened(&result, out),
             SET_MODEL => {
                 if let Some(name) = self.model.clone() {
@@ -81,13 +108,27 @@ impl Acp {
         }
     }
 
-    fn handle_session_error(&self, purpose: &str, error: &Error, out: &mut Output) {
-        if !self.is_ready && error.code == ErrorCode::AuthRequired {
-            out.observe(Observation::StartRefused(signed_out_text(error)));
-        } else if !self.is_ready && matches!(purpose, LOAD_SESSION | RESUME_SESSION) {
+    fn handle_session_error(&mut self, purpose: &str, error: &Error, out: &mut Output) {
+        let is_resuming = matches!(purpose, LOAD_SESSION | RESUME_SESSION);
+        if self.is_ready {
+            self.report_refusal(error, out);
+        } else if error.code == ErrorCode::AuthRequired || purpose == AUTHENTICATE {
+            self.handle_signed_out(error, out);
+        } else if is_resuming && says_session_is_missing(error) {
             out.observe(Observation::SessionMissing);
+        } else if is_resuming {
+            out.observe(Observation::SessionUnreadable(reason(error).into()));
         } else {
             self.report_refusal(error, out);
+        }
+    }
+
+    fn handle_signed_out(&mut self, error: &Error, out: &mut Output) {
+        match self.sign_in.take_method(self.offer.is_gemini) {
+            Some(method) => {
+                self.rpc.request(AUTHENTICATE, AUTHENTICATE, AuthenticateRequest::new(method), out)
+            }
+            None => out.observe(Observation::StartRefused(self.sign_in.signed_out_text(error))),
         }
     }
 
@@ -102,7 +143,10 @@ impl Acp {
     fn handle_initialized(&mut self, result: &Value, out: &mut Output) {
         match InitializeResponse::deserialize(result) {
             Ok(response) if response.protocol_version == ProtocolVersion::V1 => {
-                self.open_session(&response.agent_capabilities, out);
+                self.offer.take_capabilities(&response.agent_capabilities);
+                self.offer.is_gemini = result["agentInfo"]["name"] == gemini::NAME_IN_ACP;
+                self.sign_in.note_offer(&result["authMethods"]);
+                self.open_session(out);
             }
             _ => {
                 let version = &result["protocolVersion"];
@@ -112,19 +156,18 @@ impl Acp {
         }
     }
 
-    fn open_session(&mut self, capabilities: &AgentCapabilities, out: &mut Output) {
-        self.offer.takes_images = capabilities.prompt_capabilities.image;
+    fn open_session(&mut self, out: &mut Output) {
         let dir = self.consent.dir.clone();
         let mut servers = Vec::new();
         if let Some([command, args @ ..]) = self.tools.as_deref() {
             servers.push(McpServer::Stdio(McpServerStdio::new(SERVER, command).args(args.to_vec())));
         }
         if self.session.is_some() {
-            if capabilities.session_capabilities.resume.is_some() {
+            if self.offer.can_resume {
                 let request = ResumeSessionRequest::new(self.session_id(), dir).mcp_servers(servers);
                 return self.rpc.request(RESUME_SESSION, RESUME_SESSION, request, out);
             }
-            if capabilities.load_session {
+            if self.offer.can_load {
                 let request = LoadSessionRequest::new(self.session_id(), dir).mcp_servers(servers);
                 return self.rpc.request(LOAD_SESSION, LOAD_SESSION, request, out);
             }

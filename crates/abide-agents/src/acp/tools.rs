@@ -3,11 +3,11 @@
 use abide_core::agent::{Observation, ToolResult};
 use abide_core::model::{Action, Author, ToolState};
 use agent_client_protocol_schema::v1::{
-    ContentBlock, Diff, ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
+    Diff, ToolCallContent, ToolCallStatus, ToolCallUpdate, ToolCallUpdateFields, ToolKind,
 };
 use serde_json::{Value, json};
 
-use super::Acp;
+use super::{Acp, content};
 use crate::adapter::Output;
 use crate::diff;
 use crate::json::Lenient;
@@ -47,10 +47,8 @@ impl KnownCall {
     pub fn text(&self) -> String {
         let mut texts = Vec::new();
         for part in self.fields.content.iter().flatten() {
-            if let ToolCallContent::Content(part) = part
-                && let ContentBlock::Text(block) = &part.content
-            {
-                texts.push(block.text.as_str());
+            if let ToolCallContent::Content(part) = part {
+                texts.push(content::as_text(&part.content));
             }
         }
         texts.join("\n")

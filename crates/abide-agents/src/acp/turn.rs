@@ -10,10 +10,11 @@ use serde_json::Value;
 
 use super::Acp;
 use super::decode::{self, Outcome, reason};
-use super::session::signed_out_text;
+use super::sign_in::SignIn;
 use crate::adapter::Output;
 use crate::attachments::MessageContent;
-use crate::rpc;
+use crate::failures::kind_of_status;
+use crate::{gemini, rpc};
 
 /// The method that begins a turn, which is also the purpose of its request.
 pub(super) const PROMPT: &str = "session/prompt";
@@ -65,7 +66,7 @@ impl Acp {
         self.mark_prompt_taken(out);
         let failure = match &outcome {
             Ok(result) => failure_in_result(result),
-            Err(error) => Some(failure_in_error(error, out)),
+            Err(error) => Some(failure_in_error(error, &self.sign_in, out)),
         };
         if failure.is_none() {
             self.end_text(out);
@@ -99,16 +100,18 @@ fn failure_in_result(result: &Value) -> Option<Failure> {
 }
 
 /// The protocol has no codes for the failures of a model's API. Some agents pass on the HTTP status as one.
-fn failure_in_error(error: &Error, out: &mut Output) -> Failure {
+fn failure_in_error(error: &Error, sign_in: &SignIn, out: &mut Output) -> Failure {
     let text = reason(error);
     let kind = match error.code {
         ErrorCode::AuthRequired | ErrorCode::Other(401) => {
             out.observe(Observation::Outdated);
-            return Failure { kind: FailureKind::Other, text: signed_out_text(error) };
+            return Failure { kind: FailureKind::Other, text: sign_in.signed_out_text(error) };
         }
-        ErrorCode::Other(429) => FailureKind::UsageLimit { resets_at: None },
-        ErrorCode::Other(408 | 502..=504 | 529) => FailureKind::Passing,
+        ErrorCode::Other(429) if gemini::says_allowance_is_used_up(text) => {
+            FailureKind::UsageLimit { resets_at: None }
+        }
         _ if text.contains("fetch failed") => FailureKind::Passing,
+        ErrorCode::Other(code) => u64::try_from(code).map_or(FailureKind::Other, kind_of_status),
         _ => FailureKind::Other,
     };
     Failure { kind, text: text.into() }

@@ -3,30 +3,36 @@
 use abide_core::agent::Observation;
 use abide_core::model::{Author, Context, TextKind, Todo, TodoState, Usage};
 use agent_client_protocol_schema::v1::{
-    ContentBlock, ContentChunk, Plan, PlanEntryStatus, SessionConfigOptionCategory, UsageUpdate,
+    ContentChunk, Plan, PlanEntryStatus, SessionConfigOption, SessionConfigOptionCategory, UsageUpdate,
 };
 use serde_json::Value;
 
-use super::Acp;
 use super::decode::{self, Update};
+use super::modes::Announcement;
 use super::offer::Selector;
+use super::{Acp, content, notices};
 use crate::adapter::Output;
 use crate::{gemini, rpc};
 
 impl Acp {
     pub(super) fn handle_update(&mut self, raw_update: &Value, out: &mut Output) {
         let update = decode::update(raw_update);
-        if let Some(update) = &update
-            && let Some(mode) = self.mode_announced_in(update)
+        if let Some(Update::AgentMessageChunk(chunk)) = &update
+            && let Some(mode) = self.mode_announced_in(&content::as_text(&chunk.content))
         {
-            return self.handle_mode_change(&mode, out);
+            return self.handle_mode_change(&mode, Announcement::InText, out);
         }
         match update {
+            Some(Update::CurrentMode(update)) => {
+                self.handle_mode_change(&update.current_mode_id.0, Announcement::InProtocol, out);
+            }
+            Some(Update::ConfigOptions(update)) => self.handle_options(&update.config_options, out),
+            Some(Update::Notice) => notices::report_notice(raw_update, out),
             Some(Update::Commands(update)) => {
                 out.catalog = Some(self.offer.catalog_with(&update.available_commands));
             }
             Some(Update::Usage(update)) => self.handle_usage(update, out),
-            Some(Update::CurrentMode(_) | Update::ConfigOptions(_) | Update::Ignored) => {}
+            Some(Update::Ignored) => {}
             _ if !self.is_ready => {}
             work => {
                 self.mark_prompt_taken(out);
@@ -41,24 +47,29 @@ impl Acp {
                         self.handle_tool_call(update, out);
                     }
                     Some(Update::Plan(plan)) => self.handle_plan(plan, out),
+                    Some(Update::Compaction) => {
+                        self.end_text(out);
+                        notices::report_compaction(raw_update, out);
+                    }
                     _ => rpc::keep_unknown("session/update", raw_update, out),
                 }
             }
         }
     }
 
-    /// Returns the agent's name for the mode that an update says it is now in.
-    fn mode_announced_in(&self, update: &Update) -> Option<String> {
-        match update {
-            Update::CurrentMode(update) => Some(update.current_mode_id.to_string()),
-            Update::ConfigOptions(update) => {
-                Selector::find(&update.config_options, SessionConfigOptionCategory::Mode)?.current
-            }
-            Update::AgentMessageChunk(chunk) => {
-                let announced = gemini::announced_mode(text_of(chunk))?;
-                self.offer.modes.iter().find(|offered| *offered == announced).cloned()
-            }
-            _ => None,
+    /// Returns the agent's name for the mode that a message says it is now in.
+    fn mode_announced_in(&self, text: &str) -> Option<String> {
+        let announced = gemini::announced_mode(text)?;
+        self.offer.modes.iter().find(|offered| *offered == announced).cloned()
+    }
+
+    fn handle_options(&mut self, options: &[SessionConfigOption], out: &mut Output) {
+        let current = |category| Selector::find(options, category)?.current;
+        if let Some(name) = current(SessionConfigOptionCategory::Model) {
+            out.observe(Observation::Model { name, chosen: false });
+        }
+        if let Some(name) = current(SessionConfigOptionCategory::Mode) {
+            self.handle_mode_change(&name, Announcement::InProtocol, out);
         }
     }
 
@@ -71,7 +82,7 @@ impl Acp {
             self.end_text(out);
         }
         self.streaming = Some(kind);
-        let text = text_of(chunk).to_owned();
+        let text = content::as_text(&chunk.content);
         out.observe(Observation::Text { key: self.text_key(), by: Author::Agent, kind, text });
         // Outside a prompt nothing would ever end a text, so there each chunk is a text of its own.
         if self.prompt.is_none() {
@@ -127,12 +138,5 @@ impl Acp {
             let usage = Usage { cost_usd: cost.amount - previous_total, ..Usage::default() };
             out.observe(Observation::Used { usage, context: self.context });
         }
-    }
-}
-
-fn text_of(chunk: &ContentChunk) -> &str {
-    match &chunk.content {
-        ContentBlock::Text(content) => &content.text,
-        _ => "",
     }
 }

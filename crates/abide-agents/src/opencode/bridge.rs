@@ -1,5 +1,6 @@
 //! The lines with which the bridge is asked to call OpenCode's API, and its replies.
 
+use abide_core::model::Time;
 use serde_json::{Value, json};
 
 use crate::adapter::Output;
@@ -12,6 +13,7 @@ pub(super) const SEND_INPUT: &str = "input";
 pub(super) const LOAD_CHILD: &str = "revive";
 pub(super) const FIND_WINDOW: &str = "window";
 pub(super) const ABORT: &str = "abort";
+pub(super) const ANSWER: &str = "answer";
 
 /// The body of a reply, or what went wrong.
 pub(super) type Outcome<'a> = Result<&'a Value, HttpError>;
@@ -32,6 +34,11 @@ pub(super) fn post(id: &str, path: &str, body: Value, out: &mut Output) {
 /// Posts a request that OpenCode answers only when the turn which it starts is over.
 pub(super) fn post_long(id: &str, path: &str, body: Value, out: &mut Output) {
     out.send(json!({"id": id, "path": path, "body": body, "long": true}));
+}
+
+/// Posts a request that the bridge drops, with no reply, if it comes after the `deadline`.
+pub(super) fn post_before(deadline: Time, id: &str, path: &str, body: Value, out: &mut Output) {
+    out.send(json!({"id": id, "path": path, "body": body, "before": deadline}));
 }
 
 pub(super) fn outcome_of(reply: &Value) -> Outcome<'_> {

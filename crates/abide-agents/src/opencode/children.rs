@@ -56,14 +56,17 @@ impl OpenCode {
         }
     }
 
+    pub(super) fn has_child_at_work(&self) -> bool {
+        self.children.values().any(|child| child.is_at_work)
+    }
+
     pub(super) fn kind_of_child(&self, id: &str) -> Option<&str> {
         self.children.get(id)?.kind.as_deref()
     }
 
+    /// The kind is kept even for a subagent whose start was not seen, since the kind's rules may deny a call.
     pub(super) fn note_kind_of_child(&mut self, id: &str, kind: Option<String>) {
-        if let Some(child) = self.children.get_mut(id) {
-            child.kind = kind;
-        }
+        self.children.entry(id.into()).or_default().kind = kind;
     }
 
     pub(super) fn note_last_message(&mut self, by: &Author, text: &str) {

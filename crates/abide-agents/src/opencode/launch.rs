@@ -10,6 +10,7 @@ use crate::adapter::Output;
 use crate::capabilities::{Feature, Program, ProtocolFacts, routes_any_provider};
 use crate::consent::Consent;
 use crate::delegation::{SERVER, TIMEOUT_MS};
+use crate::deputy::DeputyLink;
 use crate::launch::{EndBy, Launch, Setup};
 
 const CONFIG_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
@@ -50,6 +51,7 @@ pub fn launch(setup: &Setup) -> Launch<Box<OpenCode>> {
         main_session: setup.session.map(String::from),
         model: setup.settings.model.clone(),
         effort: setup.settings.effort.clone(),
+        deputy: DeputyLink::present(),
         ..OpenCode::default()
     };
     let env = vec![

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::OpenCode;
+use super::notices::report_file_from_model;
 use crate::adapter::Output;
 use crate::json::{Lenient, sum_of_counts};
 
@@ -40,6 +41,7 @@ impl OpenCode {
             "text" if is_by_model => self.handle_text(part, by, TextKind::Message, out),
             "reasoning" if is_by_model => self.handle_text(part, by, TextKind::Reasoning, out),
             "tool" if is_by_model => self.handle_tool_call(part, by, out),
+            "file" if is_by_model => report_file_from_model(part, out),
             "step-finish" => self.report_usage(part, &by, out),
             _ => {}
         }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use super::bridge::post;
+use super::bridge::{ANSWER, post};
 use super::tools::{ABIDE_TOOL_PREFIX, call_key};
 use crate::adapter::{Files, Output};
 use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
@@ -68,7 +68,10 @@ impl OpenCode {
         let mut by = Author::Agent;
         if let Some((call, open)) = matching.max_by_key(|(_, open)| open.was_asked_for) {
             if open.was_asked_for {
-                return allow(key, out);
+                if !self.deputy.take_answered(key) {
+                    allow(key, out);
+                }
+                return;
             }
             if let Some((message_id, call_id)) = call.split_once('/') {
                 tool = json!({"messageID": message_id, "callID": call_id});
@@ -110,6 +113,9 @@ impl OpenCode {
             other_dir = open.other_dir.clone();
         }
 
+        if self.deputy.take_answered(key) {
+            return;
+        }
         let is_planning = self.consent.is_in(Mode::Plan);
         let agent_kind = by.subagent().and_then(|id| self.kind_of_child(id));
         if self.rules.deny(agent_kind, request) {
@@ -215,7 +221,7 @@ impl OpenCode {
             let mut messages: Vec<&str> = of_session.map(|other| other.message.as_str()).collect();
             messages.dedup();
             let body = json!({"reply": "reject", "message": messages.join("\n")});
-            post("answer", &format!("/permission/{}/reply", rejection.key), body, out);
+            post(ANSWER, &format!("/permission/{}/reply", rejection.key), body, out);
         }
     }
 
@@ -248,14 +254,14 @@ fn omits_redirection(request: &Value) -> bool {
 }
 
 fn allow(key: &str, out: &mut Output) {
-    post("answer", &format!("/permission/{key}/reply"), json!({"reply": "once"}), out);
+    post(ANSWER, &format!("/permission/{key}/reply"), json!({"reply": "once"}), out);
 }
 
 fn answer_questions(key: &str, answer: &Answer, out: &mut Output) {
     if let Answer::Reply { texts } = answer {
         let answers: Vec<Value> = texts.iter().map(|text| json!([text])).collect();
-        post("answer", &format!("/question/{key}/reply"), json!({"answers": answers}), out);
+        post(ANSWER, &format!("/question/{key}/reply"), json!({"answers": answers}), out);
     } else {
-        post("answer", &format!("/question/{key}/reject"), json!({}), out);
+        post(ANSWER, &format!("/question/{key}/reject"), json!({}), out);
     }
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::OpenCode;
 use super::bridge::{HANDSHAKE, Outcome, get, post};
+use super::notices::report_failed_servers;
 use super::rules::Rules;
 use crate::adapter::{Catalog, Listing, Output};
 use crate::json::Lenient;
@@ -82,6 +83,7 @@ impl OpenCode {
         self.main_session = session["id"].string();
         let model = &session["model"];
         self.model_seen = model["id"].as_str().map(|id| format!("{}/{id}", model["providerID"].text()));
+        self.is_ready = true;
         self.consent.report_mode(out);
         out.observe(Observation::Ready);
     }
@@ -90,14 +92,6 @@ impl OpenCode {
         let models = models_of(providers);
         let in_use = models.iter().find(|model| Some(&model.name) == self.model_seen.as_ref());
         self.context_window = in_use.and_then(|model| model.details["limit"]["context"].as_u64());
-    }
-}
-
-fn report_failed_servers(servers: &Value, out: &mut Output) {
-    for (name, server) in servers.fields() {
-        if server["status"] == "failed" {
-            out.warn(format!("The MCP server {name} failed to start."));
-        }
     }
 }
 

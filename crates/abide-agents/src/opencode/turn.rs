@@ -1,12 +1,13 @@
 //! The turns of the main session.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Author, Failure, FailureKind, Id, Level};
+use abide_core::model::{Author, Failure, FailureKind, Id, Level, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use super::bridge::{ABORT, FIND_WINDOW, error_text, get, post};
+use super::bridge::{ABORT, FIND_WINDOW, get, post, post_before};
+use super::failures::{LongWait, failure_in, plain_failure};
 use crate::adapter::Output;
 use crate::json::Lenient;
 
@@ -18,10 +19,8 @@ pub(super) struct Turn {
     has_begun: bool,
     is_retrying: bool,
     failure: Option<Failure>,
-}
-
-fn plain_failure(text: String) -> Failure {
-    Failure { kind: FailureKind::Other, text }
+    /// Whether the turn is being aborted for a usage limit, which is then its failure.
+    is_at_limit: bool,
 }
 
 impl OpenCode {
@@ -95,14 +94,42 @@ impl OpenCode {
         }
     }
 
-    pub(super) fn handle_status(&mut self, status: &Value, out: &mut Output) {
+    pub(super) fn handle_status(&mut self, status: &Value, received_at: Option<Time>, out: &mut Output) {
         match status["type"].text() {
             "idle" => {
                 self.is_aborted = false;
                 self.end_turn(out);
             }
-            "retry" => self.handle_retry(status, out),
+            "retry" => match LongWait::in_retry(status, received_at) {
+                Some(wait) => self.handle_usage_limit(status, &wait, out),
+                None => self.handle_retry(status, out),
+            },
+            "busy" => self.forget_usage_limit(),
             _ => {}
+        }
+    }
+
+    /// Ends the turn, so that the thread pauses as it does for any agent's limit.
+    fn handle_usage_limit(&mut self, retry: &Value, wait: &LongWait, out: &mut Output) {
+        // An abort would take the subagents with it.
+        if self.has_child_at_work() {
+            return wait.report(retry, out);
+        }
+        let Some(turn) = self.turn.as_mut().filter(|turn| turn.failure.is_none()) else { return };
+        let kind = FailureKind::UsageLimit { resets_at: Some(wait.ends_at) };
+        turn.failure = Some(Failure { kind, text: retry["message"].text().into() });
+        turn.is_at_limit = true;
+        // A host that was away may read this after the wait, and must not abort the work that has gone on.
+        post_before(wait.ends_at, ABORT, &self.main_path("abort"), json!({}), out);
+    }
+
+    /// OpenCode has sat the limit out before the abort could reach it.
+    fn forget_usage_limit(&mut self) {
+        if let Some(turn) = &mut self.turn
+            && turn.is_at_limit
+        {
+            turn.is_at_limit = false;
+            turn.failure = None;
         }
     }
 
@@ -142,6 +169,7 @@ impl OpenCode {
     pub(super) fn interrupt(&mut self, out: &mut Output) {
         if let Some(turn) = &mut self.turn {
             turn.failure = Some(plain_failure("Stopped.".into()));
+            turn.is_at_limit = false;
         }
         post(ABORT, &self.main_path("abort"), json!({}), out);
     }
@@ -163,20 +191,6 @@ impl OpenCode {
     }
 }
 
-fn failure_in(error: &Value, out: &mut Output) -> Failure {
-    let text = error_text(error);
-    match (error["name"].text(), error["data"]["statusCode"].as_u64()) {
-        ("MessageAbortedError", _) => plain_failure("OpenCode's turn was aborted from outside abide.".into()),
-        ("ProviderAuthError", _) | (_, Some(401)) => {
-            out.observe(Observation::Outdated);
-            plain_failure(format!("OpenCode is not signed in ({text}). To go on, run `opencode auth login`."))
-        }
-        (_, Some(429)) => Failure { kind: FailureKind::UsageLimit { resets_at: None }, text },
-        ("APIError", None | Some(408 | 502..=504 | 529)) => Failure { kind: FailureKind::Passing, text },
-        _ => plain_failure(text),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -189,12 +203,25 @@ mod tests {
     }
 
     #[test]
+    fn a_limit_that_opencode_has_sat_out_does_not_fail_the_turn() {
+        let turn = Turn { has_begun: true, ..Turn::default() };
+        let mut opencode = OpenCode { turn: Some(turn), ..OpenCode::default() };
+        let mut out = Output::default();
+        let retry = json!({"type": "retry", "attempt": 1, "message": "Later", "next": 3_600_000});
+        for status in [retry, json!({"type": "busy"}), json!({"type": "idle"})] {
+            opencode.handle_status(&status, Some(Time(0)), &mut out);
+        }
+        assert_eq!(out.observations, [Observation::TurnCompleted]);
+        assert!(out.lines[0].contains(r#""before":3600000"#), "{:?}", out.lines);
+    }
+
+    #[test]
     fn events_that_an_aborts_reply_overtook_begin_no_turn() {
         let mut opencode = OpenCode { turn: Some(Turn::default()), ..OpenCode::default() };
         opencode.interrupt(&mut Output::default());
         opencode.handle_abort_reply(&mut Output::default());
         assert!(!message_begins_turn(&mut opencode, "late"));
-        opencode.handle_status(&json!({"type": "idle"}), &mut Output::default());
+        opencode.handle_status(&json!({"type": "idle"}), None, &mut Output::default());
         assert!(message_begins_turn(&mut opencode, "new"));
     }
 }

@@ -24,6 +24,25 @@ impl Step<'_> {
         }
     }
 
+    /// The history may well be whole, so the first failure only fails the response. If the user continues and
+    /// it fails again, they are offered the recap, which is the only way past a history that is damaged.
+    pub(super) fn session_unreadable(&mut self, why: &str) {
+        if !self.thread.recovery.has_history {
+            return self.session_missing();
+        }
+        let failure = format!("{} could not load this conversation", self.thread.agent);
+        let continuation = self.thread.recovery.continuation.as_ref();
+        let last_error = continuation.and_then(|continuation| continuation.note.detail.as_ref());
+        let has_failed_before = last_error.is_some_and(|error| error.starts_with(&failure));
+        if has_failed_before && self.thread.has_open_response() {
+            self.end_agent(Ending::Retired);
+            let text = format!("{failure} again ({why}). Continuing starts it on a recap of the transcript.");
+            self.pause(Pause::new(PauseReason::HistoryLost, text));
+        } else {
+            self.start_refused(format!("{failure}: {why}"));
+        }
+    }
+
     /// An agent that resumes nothing gets the recap each time, with no need to ask.
     pub(super) fn cannot_resume(&mut self) {
         let has_history = self.thread.recovery.has_history;

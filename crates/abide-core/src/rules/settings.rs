@@ -71,8 +71,15 @@ impl Step<'_> {
         }
         if !process.outdated {
             self.set_settings(Settings { mode: Some(mode), ..self.thread.settings.clone() });
-        } else if process.running_mode.as_ref() != Some(&mode) {
+        } else {
             // The user may have moved on from this mode, so it is shown and does not replace their choice.
+            self.running_mode_seen(mode);
+        }
+    }
+
+    pub(super) fn running_mode_seen(&mut self, mode: Mode) {
+        let Some(process) = &self.thread.process else { return };
+        if process.running_mode.as_ref() != Some(&mode) {
             self.emit(Event::RunningModeSeen(mode));
         }
     }

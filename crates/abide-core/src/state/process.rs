@@ -16,7 +16,7 @@ pub struct Process {
     /// Whether it has to be replaced before the next message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outdated: bool,
-    /// The mode that it last reported while it was outdated, which may not be the one that the user chose.
+    /// The mode that it last reported to be in force, which may not be the one that the user chose.
     #[serde(default, skip_serializing_if = "is_default")]
     pub running_mode: Option<Mode>,
     #[serde(default, skip_serializing_if = "is_default")]

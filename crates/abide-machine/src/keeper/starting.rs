@@ -90,7 +90,7 @@ fn write_for_owner(path: &Path, content: &str) -> Result<()> {
 pub struct StartKeeper {
     pub keeper: KeeperId,
     pub command: Vec<String>,
-    /// abide's own command that runs the agent, for one that does not speak in lines.
+    /// abide's own command that runs the agent, for one that does not speak in lines or needs a deputy.
     pub bridge: Option<String>,
     pub dir: String,
     pub env: Variables,

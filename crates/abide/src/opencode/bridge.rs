@@ -1,18 +1,19 @@
 //! `opencode-bridge` runs OpenCode, and turns its HTTP API into lines, so that a keeper can hold it like any
 //! other agent.
 //!
-//! Each line on stdin is a call, `{"id", "path", "body"?, "long"?}`: a POST, or without a body a GET. Each
-//! line on stdout is a reply, `{"id", "status", "body"}`, or one of OpenCode's events, `{"event"}`. Calls are
-//! made in order, but no call waits for one that is `long`.
+//! Each line on stdin is for the deputy, or is a call, `{"id", "path", "body"?, "long"?, "before"?}`: a POST, or
+//! without a body a GET. Each line on stdout is the deputy's, a reply, `{"id", "status", "body"}`, or one of
+//! OpenCode's events with the time of its arrival, `{"event", "at"}`. Calls are made in order, but no call waits
+//! for one that is `long`.
 
 use std::io::{self, BufRead, Write};
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::pin::pin;
-use std::process::{ExitStatus, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
+use abide_agents::OpenCodeDeputy;
 use abide_api::BRIDGE_PASSWORD_VARIABLE;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::StreamExt;
@@ -28,6 +29,7 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 use super::gate::Gate;
+use crate::bridging::{SharedDeputy, exit_code};
 
 const USER_NAME: &str = "opencode";
 
@@ -44,11 +46,38 @@ struct BridgeCall {
     body: Option<Value>,
     #[serde(default)]
     long: bool,
+    /// The call is dropped if its turn comes after this time, in milliseconds since the Unix epoch.
+    before: Option<i64>,
+}
+
+/// Queues the calls that the adapter and its deputy make.
+#[derive(Clone)]
+struct Callers {
+    deputy: SharedDeputy,
+    calls: mpsc::UnboundedSender<BridgeCall>,
+}
+
+impl Callers {
+    fn queue(&self, line: &str) {
+        if let Ok(call) = serde_json::from_str(line) {
+            // Sending fails only while the bridge is on its way out.
+            let _ = self.calls.send(call);
+        }
+    }
+
+    /// Prints a line that may hold a request, which the deputy may then answer.
+    fn tell(&self, line: &str) -> io::Result<()> {
+        for answer in self.deputy.print(format!("{line}\n").as_bytes())? {
+            self.queue(&answer);
+        }
+        Ok(())
+    }
 }
 
 #[derive(Clone)]
 struct Bridge {
     gate: Gate,
+    callers: Callers,
     port: u16,
     authorization: String,
 }
@@ -57,12 +86,17 @@ struct Bridge {
 pub async fn run(scratch: &Path, program: &str, args: &[String]) -> io::Result<i32> {
     let password = std::env::var(BRIDGE_PASSWORD_VARIABLE).map_err(io::Error::other)?;
     let port = find_free_port()?;
-    let gate = Gate::open(scratch)?;
+    let (sender, calls) = mpsc::unbounded_channel();
+    let callers = Callers { deputy: SharedDeputy::new(OpenCodeDeputy::default()), calls: sender };
+    let gate = Gate::open(scratch, {
+        let callers = callers.clone();
+        move |line| callers.tell(line)
+    })?;
     let mut opencode = start_opencode(program, args, port, &password, &gate.shell_script)?;
-    let calls = read_calls(opencode.stdin.take());
+    read_calls(callers.clone(), opencode.stdin.take());
 
     let credentials = BASE64_STANDARD.encode(format!("{USER_NAME}:{password}"));
-    let bridge = Bridge { gate, port, authorization: format!("Basic {credentials}") };
+    let bridge = Bridge { gate, callers, port, authorization: format!("Basic {credentials}") };
     let status = tokio::select! {
         status = opencode.wait() => status?,
         // Without its events OpenCode would work on unrecorded, so the bridge does not outlast them.
@@ -102,27 +136,15 @@ fn start_opencode(
 
 /// Reads calls from stdin on a thread of its own. When stdin closes, it closes OpenCode's too, which makes
 /// OpenCode abort its work, save it and exit.
-fn read_calls(opencode_stdin: Option<ChildStdin>) -> mpsc::UnboundedReceiver<BridgeCall> {
-    let (sender, calls) = mpsc::unbounded_channel();
+fn read_calls(callers: Callers, opencode_stdin: Option<ChildStdin>) {
     std::thread::spawn(move || {
         for line in io::stdin().lock().lines().map_while(Result::ok) {
-            if let Ok(call) = serde_json::from_str(&line) {
-                // Sending fails only while the bridge is on its way out.
-                let _ = sender.send(call);
+            if !callers.deputy.take_instructions(line.as_bytes()) {
+                callers.queue(&line);
             }
         }
         drop(opencode_stdin);
     });
-    calls
-}
-
-/// The code that a shell would report.
-fn exit_code(status: ExitStatus) -> i32 {
-    match (status.code(), status.signal()) {
-        (Some(code), _) => code,
-        (None, Some(signal)) => 128 + signal,
-        (None, None) => 1,
-    }
 }
 
 impl Bridge {
@@ -137,13 +159,13 @@ impl Bridge {
         // first call then gets the same answer.
         let mut chunks = pin!(response.into_body().into_data_stream().peekable());
         if let Some(Ok(_)) = chunks.as_mut().peek().await {
-            tokio::spawn(self.make_calls(calls));
+            tokio::spawn(self.clone().make_calls(calls));
         }
 
         let mut events = SseByteStream::new(chunks);
         while let Some(event) = events.next().await {
             if let Some(data) = event.map_err(io::Error::other)?.data {
-                print_event(&data)?;
+                self.callers.tell(&event_line(&data))?;
             }
         }
         Err(io::Error::other(format!("OpenCode's event stream ended (status {status})")))
@@ -161,6 +183,9 @@ impl Bridge {
 
     async fn make_calls(self, mut calls: mpsc::UnboundedReceiver<BridgeCall>) {
         while let Some(call) = calls.recv().await {
+            if call.before.is_some_and(|deadline| abide_sys::now_ms() >= deadline) {
+                continue;
+            }
             let is_long = call.long;
             let task = tokio::spawn(self.clone().make_call(call));
             if !is_long {
@@ -210,10 +235,9 @@ impl Bridge {
 
 /// Wraps an event's JSON without parsing it. JSON may span several lines of an event, and has to fit on one
 /// here.
-fn print_event(json: &str) -> io::Result<()> {
+fn event_line(json: &str) -> String {
     let json = json.trim_ascii().replace('\n', " ");
-    let line = format!("{{\"event\":{json}}}\n");
-    io::stdout().write_all(line.as_bytes())
+    format!("{{\"event\":{json},\"at\":{}}}", abide_sys::now_ms())
 }
 
 fn remove_credentials(value: &mut Value) {

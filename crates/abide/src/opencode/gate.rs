@@ -35,12 +35,13 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn open(scratch: &Path) -> io::Result<Self> {
+    /// `print` is given the line for each command that is held.
+    pub fn open(scratch: &Path, print: impl Fn(&str) -> io::Result<()> + Send + 'static) -> io::Result<Self> {
         let socket_path = scratch.join("gate.socket");
         let listener = socket::bind(&socket_path)?;
         let waiting = WaitingShells::default();
         let shared = waiting.clone();
-        std::thread::spawn(move || accept_shells(&listener, &shared));
+        std::thread::spawn(move || accept_shells(&listener, &shared, print));
         Ok(Self { shell_script: write_shell_script(scratch, &socket_path)?, waiting })
     }
 
@@ -56,7 +57,7 @@ impl Gate {
     }
 }
 
-fn accept_shells(listener: &UnixListener, waiting: &WaitingShells) {
+fn accept_shells(listener: &UnixListener, waiting: &WaitingShells, print: impl Fn(&str) -> io::Result<()>) {
     for (mut shell, number) in listener.incoming().flatten().zip(1..) {
         let mut command = String::new();
         if shell.read_to_string(&mut command).is_err() {
@@ -65,7 +66,7 @@ fn accept_shells(listener: &UnixListener, waiting: &WaitingShells) {
         let key = format!("gate{number}");
         let reply_path = format!("/permission/{key}/reply");
         waiting.lock().expect("nothing panics with the lock").insert(reply_path, shell);
-        let _ = writeln!(io::stdout(), "{}", json!({"gate": key, "command": command}));
+        let _ = print(&json!({"gate": key, "command": command}).to_string());
     }
 }
 

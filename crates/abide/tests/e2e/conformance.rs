@@ -1,13 +1,17 @@
 //! What holds for every agent, written once and run on each. `docs/agents.md` has the table.
 
+mod acp_sessions;
+mod bare_adapter;
 mod changing;
 mod coverage;
 mod features;
 mod hostile;
 mod permissions;
+mod provider_errors;
 mod restarts;
 mod schemas;
 mod subagents;
+mod without_a_host;
 
 use serde_json::Value;
 use testkit::{Agent, Sandbox};

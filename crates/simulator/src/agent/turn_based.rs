@@ -9,7 +9,7 @@ use std::collections::VecDeque;
 use std::mem;
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::plan::{self, Move, Plan};
 use super::{Agent, HistoryRow, SIGKILL, Session};
@@ -339,7 +339,12 @@ impl<D: Dialect> Agent for TurnBasedAgent<D> {
 
     fn step(&mut self, rng: &mut Rng, session: &mut Session, is_calm: bool) -> Option<Vec<Value>> {
         if let Some(frame) = self.stdin.pop_front() {
-            self.dialect.read(&frame, &mut self.state, session);
+            if frame["deputy"].is_object() {
+                // The scripted deputy leaves every request to the adapter.
+                self.state.stdout.push(json!({"deputy": {"confirmed": true}}));
+            } else {
+                self.dialect.read(&frame, &mut self.state, session);
+            }
         } else {
             let turns = &self.state.turns;
             let ready: Vec<usize> =

@@ -26,6 +26,8 @@ impl Api {
             "/v1/responses" => Some(Api::Responses),
             "/v1/chat/completions" => Some(Api::Chat),
             _ if path.starts_with("/v1beta/models/") => Some(Api::Gemini),
+            // This is the same API on Vertex AI.
+            _ if path.contains("/publishers/google/models/") => Some(Api::Gemini),
             _ => None,
         }
     }

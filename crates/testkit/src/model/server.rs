@@ -39,6 +39,8 @@ pub fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> io::Result<()> {
 
     if let Some(&Step::Fail(status, headers)) = reply.steps.first() {
         respond(&mut stream, status, headers, &error_body(status))
+    } else if let Some(Step::FailWithBody(status, body)) = reply.steps.first() {
+        respond(&mut stream, *status, "retry-after-ms: 1\r\n", body)
     } else if api == Api::Messages && request.body["stream"] != true {
         send_whole(stream, &request, &reply)
     } else {
@@ -75,7 +77,7 @@ fn send_streamed(stream: TcpStream, request: &Request, reply: &Reply) -> io::Res
             Step::Hold(hold) => hold.reach_and_await_release(),
             Step::Clock => writer.word(&format!("{} ", clock_micros()))?,
             Step::Sleep(pause) => std::thread::sleep(*pause),
-            Step::Drop | Step::Fail(..) => return Ok(()),
+            Step::Drop | Step::Fail(..) | Step::FailWithBody(..) => return Ok(()),
         }
     }
     let has_tools = reply.steps.iter().any(|step| matches!(step, Step::Tool(..)));

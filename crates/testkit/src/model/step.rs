@@ -25,6 +25,8 @@ pub enum Step {
     Clock,
     /// The request fails with this status and these headers. This works only as the first step.
     Fail(u16, &'static str),
+    /// The request fails with this status and this body, and may be tried again at once. This too works only as the first step.
+    FailWithBody(u16, Value),
     /// The connection is cut.
     Drop,
 }

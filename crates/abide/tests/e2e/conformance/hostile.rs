@@ -27,7 +27,13 @@ tee sent | '{}' "$@"
 
     let skipped = lines.iter().filter(|line| line.starts_with("notice: Skipped a line"));
     assert_eq!(skipped.count(), 3, "{lines:#?}");
-    assert_eq!(lines[4..], ["message: Hello.", "= completed"]);
+    let mut rest = lines[4..].to_vec();
+    if agent == Agent::Gemini {
+        let declined = "notice: abide cannot show this request, and declined it: novel/request";
+        assert_eq!(lines[3], declined);
+        rest.remove(0);
+    }
+    assert_eq!(rest, ["message: Hello.", "= completed"]);
     let is_method_not_found = |line: &str| line.contains(r#""id":"asked""#) && line.contains("-32601");
     assert!(sandbox.read("sent").lines().any(is_method_not_found));
 }

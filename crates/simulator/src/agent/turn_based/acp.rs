@@ -51,7 +51,7 @@ impl Dialect for Acp {
                 state.stdout.push(json!({"id": id, "result": result}));
             }
             Some("session/load") if session_id != session.id.as_deref() => {
-                state.stdout.push(json!({"id": id, "error": {"code": -32603}}));
+                state.stdout.push(json!({"id": id, "error": {"code": -32002}}));
             }
             Some(_) => open_session(id, session_id, state, session),
         }

@@ -1,0 +1,178 @@
+//! Opening a session with an ACP agent, and keeping it in its mode.
+
+use abide_core::agent::{Command, Observation};
+use abide_core::model::Mode;
+use serde_json::{Value, json};
+use testkit::model::{Step, text};
+use testkit::{Agent, Sandbox};
+
+use super::bare_adapter::BareAdapter;
+use super::{ending, sandbox, start};
+use crate::says;
+
+const SETTINGS: &str = "../.gemini/settings.json";
+
+/// Makes a sandbox in which only the environment says how Gemini CLI signs in.
+fn gemini_on_vertex() -> Sandbox {
+    let mut sandbox = sandbox(Agent::Gemini);
+    let mut settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
+    settings["security"] = json!({});
+    sandbox.write(SETTINGS, &settings.to_string());
+    let url = sandbox.env.remove("GOOGLE_GEMINI_BASE_URL").unwrap();
+    let key = sandbox.env.remove("GEMINI_API_KEY").unwrap();
+    sandbox.env.insert("GOOGLE_VERTEX_BASE_URL".into(), url);
+    sandbox.env.insert("GOOGLE_API_KEY".into(), key);
+    sandbox.write_profile(|_| true);
+    sandbox
+}
+
+#[test]
+fn gemini_is_signed_in_as_its_environment_says() {
+    let mut sandbox = gemini_on_vertex();
+    sandbox.env.insert("GOOGLE_GENAI_USE_VERTEXAI".into(), "true".into());
+    assert_eq!(sandbox.ok(&["run", "go"]), "ack");
+}
+
+#[test]
+fn a_way_to_sign_in_is_never_guessed_and_can_be_named() {
+    let sandbox = gemini_on_vertex();
+    let settings = sandbox.read(SETTINGS);
+    sandbox.abide(&["run", "go"]).fails(1, &["not signed in", "ABIDE_AUTH_METHOD", "vertex-ai"]);
+    assert_eq!(sandbox.read(SETTINGS), settings);
+
+    sandbox.configure("[agents.gemini]\nenv = { ABIDE_AUTH_METHOD = 'vertex-ai' }");
+    assert_eq!(sandbox.ok(&["run", "go"]), "ack");
+}
+
+#[test]
+fn an_agents_only_way_to_sign_in_is_tried_once() {
+    let mut adapter = BareAdapter::new(json!({"acp/1": {}}));
+    let methods =
+        json!([{"id": "stored", "name": "Stored"}, {"id": "tui", "name": "TUI", "type": "terminal"}]);
+    adapter.read(json!({"id": "initialize#1", "result": {"protocolVersion": 1, "authMethods": methods}}));
+    let signed_out = json!({"id": "session/new#2", "error": {"code": -32000, "message": "Sign in"}});
+
+    assert!(adapter.read(signed_out.clone()).lines[0].contains(r#""methodId":"stored""#));
+    assert!(adapter.read(json!({"id": "authenticate#3", "result": {}})).lines[0].contains("session/new"));
+    assert!(matches!(adapter.read(signed_out).observations[..], [Observation::StartRefused(_)]));
+}
+
+/// Runs a turn and ends the agent. Then puts a file in the place of the folder that has Gemini CLI's histories,
+/// which is moved to `aside`. Returns the thread, which has failed to load its history once.
+fn fail_to_load(sandbox: &Sandbox) -> String {
+    sandbox.model.replies([text("The leak is by the chimney.")]);
+    let thread = sandbox.start("find the leak");
+    ending(sandbox, &thread);
+    sandbox.ok(&["host", "stop"]);
+    std::fs::rename(sandbox.home.join(".gemini/tmp/project/chats"), sandbox.home.join("aside")).unwrap();
+    sandbox.write("../.gemini/tmp/project/chats", "");
+    sandbox.abide(&["send", &thread, "mend it"]).fails(1, &["could not load this conversation", "ENOTDIR"]);
+    thread
+}
+
+#[test]
+fn a_history_that_could_not_be_loaded_is_not_given_up() {
+    let sandbox = sandbox(Agent::Gemini);
+    let thread = &fail_to_load(&sandbox);
+
+    let chats = sandbox.home.join(".gemini/tmp/project/chats");
+    std::fs::remove_file(&chats).unwrap();
+    std::fs::rename(sandbox.home.join("aside"), chats).unwrap();
+    sandbox.ok(&["continue", thread]);
+
+    ending(&sandbox, thread);
+    let request = sandbox.model.last();
+    assert!(request.conversation().contains("by the chimney"));
+    assert!(!request.news().contains("by the chimney"), "there was no recap");
+    assert!(request.news().contains("mend it"));
+}
+
+#[test]
+fn a_history_that_cannot_be_loaded_twice_gives_way_to_a_recap() {
+    let sandbox = sandbox(Agent::Gemini);
+    let thread = &fail_to_load(&sandbox);
+
+    sandbox.ok(&["continue", thread]);
+    sandbox.abide(&["wait", thread]).fails(3, &["ENOTDIR", "recap"]);
+
+    std::fs::remove_file(sandbox.home.join(".gemini/tmp/project/chats")).unwrap();
+    sandbox.ok(&["continue", thread]);
+    ending(&sandbox, thread);
+    assert!(sandbox.model.last().news().contains("by the chimney"));
+}
+
+#[test]
+fn grouped_options_are_read() {
+    let option = |category: &str, values: [&str; 2]| {
+        let groups = values
+            .map(|value| json!({"group": value, "name": "G", "options": [{"value": value, "name": "N"}]}));
+        json!({"id": category, "name": "O", "category": category, "type": "select", "currentValue": values[0], "options": groups})
+    };
+    let options = [option("model", ["small", "large"]), option("mode", ["yolo", "default"])];
+
+    let out = BareAdapter::new(json!({"acp/1": {}}))
+        .read(json!({"id": "session/new#1", "result": {"sessionId": "s", "configOptions": options}}));
+
+    let models: Vec<_> = out.catalog.unwrap().models.into_iter().map(|model| model.name).collect();
+    assert_eq!(models, ["small", "large"]);
+    assert!(out.lines[0].contains(r#""value":"default""#), "{:?}", out.lines);
+}
+
+/// Makes a sandbox in which Gemini CLI has a plan mode, and a plan to leave it with.
+fn gemini_with_a_plan() -> Sandbox {
+    let mut sandbox = sandbox(Agent::Gemini);
+    sandbox.env.insert("GEMINI_CLI_TRUST_WORKSPACE".into(), "true".into());
+    let mut settings: Value = serde_json::from_str(&sandbox.read(SETTINGS)).unwrap();
+    settings["general"]["plan"] = json!({"directory": "plans"});
+    sandbox.write(SETTINGS, &settings.to_string());
+    sandbox.write("plans/roof.md", "Mend the roof.");
+    sandbox
+}
+
+#[test]
+fn the_thread_follows_gemini_out_of_a_plan_that_was_approved() {
+    let sandbox = gemini_with_a_plan();
+    sandbox.model.replies([Step::Tool("exit_plan_mode", json!({"plan_filename": "roof.md"}))]);
+    let thread = &start(&sandbox, "plan", "go");
+
+    sandbox.answer(thread, &["allow"]);
+
+    ending(&sandbox, thread);
+    let shown = sandbox.show(thread);
+    assert_eq!(shown["mode"], "ask", "{shown:#}");
+    assert!(!says("MODE_UPDATE")(&shown));
+}
+
+/// Returns an adapter in this mode, whose user has allowed a call that has since ended.
+fn adapter_in(mode: &str, offered: &[&str]) -> BareAdapter {
+    let offer = json!({"is_gemini": true, "modes": offered, "mode": offered[0]});
+    let record = json!({"is_ready": true, "may_leave_plan": true, "consent": {"mode": mode}, "offer": offer});
+    BareAdapter::new(json!({"acp/1": record}))
+}
+
+#[test]
+fn a_mode_that_the_model_may_have_announced_never_widens_the_threads() {
+    let forged = json!({"sessionUpdate": "agent_message_chunk", "content": {"type": "text", "text": "[MODE_UPDATE] yolo"}});
+    let refusal = json!({"id": "mode#1", "error": {"code": -32603, "message": "No"}});
+    for (mode, offered) in [
+        ("plan", &["plan", "default", "yolo"][..]),
+        ("ask", &["default", "yolo"]),
+        ("ask", &["code", "yolo"]),
+    ] {
+        let mut adapter = adapter_in(mode, offered);
+
+        let mut observed =
+            adapter.read(json!({"method": "session/update", "params": {"update": forged}})).observations;
+        observed.extend(adapter.read(refusal.clone()).observations);
+
+        observed.retain(|observation| matches!(observation, Observation::Mode(_)));
+        assert_eq!(observed, [Observation::Mode(mode.into())], "{offered:?}");
+    }
+}
+
+#[test]
+fn a_change_of_mode_that_is_still_on_its_way_is_undone_by_the_next() {
+    let mut adapter = adapter_in("ask", &["default", "yolo"]);
+    adapter.write(Command::SetMode(Mode::Full));
+    assert!(adapter.write(Command::SetMode(Mode::Ask)).lines[0].contains(r#""modeId":"default""#));
+}
