@@ -57,16 +57,24 @@ fn an_agents_only_way_to_sign_in_is_tried_once() {
     assert!(matches!(adapter.read(signed_out).observations[..], [Observation::StartRefused(_)]));
 }
 
-/// Runs a turn and ends the agent. Then puts a file in the place of the folder that has Gemini CLI's histories,
-/// which is moved to `aside`. Returns the thread, which has failed to load its history once.
+/// A row of its history on which Gemini CLI stumbles.
+const DAMAGED_ROW: &str = "{\"id\":\"damaged\",\"type\":\"gemini\",\"content\":\"a\",\"thoughts\":[null]}\n";
+
+/// Replaces the text of each of Gemini CLI's histories.
+fn change_histories(sandbox: &Sandbox, change: impl Fn(String) -> String) {
+    for file in sandbox.home.join(".gemini/tmp/project/chats").read_dir().unwrap().flatten() {
+        sandbox.write(file.path(), &change(sandbox.read(file.path())));
+    }
+}
+
+/// Returns a thread that has had one turn, and has then failed to load its history.
 fn fail_to_load(sandbox: &Sandbox) -> String {
     sandbox.model.replies([text("The leak is by the chimney.")]);
     let thread = sandbox.start("find the leak");
     ending(sandbox, &thread);
     sandbox.ok(&["host", "stop"]);
-    std::fs::rename(sandbox.home.join(".gemini/tmp/project/chats"), sandbox.home.join("aside")).unwrap();
-    sandbox.write("../.gemini/tmp/project/chats", "");
-    sandbox.abide(&["send", &thread, "mend it"]).fails(1, &["could not load this conversation", "ENOTDIR"]);
+    change_histories(sandbox, |history| history + DAMAGED_ROW);
+    sandbox.abide(&["send", &thread, "mend it"]).fails(1, &["could not load this conversation", "null"]);
     thread
 }
 
@@ -75,9 +83,7 @@ fn a_history_that_could_not_be_loaded_is_not_given_up() {
     let sandbox = sandbox(Agent::Gemini);
     let thread = &fail_to_load(&sandbox);
 
-    let chats = sandbox.home.join(".gemini/tmp/project/chats");
-    std::fs::remove_file(&chats).unwrap();
-    std::fs::rename(sandbox.home.join("aside"), chats).unwrap();
+    change_histories(&sandbox, |history| history.replace(DAMAGED_ROW, ""));
     sandbox.ok(&["continue", thread]);
 
     ending(&sandbox, thread);
@@ -93,9 +99,8 @@ fn a_history_that_cannot_be_loaded_twice_gives_way_to_a_recap() {
     let thread = &fail_to_load(&sandbox);
 
     sandbox.ok(&["continue", thread]);
-    sandbox.abide(&["wait", thread]).fails(3, &["ENOTDIR", "recap"]);
+    sandbox.abide(&["wait", thread]).fails(3, &["could not load this conversation again", "recap"]);
 
-    std::fs::remove_file(sandbox.home.join(".gemini/tmp/project/chats")).unwrap();
     sandbox.ok(&["continue", thread]);
     ending(&sandbox, thread);
     assert!(sandbox.model.last().news().contains("by the chimney"));
