@@ -39,6 +39,12 @@ pub fn says_allowance_is_used_up(error: &str) -> bool {
     asks_for_long_wait || USAGE_LIMIT_PHRASES.iter().any(|phrase| error.contains(phrase))
 }
 
+/// Gemini CLI also gives the code 500 to any error that has no status, such as that a model does not exist. The
+/// server's own is told by the reply that the text quotes.
+pub fn is_servers_error(error: &str) -> bool {
+    error.contains("500") || error.to_lowercase().contains("internal error")
+}
+
 fn suggested_wait_seconds(error: &str) -> Option<f64> {
     let (_, rest) = error.split_once("retry after ").or_else(|| error.split_once("retry in "))?;
     let (number, _) = rest.split_once('s')?;

@@ -66,7 +66,7 @@ impl Acp {
         self.mark_prompt_taken(out);
         let failure = match &outcome {
             Ok(result) => failure_in_result(result),
-            Err(error) => Some(failure_in_error(error, &self.sign_in, out)),
+            Err(error) => Some(failure_in_error(error, &self.sign_in, self.offer.is_gemini, out)),
         };
         if failure.is_none() {
             self.end_text(out);
@@ -100,7 +100,7 @@ fn failure_in_result(result: &Value) -> Option<Failure> {
 }
 
 /// The protocol has no codes for the failures of a model's API. Some agents pass on the HTTP status as one.
-fn failure_in_error(error: &Error, sign_in: &SignIn, out: &mut Output) -> Failure {
+fn failure_in_error(error: &Error, sign_in: &SignIn, is_gemini: bool, out: &mut Output) -> Failure {
     let text = reason(error);
     let kind = match error.code {
         ErrorCode::AuthRequired | ErrorCode::Other(401) => {
@@ -111,6 +111,7 @@ fn failure_in_error(error: &Error, sign_in: &SignIn, out: &mut Output) -> Failur
             FailureKind::UsageLimit { resets_at: None }
         }
         _ if text.contains("fetch failed") => FailureKind::Passing,
+        ErrorCode::Other(500) if is_gemini && !gemini::is_servers_error(text) => FailureKind::Other,
         ErrorCode::Other(code) => u64::try_from(code).map_or(FailureKind::Other, kind_of_status),
         _ => FailureKind::Other,
     };

@@ -1,5 +1,7 @@
 //! Opening a session with an ACP agent, and keeping it in its mode.
 
+use std::path::PathBuf;
+
 use abide_core::agent::{Command, Observation};
 use abide_core::model::Mode;
 use serde_json::{Value, json};
@@ -60,30 +62,46 @@ fn an_agents_only_way_to_sign_in_is_tried_once() {
 /// A row of its history on which Gemini CLI stumbles.
 const DAMAGED_ROW: &str = "{\"id\":\"damaged\",\"type\":\"gemini\",\"content\":\"a\",\"thoughts\":[null]}\n";
 
-/// Replaces the text of each of Gemini CLI's histories.
-fn change_histories(sandbox: &Sandbox, change: impl Fn(String) -> String) {
-    for file in sandbox.home.join(".gemini/tmp/project/chats").read_dir().unwrap().flatten() {
-        sandbox.write(file.path(), &change(sandbox.read(file.path())));
-    }
+/// A thread that has had one turn, with the files of its history as they then were.
+struct SavedThread {
+    thread: String,
+    files: Vec<(PathBuf, String)>,
 }
 
-/// Returns a thread that has had one turn, and has then failed to load its history.
-fn fail_to_load(sandbox: &Sandbox) -> String {
-    sandbox.model.replies([text("The leak is by the chimney.")]);
-    let thread = sandbox.start("find the leak");
-    ending(sandbox, &thread);
-    sandbox.ok(&["host", "stop"]);
-    change_histories(sandbox, |history| history + DAMAGED_ROW);
-    sandbox.abide(&["send", &thread, "mend it"]).fails(1, &["could not load this conversation", "null"]);
-    thread
+impl SavedThread {
+    /// Returns the thread once it has failed to load its history.
+    fn fail_to_load(sandbox: &Sandbox) -> Self {
+        sandbox.model.replies([text("The leak is by the chimney.")]);
+        let thread = sandbox.start("find the leak");
+        ending(sandbox, &thread);
+        sandbox.ok(&["host", "stop"]);
+        let folder = sandbox.home.join(".gemini/tmp/project/chats").read_dir().unwrap();
+        let files = folder.flatten().map(|file| (file.path(), sandbox.read(file.path()))).collect();
+        let saved = Self { thread, files };
+
+        saved.put_back(sandbox, DAMAGED_ROW);
+        sandbox
+            .abide(&["send", &saved.thread, "mend it"])
+            .fails(1, &["could not load this conversation", "null"]);
+        sandbox.until(&saved.thread, |thread| thread["agent_pid"].is_null());
+        saved
+    }
+
+    /// The files are written whole, since Gemini CLI does not keep a history that it has failed to load.
+    fn put_back(&self, sandbox: &Sandbox, extra_row: &str) {
+        for (path, text) in &self.files {
+            sandbox.write(path, &format!("{text}{extra_row}"));
+        }
+    }
 }
 
 #[test]
 fn a_history_that_could_not_be_loaded_is_not_given_up() {
     let sandbox = sandbox(Agent::Gemini);
-    let thread = &fail_to_load(&sandbox);
+    let saved = SavedThread::fail_to_load(&sandbox);
+    let thread = &saved.thread;
 
-    change_histories(&sandbox, |history| history.replace(DAMAGED_ROW, ""));
+    saved.put_back(&sandbox, "");
     sandbox.ok(&["continue", thread]);
 
     ending(&sandbox, thread);
@@ -96,8 +114,10 @@ fn a_history_that_could_not_be_loaded_is_not_given_up() {
 #[test]
 fn a_history_that_cannot_be_loaded_twice_gives_way_to_a_recap() {
     let sandbox = sandbox(Agent::Gemini);
-    let thread = &fail_to_load(&sandbox);
+    let saved = SavedThread::fail_to_load(&sandbox);
+    let thread = &saved.thread;
 
+    saved.put_back(&sandbox, DAMAGED_ROW);
     sandbox.ok(&["continue", thread]);
     sandbox.abide(&["wait", thread]).fails(3, &["could not load this conversation again", "recap"]);
 
