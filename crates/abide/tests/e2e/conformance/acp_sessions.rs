@@ -13,6 +13,7 @@ use super::{ending, sandbox, start};
 use crate::says;
 
 const SETTINGS: &str = "../.gemini/settings.json";
+const HISTORIES: &str = ".gemini/tmp/project/chats";
 
 /// Makes a sandbox in which only the environment says how Gemini CLI signs in.
 fn gemini_on_vertex() -> Sandbox {
@@ -75,7 +76,7 @@ impl SavedThread {
         let thread = sandbox.start("find the leak");
         ending(sandbox, &thread);
         sandbox.ok(&["host", "stop"]);
-        let folder = sandbox.home.join(".gemini/tmp/project/chats").read_dir().unwrap();
+        let folder = sandbox.home.join(HISTORIES).read_dir().unwrap();
         let files = folder.flatten().map(|file| (file.path(), sandbox.read(file.path()))).collect();
         let saved = Self { thread, files };
 
@@ -87,8 +88,10 @@ impl SavedThread {
         saved
     }
 
-    /// The files are written whole, since Gemini CLI does not keep a history that it has failed to load.
+    /// A failed load leaves an empty history under the same id. At its next start, Gemini CLI would delete that
+    /// and the real one with it, so the folder is made anew.
     fn put_back(&self, sandbox: &Sandbox, extra_row: &str) {
+        std::fs::remove_dir_all(sandbox.home.join(HISTORIES)).unwrap();
         for (path, text) in &self.files {
             sandbox.write(path, &format!("{text}{extra_row}"));
         }
