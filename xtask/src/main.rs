@@ -4,6 +4,7 @@ mod build;
 mod command;
 mod imports;
 mod macos;
+mod newest;
 mod tools;
 mod upgrade;
 mod web;
@@ -21,6 +22,7 @@ const USAGE: &str =
        cargo xtask imports       look for circles of imports between sibling modules
        cargo xtask macos         type-check the workspace for macOS
        cargo xtask upgrade       test the upgrade from the last release
+       cargo xtask newest [NAME…] run the end-to-end tests on the newest release of each agent
        cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
        cargo xtask dist          pack a release build into target/dist";
@@ -46,6 +48,7 @@ fn run_task() -> Result {
         Some("imports") => imports::check(),
         Some("macos") => macos::check(),
         Some("upgrade") => upgrade::test(),
+        Some("newest") => newest::test(env::args().skip(2).collect()),
         Some("bench") => bench(env::args().skip(2).collect()),
         Some("screenshots") => screenshots(),
         Some("dist") => dist(),

@@ -13,6 +13,7 @@ mod attachments;
 mod capabilities;
 mod consent;
 mod delegation;
+mod deputy;
 mod diff;
 mod evidence;
 mod failures;
@@ -41,9 +42,11 @@ mod protocol;
 mod record;
 
 pub use accounts::{AccountVariables, of_unknown_agent as account_variables_of_unknown_agent};
+pub use acp::AcpDeputy;
 pub use adapter::{Adapter, Catalog, Files, HistoryPlace, Listing, OpenTurn, Output, SavedInputs};
 pub use built_in::{BUILT_IN, BuiltIn};
 pub use capabilities::{Capabilities, Feature, SignInCheck};
+pub use deputy::{Deputy, DeputyAnswer};
 pub use evidence::{FileQuestion, HistoryEvidence};
 pub use folder::{Finding, FolderRules, Source};
 pub use history::{
@@ -51,6 +54,7 @@ pub use history::{
 };
 pub use history_reader::{HistoryFormat, HistoryKind, HistoryReader, time_of_line};
 pub use launch::{EndBy, Setup};
+pub use opencode::OpenCodeDeputy;
 pub use protocol::{Launch, Protocol};
 pub use record::AdapterRecord;
 pub use surroundings::{AgentHome, Surroundings};

@@ -62,7 +62,7 @@ impl AnswerFileQuestions {
         let is_output = |question: &&FileQuestion| matches!(question, FileQuestion::ReadOutput(_));
         let output_bytes = saved_output::bytes_for_each(self.questions.iter().filter(is_output).count());
         let answer = |question: &FileQuestion| match question {
-            FileQuestion::Resolve(path) => resolve(path)?.into_os_string().into_string().ok(),
+            FileQuestion::Resolve(path) => abide_sys::resolve(path)?.into_os_string().into_string().ok(),
             FileQuestion::ReadText(path) => {
                 Some(Mask::all(secrets.as_deref().unwrap_or_default(), &read_text(path)?))
             }
@@ -70,11 +70,4 @@ impl AnswerFileQuestions {
         };
         Ok(self.questions.iter().map(answer).collect())
     }
-}
-
-/// Where a write to `path` would land. The file need not be there yet.
-fn resolve(path: &Path) -> Option<PathBuf> {
-    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-    let rest = path.strip_prefix(existing).ok()?;
-    Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
 }

@@ -11,9 +11,12 @@ const MANIFEST: &str = include_str!("../agents/package.json");
 const PACKAGE_LOCK: &str = include_str!("../agents/package-lock.json");
 
 /// Installs the agents if they are not there yet, and returns their directory. A test that cannot get its
-/// agent fails; none is skipped.
+/// agent fails; none is skipped. `cargo xtask newest` names another directory in `AGENTS_DIR`.
 pub fn install() -> &'static Path {
     static DIR: LazyLock<PathBuf> = LazyLock::new(|| {
+        if let Some(newest) = std::env::var_os("AGENTS_DIR") {
+            return newest.into();
+        }
         let dir = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/agents");
         fs::create_dir_all(&dir).unwrap();
         // Several test programs may get here at once.

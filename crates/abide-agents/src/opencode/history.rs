@@ -50,12 +50,12 @@ const LINES: &str = "
     SELECT json_object(
         'at', message.time_created,
         'info', json_set(data, '$.id', message.id, '$.sessionID', ?1),
-        'parts', (
-            SELECT json_group_array(
-                json_set(part.data, '$.id', part.id, '$.messageID', message.id, '$.sessionID', ?1) ORDER BY part.id
-            )
+        'parts', json((
+            SELECT '[' || coalesce(group_concat(
+                json_set(part.data, '$.id', part.id, '$.messageID', message.id, '$.sessionID', ?1), ',' ORDER BY part.id
+            ), '') || ']'
             FROM part WHERE part.message_id = message.id
-        )
+        ))
     ), message.time_created, message.id
     FROM message, last_reply
     WHERE session_id = ?1

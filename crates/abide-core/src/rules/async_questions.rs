@@ -17,6 +17,7 @@ impl Step<'_> {
             kind: asking.kind,
             title: asking.title,
             detail: Excerpt::default(),
+            reason: asking.reason,
             asker: None,
             questions: asking.questions,
             offers: Vec::new(),

@@ -1,5 +1,7 @@
 //! What holds for every agent, written once and run on each. `docs/agents.md` has the table.
 
+mod acp_sessions;
+mod bare_adapter;
 mod changing;
 mod claude;
 mod claude_wake_ups;
@@ -8,9 +10,11 @@ mod coverage;
 mod features;
 mod hostile;
 mod permissions;
+mod provider_errors;
 mod restarts;
 mod schemas;
 mod subagents;
+mod without_a_host;
 
 use serde_json::Value;
 use testkit::{Agent, Sandbox};

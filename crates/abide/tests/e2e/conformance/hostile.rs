@@ -28,7 +28,7 @@ tee sent | '{}' "$@"
     let skipped = lines.iter().filter(|line| line.starts_with("notice: Skipped a line"));
     assert_eq!(skipped.count(), 3, "{lines:#?}");
     let mut rest = lines[4..].to_vec();
-    if agent == Agent::Codex {
+    if matches!(agent, Agent::Codex | Agent::Gemini) {
         let declined = "notice: abide cannot show this request, and declined it: novel/request";
         assert_eq!(lines[3], declined);
         rest.remove(0);

@@ -117,7 +117,7 @@ fn a_history_that_is_cut_short_is_mended(agent: Agent) {
     let (sandbox, thread) = with_one_turn(agent);
     sandbox.ok(&["send", &thread, "quince"]);
     sandbox.ok(&["host", "stop"]);
-    for file in sh(&sandbox, &format!("ls {}", history_files(agent))).lines() {
+    for file in sh(&sandbox, &format!("grep -l quince {}", history_files(agent))).lines() {
         let whole = sandbox.read(file);
         sandbox.write(file, &whole[..whole.find("quince").unwrap()]);
     }
@@ -161,7 +161,7 @@ on!(a_history_that_is_gone_is_put_back: opencode = OpenCode, gemini = Gemini);
 #[test]
 fn a_history_that_is_cut_short_under_its_agent_does_not_spoil_the_copy() {
     let (sandbox, thread) = with_one_turn(Agent::Claude);
-    let is_copied = || sh(&sandbox, "grep -rlE '\"text\":\"ack\"' ~/abide/histories || true") != "";
+    let is_copied = || !sh(&sandbox, "grep -rlE '\"text\":\"ack\"' ~/abide/histories || true").is_empty();
     eventually("the first turn is copied", || {
         sandbox.ok(&["import", "--json"]);
         is_copied()
@@ -176,13 +176,15 @@ fn a_history_that_is_cut_short_under_its_agent_does_not_spoil_the_copy() {
 }
 
 #[test]
-fn a_thread_that_codex_has_archived_goes_on() {
+fn a_thread_that_codex_has_archived_says_how_to_go_on() {
     let (sandbox, thread) = with_one_turn(Agent::Codex);
     sandbox.ok(&["host", "stop"]);
     let session = sandbox.json(&["import", "--json"])[0]["id"].take();
     sh(&sandbox, &format!("codex archive {session}; ls ~/.codex/archived_sessions/*.jsonl"));
 
-    sandbox.ok(&["send", &thread, "second"]);
+    sandbox.abide(&["send", &thread, "second"]).fails(1, &["is archived", "codex unarchive"]);
+    sh(&sandbox, &format!("codex unarchive {session}"));
+    sandbox.ok(&["send", &thread, "third"]);
 
     assert_model_remembers(&sandbox, &["marmalade"]);
 }
