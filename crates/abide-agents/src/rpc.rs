@@ -53,13 +53,6 @@ pub fn reply(key: &str, result: Value, out: &mut Output) {
     out.send(json!({"jsonrpc": "2.0", "id": id_of(key), "result": result}));
 }
 
-/// Left unanswered, a request that abide does not know would hang the agent.
-pub fn refuse(key: &str, method: &str, params: &Value, out: &mut Output) {
-    let error = json!({"code": METHOD_NOT_FOUND, "message": format!("abide does not support {method}")});
-    out.send(json!({"jsonrpc": "2.0", "id": id_of(key), "error": error}));
-    keep_unknown(method, params, out);
-}
-
 /// Answers a request with an error, and tells the user what was asked.
 pub fn decline(key: &str, asked: &str, out: &mut Output) {
     let error = json!({"code": METHOD_NOT_FOUND, "message": "abide does not support this request"});

@@ -106,7 +106,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// List the conversations in Claude Code and Codex, or import them
+    /// List the conversations in Claude Code, Codex and OpenCode, or import them
     Import {
         /// A conversation's id, or enough of its start
         #[arg(value_parser = NonEmpty::new(), conflicts_with = "all")]

@@ -2206,7 +2206,7 @@ function ImportScreen() {
 			children: [
 				/* @__PURE__ */ import_jsx_runtime.jsx("p", {
 					className: "muted",
-					children: "Conversations that Claude Code and Codex have on the host. Each becomes a thread that you can search and continue. Their files are only read, and nothing starts working by itself."
+					children: "Conversations that Claude Code, Codex and OpenCode have on the host. Each becomes a thread that you can search and continue. Their files are only read, and nothing starts working by itself."
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
 				!all && !error && /* @__PURE__ */ import_jsx_runtime.jsx("p", {

@@ -29,8 +29,8 @@ export function ImportScreen() {
     <Screen title="Import">
       <div className="page import">
         <p className="muted">
-          Conversations that Claude Code and Codex have on the host. Each becomes a thread that you can search
-          and continue. Their files are only read, and nothing starts working by itself.
+          Conversations that Claude Code, Codex and OpenCode have on the host. Each becomes a thread that you
+          can search and continue. Their files are only read, and nothing starts working by itself.
         </p>
         <Trouble error={error} />
         {!all && !error && <p className="empty">Looking for conversations…</p>}
