@@ -24,7 +24,7 @@ pub struct HistoryFormat<Reader> {
     /// of its subagents are then beside its own. Without such a directory, they may be anywhere.
     pub session_dir: fn(&Path) -> Option<PathBuf>,
     /// Reads a transcript's first line. It is `None` if no transcript ever goes on from another.
-    pub base_of: Option<fn(&[u8]) -> Option<Base>>,
+    pub base_of: Option<FindBase>,
     /// It is `None` if any name that the user gave is in the transcript itself.
     pub titles: Option<TitleIndex>,
     /// An agent that has this keeps no transcripts. Those in abide's copy are made from its database.
@@ -38,6 +38,7 @@ pub struct HistoryFormat<Reader> {
     pub new_reader: Option<fn() -> Reader>,
 }
 
+pub type FindBase = fn(first_line: &[u8]) -> Option<Base>;
 pub type OpenTerminal = fn(&Surroundings, session: &str, mode: Option<&Mode>) -> Terminal;
 
 // Deriving these two would require `Reader` to be `Copy` as well.

@@ -2,12 +2,8 @@
 
 use std::path::Path;
 
-use abide_agents::{BUILT_IN, Variables, account_variables_of_unknown_agent};
-use abide_core::problem::Result;
+use abide_agents::Variables;
 use serde::{Deserialize, Serialize};
-
-use crate::folder::Location;
-use crate::serving::Serving;
 
 /// These name a socket or a directory of the user's session. A terminal gets them from the desktop or from sshd,
 /// and no start-up file sets them.
@@ -38,28 +34,6 @@ pub fn bare_environment() -> Variables {
         *home = absolute.display().to_string();
     }
     variables
-}
-
-/// Gives those of `names` that choose the account or the endpoint of an agent.
-#[derive(Serialize, Deserialize)]
-pub struct FindAccountVariables {
-    /// The built-in agent that it is, or is another set-up of.
-    pub built_in: Option<String>,
-    pub dir: String,
-    pub env: Variables,
-    pub command: Vec<String>,
-    pub names: Vec<String>,
-}
-
-impl FindAccountVariables {
-    pub(crate) fn serve(mut self, _: &Serving) -> Result<Vec<String>> {
-        let built_in = BUILT_IN.iter().find(|built_in| Some(built_in.name) == self.built_in.as_deref());
-        let find =
-            built_in.map_or(account_variables_of_unknown_agent as _, |built_in| built_in.account_variables);
-        let account_variables = find(&Location::of(&self.dir).surroundings(&self.env, &self.command));
-        self.names.retain(|name| account_variables.contains(name));
-        Ok(self.names)
-    }
 }
 
 /// What is to be masked. The machine works out the values, since a path on it is no secret.

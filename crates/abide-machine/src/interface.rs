@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
 
-use crate::environment::*;
+use crate::accounts::*;
 use crate::folder::*;
 use crate::history::*;
 use crate::keeper::*;

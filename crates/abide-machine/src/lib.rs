@@ -7,6 +7,7 @@
 //! `interface.rs` lists the requests. Each is defined beside the code that serves it, which blocks, on a thread
 //! of its own. A machine knows nothing of the journal or of the rules.
 
+mod accounts;
 mod environment;
 mod folder;
 mod history;
@@ -20,9 +21,8 @@ mod workspace;
 
 pub use abide_workspace::{CommitRequest, Committed, DiffStart, Preparation, Removal, WorktreePlace};
 
-pub use self::environment::{
-    FindAccountVariables, SESSION_VARIABLES, Secrets, bare_environment, own_environment,
-};
+pub use self::accounts::FindAccountVariables;
+pub use self::environment::{SESSION_VARIABLES, Secrets, bare_environment, own_environment};
 pub use self::folder::*;
 pub use self::history::*;
 pub use self::interface::{Answer, AnyReply, AnyRequest, ByteStream, Machine, Request};

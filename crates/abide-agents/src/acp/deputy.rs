@@ -43,13 +43,13 @@ impl Deputy for AcpDeputy {
                     self.adapter.handle_tool_call(update, &mut out);
                 }
             }
-            Some(Incoming::Request { key, method, params }) if method == permissions::METHOD => {
-                // The real adapter has to tell the user about a request that cannot be read.
-                if decode::permission_request(&params).is_some() {
-                    self.adapter.handle_permission_request(&key, &params, files, &mut out);
-                    self.adapter.requests.clear();
-                    return out.lines.into_iter().map(|reply| DeputyAnswer::new(&key, reply)).collect();
-                }
+            // The real adapter has to tell the user about a request that cannot be read.
+            Some(Incoming::Request { key, method, params })
+                if method == permissions::METHOD && decode::permission_request(&params).is_some() =>
+            {
+                self.adapter.handle_permission_request(&key, &params, files, &mut out);
+                self.adapter.requests.clear();
+                return out.lines.into_iter().map(|reply| DeputyAnswer::new(&key, reply)).collect();
             }
             Some(Incoming::Reply { purpose, .. }) if purpose == turn::PROMPT => self.adapter.calls.clear(),
             _ => {}
