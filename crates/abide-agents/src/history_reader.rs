@@ -60,6 +60,14 @@ impl HistoryReader {
         parsed
     }
 
+    /// Tells the reader that it is to go on from a later line. It keeps only what it knows of the format.
+    pub fn forget_turn(&mut self, by: &Author) {
+        self.finish(by);
+        if let HistoryReader::Claude(reader) = self {
+            *reader = claude::TranscriptReader::default();
+        }
+    }
+
     /// Tells the reader that no more lines of this turn will come, so the calls that have no result were cut off.
     pub fn finish(&mut self, by: &Author) -> ParsedLine {
         let mut parsed = ParsedLine::default();

@@ -126,13 +126,24 @@ impl Histories {
         if !thread.accepts_import(&session.id) || session.histories.kind.format().new_reader.is_none() {
             return Ok(());
         }
-        if thread.process.is_none() && self.machine.ask(InspectHistory(session)).await?.is_open {
+        if thread.process.is_none()
+            && self.machine.ask(InspectHistory(session)).await.is_ok_and(|state| state.is_open)
+        {
             // Another call may have started abide's own agent meanwhile.
             let has_own_agent = self.store.thread(number).await?.process.is_some();
             return if has_own_agent { Ok(()) } else { Err(RestoreHistory::still_open(&agent.name)) };
         }
-        while !self.import_piece(number, None, callers).await?.done {}
-        Ok(())
+        loop {
+            match self.import_piece(number, None, callers).await {
+                Ok(imported) if imported.done => return Ok(()),
+                Ok(_) => {}
+                // The agent may well read what abide cannot. The next copy fails too, and says so on the thread.
+                Err(problem) => {
+                    tracing::warn!("thread {}: cannot read its agent's history: {problem}", thread.id);
+                    return Ok(());
+                }
+            }
+        }
     }
 }
 

@@ -61,7 +61,7 @@ impl Copier<'_> {
     }
 
     /// The transcript has been cut short, and may have been added to since. The copy gets what was added, and
-    /// is then whole. But a line that is old and that the copy lacks shows that the agent has rewritten the file.
+    /// is then whole. But an old line after the first difference shows that the file was edited on purpose.
     fn merge(&self, source: &Path, copy: &Path) -> io::Result<()> {
         let shared = shared_bytes(source, copy)?;
         let hasher = RandomState::new();
@@ -72,20 +72,30 @@ impl Copier<'_> {
             copied_lines.insert(hasher.hash_one(&line));
             newest_time = newest_time.max(time_of_line(&line));
         }
-        let other_lines = || {
+        let is_copied = |line: &Vec<u8>| copied_lines.contains(&hasher.hash_one(line));
+        let later_lines = || {
             let mut source = open_plain(source)?;
             io::copy(&mut io::Read::take(&mut source, shared), &mut io::sink())?;
-            let is_copied = |line: &Vec<u8>| copied_lines.contains(&hasher.hash_one(line)) || is_torn(line);
-            io::Result::Ok(self.masked_lines(source).filter(move |line| !line.as_ref().is_ok_and(is_copied)))
+            io::Result::Ok(self.masked_lines(source))
         };
 
-        for line in other_lines()? {
-            if time_of_line(&line?).is_some_and(|at| Some(at) < newest_time) {
+        let marker = cut_marker(&self.replaced_dir, copy);
+        let was_merged_before = marker.exists();
+        for line in later_lines()? {
+            let line = line?;
+            let Some(at) = time_of_line(&line) else { continue };
+            let is_old = if is_copied(&line) { !was_merged_before } else { Some(at) < newest_time };
+            if is_old {
+                let _ = fs::remove_file(&marker);
                 self.set_aside(copy)?;
                 return self.copy_anew(source, copy);
             }
         }
-        append(copy, other_lines()?)
+        if !copied_lines.is_empty() {
+            write_whole(&marker, |_| Ok(()))?;
+        }
+        let is_new = |line: &Vec<u8>| !is_copied(line) && !is_torn(line);
+        append(copy, later_lines()?.filter(|line| line.as_ref().map_or(true, is_new)))
     }
 
     fn set_aside(&self, copy: &Path) -> io::Result<()> {
@@ -115,6 +125,11 @@ impl Copier<'_> {
         };
         std::iter::from_fn(move || next().transpose())
     }
+}
+
+/// This file says that the copy's transcript was found cut short, and has not been mended yet.
+pub fn cut_marker(replaced_dir: &Path, copy: &Path) -> PathBuf {
+    replaced_dir.join(copy.file_name().unwrap_or_default()).with_extension("cut")
 }
 
 fn is_torn(line: &[u8]) -> bool {
@@ -214,6 +229,7 @@ mod tests {
         }
         let replaced =
             crate::files_under(&copier.replaced_dir, 1).map(|path| fs::read_to_string(path).unwrap());
+        let replaced = replaced.filter(|text| !text.is_empty());
         (fs::read_to_string(copy).unwrap(), replaced.collect())
     }
 
@@ -229,6 +245,13 @@ mod tests {
     fn a_copy_is_set_aside_if_its_transcript_is_rewritten() {
         let before = row(1, "a") + &row(2, "b");
         let after = row(1, "A") + &row(2, "B") + &row(3, "C");
+        assert_eq!(copy_each(&[before.clone(), after.clone()]), (after, vec![before]));
+    }
+
+    #[test]
+    fn a_line_that_the_user_has_removed_stays_out() {
+        let before = row(1, "a") + &row(2, "b") + &row(3, "c");
+        let after = row(1, "a") + &row(3, "c");
         assert_eq!(copy_each(&[before.clone(), after.clone()]), (after, vec![before]));
     }
 

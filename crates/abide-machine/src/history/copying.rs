@@ -72,11 +72,7 @@ pub fn copy_subagent(session: &mut SessionFiles, id: &str, secrets: &[String]) -
 }
 
 fn copy_files(session: &SessionFiles, files: &[PathBuf], secrets: &[String]) -> io::Result<()> {
-    let copier = Copier {
-        secrets,
-        is_session_open: session.is_open(),
-        replaced_dir: session.copies.with_extension("replaced"),
-    };
+    let copier = Copier { secrets, is_session_open: session.is_open(), replaced_dir: session.replaced_dir() };
     let copied = session.copied_transcripts();
     for file in files {
         let Ok(place) = file.strip_prefix(&session.agent_home) else { continue };

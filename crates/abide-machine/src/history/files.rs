@@ -140,6 +140,11 @@ impl SessionFiles {
         }
     }
 
+    /// The directory for copies that have been set aside, beside that of the current ones.
+    pub fn replaced_dir(&self) -> PathBuf {
+        self.copies.with_extension("replaced")
+    }
+
     pub fn copied_transcripts(&self) -> TranscriptFiles {
         TranscriptFiles::among(self.format, files_under(&self.copies, usize::MAX))
     }

@@ -67,7 +67,7 @@ fn pass_until(
 ) -> io::Result<Option<Time>> {
     let mut lines = transcript.read_from(place.position)?;
     let mut position = place.position;
-    let mut reader = place.reader.clone().unwrap_or_else(new_reader);
+    let mut reader = reader_at(place, transcript, new_reader, by)?;
     let mut first_new_time = None;
     while let Some(line) = next_line(&mut lines)? {
         let parsed = reader.read(&line.bytes.unwrap_or_default(), by);
@@ -87,6 +87,26 @@ fn pass_until(
     }
     place.digest = Some(transcript.digest_before(place.position)?);
     Ok(first_new_time)
+}
+
+/// A place that was reached without reading has no reader. A new one needs the first line, which names the format.
+pub fn reader_at(
+    place: &Place,
+    transcript: &Transcript,
+    new_reader: fn() -> HistoryReader,
+    by: &Author,
+) -> io::Result<HistoryReader> {
+    if let Some(reader) = &place.reader {
+        return Ok(reader.clone());
+    }
+    let mut reader = new_reader();
+    if place.position > 0
+        && let Some(first_line) = next_line(&mut transcript.read_from(0)?)?
+    {
+        reader.read(&first_line.bytes.unwrap_or_default(), by);
+        reader.forget_turn(by);
+    }
+    Ok(reader)
 }
 
 fn is_work(entry: &ParsedEntry) -> bool {

@@ -13,7 +13,7 @@ use super::bookmark::{Bookmark, Place};
 use super::copying::{copy_subagent, update_copies};
 use super::files::{Session, SessionFiles};
 use super::lines::next_line;
-use super::own_turns::pass_own_turns;
+use super::own_turns::{pass_own_turns, reader_at};
 use super::transcript::{Transcript, TranscriptFiles};
 use crate::environment::Secrets;
 use crate::folder::read_text;
@@ -150,7 +150,7 @@ impl Reading {
     fn read_transcript(&mut self, owner: &str, transcript: &Transcript) -> io::Result<bool> {
         let by = if owner == self.session.id { Author::Agent } else { Author::Subagent(owner.into()) };
         let mut place = self.session.bookmark.places.remove(owner).unwrap_or_default();
-        let mut reader = place.reader.take().unwrap_or_else(self.new_reader);
+        let mut reader = reader_at(&place, transcript, self.new_reader, &by)?;
         let start = place.position;
         let depth = self.open_subagents().len();
         let mut lines = transcript.read_from(start)?;

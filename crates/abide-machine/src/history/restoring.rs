@@ -12,7 +12,7 @@ use abide_sys::Signal;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use super::copies::{goes_on_from, shared_bytes, write_whole};
+use super::copies::{cut_marker, goes_on_from, shared_bytes, write_whole};
 use super::copying::update_copies;
 use super::files::{Session, SessionFiles};
 use super::lines::line_end_before;
@@ -64,8 +64,8 @@ impl RestoreHistory {
         }
         restore_missing(&mut session)?;
         // Only a copy that has all of a transcript may take its place.
-        update_copies(&mut session, &self.secrets.values())?;
-        Ok(Restored { was_cut_short: mend_transcripts(&mut session)? })
+        let is_copied = update_copies(&mut session, &self.secrets.values()).is_ok();
+        Ok(Restored { was_cut_short: is_copied && mend_transcripts(&mut session)? })
     }
 
     /// If the agent does not take the session back, its launch finds that missing, and the thread says so.
@@ -144,6 +144,7 @@ fn mend_transcripts(session: &mut SessionFiles) -> io::Result<bool> {
         write_whole(source, |to| {
             io::copy(&mut open_at(source, 0)?.take(kept).chain(open_at(copy, kept)?), to).map(drop)
         })?;
+        let _ = std::fs::remove_file(cut_marker(&session.replaced_dir(), copy));
         has_mended = true;
     }
     Ok(has_mended)
