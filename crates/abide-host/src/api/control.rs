@@ -75,6 +75,10 @@ pub async fn resume(
     let agent = config.agent(agent.as_ref().unwrap_or(&thread.agent))?;
 
     let calls = if agent.name == thread.agent {
+        // A launch looks for turns that were made outside, but an agent that is still running needs none.
+        if thread.process.is_some() {
+            host.histories.import_all(number, &thread, &agent, None).await?;
+        }
         vec![UserCall::Configure(agent.check_choices(choices)?), UserCall::Continue]
     } else {
         if let Some(env) = env.clone() {

@@ -72,6 +72,11 @@ impl Copier<'_> {
             copied_lines.insert(hasher.hash_one(&line));
             newest_time = newest_time.max(time_of_line(&line));
         }
+        // Lines with no time hold nothing of the conversation, so their loss is no cut to be mended.
+        if newest_time.is_none() && !copied_lines.is_empty() {
+            self.set_aside(copy)?;
+            return self.copy_anew(source, copy);
+        }
         let is_copied = |line: &Vec<u8>| copied_lines.contains(&hasher.hash_one(line));
         let later_lines = || {
             let mut source = open_plain(source)?;
