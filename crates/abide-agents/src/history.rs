@@ -30,7 +30,8 @@ pub struct HistoryFormat<Reader> {
     /// An agent that has this keeps no transcripts. Those in abide's copy are made from its database.
     pub database: Option<Database>,
     pub open_sessions: OpenSessions,
-    /// Says how to open a session in the agent's own terminal, with no wider rights than this mode has.
+    /// Gives the arguments that open a session in the agent's own terminal, unless that would have wider rights
+    /// than this mode has.
     pub terminal: Option<OpenTerminal>,
     /// It is `None` if the agent schedules no wake-ups.
     pub wake_ups: Option<WakeUpFiles>,
@@ -39,7 +40,7 @@ pub struct HistoryFormat<Reader> {
 }
 
 pub type FindBase = fn(first_line: &[u8]) -> Option<Base>;
-pub type OpenTerminal = fn(&Surroundings, session: &str, mode: Option<&Mode>) -> Terminal;
+pub type OpenTerminal = fn(&Surroundings, session: &str, mode: Option<&Mode>) -> Option<Vec<String>>;
 
 // Deriving these two would require `Reader` to be `Copy` as well.
 impl<Reader> Copy for HistoryFormat<Reader> {}
@@ -98,13 +99,6 @@ pub struct Database {
     pub restore_args: &'static [&'static str],
     /// Makes that file's text from the lines.
     pub restore_text: fn(lines: &mut Lines) -> String,
-}
-
-/// What is added to an agent's command, and to its variables, to open its own terminal.
-#[derive(Default, Serialize, Deserialize)]
-pub struct Terminal {
-    pub args: Vec<String>,
-    pub env: Vec<(String, String)>,
 }
 
 /// How to remove wake-ups from the files of an agent that is not running, so that it does not restore them.

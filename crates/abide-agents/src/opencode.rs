@@ -17,7 +17,6 @@ mod permissions;
 mod rules;
 mod session;
 mod settings;
-mod terminal;
 mod tools;
 mod turn;
 

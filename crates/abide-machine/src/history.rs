@@ -18,7 +18,7 @@ mod wake_ups;
 
 use std::path::PathBuf;
 
-use abide_agents::{HistoryKind, Terminal, Variables};
+use abide_agents::{HistoryKind, Variables};
 use abide_core::model::Mode;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
@@ -75,12 +75,15 @@ pub struct FindTerminal {
 }
 
 impl FindTerminal {
-    pub(crate) fn serve(self, _: &Serving) -> Result<Terminal> {
+    pub(crate) fn serve(self, _: &Serving) -> Result<Vec<String>> {
         let lacking =
             || Code::Invalid.problem("abide cannot open that agent's terminal", "use the thread itself");
         let open_terminal = self.kind.format().terminal.ok_or_else(lacking)?;
         let location = Location::of(&self.dir);
         let surroundings = location.surroundings(&self.env, &self.command);
-        Ok(open_terminal(&surroundings, &self.session, self.mode.as_ref()))
+        open_terminal(&surroundings, &self.session, self.mode.as_ref()).ok_or_else(|| {
+            let message = "that agent's own terminal would allow more than the thread's mode does";
+            Code::Invalid.problem(message, "if you want that, run `abide set THREAD --mode full` first")
+        })
     }
 }

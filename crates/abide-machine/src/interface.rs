@@ -1,6 +1,6 @@
 //! All that can be asked of a machine.
 
-use abide_agents::{Launch, Terminal, Variables};
+use abide_agents::{Launch, Variables};
 use abide_core::UnseenCall;
 use abide_core::problem::{Code, Result};
 use abide_workspace::{Committed, Removal, WorktreePlace};
@@ -124,7 +124,7 @@ requests! {
     CopyHistory -> HistoryCopied,
     RestoreHistory -> Restored,
     RemoveWakeUps -> (),
-    FindTerminal -> Terminal,
+    FindTerminal -> Vec<String>,
 
     // Git.
     FindRepository -> String,

@@ -17,7 +17,7 @@ use self::sidechains::Sidechains;
 use super::input::input_number_in;
 use super::modes::to_permission_mode;
 use super::wake_ups;
-use crate::history::{HistoryFormat, OpenSessions, ParsedLine, Terminal, TranscriptName};
+use crate::history::{HistoryFormat, OpenSessions, ParsedLine, TranscriptName};
 use crate::json::Lenient;
 use crate::surroundings::{AgentHome, Surroundings};
 use crate::titles::tool_call;
@@ -67,12 +67,12 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
     }
 }
 
-fn terminal(_: &Surroundings, session: &str, mode: Option<&Mode>) -> Terminal {
+fn terminal(_: &Surroundings, session: &str, mode: Option<&Mode>) -> Option<Vec<String>> {
     let mut args = vec!["--resume".into(), session.into()];
     if let Some(mode) = mode {
         args.push(format!("--permission-mode={}", to_permission_mode(mode)));
     }
-    Terminal { args, env: Vec::new() }
+    Some(args)
 }
 
 fn name_of(path: &Path) -> Option<TranscriptName<'_>> {

@@ -18,8 +18,8 @@ use super::permissions::terminal_args;
 use super::tools::{end_state, file_diff};
 use crate::diff;
 use crate::history::{
-    Base, HistoryFormat, OpenCalls, OpenSessions, ParsedEntry, ParsedLine, Terminal, TitleIndex,
-    TranscriptName, input_named,
+    Base, HistoryFormat, OpenCalls, OpenSessions, ParsedEntry, ParsedLine, TitleIndex, TranscriptName,
+    input_named,
 };
 use crate::json::{Lenient, parse_object};
 use crate::titles::{relative, tool_call};
@@ -46,10 +46,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         }),
         database: None,
         open_sessions: OpenSessions::LockFiles("thread-writer-locks"),
-        terminal: Some(|surroundings, session, mode| Terminal {
-            args: terminal_args(surroundings, session, mode),
-            env: Vec::new(),
-        }),
+        terminal: Some(|surroundings, session, mode| Some(terminal_args(surroundings, session, mode))),
         wake_ups: None,
         new_reader: Some(new_reader),
     }

@@ -4,19 +4,18 @@
 use std::path::Path;
 
 use abide_core::agent::ToolResult;
-use abide_core::model::{Author, HistoryEntry, TextKind, Time, ToolState};
+use abide_core::model::{Author, HistoryEntry, Mode, TextKind, Time, ToolState};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::bridge::error_text;
 use super::parts::usage_of;
-use super::terminal::terminal;
 use super::tools::{describe_call, result_of};
 use crate::history::{
     Database, HistoryFormat, Lines, OpenSessions, ParsedEntry, ParsedLine, TranscriptName, input_named,
 };
 use crate::json::{Lenient, parse_object};
-use crate::surroundings::AgentHome;
+use crate::surroundings::{AgentHome, Surroundings};
 
 /// The kinds of part that are known, and hold nothing of the conversation.
 const BOOKKEEPING: [&str; 6] = ["step-start", "snapshot", "patch", "retry", "agent", "subtask"];
@@ -98,6 +97,11 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
 
 fn name_of(path: &Path) -> Option<TranscriptName<'_>> {
     path.file_name()?.to_str()?.strip_suffix(".jsonl").map(TranscriptName::of)
+}
+
+/// Whatever its rules say, OpenCode's terminal runs a line such as `> file` unasked. So it keeps no mode but `full`.
+fn terminal(_: &Surroundings, session: &str, mode: Option<&Mode>) -> Option<Vec<String>> {
+    if mode == Some(&Mode::Full) { Some(vec!["--session".into(), session.into()]) } else { None }
 }
 
 fn restore_text(lines: &mut Lines) -> String {

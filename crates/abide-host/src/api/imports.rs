@@ -87,7 +87,7 @@ pub async fn hand_over(
     let environment = Environment::of_caller_or_login_shell(&host.machine, body.env, &thread.dir).await?;
     // The terminal must not take the conversation to another account either.
     environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
-    let mut env = environment.for_agent(&agent, &thread.dir);
+    let env = environment.for_agent(&agent, &thread.dir);
     let mut command =
         InstalledAgents::find(&host.machine, &config, &environment, &thread.dir).await?.command_of(&agent)?;
     let request = FindTerminal {
@@ -98,7 +98,7 @@ pub async fn hand_over(
         session: session.id.clone(),
         mode: thread.settings.mode.clone(),
     };
-    let terminal = host.machine.ask(request).await?;
+    let terminal_args = host.machine.ask(request).await?;
 
     host.store.change(move |engine, now| engine.call(now, number, vec![UserCall::HandOver], None)).await?;
     let has_let_go = |thread: &Thread| thread.process.is_none() && !thread.has_job_before_launch();
@@ -109,7 +109,6 @@ pub async fn hand_over(
     }
     let resuming = Resuming { agent: &agent, command: &command, environment: &environment };
     host.histories.restore(number, &thread, session, resuming).await?;
-    command.extend(terminal.args);
-    env.extend(terminal.env);
+    command.extend(terminal_args);
     Ok(Json(Handover { agent: agent.name, dir: thread.dir, command, env: has_env.then_some(CallerEnv(env)) }))
 }

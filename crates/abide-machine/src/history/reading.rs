@@ -75,7 +75,8 @@ impl ReadHistory {
         }
         let has_unread = pass_own_turns(&mut session)?;
         let may_have_unread = has_unread || session.own_turns.until == Time::default();
-        let Some(new_reader) = session.format.new_reader.filter(|_| may_have_unread) else {
+        let new_reader = if may_have_unread { session.format.new_reader } else { None };
+        let Some(new_reader) = new_reader else {
             let bookmark = Bookmark { is_at_end: true, ..session.bookmark };
             return Ok(HistoryPiece { is_last: true, bookmark, ..HistoryPiece::default() });
         };

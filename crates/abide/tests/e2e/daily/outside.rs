@@ -220,17 +220,17 @@ fn a_conversation_in_opencode_is_imported_and_continued() {
 }
 
 #[test]
-fn open_hands_a_thread_to_opencode_in_its_mode_and_takes_its_turns_back() {
+fn open_hands_a_thread_to_opencode_only_in_full_mode_and_takes_its_turns_back() {
     let (sandbox, thread) = with_one_turn(Agent::OpenCode);
-    // The script acts as if the user had typed one message. With nobody to ask, OpenCode refuses what it would ask about.
+    // The script acts as if the user had typed one message.
     let program = Agent::OpenCode.program();
     let script =
         format!("#!/bin/sh\ncase $1 in --session) set -- run \"$@\" typed;; esac\nexec {program:?} \"$@\"\n");
     sandbox.script("opencode", &script);
-    sandbox.model.replies([bash("touch unasked")]);
 
+    sandbox.abide(&["open", &thread]).fails(2, &["would allow more", "--mode full"]);
+
+    sandbox.ok(&["set", &thread, "--mode", "full"]);
     sandbox.ok(&["open", &thread]);
-
-    assert!(!sandbox.project.join("unasked").exists());
-    assert_eq!(outline(&sandbox.show(&thread))[3..5], ["> typed", "tool: touch unasked [denied]"]);
+    assert_eq!(prompts(&sandbox.show(&thread)), ["marmalade", "typed"]);
 }
