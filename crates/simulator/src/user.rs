@@ -87,7 +87,10 @@ impl World {
         let needs_user = matches!(view.settled, Some(Settlement::NeedsUser | Settlement::Failed));
         let is_stuck = needs_user || view.queue_held || has_waiting_results;
         if is_stuck && !self.answer(index) {
-            self.restore_worktree_above(index);
+            // The thread may only be showing the pause of one below it.
+            for member in self.family_of(index) {
+                self.restore_worktree_above(member);
+            }
             self.resume(index);
         }
         is_stuck

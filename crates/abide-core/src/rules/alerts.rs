@@ -16,7 +16,9 @@ impl Thread {
         let unread_response = if self.unread && is_end_certain { self.response.as_ref() } else { None };
         match (self.settled(), unread_response) {
             (Some(Settlement::Completed), Some(response)) => vec![Alert::Finished(response.id)],
-            (Some(Settlement::Failed), Some(response)) => vec![Alert::Failed(response.id)],
+            (Some(Settlement::Failed), Some(response)) if !self.stop.is_in_force() => {
+                vec![Alert::Failed(response.id)]
+            }
             (Some(Settlement::NeedsUser), _) => {
                 let mut alerts: Vec<Alert> = self.request_ids().into_iter().map(Alert::Asked).collect();
                 if let Some(pause) = self.shown_pause()

@@ -36,9 +36,7 @@ impl Step<'_> {
         self.brief_on_reports(self.thread.work.parked_reports.clone());
         self.brief_on_stop();
 
-        if death.died_with_host {
-            self.correct_run_stopped_after(last_sign);
-        }
+        self.correct_run_stopped_after(last_sign);
         self.emit(Event::AgentGone { last_sign });
         if process.started.is_some() {
             self.copy_history();
@@ -168,8 +166,8 @@ impl Step<'_> {
         }
     }
 
-    /// A stop can be stored after the agent's last sign of life, when the machine slept and a power cut then
-    /// lost the news of that. The parent has already closed the run, with the outage in it.
+    /// A stop can be stored before the news that the agent was dead by then, which a full disk or a power cut
+    /// has held up. The parent has already closed the run, with the outage in it.
     fn correct_run_stopped_after(&mut self, last_sign: Time) {
         let Some(response) = &self.thread.response else { return };
         let was_stopped_later = response.worked.stopped_at().is_some_and(|at| at > last_sign);

@@ -37,7 +37,9 @@ impl Timer {
 
     /// A clock that has stepped far back makes the timer due, since it would otherwise wait out the step.
     pub fn left_ms(self, now: Time) -> u64 {
-        if self.set_at.since(now) > MINUTE_MS { 0 } else { self.due_at.since(now) }
+        let is_immediate = self.due_at == self.set_at;
+        let has_clock_stepped_back = self.set_at.since(now) > MINUTE_MS;
+        if is_immediate || has_clock_stepped_back { 0 } else { self.due_at.since(now) }
     }
 
     pub fn is_due(self, now: Time) -> bool {

@@ -392,3 +392,12 @@ fn a_stopped_childs_run_leaves_out_a_sleep_whose_news_a_power_cut_lost() {
     family.wait(20).on(1, |child| child.input(Input::Died(death)));
     assert_eq!(family.first_entry().history[0].worked_ms, Some(3000));
 }
+
+#[test]
+fn a_stopped_childs_run_ends_at_a_death_that_was_recorded_after_the_stop() {
+    let mut family = Family::with(1);
+    family.wait(3);
+    let death = family[1].death(9);
+    family.wait(100).on(1, |child| child.stop().input(Input::Died(death)));
+    assert_eq!(family.first_entry().history[0].worked_ms, Some(3000));
+}

@@ -140,3 +140,12 @@ fn an_agent_that_resumes_nothing_gets_the_recap_unasked_and_the_transcript_says_
         .expect_briefing(&["You: first"]);
     assert!(case.outline().contains("cannot resume a session"));
 }
+
+#[test]
+fn an_archived_threads_agent_is_ended_at_once_though_the_clock_has_stepped_back() {
+    let mut case = Case::working();
+    case.complete();
+    case.now = case.now.minus(30_000);
+    case.call(UserCall::Archive(true));
+    assert_eq!(case.ending(), Some(Ending::Retired));
+}

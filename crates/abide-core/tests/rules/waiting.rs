@@ -114,3 +114,14 @@ fn no_alert_says_finished_while_the_last_failure_may_be_a_dying_agents() {
     living.wait_ms(1001);
     assert!(matches!(living.thread.alerts()[..], [Alert::Finished(_)]));
 }
+
+#[test]
+fn stopping_what_a_failed_response_left_running_is_no_news() {
+    let mut case = Case::working();
+    case.background("serve").fail(FailureKind::Other);
+    assert!(matches!(case.thread.alerts()[..], [Alert::Failed(_)]));
+
+    case.stop().exit();
+    assert_eq!(case.state(), ThreadState::Failed);
+    assert_eq!(case.thread.alerts(), []);
+}
