@@ -35,7 +35,7 @@ pub use self::home::Home;
 pub use self::host::{DiskUse, HostStatus, Receipt, ShutDown};
 pub use self::imports::{Conversation, Handover, Imported, NewImport};
 pub use self::messages::{EditQueued, NewAnswer, NewMessage};
-pub use self::search::SearchHit;
+pub use self::search::{INDEXING_HEADER, SearchHit};
 pub use self::threads::{
     Accepted, Configure, Continue, NewThread, Release, Stop, ThreadList, ThreadName, ThreadPage,
 };

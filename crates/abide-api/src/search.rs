@@ -4,6 +4,9 @@ use abide_core::model::{Id, Time};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+/// A search's reply has this header if some text has yet to be indexed, and so was not searched.
+pub const INDEXING_HEADER: &str = "abide-indexing";
+
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct SearchHit {
     /// The id of the hit's thread, which `title`, `project` and `archived` describe.

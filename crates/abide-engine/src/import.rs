@@ -46,6 +46,7 @@ impl Engine {
             if !change.thread().accepts_import(session) || change.thread().own_turns() != own_turns {
                 return Ok(false);
             }
+            change.is_import = true;
             for (at, entry) in entries {
                 change.handle(at, Input::Imported(entry))?;
             }

@@ -56,6 +56,8 @@ pub struct ThreadChange<'a, 'journal> {
     pub reply: Option<String>,
     pub open: &'a mut OpenThread,
     pub settings: &'a dyn HostSettings,
+    /// Whether it takes in a piece of an agent's own history.
+    pub is_import: bool,
     /// What the adapter has asked of the thread's files, and was not told.
     pub unanswered: RefCell<BTreeSet<FileQuestion>>,
 }
@@ -183,7 +185,7 @@ impl ThreadChange<'_, '_> {
     fn store_event(&mut self, id: Id, at: Time, event: &Event) -> Result<()> {
         self.batch.append(self.number, id, at, event)?;
         if let Some(completed) = event.completes(id) {
-            self.open.consequences.has_long_text |= self.batch.index(self.number, completed)?;
+            self.index(completed)?;
         }
         match event {
             Event::RequestOpened(_) => self.open.consequences.has_opened_request = true,
@@ -194,6 +196,17 @@ impl ThreadChange<'_, '_> {
                 self.open.consequences.has_trusted_code = true;
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    /// Indexing would be most of an import's work, and the thread can be opened without it. So that is left
+    /// until [`Engine::retry_chores`](crate::Engine::retry_chores) is called.
+    fn index(&mut self, id: Id) -> Result<()> {
+        if self.is_import {
+            self.batch.index_later(self.number, id)?;
+        } else {
+            self.open.consequences.has_long_text |= self.batch.index(self.number, id)?;
         }
         Ok(())
     }

@@ -66,6 +66,7 @@ impl<'a> Transaction<'a> {
             reply: None,
             open: &mut open,
             settings: self.settings,
+            is_import: false,
             unanswered: Default::default(),
         };
         if let Some(at) = owed_stop {

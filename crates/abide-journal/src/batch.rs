@@ -6,7 +6,7 @@ use rusqlite::{Connection, params};
 
 use crate::past::{StoredPast, UnwrittenDeltas, deltas_since};
 use crate::sql::{Json, Sql, int};
-use crate::{Cursor, Journal, Reader, Result, ThreadNumber};
+use crate::{Cursor, Journal, Reader, Result, ThreadNumber, responses};
 
 /// A cursor from further back than this many hosts is answered with a fresh load.
 const EPOCHS_KEPT: i64 = 100;
@@ -96,10 +96,7 @@ impl Batch<'_> {
 
     pub(crate) fn put_as_of(&self, version: i64, thread: ThreadNumber, row: &Row) -> Result<()> {
         match row {
-            Row::Response(response) => {
-                let sql = "INSERT OR REPLACE INTO responses VALUES (?1, ?2, ?3, ?4)";
-                self.db().run(sql, params![thread, int(response.id.0), version, Json(response)])
-            }
+            Row::Response(response) => responses::put(self.db(), thread, version, response),
             Row::Item(item) => {
                 let sql = "INSERT OR REPLACE INTO items VALUES (?1, ?2, ?3, ?4, ?5)";
                 self.db().run(sql, params![thread, int(item.id.0), int(item.response.0), version, Json(item)])

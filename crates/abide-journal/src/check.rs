@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use abide_core::model::{Body, Id, Item, Response, Subagent, TextState};
+use abide_core::model::{Body, Id, Item, Subagent, TextState};
 use abide_core::{Memory, Thread};
 use rusqlite::Connection;
 
 use crate::replay::Replay;
 use crate::sql::{Sql, body, first, id_in};
-use crate::{Journal, Reader, Result, ThreadNumber};
+use crate::{Journal, Reader, Result, ThreadNumber, responses};
 
 #[derive(Debug, Default)]
 pub struct Checked {
@@ -95,9 +95,7 @@ fn is_listed_as(db: &Connection, number: ThreadNumber, thread: &Thread) -> Resul
 
 /// Each row is read with the columns that lookups go by in place of its own fields, so that those are checked too.
 fn differing_rows(db: &Connection, number: ThreadNumber, replayed: &Memory) -> Result<Vec<String>> {
-    let responses = db.all("SELECT body, id FROM responses WHERE thread = ?1", [number], |row| {
-        Ok((id_in(row, 1)?, body::<Response>(row)?))
-    })?;
+    let responses = responses::all(db, number)?;
     let items = db.all("SELECT body, id, response FROM items WHERE thread = ?1", [number], |row| {
         Ok((id_in(row, 1)?, Item { response: id_in(row, 2)?, ..body(row)? }))
     })?;

@@ -7,7 +7,7 @@ use rusqlite::params;
 
 use crate::past::deltas_since;
 use crate::sql::{Sql, body, first, id_in, int, unsigned};
-use crate::{Cursor, Reader, Result, ThreadNumber};
+use crate::{Cursor, Reader, Result, ThreadNumber, responses};
 
 /// The rows of one thread that have changed, as they now stand.
 #[derive(Debug, Default)]
@@ -57,24 +57,8 @@ impl Reader<'_> {
             "SELECT body FROM items INDEXED BY items_changed WHERE thread = ?1 AND version > ?2 LIMIT ?3";
         changed.items = self.0.all(sql, params![thread, int(since), int(limit as u64 + 1)], body)?;
         changed.items.sort_by_key(|item| item.id);
-        changed.responses = self.responses_changed(thread, since, limit + 1)?;
+        changed.responses = responses::changed(self.0, thread, since, limit + 1)?;
         let is_short = changed.items.len() <= limit && changed.responses.len() <= limit;
         Ok(is_short.then_some(changed))
-    }
-
-    /// Only a thread's newest response ever changes, so those that have are its last few.
-    fn responses_changed(self, thread: ThreadNumber, since: u64, limit: usize) -> Result<Vec<Response>> {
-        let sql = "SELECT body, version FROM responses WHERE thread = ?1 ORDER BY id DESC";
-        let mut statement = self.0.prepare_cached(sql)?;
-        let mut rows = statement.query([thread])?;
-        let mut responses = Vec::new();
-        while let Some(row) = rows.next()?
-            && unsigned(row, 1)? > since
-            && responses.len() < limit
-        {
-            responses.push(body(row)?);
-        }
-        responses.reverse();
-        Ok(responses)
     }
 }

@@ -20,6 +20,7 @@ mod past;
 mod reader;
 mod rebuild;
 mod replay;
+mod responses;
 mod search;
 mod sessions;
 mod snapshots;

@@ -24,6 +24,8 @@ const SETTINGS: &str = "
     PRAGMA secure_delete = ON;
 ";
 
+const READER_CACHE_KIB: i32 = 256;
+
 /// A connection that reads beside the one that writes. Neither ever waits for the other.
 pub struct ReadConnection(Connection);
 
@@ -33,6 +35,8 @@ impl ReadConnection {
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let connection = Connection::open_with_flags(path, flags)?;
         configure(&connection)?;
+        // Each commit empties a reader's cache, so a large one would only hold memory.
+        connection.pragma_update(None, "cache_size", -READER_CACHE_KIB)?;
         Ok(Self(connection))
     }
 

@@ -8,7 +8,7 @@ use abide_core::{Memory, Past};
 use rusqlite::{Connection, Row, params};
 
 use crate::sql::{Sql, body, first, id_in, int};
-use crate::{Error, Result, ThreadNumber};
+use crate::{Error, Result, ThreadNumber, responses};
 
 /// The deltas that a batch has taken and not yet written, by thread and item.
 pub type UnwrittenDeltas = BTreeMap<(ThreadNumber, Id), String>;
@@ -135,8 +135,7 @@ impl Past for StoredPast<'_> {
         if let Some(replayed) = self.replayed {
             return replayed.response_before(before);
         }
-        let sql = "SELECT body FROM responses WHERE thread = ?1 AND id < ?2 ORDER BY id DESC LIMIT 1";
-        self.or_nothing(self.db.one(sql, params![self.thread, int(before.0)], body))
+        self.or_nothing(responses::before(self.db, self.thread, before))
     }
 
     fn subagent(&self, id: &str) -> Option<Subagent> {

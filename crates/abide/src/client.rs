@@ -123,6 +123,9 @@ impl Client {
         };
         let Some(reply) = none_if_host_gone(outcome)? else { return Ok(None) };
         self.warn_of_other_version(&reply);
+        if reply.is_indexing() {
+            eprintln!("abide: some text is still being indexed. Search again in a moment to cover it.");
+        }
         none_if_host_gone(reply.into_body().await)
     }
 

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::CallError;
 use super::events::EventStream;
-use crate::{OUTDATED_HEADER, VERSION_HEADER};
+use crate::{INDEXING_HEADER, OUTDATED_HEADER, VERSION_HEADER};
 
 /// A reply whose head has come. It may be a success or a refusal.
 pub struct Reply(pub(super) Response<Incoming>);
@@ -23,6 +23,11 @@ impl Reply {
     /// Whether the host's program has been replaced since the host started.
     pub fn is_host_outdated(&self) -> bool {
         self.0.headers().get(OUTDATED_HEADER).is_some_and(|outdated| outdated == "true")
+    }
+
+    /// Whether a search has left out text that is yet to be indexed.
+    pub fn is_indexing(&self) -> bool {
+        self.0.headers().contains_key(INDEXING_HEADER)
     }
 
     /// Returns the body of a success, and turns a refusal into [`CallError::Refused`].

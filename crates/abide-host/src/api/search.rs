@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_api::SearchHit;
+use abide_api::{INDEXING_HEADER, SearchHit};
 use abide_core::problem::{Code, Result};
 use abide_journal::{Hit, Reader, Snippet};
 use axum::Json;
 use axum::extract::{Query, State};
+use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -16,7 +17,7 @@ use super::params::check_limit;
 use crate::host::Host;
 
 const MAX_QUERY_BYTES: usize = 4096;
-/// A long text is indexed after its commit. A search waits this long for that, and then goes without.
+/// Long and imported texts are indexed after their commit. A search waits this long for that, and then goes without.
 const INDEX_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Deserialize, IntoParams)]
@@ -29,14 +30,13 @@ pub struct SearchQuery {
 }
 
 /// The newest prompts, messages, tool calls and outputs that hold the words.
+///
+/// If some text has yet to be indexed, the reply has the header `abide-indexing: true`.
 #[utoipa::path(
     get, path = "/api/search", params(SearchQuery),
     responses((status = OK, body = Vec<SearchHit>))
 )]
-pub async fn search(
-    State(host): State<Arc<Host>>,
-    Query(query): Query<SearchQuery>,
-) -> ApiResult<Json<Vec<SearchHit>>> {
+pub async fn search(State(host): State<Arc<Host>>, Query(query): Query<SearchQuery>) -> ApiResult<Response> {
     if query.q.len() > MAX_QUERY_BYTES {
         let problem =
             Code::TooLarge.problem("the query is over the limit of 4 KiB", "search for a part of it");
@@ -45,15 +45,26 @@ pub async fn search(
     let limit = check_limit(query.limit)?;
     host.store.until_all_heard().await;
     if host.store.read(|views| Ok(views.reader.is_indexing()?)).await? {
+        // An import that was cut off has not set the indexing going.
+        let started = host.store.change(|engine, _| {
+            engine.retry_chores();
+            Ok(())
+        });
+        started.await?;
         host.store
             .wait_until(INDEX_PATIENCE, |engine| !engine.journal.reader().is_indexing().unwrap_or(false))
             .await;
     }
-    let hits = host.store.read(move |views| {
-        let hits = views.reader.search(&query.q, limit)?;
-        hits.into_iter().map(|hit| describe(views.reader, hit)).collect()
+    let found = host.store.read(move |views| {
+        let mut hits = Vec::new();
+        for hit in views.reader.search(&query.q, limit)? {
+            hits.push(describe(views.reader, hit)?);
+        }
+        Ok((hits, views.reader.is_indexing()?))
     });
-    Ok(Json(hits.await?))
+    let (hits, is_indexing) = found.await?;
+    let header = is_indexing.then_some([(INDEXING_HEADER, "true")]);
+    Ok((header, Json(hits)).into_response())
 }
 
 fn describe(reader: Reader, hit: Hit) -> Result<SearchHit> {

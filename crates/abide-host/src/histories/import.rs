@@ -109,6 +109,9 @@ impl Histories {
             if must_flush {
                 engine.flush()?;
             }
+            if is_last {
+                engine.retry_chores();
+            }
             Ok(was_taken)
         });
         Ok(if was_taken.await? { imported } else { nothing_new })

@@ -21,6 +21,9 @@ ALTER TABLE threads ADD COLUMN views_version INTEGER NOT NULL DEFAULT 1;
 -- It is null until the thread has been rebuilt.
 ALTER TABLE threads ADD COLUMN dir TEXT;
 
+-- The event that holds the response's prompt. If there is one, the body does not repeat it.
+ALTER TABLE responses ADD COLUMN prompt_event INTEGER;
+
 -- The versions that all threads' views, and the search index, have been brought to.
 CREATE TABLE versions (
     name TEXT PRIMARY KEY,

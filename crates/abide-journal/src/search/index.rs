@@ -1,4 +1,4 @@
-//! Putting prompts and items in the index: a short one with its own commit, and a long one later, in slices.
+//! Putting prompts and items in the index: a short one with its own commit, and a long or imported one later.
 
 use abide_core::model::Id;
 use abide_core::view::words;
@@ -14,6 +14,8 @@ use crate::{Batch, Journal, Result, ThreadNumber};
 const SEARCH_VERSION: u32 = 1;
 /// How much text is indexed in one step.
 const SLICE_BYTES: usize = 256 << 10;
+/// Each text takes some work, however short it is.
+const LEAST_BYTES_COUNTED: usize = 1 << 10;
 /// Slices overlap by more than the longest query, so that no phrase falls between two.
 const OVERLAP_BYTES: usize = 8 << 10;
 
@@ -26,11 +28,16 @@ impl Batch<'_> {
         let is_long = past.has_skipped_text.get();
         let Some(found) = past.finish(found)? else { return Ok(false) };
         if is_long {
-            self.db().run("INSERT INTO unindexed VALUES (NULL, ?1, ?2, 0)", params![thread, int(id.0)])?;
+            self.index_later(thread, id)?;
         } else {
             self.add_whole(Document { thread, id }, &found.text)?;
         }
         Ok(is_long)
+    }
+
+    /// Leaves a prompt or an item to an [`Indexer`].
+    pub fn index_later(&mut self, thread: ThreadNumber, id: Id) -> Result<()> {
+        self.db().run("INSERT INTO unindexed VALUES (NULL, ?1, ?2, 0)", params![thread, int(id.0)])
     }
 
     fn add_whole(&self, document: Document, text: &str) -> Result<()> {
@@ -70,53 +77,67 @@ impl Indexer {
         if !self.has_checked_version {
             start_again_if_old(&batch)?;
         }
-        let sql = "SELECT thread, id, number, indexed_bytes FROM unindexed ORDER BY number";
-        let next = batch.db().one(sql, [], |row| {
-            Ok((Document::in_row(row)?, row.get::<_, i64>(2)?, unsigned(row, 3)? as usize))
-        })?;
-        if let Some((document, number, indexed_bytes)) = next {
-            match self.index_from(&batch, document, indexed_bytes)? {
-                Some(end) => {
-                    let sql = "UPDATE unindexed SET indexed_bytes = ?2 WHERE number = ?1";
-                    batch.db().run(sql, params![number, int(end as u64)])?;
-                }
-                None => batch.db().run("DELETE FROM unindexed WHERE number = ?1", [number])?,
-            }
-        } else {
-            self.loaded = None;
+        let mut taken_bytes = 0;
+        while taken_bytes < SLICE_BYTES
+            && let Some(next) = Unindexed::oldest(&batch)?
+        {
+            taken_bytes += self.index_next_slice(&batch, next)?.max(LEAST_BYTES_COUNTED);
         }
         batch.commit()?;
         self.has_checked_version = true;
-        Ok(next.is_some())
+        if taken_bytes == 0 {
+            self.loaded = None;
+        }
+        Ok(taken_bytes > 0)
     }
 
-    /// Indexes one slice. Returns where it ends, if the text goes on after it.
-    fn index_from(
-        &mut self,
-        batch: &Batch,
-        document: Document,
-        indexed_bytes: usize,
-    ) -> Result<Option<usize>> {
-        let text = match self.loaded.take() {
-            Some((loaded, text)) if loaded == document => text,
-            _ => {
-                let found =
-                    batch.reader().thread_with_past(document.thread, |_, past| words(past, document.id))?;
-                found.map(|found| found.text).unwrap_or_default()
-            }
-        };
-        if text.len() <= SLICE_BYTES {
-            batch.add_whole(document, &text)?;
-            return Ok(None);
-        }
+    /// Returns how many bytes it has indexed.
+    fn index_next_slice(&mut self, batch: &Batch, unindexed: Unindexed) -> Result<usize> {
+        let Unindexed { number, document, indexed_bytes } = unindexed;
+        let text = self.load(batch, document)?;
         let start = word_start(&text, indexed_bytes.saturating_sub(OVERLAP_BYTES));
         let end = word_start(&text, indexed_bytes + SLICE_BYTES);
-        batch.add_slice(document, &text[start..end])?;
-        if end == text.len() {
-            return Ok(None);
+        if text.len() > SLICE_BYTES {
+            batch.add_slice(document, &text[start..end])?;
+        } else if !text.is_empty() {
+            batch.add_whole(document, &text)?;
         }
-        self.loaded = Some((document, text));
-        Ok(Some(end))
+
+        if end == text.len() {
+            batch.db().run("DELETE FROM unindexed WHERE number = ?1", [number])?;
+        } else {
+            let sql = "UPDATE unindexed SET indexed_bytes = ?2 WHERE number = ?1";
+            batch.db().run(sql, params![number, int(end as u64)])?;
+            self.loaded = Some((document, text));
+        }
+        Ok(end - start)
+    }
+
+    fn load(&mut self, batch: &Batch, document: Document) -> Result<String> {
+        if let Some((loaded, text)) = self.loaded.take()
+            && loaded == document
+        {
+            return Ok(text);
+        }
+        let found = batch.reader().thread_with_past(document.thread, |_, past| words(past, document.id))?;
+        Ok(found.map(|found| found.text).unwrap_or_default())
+    }
+}
+
+/// A row of the table `unindexed`.
+struct Unindexed {
+    number: i64,
+    document: Document,
+    indexed_bytes: usize,
+}
+
+impl Unindexed {
+    fn oldest(batch: &Batch) -> Result<Option<Self>> {
+        let sql = "SELECT thread, id, number, indexed_bytes FROM unindexed ORDER BY number";
+        batch.db().one(sql, [], |row| {
+            let indexed_bytes = unsigned(row, 3)? as usize;
+            Ok(Self { number: row.get(2)?, document: Document::in_row(row)?, indexed_bytes })
+        })
     }
 }
 
