@@ -22,6 +22,8 @@ pub struct Plan {
     pub wake_in_ms: Option<u64>,
     /// Whether its work was cut off, and no agent has taken it up yet.
     pub is_continuing: bool,
+    /// Whether its agent's history has to be watched for turns that are made outside abide.
+    pub watches_history: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -71,6 +73,7 @@ impl Engine {
             jobs: Vec::new(),
             wake_in_ms: self.wake_in_ms(now, number, thread),
             is_continuing: thread.is_continuing(),
+            watches_history: thread.may_work_unasked(),
         };
         // A thread that waits for a job of its own is woken by that job's commit.
         let is_waiting = thread.process.is_some() && agent == AgentPlan::Wait;

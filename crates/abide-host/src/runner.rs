@@ -7,6 +7,7 @@ mod connection;
 mod death;
 mod following;
 mod launch;
+mod outside_turns;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -124,6 +125,7 @@ impl Runner {
 
     /// Sees one agent process through, from wherever it stands to its proven death.
     async fn follow(&mut self, keeper: KeeperId) -> Result<()> {
+        let watching = outside_turns::watch(&self.host, self.plan.clone());
         let following = Following {
             host: &self.host,
             limits: &self.limits,
@@ -131,7 +133,11 @@ impl Runner {
             plan: &mut self.plan,
             environment: None,
         };
-        match following.until_log_ends().await? {
+        let followed = tokio::select! {
+            followed = following.until_log_ends() => followed?,
+            never = watching => never,
+        };
+        match followed {
             Followed::HostIsLeaving => Ok(()),
             Followed::LogEnded(end) => death::record(&self.host, self.plan.number, keeper, end).await,
         }

@@ -59,6 +59,11 @@ pub(crate) fn bubblewrap() -> PathBuf {
     native_program(&install().join("node_modules/@openai"), "codex-", &program)
 }
 
+/// Returns nushell, which stands for the login shells that do not speak sh's language.
+pub fn nushell() -> PathBuf {
+    native_program(&install().join("node_modules/@nushell"), "", "bin/nu")
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Agent {
     Claude,

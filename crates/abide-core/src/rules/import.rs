@@ -25,6 +25,13 @@ impl Thread {
         self.session.as_deref() == Some(session) && !self.is_agent_working() && !self.is_being_deleted
     }
 
+    /// Whether its agent is idle, and may be set to work by a wake-up, a parent or a child, with no call of the
+    /// user's before which abide could look for turns outside.
+    pub fn may_work_unasked(&self) -> bool {
+        let has_idle_agent = self.can_write_to_agent() && !self.is_agent_working();
+        has_idle_agent && (self.has_own_wake_ups() || self.parent.is_some() || !self.children.is_empty())
+    }
+
     pub fn own_turns(&self) -> OwnTurns {
         let mut own_turns = self.recovery.own_turns;
         if self.is_agent_working() {

@@ -100,6 +100,21 @@ fn a_start_up_file_may_hand_over_to_another_shell_or_to_something_else() {
 }
 
 #[test]
+fn the_login_shell_may_be_nushell() {
+    let mut sandbox = trusting_sandbox();
+    let mut settings = "$env.FROM_NU = 'yes'\n".to_owned();
+    for (name, value) in &sandbox.env {
+        settings += &format!("$env.{name} = '{value}'\n");
+    }
+    sandbox.write("../.config/nushell/env.nu", &settings);
+    sandbox.write("../Library/Application Support/nushell/env.nu", &settings);
+    sandbox.env.insert("SHELL".into(), testkit::agents::nushell().display().to_string());
+    let thread = &reboot_in_mid_turn(&sandbox, &[]);
+
+    assert_eq!(output_after_boot(&sandbox, thread, "echo $FROM_NU"), "yes");
+}
+
+#[test]
 fn a_tilde_in_an_agents_variables_is_the_home() {
     let sandbox = trusting_sandbox();
     sandbox.configure("[agents.claude]\nenv = { NOTES = '~/notes:~/more', URL = 'http://a/~b' }");

@@ -1,7 +1,7 @@
 //! What happens to a thread's history behind abide's back: turns in the agent's own program, and lost files.
 
 use serde_json::{Value, json};
-use testkit::model::{Hold, bash, subagent, text};
+use testkit::model::{Hold, Step, bash, subagent, text};
 use testkit::{Agent, Running, Sandbox, eventually};
 
 use super::sh;
@@ -187,6 +187,67 @@ fn a_thread_that_codex_has_archived_says_how_to_go_on() {
     sandbox.ok(&["send", &thread, "third"]);
 
     assert_model_remembers(&sandbox, &["marmalade"]);
+}
+
+#[test]
+fn a_turn_beside_an_agent_that_waits_for_a_wake_up_is_imported_unasked() {
+    let sandbox = Sandbox::new(ABIDE, Agent::Claude);
+    let wake_up = json!({"cron": "0 0 29 2 *", "prompt": "look again", "recurring": false});
+    sandbox.model.replies([Step::Tool("CronCreate", wake_up)]).replies([text("Scheduled.")]);
+    let thread = &sandbox.start("marmalade");
+    sandbox.ok(&["wait", thread]);
+    let agent = sandbox.agent_pid(thread);
+
+    turn_outside(&sandbox, Agent::Claude, "quince");
+
+    sandbox.until(thread, |thread| prompts(thread) == ["marmalade", "quince"]);
+    sandbox.until(thread, |thread| thread["agent_pid"].is_u64() && thread["agent_pid"] != agent);
+}
+
+#[test]
+fn a_turn_beside_a_failed_threads_agent_comes_before_its_continuation() {
+    let (sandbox, thread) = with_one_turn(Agent::Claude);
+    // Claude Code tries a refused request again by itself.
+    for _ in 0..5 {
+        sandbox.model.replies([Step::Fail(400, "")]);
+    }
+    sandbox.abide(&["send", &thread, "second"]).fails(1, &[]);
+    sandbox.model.forget();
+    turn_outside(&sandbox, Agent::Claude, "quince");
+
+    sandbox.abide(&["continue", &thread]);
+
+    assert_eq!(prompts(&sandbox.show(&thread)), ["marmalade", "second", "quince"]);
+}
+
+#[test]
+fn a_history_that_cannot_be_copied_blocks_no_message() {
+    let (sandbox, thread) = with_one_turn(Agent::Claude);
+    sandbox.ok(&["host", "stop"]);
+    sh(&sandbox, &format!("cd ~/abide/histories; rm -r {thread}; touch {thread}"));
+
+    sandbox.ok(&["send", &thread, "second"]);
+
+    assert_model_remembers(&sandbox, &["marmalade", "second"]);
+    sandbox.until(&thread, says("could not copy"));
+}
+
+#[test]
+fn a_bookmark_that_knows_nothing_of_codexs_format_imports_each_message_once() {
+    let (sandbox, thread) = with_one_turn(Agent::Codex);
+    sandbox.ok(&["host", "stop"]);
+    sandbox.ok(&["import", "--all"]);
+    sandbox.ok(&["host", "stop"]);
+    // Version 0.1.0 stored no reader for a place that it had reached by skipping.
+    let journal = rusqlite::Connection::open(sandbox.abide_home().join("journal.sqlite")).unwrap();
+    let sql = "UPDATE sessions SET bookmark = json_remove(bookmark, '$.places.\"' || id || '\".teller')
+        WHERE bookmark LIKE '%\"teller\":{%'";
+    assert_eq!(journal.execute(sql, []).unwrap(), 1);
+    turn_outside(&sandbox, Agent::Codex, "quince");
+
+    sandbox.ok(&["import", "--all"]);
+
+    assert_eq!(outline(&sandbox.show(&thread))[3..], ["> quince", "message: ack", "= completed"]);
 }
 
 #[test]
