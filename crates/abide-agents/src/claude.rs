@@ -3,6 +3,7 @@
 mod control;
 mod elicitation;
 mod folder;
+mod forking;
 mod hooks;
 mod input;
 mod launch;

@@ -4,6 +4,7 @@ mod children;
 mod config;
 mod failure;
 mod folder;
+mod forking;
 mod forms;
 mod items;
 mod launch;

@@ -35,6 +35,8 @@ pub struct HistoryFormat<Reader> {
     pub terminal: Option<OpenTerminal>,
     /// It is `None` if the agent schedules no wake-ups.
     pub wake_ups: Option<WakeUpFiles>,
+    /// It is `None` if abide cannot fork the agent's sessions.
+    pub forking: Option<Forking>,
     /// It is `None` if abide only copies the transcripts, and cannot import them.
     pub new_reader: Option<fn() -> Reader>,
 }
@@ -110,6 +112,36 @@ pub struct WakeUpFiles {
     pub saved_without: fn(text: &str, ids: &[String]) -> Option<String>,
     /// Returns the line to add to the transcript that has these lines. `uuid` is a fresh one.
     pub closing_line: fn(lines: &mut Lines, ids: &[String], uuid: &str) -> Option<String>,
+}
+
+/// How to make a new session from the first lines of another's transcript.
+///
+/// The agents can each fork a session themselves, but only in a running process, at a point that abide would have
+/// had to note, and some leave the fork dependent on its source. A fork of the lines has none of those limits.
+#[derive(Clone, Copy)]
+pub struct Forking {
+    /// Makes a session's id from a UUID.
+    pub new_id: fn(uuid: &str) -> String,
+    /// If the line is of a kind that a turn can begin with, this gives its time.
+    pub turn_start: fn(line: &[u8]) -> Option<Time>,
+    /// Where the fork's transcript goes, given where the source's is. Both start at the agent's home.
+    pub place: fn(source: &Path, fork: &SessionFork) -> PathBuf,
+    /// Returns the line as the fork is to have it, with no line break. It gives `None` for one to leave out.
+    pub rewrite: fn(line: &[u8], fork: &SessionFork) -> Option<Vec<u8>>,
+}
+
+/// A fork that is being written.
+pub struct SessionFork {
+    pub source_id: String,
+    pub id: String,
+    /// The directory that its agent is to work in.
+    pub dir: String,
+    pub lines_written: u64,
+}
+
+pub(crate) fn parse_time(timestamp: &str) -> Option<Time> {
+    let timestamp: jiff::Timestamp = timestamp.parse().ok()?;
+    Some(Time(timestamp.as_millisecond()))
 }
 
 pub type Lines<'a> = dyn Iterator<Item = Vec<u8>> + 'a;

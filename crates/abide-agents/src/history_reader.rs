@@ -3,7 +3,7 @@
 use abide_core::model::{Author, Time};
 use serde::{Deserialize, Serialize};
 
-use crate::history::ParsedLine;
+use crate::history::{ParsedLine, parse_time};
 use crate::json::{Lenient, parse_object};
 use crate::{claude, codex, gemini, opencode};
 
@@ -89,9 +89,4 @@ pub fn time_of_line(line: &[u8]) -> Option<Time> {
     }
     let row: Row = serde_json::from_slice(line).ok()?;
     parse_time(row.timestamp)
-}
-
-fn parse_time(timestamp: &str) -> Option<Time> {
-    let timestamp: jiff::Timestamp = timestamp.parse().ok()?;
-    Some(Time(timestamp.as_millisecond()))
 }

@@ -50,7 +50,7 @@ pub use deputy::{Deputy, DeputyAnswer};
 pub use evidence::{FileQuestion, HistoryEvidence};
 pub use folder::{Finding, FolderRules, Source};
 pub use history::{
-    Base, Database, OpenSessions, ParsedEntry, ParsedLine, SessionInfo, TranscriptName, WakeUpFiles,
+    Base, Database, Forking, OpenSessions, ParsedEntry, ParsedLine, SessionFork, SessionInfo, TranscriptName, WakeUpFiles,
 };
 pub use history_reader::{HistoryFormat, HistoryKind, HistoryReader, time_of_line};
 pub use launch::{EndBy, Setup};

@@ -8,6 +8,7 @@ mod children;
 mod deputy;
 mod failures;
 mod folder;
+mod forking;
 mod history;
 mod input;
 mod launch;

@@ -16,6 +16,7 @@ mod feed;
 mod host;
 mod imports;
 mod messages;
+mod rewinds;
 mod search;
 mod threads;
 mod uploads;
@@ -35,6 +36,7 @@ pub use self::home::Home;
 pub use self::host::{DiskUse, HostStatus, Receipt, ShutDown};
 pub use self::imports::{Conversation, Handover, Imported, NewImport};
 pub use self::messages::{EditQueued, NewAnswer, NewMessage};
+pub use self::rewinds::{NewFork, NewRewind, RewindHalf, RewindPreview, RewoundFile};
 pub use self::search::{INDEXING_HEADER, SearchHit};
 pub use self::threads::{
     Accepted, Configure, Continue, NewThread, Release, Stop, ThreadList, ThreadName, ThreadPage,

@@ -17,6 +17,9 @@ pub struct SearchHit {
     pub response: Id,
     /// The item that holds the match. It is null if the match is in the response's prompt.
     pub item: Option<Id>,
+    /// Whether a rewind has taken that response out of the conversation.
+    #[serde(default)]
+    pub rewound: bool,
     pub at: Time,
     /// One line around the match. `before`, `matched` and `after` are the same line in three parts.
     pub snippet: String,

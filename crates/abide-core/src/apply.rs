@@ -8,6 +8,7 @@ mod items;
 mod jobs;
 mod loss;
 mod responses;
+mod rewinds;
 mod settings;
 mod subagents;
 
@@ -173,6 +174,12 @@ impl Thread {
             Event::BackgroundEnded { id } => self.work.end_background(&id),
             Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
             Event::WakeUpLaunchChanged(launch) => self.wake_up_launch = Some(launch),
+
+            Event::Rewound { began, rewind, left_alone } => self.finish_rewind(at, began, *rewind, left_alone),
+            Event::ForkBegan(origin) => self.begin_fork(origin),
+            Event::ResponseCopied(copied) => self.add_copied_response(copied),
+            Event::ItemCopied(item) => self.add_copied_item(item, rows),
+            Event::Forked(conversation) => self.finish_fork(at, *conversation),
 
             Event::JobAdded(kind) => self.add_job(kind),
             Event::JobStarted(id) => self.start_job(id),

@@ -1,10 +1,12 @@
 //! Everything that can happen to a thread. An input is handled once and is not a part of the stored format.
 
+mod copied;
 mod death;
 mod delegation;
 mod history_entry;
 mod user_call;
 
+pub use copied::*;
 pub use death::*;
 pub use delegation::*;
 pub use history_entry::*;
@@ -12,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use user_call::*;
 
 use crate::agent::Observation;
-use crate::stored::{Alert, Ending, EnvironmentRecord, Id};
+use crate::stored::{Alert, Ending, EnvironmentRecord, Fork, Id};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
@@ -69,6 +71,9 @@ pub enum Input {
     /// The thread has this session, whose history is about to be imported.
     SessionImported(String),
     Imported(HistoryEntry),
+    /// The thread has just been made, and is to be this fork.
+    Fork(Box<Fork>),
+    Copied(CopiedPiece),
 }
 
 /// Whom one thread's outcome gives an input.
@@ -104,6 +109,13 @@ pub enum JobOutcome {
     WorktreeMade {
         /// The paths that were to be copied, and that the project does not have.
         missing: Vec<String>,
+    },
+    /// A rewind or a fork is done.
+    ConversationReady {
+        /// The fork of the session, if one was to be made and could be.
+        forked_session: Option<String>,
+        /// The files that the user changed meanwhile, and that were not touched.
+        left_alone: Vec<String>,
     },
     /// It was not done, for this reason, and is not tried again.
     Failed(String),

@@ -41,6 +41,6 @@ pub use memory::Memory;
 pub use past::Past;
 pub use problem::{Code, Problem};
 pub use refusal::Refusal;
-pub use rules::{NewThread, Outcome};
+pub use rules::{ChangesToRevert, ForkPlan, ForkPoint, NewThread, Outcome, RewindPlan, RewindTarget};
 pub use state::{Row, Thread, VIEWS_VERSION};
 pub use stored::Event;

@@ -60,6 +60,15 @@ impl Past for Memory {
         self.responses.range(..before).next_back().map(|(_, response)| response.clone())
     }
 
+    fn response_after(&self, after: Id) -> Option<Response> {
+        self.responses.range(Id(after.0 + 1)..).next().map(|(_, response)| response.clone())
+    }
+
+    fn items_after(&self, response: Id, after: Id, limit: usize) -> Vec<Item> {
+        let newer = self.items.range(Id(after.0 + 1)..).map(|(_, item)| item);
+        newer.filter(|item| item.response == response).take(limit).cloned().collect()
+    }
+
     fn snapshots_up_to(&self, response: Id) -> Option<ResponseSnapshots> {
         self.snapshots.range(..=response).next_back().map(|(_, snapshots)| snapshots.clone())
     }

@@ -5,7 +5,7 @@
 
 pub use crate::clock::clock_ms;
 pub use crate::input::{
-    Choices, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage, JobOutcome,
+    Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage, JobOutcome,
     NewChild, SpawnRequest,
 };
 pub use crate::limits::{
@@ -16,6 +16,7 @@ pub use crate::state::{
     Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn,
 };
 pub use crate::stored::{
+    Conversation, Direction, FileRestore, Fork, ResponseRange, ResponseSet, Rewind, SessionCut,
     Action, Alert, AlertKind, Answer, Ask, Attachment, Author, Background, Body, BriefingPoint,
     ChildProgress, ChildReport, Choice, Context, Continuation, DiffStat, Drawn, Ending, EnvironmentRecord,
     Excerpt, Failure, FailureKind, HOUR_MS, Id, Interruption, Item, JobKind, Level, MINUTE_MS, Message, Mode,

@@ -63,6 +63,7 @@ impl From<Refusal> for Problem {
             | Refusal::NoSuchRequest
             | Refusal::NoSuchPart(_)
             | Refusal::NoSuchChild(_)
+            | Refusal::NoSuchResponse { .. }
             | Refusal::NoSuchResult => Code::NotFound,
             Refusal::QueueFull
             | Refusal::AlreadySettled(_)
@@ -70,6 +71,13 @@ impl From<Refusal> for Problem {
             | Refusal::AgentAtWork
             | Refusal::PartOfParent(_)
             | Refusal::BeingDeleted
+            | Refusal::NotAtRest
+            | Refusal::ChangingConversation
+            | Refusal::StalePlan
+            | Refusal::NoFinishedResponse
+            | Refusal::UnfinishedResponse(_)
+            | Refusal::NothingToUndo
+            | Refusal::RewindOfChild(_)
             | Refusal::WakeUpNotAlone
             | Refusal::ChildAtWork
             | Refusal::ChildBarred

@@ -37,6 +37,22 @@ pub enum Refusal {
     PartOfParent(String),
     #[error("the thread is being deleted")]
     BeingDeleted,
+    #[error("the thread is at work, or has background work or a request open")]
+    NotAtRest,
+    #[error("the thread is being rewound, or is a fork that is not ready yet")]
+    ChangingConversation,
+    #[error("the thread has changed since the rewind was planned")]
+    StalePlan,
+    #[error("the thread has no response {number}: it has {count}")]
+    NoSuchResponse { number: u32, count: u32 },
+    #[error("the thread has no finished response")]
+    NoFinishedResponse,
+    #[error("response {0} has not finished")]
+    UnfinishedResponse(u32),
+    #[error("the thread has no rewind to undo")]
+    NothingToUndo,
+    #[error("a subagent cannot be rewound, since its parent, {0:.8}, has its reports")]
+    RewindOfChild(String),
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the name is empty")]
@@ -76,7 +92,13 @@ impl Refusal {
                 "show the thread to see what it is waiting for"
             }
             Refusal::NoSuchPart(_) => "show the thread to see their ids",
-            Refusal::AgentAtWork => "stop the thread first",
+            Refusal::AgentAtWork | Refusal::NotAtRest => "stop the thread first",
+            Refusal::ChangingConversation | Refusal::StalePlan => "look at it, and try again",
+            Refusal::NoSuchResponse { .. } => "`abide show` prints the responses' numbers",
+            Refusal::NoFinishedResponse => "send it a message, and wait for the answer",
+            Refusal::UnfinishedResponse(_) => "wait for it, or name an earlier one",
+            Refusal::NothingToUndo => "`abide show --all` shows what has been rewound",
+            Refusal::RewindOfChild(_) => "rewind the parent",
             Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
             Refusal::PartOfParent(_) => "delete the parent with all its subagents, or archive this one",
             Refusal::BeingDeleted => "start another",

@@ -11,6 +11,8 @@ mod continuation;
 mod create;
 mod death;
 mod delegation_calls;
+mod earlier;
+mod fork;
 mod import;
 mod items;
 mod jobs;
@@ -19,6 +21,7 @@ mod process;
 mod queue;
 mod requests;
 mod results;
+mod rewind;
 mod roster;
 mod session;
 mod settings;
@@ -34,6 +37,8 @@ mod wake_ups;
 mod write;
 
 pub use create::NewThread;
+pub use fork::{ForkPlan, ForkPoint};
+pub use rewind::{ChangesToRevert, RewindPlan, RewindTarget};
 
 use crate::agent::{Command, Observation};
 use crate::input::{Input, Recipient, UserCall};
@@ -66,7 +71,7 @@ impl Thread {
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
         let progress_before = self.progress();
         let was_work_over = self.is_work_over();
-        let is_import = matches!(input, Input::Imported(_));
+        let is_import = matches!(input, Input::Imported(_) | Input::Copied(_));
         let last_sign = if let Input::Died(death) = &input { death.last_sign } else { None };
 
         let mut step = Step { thread: self, past, now, out: Outcome::default() };
@@ -148,6 +153,8 @@ impl Step<'_> {
             Input::Release => self.release(),
             Input::SessionImported(session) => self.session_seen(session),
             Input::Imported(entry) => self.import(entry),
+            Input::Fork(fork) => self.begin_copying(fork),
+            Input::Copied(piece) => self.take_copied(piece),
             Input::DelegationCall(call) => self.handle_delegation_call(call)?,
             Input::ThreadMessage(message) => self.handle_thread_message(message)?,
         }
@@ -156,6 +163,7 @@ impl Step<'_> {
 
     fn handle_user_call(&mut self, call: UserCall) -> Result<(), Refusal> {
         self.refuse_if_being_deleted(&call)?;
+        self.refuse_if_changing_conversation(&call)?;
         match call {
             UserCall::Send(draft) => {
                 self.send(draft)?;
@@ -177,6 +185,7 @@ impl Step<'_> {
             UserCall::Relocate(dir) => self.relocate(dir)?,
             UserCall::RelocateProject(project) => self.relocate_project(project),
             UserCall::HandOver => self.hand_over()?,
+            UserCall::Rewind { rewind, as_of } => self.rewind(rewind, as_of)?,
             UserCall::See => self.mark_as_read(),
         }
         Ok(())

@@ -51,6 +51,8 @@ impl Thread {
             || self.stop.is_under_way()
             || !self.cancelled_wake_ups().is_empty()
             || !self.children.is_empty()
+            || self.is_taking_snapshot()
+            || self.is_changing_conversation()
     }
 
     /// How waiting on the thread ends. It is `None` while there is something to wait for.

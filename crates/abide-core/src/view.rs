@@ -23,7 +23,7 @@ pub use words::*;
 
 use crate::past::Past;
 pub use crate::status::{Settlement, ThreadState, parse_request_id};
-use crate::stored::Time;
+use crate::stored::{ResponseSet, Time};
 
 /// Builds the views of one thread as they stand at `now`.
 #[derive(Clone, Copy)]
@@ -35,4 +35,7 @@ pub struct Viewer<'a> {
     pub whole: bool,
     /// The open requests of its delegated subagents.
     pub asked_below: &'a [RequestView],
+    pub rewound: &'a ResponseSet,
+    /// Whether a page has the rewound responses too.
+    pub lists_rewound: bool,
 }

@@ -84,7 +84,7 @@ impl Engine {
         })
     }
 
-    fn store_call(
+    pub(crate) fn store_call(
         &mut self,
         now: Time,
         number: Option<ThreadNumber>,

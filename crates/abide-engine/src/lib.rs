@@ -16,6 +16,7 @@ mod files;
 mod import;
 mod jobs;
 mod plan;
+mod rewinds;
 mod startup;
 mod thread_change;
 mod transaction;

@@ -117,11 +117,13 @@ impl Engine {
         !self.is_unheard(number) && !self.is_draining
     }
 
-    /// Whether another thread is making or removing the worktree that `dir` is in.
+    /// Whether another thread is making, rewinding or removing the working tree that `dir` is in.
     fn is_changing_worktree_of(&self, dir: &str) -> bool {
         let changes_worktree = |job: &Job| job.kind == JobKind::MakeWorktree || job.has_started;
-        self.live_threads()
-            .any(|(_, other)| is_in_worktree_of(other, dir) && other.jobs.iter().any(changes_worktree))
+        self.live_threads().any(|(_, other)| {
+            let is_changing_own = is_in_worktree_of(other, dir) && other.jobs.iter().any(changes_worktree);
+            is_changing_own || other.jobs.iter().any(|job| restores_files_in(job, dir))
+        })
     }
 
     fn jobs_to_run(&self, number: ThreadNumber, cached: &CachedThread) -> Result<Vec<Job>> {
@@ -133,7 +135,7 @@ impl Engine {
             JobKind::RemoveWorktree => {
                 next.has_started || self.may_remove_worktree(number, &cached.thread)?
             }
-            JobKind::Delete => self.are_descendants_idle(number)?,
+            JobKind::Delete => self.are_descendants_idle(number)? && !self.is_being_forked(number)?,
             _ => true,
         };
         if may_run {
@@ -148,6 +150,20 @@ impl Engine {
             other.archived && other.process.is_some() && is_in_worktree_of(thread, &other.dir)
         });
         Ok(!has_ending_agent && self.are_descendants_idle(number)?)
+    }
+
+    /// Whether a fork is still copying from the thread, or from one below it.
+    fn is_being_forked(&self, number: ThreadNumber) -> Result<bool> {
+        let reader = self.journal.reader();
+        for job in self.live_threads().flat_map(|(_, thread)| &thread.jobs) {
+            if let JobKind::Fork(fork) = &job.kind
+                && let Some(origin) = reader.number(&fork.origin.thread)?
+                && reader.family(number)?.contains(&origin)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Children may work in the thread's worktree, and their own branches may depend on its branch.
@@ -198,4 +214,9 @@ impl Engine {
 
 fn is_in_worktree_of(owner: &Thread, dir: &str) -> bool {
     owner.worktree.as_ref().is_some_and(|worktree| Path::new(dir).starts_with(&worktree.root))
+}
+
+fn restores_files_in(job: &Job, dir: &str) -> bool {
+    let JobKind::Rewind(rewind) = &job.kind else { return false };
+    rewind.files.as_ref().is_some_and(|files| Path::new(dir).starts_with(&files.top))
 }

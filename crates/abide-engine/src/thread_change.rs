@@ -56,7 +56,7 @@ pub struct ThreadChange<'a, 'journal> {
     pub reply: Option<String>,
     pub open: &'a mut OpenThread,
     pub settings: &'a dyn HostSettings,
-    /// Whether it takes in a piece of an agent's own history.
+    /// Whether it takes in a piece of an agent's own history, or of another thread's transcript.
     pub is_import: bool,
     /// What the adapter has asked of the thread's files, and was not told.
     pub unanswered: RefCell<BTreeSet<FileQuestion>>,
@@ -118,7 +118,7 @@ impl ThreadChange<'_, '_> {
     pub fn add_thread(&mut self, thread: Thread, outcome: Outcome) -> Result<()> {
         self.number = self.batch.add_thread(&thread.id)?;
         self.open.cached.thread = thread;
-        self.store(self.thread().created_at, outcome)
+        self.store(self.thread().created_at, Id(1), outcome)
     }
 
     /// Returns the id of the message, if the call sends one.
@@ -133,8 +133,9 @@ impl ThreadChange<'_, '_> {
             self.number = self.batch.add_thread(&child.id)?;
         }
         let thread = &mut self.open.cached.thread;
+        let first_id = thread.next_id();
         let outcome = self.batch.past(self.number, |past| thread.handle(at, input, past))??;
-        self.store(at, outcome)
+        self.store(at, first_id, outcome)
     }
 
     /// Lets the thread do all that is due.
@@ -149,7 +150,8 @@ impl ThreadChange<'_, '_> {
         }
     }
 
-    fn store(&mut self, at: Time, outcome: Outcome) -> Result<()> {
+    /// `first_id` is the number of the outcome's first event.
+    fn store(&mut self, at: Time, first_id: Id, outcome: Outcome) -> Result<()> {
         let Outcome { events, rows, texts, snapshots, commands, thread_messages, reply } = outcome;
         self.posted.extend(thread_messages.into_iter().map(|(to, input)| Posted { at, to, input }));
         self.reply = reply.or(self.reply.take());
@@ -166,8 +168,7 @@ impl ThreadChange<'_, '_> {
         for row in &snapshots {
             self.batch.save_snapshots(self.number, row)?;
         }
-        let first_id = self.thread().next_id().0 - events.len() as u64;
-        for ((at, event), id) in events.iter().zip(first_id..) {
+        for ((at, event), id) in events.iter().zip(first_id.0..) {
             self.store_event(Id(id), *at, event)?;
         }
         if self.thread().process.is_none() && self.open.cached.agent.take().is_some() {
@@ -191,6 +192,11 @@ impl ThreadChange<'_, '_> {
             Event::RequestOpened(_) => self.open.consequences.has_opened_request = true,
             Event::Archived(false) => self.open.consequences.was_unarchived = true,
             Event::SessionSeen(session) => self.batch.claim_session(session, self.number)?,
+            Event::Rewound { .. } | Event::Forked(_) => {
+                if let Some(session) = &self.open.cached.thread.session {
+                    self.batch.claim_session(session, self.number)?;
+                }
+            }
             Event::Trusted(digests) => {
                 self.batch.trust(digests)?;
                 self.open.consequences.has_trusted_code = true;

@@ -86,7 +86,9 @@ impl Views<'_> {
         let troubled = self.shared.troubles().get(&number).map(|why| thread.clone().with_activity(why));
         let thread = troubled.as_ref().unwrap_or(thread);
         let asked_below = &self.requests_of_children(thread)?;
-        Ok(look(Viewer { thread: &thread.id, past, now: self.now, whole, asked_below }, thread))
+        let rewound = &thread.rewinds.rewound;
+        let viewer = Viewer { thread: &thread.id, past, now: self.now, whole, asked_below, rewound, lists_rewound: false };
+        Ok(look(viewer, thread))
     }
 
     fn requests_of_children(self, thread: &Thread) -> Result<Vec<RequestView>> {

@@ -15,10 +15,12 @@ mod delegation;
 mod devices;
 mod events;
 mod files;
+mod forks;
 mod host;
 mod imports;
 mod messages;
 mod reading;
+mod rewinds;
 mod search;
 mod socket;
 mod threads;
@@ -79,6 +81,9 @@ routes![
     search::search,
     changes::changes,
     changes::commit,
+    rewinds::preview,
+    rewinds::rewind,
+    forks::fork,
     imports::conversations,
     imports::import,
     imports::import_more,

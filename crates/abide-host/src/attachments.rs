@@ -119,20 +119,37 @@ impl Attachments {
         let attachment =
             Attachment { id: id.into(), name: name.into(), media_type: media_type.into(), bytes };
 
-        let path = self.path(thread, &attachment);
-        if !path.exists() {
-            let content_dir = self.dir_of_content(thread, id);
-            fs::create_dir_all(&content_dir)?;
-            match fs::hard_link(upload, &path) {
-                // The same call may be being made twice at once.
-                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
-                linked => linked?,
-            }
-            for dir in [&content_dir, &self.dir_of(thread), &self.dir] {
-                File::open(dir)?.sync_all()?;
+        self.link(&upload, thread, &attachment)?;
+        Ok(attachment)
+    }
+
+    /// Gives one thread's attachments to another too. One that the user has removed by hand is passed over.
+    pub fn share(&self, from: &str, to: &str, attachments: &[Attachment]) -> Result<()> {
+        for attachment in attachments {
+            let original = self.path(from, attachment);
+            if original.exists() {
+                self.link(&original, to, attachment)?;
             }
         }
-        Ok(attachment)
+        Ok(())
+    }
+
+    fn link(&self, file: &Path, thread: &str, attachment: &Attachment) -> io::Result<()> {
+        let path = self.path(thread, attachment);
+        if path.exists() {
+            return Ok(());
+        }
+        let content_dir = self.dir_of_content(thread, &attachment.id);
+        fs::create_dir_all(&content_dir)?;
+        match fs::hard_link(file, &path) {
+            // The same call may be being made twice at once.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            linked => linked?,
+        }
+        for dir in [&content_dir, &self.dir_of(thread), &self.dir] {
+            File::open(dir)?.sync_all()?;
+        }
+        Ok(())
     }
 
     /// Removes a thread's attachments, and the uploads that they came from, which would otherwise stay for a day.

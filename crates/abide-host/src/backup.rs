@@ -125,9 +125,12 @@ fn stop_all_work(journal: Journal, home: &Home) -> Result<()> {
     for number in engine.journal.reader().live()? {
         engine.call(now(), number, vec![UserCall::Stop(StopScope::Thread)], None)?;
         for job in engine.look(number, |thread| thread.jobs.clone())? {
-            if matches!(job.kind, JobKind::Notify(_)) {
-                engine.finish_job(now(), number, job.id, JobOutcome::Done)?;
-            }
+            let outcome = match job.kind {
+                JobKind::Notify(_) => JobOutcome::Done,
+                JobKind::Rewind(_) => JobOutcome::Failed("a backup was restored".into()),
+                _ => continue,
+            };
+            engine.finish_job(now(), number, job.id, outcome)?;
         }
     }
     engine.flush()

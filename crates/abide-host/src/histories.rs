@@ -1,5 +1,6 @@
 //! The agents' own histories of their sessions, and how much of each the journal has.
 
+mod forking;
 mod import;
 mod listing;
 mod restoring;

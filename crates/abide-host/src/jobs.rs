@@ -4,8 +4,10 @@
 //! host, and each is written to be safe to repeat.
 
 mod deletion;
+mod fork;
 mod history;
 mod notification;
+mod rewind;
 mod snapshot;
 mod worktree;
 
@@ -110,6 +112,8 @@ impl JobRun<'_> {
             JobKind::RemoveWorktree => worktree::remove(self).await,
             JobKind::CopyHistory => history::copy(self).await,
             JobKind::RemoveWakeUps(ids) => history::remove_wake_ups(self, ids).await,
+            JobKind::Rewind(rewind) => rewind::rewind(self, rewind).await,
+            JobKind::Fork(fork) => fork::fill(self, fork).await,
             JobKind::Notify(alert) => notification::start(self, alert).await,
             JobKind::Delete => deletion::delete(self).await,
         }

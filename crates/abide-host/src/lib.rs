@@ -39,6 +39,7 @@ mod api;
 mod awake;
 pub mod checkup;
 mod jobs;
+mod rewinding;
 mod runner;
 mod supervisor;
 

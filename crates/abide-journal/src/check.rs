@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use abide_core::model::{Body, Id, Item, Subagent, TextState};
+use abide_core::model::{Id, Item, Subagent};
 use abide_core::{Memory, Thread};
 use rusqlite::Connection;
 
@@ -34,7 +34,7 @@ impl Journal {
         for (number, id) in threads {
             checked.threads += 1;
             let found = Replay::whole(&db, number).and_then(|replay| {
-                checked.events += replay.thread.last_event.0;
+                checked.events += replay.events;
                 check_thread(&db, number, &replay, has_current_format)
             });
             let problems = found.unwrap_or_else(|error| vec![error.to_string()]);
@@ -126,15 +126,7 @@ fn texts_named(rows: &Memory) -> Vec<Id> {
     let prompts = rows.responses.values().filter_map(|response| response.prompt.as_ref());
     let mut ids: Vec<Id> = prompts.filter_map(|prompt| prompt.text.whole).collect();
     for item in rows.items.values() {
-        match &item.body {
-            Body::Text(_, TextState::Streaming) => {}
-            Body::Text(..) => ids.push(item.id),
-            Body::Steer(message) => ids.extend(message.text.whole),
-            Body::Tool(tool) => ids.extend([tool.input.whole, tool.output.whole].into_iter().flatten()),
-            Body::Report(report) => ids.extend(report.text.whole),
-            Body::Request(ask) => ids.extend(ask.detail.whole),
-            _ => {}
-        }
+        ids.extend(item.texts());
     }
     ids
 }

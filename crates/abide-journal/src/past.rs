@@ -138,6 +138,23 @@ impl Past for StoredPast<'_> {
         self.or_nothing(responses::before(self.db, self.thread, before))
     }
 
+    fn response_after(&self, after: Id) -> Option<Response> {
+        if let Some(replayed) = self.replayed {
+            return replayed.response_after(after);
+        }
+        self.or_nothing(responses::after(self.db, self.thread, after))
+    }
+
+    fn items_after(&self, response: Id, after: Id, limit: usize) -> Vec<Item> {
+        if let Some(replayed) = self.replayed {
+            return replayed.items_after(response, after, limit);
+        }
+        let sql = "SELECT body FROM items INDEXED BY items_paged
+            WHERE thread = ?1 AND response = ?2 AND id > ?3 ORDER BY id LIMIT ?4";
+        let values = params![self.thread, int(response.0), int(after.0), int(limit as u64)];
+        self.or_nothing(self.db.all(sql, values, body))
+    }
+
     fn subagent(&self, id: &str) -> Option<Subagent> {
         if let Some(replayed) = self.replayed {
             return replayed.subagent(id);

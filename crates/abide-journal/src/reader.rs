@@ -78,6 +78,11 @@ impl Reader<'_> {
         }
     }
 
+    /// The state that the thread had just before the event `end`. It reads all the events up to there.
+    pub fn thread_before(self, number: ThreadNumber, end: Id) -> Result<Thread> {
+        Replay::state_before(self.0, number, end)
+    }
+
     /// Calls `look` with a thread's state and its past.
     pub fn thread_with_past<T>(
         self,

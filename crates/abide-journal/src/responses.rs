@@ -7,9 +7,19 @@ use rusqlite::{Connection, Row, params};
 use crate::sql::{Json, Sql, body, id_in, int, unsigned};
 use crate::{Result, ThreadNumber};
 
-const NEWEST_FIRST: &str = "SELECT responses.body, events.body, responses.id, version FROM responses
-    LEFT JOIN events ON events.thread = responses.thread AND events.id = prompt_event
-    WHERE responses.thread = ?1 AND responses.id < ?2 ORDER BY responses.id DESC";
+macro_rules! select {
+    ($condition:literal) => {
+        concat!(
+            "SELECT responses.body, events.body, responses.id, version FROM responses
+            LEFT JOIN events ON events.thread = responses.thread AND events.id = prompt_event
+            WHERE responses.thread = ?1 AND ",
+            $condition
+        )
+    };
+}
+
+const NEWEST_FIRST: &str = select!("responses.id < ?2 ORDER BY responses.id DESC");
+const OLDEST_FIRST: &str = select!("responses.id > ?2 ORDER BY responses.id");
 
 pub fn put(db: &Connection, thread: ThreadNumber, version: i64, response: &Response) -> Result<()> {
     let mut row = response.clone();
@@ -34,6 +44,11 @@ fn is_in_its_event(db: &Connection, thread: ThreadNumber, prompt: &Message) -> R
 /// The newest response that comes before `before`.
 pub fn before(db: &Connection, thread: ThreadNumber, before: Id) -> Result<Option<Response>> {
     db.one(NEWEST_FIRST, params![thread, int(before.0)], response_in)
+}
+
+/// The oldest response that comes after `after`.
+pub fn after(db: &Connection, thread: ThreadNumber, after: Id) -> Result<Option<Response>> {
+    db.one(OLDEST_FIRST, params![thread, int(after.0)], response_in)
 }
 
 /// Each comes with the id that it is stored under.

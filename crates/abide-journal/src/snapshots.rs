@@ -24,6 +24,13 @@ impl Reader<'_> {
         self.0.one(sql, params![thread, top], snapshots_in)
     }
 
+    /// The snapshots of all the work in `top` that went on between these times and changed files, with its threads.
+    pub fn work_between(self, top: &str, from: Time, to: Time) -> Result<Vec<(ThreadNumber, ResponseSnapshots)>> {
+        let sql = "SELECT snapshots.* FROM snapshots JOIN threads ON threads.number = thread
+            WHERE top = ?1 AND began_at < ?3 AND (after IS NULL OR ended_at > ?2 AND after != before)";
+        self.0.all(sql, params![top, from.0, to.0], |row| Ok((row.get(0)?, snapshots_in(row)?)))
+    }
+
     /// The threads that were at work in `top` between these times, while its files changed.
     pub fn writers(self, top: &str, from: Time, to: Time) -> Result<Vec<ThreadNumber>> {
         let sql = "SELECT DISTINCT thread FROM snapshots JOIN threads ON threads.number = thread

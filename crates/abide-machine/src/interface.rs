@@ -123,6 +123,7 @@ requests! {
     ReadHistory -> HistoryPiece,
     CopyHistory -> HistoryCopied,
     RestoreHistory -> Restored,
+    ForkHistory -> Option<String>,
     RemoveWakeUps -> (),
     FindTerminal -> Vec<String>,
 

@@ -13,6 +13,7 @@ pub mod list;
 pub mod manage;
 pub mod message;
 pub mod queue;
+pub mod rewind;
 pub mod search;
 pub mod set;
 pub mod show;
@@ -30,10 +31,14 @@ use crate::terminal::text::clean;
 /// Makes a call whose only result is that the host stores it, and prints the host's notes on it.
 async fn submit(client: &Client, call: ApiCall) -> Result {
     let accepted: Accepted = client.call(&call).await?;
-    for note in &accepted.notes {
+    print_notes(&accepted.notes);
+    Ok(Exit::Completed)
+}
+
+fn print_notes(notes: &[String]) {
+    for note in notes {
         eprintln!("{}", clean(note));
     }
-    Ok(Exit::Completed)
 }
 
 async fn configure(client: &Client, thread: &str, change: Configure) -> Result {

@@ -6,7 +6,7 @@ use clap::CommandFactory;
 use tokio::runtime::Runtime;
 
 use crate::api_commands::{
-    answer, browser, changes, export, follow, host, import, list, manage, message, queue, search, set, show,
+    answer, browser, changes, export, follow, host, import, list, manage, message, queue, rewind, search, set, show,
 };
 use crate::args::{Args, Command, HostCommand};
 use crate::client::Client;
@@ -65,6 +65,8 @@ async fn run_with_client(client: &Client, command: Command) -> Result {
         Command::Open { thread } => import::open_in_agent(client, &thread).await,
         Command::Diff(args) => changes::diff(client, args).await,
         Command::Commit { thread, message, paths } => changes::commit(client, &thread, message, paths).await,
+        Command::Rewind(args) => rewind::run(client, args).await,
+        Command::Fork(args) => message::fork(client, args).await,
         Command::Export { thread, json } => export::run(client, &thread, json).await,
         Command::Pair => browser::pair(client).await,
         Command::Devices { revoke, json } => browser::devices(client, revoke, json).await,

@@ -23,6 +23,7 @@ pub fn history_format<Reader>() -> HistoryFormat<Reader> {
         open_sessions: OpenSessions::Unknown,
         terminal: None,
         wake_ups: None,
+        forking: None,
         new_reader: None,
     }
 }

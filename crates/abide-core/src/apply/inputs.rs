@@ -22,6 +22,7 @@ impl Thread {
     /// An input that begins a turn carries all that waits: the unsent messages, the briefing and the results.
     pub(super) fn write_prompt(&mut self, written_at: Time, note: Option<Note>) {
         let id = self.last_event;
+        self.recovery.is_recap_unannounced = false;
         self.change_response(|response| response.worked.start(written_at));
         for result in &mut self.results {
             if result.way == ResultRoute::Kept {

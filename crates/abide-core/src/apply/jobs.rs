@@ -5,8 +5,10 @@ use crate::stored::{Id, JobKind};
 
 impl Thread {
     pub(super) fn add_job(&mut self, kind: JobKind) {
-        if let JobKind::TakeSnapshot(point) = kind {
-            self.last_snapshot_point = Some(point);
+        match kind {
+            JobKind::TakeSnapshot(point) => self.last_snapshot_point = Some(point),
+            JobKind::Rewind(_) => self.begin_rewind(),
+            _ => {}
         }
         self.jobs.push(Job { id: self.last_event, kind, has_started: false });
     }
@@ -20,7 +22,13 @@ impl Thread {
     pub(super) fn finish_job(&mut self, id: Id, problem: Option<String>) {
         let Some(index) = self.jobs.iter().position(|job| job.id == id) else { return };
         match self.jobs.remove(index).kind {
-            JobKind::TakeSnapshot(_) => self.snapshot_problem = problem,
+            JobKind::TakeSnapshot(point) => {
+                if problem.is_some() && !point.is_over && point.response == self.newest_response_id() {
+                    self.change_response(|response| response.lacks_first_snapshot = true);
+                }
+                self.snapshot_problem = problem;
+            }
+            JobKind::Rewind(_) => self.rewinds.problem = problem,
             JobKind::RemoveWorktree if self.archived => self.worktree_kept_because = problem,
             _ => {}
         }

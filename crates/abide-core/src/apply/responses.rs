@@ -17,8 +17,10 @@ impl Thread {
         if !self.is_continuing() {
             worked.start(at);
         }
+        self.response_count += 1;
         self.response = Some(Response {
             id: self.last_event,
+            number: self.response_count,
             began_at: at,
             prompt,
             state: ResponseState::Working,
@@ -26,6 +28,7 @@ impl Thread {
             fold: Fold::default(),
             error: None,
             usage: Usage::default(),
+            lacks_first_snapshot: false,
         });
     }
 

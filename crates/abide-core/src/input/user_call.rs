@@ -2,7 +2,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::stored::{Answer, Attachment, Id, Mode, StopScope};
+use crate::stored::{Answer, Attachment, Id, Mode, Rewind, StopScope};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum UserCall {
@@ -41,6 +41,11 @@ pub enum UserCall {
     Archive(bool),
     /// Archives it, and then removes it and its children for good.
     Delete,
+    /// Carries out a rewind or an undo that was planned when the thread's last event was `as_of`.
+    Rewind {
+        rewind: Box<Rewind>,
+        as_of: Id,
+    },
     /// Marks the thread as read.
     See,
 }

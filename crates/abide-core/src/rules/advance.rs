@@ -88,7 +88,7 @@ impl Step<'_> {
         if self.thread.process.as_ref().is_some_and(|process| process.outdated) {
             self.retire_if_idle();
         }
-        if !self.thread.held && !self.thread.stop.is_under_way() {
+        if !self.thread.held && !self.thread.stop.is_under_way() && !self.thread.is_changing_conversation() {
             self.update_pause(policy);
             self.attempt_continuation(policy);
             if self.thread.recovery.pause.is_none() {

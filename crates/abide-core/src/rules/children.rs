@@ -10,7 +10,15 @@ impl Step<'_> {
     pub(super) fn child(&self, id: &str) -> Option<Subagent> {
         let at_work = self.thread.children.iter().find(|entry| entry.id == id).cloned();
         let entry = at_work.or_else(|| self.past.subagent(id))?;
-        if entry.child.is_some() { Some(entry) } else { None }
+        let is_known = entry.is_at_work() || self.thread.has_in_conversation(&entry);
+        if entry.child.is_some() && is_known { Some(entry) } else { None }
+    }
+
+    /// The entries of all the children that the model can know of.
+    pub(super) fn known_children(&self) -> Vec<Subagent> {
+        let mut entries = self.past.children();
+        entries.retain(|entry| self.thread.has_in_conversation(entry));
+        entries
     }
 
     pub(super) fn child_progressed(&mut self, id: &str, progress: ChildProgress, report: String) {

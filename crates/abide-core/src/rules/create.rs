@@ -30,6 +30,11 @@ impl Thread {
             title = attachment.name.clone();
         }
 
+        Self::create_with(now, new, title, |_| {})
+    }
+
+    /// `finish` may add events of its own.
+    pub(super) fn create_with(now: Time, new: &NewThread, title: String, finish: impl FnOnce(&mut Step)) -> (Self, Outcome) {
         let mut thread = Thread::default();
         let past = Memory::default();
         let mut step = Step { thread: &mut thread, past: &past, now, out: Outcome::default() };
@@ -41,6 +46,7 @@ impl Thread {
         if new.is_trusted {
             step.emit(Event::TrustedInAdvance(true));
         }
+        finish(&mut step);
         let outcome = step.out;
         (thread, outcome)
     }

@@ -38,7 +38,7 @@ impl Step<'_> {
                 }
                 self.wait_for_children(&call_id, &[child])?
             }
-            DelegationTask::List => Some(list_reply(&self.past.children())),
+            DelegationTask::List => Some(list_reply(&self.known_children())),
             DelegationTask::Read { child, run, offset } => {
                 Some(self.read_result(&call_id, &child, run, offset)?)
             }

@@ -22,7 +22,8 @@ impl Thread {
 
     /// Whether the thread can now take what is new in the history of this session.
     pub fn accepts_import(&self, session: &str) -> bool {
-        self.session.as_deref() == Some(session) && !self.is_agent_working() && !self.is_being_deleted
+        let is_busy = self.is_agent_working() || self.is_being_deleted || self.is_changing_conversation();
+        self.session.as_deref() == Some(session) && !is_busy
     }
 
     /// Whether its agent is idle, and may be set to work by a wake-up, a parent or a child, with no call of the

@@ -19,15 +19,18 @@ impl Thread {
     pub fn next_job(&self, has_keeper: bool) -> Option<&Job> {
         let is_ready = |job: &&Job| match job.kind {
             JobKind::TakeSnapshot(_) | JobKind::MakeWorktree | JobKind::CopyHistory => true,
+            JobKind::Fork(_) => true,
             JobKind::RemoveWakeUps(_) => !has_keeper,
+            JobKind::Rewind(_) => self.process.is_none(),
             JobKind::RemoveWorktree | JobKind::Delete => job.has_started || self.process.is_none(),
             JobKind::Notify(_) => false,
         };
-        // Files are read before they are removed, but a removal that has begun is finished first.
+        // Files are read before they are changed or removed, but a removal that has begun is finished first.
         let rank = |job: &&Job| match job.kind {
             _ if job.has_started => 0,
-            JobKind::RemoveWorktree => 2,
-            JobKind::Delete => 3,
+            JobKind::Rewind(_) => 2,
+            JobKind::RemoveWorktree => 3,
+            JobKind::Delete => 4,
             _ => 1,
         };
         self.jobs.iter().filter(is_ready).min_by_key(rank)
@@ -43,9 +46,11 @@ impl Thread {
         })
     }
 
-    /// Whether an agent that has not been started yet is no longer to be, since the thread has been put away.
+    /// Whether an agent that has not been started yet is no longer to be, since the thread has been put away or
+    /// is being rewound.
     pub fn is_launch_called_off(&self) -> bool {
-        self.is_being_deleted || (self.archived && !self.has_work_in_hand())
+        let is_put_away = self.is_being_deleted || (self.archived && !self.has_work_in_hand());
+        is_put_away || self.is_changing_conversation()
     }
 }
 
@@ -103,6 +108,13 @@ impl Step<'_> {
         match (job.kind, outcome) {
             (JobKind::TakeSnapshot(point), JobOutcome::SnapshotTaken { top, tree }) => {
                 self.snapshot_taken(point, top, tree);
+            }
+            (JobKind::TakeSnapshot(point), JobOutcome::Failed(why)) => self.snapshot_failed(point, &why),
+            (JobKind::Rewind(rewind), JobOutcome::ConversationReady { forked_session, left_alone }) => {
+                self.rewound(id, rewind, forked_session, left_alone);
+            }
+            (JobKind::Fork(fork), JobOutcome::ConversationReady { forked_session, .. }) => {
+                self.forked(*fork, forked_session);
             }
             (JobKind::MakeWorktree, JobOutcome::WorktreeMade { missing }) => {
                 for path in missing {

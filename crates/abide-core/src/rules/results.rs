@@ -17,7 +17,8 @@ impl Thread {
     /// When the results that are waiting wake an idle thread.
     pub(super) fn results_timer(&self) -> Option<Timer> {
         let is_idle = self.is_between_responses() && !self.is_continuing() && self.recovery.pause.is_none();
-        if !is_idle || self.held || self.stop.is_under_way() || !self.can_be_woken_by_results() {
+        let is_kept_waiting = self.held || self.stop.is_under_way() || self.is_changing_conversation();
+        if !is_idle || is_kept_waiting || !self.can_be_woken_by_results() {
             return None;
         }
         let first_at = self.kept_results().next()?.at;

@@ -2,7 +2,7 @@
 
 use super::Step;
 use crate::state::Thread;
-use crate::stored::{Event, Id, JobKind, ResponseSnapshots, Snapshot, SnapshotPoint};
+use crate::stored::{Body, Event, Id, JobKind, Level, ResponseSnapshots, Snapshot, SnapshotPoint};
 
 impl Thread {
     /// Whether there is a response, and all the work that the newest one began is over.
@@ -13,10 +13,6 @@ impl Thread {
             && self.children.is_empty()
     }
 
-    pub(super) fn is_taking_snapshot(&self) -> bool {
-        self.jobs.iter().any(|job| matches!(job.kind, JobKind::TakeSnapshot(_)))
-    }
-
     fn snapshot_point(&self) -> Option<SnapshotPoint> {
         // If the next response begins at once, one snapshot serves as the end of this one and its start.
         let goes_on_at_once = self.has_work_waiting() && !self.held && self.recovery.pause.is_none();
@@ -25,6 +21,11 @@ impl Thread {
             return None;
         }
         Some(SnapshotPoint { response: self.response.as_ref()?.id, is_over })
+    }
+
+    /// Whether the newest response has said already that its first snapshot failed.
+    fn lacks_snapshot_before(&self, point: SnapshotPoint) -> bool {
+        point.is_over && self.response.as_ref().is_some_and(|response| response.lacks_first_snapshot)
     }
 
     /// An agent starts only once its worktree is made, so by now there are files to take.
@@ -67,6 +68,20 @@ impl Step<'_> {
         self.out.snapshots.last().cloned().or_else(|| self.past.snapshots_up_to(Id::END))
     }
 
+    /// A response with many items has surely called one, so only its first few are looked at.
+    fn has_called_a_tool(&self, response: Id) -> bool {
+        const LOOKED_AT: usize = 20;
+        let items = self.past.items_after(response, Id(0), LOOKED_AT);
+        items.len() == LOOKED_AT || items.iter().any(|item| matches!(item.body, Body::Tool(_) | Body::Roster))
+    }
+
+    pub(super) fn snapshot_failed(&mut self, point: SnapshotPoint, why: &str) {
+        if point.response == self.thread.newest_response_id() && !self.thread.lacks_snapshot_before(point) {
+            let text = format!("This response's changes to files cannot be rewound: {why}.");
+            self.notice(Level::Warning, &text);
+        }
+    }
+
     pub(super) fn snapshot_taken(&mut self, point: SnapshotPoint, top: String, tree: String) {
         let taken = Snapshot { at: self.now, tree };
         let after = if point.is_over { Some(taken.clone()) } else { None };
@@ -82,10 +97,11 @@ impl Step<'_> {
                     last.after = Some(taken);
                     self.out.snapshots.push(last.clone());
                 }
-                // Only a message waits for its snapshot. Other work may have changed files by now, so it
+                // Only a message waits for its snapshot. Other work that may have changed files by now
                 // counts from the end of the response before.
                 let response = self.past.response_before(Id(point.response.0 + 1));
-                let has_waited = !point.is_over && response.is_some_and(|response| response.prompt.is_some());
+                let has_prompt = response.is_some_and(|response| response.prompt.is_some());
+                let has_waited = !point.is_over && (has_prompt || !self.has_called_a_tool(point.response));
                 if let Some(earlier) = last.after
                     && last.top == top
                     && !has_waited

@@ -113,7 +113,8 @@ impl Step<'_> {
 
     /// A model that is told of a restart must not take it that nobody stopped it.
     pub(super) fn brief_on_stop(&mut self) {
-        if self.thread.stop.is_in_force() && !self.thread.recovery.briefing.is_empty() {
+        let tells_of_restart = self.thread.recovery.briefing.iter().any(BriefingPoint::is_about_restart);
+        if self.thread.stop.is_in_force() && tells_of_restart {
             self.brief(BriefingPoint::Stopped);
         }
     }
@@ -143,7 +144,7 @@ impl Step<'_> {
         if prefix.is_empty() {
             return None;
         }
-        let mut matches = self.past.children();
+        let mut matches = self.known_children();
         matches.retain(|entry| entry.id.starts_with(prefix));
         if matches.len() == 1 { matches.pop() } else { None }
     }

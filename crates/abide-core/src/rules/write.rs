@@ -40,12 +40,15 @@ impl Step<'_> {
 
     /// Writes the open response's unsent messages, and whatever the model has to be told.
     pub(super) fn write_prompt(&mut self) {
+        if self.thread.recovery.is_recap_unannounced {
+            self.add_divider(format!("{} goes on from a recap of the conversation", self.thread.agent));
+        }
         let thread = &*self.thread;
         let note = match &thread.recovery.continuation {
             Some(continuation) if !continuation.never_reached_agent => Some(continuation.note.clone()),
             _ => None,
         };
-        let starts_from_recap = thread.recovery.needs_recap && thread.session.is_none();
+        let starts_from_recap = thread.starts_from_recap();
         let results: Vec<RunResult> = thread.kept_results().cloned().collect();
         let messages = &thread.inbox.unsent;
         let briefing = Briefing {
@@ -53,7 +56,7 @@ impl Step<'_> {
             working_on: thread.prompt_to_repeat(),
             points: &thread.recovery.briefing,
             dir: &thread.dir,
-            recap: if starts_from_recap { Some(recap(&thread.inbox, self.past)) } else { None },
+            recap: if starts_from_recap { Some(recap(thread, self.past)) } else { None },
             results: &results,
             children: &thread.children,
             has_message: !messages.is_empty(),

@@ -28,6 +28,9 @@ pub(crate) struct Recovery {
     /// Whether the next session has to start from a recap of the transcript.
     #[serde(skip_serializing_if = "is_default")]
     pub needs_recap: bool,
+    /// Whether that is so after a rewind or a fork, and the transcript has yet to say it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_recap_unannounced: bool,
     /// The answers to requests of a dead agent. Each settles the same request from the next agent, once.
     #[serde(skip_serializing_if = "is_default")]
     pub kept_answers: Vec<StandingAnswer>,

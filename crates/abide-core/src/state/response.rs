@@ -9,6 +9,9 @@ use crate::stored::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Response {
     pub id: Id,
+    /// Its place in the conversation, from 1. After a rewind, the next response takes a rewound one's number.
+    #[serde(rename = "n")]
+    pub number: u32,
     pub began_at: Time,
     #[serde(default, skip_serializing_if = "is_default")]
     pub prompt: Option<Message>,
@@ -21,11 +24,18 @@ pub struct Response {
     pub error: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub usage: Usage,
+    /// Whether the snapshot from before its work could not be taken.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lacks_first_snapshot: bool,
 }
 
 impl Response {
     pub fn is_open(&self) -> bool {
         self.state == ResponseState::Working
+    }
+
+    pub(crate) fn ended_at(&self) -> Time {
+        self.worked.stopped_at().unwrap_or(self.began_at)
     }
 
     /// The messages that make up the final answer.

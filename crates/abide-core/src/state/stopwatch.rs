@@ -26,6 +26,10 @@ impl Stopwatch {
         Self { earlier_ms: 0, latest: Some(Stretch { began: from, ended: Some(to) }) }
     }
 
+    pub(crate) fn stopped_after(ms: u64, at: Time) -> Self {
+        Self { earlier_ms: ms, ..Self::between(at, at) }
+    }
+
     pub fn start(&mut self, at: Time) {
         if !self.is_running() {
             self.earlier_ms = self.read(at);

@@ -1,7 +1,7 @@
 //! A thread's live state: all that the rules need, and nothing that grows with its history.
 use serde::{Deserialize, Serialize};
 
-use super::{Delivery, Inbox, Job, OpenWork, Process, Recovery, Response, UserStop};
+use super::{Delivery, Inbox, Inheritance, Job, OpenWork, Process, Recovery, Response, Rewinds, UserStop};
 use crate::stored::{
     ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, Parent, Request, ResponseState,
     ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo, Usage, WakeUp, WakeUpLaunch,
@@ -77,9 +77,17 @@ pub struct Thread {
     #[serde(skip_serializing_if = "is_default")]
     pub held: bool,
 
-    /// The newest response, which is the only one that can still change.
+    /// The newest response, which is the only one that can still change. After a rewind or a fork none can.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) response: Option<Response>,
+    /// How many responses the conversation has, without those that were rewound.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) response_count: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rewinds: Rewinds,
+    /// It is set for a fork.
+    #[serde(skip_serializing_if = "is_default")]
+    pub inheritance: Option<Inheritance>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) todos: Vec<Todo>,
     #[serde(skip_serializing_if = "is_default")]
@@ -273,6 +281,20 @@ impl Thread {
     pub(crate) fn awaits_agent_for_wake_ups(&self) -> bool {
         let is_planned = matches!(self.wake_up_launch, Some(WakeUpLaunch::Planned { .. }));
         is_planned && self.process.is_none() && self.has_own_wake_ups()
+    }
+
+    /// Whether a rewind or a fork is under way, so that the conversation is about to be another.
+    pub fn is_changing_conversation(&self) -> bool {
+        self.jobs.iter().any(|job| matches!(job.kind, JobKind::Rewind(_) | JobKind::Fork(_)))
+    }
+
+    /// Whether its next agent will have a recap in place of a session.
+    pub fn starts_from_recap(&self) -> bool {
+        self.recovery.needs_recap && self.session.is_none()
+    }
+
+    pub fn is_taking_snapshot(&self) -> bool {
+        self.jobs.iter().any(|job| matches!(job.kind, JobKind::TakeSnapshot(_)))
     }
 
     pub fn is_continuing(&self) -> bool {

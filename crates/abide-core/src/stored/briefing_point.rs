@@ -1,4 +1,4 @@
-//! What the model has to be told after its agent died. The words for it are in `wording`.
+//! What the model has to be told after its agent died, or its surroundings changed. The words for it are in `wording`.
 use serde::{Deserialize, Serialize};
 
 use super::{Excerpt, Message, Report, Resumer, Time, ToolState};
@@ -28,6 +28,10 @@ pub enum BriefingPoint {
     Report(Report),
     /// The user stopped the work that the other points are about.
     Stopped,
+    /// A rewind has left the files and the conversation at different points.
+    FilesDiffer,
+    /// The conversation was held in this other directory, by the thread that this one was forked from.
+    ForkedFrom { dir: String },
 }
 
 /// A tool call or a request, as the model would know it.
@@ -45,6 +49,10 @@ impl BriefingPoint {
             self,
             BriefingPoint::Subagent { .. } | BriefingPoint::Background { .. } | BriefingPoint::WakeUp { .. }
         )
+    }
+
+    pub(crate) fn is_about_restart(&self) -> bool {
+        !matches!(self, BriefingPoint::FilesDiffer | BriefingPoint::ForkedFrom { .. })
     }
 
     /// Whether it says that this subagent was cut off.

@@ -2,6 +2,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    Conversation, CopiedResponse, ForkOrigin, Rewind,
     AlertKind, Background, BriefingPoint, Context, Continuation, DiffStat, Ending, EnvironmentRecord,
     Excerpt, Failure, Id, Item, JobKind, Message, Mode, Note, OpenItem, Parent, Pause, Report, Request,
     ResponseState, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure,
@@ -157,6 +158,21 @@ pub enum Event {
     },
     WakeUpsChanged(Vec<WakeUp>),
     WakeUpLaunchChanged(WakeUpLaunch),
+
+    /// The job with the id `began` has done this. The session in it is the one to resume.
+    Rewound {
+        began: Id,
+        rewind: Box<Rewind>,
+        /// The files that the user changed while it was under way, and that it did not touch.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        left_alone: Vec<String>,
+    },
+    /// The next event's number follows the origin's last.
+    ForkBegan(ForkOrigin),
+    ResponseCopied(CopiedResponse),
+    ItemCopied(Item),
+    /// All has been copied, and the thread now has this conversation.
+    Forked(Box<Conversation>),
 
     JobAdded(JobKind),
     JobStarted(Id),

@@ -25,6 +25,19 @@ impl Item {
         self
     }
 
+    /// The ids of the stored texts that it refers to.
+    pub fn texts(&self) -> Vec<Id> {
+        match &self.body {
+            Body::Text(_, TextState::Streaming) => Vec::new(),
+            Body::Text(..) => vec![self.id],
+            Body::Steer(message) => Vec::from_iter(message.text.whole),
+            Body::Tool(tool) => [tool.input.whole, tool.output.whole].into_iter().flatten().collect(),
+            Body::Report(report) => Vec::from_iter(report.text.whole),
+            Body::Request(ask) => Vec::from_iter(ask.detail.whole),
+            _ => Vec::new(),
+        }
+    }
+
     pub(crate) fn is_by_subagent(&self, id: &str) -> bool {
         self.by.subagent() == Some(id)
     }

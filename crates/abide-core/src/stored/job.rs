@@ -1,7 +1,7 @@
 //! Work outside the journal that abide has committed to do, and finishes after any crash.
 use serde::{Deserialize, Serialize};
 
-use super::{Alert, SnapshotPoint};
+use super::{Alert, Fork, Rewind, SnapshotPoint};
 
 /// Each is safe to repeat, but for `Notify`, which is recorded as finished before its command is started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -16,6 +16,10 @@ pub enum JobKind {
     CopyHistory,
     /// Removes the wake-ups with these ids from the agent's own files.
     RemoveWakeUps(Vec<String>),
+    /// Forks the agent's session at an earlier point, and puts the files back.
+    Rewind(Box<Rewind>),
+    /// Gives a new thread its origin's transcript, session and files.
+    Fork(Box<Fork>),
     /// Runs the user's `notify` command.
     Notify(Alert),
     /// Removes the thread and its children for good.

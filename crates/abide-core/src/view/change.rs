@@ -67,6 +67,11 @@ impl Page {
         {
             keep_subagents(new, old);
         }
+        if summary.rewound != self.thread.rewound {
+            for response in &mut self.responses {
+                response.rewound = summary.rewound.contains(response.id);
+            }
+        }
         self.thread = summary;
     }
 

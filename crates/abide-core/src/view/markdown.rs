@@ -19,14 +19,15 @@ impl Page {
 
         let mut subagent_names = BTreeMap::new();
         for response in &self.responses {
+            let mark = if response.rewound { " (rewound)" } else { "" };
             if let Some(prompt) = &response.prompt {
-                add_paragraph(&mut document, &format!("## You\n\n{}", quoted(&prose(prompt))));
+                add_paragraph(&mut document, &format!("## You{mark}\n\n{}", quoted(&prose(prompt))));
             }
             for file in &response.attachments {
                 add_paragraph(&mut document, &format!("*Attached: {}*", plain(&file.name)));
             }
             let label = response.label.as_deref().unwrap_or("Working");
-            add_paragraph(&mut document, &format!("## {} · {label}", plain(&thread.agent)));
+            add_paragraph(&mut document, &format!("## {} · {label}{mark}", plain(&thread.agent)));
 
             for item in &response.items {
                 if let Content::Roster(roster) = &item.content {

@@ -88,10 +88,12 @@ impl Viewer<'_> {
 
     /// The response that `place` is in the middle of, or else the one before it.
     fn last_response_before(&self, place: Place) -> Option<Response> {
-        if place == Place::start_of(place.response) {
-            self.past.response_before(place.response)
+        let is_at_start = place == Place::start_of(place.response);
+        let before = if is_at_start { place.response } else { Id(place.response.0.saturating_add(1)) };
+        if self.lists_rewound {
+            self.past.response_before(before)
         } else {
-            self.past.response_before(Id(place.response.0.saturating_add(1)))
+            self.rewound.others_before(before, self.past).next()
         }
     }
 

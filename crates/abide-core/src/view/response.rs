@@ -10,6 +10,12 @@ use crate::stored::{Attachment, Id, ResponseState, Time, Usage, duration_label};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ResponseView {
     pub id: Id,
+    /// Its place in the conversation, from 1. After a rewind, the next response takes a rewound one's number.
+    #[serde(default)]
+    pub number: u32,
+    /// Whether a rewind has taken it out of the conversation.
+    #[serde(default)]
+    pub rewound: bool,
     /// The id of the message that opened it.
     pub message: Option<Id>,
     /// Null where no user's message opened it.
@@ -46,6 +52,8 @@ impl Viewer<'_> {
         let prompt = response.prompt.as_ref();
         ResponseView {
             id: response.id,
+            number: response.number,
+            rewound: self.rewound.contains(response.id),
             message: prompt.map(|prompt| prompt.id),
             prompt: prompt.map(|prompt| prompt.text.load(self.past)),
             attachments: prompt.map(|prompt| prompt.attachments.clone()).unwrap_or_default(),

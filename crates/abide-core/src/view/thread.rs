@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 use super::{MessageView, RequestView, RosterView, Viewer};
 use crate::state::Thread;
 use crate::status::{Settlement, ThreadState};
-use crate::stored::{AlertKind, Context, Id, JobKind, Message, Mode, Pause, PauseReason, Time, Usage};
+use crate::stored::{AlertKind, Context, Id, JobKind, Message, Mode, Pause, PauseReason, ResponseSet, Time, Usage};
 
 /// A summary is sent again with every change, so it carries only the head of a long queue.
 const QUEUE_HEAD: usize = 20;
@@ -23,6 +23,18 @@ pub struct ThreadView {
     pub branch: Option<String>,
     /// The thread whose delegated subagent it is.
     pub parent: Option<String>,
+    /// The thread that it was forked from, which may have been deleted since.
+    #[serde(default)]
+    pub forked_from: Option<String>,
+    /// The number of the last response that it has from that thread.
+    #[serde(default)]
+    pub forked_at: Option<u32>,
+    /// The responses that are rewound. A change of this is all that a client is told of a rewind.
+    #[serde(default)]
+    pub rewound: ResponseSet,
+    /// The rewind that an undo would take back.
+    #[serde(default)]
+    pub last_rewind: Option<RewindView>,
     pub archived: bool,
     /// Whether a response has ended since it was last marked as seen.
     pub unread: bool,
@@ -68,6 +80,15 @@ pub struct ThreadView {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RewindView {
+    /// The id of the response that it went back to just before.
+    pub response: Id,
+    /// Which halves it had.
+    pub conversation: bool,
+    pub files: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct AlertView {
     /// It changes each time that the user is to be told again.
     pub id: Id,
@@ -103,6 +124,7 @@ impl Viewer<'_> {
         let queue_head = queue.iter().take(shown_messages).map(|message| self.message(message, self.whole));
         let started = thread.process.as_ref().and_then(|process| process.started.as_ref());
         let roster = self.roster(None);
+        let origin = thread.inheritance.as_ref().map(|inheritance| &inheritance.origin);
         ThreadView {
             id: thread.id.clone(),
             title: thread.title.clone(),
@@ -111,6 +133,14 @@ impl Viewer<'_> {
             project: thread.project().into(),
             branch: thread.worktree.as_ref().map(|worktree| worktree.branch.clone()),
             parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
+            forked_from: origin.map(|origin| origin.thread.clone()),
+            forked_at: origin.map(|origin| origin.responses),
+            rewound: thread.rewinds.rewound.clone(),
+            last_rewind: thread.rewinds.last.as_ref().map(|done| RewindView {
+                response: done.response,
+                conversation: done.has_conversation,
+                files: done.files.is_some(),
+            }),
             archived: thread.archived,
             unread: thread.unread,
             alert: alert(thread),
@@ -201,6 +231,10 @@ fn activity(thread: &Thread) -> Option<String> {
     let is_starting = thread.process.as_ref().is_none_or(|process| !process.ready);
     let activity = if thread.stop.is_under_way() {
         "Stopping"
+    } else if thread.jobs.iter().any(|job| matches!(job.kind, JobKind::Rewind(_))) {
+        "Rewinding"
+    } else if thread.is_changing_conversation() {
+        "Forking"
     } else if !thread.cancelled_wake_ups().is_empty() {
         "Cancelling its wake-ups"
     } else if thread.job_of_kind(&JobKind::MakeWorktree).is_some() {
@@ -209,6 +243,8 @@ fn activity(thread: &Thread) -> Option<String> {
         "Waiting for its old worktree to go"
     } else if thread.is_between_responses() && !thread.children.is_empty() {
         "Waiting for subagents"
+    } else if thread.is_taking_snapshot() && !thread.has_open_response() && !thread.is_continuing() {
+        "Taking a snapshot"
     } else if is_starting && thread.is_continuing() {
         "Restarting the agent"
     } else if is_starting {

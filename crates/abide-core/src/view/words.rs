@@ -20,6 +20,8 @@ impl Event {
             | Event::ResponseImported { .. }
             | Event::ItemAdded(_)
             | Event::RequestOpened(_) => Some(id),
+            Event::ResponseCopied(response) => Some(response.id),
+            Event::ItemCopied(item) => Some(item.id),
             Event::TextClosed { id, .. } | Event::ToolClosed { id, .. } => Some(*id),
             _ => None,
         }

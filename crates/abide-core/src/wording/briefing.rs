@@ -105,13 +105,14 @@ impl Briefing<'_> {
     }
 
     fn follows_restart(&self) -> bool {
-        !self.points.is_empty() || self.continuation.is_some_and(Note::follows_restart)
+        self.points.iter().any(BriefingPoint::is_about_restart)
+            || self.continuation.is_some_and(Note::follows_restart)
     }
 
     fn opening(&self) -> String {
         let mut sentences = vec![SENDER];
         match self.continuation.map(|note| note.cause) {
-            None if self.points.is_empty() && self.recap.is_some() => {
+            None if !self.follows_restart() && self.recap.is_some() => {
                 sentences.push("You are taking over a conversation.")
             }
             None | Some(Interruption::ServerRestart | Interruption::AgentRestart) => {}
@@ -146,6 +147,16 @@ impl Briefing<'_> {
             BriefingPoint::Stopped => {
                 "The user stopped your last turn. Take it up again only if the user asks.".into()
             }
+            BriefingPoint::FilesDiffer => {
+                "After a rewind by the user, the files may not be as you last saw them. Read a file again before \
+                 you rely on it."
+                    .into()
+            }
+            BriefingPoint::ForkedFrom { dir } => format!(
+                "This conversation has been forked. You now work in {}, which has its own copy of the files. \
+                 Leave {dir} alone: earlier messages name it, but it is the other branch's.",
+                self.dir
+            ),
             BriefingPoint::PossiblySeen(message) => {
                 let mut text = message.text.load(self.past);
                 for attachment in &message.attachments {

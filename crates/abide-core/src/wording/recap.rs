@@ -1,7 +1,7 @@
 //! The conversation in brief, from the journal, for a model whose own history is gone.
 
 use crate::past::Past;
-use crate::state::{Inbox, Response};
+use crate::state::{Inbox, Response, Thread};
 use crate::stored::{Author, Body, Id, Item, TextKind};
 use crate::text::clip;
 
@@ -10,9 +10,9 @@ const ENTRY_CHARS: usize = 4000;
 const ITEMS_PER_RESPONSE: usize = 60;
 
 /// Retells the newest responses that fit, and always the first, which tends to state the task.
-pub(crate) fn recap(inbox: &Inbox, past: &dyn Past) -> String {
-    let newest = past.response_before(Id::END);
-    let mut newest_first = std::iter::successors(newest, |response| past.response_before(response.id));
+pub(crate) fn recap(thread: &Thread, past: &dyn Past) -> String {
+    let inbox = &thread.inbox;
+    let mut newest_first = thread.rewinds.rewound.others_before(Id::END, past);
     let mut parts = Vec::new();
     let mut bytes = 0;
     while bytes < RECAP_BYTES

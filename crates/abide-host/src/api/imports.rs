@@ -43,8 +43,11 @@ pub async fn conversations(
 pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -> ApiResult<Json<Imported>> {
     let agent = host.config.load().await?.agent(&new.agent)?;
     let environment = Environment::of_caller_or_login_shell(&host.machine, new.env, "/").await?;
-    let number = host.histories.thread_for_file(agent, new.file.as_ref(), &environment).await?;
-    Ok(Json(host.histories.import_piece(number, Some(new.file.as_ref()), Some(&environment)).await?))
+    let (number, session) = host.histories.thread_for_file(agent, new.file.as_ref(), &environment).await?;
+    // After a rewind or a change of agent, the file may be that of a session which the thread has left.
+    let is_current = host.store.thread(number).await?.session == Some(session);
+    let file = if is_current { Some(new.file.as_ref()) } else { None };
+    Ok(Json(host.histories.import_piece(number, file, Some(&environment)).await?))
 }
 
 /// Imports the next piece of what the thread's agent has done outside abide.

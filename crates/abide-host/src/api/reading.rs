@@ -7,7 +7,7 @@ use abide_agents::Catalog;
 use abide_api::{ThreadList, ThreadPage};
 use abide_core::model::Id;
 use abide_core::problem::{Code, Result};
-use abide_core::view::{ItemView, Page, Place};
+use abide_core::view::{ItemView, Page, Place, Viewer};
 use abide_journal::ListPlace;
 use axum::Json;
 use axum::extract::{Path, Query, State};
@@ -73,6 +73,8 @@ pub struct PageQuery {
     folded: Option<bool>,
     /// Gives tool calls and queued messages whole, not just their start, and all of a long queue.
     whole: Option<bool>,
+    /// Lists the responses that have been rewound too.
+    rewound: Option<bool>,
 }
 
 /// A thread with its newest items.
@@ -89,8 +91,11 @@ pub async fn page(
     let before = parse_place(query.before, Place::END)?;
     let whole = query.whole.unwrap_or_default();
     let folded = query.folded.unwrap_or_default();
+    let lists_rewound = query.rewound.unwrap_or_default();
     let page = host.store.read_thread(path.id, move |views, number| {
-        let page = views.view(number, whole, |viewer, thread| viewer.page(thread, before, limit, folded))?;
+        let page = views.view(number, whole, |viewer, thread| {
+            Viewer { lists_rewound, ..viewer }.page(thread, before, limit, folded)
+        })?;
         Ok(Json(ThreadPage { page, cursor: views.reader.cursor()?.to_string() }).into_response())
     });
     Ok(page.await?)
@@ -151,6 +156,7 @@ pub async fn export(
 ) -> ApiResult<Response> {
     let exported = host.store.read_thread(path.id, move |views, number| {
         let whole = views.view(number, true, |viewer, thread| {
+            let viewer = Viewer { lists_rewound: true, ..viewer };
             let mut whole = viewer.page(thread, Place::END, MAX_LIMIT, false);
             while let Some(older) = whole.older.take() {
                 whole.prepend(viewer.page(thread, parse_place(Some(older), Place::END)?, MAX_LIMIT, false));

@@ -71,6 +71,7 @@ fn describe(reader: Reader, hit: Hit) -> Result<SearchHit> {
     let Hit { thread, response, item, at, snippet: Snippet { before, matched, after } } = hit;
     let thread = reader.thread(thread)?;
     Ok(SearchHit {
+        rewound: thread.rewinds.rewound.contains(response),
         project: thread.project().into(),
         thread: thread.id,
         title: thread.title,

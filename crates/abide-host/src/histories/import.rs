@@ -19,12 +19,13 @@ use crate::environment::Environment;
 
 impl Histories {
     /// The thread of the conversation in `file`. If there is none it is made, with nothing in it yet.
+    /// It comes with the conversation's id.
     pub async fn thread_for_file(
         &self,
         agent: Agent,
         file: &Path,
         environment: &Environment,
-    ) -> Result<ThreadNumber> {
+    ) -> Result<(ThreadNumber, String)> {
         let unknown = || {
             let message = format!("{} is no conversation of {}'s", file.display(), agent.name);
             Code::NotFound.problem(message, "`abide import` lists them")
@@ -50,7 +51,9 @@ impl Histories {
                     draft: Draft { text: conversation.title, ..Draft::default() },
                     ..NewThread::default()
                 };
-                engine.thread_for_session(conversation.began_at, &new, record, &conversation.id, &bookmark)
+                let number =
+                    engine.thread_for_session(conversation.began_at, &new, record, &conversation.id, &bookmark)?;
+                Ok((number, conversation.id))
             })
             .await
     }

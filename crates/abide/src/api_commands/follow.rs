@@ -185,8 +185,8 @@ impl Follower<'_> {
 }
 
 fn print_answer(page: &Page, message: Option<Id>) -> io::Result<()> {
-    let responses = responses_to(page, message);
-    if let Some(answer) = responses.iter().rev().find_map(|response| response.answer.as_ref()) {
+    let mut in_conversation = responses_to(page, message).iter().rev().filter(|response| !response.rewound);
+    if let Some(answer) = in_conversation.find_map(|response| response.answer.as_ref()) {
         writeln!(io::stdout(), "{}", clean(answer).trim_end())?;
     }
     Ok(())

@@ -44,7 +44,8 @@ fn grouped_by_thread(mut hits: Vec<SearchHit>) -> Vec<String> {
 }
 
 fn hit_line(hit: &SearchHit) -> String {
-    let age = paint(DIM, &format!("{:>8}", ago(hit.at)));
+    let when = if hit.rewound { "rewound".into() } else { ago(hit.at) };
+    let age = paint(DIM, &format!("{when:>8}"));
     let before = clean(&hit.before);
     let matched = clean(&hit.matched);
     let room_after = line_width().saturating_sub(columns(&before) + columns(&matched) + 10);

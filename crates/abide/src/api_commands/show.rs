@@ -49,7 +49,7 @@ pub async fn run(client: &Client, args: args::Show) -> Result {
 
 async fn load(client: &Client, args: &args::Show) -> Result<Page> {
     let query = if args.all {
-        "?limit=1000&whole=true"
+        "?limit=1000&whole=true&rewound=true"
     } else if args.json {
         "?limit=1000"
     } else {
@@ -77,7 +77,10 @@ fn transcript(renderer: &Renderer, page: &Page, all: bool, will_follow: bool) ->
         lines.push(renderer.dim_line("Earlier work is left out; --all shows it."));
     }
     for response in &page.responses[start..end] {
-        lines.extend(renderer.response(response, &page.thread));
+        lines.extend(renderer.numbered_response(response, &page.thread));
+    }
+    if !all && !page.thread.rewound.0.is_empty() {
+        lines.push(renderer.dim_line("Rewound work is left out; --all shows it."));
     }
     lines
 }

@@ -91,6 +91,9 @@ impl Renderer {
         if let Some(branch) = &thread.branch {
             facts.push(branch.clone());
         }
+        if let Some(origin) = &thread.forked_from {
+            facts.push(format!("fork of {}", short_id(origin)));
+        }
         if thread.usage.cost_usd > 0.0 {
             facts.push(dollars(thread.usage.cost_usd));
         }
@@ -126,6 +129,16 @@ impl Renderer {
         }
         let style = if response.state == ResponseState::Failed { RED } else { DIM };
         Some(paint(style, &text))
+    }
+
+    /// The response under its number, by which `rewind` and `fork` know it.
+    pub fn numbered_response(&self, response: &ResponseView, thread: &ThreadView) -> Vec<String> {
+        let number = response.number;
+        let heading = if response.rewound { format!("──── #{number}, rewound ────") } else { format!("#{number}") };
+        let mut lines = self.response(response, thread);
+        // The first line is blank.
+        lines.insert(1, self.dim_line(&heading));
+        lines
     }
 
     /// A folded response has its summary at the top, and any other at the bottom.

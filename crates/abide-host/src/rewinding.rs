@@ -1,0 +1,205 @@
+//! Working out a rewind: the core says which responses go, and the machine what that does to the files.
+
+use std::path::Path;
+
+use abide_api::{NewRewind, RewindHalf, RewindPreview, RewoundFile};
+use abide_core::model::{Direction, FileRestore, Id, ResponseSnapshots, Rewind, Time};
+use abide_core::problem::{Code, Problem, Result};
+use abide_core::{ChangesToRevert, RewindPlan, Thread};
+use abide_journal::{Reader, ThreadNumber};
+use abide_machine::{PlanRestore, RestorePlan, Stretch, can_restore_from};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::host::Host;
+use crate::repositories::{inspect_folder, repository_of, require_dir};
+
+/// How many files or commits a sentence names.
+const NAMED: usize = 10;
+
+pub struct Prepared {
+    pub preview: RewindPreview,
+    pub rewind: Rewind,
+    /// The thread's last event at the time of the planning.
+    pub as_of: Id,
+}
+
+/// The half of a rewind that is about the files.
+#[derive(Default)]
+struct FilesHalf {
+    restore: Option<FileRestore>,
+    files: Vec<RewoundFile>,
+    /// What each of those files is to hold.
+    versions: Vec<String>,
+    notes: Vec<String>,
+    refusal: Option<Problem>,
+}
+
+pub async fn prepare(host: &Host, number: ThreadNumber, asked: &NewRewind) -> Result<Prepared> {
+    let NewRewind { to, undo, only, force, .. } = *asked;
+    let planned = host.store.read(move |views| {
+        let plan = if undo { views.plan_undo(number)? } else { views.plan_rewind(number, to)? };
+        let view = views.view(number, true, |viewer, _| viewer.response(&plan.response))?;
+        Ok((views.reader.thread(number)?, plan, view))
+    });
+    let (thread, plan, response) = planned.await?;
+    let RewindPlan { direction, mut conversation, rewound_count, changes, .. } = plan;
+
+    let mut half = match changes {
+        Some(changes) if only != Some(RewindHalf::Conversation) => {
+            plan_files(host, number, &thread, changes, asked).await?
+        }
+        _ => FilesHalf::default(),
+    };
+    if only == Some(RewindHalf::Files) {
+        conversation = None;
+    }
+    if let Some(earlier) = conversation.as_ref().filter(|earlier| earlier.agent != thread.agent) {
+        half.notes.push(format!("The thread goes back to {}, which was its agent then.", earlier.agent));
+    }
+
+    let responses = if conversation.is_some() { rewound_count } else { 0 };
+    let shown = json!([response.id, responses, thread.rewinds.rewound, half.files, half.versions, half.notes]);
+    let is_undo = matches!(direction, Direction::Undo { .. });
+    let preview = RewindPreview {
+        response: response.id,
+        number: response.number,
+        prompt: if is_undo { None } else { response.prompt },
+        attachments: if is_undo { Vec::new() } else { response.attachments },
+        changes_conversation: conversation.is_some(),
+        responses,
+        files: half.files,
+        notes: half.notes,
+        refusal: if force { None } else { half.refusal },
+        version: format!("{:.32x}", Sha256::digest(shown.to_string())),
+    };
+    let rewind = Rewind { direction, conversation, files: half.restore };
+    Ok(Prepared { preview, rewind, as_of: thread.last_event })
+}
+
+async fn plan_files(
+    host: &Host,
+    number: ThreadNumber,
+    thread: &Thread,
+    mut changes: ChangesToRevert,
+    asked: &NewRewind,
+) -> Result<FilesHalf> {
+    if let Err(problem) = require_dir(&host.machine, thread).await {
+        let hint = format!("{}; or rewind only the conversation", problem.hint);
+        return Err(Problem { hint, ..problem });
+    }
+    if !inspect_folder(&host.machine, thread).await?.is_in_git {
+        let why = format!("{} is not in a git repository, so abide has no snapshots of it", thread.dir);
+        if asked.only == Some(RewindHalf::Files) {
+            return Err(Code::Conflict.problem(why, "run `git init` there, for the responses to come"));
+        }
+        return Ok(FilesHalf { notes: vec![format!("No file changes: {why}.")], ..FilesHalf::default() });
+    }
+
+    changes.leave_out_unless(can_restore_from);
+    let snapshots = changes.of_responses.iter().map(|changed| changed.snapshots.clone()).collect();
+    let mut stretches = host.store.read(move |views| stretches_of(views.reader, number, snapshots)).await?;
+    if let Some(FileRestore { from, to, .. }) = changes.of_rewind.clone() {
+        stretches.insert(0, Stretch { before: from, after: Some(to), beside: Vec::new() });
+    }
+    let repository = repository_of(&host.environments, number, thread).await?;
+    let request = PlanRestore { repository, stretches, may_move_branch: thread.worktree.is_some() };
+    let plan = host.machine.ask(request).await?;
+
+    Ok(FilesHalf {
+        files: describe_files(&plan, &changes, thread),
+        versions: plan.files.iter().map(|file| file.version.clone()).collect(),
+        notes: notes_on(&plan, &changes),
+        refusal: refusal_of(&plan, &changes),
+        restore: Some(FileRestore { top: plan.top, from: plan.from, to: plan.to, reverted: changes.reverted }),
+    })
+}
+
+/// What a thread's children do in its directory is its own work.
+fn stretches_of(reader: Reader, number: ThreadNumber, responses: Vec<ResponseSnapshots>) -> Result<Vec<Stretch>> {
+    let stretch_of = |ResponseSnapshots { before, after, .. }, beside| Stretch {
+        before: before.tree,
+        after: after.map(|after| after.tree),
+        beside,
+    };
+    let family = reader.family(number)?;
+    let mut stretches = Vec::new();
+    for own in responses {
+        let ended_at = own.after.as_ref().map_or(Time(i64::MAX), |after| after.at);
+        let mut beside = Vec::new();
+        for (writer, theirs) in reader.work_between(&own.top, own.before.at, ended_at)? {
+            if !family.contains(&writer) {
+                beside.push(stretch_of(theirs, Vec::new()));
+            }
+        }
+        stretches.push(stretch_of(own, beside));
+    }
+    Ok(stretches)
+}
+
+fn describe_files(plan: &RestorePlan, changes: &ChangesToRevert, thread: &Thread) -> Vec<RewoundFile> {
+    let edited = changes.edited_paths();
+    let mut files = Vec::new();
+    for file in &plan.files {
+        let whole_path = Path::new(&plan.top).join(&file.path);
+        let as_tools_name_it = whole_path.strip_prefix(&thread.dir).unwrap_or(&whole_path);
+        let was_edited = edited.contains(&*as_tools_name_it.to_string_lossy());
+        files.push(RewoundFile {
+            path: file.path.clone(),
+            status: file.status,
+            merged: file.is_merged,
+            conflict: plan.conflicts.contains(&file.path),
+            contested: plan.contested.contains(&file.path),
+            no_edit_tool: changes.of_rewind.is_none() && !was_edited,
+        });
+    }
+    files
+}
+
+fn notes_on(plan: &RestorePlan, changes: &ChangesToRevert) -> Vec<String> {
+    let mut notes = Vec::new();
+    if !plan.commits_undone.is_empty() {
+        notes.push(format!("The branch goes back over these commits: {}.", named(&plan.commits_undone)));
+    }
+    if !plan.commits_kept.is_empty() {
+        notes.push(format!("These commits stay: {}.", named(&plan.commits_kept)));
+    }
+    if !plan.left_out.is_empty() {
+        notes.push(format!("These are in no snapshot, and stay as they are: {}.", named(&plan.left_out)));
+    }
+    if !changes.without_snapshots.is_empty() {
+        notes.push(format!("The changes of {} stay, for lack of snapshots.", responses_without_snapshots(changes)));
+    }
+    notes
+}
+
+fn refusal_of(plan: &RestorePlan, changes: &ChangesToRevert) -> Option<Problem> {
+    let (message, what_force_does) = if !plan.conflicts.is_empty() {
+        let files = named(&plan.conflicts);
+        (format!("your own changes cannot be told from the agent's in {files}"), "takes yours out too")
+    } else if !plan.contested.is_empty() {
+        let files = named(&plan.contested);
+        (format!("another thread was at work here, and may have made the changes to {files}"), "takes them out")
+    } else if !changes.without_snapshots.is_empty() {
+        let responses = responses_without_snapshots(changes);
+        (format!("there are no snapshots to restore the files of {responses} from"), "restores the rest")
+    } else {
+        return None;
+    };
+    let hint = format!("`--conversation` leaves all files alone, and `--force` {what_force_does}");
+    Some(Code::Conflict.problem(message, hint))
+}
+
+fn responses_without_snapshots(changes: &ChangesToRevert) -> String {
+    let numbers: Vec<String> = changes.without_snapshots.iter().map(u32::to_string).collect();
+    let noun = if numbers.len() == 1 { "response" } else { "responses" };
+    format!("{noun} {}", named(&numbers))
+}
+
+fn named(names: &[String]) -> String {
+    let mut text = names[..names.len().min(NAMED)].join(", ");
+    if names.len() > NAMED {
+        text += &format!(" and {} more", names.len() - NAMED);
+    }
+    text
+}
