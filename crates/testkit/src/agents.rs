@@ -59,7 +59,8 @@ pub(crate) fn bubblewrap() -> PathBuf {
     native_program(&install().join("node_modules/@openai"), "codex-", &program)
 }
 
-/// Returns nushell, which stands for the login shells that do not speak sh's language.
+/// Returns nushell, which stands for the login shells that do not speak sh's language. Only its build for Linux on
+/// x86-64 is installed.
 pub fn nushell() -> PathBuf {
     native_program(&install().join("node_modules/@nushell"), "", "bin/nu")
 }

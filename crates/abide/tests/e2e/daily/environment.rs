@@ -100,6 +100,7 @@ fn a_start_up_file_may_hand_over_to_another_shell_or_to_something_else() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn the_login_shell_may_be_nushell() {
     let mut sandbox = trusting_sandbox();
     let mut settings = "$env.FROM_NU = 'yes'\n".to_owned();
@@ -107,7 +108,6 @@ fn the_login_shell_may_be_nushell() {
         settings += &format!("$env.{name} = '{value}'\n");
     }
     sandbox.write("../.config/nushell/env.nu", &settings);
-    sandbox.write("../Library/Application Support/nushell/env.nu", &settings);
     sandbox.env.insert("SHELL".into(), testkit::agents::nushell().display().to_string());
     let thread = &reboot_in_mid_turn(&sandbox, &[]);
 
