@@ -42,6 +42,7 @@ const START_TURN: &str = "turn";
 const FIND_COMMAND: &str = "end";
 const LOAD_CHILD: &str = "revive";
 const LIST_HOOKS: &str = "hooks";
+const LIST_SKILLS: &str = "skills";
 const START_CHILD: &str = "go on";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -81,6 +82,10 @@ pub struct Codex {
     /// The inputs that are written and not yet taken, and whether each is a steer.
     inputs: Vec<(Id, bool)>,
     limit_resets_at: Option<Time>,
+    /// Whether the main conversation has a goal, for which Codex starts one turn after another.
+    has_active_goal: bool,
+    /// How many tokens Codex last said that each conversation had used in all, by the conversation's id.
+    token_totals: BTreeMap<String, u64>,
 
     /// The key of the main conversation's text that is streaming. A steer abandons that text with no word.
     streaming: Option<String>,
@@ -183,7 +188,7 @@ impl Codex {
             ("turn/completed", None) => self.handle_turn_completed(&params["turn"], out),
             ("turn/completed", Some(child)) => self.end_child_run(child, &params["turn"], out),
             ("turn/plan/updated", None) => items::report_plan(params, out),
-            ("thread/tokenUsage/updated", _) => self.handle_usage(&params["tokenUsage"], &by, out),
+            ("thread/tokenUsage/updated", _) => self.handle_usage(params, &by, out),
             ("turn/plan/updated", Some(_)) => {}
             ("error", None) if params["willRetry"].is_true() => self.handle_retry(&params["error"], out),
             ("error", None) => self.handle_error(&params["error"], out),
@@ -214,6 +219,7 @@ impl Codex {
             }
             (FIND_COMMAND, Ok(list)) => self.terminate_command(subject, list["data"].list(), out),
             (LIST_HOOKS, Ok(list)) => self.notices.show_skipped_hooks(list["data"].list(), out),
+            (LIST_SKILLS, Ok(list)) => self.notices.show_skipped_skills(list["data"].list(), out),
             (LOAD_CHILD, outcome) => self.handle_child_loaded(subject, outcome, out),
             (START_CHILD, Err(error)) => self.fail_child_run(subject, error, out),
             _ => {}

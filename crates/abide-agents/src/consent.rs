@@ -34,9 +34,29 @@ pub struct Consent {
 pub struct ApprovalRequest {
     pub title: String,
     pub detail: String,
+    /// Why the agent asks, if it says.
+    pub reason: Option<String>,
     pub fingerprint: String,
     /// Whether it does no more than [`Consent::is_plain_edit`] accepts.
     pub is_plain_edit: bool,
+}
+
+impl ApprovalRequest {
+    /// Returns the request as it is put to the user, who can allow it once or as far as one of the `offers` goes.
+    pub fn into_asking(self, key: &str, by: Author, call: Option<String>, offers: Vec<Offer>) -> Asking {
+        Asking {
+            key: key.into(),
+            by,
+            call,
+            fingerprint: self.fingerprint,
+            kind: RequestKind::Approval,
+            title: self.title,
+            detail: self.detail,
+            reason: self.reason,
+            questions: Vec::new(),
+            offers,
+        }
+    }
 }
 
 /// What allowing a request for the whole thread would allow.
@@ -132,18 +152,8 @@ impl Consent {
             Grant::Edits => "all file edits",
             Grant::Call(_) => "exactly this",
         };
-        out.observe(Observation::Asked(Asking {
-            key: key.into(),
-            by,
-            call,
-            fingerprint: request.fingerprint,
-            kind: RequestKind::Approval,
-            title: request.title,
-            detail: request.detail,
-            reason: None,
-            questions: Vec::new(),
-            offers: vec![Offer { scope: Scope::Thread, covers: covers.into() }],
-        }));
+        let offer = Offer { scope: Scope::Thread, covers: covers.into() };
+        out.observe(Observation::Asked(request.into_asking(key, by, call, vec![offer])));
         Some(grant)
     }
 

@@ -85,6 +85,12 @@ pub struct OpenCode {
     /// The slash commands that name an agent of their own, which then works in place of the thread's.
     commands_with_own_agent: Vec<String>,
     rules: rules::Rules,
+    /// The agent to name outside plan mode. It is set only if OpenCode's default is the one that plans.
+    working_agent: Option<String>,
+    /// The agents whose own rules allow an edit or a command, which OpenCode then does not ask about.
+    self_allowing_agents: Vec<String>,
+    /// Whether the session is still denied the shell, since the user's rules once took that away.
+    has_shell_denied: bool,
     deputy: DeputyLink,
     /// Whether the handshake is done. It is not set in the record of an older version, which has no deputy.
     is_ready: bool,
@@ -123,6 +129,7 @@ impl Adapter for OpenCode {
     fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
         if !self.deputy.read(line) {
             self.handle_line(line, files, out);
+            self.send_rejections(out);
         }
         self.update_deputy(out);
     }
@@ -195,6 +202,11 @@ impl OpenCode {
             }
             bridge::LOAD_CHILD => self.handle_child_loaded(subject, outcome, out),
             bridge::FIND_WINDOW => self.note_context_window(outcome.unwrap_or(&Value::Null)),
+            bridge::CHECK_STATUS => {
+                if let Ok(statuses) = outcome {
+                    self.restart_if_stranded(statuses, out);
+                }
+            }
             bridge::ABORT => self.handle_abort_reply(out),
             _ => {}
         }
@@ -226,14 +238,17 @@ impl OpenCode {
             }
             ("session.status", None) => self.handle_status(&properties["status"], received_at, out),
             ("session.status", Some(child)) => match properties["status"]["type"].text() {
-                "idle" => self.end_child_run(child, out),
-                "retry" => failures::report_retry_of_subagent(&properties["status"], received_at, out),
+                "idle" => self.handle_child_idle(child, out),
+                "retry" => {
+                    self.abandon_texts(&by, out);
+                    failures::report_retry_of_subagent(&properties["status"], received_at, out);
+                }
                 _ => {}
             },
             // An error of no session is about a plugin, a skill or a file of the configuration.
             ("session.error", _) if session.is_empty() => out.warn(bridge::error_text(&properties["error"])),
             ("session.error", None) => self.handle_error(&properties["error"], out),
-            ("session.error", Some(child)) => self.handle_child_error(child, &properties["error"]),
+            ("session.error", Some(child)) => self.handle_child_error(child, &properties["error"], out),
             ("session.compacted", None) => {
                 out.observe(Observation::Compacted("Conversation compacted".into()))
             }
@@ -255,11 +270,14 @@ fn is_ignored(kind: &str) -> bool {
 fn report_todos(entries: &[Value], out: &mut Output) {
     let mut todos = Vec::new();
     for (index, entry) in entries.iter().enumerate() {
-        todos.push(Todo {
-            id: (index + 1).to_string(),
-            title: entry["content"].text().into(),
-            state: TodoState::deserialize(&entry["status"]).unwrap_or(TodoState::Completed),
-        });
+        // The status is whatever the model wrote.
+        let state = match entry["status"].text() {
+            "cancelled" => continue,
+            "completed" => TodoState::Completed,
+            "in_progress" => TodoState::InProgress,
+            _ => TodoState::Pending,
+        };
+        todos.push(Todo { id: (index + 1).to_string(), title: entry["content"].text().into(), state });
     }
     out.observe(Observation::Todos(todos));
 }

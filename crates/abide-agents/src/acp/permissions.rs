@@ -89,6 +89,7 @@ impl Acp {
         // Some agents name a command's directory only in this text, in brackets ahead of the model's description.
         let place = text.split_inclusive(']').next();
         ApprovalRequest {
+            reason: None,
             fingerprint: fingerprint(json!([title, detail, input, place])),
             is_plain_edit: call.action() == Action::Edit && self.consent.is_plain_edit(&call.paths(), files),
             title,

@@ -61,7 +61,9 @@ pub fn launch(setup: &Setup) -> Launch<Box<Codex>> {
 
     let client = json!({"name": "abide", "title": "abide", "version": env!("CARGO_PKG_VERSION")});
     // The experimental part of the API has plan mode, and the ending of commands.
-    let params = json!({"clientInfo": client, "capabilities": {"experimentalApi": true}});
+    // Without the second capability, Codex denies a command that an administrator's rule leaves to a person.
+    let capabilities = json!({"experimentalApi": true, "requiredHumanApproval": true});
+    let params = json!({"clientInfo": client, "capabilities": capabilities});
     let mut handshake = Output::default();
     codex.send_handshake_step("initialize", params, &mut handshake);
     Launch { args: vec!["app-server".into()], ..Launch::new(Box::new(codex), handshake, EndBy::Sigterm) }

@@ -84,6 +84,21 @@ impl Notices {
             self.show_once(Level::Warning, text, out);
         }
     }
+
+    /// Takes the reply to `skills/list`, which is the only place where Codex says that it cannot load a skill.
+    pub fn show_skipped_skills(&mut self, folders: &[Value], out: &mut Output) {
+        let mut lines = Vec::new();
+        for error in folders.iter().flat_map(|folder| folder["errors"].list()) {
+            lines.push(format!(
+                "Codex skips the skill {}: {}",
+                error["path"].text(),
+                error["message"].text()
+            ));
+        }
+        if !lines.is_empty() {
+            self.show_once(Level::Warning, lines.join("\n"), out);
+        }
+    }
 }
 
 impl Codex {
@@ -155,9 +170,15 @@ impl Codex {
                 inform("Codex's reviewer checks each call of this turn, so they take longer.".into(), out);
             }
 
-            "thread/goal/updated" => self.notices.show_goal(&params["goal"], out),
+            // A subagent that is resumed reports its own goal, or its lack of one.
+            "thread/goal/updated" | "thread/goal/cleared" if *by != Author::Agent => {}
+            "thread/goal/updated" => {
+                self.has_active_goal = params["goal"]["status"] == "active";
+                self.notices.show_goal(&params["goal"], out);
+            }
             // Codex also sends this on resuming a conversation that never had a goal.
             "thread/goal/cleared" => {
+                self.has_active_goal = false;
                 if self.notices.goal.take().is_some() {
                     inform("Codex's goal is cleared.".into(), out);
                 }

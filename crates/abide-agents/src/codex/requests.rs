@@ -79,7 +79,17 @@ impl Codex {
             let asked = if params.is_null() { method.into() } else { format!("{method} {params}") };
             return rpc::decline(key, &asked, out);
         };
-        match self.consent.ask(key, by.clone(), params["itemId"].string(), request, out) {
+        // The item of a request to type is a command that was allowed earlier, and that a denial does not end.
+        let call = if params["kind"] == "writeStdin" { None } else { params["itemId"].string() };
+        let grant = if params["kind"] == "humanCommand" {
+            // An administrator's rule wants a person to decide each time, whatever has been allowed before.
+            let grant = Grant::Call(request.fingerprint.clone());
+            out.observe(Observation::Asked(request.into_asking(key, by.clone(), call, Vec::new())));
+            Some(grant)
+        } else {
+            self.consent.ask(key, by.clone(), call, request, out)
+        };
+        match grant {
             Some(grant) => {
                 self.requests.insert(key.into(), PendingRequest::Approval { by, grant, allow, deny });
             }
@@ -99,9 +109,6 @@ impl Codex {
         {
             title.push_str(&format!(" (in {dir})"));
         }
-        if let Some(reason) = params["reason"].as_str() {
-            title.push_str(&format!(" ({})", as_title(reason)));
-        }
         let identity = json!([
             command,
             params["cwd"],
@@ -115,6 +122,7 @@ impl Codex {
         Approval::answered_by_decision(ApprovalRequest {
             title,
             detail,
+            reason: reason_in(params),
             fingerprint: fingerprint(identity),
             is_plain_edit: false,
         })
@@ -133,12 +141,10 @@ impl Codex {
         if let Some(root) = params["grantRoot"].as_str() {
             title.push_str(&format!(", and write under {root} from now on"));
         }
-        if let Some(reason) = params["reason"].as_str() {
-            title.push_str(&format!(" ({})", as_title(reason)));
-        }
         Some(Approval::answered_by_decision(ApprovalRequest {
             title,
             detail: diff.clone(),
+            reason: reason_in(params),
             fingerprint: fingerprint(json!([paths, diff])),
             is_plain_edit,
         }))
@@ -190,11 +196,7 @@ impl Codex {
         let Some(pending) = self.requests.remove(key) else { return };
         let result = match (pending, answer) {
             (PendingRequest::Approval { by, grant, allow, deny }, _) => {
-                // A decision has no room for a reason, so that goes into the model's history.
-                if let Answer::Deny { reason: Some(_) } = answer {
-                    let text = format!("About the call that was just declined: {}", denial_text(answer));
-                    self.inject(&by, &text, out);
-                }
+                self.pass_on_reason(&by, answer, out);
                 let is_allowed = self.consent.apply_answer(grant, answer, out);
                 if is_allowed { allow } else { deny }
             }
@@ -202,7 +204,11 @@ impl Codex {
                 let answers = texts.iter().map(|text| json!({"answers": [text]}));
                 json!({"answers": Value::from_iter(ids.into_iter().zip(answers))})
             }
-            (PendingRequest::Questions { .. }, _) => json!({"answers": {}}),
+            (PendingRequest::Questions { .. }, _) => {
+                // Codex does not let a subagent ask questions.
+                self.pass_on_reason(&Author::Agent, answer, out);
+                json!({"answers": {}})
+            }
             (PendingRequest::Form { by, form }, Answer::Reply { texts }) => match form.fill_in(texts) {
                 Ok(content) => json!({"action": "accept", "content": content}),
                 Err(problem) => {
@@ -218,6 +224,14 @@ impl Codex {
         rpc::reply(key, result, out);
     }
 
+    /// A reply has no room for the reason for a denial, so that goes into the model's history.
+    fn pass_on_reason(&mut self, by: &Author, answer: &Answer, out: &mut Output) {
+        if let Answer::Deny { reason: Some(_) } = answer {
+            let text = format!("About the call that was just declined: {}", denial_text(answer));
+            self.inject(by, &text, out);
+        }
+    }
+
     pub(super) fn withdraw_request(&mut self, key: &str, out: &mut Output) {
         let was_pending = self.requests.remove(key).is_some();
         if was_pending {
@@ -226,11 +240,16 @@ impl Codex {
     }
 }
 
+fn reason_in(request: &Value) -> Option<String> {
+    request["reason"].string().filter(|reason| !reason.trim().is_empty())
+}
+
 fn sandbox_approval(params: &Value) -> Approval {
     let wanted = &params["permissions"];
     let request = ApprovalRequest {
-        title: format!("Widen the sandbox for this turn. {}", params["reason"].text()),
+        title: "Widen the sandbox for this turn".into(),
         detail: format!("{wanted:#}"),
+        reason: reason_in(params),
         fingerprint: fingerprint(wanted.clone()),
         is_plain_edit: false,
     };
@@ -243,6 +262,7 @@ fn mcp_approval(params: &Value) -> Approval {
     let request = ApprovalRequest {
         title: title.into(),
         detail: format!("{input:#}"),
+        reason: None,
         fingerprint: fingerprint(json!([params["serverName"], title, input])),
         is_plain_edit: false,
     };

@@ -4,8 +4,9 @@ use abide_core::agent::Observation;
 use abide_core::model::Mode;
 use serde_json::{Map, Value, json};
 
+use super::notices::inform;
 use super::permissions::Policy;
-use super::{Codex, HANDSHAKE, LIST_HOOKS};
+use super::{Codex, HANDSHAKE, LIST_HOOKS, LIST_SKILLS};
 use crate::adapter::{Catalog, Listing, Output};
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::json::Lenient;
@@ -39,6 +40,13 @@ impl Codex {
             ("thread/read", stored) => {
                 let held_with = stored.unwrap_or_default()["thread"]["modelProvider"].string();
                 self.resume_thread(held_with, out);
+            }
+            ("thread/resume" | "thread/fork", Err(error)) if is_archived(&error) => {
+                self.send_handshake_step("thread/unarchive", json!({"threadId": self.main_thread}), out);
+            }
+            ("thread/unarchive", Ok(unarchived)) => {
+                inform("This conversation was archived in Codex, and is now unarchived.".into(), out);
+                self.resume_thread(unarchived["thread"]["modelProvider"].string(), out);
             }
             (_, Ok(opened)) => self.handle_thread_opened(&opened, out),
             ("thread/resume", Err(error)) if is_session_missing(&error) => {
@@ -93,6 +101,7 @@ impl Codex {
         }
         self.consent.report_mode(out);
         self.rpc.request(LIST_HOOKS, "hooks/list", json!({"cwds": [self.consent.dir]}), out);
+        self.rpc.request(LIST_SKILLS, "skills/list", json!({"cwds": [self.consent.dir]}), out);
         out.observe(Observation::Ready);
     }
 
@@ -175,6 +184,10 @@ fn is_signed_out(account: &Value) -> bool {
 fn is_session_missing(error: &Value) -> bool {
     let message = error["message"].text();
     message.contains("no rollout found") || message.contains("is empty")
+}
+
+fn is_archived(error: &Value) -> bool {
+    error["message"].text().contains("is archived")
 }
 
 fn catalog(models: &[Value]) -> Catalog {

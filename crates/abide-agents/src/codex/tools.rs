@@ -205,11 +205,24 @@ fn mcp_title(item: &Value) -> String {
 }
 
 fn output_of(item: &Value) -> String {
-    let parts = item["result"]["content"].list().iter().map(|part| &part["text"]);
+    let parts = item["result"]["content"].list();
+    let mut texts: Vec<String> = parts.iter().map(text_of_mcp_part).collect();
+    let structured = &item["result"]["structuredContent"];
+    if parts.is_empty() && !structured.is_null() {
+        texts.push(structured.to_string());
+    }
     let others = [&item["aggregatedOutput"], &item["error"]["message"]];
     let of_image = [&item["revisedPrompt"], &item["savedPath"], &item["failure"]["type"]];
-    let texts: Vec<&str> = parts.chain(others).chain(of_image).filter_map(Value::as_str).collect();
+    texts.extend(others.into_iter().chain(of_image).filter_map(Value::string));
     texts.join("\n")
+}
+
+/// A part that is no text is named.
+fn text_of_mcp_part(part: &Value) -> String {
+    let resource = &part["resource"];
+    let shown = [&part["text"], &part["uri"], &resource["text"], &resource["uri"]];
+    let text = shown.into_iter().find_map(Value::string);
+    text.unwrap_or_else(|| format!("[{}]", part["type"].text()))
 }
 
 /// A file that is moved counts under both its paths.

@@ -134,6 +134,16 @@ impl Codex {
     }
 
     pub(super) fn interrupt(&mut self, out: &mut Output) {
+        // Left active, the goal would take the stopped work up again after the next turn or the next resume.
+        if self.has_active_goal {
+            self.request_on_thread(
+                "pause",
+                "thread/goal/set",
+                &Author::Agent,
+                json!({"status": "paused"}),
+                out,
+            );
+        }
         match self.turn_id() {
             Some(id) => {
                 let params = json!({"turnId": id});
@@ -146,7 +156,7 @@ impl Codex {
     pub(super) fn handle_turn_completed(&mut self, turn: &Value, out: &mut Output) {
         let error = self.turn.take().and_then(|ended| ended.error);
         if let Some(error) = error
-            && turn["status"] != "failed"
+            && turn["error"].is_null()
         {
             out.warn(error);
         }
@@ -158,7 +168,8 @@ impl Codex {
         self.close_calls_of_turn(&Author::Agent, status == "interrupted", out);
         let ending = match status {
             "completed" => Observation::TurnCompleted,
-            "interrupted" => Observation::TurnFailed(Failure {
+            // Codex interrupts a turn itself when its reviewer has denied too much, and then says why.
+            "interrupted" if turn["error"].is_null() => Observation::TurnFailed(Failure {
                 kind: FailureKind::Other,
                 text: "Codex's turn was interrupted from outside abide.".into(),
             }),
@@ -218,7 +229,13 @@ impl Codex {
         }
     }
 
-    pub(super) fn handle_usage(&mut self, token_usage: &Value, by: &Author, out: &mut Output) {
+    pub(super) fn handle_usage(&mut self, update: &Value, by: &Author, out: &mut Output) {
+        let token_usage = &update["tokenUsage"];
+        // Codex repeats the figures of its last call when a call fails, and when it begins to compact.
+        let is_repeated = match token_usage["total"]["totalTokens"].as_u64() {
+            Some(total) => self.token_totals.insert(update["threadId"].text().into(), total) == Some(total),
+            None => false,
+        };
         let is_in_turn = match by.subagent() {
             Some(child) => self.is_child_working(child),
             None => self.turn.is_some(),
@@ -228,11 +245,11 @@ impl Codex {
             return;
         }
         let last = &token_usage["last"];
-        let usage = Usage {
-            input_tokens: last["inputTokens"].count(),
-            output_tokens: last["outputTokens"].count(),
-            cost_usd: 0.0,
-        };
+        let mut usage = Usage::default();
+        if !is_repeated {
+            usage.input_tokens = last["inputTokens"].count();
+            usage.output_tokens = last["outputTokens"].count();
+        }
         let context = match token_usage["modelContextWindow"].as_u64() {
             Some(window_tokens) if *by == Author::Agent => {
                 Some(Context { used_tokens: last["totalTokens"].count(), window_tokens })

@@ -12,6 +12,7 @@ pub(super) const HANDSHAKE: &str = "greet";
 pub(super) const SEND_INPUT: &str = "input";
 pub(super) const LOAD_CHILD: &str = "revive";
 pub(super) const FIND_WINDOW: &str = "window";
+pub(super) const CHECK_STATUS: &str = "status";
 pub(super) const ABORT: &str = "abort";
 pub(super) const ANSWER: &str = "answer";
 

@@ -1,7 +1,7 @@
 //! Subagents. Each is a session, with one run for each `task` call, and abide can resume one itself.
 
 use abide_core::agent::{Observation, SubagentStart, Verdict};
-use abide_core::model::{Author, Resumer};
+use abide_core::model::{Author, Mode, Resumer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -29,6 +29,10 @@ pub(super) struct Child {
     was_resumed_by_abide: bool,
     /// What it is told once its kind is known.
     briefing: Option<String>,
+    /// How many more tasks it was given in this run. It goes idle before each, and reports only after the last.
+    follow_ups: u32,
+    /// Whether it has gone idle, and has yet to begin the next of those.
+    is_between_tasks: bool,
 }
 
 impl OpenCode {
@@ -36,8 +40,17 @@ impl OpenCode {
     pub(super) fn handle_task(&mut self, id: &str, call: &str, state: &Value, by: &Author, out: &mut Output) {
         let background = state["metadata"]["background"].is_true();
         let parent = by.subagent();
+        if let Some(child) = self.children.get_mut(id)
+            && child.run != call
+            && child.is_at_work
+            && !child.was_resumed_by_abide
+        {
+            child.run = call.into();
+            child.follow_ups = child.follow_ups.saturating_add(1);
+        }
         let is_new_run = self.children.get(id).is_none_or(|child| child.run != call);
         if is_new_run {
+            self.warn_if_outside_plan_mode(state["input"]["subagent_type"].text(), out);
             self.children.insert(id.into(), Child { run: call.into(), is_at_work: true, ..Child::default() });
             out.observe(Observation::SubagentStarted(SubagentStart {
                 id: id.into(),
@@ -51,8 +64,19 @@ impl OpenCode {
             }));
         }
         let has_result = matches!(state["status"].text(), "completed" | "error");
-        if has_result && !background && parent.is_none() {
-            self.reports.push(id.into());
+        if has_result && !background {
+            self.drop_follow_ups(id, out);
+            if parent.is_none() {
+                self.reports.push(id.into());
+            }
+        }
+    }
+
+    fn warn_if_outside_plan_mode(&self, kind: &str, out: &mut Output) {
+        if self.consent.is_in(Mode::Plan) && self.self_allowing_agents.iter().any(|name| name == kind) {
+            out.warn(format!(
+                "OpenCode's agent {kind} has rules of its own that allow edits or commands, even in plan mode."
+            ));
         }
     }
 
@@ -65,8 +89,14 @@ impl OpenCode {
     }
 
     /// The kind is kept even for a subagent whose start was not seen, since the kind's rules may deny a call.
-    pub(super) fn note_kind_of_child(&mut self, id: &str, kind: Option<String>) {
-        self.children.entry(id.into()).or_default().kind = kind;
+    pub(super) fn handle_model_called_by_child(&mut self, id: &str, kind: Option<String>) {
+        let child = self.children.entry(id.into()).or_default();
+        child.kind = kind;
+        child.is_between_tasks = false;
+        // An error that OpenCode goes on from, as it does by compacting, was not the end.
+        if let Some(Verdict::Failed(_)) = child.verdict {
+            child.verdict = None;
+        }
     }
 
     pub(super) fn note_last_message(&mut self, by: &Author, text: &str) {
@@ -77,17 +107,38 @@ impl OpenCode {
         }
     }
 
-    /// The first error of a run decides its verdict.
-    pub(super) fn handle_child_error(&mut self, id: &str, error: &Value) {
+    /// The first error since the model was last called decides the verdict.
+    pub(super) fn handle_child_error(&mut self, id: &str, error: &Value, out: &mut Output) {
         let Some(child) = self.children.get_mut(id) else { return };
         if child.verdict.is_none() {
             let was_aborted = error["name"] == "MessageAbortedError";
             child.verdict =
                 Some(if was_aborted { Verdict::Stopped } else { Verdict::Failed(error_text(error)) });
         }
+        // A briefing that cannot even be stored, as when the child's kind is gone, fails with no sign but this.
+        if child.was_resumed_by_abide && child.kind.is_none() {
+            self.end_child_run(id, out);
+        }
     }
 
-    pub(super) fn end_child_run(&mut self, id: &str, out: &mut Output) {
+    pub(super) fn handle_child_idle(&mut self, id: &str, out: &mut Output) {
+        match self.children.get_mut(id) {
+            Some(child) if child.follow_ups > 0 && child.verdict.is_none() => {
+                child.follow_ups -= 1;
+                child.is_between_tasks = true;
+            }
+            _ => self.end_child_run(id, out),
+        }
+    }
+
+    /// The child's parent has its report. If that is of a failure, OpenCode has dropped the tasks that were left.
+    fn drop_follow_ups(&mut self, id: &str, out: &mut Output) {
+        if self.children.get(id).is_some_and(|child| child.is_between_tasks) {
+            self.end_child_run(id, out);
+        }
+    }
+
+    fn end_child_run(&mut self, id: &str, out: &mut Output) {
         let Some(child) = self.children.get_mut(id) else { return };
         if !child.is_at_work {
             return;
@@ -105,22 +156,22 @@ impl OpenCode {
 
     /// Gives the main session a report in the form in which OpenCode itself would.
     fn relay_report(&self, id: &str, verdict: &Verdict, out: &mut Output) {
-        let (state, text) = match verdict {
-            Verdict::Completed(text) => ("completed", text),
-            Verdict::Failed(text) => ("error", text),
+        let (state, tag, text) = match verdict {
+            Verdict::Completed(text) => ("completed", "task_result", text),
+            Verdict::Failed(text) => ("error", "task_error", text),
             Verdict::Stopped => return,
         };
-        let report =
-            format!("<task id=\"{id}\" state=\"{state}\">\n<task_result>\n{text}\n</task_result>\n</task>");
+        let report = format!("<task id=\"{id}\" state=\"{state}\">\n<{tag}>\n{text}\n</{tag}>\n</task>");
         let body = self.prompt_body(vec![synthetic_part(&report)]);
         post("report", &self.main_path("prompt_async"), body, out);
     }
 
     /// Takes a synthetic text that the main session has stored, which may be a report.
-    pub(super) fn note_stored_report(&mut self, text: &str) {
+    pub(super) fn note_stored_report(&mut self, text: &str, out: &mut Output) {
         if let Some((_, after_opening)) = text.split_once("<task id=\"")
             && let Some((id, _)) = after_opening.split_once('"')
         {
+            self.drop_follow_ups(id, out);
             self.reports.push(id.into());
         }
     }
@@ -171,13 +222,14 @@ impl OpenCode {
         match outcome {
             Ok(session) => {
                 // Prompted without its own kind, the child would go on as the main agent, with that one's rights.
-                let body = json!({"agent": session["agent"], "parts": [synthetic_part(&briefing)]});
+                let mut body = json!({"agent": session["agent"], "parts": [synthetic_part(&briefing)]});
+                // OpenCode takes the model from the session, but not the effort.
+                if let Some(effort) = session["model"]["variant"].as_str().filter(|name| *name != "default") {
+                    body["variant"] = json!(effort);
+                }
                 post("go on", &format!("/session/{id}/prompt_async"), body, out);
             }
-            Err(error) => {
-                self.handle_child_error(id, &json!({"message": error.text}));
-                self.end_child_run(id, out);
-            }
+            Err(error) => self.handle_child_error(id, &json!({"message": error.text}), out),
         }
     }
 }

@@ -14,7 +14,8 @@ impl OpenCode {
     pub(super) fn update_deputy(&mut self, out: &mut Output) {
         if self.is_ready && self.deputy.needs_instructions(&self.consent) {
             let details = json!({"session": self.main_session, "rules": self.rules});
-            let is_at_work = self.turn.is_some() || !self.inputs.is_empty() || self.has_child_at_work();
+            // A subagent counts even when it has ended, since its report may be about to start a turn.
+            let is_at_work = self.turn.is_some() || !self.inputs.is_empty() || !self.children.is_empty();
             self.deputy.instruct(&self.consent, details, is_at_work, out);
         }
         self.deputy.report_narrowing(out);
@@ -45,7 +46,7 @@ impl Deputy for OpenCodeDeputy {
         }
         let mut out = Output::default();
         self.adapter.handle_line(line, files, &mut out);
-        // A rejection that has to wait for the user's answer to another request is the real adapter's to send.
+        // A rejection that has to wait for another request is the real adapter's to send.
         self.adapter.rejections.clear();
         out.lines.into_iter().filter_map(answer_in).collect()
     }

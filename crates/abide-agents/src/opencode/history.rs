@@ -178,7 +178,7 @@ impl MessageReader {
         let tool = part["tool"].text();
         let state = &part["state"];
         let cut_off = ToolResult { state: ToolState::Interrupted, output: String::new(), diff: None };
-        let result = result_of(tool, state).unwrap_or(cut_off);
+        let result = result_of(&self.dir, tool, state).unwrap_or(cut_off);
         let call = HistoryEntry::Tool(by.clone(), describe_call(&self.dir, tool, &state["input"]), result);
         match state["metadata"]["sessionId"].string() {
             Some(id) if tool == "task" => {

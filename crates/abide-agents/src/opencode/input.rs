@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::OpenCode;
 use super::bridge::{SEND_INPUT, post, post_long};
+use super::rules::PLAN_AGENT;
 use crate::adapter::Output;
 use crate::attachments::MessageContent;
 
@@ -70,7 +71,7 @@ impl OpenCode {
         self.send_message(id, briefing, content, out);
     }
 
-    fn message_id(&self, input: Id) -> String {
+    pub(super) fn message_id(&self, input: Id) -> String {
         format!("{}{input}", self.input_prefix)
     }
 
@@ -101,6 +102,9 @@ impl OpenCode {
         }
         if self.rules.deny_all_commands() {
             body["tools"] = json!({"bash": false});
+        } else if self.has_shell_denied {
+            // The session keeps these as its rules until it gets others. No tool has this name.
+            body["tools"] = json!({"abide": true});
         }
         self.add_effort_and_mode(&mut body);
         body
@@ -111,7 +115,9 @@ impl OpenCode {
             body["variant"] = json!(effort);
         }
         if self.consent.is_in(Mode::Plan) {
-            body["agent"] = json!("plan");
+            body["agent"] = json!(PLAN_AGENT);
+        } else if let Some(agent) = &self.working_agent {
+            body["agent"] = json!(agent);
         }
     }
 
@@ -147,7 +153,7 @@ impl OpenCode {
         if let Some(digits) = message_id.strip_prefix(&self.input_prefix)
             && let Ok(input) = digits.parse()
         {
-            self.mark_input_taken(Id(input), out);
+            self.mark_message_stored(Id(input), out);
         }
     }
 }

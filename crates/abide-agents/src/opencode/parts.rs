@@ -36,7 +36,7 @@ impl OpenCode {
         }
         match part["type"].text() {
             "text" if part["synthetic"].is_true() && by == Author::Agent => {
-                self.note_stored_report(part["text"].text());
+                self.note_stored_report(part["text"].text(), out);
             }
             "text" if is_by_model => self.handle_text(part, by, TextKind::Message, out),
             "reasoning" if is_by_model => self.handle_text(part, by, TextKind::Reasoning, out),
@@ -59,6 +59,13 @@ impl OpenCode {
                 self.note_last_message(&by, part["text"].text());
             }
             out.observe(Observation::TextEnded { key, by, kind, whole: part["text"].string() });
+        }
+    }
+
+    /// A call to the model has failed. The next try begins afresh, and the texts so far never get their ends.
+    pub(super) fn abandon_texts(&mut self, by: &Author, out: &mut Output) {
+        for (key, _) in self.streaming_texts.extract_if(.., |_, text| text.by == *by) {
+            out.observe(Observation::TextAbandoned { key });
         }
     }
 

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use super::OpenCode;
 use super::bridge::{ANSWER, post};
-use super::tools::{ABIDE_TOOL_PREFIX, call_key};
+use super::tools::{ABIDE_TOOL_PREFIX, call_key, diff_of_edit, edited_paths};
 use crate::adapter::{Files, Output};
 use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
 use crate::json::Lenient;
 use crate::titles::{as_title, relative};
-use crate::{delegation, diff, questions};
+use crate::{delegation, questions};
 
 /// How the ids start of the requests that the bridge makes.
 const BRIDGE_REQUEST_PREFIX: &str = "gate";
@@ -42,6 +42,9 @@ pub(super) struct OpenCommand {
     other_dir: Option<String>,
     /// Whether OpenCode's own request has dealt with all of it, so that the bridge's need not.
     was_asked_for: bool,
+    /// Whether any request to run it has come.
+    #[serde(default)]
+    has_request: bool,
 }
 
 impl OpenCode {
@@ -49,14 +52,7 @@ impl OpenCode {
         if request["permission"] != "edit" {
             return false;
         }
-        let metadata = &request["metadata"];
-        let mut paths = Vec::new();
-        for file in metadata["files"].list() {
-            paths.extend(file["filePath"].as_str());
-            paths.extend(file["movePath"].as_str());
-        }
-        paths.push(metadata["filepath"].text());
-        self.consent.is_plain_edit(&paths, files)
+        self.consent.is_plain_edit(&edited_paths(&request["metadata"]), files)
     }
 
     /// The bridge holds a line with a redirection. OpenCode asks nothing about one in which it finds no
@@ -110,6 +106,7 @@ impl OpenCode {
             let is_from_bridge = key.starts_with(BRIDGE_REQUEST_PREFIX);
             let hides_redirection = omits_redirection(request) && self.rules.allow(request);
             open.was_asked_for = !is_from_bridge && !hides_redirection;
+            open.has_request = true;
             other_dir = open.other_dir.clone();
         }
 
@@ -154,8 +151,10 @@ impl OpenCode {
                 (format!("Run {}{place}", as_title(command)), command.to_owned())
             }
             "edit" => {
-                let file = relative(metadata["filepath"].text(), &self.consent.dir);
-                (format!("Edit {file}"), diff::hunks(metadata["diff"].text()).to_owned())
+                let dir = &self.consent.dir;
+                let names: Vec<&str> =
+                    edited_paths(metadata).into_iter().map(|path| relative(path, dir)).collect();
+                (format!("Edit {}", names.join(", ")), diff_of_edit(dir, metadata))
             }
             _ => {
                 let patterns = request["patterns"].joined("\n");
@@ -163,7 +162,7 @@ impl OpenCode {
             }
         };
         let fingerprint = fingerprint(json!([permission, title, detail]));
-        ApprovalRequest { title, detail, fingerprint, is_plain_edit }
+        ApprovalRequest { title, detail, reason: None, fingerprint, is_plain_edit }
     }
 
     pub(super) fn ask_questions(&mut self, request: &Value, by: Author, out: &mut Output) {
@@ -197,6 +196,7 @@ impl OpenCode {
             fingerprint: fingerprint(input["command"].clone()),
             other_dir: input["workdir"].string().filter(|dir| dir != "." && *dir != self.consent.dir),
             was_asked_for: false,
+            has_request: false,
         });
         let is_for_call = |request: &mut Value| call_key(&request["tool"]) == call;
         let waiting: Vec<Value> = self.early_requests.extract_if(.., is_for_call).collect();
@@ -210,10 +210,15 @@ impl OpenCode {
         self.send_rejections(out);
     }
 
-    /// A rejection takes the session's other requests with it, so it waits until those are answered.
-    fn send_rejections(&mut self, out: &mut Output) {
-        let is_ready =
-            |rejection: &mut Rejection| self.requests.values().all(|pending| pending.by != rejection.by);
+    /// A rejection takes the session's other requests with it, so it waits until those are answered. It also
+    /// waits for a command whose request may be about to come.
+    pub(super) fn send_rejections(&mut self, out: &mut Output) {
+        let is_ready = |rejection: &mut Rejection| {
+            let has_open_request = self.requests.values().any(|pending| pending.by == rejection.by);
+            let expects_request =
+                self.open_commands.values().any(|open| open.by == rejection.by && !open.has_request);
+            !has_open_request && !expects_request
+        };
         let ready: Vec<Rejection> = self.rejections.extract_if(.., is_ready).collect();
         for rejection in &ready {
             // Only the first message of a session reaches its model, so each one holds them all.
@@ -235,6 +240,7 @@ impl OpenCode {
     /// An aborted session's requests stay pending in OpenCode for ever.
     pub(super) fn withdraw_requests_by(&mut self, by: &Author, out: &mut Output) {
         self.rejections.retain(|rejection| rejection.by != *by);
+        self.open_commands.retain(|_, open| open.by != *by);
         for (key, _) in self.requests.extract_if(.., |_, pending| pending.by == *by) {
             out.observe(Observation::AskWithdrawn { key });
         }
@@ -258,10 +264,11 @@ fn allow(key: &str, out: &mut Output) {
 }
 
 fn answer_questions(key: &str, answer: &Answer, out: &mut Output) {
-    if let Answer::Reply { texts } = answer {
-        let answers: Vec<Value> = texts.iter().map(|text| json!([text])).collect();
-        post(ANSWER, &format!("/question/{key}/reply"), json!({"answers": answers}), out);
-    } else {
-        post(ANSWER, &format!("/question/{key}/reject"), json!({}), out);
-    }
+    let answers: Vec<Value> = match answer {
+        Answer::Reply { texts } => texts.iter().map(|text| json!([text])).collect(),
+        // A rejection has no room for a reason, so that takes the place of the first answer.
+        Answer::Deny { reason: Some(_) } => vec![json!([denial_text(answer)])],
+        _ => return post(ANSWER, &format!("/question/{key}/reject"), json!({}), out),
+    };
+    post(ANSWER, &format!("/question/{key}/reply"), json!({"answers": answers}), out);
 }

@@ -16,12 +16,23 @@ const ASKED_PERMISSIONS: [&str; 2] = ["bash", "edit"];
 const OUR_KEYS: [&str; 2] = ["bas?", "edi?"];
 /// The agent that has no rules of its own, so that all of its rules are the user's.
 const MAIN_AGENT: &str = "build";
+pub(super) const PLAN_AGENT: &str = "plan";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Rule {
     permission: String,
     pattern: String,
     action: String,
+}
+
+impl Rule {
+    fn is_ours(&self) -> bool {
+        OUR_KEYS.contains(&self.permission.as_str())
+    }
+
+    fn is_about_asked_permission(&self) -> bool {
+        ASKED_PERMISSIONS.iter().any(|permission| pattern_matches(&self.permission, permission))
+    }
 }
 
 /// For each of OpenCode's agents, the rules between the built-in "allow everything" and ours.
@@ -57,22 +68,52 @@ fn pattern_matches(pattern: &str, text: &str) -> bool {
 /// Returns an agent's rules that ours would overrule, or `None` if it does not have ours.
 fn rules_before_ours(agent: &Value) -> Option<Vec<Rule>> {
     let all_rules = Vec::<Rule>::deserialize(&agent["permission"]).ok()?;
-    let first_of_ours = all_rules.iter().position(|rule| OUR_KEYS.contains(&rule.permission.as_str()))?;
-    let is_overruled = |rule: &Rule| {
-        ASKED_PERMISSIONS.iter().any(|permission| pattern_matches(&rule.permission, permission))
-    };
+    let first_of_ours = all_rules.iter().position(Rule::is_ours)?;
     // The first rule is the built-in one that allows everything.
-    Some(all_rules.into_iter().take(first_of_ours).skip(1).filter(is_overruled).collect())
+    Some(all_rules.into_iter().take(first_of_ours).skip(1).filter(Rule::is_about_asked_permission).collect())
+}
+
+/// Returns the names of the agents whose own rules allow an edit or a command. Those come after ours, and win.
+pub(super) fn self_allowing_agents(agents: &[Value]) -> Vec<String> {
+    let mut names = Vec::new();
+    for agent in agents {
+        let all_rules = Vec::<Rule>::deserialize(&agent["permission"]).unwrap_or_default();
+        let mut own_rules = all_rules.iter().rev().take_while(|rule| !rule.is_ours());
+        if own_rules.any(|rule| rule.is_about_asked_permission() && rule.action == "allow") {
+            names.push(agent["name"].text().into());
+        }
+    }
+    names
+}
+
+/// Returns the agents that a user can talk to. OpenCode lists its default first.
+fn primary_agents(agents: &[Value]) -> Vec<&str> {
+    let is_primary = |agent: &&Value| agent["mode"] != "subagent" && !agent["hidden"].is_true();
+    agents.iter().filter(is_primary).map(|agent| agent["name"].text()).collect()
+}
+
+/// Returns the agent that is to work in place of the default one, if that only plans.
+pub(super) fn working_agent(agents: &[Value]) -> Option<&str> {
+    match primary_agents(agents).as_slice() {
+        [PLAN_AGENT, others @ ..] if others.contains(&MAIN_AGENT) => Some(MAIN_AGENT),
+        [PLAN_AGENT, next, ..] => Some(next),
+        _ => None,
+    }
 }
 
 impl Rules {
     /// Returns `None` if no agent has taken our rules.
     pub fn from_agents(agents: &[Value]) -> Option<Self> {
-        let mut by_agent = BTreeMap::new();
+        let mut by_agent: BTreeMap<String, Vec<Rule>> = BTreeMap::new();
         for agent in agents {
             if let Some(rules) = rules_before_ours(agent) {
                 by_agent.insert(agent["name"].text().into(), rules);
             }
+        }
+        // The user may have disabled the main agent. One that they have defined has the same rules before ours.
+        let default_agent = working_agent(agents).or(primary_agents(agents).first().copied());
+        if let Some(rules) = default_agent.and_then(|name| by_agent.get(name)).cloned() {
+            by_agent.entry(MAIN_AGENT.into()).or_insert(rules);
         }
         if by_agent.is_empty() { None } else { Some(Self(by_agent)) }
     }

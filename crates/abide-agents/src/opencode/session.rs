@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::OpenCode;
 use super::bridge::{HANDSHAKE, Outcome, get, post};
 use super::notices::report_failed_servers;
-use super::rules::Rules;
+use super::rules::{PLAN_AGENT, Rules, self_allowing_agents, working_agent};
 use crate::adapter::{Catalog, Listing, Output};
 use crate::json::Lenient;
 
@@ -25,7 +25,11 @@ impl OpenCode {
     pub(super) fn handle_handshake_reply(&mut self, step: &str, outcome: Outcome, out: &mut Output) {
         match (step, outcome) {
             ("agent", Ok(agents)) => match Rules::from_agents(agents.list()) {
-                Some(rules) => self.rules = rules,
+                Some(rules) => {
+                    self.rules = rules;
+                    self.working_agent = working_agent(agents.list()).map(String::from);
+                    self.self_allowing_agents = self_allowing_agents(agents.list());
+                }
                 None => {
                     let text = "This OpenCode cannot be made to ask before it acts.";
                     out.observe(Observation::StartRefused(text.into()));
@@ -61,7 +65,7 @@ impl OpenCode {
         for command in commands.list() {
             let Some(name) = command["name"].as_str() else { continue };
             self.commands.push(name.into());
-            if command["agent"].as_str().is_some_and(|agent| agent != "plan") {
+            if command["agent"].as_str().is_some_and(|agent| agent != PLAN_AGENT) {
                 self.commands_with_own_agent.push(name.into());
             }
         }
@@ -83,6 +87,8 @@ impl OpenCode {
         self.main_session = session["id"].string();
         let model = &session["model"];
         self.model_seen = model["id"].as_str().map(|id| format!("{}/{id}", model["providerID"].text()));
+        self.has_shell_denied =
+            session["permission"] == json!([{"permission": "bash", "pattern": "*", "action": "deny"}]);
         self.is_ready = true;
         self.consent.report_mode(out);
         out.observe(Observation::Ready);

@@ -11,6 +11,8 @@ use crate::titles::{relative, tool_call};
 use crate::{delegation, diff};
 
 pub(super) const ABIDE_TOOL_PREFIX: &str = "abide_";
+/// How the error of a call starts that an answer or a rule has denied.
+const DENIALS: [&str; 2] = ["The user rejected", "The user has specified a rule"];
 
 /// A model's ids for its calls need not be unique, so the key has the message's id too.
 pub(super) fn call_key(call: &Value) -> String {
@@ -47,7 +49,7 @@ impl OpenCode {
             return self.note_open_command(&key, &state["input"], &by, out);
         }
         self.open_commands.remove(&key);
-        if let Some(result) = result_of(name, state) {
+        if let Some(result) = result_of(&self.consent.dir, name, state) {
             out.observe(Observation::ToolEnded { key, result });
         }
     }
@@ -66,6 +68,7 @@ pub(super) fn describe_call(dir: &str, name: &str, input: &Value) -> ToolCall {
         "apply_patch" => (Action::Edit, "Apply a patch".into()),
         "glob" | "grep" => (Action::Search, format!("Search for {}", input["pattern"].text())),
         "webfetch" => (Action::Fetch, format!("Fetch {}", input["url"].text())),
+        "websearch" => (Action::Fetch, format!("Search the web for {}", input["query"].text())),
         "skill" => (Action::Other, format!("Use the skill {}", input["name"].text())),
         _ => {
             let title = delegation::title_with_prefix(ABIDE_TOOL_PREFIX, name, input);
@@ -76,26 +79,56 @@ pub(super) fn describe_call(dir: &str, name: &str, input: &Value) -> ToolCall {
 }
 
 /// Returns `None` for a call that has not ended.
-pub(super) fn result_of(tool: &str, call: &Value) -> Option<ToolResult> {
+pub(super) fn result_of(dir: &str, tool: &str, call: &Value) -> Option<ToolResult> {
     match call["status"].text() {
-        "completed" => Some(completed_result(tool, call)),
+        "completed" => Some(completed_result(dir, tool, call)),
         "error" => {
             let error = call["error"].text();
-            let state =
-                if error.starts_with("The user rejected") { ToolState::Denied } else { ToolState::Failed };
+            let is_denied = DENIALS.iter().any(|start| error.starts_with(start));
+            let state = if is_denied { ToolState::Denied } else { ToolState::Failed };
             Some(ToolResult { state, output: error.into(), diff: None })
         }
         _ => None,
     }
 }
 
-fn completed_result(tool: &str, call: &Value) -> ToolResult {
+/// Takes the metadata of an edit, or of the request for it. A file that is moved counts under both its paths.
+pub(super) fn edited_paths(metadata: &Value) -> Vec<&str> {
+    match metadata["files"].as_array() {
+        Some(files) => files.iter().flat_map(paths_of).collect(),
+        None => vec![metadata["filepath"].text()],
+    }
+}
+
+fn paths_of(file: &Value) -> impl Iterator<Item = &str> {
+    [&file["filePath"], &file["movePath"]].into_iter().filter_map(Value::as_str)
+}
+
+/// Takes the same metadata. A patch may change several files, each of which then gets a heading.
+pub(super) fn diff_of_edit(dir: &str, metadata: &Value) -> String {
+    let Some(files) = metadata["files"].as_array() else {
+        return diff::hunks(metadata["diff"].text()).into();
+    };
+    let mut sections = Vec::new();
+    for file in files {
+        let names: Vec<&str> = paths_of(file).map(|path| relative(path, dir)).collect();
+        sections.push(format!("@@ {} @@", names.join(", moved to ")));
+        // The patch of a file that is only moved has no hunk.
+        let hunks = diff::hunks(file["patch"].text());
+        if hunks.starts_with("@@") {
+            sections.push(hunks.into());
+        }
+    }
+    sections.join("\n")
+}
+
+fn completed_result(dir: &str, tool: &str, call: &Value) -> ToolResult {
     let metadata = &call["metadata"];
     if tool == "write" {
         return diff::result(diff::of_whole_file(call["input"]["content"].text()));
     }
-    if let Some(patch) = metadata["diff"].as_str() {
-        return diff::result(diff::hunks(patch).into());
+    if metadata["diff"].is_string() {
+        return diff::result(diff_of_edit(dir, metadata));
     }
     let state = match tool {
         // OpenCode calls a command completed that it has killed.

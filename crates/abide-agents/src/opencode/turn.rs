@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use super::bridge::{ABORT, FIND_WINDOW, get, post, post_before};
+use super::bridge::{ABORT, CHECK_STATUS, FIND_WINDOW, get, post, post_before};
 use super::failures::{LongWait, failure_in, plain_failure};
 use crate::adapter::Output;
 use crate::json::Lenient;
@@ -21,6 +21,8 @@ pub(super) struct Turn {
     failure: Option<Failure>,
     /// Whether the turn is being aborted for a usage limit, which is then its failure.
     is_at_limit: bool,
+    /// The last message that was stored, until the model is called with it.
+    waiting_message: Option<Id>,
 }
 
 impl OpenCode {
@@ -32,6 +34,26 @@ impl OpenCode {
         let turn = self.turn.get_or_insert_default();
         turn.has_begun = false;
         out.observe(Observation::InputTaken(id));
+    }
+
+    pub(super) fn mark_message_stored(&mut self, id: Id, out: &mut Output) {
+        if self.inputs.contains(&id) {
+            self.mark_input_taken(id, out);
+            self.turn.get_or_insert_default().waiting_message = Some(id);
+        }
+    }
+
+    /// OpenCode never answers a message that it stores while its last run is ending. This takes the statuses of the
+    /// sessions that are not idle, which tell that from a late "idle". A message that is sent again is stored once.
+    pub(super) fn restart_if_stranded(&mut self, statuses: &Value, out: &mut Output) {
+        if !statuses[self.main_session()].is_null() {
+            return;
+        }
+        let Some(turn) = self.turn.as_mut().filter(|turn| turn.failure.is_none()) else { return };
+        let Some(input) = turn.waiting_message.take() else { return };
+        let mut body = self.prompt_body(Vec::new());
+        body["messageID"] = json!(self.message_id(input));
+        post("again", &self.main_path("prompt_async"), body, out);
     }
 
     pub(super) fn handle_input_refused(&mut self, id: Id, reason: String, out: &mut Output) {
@@ -70,7 +92,7 @@ impl OpenCode {
         if *by == Author::Agent {
             self.handle_model_called(info, out);
         } else {
-            self.note_kind_of_child(session, info["agent"].string());
+            self.handle_model_called_by_child(session, info["agent"].string());
         }
     }
 
@@ -83,6 +105,7 @@ impl OpenCode {
         }
         let turn = self.turn.get_or_insert_default();
         turn.has_begun = true;
+        turn.waiting_message = None;
         // An error that OpenCode goes on from, as it does by compacting, was not the end.
         turn.failure = None;
 
@@ -99,11 +122,17 @@ impl OpenCode {
             "idle" => {
                 self.is_aborted = false;
                 self.end_turn(out);
+                if self.turn.as_ref().is_some_and(|turn| turn.waiting_message.is_some()) {
+                    get(CHECK_STATUS, "/session/status", out);
+                }
             }
-            "retry" => match LongWait::in_retry(status, received_at) {
-                Some(wait) => self.handle_usage_limit(status, &wait, out),
-                None => self.handle_retry(status, out),
-            },
+            "retry" => {
+                self.abandon_texts(&Author::Agent, out);
+                match LongWait::in_retry(status, received_at) {
+                    Some(wait) => self.handle_usage_limit(status, &wait, out),
+                    None => self.handle_retry(status, out),
+                }
+            }
             "busy" => self.forget_usage_limit(),
             _ => {}
         }

@@ -97,7 +97,7 @@ fn codex() {
 
     assert_methods(
         &sent,
-        "initialize initialized hooks/list model/list modelProvider/list account/read thread/read thread/start thread/resume thread/inject_items thread/compact/start
+        "initialize initialized hooks/list skills/list model/list modelProvider/list account/read thread/read thread/start thread/resume thread/inject_items thread/compact/start
          thread/backgroundTerminals/list thread/backgroundTerminals/terminate turn/start turn/steer turn/interrupt",
     );
     let schema_file = |name: &str| sandbox.home.join(format!("schemas/{name}.json"));

@@ -26,6 +26,7 @@ on_both_agents!(
     edits_mode_works_on_up_to_a_hidden_file,
     a_call_that_is_allowed_for_the_thread_runs,
     a_mode_that_was_narrowed_in_mid_turn_holds,
+    a_narrower_mode_that_a_dying_host_never_sent_is_sent_by_the_next,
 );
 
 fn write(sandbox: &Sandbox, name: &str) -> Step {
@@ -110,6 +111,26 @@ fn a_mode_that_was_narrowed_in_mid_turn_holds(agent: Agent) {
     assert!(!sandbox.project.join("made").exists());
 }
 
+fn a_narrower_mode_that_a_dying_host_never_sent_is_sent_by_the_next(agent: Agent) {
+    let sandbox = sandbox(agent);
+    let hold = Hold::default();
+    sandbox.model.replies([text("Going "), hold.step(), bash("touch made")]);
+    let thread = &start(&sandbox, "full", "go");
+    sandbox.until(thread, says("Going"));
+
+    sandbox.crash_at("input-stored", r#"{"deputy":"#);
+    sandbox.abide(&["set", thread, "--mode", "ask"]);
+    eventually("the host has died", || sandbox.has_crashed_at("input-stored"));
+    sandbox.ok(&["host", "start"]);
+    sandbox.until(thread, |thread| thread["mode"] == "ask" && thread["running_mode"].is_null());
+
+    without_a_host(&sandbox, &hold, || has_asked(&sandbox, "touch made"));
+
+    sandbox.answer(thread, &["deny"]);
+    ending(&sandbox, thread);
+    assert!(!sandbox.project.join("made").exists());
+}
+
 #[test]
 fn opencodes_own_rules_deny_in_full_mode_and_its_subagents_work_on() {
     let sandbox = sandbox(Agent::OpenCode);
@@ -142,6 +163,19 @@ fn the_wider_mode_is_shown_until_the_deputy_has_confirmed_the_narrower() {
         let confirmed = adapter.read(json!({"deputy": {"confirmed": true}}));
         assert_eq!(confirmed.observations, [Observation::RunningMode(Mode::Ask)], "{name}");
     }
+}
+
+/// The subagent's report starts a turn, which the deputy may serve before the new instructions reach it.
+#[test]
+fn the_wider_mode_is_shown_too_just_after_a_subagent_of_opencodes_has_ended() {
+    let consent = json!({"mode": "full", "rule_files": ["opencode.json"]});
+    let deputy = json!({"is_present": true, "instructed": consent});
+    let children = json!({"scout": {"is_at_work": false}});
+    let record = json!({"is_ready": true, "consent": consent, "deputy": deputy, "children": children});
+
+    let narrowing = BareAdapter::new(json!({"opencode/1": record})).write(Command::SetMode(Mode::Ask));
+
+    assert_eq!(narrowing.observations, [Observation::RunningMode(Mode::Full)]);
 }
 
 #[test]

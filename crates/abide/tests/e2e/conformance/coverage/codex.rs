@@ -106,6 +106,10 @@ fn requests() {
         assert_declined_with_a_warning(&json!({"id": 0, "method": method, "params": {}}), method);
     }
 
+    let kinds = variants_in(&schema["definitions"]["CommandExecutionApprovalKind"]);
+    let kinds = kinds.into_iter().map(|(name, _)| name).collect();
+    Section::read(LIST, "command_approvals").assert_covers(&kinds);
+
     let modes = Section::read(LIST, "elicitation_modes");
     modes.assert_covers(&variant_names(&schema["definitions"]["McpServerElicitationRequestParams"], "mode"));
     let elicitation = |mode: &str| {
@@ -120,25 +124,25 @@ fn requests() {
     }
 }
 
-/// An error is a name from a list, or an object with one field. This returns one of each kind, with its name.
-fn errors_in(schema: &Value) -> Vec<(String, Value)> {
-    let mut errors = Vec::new();
+/// An enum's variant is a name from a list, or an object with one field. This returns one of each, with its name.
+fn variants_in(schema: &Value) -> Vec<(String, Value)> {
+    let mut variants = Vec::new();
     for name in schema["enum"].as_array().into_iter().flatten() {
-        errors.push((name.as_str().unwrap().into(), name.clone()));
+        variants.push((name.as_str().unwrap().into(), name.clone()));
     }
     for name in schema["required"].as_array().into_iter().flatten() {
         let name = name.as_str().unwrap();
-        errors.push((name.into(), json!({name: {}})));
+        variants.push((name.into(), json!({name: {}})));
     }
     for union in ["oneOf", "anyOf"] {
-        errors.extend(schema[union].as_array().into_iter().flatten().flat_map(errors_in));
+        variants.extend(schema[union].as_array().into_iter().flatten().flat_map(variants_in));
     }
-    errors
+    variants
 }
 
 #[test]
 fn errors() {
-    let published = errors_in(&published_schema("ServerNotification")["definitions"]["CodexErrorInfo"]);
+    let published = variants_in(&published_schema("ServerNotification")["definitions"]["CodexErrorInfo"]);
     let tables = [
         ("passing_errors", FailureKind::Passing),
         ("limit_errors", FailureKind::UsageLimit { resets_at: None }),
