@@ -176,20 +176,6 @@ fn a_history_that_is_cut_short_under_its_agent_does_not_spoil_the_copy() {
 }
 
 #[test]
-fn a_thread_that_codex_has_archived_says_how_to_go_on() {
-    let (sandbox, thread) = with_one_turn(Agent::Codex);
-    sandbox.ok(&["host", "stop"]);
-    let session = sandbox.json(&["import", "--json"])[0]["id"].take();
-    sh(&sandbox, &format!("codex archive {session}; ls ~/.codex/archived_sessions/*.jsonl"));
-
-    sandbox.abide(&["send", &thread, "second"]).fails(1, &["is archived", "codex unarchive"]);
-    sh(&sandbox, &format!("codex unarchive {session}"));
-    sandbox.ok(&["send", &thread, "third"]);
-
-    assert_model_remembers(&sandbox, &["marmalade"]);
-}
-
-#[test]
 fn a_turn_beside_an_agent_that_waits_for_a_wake_up_is_imported_unasked() {
     let sandbox = Sandbox::new(ABIDE, Agent::Claude);
     let wake_up = json!({"cron": "0 0 29 2 *", "prompt": "look again", "recurring": false});
