@@ -4,6 +4,9 @@ use std::path::Path;
 
 use crate::surroundings::Surroundings;
 
+/// The variable in which the user names one of an ACP agent's ways to sign in.
+pub(crate) const AUTH_METHOD_VARIABLE: &str = "ABIDE_AUTH_METHOD";
+
 /// The providers whose keys an agent of many providers picks up with no configuration, by how their variables start.
 const PROVIDERS: [&str; 25] = [
     "AI_GATEWAY",
@@ -51,7 +54,7 @@ impl AccountVariables {
 
 /// An agent that abide does not know may use any provider, or a key that is named after its own program.
 pub fn of_unknown_agent(surroundings: &Surroundings) -> AccountVariables {
-    let mut configured = Vec::new();
+    let mut configured = vec![AUTH_METHOD_VARIABLE.into()];
     if let Some(program) = surroundings.command.first().and_then(|program| Path::new(program).file_stem()) {
         let program = program.to_string_lossy();
         let first_word = program.split('-').next().unwrap_or_default();

@@ -43,6 +43,8 @@ pub struct Acp {
     tools: Option<Vec<String>>,
     offer: offer::AgentOffer,
     sign_in: sign_in::SignIn,
+    /// The events whose hooks the user has set up, and Gemini CLI would not run.
+    geminis_skipped_hooks: Vec<String>,
     deputy: DeputyLink,
     /// Whether the handshake is done. Until then, updates are a replay of what the journal already has.
     is_ready: bool,
@@ -58,6 +60,12 @@ pub struct Acp {
     ended_texts: u64,
     /// The kind of the text that is open.
     streaming: Option<TextKind>,
+    /// The id of the message that the last chunk was part of, if the agent gives such ids.
+    message_id: Option<String>,
+    /// Whether the model has neither written nor called anything since the prompt, or since its reply broke off.
+    awaits_reply: bool,
+    /// Whether the thread shows a retry as its activity.
+    is_retrying: bool,
     context: Option<Context>,
     /// What the session has cost so far.
     cost_usd: Option<f64>,

@@ -1,7 +1,9 @@
 //! Claude Code, on its stream-json protocol.
 
 mod control;
+mod cron;
 mod elicitation;
+mod findings;
 mod folder;
 mod hooks;
 mod input;
@@ -26,7 +28,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use abide_core::agent::{Command, Observation};
-use abide_core::model::{FailureKind, Id, Time};
+use abide_core::model::{FailureKind, Id, Level, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -38,7 +40,8 @@ use crate::json::{Lenient, parse_object};
 
 /// Frames that are known, and passed over. `claude/coverage.toml` gives the reason for each.
 const IGNORED_FRAMES: [&str; 4] = ["keep_alive", "prompt_suggestion", "tool_progress", "tool_use_summary"];
-const IGNORED_SYSTEM_FRAMES: [&str; 10] = [
+const IGNORED_SYSTEM_FRAMES: [&str; 12] = [
+    "code_change_published",
     "commands_changed",
     "control_request_progress",
     "files_persisted",
@@ -48,6 +51,7 @@ const IGNORED_SYSTEM_FRAMES: [&str; 10] = [
     "session_state_changed",
     "task_updated",
     "thinking_tokens",
+    "vcs_state_changed",
     "worker_shutting_down",
 ];
 
@@ -59,6 +63,8 @@ pub struct Claude {
     #[serde(rename = "projects")]
     transcripts_dir: PathBuf,
     session: String,
+    /// How far its local time, in which it schedules, was ahead of UTC when it was launched.
+    utc_offset_seconds: i32,
 
     /// Claude Code's own name for the mode that it was launched with, or last said it is in.
     #[serde(rename = "mode")]
@@ -132,9 +138,9 @@ impl Adapter for Claude {
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
         match command {
-            Command::Send { id, briefing, texts, attachments, steer } => {
+            Command::Send { id, briefing, texts, attachments, steer, is_from_user } => {
                 let content = MessageContent::new(texts, &attachments, files, true);
-                self.send_input(id, briefing, content, steer, out);
+                self.send_input(id, briefing, content, steer, is_from_user, out);
             }
             Command::Answer { key, answer } if self.elicitations.contains_key(&key) => {
                 self.answer_elicitation(&key, &answer, out);
@@ -191,7 +197,11 @@ impl Claude {
             "memory_recall" => notices::report_memories(frame["memories"].list(), out),
             "plugin_install" => notices::report_plugin_install(frame, out),
             "elicitation_complete" => elicitation::report_completion(frame, out),
-            "session_writes_lost" => out.warn("Claude Code could not save its own history."),
+            "session_writes_lost" => notices::report_lost_writes(frame, out),
+            "model_fallback" | "model_consent_fallback" => {
+                notices::notify(Level::Warning, frame["content"].text(), out)
+            }
+            "peer_message_hold" => notices::report_held_message(frame, out),
             subtype if IGNORED_SYSTEM_FRAMES.contains(&subtype) => {}
             _ => out.observe(Observation::Unknown(frame.to_string())),
         }

@@ -4,7 +4,6 @@ mod children;
 mod config;
 mod failure;
 mod folder;
-mod forms;
 mod items;
 mod launch;
 mod notices;
@@ -109,7 +108,7 @@ impl Adapter for Codex {
 
     fn write(&mut self, command: Command, files: &dyn Files, out: &mut Output) {
         match command {
-            Command::Send { id, briefing, texts, attachments, steer } => {
+            Command::Send { id, briefing, texts, attachments, steer, .. } => {
                 let content = MessageContent::new(texts, &attachments, files, true);
                 self.send_input(id, briefing, turn::input_items(content, files), steer, out);
             }

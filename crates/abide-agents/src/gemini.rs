@@ -2,13 +2,12 @@
 
 mod folder;
 mod history;
-
-use std::path::Path;
+mod settings;
 
 pub use self::history::history_format;
-use crate::accounts::AccountVariables;
+pub use self::settings::{VERTEX_METHOD, sign_in_method, skipped_hooks};
+use crate::accounts::{AUTH_METHOD_VARIABLE, AccountVariables};
 use crate::capabilities::Program;
-use crate::surroundings::Surroundings;
 
 /// What Gemini CLI calls itself in its reply to `initialize`.
 pub const NAME_IN_ACP: &str = "gemini-cli";
@@ -18,8 +17,11 @@ const LONGEST_RETRY_WAIT_SECONDS: f64 = 300.0;
 const USAGE_LIMIT_PHRASES: [&str; 6] =
     ["daily quota", "quota will reset", "limit: 0,", "spending cap", "spend cap", "usage limit"];
 
-const SYSTEM_SETTINGS_FILES: [&str; 2] =
-    ["/etc/gemini-cli/settings.json", "/Library/Application Support/GeminiCli/settings.json"];
+/// The slash commands that Gemini CLI has over ACP.
+const COMMANDS: [&str; 6] = ["about", "extensions", "help", "init", "memory", "restore"];
+
+pub const NO_REPLY: &str = "Gemini CLI ended the turn with no reply, and does not say why. It does that if a hook \
+    blocks the message, or if the model's reply is blocked, empty or keeps breaking off.";
 
 pub const PROGRAM: Program = Program {
     name: "gemini",
@@ -33,12 +35,14 @@ pub const PROGRAM: Program = Program {
     },
 };
 
-const ACCOUNT_VARIABLES: [&str; 9] = [
+const ACCOUNT_VARIABLES: [&str; 11] = [
+    AUTH_METHOD_VARIABLE,
     "GEMINI_API_KEY",
     "GEMINI_CLI_HOME",
     "GOOGLE_API_KEY",
     "GOOGLE_APPLICATION_CREDENTIALS",
     "GOOGLE_CLOUD_PROJECT",
+    "GOOGLE_CLOUD_PROJECT_ID",
     "GOOGLE_GEMINI_BASE_URL",
     "GOOGLE_GENAI_USE_GCA",
     "GOOGLE_GENAI_USE_VERTEXAI",
@@ -48,6 +52,35 @@ const ACCOUNT_VARIABLES: [&str; 9] = [
 /// Gemini CLI announces a change of mode as if its model had said this text, and the model can say the same.
 pub fn announced_mode(text: &str) -> Option<&str> {
     text.strip_prefix("[MODE_UPDATE] ")
+}
+
+/// Gemini CLI tells of a retry as if its model had thought this text. Each of the model's thoughts starts with `**`.
+pub fn announced_retry(thought: &str) -> Option<&str> {
+    if thought.starts_with("[Retry ") || thought.starts_with("_[Stream interrupted") {
+        Some(thought.trim_matches('_'))
+    } else {
+        None
+    }
+}
+
+/// Returns the file of the plan that a call with this title asks to have approved.
+pub fn plan_named_in(title: &str) -> Option<&str> {
+    title.strip_prefix("Requesting plan approval for: ")
+}
+
+/// Whether this text stands in the place of a call's arguments, which Gemini CLI found too long to pass on.
+pub fn hides_arguments(text: &str) -> bool {
+    text.starts_with("[Payload omitted")
+}
+
+pub fn is_command(message: &str) -> bool {
+    let name = message.trim_start().strip_prefix('/').and_then(|rest| rest.split_whitespace().next());
+    name.is_some_and(|name| COMMANDS.contains(&name))
+}
+
+/// When Gemini CLI loads a session, it leaves out each message that starts as a command does, such as with a path.
+pub fn would_forget(message: &str) -> bool {
+    message.trim_start().starts_with(['/', '?']) && !is_command(message)
 }
 
 /// Over ACP, only its words tell a quota that is used up from a rate limit that passes in moments.
@@ -68,32 +101,6 @@ fn suggested_wait_seconds(error: &str) -> Option<f64> {
     let (_, rest) = error.split_once("retry after ").or_else(|| error.split_once("retry in "))?;
     let (number, _) = rest.split_once('s')?;
     number.parse().ok()
-}
-
-/// Returns the way to sign in that the environment names, as Gemini CLI's own terminal reads it.
-///
-/// It is `None` if a way is chosen in the settings, since `authenticate` with another erases the stored sign-in.
-pub fn sign_in_method(surroundings: &Surroundings) -> Option<&'static str> {
-    let user_home = surroundings.variable("GEMINI_CLI_HOME").map_or(surroundings.home(), Path::new);
-    let mut files = vec![
-        user_home.join(".gemini/settings.json"),
-        Path::new(surroundings.dir).join(".gemini/settings.json"),
-    ];
-    files.extend(SYSTEM_SETTINGS_FILES.map(Into::into));
-    files.extend(surroundings.variable("GEMINI_CLI_SYSTEM_SETTINGS_PATH").map(Into::into));
-    let is_chosen =
-        files.iter().any(|file| surroundings.read_json(file)["security"]["auth"]["selectedType"].is_string());
-
-    // Signing in with Google needs a browser, and so the user.
-    if is_chosen || surroundings.variable("GOOGLE_GENAI_USE_GCA") == Some("true") {
-        None
-    } else if surroundings.variable("GOOGLE_GENAI_USE_VERTEXAI") == Some("true") {
-        Some("vertex-ai")
-    } else if surroundings.variable("GEMINI_API_KEY").is_some() {
-        Some("gemini-api-key")
-    } else {
-        None
-    }
 }
 
 #[cfg(test)]

@@ -35,6 +35,8 @@ pub struct HistoryFormat<Reader> {
     pub terminal: Option<OpenTerminal>,
     /// It is `None` if the agent schedules no wake-ups.
     pub wake_ups: Option<WakeUpFiles>,
+    /// It is `None` if the agent never deletes a history as it starts to resume that very one.
+    pub clean_up: Option<CleanUp>,
     /// It is `None` if abide only copies the transcripts, and cannot import them.
     pub new_reader: Option<fn() -> Reader>,
 }
@@ -110,6 +112,16 @@ pub struct WakeUpFiles {
     pub saved_without: fn(text: &str, ids: &[String]) -> Option<String>,
     /// Returns the line to add to the transcript that has these lines. `uuid` is a fresh one.
     pub closing_line: fn(lines: &mut Lines, ids: &[String], uuid: &str) -> Option<String>,
+}
+
+/// How to keep a session from the clean-up that its agent does at each start.
+#[derive(Clone, Copy)]
+pub struct CleanUp {
+    /// Whether a file with these lines holds no conversation. The agent would delete it, and with it all the other
+    /// files of its session.
+    pub is_empty: fn(lines: &mut Lines) -> bool,
+    /// Returns the line to add to a transcript, after which it counts as used at this time.
+    pub renewing_line: fn(Time) -> Option<String>,
 }
 
 pub type Lines<'a> = dyn Iterator<Item = Vec<u8>> + 'a;

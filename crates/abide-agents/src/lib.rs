@@ -18,6 +18,7 @@ mod diff;
 mod evidence;
 mod failures;
 mod folder;
+mod forms;
 mod history;
 mod json;
 mod launch;
@@ -50,7 +51,7 @@ pub use deputy::{Deputy, DeputyAnswer};
 pub use evidence::{FileQuestion, HistoryEvidence};
 pub use folder::{Finding, FolderRules, Source};
 pub use history::{
-    Base, Database, OpenSessions, ParsedEntry, ParsedLine, SessionInfo, TranscriptName, WakeUpFiles,
+    Base, CleanUp, Database, OpenSessions, ParsedEntry, ParsedLine, SessionInfo, TranscriptName, WakeUpFiles,
 };
 pub use history_reader::{HistoryFormat, HistoryKind, HistoryReader, time_of_line};
 pub use launch::{EndBy, Setup};

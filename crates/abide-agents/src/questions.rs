@@ -14,7 +14,12 @@ pub fn parse(asked: &Value, multiple: bool) -> Question {
 }
 
 fn parse_choice(option: &Value) -> Choice {
-    Choice { label: option["label"].text().into(), description: option["description"].text().into() }
+    let mut description = option["description"].text().to_owned();
+    // This is a mock-up or a piece of code, by which the choices are to be compared.
+    if let Some(preview) = option["preview"].as_str() {
+        description += &format!("\n{preview}");
+    }
+    Choice { label: option["label"].text().into(), description }
 }
 
 /// Returns the request that asks all of `questions`.

@@ -19,6 +19,8 @@ pub struct Surroundings<'a> {
     pub command: &'a [String],
     /// Reads one of the agent's own settings files.
     pub read: fn(&Path) -> Option<String>,
+    /// Says how far local time is ahead of UTC now, for a process that has this value of `TZ`.
+    pub utc_offset_seconds: fn(Option<&str>) -> i32,
 }
 
 static NO_VARIABLES: BTreeMap<String, String> = BTreeMap::new();
@@ -26,7 +28,15 @@ static NO_VARIABLES: BTreeMap<String, String> = BTreeMap::new();
 impl<'a> Surroundings<'a> {
     /// A directory with no repository, no variables and no settings.
     pub fn bare(dir: &'a str) -> Self {
-        Self { dir, repository: None, main_checkout: None, env: &NO_VARIABLES, command: &[], read: |_| None }
+        Self {
+            dir,
+            repository: None,
+            main_checkout: None,
+            env: &NO_VARIABLES,
+            command: &[],
+            read: |_| None,
+            utc_offset_seconds: |_| 0,
+        }
     }
 
     /// The directory and those above it, nearest first. In a repository they end at its top.

@@ -200,6 +200,9 @@ pub struct Scheduled {
     /// Whether it is only in the agent's memory, so that a resumed session does not have it.
     #[serde(default)]
     pub dies_with_agent: bool,
+    /// Whether the agent makes up for a time that it has missed. If its time has moved on, it has then fired.
+    #[serde(default)]
+    pub catches_up: bool,
 }
 
 /// How a subagent's run ended, with its report.
@@ -222,6 +225,9 @@ pub enum Command {
         texts: Vec<String>,
         attachments: Vec<Attachment>,
         steer: bool,
+        /// It is not set in a delegated thread, where the texts may be those of the parent's model.
+        #[serde(default)]
+        is_from_user: bool,
     },
     Answer {
         key: String,

@@ -4,6 +4,7 @@
 //! does to its own files, and whether those are transcripts, compressed ones or a database.
 
 mod bookmark;
+mod clean_up;
 mod copies;
 mod copying;
 mod database;

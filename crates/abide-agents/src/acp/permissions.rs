@@ -1,5 +1,7 @@
 //! The agent's requests to be allowed a tool call.
 
+use std::path::Path;
+
 use abide_core::agent::Observation;
 use abide_core::model::{Action, Answer, Author};
 use agent_client_protocol_schema::v1::{
@@ -13,9 +15,9 @@ use super::tools::KnownCall;
 use super::{Acp, decode};
 use crate::adapter::{Files, Output};
 use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
-use crate::json::without_field;
-use crate::rpc;
+use crate::json::{Lenient, without_field};
 use crate::titles::as_title;
+use crate::{gemini, rpc};
 
 pub(super) const METHOD: &str = "session/request_permission";
 
@@ -52,6 +54,10 @@ impl Acp {
         if self.deputy.take_answered(key) {
             return;
         }
+        // An agent may go on to the other calls of a reply after its turn was cancelled.
+        if self.is_cancelled && self.prompt.is_some() {
+            return rpc::reply(key, cancelled(), out);
+        }
 
         // "Always" is abide's to remember, so an option that is good for once comes first.
         let allow = select(&request.options, PermissionOptionKind::AllowOnce)
@@ -59,7 +65,7 @@ impl Acp {
             .unwrap_or_else(cancelled);
         let deny = select(&request.options, PermissionOptionKind::RejectOnce).unwrap_or_else(cancelled);
 
-        let approval = self.approval_request(&call, files);
+        let approval = self.approval_request(&call, &params["toolCall"]["_meta"]["gemini-cli"]["mcp"], files);
         let title = approval.title.clone();
         let may_leave_plan = matches!(call.fields.kind, Some(ToolKind::SwitchMode | ToolKind::Other));
         match self.consent.ask(key, Author::Agent, Some(call.key), approval, out) {
@@ -71,29 +77,57 @@ impl Acp {
         }
     }
 
-    fn approval_request(&self, call: &KnownCall, files: &dyn Files) -> ApprovalRequest {
+    /// `mcp_tool` is where Gemini CLI names an MCP server's tool, which the title may leave out.
+    fn approval_request(&self, call: &KnownCall, mcp_tool: &Value, files: &dyn Files) -> ApprovalRequest {
         let input = without_field(call.input(), "description");
         let text = call.text();
         let is_command = call.action() == Action::Run;
-        let title =
-            if is_command { format!("Run {}", as_title(call.command())) } else { as_title(call.title()) };
-        let detail = if is_command {
-            call.command().to_owned()
-        } else if let Some(diff) = call.diff(&self.consent.dir) {
-            diff
-        } else if input.is_null() {
-            text.clone()
+        let title = if is_command {
+            format!("Run {}", as_title(call.command()))
+        } else if mcp_tool.is_object() {
+            as_title(&format!("{}: {}", mcp_tool["server_name"].text(), mcp_title(call.title(), mcp_tool)))
         } else {
-            format!("{input:#}")
+            as_title(call.title())
         };
         // Some agents name a command's directory only in this text, in brackets ahead of the model's description.
         let place = text.split_inclusive(']').next();
+        let mut detail = if is_command {
+            call.command().to_owned()
+        } else if let Some(diff) = call.diff(&self.consent.dir) {
+            diff
+        } else if !input.is_null() {
+            format!("{input:#}")
+        } else if title.ends_with(call.title()) {
+            text.clone()
+        } else {
+            // The title was cut to fit, and nothing else says what the call would do.
+            format!("{}\n{text}", call.title())
+        };
+        // A call whose arguments are unknown is like no other.
+        let known_by = if gemini::hides_arguments(&text) { Some(call.key.as_str()) } else { place };
+        let fingerprint = fingerprint(json!([title, detail, input, known_by]));
+
+        if is_command && let Some(place) = place.filter(|place| place.starts_with("[in ")) {
+            detail += &format!("\n{place}");
+        } else if !mcp_tool.is_object()
+            && let Some(plan) = self.plan_to_approve(call, files)
+        {
+            detail = plan;
+        }
         ApprovalRequest {
-            fingerprint: fingerprint(json!([title, detail, input, place])),
+            fingerprint,
             is_plain_edit: call.action() == Action::Edit && self.consent.is_plain_edit(&call.paths(), files),
             title,
             detail,
         }
+    }
+
+    /// Gemini CLI gives only the path of the plan.
+    fn plan_to_approve(&self, call: &KnownCall, files: &dyn Files) -> Option<String> {
+        if !self.offer.is_gemini || call.action() != Action::Other {
+            return None;
+        }
+        files.read_text(Path::new(gemini::plan_named_in(call.title())?))
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
@@ -126,6 +160,12 @@ impl Acp {
         }
         self.requests.clear();
     }
+}
+
+/// Gemini CLI's title is `TOOL(ARGUMENTS)`, but only the command if one of the arguments is called that.
+fn mcp_title(title: &str, mcp_tool: &Value) -> String {
+    let tool = mcp_tool["tool_name"].text();
+    if title.starts_with(&format!("{tool}(")) { title.into() } else { format!("{tool}: {title}") }
 }
 
 /// Returns the result that picks the option of this kind, if there is one.

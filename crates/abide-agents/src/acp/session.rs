@@ -58,6 +58,7 @@ pub fn launch(setup: &Setup) -> Launch<Box<Acp>> {
         // What a resumed session has cost is unknown until the agent says.
         cost_usd: if setup.session.is_none() { Some(0.0) } else { None },
         sign_in: SignIn::new(&setup.surroundings),
+        geminis_skipped_hooks: gemini::skipped_hooks(&setup.surroundings),
         deputy: DeputyLink::present(),
         ..Acp::default()
     };
@@ -145,13 +146,33 @@ impl Acp {
                 self.offer.take_capabilities(&response.agent_capabilities);
                 self.offer.is_gemini = result["agentInfo"]["name"] == gemini::NAME_IN_ACP;
                 self.sign_in.note_offer(&result["authMethods"]);
-                self.open_session(out);
+                self.report_skipped_hooks(out);
+                self.sign_in_or_open_session(out);
             }
             _ => {
                 let version = &result["protocolVersion"];
                 let text = format!("The agent speaks version {version} of ACP, and abide speaks 1.");
                 out.observe(Observation::StartRefused(text));
             }
+        }
+    }
+
+    fn report_skipped_hooks(&self, out: &mut Output) {
+        if self.offer.is_gemini && self.session.is_none() && !self.geminis_skipped_hooks.is_empty() {
+            let events = self.geminis_skipped_hooks.join(", ");
+            out.warn(format!(
+                "Gemini CLI does not run these hooks of yours when it is driven over ACP: {events}."
+            ));
+        }
+    }
+
+    fn sign_in_or_open_session(&mut self, out: &mut Output) {
+        if self.sign_in.must_come_first(self.offer.is_gemini)
+            && let Some(method) = self.sign_in.take_method(self.offer.is_gemini)
+        {
+            self.rpc.request(AUTHENTICATE, AUTHENTICATE, AuthenticateRequest::new(method), out);
+        } else {
+            self.open_session(out);
         }
     }
 

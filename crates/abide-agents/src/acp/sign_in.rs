@@ -1,19 +1,17 @@
 //! The choice of a way to sign in, for an agent that will not open a session without `authenticate`.
 //!
 //! That call chooses the account that a conversation goes to, and may replace the user's stored sign-in. So it
-//! is made only when the agent demands it, and never with a method that is a guess.
+//! is made only when the agent demands it or would take the wrong account, and never with a method that is a guess.
 
 use agent_client_protocol_schema::v1::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::decode::reason;
+use crate::accounts::AUTH_METHOD_VARIABLE;
 use crate::gemini;
 use crate::json::Lenient;
 use crate::surroundings::Surroundings;
-
-/// The variable in which the user names one of the agent's methods.
-const METHOD_VARIABLE: &str = "ABIDE_AUTH_METHOD";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -30,7 +28,7 @@ pub(super) struct SignIn {
 impl SignIn {
     pub fn new(surroundings: &Surroundings) -> Self {
         Self {
-            named: surroundings.variable(METHOD_VARIABLE).map(String::from),
+            named: surroundings.variable(AUTH_METHOD_VARIABLE).map(String::from),
             geminis_default: gemini::sign_in_method(surroundings).map(String::from),
             ..Self::default()
         }
@@ -43,6 +41,11 @@ impl SignIn {
                 self.offered.extend(method["id"].string());
             }
         }
+    }
+
+    /// Over ACP, Gemini CLI takes any API key that it finds, even where its own terminal would go to Vertex AI.
+    pub fn must_come_first(&self, is_gemini: bool) -> bool {
+        is_gemini && self.geminis_default.as_deref() == Some(gemini::VERTEX_METHOD)
     }
 
     /// Returns the method to try, which it does only once.
@@ -67,7 +70,7 @@ impl SignIn {
         );
         if self.offered.len() > 1 {
             let methods = self.offered.join(", ");
-            text += &format!(" Or set {METHOD_VARIABLE} in its `env` table to one of: {methods}.");
+            text += &format!(" Or set {AUTH_METHOD_VARIABLE} in its `env` table to one of: {methods}.");
         }
         text
     }

@@ -54,6 +54,17 @@ impl KnownCall {
         texts.join("\n")
     }
 
+    /// An agent may give a result only as the tool returned it.
+    fn output(&self) -> String {
+        let text = self.text();
+        match &self.fields.raw_output {
+            Some(raw) if text.is_empty() && !raw.is_null() => {
+                raw.string().unwrap_or_else(|| format!("{raw:#}"))
+            }
+            _ => text,
+        }
+    }
+
     fn edits(&self) -> impl Iterator<Item = &Diff> {
         self.fields.content.iter().flatten().filter_map(|part| match part {
             ToolCallContent::Diff(edit) => Some(edit),
@@ -123,7 +134,7 @@ impl Acp {
             ToolCallStatus::Failed => ToolState::Failed,
             _ => return None,
         };
-        Some(ToolResult { state, output: call.text(), diff: None })
+        Some(ToolResult { state, output: call.output(), diff: None })
     }
 }
 
@@ -136,5 +147,6 @@ fn merge(earlier: ToolCallUpdateFields, update: ToolCallUpdateFields) -> ToolCal
     merged.content = update.content.or(earlier.content);
     merged.locations = update.locations.or(earlier.locations);
     merged.raw_input = update.raw_input.or(earlier.raw_input);
+    merged.raw_output = update.raw_output.or(earlier.raw_output);
     merged
 }

@@ -18,6 +18,7 @@ use crate::{gemini, rpc};
 
 /// The method that begins a turn, which is also the purpose of its request.
 pub(super) const PROMPT: &str = "session/prompt";
+pub(super) const CANCEL: &str = "session/cancel";
 
 impl Acp {
     pub(super) fn send_prompt(
@@ -28,10 +29,17 @@ impl Acp {
         out: &mut Output,
     ) {
         let mut blocks = Vec::new();
+        let first_text = content.texts.first().map_or("", String::as_str);
+        // With anything ahead of it, a command would go to the model as a message.
+        let is_command = self.offer.is_gemini && gemini::is_command(first_text);
+        let reasons = if is_command { Vec::new() } else { std::mem::take(&mut self.denial_reasons) };
         // A prompt is all that the protocol has, so what is not the user's is labelled in its text.
-        for notice in self.denial_reasons.drain(..).chain(briefing) {
+        for notice in reasons.into_iter().chain(briefing) {
             let text = format!("[Not a message from the user]\n{notice}");
             blocks.push(ContentBlock::Text(TextContent::new(text)));
+        }
+        if self.offer.is_gemini && gemini::would_forget(first_text) {
+            blocks.push(ContentBlock::Text(TextContent::new("[A message from the user]\n")));
         }
         for text in content.texts {
             blocks.push(ContentBlock::Text(TextContent::new(text)));
@@ -40,6 +48,7 @@ impl Acp {
             blocks.push(ContentBlock::Image(ImageContent::new(image.base64, &image.attachment.media_type)));
         }
         self.prompt = Some((id, false));
+        self.awaits_reply = true;
         self.is_cancelled = false;
         self.may_leave_plan = false;
         if let Some(session) = &self.session {
@@ -58,14 +67,15 @@ impl Acp {
 
     pub(super) fn interrupt(&mut self, out: &mut Output) {
         self.is_cancelled = true;
-        rpc::notify("session/cancel", CancelNotification::new(self.session_id()), out);
+        rpc::notify(CANCEL, CancelNotification::new(self.session_id()), out);
         self.cancel_requests(out);
     }
 
     pub(super) fn handle_prompt_reply(&mut self, outcome: Outcome, out: &mut Output) {
         self.mark_prompt_taken(out);
+        self.end_retry(out);
         let failure = match &outcome {
-            Ok(result) => failure_in_result(result),
+            Ok(result) => self.failure_in_result(result),
             Err(error) => Some(failure_in_error(error, &self.sign_in, self.offer.is_gemini, out)),
         };
         if failure.is_none() {
@@ -79,6 +89,11 @@ impl Acp {
         {
             usage.input_tokens = tokens.input_tokens;
             usage.output_tokens = tokens.output_tokens;
+            // Gemini CLI leaves the reasoning out of that count.
+            if self.offer.is_gemini {
+                usage.output_tokens =
+                    usage.output_tokens.saturating_add(tokens.thought_tokens.unwrap_or_default());
+            }
         }
         out.observe(Observation::Used { usage, context: self.context });
         self.cancel_requests(out);
@@ -86,17 +101,27 @@ impl Acp {
         self.calls.clear();
         out.observe(failure.map_or(Observation::TurnCompleted, Observation::TurnFailed));
     }
-}
 
-/// A turn that stops for a reason which abide does not know counts as completed.
-fn failure_in_result(result: &Value) -> Option<Failure> {
-    let text = match StopReason::deserialize(&result["stopReason"]).ok()? {
-        StopReason::Cancelled => "The agent's turn was cancelled from outside abide.",
-        StopReason::Refusal => "The model refused to go on.",
-        StopReason::MaxTokens | StopReason::MaxTurnRequests => "The agent reached its limit for one turn.",
-        _ => return None,
-    };
-    Some(Failure { kind: FailureKind::Other, text: text.into() })
+    /// A turn that stops for a reason which abide does not know counts as completed.
+    fn failure_in_result(&self, result: &Value) -> Option<Failure> {
+        let is_gemini = self.offer.is_gemini;
+        let text = match StopReason::deserialize(&result["stopReason"]).ok()? {
+            StopReason::Cancelled => "The agent's turn was cancelled from outside abide.",
+            StopReason::Refusal => "The model refused to go on.",
+            StopReason::EndTurn if is_gemini && self.awaits_reply => gemini::NO_REPLY,
+            StopReason::MaxTokens if is_gemini => {
+                "The conversation no longer fits the model's context window."
+            }
+            StopReason::MaxTurnRequests if is_gemini => {
+                "Gemini CLI found the model going in circles, or reached its limit of turns."
+            }
+            StopReason::MaxTokens | StopReason::MaxTurnRequests => {
+                "The agent reached its limit for one turn."
+            }
+            _ => return None,
+        };
+        Some(Failure { kind: FailureKind::Other, text: text.into() })
+    }
 }
 
 /// The protocol has no codes for the failures of a model's API. Some agents pass on the HTTP status as one.

@@ -1,7 +1,7 @@
 //! The `session/update` notifications, in which the agent says what it does.
 
 use abide_core::agent::Observation;
-use abide_core::model::{Author, Context, TextKind, Todo, TodoState, Usage};
+use abide_core::model::{Author, Context, Level, TextKind, Todo, TodoState, Usage};
 use agent_client_protocol_schema::v1::{
     ContentChunk, Plan, PlanEntryStatus, SessionConfigOption, SessionConfigOptionCategory, UsageUpdate,
 };
@@ -20,6 +20,7 @@ impl Acp {
         if let Some(Update::AgentMessageChunk(chunk)) = &update
             && let Some(mode) = self.mode_announced_in(&content::as_text(&chunk.content))
         {
+            self.awaits_reply = false;
             return self.handle_mode_change(&mode, Announcement::InText, out);
         }
         match update {
@@ -36,14 +37,23 @@ impl Acp {
             _ if !self.is_ready => {}
             work => {
                 self.mark_prompt_taken(out);
+                if let Some(Update::AgentThoughtChunk(chunk)) = &work
+                    && self.offer.is_gemini
+                    && let Some(retry) = gemini::announced_retry(&content::as_text(&chunk.content))
+                {
+                    return self.handle_retry(retry, out);
+                }
+                self.end_retry(out);
                 match work {
                     Some(Update::AgentMessageChunk(chunk)) => {
+                        self.awaits_reply = false;
                         self.handle_chunk(TextKind::Message, &chunk, out)
                     }
                     Some(Update::AgentThoughtChunk(chunk)) => {
                         self.handle_chunk(TextKind::Reasoning, &chunk, out);
                     }
                     Some(Update::ToolCall(update)) => {
+                        self.awaits_reply = false;
                         self.handle_tool_call(update, out);
                     }
                     Some(Update::Plan(plan)) => self.handle_plan(plan, out),
@@ -78,11 +88,18 @@ impl Acp {
     }
 
     fn handle_chunk(&mut self, kind: TextKind, chunk: &ContentChunk, out: &mut Output) {
-        if self.streaming != Some(kind) {
+        let message_id = chunk.message_id.as_ref().map(ToString::to_string);
+        let is_new_message = message_id.is_some() && message_id != self.message_id;
+        if self.streaming != Some(kind) || is_new_message {
             self.end_text(out);
         }
+        self.message_id = message_id.or(self.message_id.take());
+        let mut text = content::as_text(&chunk.content);
+        // Each of Gemini CLI's thoughts is a whole paragraph.
+        if self.offer.is_gemini && self.streaming == Some(TextKind::Reasoning) {
+            text.insert_str(0, "\n\n");
+        }
         self.streaming = Some(kind);
-        let text = content::as_text(&chunk.content);
         out.observe(Observation::Text { key: self.text_key(), by: Author::Agent, kind, text });
         // Outside a prompt nothing would ever end a text, so there each chunk is a text of its own.
         if self.prompt.is_none() {
@@ -107,6 +124,27 @@ impl Acp {
         if self.streaming.is_some() {
             self.streaming = None;
             self.ended_texts = self.ended_texts.wrapping_add(1);
+        }
+    }
+
+    /// The model starts its reply anew, and forgets what it had written of it.
+    fn handle_retry(&mut self, text: &str, out: &mut Output) {
+        if self.streaming.is_some() {
+            out.observe(Observation::TextAbandoned { key: self.text_key() });
+            self.forget_text();
+        }
+        if !self.is_retrying {
+            out.observe(Observation::Notice(Level::Info, text.into()));
+        }
+        self.is_retrying = true;
+        self.awaits_reply = true;
+        out.observe(Observation::Activity(Some(text.into())));
+    }
+
+    pub(super) fn end_retry(&mut self, out: &mut Output) {
+        if self.is_retrying {
+            self.is_retrying = false;
+            out.observe(Observation::Activity(None));
         }
     }
 

@@ -124,8 +124,6 @@ impl Claude {
     }
 
     pub(super) fn set_model(&mut self, model: &str, out: &mut Output) {
-        // The next name that it reports is then not taken for a choice made with `/model`.
-        self.model = None;
         self.send_control(json!({"subtype": "set_model", "model": model}), out);
     }
 
@@ -136,9 +134,9 @@ impl Claude {
             out.observe(Observation::Session(session));
         }
         if let Some(name) = frame["model"].string() {
-            let chosen = self.model.as_ref().is_some_and(|previous| *previous != name);
             self.model = Some(name.clone());
-            out.observe(Observation::Model { name, chosen });
+            // This is only the model of one turn, which a command's own file or a fallback may have picked.
+            out.observe(Observation::Model { name, chosen: false });
         }
         self.follow_mode_in(frame, out);
         self.report_start_up_problems(frame, out);

@@ -52,6 +52,7 @@ impl Claude {
         briefing: Option<String>,
         content: MessageContent,
         steer: bool,
+        is_from_user: bool,
         out: &mut Output,
     ) {
         let content = content_json(content);
@@ -63,7 +64,12 @@ impl Claude {
             out.send(frame);
         }
         if let Some(content) = content {
-            out.send(self.user_frame(id.0, content, steer));
+            let mut frame = self.user_frame(id.0, content, steer);
+            if is_from_user {
+                // Claude Code keeps some things, such as its keywords, for what a person has typed.
+                frame["origin"] = json!({"kind": "human"});
+            }
+            out.send(frame);
         }
         self.inputs.push(id);
         // From here on there may be a history to resume, even if no frame ever says so.

@@ -80,13 +80,21 @@ const ENV: [(&str, &str); 3] = [
     ("CLAUDE_CODE_RESUME_INTERRUPTED_TURN", "0"),
 ];
 
+/// Each of these is chosen with the variable `CLAUDE_CODE_USE_NAME`.
+const PROVIDERS: [&str; 7] =
+    ["ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD", "BEDROCK", "FOUNDRY", "GATEWAY", "MANTLE", "VERTEX"];
+const OTHER_ACCOUNT_VARIABLES: [&str; 4] = [
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "CLAUDE_CODE_OAUTH_REFRESH_TOKEN",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CONFIG_DIR",
+];
+
 fn is_account_variable(variable: &str) -> bool {
     let is_anthropics = variable.starts_with("ANTHROPIC_") && !variable.contains("MODEL");
-    let chooses_cloud =
-        matches!(variable.strip_prefix("CLAUDE_CODE_USE_"), Some("BEDROCK" | "VERTEX" | "FOUNDRY"));
-    let chooses_account =
-        matches!(variable, "CLAUDE_CODE_OAUTH_TOKEN" | "CLAUDE_CONFIG_DIR" | "AWS_BEARER_TOKEN_BEDROCK");
-    is_anthropics || chooses_cloud || chooses_account
+    let chooses_provider =
+        variable.strip_prefix("CLAUDE_CODE_USE_").is_some_and(|name| PROVIDERS.contains(&name));
+    is_anthropics || chooses_provider || OTHER_ACCOUNT_VARIABLES.contains(&variable)
 }
 
 pub fn launch(setup: &Setup) -> Launch<Box<Claude>> {
@@ -127,6 +135,7 @@ pub fn launch(setup: &Setup) -> Launch<Box<Claude>> {
         dir: setup.surroundings.dir.into(),
         transcripts_dir: home.join(TRANSCRIPTS_DIR),
         session: setup.session.unwrap_or(setup.seed).into(),
+        utc_offset_seconds: (setup.surroundings.utc_offset_seconds)(setup.surroundings.variable("TZ")),
         permission_mode: permission_mode.map(String::from),
         ..Claude::default()
     };

@@ -7,7 +7,7 @@ use abide_core::model::{Author, TextKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Claude;
+use super::{Claude, notices, slash_commands};
 use crate::adapter::{Files, Output};
 use crate::json::Lenient;
 
@@ -126,7 +126,7 @@ impl Claude {
                 return self.handle_api_error(frame, out);
             }
             self.count_context(&message["usage"]);
-            self.follow_slash_command(frame, out);
+            slash_commands::follow_slash_command(frame, out);
         }
         for (index, block) in message["content"].list().iter().enumerate() {
             if let Some(text) = TextBlock::parse(block) {
@@ -155,6 +155,7 @@ impl Claude {
         if frame["origin"]["kind"] == "task-notification" {
             self.mark_report_joined(frame["origin"]["runId"].text());
         }
+        notices::report_outside_message(frame, out);
         for block in frame["message"]["content"].list() {
             if block["type"] == "tool_result" {
                 self.handle_tool_result(block, frame, files, out);

@@ -2,9 +2,10 @@
 
 use abide_core::agent::Observation;
 use abide_core::model::{Level, clip};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Claude;
+use super::tools::text_of;
 use crate::adapter::Output;
 use crate::json::Lenient;
 
@@ -137,4 +138,31 @@ pub(super) fn report_plugin_install(frame: &Value, out: &mut Output) {
         "failed" => out.warn(format!("Could not install the plugins of {name}. {}", frame["error"].text())),
         _ => {}
     }
+}
+
+/// Takes a `user` frame. A subagent, another session or an MCP server's channel can write to the model too.
+pub(super) fn report_outside_message(frame: &Value, out: &mut Output) {
+    let origin = &frame["origin"];
+    let sender = match origin["kind"].text() {
+        "peer" => origin["name"].as_str().unwrap_or(origin["from"].text()),
+        "channel" => origin["server"].text(),
+        _ => return,
+    };
+    let text = origin["body"].string().unwrap_or_else(|| text_of(&frame["message"]["content"]));
+    notify(Level::Info, &format!("Message from {sender}: {text}"), out);
+}
+
+pub(super) fn report_held_message(frame: &Value, out: &mut Output) {
+    if frame["state"] == "held" {
+        let sender = frame["from"].text();
+        out.warn(format!(
+            "Claude Code holds back a message from the session {sender}. abide cannot release it."
+        ));
+    }
+}
+
+pub(super) fn report_lost_writes(frame: &Value, out: &mut Output) {
+    let is_only_settings = frame["lost"] == json!(["global_config"]);
+    let lost = if is_only_settings { "its settings in .claude.json" } else { "its own history" };
+    out.warn(format!("Claude Code could not save {lost}."));
 }

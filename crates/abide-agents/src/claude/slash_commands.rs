@@ -4,33 +4,35 @@ use abide_core::agent::Observation;
 use abide_core::model::{Author, TextKind};
 use serde_json::Value;
 
-use super::Claude;
 use crate::adapter::Output;
 use crate::json::Lenient;
 
-impl Claude {
-    /// `/model` and `/effort` hold only for one process, so the thread has to remember them. Only the words of
-    /// the reply tell a change from a refusal or a question.
-    pub(super) fn follow_slash_command(&mut self, reply: &Value, out: &mut Output) {
-        let run = &reply["local_command_run"];
-        let said = reply["message"]["content"][0]["text"].text();
-        match run["command"].text() {
-            "model" if said.starts_with("Set model to") => {
-                // The full name that it reports next is then not taken for another choice.
-                self.model = None;
-                out.observe(Observation::Model { name: run["args"].text().trim().into(), chosen: true });
-            }
-            "effort" if said.starts_with("Effort level set to auto") => {
-                out.observe(Observation::EffortChosen(None))
-            }
-            "effort" => {
-                if let Some(rest) = said.strip_prefix("Set effort level to ") {
-                    let level = rest.chars().take_while(char::is_ascii_alphanumeric).collect();
-                    out.observe(Observation::EffortChosen(Some(level)));
-                }
-            }
-            _ => {}
+/// `/model` and `/effort` hold only for one process, so the thread has to remember them. Only the words of
+/// the reply tell a change from a refusal or a question.
+pub(super) fn follow_slash_command(reply: &Value, out: &mut Output) {
+    let run = &reply["local_command_run"];
+    let said = reply["message"]["content"][0]["text"].text();
+    match run["command"].text() {
+        "model" if said.starts_with("Set model to") => {
+            out.observe(Observation::Model { name: run["args"].text().trim().into(), chosen: true });
         }
+        "config" => {
+            if let Some(name) = said.lines().find_map(|line| line.strip_prefix("Set Model to "))
+                && run["args"].text().split_whitespace().any(|pair| pair.strip_prefix("model=") == Some(name))
+            {
+                out.observe(Observation::Model { name: name.into(), chosen: true });
+            }
+        }
+        "effort" if said.starts_with("Effort level set to auto") => {
+            out.observe(Observation::EffortChosen(None))
+        }
+        "effort" => {
+            if let Some(rest) = said.strip_prefix("Set effort level to ") {
+                let level = rest.chars().take_while(char::is_ascii_alphanumeric).collect();
+                out.observe(Observation::EffortChosen(Some(level)));
+            }
+        }
+        _ => {}
     }
 }
 

@@ -33,8 +33,8 @@ pub(super) struct UnreadReport {
 
 impl Claude {
     pub(super) fn handle_task_started(&mut self, frame: &Value, out: &mut Output) {
-        // This marks Claude Code's own housekeeping, which its terminal leaves out too.
-        if frame["skip_transcript"].is_true() {
+        // These mark Claude Code's own housekeeping and watchers, which are no work to wait for.
+        if frame["skip_transcript"].is_true() || frame["ambient"].is_true() {
             return;
         }
         let id = frame["task_id"].text().to_owned();

@@ -1,11 +1,11 @@
 //! Tool calls and their results.
 
 use abide_core::agent::{Observation, ToolCall, ToolResult};
-use abide_core::model::{Action, Author, ToolState, clip};
+use abide_core::model::{Action, Author, TextKind, ToolState, clip};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Claude, shell, todos};
+use super::{Claude, findings, shell, todos};
 use crate::adapter::{Files, Output};
 use crate::json::Lenient;
 use crate::titles::{relative, tool_call};
@@ -15,9 +15,18 @@ pub(super) const ABIDE_TOOL_PREFIX: &str = "mcp__abide__";
 /// This much of an open call's input is stored with the adapter.
 const KEPT_INPUT_CHARS: usize = 2000;
 
-/// These show as something else: a roster's entry, a request, the task list. They get a row only if they fail.
-const TOOLS_WITHOUT_ROWS: [&str; 7] =
-    ["Agent", "Task", "AskUserQuestion", "ExitPlanMode", "TaskCreate", "TaskUpdate", "TodoWrite"];
+/// These show as something else: a roster's entry, a request, the task list, a message. They get a row only if
+/// they fail.
+const TOOLS_WITHOUT_ROWS: [&str; 8] = [
+    "Agent",
+    "Task",
+    "AskUserQuestion",
+    "ExitPlanMode",
+    "TaskCreate",
+    "TaskUpdate",
+    "TodoWrite",
+    findings::TOOL,
+];
 
 /// A call that has no result yet.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,7 +114,9 @@ impl Claude {
         let Some(open) = self.calls.remove(&key) else { return };
         let details = &frame["tool_use_result"];
         let state = end_state(&open, block, &frame["tool_result_meta"][0]);
-        if open.call.action == Action::Run && shell::may_change_directory(&open.call.input) {
+        let may_have_run_cd =
+            open.call.action == Action::Run && shell::may_change_directory(&open.call.input);
+        if may_have_run_cd || matches!(open.call.name.as_str(), "EnterWorktree" | "ExitWorktree") {
             self.shell_moved = true;
         }
 
@@ -119,6 +130,15 @@ impl Claude {
 
         if state == ToolState::Completed {
             self.follow_wake_up_call(&open.call, details, out);
+            if open.call.name == findings::TOOL && details["findings"].is_array() {
+                let whole = Some(findings::as_message(details));
+                out.observe(Observation::TextEnded {
+                    key: key.clone(),
+                    by: open.by,
+                    kind: TextKind::Message,
+                    whole,
+                });
+            }
             if let Some(change) = open.todo_change {
                 out.observe(todos::with_id_from_result(change, details));
             }

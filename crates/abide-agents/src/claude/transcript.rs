@@ -63,6 +63,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         open_sessions: OpenSessions::ProcessFiles("sessions"),
         terminal: Some(terminal),
         wake_ups: Some(wake_ups::FILES),
+        clean_up: None,
         new_reader: Some(new_reader),
     }
 }

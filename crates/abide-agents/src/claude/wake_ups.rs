@@ -4,7 +4,8 @@
 //! unless a later row says that it has ended. Claude Code's own terminal writes such a row when its user
 //! stops one, and so does abide.
 //!
-//! It restores no job whose only time has passed, and never the wake-up of a self-paced `/loop`.
+//! It restores no job whose only time has passed, and never the wake-up of a self-paced `/loop`. A durable
+//! recurring job that came due with no agent is run once, as soon as there is one.
 
 use std::path::Path;
 
@@ -13,8 +14,8 @@ use abide_core::model::Time;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Claude;
 use super::control::LIST_WAKE_UPS;
+use super::{Claude, cron};
 use crate::adapter::{Files, Output};
 use crate::history::{Lines, WakeUpFiles};
 use crate::json::{Lenient, parse_object};
@@ -48,16 +49,15 @@ impl Claude {
         self.wake_ups.known.retain(|known| known.id != id);
         if call.name != "CronDelete" && !input["stop"].is_true() {
             let schedule = input["cron"].as_str().unwrap_or(LOOP_ID).into();
-            // No list says when a durable job is due next, so the time of a recurring one would go stale.
-            let would_go_stale = result["durable"].is_true() && result["recurring"].is_true();
-            let due_at = result["nextFireAt"].as_i64().or(result["scheduledFor"].as_i64()).map(Time);
+            let due_at = time_in(&result["nextFireAt"]).or(time_in(&result["scheduledFor"]));
             self.wake_ups.known.push(Scheduled {
                 id: id.into(),
                 schedule,
                 prompt: input["prompt"].text().into(),
                 is_foreign: false,
-                due_at: if would_go_stale { None } else { due_at },
+                due_at,
                 dies_with_agent: id == LOOP_ID,
+                catches_up: result["durable"].is_true(),
             });
         }
         self.wake_ups.may_have_changed = true;
@@ -91,8 +91,9 @@ impl Claude {
                 schedule: schedule.into(),
                 prompt: job["prompt"].text().into(),
                 is_foreign: false,
-                due_at: job["next_fire_at"].as_i64().map(Time),
+                due_at: time_in(&job["next_fire_at"]),
                 dies_with_agent: is_loop,
+                catches_up: false,
             });
         }
         let saved_text = files.read_text(&Path::new(&self.dir).join(DURABLE_FILE)).unwrap_or_default();
@@ -103,17 +104,32 @@ impl Claude {
                 schedule: job["cron"].text().into(),
                 prompt: job["prompt"].text().into(),
                 is_foreign: job["createdBySessionId"] != *self.session,
-                due_at: None,
+                due_at: self.next_time_of_durable(job),
                 dies_with_agent: false,
+                catches_up: true,
             });
         }
         out.observe(Observation::WakeUps(known.clone()));
         self.wake_ups.known = known;
     }
 
+    /// A job that runs once keeps the time that was given when it was scheduled.
+    fn next_time_of_durable(&self, job: &Value) -> Option<Time> {
+        if !job["recurring"].is_true() {
+            return None;
+        }
+        let last = time_in(&job["lastFiredAt"]).or(time_in(&job["createdAt"]))?;
+        cron::next_after(job["cron"].text(), last, self.utc_offset_seconds)
+    }
+
     pub(super) fn drop_loop_wake_up(&mut self, out: &mut Output) {
         self.send_control(json!({"subtype": "interrupt", "cancel_loop_wakeups": true}), out);
     }
+}
+
+/// A time has a fraction of a millisecond where Claude Code has added its random delay.
+fn time_in(milliseconds: &Value) -> Option<Time> {
+    Some(Time(milliseconds.as_f64()? as i64))
 }
 
 fn saved_without(text: &str, ids: &[String]) -> Option<String> {

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Codex;
-use super::forms::Form;
+
 use super::tools::without_shell;
 use crate::adapter::{Files, Output};
 use crate::consent::{ApprovalRequest, Grant, denial_text, fingerprint};
+use crate::forms::Form;
 use crate::json::Lenient;
 use crate::titles::as_title;
 use crate::{questions, rpc};
@@ -158,9 +159,7 @@ impl Codex {
         let schema = &params["requestedSchema"];
         let has_fields = schema["properties"].fields().next().is_some();
         match params["mode"].text() {
-            "form" if has_fields => {
-                self.ask_to_fill_in(key, by, Form { heading, schema: schema.clone() }, out)
-            }
+            "form" if has_fields => self.ask_to_fill_in(key, by, Form::new(heading, schema), out),
             "form" | "url" => {
                 let detail = match params["url"].as_str() {
                     Some(url) => {

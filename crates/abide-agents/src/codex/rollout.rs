@@ -48,6 +48,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         open_sessions: OpenSessions::LockFiles("thread-writer-locks"),
         terminal: Some(|surroundings, session, mode| Some(terminal_args(surroundings, session, mode))),
         wake_ups: None,
+        clean_up: None,
         new_reader: Some(new_reader),
     }
 }

@@ -91,6 +91,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         open_sessions: OpenSessions::Unknown,
         terminal: Some(terminal),
         wake_ups: None,
+        clean_up: None,
         new_reader: Some(new_reader),
     }
 }

@@ -18,9 +18,13 @@ impl Step<'_> {
             return;
         }
         let mut wake_ups = Vec::new();
-        for Scheduled { id, schedule, prompt, is_foreign, due_at, dies_with_agent } in listed {
+        let mut catching_up = Vec::new();
+        for Scheduled { id, schedule, prompt, is_foreign, due_at, dies_with_agent, catches_up } in listed {
             if self.thread.cancelled_wake_ups().contains(&id.as_str()) {
                 continue;
+            }
+            if catches_up {
+                catching_up.push(id.clone());
             }
             let known = self.thread.wake_ups.iter().find(|known| known.id == id);
             let first_seen_at = known.map_or(self.now, |known| known.first_seen_at);
@@ -41,7 +45,7 @@ impl Step<'_> {
         }
         let is_handshake = self.thread.process.as_ref().is_some_and(|process| !process.ready);
         if is_handshake {
-            self.report_missed_wake_ups(&wake_ups);
+            self.report_missed_wake_ups(&wake_ups, &catching_up);
         }
         if wake_ups != self.thread.wake_ups {
             self.emit(Event::WakeUpsChanged(wake_ups));
@@ -53,12 +57,16 @@ impl Step<'_> {
     }
 
     /// Compares the wake-ups that a new agent has restored with those that the last one had.
-    fn report_missed_wake_ups(&mut self, restored: &[WakeUp]) {
+    fn report_missed_wake_ups(&mut self, restored: &[WakeUp], catching_up: &[String]) {
         for known in self.thread.wake_ups.clone() {
             let now_as = restored.iter().find(|wake_up| wake_up.id == known.id);
             let is_overdue = known.due_at.is_some_and(|due_at| due_at <= self.now);
-            let is_still_to_fire = now_as.is_some_and(|wake_up| wake_up.due_at == known.due_at);
-            if is_overdue && !is_still_to_fire {
+            let will_fire_late =
+                now_as.and_then(|wake_up| wake_up.due_at).is_some_and(|due_at| due_at <= self.now);
+            if will_fire_late && !known.is_foreign {
+                let text = format!("Came due while no agent was running, and is late: {}", known.title());
+                self.notice(Level::Warning, &text);
+            } else if is_overdue && !known.is_foreign && !catching_up.contains(&known.id) {
                 self.notice(Level::Warning, &format!("Missed while no agent was running: {}", known.title()));
             } else if now_as.is_none() {
                 let text = format!("{} no longer has this: {}", self.thread.agent, known.title());

@@ -33,6 +33,7 @@ impl Step<'_> {
                 texts: vec![steer.text.load(self.past)],
                 attachments: steer.attachments,
                 steer: true,
+                is_from_user: self.thread.parent.is_none(),
             });
             self.emit(Event::InputWritten { steer: Some(steer.id), note: None });
         }
@@ -67,6 +68,7 @@ impl Step<'_> {
             texts: messages.iter().map(|message| message.text.load(self.past)).collect(),
             attachments: messages.iter().flat_map(|message| message.attachments.clone()).collect(),
             steer: false,
+            is_from_user: thread.parent.is_none(),
         }];
         for id in briefing.subagents_to_resume() {
             commands

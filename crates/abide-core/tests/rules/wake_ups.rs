@@ -12,6 +12,7 @@ fn wake_ups(ids: &[&str]) -> Observation {
         prompt: "look".into(),
         is_foreign: false,
         due_at: None,
+        catches_up: false,
         dies_with_agent: false,
     };
     Observation::WakeUps(ids.iter().map(scheduled).collect())
@@ -57,6 +58,7 @@ fn one_due_at(due_at: Time, dies_with_agent: bool) -> Observation {
         prompt: "look".into(),
         is_foreign: false,
         due_at: Some(due_at),
+        catches_up: false,
         dies_with_agent,
     }])
 }
@@ -159,6 +161,29 @@ fn one_that_came_due_with_no_agent_is_reported_as_missed() {
         case.observe(one_due_at(next_due_at, false)).start();
         assert_eq!(case.outline().contains("Missed while no agent was running"), is_missed);
     }
+}
+
+#[test]
+fn one_that_came_due_with_no_agent_and_is_still_to_fire_is_reported_as_late() {
+    let mut case = Case::working();
+    let due_at = case.now.plus(60_000);
+    case.observe(one_due_at(due_at, false)).complete().reboot(90);
+    case.observe(one_due_at(due_at, false)).start();
+    assert!(case.outline().contains("Came due while no agent was running, and is late"));
+    assert!(!case.outline().contains("Missed"));
+}
+
+#[test]
+fn one_that_catches_up_and_whose_time_has_moved_on_was_not_missed() {
+    let mut case = Case::working();
+    let due_at = case.now.plus(60_000);
+    case.observe(one_due_at(due_at, false)).complete().reboot(90);
+    let Observation::WakeUps(mut restored) = one_due_at(due_at.plus(3_600_000), false) else {
+        unreachable!()
+    };
+    restored[0].catches_up = true;
+    case.observe(Observation::WakeUps(restored)).start();
+    assert!(!case.outline().contains("no agent was running"));
 }
 
 #[test]

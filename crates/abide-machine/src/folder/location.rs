@@ -44,6 +44,7 @@ impl Location {
             env,
             command,
             read: read_text,
+            utc_offset_seconds,
         }
     }
 
@@ -81,4 +82,9 @@ fn path_named_in(file: &Path) -> Option<PathBuf> {
     let text = read_text(file)?;
     let path = text.trim_start_matches("gitdir:").trim();
     file.parent()?.join(path).canonicalize().ok()
+}
+
+fn utc_offset_seconds(zone_name: Option<&str>) -> i32 {
+    let named = zone_name.and_then(|name| jiff::tz::TimeZone::get(name.trim_start_matches(':')).ok());
+    named.unwrap_or_else(jiff::tz::TimeZone::system).to_offset(jiff::Timestamp::now()).seconds()
 }

@@ -1,8 +1,9 @@
 //! The lines of a transcript.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use memchr::memmem;
 
@@ -62,4 +63,14 @@ pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; (end - start) as usize];
     file.read_exact_at(&mut bytes, start)?;
     Ok(bytes)
+}
+
+/// Adds a line to a transcript whose agent is not running.
+pub fn append_line(path: &Path, line: &str) -> io::Result<()> {
+    let mut transcript = File::options().read(true).append(true).open(path)?;
+    let length = transcript.metadata()?.len();
+    // An agent that was killed may have left half a line.
+    let separator = if line_end_before(&transcript, length)? == length { "" } else { "\n" };
+    transcript.write_all(format!("{separator}{line}\n").as_bytes())?;
+    transcript.sync_data()
 }

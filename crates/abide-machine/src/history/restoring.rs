@@ -12,6 +12,7 @@ use abide_sys::Signal;
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
+use super::clean_up::{remove_empty_files, renew};
 use super::copies::{cut_marker, goes_on_from, shared_bytes, write_whole};
 use super::copying::update_copies;
 use super::files::{Session, SessionFiles};
@@ -62,10 +63,17 @@ impl RestoreHistory {
             self.restore_to_database(&session, database, serving)?;
             return Ok(Restored { was_cut_short: false });
         }
+        if let Some(clean_up) = session.format.clean_up {
+            remove_empty_files(&session, clean_up)?;
+        }
         restore_missing(&mut session)?;
         // Only a copy that has all of a transcript may take its place.
         let is_copied = update_copies(&mut session, &self.secrets.values()).is_ok();
-        Ok(Restored { was_cut_short: is_copied && mend_transcripts(&mut session)? })
+        let was_cut_short = is_copied && mend_transcripts(&mut session)?;
+        if let Some(clean_up) = session.format.clean_up {
+            renew(&mut session, clean_up)?;
+        }
+        Ok(Restored { was_cut_short })
     }
 
     /// If the agent does not take the session back, its launch finds that missing, and the thread says so.

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use abide_agents::WakeUpFiles;
@@ -11,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use super::files::{Session, SessionFiles};
+use super::lines::append_line;
 use super::restoring::restore_missing;
 use crate::folder::read_text;
 use crate::serving::Serving;
@@ -51,15 +51,9 @@ fn remove_saved(files: WakeUpFiles, path: &Path, ids: &[String]) -> io::Result<(
 }
 
 fn close_in_transcript(files: WakeUpFiles, path: &Path, ids: &[String]) -> io::Result<()> {
-    let mut transcript = File::options().read(true).append(true).open(path)?;
+    let transcript = File::open(path)?;
     let uuid = uuid::Uuid::new_v4().to_string();
     let mut lines = BufReader::new(&transcript).split(b'\n').map_while(io::Result::ok);
     let Some(line) = (files.closing_line)(&mut lines, ids, &uuid) else { return Ok(()) };
-
-    // An agent that was killed may have left half a line.
-    let mut last_byte = [0];
-    transcript.read_exact_at(&mut last_byte, transcript.metadata()?.len() - 1)?;
-    let separator = if last_byte == *b"\n" { "" } else { "\n" };
-    transcript.write_all(format!("{separator}{line}\n").as_bytes())?;
-    transcript.sync_data()
+    append_line(path, &line)
 }

@@ -37,6 +37,17 @@ fn gemini_is_signed_in_as_its_environment_says() {
 }
 
 #[test]
+fn gemini_goes_to_vertex_if_told_to_though_it_has_another_key() {
+    let mut sandbox = gemini_on_vertex();
+    sandbox.env.insert("GOOGLE_GENAI_USE_VERTEXAI".into(), "true".into());
+    sandbox.env.insert("GEMINI_API_KEY".into(), sandbox.env["GOOGLE_API_KEY"].clone());
+    sandbox.env.insert("GOOGLE_GEMINI_BASE_URL".into(), sandbox.model.url.clone());
+    sandbox.ok(&["run", "go"]);
+    let path = sandbox.model.last().model;
+    assert!(path.contains("publishers/google"), "{path}");
+}
+
+#[test]
 fn a_way_to_sign_in_is_never_guessed_and_can_be_named() {
     let sandbox = gemini_on_vertex();
     let settings = sandbox.read(SETTINGS);
@@ -88,16 +99,14 @@ impl SavedThread {
         saved
     }
 
-    /// A failed load leaves an empty history under the same id. At its next start, Gemini CLI would delete that
-    /// and the real one with it, so the folder is made anew.
     fn put_back(&self, sandbox: &Sandbox, extra_row: &str) {
-        std::fs::remove_dir_all(sandbox.home.join(HISTORIES)).unwrap();
         for (path, text) in &self.files {
             sandbox.write(path, &format!("{text}{extra_row}"));
         }
     }
 }
 
+/// A failed load leaves an empty file under the session's id, for which Gemini CLI would delete the real one too.
 #[test]
 fn a_history_that_could_not_be_loaded_is_not_given_up() {
     let sandbox = sandbox(Agent::Gemini);
@@ -120,13 +129,29 @@ fn a_history_that_cannot_be_loaded_twice_gives_way_to_a_recap() {
     let saved = SavedThread::fail_to_load(&sandbox);
     let thread = &saved.thread;
 
-    saved.put_back(&sandbox, DAMAGED_ROW);
     sandbox.ok(&["continue", thread]);
     sandbox.abide(&["wait", thread]).fails(3, &["could not load this conversation again", "recap"]);
 
     sandbox.ok(&["continue", thread]);
     ending(&sandbox, thread);
     assert!(sandbox.model.last().news().contains("by the chimney"));
+}
+
+#[test]
+fn a_history_that_gemini_would_take_for_expired_is_resumed() {
+    let sandbox = sandbox(Agent::Gemini);
+    sandbox.model.replies([text("The leak is by the chimney.")]);
+    let thread = &sandbox.start("find the leak");
+    ending(&sandbox, thread);
+    sandbox.ok(&["host", "stop"]);
+    let long_ago = json!({"$set": {"lastUpdated": "2020-01-01T00:00:00.000Z"}});
+    for file in sandbox.home.join(HISTORIES).read_dir().unwrap().flatten() {
+        sandbox.write(file.path(), &format!("{}{long_ago}\n", sandbox.read(file.path())));
+    }
+
+    sandbox.ok(&["send", thread, "mend it"]);
+
+    assert!(sandbox.model.last().conversation().contains("by the chimney"));
 }
 
 #[test]
@@ -163,6 +188,8 @@ fn the_thread_follows_gemini_out_of_a_plan_that_was_approved() {
     sandbox.model.replies([Step::Tool("exit_plan_mode", json!({"plan_filename": "roof.md"}))]);
     let thread = &start(&sandbox, "plan", "go");
 
+    sandbox.request(thread);
+    assert_eq!(sandbox.show(thread)["requests"][0]["detail"], "Mend the roof.");
     sandbox.answer(thread, &["allow"]);
 
     ending(&sandbox, thread);
@@ -203,4 +230,22 @@ fn a_change_of_mode_that_is_still_on_its_way_is_undone_by_the_next() {
     let mut adapter = adapter_in("ask", &["default", "yolo"]);
     adapter.write(Command::SetMode(Mode::Full));
     assert!(adapter.write(Command::SetMode(Mode::Ask)).lines[0].contains(r#""modeId":"default""#));
+}
+
+/// Gemini CLI sends neither ids of messages nor raw results.
+#[test]
+fn a_new_message_id_begins_a_text_and_a_raw_result_is_shown() {
+    let mut adapter = BareAdapter::new(json!({"acp/1": {"is_ready": true, "prompt": [1, true]}}));
+    let mut read =
+        |update| adapter.read(json!({"method": "session/update", "params": {"update": update}})).observations;
+    let chunk = |id| json!({"sessionUpdate": "agent_message_chunk", "messageId": id, "content": {"type": "text", "text": "a"}});
+
+    read(chunk("1"));
+    assert!(matches!(read(chunk("1"))[..], [Observation::Text { .. }]));
+    assert!(matches!(read(chunk("2"))[..], [Observation::TextEnded { .. }, Observation::Text { .. }]));
+
+    let call = json!({"sessionUpdate": "tool_call", "toolCallId": "1", "title": "Look", "status": "completed", "rawOutput": "Dry"});
+    assert!(
+        matches!(read(call).last(), Some(Observation::ToolEnded { result, .. }) if result.output == "Dry")
+    );
 }

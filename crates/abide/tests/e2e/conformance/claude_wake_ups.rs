@@ -1,13 +1,17 @@
 //! Claude Code's wake-ups outlive its process.
 //!
-//! It schedules by the minute, so two of these tests wait for up to a minute and a quarter.
+//! It schedules by the minute, so two of these tests wait for up to a minute and a quarter. It ignores a
+//! time zone whose offset has seconds, so its minute cannot be brought forward.
 
 use std::time::SystemTime;
 
+use abide_core::agent::Observation;
+use abide_core::model::Time;
 use serde_json::{Value, json};
 use testkit::model::{Step, text};
 use testkit::{Sandbox, eventually, kill};
 
+use super::bare_adapter::BareAdapter;
 use super::ending;
 use crate::scene::transcripts;
 use crate::{sandbox, says};
@@ -123,4 +127,43 @@ fn the_model_is_asked_to_schedule_a_loop_again_since_no_resume_restores_it() {
     let briefing = sandbox.model.requests()[2].news();
     assert!(briefing.contains("Schedule it again:\n> /loop watch"), "{briefing}");
     assert_eq!(sandbox.show(thread)["background"][0]["command"], "/loop watch");
+}
+
+#[test]
+fn a_durable_job_that_came_due_with_no_agent_is_reported_and_runs_late() {
+    const JOBS: &str = ".claude/scheduled_tasks.json";
+    let sandbox = sandbox_in_utc();
+    let minute_in_half_an_hour = (seconds_now() / 60 + 30) % 60;
+    let job =
+        json!({"cron": format!("{minute_in_half_an_hour} * * * *"), "prompt": "look again", "durable": true});
+    let thread = &thread_that_calls(&sandbox, Step::Tool("CronCreate", job));
+    sandbox.ok(&["host", "stop"]);
+    let mut saved: Value = serde_json::from_str(&sandbox.read(JOBS)).unwrap();
+    saved["tasks"][0]["createdAt"] = json!((seconds_now() - 3 * 3600) * 1000);
+    sandbox.write(JOBS, &saved.to_string());
+
+    // The first agent fires nothing, or it might do so before abide has looked.
+    sandbox.configure("[agents.claude]\nenv = { CLAUDE_CODE_DISABLE_CRON = '1' }");
+    sandbox.ok(&["host", "start"]);
+    sandbox.until(thread, says("Came due while no agent was running, and is late: Wake-up"));
+
+    sandbox.ok(&["host", "stop"]);
+    sandbox.configure("");
+    sandbox.model.replies([text("Woken.")]);
+    sandbox.ok(&["host", "start"]);
+    let shown = sandbox.until(thread, says("Woken."));
+    assert!(!says("Missed")(&shown));
+}
+
+#[test]
+fn the_time_of_a_recurring_job_is_read_though_it_has_a_fraction() {
+    let job = json!({"id": "a", "schedule": "* * * * *", "prompt": "look", "next_fire_at": 1000.5});
+    let body = json!({"work_in_flight": {"session_cron_list": [job]}});
+    let response = json!({"subtype": "success", "request_id": "list_wake_ups#1", "response": body});
+
+    let out = BareAdapter::new(json!({"claude/1": {}}))
+        .read(json!({"type": "control_response", "response": response}));
+
+    let [Observation::WakeUps(listed)] = &out.observations[..] else { panic!("{out:?}") };
+    assert_eq!(listed[0].due_at, Some(Time(1000)));
 }

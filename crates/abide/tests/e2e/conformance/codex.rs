@@ -241,12 +241,14 @@ fn an_mcp_servers_form_is_asked_until_the_answers_fit() {
     let (sandbox, thread) = &elicit(json!({"message": "Order what?", "requestedSchema": schema}));
 
     sandbox.answer(thread, &["many", "large"]);
-    sandbox.until(thread, says("The field count cannot be \"many\""));
+    sandbox.until(thread, says("\"many\" does not fit count"));
     sandbox.answer(thread, &["12", "large"]);
 
     let lines = ending(sandbox, thread);
     assert!(
-        lines.contains(&"request: shop asks: Order what? count [answered: 12; large]".into()),
+        lines.contains(
+            &"request: shop asks: Order what? — count (a whole number) [answered: 12; large]".into()
+        ),
         "{lines:#?}"
     );
     let news = sandbox.model.last().news();

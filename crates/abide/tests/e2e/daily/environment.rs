@@ -65,6 +65,22 @@ fn a_key_that_the_agents_settings_name_may_not_be_lost() {
 }
 
 #[test]
+fn what_chooses_a_way_to_sign_in_or_a_provider_may_not_be_lost() {
+    for (agent, variable) in [
+        (Agent::Gemini, ("ABIDE_AUTH_METHOD", "gemini-api-key")),
+        (Agent::Claude, ("CLAUDE_CODE_USE_MANTLE", "0")),
+    ] {
+        let sandbox = Sandbox::new(ABIDE, agent);
+        let thread = &reboot_in_mid_turn(&sandbox, &[variable]);
+
+        sandbox.ok(&["host", "start"]);
+
+        let paused = sandbox.until(thread, |thread| thread["state"] == "paused");
+        assert!(paused["pause"]["text"].as_str().unwrap().contains(variable.0));
+    }
+}
+
+#[test]
 fn the_login_shells_path_comes_first_and_the_sessions_sockets_are_kept() {
     let sandbox = trusting_sandbox();
     sandbox.script("tool", "#!/bin/sh\necho real\n");

@@ -123,7 +123,9 @@ fn every_frame_is_listed_and_known() {
     let section = Section::read(LIST, "frames");
     section.assert_covers(&published);
 
-    for name in section.names() {
+    let unpublished = Section::read(LIST, "unpublished_frames");
+    for name in section.names().chain(unpublished.names()) {
+        assert_eq!(published.contains(name), section.names().any(|listed| listed == name), "{name}");
         let (kind, subtype) = name.split_once('/').unwrap_or((name, ""));
         let out = read(&[json!({"type": kind, "subtype": subtype, "request": {"subtype": "can_use_tool"}})]);
         assert!(!is_unknown(&out), "{name}");
