@@ -31,16 +31,9 @@ pub trait Deputy: Send {
     /// Takes a line that the agent printed, and returns the answers that need no user.
     fn read(&mut self, line: &[u8], files: &dyn Files) -> Vec<DeputyAnswer>;
 
-    /// Takes a line that is on its way from the adapter to the agent.
-    fn overhear(&mut self, _line: &[u8]) {}
-
     /// Takes a line from the adapter. If that holds instructions, it returns the line that confirms them.
     fn take_instructions(&mut self, line: &[u8]) -> Option<String> {
-        let Some(instructions) = message_in(line) else {
-            self.overhear(line);
-            return None;
-        };
-        self.follow(&instructions);
+        self.follow(&message_in(line)?);
         Some(json!({"deputy": {"confirmed": true}}).to_string())
     }
 }

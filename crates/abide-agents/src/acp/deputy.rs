@@ -1,6 +1,5 @@
 //! An ACP agent's [deputy](crate::deputy), which follows the tool calls and allows those that need no user.
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::decode::{self, Update};
@@ -23,28 +22,13 @@ impl Acp {
 
 #[derive(Default)]
 pub struct AcpDeputy {
-    /// Only its consent, its calls and whether its turn is cancelled are used.
+    /// Only its consent and its calls are used.
     adapter: Acp,
-}
-
-/// A request or a notification for the agent.
-#[derive(Deserialize)]
-struct Call {
-    method: String,
 }
 
 impl Deputy for AcpDeputy {
     fn follow(&mut self, instructions: &Value) {
         self.adapter.consent = consent_in(instructions).unwrap_or_default();
-    }
-
-    fn overhear(&mut self, line: &[u8]) {
-        let Ok(Call { method }) = serde_json::from_slice(line) else { return };
-        match method.as_str() {
-            turn::CANCEL => self.adapter.is_cancelled = true,
-            turn::PROMPT => self.adapter.is_cancelled = false,
-            _ => {}
-        }
     }
 
     fn read(&mut self, line: &[u8], files: &dyn Files) -> Vec<DeputyAnswer> {
@@ -59,8 +43,6 @@ impl Deputy for AcpDeputy {
                     self.adapter.handle_tool_call(update, &mut out);
                 }
             }
-            // Nothing more is allowed in a turn that the user has stopped.
-            Some(Incoming::Request { .. }) if self.adapter.is_cancelled => {}
             // The real adapter has to tell the user about a request that cannot be read.
             Some(Incoming::Request { key, method, params })
                 if method == permissions::METHOD && decode::permission_request(&params).is_some() =>

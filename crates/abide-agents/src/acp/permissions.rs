@@ -54,7 +54,7 @@ impl Acp {
         if self.deputy.take_answered(key) {
             return;
         }
-        // An agent may go on to the other calls of a reply after its turn was cancelled.
+        // A request may cross the cancellation of its turn, and is then cancelled with it.
         if self.is_cancelled && self.prompt.is_some() {
             return rpc::reply(key, cancelled(), out);
         }

@@ -18,7 +18,6 @@ use crate::{gemini, rpc};
 
 /// The method that begins a turn, which is also the purpose of its request.
 pub(super) const PROMPT: &str = "session/prompt";
-pub(super) const CANCEL: &str = "session/cancel";
 
 impl Acp {
     pub(super) fn send_prompt(
@@ -67,7 +66,7 @@ impl Acp {
 
     pub(super) fn interrupt(&mut self, out: &mut Output) {
         self.is_cancelled = true;
-        rpc::notify(CANCEL, CancelNotification::new(self.session_id()), out);
+        rpc::notify("session/cancel", CancelNotification::new(self.session_id()), out);
         self.cancel_requests(out);
     }
 

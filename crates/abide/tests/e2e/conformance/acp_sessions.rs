@@ -249,3 +249,16 @@ fn a_new_message_id_begins_a_text_and_a_raw_result_is_shown() {
         matches!(read(call).last(), Some(Observation::ToolEnded { result, .. }) if result.output == "Dry")
     );
 }
+
+#[test]
+fn a_request_that_crosses_a_stop_is_cancelled() {
+    let record = json!({"is_ready": true, "prompt": [1, true], "consent": {"mode": "full"}});
+    let mut adapter = BareAdapter::new(json!({"acp/1": record}));
+    adapter.write(Command::Interrupt);
+
+    let options = json!([{"optionId": "yes", "name": "Yes", "kind": "allow_once"}]);
+    let params = json!({"sessionId": "s", "toolCall": {"toolCallId": "1"}, "options": options});
+    let out = adapter.read(json!({"id": 7, "method": "session/request_permission", "params": params}));
+
+    assert!(out.lines[0].contains(r#""outcome":"cancelled""#), "{:?}", out.lines);
+}

@@ -120,3 +120,19 @@ fn rare_frames_say_what_happened() {
     let watcher = json!({"type": "system", "subtype": "task_started", "task_id": "1", "ambient": true});
     assert_eq!(adapter.read(watcher).observations, []);
 }
+
+#[test]
+fn a_command_in_a_worktree_is_not_taken_for_the_same_command_outside_it() {
+    let mut adapter = BareAdapter::new(json!({"claude/1": {"seed": "seed", "dir": "/p"}}));
+    let request = json!({"subtype": "can_use_tool", "tool_name": "Bash", "input": {"command": "rm a"}});
+    let asking = json!({"type": "control_request", "request_id": "1", "request": request});
+    let outside = adapter.read(asking.clone()).observations;
+
+    let call = json!({"type": "tool_use", "id": "call", "name": "EnterWorktree", "input": {}});
+    adapter.read(json!({"type": "assistant", "message": {"content": [call]}}));
+    adapter.read(
+        json!({"type": "user", "message": {"content": [{"type": "tool_result", "tool_use_id": "call"}]}}),
+    );
+
+    assert_ne!(adapter.read(asking).observations, outside);
+}
