@@ -22,7 +22,9 @@ pub fn test(filters: Vec<String>) -> Result {
     fs::write(format!("{DIR}/package.json"), "{}")?;
     // No install script runs, so no agent's code ever runs outside a sandbox.
     let mut install = Command::new("npm");
-    install.args(["install", "--save-optional", "--ignore-scripts", "--no-audit", "--no-fund"]).current_dir(DIR);
+    install
+        .args(["install", "--save-optional", "--ignore-scripts", "--no-audit", "--no-fund"])
+        .current_dir(DIR);
     run(install.args(packages.split_whitespace().map(|package| format!("{package}@latest"))))?;
     run(Command::new("npm").args(["list", "--depth=0"]).current_dir(DIR))?;
 

@@ -68,12 +68,12 @@ pub fn without_field(object: &Value, name: &str) -> Value {
 
 /// Returns the object on this line, or the observation that there is none.
 pub fn parse_object(line: &[u8]) -> Result<Value, Box<Observation>> {
-    let text = String::from_utf8_lossy(line);
-    let parsed = serde_json::from_str(&text).or_else(|_| serde_json::from_str(&mend_surrogates(&text)));
+    let text = || String::from_utf8_lossy(line);
+    let parsed = serde_json::from_slice(line).or_else(|_| serde_json::from_str(&mend_surrogates(&text())));
     if let Ok(object @ Value::Object(_)) = parsed {
         return Ok(sorted(object));
     }
-    let reason = format!("it is not a JSON object: {}", clip(text.trim(), 200));
+    let reason = format!("it is not a JSON object: {}", clip(text().trim(), 200));
     Err(Box::new(Observation::Garbled(reason)))
 }
 

@@ -3,7 +3,7 @@
 use abide_core::model::{EnvironmentRecord, HistoryEntry, OwnTurns, Time};
 use abide_core::problem::Result;
 use abide_core::{Input, NewThread, Thread};
-use abide_journal::ThreadNumber;
+use abide_journal::{ThreadNumber, Workload};
 use serde::Serialize;
 
 use crate::Engine;
@@ -42,7 +42,8 @@ impl Engine {
         bookmark: &impl Serialize,
     ) -> Result<bool> {
         let last_activity = self.look(number, |thread| thread.updated_at)?;
-        self.commit(last_activity, Some(number), |change| {
+        self.journal.prepare_for(Workload::Bulk)?;
+        let was_taken = self.commit(last_activity, Some(number), |change| {
             if !change.thread().accepts_import(session) || change.thread().own_turns() != own_turns {
                 return Ok(false);
             }
@@ -52,6 +53,8 @@ impl Engine {
             }
             change.batch.save_bookmark(session, bookmark)?;
             Ok(true)
-        })
+        });
+        self.journal.prepare_for(Workload::Usual)?;
+        was_taken
     }
 }

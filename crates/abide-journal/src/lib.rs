@@ -40,7 +40,7 @@ pub use error::{Error, Result};
 pub use feed::Changed;
 pub use keys::KeyedCall;
 pub use links::AgentLink;
-pub use open::ReadConnection;
+pub use open::{ReadConnection, Workload};
 pub use reader::{ListPlace, Reader};
 pub use rebuild::Rebuilder;
 pub use search::{Hit, Indexer, Snippet};

@@ -26,6 +26,15 @@ const SETTINGS: &str = "
 
 const READER_CACHE_KIB: i32 = 256;
 
+/// How much the connection that writes lets gather, in memory and in the write-ahead log.
+#[derive(Clone, Copy)]
+pub enum Workload {
+    /// Small commits, which touch the same few pages again and again.
+    Usual,
+    /// A run of large commits. Each checkpoint waits for the disk twice, which would be a third of the work.
+    Bulk,
+}
+
 /// A connection that reads beside the one that writes. Neither ever waits for the other.
 pub struct ReadConnection(Connection);
 
@@ -80,10 +89,20 @@ impl Journal {
             File::create(made_file(path))?;
         }
         let mut journal = Self::over(connection)?;
+        journal.prepare_for(Workload::Usual)?;
         // SQLite holds no lock on the log, so a second handle cannot disturb one.
         journal.wal = Some(File::open(wal_file(path)?)?);
         journal.dir = Some(File::open(path.parent().unwrap_or(path))?);
         Ok(journal)
+    }
+
+    pub fn prepare_for(&self, workload: Workload) -> Result<()> {
+        let (cache_kib, log_pages) = match workload {
+            Workload::Usual => (512, 700),
+            Workload::Bulk => (4096, 25_000),
+        };
+        self.connection.pragma_update(None, "cache_size", -cache_kib)?;
+        Ok(self.connection.pragma_update(None, "wal_autocheckpoint", log_pages)?)
     }
 
     /// Whether there is a journal, or ever was.

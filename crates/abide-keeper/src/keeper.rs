@@ -37,7 +37,7 @@ const MAX_UNREAD_BYTES: usize = 64 << 20;
 
 /// In a burst, lines gather in the pipe for this long, so that many share one write and one commit.
 /// A line that comes alone does not wait.
-const GATHER_MS: u64 = 2;
+const GATHER_MS: u64 = 5;
 /// Reads that are closer together than this are a burst.
 const BURST_GAP: Duration = Duration::from_millis(1);
 

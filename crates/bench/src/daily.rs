@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -20,15 +21,22 @@ pub fn import(abide: &Path, scale: usize) {
     fs::create_dir_all(&dir).unwrap();
     let calls = write_transcript(&dir.join("long.jsonl"), megabytes * 1_000_000);
 
+    // Its own flush is no part of the import's work.
+    File::open(dir.join("long.jsonl")).unwrap().sync_all().unwrap();
+    let mut jq = Command::new("jq");
+    jq.args(["-c", "."]).arg(dir.join("long.jsonl")).stdout(Stdio::null());
+    let jq_took = timed(|| assert!(jq.status().expect("this benchmark needs jq").success())).as_secs_f64();
+
     let host = home.host("/api/threads");
     let mut import = home.sandbox.command(&["import", "--all", "--json"]);
     let took = timed(|| {
         let imported: Value = serde_json::from_slice(&import.output().unwrap().stdout).unwrap();
         assert!(imported[0]["added"].as_u64() >= Some(2 * calls), "{imported}");
     });
-    let seconds = figure(took.as_secs_f64(), "s");
-    let measure = format!("Peak memory of importing a transcript of {megabytes} MB, in {seconds}");
-    table::at_most(&measure, "MB", peak_mib(host.pid()) * 1.048_576, 200.0, "200 MB");
+    let measure = format!("Importing a transcript of {megabytes} MB, until it can be opened");
+    let target = format!("`jq -c .` on the file, {}", figure(jq_took, "s"));
+    table::at_most(&measure, "s", took.as_secs_f64(), jq_took, &target);
+    table::at_most("Peak memory of that", "MB", peak_mib(host.pid()) * 1.048_576, 200.0, "200 MB");
 }
 
 /// Writes a transcript of Claude Code's, with a prompt before every twentieth call. Returns how many calls it has.

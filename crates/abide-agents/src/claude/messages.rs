@@ -130,7 +130,9 @@ impl Claude {
         }
         // The transcript keeps what was shown, so it says what the model no longer has.
         if !frame["supersedes"].list().is_empty() {
-            out.warn("Claude Code has withdrawn its last attempt at this reply. What follows takes its place.");
+            out.warn(
+                "Claude Code has withdrawn its last attempt at this reply. What follows takes its place.",
+            );
         }
         for (index, block) in message["content"].list().iter().enumerate() {
             if let Some(text) = TextBlock::parse(block) {

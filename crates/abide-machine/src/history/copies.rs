@@ -11,21 +11,21 @@ use abide_agents::time_of_line;
 use serde::de::IgnoredAny;
 use tempfile::NamedTempFile;
 
-use super::lines::{is_copy_of, line_end_before, read_range, star_out};
+use super::lines::{SecretFinders, is_copy_of, line_end_before, read_range};
 use super::transcript::{is_compressed, length_of, open_at, open_plain};
 
 /// A transcript is taken to go on from its copy if they agree in this many bytes before the copy's end.
 const COMPARED_BYTES: u64 = 4096;
 
-pub struct Copier<'a> {
-    pub secrets: &'a [String],
+pub struct Copier {
+    pub secrets: SecretFinders,
     /// While an agent has the session, a last line with no end may yet get one.
     pub is_session_open: bool,
     /// Where a copy is moved whose transcript the agent has rewritten.
     pub replaced_dir: PathBuf,
 }
 
-impl Copier<'_> {
+impl Copier {
     /// For a file that is no transcript, and is written once.
     pub fn copy_other_file(&self, source: &Path, copy: &Path) -> io::Result<()> {
         if copy.exists() && length_of(source) <= length_of(copy) {
@@ -35,7 +35,7 @@ impl Copier<'_> {
             let mut source = open_at(source, 0)?;
             let mut line = Vec::new();
             while source.read_until(b'\n', &mut line)? > 0 {
-                star_out(&mut line, self.secrets);
+                self.secrets.star_out(&mut line);
                 to.write_all(&line)?;
                 line.clear();
             }
@@ -125,7 +125,7 @@ impl Copier<'_> {
                 }
                 line.push(b'\n');
             }
-            star_out(&mut line, self.secrets);
+            self.secrets.star_out(&mut line);
             Ok(Some(line))
         };
         std::iter::from_fn(move || next().transpose())
@@ -225,9 +225,8 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let source = dir.path().join("source.jsonl");
         let copy = dir.path().join("copy.jsonl");
-        let secrets = ["secret".to_owned()];
-        let copier =
-            Copier { secrets: &secrets, is_session_open: false, replaced_dir: dir.path().join("old") };
+        let secrets = SecretFinders::new(&["secret".to_owned()]);
+        let copier = Copier { secrets, is_session_open: false, replaced_dir: dir.path().join("old") };
         for version in versions {
             fs::write(&source, version).unwrap();
             copier.copy_transcript(&source, &copy).unwrap();

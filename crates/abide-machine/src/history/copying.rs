@@ -12,7 +12,7 @@ use super::bookmark::Bookmark;
 use super::copies::{Copier, append, drop_torn_line, write_whole};
 use super::database::AgentDatabase;
 use super::files::{Session, SessionFiles};
-use super::lines::{line_end_before, read_range, star_out};
+use super::lines::{SecretFinders, line_end_before, read_range};
 use super::own_turns::pass_own_turns;
 use super::transcript::plain_path;
 use crate::environment::Secrets;
@@ -72,6 +72,7 @@ pub fn copy_subagent(session: &mut SessionFiles, id: &str, secrets: &[String]) -
 }
 
 fn copy_files(session: &SessionFiles, files: &[PathBuf], secrets: &[String]) -> io::Result<()> {
+    let secrets = SecretFinders::new(secrets);
     let copier = Copier { secrets, is_session_open: session.is_open(), replaced_dir: session.replaced_dir() };
     let copied = session.copied_transcripts();
     for file in files {
@@ -102,11 +103,12 @@ fn copy_from_database(
     if !copy.exists() {
         write_whole(&copy, |_| Ok(()))?;
     }
+    let secrets = SecretFinders::new(secrets);
     let last_line = last_line_of(&copy)?;
     database.with_lines_after(id, last_line.as_deref(), |lines| {
         let masked = lines.map(|line| {
             let mut line = line?.into_bytes();
-            star_out(&mut line, secrets);
+            secrets.star_out(&mut line);
             line.push(b'\n');
             Ok(line)
         });

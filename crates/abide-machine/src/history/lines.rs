@@ -31,12 +31,21 @@ pub fn next_line(file: &mut impl BufRead) -> io::Result<Option<Line>> {
     Ok(Some(Line { bytes: Some(bytes), length }))
 }
 
-/// Stars out each secret. The line keeps its length, so that a copy's length says how far it has got.
-pub fn star_out(line: &mut [u8], secrets: &[String]) {
-    for secret in secrets {
-        let starts: Vec<usize> = memmem::find_iter(line, secret).collect();
-        for start in starts {
-            line[start..start + secret.len()].fill(b'*');
+/// Setting up the search for a secret takes longer than searching a line, so it is done once.
+pub struct SecretFinders(Vec<memmem::Finder<'static>>);
+
+impl SecretFinders {
+    pub fn new(secrets: &[String]) -> Self {
+        Self(secrets.iter().map(|secret| memmem::Finder::new(secret).into_owned()).collect())
+    }
+
+    /// Stars out each secret. The line keeps its length, so that a copy's length says how far it has got.
+    pub fn star_out(&self, line: &mut [u8]) {
+        for secret in &self.0 {
+            let starts: Vec<usize> = secret.find_iter(line).collect();
+            for start in starts {
+                line[start..start + secret.needle().len()].fill(b'*');
+            }
         }
     }
 }

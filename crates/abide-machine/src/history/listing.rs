@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::database::AgentDatabase;
 use super::files::AgentHistories;
-use super::lines::{next_line, read_range, star_out};
+use super::lines::{SecretFinders, next_line, read_range};
 use super::transcript::{Transcript, TranscriptFiles, is_compressed};
 use crate::environment::Secrets;
 use crate::folder::read_text;
@@ -107,7 +107,7 @@ fn in_database(
 struct Describer {
     format: HistoryFormat,
     new_reader: fn() -> HistoryReader,
-    secrets: Vec<String>,
+    secrets: SecretFinders,
     /// The names that the agent keeps outside the transcripts, by session.
     titles: BTreeMap<String, String>,
 }
@@ -133,7 +133,7 @@ impl Describer {
                 }
             }
         }
-        Some(Self { format, new_reader: format.new_reader?, secrets, titles })
+        Some(Self { format, new_reader: format.new_reader?, secrets: SecretFinders::new(&secrets), titles })
     }
 
     /// A subagent's transcript gives `None`, and so does one in which the user never spoke.
@@ -204,7 +204,7 @@ impl Describer {
     }
 
     fn parse(&self, reader: &mut HistoryReader, mut line: Vec<u8>) -> ParsedLine {
-        star_out(&mut line, &self.secrets);
+        self.secrets.star_out(&mut line);
         reader.read(&line, &Author::Agent)
     }
 }

@@ -38,7 +38,7 @@ impl BareAdapter {
     }
 }
 
-struct EmptyDisk;
+pub struct EmptyDisk;
 
 impl Files for EmptyDisk {
     fn path(&self, attachment: &Attachment) -> PathBuf {

@@ -136,3 +136,14 @@ fn a_command_in_a_worktree_is_not_taken_for_the_same_command_outside_it() {
 
     assert_ne!(adapter.read(asking).observations, outside);
 }
+
+#[test]
+fn a_reply_that_replaces_an_earlier_one_says_so() {
+    let mut adapter = BareAdapter::new(json!({"claude/1": {}}));
+    let mut reply =
+        json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "Again."}]}});
+    assert_eq!(adapter.notices_for(reply.clone()), "");
+
+    reply["supersedes"] = json!(["0b0c7d52-5a3c-4b53-9d0e-0d6c6e1f2a11"]);
+    assert!(adapter.notices_for(reply).contains("withdrawn its last attempt"));
+}

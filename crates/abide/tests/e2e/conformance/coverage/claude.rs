@@ -3,14 +3,14 @@
 //! The frames here go straight to the adapter. Many of them no stand-in can make the real program send.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
-use abide_agents::{AdapterRecord, Files, Output};
+use abide_agents::{AdapterRecord, Output};
 use abide_core::agent::Observation;
-use abide_core::model::{Attachment, FailureKind};
+use abide_core::model::FailureKind;
 use serde_json::{Value, json};
 
 use super::Section;
+use crate::conformance::bare_adapter::EmptyDisk;
 
 const LIST: &str = include_str!("../../../../../abide-agents/src/claude/coverage.toml");
 
@@ -58,32 +58,12 @@ fn values_of(object: &str, field: &str) -> BTreeSet<String> {
     object.lines().find_map(|line| line.strip_prefix(&prefix)).map(quoted_words).unwrap_or_default()
 }
 
-struct NoFiles;
-
-impl Files for NoFiles {
-    fn path(&self, _: &Attachment) -> PathBuf {
-        PathBuf::new()
-    }
-
-    fn read(&self, _: &Attachment) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn resolve(&self, _: &Path) -> Option<PathBuf> {
-        None
-    }
-
-    fn read_text(&self, _: &Path) -> Option<String> {
-        None
-    }
-}
-
 /// Gives the frames to an adapter whose agent is in a turn.
 fn read(frames: &[Value]) -> Output {
     let mut record: AdapterRecord = serde_json::from_value(json!({"claude/1": {"in_turn": true}})).unwrap();
     let mut out = Output::default();
     for frame in frames {
-        record.adapter().read(frame.to_string().as_bytes(), &NoFiles, &mut out);
+        record.adapter().read(frame.to_string().as_bytes(), &EmptyDisk, &mut out);
     }
     out
 }

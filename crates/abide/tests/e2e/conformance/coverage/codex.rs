@@ -2,38 +2,18 @@
 //! take an account or a provider that the stand-in cannot be.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
-use abide_agents::{AdapterRecord, Files, Output};
+use abide_agents::{AdapterRecord, Output};
 use abide_core::agent::Observation;
-use abide_core::model::{Attachment, FailureKind, Level};
+use abide_core::model::{FailureKind, Level};
 use serde_json::{Value, json};
 use testkit::{Agent, Running};
 
 use super::Section;
+use crate::conformance::bare_adapter::EmptyDisk;
 use crate::conformance::sandbox;
 
 const LIST: &str = include_str!("../../../../../abide-agents/src/codex/coverage.toml");
-
-struct NoFiles;
-
-impl Files for NoFiles {
-    fn path(&self, attachment: &Attachment) -> PathBuf {
-        PathBuf::from(&attachment.name)
-    }
-
-    fn read(&self, _: &Attachment) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn resolve(&self, _: &Path) -> Option<PathBuf> {
-        None
-    }
-
-    fn read_text(&self, _: &Path) -> Option<String> {
-        None
-    }
-}
 
 fn published_schema(name: &str) -> Value {
     let sandbox = sandbox(Agent::Codex);
@@ -53,7 +33,7 @@ fn read(frame: &Value) -> Output {
     let stored = json!({"codex/1": {"root": "main", "turn": {"id": "turn", "is_retrying": false}}});
     let mut record: AdapterRecord = serde_json::from_value(stored).unwrap();
     let mut out = Output::default();
-    record.adapter().read(frame.to_string().as_bytes(), &NoFiles, &mut out);
+    record.adapter().read(frame.to_string().as_bytes(), &EmptyDisk, &mut out);
     out
 }
 
