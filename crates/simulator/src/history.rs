@@ -20,6 +20,21 @@ pub fn play(seed: u64) -> Tally {
     world.tally
 }
 
+/// Plays one history in which the user also rewinds, undoes and forks. Work is let finish now and then, so that
+/// there is something to go back over.
+pub fn play_going_back(seed: u64) -> Tally {
+    let mut world = World::new(seed, Scenario { goes_back: true, ..Scenario::of_seed(seed) });
+    for _ in 0..4 {
+        for _ in 0..world.rng.usize(20..80) {
+            world.step();
+        }
+        world.settle();
+        world.check_settled_after_going_back();
+        world.is_calm = false;
+    }
+    world.tally
+}
+
 /// Plays one history in which the agents' lines are garbled. Whatever they print, every commit succeeds,
 /// the views stay true to the events, and the user's stop brings each thread to rest.
 pub fn play_garbled(seed: u64) {

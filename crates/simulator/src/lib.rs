@@ -11,6 +11,7 @@ mod checks;
 mod delegation;
 mod faults;
 pub mod garble;
+mod going_back;
 mod history;
 mod host;
 mod keeper;
@@ -22,7 +23,7 @@ mod user;
 mod world;
 
 pub use checks::assert_no_adapter_failed;
-pub use history::{play, play_garbled};
+pub use history::{play, play_garbled, play_going_back};
 pub use scribe::Scribe;
 pub use seeds::run_seeds;
 pub use setup::{finish_all_jobs, launch_for, new_engine, prepare_launch, whole_page};

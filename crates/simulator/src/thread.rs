@@ -7,7 +7,7 @@ use abide_core::view::Page;
 use abide_engine::Plan;
 use abide_journal::{Cursor, ThreadNumber};
 
-use crate::agent::{AgentKind, Session};
+use crate::agent::{AgentKind, HistoryRow, Session};
 use crate::keeper::Keeper;
 
 #[derive(Default)]
@@ -18,6 +18,10 @@ pub struct SimulatedThread {
     pub parent: Option<usize>,
     pub keeper: Option<Keeper>,
     pub session: Session,
+    /// The histories of the sessions that a rewind has made or left, by their ids.
+    pub other_sessions: BTreeMap<String, Vec<HistoryRow>>,
+    /// The prompts of the responses that its origin had up to the fork's point.
+    pub inherited_prompts: Vec<Option<String>>,
     /// Whether a keeper's log may have lost lines.
     pub may_have_lost_output: bool,
     pub runner: Runner,
@@ -66,6 +70,9 @@ pub struct Files {
     pub worktree: WorktreeState,
     /// Whether its attachments, snapshots and copies of histories have been deleted.
     pub are_deleted: bool,
+    /// The rewind whose job has put back some of the files, and those that have put back all.
+    pub half_restored: Option<Id>,
+    pub restores_done: BTreeSet<Id>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -124,6 +131,25 @@ pub struct Client {
 }
 
 impl SimulatedThread {
+    pub fn history_of(&self, session: &str) -> Option<&Vec<HistoryRow>> {
+        if self.session.id.as_deref() == Some(session) {
+            Some(&self.session.history)
+        } else {
+            self.other_sessions.get(session)
+        }
+    }
+
+    /// Puts the present session aside, and makes `wanted` the one that an agent finds, if it is among the others.
+    pub fn ready_session(&mut self, wanted: Option<&String>) {
+        if let Some(present) = self.session.id.clone() {
+            self.other_sessions.insert(present, self.session.history.clone());
+        }
+        if let Some((id, history)) = wanted.and_then(|id| self.other_sessions.remove_entry(id)) {
+            self.session.id = Some(id);
+            self.session.history = history;
+        }
+    }
+
     pub fn has_living_agent(&self) -> bool {
         self.keeper.as_ref().is_some_and(|keeper| keeper.agent.is_some())
     }

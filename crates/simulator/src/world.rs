@@ -50,6 +50,8 @@ pub struct Scenario {
     pub is_followed: bool,
     /// Whether the agents' lines are damaged on their way, so that nothing can be said of what they meant.
     pub garbles: bool,
+    /// Whether the user rewinds and forks threads.
+    pub goes_back: bool,
 }
 
 impl Scenario {
@@ -62,6 +64,7 @@ impl Scenario {
             tidies: seed / (2 * kinds) % 2 == 1,
             is_followed: seed.is_multiple_of(3),
             garbles: false,
+            goes_back: false,
         }
     }
 

@@ -91,6 +91,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         open_sessions: OpenSessions::Unknown,
         terminal: Some(terminal),
         wake_ups: None,
+        clean_up: None,
         forking: Some(super::forking::FORKING),
         new_reader: Some(new_reader),
     }
@@ -179,7 +180,7 @@ impl MessageReader {
         let tool = part["tool"].text();
         let state = &part["state"];
         let cut_off = ToolResult { state: ToolState::Interrupted, output: String::new(), diff: None };
-        let result = result_of(tool, state).unwrap_or(cut_off);
+        let result = result_of(&self.dir, tool, state).unwrap_or(cut_off);
         let call = HistoryEntry::Tool(by.clone(), describe_call(&self.dir, tool, &state["input"]), result);
         match state["metadata"]["sessionId"].string() {
             Some(id) if tool == "task" => {

@@ -48,6 +48,7 @@ fn a_message_waits_for_its_snapshot_and_goes_without_if_that_fails() {
     assert_eq!(case.take_commands(), []);
     case.finish_job(JobOutcome::Failed("no repository".into()));
     assert_eq!(case.written().texts, ["go"]);
+    assert!(case.outline().contains("cannot be rewound: no repository"));
     case.take().complete();
     assert_eq!(case.next_job(), None);
 }
@@ -68,14 +69,24 @@ fn what_the_user_changes_between_responses_belongs_to_neither() {
 }
 
 #[test]
-fn a_turn_that_the_agent_begins_counts_from_the_end_of_the_last() {
+fn a_turn_that_the_agent_begins_counts_from_the_end_of_the_last_once_it_has_called_a_tool() {
     let mut case = working_from("a");
-    case.complete()
-        .finish_job(tree("b"))
-        .observe(Observation::TurnBegan)
-        .say("More.")
-        .finish_job(tree("late"));
+    case.complete().finish_job(tree("b")).observe(Observation::TurnBegan).run("touch").finish_job(tree("late"));
     assert_eq!(snapshots(&case), ["a..b", "b.."]);
+}
+
+#[test]
+fn what_the_user_changed_before_a_turn_that_the_agent_begins_is_no_part_of_it() {
+    let mut case = working_from("a");
+    case.complete().finish_job(tree("b")).observe(Observation::TurnBegan).say("More.").finish_job(tree("edited"));
+    assert_eq!(snapshots(&case), ["a..b", "edited.."]);
+}
+
+#[test]
+fn a_thread_settles_only_once_its_closing_snapshot_is_taken() {
+    let mut case = working_from("a");
+    assert_eq!(case.complete().view().settled, None);
+    assert!(case.finish_job(tree("b")).view().settled.is_some());
 }
 
 #[test]

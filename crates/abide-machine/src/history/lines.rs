@@ -1,8 +1,9 @@
 //! The lines of a transcript.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, Read, Write};
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use memchr::memmem;
 
@@ -30,12 +31,21 @@ pub fn next_line(file: &mut impl BufRead) -> io::Result<Option<Line>> {
     Ok(Some(Line { bytes: Some(bytes), length }))
 }
 
-/// Stars out each secret. The line keeps its length, so that a copy's length says how far it has got.
-pub fn star_out(line: &mut [u8], secrets: &[String]) {
-    for secret in secrets {
-        let starts: Vec<usize> = memmem::find_iter(line, secret).collect();
-        for start in starts {
-            line[start..start + secret.len()].fill(b'*');
+/// Setting up the search for a secret takes longer than searching a line, so it is done once.
+pub struct SecretFinders(Vec<memmem::Finder<'static>>);
+
+impl SecretFinders {
+    pub fn new(secrets: &[String]) -> Self {
+        Self(secrets.iter().map(|secret| memmem::Finder::new(secret).into_owned()).collect())
+    }
+
+    /// Stars out each secret. The line keeps its length, so that a copy's length says how far it has got.
+    pub fn star_out(&self, line: &mut [u8]) {
+        for secret in &self.0 {
+            let starts: Vec<usize> = secret.find_iter(line).collect();
+            for start in starts {
+                line[start..start + secret.needle().len()].fill(b'*');
+            }
         }
     }
 }
@@ -62,4 +72,14 @@ pub fn read_range(file: &File, start: u64, end: u64) -> io::Result<Vec<u8>> {
     let mut bytes = vec![0; (end - start) as usize];
     file.read_exact_at(&mut bytes, start)?;
     Ok(bytes)
+}
+
+/// Adds a line to a transcript whose agent is not running.
+pub fn append_line(path: &Path, line: &str) -> io::Result<()> {
+    let mut transcript = File::options().read(true).append(true).open(path)?;
+    let length = transcript.metadata()?.len();
+    // An agent that was killed may have left half a line.
+    let separator = if line_end_before(&transcript, length)? == length { "" } else { "\n" };
+    transcript.write_all(format!("{separator}{line}\n").as_bytes())?;
+    transcript.sync_data()
 }

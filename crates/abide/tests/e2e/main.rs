@@ -24,6 +24,7 @@ mod limits;
 mod load;
 mod pty;
 mod queue;
+mod rewinding;
 mod scene;
 mod setup;
 mod stop;

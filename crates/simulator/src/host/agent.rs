@@ -46,6 +46,7 @@ impl World {
         self.check_agent_may_start(index);
         self.note("agent starts", index);
         let thread = &mut self.threads[index];
+        thread.ready_session(state.session.as_ref());
         thread.uptime.total_ms += self.now.since(state.process.unwrap().launched_at).min(SLOW_LAUNCH_MS);
         thread.keeper = Some(Keeper::start(self.now, process, kind.start(&launch.args)));
         thread.session.delegation_call = None;

@@ -65,6 +65,22 @@ fn a_key_that_the_agents_settings_name_may_not_be_lost() {
 }
 
 #[test]
+fn what_chooses_a_way_to_sign_in_or_a_provider_may_not_be_lost() {
+    for (agent, variable) in [
+        (Agent::Gemini, ("ABIDE_AUTH_METHOD", "gemini-api-key")),
+        (Agent::Claude, ("CLAUDE_CODE_USE_MANTLE", "0")),
+    ] {
+        let sandbox = Sandbox::new(ABIDE, agent);
+        let thread = &reboot_in_mid_turn(&sandbox, &[variable]);
+
+        sandbox.ok(&["host", "start"]);
+
+        let paused = sandbox.until(thread, |thread| thread["state"] == "paused");
+        assert!(paused["pause"]["text"].as_str().unwrap().contains(variable.0));
+    }
+}
+
+#[test]
 fn the_login_shells_path_comes_first_and_the_sessions_sockets_are_kept() {
     let sandbox = trusting_sandbox();
     sandbox.script("tool", "#!/bin/sh\necho real\n");
@@ -100,6 +116,7 @@ fn a_start_up_file_may_hand_over_to_another_shell_or_to_something_else() {
 }
 
 #[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn the_login_shell_may_be_nushell() {
     let mut sandbox = trusting_sandbox();
     let mut settings = "$env.FROM_NU = 'yes'\n".to_owned();
@@ -107,7 +124,6 @@ fn the_login_shell_may_be_nushell() {
         settings += &format!("$env.{name} = '{value}'\n");
     }
     sandbox.write("../.config/nushell/env.nu", &settings);
-    sandbox.write("../Library/Application Support/nushell/env.nu", &settings);
     sandbox.env.insert("SHELL".into(), testkit::agents::nushell().display().to_string());
     let thread = &reboot_in_mid_turn(&sandbox, &[]);
 

@@ -2,38 +2,18 @@
 //! take an account or a provider that the stand-in cannot be.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 
-use abide_agents::{AdapterRecord, Files, Output};
+use abide_agents::{AdapterRecord, Output};
 use abide_core::agent::Observation;
-use abide_core::model::{Attachment, FailureKind, Level};
+use abide_core::model::{FailureKind, Level};
 use serde_json::{Value, json};
 use testkit::{Agent, Running};
 
 use super::Section;
+use crate::conformance::bare_adapter::EmptyDisk;
 use crate::conformance::sandbox;
 
 const LIST: &str = include_str!("../../../../../abide-agents/src/codex/coverage.toml");
-
-struct NoFiles;
-
-impl Files for NoFiles {
-    fn path(&self, attachment: &Attachment) -> PathBuf {
-        PathBuf::from(&attachment.name)
-    }
-
-    fn read(&self, _: &Attachment) -> Option<Vec<u8>> {
-        None
-    }
-
-    fn resolve(&self, _: &Path) -> Option<PathBuf> {
-        None
-    }
-
-    fn read_text(&self, _: &Path) -> Option<String> {
-        None
-    }
-}
 
 fn published_schema(name: &str) -> Value {
     let sandbox = sandbox(Agent::Codex);
@@ -53,7 +33,7 @@ fn read(frame: &Value) -> Output {
     let stored = json!({"codex/1": {"root": "main", "turn": {"id": "turn", "is_retrying": false}}});
     let mut record: AdapterRecord = serde_json::from_value(stored).unwrap();
     let mut out = Output::default();
-    record.adapter().read(frame.to_string().as_bytes(), &NoFiles, &mut out);
+    record.adapter().read(frame.to_string().as_bytes(), &EmptyDisk, &mut out);
     out
 }
 
@@ -106,6 +86,10 @@ fn requests() {
         assert_declined_with_a_warning(&json!({"id": 0, "method": method, "params": {}}), method);
     }
 
+    let kinds = variants_in(&schema["definitions"]["CommandExecutionApprovalKind"]);
+    let kinds = kinds.into_iter().map(|(name, _)| name).collect();
+    Section::read(LIST, "command_approvals").assert_covers(&kinds);
+
     let modes = Section::read(LIST, "elicitation_modes");
     modes.assert_covers(&variant_names(&schema["definitions"]["McpServerElicitationRequestParams"], "mode"));
     let elicitation = |mode: &str| {
@@ -120,25 +104,25 @@ fn requests() {
     }
 }
 
-/// An error is a name from a list, or an object with one field. This returns one of each kind, with its name.
-fn errors_in(schema: &Value) -> Vec<(String, Value)> {
-    let mut errors = Vec::new();
+/// An enum's variant is a name from a list, or an object with one field. This returns one of each, with its name.
+fn variants_in(schema: &Value) -> Vec<(String, Value)> {
+    let mut variants = Vec::new();
     for name in schema["enum"].as_array().into_iter().flatten() {
-        errors.push((name.as_str().unwrap().into(), name.clone()));
+        variants.push((name.as_str().unwrap().into(), name.clone()));
     }
     for name in schema["required"].as_array().into_iter().flatten() {
         let name = name.as_str().unwrap();
-        errors.push((name.into(), json!({name: {}})));
+        variants.push((name.into(), json!({name: {}})));
     }
     for union in ["oneOf", "anyOf"] {
-        errors.extend(schema[union].as_array().into_iter().flatten().flat_map(errors_in));
+        variants.extend(schema[union].as_array().into_iter().flatten().flat_map(variants_in));
     }
-    errors
+    variants
 }
 
 #[test]
 fn errors() {
-    let published = errors_in(&published_schema("ServerNotification")["definitions"]["CodexErrorInfo"]);
+    let published = variants_in(&published_schema("ServerNotification")["definitions"]["CodexErrorInfo"]);
     let tables = [
         ("passing_errors", FailureKind::Passing),
         ("limit_errors", FailureKind::UsageLimit { resets_at: None }),
