@@ -10,7 +10,7 @@ use abide_core::UserCall;
 use abide_core::model::{JobKind, JobOutcome, StopScope};
 use abide_core::problem::{Code, Problem, Result};
 use abide_journal::{Checked, Journal};
-use abide_machine::{DismissKeeper, ListKeepers, Machine, files_under};
+use abide_machine::{DismissKeeper, ListKeepers, Machine, Snapshots, files_under};
 use futures_util::future::try_join_all;
 
 use self::scratch::Scratch;
@@ -44,7 +44,7 @@ pub fn back_up(home: &Home, to: &Path) -> Result<Checked> {
             .problem(format!("cannot write {}: {error}", to.display()), "name a file in a directory of yours")
     })?;
     let partial = scratch.dir.join("backup");
-    Journal::open_to_read(&home.journal())?.back_up(&partial, &home.dir, || files_of_threads(home))?;
+    Journal::open_to_read(&home.journal())?.back_up(&partial, || files_of_threads(home, &scratch.dir))?;
     crash::point("backup-written");
 
     let checked = require_sound(&Journal::open_to_read(&partial)?, &home.journal())?;
@@ -53,10 +53,19 @@ pub fn back_up(home: &Home, to: &Path) -> Result<Checked> {
     Ok(checked)
 }
 
-/// Their paths start at the home.
-fn files_of_threads(home: &Home) -> Vec<PathBuf> {
-    let files = THREAD_DIRS.iter().flat_map(|dir| files_under(&home.dir.join(dir), usize::MAX));
-    files.filter_map(|file| Some(file.strip_prefix(&home.dir).ok()?.to_owned())).collect()
+/// Gives each file's path from the home, and the place to read it from. Some are read from copies in `scratch`.
+fn files_of_threads(home: &Home, scratch: &Path) -> std::io::Result<Vec<(PathBuf, PathBuf)>> {
+    let mut files = Vec::new();
+    for dir in THREAD_DIRS {
+        if dir == "snapshots" {
+            files.extend(Snapshots::in_dir(home.dir.join(dir)).files_to_back_up(scratch)?);
+        } else {
+            files.extend(files_under(&home.dir.join(dir), usize::MAX).map(|file| (file.clone(), file)));
+        }
+    }
+    let from_home =
+        |(file, source): (PathBuf, PathBuf)| Some((file.strip_prefix(&home.dir).ok()?.into(), source));
+    Ok(files.into_iter().filter_map(from_home).collect())
 }
 
 /// Nothing in the home changes until the backup has been unpacked, migrated and checked.

@@ -19,18 +19,22 @@ pub(crate) fn copy(connection: &Connection, to: &Path) -> Result<()> {
 }
 
 impl Journal {
-    /// `list_files` gives paths from `home`. It is called after the journal is copied, so that every file
-    /// which that copy names is among them.
-    pub fn back_up(&self, to: &Path, home: &Path, list_files: impl FnOnce() -> Vec<PathBuf>) -> Result<()> {
+    /// `list_files` gives each file's path in the home, and the place to read it from. It is called after the
+    /// journal is copied, so that every file which that copy names is among them.
+    pub fn back_up(
+        &self,
+        to: &Path,
+        list_files: impl FnOnce() -> std::io::Result<Vec<(PathBuf, PathBuf)>>,
+    ) -> Result<()> {
         copy(&self.connection, to)?;
         let mut backup = Connection::open(to)?;
         let packing = backup.transaction()?;
         packing.execute_batch(
             "DROP TABLE IF EXISTS files; CREATE TABLE files (path TEXT NOT NULL, chunk BLOB NOT NULL) STRICT",
         )?;
-        for path in list_files() {
+        for (path, source) in list_files()? {
             // A file that is gone again was temporary.
-            if let Ok(file) = File::open(home.join(&path)) {
+            if let Ok(file) = File::open(source) {
                 pack_file(&packing, &path, &file)?;
             }
         }

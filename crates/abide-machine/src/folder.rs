@@ -32,6 +32,8 @@ pub struct FolderState {
     /// For a thread with no worktree, this is the same as `has_dir`.
     pub has_project: bool,
     pub needs_worktree: bool,
+    /// Outside git there are no snapshots.
+    pub is_in_git: bool,
     /// The directory's place in its repository's main checkout, by which all worktrees share their trust.
     pub in_main_checkout: PathBuf,
 }
@@ -39,11 +41,13 @@ pub struct FolderState {
 impl InspectFolder {
     pub(crate) fn serve(self, _: &Serving) -> Result<FolderState> {
         let project = self.worktree.as_ref().map_or(&self.dir, |place| &place.worktree.project);
+        let location = Location::of(&self.dir);
         Ok(FolderState {
             has_dir: Path::new(&self.dir).is_dir(),
             has_project: Path::new(project).is_dir(),
             needs_worktree: self.worktree.as_ref().is_some_and(|place| !place.is_ready()),
-            in_main_checkout: Location::of(&self.dir).in_main_checkout(self.dir.as_ref()),
+            is_in_git: self.worktree.is_some() || location.repository.is_some(),
+            in_main_checkout: location.in_main_checkout(self.dir.as_ref()),
         })
     }
 }

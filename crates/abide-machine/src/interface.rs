@@ -14,6 +14,7 @@ use crate::history::*;
 use crate::keeper::*;
 use crate::login_shell::*;
 use crate::programs::*;
+use crate::restoring::*;
 use crate::serving::Serving;
 use crate::workspace::*;
 
@@ -129,6 +130,9 @@ requests! {
     // Git.
     FindRepository -> String,
     TakeSnapshot -> TakenSnapshot,
+    PlanRestore -> RestorePlan,
+    ApplyRestore -> Vec<String>,
+    ShareSnapshots -> Vec<String>,
     ReadDiff -> DiffSummary,
     Commit -> Committed,
     ChooseWorktree -> WorktreePlace,

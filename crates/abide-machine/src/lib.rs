@@ -16,10 +16,13 @@ mod keeper;
 mod local;
 mod login_shell;
 mod programs;
+mod restoring;
 mod serving;
 mod workspace;
 
-pub use abide_workspace::{CommitRequest, Committed, DiffStart, Preparation, Removal, WorktreePlace};
+pub use abide_workspace::{
+    CommitRequest, Committed, DiffStart, Preparation, Removal, Snapshots, WorktreePlace,
+};
 
 pub use self::accounts::FindAccountVariables;
 pub use self::environment::{SESSION_VARIABLES, Secrets, bare_environment, own_environment};
@@ -30,5 +33,6 @@ pub use self::keeper::*;
 pub use self::local::LocalMachine;
 pub use self::login_shell::LoginEnvironment;
 pub use self::programs::*;
+pub use self::restoring::*;
 pub use self::serving::{MachineHome, files_under};
 pub use self::workspace::*;

@@ -63,7 +63,10 @@ impl LocalMachine {
     async fn serve_on_a_thread(&self, request: AnyRequest) -> Result<Answer> {
         let cancellation = Cancellation::default();
         // A git that is killed half way through one of these would leave the repository locked.
-        let must_finish = matches!(request, AnyRequest::Commit(_) | AnyRequest::RemoveWorktree(_));
+        let must_finish = matches!(
+            request,
+            AnyRequest::ApplyRestore(_) | AnyRequest::Commit(_) | AnyRequest::RemoveWorktree(_)
+        );
         let _cancel = CancelOnDrop((!must_finish).then(|| cancellation.clone()));
 
         let machine = self.clone();

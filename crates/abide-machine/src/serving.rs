@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::{Mutex, PoisonError};
 
+use abide_workspace::Snapshots;
 use abide_workspace::process::Cancellation;
 
 /// Where abide keeps things on a machine, and how it runs itself there.
@@ -32,9 +33,8 @@ impl MachineHome {
         self.dir.join("histories").join(thread)
     }
 
-    /// The git objects of a thread's snapshots.
-    pub(crate) fn snapshots(&self, thread: &str) -> PathBuf {
-        self.dir.join("snapshots").join(thread)
+    pub(crate) fn snapshots(&self) -> Snapshots {
+        Snapshots::in_dir(self.dir.join("snapshots"))
     }
 
     /// It goes by its real name, as every thread's directory does.

@@ -8,7 +8,7 @@ use abide_agents::Variables;
 use abide_core::problem::{Code, Problem, Result};
 use abide_keeper::Mask;
 use abide_workspace::{
-    CommitRequest, Committed, DiffStart, Git, Preparation, Removal, Repository, WorktreePlace,
+    CommitRequest, Committed, DiffStart, Git, Making, Preparation, Removal, Repository, WorktreePlace,
     choose_worktree,
 };
 use serde::{Deserialize, Serialize};
@@ -56,7 +56,7 @@ impl GitSettings {
     }
 }
 
-/// A thread's directory, with the thread's own store of snapshots.
+/// A thread's directory. The thread owns the snapshots that are taken there.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ThreadRepository {
     pub thread: String,
@@ -65,8 +65,8 @@ pub struct ThreadRepository {
 }
 
 impl ThreadRepository {
-    fn open(self, serving: &Serving) -> Result<Repository> {
-        Repository::open(&self.git.passive_git(&self.dir, serving), &serving.home.snapshots(&self.thread))
+    pub(crate) fn open(self, serving: &Serving) -> Result<Repository> {
+        Repository::open(&self.git.passive_git(&self.dir, serving), &serving.home.snapshots(), &self.thread)
     }
 }
 
@@ -162,9 +162,7 @@ impl Commit {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Committed> {
         let users = Git::users(&self.repository.dir, self.env, serving.cancellation);
         let repository = self.repository.open(serving)?;
-        // The lock is on the working tree's own directory, so a slow hook holds up no other repository.
-        let top = fs::File::open(repository.top())?;
-        top.lock()?;
+        let _turn = repository.lock()?;
         repository.commit(&users, self.request)
     }
 }
@@ -176,12 +174,24 @@ pub struct ChooseWorktree {
     pub dir: String,
     pub project: String,
     pub env: Variables,
+    /// With this, it starts from these files, and from the commit that was checked out then.
+    pub snapshot: Option<SnapshotOf>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SnapshotOf {
+    pub thread: String,
+    pub id: String,
 }
 
 impl ChooseWorktree {
     pub(crate) fn serve(self, serving: &Serving) -> Result<WorktreePlace> {
         let git = Git::users(&self.dir, self.env, serving.cancellation);
-        choose_worktree(&git, &self.project, &serving.home.worktrees()?, &self.thread[..8])
+        let mut place = choose_worktree(&git, &self.project, &serving.home.worktrees()?, &self.thread[..8])?;
+        if let Some(snapshot) = self.snapshot {
+            place.start_from(&git, &serving.home.snapshots(), snapshot.id)?;
+        }
+        Ok(place)
     }
 }
 
@@ -191,6 +201,8 @@ pub struct MakeWorktree {
     pub place: WorktreePlace,
     pub preparation: Preparation,
     pub env: Variables,
+    /// With this it stops before `copy` and `setup`, and is not ready yet.
+    pub only_files: bool,
 }
 
 impl MakeWorktree {
@@ -201,7 +213,13 @@ impl MakeWorktree {
         }
         let secrets = secrets_in(&self.env);
         let git = Git::users(&self.place.worktree.project, self.env, serving.cancellation);
-        self.place.make(&git, &self.preparation, &|output| Mask::all(&secrets, output))
+        let making = Making {
+            git: &git,
+            snapshots: &serving.home.snapshots(),
+            preparation: if self.only_files { None } else { Some(&self.preparation) },
+            mask: &|output| Mask::all(&secrets, output),
+        };
+        self.place.make(&making)
     }
 }
 
@@ -245,12 +263,10 @@ impl RemoveThreadFiles {
         if let Some(worktree) = self.worktree {
             worktree.forget();
         }
-        for dir in [serving.home.snapshots(&self.thread), serving.home.histories(&self.thread)] {
-            match fs::remove_dir_all(dir) {
-                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
-                _ => {}
-            }
+        serving.home.snapshots().forget(&self.thread)?;
+        match fs::remove_dir_all(serving.home.histories(&self.thread)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
+            _ => Ok(()),
         }
-        Ok(())
     }
 }

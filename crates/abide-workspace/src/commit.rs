@@ -1,5 +1,5 @@
-//! A commit is made from a snapshot, as a diff is, and never from the files themselves. So it holds exactly
-//! what a diff shows, whatever git's index says of a file and whatever is written to one meanwhile.
+//! A commit is made from one reading of the files, which is checked against what the user was shown. So it holds
+//! exactly what a diff showed, whatever git's index says of a file and whatever is written to one meanwhile.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -9,6 +9,7 @@ use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::git::{Difference, Git, fields, path_list, path_of};
+use crate::objects::{ScratchObjects, left_out};
 use crate::repository::Repository;
 use crate::shown::Shown;
 
@@ -57,44 +58,86 @@ impl Repository {
     /// Two commits that began from one parent would each take the other back, so the caller makes one at a time.
     pub fn commit(&self, users: &Git, request: CommitRequest) -> Result<Committed> {
         let users = users.in_dir(self.top());
-        require_no_merge(&users)?;
+        let conflicted = require_resolved(&users)?;
         let parent = self.git.parent_commit()?;
-        let uncommitted = self.git.differences(&parent, &self.take_snapshot()?)?;
+        let objects = ScratchObjects::new(self)?;
+        let uncommitted = objects.git.differences(&parent, &objects.tree_to_commit(self)?)?;
 
         let named = NamedPaths::new(self.top(), &request.paths);
         let (differences, rest): (Vec<_>, Vec<_>) =
             uncommitted.into_iter().partition(|difference| named.covers(&difference.path));
+        self.require_none_in_submodules(&named)?;
+        let merge = merge_under_way(&users)?;
+        if let Some(merge) = merge
+            && let Some(Difference { path, .. }) = rest.first()
+        {
+            let message =
+                format!("a {merge} is under way, and its commit cannot leave out {}", path.display());
+            return Err(Code::Conflict.problem(message, "commit all the files, or finish it with git"));
+        }
         let mut contents = Contents { differences, left_out: Vec::new() };
         if !named.unmatched_by(&contents).is_empty() {
-            contents.left_out = self.left_out()?;
+            contents.left_out = left_out(&self.git)?;
             contents.left_out.retain(|path| named.0.contains(path));
         }
         // A mistyped path is an error, and not a commit without that file.
         for path in named.unmatched_by(&contents) {
-            users.run(
-                &[OsStr::new("ls-files"), "--error-unmatch".as_ref(), "--".as_ref(), path.as_ref()],
-                &[],
-            )?;
+            let is_tracked =
+                [OsStr::new("ls-files"), "--error-unmatch".as_ref(), "--".as_ref(), path.as_ref()];
+            if !users.output(&is_tracked, &[])?.status.success() {
+                let message =
+                    format!("nothing was committed, since git has no file or change at {}", path.display());
+                let hint =
+                    format!("name paths from the top of the working tree, as `{}` does", request.how_to_look);
+                return Err(Code::NotFound.problem(message, hint));
+            }
         }
-        self.require_shown(&contents, &named, &request)?;
+        self.require_shown(&objects, &contents, &named, &request)?;
 
-        let committed = self.make_commit(&users, &parent, &contents, &request.message)?;
+        let committed = self.make_commit(&objects, &users, &parent, &contents, &request.message)?;
+        // A merge's commit leaves nothing staged. A conflict that was settled as it was before is in no commit.
+        if merge.is_some() {
+            users.stage(&users.differences_by(&["diff-index", "--cached", "-R", "HEAD"])?)?;
+        }
+        let still_conflicted = conflicted.iter().filter(|path| named.covers(path) && !contents.has(path));
+        let still_conflicted = path_list(still_conflicted);
+        if !still_conflicted.is_empty() {
+            users.run(&["update-index", "-z", "--stdin"], &still_conflicted)?;
+        }
         let rest = rest.iter().map(|difference| difference.path.display().to_string()).collect();
-        Shown::keep_only(&self.store, &rest)?;
+        Shown::keep_only(&self.own_dir(), &rest)?;
         Ok(committed)
     }
 
-    fn require_shown(&self, contents: &Contents, named: &NamedPaths, request: &CommitRequest) -> Result<()> {
-        let mut shown = Shown::load(&self.store)?;
+    /// The user saw them in the diff, and a commit of this repository cannot hold them.
+    fn require_none_in_submodules(&self, named: &NamedPaths) -> Result<()> {
+        let inside = self.uncommitted_in_submodules()?;
+        let Some(path) = inside.iter().find(|path| named.covers(path.as_ref())) else { return Ok(()) };
+        Err(Code::Conflict.problem(
+            format!("nothing was committed, since {path} is in a submodule"),
+            "commit it there with git first, or name only the other files",
+        ))
+    }
+
+    fn require_shown(
+        &self,
+        objects: &ScratchObjects,
+        contents: &Contents,
+        named: &NamedPaths,
+        request: &CommitRequest,
+    ) -> Result<()> {
+        let mut shown = Shown::load(&self.own_dir())?;
         if let Some(versions) = &request.shown {
             shown.get_or_insert_default().versions.extend(versions.clone());
         }
         let Some(shown) = shown else { return Ok(()) };
 
         let mut unseen = Vec::new();
-        for Difference { path, entry } in &contents.differences {
+        for difference @ Difference { path, entry } in &contents.differences {
             let was_seen = match shown.versions.get(&*path.to_string_lossy()) {
-                Some(version) => *version == entry.version(),
+                Some(version) => {
+                    *version == entry.version() || self.is_filtered_from(objects, difference, version)?
+                }
                 // A file that no diff has shown can still be committed by its own name.
                 None => named.0.contains(path),
             };
@@ -122,16 +165,38 @@ impl Repository {
         ))
     }
 
+    /// A diff between snapshots shows a file's own bytes. This says whether `difference` is what the user's
+    /// filters and line-ending rules make of the bytes that `version` stands for.
+    fn is_filtered_from(
+        &self,
+        objects: &ScratchObjects,
+        difference: &Difference,
+        version: &str,
+    ) -> Result<bool> {
+        let Difference { path, entry } = difference;
+        let file = Path::new(self.top()).join(path);
+        let Some(shown_object) = version.strip_prefix(&format!("{}-", entry.mode)) else { return Ok(false) };
+        // Both ids are those of one copy, whatever is written to the file meanwhile.
+        let copy = objects.new_path();
+        if file.is_symlink() || std::fs::copy(file, &copy).is_err() {
+            return Ok(false);
+        }
+        Ok(objects.blob_id(&copy, None)? == shown_object
+            && objects.blob_id(&copy, Some(path))? == entry.object)
+    }
+
     fn make_commit(
         &self,
+        objects: &ScratchObjects,
         users: &Git,
         parent: &str,
         contents: &Contents,
         message: &str,
     ) -> Result<Committed> {
-        copy_objects(&contents.differences, &self.git, users)?;
-        let scratch = tempfile::tempdir_in(&self.store)?;
-        let apart = users.with_variable("GIT_INDEX_FILE", &self.copy_index(scratch.path())?);
+        copy_objects(&contents.differences, &objects.git, users)?;
+        let index = objects.new_path();
+        self.copy_index(&index)?;
+        let apart = users.with_variable("GIT_INDEX_FILE", &index);
         apart.line(&["read-tree", "--reset", parent])?;
         contents.stage(&apart)?;
         let tree = apart.line(&["write-tree"])?;
@@ -145,7 +210,7 @@ impl Repository {
         }
         let commit = users.line(&["rev-parse", "HEAD"])?;
         let by_hooks = users.differences(&tree, &commit)?;
-        stage(users, &by_hooks)?;
+        users.stage(&by_hooks)?;
         let changed_by_hooks =
             by_hooks.iter().map(|difference| difference.path.display().to_string()).collect();
         Ok(Committed { commit, changed_by_hooks })
@@ -162,23 +227,37 @@ impl Repository {
     }
 }
 
-/// git would take the commit for the merge's own, which would then lack whatever was not chosen.
-fn require_no_merge(git: &Git) -> Result<()> {
+/// git takes the next commit for that of a merge or a cherry-pick that is under way.
+fn merge_under_way(git: &Git) -> Result<Option<&'static str>> {
     let answers = git.run(&["cat-file", "--batch-check"], b"MERGE_HEAD\nCHERRY_PICK_HEAD\n")?;
-    for (answer, work) in String::from_utf8_lossy(&answers).lines().zip(["merge", "cherry-pick"]) {
-        if !answer.ends_with("missing") {
-            return Err(
-                Code::Conflict.problem(format!("a {work} is under way"), "finish it with git, or abort it")
-            );
-        }
-    }
-    if !git.run(&["ls-files", "--unmerged"], &[])?.is_empty() {
-        return Err(Code::Conflict.problem("some files have conflicts", "resolve them, and `git add` each"));
-    }
-    Ok(())
+    let answers = String::from_utf8_lossy(&answers);
+    let mut answers = answers.lines().zip(["merge", "cherry-pick"]);
+    Ok(answers.find(|(answer, _)| !answer.ends_with("missing")).map(|(_, work)| work))
 }
 
-/// A snapshot's new files are in abide's store, and the commit needs them in the user's repository.
+/// A conflict counts as resolved without `git add` if git had marked it in the file, and the marks are gone.
+/// Returns the paths of those.
+fn require_resolved(git: &Git) -> Result<Vec<PathBuf>> {
+    let mut sides: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
+    for line in fields(&git.run(&["ls-files", "--unmerged", "-z"], &[])?) {
+        let Some(tab) = line.iter().position(|&byte| byte == b'\t') else { continue };
+        sides.entry(path_of(&line[tab + 1..])).or_default().push(line[tab - 1]);
+    }
+    for (path, stages) in &sides {
+        let file = Path::new(&git.dir).join(path);
+        let is_unmarked_text = |text: Vec<u8>| {
+            let is_mark = |line: &[u8]| line.starts_with(b"<<<<<<<") || line.starts_with(b">>>>>>>");
+            !text.contains(&0) && !text.split(|&byte| byte == b'\n').any(is_mark)
+        };
+        if !stages.ends_with(b"23") || file.is_symlink() || !std::fs::read(file).is_ok_and(is_unmarked_text) {
+            let message = format!("nothing was committed, since {} still has conflicts", path.display());
+            return Err(Code::Conflict.problem(message, "resolve them, and `git add` the file"));
+        }
+    }
+    Ok(sides.into_keys().collect())
+}
+
+/// The new files' objects are scratch ones, and the commit needs them in the user's repository.
 fn copy_objects(differences: &[Difference], from: &Git, to: &Git) -> Result<()> {
     let entries = differences.iter().map(|difference| &difference.entry);
     let objects: Vec<String> =
@@ -188,19 +267,6 @@ fn copy_objects(differences: &[Difference], from: &Git, to: &Git) -> Result<()> 
     let store =
         if objects.len() < PACKED_FROM { ["unpack-objects", "-q"] } else { ["index-pack", "--stdin"] };
     to.run(&store, &pack)?;
-    Ok(())
-}
-
-fn stage(git: &Git, differences: &[Difference]) -> Result<()> {
-    if differences.is_empty() {
-        return Ok(());
-    }
-    let mut entries = Vec::new();
-    for Difference { path, entry } in differences {
-        entries.extend(format!("{} {}\t", entry.mode, entry.object).bytes());
-        entries.extend(path_list([path]));
-    }
-    git.run(&["update-index", "-z", "--index-info"], &entries)?;
     Ok(())
 }
 
@@ -231,8 +297,12 @@ impl Contents {
         changed.chain(&self.left_out).map(PathBuf::as_path)
     }
 
+    fn has(&self, path: &Path) -> bool {
+        self.paths().any(|own| own == path)
+    }
+
     fn stage(&self, git: &Git) -> Result<()> {
-        stage(git, &self.differences)?;
+        git.stage(&self.differences)?;
         if !self.left_out.is_empty() {
             // git lists a nested repository with a slash at its end, and takes it only without.
             let paths = self.left_out.iter().map(|path| path.components().as_path());

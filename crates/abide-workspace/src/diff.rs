@@ -1,216 +1,254 @@
-//! What has changed between two trees. Only one file's patch is ever held in memory.
+//! What has changed in a working tree.
+//!
+//! A diff between two snapshots is of the files' own bytes. One that starts at a commit is of the files as git
+//! would commit them, after the user's filters.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, BufRead, BufReader, Read};
+mod branch_point;
+mod comparison;
 
-use abide_core::model::{Snapshot, clip};
-use abide_core::problem::{Problem, Result};
-use abide_core::view::{FileChange, FileStatus};
+use std::collections::BTreeMap;
+use std::io;
+
+use abide_core::model::{Snapshot, Time};
+use abide_core::problem::{Code, Problem, Result};
+use abide_core::view::FileChange;
 use serde::{Deserialize, Serialize};
 
-use crate::git::Entry;
+use self::branch_point::{branch_point, branch_point_before_merge};
+use self::comparison::Comparison;
+use crate::disk::shown;
+use crate::objects::{ScratchObjects, left_out};
 use crate::repository::Repository;
+use crate::scan::scan;
 use crate::shown::Shown;
-
-const MAX_PATCH_CHARS: usize = 5 << 20;
-/// This many bytes hold more than the most characters, even at four bytes each.
-const MAX_PATCH_BYTES: usize = 4 * (MAX_PATCH_CHARS + 1);
-const PATCH_HEADER: &[u8] = b"diff --git ";
+use crate::snapshots::{NamedStore, can_restore_from};
+use crate::store::Manifest;
+use crate::worktree::WorktreePlace;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum DiffStart {
+    /// It may be another owner's.
     Snapshot(Snapshot),
-    /// Where the branch left the first of these that exists, or else the last commit.
+    LastCommit,
+    /// The last commit before this time, for work of which there is no snapshot.
+    CommitBefore(Time),
+    /// Where the branch left these branches or commits, or else the last commit.
     BranchPoint(Vec<String>),
+    /// The same for a worktree that has been removed. The diff ends at the commit that it had.
+    RemovedBranch {
+        worktree: WorktreePlace,
+        trunks: Vec<String>,
+    },
 }
 
 /// The files that differ, before their patches are read.
-pub struct Diff<'a> {
-    repository: &'a Repository,
-    before: String,
-    after: String,
-    files: Vec<ListedFile>,
-    /// What is there now, untracked, and in no diff.
+pub struct Diff {
+    /// The first is the repository's own, and the others are its submodules'.
+    comparisons: Vec<Comparison>,
+    /// What is untracked, and in no diff.
     pub left_out: Vec<String>,
-}
-
-struct ListedFile {
-    change: FileChange,
-    /// git prints a deletion and an addition for a file that has changed its type.
-    patch_count: usize,
 }
 
 impl Repository {
     /// Without `after`, it is a diff to the files as they are. If `counts_as_shown`, a later commit may hold
     /// what it lists.
-    pub fn diff(&self, start: &DiffStart, after: Option<String>, counts_as_shown: bool) -> Result<Diff<'_>> {
-        let before = match start {
-            DiffStart::Snapshot(snapshot) => snapshot.tree.clone(),
-            DiffStart::BranchPoint(trunks) => self.branch_point(trunks)?,
+    pub fn diff(&self, start: &DiffStart, after: Option<String>, counts_as_shown: bool) -> Result<Diff> {
+        let after = after.as_deref();
+        let diff = match start {
+            DiffStart::Snapshot(snapshot) => self.diff_from_snapshot(snapshot, after)?,
+            DiffStart::LastCommit => self.diff_from_tree(self.git.parent_commit()?, after, false)?,
+            DiffStart::CommitBefore(time) => self.diff_from_tree(self.commit_before(*time)?, after, true)?,
+            DiffStart::BranchPoint(trunks) => {
+                let start = match &self.head.commit {
+                    Some(tip) => branch_point(&self.git, tip, self.head.branch.as_deref(), trunks)?,
+                    None => self.git.parent_commit()?,
+                };
+                self.diff_from_tree(start, after, true)?
+            }
+            DiffStart::RemovedBranch { worktree, trunks } => {
+                let tip = worktree.last_commit(&self.git)?;
+                let start = branch_point_before_merge(&self.git, &tip, trunks)?;
+                let comparison = Comparison::new(ScratchObjects::new(self)?, start, tip, "")?;
+                Diff { comparisons: vec![comparison], left_out: Vec::new() }
+            }
         };
-        let after = after.map_or_else(|| self.take_snapshot(), Ok)?;
-        let listing =
-            self.git.run(&diff_args(&before, &after, &["-z", "--raw"]), &[]).map_err(with_hint_of_pruning)?;
-        let (mut changes, patch_counts): (Vec<_>, Vec<_>) =
-            list_files(&String::from_utf8_lossy(&listing)).unzip();
-
-        if let DiffStart::Snapshot(snapshot) = start {
-            let shown = Shown::load(&self.store)?.unwrap_or_default();
-            shown.mark_partial(&mut changes, &self.uncommitted_in(snapshot)?);
-        }
         if counts_as_shown {
             // On a full disk the diff is still worth showing. A commit is then refused, or checked against less.
-            let _ = Shown::record(&self.store, &changes);
+            let _ = Shown::record(&self.own_dir(), &diff.comparisons[0].files);
         }
-        let files = changes.into_iter().zip(patch_counts);
+        Ok(diff)
+    }
+
+    /// The paths of the uncommitted changes inside submodules.
+    pub(crate) fn uncommitted_in_submodules(&self) -> Result<Vec<String>> {
+        let comparisons = self.compare_submodules("", None)?;
+        Ok(comparisons.into_iter().flat_map(|comparison| comparison.files).map(|file| file.path).collect())
+    }
+
+    fn diff_from_snapshot(&self, snapshot: &Snapshot, after: Option<&str>) -> Result<Diff> {
+        let (mut diff, commit_then) = if can_restore_from(&snapshot.tree) {
+            let (store, before) = self.snapshots.find(&snapshot.tree)?;
+            (self.diff_of_bytes(&store, &before, after)?, before.head.commit)
+        } else {
+            let diff =
+                self.diff_from_tree(snapshot.tree.clone(), after, false).map_err(with_hint_of_pruning)?;
+            (diff, Some(self.commit_before(snapshot.at)?))
+        };
+        let comparison = &mut diff.comparisons[0];
+        let unshown_starts = self.uncommitted_at_start(comparison, commit_then)?;
+        Shown::load(&self.own_dir())?
+            .unwrap_or_default()
+            .mark_partial(&mut comparison.files, &unshown_starts);
+        Ok(diff)
+    }
+
+    /// git is given only the files that differ.
+    fn diff_of_bytes(&self, old: &NamedStore, before: &Manifest, after: Option<&str>) -> Result<Diff> {
+        let (new, after) = match after {
+            Some(after) => self.snapshots.find(after)?,
+            None => self.files_now()?,
+        };
+        let mut changes = old.store.changes_to(before.tree, &new.store, after.tree)?;
+        // A file that has grown too large has not been deleted.
+        changes.retain(|change| !after.leaves_out(&change.path));
+
+        let objects = ScratchObjects::new(self)?;
+        let old_files: Vec<_> = changes.iter().map(|change| (&change.path[..], change.before)).collect();
+        let new_files: Vec<_> = changes.iter().map(|change| (&change.path[..], change.after)).collect();
+        let old_tree = objects.tree_with(None, &old.store, &old_files)?;
+        let new_tree = objects.tree_with(None, &new.store, &new_files)?;
         Ok(Diff {
-            repository: self,
-            before,
-            after,
-            files: files.map(|(change, patch_count)| ListedFile { change, patch_count }).collect(),
-            left_out: self.left_out()?.iter().map(|path| path.display().to_string()).collect(),
+            comparisons: vec![Comparison::new(objects, old_tree, new_tree, "")?],
+            left_out: after.left_out.iter().map(|path| shown(path)).collect(),
         })
     }
 
-    fn branch_point(&self, trunks: &[String]) -> Result<String> {
-        for trunk in trunks {
-            if let Ok(base) = self.git.line(&["merge-base", "HEAD", trunk]) {
-                return Ok(base);
+    /// A submodule's changes count from the commit that `before` has for it if `since_before`, or else from its last.
+    fn diff_from_tree(&self, before: String, after: Option<&str>, since_before: bool) -> Result<Diff> {
+        let objects = ScratchObjects::new(self)?;
+        let tree = match after {
+            None => objects.tree_to_commit(self)?,
+            Some(snapshot) if can_restore_from(snapshot) => self.tree_of_snapshot(&objects, snapshot)?,
+            Some(tree) => tree.into(),
+        };
+        let mut comparisons = vec![Comparison::new(objects, before.clone(), tree, "")?];
+        if after.is_none() {
+            comparisons.extend(self.compare_submodules("", Some(before.as_str()).filter(|_| since_before))?);
+        }
+        let left_out = left_out(&self.git)?.iter().map(|path| path.display().to_string()).collect();
+        Ok(Diff { comparisons, left_out })
+    }
+
+    /// It is the tree of the files as they are, with those that have changed since the snapshot put back.
+    fn tree_of_snapshot(&self, objects: &ScratchObjects, snapshot: &str) -> Result<String> {
+        let (then_store, then) = self.snapshots.find(snapshot)?;
+        let (now_store, now) = self.files_now()?;
+        let mut changes = now_store.store.changes_to(now.tree, &then_store.store, then.tree)?;
+        changes.retain(|change| now.submodule_of(&change.path).is_empty());
+        let files: Vec<_> = changes.iter().map(|change| (&change.path[..], change.after)).collect();
+        objects.tree_with(Some(&objects.tree_to_commit(self)?), &then_store.store, &files)
+    }
+
+    /// They can be read for as long as the store is open.
+    fn files_now(&self) -> Result<(NamedStore, Manifest)> {
+        let named = self.store()?;
+        let manifest = scan(&self.git, &named.store, &self.head)?.manifest;
+        Ok((named, manifest))
+    }
+
+    fn compare_submodules(&self, prefix: &str, since: Option<&str>) -> Result<Vec<Comparison>> {
+        let mut comparisons = Vec::new();
+        for path in self.git.checked_out_submodules()? {
+            let submodule = self.submodule(&path)?;
+            let recorded = since
+                .and_then(|tree| self.git.line(&["rev-parse", &format!("{tree}:{}", path.display())]).ok());
+            let before = match recorded {
+                Some(commit) if submodule.git.has_commit(&commit)? => commit,
+                _ => submodule.git.parent_commit()?,
+            };
+            let prefix = format!("{prefix}{}/", path.display());
+            let inner = submodule.compare_submodules(&prefix, since.and(Some(&before)))?;
+            let objects = ScratchObjects::new(&submodule)?;
+            let after = objects.tree_to_commit(&submodule)?;
+            comparisons.push(Comparison::new(objects, before, after, &prefix)?);
+            comparisons.extend(inner);
+        }
+        Ok(comparisons)
+    }
+
+    /// It is the empty tree if there was none yet.
+    fn commit_before(&self, time: Time) -> Result<String> {
+        if let Some(head) = &self.head.commit {
+            let cutoff = format!("--min-age={}", time.0 / 1000);
+            let commit = self.git.line(&["rev-list", "-1", "--first-parent", &cutoff, head, "--"])?;
+            if !commit.is_empty() {
+                return Ok(commit);
             }
         }
-        self.git.parent_commit()
+        self.git.line(&["mktree"])
     }
 
-    /// The version of each file of this snapshot that neither the last commit has, nor the last one then.
-    fn uncommitted_in(&self, snapshot: &Snapshot) -> Result<BTreeMap<String, String>> {
-        let head = self.git.parent_commit()?;
-        let mut differences = self.git.differences(&head, &snapshot.tree)?;
-        if !differences.is_empty() {
-            let cutoff = format!("--min-age={}", snapshot.at.0 / 1000);
-            let head_then = self.git.line(&["rev-list", "-1", &cutoff, &head])?;
-            if !head_then.is_empty() && head_then != head {
-                let then = self.git.differences(&head_then, &snapshot.tree)?;
-                let paths_then: BTreeSet<_> = then.into_iter().map(|difference| difference.path).collect();
-                differences.retain(|difference| paths_then.contains(&difference.path));
+    /// The version of each file at the start that neither the last commit has, nor the last one then.
+    fn uncommitted_at_start(
+        &self,
+        comparison: &Comparison,
+        commit_then: Option<String>,
+    ) -> Result<BTreeMap<String, String>> {
+        let Comparison { objects, before, .. } = comparison;
+        let git = &objects.git;
+        let head = git.parent_commit()?;
+        let mut starts = git.differences(&head, before)?;
+        starts.retain(|start| !start.entry.is_deleted());
+
+        let mut commits = vec![head];
+        if let Some(then) = commit_then
+            && !starts.is_empty()
+            && then != commits[0]
+            && git.has_commit(&then)?
+        {
+            commits.push(then);
+        }
+        for commit in commits {
+            if starts.is_empty() {
+                break;
             }
-        }
-        let present = differences.into_iter().filter(|difference| !difference.entry.is_deleted());
-        Ok(present
-            .map(|difference| (difference.path.display().to_string(), difference.entry.version()))
-            .collect())
-    }
-}
-
-impl Diff<'_> {
-    pub fn is_empty(&self) -> bool {
-        self.files.is_empty()
-    }
-
-    /// Calls `take` with each file and its patch. git prints the patches in the order of its list.
-    pub fn read_patches(self, mut take: impl FnMut(FileChange) -> io::Result<()>) -> Result<()> {
-        if self.files.is_empty() {
-            return Ok(());
-        }
-        let args = diff_args(&self.before, &self.after, &["--patch"]);
-        let read = self.repository.git.stream(&args, |output| {
-            let mut patches = PatchReader::new(BufReader::new(output))?;
-            for ListedFile { mut change, patch_count } in self.files {
-                let mut text = Vec::new();
-                for _ in 0..patch_count {
-                    patches.read_one(&mut change, &mut text)?;
+            let differences = git.differences(before, &commit)?;
+            let committed: BTreeMap<_, _> = differences.into_iter().map(|it| (it.path, it.entry)).collect();
+            let mut uncommitted = Vec::new();
+            for start in starts {
+                let Some(entry) = committed.get(&start.path) else { continue };
+                // A snapshot's file may differ from the commit's only by what the user's filters do to it.
+                let is_same = entry.mode == start.entry.mode && entry.has_content() && {
+                    let copy = objects.write_out_blob(&start.entry.object)?;
+                    objects.blob_id(&copy, Some(&start.path)).is_ok_and(|id| id == entry.object)
+                };
+                if !is_same {
+                    uncommitted.push(start);
                 }
-                let text = String::from_utf8_lossy(&text);
-                change.clipped = text.chars().nth(MAX_PATCH_CHARS).is_some();
-                change.patch = clip(&text, MAX_PATCH_CHARS);
-                take(change)?;
             }
-            Ok(())
-        });
-        read.map_err(with_hint_of_pruning)
+            starts = uncommitted;
+        }
+        Ok(starts.iter().map(|start| (start.path.display().to_string(), start.entry.version())).collect())
     }
 }
 
-fn diff_args<'a>(before: &'a str, after: &'a str, format: &[&'a str]) -> Vec<&'a str> {
-    [&["diff-tree", "-r", "--find-renames", "--no-ext-diff", "--no-textconv", before, after], format].concat()
+impl Diff {
+    pub fn is_empty(&self) -> bool {
+        self.comparisons.iter().all(|comparison| comparison.files.is_empty())
+    }
+
+    /// Calls `take` with each file and its patch.
+    pub fn read_patches(self, mut take: impl FnMut(FileChange) -> io::Result<()>) -> Result<()> {
+        self.comparisons.into_iter().try_for_each(|comparison| comparison.read_patches(&mut take))
+    }
 }
 
+/// A snapshot of 0.1.0 reads its unchanged files from the user's repository.
 fn with_hint_of_pruning(problem: Problem) -> Problem {
-    if problem.code != abide_core::Code::Setup {
+    if problem.code != Code::Setup {
         return problem;
     }
     let hint =
         "git has probably pruned a commit that the work began from; the branch's changes can still be shown";
     Problem { hint: hint.into(), ..problem }
-}
-
-/// Reads `git diff --raw -z`. It gives each file with no patch yet, and how many patches git prints for it.
-fn list_files(listing: &str) -> impl Iterator<Item = (FileChange, usize)> {
-    let mut fields = listing.split_terminator('\0');
-    std::iter::from_fn(move || {
-        let header = fields.next()?;
-        let letter = header.rsplit(' ').next()?.chars().next()?;
-        let status = match letter {
-            'A' => FileStatus::Added,
-            'D' => FileStatus::Deleted,
-            'R' => FileStatus::Renamed,
-            _ => FileStatus::Modified,
-        };
-        let old_path = if status == FileStatus::Renamed { fields.next().map(String::from) } else { None };
-        let change = FileChange {
-            path: fields.next()?.into(),
-            old_path,
-            version: Entry::after(header)?.version(),
-            status,
-            added: 0,
-            removed: 0,
-            binary: false,
-            patch: String::new(),
-            clipped: false,
-        };
-        Some((change, if letter == 'T' { 2 } else { 1 }))
-    })
-}
-
-struct PatchReader<R> {
-    output: R,
-    /// The next line, which has been read and not yet taken. It is empty at the end.
-    line: Vec<u8>,
-}
-
-impl<R: BufRead> PatchReader<R> {
-    fn new(output: R) -> io::Result<Self> {
-        let mut reader = Self { output, line: Vec::new() };
-        reader.next_line()?;
-        Ok(reader)
-    }
-
-    /// Of a line that is longer than any patch may be, only the start is kept.
-    fn next_line(&mut self) -> io::Result<()> {
-        self.line.clear();
-        self.output.by_ref().take(MAX_PATCH_BYTES as u64).read_until(b'\n', &mut self.line)?;
-        if !self.line.ends_with(b"\n") {
-            self.output.skip_until(b'\n')?;
-        }
-        Ok(())
-    }
-
-    /// Counts one patch's lines into `change`, and adds as much of it to `text` as there is room for.
-    fn read_one(&mut self, change: &mut FileChange, text: &mut Vec<u8>) -> io::Result<()> {
-        let mut is_past_header = false;
-        loop {
-            match self.line.first() {
-                Some(b'@') => is_past_header = true,
-                Some(b'+') if is_past_header => change.added += 1,
-                Some(b'-') if is_past_header => change.removed += 1,
-                _ => change.binary |= self.line.starts_with(b"Binary files "),
-            }
-            if text.len() < MAX_PATCH_BYTES {
-                text.extend(&self.line);
-            }
-            self.next_line()?;
-            if self.line.is_empty() || self.line.starts_with(PATCH_HEADER) {
-                return Ok(());
-            }
-        }
-    }
 }

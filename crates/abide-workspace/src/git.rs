@@ -16,15 +16,15 @@ use crate::process::{Cancellation, despite_kills, outcome};
 /// With these, git runs no program of the repository's but its filters, and leaves no file there.
 const PASSIVE_SETTINGS: [&str; 4] =
     ["core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.safecrlf=false"];
-const SUBMODULE_MODE: &str = "160000";
-const DELETED_MODE: &str = "000000";
+pub(crate) const SUBMODULE_MODE: &str = "160000";
+pub(crate) const DELETED_MODE: &str = "000000";
 
 #[derive(Clone)]
 pub struct Git {
     pub(crate) dir: String,
     pub(crate) env: Variables,
     pub(crate) cancellation: Cancellation,
-    is_passive: bool,
+    settings: Vec<&'static str>,
 }
 
 /// A file as git stores it.
@@ -39,11 +39,16 @@ pub(crate) struct Difference {
     pub entry: Entry,
 }
 
+pub(crate) struct Submodule {
+    pub path: PathBuf,
+    pub commit: String,
+}
+
 impl Git {
     /// For looking. It runs no hook, and takes no lock that the user's own git could meet.
     pub fn passive(dir: &str, mut env: Variables, cancellation: &Cancellation) -> Self {
         env.insert("GIT_OPTIONAL_LOCKS".into(), "0".into());
-        Self { dir: dir.into(), env, cancellation: cancellation.clone(), is_passive: true }
+        Self { dir: dir.into(), env, cancellation: cancellation.clone(), settings: PASSIVE_SETTINGS.into() }
     }
 
     /// For what the user asked for, with their hooks and identity. Nothing points it at another repository.
@@ -51,7 +56,7 @@ impl Git {
         for name in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR"] {
             env.remove(name);
         }
-        Self { dir: dir.into(), env, cancellation: cancellation.clone(), is_passive: false }
+        Self { dir: dir.into(), env, cancellation: cancellation.clone(), settings: Vec::new() }
     }
 
     pub(crate) fn in_dir(&self, dir: &str) -> Self {
@@ -62,6 +67,19 @@ impl Git {
         let mut git = self.clone();
         git.env.insert(name.into(), path.display().to_string());
         git
+    }
+
+    pub(crate) fn with_setting(&self, setting: &'static str) -> Self {
+        let mut git = self.clone();
+        git.settings.push(setting);
+        git
+    }
+
+    /// If the submodule at `path` is broken, this git fails, and does not find the repository around it.
+    pub(crate) fn in_submodule(&self, path: &Path) -> Self {
+        let dir = Path::new(&self.dir).join(path);
+        let git = self.with_variable("GIT_CEILING_DIRECTORIES", dir.parent().unwrap_or(&dir));
+        git.in_dir(&dir.to_string_lossy())
     }
 
     /// This spares running git for the many threads that work outside any repository.
@@ -134,7 +152,13 @@ impl Git {
     }
 
     pub(crate) fn differences(&self, before: &str, after: &str) -> Result<Vec<Difference>> {
-        let raw = self.run(&["diff-tree", "-r", "-z", "--raw", "--no-renames", before, after], &[])?;
+        self.differences_by(&["diff-tree", "-r", before, after])
+    }
+
+    /// `command` is one of git's commands that compare.
+    pub(crate) fn differences_by(&self, command: &[&str]) -> Result<Vec<Difference>> {
+        let format = ["-z", "--raw", "--no-renames", "--ignore-submodules=none", "--"];
+        let raw = self.run(&[command, &format].concat(), &[])?;
         let mut fields = fields(&raw);
         let mut differences = Vec::new();
         while let (Some(header), Some(name)) = (fields.next(), fields.next()) {
@@ -145,20 +169,45 @@ impl Git {
         Ok(differences)
     }
 
+    /// The submodules that the index has, whether or not they are checked out.
+    pub(crate) fn submodules(&self) -> Result<Vec<Submodule>> {
+        let mut submodules = Vec::new();
+        for line in fields(&self.run(&["ls-files", "-z", "--stage"], &[])?) {
+            let Some(rest) = line.strip_prefix(SUBMODULE_MODE.as_bytes()) else { continue };
+            let mut halves = rest.splitn(2, |&byte| byte == b'\t');
+            let header = String::from_utf8_lossy(halves.next().unwrap_or_default());
+            let commit = header.split_whitespace().next().unwrap_or_default().into();
+            submodules.push(Submodule { path: path_of(halves.next().unwrap_or_default()), commit });
+        }
+        submodules.dedup_by(|one, other| one.path == other.path);
+        Ok(submodules)
+    }
+
+    pub(crate) fn checked_out_submodules(&self) -> Result<Vec<PathBuf>> {
+        let paths = self.submodules()?.into_iter().map(|submodule| submodule.path);
+        Ok(paths.filter(|path| Path::new(&self.dir).join(path).join(".git").exists()).collect())
+    }
+
+    /// Puts these entries in the index, and looks at no file.
+    pub(crate) fn stage(&self, differences: &[Difference]) -> Result<()> {
+        if !differences.is_empty() {
+            self.run(&["update-index", "-z", "--index-info"], &index_info(differences))?;
+        }
+        Ok(())
+    }
+
     fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new("git");
         command.current_dir(&self.dir).env_clear().envs(&self.env);
-        if self.is_passive {
-            for setting in PASSIVE_SETTINGS {
-                command.args(["-c", setting]);
-            }
+        for setting in &self.settings {
+            command.args(["-c", setting]);
         }
         command.args(["-c", "core.quotePath=false", "--literal-pathspecs"]).args(args);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
 
-    fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
+    pub(crate) fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
         let ran =
             self.cancellation.run(&mut self.command(args), Signal::KILL, |git| feed_and_wait(git, input));
         ran.map_err(|error| {
@@ -208,6 +257,16 @@ impl Entry {
     pub fn version(&self) -> String {
         if self.is_deleted() { Self::DELETED.into() } else { format!("{}-{}", self.mode, self.object) }
     }
+}
+
+/// Entries as `git update-index -z --index-info` takes them.
+pub(crate) fn index_info(differences: &[Difference]) -> Vec<u8> {
+    let mut entries = Vec::new();
+    for Difference { path, entry } in differences {
+        entries.extend(format!("{} {}\t", entry.mode, entry.object).bytes());
+        entries.extend(path_list([path]));
+    }
+    entries
 }
 
 /// The parts of what git prints with `-z`.

@@ -10,7 +10,7 @@ use crate::git::Entry;
 
 const FILE_NAME: &str = "shown.json";
 
-/// It is kept in the store of snapshots.
+/// It is kept among its owner's notes.
 #[derive(Default)]
 pub(crate) struct Shown {
     /// Each file's version, by its path.
@@ -19,16 +19,16 @@ pub(crate) struct Shown {
 
 impl Shown {
     /// `None` if no diff has been shown since everything was last committed.
-    pub fn load(store: &Path) -> io::Result<Option<Self>> {
-        match std::fs::read(store.join(FILE_NAME)) {
+    pub fn load(dir: &Path) -> io::Result<Option<Self>> {
+        match std::fs::read(dir.join(FILE_NAME)) {
             Ok(json) => Ok(Some(Self { versions: serde_json::from_slice(&json)? })),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             Err(error) => Err(error),
         }
     }
 
-    pub fn record(store: &Path, files: &[FileChange]) -> io::Result<()> {
-        let before = Self::load(store)?.map(|shown| shown.versions);
+    pub fn record(dir: &Path, files: &[FileChange]) -> io::Result<()> {
+        let before = Self::load(dir)?.map(|shown| shown.versions);
         let mut versions = before.clone().unwrap_or_default();
         for file in files {
             if let Some(old_path) = &file.old_path {
@@ -39,17 +39,17 @@ impl Shown {
         if before.as_ref() == Some(&versions) {
             return Ok(());
         }
-        Self { versions }.save(store)
+        Self { versions }.save(dir)
     }
 
     /// After a commit, only the files that it left out still need their versions.
-    pub fn keep_only(store: &Path, uncommitted: &BTreeSet<String>) -> io::Result<()> {
-        let Some(mut shown) = Self::load(store)? else { return Ok(()) };
+    pub fn keep_only(dir: &Path, uncommitted: &BTreeSet<String>) -> io::Result<()> {
+        let Some(mut shown) = Self::load(dir)? else { return Ok(()) };
         if uncommitted.is_empty() {
-            return std::fs::remove_file(store.join(FILE_NAME));
+            return std::fs::remove_file(dir.join(FILE_NAME));
         }
         shown.versions.retain(|path, _| uncommitted.contains(path));
-        shown.save(store)
+        shown.save(dir)
     }
 
     /// A diff that starts from uncommitted content does not show that content, so it cannot vouch for the file.
@@ -66,7 +66,8 @@ impl Shown {
         }
     }
 
-    fn save(&self, store: &Path) -> io::Result<()> {
-        abide_sys::write_private(&store.join(FILE_NAME), &serde_json::to_string(&self.versions)?)
+    fn save(&self, dir: &Path) -> io::Result<()> {
+        std::fs::create_dir_all(dir)?;
+        abide_sys::write_private(&dir.join(FILE_NAME), &serde_json::to_string(&self.versions)?)
     }
 }

@@ -13,8 +13,12 @@ use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+pub use self::making::Making;
 pub use self::removing::Removal;
 use crate::git::Git;
+use crate::snapshots::Snapshots;
+
+const BRANCH_PREFIX: &str = "abide/";
 
 /// A worktree, and where in it the work is done.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,12 +54,49 @@ pub fn choose_worktree(git: &Git, project: &str, parent_dir: &Path, short_id: &s
     let root = parent_dir.join(format!("{name}-{short_id}")).display().to_string();
     let dir = format!("{root}{}", git.dir.strip_prefix(&top).unwrap_or_default());
     let base_branch = git.line(&["symbolic-ref", "HEAD"]).ok();
-    let worktree =
-        Worktree { project: project.into(), root, branch: format!("abide/{short_id}"), base, base_branch };
+    let worktree = Worktree {
+        project: project.into(),
+        root,
+        branch: format!("{BRANCH_PREFIX}{short_id}"),
+        base,
+        base_branch,
+        snapshot: None,
+    };
     Ok(WorktreePlace { worktree, dir })
 }
 
 impl WorktreePlace {
+    /// Has it start from a snapshot's files and commit. `git` is the one that it was chosen with.
+    pub fn start_from(&mut self, git: &Git, snapshots: &Snapshots, snapshot: String) -> Result<()> {
+        let (_, manifest) = snapshots.find(&snapshot)?;
+        // If git has pruned that commit, the files are still those of the snapshot.
+        if let Some(commit) = manifest.head.commit
+            && git.has_commit(&commit)?
+        {
+            self.worktree.base = commit;
+        }
+        // The branch of another worktree of abide's goes away with that, so it is nothing to return to.
+        let lasting_branch =
+            manifest.head.branch.filter(|name| !name.starts_with(&format!("refs/heads/{BRANCH_PREFIX}")));
+        let projects_branch = || git.in_dir(&self.worktree.project).line(&["symbolic-ref", "HEAD"]).ok();
+        self.worktree.base_branch = lasting_branch.or_else(projects_branch);
+        self.worktree.snapshot = Some(snapshot);
+        Ok(())
+    }
+
+    /// The commit that it was at when it was removed. `git` is in the project.
+    pub(crate) fn last_commit(&self, git: &Git) -> Result<String> {
+        let tip = fs::read_to_string(self.tip_file()).unwrap_or_default();
+        for name in [format!("refs/heads/{}", self.worktree.branch), tip] {
+            if !name.is_empty()
+                && let Some(commit) = git.commit_named(&name)?
+            {
+                return Ok(commit);
+            }
+        }
+        Ok(self.worktree.base.clone())
+    }
+
     pub fn is_ready(&self) -> bool {
         self.ready_file().exists() && self.root().is_dir()
     }
@@ -70,7 +111,13 @@ impl WorktreePlace {
 
     /// Removes what was kept for making it again.
     pub fn forget(&self) {
-        for file in [self.tip_file(), self.log_file(), self.partial_copy_file(), self.removal_file()] {
+        for file in [
+            self.tip_file(),
+            self.log_file(),
+            self.partial_copy_file(),
+            self.removal_file(),
+            self.laid_out_file(),
+        ] {
             let _ = fs::remove_file(file);
         }
     }
@@ -96,6 +143,11 @@ impl WorktreePlace {
     /// It is there while a removal is under way, and names the commit that the branch was then at.
     fn removal_file(&self) -> PathBuf {
         self.beside("removal")
+    }
+
+    /// It is there once the snapshot's files have been put in place, which is done only once.
+    fn laid_out_file(&self) -> PathBuf {
+        self.beside("laid-out")
     }
 
     fn log_file(&self) -> PathBuf {

@@ -46,6 +46,7 @@ impl World {
             branch: thread_id.into(),
             base: "commit".into(),
             base_branch: None,
+            snapshot: None,
         })
     }
 

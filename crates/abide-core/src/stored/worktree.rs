@@ -12,4 +12,7 @@ pub struct Worktree {
     /// The commit that it starts from, and the branch that was at it.
     pub base: String,
     pub base_branch: Option<String>,
+    /// The snapshot whose files it starts with, if those are not just the commit's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
 }

@@ -34,6 +34,7 @@ fn with_worktree(mut case: Case) -> Case {
         branch: String::new(),
         base: String::new(),
         base_branch: None,
+        snapshot: None,
     };
     case.record(Event::WorktreeChosen(worktree));
     case.does_jobs = false;

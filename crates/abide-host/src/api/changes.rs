@@ -74,8 +74,8 @@ pub async fn changes(
             let only = (span == Span::Response).then(|| response.or(newest).unwrap_or_default());
             host.store.read(move |views| range_of_snapshots(views.reader, number, &top, only)).await?
         }
-        Span::Branch => range_from_commit(&thread, trunks_of(&thread)),
-        Span::Uncommitted => range_from_commit(&thread, Vec::new()),
+        Span::Branch => range_from_commit(&thread, DiffStart::BranchPoint(trunks_of(&thread))),
+        Span::Uncommitted => range_from_commit(&thread, DiffStart::LastCommit),
     };
 
     let DiffRange { start, started_at, end } = range;
@@ -128,8 +128,8 @@ fn range_of_snapshots(
     Err(Code::NotFound.problem(message, "look at the uncommitted changes instead"))
 }
 
-fn range_from_commit(thread: &Thread, trunks: Vec<String>) -> DiffRange {
-    DiffRange { start: DiffStart::BranchPoint(trunks), started_at: thread.created_at, end: None }
+fn range_from_commit(thread: &Thread, start: DiffStart) -> DiffRange {
+    DiffRange { start, started_at: thread.created_at, end: None }
 }
 
 /// What the thread's branch may have left from, likeliest first.

@@ -139,6 +139,7 @@ async fn spawn_request(
             dir: parent.dir.clone(),
             project: parent.project().into(),
             env: environment.variables.clone(),
+            snapshot: None,
         };
         let place = host.machine.ask(request).await?;
         worktree = Some((place.dir, place.worktree));

@@ -61,7 +61,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
         let env = environment.variables.clone();
         let place = host
             .machine
-            .ask(ChooseWorktree { thread: id.clone(), dir: dir.clone(), project: dir, env })
+            .ask(ChooseWorktree { thread: id.clone(), dir: dir.clone(), project: dir, env, snapshot: None })
             .await?;
         dir = place.dir;
         worktree = Some(place.worktree);

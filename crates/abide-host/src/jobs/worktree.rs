@@ -29,7 +29,12 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
 
     let preparation = config.preparation(thread.project().as_ref());
     host.machine
-        .ask(MakeWorktree { place, preparation, env: environment.for_agent(&agent, &thread.dir) })
+        .ask(MakeWorktree {
+            place,
+            preparation,
+            env: environment.for_agent(&agent, &thread.dir),
+            only_files: false,
+        })
         .await
 }
 

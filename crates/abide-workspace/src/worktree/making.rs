@@ -10,16 +10,23 @@ use super::logged::CommandLog;
 use super::{CopiedFile, Preparation, WorktreePlace};
 use crate::git::Git;
 use crate::process::{Outcome, despite_kills};
+use crate::repository::Repository;
+use crate::snapshots::Snapshots;
+
+pub struct Making<'a> {
+    /// It is the user's, in the project.
+    pub git: &'a Git,
+    pub snapshots: &'a Snapshots,
+    /// Without one, the worktree only gets its files, and is not ready yet.
+    pub preparation: Option<&'a Preparation>,
+    /// It hides secrets in a command's output.
+    pub mask: &'a dyn Fn(&str) -> String,
+}
 
 impl WorktreePlace {
-    /// `git` is the user's, in the project. `mask` hides secrets in a command's output. Returns the paths that
-    /// were to be copied and are not there.
-    pub fn make(
-        &self,
-        git: &Git,
-        preparation: &Preparation,
-        mask: &dyn Fn(&str) -> String,
-    ) -> Result<Vec<String>> {
+    /// Returns the paths that were to be copied and are not there.
+    pub fn make(&self, making: &Making) -> Result<Vec<String>> {
+        let Making { git, snapshots, preparation, mask } = *making;
         // The file is still there if the user has removed the worktree by hand.
         let _ = fs::remove_file(self.ready_file());
         let log = CommandLog::lock(self.log_file(), &git.cancellation)?;
@@ -28,6 +35,8 @@ impl WorktreePlace {
             return Err(Code::Setup.problem(message, "mend what git names, and run `abide continue`"));
         }
         fs::create_dir_all(&self.dir)?;
+        self.lay_out_snapshot(git, snapshots)?;
+        let Some(preparation) = preparation else { return log.remove().map(|()| Vec::new()) };
         self.copy_files(git, preparation)?;
 
         if let Some(script) = &preparation.setup {
@@ -69,6 +78,17 @@ impl WorktreePlace {
             add.extend(["-b", branch, root, start]);
         }
         log.run(&add, git.dir.as_ref(), git, Signal::TERM)
+    }
+
+    fn lay_out_snapshot(&self, git: &Git, snapshots: &Snapshots) -> Result<()> {
+        let Some(snapshot) = &self.worktree.snapshot else { return Ok(()) };
+        if self.laid_out_file().exists() {
+            return Ok(());
+        }
+        let inside = Git::passive(&self.dir, git.env.clone(), &git.cancellation);
+        // This keeps no snapshot, so it needs no owner.
+        Repository::open(&inside, snapshots, "")?.lay_out(snapshot)?;
+        Ok(abide_sys::write_private(&self.laid_out_file(), "")?)
     }
 
     /// Each copy appears only once it is whole, so one that is there is left alone.

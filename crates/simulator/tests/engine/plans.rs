@@ -18,6 +18,7 @@ fn create_with_worktree(engine: &mut Engine) -> ThreadNumber {
         branch: "branch".into(),
         base: "commit".into(),
         base_branch: None,
+        snapshot: None,
     };
     let new = NewThread { dir: WORKTREE, worktree: Some(worktree), ..new_thread("owner") };
     engine.create(NOW, new, None).unwrap().thread

@@ -1,0 +1,63 @@
+//! Carries a plan out, and lays a snapshot out in a new worktree.
+
+use std::fs;
+
+use abide_core::problem::{Code, Problem, Result};
+
+use super::branch::RepositoryChange;
+use super::files::FileChanges;
+use crate::repository::Repository;
+use crate::scan::scan;
+
+impl Repository {
+    /// Returns the paths that somebody has changed since it began, which are left alone. `changed` is called
+    /// after each file.
+    ///
+    /// `Code::Conflict` means that it has changed nothing, and cannot be done. After any other error, or a kill,
+    /// it is to be repeated.
+    pub fn apply_restore(&self, from: &str, to: &str, changed: impl FnMut()) -> Result<Vec<String>> {
+        // This file names the newest restore that has begun, and stays for one that is repeated after its end.
+        let begun_file = self.own_dir().join("restore-begun");
+        let has_begun = fs::read_to_string(&begun_file).is_ok_and(|begun| begun == to);
+
+        let named = self.store()?;
+        let manifest = |snapshot: &str| {
+            named.manifest(snapshot).map_err(|problem| match problem.code {
+                Code::NotFound if !has_begun => Problem { code: Code::Conflict, ..problem },
+                _ => problem,
+            })
+        };
+        let before = manifest(from)?;
+        let after = manifest(to)?;
+        let changes = named.store.changes(before.tree, after.tree)?;
+        let files = FileChanges::new(self, &changes);
+        let branch = RepositoryChange { repository: self, from: &before, to: &after };
+        if !has_begun {
+            files.require_possible()?;
+            branch.require_possible()?;
+            abide_sys::write_private(&begun_file, to)?;
+        }
+        let left_alone = files.apply(&named.store, changed)?;
+        branch.apply(&named.store)?;
+        Ok(left_alone)
+    }
+
+    /// Makes the files of a fresh checkout those of `snapshot`. It is safe to repeat.
+    pub(crate) fn lay_out(&self, snapshot: &str) -> Result<()> {
+        let (named, wanted) = self.snapshots.find(snapshot)?;
+        let scanned = scan(&self.git, &named.store, &self.head)?;
+        // The worktree's first snapshot then has few files to read.
+        scanned.save(&named.store, &self.owner, &[])?;
+
+        let now = &scanned.manifest;
+        let mut changes = named.store.changes(now.tree, wanted.tree)?;
+        // What the snapshot knows nothing of stays as it was checked out.
+        changes.retain(|change| {
+            let is_in_unknown_submodule =
+                now.submodule_of(&change.path).len() > wanted.submodule_of(&change.path).len();
+            change.after.is_some() || !(is_in_unknown_submodule || wanted.leaves_out(&change.path))
+        });
+        FileChanges::new(self, &changes).apply(&named.store, || {})?;
+        Ok(())
+    }
+}

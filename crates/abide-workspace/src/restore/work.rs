@@ -1,0 +1,138 @@
+//! Which files a stretch of work changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+
+use abide_core::problem::{Code, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::git::{fields, path_of};
+use crate::objects::ScratchObjects;
+use crate::repository::Repository;
+use crate::snapshots::NamedStore;
+use crate::store::{Change, FilePath, Id, Manifest, Store, folders_above};
+
+/// Some work whose changes are to be taken back.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stretch {
+    pub before: String,
+    /// Without one, it lasts up to the files as they are now.
+    pub after: Option<String>,
+    /// The stretches of others who were at work in the same tree meanwhile.
+    pub beside: Vec<Stretch>,
+}
+
+/// A stretch, read from the store.
+pub(super) struct Work {
+    pub before: Manifest,
+    pub after: Manifest,
+    pub changes: Vec<Change>,
+    /// Those of the changed paths that changed in a stretch beside it too.
+    pub contested: BTreeSet<FilePath>,
+}
+
+pub(super) struct WorkReader<'a> {
+    pub repository: &'a Repository,
+    pub objects: &'a ScratchObjects,
+    pub named: &'a NamedStore,
+    pub now: &'a Manifest,
+}
+
+impl Work {
+    /// Whether it is an earlier restore, whose changes are known exactly.
+    pub fn is_restore(&self) -> bool {
+        self.after.restore.is_some()
+    }
+}
+
+impl WorkReader<'_> {
+    pub fn read(&self, stretch: &Stretch) -> Result<Work> {
+        let before = self.named.manifest(&stretch.before)?;
+        let after = match &stretch.after {
+            Some(after) => self.named.manifest(after)?,
+            None => self.now.clone(),
+        };
+        let changes = self.named.store.changes(before.tree, after.tree)?;
+        let mut work = Work { before, after, changes, contested: BTreeSet::new() };
+        if !work.is_restore() {
+            let unseen = self.perhaps_there_before(&work)?;
+            work.changes.retain(|change| !unseen.contains(&change.path));
+        }
+
+        for other in &stretch.beside {
+            let changed = self.paths_changed_in(other)?;
+            let paths = work.changes.iter().map(|change| &change.path);
+            work.contested
+                .extend(paths.filter(|path| changed.as_ref().is_none_or(|all| all.contains(*path))).cloned());
+        }
+        Ok(work)
+    }
+
+    /// `None` if its snapshots are too old or are gone, so that it may have changed anything.
+    fn paths_changed_in(&self, stretch: &Stretch) -> Result<Option<BTreeSet<FilePath>>> {
+        let find = |snapshot: &str| match self.repository.snapshots.find(snapshot) {
+            Err(problem) if matches!(problem.code, Code::Conflict | Code::NotFound) => Ok(None),
+            found => found.map(Some),
+        };
+        let Some((theirs, before)) = find(&stretch.before)? else { return Ok(None) };
+        let changes = match &stretch.after {
+            None => theirs.store.changes_to(before.tree, &self.named.store, self.now.tree)?,
+            Some(after) => {
+                let Some((later, after)) = find(after)? else { return Ok(None) };
+                theirs.store.changes_to(before.tree, &later.store, after.tree)?
+            }
+        };
+        Ok(Some(changes.into_iter().map(|change| change.path).collect()))
+    }
+
+    /// A file also looks new when it has only stopped being left out, as `.env` does once it is no longer ignored.
+    /// Such a file must not be deleted.
+    fn perhaps_there_before(&self, work: &Work) -> Result<BTreeSet<FilePath>> {
+        let mut unseen = BTreeSet::new();
+        let mut by_submodule: BTreeMap<&[u8], Vec<&[u8]>> = BTreeMap::new();
+        for Change { path, .. } in work.changes.iter().filter(|change| change.before.is_none()) {
+            let submodule = work.after.submodule_of(path);
+            if work.before.leaves_out(path) || submodule != work.before.submodule_of(path) {
+                unseen.insert(path.clone());
+            } else {
+                by_submodule.entry(submodule).or_default().push(&path[submodule.len()..]);
+            }
+        }
+        for (submodule, paths) in by_submodule {
+            let ignored = self.ignored_in(&self.named.store, work.before.tree, submodule, &paths)?;
+            unseen.extend(fields(&ignored).map(|path| [submodule, path].concat()));
+        }
+        Ok(unseen)
+    }
+
+    /// Has git say which of `paths` the rules in `tree` ignore. It is shown those rules and empty files in a
+    /// folder of their own. The paths start at `submodule`.
+    fn ignored_in(&self, store: &Store, tree: Id, submodule: &[u8], paths: &[&[u8]]) -> Result<Vec<u8>> {
+        let model = self.objects.new_path();
+        let mut rule_files = BTreeSet::from([b".gitignore".to_vec()]);
+        for path in paths {
+            let place = model.join(path_of(path));
+            fs::create_dir_all(place.parent().unwrap_or(&model))?;
+            fs::write(place, "")?;
+            rule_files.extend(folders_above(path).map(|folder| [folder, b"/.gitignore"].concat()));
+        }
+        for path in rule_files {
+            let place = model.join(path_of(&path));
+            if let Some(rules) = store.file(tree, &[submodule, &path].concat())?
+                && !rules.mode.is_link()
+                && !place.is_dir()
+            {
+                fs::write(place, store.read(rules.content)?)?;
+            }
+        }
+        let git = self.repository.git.in_dir(&model.to_string_lossy());
+        let git =
+            git.with_variable("GIT_DIR", &self.repository.git_dir).with_variable("GIT_WORK_TREE", &model);
+        let git = git.with_variable("GIT_INDEX_FILE", &self.objects.new_path());
+        let ignored = git.run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard"], &[])?;
+
+        // The files with the rules may be ignored too, and they are not new.
+        let asked: BTreeSet<&[u8]> = paths.iter().copied().collect();
+        Ok(fields(&ignored).filter(|path| asked.contains(path)).collect::<Vec<_>>().join(&0))
+    }
+}
