@@ -51,7 +51,8 @@ pub use deputy::{Deputy, DeputyAnswer};
 pub use evidence::{FileQuestion, HistoryEvidence};
 pub use folder::{Finding, FolderRules, Source};
 pub use history::{
-    Base, CleanUp, Database, Forking, OpenSessions, ParsedEntry, ParsedLine, SessionFork, SessionInfo, TranscriptName, WakeUpFiles,
+    Base, CleanUp, Database, Forking, OpenSessions, ParsedEntry, ParsedLine, SessionFork, SessionInfo,
+    TranscriptName, WakeUpFiles,
 };
 pub use history_reader::{HistoryFormat, HistoryKind, HistoryReader, time_of_line};
 pub use launch::{EndBy, Setup};

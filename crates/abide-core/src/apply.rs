@@ -175,7 +175,9 @@ impl Thread {
             Event::WakeUpsChanged(wake_ups) => self.wake_ups = wake_ups,
             Event::WakeUpLaunchChanged(launch) => self.wake_up_launch = Some(launch),
 
-            Event::Rewound { began, rewind, left_alone } => self.finish_rewind(at, began, *rewind, left_alone),
+            Event::Rewound { began, rewind, left_alone } => {
+                self.finish_rewind(at, began, *rewind, left_alone)
+            }
             Event::ForkBegan(origin) => self.begin_fork(origin),
             Event::ResponseCopied(copied) => self.add_copied_response(copied),
             Event::ItemCopied(item) => self.add_copied_item(item, rows),

@@ -5,8 +5,8 @@
 
 pub use crate::clock::clock_ms;
 pub use crate::input::{
-    Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage, JobOutcome,
-    NewChild, SpawnRequest,
+    Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage,
+    JobOutcome, NewChild, SpawnRequest,
 };
 pub use crate::limits::{
     MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES,
@@ -16,12 +16,12 @@ pub use crate::state::{
     Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn,
 };
 pub use crate::stored::{
-    Conversation, Direction, FileRestore, Fork, ResponseRange, ResponseSet, Rewind, SessionCut,
     Action, Alert, AlertKind, Answer, Ask, Attachment, Author, Background, Body, BriefingPoint,
-    ChildProgress, ChildReport, Choice, Context, Continuation, DiffStat, Drawn, Ending, EnvironmentRecord,
-    Excerpt, Failure, FailureKind, HOUR_MS, Id, Interruption, Item, JobKind, Level, MINUTE_MS, Message, Mode,
-    Note, Offer, OpenItem, Parent, Pause, PauseReason, Question, Quote, Report, Request, RequestKind,
-    ResponseSnapshots, ResponseState, ResultRoute, Resumer, Run, RunResult, SECOND_MS, Scope, Settings,
+    ChildProgress, ChildReport, Choice, Context, Continuation, Conversation, DiffStat, Direction, Drawn,
+    Ending, EnvironmentRecord, Excerpt, Failure, FailureKind, FileRestore, Fork, HOUR_MS, Id, Interruption,
+    Item, JobKind, Level, MINUTE_MS, Message, Mode, Note, Offer, OpenItem, Parent, Pause, PauseReason,
+    Question, Quote, Report, Request, RequestKind, ResponseRange, ResponseSet, ResponseSnapshots,
+    ResponseState, ResultRoute, Resumer, Rewind, Run, RunResult, SECOND_MS, Scope, SessionCut, Settings,
     Settled, Snapshot, SnapshotPoint, StandingAnswer, StopScope, StoppedBy, Subagent, SubagentState,
     TextKind, TextState, Time, Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree,
     duration_label,

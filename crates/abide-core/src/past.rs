@@ -48,7 +48,11 @@ impl Excerpt {
 
 impl ResponseSet {
     /// The responses before `before` that are not in the set, newest first.
-    pub fn others_before<'a>(&'a self, mut before: Id, past: &'a dyn Past) -> impl Iterator<Item = Response> + 'a {
+    pub fn others_before<'a>(
+        &'a self,
+        mut before: Id,
+        past: &'a dyn Past,
+    ) -> impl Iterator<Item = Response> + 'a {
         std::iter::from_fn(move || {
             loop {
                 let response = past.response_before(before)?;

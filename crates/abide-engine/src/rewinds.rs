@@ -33,7 +33,12 @@ impl Views<'_> {
     }
 
     /// Plans a fork from the end of the response with this number, or else of the last that has finished.
-    pub fn plan_fork(self, number: ThreadNumber, response: Option<u32>, agent: Option<&str>) -> Result<ForkPlan> {
+    pub fn plan_fork(
+        self,
+        number: ThreadNumber,
+        response: Option<u32>,
+        agent: Option<&str>,
+    ) -> Result<ForkPlan> {
         self.reader.thread_with_past(number, |thread, past| {
             let point = thread.fork_point(response, past)?;
             let earlier = match thread.replay_end_for_fork(&point) {
@@ -54,7 +59,14 @@ impl Views<'_> {
 
 impl Engine {
     /// Makes the thread, with the job that fills it. Its first message waits in the queue for that.
-    pub fn create_fork(&mut self, now: Time, new: &NewThread, fork: Fork, first_message: Option<Draft>, key: Option<&Key>) -> Result<Stored> {
+    pub fn create_fork(
+        &mut self,
+        now: Time,
+        new: &NewThread,
+        fork: Fork,
+        first_message: Option<Draft>,
+        key: Option<&Key>,
+    ) -> Result<Stored> {
         if let Some(stored) = self.repeated(key)? {
             return Ok(stored);
         }

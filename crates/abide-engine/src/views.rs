@@ -87,7 +87,15 @@ impl Views<'_> {
         let thread = troubled.as_ref().unwrap_or(thread);
         let asked_below = &self.requests_of_children(thread)?;
         let rewound = &thread.rewinds.rewound;
-        let viewer = Viewer { thread: &thread.id, past, now: self.now, whole, asked_below, rewound, lists_rewound: false };
+        let viewer = Viewer {
+            thread: &thread.id,
+            past,
+            now: self.now,
+            whole,
+            asked_below,
+            rewound,
+            lists_rewound: false,
+        };
         Ok(look(viewer, thread))
     }
 

@@ -59,7 +59,8 @@ pub async fn prepare(host: &Host, number: ThreadNumber, asked: &NewRewind) -> Re
     }
 
     let responses = if conversation.is_some() { rewound_count } else { 0 };
-    let shown = json!([response.id, responses, thread.rewinds.rewound, half.files, half.versions, half.notes]);
+    let shown =
+        json!([response.id, responses, thread.rewinds.rewound, half.files, half.versions, half.notes]);
     let is_undo = matches!(direction, Direction::Undo { .. });
     let preview = RewindPreview {
         response: response.id,
@@ -111,12 +112,21 @@ async fn plan_files(
         versions: plan.files.iter().map(|file| file.version.clone()).collect(),
         notes: notes_on(&plan, &changes),
         refusal: refusal_of(&plan, &changes),
-        restore: Some(FileRestore { top: plan.top, from: plan.from, to: plan.to, reverted: changes.reverted }),
+        restore: Some(FileRestore {
+            top: plan.top,
+            from: plan.from,
+            to: plan.to,
+            reverted: changes.reverted,
+        }),
     })
 }
 
 /// What a thread's children do in its directory is its own work.
-fn stretches_of(reader: Reader, number: ThreadNumber, responses: Vec<ResponseSnapshots>) -> Result<Vec<Stretch>> {
+fn stretches_of(
+    reader: Reader,
+    number: ThreadNumber,
+    responses: Vec<ResponseSnapshots>,
+) -> Result<Vec<Stretch>> {
     let stretch_of = |ResponseSnapshots { before, after, .. }, beside| Stretch {
         before: before.tree,
         after: after.map(|after| after.tree),
@@ -168,7 +178,10 @@ fn notes_on(plan: &RestorePlan, changes: &ChangesToRevert) -> Vec<String> {
         notes.push(format!("These are in no snapshot, and stay as they are: {}.", named(&plan.left_out)));
     }
     if !changes.without_snapshots.is_empty() {
-        notes.push(format!("The changes of {} stay, for lack of snapshots.", responses_without_snapshots(changes)));
+        notes.push(format!(
+            "The changes of {} stay, for lack of snapshots.",
+            responses_without_snapshots(changes)
+        ));
     }
     notes
 }
@@ -179,7 +192,10 @@ fn refusal_of(plan: &RestorePlan, changes: &ChangesToRevert) -> Option<Problem> 
         (format!("your own changes cannot be told from the agent's in {files}"), "takes yours out too")
     } else if !plan.contested.is_empty() {
         let files = named(&plan.contested);
-        (format!("another thread was at work here, and may have made the changes to {files}"), "takes them out")
+        (
+            format!("another thread was at work here, and may have made the changes to {files}"),
+            "takes them out",
+        )
     } else if !changes.without_snapshots.is_empty() {
         let responses = responses_without_snapshots(changes);
         (format!("there are no snapshots to restore the files of {responses} from"), "restores the rest")

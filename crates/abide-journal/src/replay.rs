@@ -40,10 +40,12 @@ impl Replay {
     }
 
     fn go_on_until(&mut self, db: &Connection, number: ThreadNumber, end: Id, limit: u64) -> Result<u64> {
-        let sql = "SELECT body, at, id FROM events WHERE thread = ?1 AND id > ?2 AND id < ?3 ORDER BY id LIMIT ?4";
+        let sql =
+            "SELECT body, at, id FROM events WHERE thread = ?1 AND id > ?2 AND id < ?3 ORDER BY id LIMIT ?4";
         let events_before = self.events;
         let mut statement = db.prepare_cached(sql)?;
-        let mut events = statement.query(params![number, int(self.thread.last_event.0), int(end.0), int(limit)])?;
+        let mut events =
+            statement.query(params![number, int(self.thread.last_event.0), int(end.0), int(limit)])?;
         let mut changed = Vec::new();
         while let Some(row) = events.next()? {
             if id_in(row, 2)? != self.thread.next_id() {

@@ -25,7 +25,12 @@ impl Reader<'_> {
     }
 
     /// The snapshots of all the work in `top` that went on between these times and changed files, with its threads.
-    pub fn work_between(self, top: &str, from: Time, to: Time) -> Result<Vec<(ThreadNumber, ResponseSnapshots)>> {
+    pub fn work_between(
+        self,
+        top: &str,
+        from: Time,
+        to: Time,
+    ) -> Result<Vec<(ThreadNumber, ResponseSnapshots)>> {
         let sql = "SELECT snapshots.* FROM snapshots JOIN threads ON threads.number = thread
             WHERE top = ?1 AND began_at < ?3 AND (after IS NULL OR ended_at > ?2 AND after != before)";
         self.0.all(sql, params![top, from.0, to.0], |row| Ok((row.get(0)?, snapshots_in(row)?)))

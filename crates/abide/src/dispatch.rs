@@ -6,7 +6,8 @@ use clap::CommandFactory;
 use tokio::runtime::Runtime;
 
 use crate::api_commands::{
-    answer, browser, changes, export, follow, host, import, list, manage, message, queue, rewind, search, set, show,
+    answer, browser, changes, export, follow, host, import, list, manage, message, queue, rewind, search,
+    set, show,
 };
 use crate::args::{Args, Command, HostCommand};
 use crate::client::Client;

@@ -50,7 +50,8 @@ impl World {
         let mut rewind = Rewind { direction: plan.direction, conversation: plan.conversation, files: None };
         if let Some(changes) = plan.changes {
             let top = self.look(index, |thread| thread.dir.clone());
-            rewind.files = Some(FileRestore { top, from: "from".into(), to: "to".into(), reverted: changes.reverted });
+            rewind.files =
+                Some(FileRestore { top, from: "from".into(), to: "to".into(), reverted: changes.reverted });
         }
         match self.rng.u8(..6) {
             0 if !is_undo => rewind.files = None,
@@ -73,11 +74,21 @@ impl World {
         inherited.retain(|response| !response.rewound && response.number <= plan.fork.origin.responses);
 
         let id = format!("{:08}-fork", self.threads.len());
-        let new = NewThread { id: &id, agent: "claude", dir: "/fork", settings: plan.settings, ..NewThread::default() };
+        let new = NewThread {
+            id: &id,
+            agent: "claude",
+            dir: "/fork",
+            settings: plan.settings,
+            ..NewThread::default()
+        };
         match self.engine.create_fork(self.now, &new, plan.fork, None, None) {
             Ok(stored) => {
                 self.note("a thread is forked", (origin, response));
-                let mut fork = SimulatedThread { number: stored.thread, kind: self.threads[origin].kind, ..Default::default() };
+                let mut fork = SimulatedThread {
+                    number: stored.thread,
+                    kind: self.threads[origin].kind,
+                    ..Default::default()
+                };
                 fork.user.sent = self.threads[origin].user.sent.clone();
                 fork.inherited_prompts = inherited.into_iter().map(|response| response.prompt).collect();
                 fork.session.delegates = self.scenario.delegates;
@@ -135,7 +146,8 @@ impl World {
     ) -> Option<String> {
         conversation.cut.as_ref()?;
         let responses = self.page(source).responses;
-        let left_out: Vec<String> = responses.iter().filter(|response| is_left_out(response)).flat_map(messages_in).collect();
+        let left_out: Vec<String> =
+            responses.iter().filter(|response| is_left_out(response)).flat_map(messages_in).collect();
         let history = self.threads[source].history_of(conversation.session.as_ref()?)?;
         let is_kept = |row: &&HistoryRow| !left_out.iter().any(|message| row.text.contains(message));
         let kept: Vec<HistoryRow> = history.iter().take_while(is_kept).cloned().collect();

@@ -71,9 +71,8 @@ pub fn finish_all_jobs(engine: &mut Engine, now: Time, number: ThreadNumber) {
 /// All of a thread, as a client would load it. With `has_whole_texts`, no text is cut short.
 pub fn whole_page(engine: &Engine, now: Time, number: ThreadNumber, has_whole_texts: bool) -> Page {
     let views = engine.views(now);
-    let page = views
-        .view(number, has_whole_texts, |viewer, thread| {
-            Viewer { lists_rewound: true, ..viewer }.page(thread, Place::END, usize::MAX, false)
-        });
+    let page = views.view(number, has_whole_texts, |viewer, thread| {
+        Viewer { lists_rewound: true, ..viewer }.page(thread, Place::END, usize::MAX, false)
+    });
     page.unwrap()
 }

@@ -34,7 +34,12 @@ impl Thread {
     }
 
     /// `finish` may add events of its own.
-    pub(super) fn create_with(now: Time, new: &NewThread, title: String, finish: impl FnOnce(&mut Step)) -> (Self, Outcome) {
+    pub(super) fn create_with(
+        now: Time,
+        new: &NewThread,
+        title: String,
+        finish: impl FnOnce(&mut Step),
+    ) -> (Self, Outcome) {
         let mut thread = Thread::default();
         let past = Memory::default();
         let mut step = Step { thread: &mut thread, past: &past, now, out: Outcome::default() };

@@ -16,7 +16,12 @@ impl Thread {
     pub fn response_numbered(&self, number: Option<u32>, past: &dyn Past) -> Result<Response, Refusal> {
         let count = self.response_count;
         let Some(number) = number else {
-            return self.rewinds.rewound.others_before(Id::END, past).next().ok_or(Refusal::NoFinishedResponse);
+            return self
+                .rewinds
+                .rewound
+                .others_before(Id::END, past)
+                .next()
+                .ok_or(Refusal::NoFinishedResponse);
         };
         let mut newest_first = self.rewinds.rewound.others_before(Id::END, past);
         let found = newest_first.find(|response| response.number <= number);
@@ -57,7 +62,12 @@ impl Thread {
     }
 
     /// The conversation just before `response`. `earlier` is the replayed state.
-    pub(super) fn conversation_before(&self, response: &Response, earlier: &Thread, past: &dyn Past) -> Conversation {
+    pub(super) fn conversation_before(
+        &self,
+        response: &Response,
+        earlier: &Thread,
+        past: &dyn Past,
+    ) -> Conversation {
         let previous = self.rewinds.rewound.others_before(response.id, past).next();
         let mut conversation = match previous.and_then(|previous| boundary_between(&previous, response)) {
             Some(at) => earlier.conversation_until(at),

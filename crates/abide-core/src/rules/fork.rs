@@ -57,7 +57,14 @@ impl Thread {
     }
 
     /// `agent` is the fork's, if the user has chosen one.
-    pub fn plan_fork(&self, now: Time, point: &ForkPoint, agent: Option<&str>, earlier: &Thread, past: &dyn Past) -> ForkPlan {
+    pub fn plan_fork(
+        &self,
+        now: Time,
+        point: &ForkPoint,
+        agent: Option<&str>,
+        earlier: &Thread,
+        past: &dyn Past,
+    ) -> ForkPlan {
         let (mut conversation, last_event, at) = match &point.next {
             Some(next) => (self.conversation_before(next, earlier, past), Id(next.id.0 - 1), next.began_at),
             None => (self.conversation_until(now.plus(1)), self.last_event, now),
@@ -78,10 +85,17 @@ impl Thread {
             settings = Settings { model, effort, mode, rules: Vec::new() };
         }
 
-        let snapshots = past.snapshots_up_to(point.response.id).filter(|last| last.response == point.response.id);
+        let snapshots =
+            past.snapshots_up_to(point.response.id).filter(|last| last.response == point.response.id);
         let origin = ForkOrigin { thread: self.id.clone(), responses: point.response.number, last_event };
         ForkPlan {
-            fork: Fork { origin, origin_dir: self.dir.clone(), left_out: self.rewinds.rewound.clone(), at, conversation },
+            fork: Fork {
+                origin,
+                origin_dir: self.dir.clone(),
+                left_out: self.rewinds.rewound.clone(),
+                at,
+                conversation,
+            },
             settings,
             snapshot: snapshots.and_then(|snapshots| snapshots.after).map(|after| after.tree),
         }
@@ -232,7 +246,8 @@ impl Step<'_> {
         }
         for (id, text) in piece.texts {
             // A child's report is both its run's result and an item.
-            let is_sealed = |change: &TextChange| matches!(change, TextChange::Seal { id: sealed, .. } if *sealed == id);
+            let is_sealed =
+                |change: &TextChange| matches!(change, TextChange::Seal { id: sealed, .. } if *sealed == id);
             if !self.out.texts.iter().any(is_sealed) && self.past.text(id).is_empty() {
                 self.out.texts.push(TextChange::Seal { id, whole: Some(text) });
             }

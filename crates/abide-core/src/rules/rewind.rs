@@ -12,8 +12,8 @@ use crate::refusal::Refusal;
 use crate::state::{Response, Thread};
 use crate::status::ThreadState;
 use crate::stored::{
-    Action, Body, BriefingPoint, Conversation, Direction, DoneRewind, Ending, Event, FileRestore, Id, JobKind,
-    ResponseSet, ResponseSnapshots, Rewind, Subagent,
+    Action, Body, BriefingPoint, Conversation, Direction, DoneRewind, Ending, Event, FileRestore, Id,
+    JobKind, ResponseSet, ResponseSnapshots, Rewind, Subagent,
 };
 
 /// Where a rewind goes.
@@ -153,7 +153,9 @@ impl Thread {
                 }
             }
             match whole_snapshots_of(&response, past) {
-                Some(snapshots) => changes.of_responses.push(ResponseChanges { number: response.number, snapshots }),
+                Some(snapshots) => {
+                    changes.of_responses.push(ResponseChanges { number: response.number, snapshots })
+                }
                 None if may_have_changed_files => changes.without_snapshots.push(response.number),
                 None => {}
             }
@@ -213,9 +215,16 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn rewound(&mut self, began: Id, mut rewind: Box<Rewind>, forked: Option<String>, left_alone: Vec<String>) {
+    pub(super) fn rewound(
+        &mut self,
+        began: Id,
+        mut rewind: Box<Rewind>,
+        forked: Option<String>,
+        left_alone: Vec<String>,
+    ) {
         let has_both_halves = rewind.conversation.is_some() && rewind.files.is_some();
-        rewind.conversation = rewind.conversation.map(|conversation| conversation.with_forked_session(forked));
+        rewind.conversation =
+            rewind.conversation.map(|conversation| conversation.with_forked_session(forked));
         self.emit(Event::Rewound { began, rewind, left_alone });
         if !has_both_halves && self.thread.response_count > 0 {
             self.brief(BriefingPoint::FilesDiffer);

@@ -2,11 +2,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Conversation, CopiedResponse, ForkOrigin, Rewind,
-    AlertKind, Background, BriefingPoint, Context, Continuation, DiffStat, Ending, EnvironmentRecord,
-    Excerpt, Failure, Id, Item, JobKind, Message, Mode, Note, OpenItem, Parent, Pause, Report, Request,
-    ResponseState, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure,
-    TextState, Time, Todo, ToolState, Usage, WakeUp, WakeUpLaunch, Worktree,
+    AlertKind, Background, BriefingPoint, Context, Continuation, Conversation, CopiedResponse, DiffStat,
+    Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, Item, JobKind, Message, Mode, Note,
+    OpenItem, Parent, Pause, Report, Request, ResponseState, Rewind, RunResult, Settings, Settled,
+    StandingAnswer, StopScope, Subagent, TentativeFailure, TextState, Time, Todo, ToolState, Usage, WakeUp,
+    WakeUpLaunch, Worktree,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

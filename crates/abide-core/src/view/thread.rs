@@ -6,7 +6,9 @@ use utoipa::ToSchema;
 use super::{MessageView, RequestView, RosterView, Viewer};
 use crate::state::Thread;
 use crate::status::{Settlement, ThreadState};
-use crate::stored::{AlertKind, Context, Id, JobKind, Message, Mode, Pause, PauseReason, ResponseSet, Time, Usage};
+use crate::stored::{
+    AlertKind, Context, Id, JobKind, Message, Mode, Pause, PauseReason, ResponseSet, Time, Usage,
+};
 
 /// A summary is sent again with every change, so it carries only the head of a long queue.
 const QUEUE_HEAD: usize = 20;

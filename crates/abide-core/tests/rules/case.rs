@@ -403,8 +403,15 @@ impl Case {
     }
 
     pub fn page(&self, folded: bool) -> Page {
-        let viewer =
-            Viewer { thread: "thread-id", past: &self.past, now: self.now, whole: true, asked_below: &[], rewound: &self.thread.rewinds.rewound, lists_rewound: false };
+        let viewer = Viewer {
+            thread: "thread-id",
+            past: &self.past,
+            now: self.now,
+            whole: true,
+            asked_below: &[],
+            rewound: &self.thread.rewinds.rewound,
+            lists_rewound: false,
+        };
         viewer.page(&self.thread, Place::END, 1000, folded)
     }
 

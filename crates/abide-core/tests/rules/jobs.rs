@@ -72,14 +72,22 @@ fn what_the_user_changes_between_responses_belongs_to_neither() {
 #[test]
 fn a_turn_that_the_agent_begins_counts_from_the_end_of_the_last_once_it_has_called_a_tool() {
     let mut case = working_from("a");
-    case.complete().finish_job(tree("b")).observe(Observation::TurnBegan).run("touch").finish_job(tree("late"));
+    case.complete()
+        .finish_job(tree("b"))
+        .observe(Observation::TurnBegan)
+        .run("touch")
+        .finish_job(tree("late"));
     assert_eq!(snapshots(&case), ["a..b", "b.."]);
 }
 
 #[test]
 fn what_the_user_changed_before_a_turn_that_the_agent_begins_is_no_part_of_it() {
     let mut case = working_from("a");
-    case.complete().finish_job(tree("b")).observe(Observation::TurnBegan).say("More.").finish_job(tree("edited"));
+    case.complete()
+        .finish_job(tree("b"))
+        .observe(Observation::TurnBegan)
+        .say("More.")
+        .finish_job(tree("edited"));
     assert_eq!(snapshots(&case), ["a..b", "edited.."]);
 }
 

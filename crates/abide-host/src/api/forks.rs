@@ -57,7 +57,9 @@ pub async fn fork(
     let ForkPlan { fork, settings, snapshot } = plan(&host, origin_number, &origin, &new).await?;
     let config = host.config.load().await?;
     let agent = config.agent(&fork.conversation.agent)?;
-    InstalledAgents::find(&host.machine, &config, &environment, origin.project()).await?.command_of(&agent)?;
+    InstalledAgents::find(&host.machine, &config, &environment, origin.project())
+        .await?
+        .command_of(&agent)?;
     let chosen = agent.check_choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?;
     let settings = Settings {
         model: chosen.model.or(settings.model),
@@ -75,7 +77,8 @@ pub async fn fork(
 
     let Place { dir, worktree, note } = place;
     let accepted = accept(&host, offered, move |engine, now| {
-        let new = NewThread { id: &id, agent: &agent.name, dir: &dir, worktree, settings, ..NewThread::default() };
+        let new =
+            NewThread { id: &id, agent: &agent.name, dir: &dir, worktree, settings, ..NewThread::default() };
         engine.create_fork(now, &new, fork, draft, key.as_ref())
     });
     let mut accepted = accepted.await?;
@@ -120,7 +123,9 @@ async fn choose_place(
         snapshot = Some(host.machine.ask(TakeSnapshot(repository)).await?.tree);
         note = Some("That response has no snapshot, so the fork has the files as they are now.".into());
     } else if snapshot.is_none() {
-        note = Some("That response has no snapshot, so the fork has the files of the project's last commit.".into());
+        note = Some(
+            "That response has no snapshot, so the fork has the files of the project's last commit.".into(),
+        );
     }
     let request = ChooseWorktree {
         thread: id.into(),
@@ -135,8 +140,12 @@ async fn choose_place(
 
 async fn once_ready(host: &Host, mut accepted: Accepted) -> Result<Accepted> {
     let (number, _) = host.store.find(accepted.id.clone()).await?;
-    if !host.store.wait_until_thread(number, FORK_PATIENCE, |thread| !thread.is_changing_conversation()).await {
-        let hint = format!("it goes on by itself, and `abide show {:.8}` says if it waits for anything", accepted.id);
+    if !host.store.wait_until_thread(number, FORK_PATIENCE, |thread| !thread.is_changing_conversation()).await
+    {
+        let hint = format!(
+            "it goes on by itself, and `abide show {:.8}` says if it waits for anything",
+            accepted.id
+        );
         return Err(Code::Conflict.problem("the fork is not ready yet", hint));
     }
     let thread = host.store.thread(number).await?;

@@ -55,13 +55,19 @@ pub async fn rewind(
         None => plan_and_begin(&host, number, &asked, key).await?,
     };
 
-    if !host.store.wait_until_thread(number, REWIND_PATIENCE, |thread| !thread.is_changing_conversation()).await {
+    if !host
+        .store
+        .wait_until_thread(number, REWIND_PATIENCE, |thread| !thread.is_changing_conversation())
+        .await
+    {
         let hint = "it goes on by itself, and `abide show` says if it waits for anything";
         return Err(Code::Conflict.problem("the rewind has not finished yet", hint).into());
     }
     let thread = host.store.thread(number).await?;
     if let Some(why) = thread.rewinds.problem {
-        return Err(Code::Conflict.problem(format!("nothing was rewound: {why}"), "look at it, and try again").into());
+        return Err(Code::Conflict
+            .problem(format!("nothing was rewound: {why}"), "look at it, and try again")
+            .into());
     }
     for path in &thread.rewinds.left_alone {
         accepted.notes.push(format!("Left {path} as it is, since it changed during the rewind."));
@@ -99,7 +105,8 @@ async fn plan_and_begin(
 
 async fn prepare(host: &Host, number: ThreadNumber, asked: &NewRewind) -> Result<Prepared> {
     if asked.undo && (asked.to.is_some() || asked.only.is_some()) {
-        return Err(Code::Invalid.problem("an undo takes all of the last rewind back", "ask for nothing more with it"));
+        return Err(Code::Invalid
+            .problem("an undo takes all of the last rewind back", "ask for nothing more with it"));
     }
     // So a rewind can follow a stop at once. One that is under way is not waited for, or a second click would
     // rewind a second response.

@@ -45,7 +45,16 @@ impl Histories {
 
         let secrets = self.secrets_of(number, &as_it_was, &agent, None).await?;
         let uuid = uuid_for(&target.id, job, cut.at);
-        self.machine.ask(ForkHistory { source, secrets, cut, thread: target.id.clone(), dir: target.dir.clone(), uuid }).await
+        self.machine
+            .ask(ForkHistory {
+                source,
+                secrets,
+                cut,
+                thread: target.id.clone(),
+                dir: target.dir.clone(),
+                uuid,
+            })
+            .await
     }
 }
 

@@ -51,8 +51,13 @@ impl Histories {
                     draft: Draft { text: conversation.title, ..Draft::default() },
                     ..NewThread::default()
                 };
-                let number =
-                    engine.thread_for_session(conversation.began_at, &new, record, &conversation.id, &bookmark)?;
+                let number = engine.thread_for_session(
+                    conversation.began_at,
+                    &new,
+                    record,
+                    &conversation.id,
+                    &bookmark,
+                )?;
                 Ok((number, conversation.id))
             })
             .await

@@ -60,7 +60,8 @@ async fn copy_next_piece(job: &JobRun<'_>, thread: &Thread, fork: &Fork) -> Resu
 
     let shared = share_snapshots(job, thread, fork, snapshot_ids(&piece)).await?;
     piece.snapshots.retain(|snapshots| {
-        shared.contains(&snapshots.before.tree) && snapshots.after.iter().all(|after| shared.contains(&after.tree))
+        shared.contains(&snapshots.before.tree)
+            && snapshots.after.iter().all(|after| shared.contains(&after.tree))
     });
     host.store.change(move |engine, now| engine.take_copied(now, number, piece)).await?;
     Ok(true)
@@ -72,18 +73,29 @@ fn snapshot_ids(piece: &CopiedPiece) -> Vec<String> {
 }
 
 /// Returns those that the fork now has.
-async fn share_snapshots(job: &JobRun<'_>, thread: &Thread, fork: &Fork, snapshots: Vec<String>) -> Result<Vec<String>> {
+async fn share_snapshots(
+    job: &JobRun<'_>,
+    thread: &Thread,
+    fork: &Fork,
+    snapshots: Vec<String>,
+) -> Result<Vec<String>> {
     if snapshots.is_empty() || thread.worktree.is_none() {
         return Ok(Vec::new());
     }
     let repository = repository_of(&job.host.environments, job.number, thread).await?;
-    job.host.machine.ask(ShareSnapshots { repository, from_thread: fork.origin.thread.clone(), snapshots }).await
+    job.host
+        .machine
+        .ask(ShareSnapshots { repository, from_thread: fork.origin.thread.clone(), snapshots })
+        .await
 }
 
 /// The user can look at the files at once. The worktree's set-up waits for the first agent, as any does.
 async fn lay_out_files(job: &JobRun<'_>, thread: &Thread) -> Result<()> {
     let Some(place) = worktree_of(thread) else { return Ok(()) };
     let env = job.host.environments.known_or_login_shell(job.number, thread).await?.variables;
-    job.host.machine.ask(MakeWorktree { place, preparation: Preparation::default(), env, only_files: true }).await?;
+    job.host
+        .machine
+        .ask(MakeWorktree { place, preparation: Preparation::default(), env, only_files: true })
+        .await?;
     Ok(())
 }

@@ -52,14 +52,17 @@ impl ForkHistory {
         let Some(source_path) = copies.of_owner(&source.id) else { return Ok(None) };
 
         let id = (forking.new_id)(&self.uuid);
-        let session = Session { id: id.clone(), thread: self.thread, bookmark: Bookmark::default(), ..self.source };
+        let session =
+            Session { id: id.clone(), thread: self.thread, bookmark: Bookmark::default(), ..self.source };
         let target = SessionFiles::of(session, serving.home);
-        let fork = SessionFork { source_id: source.id.clone(), id: id.clone(), dir: self.dir, lines_written: 0 };
+        let fork =
+            SessionFork { source_id: source.id.clone(), id: id.clone(), dir: self.dir, lines_written: 0 };
         let place = source_path.strip_prefix(&source.copies).unwrap_or(source_path);
         let path = target.copies.join((forking.place)(place, &fork));
 
         let source_dir = (source.format.session_dir)(source_path);
-        let other_files: Vec<PathBuf> = source_dir.iter().flat_map(|dir| files_under(dir, usize::MAX)).collect();
+        let other_files: Vec<PathBuf> =
+            source_dir.iter().flat_map(|dir| files_under(dir, usize::MAX)).collect();
         let (subagents, plain_files): (Vec<_>, Vec<_>) =
             other_files.into_iter().partition(|file| (source.format.name_of)(file).is_some());
         let unnamed_files = plain_files.iter().cloned().collect();

@@ -65,7 +65,9 @@ fn describe(preview: &RewindPreview, is_undo: bool) -> Vec<String> {
     let responses = count(preview.responses.into(), "response");
     let heading = match (is_undo, preview.changes_conversation) {
         (false, true) => format!("Back to before response {number}. The model forgets {responses}."),
-        (false, false) => format!("The files go back to before response {number}. The model forgets nothing."),
+        (false, false) => {
+            format!("The files go back to before response {number}. The model forgets nothing.")
+        }
         (true, true) if preview.responses > 0 => {
             format!("The conversation comes back from response {number} on, in place of {responses} since.")
         }

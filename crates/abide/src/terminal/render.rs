@@ -134,7 +134,11 @@ impl Renderer {
     /// The response under its number, by which `rewind` and `fork` know it.
     pub fn numbered_response(&self, response: &ResponseView, thread: &ThreadView) -> Vec<String> {
         let number = response.number;
-        let heading = if response.rewound { format!("──── #{number}, rewound ────") } else { format!("#{number}") };
+        let heading = if response.rewound {
+            format!("──── #{number}, rewound ────")
+        } else {
+            format!("#{number}")
+        };
         let mut lines = self.response(response, thread);
         // The first line is blank.
         lines.insert(1, self.dim_line(&heading));

@@ -15,8 +15,14 @@ use crate::daily::sh;
 /// Makes a project with one commit.
 fn project(agent: Agent) -> Sandbox {
     let sandbox = Sandbox::new(ABIDE, agent);
-    sandbox.write("../.gitconfig", "[user]\nname = Dev\nemail = dev@example.test\n[init]\ndefaultBranch = main\n");
-    sh(&sandbox, "git init; seq 20 > a; printf 'old\\r\\n' > b; echo .env > .gitignore; git add .; git commit -m first");
+    sandbox.write(
+        "../.gitconfig",
+        "[user]\nname = Dev\nemail = dev@example.test\n[init]\ndefaultBranch = main\n",
+    );
+    sh(
+        &sandbox,
+        "git init; seq 20 > a; printf 'old\\r\\n' > b; echo .env > .gitignore; git add .; git commit -m first",
+    );
     sandbox
 }
 

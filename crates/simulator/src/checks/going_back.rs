@@ -20,11 +20,15 @@ impl World {
             self.check_rewinds_are_whole(index);
             self.check_model_has_just_the_conversation(index, &page);
 
-            let numbers = page.responses.iter().filter(|response| !response.rewound).map(|response| response.number);
+            let numbers =
+                page.responses.iter().filter(|response| !response.rewound).map(|response| response.number);
             assert!(numbers.zip(1..).all(|(number, place)| number == place), "responses are numbered from 1");
             let inherited = &self.threads[index].inherited_prompts;
             let prompts: Vec<_> = page.responses.iter().map(|response| response.prompt.clone()).collect();
-            assert!(prompts.starts_with(inherited), "a fork has its origin's responses: {prompts:?} {inherited:?}");
+            assert!(
+                prompts.starts_with(inherited),
+                "a fork has its origin's responses: {prompts:?} {inherited:?}"
+            );
         }
     }
 
@@ -47,7 +51,11 @@ impl World {
         let Some(history) = session.and_then(|id| self.threads[index].history_of(&id)) else { return };
         let is_known = |message: &String| history.iter().any(|row| row.text.contains(message));
         // A session that was stopped before it had saved anything is yet to get its recap.
-        let has_worked = page.responses.iter().rfind(|response| !response.rewound).is_some_and(|last| last.state == ResponseState::Completed);
+        let has_worked = page
+            .responses
+            .iter()
+            .rfind(|response| !response.rewound)
+            .is_some_and(|last| last.state == ResponseState::Completed);
         for response in &page.responses {
             if response.rewound {
                 let known = messages_in(response).into_iter().find(is_known);

@@ -100,7 +100,9 @@ impl World {
             (JobKind::MakeWorktree, _) => self.make_worktree(index),
             (JobKind::Delete, _) => self.delete_family(index),
             (JobKind::Rewind(rewind), _) => progress_towards(self.step_rewind(index, id, rewind)),
-            (JobKind::Fork(fork), _) => self.step_fork(index, id, fork).map_or(Progress::Blocked, progress_towards),
+            (JobKind::Fork(fork), _) => {
+                self.step_fork(index, id, fork).map_or(Progress::Blocked, progress_towards)
+            }
             (JobKind::TakeSnapshot(_), _) => {
                 // Only commands change the simulated files.
                 let commands_run: u32 = self.threads[index].session.command_runs.values().sum();

@@ -103,7 +103,10 @@ fn a_subagents_work_is_rewound(agent: Agent) {
     let before = files_in(sandbox, ".");
     let hold = Hold::default();
     sandbox.model.replies([subagent("scout", true)]).replies([text("Answer two.")]).replies([text("Heard.")]);
-    sandbox.model.replies_as("scout", [hold.step(), bash(CHANGES)]).replies_as("scout", [text("By the chimney.")]);
+    sandbox
+        .model
+        .replies_as("scout", [hold.step(), bash(CHANGES)])
+        .replies_as("scout", [text("By the chimney.")]);
     sandbox.ok(&["send", thread, "--detach", "quince"]);
     sandbox.until(thread, |thread| thread["responses"][1]["state"] == "completed");
     hold.release();

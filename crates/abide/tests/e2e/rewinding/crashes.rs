@@ -12,8 +12,13 @@ const REWIND_STEPS: [(&str, &str); 5] = [
     ("restore-half-done", ""),
     ("files-restored", ""),
 ];
-const FORK_STEPS: [(&str, &str); 5] =
-    [("call-stored", ""), ("job-begun", "Fork"), ("piece-copied", ""), ("session-forked", ""), ("files-restored", "")];
+const FORK_STEPS: [(&str, &str); 5] = [
+    ("call-stored", ""),
+    ("job-begun", "Fork"),
+    ("piece-copied", ""),
+    ("session-forked", ""),
+    ("files-restored", ""),
+];
 
 /// Makes a call that kills the host, and that nobody repeats. The next host is only asked to look.
 fn call_until_crash(sandbox: &Sandbox, (point, subject): (&str, &str), path: &str, body: Value) {
@@ -64,7 +69,8 @@ fn a_fork_is_finished_whichever_step_is_cut_off() {
         call_until_crash(sandbox, step, &format!("/api/threads/{origin}/fork"), json!({"at": 1}));
 
         let listed = sandbox.json(&["list", "--json"]);
-        let mut ids: Vec<&str> = listed.as_array().unwrap().iter().map(|thread| thread["id"].as_str().unwrap()).collect();
+        let mut ids: Vec<&str> =
+            listed.as_array().unwrap().iter().map(|thread| thread["id"].as_str().unwrap()).collect();
         ids.retain(|id| !known.iter().any(|known| known == id));
         let [fork] = ids[..] else { panic!("{step:?} made {ids:?}") };
         sandbox.ok(&["wait", fork]);

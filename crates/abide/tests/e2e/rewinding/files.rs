@@ -21,7 +21,10 @@ fn the_users_edits_stay_and_one_that_cannot_be_merged_refuses_the_rewind() {
 
     sandbox.ok(&["rewind", thread, "--force"]);
     assert_eq!(sandbox.read("a"), sh(sandbox, "seq 20; echo mine") + "\n");
-    assert_eq!([sandbox.read("b"), sandbox.read("own"), sandbox.read(".env")], ["old\r\n", "mine\n", "secret\n"]);
+    assert_eq!(
+        [sandbox.read("b"), sandbox.read("own"), sandbox.read(".env")],
+        ["old\r\n", "mine\n", "secret\n"]
+    );
 
     sandbox.ok(&["rewind", thread, "--undo"]);
     assert_eq!(files_in(sandbox, "."), edited);
@@ -32,7 +35,10 @@ fn the_users_edits_stay_and_one_that_cannot_be_merged_refuses_the_rewind() {
 fn the_preview_marks_what_no_edit_tool_touched_and_a_rewind_does_only_what_it_showed() {
     let sandbox = &project(Agent::Claude);
     let thread = &start(sandbox, &[]);
-    sandbox.model.replies([Step::Tool("Write", json!({"file_path": sandbox.project.join("by tool"), "content": "x"}))]);
+    sandbox.model.replies([Step::Tool(
+        "Write",
+        json!({"file_path": sandbox.project.join("by tool"), "content": "x"}),
+    )]);
     second_response(sandbox, thread, "echo more >> a");
     let changed = files_in(sandbox, ".");
 
@@ -40,7 +46,8 @@ fn the_preview_marks_what_no_edit_tool_touched_and_a_rewind_does_only_what_it_sh
 
     assert_eq!(files_in(sandbox, "."), changed);
     let files = preview["files"].as_array().unwrap().iter();
-    let files: Vec<_> = files.map(|file| json!([file["path"], file["status"], file["no_edit_tool"]])).collect();
+    let files: Vec<_> =
+        files.map(|file| json!([file["path"], file["status"], file["no_edit_tool"]])).collect();
     assert_eq!(files, [json!(["a", "modified", true]), json!(["by tool", "deleted", false])]);
 
     // A second click must not rewind a second response.

@@ -47,7 +47,10 @@ fn a_fork_has_the_transcript_with_its_attachments_and_subagents_and_can_rewind_i
     assert_eq!(sandbox.json(&["search", "--json", "chimney"])[0]["thread"], **fork);
     assert_eq!(sh(sandbox, &format!("cat ~/abide/attachments/{fork}/*/notes.txt")), "attached words");
     let scout = items(&shown).find(|item| item["kind"] == "roster").unwrap()["subagents"][0]["id"].clone();
-    assert!(!sh(sandbox, &format!("find ~/abide/histories/{fork} -name *{}*.jsonl", scout.as_str().unwrap())).is_empty());
+    assert!(
+        !sh(sandbox, &format!("find ~/abide/histories/{fork} -name *{}*.jsonl", scout.as_str().unwrap()))
+            .is_empty()
+    );
 
     sandbox.ok(&["rewind", fork]);
     assert_eq!(sandbox.read(format!("{}/second", dir_of(sandbox, fork))), "");
