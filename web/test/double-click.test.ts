@@ -11,6 +11,7 @@ import {
   NOTES,
   plantHook,
   threadWithRequests,
+  threadWithThreeResponses,
   threadWithWakeUps,
 } from "./support/scenes";
 import { bash, fail, hold, type Stage, say, subagent, tool, usageLimit } from "./support/stage";
@@ -321,6 +322,33 @@ scene(
     await twice("An agent", await inMenu(tab, /^Agent:/, "demo"), {
       shown: shows("Agent: demo"),
       writes: [],
+    });
+  },
+);
+
+scene(
+  "a stop does not go on to rewind, and a rewind and a fork are made once",
+  ["Stop to rewind", "Rewind", "Fork"],
+  async ({ stage, tab, twice }) => {
+    const thread = await threadWithThreeResponses(stage);
+    await stage.replies([say("Busy. "), hold("work")]);
+    await stage.abide("send", thread, "--detach", "go on");
+    await stage.reached("work");
+    await tab.open(thread);
+    await tab.chooseOnResponse(2, "Edit and retry");
+    await twice("Stop to rewind", tab.button("Stop the thread"), {
+      shown: () => tab.list("Files that change").waitFor(),
+      writes: STOP,
+    });
+    await twice("Rewind", tab.button("Rewind and edit"), {
+      shown: () => gone(tab.dialog),
+      writes: ["POST threads/rewind"],
+    });
+    expect(await tab.composer.inputValue()).toBe("make three");
+    await tab.chooseOnResponse(0, "Fork from here");
+    await twice("Fork", tab.button("Fork"), {
+      shown: () => tab.shows("Forked from"),
+      writes: ["POST threads/fork"],
     });
   },
 );

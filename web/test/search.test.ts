@@ -68,3 +68,17 @@ test("a hit is reached pages back in a thread and in its fold, and the reader ca
   await tab.button("Go to the end").click();
   await tab.shows("items 2 #110");
 });
+
+test("results say so while the host is still indexing, and are fetched again", async ({ stage, signIn }) => {
+  await stage.abide("run", "tune the xylophone");
+  const tab = await signIn();
+  // The host waits 3 s for its index, and only a huge import takes longer. So its first answer is stood in for.
+  const whileIndexing = { json: [], headers: { "abide-indexing": "true" } };
+  await tab.page.context().route("**/api/search?*", (route) => route.fulfill(whileIndexing));
+  await tab.go("/search?q=xylophone");
+  const notice = tab.page.getByText("An import is still being indexed");
+  await notice.waitFor();
+  await tab.page.context().unrouteAll();
+  await expectText(tab.page.getByRole("option")).toContain("xylophone");
+  expect(await notice.count()).toBe(0);
+});

@@ -139,6 +139,7 @@ test("a delegated subagent is nested under its parent, which answers its request
   await tab.shows("All 12 tests pass.");
   await tab.page.getByRole("link", { name: "Open Tester's thread" }).click();
   await expectText(tab.transcript).toMatch(/^test it Worked for/);
+  expect(await tab.button("Retry, rewind or fork").count()).toBe(0);
 });
 
 test("a turn that failed, and one out of quota, go on with Continue", async ({ stage, signIn }) => {

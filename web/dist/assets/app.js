@@ -1,5 +1,5 @@
 import { __toESM } from "./rolldown-runtime.js";
-import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RotateCcwClock, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -1096,6 +1096,15 @@ function useNow(stepMs = 1e3) {
 	}, [stepMs]);
 	return Date.now() + useHost((host) => host.skewMs);
 }
+// src/search/Indexing.tsx
+/** Goes with the results of a search that could not cover everything. */
+function Indexing() {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "notice indexing",
+		role: "status",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }), " An import is still being indexed, so there may be more results."]
+	});
+}
 // src/search/sought.ts
 function addressOf({ thread, response, item, matched }) {
 	const at = item == null ? `${response}` : `${response}.${item}`;
@@ -1119,6 +1128,21 @@ function useSought() {
 // src/search/useHits.tsx
 /** A pause in typing that is worth a search. */
 var PAUSE_MS = 120;
+var INDEXING_RETRY_MS = 2e3;
+async function search(q, limit) {
+	const call = api.GET("/api/search", { params: { query: {
+		q,
+		limit
+	} } });
+	const hits = await reply(call);
+	const { response } = await call;
+	return {
+		hits,
+		isIndexing: response.headers.has("abide-indexing")
+	};
+}
+/** A search is made again for as long as the host has more to index. */
+var untilIndexed = (last) => last?.isIndexing ? INDEXING_RETRY_MS : 0;
 /** What the host finds for `query`, as options that lead there. The last ones stay until the next have come. */
 function useHits(query, limit) {
 	const wanted = query.trim();
@@ -1131,15 +1155,15 @@ function useHits(query, limit) {
 		"search",
 		q,
 		limit
-	] : null, () => reply(api.GET("/api/search", { params: { query: {
-		q,
-		limit
-	} } })), {
+	] : null, () => search(q, limit), {
 		keepPreviousData: true,
-		dedupingInterval: 0
+		dedupingInterval: 0,
+		refreshInterval: untilIndexed
 	});
+	const { hits = [], isIndexing = false } = (wanted && q && !error ? data : void 0) ?? {};
 	return {
-		hits: (wanted && q && !error ? data ?? [] : []).map(optionOf),
+		hits: hits.map(optionOf),
+		isIndexing,
 		error,
 		isCurrent: q === wanted && !isLoading
 	};
@@ -1150,7 +1174,8 @@ function optionOf(hit) {
 		detail: [
 			baseName(hit.project),
 			time(hit.at),
-			hit.archived && "archived"
+			hit.archived && "archived",
+			hit.rewound && "rewound"
 		].filter(Boolean).join(" · "),
 		below: /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 			className: "snippet",
@@ -1354,6 +1379,17 @@ function loadItem(thread, item) {
 		item
 	} } }));
 }
+async function loadAttachment(thread, { id, name, media_type }) {
+	const call = api.GET("/api/threads/{id}/attachments/{attachment}/{name}", {
+		params: { path: {
+			id: thread,
+			attachment: id,
+			name
+		} },
+		parseAs: "blob"
+	});
+	return new Blob([await reply(call)], { type: media_type });
+}
 /** The whole of an item that a page gives only the start of. */
 function useWhole(thread, item) {
 	const key = item.clipped ? [
@@ -1426,6 +1462,746 @@ function loadChanges(id, query) {
 		query
 	} }));
 }
+// src/composer/focus.ts
+/** How often the composer has been asked to take the focus. */
+var useFocusRequests = create(() => 0);
+var focusComposer = () => useFocusRequests.setState((requests) => requests + 1);
+// src/gestures/controls.ts
+var CONTROLS = "button, a[href], label, input[type=checkbox], input[type=radio], [role=option]";
+/** The thing to click that `target` is a part of, if there is one. */
+function controlOf(target) {
+	if (!(target instanceof Element)) return void 0;
+	return target.closest(CONTROLS) ?? void 0;
+}
+/** A button that only shows more, and is meant to be clicked again and again, has `data-repeatable`. */
+function isRepeatable(control) {
+	return control.hasAttribute("data-repeatable");
+}
+/** Whether a hand that was aimed at the first place would miss the second, or could hit it by mistake. */
+function hasMoved(before, after) {
+	const across = Math.abs(after.x + after.width / 2 - (before.x + before.width / 2));
+	const down = Math.abs(after.y + after.height / 2 - (before.y + before.height / 2));
+	return across > before.width / 2 || down > before.height / 2;
+}
+// src/gestures/arrivals.ts
+/** Longer than it takes to notice a change and hold back a click, and shorter than it takes to read a request. */
+var TIME_TO_SEE_MS = 500;
+/** The time, by the clock of events, from which each button that has arrived takes gestures. */
+var readyTimes = /* @__PURE__ */ new WeakMap();
+function wasReadyAt(control, time) {
+	return time >= (readyTimes.get(control) ?? 0);
+}
+function holdBack(button) {
+	const readyAt = performance.now() + TIME_TO_SEE_MS;
+	readyTimes.set(button, readyAt);
+	button.setAttribute("aria-disabled", "true");
+	setTimeout(() => {
+		if (readyTimes.get(button) === readyAt) button.removeAttribute("aria-disabled");
+	}, TIME_TO_SEE_MS);
+}
+/** A menu or a dialog inside the region is opened by the user, and `data-unwatched` leaves out any other part. */
+function buttonsOf(region) {
+	return [...region.querySelectorAll("button")].filter((button) => {
+		const exemptPart = button.closest("[popover], dialog, [data-unwatched]");
+		return !(exemptPart !== null && !exemptPart.contains(region)) && !isRepeatable(button);
+	});
+}
+function placesIn(region) {
+	return new Map(buttonsOf(region).map((button) => [button, button.getBoundingClientRect()]));
+}
+/**
+* Holds back each button that appears or moves in `region`, and returns how to stop. With `isExpected`, those that
+* are there at the start are ready at once, as in a menu that the user has just opened.
+*/
+function watchArrivals(region, { isExpected = false } = {}) {
+	let places = isExpected ? placesIn(region) : /* @__PURE__ */ new Map();
+	const resizes = new ResizeObserver(survey);
+	const mutations = new MutationObserver(survey);
+	function survey() {
+		const current = placesIn(region);
+		for (const [button, place] of current) {
+			const before = places.get(button);
+			if (!before || hasMoved(before, place)) holdBack(button);
+		}
+		places = current;
+		for (const part of region.children) resizes.observe(part);
+	}
+	/** The user moves these themselves. */
+	const onScroll = () => {
+		places = placesIn(region);
+	};
+	/** What came while the tab was hidden is new to the user now. */
+	const onVisibilityChange = () => {
+		places.clear();
+		survey();
+	};
+	const stopped = new AbortController();
+	region.addEventListener("scroll", onScroll, {
+		capture: true,
+		signal: stopped.signal
+	});
+	addEventListener("resize", survey, { signal: stopped.signal });
+	document.addEventListener("visibilitychange", onVisibilityChange, { signal: stopped.signal });
+	mutations.observe(region, {
+		childList: true,
+		subtree: true
+	});
+	resizes.observe(region);
+	survey();
+	return () => {
+		stopped.abort();
+		mutations.disconnect();
+		resizes.disconnect();
+	};
+}
+/** The `ref` of a region whose buttons come and go by themselves. */
+function watched(region) {
+	if (region) return watchArrivals(region);
+}
+// src/thread/work.ts
+var isBusy = ({ state }) => state === "working" || state === "waiting";
+/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
+function hasWorkToStop(thread) {
+	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
+}
+// src/transcript/Quote.tsx
+var QUOTED = 300;
+/** Shows in a dialog which response it is about. */
+function Quote({ response, hasAnswer }) {
+	const message = response.prompt || response.attachments.map(({ name }) => name).join(", ");
+	const answer = response.answer ?? response.label;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("blockquote", {
+		className: "quote",
+		children: [message && /* @__PURE__ */ import_jsx_runtime.jsx("p", { children: message.slice(0, QUOTED) }), hasAnswer && answer && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+			className: "muted",
+			children: answer.slice(0, QUOTED)
+		})]
+	});
+}
+// src/ui/Choice.tsx
+/** A few alternatives, all in view. */
+function Choice({ name, options, value, disabled, onChange }) {
+	const group = import_react.useId();
+	return /* @__PURE__ */ import_jsx_runtime.jsx("fieldset", {
+		className: "choice",
+		"aria-label": name,
+		disabled,
+		children: options.map((option) => /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+			type: "radio",
+			name: group,
+			checked: option.value === value,
+			onChange: () => onChange(option.value)
+		}), option.label] }, option.label))
+	});
+}
+// src/ui/Overlay.tsx
+var useOverlay = create(() => ({}));
+/** Opens a dialog from a menu or the palette, which are gone before it is. */
+function showDialog(draw) {
+	const dialog = draw(() => {
+		if (useOverlay.getState().dialog === dialog) useOverlay.setState({ dialog: void 0 });
+	});
+	useOverlay.setState({ dialog });
+}
+function Overlay() {
+	return useOverlay().dialog;
+}
+// src/text/diffLines.ts
+var KINDS$1 = {
+	"+": "added",
+	"-": "removed",
+	" ": "same"
+};
+/** Reads the hunks of a unified diff. */
+function diffLines(lines) {
+	let [before, after] = [NaN, NaN];
+	return lines.map((line, index) => {
+		const kind = KINDS$1[line.charAt(0)];
+		if (!kind) {
+			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
+			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
+			return {
+				index,
+				kind: "hunk",
+				text: line
+			};
+		}
+		const number = kind === "removed" ? before : after;
+		if (kind !== "added") before++;
+		if (kind !== "removed") after++;
+		return {
+			index,
+			kind,
+			number: number || void 0,
+			sign: line.charAt(0),
+			text: line.slice(1)
+		};
+	});
+}
+/** `path` is any text that ends in a file's name. */
+var languageOf = (path) => /\.(\w+)$/.exec(path)?.[1];
+// src/text/Highlighted.tsx
+/** Past this, colour is more elements than it is worth. */
+var LONGEST = 12e3;
+var worker;
+function highlight(job) {
+	if (!worker) {
+		worker = new Worker("/assets/highlight.js", { type: "module" });
+		worker.onerror = () => {
+			worker = void 0;
+		};
+	}
+	const { port1, port2 } = new MessageChannel();
+	worker.postMessage(job, [port2]);
+	return new Promise((resolve) => {
+		port1.onmessage = ({ data }) => {
+			port1.close();
+			resolve(data);
+		};
+	});
+}
+/** Code, which is plain as far as its colours have yet to come. */
+function Highlighted({ code, language }) {
+	const [done, setDone] = import_react.useState({
+		code: "",
+		spans: []
+	});
+	const isAsking = import_react.useRef(false);
+	import_react.useEffect(() => {
+		if (!language || code.length > LONGEST || code === done.code || isAsking.current) return;
+		isAsking.current = true;
+		highlight({
+			code,
+			language
+		}).then((spans) => {
+			isAsking.current = false;
+			setDone({
+				code,
+				spans
+			});
+		});
+	}, [
+		code,
+		language,
+		done
+	]);
+	if (!code.startsWith(done.code)) return code;
+	const spans = done.spans.map(({ text, className }) => className ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className,
+		children: text
+	}) : text);
+	return import_react.createElement(import_react.Fragment, null, ...spans, code.slice(done.code.length));
+}
+// src/text/Stat.tsx
+/** How many lines a change adds and removes. */
+function Stat({ added, removed }) {
+	if (added + removed === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+		className: "stat",
+		children: [
+			added > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", added] }),
+			" ",
+			removed > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", removed] })
+		]
+	});
+}
+// src/text/visible.ts
+/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
+function visible(text) {
+	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
+	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
+}
+// src/changes/FileRows.tsx
+/** A longer line is minified or data, and would take a screen or more. */
+var LONGEST_LINE = 1e3;
+function FilePath({ path, oldPath }) {
+	const name = baseName(path);
+	const renaming = oldPath ? `${oldPath} → ` : "";
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+		className: "path grow",
+		title: renaming + path,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "clip muted",
+			children: visible(renaming + path.slice(0, -name.length))
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "clip",
+			children: visible(name)
+		})]
+	});
+}
+function FileName({ file: { path, old_path, status, added, removed } }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsx(FilePath, {
+			path,
+			oldPath: old_path
+		}),
+		status !== "modified" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "tag",
+			children: status
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(Stat, {
+			added,
+			removed
+		})
+	] });
+}
+function FileHead({ file, isOpen, onClick }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "file-head",
+		"aria-expanded": isOpen,
+		onClick,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, { className: "chevron" }), /* @__PURE__ */ import_jsx_runtime.jsx(FileName, { file })]
+	});
+}
+var Line = import_react.memo(function Line({ path, line, onComment }) {
+	const { kind, number, sign, text } = line;
+	const code = visible(text.slice(0, LONGEST_LINE).replace(/\r$/, ""));
+	if (!sign) return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "diff-line hunk",
+		children: code
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: `diff-line ${kind}`,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			tabIndex: -1,
+			"aria-label": `Comment on ${kind === "removed" ? "removed " : ""}line ${number} of ${path}`,
+			onClick: () => onComment(path, line),
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Plus, {}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "number",
+					children: number
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "sign",
+					children: sign
+				})
+			]
+		}), /* @__PURE__ */ import_jsx_runtime.jsxs("code", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Highlighted, {
+			code,
+			language: languageOf(path)
+		}), text.length > LONGEST_LINE && /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
+			" … ",
+			compact(text.length - LONGEST_LINE),
+			" more characters"
+		] })] })]
+	});
+});
+// src/rewind/RewoundFiles.tsx
+var STEP_FILES$1 = 200;
+/** The gravest comes first. */
+var MARKS$1 = [
+	{
+		name: "conflict",
+		label: "conflict",
+		tone: "failed",
+		meaning: "You changed it too, and your change would be lost."
+	},
+	{
+		name: "contested",
+		label: "contested",
+		tone: "failed",
+		meaning: "It changed while another thread was at work here."
+	},
+	{
+		name: "merged",
+		label: "merged",
+		tone: "waiting",
+		meaning: "You changed it too, and your change stays."
+	},
+	{
+		name: "no_edit_tool",
+		label: "no edit tool",
+		tone: "",
+		meaning: "A command changed it, or you did during a response."
+	}
+];
+var EFFECTS = {
+	added: "comes back",
+	deleted: "is deleted"
+};
+function rankOf(file) {
+	const gravest = MARKS$1.findIndex(({ name }) => file[name]);
+	return gravest < 0 ? MARKS$1.length : gravest;
+}
+/** The files that a rewind changes. Marked ones are first, so that thousands of others cannot hide a conflict. */
+function RewoundFiles({ files }) {
+	const [listed, setListed] = import_react.useState(STEP_FILES$1);
+	const sorted = import_react.useMemo(() => files.toSorted((a, b) => rankOf(a) - rankOf(b)), [files]);
+	const marksInUse = MARKS$1.filter(({ name }) => files.some((file) => file[name]));
+	if (files.length === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+		className: "card list rewound-files",
+		"aria-label": "Files that change",
+		tabIndex: 0,
+		children: [sorted.slice(0, listed).map((file) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(FilePath, { path: file.path }),
+			EFFECTS[file.status] && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: EFFECTS[file.status] }),
+			MARKS$1.filter(({ name }) => file[name]).map(({ label, tone }) => /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: `tag ${tone}`,
+				children: label
+			}, label))
+		] }, file.path)), files.length > listed && /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			className: "picker",
+			"data-repeatable": true,
+			onClick: () => setListed(listed + STEP_FILES$1),
+			children: ["Show more of the ", count(files.length, "file")]
+		}) })]
+	}), marksInUse.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "legend",
+		"aria-label": "What the marks mean",
+		children: marksInUse.map(({ label, tone, meaning }) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: `tag ${tone}`,
+				children: label
+			}),
+			" ",
+			meaning
+		] }, label))
+	})] });
+}
+// src/rewind/wording.ts
+var HALVES = [
+	{
+		value: void 0,
+		label: "Conversation and files"
+	},
+	{
+		value: "conversation",
+		label: "Conversation only"
+	},
+	{
+		value: "files",
+		label: "Files only"
+	}
+];
+var FORCE_LABEL = "Go on anyway";
+var TITLES$1 = {
+	retry: "Edit and retry",
+	keep: "Rewind to the end of this response",
+	undo: "Undo the rewind"
+};
+var CONFIRM_LABELS = {
+	retry: "Rewind and edit",
+	keep: "Rewind",
+	undo: "Undo the rewind"
+};
+/** Which responses the rewind is about. It holds for each choice of halves. */
+var LEADS = {
+	retry: "Goes back to just before you sent this message, and puts it in the composer.",
+	keep: "This response stays, with what it changed. Only what came after it is rewound.",
+	undo: "Brings back what the last rewind took out."
+};
+function conversationEffect(goal, { changes_conversation, responses }) {
+	if (!changes_conversation) return "Stays as it is. The agent is told that the files have changed.";
+	if (goal.type === "undo") {
+		const back = "The agent remembers the rewound responses again.";
+		if (responses === 0) return back;
+		return `${back} It forgets the ${count(responses, "response")} since the rewind for good, though you can still read what was said.`;
+	}
+	let forgotten = `the ${count(responses, "response")} after this one`;
+	if (goal.type === "retry") forgotten = responses > 1 ? `this response and the ${responses - 1} after it` : "this response";
+	return `The agent forgets ${forgotten}. You can still read what was said, and undo this.`;
+}
+function filesEffect({ files }) {
+	if (files.length === 0) return "No file changes.";
+	return `${count(files.length, "file changes", "files change")}.`;
+}
+/** The host's hint names the command's options, which are controls here. An undo has no choice of halves. */
+function explainRefusal(goal, { message, hint }) {
+	const named = (goal.type === "undo" ? hint.replace(/^`--conversation`.*, and (?=`--force`)/, "") : hint).replace("`--conversation`", "“Conversation only”").replace("`--force`", `“${FORCE_LABEL}”`);
+	return `${sentence(message)} ${sentence(named)}`;
+}
+// src/rewind/Effects.tsx
+/** All that a rewind would do. */
+function Effects({ goal, preview }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("dl", {
+			className: "facts",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Conversation" }),
+				/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: conversationEffect(goal, preview) }),
+				/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Files" }),
+				/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: filesEffect(preview) })
+			]
+		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(RewoundFiles, { files: preview.files }),
+		preview.notes.map((note) => /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+			className: "notice named",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(Info, {}), /* @__PURE__ */ import_jsx_runtime.jsx("span", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: note }) })]
+		}, note))
+	] });
+}
+// src/rewind/rewound.ts
+/**
+* The rewound range that holds this response, if one does. A response's own `rewound` is not used, since the feed
+* tells of a rewind only in the thread's summary.
+*/
+function rewoundRangeOf(thread, response) {
+	return thread.rewound?.find(({ first, last }) => first <= response && response <= last);
+}
+// src/rewind/goal.ts
+/** The response that follows this one in the conversation. */
+function responseAfter({ thread, responses }, id) {
+	return responses.find((later) => later.id > id && !rewoundRangeOf(thread, later.id));
+}
+/** It is undefined once the goal has been overtaken, as by a rewind in another tab. */
+function targetOf(goal, page, only) {
+	if (goal.type === "undo") {
+		const { response } = goal.rewind;
+		return JSON.stringify(page.thread.last_rewind) === JSON.stringify(goal.rewind) ? {
+			asked: { undo: true },
+			response
+		} : void 0;
+	}
+	if (rewoundRangeOf(page.thread, goal.response.id)) return void 0;
+	const first = goal.type === "retry" ? goal.response : responseAfter(page, goal.response.id);
+	return first && {
+		asked: {
+			to: first.number,
+			only
+		},
+		response: first.id
+	};
+}
+// src/rewind/rewind.ts
+/** Unlike other calls it is never held, since the files may be different by the time that the host is back. */
+async function rewind(id, { key, asked, preview, offersMessage }) {
+	const { files, lost } = await loadFiles(id, offersMessage ? preview.attachments : []);
+	const params = {
+		path: { id },
+		header: { "Idempotency-Key": key }
+	};
+	const body = {
+		...asked,
+		shown: preview.version
+	};
+	const { notes = [] } = await reply(api.POST("/api/threads/{id}/rewind", {
+		params,
+		body
+	}));
+	for (const note of notes) inform(note, { stays: true });
+	if (!offersMessage) return;
+	restoreDraft(id, {
+		text: preview.prompt ?? "",
+		files: []
+	});
+	attach(id, files);
+	if (lost.length > 0) complain(`Attach these again, since they could not be fetched: ${lost.join(", ")}`);
+}
+async function loadFiles(thread, attachments) {
+	const files = [];
+	const lost = [];
+	for (const attachment of attachments) {
+		const content = await loadAttachment(thread, attachment).catch(() => void 0);
+		if (content) files.push(new File([content], attachment.name, { type: content.type }));
+		else lost.push(attachment.name);
+	}
+	return {
+		files,
+		lost
+	};
+}
+// src/rewind/usePreview.ts
+/**
+* What the host would do if it were `asked`. Nothing is cached, since the files can change at any time. It is read
+* again whenever `asked` changes or comes back, and on `refresh`.
+*/
+function usePreview(id, asked) {
+	const [round, setRound] = import_react.useState(0);
+	const [outcome, setOutcome] = import_react.useState();
+	const question = asked && JSON.stringify({
+		body: asked,
+		round
+	});
+	import_react.useEffect(() => {
+		if (!question) return;
+		const { body } = JSON.parse(question);
+		const outdated = new AbortController();
+		const { signal } = outdated;
+		reply(api.POST("/api/threads/{id}/rewind/preview", {
+			params: { path: { id } },
+			body,
+			signal
+		})).then((preview) => signal.aborted || setOutcome({
+			question,
+			preview
+		}), (error) => signal.aborted || setOutcome({
+			question,
+			error
+		}));
+		return () => {
+			outdated.abort();
+			setOutcome(void 0);
+		};
+	}, [id, question]);
+	const current = outcome?.question === question ? outcome : void 0;
+	return {
+		preview: current?.preview,
+		error: current?.error,
+		refresh: () => setRound((last) => last + 1)
+	};
+}
+// src/rewind/RewindDialog.tsx
+function askToRewind(open, goal) {
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(RewindDialog, {
+		open,
+		goal,
+		onClose: close
+	}));
+}
+var OBSTACLES = {
+	overtaken: "The thread has been rewound from elsewhere since you chose this. Close this, and look at it again.",
+	away: "The host is away. This goes on once it is back.",
+	at_work: "The thread is at work, and has to be stopped first. You then see what would change."
+};
+var OUTDATED = "Nothing was rewound, since something changed after you looked. This is what would happen now.";
+var UNANSWERED = "The host did not answer, so this may have been done. Try again: it is never done twice.";
+function RewindDialog({ open, goal, onClose }) {
+	const id = open.thread;
+	const page = useStore(open.shown, ({ page }) => page);
+	const isAway = useIsAway();
+	const hasDraft = useHasDraft(id);
+	const [only, setOnly] = import_react.useState();
+	const [forcedVersion, setForcedVersion] = import_react.useState();
+	const [progress, setProgress] = import_react.useState({});
+	const { confirmed, isBusy, refusedVersion } = progress;
+	const target = page && targetOf(goal, page, only);
+	const isAtWork = page !== void 0 && hasWorkToStop(page.thread);
+	const fresh = usePreview(id, confirmed || isAway || isAtWork ? void 0 : target?.asked);
+	const isOvertaken = !target || fresh.preview && fresh.preview.response !== target.response;
+	const findObstacle = () => {
+		if (confirmed) return void 0;
+		if (isOvertaken) return "overtaken";
+		if (isAway) return "away";
+		return isAtWork ? "at_work" : void 0;
+	};
+	const obstacle = findObstacle();
+	const preview = obstacle ? void 0 : confirmed?.preview ?? fresh.preview;
+	const force = preview !== void 0 && forcedVersion === preview.version;
+	const isReady = preview !== void 0 && (force || !preview.refusal) && !isBusy;
+	const failure = preview && refusedVersion && refusedVersion !== preview.version ? OUTDATED : preview && progress.error;
+	const confirm = async () => {
+		if (!preview) return;
+		const asked = {
+			...target?.asked,
+			force
+		};
+		const call = confirmed ?? {
+			key: randomKey(),
+			asked,
+			preview,
+			offersMessage: goal.type === "retry"
+		};
+		setProgress({
+			confirmed: call,
+			isBusy: true
+		});
+		try {
+			await rewind(id, call);
+			open.watchEnd();
+			onClose();
+			if (call.offersMessage) focusComposer();
+		} catch (error) {
+			if (error instanceof Refusal) setProgress({
+				error,
+				refusedVersion: call.preview.version
+			});
+			else setProgress({
+				confirmed: call,
+				error: UNANSWERED
+			});
+		}
+	};
+	const choose = (half) => {
+		setOnly(half);
+		setProgress({});
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: TITLES$1[goal.type],
+		onClose,
+		children: [
+			goal.type !== "undo" && /* @__PURE__ */ import_jsx_runtime.jsx(Quote, {
+				response: goal.response,
+				hasAnswer: goal.type === "keep"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", { children: [LEADS[goal.type], goal.type === "retry" && hasDraft && " What you have written there stays, below it."] }),
+			goal.type !== "undo" && /* @__PURE__ */ import_jsx_runtime.jsx(Choice, {
+				name: "What to rewind",
+				options: HALVES,
+				value: only,
+				disabled: Boolean(confirmed),
+				onChange: choose
+			}),
+			obstacle && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "warning-text",
+				role: "status",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}),
+					" ",
+					OBSTACLES[obstacle]
+				]
+			}),
+			!obstacle && !preview && !fresh.error && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "notice",
+				role: "status",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }), " Working out what would change…"]
+			}),
+			preview && /* @__PURE__ */ import_jsx_runtime.jsx(Effects, {
+				goal,
+				preview
+			}),
+			preview?.refusal && /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: explainRefusal(goal, preview.refusal) }), /* @__PURE__ */ import_jsx_runtime.jsxs("label", {
+				className: "force",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					type: "checkbox",
+					checked: force,
+					disabled: Boolean(confirmed),
+					onChange: () => setForcedVersion(force ? void 0 : preview.version)
+				}), "Go on anyway"]
+			})] }),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: fresh.error ?? failure }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons pinned",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: onClose,
+						children: confirmed ? "Close" : "Cancel"
+					}),
+					fresh.error !== void 0 && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: fresh.refresh,
+						children: "Look again"
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						ref: watched,
+						children: obstacle === "at_work" ? /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+							type: "button",
+							className: "button",
+							onClick: () => submit({
+								type: "stop",
+								thread: id
+							}),
+							children: "Stop the thread"
+						}, "stop") : /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+							type: "button",
+							className: `button ${force ? "danger" : "primary"}`,
+							disabled: !isReady,
+							onClick: confirm,
+							children: isBusy ? "Working…" : confirmed ? "Try again" : CONFIRM_LABELS[goal.type]
+						}, preview?.version)
+					})
+				]
+			})
+		]
+	});
+}
 // src/start/FolderDialog.tsx
 var MOST_FOLDERS = 200;
 var slashed = (path) => path.endsWith("/") ? path : `${path}/`;
@@ -1481,15 +2257,6 @@ function FolderDialog({ title, initial, onChoose, onClose }) {
 			]
 		})
 	});
-}
-// src/ui/Overlay.tsx
-var useOverlay = create(() => ({}));
-/** Opens a dialog from a menu or the palette, which are gone before it is. */
-function showDialog(draw) {
-	useOverlay.setState({ dialog: draw(() => useOverlay.setState({ dialog: void 0 })) });
-}
-function Overlay() {
-	return useOverlay().dialog;
 }
 // src/ui/TextPrompt.tsx
 /** Asks for one line of text, in a dialog. */
@@ -1644,6 +2411,468 @@ function exportThread({ id, title }, format) {
 		parseAs: "blob"
 	})).then((content) => download(`${words.slice(0, 8).join("-")}.${format}`, content), complain);
 }
+// src/transcript/rows.ts
+var foldKey = (response) => `fold ${response}`;
+/** Fewer calls than this take no less room as a group. */
+var SMALLEST_GROUP = 3;
+/** An edit of up to this many lines shows its diff unasked. */
+var SHORT_DIFF = 16;
+var soughtKey = ({ response, item }) => item ? `item ${item}` : `prompt ${response}`;
+/** The item `sought` starts open, and so does all that it is inside. */
+function rowsOf$1(page, opened, sought) {
+	const layout = new Layout(page, opened, sought);
+	const stretches = Map.groupBy(page.responses, (response) => rewoundRangeOf(page.thread, response.id));
+	for (const response of page.responses) {
+		const range = rewoundRangeOf(page.thread, response.id);
+		const stretch = range && stretches.get(range);
+		if (!stretch) layout.response(response);
+		else if (response === stretch[0]) layout.rewound(range, stretch);
+	}
+	if (page.thread.roster) layout.roster("roster", page.thread.roster);
+	const last = page.responses.at(-1);
+	if (last?.state === "working") layout.add("working", 0, {
+		type: "working",
+		response: last
+	});
+	return layout.rows;
+}
+/** Edits, and calls that were refused or cut off, are too telling to hide among others. */
+function isRoutine(item) {
+	if (item.kind === "request") return item.request.kind === "approval" && Boolean(item.request.settled);
+	return item.kind === "tool" && item.action !== "edit" && ["completed", "failed"].includes(item.state);
+}
+var Layout = class {
+	page;
+	opened;
+	sought;
+	rows = [];
+	/** Each known subagent's items, which show under its name and nowhere else. */
+	work = /* @__PURE__ */ new Map();
+	constructor(page, opened, sought) {
+		this.page = page;
+		this.opened = opened;
+		this.sought = sought;
+		const items = page.responses.flatMap((response) => response.items);
+		const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
+		for (const { id } of rosters.flatMap((roster) => roster?.subagents ?? [])) this.work.set(id, []);
+		for (const item of items) if (item.subagent) this.work.get(item.subagent)?.push(item);
+	}
+	add(key, depth, shape) {
+		this.rows.push(Object.assign(shape, {
+			key,
+			depth
+		}));
+	}
+	rewound(range, responses) {
+		const { thread } = this.page;
+		const key = `rewound ${range.first}`;
+		const isOpen = this.opened[key] ?? responses.some(({ id }) => id === this.sought?.response);
+		const last = thread.last_rewind;
+		const isLast = last?.conversation === true && rewoundRangeOf(thread, last.response) === range;
+		this.add(key, 0, {
+			type: "rewound",
+			responses: responses.length,
+			isOpen,
+			isLast
+		});
+		if (!isOpen) return;
+		const top = this.rows.length;
+		for (const response of responses) this.response(response);
+		for (const row of this.rows.slice(top)) row.isRewound = true;
+	}
+	/** A response, with the dividers that belong beside it. */
+	response(response) {
+		const { last_rewind, forked_from, forked_at, created_at } = this.page.thread;
+		if (last_rewind?.response === response.id && !last_rewind.conversation) this.add("files rewound", 0, { type: "files rewound" });
+		this.exchange(response);
+		const isInherited = response.began_at < created_at;
+		if (forked_from && isInherited && response.number === forked_at) this.add("forked", 0, {
+			type: "forked",
+			origin: forked_from
+		});
+	}
+	exchange(response) {
+		const { id, state, wholeFrom } = response;
+		const hasEnded = state !== "working";
+		const unfolded = new Set(response.unfolded);
+		const isFolded = (item) => item.id >= wholeFrom && !unfolded.has(item.id) && !(item.subagent && this.work.has(item.subagent));
+		const holdsSought = response.items.some((item) => item.id === this.sought?.item && isFolded(item));
+		const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? holdsSought);
+		if (response.prompt != null) this.add(`prompt ${id}`, 0, {
+			type: "prompt",
+			response
+		});
+		if (hasEnded) this.add(foldKey(id), 0, {
+			type: "fold",
+			response,
+			isOpen
+		});
+		const depth = hasEnded ? 1 : 0;
+		let inside = [];
+		let isShortened = isOpen && wholeFrom > 0;
+		const flush = () => {
+			this.items(inside, depth);
+			inside = [];
+		};
+		const markGap = () => {
+			if (isShortened) this.add(`earlier ${id}`, depth, {
+				type: "earlier",
+				response
+			});
+			isShortened = false;
+		};
+		for (const item of response.items) {
+			const isAnswer = hasEnded && item.kind === "message" && unfolded.has(item.id);
+			if (item.id >= wholeFrom || isAnswer) markGap();
+			if (unfolded.has(item.id)) {
+				flush();
+				if (item.kind === "roster") this.roster(`roster ${item.id}`, item, response);
+				else this.item(item, 0, isAnswer);
+			} else if (isOpen && isFolded(item)) inside.push(item);
+		}
+		flush();
+		markGap();
+		if (response.error) this.add(`error ${id}`, 0, {
+			type: "error",
+			response
+		});
+	}
+	roster(key, roster, home) {
+		const top = this.rows.length;
+		this.add(key, 0, {
+			type: "roster",
+			roster
+		});
+		const ids = new Set(roster.subagents.map(({ id }) => id));
+		const family = Map.groupBy(roster.subagents, ({ parent }) => parent && ids.has(parent) ? parent : null);
+		const addChildren = (parent, depth) => {
+			for (const subagent of family.get(parent) ?? []) {
+				this.subagent(subagent, depth, home);
+				addChildren(subagent.id, depth + 1);
+			}
+		};
+		addChildren(null, 0);
+		this.rows.slice(top).forEach((row, index, { length }) => {
+			row.box = index === 0 ? "top" : index === length - 1 ? "bottom" : "side";
+		});
+	}
+	subagent(subagent, depth, home) {
+		const key = `subagent ${subagent.id}`;
+		const work = this.work.get(subagent.id) ?? [];
+		const isOpen = this.opened[key] ?? work.some(({ id }) => id === this.sought?.item);
+		this.add(key, depth, {
+			type: "subagent",
+			subagent,
+			isOpen,
+			latest: work.at(-1)
+		});
+		if (!isOpen) return;
+		this.add(`runs ${subagent.id}`, depth + 1, {
+			type: "runs",
+			subagent
+		});
+		if (subagent.agent) return;
+		const startedAt = subagent.history[0]?.started_at ?? 0;
+		const response = home ?? this.page.responses.findLast(({ began_at }) => began_at <= startedAt);
+		if (response?.wholeFrom) this.add(`earlier ${key}`, depth + 1, {
+			type: "earlier",
+			response
+		});
+		this.items(work, depth + 1);
+	}
+	/** Each run of routine calls becomes one group. */
+	items(items, depth) {
+		let run = [];
+		for (const item of items) {
+			if (item.kind === "request" && !item.request.settled) continue;
+			if (isRoutine(item)) {
+				run.push(item);
+				continue;
+			}
+			this.group(run, depth);
+			run = [];
+			this.item(item, depth);
+		}
+		this.group(run, depth);
+	}
+	group(run, depth) {
+		const tools = run.filter((item) => item.kind === "tool");
+		const isGroup = tools.length >= SMALLEST_GROUP;
+		if (isGroup) {
+			const key = `group ${tools[0]?.id}`;
+			const isOpen = this.opened[key] ?? run.some(({ id }) => id === this.sought?.item || this.opened[`item ${id}`]);
+			this.add(key, depth, {
+				type: "group",
+				tools,
+				isOpen
+			});
+			if (!isOpen) return;
+		}
+		for (const item of run) this.item(item, isGroup ? depth + 1 : depth);
+	}
+	item(item, depth, isAnswer = false) {
+		const key = `item ${item.id}`;
+		const isShortDiff = item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
+		const isOpen = this.opened[key] ?? (isShortDiff || item.id === this.sought?.item);
+		this.add(key, depth, {
+			type: "item",
+			item,
+			isOpen,
+			isAnswer
+		});
+	}
+};
+// src/thread/page.ts
+/** An id past every item's. */
+var END = Number.MAX_SAFE_INTEGER;
+/** From a page that was asked for folded, which leaves out the work of each response that has ended. */
+function fromFolded({ responses, older, cursor: _, ...thread }) {
+	const load = (response) => ({
+		...response,
+		wholeFrom: response.state === "working" ? startOf(response, older) : END
+	});
+	return {
+		thread,
+		responses: responses.map(load),
+		hasOlder: Boolean(older)
+	};
+}
+/** The place just before an item of a response, to page back from. */
+var place = (response, item) => `${response}.${item}`;
+/** The item at which a page that reaches back to `older` cuts `response` short, or 0 if it does not. */
+function startOf({ id, items: [first] }, older) {
+	return first && older === place(id, first.id) ? first.id : 0;
+}
+function applied(page, change) {
+	switch (change.type) {
+		case "thread": return {
+			...page,
+			thread: change.summary
+		};
+		case "response": {
+			const { response } = change;
+			if (isOlder(page, change)) return page;
+			const { items = [], wholeFrom = 0 } = page.responses.findLast(({ id }) => id === response.id) ?? {};
+			return {
+				...page,
+				responses: put(page.responses, {
+					...response,
+					items,
+					wholeFrom
+				})
+			};
+		}
+		case "item": return changing(page, change.response, ({ items }) => ({ items: put(items, change.item) }));
+		case "text": return changing(page, change.response, ({ items }) => {
+			const item = items.findLast(({ id }) => id === change.item);
+			return item && "text" in item ? { items: put(items, {
+				...item,
+				text: item.text + change.text
+			}) } : {};
+		});
+	}
+}
+/** Whether the change is to a response from before the page, which passes it over. */
+function isOlder(page, change) {
+	if (change.type === "thread") return false;
+	return (change.type === "response" ? change.response.id : change.response) < (page.responses[0]?.id ?? 0);
+}
+/** What has to be loaded next for the page to hold `sought`: older responses, or earlier items of its own. */
+function lackedFor(page, { response, item }) {
+	if (page.hasOlder && response < (page.responses[0]?.id ?? 0)) return "older";
+	const known = page.responses.find(({ id }) => id === response);
+	if (known && item && item < known.wholeFrom && !known.unfolded.includes(item)) return "earlier";
+}
+function prepended(page, older) {
+	return {
+		...page,
+		responses: [...older.responses, ...page.responses],
+		hasOlder: older.hasOlder
+	};
+}
+/** Adds fetched items. One that is known stays, since the feed has kept it in step with the cursor. */
+function filled(page, response, fetched, wholeFrom = END) {
+	return changing(page, response, (known) => {
+		return {
+			items: [...new Map([...fetched, ...known.items].map((item) => [item.id, item])).values()].sort((a, b) => a.id - b.id),
+			wholeFrom: Math.min(known.wholeFrom, wholeFrom)
+		};
+	});
+}
+function changing(page, id, change) {
+	const known = page.responses.findLast((response) => response.id === id);
+	return known ? {
+		...page,
+		responses: put(page.responses, {
+			...known,
+			...change(known)
+		})
+	} : page;
+}
+/** Adds or replaces an entry of a list that is in the order of ids. Most changes are near its end. */
+function put(list, entry) {
+	const at = list.findLastIndex(({ id }) => id <= entry.id);
+	return list[at]?.id === entry.id ? list.with(at, entry) : list.toSpliced(at + 1, 0, entry);
+}
+// src/thread/OpenThread.ts
+var PAGE_ITEMS = 100;
+/** The most that the host gives, for the way to something far back. */
+var LEAP_ITEMS = 1e3;
+var REDRAW_MS = 45;
+var kept = /* @__PURE__ */ new Map();
+function openThread(id) {
+	const thread = kept.get(id) ?? new OpenThread(id);
+	kept.delete(id);
+	kept.set(id, thread);
+	for (const stale of [...kept.keys()].slice(0, -12)) kept.delete(stale);
+	return thread;
+}
+/** One thread's transcript, kept up from the feed and filled in as the user reads back. */
+var OpenThread = class {
+	thread;
+	shown = createStore(() => ({
+		opened: {},
+		isAtEnd: true
+	}));
+	cursor;
+	/** Ahead of `shown` by up to a few frames. */
+	page;
+	frame;
+	shownAt = 0;
+	fetching = /* @__PURE__ */ new Set();
+	/** Changes to responses that an older page, still on its way, may have been read too early for. */
+	missed = [];
+	constructor(thread) {
+		this.thread = thread;
+	}
+	async load(signal) {
+		const page = await this.fetchPage({ folded: true }, signal);
+		signal.throwIfAborted();
+		this.fetching = /* @__PURE__ */ new Set();
+		this.page = fromFolded(page);
+		this.shown.setState({
+			page: this.page,
+			refusal: void 0
+		});
+		return page.cursor;
+	}
+	apply(update) {
+		for (const change of update.threads.flatMap(({ changes }) => changes)) {
+			if (!this.page) return;
+			if (this.fetching.has("older") && isOlder(this.page, change) && change.type !== "text") this.missed.push(change);
+			if (change.type === "response" && change.response.state !== "working") this.keepOpen(change.response.id);
+			this.page = applied(this.page, change);
+		}
+		this.showSoon();
+	}
+	refused(refusal) {
+		if (refusal.problem.code === "not_found") [this.page, this.cursor] = [void 0, void 0];
+		this.shown.setState({
+			refusal,
+			page: this.page
+		});
+	}
+	setOpen(key, isOpen) {
+		this.shown.setState(({ opened }) => ({ opened: {
+			...opened,
+			[key]: isOpen
+		} }));
+	}
+	/** Forgets what the user has opened and closed. */
+	resetOpened() {
+		this.shown.setState({ opened: {} });
+	}
+	watchEnd(isAtEnd = true) {
+		if (isAtEnd !== this.shown.getState().isAtEnd) this.shown.setState({ isAtEnd });
+	}
+	/** Loads the responses before the first. */
+	loadOlder(wanted = PAGE_ITEMS) {
+		const first = this.page?.responses[0];
+		if (!first || !this.page?.hasOlder) return;
+		const limit = rewoundRangeOf(this.page.thread, first.id) ? LEAP_ITEMS : wanted;
+		this.fetchOnce("older", async () => {
+			const older = fromFolded(await this.fetchPage({
+				before: place(first.id, 0),
+				folded: true,
+				limit
+			}));
+			return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
+		});
+	}
+	/** Loads the items of a response that come before those that it has. */
+	loadEarlier(id, limit = PAGE_ITEMS) {
+		const known = this.page?.responses.find((response) => response.id === id);
+		if (!known?.wholeFrom) return;
+		this.fetchOnce(`earlier ${id}`, async () => {
+			const { responses, older } = await this.fetchPage({
+				before: place(id, known.wholeFrom),
+				limit
+			});
+			const earlier = responses.find((response) => response.id === id);
+			return (page) => filled(page, id, earlier?.items ?? [], earlier ? startOf(earlier, older) : 0);
+		});
+	}
+	/** Takes the next step, if one is left, to having `sought` in the page. */
+	loadToward(sought) {
+		const lacked = this.page && lackedFor(this.page, sought);
+		if (lacked === "older") this.loadOlder(LEAP_ITEMS);
+		if (lacked === "earlier") this.loadEarlier(sought.response, LEAP_ITEMS);
+	}
+	/** A response that ends does not fold away under someone who is reading it. */
+	keepOpen(id) {
+		if (this.page?.responses.some((known) => known.id === id && known.state === "working") && !this.shown.getState().isAtEnd) this.setOpen(foldKey(id), true);
+	}
+	/** What shows outside a fold, such as a roster, can be from before the items that a page reached. */
+	loadUnfolded() {
+		for (const { id, unfolded, items, wholeFrom } of this.page?.responses ?? []) {
+			const missing = unfolded.findLast((wanted) => wanted < wholeFrom && !items.some((item) => item.id === wanted));
+			if (missing === void 0) continue;
+			this.fetchOnce(`unfolded ${id}`, async () => {
+				const item = await loadItem(this.thread, missing);
+				return (page) => filled(page, id, [item]);
+			});
+		}
+	}
+	async fetchOnce(name, fetch) {
+		const { fetching } = this;
+		if (fetching.has(name)) return;
+		fetching.add(name);
+		const merge = await fetch().catch(() => void 0);
+		fetching.delete(name);
+		const wasReloaded = fetching !== this.fetching;
+		if (!merge || !this.page || wasReloaded) return;
+		this.page = merge(this.page);
+		this.showSoon();
+	}
+	fetchPage(query, signal) {
+		const params = {
+			path: { id: this.thread },
+			query: {
+				limit: PAGE_ITEMS,
+				rewound: true,
+				...query
+			}
+		};
+		return reply(api.GET("/api/threads/{id}", {
+			params,
+			signal
+		}));
+	}
+	/** Deltas can come faster than anyone reads, and a hidden tab, which has no frames, need not draw at all. */
+	showSoon() {
+		this.frame ??= requestAnimationFrame((now) => {
+			this.frame = void 0;
+			if (now - this.shownAt < REDRAW_MS) return this.showSoon();
+			this.shownAt = now;
+			const show = () => {
+				this.shown.setState({ page: this.page });
+				this.loadUnfolded();
+			};
+			if (this.shown.getState().isAtEnd) setTimeout(show);
+			else show();
+		});
+	}
+};
 // src/thread/actions.tsx
 var stop = (thread, part) => submit({
 	type: "stop",
@@ -1660,11 +2889,6 @@ var change = (thread, changes) => submit({
 	thread,
 	changes
 });
-var isBusy = ({ state }) => state === "working" || state === "waiting";
-/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
-function hasWorkToStop(thread) {
-	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
-}
 /** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
 function relocate({ id, dir }) {
 	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
@@ -1676,7 +2900,7 @@ function relocate({ id, dir }) {
 }
 /** What can be done to a thread as it stands, for its menu and the palette. */
 function actionsOn(thread, agent) {
-	const { id, state, archived } = thread;
+	const { id, state, archived, last_rewind } = thread;
 	const rename = () => promptFor({
 		title: "Rename the thread",
 		initial: thread.title,
@@ -1699,6 +2923,14 @@ function actionsOn(thread, agent) {
 			detail: "Background work goes on",
 			icon: CircleStop,
 			run: () => stop(id, { turn: true })
+		},
+		last_rewind && {
+			label: "Undo the last rewind…",
+			icon: Undo2,
+			run: () => askToRewind(openThread(id), {
+				type: "undo",
+				rewind: last_rewind
+			})
 		},
 		{
 			label: "Rename",
@@ -1840,7 +3072,7 @@ function Palette() {
 function Finder() {
 	const [query, setQuery] = import_react.useState("");
 	const words = query.toLowerCase().split(/\s+/);
-	const { hits } = useHits(query, MOST_HITS);
+	const { hits, isIndexing } = useHits(query, MOST_HITS);
 	const commands = useCommands().filter(({ label, detail = "" }) => words.every((word) => `${label} ${detail}`.toLowerCase().includes(word))).slice(0, MOST$1);
 	const search = {
 		label: `Search every thread for “${query.trim()}”`,
@@ -1858,16 +3090,20 @@ function Finder() {
 			action.run();
 		}
 	})));
-	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
-		role: "combobox",
-		"aria-expanded": "true",
-		"aria-label": "Thread or command",
-		placeholder: "Go to a thread, search, or run a command…",
-		value: query,
-		onChange: (event) => setQuery(event.target.value),
-		onKeyDown: (event) => options.handleKey(event),
-		...options.field
-	})] }), options.list] });
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+		/* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Search, {}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
+			role: "combobox",
+			"aria-expanded": "true",
+			"aria-label": "Thread or command",
+			placeholder: "Go to a thread, search, or run a command…",
+			value: query,
+			onChange: (event) => setQuery(event.target.value),
+			onKeyDown: (event) => options.handleKey(event),
+			...options.field
+		})] }),
+		options.list,
+		isIndexing && /* @__PURE__ */ import_jsx_runtime.jsx(Indexing, {})
+	] });
 }
 // src/threads/StateMark.tsx
 function StateMark({ thread: { state, unread } }) {
@@ -2298,7 +3534,7 @@ function SearchScreen() {
 	import_react.useEffect(() => setQuery(addressed), [addressed]);
 	const [step, setStep] = import_react.useState(0);
 	const limit = LIMITS[step];
-	const { hits, error, isCurrent } = useHits(query, limit);
+	const { hits, isIndexing, error, isCurrent } = useHits(query, limit);
 	const remember = () => setSearch({ q: query }, { replace: true });
 	const options = useOptions("Results", query, hits.map((hit) => ({
 		...hit,
@@ -2337,6 +3573,7 @@ function SearchScreen() {
 					role: "status",
 					children: !query.trim() ? "Messages, tool calls and their output. Words in double quotes must follow each other." : hits.length > 0 ? `${isFull ? "The newest " : ""}${count(hits.length, "result")}` : isCurrent && !error && "Nothing was found."
 				}),
+				isIndexing && /* @__PURE__ */ import_jsx_runtime.jsx(Indexing, {}),
 				options.list,
 				isFull && step + 1 < LIMITS.length && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
@@ -2348,98 +3585,6 @@ function SearchScreen() {
 			]
 		})
 	});
-}
-// src/gestures/controls.ts
-var CONTROLS = "button, a[href], label, input[type=checkbox], input[type=radio], [role=option]";
-/** The thing to click that `target` is a part of, if there is one. */
-function controlOf(target) {
-	if (!(target instanceof Element)) return void 0;
-	return target.closest(CONTROLS) ?? void 0;
-}
-/** A button that only shows more, and is meant to be clicked again and again, has `data-repeatable`. */
-function isRepeatable(control) {
-	return control.hasAttribute("data-repeatable");
-}
-/** Whether a hand that was aimed at the first place would miss the second, or could hit it by mistake. */
-function hasMoved(before, after) {
-	const across = Math.abs(after.x + after.width / 2 - (before.x + before.width / 2));
-	const down = Math.abs(after.y + after.height / 2 - (before.y + before.height / 2));
-	return across > before.width / 2 || down > before.height / 2;
-}
-// src/gestures/arrivals.ts
-/** Longer than it takes to notice a change and hold back a click, and shorter than it takes to read a request. */
-var TIME_TO_SEE_MS = 500;
-/** The time, by the clock of events, from which each button that has arrived takes gestures. */
-var readyTimes = /* @__PURE__ */ new WeakMap();
-function wasReadyAt(control, time) {
-	return time >= (readyTimes.get(control) ?? 0);
-}
-function holdBack(button) {
-	const readyAt = performance.now() + TIME_TO_SEE_MS;
-	readyTimes.set(button, readyAt);
-	button.setAttribute("aria-disabled", "true");
-	setTimeout(() => {
-		if (readyTimes.get(button) === readyAt) button.removeAttribute("aria-disabled");
-	}, TIME_TO_SEE_MS);
-}
-/** A menu or a dialog inside the region is opened by the user, and `data-unwatched` leaves out any other part. */
-function buttonsOf(region) {
-	return [...region.querySelectorAll("button")].filter((button) => {
-		const exemptPart = button.closest("[popover], dialog, [data-unwatched]");
-		return !(exemptPart !== null && !exemptPart.contains(region)) && !isRepeatable(button);
-	});
-}
-function placesIn(region) {
-	return new Map(buttonsOf(region).map((button) => [button, button.getBoundingClientRect()]));
-}
-/**
-* Holds back each button that appears or moves in `region`, and returns how to stop. With `isExpected`, those that
-* are there at the start are ready at once, as in a menu that the user has just opened.
-*/
-function watchArrivals(region, { isExpected = false } = {}) {
-	let places = isExpected ? placesIn(region) : /* @__PURE__ */ new Map();
-	const resizes = new ResizeObserver(survey);
-	const mutations = new MutationObserver(survey);
-	function survey() {
-		const current = placesIn(region);
-		for (const [button, place] of current) {
-			const before = places.get(button);
-			if (!before || hasMoved(before, place)) holdBack(button);
-		}
-		places = current;
-		for (const part of region.children) resizes.observe(part);
-	}
-	/** The user moves these themselves. */
-	const onScroll = () => {
-		places = placesIn(region);
-	};
-	/** What came while the tab was hidden is new to the user now. */
-	const onVisibilityChange = () => {
-		places.clear();
-		survey();
-	};
-	const stopped = new AbortController();
-	region.addEventListener("scroll", onScroll, {
-		capture: true,
-		signal: stopped.signal
-	});
-	addEventListener("resize", survey, { signal: stopped.signal });
-	document.addEventListener("visibilitychange", onVisibilityChange, { signal: stopped.signal });
-	mutations.observe(region, {
-		childList: true,
-		subtree: true
-	});
-	resizes.observe(region);
-	survey();
-	return () => {
-		stopped.abort();
-		mutations.disconnect();
-		resizes.disconnect();
-	};
-}
-/** The `ref` of a region whose buttons come and go by themselves. */
-function watched(region) {
-	if (region) return watchArrivals(region);
 }
 // src/ui/CopyButton.tsx
 function CopyButton({ text, what }) {
@@ -2851,11 +3996,12 @@ function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop,
 		if (types.includes("text/plain")) attach(place, [...files]);
 		else take(event, files);
 	};
+	const focusRequests = useFocusRequests();
 	import_react.useEffect(() => {
 		if (IS_TOUCH) return;
 		field.current?.focus();
 		field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
-	}, []);
+	}, [focusRequests]);
 	import_react.useLayoutEffect(() => {
 		const element = field.current;
 		if (!element || CSS.supports("field-sizing", "content")) return;
@@ -2940,6 +4086,7 @@ function Menu({ trigger, actions }) {
 	const id = import_react.useId();
 	const menu = import_react.useRef(null);
 	const [isOpen, setOpen] = import_react.useState(false);
+	const [hasEntries, setHasEntries] = import_react.useState(false);
 	import_react.useEffect(() => {
 		if (isOpen && menu.current) return watchArrivals(menu.current, { isExpected: true });
 	}, [isOpen]);
@@ -2969,11 +4116,12 @@ function Menu({ trigger, actions }) {
 		role: "menu",
 		className: "menu",
 		onKeyDown,
+		onBeforeToggle: () => setHasEntries(true),
 		onToggle: ({ newState }) => {
 			setOpen(newState === "open");
 			if (newState === "open") (entries().find((entry) => entry.ariaChecked === "true") ?? entries()[0])?.focus();
 		},
-		children: actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		children: (hasEntries ? actions : []).map(({ label, detail, icon: Icon, chosen, disabled, run }) => /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 			type: "button",
 			className: "option",
 			...chosen === void 0 ? { role: "menuitem" } : {
@@ -3321,25 +4469,6 @@ function NewThread() {
 		})
 	});
 }
-// src/text/Stat.tsx
-/** How many lines a change adds and removes. */
-function Stat({ added, removed }) {
-	if (added + removed === 0) return null;
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-		className: "stat",
-		children: [
-			added > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ins", { children: ["+", added] }),
-			" ",
-			removed > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("del", { children: ["−", removed] })
-		]
-	});
-}
-// src/text/visible.ts
-/** Spells out the characters that could make a command read as another: those that hide, or reorder. */
-function visible(text) {
-	const spelled = (character) => `⟨U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
-	return text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, spelled);
-}
 // src/thread/typedKeys.ts
 var COMMIT_KEY = "commit";
 var EDIT_PREFIX = "edit ";
@@ -3357,163 +4486,6 @@ function answerKey({ kind, asker, title, questions }) {
 		questions
 	])}`;
 }
-// src/text/diffLines.ts
-var KINDS$1 = {
-	"+": "added",
-	"-": "removed",
-	" ": "same"
-};
-/** Reads the hunks of a unified diff. */
-function diffLines(lines) {
-	let [before, after] = [NaN, NaN];
-	return lines.map((line, index) => {
-		const kind = KINDS$1[line.charAt(0)];
-		if (!kind) {
-			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
-			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
-			return {
-				index,
-				kind: "hunk",
-				text: line
-			};
-		}
-		const number = kind === "removed" ? before : after;
-		if (kind !== "added") before++;
-		if (kind !== "removed") after++;
-		return {
-			index,
-			kind,
-			number: number || void 0,
-			sign: line.charAt(0),
-			text: line.slice(1)
-		};
-	});
-}
-/** `path` is any text that ends in a file's name. */
-var languageOf = (path) => /\.(\w+)$/.exec(path)?.[1];
-// src/text/Highlighted.tsx
-/** Past this, colour is more elements than it is worth. */
-var LONGEST = 12e3;
-var worker;
-function highlight(job) {
-	if (!worker) {
-		worker = new Worker("/assets/highlight.js", { type: "module" });
-		worker.onerror = () => {
-			worker = void 0;
-		};
-	}
-	const { port1, port2 } = new MessageChannel();
-	worker.postMessage(job, [port2]);
-	return new Promise((resolve) => {
-		port1.onmessage = ({ data }) => {
-			port1.close();
-			resolve(data);
-		};
-	});
-}
-/** Code, which is plain as far as its colours have yet to come. */
-function Highlighted({ code, language }) {
-	const [done, setDone] = import_react.useState({
-		code: "",
-		spans: []
-	});
-	const isAsking = import_react.useRef(false);
-	import_react.useEffect(() => {
-		if (!language || code.length > LONGEST || code === done.code || isAsking.current) return;
-		isAsking.current = true;
-		highlight({
-			code,
-			language
-		}).then((spans) => {
-			isAsking.current = false;
-			setDone({
-				code,
-				spans
-			});
-		});
-	}, [
-		code,
-		language,
-		done
-	]);
-	if (!code.startsWith(done.code)) return code;
-	const spans = done.spans.map(({ text, className }) => className ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
-		className,
-		children: text
-	}) : text);
-	return import_react.createElement(import_react.Fragment, null, ...spans, code.slice(done.code.length));
-}
-// src/changes/FileRows.tsx
-/** A longer line is minified or data, and would take a screen or more. */
-var LONGEST_LINE = 1e3;
-function FileName({ file: { path, old_path, status, added, removed } }) {
-	const name = baseName(path);
-	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
-		/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
-			className: "path grow",
-			title: old_path ? `${old_path} → ${path}` : path,
-			children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-				className: "clip muted",
-				children: visible((old_path ? `${old_path} → ` : "") + path.slice(0, -name.length))
-			}), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
-				className: "clip",
-				children: visible(name)
-			})]
-		}),
-		status !== "modified" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
-			className: "tag",
-			children: status
-		}),
-		/* @__PURE__ */ import_jsx_runtime.jsx(Stat, {
-			added,
-			removed
-		})
-	] });
-}
-function FileHead({ file, isOpen, onClick }) {
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
-		type: "button",
-		className: "file-head",
-		"aria-expanded": isOpen,
-		onClick,
-		children: [/* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, { className: "chevron" }), /* @__PURE__ */ import_jsx_runtime.jsx(FileName, { file })]
-	});
-}
-var Line = import_react.memo(function Line({ path, line, onComment }) {
-	const { kind, number, sign, text } = line;
-	const code = visible(text.slice(0, LONGEST_LINE).replace(/\r$/, ""));
-	if (!sign) return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
-		className: "diff-line hunk",
-		children: code
-	});
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		className: `diff-line ${kind}`,
-		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
-			type: "button",
-			tabIndex: -1,
-			"aria-label": `Comment on ${kind === "removed" ? "removed " : ""}line ${number} of ${path}`,
-			onClick: () => onComment(path, line),
-			children: [
-				/* @__PURE__ */ import_jsx_runtime.jsx(Plus, {}),
-				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-					className: "number",
-					children: number
-				}),
-				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
-					className: "sign",
-					children: sign
-				})
-			]
-		}), /* @__PURE__ */ import_jsx_runtime.jsxs("code", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Highlighted, {
-			code,
-			language: languageOf(path)
-		}), text.length > LONGEST_LINE && /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [
-			" … ",
-			compact(text.length - LONGEST_LINE),
-			" more characters"
-		] })] })]
-	});
-});
 // src/changes/versions.ts
 /** The host's version for a file that is not there. */
 var DELETED = "deleted";
@@ -3704,7 +4676,7 @@ var LARGE_FILE_LINES = 1e3;
 /** Files start closed too once this many changed lines are open. */
 var OPEN_LINES = 5e3;
 /** `shown` has how many lines the user has asked for, by path. */
-function rowsOf$1(files, shown) {
+function rowsOf(files, shown) {
 	let room = OPEN_LINES;
 	return files.flatMap((file) => {
 		const size = file.added + file.removed;
@@ -3792,7 +4764,7 @@ var HEIGHTS = {
 /** The diff of every file, with the user's comments in it. */
 function Files({ thread, files, shown, onShow }) {
 	const comments = useComments(thread);
-	const bare = import_react.useMemo(() => rowsOf$1(files, shown), [files, shown]);
+	const bare = import_react.useMemo(() => rowsOf(files, shown), [files, shown]);
 	const rows = import_react.useMemo(() => withComments(bare, comments), [bare, comments]);
 	const scroller = import_react.useRef(null);
 	const list = useVirtualizer({
@@ -4130,104 +5102,129 @@ function useExcerpt(text, characters = 2e4, lines = 400) {
 		]
 	})];
 }
-// src/thread/page.ts
-/** An id past every item's. */
-var END = Number.MAX_SAFE_INTEGER;
-/** From a page that was asked for folded, which leaves out the work of each response that has ended. */
-function fromFolded({ responses, older, cursor: _, ...thread }) {
-	const load = (response) => ({
-		...response,
-		wholeFrom: response.state === "working" ? startOf(response, older) : END
-	});
-	return {
-		thread,
-		responses: responses.map(load),
-		hasOlder: Boolean(older)
-	};
-}
-/** The place just before an item of a response, to page back from. */
-var place = (response, item) => `${response}.${item}`;
-/** The item at which a page that reaches back to `older` cuts `response` short, or 0 if it does not. */
-function startOf({ id, items: [first] }, older) {
-	return first && older === place(id, first.id) ? first.id : 0;
-}
-function applied(page, change) {
-	switch (change.type) {
-		case "thread": return {
-			...page,
-			thread: change.summary
-		};
-		case "response": {
-			const { response } = change;
-			if (isOlder(page, change)) return page;
-			const { items = [], wholeFrom = 0 } = page.responses.findLast(({ id }) => id === response.id) ?? {};
-			return {
-				...page,
-				responses: put(page.responses, {
-					...response,
-					items,
-					wholeFrom
-				})
-			};
-		}
-		case "item": return changing(page, change.response, ({ items }) => ({ items: put(items, change.item) }));
-		case "text": return changing(page, change.response, ({ items }) => {
-			const item = items.findLast(({ id }) => id === change.item);
-			return item && "text" in item ? { items: put(items, {
-				...item,
-				text: item.text + change.text
-			}) } : {};
-		});
-	}
-}
-/** Whether the change is to a response from before the page, which passes it over. */
-function isOlder(page, change) {
-	if (change.type === "thread") return false;
-	return (change.type === "response" ? change.response.id : change.response) < (page.responses[0]?.id ?? 0);
-}
-/** What has to be loaded next for the page to hold `sought`: older responses, or earlier items of its own. */
-function lackedFor(page, { response, item }) {
-	if (page.hasOlder && response < (page.responses[0]?.id ?? 0)) return "older";
-	const known = page.responses.find(({ id }) => id === response);
-	if (known && item && item < known.wholeFrom && !known.unfolded.includes(item)) return "earlier";
-}
-function prepended(page, older) {
-	return {
-		...page,
-		responses: [...older.responses, ...page.responses],
-		hasOlder: older.hasOlder
-	};
-}
-/** Adds fetched items. One that is known stays, since the feed has kept it in step with the cursor. */
-function filled(page, response, fetched, wholeFrom = END) {
-	return changing(page, response, (known) => {
-		return {
-			items: [...new Map([...fetched, ...known.items].map((item) => [item.id, item])).values()].sort((a, b) => a.id - b.id),
-			wholeFrom: Math.min(known.wholeFrom, wholeFrom)
-		};
-	});
-}
-function changing(page, id, change) {
-	const known = page.responses.findLast((response) => response.id === id);
-	return known ? {
-		...page,
-		responses: put(page.responses, {
-			...known,
-			...change(known)
-		})
-	} : page;
-}
-/** Adds or replaces an entry of a list that is in the order of ids. Most changes are near its end. */
-function put(list, entry) {
-	const at = list.findLastIndex(({ id }) => id <= entry.id);
-	return list[at]?.id === entry.id ? list.with(at, entry) : list.toSpliced(at + 1, 0, entry);
-}
 // src/transcript/context.ts
 var OpenThreadContext = import_react.createContext(null);
 function useOpenThread() {
 	const open = import_react.use(OpenThreadContext);
 	if (!open) throw new Error("a row is drawn outside a transcript");
 	return open;
+}
+// src/fork/relatives.ts
+/** The thread that a fork came from. The list lacks it if it is archived, far down or deleted. */
+function useOrigin(id) {
+	const listed = useList(({ threads }) => id ? threads[id] : void 0);
+	const load = ([, id]) => reply(api.GET("/api/threads/{id}", { params: {
+		path: { id },
+		query: {
+			limit: 1,
+			folded: true
+		}
+	} }));
+	const { data, error } = useSWR(id && !listed ? ["origin", id] : null, load, { shouldRetryOnError: false });
+	const isDeleted = error instanceof Refusal && error.problem.code === "not_found";
+	return {
+		origin: isDeleted ? void 0 : listed ?? data,
+		isDeleted
+	};
+}
+// src/fork/Origin.tsx
+/** For the top of a fork's screen. */
+function OriginButton({ id }) {
+	const { origin } = useOrigin(id);
+	if (!origin) return null;
+	const label = `Origin: ${origin.title}`;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+		className: "picker",
+		href: `/t/${id}`,
+		"aria-label": label,
+		title: label,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(GitFork, {}),
+			" ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "wide-only",
+				children: "Origin"
+			})
+		]
+	});
+}
+/** Follows the last response that a fork has from its origin. */
+function ForkedDivider({ origin: id }) {
+	const { origin, isDeleted } = useOrigin(id);
+	return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "divider",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "clip",
+			children: [
+				"Forked from",
+				" ",
+				isDeleted ? "a thread that has been deleted" : /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+					href: `/t/${id}`,
+					children: origin?.title ?? "another thread"
+				})
+			]
+		})
+	});
+}
+// src/transcript/Disclosure.tsx
+/** One line that opens to show more, unless there is no more. */
+function Disclosure({ id, isOpen, className = "", isEmpty, children }) {
+	const open = useOpenThread();
+	if (isEmpty) return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: `line ${className}`,
+		children
+	});
+	const toggle = () => {
+		if (!isOpen) open.watchEnd(false);
+		open.setOpen(id, !isOpen);
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: `line ${className}`,
+		"aria-expanded": isOpen,
+		onClick: toggle,
+		children: [children, /* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, { className: "chevron" })]
+	});
+}
+// src/rewind/Dividers.tsx
+/** Stands over responses that are out of the conversation, and opens to show them. */
+function RewoundDivider({ responses, isLast, ...opening }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "divider rewind",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs(Disclosure, {
+			...opening,
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(RotateCcwClock, {}),
+				" ",
+				count(responses, "response"),
+				" rewound"
+			]
+		}), isLast && /* @__PURE__ */ import_jsx_runtime.jsx(Undo, {})]
+	});
+}
+/** Marks where the last rewind went back to, if it left the conversation alone. */
+function FilesRewoundDivider() {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "divider rewind",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "line",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(RotateCcwClock, {}), " Files rewound to here"]
+		}), /* @__PURE__ */ import_jsx_runtime.jsx(Undo, {})]
+	});
+}
+function Undo() {
+	const open = useOpenThread();
+	const rewind = useStore(open.shown, ({ page }) => page?.thread.last_rewind);
+	if (!rewind) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "picker",
+		onClick: () => askToRewind(open, {
+			type: "undo",
+			rewind
+		}),
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(Undo2, {}), " Undo…"]
+	});
 }
 // src/ui/Boundary.tsx
 /** Keeps a part that cannot be drawn from taking the page with it. */
@@ -4438,26 +5435,6 @@ function Output({ text, className = "" }) {
 		}), more]
 	});
 }
-// src/transcript/Disclosure.tsx
-/** One line that opens to show more, unless there is no more. */
-function Disclosure({ id, isOpen, className = "", isEmpty, children }) {
-	const open = useOpenThread();
-	if (isEmpty) return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
-		className: `line ${className}`,
-		children
-	});
-	const toggle = () => {
-		if (!isOpen) open.watchEnd(false);
-		open.setOpen(id, !isOpen);
-	};
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
-		type: "button",
-		className: `line ${className}`,
-		"aria-expanded": isOpen,
-		onClick: toggle,
-		children: [children, /* @__PURE__ */ import_jsx_runtime.jsx(ChevronRight, { className: "chevron" })]
-	});
-}
 // src/transcript/Prompt.tsx
 /** A message of the user's. */
 function Prompt({ text, attachments, caption }) {
@@ -4476,19 +5453,10 @@ function Prompt({ text, attachments, caption }) {
 		]
 	});
 }
-function Attached({ id, name, media_type }) {
-	const path = {
-		id: useOpenThread().thread,
-		attachment: id,
-		name
-	};
-	const load = async () => {
-		const call = api.GET("/api/threads/{id}/attachments/{attachment}/{name}", {
-			params: { path },
-			parseAs: "blob"
-		});
-		return new Blob([await reply(call)], { type: media_type });
-	};
+function Attached(attachment) {
+	const { id, name, media_type } = attachment;
+	const { thread } = useOpenThread();
+	const load = () => loadAttachment(thread, attachment);
 	const { data: picture } = useSWRImmutable(isPicture(media_type) ? ["attachment", id] : null, load);
 	const save = () => load().then((content) => download(name, content), complain);
 	return /* @__PURE__ */ import_jsx_runtime.jsx("button", {
@@ -4557,6 +5525,133 @@ function Ticking({ origin }) {
 	const now = useNow();
 	return duration((useHost((host) => host.awaySince) ?? now) - origin);
 }
+// src/fork/ForkDialog.tsx
+function askToFork(open, response) {
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(ForkDialog, {
+		open,
+		response,
+		onClose: close
+	}));
+}
+var OVERTAKEN = "This response has been rewound since you chose it, so it cannot be forked from.";
+function ForkDialog({ open, response, onClose }) {
+	const id = open.thread;
+	const thread = useStore(open.shown, ({ page }) => page?.thread);
+	const agents = useAgents(thread?.dir).data ?? [];
+	const [choice, setChoice] = import_react.useState(() => ({ key: randomKey() }));
+	const [progress, setProgress] = import_react.useState({});
+	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread?.agent && protocol !== "demo");
+	const isOvertaken = thread !== void 0 && rewoundRangeOf(thread, response.id) !== void 0;
+	const fork = async () => {
+		setProgress({ isBusy: true });
+		try {
+			const params = {
+				path: { id },
+				header: { "Idempotency-Key": choice.key }
+			};
+			const body = {
+				at: response.number,
+				agent: choice.agent
+			};
+			const { id: forked, notes = [] } = await reply(api.POST("/api/threads/{id}/fork", {
+				params,
+				body
+			}));
+			for (const note of notes) inform(note, { stays: true });
+			onClose();
+			if (location.pathname === `/t/${id}`) navigate(`/t/${forked}`);
+		} catch (error) {
+			setProgress({ error });
+		}
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Fork from this response",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Quote, {
+				response,
+				hasAnswer: true
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: "A new thread gets the conversation up to the end of this response. In a git repository it also gets the files as they were then, in a worktree of its own. This thread stays as it is." }),
+			others.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx(Choice, {
+				name: "Agent",
+				options: [{
+					value: void 0,
+					label: "The same agent"
+				}, ...others.map(({ name }) => ({
+					value: name,
+					label: name
+				}))],
+				value: choice.agent,
+				disabled: progress.isBusy,
+				onChange: (agent) => setChoice({
+					agent,
+					key: randomKey()
+				})
+			}),
+			choice.agent && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "muted",
+				children: "Another agent starts from a recap of the conversation."
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: isOvertaken ? OVERTAKEN : progress.error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: progress.isBusy ? "Close" : "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: progress.isBusy || isOvertaken,
+					onClick: fork,
+					children: progress.isBusy ? "Forking…" : "Fork"
+				})]
+			})
+		]
+	});
+}
+// src/transcript/ResponseMenu.tsx
+/** The ways back to a response. A subagent has none, since its parent already has its reports. */
+function ResponseMenu({ response }) {
+	const open = useOpenThread();
+	const isOffered = useStore(open.shown, ({ page }) => page && !page.thread.parent && !rewoundRangeOf(page.thread, response.id));
+	const hasLater = useStore(open.shown, ({ page }) => page && Boolean(responseAfter(page, response.id)));
+	const actions = [];
+	if (response.prompt != null) actions.push({
+		label: "Edit and retry",
+		detail: "Rewinds this response and all after it",
+		icon: PencilLine,
+		run: () => askToRewind(open, {
+			type: "retry",
+			response
+		})
+	});
+	if (hasLater) actions.push({
+		label: "Rewind to here",
+		detail: "Keeps this response, and rewinds all after it",
+		icon: RotateCcwClock,
+		run: () => askToRewind(open, {
+			type: "keep",
+			response
+		})
+	});
+	if (response.state !== "working") actions.push({
+		label: "Fork from here",
+		detail: "Goes on from this response in a new thread",
+		icon: GitFork,
+		run: () => askToFork(open, response)
+	});
+	if (!isOffered || actions.length === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+		trigger: /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+			icon: Ellipsis,
+			label: "Retry, rewind or fork"
+		}),
+		actions
+	});
+}
 // src/transcript/ResponseRows.tsx
 function Fold({ response, ...opening }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
@@ -4574,6 +5669,7 @@ function Fold({ response, ...opening }) {
 					response: response.id
 				})
 			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(ResponseMenu, { response }),
 			opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
 				className: "clip",
 				children: [time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")
@@ -4596,7 +5692,8 @@ function Working({ response }) {
 			/* @__PURE__ */ import_jsx_runtime.jsx(Clock, {
 				ms: response.worked_ms,
 				tickingFrom: response.ticking_from
-			})
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(ResponseMenu, { response })
 		]
 	});
 }
@@ -5041,8 +6138,12 @@ var RowView = import_react.memo(function RowView(row) {
 		className: "nested",
 		children: view
 	});
-	return row.box ? /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+	if (row.box) view = /* @__PURE__ */ import_jsx_runtime.jsx("div", {
 		className: `box ${row.box}`,
+		children: view
+	});
+	return row.isRewound ? /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+		className: "rewound",
 		children: view
 	}) : view;
 });
@@ -5061,185 +6162,11 @@ function content(row) {
 		case "roster": return /* @__PURE__ */ import_jsx_runtime.jsx(RosterHead, { ...row });
 		case "subagent": return /* @__PURE__ */ import_jsx_runtime.jsx(SubagentLine, { ...row });
 		case "runs": return /* @__PURE__ */ import_jsx_runtime.jsx(Runs, { ...row });
+		case "rewound": return /* @__PURE__ */ import_jsx_runtime.jsx(RewoundDivider, { ...row });
+		case "files rewound": return /* @__PURE__ */ import_jsx_runtime.jsx(FilesRewoundDivider, {});
+		case "forked": return /* @__PURE__ */ import_jsx_runtime.jsx(ForkedDivider, { origin: row.origin });
 	}
 }
-// src/transcript/rows.ts
-var foldKey = (response) => `fold ${response}`;
-/** Fewer calls than this take no less room as a group. */
-var SMALLEST_GROUP = 3;
-/** An edit of up to this many lines shows its diff unasked. */
-var SHORT_DIFF = 16;
-var soughtKey = ({ response, item }) => item ? `item ${item}` : `prompt ${response}`;
-/** The item `sought` starts open, and so does all that it is inside. */
-function rowsOf(page, opened, sought) {
-	const layout = new Layout(page, opened, sought);
-	for (const response of page.responses) layout.response(response);
-	if (page.thread.roster) layout.roster("roster", page.thread.roster);
-	const last = page.responses.at(-1);
-	if (last?.state === "working") layout.add("working", 0, {
-		type: "working",
-		response: last
-	});
-	return layout.rows;
-}
-/** Edits, and calls that were refused or cut off, are too telling to hide among others. */
-function isRoutine(item) {
-	if (item.kind === "request") return item.request.kind === "approval" && Boolean(item.request.settled);
-	return item.kind === "tool" && item.action !== "edit" && ["completed", "failed"].includes(item.state);
-}
-var Layout = class {
-	page;
-	opened;
-	sought;
-	rows = [];
-	/** Each known subagent's items, which show under its name and nowhere else. */
-	work = /* @__PURE__ */ new Map();
-	constructor(page, opened, sought) {
-		this.page = page;
-		this.opened = opened;
-		this.sought = sought;
-		const items = page.responses.flatMap((response) => response.items);
-		const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
-		for (const { id } of rosters.flatMap((roster) => roster?.subagents ?? [])) this.work.set(id, []);
-		for (const item of items) if (item.subagent) this.work.get(item.subagent)?.push(item);
-	}
-	add(key, depth, shape) {
-		this.rows.push(Object.assign(shape, {
-			key,
-			depth
-		}));
-	}
-	response(response) {
-		const { id, state, wholeFrom } = response;
-		const hasEnded = state !== "working";
-		const unfolded = new Set(response.unfolded);
-		const isFolded = (item) => item.id >= wholeFrom && !unfolded.has(item.id) && !(item.subagent && this.work.has(item.subagent));
-		const holdsSought = response.items.some((item) => item.id === this.sought && isFolded(item));
-		const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? holdsSought);
-		if (response.prompt != null) this.add(`prompt ${id}`, 0, {
-			type: "prompt",
-			response
-		});
-		if (hasEnded) this.add(foldKey(id), 0, {
-			type: "fold",
-			response,
-			isOpen
-		});
-		const depth = hasEnded ? 1 : 0;
-		let inside = [];
-		let isShortened = isOpen && wholeFrom > 0;
-		const flush = () => {
-			this.items(inside, depth);
-			inside = [];
-		};
-		const markGap = () => {
-			if (isShortened) this.add(`earlier ${id}`, depth, {
-				type: "earlier",
-				response
-			});
-			isShortened = false;
-		};
-		for (const item of response.items) {
-			const isAnswer = hasEnded && item.kind === "message" && unfolded.has(item.id);
-			if (item.id >= wholeFrom || isAnswer) markGap();
-			if (unfolded.has(item.id)) {
-				flush();
-				if (item.kind === "roster") this.roster(`roster ${item.id}`, item, response);
-				else this.item(item, 0, isAnswer);
-			} else if (isOpen && isFolded(item)) inside.push(item);
-		}
-		flush();
-		markGap();
-		if (response.error) this.add(`error ${id}`, 0, {
-			type: "error",
-			response
-		});
-	}
-	roster(key, roster, home) {
-		const top = this.rows.length;
-		this.add(key, 0, {
-			type: "roster",
-			roster
-		});
-		const ids = new Set(roster.subagents.map(({ id }) => id));
-		const family = Map.groupBy(roster.subagents, ({ parent }) => parent && ids.has(parent) ? parent : null);
-		const addChildren = (parent, depth) => {
-			for (const subagent of family.get(parent) ?? []) {
-				this.subagent(subagent, depth, home);
-				addChildren(subagent.id, depth + 1);
-			}
-		};
-		addChildren(null, 0);
-		this.rows.slice(top).forEach((row, index, { length }) => {
-			row.box = index === 0 ? "top" : index === length - 1 ? "bottom" : "side";
-		});
-	}
-	subagent(subagent, depth, home) {
-		const key = `subagent ${subagent.id}`;
-		const work = this.work.get(subagent.id) ?? [];
-		const isOpen = this.opened[key] ?? work.some(({ id }) => id === this.sought);
-		this.add(key, depth, {
-			type: "subagent",
-			subagent,
-			isOpen,
-			latest: work.at(-1)
-		});
-		if (!isOpen) return;
-		this.add(`runs ${subagent.id}`, depth + 1, {
-			type: "runs",
-			subagent
-		});
-		if (subagent.agent) return;
-		const startedAt = subagent.history[0]?.started_at ?? 0;
-		const response = home ?? this.page.responses.findLast(({ began_at }) => began_at <= startedAt);
-		if (response?.wholeFrom) this.add(`earlier ${key}`, depth + 1, {
-			type: "earlier",
-			response
-		});
-		this.items(work, depth + 1);
-	}
-	/** Each run of routine calls becomes one group. */
-	items(items, depth) {
-		let run = [];
-		for (const item of items) {
-			if (item.kind === "request" && !item.request.settled) continue;
-			if (isRoutine(item)) {
-				run.push(item);
-				continue;
-			}
-			this.group(run, depth);
-			run = [];
-			this.item(item, depth);
-		}
-		this.group(run, depth);
-	}
-	group(run, depth) {
-		const tools = run.filter((item) => item.kind === "tool");
-		const isGroup = tools.length >= SMALLEST_GROUP;
-		if (isGroup) {
-			const key = `group ${tools[0]?.id}`;
-			const isOpen = this.opened[key] ?? run.some(({ id }) => id === this.sought || this.opened[`item ${id}`]);
-			this.add(key, depth, {
-				type: "group",
-				tools,
-				isOpen
-			});
-			if (!isOpen) return;
-		}
-		for (const item of run) this.item(item, isGroup ? depth + 1 : depth);
-	}
-	item(item, depth, isAnswer = false) {
-		const key = `item ${item.id}`;
-		const isShortDiff = item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
-		const isOpen = this.opened[key] ?? (isShortDiff || item.id === this.sought);
-		this.add(key, depth, {
-			type: "item",
-			item,
-			isOpen,
-			isAnswer
-		});
-	}
-};
 /** A scroll within this of a gesture is the reader's. */
 var GESTURE_MS = 1e3;
 /** Keeps the end in view until the reader moves up from it. Returns the scroller's handlers. */
@@ -5370,7 +6297,7 @@ function guessHeight(row) {
 }
 function Transcript({ open, sought }) {
 	const { page, opened, isAtEnd } = useStore(open.shown);
-	const rows = import_react.useMemo(() => page ? rowsOf(page, opened, sought?.item) : [], [
+	const rows = import_react.useMemo(() => page ? rowsOf$1(page, opened, sought) : [], [
 		page,
 		opened,
 		sought
@@ -6253,163 +7180,6 @@ function Dock({ thread, onSend }) {
 		]
 	});
 }
-// src/thread/OpenThread.ts
-var PAGE_ITEMS = 100;
-/** The most that the host gives, for the way to something far back. */
-var LEAP_ITEMS = 1e3;
-var REDRAW_MS = 45;
-var kept = /* @__PURE__ */ new Map();
-function openThread(id) {
-	const thread = kept.get(id) ?? new OpenThread(id);
-	kept.delete(id);
-	kept.set(id, thread);
-	for (const stale of [...kept.keys()].slice(0, -12)) kept.delete(stale);
-	return thread;
-}
-/** One thread's transcript, kept up from the feed and filled in as the user reads back. */
-var OpenThread = class {
-	thread;
-	shown = createStore(() => ({
-		opened: {},
-		isAtEnd: true
-	}));
-	cursor;
-	/** Ahead of `shown` by up to a few frames. */
-	page;
-	frame;
-	shownAt = 0;
-	fetching = /* @__PURE__ */ new Set();
-	/** Changes to responses that an older page, still on its way, may have been read too early for. */
-	missed = [];
-	constructor(thread) {
-		this.thread = thread;
-	}
-	async load(signal) {
-		const page = await this.fetchPage({ folded: true }, signal);
-		signal.throwIfAborted();
-		this.fetching = /* @__PURE__ */ new Set();
-		this.page = fromFolded(page);
-		this.shown.setState({
-			page: this.page,
-			refusal: void 0
-		});
-		return page.cursor;
-	}
-	apply(update) {
-		for (const change of update.threads.flatMap(({ changes }) => changes)) {
-			if (!this.page) return;
-			if (this.fetching.has("older") && isOlder(this.page, change) && change.type !== "text") this.missed.push(change);
-			if (change.type === "response" && change.response.state !== "working") this.keepOpen(change.response.id);
-			this.page = applied(this.page, change);
-		}
-		this.showSoon();
-	}
-	refused(refusal) {
-		if (refusal.problem.code === "not_found") [this.page, this.cursor] = [void 0, void 0];
-		this.shown.setState({
-			refusal,
-			page: this.page
-		});
-	}
-	setOpen(key, isOpen) {
-		this.shown.setState(({ opened }) => ({ opened: {
-			...opened,
-			[key]: isOpen
-		} }));
-	}
-	/** Forgets what the user has opened and closed. */
-	resetOpened() {
-		this.shown.setState({ opened: {} });
-	}
-	watchEnd(isAtEnd = true) {
-		if (isAtEnd !== this.shown.getState().isAtEnd) this.shown.setState({ isAtEnd });
-	}
-	/** Loads the responses before the first. */
-	loadOlder(limit = PAGE_ITEMS) {
-		const first = this.page?.responses[0];
-		if (!first || !this.page?.hasOlder) return;
-		this.fetchOnce("older", async () => {
-			const older = fromFolded(await this.fetchPage({
-				before: place(first.id, 0),
-				folded: true,
-				limit
-			}));
-			return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
-		});
-	}
-	/** Loads the items of a response that come before those that it has. */
-	loadEarlier(id, limit = PAGE_ITEMS) {
-		const known = this.page?.responses.find((response) => response.id === id);
-		if (!known?.wholeFrom) return;
-		this.fetchOnce(`earlier ${id}`, async () => {
-			const { responses, older } = await this.fetchPage({
-				before: place(id, known.wholeFrom),
-				limit
-			});
-			const earlier = responses.find((response) => response.id === id);
-			return (page) => filled(page, id, earlier?.items ?? [], earlier ? startOf(earlier, older) : 0);
-		});
-	}
-	/** Takes the next step, if one is left, to having `sought` in the page. */
-	loadToward(sought) {
-		const lacked = this.page && lackedFor(this.page, sought);
-		if (lacked === "older") this.loadOlder(LEAP_ITEMS);
-		if (lacked === "earlier") this.loadEarlier(sought.response, LEAP_ITEMS);
-	}
-	/** A response that ends does not fold away under someone who is reading it. */
-	keepOpen(id) {
-		if (this.page?.responses.some((known) => known.id === id && known.state === "working") && !this.shown.getState().isAtEnd) this.setOpen(foldKey(id), true);
-	}
-	/** What shows outside a fold, such as a roster, can be from before the items that a page reached. */
-	loadUnfolded() {
-		for (const { id, unfolded, items, wholeFrom } of this.page?.responses ?? []) {
-			const missing = unfolded.findLast((wanted) => wanted < wholeFrom && !items.some((item) => item.id === wanted));
-			if (missing === void 0) continue;
-			this.fetchOnce(`unfolded ${id}`, async () => {
-				const item = await loadItem(this.thread, missing);
-				return (page) => filled(page, id, [item]);
-			});
-		}
-	}
-	async fetchOnce(name, fetch) {
-		const { fetching } = this;
-		if (fetching.has(name)) return;
-		fetching.add(name);
-		const merge = await fetch().catch(() => void 0);
-		fetching.delete(name);
-		const wasReloaded = fetching !== this.fetching;
-		if (!merge || !this.page || wasReloaded) return;
-		this.page = merge(this.page);
-		this.showSoon();
-	}
-	fetchPage(query, signal) {
-		const params = {
-			path: { id: this.thread },
-			query: {
-				limit: PAGE_ITEMS,
-				...query
-			}
-		};
-		return reply(api.GET("/api/threads/{id}", {
-			params,
-			signal
-		}));
-	}
-	/** Deltas can come faster than anyone reads, and a hidden tab, which has no frames, need not draw at all. */
-	showSoon() {
-		this.frame ??= requestAnimationFrame((now) => {
-			this.frame = void 0;
-			if (now - this.shownAt < REDRAW_MS) return this.showSoon();
-			this.shownAt = now;
-			const show = () => {
-				this.shown.setState({ page: this.page });
-				this.loadUnfolded();
-			};
-			if (this.shown.getState().isAtEnd) setTimeout(show);
-			else show();
-		});
-	}
-};
 // src/thread/ThreadBar.tsx
 /** What follows a thread's title, along the top of its screen. */
 function ThreadBar({ thread }) {
@@ -6444,6 +7214,7 @@ function ThreadBar({ thread }) {
 			className: "tag",
 			children: "Archived"
 		}),
+		thread.forked_from && /* @__PURE__ */ import_jsx_runtime.jsx(OriginButton, { id: thread.forked_from }),
 		thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
 			className: "button",
 			href: `/t/${thread.parent}`,

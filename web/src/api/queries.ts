@@ -3,7 +3,7 @@
 import useSWR from "swr";
 import useSWRImmutable from "swr/immutable";
 import { api, reply } from "./client";
-import type { Item, Thread } from "./types";
+import type { Attachment, Item, Thread } from "./types";
 
 const loadAgents = (dir: string | undefined) => reply(api.GET("/api/agents", { params: { query: { dir } } }));
 
@@ -35,6 +35,14 @@ export function useFolder(path: string | undefined) {
 
 export function loadItem(thread: string, item: number) {
   return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: { id: thread, item } } }));
+}
+
+export async function loadAttachment(thread: string, { id, name, media_type }: Attachment): Promise<Blob> {
+  const call = api.GET("/api/threads/{id}/attachments/{attachment}/{name}", {
+    params: { path: { id: thread, attachment: id, name } },
+    parseAs: "blob",
+  });
+  return new Blob([await reply(call)], { type: media_type });
 }
 
 /** The whole of an item that a page gives only the start of. */

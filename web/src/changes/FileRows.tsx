@@ -10,16 +10,21 @@ import { baseName, compact } from "../ui/format";
 /** A longer line is minified or data, and would take a screen or more. */
 const LONGEST_LINE = 1000;
 
-export function FileName({ file: { path, old_path, status, added, removed } }: { file: FileChange }) {
+export function FilePath({ path, oldPath }: { path: string; oldPath?: string | null }) {
   const name = baseName(path);
+  const renaming = oldPath ? `${oldPath} → ` : "";
+  return (
+    <span className="path grow" title={renaming + path}>
+      <span className="clip muted">{visible(renaming + path.slice(0, -name.length))}</span>
+      <span className="clip">{visible(name)}</span>
+    </span>
+  );
+}
+
+export function FileName({ file: { path, old_path, status, added, removed } }: { file: FileChange }) {
   return (
     <>
-      <span className="path grow" title={old_path ? `${old_path} → ${path}` : path}>
-        <span className="clip muted">
-          {visible((old_path ? `${old_path} → ` : "") + path.slice(0, -name.length))}
-        </span>
-        <span className="clip">{visible(name)}</span>
-      </span>
+      <FilePath path={path} oldPath={old_path} />
       {status !== "modified" && <span className="tag">{status}</span>}
       <Stat added={added} removed={removed} />
     </>

@@ -7,6 +7,7 @@ import { matches, SHORTCUTS } from "../ui/shortcuts";
 import { useOptions } from "../ui/useOptions";
 import { DraftFiles } from "./DraftFiles";
 import { attach, changeDraft, type Draft, EMPTY, isBlank, useDraft } from "./draft";
+import { useFocusRequests } from "./focus";
 import { useCompletions } from "./useCompletions";
 import "./composer.css";
 
@@ -76,11 +77,12 @@ export function Composer({ place, dir, commands, placeholder, canSteer, onSend, 
     else take(event, files);
   };
 
+  const focusRequests = useFocusRequests();
   useEffect(() => {
     if (IS_TOUCH) return;
     field.current?.focus();
     field.current?.setSelectionRange(field.current.value.length, field.current.value.length);
-  }, []);
+  }, [focusRequests]);
   useLayoutEffect(() => {
     const element = field.current;
     if (!element || CSS.supports("field-sizing", "content")) return;

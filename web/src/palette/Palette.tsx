@@ -2,6 +2,7 @@ import { Search } from "lucide-react";
 import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { create } from "zustand";
+import { Indexing } from "../search/Indexing";
 import { useHits } from "../search/useHits";
 import { Dialog } from "../ui/Dialog";
 import type { Action } from "../ui/Menu";
@@ -32,7 +33,7 @@ export function Palette() {
 function Finder() {
   const [query, setQuery] = useState("");
   const words = query.toLowerCase().split(/\s+/);
-  const { hits } = useHits(query, MOST_HITS);
+  const { hits, isIndexing } = useHits(query, MOST_HITS);
   const commands = useCommands()
     .filter(({ label, detail = "" }) =>
       words.every((word) => `${label} ${detail}`.toLowerCase().includes(word)),
@@ -68,6 +69,7 @@ function Finder() {
         />
       </label>
       {options.list}
+      {isIndexing && <Indexing />}
     </>
   );
 }

@@ -5,6 +5,7 @@ import { Screen } from "../app/Screen";
 import { count } from "../ui/format";
 import { Trouble } from "../ui/Trouble";
 import { useOptions } from "../ui/useOptions";
+import { Indexing } from "./Indexing";
 import { useHits } from "./useHits";
 
 /** The host gives no more than the last of these. */
@@ -17,7 +18,7 @@ export function SearchScreen() {
   useEffect(() => setQuery(addressed), [addressed]);
   const [step, setStep] = useState(0);
   const limit = LIMITS[step] as number;
-  const { hits, error, isCurrent } = useHits(query, limit);
+  const { hits, isIndexing, error, isCurrent } = useHits(query, limit);
   // So that Back returns to these results. Not on each key, since Safari limits how often an address may change.
   const remember = () => setSearch({ q: query }, { replace: true });
   const options = useOptions(
@@ -63,6 +64,7 @@ export function SearchScreen() {
               ? `${isFull ? "The newest " : ""}${count(hits.length, "result")}`
               : isCurrent && !error && "Nothing was found."}
         </small>
+        {isIndexing && <Indexing />}
         {options.list}
         {isFull && step + 1 < LIMITS.length && (
           <button type="button" className="button" data-repeatable onClick={() => setStep(step + 1)}>

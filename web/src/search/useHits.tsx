@@ -10,6 +10,17 @@ import "./search.css";
 
 /** A pause in typing that is worth a search. */
 const PAUSE_MS = 120;
+const INDEXING_RETRY_MS = 2000;
+
+async function search(q: string, limit: number) {
+  const call = api.GET("/api/search", { params: { query: { q, limit } } });
+  const hits = await reply(call);
+  const { response } = await call;
+  return { hits, isIndexing: response.headers.has("abide-indexing") };
+}
+
+/** A search is made again for as long as the host has more to index. */
+const untilIndexed = (last?: { isIndexing: boolean }) => (last?.isIndexing ? INDEXING_RETRY_MS : 0);
 
 /** What the host finds for `query`, as options that lead there. The last ones stay until the next have come. */
 export function useHits(query: string, limit: number) {
@@ -21,17 +32,20 @@ export function useHits(query: string, limit: number) {
   }, [wanted]);
   const { data, error, isLoading } = useSWR(
     q ? (["search", q, limit] as const) : null,
-    () => reply(api.GET("/api/search", { params: { query: { q, limit } } })),
-    { keepPreviousData: true, dedupingInterval: 0 },
+    () => search(q, limit),
+    { keepPreviousData: true, dedupingInterval: 0, refreshInterval: untilIndexed },
   );
-  const hits = wanted && q && !error ? (data ?? []) : [];
-  return { hits: hits.map(optionOf), error, isCurrent: q === wanted && !isLoading };
+  const found = wanted && q && !error ? data : undefined;
+  const { hits = [], isIndexing = false } = found ?? {};
+  return { hits: hits.map(optionOf), isIndexing, error, isCurrent: q === wanted && !isLoading };
 }
 
 function optionOf(hit: Schemas["SearchHit"]): Action {
   return {
     label: hit.title,
-    detail: [baseName(hit.project), time(hit.at), hit.archived && "archived"].filter(Boolean).join(" · "),
+    detail: [baseName(hit.project), time(hit.at), hit.archived && "archived", hit.rewound && "rewound"]
+      .filter(Boolean)
+      .join(" · "),
     below: (
       <p className="snippet">
         {hit.before}

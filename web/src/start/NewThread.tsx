@@ -6,7 +6,7 @@ import type { Draft } from "../composer/draft";
 import { Settings } from "../composer/Settings";
 import { HeldCalls } from "../connection/HeldCalls";
 import { ImportOffer } from "../import/ImportOffer";
-import { isBusy } from "../thread/actions";
+import { isBusy } from "../thread/work";
 import { useList } from "../threads/list";
 import { Picker } from "../ui/Menu";
 import { complain } from "../ui/Toasts";

@@ -2,7 +2,8 @@ import { AlarmClock, Square, SquareTerminal } from "lucide-react";
 import type { Schemas, Thread } from "../api/types";
 import { Clock } from "../ui/Clock";
 import { IconButton } from "../ui/IconButton";
-import { isBusy, stop } from "./actions";
+import { stop } from "./actions";
+import { isBusy } from "./work";
 
 type Work = Schemas["BackgroundView"];
 

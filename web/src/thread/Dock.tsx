@@ -8,13 +8,14 @@ import { submit } from "../connection/outbox";
 import { watched } from "../gestures/arrivals";
 import { Requests } from "../requests/Requests";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
-import { change, hasWorkToStop, isBusy, stop } from "./actions";
+import { change, stop } from "./actions";
 import { Background } from "./Background";
 import { Halt } from "./Halt";
 import { KeptWorktree } from "./KeptWorktree";
 import { Leftovers } from "./Leftovers";
 import { PendingMode } from "./PendingMode";
 import { Usage } from "./Usage";
+import { hasWorkToStop, isBusy } from "./work";
 
 /** Under the transcript: all that waits for the user or for its turn, and the composer. */
 export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {

@@ -3,6 +3,7 @@ import { api, type Refusal, reply } from "../api/client";
 import { loadItem } from "../api/queries";
 import type { Change, Update } from "../api/types";
 import type { Follower } from "../connection/feed";
+import { rewoundRangeOf } from "../rewind/rewound";
 import type { Sought } from "../search/sought";
 import { foldKey } from "../transcript/rows";
 import {
@@ -100,9 +101,11 @@ export class OpenThread implements Follower {
   }
 
   /** Loads the responses before the first. */
-  loadOlder(limit = PAGE_ITEMS) {
+  loadOlder(wanted = PAGE_ITEMS) {
     const first = this.page?.responses[0];
     if (!first || !this.page?.hasOlder) return;
+    // A rewound stretch is one row however long it is, so the reader is waiting for what comes before it.
+    const limit = rewoundRangeOf(this.page.thread, first.id) ? LEAP_ITEMS : wanted;
     this.fetchOnce("older", async () => {
       const older = fromFolded(await this.fetchPage({ before: place(first.id, 0), folded: true, limit }));
       return (page) => this.missed.splice(0).reduce(applied, prepended(page, older));
@@ -161,7 +164,8 @@ export class OpenThread implements Follower {
   }
 
   private fetchPage(query: { before?: string; folded?: boolean; limit?: number }, signal?: AbortSignal) {
-    const params = { path: { id: this.thread }, query: { limit: PAGE_ITEMS, ...query } };
+    // With the rewound responses in the page, a rewind or an undo changes only which of them are folded away.
+    const params = { path: { id: this.thread }, query: { limit: PAGE_ITEMS, rewound: true, ...query } };
     return reply(api.GET("/api/threads/{id}", { params, signal }));
   }
 

@@ -4,6 +4,7 @@ import { useAgent } from "../api/queries";
 import type { Thread } from "../api/types";
 import { showChanges, useSpan } from "../changes/span";
 import { useShortPath } from "../connection/host";
+import { OriginButton } from "../fork/Origin";
 import { IconButton } from "../ui/IconButton";
 import { Menu } from "../ui/Menu";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
@@ -27,6 +28,7 @@ export function ThreadBar({ thread }: { thread: Thread }) {
       )}
       <span className="grow wide-only" />
       {thread.archived && <span className="tag">Archived</span>}
+      {thread.forked_from && <OriginButton id={thread.forked_from} />}
       {thread.parent && (
         <Link className="button" href={`/t/${thread.parent}`}>
           <CornerLeftUp /> Parent

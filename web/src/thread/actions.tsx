@@ -9,10 +9,12 @@ import {
   Play,
   Square,
   Trash2,
+  Undo2,
 } from "lucide-react";
 import type { Agent, Schemas, Thread } from "../api/types";
 import { showChanges } from "../changes/span";
 import { submit } from "../connection/outbox";
+import { askToRewind } from "../rewind/RewindDialog";
 import { FolderDialog } from "../start/FolderDialog";
 import type { Action } from "../ui/Menu";
 import { showDialog } from "../ui/Overlay";
@@ -20,6 +22,8 @@ import { SHORTCUTS } from "../ui/shortcuts";
 import { promptFor } from "../ui/TextPrompt";
 import { Delete } from "./Delete";
 import { exportThread } from "./export";
+import { openThread } from "./OpenThread";
+import { hasWorkToStop, isBusy } from "./work";
 
 export const stop = (thread: string, part?: Schemas["Stop"]) => submit({ type: "stop", thread, part });
 
@@ -27,13 +31,6 @@ export const resume = (thread: string, agent?: string) => submit({ type: "contin
 
 export const change = (thread: string, changes: Schemas["Configure"]) =>
   submit({ type: "change", thread, changes });
-
-export const isBusy = ({ state }: Thread) => state === "working" || state === "waiting";
-
-/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
-export function hasWorkToStop(thread: Thread): boolean {
-  return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
-}
 
 /** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
 export function relocate({ id, dir }: Thread) {
@@ -49,14 +46,14 @@ export function relocate({ id, dir }: Thread) {
 
 /** What can be done to a thread as it stands, for its menu and the palette. */
 export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
-  const { id, state, archived } = thread;
+  const { id, state, archived, last_rewind } = thread;
   const rename = () =>
     promptFor({
       title: "Rename the thread",
       initial: thread.title,
       onDone: (title) => change(id, { title }),
     });
-  const actions: (Action | false | undefined)[] = [
+  const actions: (Action | false | null | undefined)[] = [
     (state === "paused" || state === "failed") && { label: "Continue", icon: Play, run: () => resume(id) },
     hasWorkToStop(thread) && {
       label: "Stop all work",
@@ -71,6 +68,11 @@ export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
         icon: CircleStop,
         run: () => stop(id, { turn: true }),
       },
+    last_rewind && {
+      label: "Undo the last rewind…",
+      icon: Undo2,
+      run: () => askToRewind(openThread(id), { type: "undo", rewind: last_rewind }),
+    },
     { label: "Rename", icon: Pencil, run: rename },
     {
       label: archived ? "Restore" : "Archive",

@@ -1,5 +1,5 @@
 import useSWRImmutable from "swr/immutable";
-import { api, reply } from "../api/client";
+import { loadAttachment } from "../api/queries";
 import type { Attachment } from "../api/types";
 import { Plain } from "../text/Plain";
 import { download } from "../ui/download";
@@ -30,15 +30,10 @@ export function Prompt({ text, attachments, caption }: Props) {
   );
 }
 
-function Attached({ id, name, media_type }: Attachment) {
-  const path = { id: useOpenThread().thread, attachment: id, name };
-  const load = async () => {
-    const call = api.GET("/api/threads/{id}/attachments/{attachment}/{name}", {
-      params: { path },
-      parseAs: "blob",
-    });
-    return new Blob([await reply(call)], { type: media_type });
-  };
+function Attached(attachment: Attachment) {
+  const { id, name, media_type } = attachment;
+  const { thread } = useOpenThread();
+  const load = () => loadAttachment(thread, attachment);
   const { data: picture } = useSWRImmutable(isPicture(media_type) ? ["attachment", id] : null, load);
   const save = () => load().then((content) => download(name, content), complain);
   return (

@@ -9,6 +9,7 @@ import { time } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
 import { useOpenThread } from "./context";
 import { Disclosure, type Opening } from "./Disclosure";
+import { ResponseMenu } from "./ResponseMenu";
 
 export function Fold({ response, ...opening }: Opening & { response: Loaded }) {
   return (
@@ -19,6 +20,7 @@ export function Fold({ response, ...opening }: Opening & { response: Loaded }) {
         label="Show what this response changed"
         onClick={() => showChanges({ of: "response", response: response.id })}
       />
+      <ResponseMenu response={response} />
       {opening.isOpen && (
         <small className="clip">
           {[time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")}
@@ -39,6 +41,7 @@ export function Working({ response }: { response: Loaded }) {
         {state === "waiting" ? "Waiting for you" : state === "paused" ? "Paused" : (activity ?? "Working")}
       </span>
       <Clock ms={response.worked_ms} tickingFrom={response.ticking_from} />
+      <ResponseMenu response={response} />
     </div>
   );
 }

@@ -1,4 +1,6 @@
 import { memo, type ReactNode } from "react";
+import { ForkedDivider } from "../fork/Origin";
+import { FilesRewoundDivider, RewoundDivider } from "../rewind/Dividers";
 import { Boundary } from "../ui/Boundary";
 import { ItemView } from "./ItemView";
 import { Prompt } from "./Prompt";
@@ -15,7 +17,8 @@ export const RowView = memo(function RowView(row: Props) {
     <Boundary fallback={<p className="muted">This cannot be shown.</p>}>{content(row)}</Boundary>
   );
   for (let depth = 0; depth < row.depth; depth++) view = <div className="nested">{view}</div>;
-  return row.box ? <div className={`box ${row.box}`}>{view}</div> : view;
+  if (row.box) view = <div className={`box ${row.box}`}>{view}</div>;
+  return row.isRewound ? <div className="rewound">{view}</div> : view;
 });
 
 function content(row: Props): ReactNode {
@@ -40,5 +43,11 @@ function content(row: Props): ReactNode {
       return <SubagentLine {...row} />;
     case "runs":
       return <Runs {...row} />;
+    case "rewound":
+      return <RewoundDivider {...row} />;
+    case "files rewound":
+      return <FilesRewoundDivider />;
+    case "forked":
+      return <ForkedDivider origin={row.origin} />;
   }
 }

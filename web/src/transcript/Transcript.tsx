@@ -24,7 +24,7 @@ function guessHeight(row: Row | undefined): number {
 
 export function Transcript({ open, sought }: { open: OpenThread; sought?: Sought }) {
   const { page, opened, isAtEnd } = useStore(open.shown);
-  const rows = useMemo(() => (page ? rowsOf(page, opened, sought?.item) : []), [page, opened, sought]);
+  const rows = useMemo(() => (page ? rowsOf(page, opened, sought) : []), [page, opened, sought]);
   useLayoutEffect(() => sought && open.resetOpened(), [open, sought]);
   const found = useMemo(() => {
     const key = sought && soughtKey(sought);

@@ -1,6 +1,7 @@
 // Lays a page out as one flat list, so that only the rows on screen need be in the document.
 
-import type { Item, ItemOf, Roster, Subagent } from "../api/types";
+import type { Item, ItemOf, Roster, Schemas, Subagent } from "../api/types";
+import { rewoundRangeOf } from "../rewind/rewound";
 import type { Sought } from "../search/sought";
 import type { Loaded, Page } from "../thread/page";
 
@@ -13,13 +14,18 @@ export type Shape =
   | { type: "group"; tools: ItemOf<"tool">[]; isOpen: boolean }
   | { type: "roster"; roster: Roster }
   | { type: "subagent"; subagent: Subagent; isOpen: boolean; latest?: Item }
-  | { type: "runs"; subagent: Subagent };
+  | { type: "runs"; subagent: Subagent }
+  /** `isLast` is set on the one that an undo would bring back. */
+  | { type: "rewound"; responses: number; isOpen: boolean; isLast: boolean }
+  | { type: "files rewound" }
+  | { type: "forked"; origin: string };
 
 export interface Placing {
   /** How many folds, groups and subagents it is inside. */
   depth: number;
   /** A roster's rows are drawn as one box, of which this is the row's part. */
   box?: "top" | "side" | "bottom";
+  isRewound?: boolean;
 }
 
 export type Row = Shape & Placing & { key: string };
@@ -34,9 +40,15 @@ const SHORT_DIFF = 16;
 export const soughtKey = ({ response, item }: Sought) => (item ? `item ${item}` : `prompt ${response}`);
 
 /** The item `sought` starts open, and so does all that it is inside. */
-export function rowsOf(page: Page, opened: Readonly<Record<string, boolean>>, sought?: number): Row[] {
+export function rowsOf(page: Page, opened: Readonly<Record<string, boolean>>, sought?: Sought): Row[] {
   const layout = new Layout(page, opened, sought);
-  for (const response of page.responses) layout.response(response);
+  const stretches = Map.groupBy(page.responses, (response) => rewoundRangeOf(page.thread, response.id));
+  for (const response of page.responses) {
+    const range = rewoundRangeOf(page.thread, response.id);
+    const stretch = range && stretches.get(range);
+    if (!stretch) layout.response(response);
+    else if (response === stretch[0]) layout.rewound(range, stretch);
+  }
   if (page.thread.roster) layout.roster("roster", page.thread.roster);
   const last = page.responses.at(-1);
   if (last?.state === "working") layout.add("working", 0, { type: "working", response: last });
@@ -57,7 +69,7 @@ class Layout {
   constructor(
     private readonly page: Page,
     private readonly opened: Readonly<Record<string, boolean>>,
-    private readonly sought?: number,
+    private readonly sought?: Sought,
   ) {
     const items = page.responses.flatMap((response) => response.items);
     const rosters = [page.thread.roster, ...items.filter((item) => item.kind === "roster")];
@@ -69,13 +81,40 @@ class Layout {
     this.rows.push(Object.assign(shape, { key, depth }));
   }
 
+  rewound(range: Schemas["ResponseRange"], responses: Loaded[]) {
+    const { thread } = this.page;
+    const key = `rewound ${range.first}`;
+    const isOpen = this.opened[key] ?? responses.some(({ id }) => id === this.sought?.response);
+    const last = thread.last_rewind;
+    const isLast = last?.conversation === true && rewoundRangeOf(thread, last.response) === range;
+    this.add(key, 0, { type: "rewound", responses: responses.length, isOpen, isLast });
+    if (!isOpen) return;
+    const top = this.rows.length;
+    for (const response of responses) this.response(response);
+    for (const row of this.rows.slice(top)) row.isRewound = true;
+  }
+
+  /** A response, with the dividers that belong beside it. */
   response(response: Loaded) {
+    const { last_rewind, forked_from, forked_at, created_at } = this.page.thread;
+    if (last_rewind?.response === response.id && !last_rewind.conversation) {
+      this.add("files rewound", 0, { type: "files rewound" });
+    }
+    this.exchange(response);
+    // After a rewind, a response of the fork's own can have the same number.
+    const isInherited = response.began_at < created_at;
+    if (forked_from && isInherited && response.number === forked_at) {
+      this.add("forked", 0, { type: "forked", origin: forked_from });
+    }
+  }
+
+  private exchange(response: Loaded) {
     const { id, state, wholeFrom } = response;
     const hasEnded = state !== "working";
     const unfolded = new Set(response.unfolded);
     const isFolded = (item: Item) =>
       item.id >= wholeFrom && !unfolded.has(item.id) && !(item.subagent && this.work.has(item.subagent));
-    const holdsSought = response.items.some((item) => item.id === this.sought && isFolded(item));
+    const holdsSought = response.items.some((item) => item.id === this.sought?.item && isFolded(item));
     const isOpen = !hasEnded || (this.opened[foldKey(id)] ?? holdsSought);
     if (response.prompt != null) this.add(`prompt ${id}`, 0, { type: "prompt", response });
     if (hasEnded) this.add(foldKey(id), 0, { type: "fold", response, isOpen });
@@ -127,7 +166,7 @@ class Layout {
   private subagent(subagent: Subagent, depth: number, home?: Loaded) {
     const key = `subagent ${subagent.id}`;
     const work = this.work.get(subagent.id) ?? [];
-    const isOpen = this.opened[key] ?? work.some(({ id }) => id === this.sought);
+    const isOpen = this.opened[key] ?? work.some(({ id }) => id === this.sought?.item);
     this.add(key, depth, { type: "subagent", subagent, isOpen, latest: work.at(-1) });
     if (!isOpen) return;
     this.add(`runs ${subagent.id}`, depth + 1, { type: "runs", subagent });
@@ -163,7 +202,7 @@ class Layout {
       const key = `group ${tools[0]?.id}`;
       // A call whose output is being read stays in view when a group forms around it.
       const isOpen =
-        this.opened[key] ?? run.some(({ id }) => id === this.sought || this.opened[`item ${id}`]);
+        this.opened[key] ?? run.some(({ id }) => id === this.sought?.item || this.opened[`item ${id}`]);
       this.add(key, depth, { type: "group", tools, isOpen });
       if (!isOpen) return;
     }
@@ -174,7 +213,7 @@ class Layout {
     const key = `item ${item.id}`;
     const isShortDiff =
       item.kind === "tool" && !!item.diff && item.diff.added + item.diff.removed <= SHORT_DIFF;
-    const isOpen = this.opened[key] ?? (isShortDiff || item.id === this.sought);
+    const isOpen = this.opened[key] ?? (isShortDiff || item.id === this.sought?.item);
     this.add(key, depth, { type: "item", item, isOpen, isAnswer });
   }
 }

@@ -36,6 +36,8 @@ export function Menu({ trigger, actions }: MenuProps) {
   const id = useId();
   const menu = useRef<HTMLDivElement>(null);
   const [isOpen, setOpen] = useState(false);
+  // Each response has a menu, and few are ever opened.
+  const [hasEntries, setHasEntries] = useState(false);
   // Its entries can change while it is open, as when the thread's work ends.
   useEffect(() => {
     if (isOpen && menu.current) return watchArrivals(menu.current, { isExpected: true });
@@ -60,13 +62,14 @@ export function Menu({ trigger, actions }: MenuProps) {
         role="menu"
         className="menu"
         onKeyDown={onKeyDown}
+        onBeforeToggle={() => setHasEntries(true)}
         onToggle={({ newState }) => {
           setOpen(newState === "open");
           if (newState === "open")
             (entries().find((entry) => entry.ariaChecked === "true") ?? entries()[0])?.focus();
         }}
       >
-        {actions.map(({ label, detail, icon: Icon, chosen, disabled, run }) => (
+        {(hasEntries ? actions : []).map(({ label, detail, icon: Icon, chosen, disabled, run }) => (
           <button
             key={label + detail}
             type="button"

@@ -27,6 +27,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "connection/HeldCalls.tsx": { changes: ["Take back"] },
   "devices/Devices.tsx": { changes: ["Pair a device", "Revoke"] },
   "devices/SignIn.tsx": { changes: ["Sign in"] },
+  "fork/ForkDialog.tsx": { changes: ["Fork"], shows: ["Cancel"] },
   "import/ConversationRow.tsx": { changes: ["Import"] },
   "import/ImportScreen.tsx": { changes: ["Import all", "Stop importing"], shows: ["Show older"] },
   "palette/Palette.tsx": { shows: ["Search every thread"] },
@@ -38,6 +39,9 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "requests/Questions.tsx": { changes: ["Decline", "Answer"] },
   "requests/Requests.tsx": { shows: ["The next request"] },
   "requests/Trust.tsx": { changes: ["Do not start", "Trust this folder"] },
+  "rewind/Dividers.tsx": { shows: ["Undo…"] },
+  "rewind/RewindDialog.tsx": { changes: ["Stop to rewind", "Rewind"], shows: ["Cancel", "Look again"] },
+  "rewind/RewoundFiles.tsx": { shows: ["Show more"] },
   "search/SearchScreen.tsx": { shows: ["Show more"] },
   "search/useHits.tsx": { shows: ["A hit"] },
   "settings/SettingsScreen.tsx": { changes: ["A theme", "Notifications"] },
@@ -57,6 +61,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "thread/actions.tsx": {
     changes: ["Continue from the menu", "Stop all work", "Stop this turn", "Archive"],
     shows: [
+      "Undo the last rewind…",
       "Rename",
       "Show changes",
       "Export as Markdown",
@@ -69,6 +74,9 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "threads/Sidebar.tsx": { shows: ["Go to…", "Show older"] },
   "transcript/Disclosure.tsx": { shows: ["A row"] },
   "transcript/Prompt.tsx": { shows: ["Download"] },
+  "transcript/ResponseMenu.tsx": {
+    shows: ["Edit and retry", "Rewind to here", "Fork from here", "The menu"],
+  },
   "transcript/ResponseRows.tsx": { shows: ["A response's changes", "Show earlier"] },
   "transcript/Roster.tsx": { changes: ["Stop a subagent"] },
   "transcript/Transcript.tsx": { shows: ["Go to the end"] },

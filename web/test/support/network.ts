@@ -1,8 +1,8 @@
 import { expect } from "vitest";
 import type { Tab } from "./tab";
 
-/** These are not gets, but the app makes them by itself. */
-const UNASKED = /\/(seen|conversations)$/;
+/** These are not gets, but the app makes them by itself, or they change nothing. */
+const UNASKED = /\/(seen|conversations|preview)$/;
 
 /** The calls with which a tab changes something on the host. Each is its method and the nouns of its path. */
 export class Writes {

@@ -64,3 +64,18 @@ export async function threadWithOtherProvider(stage: Stage): Promise<string> {
   stage.write(config, renamed);
   return imported.thread;
 }
+
+/** An idle thread in a repository. Its responses made one.txt, two.txt and three.txt, each with a command. */
+export async function threadWithThreeResponses(stage: Stage): Promise<string> {
+  stage.allow("Bash");
+  stage.write("README", "hello\n");
+  await stage.commitAll();
+  await stage.replies([bash("echo 1 > one.txt")], [say("Un.")]);
+  await stage.replies([bash("echo 2 > two.txt")], [say("Deux.")]);
+  await stage.replies([bash("echo 3 > three.txt")], [say("Trois.")]);
+  const thread = await stage.start("make one");
+  await stage.settled(thread);
+  await stage.abide("send", thread, "make two");
+  await stage.abide("send", thread, "make three");
+  return thread;
+}

@@ -20,6 +20,12 @@ export class Tab {
     return this.page.getByRole("textbox", { name: "Message", exact: true });
   }
 
+  get dialog() {
+    return this.page.getByRole("dialog");
+  }
+
+  /** That of the transcript's response with this index, not counting rewound ones. */
+  responseMenu = (index: number) => this.button("Retry, rewind or fork").nth(index);
   region = (name: string) => this.page.getByRole("region", { name, exact: true });
   list = (name: string) => this.page.getByRole("list", { name, exact: true });
   button = (name: string | RegExp) => this.page.getByRole("button", { name, exact: true });
@@ -55,6 +61,12 @@ export class Tab {
   async choose(menu: string | RegExp, entry: string) {
     await this.button(menu).click();
     await this.page.getByRole("menu").getByText(entry).first().click();
+  }
+
+  async chooseOnResponse(index: number, entry: string) {
+    await this.lookAway();
+    await this.responseMenu(index).click();
+    await this.page.getByRole("menu").getByText(entry).click();
   }
 }
 

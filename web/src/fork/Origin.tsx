@@ -1,0 +1,32 @@
+import { GitFork } from "lucide-react";
+import { Link } from "wouter";
+import { useOrigin } from "./relatives";
+
+/** For the top of a fork's screen. */
+export function OriginButton({ id }: { id: string }) {
+  const { origin } = useOrigin(id);
+  if (!origin) return null;
+  const label = `Origin: ${origin.title}`;
+  return (
+    <Link className="picker" href={`/t/${id}`} aria-label={label} title={label}>
+      <GitFork /> <span className="wide-only">Origin</span>
+    </Link>
+  );
+}
+
+/** Follows the last response that a fork has from its origin. */
+export function ForkedDivider({ origin: id }: { origin: string }) {
+  const { origin, isDeleted } = useOrigin(id);
+  return (
+    <div className="divider">
+      <span className="clip">
+        Forked from{" "}
+        {isDeleted ? (
+          "a thread that has been deleted"
+        ) : (
+          <Link href={`/t/${id}`}>{origin?.title ?? "another thread"}</Link>
+        )}
+      </span>
+    </div>
+  );
+}

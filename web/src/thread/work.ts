@@ -1,0 +1,8 @@
+import type { Thread } from "../api/types";
+
+export const isBusy = ({ state }: Thread) => state === "working" || state === "waiting";
+
+/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
+export function hasWorkToStop(thread: Thread): boolean {
+  return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
+}
