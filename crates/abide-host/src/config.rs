@@ -177,14 +177,21 @@ impl Config {
         self.projects_of(dir).iter().find_map(|project| project.trusted).unwrap_or(false)
     }
 
-    /// What makes a new worktree of `dir` ready to run.
-    pub(crate) fn preparation(&self, dir: &Path) -> Preparation {
+    /// What makes a new worktree of `dir` ready to run. If `dir` is in a linked worktree, what is said of its place
+    /// `in_main_checkout` counts too. The nearest project that says anything decides.
+    pub(crate) fn preparation(&self, dir: &Path, in_main_checkout: &Path) -> Preparation {
         let prepares = |project: &&Project| project.setup.is_some() || !project.copy.is_empty();
-        let Some(project) = self.projects_of(dir).into_iter().find(prepares) else {
+        let nearest = |dir: &Path| {
+            let project = self.projects_of(dir).into_iter().find(prepares)?;
+            Some((project, dir.components().count() - project.real_dir.components().count()))
+        };
+        let found = [dir, in_main_checkout].into_iter().filter_map(nearest);
+        let Some((project, depth)) = found.min_by_key(|(_, depth)| *depth) else {
             return Preparation::default();
         };
         Preparation {
             dir: project.real_dir.clone(),
+            depth,
             copy: project.copy.iter().map(|path| path.get_ref().clone()).collect(),
             setup: project.setup.clone(),
         }

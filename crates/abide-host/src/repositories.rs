@@ -1,5 +1,6 @@
 //! A thread's directory and worktree, in the form in which a machine is asked about them.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use abide_core::Thread;
@@ -15,6 +16,11 @@ pub fn worktree_of(thread: &Thread) -> Option<WorktreePlace> {
 
 pub async fn inspect_folder(machine: &Arc<dyn Machine>, thread: &Thread) -> Result<FolderState> {
     machine.ask(InspectFolder { dir: thread.dir.clone(), worktree: worktree_of(thread) }).await
+}
+
+/// The place of `dir` in its repository's main checkout. It differs from `dir` only in a linked worktree.
+pub async fn in_main_checkout(machine: &Arc<dyn Machine>, dir: &str) -> Result<PathBuf> {
+    Ok(machine.ask(InspectFolder { dir: dir.into(), worktree: None }).await?.in_main_checkout)
 }
 
 pub async fn require_dir(machine: &Arc<dyn Machine>, thread: &Thread) -> Result<()> {

@@ -20,7 +20,8 @@ pub use self::files::{resolve, write_private};
 pub use self::limits::allow_many_files;
 pub use self::memory::{release_free_memory, share_one_heap};
 pub use self::platform::{
-    HAS_LAUNCHD, STAY_AWAKE, children, describe, die_with_parent, opener, process, processes,
+    HAS_LAUNCHD, STAY_AWAKE, children, describe, die_with_parent, flush_file_system, opener, process,
+    processes,
 };
 pub use self::process_info::{Description, Process};
 pub use self::process_lookup::{group_is_alive, is_same_process};

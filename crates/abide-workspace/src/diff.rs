@@ -111,6 +111,8 @@ impl Repository {
         let mut changes = old.store.changes_to(before.tree, &new.store, after.tree)?;
         // A file that has grown too large has not been deleted.
         changes.retain(|change| !after.leaves_out(&change.path));
+        changes
+            .retain(|change| change.before.is_some() || !was_only_checked_out(&change.path, before, &after));
 
         let objects = ScratchObjects::new(self)?;
         let old_files: Vec<_> = changes.iter().map(|change| (&change.path[..], change.before)).collect();
@@ -241,6 +243,11 @@ impl Diff {
     pub fn read_patches(self, mut take: impl FnMut(FileChange) -> io::Result<()>) -> Result<()> {
         self.comparisons.into_iter().try_for_each(|comparison| comparison.read_patches(&mut take))
     }
+}
+
+/// The files of a submodule that has been checked out meanwhile are nobody's work.
+fn was_only_checked_out(path: &[u8], before: &Manifest, after: &Manifest) -> bool {
+    after.submodule_of(path).len() > before.submodule_of(path).len()
 }
 
 /// A snapshot of 0.1.0 reads its unchanged files from the user's repository.

@@ -1,18 +1,23 @@
 //! A worktree of abide's own. Making one and removing one can each be cut off at any step, and are then
 //! finished by doing them again. Small files beside the worktree say how far each has got.
 
+mod copying;
+mod flushing;
 mod logged;
 mod making;
 mod removing;
+mod submodules;
+mod unsaved;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use abide_core::model::Worktree;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
-use walkdir::WalkDir;
 
+use self::logged::CommandLog;
 pub use self::making::Making;
 pub use self::removing::Removal;
 use crate::git::Git;
@@ -33,14 +38,11 @@ pub struct WorktreePlace {
 pub struct Preparation {
     /// The project whose configuration says so, and from which its paths start.
     pub dir: PathBuf,
+    /// How many folders the thread's project is below that.
+    pub depth: usize,
+    /// Paths and patterns.
     pub copy: Vec<String>,
     pub setup: Option<String>,
-}
-
-/// A file that git does not bring.
-struct CopiedFile {
-    from: PathBuf,
-    to: PathBuf,
 }
 
 /// Chooses a worktree under `parent_dir` that starts from the commit which `git` is at. Nothing is made yet.
@@ -87,7 +89,7 @@ impl WorktreePlace {
     /// The commit that it was at when it was removed. `git` is in the project.
     pub(crate) fn last_commit(&self, git: &Git) -> Result<String> {
         let tip = fs::read_to_string(self.tip_file()).unwrap_or_default();
-        for name in [format!("refs/heads/{}", self.worktree.branch), tip] {
+        for name in [self.branch_reference(), tip] {
             if !name.is_empty()
                 && let Some(commit) = git.commit_named(&name)?
             {
@@ -109,17 +111,43 @@ impl WorktreePlace {
         Ok(())
     }
 
-    /// Removes what was kept for making it again.
+    /// Ends a checkout or a set-up that is still running, as one that has outlived its host may be.
+    pub fn end_commands(&self) -> Result<()> {
+        CommandLog::end_command(self.log_file())
+    }
+
+    /// Removes what was kept for making it again, and what a kill may have left beside it.
     pub fn forget(&self) {
         for file in [
             self.tip_file(),
             self.log_file(),
             self.partial_copy_file(),
+            self.partial_note_file(),
+            self.scratch_index_file(),
             self.removal_file(),
+            self.unflushed_file(),
             self.laid_out_file(),
         ] {
             let _ = fs::remove_file(file);
         }
+        let _ = fs::remove_dir_all(self.partial_submodule_dir());
+    }
+
+    /// Writes one of the files beside it in one step, and flushes that.
+    fn write_note(&self, note: &Path, content: &str) -> io::Result<()> {
+        let mut file = File::create(self.partial_note_file())?;
+        file.write_all(content.as_bytes())?;
+        file.sync_all()?;
+        fs::rename(self.partial_note_file(), note)?;
+        self.flush_notes()
+    }
+
+    fn flush_notes(&self) -> io::Result<()> {
+        File::open(self.root().parent().unwrap_or(self.root()))?.sync_all()
+    }
+
+    fn branch_reference(&self) -> String {
+        format!("refs/heads/{}", self.worktree.branch)
     }
 
     fn root(&self) -> &Path {
@@ -158,23 +186,26 @@ impl WorktreePlace {
         self.beside("copy")
     }
 
-    /// What stands in the worktree for `dir`, which is the project or a directory above it. The worktree's
-    /// root is as far up as that goes.
-    fn counterpart_of(&self, dir: &Path) -> PathBuf {
-        let below = Path::new(&self.worktree.project).strip_prefix(dir);
-        let levels_up = below.map_or(0, |below| below.components().count());
-        let inside = Path::new(&self.dir).ancestors().take_while(|dir| dir.starts_with(self.root()));
-        inside.take(levels_up + 1).last().unwrap_or(self.root()).into()
+    fn partial_note_file(&self) -> PathBuf {
+        self.beside("note")
     }
 
-    fn copies(&self, preparation: &Preparation) -> impl Iterator<Item = CopiedFile> {
-        let target = self.counterpart_of(&preparation.dir);
-        let walks =
-            preparation.copy.iter().map(|path| WalkDir::new(preparation.dir.join(path)).follow_links(true));
-        let files = walks.flatten().flatten().filter(|entry| entry.file_type().is_file());
-        files.filter_map(move |file| {
-            let to = target.join(file.path().strip_prefix(&preparation.dir).ok()?);
-            Some(CopiedFile { from: file.into_path(), to })
-        })
+    fn partial_submodule_dir(&self) -> PathBuf {
+        self.beside("submodule")
+    }
+
+    fn scratch_index_file(&self) -> PathBuf {
+        self.beside("index")
+    }
+
+    /// It is there from before a checkout until that has been flushed.
+    fn unflushed_file(&self) -> PathBuf {
+        self.beside("unflushed")
+    }
+
+    /// What stands in the worktree for the directory of `preparation`. The worktree's root is as far up as that goes.
+    fn counterpart_of(&self, preparation: &Preparation) -> PathBuf {
+        let inside = Path::new(&self.dir).ancestors().take_while(|dir| dir.starts_with(self.root()));
+        inside.take(preparation.depth + 1).last().unwrap_or(self.root()).into()
     }
 }

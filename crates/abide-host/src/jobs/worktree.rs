@@ -6,7 +6,7 @@ use abide_machine::{MakeWorktree, Removal, RemoveWorktree};
 
 use super::JobRun;
 use crate::cannot_start;
-use crate::repositories::{recorded_git_settings, worktree_of};
+use crate::repositories::{in_main_checkout, recorded_git_settings, worktree_of};
 
 pub async fn make(job: &JobRun<'_>) -> Result<()> {
     let outcome = match check_out_and_set_up(job).await {
@@ -27,7 +27,8 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     // The set-up gets the agent's environment, so it does not run with one that the agent would be refused.
     environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
 
-    let preparation = config.preparation(thread.project().as_ref());
+    let preparation = config
+        .preparation(thread.project().as_ref(), &in_main_checkout(&host.machine, thread.project()).await?);
     host.machine
         .ask(MakeWorktree {
             place,
@@ -52,7 +53,9 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     }
     let thread = host.store.thread(number).await?;
     let Some(place) = worktree_of(&thread) else { return job.finish(JobOutcome::Done).await };
-    let preparation = host.config.last_good().await?.preparation(thread.project().as_ref());
+    let in_main_checkout = in_main_checkout(&host.machine, thread.project()).await?;
+    let preparation =
+        host.config.last_good().await?.preparation(thread.project().as_ref(), &in_main_checkout);
 
     let request = RemoveWorktree { place, preparation, git: recorded_git_settings(&thread) };
     let outcome = match host.machine.ask(request).await {

@@ -115,3 +115,8 @@ pub fn opener() -> Option<&'static str> {
     let has_desktop = env::var_os("DISPLAY").is_some() || env::var_os("WAYLAND_DISPLAY").is_some();
     if has_desktop { Some("xdg-open") } else { None }
 }
+
+/// Flushes everything on the file system that `file` is on.
+pub fn flush_file_system(file: &fs::File) -> std::io::Result<()> {
+    Ok(rustix::fs::syncfs(file)?)
+}

@@ -86,3 +86,10 @@ pub fn time_with_sleep() -> Duration {
 pub fn opener() -> Option<&'static str> {
     Some("open")
 }
+
+/// Flushes everything on the file system that `file` is on. macOS can only do that for all at once.
+pub fn flush_file_system(file: &std::fs::File) -> std::io::Result<()> {
+    rustix::fs::sync();
+    // This has the drive empty its own cache too.
+    file.sync_all()
+}

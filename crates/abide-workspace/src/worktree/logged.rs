@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use abide_core::model::clip;
 use abide_core::problem::Result;
@@ -11,13 +12,16 @@ use abide_sys::Signal;
 use crate::git::Git;
 use crate::process::{Cancellation, Outcome, outcome, was_killed};
 
+const TIME_TO_END: Duration = Duration::from_secs(2);
+
 /// This shell holds the lock as its input, and keeps it from the command and from any daemon that this leaves.
 const LOCK_HOLDER: &str = r#"trap : TERM; "$@" </dev/null; exit"#;
 
 /// A git that was killed while it checked out has left its locks, and no index, which it writes last.
+/// A power cut can leave an empty one.
 const FINISH_CHECKOUT: &str = r#"index=$(git rev-parse --git-path index) || exit
     git worktree unlock . 2>/dev/null
-    test -e "$index" || { rm -f "$index.lock"; git checkout --force --no-recurse-submodules; }"#;
+    test -s "$index" || { rm -f "$index" "$index.lock"; git checkout --force --no-recurse-submodules; }"#;
 
 /// A file that takes the commands' output. It is locked while one runs, so one that outlived a host is waited for.
 pub struct CommandLog {
@@ -44,6 +48,23 @@ impl CommandLog {
         }
         log.lock.lock()?;
         Ok(log)
+    }
+
+    /// On SIGTERM, git takes back what it has half made. Whatever does not heed that is killed.
+    pub fn end_command(path: PathBuf) -> Result<()> {
+        let Ok(lock) = File::open(&path) else { return Ok(()) };
+        let log = Self { path, lock };
+        let Some(group) = log.running_group() else { return Ok(()) };
+        abide_sys::signal_group(group, Signal::TERM);
+        let deadline = Instant::now() + TIME_TO_END;
+        while abide_sys::group_is_alive(group) {
+            if Instant::now() > deadline {
+                abide_sys::signal_group(group, Signal::KILL);
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
     }
 
     fn open(path: PathBuf) -> Result<Self> {

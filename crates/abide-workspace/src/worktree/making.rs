@@ -1,13 +1,15 @@
 //! Makes a worktree ready to work in.
 
-use std::fs::{self, File};
+use std::fs;
+use std::path::Path;
 
 use abide_core::model::Worktree;
 use abide_core::problem::{Code, Result};
 use abide_sys::Signal;
 
+use super::flushing::{flush, refill_empty_files};
 use super::logged::CommandLog;
-use super::{CopiedFile, Preparation, WorktreePlace};
+use super::{Preparation, WorktreePlace};
 use crate::git::Git;
 use crate::process::{Outcome, despite_kills};
 use crate::repository::Repository;
@@ -30,19 +32,18 @@ impl WorktreePlace {
         // The file is still there if the user has removed the worktree by hand.
         let _ = fs::remove_file(self.ready_file());
         let log = CommandLog::lock(self.log_file(), &git.cancellation)?;
-        if let Err(status) = despite_kills(|| self.check_out(git, &log))? {
-            let message = format!("the worktree's checkout failed ({status}){}", log.last_words(mask)?);
-            return Err(Code::Setup.problem(message, "mend what git names, and run `abide continue`"));
-        }
+        self.check_out_and_flush(git, &log, mask)?;
         fs::create_dir_all(&self.dir)?;
         self.lay_out_snapshot(git, snapshots)?;
         let Some(preparation) = preparation else { return log.remove().map(|()| Vec::new()) };
-        self.copy_files(git, preparation)?;
+        let missing = self.copy_files(git, preparation)?;
 
         if let Some(script) = &preparation.setup {
-            let dir = self.counterpart_of(&preparation.dir);
+            // The shell would take the first half of a Windows line end for part of the line's last word.
+            let script = script.replace("\r\n", "\n");
+            let dir = self.counterpart_of(preparation);
             if let Err(status) =
-                despite_kills(|| log.run(&["/bin/sh", "-c", script], &dir, git, Signal::KILL))?
+                despite_kills(|| log.run(&["/bin/sh", "-c", &script], &dir, git, Signal::KILL))?
             {
                 let message =
                     format!("the worktree's set-up command failed ({status}){}", log.last_words(mask)?);
@@ -51,9 +52,42 @@ impl WorktreePlace {
                 );
             }
         }
-        File::create(self.ready_file())?;
+        if preparation.setup.is_some() || !preparation.copy.is_empty() {
+            flush(self.root())?;
+        }
+        self.write_note(&self.ready_file(), "")?;
         log.remove()?;
-        Ok(preparation.copy.iter().filter(|path| !preparation.dir.join(path).exists()).cloned().collect())
+        Ok(missing)
+    }
+
+    fn check_out_and_flush(&self, git: &Git, log: &CommandLog, mask: &dyn Fn(&str) -> String) -> Result<()> {
+        let was_cut_off = self.unflushed_file().exists();
+        if !self.root().exists() {
+            self.write_note(&self.unflushed_file(), "")?;
+        }
+        if let Err(status) = despite_kills(|| self.check_out(git, log))? {
+            let message = format!("the worktree's checkout failed ({status}){}", log.last_words(mask)?);
+            return Err(Code::Setup.problem(message, "mend what git names, and run `abide continue`"));
+        }
+        let inside = git.in_dir(&self.worktree.root);
+        if was_cut_off {
+            refill_empty_files(&inside)?;
+        }
+        if self.root().join(".gitmodules").exists() {
+            let project_top = git.line(&["rev-parse", "--show-toplevel"])?;
+            self.check_out_submodules(&inside, project_top.as_ref(), log, mask)?;
+        }
+
+        flush(self.root())?;
+        // Its index and its branch are in the project's repository.
+        let branch = self.branch_reference();
+        let places =
+            inside.line(&["rev-parse", "--path-format=absolute", "--git-dir", "--git-path", &branch])?;
+        for place in places.lines().map(Path::new).filter(|place| place.exists()) {
+            flush(place)?;
+        }
+        let _ = fs::remove_file(self.unflushed_file());
+        Ok(self.flush_notes()?)
     }
 
     /// On SIGTERM, git takes back what it has half made.
@@ -72,7 +106,7 @@ impl WorktreePlace {
         let start = if !tip.is_empty() && git.has_commit(&tip)? { &tip } else { base };
         // It is forced twice, to replace one that is gone even if that is still locked.
         let mut add = vec!["git", "worktree", "add", "--force", "--force"];
-        if git.has_commit(&format!("refs/heads/{branch}"))? {
+        if git.has_commit(&self.branch_reference())? {
             add.extend([root.as_str(), branch]);
         } else {
             add.extend(["-b", branch, root, start]);
@@ -88,23 +122,6 @@ impl WorktreePlace {
         let inside = Git::passive(&self.dir, git.env.clone(), &git.cancellation);
         // This keeps no snapshot, so it needs no owner.
         Repository::open(&inside, snapshots, "")?.lay_out(snapshot)?;
-        Ok(abide_sys::write_private(&self.laid_out_file(), "")?)
-    }
-
-    /// Each copy appears only once it is whole, so one that is there is left alone.
-    fn copy_files(&self, git: &Git, preparation: &Preparation) -> Result<()> {
-        let partial = self.partial_copy_file();
-        for CopiedFile { from, to } in self.copies(preparation) {
-            git.cancellation.require_wanted()?;
-            if to.exists() {
-                continue;
-            }
-            fs::create_dir_all(to.parent().unwrap_or(&to))?;
-            // One that is left over may be read-only.
-            let _ = fs::remove_file(&partial);
-            fs::copy(from, &partial)?;
-            fs::rename(&partial, to)?;
-        }
-        Ok(())
+        Ok(self.write_note(&self.laid_out_file(), "")?)
     }
 }

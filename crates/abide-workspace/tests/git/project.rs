@@ -9,9 +9,13 @@ use std::process::Command;
 use std::rc::Rc;
 
 use abide_core::model::{Snapshot, Time};
+use abide_core::problem::Problem;
 use abide_core::view::FileChange;
 use abide_workspace::process::Cancellation;
-use abide_workspace::{DiffStart, Git, Repository, RestorePlan, Snapshots, Stretch, Variables};
+use abide_workspace::{
+    CommitRequest, Committed, DiffStart, Git, Making, Preparation, Removal, Repository, RestorePlan,
+    Snapshots, Stretch, Variables, WorktreePlace, choose_worktree,
+};
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
@@ -135,6 +139,43 @@ impl Project {
     pub fn diff_of(&self, work: &Stretch) -> Vec<FileChange> {
         let start = Snapshot { at: Time(abide_sys::now_ms() as _), tree: work.before.clone() };
         self.diff(&DiffStart::Snapshot(start), work.after.clone())
+    }
+
+    pub fn commit(&self, paths: &[&str]) -> Result<Committed, Problem> {
+        let paths = paths.iter().map(|path| path.to_string()).collect();
+        let request =
+            CommitRequest { message: "work".into(), paths, shown: None, how_to_look: "look".into() };
+        self.open().commit(&self.users_git(), request)
+    }
+
+    pub fn choose_worktree(&self, id: &str) -> WorktreePlace {
+        choose_worktree(&self.users_git(), self.dir.to_str().unwrap(), &self.home.join("worktrees"), id)
+            .unwrap()
+    }
+
+    /// Returns the entries of `copy` that name nothing.
+    #[track_caller]
+    pub fn make(&self, place: &WorktreePlace, preparation: Option<&Preparation>) -> Vec<String> {
+        let making = Making {
+            git: &self.users_git(),
+            snapshots: &self.snapshots(),
+            preparation,
+            mask: &|said| said.into(),
+        };
+        place.make(&making).unwrap()
+    }
+
+    #[track_caller]
+    pub fn new_worktree(&self) -> (WorktreePlace, Project) {
+        let place = self.choose_worktree("1234");
+        self.make(&place, Some(&Preparation::default()));
+        let inside = self.at(&place.dir).owned_by("in-worktree");
+        (place, inside)
+    }
+
+    #[track_caller]
+    pub fn remove(&self, place: &WorktreePlace) -> Removal {
+        place.remove(&self.passive_git(), &Preparation::default(), || {}).unwrap()
     }
 
     /// All but what is git's own.

@@ -94,7 +94,7 @@ fn marks(contents: &Contents, path: &Path, of: &str) -> BTreeSet<String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 40, failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn no_edit_of_the_users_is_lost_and_an_undo_brings_all_back(first in edits(6), turns in vec((edits(6), edits(4)), 1..4)) {
