@@ -5,6 +5,7 @@ mod cron;
 mod elicitation;
 mod findings;
 mod folder;
+mod forking;
 mod hooks;
 mod input;
 mod launch;

@@ -4,6 +4,7 @@ mod children;
 mod config;
 mod failure;
 mod folder;
+mod forking;
 mod items;
 mod launch;
 mod notices;

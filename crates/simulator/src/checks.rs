@@ -2,6 +2,7 @@
 
 mod delegation;
 mod files;
+mod going_back;
 mod jobs;
 mod page;
 mod transcript;
@@ -34,6 +35,7 @@ impl World {
         let thread = &self.threads[index];
         assert!(!thread.has_living_agent(), "no thread has two agents");
         assert!(!thread.user.is_deleted, "nothing revives a deleted thread: an agent was launched");
+        assert_eq!(thread.files.half_restored, None, "no agent starts among files that are half restored");
         self.check_worktree_is_usable(index);
     }
 
@@ -45,8 +47,8 @@ impl World {
         let views = self.engine.views(self.now);
         let newest = views
             .view(self.threads[index].number, false, |viewer, _| viewer.past.response_before(Id(u64::MAX)));
-        let newest = newest.unwrap().unwrap();
-        assert!(newest.id <= stopped_after, "nothing the user stopped comes back: a response began");
+        let newest = newest.unwrap().map(|response| response.id);
+        assert!(newest <= Some(stopped_after), "nothing the user stopped comes back: a response began");
     }
 
     pub fn check_views(&mut self) {

@@ -60,6 +60,10 @@ impl World {
             self.tidy(index);
             return;
         }
+        if self.scenario.goes_back && self.one_in(4) {
+            self.go_back(index);
+            return;
+        }
         let roll = self.rng.u8(..20);
         if roll < 9 && self.answer(index) {
             return;
@@ -110,7 +114,7 @@ impl World {
 
     /// Returns whether the call was acknowledged. Some replies are lost with their host, and the call is then
     /// made again under the same key.
-    fn call(&mut self, index: usize, call: UserCall) -> bool {
+    pub fn call(&mut self, index: usize, call: UserCall) -> bool {
         self.note("user calls", (index, &call));
         let key = Key::new(&self.rng.u64(..).to_string(), b"");
         loop {
@@ -180,7 +184,7 @@ impl World {
         }
     }
 
-    fn stop(&mut self, index: usize, scope: StopScope) {
+    pub fn stop(&mut self, index: usize, scope: StopScope) {
         let has_work = self.has_work(index);
         let is_stored = self.call(index, UserCall::Stop(scope));
         if !is_stored {

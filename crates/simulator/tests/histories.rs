@@ -1,6 +1,6 @@
 //! `SEED=7 cargo test -p simulator --test histories -- --nocapture` replays one history and prints it.
 
-use simulator::{Tally, play, run_seeds};
+use simulator::{Tally, play, play_going_back, run_seeds};
 
 /// Each of these has to happen at least once for every 20 histories.
 const MUST_HAPPEN: [&str; 21] = [
@@ -48,6 +48,18 @@ fn every_history_keeps_the_promise() {
     assert_eq!(resumed.len(), 4, "too quiet: {resumed:?}");
     for (what, times) in resumed {
         assert!(*times >= histories / 400, "the histories are too quiet: {what}");
+    }
+}
+
+#[test]
+fn every_history_with_rewinds_and_forks_keeps_the_promise() {
+    let tallies = run_seeds(4, play_going_back);
+    if tallies.len() == 1 {
+        return;
+    }
+    for what in ["a thread is rewound", "a rewind is undone", "a thread is forked"] {
+        let times: u64 = tallies.iter().filter_map(|tally| tally.get(what)).sum();
+        assert!(times >= tallies.len() as u64 / 10, "the histories are too quiet: {what}, {times} times");
     }
 }
 

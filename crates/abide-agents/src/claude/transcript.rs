@@ -64,6 +64,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         terminal: Some(terminal),
         wake_ups: Some(wake_ups::FILES),
         clean_up: None,
+        forking: Some(super::forking::FORKING),
         new_reader: Some(new_reader),
     }
 }

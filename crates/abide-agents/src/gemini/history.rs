@@ -28,6 +28,7 @@ pub fn history_format<Reader>() -> HistoryFormat<Reader> {
         terminal: None,
         wake_ups: None,
         clean_up: Some(CleanUp { is_empty, renewing_line }),
+        forking: None,
         new_reader: None,
     }
 }

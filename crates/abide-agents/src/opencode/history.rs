@@ -92,6 +92,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         terminal: Some(terminal),
         wake_ups: None,
         clean_up: None,
+        forking: Some(super::forking::FORKING),
         new_reader: Some(new_reader),
     }
 }

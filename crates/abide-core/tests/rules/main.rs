@@ -11,6 +11,7 @@ mod jobs;
 mod messages;
 mod process;
 mod requests;
+mod rewinding;
 mod roster;
 mod stopping;
 mod trust;

@@ -99,6 +99,10 @@ impl World {
             (JobKind::RemoveWorktree, JobStage::StartRecorded) => self.remove_worktree(index),
             (JobKind::MakeWorktree, _) => self.make_worktree(index),
             (JobKind::Delete, _) => self.delete_family(index),
+            (JobKind::Rewind(rewind), _) => progress_towards(self.step_rewind(index, id, rewind)),
+            (JobKind::Fork(fork), _) => {
+                self.step_fork(index, id, fork).map_or(Progress::Blocked, progress_towards)
+            }
             (JobKind::TakeSnapshot(_), _) => {
                 // Only commands change the simulated files.
                 let commands_run: u32 = self.threads[index].session.command_runs.values().sum();
@@ -217,4 +221,9 @@ fn progress_of_start(started: Option<bool>) -> Progress {
         Some(false) => Progress::Over,
         None => Progress::Blocked,
     }
+}
+
+/// Without an outcome, the job has taken a step and is not at its end.
+fn progress_towards(outcome: Option<JobOutcome>) -> Progress {
+    Progress::To(outcome.map_or(JobStage::NotBegun, JobStage::Ended))
 }
