@@ -29,10 +29,12 @@ pub struct Changes {
     /// The top of the working tree, from which the paths start.
     pub top: String,
     pub files: Vec<FileChange>,
-    /// The untracked paths that are there now, but in no diff: files over 10 MiB, and nested repositories.
+    /// The untracked paths that are in no diff: files over 10 MiB, and nested repositories.
     pub left_out: Vec<String>,
     /// Other threads that were at work there meanwhile. Some of the changes may be theirs.
     pub others: Vec<ThreadName>,
+    /// A sentence that says how the diff differs from what was asked for, if it does.
+    pub note: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -138,6 +138,7 @@ requests! {
     Commit -> Committed,
     ChooseWorktree -> WorktreePlace,
     MakeWorktree -> Vec<String>,
+    EndWorktreeCommands -> (),
     RemoveWorktree -> Removal,
     RepairWorktree -> (),
     RemoveThreadFiles -> (),

@@ -1,6 +1,6 @@
 //! The requests that put files back as a snapshot has them. The work is `abide-workspace`'s.
 
-use abide_core::problem::Result;
+use abide_core::problem::{Code, Problem, Result};
 pub use abide_workspace::{PlannedFile, RestorePlan, Stretch, can_restore_from};
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,12 @@ pub struct ApplyRestore {
 
 impl ApplyRestore {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Vec<String>> {
-        let repository = self.repository.open(serving)?;
+        let has_begun = serving.home.snapshots().has_restore_begun(&self.repository.thread, &self.to);
+        // A directory that is gone is a reason to give up, but only while nothing has been changed.
+        let repository = self.repository.open(serving).map_err(|problem| Problem {
+            code: if has_begun { Code::Setup } else { Code::Conflict },
+            ..problem
+        })?;
         let _turn = repository.lock()?;
         repository.apply_restore(&self.from, &self.to, || (serving.home.crash_point)("restore-half-done"))
     }

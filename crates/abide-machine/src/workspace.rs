@@ -237,6 +237,16 @@ impl RemoveWorktree {
     }
 }
 
+/// Ends a checkout or a set-up that is running, whichever host started it.
+#[derive(Serialize, Deserialize)]
+pub struct EndWorktreeCommands(pub WorktreePlace);
+
+impl EndWorktreeCommands {
+    pub(crate) fn serve(self, _: &Serving) -> Result<()> {
+        self.0.end_commands()
+    }
+}
+
 /// Connects a worktree to its project again, after that has moved to `project`.
 #[derive(Serialize, Deserialize)]
 pub struct RepairWorktree {

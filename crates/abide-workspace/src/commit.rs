@@ -95,14 +95,15 @@ impl Repository {
         self.require_shown(&objects, &contents, &named, &request)?;
 
         let committed = self.make_commit(&objects, &users, &parent, &contents, &request.message)?;
-        // A merge's commit leaves nothing staged. A conflict that was settled as it was before is in no commit.
-        if merge.is_some() {
-            users.stage(&users.differences_by(&["diff-index", "--cached", "-R", "HEAD"])?)?;
-        }
+        // A conflict that was settled as the file was before is in no commit, and is still in the index.
         let still_conflicted = conflicted.iter().filter(|path| named.covers(path) && !contents.has(path));
         let still_conflicted = path_list(still_conflicted);
         if !still_conflicted.is_empty() {
             users.run(&["update-index", "-z", "--stdin"], &still_conflicted)?;
+        }
+        // A merge's commit leaves nothing staged.
+        if merge.is_some() {
+            users.stage(&users.differences_by(&["diff-index", "--cached", "-R", "HEAD"])?)?;
         }
         let rest = rest.iter().map(|difference| difference.path.display().to_string()).collect();
         Shown::keep_only(&self.own_dir(), &rest)?;

@@ -361,9 +361,12 @@ pub struct Answer {
 pub struct Diff {
     #[arg(value_parser = NonEmpty::new())]
     pub thread: String,
-    /// Only one response: the newest, or the one with this id
-    #[arg(long, value_name = "ID", group = "span")]
-    pub response: Option<Option<u64>>,
+    /// Only one response: the newest, or the one with this number in `abide show`
+    #[arg(long, value_name = "NUMBER", group = "span")]
+    pub response: Option<Option<u32>>,
+    /// What leads from the files of this other thread of the project to its own
+    #[arg(long, value_name = "THREAD", group = "span", value_parser = NonEmpty::new())]
+    pub against: Option<String>,
     /// All that its branch has changed, committed or not
     #[arg(long, group = "span")]
     pub branch: bool,

@@ -10,6 +10,7 @@ mod home;
 mod peer;
 mod process;
 mod prose;
+mod snapshots;
 mod start;
 mod streaming;
 mod table;
@@ -25,7 +26,7 @@ struct Bench {
 /// Most run at the size of their target, and at ten times that.
 const BOTH_SIZES: &[usize] = &[1, 10];
 
-const BENCHES: [Bench; 10] = [
+const BENCHES: [Bench; 11] = [
     Bench { name: "start", run: start::start_and_memory, scales: BOTH_SIZES },
     Bench { name: "keepers", run: start::keepers, scales: BOTH_SIZES },
     Bench { name: "burst", run: streaming::burst, scales: BOTH_SIZES },
@@ -35,6 +36,7 @@ const BENCHES: [Bench; 10] = [
     Bench { name: "recovery", run: history::recovery, scales: BOTH_SIZES },
     Bench { name: "import", run: daily::import, scales: BOTH_SIZES },
     Bench { name: "day", run: daily::traffic, scales: BOTH_SIZES },
+    Bench { name: "snapshots", run: snapshots::time_and_room, scales: BOTH_SIZES },
     Bench { name: "heavy", run: heavy::list_during_heavy_calls, scales: &[1] },
 ];
 

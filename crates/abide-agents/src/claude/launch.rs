@@ -58,7 +58,7 @@ const SET_FOR_CHILDREN: [&str; 14] = [
     "CLAUDE_PID",
 ];
 
-const ARGS: [&str; 11] = [
+const ARGS: [&str; 12] = [
     "-p",
     "--input-format=stream-json",
     "--output-format=stream-json",
@@ -71,6 +71,8 @@ const ARGS: [&str; 11] = [
     "stdio",
     // The task list's tools are off until they are named.
     "--allowedTools=TaskCreate,TaskUpdate,TaskList",
+    // It would move the work out of the thread's directory, where no snapshot sees it.
+    "--disallowedTools=EnterWorktree",
 ];
 
 const ENV: [(&str, &str); 3] = [

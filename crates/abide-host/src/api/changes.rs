@@ -1,5 +1,7 @@
 //! What a thread has changed in its repository, and committing it.
 
+mod range;
+
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,9 +9,12 @@ use std::time::Duration;
 use abide_api::{Changes, Committed, NewCommit, Span, ThreadName};
 use abide_core::Thread;
 use abide_core::model::{Id, JobKind, Snapshot, Time};
-use abide_core::problem::{Code, Result};
+use abide_core::problem::{Code, Problem, Result};
 use abide_journal::{Reader, ThreadNumber};
-use abide_machine::{ByteStream, Commit, CommitRequest, DiffStart, DiffSummary, FindRepository, ReadDiff};
+use abide_machine::{
+    ByteStream, Commit, CommitRequest, DiffStart, DiffSummary, FindRepository, ReadDiff, TakeSnapshot,
+    ThreadRepository, can_restore_from,
+};
 use axum::Json;
 use axum::body::{Body, Bytes};
 use axum::extract::{Path, Query, State};
@@ -21,11 +26,12 @@ use serde_json::json;
 use tokio::io::AsyncReadExt;
 use utoipa::IntoParams;
 
+use self::range::{DiffRange, WhichResponse, closing_snapshot};
 use super::errors::ApiResult;
 use super::params::ThreadPath;
 use crate::clock::now;
 use crate::host::Host;
-use crate::repositories::{repository_of, require_dir};
+use crate::repositories::{in_main_checkout, inspect_folder, repository_of, require_dir};
 
 /// A snapshot is given up on after 10 s.
 const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(11);
@@ -39,14 +45,19 @@ pub struct ChangesQuery {
     of: Span,
     /// With `of=response`: its id. By default the newest.
     response: Option<Id>,
+    /// With `of=response`: its number, instead of its id.
+    number: Option<u32>,
+    /// Another thread of the same project. The diff then leads from that thread's files to this one's.
+    against: Option<String>,
 }
 
-/// Where a diff begins and ends.
-struct DiffRange {
-    start: DiffStart,
-    started_at: Time,
-    /// Without one, it ends at the files as they are.
-    end: Option<Snapshot>,
+/// A thread, and the repository in which its diffs are made.
+struct Source {
+    number: ThreadNumber,
+    thread: Thread,
+    /// It is the project's if the thread's worktree is gone.
+    repository: ThreadRepository,
+    is_worktree_gone: bool,
 }
 
 /// The diff of a response, the thread, its branch or what is uncommitted. An error says why there is none.
@@ -57,87 +68,151 @@ struct DiffRange {
 pub async fn changes(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
-    Query(ChangesQuery { of: span, response }): Query<ChangesQuery>,
+    Query(query): Query<ChangesQuery>,
 ) -> ApiResult<Response> {
-    let (number, thread) = host.store.find(path.id).await?;
-    require_dir(&host.machine, &thread).await?;
-    let repository = repository_of(&host.environments, number, &thread).await?;
-    let newest = thread.newest_response().map(|newest| newest.id);
-    let range = match span {
-        Span::Response | Span::Thread => {
-            if is_taking_snapshot(&thread) {
-                host.store
-                    .wait_until_thread(number, SNAPSHOT_PATIENCE, |thread| !is_taking_snapshot(thread))
-                    .await;
-            }
-            let top = host.machine.ask(FindRepository(repository.clone())).await?;
-            let only = (span == Span::Response).then(|| response.or(newest).unwrap_or_default());
-            host.store.read(move |views| range_of_snapshots(views.reader, number, &top, only)).await?
-        }
-        Span::Branch => range_from_commit(&thread, DiffStart::BranchPoint(trunks_of(&thread))),
-        Span::Uncommitted => range_from_commit(&thread, DiffStart::LastCommit),
-    };
+    let source = Source::find(&host, path.id).await?;
+    let is_comparison = query.against.is_some();
+    let DiffRange { start, started_at, end, counts_as_shown, note } =
+        range_for(&host, &source, query).await?;
+    let Source { number, repository, is_worktree_gone, .. } = source;
 
-    let DiffRange { start, started_at, end } = range;
     let ended_at = end.as_ref().map_or_else(now, |end| end.at);
-    // An older response's diff says nothing of the files as they would be committed.
-    let counts_as_shown = span != Span::Response || response.is_none() || response == newest;
+    let counts_as_shown = counts_as_shown && !is_worktree_gone;
     let request = ReadDiff { repository, start, end: end.map(|end| end.tree), counts_as_shown };
     let (summary, files) = host.machine.open(request).await?;
     let files = files.ok_or(io::Error::from(io::ErrorKind::NotConnected))?;
 
     let mut others = Vec::new();
-    if !summary.is_empty {
+    if !summary.is_empty && !is_comparison && !is_worktree_gone {
         let top = summary.top.clone();
         others = host
             .store
             .read(move |views| other_writers(views.reader, number, &top, started_at, ended_at))
             .await?;
     }
-    Ok(([(CONTENT_TYPE, "application/json")], changes_as_body(summary, &others, files)).into_response())
+    Ok(([(CONTENT_TYPE, "application/json")], changes_as_body(summary, &others, note, files)).into_response())
+}
+
+async fn range_for(host: &Host, source: &Source, query: ChangesQuery) -> Result<DiffRange> {
+    let Source { number, ref thread, .. } = *source;
+    let which = match (query.response, query.number) {
+        (Some(id), None) => WhichResponse::Id(id),
+        (None, Some(number)) => WhichResponse::Number(number),
+        (None, None) => WhichResponse::Newest,
+        (Some(_), Some(_)) => {
+            return Err(
+                Code::Invalid.problem("a response has been named twice", "give `response` or `number`")
+            );
+        }
+    };
+    match (query.of, query.against) {
+        (Span::Thread, Some(other)) => range_between(host, &Source::find(host, other).await?, source).await,
+        (_, Some(_)) => Err(Code::Invalid.problem("`against` compares whole threads", "leave `of` out")),
+        (Span::Branch, None) => Ok(DiffRange::of_branch(thread, source.is_worktree_gone)),
+        (Span::Uncommitted, None) => {
+            require_dir(&host.machine, thread).await?;
+            Ok(DiffRange::uncommitted(thread))
+        }
+        (Span::Response, None) => {
+            source.wait_for_snapshot(host).await;
+            // Outside git, this says why there are no snapshots.
+            source.top(host).await?;
+            let range = host.store.read(move |views| DiffRange::of_response(views.reader, number, which));
+            source.require_end(range.await?)
+        }
+        (Span::Thread, None) => {
+            source.wait_for_snapshot(host).await;
+            let mut top = source.top(host).await?;
+            if source.is_worktree_gone
+                && let Some(worktree) = &thread.worktree
+            {
+                top = worktree.root.clone();
+            }
+            let range = host.store.read(move |views| DiffRange::of_thread(views.reader, number, &top));
+            source.require_end(range.await?)
+        }
+    }
+}
+
+async fn range_between(host: &Host, from: &Source, to: &Source) -> Result<DiffRange> {
+    let from_project = in_main_checkout(&host.machine, &from.top(host).await?).await?;
+    let to_project = in_main_checkout(&host.machine, &to.top(host).await?).await?;
+    if from_project != to_project {
+        let hint = format!("name another thread of {}", to_project.display());
+        return Err(Code::Invalid.problem("the two threads are not in the same project", hint));
+    }
+    let start = from.files(host).await?;
+    let end = Some(to.files(host).await?);
+    Ok(DiffRange {
+        started_at: start.at,
+        start: DiffStart::Snapshot(start),
+        end,
+        counts_as_shown: false,
+        note: None,
+    })
+}
+
+impl Source {
+    async fn find(host: &Host, id: String) -> Result<Self> {
+        let (number, thread) = host.store.find(id).await?;
+        let folder = inspect_folder(&host.machine, &thread).await?;
+        let is_worktree_gone = thread.archived && !folder.has_dir && folder.has_project;
+        let mut repository = repository_of(&host.environments, number, &thread).await?;
+        if is_worktree_gone {
+            repository.dir = thread.project().into();
+        } else if !folder.has_dir {
+            require_dir(&host.machine, &thread).await?;
+        }
+        Ok(Self { number, thread, repository, is_worktree_gone })
+    }
+
+    async fn top(&self, host: &Host) -> Result<String> {
+        host.machine.ask(FindRepository(self.repository.clone())).await
+    }
+
+    async fn wait_for_snapshot(&self, host: &Host) {
+        if is_taking_snapshot(&self.thread) {
+            host.store
+                .wait_until_thread(self.number, SNAPSHOT_PATIENCE, |thread| !is_taking_snapshot(thread))
+                .await;
+        }
+    }
+
+    /// Once the worktree is gone, a diff cannot end at its files as they are.
+    fn require_end(&self, range: DiffRange) -> Result<DiffRange> {
+        if range.end.is_none() && self.is_worktree_gone {
+            return Err(self.files_are_gone());
+        }
+        Ok(range)
+    }
+
+    /// A worktree's files are its thread's own. A checkout that others share counts as the thread left it.
+    async fn files(&self, host: &Host) -> Result<Snapshot> {
+        if self.thread.worktree.is_none() || self.is_worktree_gone {
+            self.wait_for_snapshot(host).await;
+            let number = self.number;
+            let closing =
+                host.store.read(move |views| Ok(views.reader.thread_with_past(number, closing_snapshot)?));
+            if let Some(closing) = closing.await?.filter(|closing| can_restore_from(&closing.tree)) {
+                return Ok(closing);
+            }
+        }
+        if self.is_worktree_gone {
+            return Err(self.files_are_gone());
+        }
+        let taken = host.machine.ask(TakeSnapshot(self.repository.clone())).await?;
+        Ok(Snapshot { at: now(), tree: taken.tree })
+    }
+
+    fn files_are_gone(&self) -> Problem {
+        let message =
+            format!("the worktree of {:.8} is gone, and no snapshot has its last files", self.thread.id);
+        Code::NotFound.problem(message, "look at its branch's changes instead")
+    }
 }
 
 fn is_taking_snapshot(thread: &Thread) -> bool {
     thread.jobs.iter().any(|job| matches!(job.kind, JobKind::TakeSnapshot(_)))
-}
-
-/// The range of `only` one response, or else of all the thread's responses in the working tree `top`.
-fn range_of_snapshots(
-    reader: Reader,
-    number: ThreadNumber,
-    top: &str,
-    only: Option<Id>,
-) -> Result<DiffRange> {
-    let last = reader.past(number, |past| past.snapshots_up_to(only.unwrap_or(Id::END)))?;
-    let first = match only {
-        Some(response) => last.clone().filter(|last| last.response == response),
-        None => reader.first_snapshots(number, top)?,
-    };
-    if let (Some(first), Some(last)) = (first, last) {
-        return Ok(DiffRange {
-            started_at: first.before.at,
-            start: DiffStart::Snapshot(first.before),
-            end: last.after,
-        });
-    }
-    let mut message =
-        "no snapshot was taken for that work: it was imported, has not begun, or git could not read the files".to_owned();
-    if let Some(problem) = reader.thread(number)?.snapshot_problem {
-        message += &format!(" ({problem})");
-    }
-    Err(Code::NotFound.problem(message, "look at the uncommitted changes instead"))
-}
-
-fn range_from_commit(thread: &Thread, start: DiffStart) -> DiffRange {
-    DiffRange { start, started_at: thread.created_at, end: None }
-}
-
-/// What the thread's branch may have left from, likeliest first.
-fn trunks_of(thread: &Thread) -> Vec<String> {
-    match &thread.worktree {
-        Some(worktree) => worktree.base_branch.iter().chain([&worktree.base]).cloned().collect(),
-        None => ["refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master"].map(String::from).into(),
-    }
 }
 
 fn other_writers(
@@ -158,9 +233,19 @@ fn other_writers(
 }
 
 /// The JSON of a [`Changes`]. Its files can be any size, so they are passed on from the machine as they come.
-fn changes_as_body(summary: DiffSummary, others: &[ThreadName], files: Box<dyn ByteStream>) -> Body {
+fn changes_as_body(
+    summary: DiffSummary,
+    others: &[ThreadName],
+    note: Option<String>,
+    files: Box<dyn ByteStream>,
+) -> Body {
     let before = format!(r#"{{"top":{},"files":"#, json!(summary.top));
-    let after = format!(r#","left_out":{},"others":{}}}"#, json!(summary.left_out), json!(others));
+    let after = format!(
+        r#","left_out":{},"others":{},"note":{}}}"#,
+        json!(summary.left_out),
+        json!(others),
+        json!(note)
+    );
     let files = stream::try_unfold(files, async |mut files| {
         let mut chunk = Vec::with_capacity(CHUNK_BYTES);
         let length = files.read_buf(&mut chunk).await?;

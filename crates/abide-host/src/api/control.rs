@@ -6,8 +6,10 @@ use abide_agents::Feature;
 use abide_api::{Accepted, Continue, Release, Stop};
 use abide_core::UserCall;
 use abide_core::model::{Choices, StopScope};
-use abide_core::problem::Code;
+use abide_core::problem::{Code, Result};
 use abide_engine::Stored;
+use abide_journal::ThreadNumber;
+use abide_machine::EndWorktreeCommands;
 use axum::Json;
 use axum::extract::{Path, State};
 
@@ -15,6 +17,7 @@ use super::accepting::{self, OfferedEnvironment, Reply, accept, agent_of, call};
 use super::params::{CallKey, ThreadPath};
 use crate::host::Host;
 use crate::installed::InstalledAgents;
+use crate::repositories::worktree_of;
 use crate::store::StopFiles;
 
 /// Stops the thread's work, or a part of it, for good.
@@ -54,7 +57,26 @@ pub async fn stop(
             }
             stored => stored,
         });
-    Ok(Json(accepted.await?))
+    let accepted = accepted.await?;
+    if is_of_whole_thread {
+        end_set_ups(&host, number).await?;
+    }
+    Ok(Json(accepted))
+}
+
+/// A set-up that has outlived its host belongs to no job of this one, so calling the job off would not end it.
+async fn end_set_ups(host: &Host, number: ThreadNumber) -> Result<()> {
+    let worktrees = host.store.read(move |views| {
+        let mut worktrees = Vec::new();
+        for member in views.reader.family(number)? {
+            worktrees.extend(worktree_of(&views.reader.thread(member)?));
+        }
+        Ok(worktrees)
+    });
+    for worktree in worktrees.await? {
+        host.machine.ask(EndWorktreeCommands(worktree)).await?;
+    }
+    Ok(())
 }
 
 /// Continues a paused or failed thread, or lets a held queue go on. It can change the thread's agent.

@@ -8,6 +8,17 @@ use super::branch::RepositoryChange;
 use super::files::FileChanges;
 use crate::repository::Repository;
 use crate::scan::scan;
+use crate::snapshots::Snapshots;
+
+/// It names the newest restore that has begun, and stays for one that is repeated after its end.
+const BEGUN_FILE: &str = "restore-begun";
+
+impl Snapshots {
+    /// Whether any file may have been changed yet by the restore that leads to the snapshot `to`.
+    pub fn has_restore_begun(&self, owner: &str, to: &str) -> bool {
+        fs::read_to_string(self.own_dir(owner).join(BEGUN_FILE)).is_ok_and(|begun| begun == to)
+    }
+}
 
 impl Repository {
     /// Returns the paths that somebody has changed since it began, which are left alone. `changed` is called
@@ -16,10 +27,7 @@ impl Repository {
     /// `Code::Conflict` means that it has changed nothing, and cannot be done. After any other error, or a kill,
     /// it is to be repeated.
     pub fn apply_restore(&self, from: &str, to: &str, changed: impl FnMut()) -> Result<Vec<String>> {
-        // This file names the newest restore that has begun, and stays for one that is repeated after its end.
-        let begun_file = self.own_dir().join("restore-begun");
-        let has_begun = fs::read_to_string(&begun_file).is_ok_and(|begun| begun == to);
-
+        let has_begun = self.snapshots.has_restore_begun(&self.owner, to);
         let named = self.store()?;
         let manifest = |snapshot: &str| {
             named.manifest(snapshot).map_err(|problem| match problem.code {
@@ -35,7 +43,7 @@ impl Repository {
         if !has_begun {
             files.require_possible()?;
             branch.require_possible()?;
-            abide_sys::write_private(&begun_file, to)?;
+            abide_sys::write_private(&self.own_dir().join(BEGUN_FILE), to)?;
         }
         let left_alone = files.apply(&named.store, changed)?;
         branch.apply(&named.store)?;

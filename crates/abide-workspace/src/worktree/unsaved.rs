@@ -37,7 +37,7 @@ impl WorktreePlace {
         let own = if inside.has_commit(&reference)? { &reference } else { "HEAD" };
         let exclude = format!("--exclude={}", self.worktree.branch);
         let unmerged =
-            ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags"];
+            ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags", "--"];
         if !inside.line(&unmerged)?.is_empty() {
             return Ok(Some("commits that are merged nowhere"));
         }

@@ -28,14 +28,15 @@ macro_rules! awkward_repositories {
 awkward_repositories! {
     plain: "true",
     with_submodules: WITH_SUBMODULES,
-    with_converted_line_ends: "git config core.autocrlf true; rm a b; git checkout .",
-    with_line_ends_by_attribute: "echo '* text eol=crlf' > .gitattributes; git add .; git commit -m ends; rm a; git checkout .",
+    with_converted_line_ends: "git config core.autocrlf true; rm -r * .gitignore; git checkout .",
+    with_line_ends_by_attribute: "echo '* text eol=crlf' > .gitattributes; git add .; git commit -m ends
+        rm -r * .gitignore .gitattributes; git checkout .",
     with_windows_line_ends_committed: r"printf 'one\r\n' > a; git commit -am ends; git config core.autocrlf input",
     with_a_filter: "git config filter.turn.clean 'tr 0-9a-z a-z0-9'; git config filter.turn.smudge 'tr a-z0-9 0-9a-z'
         git config filter.turn.required true; echo 'a filter=turn' > .gitattributes
         git add --renormalize .; git add .; git commit -m filter",
     with_a_sparse_checkout: "mkdir far; echo far > far/away; git add .; git commit -m far
-        git sparse-checkout set --sparse-index dir b moved",
+        git sparse-checkout set --sparse-index --skip-checks dir b moved",
     with_a_split_index: "git config core.splitIndex true; git config index.version 4; git update-index --split-index",
     with_a_detached_head: "git checkout --detach",
     with_long_ids: "rm -rf .git; git init --object-format=sha256; git add .; git commit -m first",
@@ -85,7 +86,7 @@ fn works_and_commits(project: &Project) {
 
     let plan = project.restore(std::slice::from_ref(&work));
     assert_eq!(project.contents(), original);
-    assert_eq!(project.sh("git add --renormalize --dry-run . > /dev/null; git diff HEAD --name-only"), "");
+    assert_eq!(project.sh("git diff --name-only HEAD --"), "");
     project.undo(&plan);
     assert_eq!(project.contents(), worked);
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
-use abide_api::client::{ApiCall, thread_path};
+use abide_api::client::{ApiCall, escape, thread_path};
 use abide_api::{CallerEnv, Changes, Committed, FileChange, NewCommit};
 
 use crate::args;
@@ -15,11 +15,14 @@ use crate::terminal::{print, print_json};
 
 pub async fn diff(client: &Client, args: args::Diff) -> Result {
     let query = match args.response {
-        Some(Some(id)) => format!("of=response&response={id}"),
+        Some(Some(number)) => format!("of=response&number={number}"),
         Some(None) => "of=response".into(),
         None if args.branch => "of=branch".into(),
         None if args.uncommitted => "of=uncommitted".into(),
-        None => "of=thread".into(),
+        None => match &args.against {
+            Some(other) => format!("against={}", escape(other)),
+            None => "of=thread".into(),
+        },
     };
     let call = ApiCall::get(thread_path(&args.thread, &format!("/changes?{query}")));
     let changes: Changes = client.call(&call).await?;
@@ -37,6 +40,9 @@ pub async fn diff(client: &Client, args: args::Diff) -> Result {
     }
     if changes.files.is_empty() {
         eprintln!("Nothing has changed.");
+    }
+    if let Some(note) = &changes.note {
+        eprintln!("{note}");
     }
     for path in &changes.left_out {
         eprintln!("Left out, as untracked and over 10 MiB or a repository: {}", reveal(path));

@@ -6,6 +6,7 @@ mod environment;
 mod formats;
 mod import;
 mod outside;
+mod real_projects;
 mod search;
 mod service;
 mod worktrees;

@@ -28,8 +28,7 @@ fn a_diff_shows_one_response_or_all_and_leaves_the_repository_as_it_was() {
         }
         summaries.join(", ")
     };
-    let first = sandbox.show(thread)["responses"][0]["id"].to_string();
-    assert_eq!(files(&["--response", &first]), "modified a +1, added blob +0, renamed é b +0");
+    assert_eq!(files(&["--response", "1"]), "modified a +1, added blob +0, renamed é b +0");
     assert_eq!(files(&["--response"]), "added new +1");
     assert_eq!(files(&[]), "modified a +1, added blob +0, added new +1, renamed é b +0");
     assert_eq!(files(&["--branch"]).matches("added").count(), 5);

@@ -26,7 +26,7 @@ fn filter_checkouts(sandbox: &Sandbox, script: &str) {
 #[test]
 fn a_worktree_is_ready_to_run_and_archiving_removes_it_only_once_it_holds_no_work() {
     let sandbox = repository();
-    sh(&sandbox, "echo -n KEY=1 > ../env; ln -s ../env .env; echo cache > .git/info/exclude");
+    sh(&sandbox, "printf KEY=1 > .env; echo cache > .git/info/exclude");
     sandbox.configure("[projects.'~/project']\ncopy = ['.env', 'absent']\nsetup = 'cat .env > ../setup-saw; mkdir cache; touch cache/seed'");
     runs(&sandbox, "echo two >> a");
     let (thread, dir) = &start(&sandbox);
