@@ -13,6 +13,9 @@ impl Thread {
         if self.work.turn.is_some() {
             self.recovery.own_turns.until = self.recovery.own_turns.until.max(last_sign);
         }
+        if self.has_started_agent() {
+            self.recovery.last_sign = if self.children.is_empty() { None } else { Some(last_sign) };
+        }
         self.process = None;
         self.stop.deadline = None;
         self.inbox.deliveries.clear();

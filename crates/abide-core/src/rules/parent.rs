@@ -38,7 +38,7 @@ impl Thread {
     /// Since when none of its work has gone on. It is `None` while some does.
     fn no_work_since(&self) -> Option<Time> {
         if let Some(continuation) = &self.recovery.continuation {
-            return Some(continuation.cut_at);
+            return Some(self.earlier_if_all_had_died(continuation.cut_at));
         }
         if let Some(stopped_at) = self.stopped_by_user_at() {
             return Some(stopped_at);
@@ -48,13 +48,27 @@ impl Thread {
         }
         if let Some(response) = self.open_response() {
             // Its agent may be slow to start, on a full disk say.
-            let has_agent = self.process.as_ref().is_some_and(|process| process.started.is_some());
-            return if has_agent { None } else { Some(response.began_at) };
+            if self.has_started_agent() {
+                return None;
+            }
+            return Some(self.earlier_if_all_had_died(response.began_at));
         }
         if self.children.is_empty() {
             return Some(self.updated_at);
         }
-        // It only waits, so its work went on until its last result came or its last child went into an outage.
+        self.children_worked_until()
+    }
+
+    /// A response can begin on output that is read long after its agent and all its children have died.
+    fn earlier_if_all_had_died(&self, since: Time) -> Time {
+        match (self.recovery.last_sign, self.children_worked_until()) {
+            (Some(last_sign), Some(children_until)) if !self.has_started_agent() => since.min(last_sign.max(children_until)),
+            _ => since,
+        }
+    }
+
+    /// When its last result came or its last child went into an outage. It is `None` while a child works.
+    fn children_worked_until(&self) -> Option<Time> {
         let mut ends: Vec<Time> = self.kept_results().map(|result| result.at).collect();
         for child in &self.children {
             ends.push(child.latest().in_outage_since()?);

@@ -40,6 +40,9 @@ pub(crate) struct Recovery {
     pub actions_that_may_have_run: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub own_turns: OwnTurns,
+    /// When the last agent that had started was last known to live. Only a parent keeps it, for its own parent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub last_sign: Option<Time>,
     /// The failures that are undone if the agent exits now.
     #[serde(skip_serializing_if = "is_default")]
     tentative_failures: Vec<RecentFailure>,

@@ -217,6 +217,10 @@ impl Thread {
         self.process.as_ref().is_some_and(|process| process.ready && process.ending.is_none())
     }
 
+    pub(crate) fn has_started_agent(&self) -> bool {
+        self.process.as_ref().is_some_and(|process| process.started.is_some())
+    }
+
     pub(crate) fn is_agent_ending(&self) -> bool {
         self.process.as_ref().is_some_and(|process| process.ending.is_some())
     }

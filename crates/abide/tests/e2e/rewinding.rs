@@ -14,7 +14,9 @@ use crate::daily::sh;
 
 /// Makes a project with one commit.
 fn project(agent: Agent) -> Sandbox {
-    let sandbox = Sandbox::new(ABIDE, agent);
+    let mut sandbox = Sandbox::new(ABIDE, agent);
+    // Claude Code refuses the mode `full` to root without this.
+    sandbox.env.insert("IS_SANDBOX".into(), "1".into());
     sandbox.write(
         "../.gitconfig",
         "[user]\nname = Dev\nemail = dev@example.test\n[init]\ndefaultBranch = main\n",
