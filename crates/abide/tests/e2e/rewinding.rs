@@ -12,11 +12,18 @@ use testkit::{Agent, Sandbox};
 use crate::ABIDE;
 use crate::daily::sh;
 
+/// Makes a folder outside git, in which the agent can run in the mode `full`.
+fn plain_folder(agent: Agent) -> Sandbox {
+    let mut sandbox = Sandbox::new(ABIDE, agent);
+    // Claude Code refuses that mode to root without this.
+    sandbox.env.insert("IS_SANDBOX".into(), "1".into());
+    sandbox.write_profile(|_| true);
+    sandbox
+}
+
 /// Makes a project with one commit.
 fn project(agent: Agent) -> Sandbox {
-    let mut sandbox = Sandbox::new(ABIDE, agent);
-    // Claude Code refuses the mode `full` to root without this.
-    sandbox.env.insert("IS_SANDBOX".into(), "1".into());
+    let sandbox = plain_folder(agent);
     sandbox.write(
         "../.gitconfig",
         "[user]\nname = Dev\nemail = dev@example.test\n[init]\ndefaultBranch = main\n",

@@ -135,7 +135,7 @@ fn the_branch_goes_back_in_the_threads_own_worktree_and_never_in_the_users_check
 
 #[test]
 fn outside_git_the_conversation_is_rewound_and_forked() {
-    let sandbox = &crate::sandbox();
+    let sandbox = &super::plain_folder(Agent::Claude);
     let thread = &start(sandbox, &[]);
     second_response(sandbox, thread, "echo 2 > second");
     let fork = &sandbox.ok(&["fork", thread]);
