@@ -39,4 +39,13 @@ test("rewinding and forking", async ({ stage, camera }) => {
     await tab.button("Fork").click();
     await tab.shows("Forked from");
   });
+  await stage.replies([bash("echo 'export class Cart {}' > src/cart.js")], [say("Simpler.")]);
+  await stage.abide("send", thread, "Simplify the cart");
+  await shots.shoot("compare", async (tab) => {
+    await tab.button("Changes").click();
+    await tab.choose(/^Changes of/, /^Its origin/);
+    await tab.region("Changed files").getByText("cart.js").waitFor();
+    await tab.lookAway();
+    await tab.button(/^Changes of/).click();
+  });
 });

@@ -54,3 +54,26 @@ test("a fork with another agent says that it starts from a recap", async ({ stag
   const sent = JSON.stringify(await stage.lastSent());
   expect([sent.includes("make one"), sent.includes("make two")]).toEqual([true, false]);
 });
+
+test("a fork is compared with its origin, and with another fork", async ({ stage, signIn }) => {
+  const origin = await threadWithThreeResponses(stage);
+  const tab = await signIn();
+  await tab.open(origin);
+  await tab.chooseOnResponse(0, "Fork from here");
+  await confirmFork(tab);
+  await tab.open(origin);
+  await tab.chooseOnResponse(1, "Fork from here");
+  await confirmFork(tab);
+
+  const expectFiles = () => expectText(tab.region("Changed files").locator(".file-head"));
+  await tab.button("Changes").click();
+  await tab.choose(/^Changes of/, "Another fork of its origin");
+  await expectFiles().toMatch(/^two.txt added \S+$/);
+  await expectAccessible(tab.page);
+  await tab.lookAway();
+  await tab.choose(/^Changes of/, /^Its origin/);
+  await expectFiles().toMatch(/^three.txt deleted \S+$/);
+  await tab.page.reload();
+  await expectFiles().toMatch(/^three.txt deleted \S+$/);
+  expect(await tab.button("Commit…").count()).toBe(0);
+});

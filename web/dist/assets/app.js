@@ -1442,17 +1442,20 @@ function useSpan() {
 	if (!Object.hasOwn(SPANS, of)) return;
 	return {
 		of,
-		response: Number(search.get("response")) || void 0
+		response: Number(search.get("response")) || void 0,
+		against: search.get("against") ?? void 0
 	};
 }
 /** Opens the panel of the thread on screen, or with no span closes it. */
 function showChanges(span) {
 	const address = new URL(location.href);
 	const wasOpen = address.searchParams.has("changes");
-	for (const [name, value] of Object.entries({
+	const parts = {
 		changes: span?.of,
-		response: span?.response
-	})) if (value) address.searchParams.set(name, String(value));
+		response: span?.response,
+		against: span?.against
+	};
+	for (const [name, value] of Object.entries(parts)) if (value) address.searchParams.set(name, String(value));
 	else address.searchParams.delete(name);
 	navigate(address.pathname + address.search, { replace: wasOpen });
 }
@@ -4618,6 +4621,62 @@ function Commit({ thread, reviewed, tickedBefore, onCommitted, onOutdated, onClo
 		]
 	});
 }
+// src/fork/relatives.ts
+/** A thread that another one names. The list lacks it if it is archived, far down or deleted. */
+function useOtherThread(id) {
+	const listed = useList(({ threads }) => id ? threads[id] : void 0);
+	const load = ([, id]) => reply(api.GET("/api/threads/{id}", { params: {
+		path: { id },
+		query: {
+			limit: 1,
+			folded: true
+		}
+	} }));
+	const { data, error } = useSWR(id && !listed ? ["other thread", id] : null, load, { shouldRetryOnError: false });
+	const isDeleted = error instanceof Refusal && error.problem.code === "not_found";
+	return {
+		other: isDeleted ? void 0 : listed ?? data,
+		isDeleted
+	};
+}
+/** Its origin, and those of its forks and of its origin's other forks that the list has. */
+function useRelatives({ id, forked_from }) {
+	const { other: origin } = useOtherThread(forked_from);
+	const threads = useList(({ threads }) => threads);
+	const relatives = origin ? [{
+		thread: origin,
+		relation: "Its origin"
+	}] : [];
+	for (const thread of Object.values(threads)) {
+		if (!thread.forked_from || thread.id === id) continue;
+		if (thread.forked_from === id) relatives.push({
+			thread,
+			relation: "A fork of it"
+		});
+		if (thread.forked_from === forked_from) relatives.push({
+			thread,
+			relation: "Another fork of its origin"
+		});
+	}
+	return relatives;
+}
+// src/changes/Comparison.tsx
+/** Says which side of a comparison is whose. */
+function Comparison({ against }) {
+	const { other } = useOtherThread(against);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "remark",
+		children: [
+			"Removed lines are those of ",
+			/* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+				href: `/t/${against}`,
+				children: other?.title ?? "the other thread"
+			}),
+			other?.branch && ` (${other.branch})`,
+			", and added lines are this thread's."
+		]
+	});
+}
 // src/changes/CommentBox.tsx
 /** What is typed is kept at once, since a row that scrolls away leaves the document. */
 function CommentBox({ thread, comment, isAdrift, onDone }) {
@@ -4855,6 +4914,34 @@ function Files({ thread, files, shown, onShow }) {
 		})]
 	});
 }
+// src/changes/SpanPicker.tsx
+function labelOf(span) {
+	if (span.against) return "Comparison";
+	return span.response ? "One response" : SPANS[span.of].label;
+}
+/** Chooses which changes the panel shows. */
+function SpanPicker({ thread, span }) {
+	const spans = Object.entries(SPANS).map(([of, words]) => ({
+		...words,
+		chosen: of === span.of && !span.response && !span.against,
+		run: () => showChanges({ of })
+	}));
+	const comparisons = useRelatives(thread).map(({ thread: other, relation }) => ({
+		label: `Compare with ${other.title}`,
+		detail: `${relation} · ${other.branch ?? other.id.slice(0, 8)}`,
+		chosen: other.id === span.against,
+		run: () => showChanges({
+			of: "thread",
+			against: other.id
+		})
+	}));
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+		name: "Changes of",
+		icon: GitCompareArrows,
+		value: labelOf(span),
+		actions: [...spans, ...comparisons]
+	});
+}
 // src/changes/ChangesPanel.tsx
 /** Characters of the names of files in a warning. */
 var MOST_NAMED = 5e3;
@@ -4907,6 +4994,7 @@ function ChangesPanel({ thread, span, onSend }) {
 		setReviewed(void 0);
 	};
 	const total = (side) => files.reduce((sum, file) => sum + file[side], 0);
+	const noChanges = span.against ? "Their files are the same." : "Nothing has changed.";
 	const isCollapsed = files.every(({ path }) => shown.get(path) === 0);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("aside", {
 		className: "changes",
@@ -4916,15 +5004,9 @@ function ChangesPanel({ thread, span, onSend }) {
 		onKeyDown,
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [
-				/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
-					name: "Changes of",
-					icon: GitCompareArrows,
-					value: span.response ? "One response" : SPANS[span.of].label,
-					actions: Object.entries(SPANS).map(([of, words]) => ({
-						...words,
-						chosen: of === span.of && !span.response,
-						run: () => showChanges({ of })
-					}))
+				/* @__PURE__ */ import_jsx_runtime.jsx(SpanPicker, {
+					thread,
+					span
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsxs("small", {
 					className: "grow clip",
@@ -4954,6 +5036,11 @@ function ChangesPanel({ thread, span, onSend }) {
 					onClick: () => showChanges()
 				})
 			] }),
+			span.against && /* @__PURE__ */ import_jsx_runtime.jsx(Comparison, { against: span.against }),
+			data?.note && /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "remark",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: data.note })
+			}),
 			outdated && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
 				className: "warning-text",
 				role: "alert",
@@ -4978,7 +5065,7 @@ function ChangesPanel({ thread, span, onSend }) {
 			(error || files.length === 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				className: "empty",
 				role: "status",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: error ? /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: explain(error) }) : data ? "Nothing has changed." : "Reading the files…" }), error instanceof Refusal && error.problem.code === "not_found" && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: error ? /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: explain(error) }) : data ? noChanges : "Reading the files…" }), error instanceof Refusal && error.problem.code === "not_found" && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 					type: "button",
 					className: "button",
 					onClick: () => showChanges(UNCOMMITTED),
@@ -4990,7 +5077,7 @@ function ChangesPanel({ thread, span, onSend }) {
 				files,
 				shown,
 				onShow: (path, lines) => setShown(new Map(shown).set(path, lines))
-			}, `${span.of} ${span.response}`),
+			}, `${span.of} ${span.response} ${span.against}`),
 			(files.length > 0 || comments.length > 0) && /* @__PURE__ */ import_jsx_runtime.jsxs("footer", {
 				className: "buttons",
 				ref: watched,
@@ -4999,7 +5086,7 @@ function ChangesPanel({ thread, span, onSend }) {
 						className: "grow clip",
 						children: comments.length === 0 && "A line's number adds a comment."
 					}),
-					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					!span.against && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 						type: "button",
 						className: "button",
 						onClick: () => setReviewed(files),
@@ -5029,16 +5116,20 @@ var changesKey = ({ id, dir }, span) => [
 	id,
 	dir,
 	span.of,
-	span.response
+	span.response,
+	span.against
 ];
-/** Read again when work starts, waits or ends, and when the host returns. In between, it holds still for its reader. */
+/**
+* Read again when work starts, waits or ends, after a rewind, and when the host returns. In between, it holds still
+* for its reader.
+*/
 function useChanges(thread, span) {
-	const { id, state } = thread;
+	const { id, state, last_rewind } = thread;
 	const changes = useSWR(changesKey(thread, span), () => loadChanges(id, span), {
 		dedupingInterval: 0,
 		shouldRetryOnError: false
 	});
-	const phase = useIsAway() ? void 0 : state;
+	const phase = useIsAway() ? void 0 : JSON.stringify([state, last_rewind]);
 	const lastPhase = import_react.useRef(phase);
 	const refresh = import_react.useEffectEvent(() => changes.mutate());
 	import_react.useEffect(() => {
@@ -5109,28 +5200,10 @@ function useOpenThread() {
 	if (!open) throw new Error("a row is drawn outside a transcript");
 	return open;
 }
-// src/fork/relatives.ts
-/** The thread that a fork came from. The list lacks it if it is archived, far down or deleted. */
-function useOrigin(id) {
-	const listed = useList(({ threads }) => id ? threads[id] : void 0);
-	const load = ([, id]) => reply(api.GET("/api/threads/{id}", { params: {
-		path: { id },
-		query: {
-			limit: 1,
-			folded: true
-		}
-	} }));
-	const { data, error } = useSWR(id && !listed ? ["origin", id] : null, load, { shouldRetryOnError: false });
-	const isDeleted = error instanceof Refusal && error.problem.code === "not_found";
-	return {
-		origin: isDeleted ? void 0 : listed ?? data,
-		isDeleted
-	};
-}
 // src/fork/Origin.tsx
 /** For the top of a fork's screen. */
 function OriginButton({ id }) {
-	const { origin } = useOrigin(id);
+	const { other: origin } = useOtherThread(id);
 	if (!origin) return null;
 	const label = `Origin: ${origin.title}`;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
@@ -5150,7 +5223,7 @@ function OriginButton({ id }) {
 }
 /** Follows the last response that a fork has from its origin. */
 function ForkedDivider({ origin: id }) {
-	const { origin, isDeleted } = useOrigin(id);
+	const { other: origin, isDeleted } = useOtherThread(id);
 	return /* @__PURE__ */ import_jsx_runtime.jsx("div", {
 		className: "divider",
 		children: /* @__PURE__ */ import_jsx_runtime.jsxs("span", {

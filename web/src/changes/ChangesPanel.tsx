@@ -1,4 +1,4 @@
-import { ChevronsDownUp, ChevronsUpDown, GitCompareArrows, RotateCw, TriangleAlert, X } from "lucide-react";
+import { ChevronsDownUp, ChevronsUpDown, RotateCw, TriangleAlert, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useEffectEvent, useRef, useState } from "react";
 import useSWR, { mutate as replaceCached } from "swr";
 import { Refusal } from "../api/client";
@@ -11,14 +11,15 @@ import { visible } from "../text/visible";
 import { ThreadLinks } from "../threads/ThreadLinks";
 import { count } from "../ui/format";
 import { IconButton } from "../ui/IconButton";
-import { Picker } from "../ui/Menu";
 import { explain } from "../ui/Trouble";
 import { Worded } from "../ui/Worded";
 import { Commit, type OutdatedCommit } from "./Commit";
+import { Comparison } from "./Comparison";
 import { changeComments, messageOf, useComments } from "./comments";
 import { Files } from "./Files";
 import { STEP_LINES } from "./rows";
-import { loadChanges, SPANS, type Span, showChanges } from "./span";
+import { SpanPicker } from "./SpanPicker";
+import { loadChanges, type Span, showChanges } from "./span";
 import "./changes.css";
 
 /** Characters of the names of files in a warning. */
@@ -75,20 +76,12 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
     setReviewed(undefined);
   };
   const total = (side: "added" | "removed") => files.reduce((sum, file) => sum + file[side], 0);
+  const noChanges = span.against ? "Their files are the same." : "Nothing has changed.";
   const isCollapsed = files.every(({ path }) => shown.get(path) === 0);
   return (
     <aside className="changes" aria-label="Changes" ref={panel} tabIndex={-1} onKeyDown={onKeyDown}>
       <header>
-        <Picker
-          name="Changes of"
-          icon={GitCompareArrows}
-          value={span.response ? "One response" : SPANS[span.of].label}
-          actions={Object.entries(SPANS).map(([of, words]) => ({
-            ...words,
-            chosen: of === span.of && !span.response,
-            run: () => showChanges({ of: of as Span["of"] }),
-          }))}
-        />
+        <SpanPicker thread={thread} span={span} />
         <small className="grow clip">
           {files.length > 0 && count(files.length, "file")}{" "}
           <Stat added={total("added")} removed={total("removed")} />
@@ -103,6 +96,12 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
         <IconButton icon={RotateCw} label="Refresh" aria-busy={isValidating} onClick={() => mutate()} />
         <IconButton icon={X} label="Close the changes" onClick={() => showChanges()} />
       </header>
+      {span.against && <Comparison against={span.against} />}
+      {data?.note && (
+        <p className="remark">
+          <Worded text={data.note} />
+        </p>
+      )}
       {outdated && (
         <p className="warning-text" role="alert">
           <TriangleAlert />
@@ -129,9 +128,7 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
       )}
       {(error || files.length === 0) && (
         <div className="empty" role="status">
-          <p>
-            {error ? <Worded text={explain(error)} /> : data ? "Nothing has changed." : "Reading the files…"}
-          </p>
+          <p>{error ? <Worded text={explain(error)} /> : data ? noChanges : "Reading the files…"}</p>
           {error instanceof Refusal && error.problem.code === "not_found" && (
             <button type="button" className="button" onClick={() => showChanges(UNCOMMITTED)}>
               Show what is uncommitted
@@ -140,7 +137,7 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
         </div>
       )}
       <Files
-        key={`${span.of} ${span.response}`}
+        key={`${span.of} ${span.response} ${span.against}`}
         thread={thread.id}
         files={files}
         shown={shown}
@@ -150,14 +147,16 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
         <footer className="buttons" ref={watched}>
           <small className="grow clip">{comments.length === 0 && "A line's number adds a comment."}</small>
           {/* Each diff gets a button of its own, which the gesture guard holds back until that diff can be seen. */}
-          <button
-            key={files.map(({ version }) => version).join()}
-            type="button"
-            className="button"
-            onClick={() => setReviewed(files)}
-          >
-            Commit…
-          </button>
+          {!span.against && (
+            <button
+              key={files.map(({ version }) => version).join()}
+              type="button"
+              className="button"
+              onClick={() => setReviewed(files)}
+            >
+              Commit…
+            </button>
+          )}
           {comments.length > 0 && (
             <button type="button" className="button primary" onClick={send}>
               Send {count(comments.length, "comment")}
@@ -179,16 +178,26 @@ export function ChangesPanel({ thread, span, onSend }: Props) {
   );
 }
 
-const changesKey = ({ id, dir }: Thread, span: Span) => ["changes", id, dir, span.of, span.response];
+const changesKey = ({ id, dir }: Thread, span: Span) => [
+  "changes",
+  id,
+  dir,
+  span.of,
+  span.response,
+  span.against,
+];
 
-/** Read again when work starts, waits or ends, and when the host returns. In between, it holds still for its reader. */
+/**
+ * Read again when work starts, waits or ends, after a rewind, and when the host returns. In between, it holds still
+ * for its reader.
+ */
 function useChanges(thread: Thread, span: Span) {
-  const { id, state } = thread;
+  const { id, state, last_rewind } = thread;
   const changes = useSWR(changesKey(thread, span), () => loadChanges(id, span), {
     dedupingInterval: 0,
     shouldRetryOnError: false,
   });
-  const phase = useIsAway() ? undefined : state;
+  const phase = useIsAway() ? undefined : JSON.stringify([state, last_rewind]);
   const lastPhase = useRef(phase);
   const refresh = useEffectEvent(() => changes.mutate());
   useEffect(() => {

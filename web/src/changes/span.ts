@@ -21,14 +21,16 @@ export function useSpan(): Span | undefined {
   const [search] = useSearchParams();
   const of = search.get("changes") ?? "";
   if (!Object.hasOwn(SPANS, of)) return;
-  return { of: of as Span["of"], response: Number(search.get("response")) || undefined };
+  const response = Number(search.get("response")) || undefined;
+  return { of: of as Span["of"], response, against: search.get("against") ?? undefined };
 }
 
 /** Opens the panel of the thread on screen, or with no span closes it. */
 export function showChanges(span?: Span) {
   const address = new URL(location.href);
   const wasOpen = address.searchParams.has("changes");
-  for (const [name, value] of Object.entries({ changes: span?.of, response: span?.response })) {
+  const parts = { changes: span?.of, response: span?.response, against: span?.against };
+  for (const [name, value] of Object.entries(parts)) {
     if (value) address.searchParams.set(name, String(value));
     else address.searchParams.delete(name);
   }

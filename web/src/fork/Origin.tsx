@@ -1,10 +1,10 @@
 import { GitFork } from "lucide-react";
 import { Link } from "wouter";
-import { useOrigin } from "./relatives";
+import { useOtherThread } from "./relatives";
 
 /** For the top of a fork's screen. */
 export function OriginButton({ id }: { id: string }) {
-  const { origin } = useOrigin(id);
+  const { other: origin } = useOtherThread(id);
   if (!origin) return null;
   const label = `Origin: ${origin.title}`;
   return (
@@ -16,7 +16,7 @@ export function OriginButton({ id }: { id: string }) {
 
 /** Follows the last response that a fork has from its origin. */
 export function ForkedDivider({ origin: id }: { origin: string }) {
-  const { origin, isDeleted } = useOrigin(id);
+  const { other: origin, isDeleted } = useOtherThread(id);
   return (
     <div className="divider">
       <span className="clip">

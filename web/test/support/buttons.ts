@@ -9,12 +9,13 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "app/Screen.tsx": { shows: ["Threads"] },
   "changes/ChangesPanel.tsx": {
     changes: ["Send comments"],
-    shows: ["A span", "Close all files", "Refresh", "Close", "Show what is uncommitted", "Commit…"],
+    shows: ["Close all files", "Refresh", "Close", "Show what is uncommitted", "Commit…"],
   },
   "changes/CommentBox.tsx": { changes: ["Remove the comment"] },
   "changes/Commit.tsx": { changes: ["Select all", "Commit"], shows: ["Show more"] },
   "changes/FileRows.tsx": { changes: ["Comment on a line"], shows: ["A file's name"] },
   "changes/Files.tsx": { shows: ["Show more lines"] },
+  "changes/SpanPicker.tsx": { shows: ["A span", "A comparison"] },
   "composer/Composer.tsx": { changes: ["Steer", "Stop", "Send"], shows: ["Attach files"] },
   "composer/DraftFiles.tsx": { changes: ["Remove a file"] },
   "composer/Queue.tsx": {

@@ -58,7 +58,7 @@ export class Tab {
   }
 
   /** Opens a menu, and chooses the entry that starts so. */
-  async choose(menu: string | RegExp, entry: string) {
+  async choose(menu: string | RegExp, entry: string | RegExp) {
     await this.button(menu).click();
     await this.page.getByRole("menu").getByText(entry).first().click();
   }
