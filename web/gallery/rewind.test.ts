@@ -30,16 +30,13 @@ test("rewinding and forking", async ({ stage, camera }) => {
   });
   await stage.abide("rewind", thread, "--force", "--yes");
   await stage.abide("send", thread, "Fix only the test");
-  await shots.shoot("rewound", async (tab) => {
-    await tab.open(thread);
-    await tab.button("1 response rewound").click();
-  });
+  await shots.shoot("rewound", (tab) => tab.open(thread));
   await shots.shoot("fork", (tab) => tab.chooseOnResponse(0, "Fork from here"));
   await shots.shoot("forked", async (tab) => {
     await tab.button("Fork").click();
     await tab.shows("Forked from");
   });
-  await stage.replies([bash("echo 'export class Cart {}' > src/cart.js")], [say("Simpler.")]);
+  await stage.replies([bash("echo 'export const cart = [];' > src/cart.js")], [say("Simpler.")]);
   await stage.abide("send", thread, "Simplify the cart");
   await shots.shoot("compare", async (tab) => {
     await tab.button("Changes").click();

@@ -79,7 +79,7 @@ test("rewinding to a response keeps it, another tab follows, and an undo brings 
   await expectAccessible(other.page);
   await stage.abide("send", thread, "a detour");
   await other.button("Undo…").click();
-  await expectText(other.dialog).toContain("It forgets the 1 response since the rewind");
+  await expectText(other.dialog).toContain("It forgets the response since the rewind");
   await confirm(other, "Undo the rewind");
   expect(stage.read("three.txt")).toBe("3\n");
   await phone.button("1 response rewound").waitFor();
@@ -134,7 +134,7 @@ test("either half is rewound alone", async ({ stage, signIn }) => {
 
   await tab.chooseOnResponse(1, "Rewind to here");
   await tab.page.getByLabel("Conversation only").check();
-  await expectText(tab.dialog).toContain("No file changes.");
+  await expectText(tab.dialog).toContain("No file will change.");
   await confirm(tab, "Rewind");
   await expectPrompts(tab).toBe("make one make two");
   expect(stage.has("three.txt")).toBe(true);

@@ -138,7 +138,7 @@ function RewindDialog({ open, goal, onClose }: { open: OpenThread; goal: Goal; o
         </>
       )}
       <Trouble error={fresh.error ?? failure} />
-      <div className="buttons pinned">
+      <div className="buttons">
         <button type="button" className="button" onClick={onClose}>
           {confirmed ? "Close" : "Cancel"}
         </button>

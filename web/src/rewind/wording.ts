@@ -31,14 +31,16 @@ export const LEADS: Record<Goal["type"], string> = {
   undo: "Brings back what the last rewind took out.",
 };
 
+const theResponses = (number: number) => (number === 1 ? "the response" : `the ${count(number, "response")}`);
+
 export function conversationEffect(goal: Goal, { changes_conversation, responses }: Preview): string {
   if (!changes_conversation) return "Stays as it is. The agent is told that the files have changed.";
   if (goal.type === "undo") {
     const back = "The agent remembers the rewound responses again.";
     if (responses === 0) return back;
-    return `${back} It forgets the ${count(responses, "response")} since the rewind for good, though you can still read what was said.`;
+    return `${back} It forgets ${theResponses(responses)} since the rewind for good, though you can still read what was said.`;
   }
-  let forgotten = `the ${count(responses, "response")} after this one`;
+  let forgotten = `${theResponses(responses)} after this one`;
   if (goal.type === "retry") {
     forgotten = responses > 1 ? `this response and the ${responses - 1} after it` : "this response";
   }
@@ -46,8 +48,7 @@ export function conversationEffect(goal: Goal, { changes_conversation, responses
 }
 
 export function filesEffect({ files }: Preview): string {
-  if (files.length === 0) return "No file changes.";
-  return `${count(files.length, "file changes", "files change")}.`;
+  return `${files.length === 0 ? "No file" : count(files.length, "file")} will change.`;
 }
 
 /** The host's hint names the command's options, which are controls here. An undo has no choice of halves. */

@@ -15,12 +15,12 @@ export function Fold({ response, ...opening }: Opening & { response: Loaded }) {
   return (
     <div className="fold">
       <Disclosure {...opening}>{response.label}</Disclosure>
+      <ResponseMenu response={response} />
       <IconButton
         icon={FileDiff}
         label="Show what this response changed"
         onClick={() => showChanges({ of: "response", response: response.id })}
       />
-      <ResponseMenu response={response} />
       {opening.isOpen && (
         <small className="clip">
           {[time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")}
