@@ -1141,8 +1141,6 @@ async function search(q, limit) {
 		isIndexing: response.headers.has("abide-indexing")
 	};
 }
-/** A search is made again for as long as the host has more to index. */
-var untilIndexed = (last) => last?.isIndexing ? INDEXING_RETRY_MS : 0;
 /** What the host finds for `query`, as options that lead there. The last ones stay until the next have come. */
 function useHits(query, limit) {
 	const wanted = query.trim();
@@ -1151,16 +1149,24 @@ function useHits(query, limit) {
 		const timer = setTimeout(() => setQ(wanted), PAUSE_MS);
 		return () => clearTimeout(timer);
 	}, [wanted]);
-	const { data, error, isLoading } = useSWR(q ? [
+	const { data, error, isLoading, isValidating, mutate } = useSWR(q ? [
 		"search",
 		q,
 		limit
 	] : null, () => search(q, limit), {
 		keepPreviousData: true,
-		dedupingInterval: 0,
-		refreshInterval: untilIndexed
+		dedupingInterval: 0
 	});
 	const { hits = [], isIndexing = false } = (wanted && q && !error ? data : void 0) ?? {};
+	import_react.useEffect(() => {
+		if (!isIndexing || isValidating) return;
+		const timer = setTimeout(() => mutate(), INDEXING_RETRY_MS);
+		return () => clearTimeout(timer);
+	}, [
+		isIndexing,
+		isValidating,
+		mutate
+	]);
 	return {
 		hits: hits.map(optionOf),
 		isIndexing,
@@ -1898,20 +1904,20 @@ var LEADS = {
 	keep: "This response stays, with what it changed. Only what came after it is rewound.",
 	undo: "Brings back what the last rewind took out."
 };
+var theResponses = (number) => number === 1 ? "the response" : `the ${count(number, "response")}`;
 function conversationEffect(goal, { changes_conversation, responses }) {
 	if (!changes_conversation) return "Stays as it is. The agent is told that the files have changed.";
 	if (goal.type === "undo") {
 		const back = "The agent remembers the rewound responses again.";
 		if (responses === 0) return back;
-		return `${back} It forgets the ${count(responses, "response")} since the rewind for good, though you can still read what was said.`;
+		return `${back} It forgets ${theResponses(responses)} since the rewind for good, though you can still read what was said.`;
 	}
-	let forgotten = `the ${count(responses, "response")} after this one`;
+	let forgotten = `${theResponses(responses)} after this one`;
 	if (goal.type === "retry") forgotten = responses > 1 ? `this response and the ${responses - 1} after it` : "this response";
 	return `The agent forgets ${forgotten}. You can still read what was said, and undo this.`;
 }
 function filesEffect({ files }) {
-	if (files.length === 0) return "No file changes.";
-	return `${count(files.length, "file changes", "files change")}.`;
+	return `${files.length === 0 ? "No file" : count(files.length, "file")} will change.`;
 }
 /** The host's hint names the command's options, which are controls here. An undo has no choice of halves. */
 function explainRefusal(goal, { message, hint }) {
@@ -2168,7 +2174,7 @@ function RewindDialog({ open, goal, onClose }) {
 			})] }),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: fresh.error ?? failure }),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-				className: "buttons pinned",
+				className: "buttons",
 				children: [
 					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
 						type: "button",
@@ -5734,6 +5740,7 @@ function Fold({ response, ...opening }) {
 				...opening,
 				children: response.label
 			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(ResponseMenu, { response }),
 			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 				icon: FileDiff,
 				label: "Show what this response changed",
@@ -5742,7 +5749,6 @@ function Fold({ response, ...opening }) {
 					response: response.id
 				})
 			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx(ResponseMenu, { response }),
 			opening.isOpen && /* @__PURE__ */ import_jsx_runtime.jsx("small", {
 				className: "clip",
 				children: [time(response.began_at), usageLabel(response.usage)].filter(Boolean).join(" · ")

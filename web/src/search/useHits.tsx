@@ -19,9 +19,6 @@ async function search(q: string, limit: number) {
   return { hits, isIndexing: response.headers.has("abide-indexing") };
 }
 
-/** A search is made again for as long as the host has more to index. */
-const untilIndexed = (last?: { isIndexing: boolean }) => (last?.isIndexing ? INDEXING_RETRY_MS : 0);
-
 /** What the host finds for `query`, as options that lead there. The last ones stay until the next have come. */
 export function useHits(query: string, limit: number) {
   const wanted = query.trim();
@@ -30,13 +27,19 @@ export function useHits(query: string, limit: number) {
     const timer = setTimeout(() => setQ(wanted), PAUSE_MS);
     return () => clearTimeout(timer);
   }, [wanted]);
-  const { data, error, isLoading } = useSWR(
+  const { data, error, isLoading, isValidating, mutate } = useSWR(
     q ? (["search", q, limit] as const) : null,
     () => search(q, limit),
-    { keepPreviousData: true, dedupingInterval: 0, refreshInterval: untilIndexed },
+    { keepPreviousData: true, dedupingInterval: 0 },
   );
   const found = wanted && q && !error ? data : undefined;
   const { hits = [], isIndexing = false } = found ?? {};
+  // The search is made again for as long as the host has more to index.
+  useEffect(() => {
+    if (!isIndexing || isValidating) return;
+    const timer = setTimeout(() => mutate(), INDEXING_RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [isIndexing, isValidating, mutate]);
   return { hits: hits.map(optionOf), isIndexing, error, isCurrent: q === wanted && !isLoading };
 }
 
