@@ -58,3 +58,13 @@ pub struct Handover {
     #[serde(default)]
     pub env: Option<CallerEnv>,
 }
+
+impl Imported {
+    /// Adds what an earlier piece of the same import has counted.
+    pub fn count_in(&mut self, earlier: Imported) {
+        self.added += earlier.added;
+        for (reason, lines) in earlier.skipped {
+            *self.skipped.entry(reason).or_default() += lines;
+        }
+    }
+}

@@ -32,7 +32,7 @@ impl Engine {
     }
 
     /// Takes the next entries of a session's history, which were told from the thread's `own_turns`. It does
-    /// not flush. Returns false, and takes nothing, if the thread has been set to work since.
+    /// not flush. Returns what those are afterwards, or takes nothing if the thread has been set to work since.
     pub fn import(
         &mut self,
         number: ThreadNumber,
@@ -40,21 +40,26 @@ impl Engine {
         own_turns: OwnTurns,
         session: &str,
         bookmark: &impl Serialize,
-    ) -> Result<bool> {
+    ) -> Result<Option<OwnTurns>> {
         let last_activity = self.look(number, |thread| thread.updated_at)?;
         self.journal.prepare_for(Workload::Bulk)?;
-        let was_taken = self.commit(last_activity, Some(number), |change| {
+        let own_turns_after = self.commit(last_activity, Some(number), |change| {
             if !change.thread().accepts_import(session) || change.thread().own_turns() != own_turns {
-                return Ok(false);
+                return Ok(None);
             }
             change.is_import = true;
             for (at, entry) in entries {
                 change.handle(at, Input::Imported(entry))?;
             }
             change.batch.save_bookmark(session, bookmark)?;
-            Ok(true)
+            Ok(Some(change.thread().own_turns()))
         });
         self.journal.prepare_for(Workload::Usual)?;
-        was_taken
+        own_turns_after
+    }
+
+    /// Has the disk start on what has been imported so far, so that the flush at the end has little to wait for.
+    pub fn begin_flush(&self) {
+        self.journal.begin_flush();
     }
 }

@@ -85,6 +85,13 @@ impl Journal {
         self.is_flushed
     }
 
+    /// Starts writing the log to the disk, and does not wait. It promises nothing, and only shortens the next
+    /// flush. It opens the file anew, because a failure is reported just once to each opening.
+    pub fn begin_flush(&self) {
+        let Some(Ok(wal)) = self.connection.path().map(|path| open::wal_file(path.as_ref())) else { return };
+        std::thread::spawn(move || File::open(wal)?.sync_data());
+    }
+
     pub fn flush(&mut self) -> Result<()> {
         if self.is_flushed {
             return Ok(());

@@ -146,7 +146,7 @@ fn made_file(journal: &Path) -> PathBuf {
     journal.with_extension("made")
 }
 
-fn wal_file(journal: &Path) -> Result<PathBuf> {
+pub(crate) fn wal_file(journal: &Path) -> Result<PathBuf> {
     let mut name = journal.canonicalize()?.into_os_string();
     name.push("-wal");
     Ok(name.into())

@@ -93,7 +93,7 @@ fn no_garbled_line_upsets_an_import() {
         let new = NewThread { id: "thread", draft, ..NewThread::default() };
         let number =
             engine.thread_for_session(Time(0), &new, EnvironmentRecord::default(), "session", &()).unwrap();
-        assert!(engine.import(number, entries, Default::default(), "session", &()).unwrap());
+        assert!(engine.import(number, entries, Default::default(), "session", &()).unwrap().is_some());
 
         assert_sound(&engine, number);
         let thread = engine.look(number, Clone::clone).unwrap();

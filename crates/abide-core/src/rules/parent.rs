@@ -62,7 +62,9 @@ impl Thread {
     /// A response can begin on output that is read long after its agent and all its children have died.
     fn earlier_if_all_had_died(&self, since: Time) -> Time {
         match (self.recovery.last_sign, self.children_worked_until()) {
-            (Some(last_sign), Some(children_until)) if !self.has_started_agent() => since.min(last_sign.max(children_until)),
+            (Some(last_sign), Some(children_until)) if !self.has_started_agent() => {
+                since.min(last_sign.max(children_until))
+            }
             _ => since,
         }
     }

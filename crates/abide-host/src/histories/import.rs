@@ -1,21 +1,27 @@
 //! Taking in what an agent did outside abide, a piece to a commit.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use abide_api::Imported;
-use abide_core::model::{Draft, HistoryEntry, Time};
+use abide_core::model::{Draft, HistoryEntry, OwnTurns, Time};
 use abide_core::problem::{Code, Result};
 use abide_core::{NewThread, Thread};
 use abide_journal::ThreadNumber;
 use abide_machine::{
     Bookmark, DescribeConversation, HistoryPiece, InspectHistory, PieceImage, ReadHistory, RestoreHistory,
+    Session,
 };
+use tokio::sync::OwnedMutexGuard;
 
 use super::{Histories, histories_of};
 use crate::agent::Agent;
 use crate::attachments::Attachments;
 use crate::blocking::blocking;
 use crate::environment::Environment;
+
+/// A client shows its progress between calls, and other work on the history gets its turn there.
+const PIECES_PER_CALL: usize = 6;
 
 impl Histories {
     /// The thread of the conversation in `file`. If there is none it is made, with nothing in it yet.
@@ -94,35 +100,79 @@ impl Histories {
             }
         }
 
-        let session_id = session.id.clone();
-        let own_turns = session.own_turns;
         let secrets = self.secrets_of(number, &thread, &agent, callers).await?;
-        let HistoryPiece { entries, images, skipped, is_last, bookmark, total_bytes } =
-            self.machine.ask(ReadHistory { session, secrets }).await?;
-        let imported = Imported {
-            thread: thread.id.clone(),
-            done: is_last,
-            read_bytes: bookmark.read_bytes(),
-            total_bytes,
-            added: entries.iter().filter(|(_, entry)| is_counted(entry)).count(),
-            skipped,
-        };
+        let first = ReadHistory { session, secrets };
+        Ok(self.store_pieces(number, first, Arc::new(lock)).await?.unwrap_or(nothing_new))
+    }
+
+    /// Stores a few pieces, and reads each while the one before it is being committed. Returns `None` if the
+    /// thread has been set to work before it took any.
+    async fn store_pieces(
+        &self,
+        number: ThreadNumber,
+        first: ReadHistory,
+        lock: Arc<OwnedMutexGuard<()>>,
+    ) -> Result<Option<Imported>> {
+        let ReadHistory { session, secrets } = first.clone();
+        let mut piece = self.machine.ask(first).await?;
+        let mut own_turns = session.own_turns;
+        let mut stored: Option<Imported> = None;
+        for count in 1.. {
+            let goes_on = !piece.is_last && count < PIECES_PER_CALL;
+            // The first piece has passed over the thread's own turns.
+            let bookmark = piece.bookmark.clone();
+            let rest = Session { bookmark, own_turns: OwnTurns::default(), ..session.clone() };
+            let read_next = async {
+                let request = ReadHistory { session: rest, secrets: secrets.clone() };
+                if goes_on { Some(self.machine.ask(request).await) } else { None }
+            };
+            let mut imported = summary_of(&piece, &session.thread);
+            let store = self.store_piece(number, &session, piece, own_turns, lock.clone());
+            let (own_turns_after, next) = tokio::join!(store, read_next);
+
+            let Some(own_turns_after) = own_turns_after? else { break };
+            own_turns = own_turns_after;
+            if let Some(earlier) = stored.take() {
+                imported.count_in(earlier);
+            }
+            stored = Some(imported);
+            match next {
+                Some(next) => piece = next?,
+                None => break,
+            }
+        }
+        Ok(stored)
+    }
+
+    async fn store_piece(
+        &self,
+        number: ThreadNumber,
+        session: &Session,
+        piece: HistoryPiece,
+        own_turns: OwnTurns,
+        lock: Arc<OwnedMutexGuard<()>>,
+    ) -> Result<Option<OwnTurns>> {
+        let HistoryPiece { entries, images, is_last, bookmark, .. } = piece;
         let attachments = self.attachments.clone();
-        let entries = blocking(move || with_images(entries, images, &attachments, &thread.id)).await?;
-        let was_taken = self.store.change(move |engine, _| {
+        let thread = session.thread.clone();
+        let entries = blocking(move || with_images(entries, images, &attachments, &thread)).await?;
+        let session_id = session.id.clone();
+        let own_turns_after = self.store.change(move |engine, _| {
             // This step runs even if the caller has gone, and nobody may read the old bookmark meanwhile.
             let _lock = lock;
             let must_flush = is_last && !entries.is_empty();
-            let was_taken = engine.import(number, entries, own_turns, &session_id, &bookmark)?;
+            let own_turns_after = engine.import(number, entries, own_turns, &session_id, &bookmark)?;
             if must_flush {
                 engine.flush()?;
             }
             if is_last {
                 engine.retry_chores();
+            } else {
+                engine.begin_flush();
             }
-            Ok(was_taken)
+            Ok(own_turns_after)
         });
-        Ok(if was_taken.await? { imported } else { nothing_new })
+        own_turns_after.await
     }
 
     /// Before a model is given anything, the transcript gets whatever that model has seen meanwhile.
@@ -155,6 +205,17 @@ impl Histories {
                 }
             }
         }
+    }
+}
+
+fn summary_of(piece: &HistoryPiece, thread: &str) -> Imported {
+    Imported {
+        thread: thread.into(),
+        done: piece.is_last,
+        read_bytes: piece.bookmark.read_bytes(),
+        total_bytes: piece.total_bytes,
+        added: piece.entries.iter().filter(|(_, entry)| is_counted(entry)).count(),
+        skipped: piece.skipped.clone(),
     }
 }
 

@@ -24,7 +24,7 @@ const PIECE_BYTES: u64 = 2 << 20;
 const PIECE_ENTRIES: usize = 1000;
 
 /// abide's copy is brought up to date first.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct ReadHistory {
     pub session: Session,
     pub secrets: Secrets,

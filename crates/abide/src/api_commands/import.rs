@@ -1,6 +1,5 @@
 //! `import`, and `open`, which takes a thread back to its agent's own terminal.
 
-use std::collections::BTreeMap;
 use std::io;
 
 use abide_api::client::{ApiCall, thread_path};
@@ -100,18 +99,15 @@ async fn import_all(client: &Client, conversations: Vec<Conversation>, json: boo
 /// Makes `call` until the import is done, and adds its pieces up. `show_progress` is told what fraction of
 /// the conversation has been read.
 async fn import_in_pieces(client: &Client, call: &ApiCall, show_progress: impl Fn(f64)) -> Result<Imported> {
-    let mut added = 0;
-    let mut skipped = BTreeMap::new();
+    let mut earlier = Imported::default();
     loop {
-        let piece: Imported = client.call(call).await?;
+        let mut piece: Imported = client.call(call).await?;
         show_progress(piece.read_bytes as f64 / piece.total_bytes.max(1) as f64);
-        added += piece.added;
-        for (reason, lines) in &piece.skipped {
-            *skipped.entry(reason.clone()).or_default() += lines;
-        }
+        piece.count_in(earlier);
         if piece.done {
-            return Ok(Imported { added, skipped, ..piece });
+            return Ok(piece);
         }
+        earlier = piece;
     }
 }
 

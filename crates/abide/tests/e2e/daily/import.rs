@@ -268,7 +268,7 @@ fn long_transcript_row(number: usize) -> String {
 #[test]
 fn a_long_transcript_is_imported_whole_over_a_crash_in_the_middle() {
     let sandbox = sandbox(Agent::Claude);
-    let rows: String = (0..4500).map(long_transcript_row).collect();
+    let rows: String = (0..9900).map(long_transcript_row).collect();
     sandbox.write("../.claude/projects/p/long.jsonl", &rows);
 
     let call = json!({"agent": "claude", "file": transcript(&sandbox)});
@@ -278,7 +278,7 @@ fn a_long_transcript_is_imported_whole_over_a_crash_in_the_middle() {
 
     let shown = sandbox.show(import(&sandbox)[0]["thread"].as_str().unwrap());
     let responses = shown["responses"].as_array().unwrap();
-    assert_eq!(responses.len(), 5);
+    assert_eq!(responses.len(), 11);
     for (turn, response) in responses.iter().enumerate() {
         assert_eq!(response["began_at"], 1_700_000_000_000 + turn as u64 * 900_000);
         assert_eq!(response["worked_ms"], 899_000);
