@@ -5,6 +5,7 @@ use std::path::Path;
 use abide_api::{NewRewind, RewindHalf, RewindPreview, RewoundFile};
 use abide_core::model::{Direction, FileRestore, Id, ResponseSnapshots, Rewind, Time};
 use abide_core::problem::{Code, Problem, Result};
+use abide_core::view::ThreadState;
 use abide_core::{ChangesToRevert, RewindPlan, Thread};
 use abide_journal::{Reader, ThreadNumber};
 use abide_machine::{PlanRestore, RestorePlan, Stretch, can_restore_from};
@@ -85,9 +86,11 @@ async fn plan_files(
     mut changes: ChangesToRevert,
     asked: &NewRewind,
 ) -> Result<FilesHalf> {
-    if let Err(problem) = require_dir(&host.machine, thread).await {
-        let hint = format!("{}; or rewind only the conversation", problem.hint);
-        return Err(Problem { hint, ..problem });
+    if let Err(mut problem) = require_dir(&host.machine, thread).await {
+        if !asked.undo {
+            problem.hint += "; or rewind only the conversation";
+        }
+        return Err(problem);
     }
     if !inspect_folder(&host.machine, thread).await?.is_in_git {
         let why = format!("{} is not in a git repository, so abide has no snapshots of it", thread.dir);
@@ -106,12 +109,15 @@ async fn plan_files(
     let repository = repository_of(&host.environments, number, thread).await?;
     let request = PlanRestore { repository, stretches, may_move_branch: thread.worktree.is_some() };
     let plan = host.machine.ask(request).await?;
+    let top = plan.top.clone();
+    let is_shared =
+        host.store.read(move |views| is_other_thread_at_work(views.reader, &top, views.now)).await?;
 
     Ok(FilesHalf {
         files: describe_files(&plan, &changes, thread),
         versions: plan.files.iter().map(|file| file.version.clone()).collect(),
         notes: notes_on(&plan, &changes),
-        refusal: refusal_of(&plan, &changes),
+        refusal: refusal_of(&plan, &changes, is_shared),
         restore: Some(FileRestore {
             top: plan.top,
             from: plan.from,
@@ -119,6 +125,15 @@ async fn plan_files(
             reverted: changes.reverted,
         }),
     })
+}
+
+fn is_other_thread_at_work(reader: Reader, top: &str, now: Time) -> Result<bool> {
+    for writer in reader.writers(top, now, now)? {
+        if matches!(reader.thread(writer)?.state(), ThreadState::Working | ThreadState::Waiting) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// What a thread's children do in its directory is its own work.
@@ -186,7 +201,7 @@ fn notes_on(plan: &RestorePlan, changes: &ChangesToRevert) -> Vec<String> {
     notes
 }
 
-fn refusal_of(plan: &RestorePlan, changes: &ChangesToRevert) -> Option<Problem> {
+fn refusal_of(plan: &RestorePlan, changes: &ChangesToRevert, is_shared: bool) -> Option<Problem> {
     let (message, what_force_does) = if !plan.conflicts.is_empty() {
         let files = named(&plan.conflicts);
         (format!("your own changes cannot be told from the agent's in {files}"), "takes yours out too")
@@ -199,10 +214,16 @@ fn refusal_of(plan: &RestorePlan, changes: &ChangesToRevert) -> Option<Problem> 
     } else if !changes.without_snapshots.is_empty() {
         let responses = responses_without_snapshots(changes);
         (format!("there are no snapshots to restore the files of {responses} from"), "restores the rest")
+    } else if is_shared && !plan.files.is_empty() {
+        ("another thread is at work in this directory".into(), "changes the files under it")
     } else {
         return None;
     };
-    let hint = format!("`--conversation` leaves all files alone, and `--force` {what_force_does}");
+    let mut hint = format!("`--force` {what_force_does}");
+    let is_undo = changes.of_rewind.is_some();
+    if !is_undo {
+        hint = format!("`--conversation` leaves all files alone, and {hint}");
+    }
     Some(Code::Conflict.problem(message, hint))
 }
 

@@ -99,7 +99,14 @@ pub fn snapshots_in(row: &Row) -> rusqlite::Result<ResponseSnapshots> {
     let ended_at: Option<i64> = row.get(5)?;
     let after = ended_at.zip(row.get(6)?).map(|(at, tree)| Snapshot { at: Time(at), tree });
     let before = Snapshot { at: Time(row.get(3)?), tree: row.get(4)? };
-    Ok(ResponseSnapshots { response: id_in(row, 1)?, top: row.get(2)?, before, after })
+    Ok(ResponseSnapshots {
+        response: id_in(row, 1)?,
+        top: row.get(2)?,
+        before,
+        after,
+        has_borrowed_start: row.get(7)?,
+        has_borrowed_end: row.get(8)?,
+    })
 }
 
 impl Past for StoredPast<'_> {

@@ -9,11 +9,22 @@ use crate::{Batch, Reader, Result, ThreadNumber};
 
 impl Batch<'_> {
     pub fn save_snapshots(&mut self, thread: ThreadNumber, snapshots: &ResponseSnapshots) -> Result<()> {
-        let ResponseSnapshots { response, top, before, after } = snapshots;
+        let ResponseSnapshots { response, top, before, after, has_borrowed_start, has_borrowed_end } =
+            snapshots;
         let ended_at = after.as_ref().map(|after| after.at.0);
         let tree_after = after.as_ref().map(|after| &after.tree);
-        let values = params![thread, int(response.0), top, before.at.0, before.tree, ended_at, tree_after];
-        self.db().run("INSERT OR REPLACE INTO snapshots VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)", values)
+        let values = params![
+            thread,
+            int(response.0),
+            top,
+            before.at.0,
+            before.tree,
+            ended_at,
+            tree_after,
+            has_borrowed_start,
+            has_borrowed_end
+        ];
+        self.db().run("INSERT OR REPLACE INTO snapshots VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)", values)
     }
 }
 

@@ -44,8 +44,9 @@ impl Thread {
         }
 
         let needs_recap = conversation.session.is_none() && conversation.length > 0;
-        // Every turn in the session is in the transcript already.
-        let own_turns = OwnTurns { until: at.max(self.recovery.own_turns.until), ..self.recovery.own_turns };
+        // Every turn of a session that has just been forked is in the transcript already.
+        let until = conversation.known_until.unwrap_or(at.max(self.recovery.own_turns.until));
+        let own_turns = OwnTurns { until, ..self.recovery.own_turns };
         self.recovery = Recovery::default();
         self.recovery.briefing = conversation.briefing;
         self.recovery.has_history = conversation.session.is_some();

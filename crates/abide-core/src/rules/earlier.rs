@@ -43,6 +43,7 @@ impl Thread {
             rewound: self.rewinds.rewound.clone(),
             session: self.session.clone(),
             cut: None,
+            known_until: None,
             environment: self.environment.clone(),
             model: self.settings.model.clone(),
             effort: self.settings.effort.clone(),

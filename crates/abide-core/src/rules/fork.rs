@@ -67,7 +67,11 @@ impl Thread {
     ) -> ForkPlan {
         let (mut conversation, last_event, at) = match &point.next {
             Some(next) => (self.conversation_before(next, earlier, past), Id(next.id.0 - 1), next.began_at),
-            None => (self.conversation_until(now.plus(1)), self.last_event, now),
+            None => {
+                // The session may have later turns, from the agent's own program, that are not imported yet.
+                let known_until = point.response.ended_at().max(self.recovery.own_turns.until);
+                (self.conversation_until(known_until.plus(1)), self.last_event, now)
+            }
         };
         if let Some(agent) = agent.filter(|agent| *agent != conversation.agent) {
             let Conversation { length, todos, .. } = conversation;
@@ -85,8 +89,8 @@ impl Thread {
             settings = Settings { model, effort, mode, rules: Vec::new() };
         }
 
-        let snapshots =
-            past.snapshots_up_to(point.response.id).filter(|last| last.response == point.response.id);
+        let snapshots = past.snapshots_up_to(point.response.id);
+        let snapshots = snapshots.filter(|last| last.response == point.response.id && !last.has_borrowed_end);
         let origin = ForkOrigin { thread: self.id.clone(), responses: point.response.number, last_event };
         ForkPlan {
             fork: Fork {
@@ -268,9 +272,11 @@ impl Step<'_> {
     }
 
     pub(super) fn forked(&mut self, fork: Fork, forked_session: Option<String>) {
-        self.emit(Event::Forked(Box::new(fork.conversation.with_forked_session(forked_session))));
+        let mut conversation = fork.conversation.with_forked_session(forked_session);
+        // The point is a part of the event, so that a rewind into the inherited responses gets it again.
         if fork.origin_dir != self.thread.dir {
-            self.brief(BriefingPoint::ForkedFrom { dir: fork.origin_dir });
+            conversation.briefing.push(BriefingPoint::ForkedFrom { dir: fork.origin_dir });
         }
+        self.emit(Event::Forked(Box::new(conversation)));
     }
 }

@@ -110,7 +110,8 @@ impl Thread {
         let mut rewound_count = 0;
         if done.has_conversation {
             let rewound = earlier.rewinds.rewound.with_tail(done.began, self.last_event);
-            conversation = Some(Conversation { rewound, ..earlier.conversation() });
+            let known_until = Some(earlier.recovery.own_turns.until);
+            conversation = Some(Conversation { rewound, known_until, ..earlier.conversation() });
             let newest_first = self.rewinds.rewound.others_before(Id::END, past);
             rewound_count = newest_first.take_while(|response| response.id > done.began).count() as u32;
         }
@@ -173,11 +174,11 @@ impl Thread {
     }
 }
 
-/// It is `None` unless the response has both its snapshots.
+/// It is `None` unless the response has both its snapshots, and they are its own.
 pub(super) fn whole_snapshots_of(response: &Response, past: &dyn Past) -> Option<ResponseSnapshots> {
     let snapshots = past.snapshots_up_to(response.id)?;
-    let is_whole =
-        snapshots.response == response.id && snapshots.after.is_some() && !response.lacks_first_snapshot;
+    let has_own_end = snapshots.after.is_some() && !snapshots.has_borrowed_end;
+    let is_whole = snapshots.response == response.id && has_own_end && !snapshots.has_borrowed_start;
     is_whole.then_some(snapshots)
 }
 

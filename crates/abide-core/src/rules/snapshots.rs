@@ -80,37 +80,52 @@ impl Step<'_> {
             let text = format!("This response's changes to files cannot be rewound: {why}.");
             self.notice(Level::Warning, &text);
         }
+        // This one was to end the last response that has snapshots, so a later one will have to.
+        if let Some(last) = self.last_snapshots()
+            && last.after.is_none()
+        {
+            self.out.snapshots.push(ResponseSnapshots { has_borrowed_end: true, ..last });
+        }
     }
 
     pub(super) fn snapshot_taken(&mut self, point: SnapshotPoint, top: String, tree: String) {
         let taken = Snapshot { at: self.now, tree };
         let after = if point.is_over { Some(taken.clone()) } else { None };
-        let mut before = taken.clone();
-
-        match self.last_snapshots() {
-            Some(last) if last.response == point.response => {
-                self.out.snapshots.push(ResponseSnapshots { after, ..last });
-                return;
-            }
-            Some(mut last) => {
-                if last.after.is_none() {
-                    last.after = Some(taken);
-                    self.out.snapshots.push(last.clone());
-                }
-                // Only a message waits for its snapshot. Other work that may have changed files by now
-                // counts from the end of the response before.
-                let response = self.past.response_before(Id(point.response.0 + 1));
-                let has_prompt = response.is_some_and(|response| response.prompt.is_some());
-                let has_waited = !point.is_over && (has_prompt || !self.has_called_a_tool(point.response));
-                if let Some(earlier) = last.after
-                    && last.top == top
-                    && !has_waited
-                {
-                    before.tree = earlier.tree;
-                }
-            }
-            None => {}
+        let last = self.last_snapshots();
+        if let Some(own) = last.clone().filter(|last| last.response == point.response) {
+            self.out.snapshots.push(ResponseSnapshots { after, has_borrowed_end: false, ..own });
+            return;
         }
-        self.out.snapshots.push(ResponseSnapshots { response: point.response, top, before, after });
+
+        // Only a message waits for its snapshot. Other work that may have changed files by now
+        // counts from the end of the response before.
+        let response = self.past.response_before(Id(point.response.0 + 1));
+        let has_prompt = response.is_some_and(|response| response.prompt.is_some());
+        let has_waited = !point.is_over && (has_prompt || !self.has_called_a_tool(point.response));
+        let mut before = taken.clone();
+        let mut has_borrowed_start = !has_waited;
+        match last {
+            Some(last) if last.after.is_none() => {
+                // The work has gone on without a break, so there was no time between for the user's edits.
+                has_borrowed_start = point.is_over;
+                let holds_later_work = point.is_over && self.has_called_a_tool(point.response);
+                let has_borrowed_end = last.has_borrowed_end || holds_later_work;
+                self.out.snapshots.push(ResponseSnapshots { after: Some(taken), has_borrowed_end, ..last });
+            }
+            Some(ResponseSnapshots { after: Some(earlier), top: earlier_top, .. })
+                if earlier_top == top && !has_waited =>
+            {
+                before.tree = earlier.tree;
+            }
+            _ => {}
+        }
+        self.out.snapshots.push(ResponseSnapshots {
+            response: point.response,
+            top,
+            before,
+            after,
+            has_borrowed_start,
+            has_borrowed_end: false,
+        });
     }
 }

@@ -20,6 +20,9 @@ pub struct Conversation {
     /// It is set as long as the session has more than the conversation, and has yet to be forked.
     #[serde(skip_serializing_if = "is_default")]
     pub cut: Option<SessionCut>,
+    /// It is set for a session that the thread comes back to. Any later turn there was made outside abide.
+    #[serde(skip_serializing_if = "is_default")]
+    pub known_until: Option<Time>,
 
     // These go with the agent, and so count only if the thread has had another since.
     #[serde(skip_serializing_if = "is_default")]

@@ -12,13 +12,17 @@ pub struct ResponseSnapshots {
     pub before: Snapshot,
     /// It is `None` while the response's work goes on.
     pub after: Option<Snapshot>,
+    /// These are set where a snapshot from another time stands in for the response's own. That will do for a
+    /// diff, but a rewind would take out changes that the response never made.
+    pub has_borrowed_start: bool,
+    pub has_borrowed_end: bool,
 }
 
 /// The files of a working tree at one moment.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Snapshot {
     pub at: Time,
-    /// The id of a git tree.
+    /// Its id in the store. Version 0.1.0 gave the id of a git tree.
     pub tree: String,
 }
 

@@ -275,3 +275,18 @@ fn a_fork_with_another_agent_starts_from_a_recap() {
     let briefing = fork.send("mine").start().expect_briefing(&["User: go", "You: went"]);
     assert!(!briefing.contains("two"), "{briefing}");
 }
+
+#[test]
+fn a_response_whose_closing_snapshot_failed_is_not_ended_by_the_next_ones_first() {
+    let taken = |tree: &str| JobOutcome::SnapshotTaken { top: "/dir".into(), tree: tree.into() };
+    let mut case = Case::new();
+    case.does_jobs = false;
+    case.start().finish_job(taken("a")).take().ran("touch", ToolState::Completed).complete();
+    case.finish_job(JobOutcome::Failed("too slow".into()));
+    case.wait(60).send("next").finish_job(taken("edited")).take().complete().finish_job(taken("edited"));
+
+    let changes = plan_back(&case, 1).changes.unwrap();
+
+    assert_eq!(changes.without_snapshots, [1]);
+    assert_eq!(changes.of_responses.len(), 1);
+}

@@ -52,3 +52,7 @@ CREATE TABLE unindexed (
 CREATE TABLE erasures (
     thread INTEGER PRIMARY KEY
 ) STRICT;
+
+-- Whether a snapshot from another time stands in for the response's own, at its start and at its end.
+ALTER TABLE snapshots ADD COLUMN has_borrowed_start INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE snapshots ADD COLUMN has_borrowed_end INTEGER NOT NULL DEFAULT 0;

@@ -1,11 +1,13 @@
 //! Carries a plan out, and lays a snapshot out in a new worktree.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use abide_core::problem::{Code, Problem, Result};
 
 use super::branch::RepositoryChange;
 use super::files::FileChanges;
+use crate::git::fields;
 use crate::repository::Repository;
 use crate::scan::scan;
 use crate::snapshots::Snapshots;
@@ -65,6 +67,11 @@ impl Repository {
                 now.submodule_of(&change.path).len() > wanted.submodule_of(&change.path).len();
             change.after.is_some() || !(is_in_unknown_submodule || wanted.leaves_out(&change.path))
         });
+        // If an earlier try has failed, the user may have worked here since.
+        let status = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules"];
+        let status = self.git.run(&status, &[])?;
+        let edited: BTreeSet<&[u8]> = fields(&status).filter_map(|entry| entry.get("XY ".len()..)).collect();
+        changes.retain(|change| !edited.contains(change.path.as_slice()));
         FileChanges::new(self, &changes).apply(&named.store, || {})?;
         Ok(())
     }

@@ -56,7 +56,9 @@ impl WorkReader<'_> {
         let mut work = Work { before, after, changes, contested: BTreeSet::new() };
         if !work.is_restore() {
             let unseen = self.perhaps_there_before(&work)?;
-            work.changes.retain(|change| !unseen.contains(&change.path));
+            // A file that has outgrown the limit only looks deleted.
+            let is_left_out = |change: &Change| change.after.is_none() && work.after.leaves_out(&change.path);
+            work.changes.retain(|change| !unseen.contains(&change.path) && !is_left_out(change));
         }
 
         for other in &stretch.beside {

@@ -197,3 +197,15 @@ fn a_lock_that_a_power_cut_left_does_not_keep_a_restore_from_its_end() {
 
     assert_eq!(project.sh("git log --format=%s; git status --short"), "first");
 }
+
+#[test]
+fn a_file_that_outgrows_the_limit_is_left_alone_and_named() {
+    let project = Project::new();
+    project.sh("echo small > log");
+    let work = project.work("head -c 11000000 /dev/zero >> log; echo agent > b");
+
+    let plan = project.restore(&[work]);
+
+    assert_eq!(planned(&plan), ["b"]);
+    assert_eq!(plan.left_out, ["log"]);
+}

@@ -133,3 +133,19 @@ fn a_fork_gets_its_snapshots_commit_and_files_only_once() {
     project.make(&place, Some(&Preparation::default()));
     assert_eq!(fork.sh("git status --short"), "");
 }
+
+#[test]
+fn what_the_user_edits_in_a_fork_before_its_files_are_laid_out_stays() {
+    let project = Project::new();
+    let work = project.work("echo agent > a; echo agent > b");
+    let mut place = project.choose_worktree("1234");
+    let fork = project.at(&place.dir);
+    // This leaves a bare checkout, as a first try that fails does.
+    project.make(&place, None);
+    fork.sh("echo mine > a; echo mine > own");
+
+    place.start_from(&project.users_git(), &project.snapshots(), work.after.unwrap()).unwrap();
+    project.make(&place, None);
+
+    assert_eq!(fork.sh("cat a b own"), "mine\nagent\nmine");
+}

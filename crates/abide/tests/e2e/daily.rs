@@ -5,7 +5,7 @@ mod data;
 mod environment;
 mod formats;
 mod import;
-mod outside;
+pub mod outside;
 mod real_projects;
 mod search;
 mod service;

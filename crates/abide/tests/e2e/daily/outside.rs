@@ -8,7 +8,7 @@ use super::sh;
 use crate::{ABIDE, outline, says};
 
 /// Makes a turn in the agent's own program, on its last conversation.
-fn turn_outside(sandbox: &Sandbox, agent: Agent, prompt: &str) {
+pub fn turn_outside(sandbox: &Sandbox, agent: Agent, prompt: &str) {
     let args: &[&str] = match agent {
         Agent::Claude => &["-p", "-c"],
         Agent::Codex => &["exec", "--skip-git-repo-check", "resume", "--last"],

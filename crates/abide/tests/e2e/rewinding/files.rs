@@ -5,6 +5,7 @@ use testkit::Agent;
 use testkit::model::{Hold, Step, bash, text};
 
 use super::{assert_model_knows, dir_of, files_in, project, prompts, second_response, start, will_run};
+use crate::daily::outside::turn_outside;
 use crate::daily::sh;
 
 #[test]
@@ -163,4 +164,48 @@ fn a_rewind_goes_back_past_a_change_of_agent() {
 
     assert_eq!(sandbox.show(thread)["agent"], "claude");
     assert_model_knows(sandbox, thread, &["marmalade"], &["quince", "damson", "<recap>"]);
+}
+
+#[test]
+fn the_users_edits_before_a_turn_outside_are_not_taken_for_that_turns() {
+    let sandbox = &project(Agent::Claude);
+    let thread = &start(sandbox, &[]);
+    sh(sandbox, "echo mine > own");
+    turn_outside(sandbox, Agent::Claude, "quince");
+
+    sandbox.ok(&["rewind", thread]);
+
+    assert_eq!(sandbox.read("own"), "mine\n");
+    assert_model_knows(sandbox, thread, &["marmalade"], &["quince"]);
+}
+
+#[test]
+fn a_turn_in_the_old_session_is_in_the_transcript_after_an_undo() {
+    let sandbox = &project(Agent::Claude);
+    let thread = &start(sandbox, &[]);
+    second_response(sandbox, thread, "true");
+    sandbox.ok(&["rewind", thread]);
+    turn_outside(sandbox, Agent::Claude, "damson");
+
+    sandbox.ok(&["rewind", thread, "--undo"]);
+
+    assert_model_knows(sandbox, thread, &["quince", "damson"], &[]);
+    assert_eq!(prompts(sandbox, thread), ["marmalade", "quince", "damson", "what now"]);
+}
+
+#[test]
+fn no_file_is_changed_under_another_thread_that_is_at_work() {
+    let sandbox = &project(Agent::Claude);
+    let thread = &start(sandbox, &[]);
+    let hold = Hold::default();
+    sandbox.model.replies([hold.step(), text("Done.")]);
+    let other = sandbox.ok(&["run", "--detach", "other work"]);
+    hold.await_reached();
+
+    sandbox.abide(&["rewind", thread]).fails(1, &["another thread is at work"]);
+
+    hold.release();
+    sandbox.ok(&["wait", &other]);
+    sandbox.ok(&["rewind", thread]);
+    assert_eq!(sandbox.read("first"), "");
 }

@@ -55,7 +55,7 @@ fn a_fork_has_the_transcript_with_its_attachments_and_subagents_and_can_rewind_i
     sandbox.ok(&["rewind", fork]);
     assert_eq!(sandbox.read(format!("{}/second", dir_of(sandbox, fork))), "");
     assert_eq!(sandbox.read("second"), "2\n");
-    assert_model_knows(sandbox, fork, &["marmalade"], &["quince", "<recap>"]);
+    assert_model_knows(sandbox, fork, &["marmalade", "has been forked"], &["quince", "<recap>"]);
 }
 
 #[test]
