@@ -92,12 +92,20 @@ impl Git {
 
     /// Runs git, and returns what it printed.
     pub(crate) fn run(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>> {
-        let output = self.output(args, input)?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
-        Err(failure(args[0].as_ref(), said))
+        printed_by(args[0].as_ref(), self.output(args, input)?)
+    }
+
+    /// Runs git, and calls `meanwhile` once that has started. Returns what git printed, and what `meanwhile` gave.
+    pub(crate) fn run_beside<T>(&self, args: &[&str], meanwhile: impl FnOnce() -> T) -> Result<(Vec<u8>, T)> {
+        let ran = self.cancellation.run(&mut self.command(args), Signal::KILL, |git| {
+            std::thread::scope(|scope| {
+                let output = scope.spawn(|| git.wait_with_output());
+                let given = meanwhile();
+                Ok((output.join().expect("waiting does not panic")?, given))
+            })
+        });
+        let (output, given) = ran.map_err(|error| self.cannot_run(&error))?;
+        Ok((printed_by(args[0].as_ref(), output)?, given))
     }
 
     pub(crate) fn line(&self, args: &[&str]) -> Result<String> {
@@ -210,11 +218,21 @@ impl Git {
     pub(crate) fn output(&self, args: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output> {
         let ran =
             self.cancellation.run(&mut self.command(args), Signal::KILL, |git| feed_and_wait(git, input));
-        ran.map_err(|error| {
-            let message = format!("cannot run git in {}: {error}", self.dir);
-            Code::Setup.problem(message, "see that git is installed, and the directory is there")
-        })
+        ran.map_err(|error| self.cannot_run(&error))
     }
+
+    fn cannot_run(&self, error: &io::Error) -> Problem {
+        let message = format!("cannot run git in {}: {error}", self.dir);
+        Code::Setup.problem(message, "see that git is installed, and the directory is there")
+    }
+}
+
+fn printed_by(command: &OsStr, output: Output) -> Result<Vec<u8>> {
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+    Err(failure(command, said))
 }
 
 fn feed_and_wait(mut git: Child, input: &[u8]) -> io::Result<Output> {

@@ -3,7 +3,6 @@
 mod known;
 
 use std::io::{self, ErrorKind};
-use std::thread;
 
 use abide_core::problem::Result;
 
@@ -14,6 +13,8 @@ use crate::store::{self, FilePath, Head, Id, Manifest, Mode, Node, Store, encode
 
 /// A larger file that git does not track is data, and is not worth keeping for each response.
 pub const MAX_UNTRACKED_BYTES: u64 = 10 << 20;
+
+const LIST_PATHS: [&str; 6] = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"];
 
 /// A snapshot that is not saved yet.
 pub struct Scanned {
@@ -49,16 +50,12 @@ struct Scan<'a> {
 /// `git` is a passive one at the top of the tree. If this is cancelled, what it has read so far is saved.
 pub fn scan(git: &Git, store: &Store, head: &Head) -> Result<Scanned> {
     // These two take about as long as each other, and nearly all the time.
-    let (listing, known) = thread::scope(|scope| {
-        let listing = scope.spawn(|| list(git));
-        let known = known::load(store, &git.dir);
-        (listing.join().expect("listing does not panic"), known)
-    });
+    let (listing, known) = git.run_beside(&LIST_PATHS, || known::load(store, &git.dir))?;
     let known = known?;
     let learnt = Learnt { top: git.dir.clone(), is_first_of_tree: known.is_empty(), ..Learnt::default() };
     let mut scan = Scan { git, store, known, learnt, left_out: Vec::new(), submodules: Vec::new() };
 
-    let tree = match scan.read_repository(&[], &listing?) {
+    let tree = match scan.read_repository(&[], &listing) {
         Ok(Some(tree)) => tree,
         Ok(None) => store.add(io::empty())?,
         Err(error) => {
@@ -95,10 +92,6 @@ impl Learnt {
         }
         self.gone_folders.iter().try_for_each(|path| known::remove(connection, &self.top, path))
     }
-}
-
-fn list(git: &Git) -> Result<Vec<u8>> {
-    git.run(&["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"], &[])
 }
 
 /// Every `folder` here is a path from the top that ends in a slash, or is empty. A folder with no files has no tree.
@@ -253,7 +246,7 @@ impl Scan<'_> {
             return Ok(None);
         }
         let folder = [path, b"/"].concat();
-        let Ok(listing) = list(&self.git.in_submodule(&path_of(path))) else {
+        let Ok(listing) = self.git.in_submodule(&path_of(path)).run(&LIST_PATHS, &[]) else {
             self.git.cancellation.require_wanted()?;
             self.left_out.push(folder);
             return Ok(None);

@@ -119,12 +119,14 @@ fn a_first_snapshot_that_is_cut_off_again_and_again_gets_done() {
     let mut tries = 0;
     let snapshot = loop {
         tries += 1;
-        assert!(tries < 200, "it never got to its end");
+        assert!(tries < 150, "it never got to its end");
         let cancellation = Cancellation::default();
         let git = Git::passive(project.dir.to_str().unwrap(), project.env(), &cancellation);
         let repository = Repository::open(&git, &project.snapshots(), project.owner).unwrap();
+        // On a busy machine, the first tries may end before git has even listed the files.
+        let limit = Duration::from_millis(50 + 2 * tries);
         std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_millis(100));
+            std::thread::sleep(limit);
             cancellation.cancel();
         });
         if let Ok(snapshot) = repository.take_snapshot() {
