@@ -185,7 +185,11 @@ impl Project {
 
     pub fn store_bytes(&self) -> u64 {
         let files = WalkDir::new(self.home.join("snapshots")).into_iter().flatten();
-        files.filter(|entry| entry.file_type().is_file()).map(|entry| entry.metadata().unwrap().len()).sum()
+        files
+            .filter(|entry| entry.file_type().is_file())
+            .flat_map(|entry| entry.metadata())
+            .map(|file| file.len())
+            .sum()
     }
 }
 

@@ -111,29 +111,29 @@ fn owners_take_snapshots_while_others_are_forgotten() {
 }
 
 #[test]
-fn a_first_snapshot_that_is_cut_off_again_and_again_gets_done() {
+fn a_first_snapshot_that_is_cut_off_leaves_the_next_less_to_read() {
     let project = Project::new();
     for number in 0..400 {
         fs::write(project.dir.join(format!("dir/{number}")), noise(number, 100_000)).unwrap();
     }
-    let mut tries = 0;
-    let snapshot = loop {
-        tries += 1;
-        assert!(tries < 150, "it never got to its end");
-        let cancellation = Cancellation::default();
-        let git = Git::passive(project.dir.to_str().unwrap(), project.env(), &cancellation);
-        let repository = Repository::open(&git, &project.snapshots(), project.owner).unwrap();
-        // On a busy machine, the first tries may end before git has even listed the files.
-        let limit = Duration::from_millis(50 + 2 * tries);
-        std::thread::spawn(move || {
-            std::thread::sleep(limit);
-            cancellation.cancel();
-        });
-        if let Ok(snapshot) = repository.take_snapshot() {
-            break snapshot;
+    let cancellation = Cancellation::default();
+    let git = Git::passive(project.dir.to_str().unwrap(), project.env(), &cancellation);
+    let repository = Repository::open(&git, &project.snapshots(), project.owner).unwrap();
+    std::thread::scope(|scope| {
+        let taking = scope.spawn(|| repository.take_snapshot());
+        while project.store_bytes() < 4 << 20 && !taking.is_finished() {
+            std::thread::sleep(Duration::from_millis(1));
         }
-    };
-    assert!(tries > 1);
+        cancellation.cancel();
+        assert!(taking.join().unwrap().is_err());
+    });
+
+    // The store has the stamps of the files that were read, which is what spares reading them again.
+    let store = rusqlite::Connection::open(project.sh("echo ~/snapshots/projects/*/store.sqlite")).unwrap();
+    let stamps = "SELECT total(length(files)) FROM known_folders";
+    assert!(store.query_row(stamps, [], |row| row.get::<_, f64>(0)).unwrap() > 40.0 * 60.0);
+    drop(store);
+    let snapshot = project.snapshot();
 
     let original = project.contents();
     project.sh("rm -r dir");
