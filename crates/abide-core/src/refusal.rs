@@ -37,7 +37,7 @@ pub enum Refusal {
     PartOfParent(String),
     #[error("the thread is being deleted")]
     BeingDeleted,
-    #[error("the thread is at work, or has background work or a request open")]
+    #[error("the thread is at work or paused, or has background work, a wake-up or a request open")]
     NotAtRest,
     #[error("the thread is being rewound, or is a fork that is not ready yet")]
     ChangingConversation,

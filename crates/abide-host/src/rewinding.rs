@@ -54,6 +54,9 @@ pub async fn prepare(host: &Host, number: ThreadNumber, asked: &NewRewind) -> Re
     };
     if only == Some(RewindHalf::Files) {
         conversation = None;
+        if half.files.is_empty() && half.refusal.is_none() && half.notes.is_empty() {
+            return Err(Code::Conflict.problem("no file would change", "name an earlier response"));
+        }
     }
     if let Some(earlier) = conversation.as_ref().filter(|earlier| earlier.agent != thread.agent) {
         half.notes.push(format!("The thread goes back to {}, which was its agent then.", earlier.agent));
@@ -104,7 +107,7 @@ async fn plan_files(
     let snapshots = changes.of_responses.iter().map(|changed| changed.snapshots.clone()).collect();
     let mut stretches = host.store.read(move |views| stretches_of(views.reader, number, snapshots)).await?;
     if let Some(FileRestore { from, to, .. }) = changes.of_rewind.clone() {
-        stretches.insert(0, Stretch { before: from, after: Some(to), beside: Vec::new() });
+        stretches.insert(0, Stretch { before: from, after: Some(to), ..Stretch::default() });
     }
     let repository = repository_of(&host.environments, number, thread).await?;
     let request = PlanRestore { repository, stretches, may_move_branch: thread.worktree.is_some() };
@@ -144,6 +147,7 @@ fn stretches_of(
 ) -> Result<Vec<Stretch>> {
     let stretch_of = |ResponseSnapshots { before, after, .. }, beside| Stretch {
         before: before.tree,
+        began_at: Some(before.at),
         after: after.map(|after| after.tree),
         beside,
     };
@@ -190,7 +194,10 @@ fn notes_on(plan: &RestorePlan, changes: &ChangesToRevert) -> Vec<String> {
         notes.push(format!("These commits stay: {}.", named(&plan.commits_kept)));
     }
     if !plan.left_out.is_empty() {
-        notes.push(format!("These are in no snapshot, and stay as they are: {}.", named(&plan.left_out)));
+        notes.push(format!(
+            "These stay as they are, since no snapshot shows how they were: {}.",
+            named(&plan.left_out)
+        ));
     }
     if !changes.without_snapshots.is_empty() {
         notes.push(format!(

@@ -281,7 +281,7 @@ fn a_response_whose_closing_snapshot_failed_is_not_ended_by_the_next_ones_first(
     let taken = |tree: &str| JobOutcome::SnapshotTaken { top: "/dir".into(), tree: tree.into() };
     let mut case = Case::new();
     case.does_jobs = false;
-    case.start().finish_job(taken("a")).take().ran("touch", ToolState::Completed).complete();
+    case.start().finish_job(taken("a")).take().run("touch").complete();
     case.finish_job(JobOutcome::Failed("too slow".into()));
     case.wait(60).send("next").finish_job(taken("edited")).take().complete().finish_job(taken("edited"));
 

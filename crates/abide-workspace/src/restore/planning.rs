@@ -32,7 +32,8 @@ pub struct RestorePlan {
     pub conflicts: Vec<String>,
     /// These changed in a stretch and also in one beside it.
     pub contested: Vec<String>,
-    /// The large untracked files that no snapshot has, and that are never touched.
+    /// What the snapshots cannot take back, and is never touched: large untracked files, files that were moved in
+    /// from outside them, and new repositories inside the tree.
     pub left_out: Vec<String>,
     /// The commits that the branch goes back over, each as "SHORT-ID subject".
     pub commits_undone: Vec<String>,
@@ -93,7 +94,7 @@ impl Repository {
             files: changes.iter().map(|change| planned_file(change, &reverted)).collect(),
             conflicts: reverted.conflicts.iter().map(|path| shown(path)).collect(),
             contested: contested.map(|path| shown(path)).collect(),
-            left_out: large_files(&from, &work),
+            left_out: left_out(&from, &work),
             commits_undone: branch.commits_undone,
             commits_kept: branch.commits_kept,
         })
@@ -152,9 +153,14 @@ fn planned_file(change: &Change, reverted: &Reverted) -> PlannedFile {
     }
 }
 
-/// One that the work has deleted is among them, since it does not come back.
-fn large_files(now: &Manifest, work: &[Work]) -> Vec<String> {
+/// A large file that the work has deleted is among them, since it does not come back.
+fn left_out(now: &Manifest, work: &[Work]) -> Vec<String> {
     let manifests = work.iter().map(|work| &work.before).chain([now]);
-    let paths = manifests.flat_map(|manifest| &manifest.left_out).filter(|path| !path.ends_with(b"/"));
-    paths.map(|path| shown(path)).collect::<BTreeSet<_>>().into_iter().collect()
+    let large = manifests.flat_map(|manifest| &manifest.left_out).filter(|path| !path.ends_with(b"/"));
+    let mut paths: Vec<_> = large.collect();
+    for Work { before, after, moved_in, .. } in work {
+        paths.extend(moved_in);
+        paths.extend(after.left_out.iter().filter(|path| !before.left_out.contains(path)));
+    }
+    paths.into_iter().map(|path| shown(path)).collect::<BTreeSet<_>>().into_iter().collect()
 }

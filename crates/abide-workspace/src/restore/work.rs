@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::Path;
+use std::time::{Duration, UNIX_EPOCH};
 
+use abide_core::model::Time;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
@@ -13,9 +16,11 @@ use crate::snapshots::NamedStore;
 use crate::store::{Change, FilePath, Id, Manifest, Store, folders_above};
 
 /// Some work whose changes are to be taken back.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Stretch {
     pub before: String,
+    /// When that snapshot was taken, if the work is a response.
+    pub began_at: Option<Time>,
     /// Without one, it lasts up to the files as they are now.
     pub after: Option<String>,
     /// The stretches of others who were at work in the same tree meanwhile.
@@ -29,6 +34,8 @@ pub(super) struct Work {
     pub changes: Vec<Change>,
     /// Those of the changed paths that changed in a stretch beside it too.
     pub contested: BTreeSet<FilePath>,
+    /// The files that it has moved in from where no snapshot looks. They are not among its changes.
+    pub moved_in: BTreeSet<FilePath>,
 }
 
 pub(super) struct WorkReader<'a> {
@@ -53,9 +60,13 @@ impl WorkReader<'_> {
             None => self.now.clone(),
         };
         let changes = self.named.store.changes(before.tree, after.tree)?;
-        let mut work = Work { before, after, changes, contested: BTreeSet::new() };
+        let mut work = Work { before, after, changes, contested: BTreeSet::new(), moved_in: BTreeSet::new() };
         if !work.is_restore() {
-            let unseen = self.perhaps_there_before(&work)?;
+            let mut unseen = self.perhaps_there_before(&work)?;
+            if let Some(began_at) = stretch.began_at {
+                work.moved_in = self.moved_in(&work, began_at);
+                unseen.extend(work.moved_in.iter().cloned());
+            }
             // A file that has outgrown the limit only looks deleted.
             let is_left_out = |change: &Change| change.after.is_none() && work.after.leaves_out(&change.path);
             work.changes.retain(|change| !unseen.contains(&change.path) && !is_left_out(change));
@@ -105,6 +116,29 @@ impl WorkReader<'_> {
             unseen.extend(fields(&ignored).map(|path| [submodule, path].concat()));
         }
         Ok(unseen)
+    }
+
+    /// A new file that is older than the work was moved here, as by `mv .env .env.local`. Unless the snapshot has
+    /// it under its old name, deleting it would delete the only copy.
+    fn moved_in(&self, work: &Work, began_at: Time) -> BTreeSet<FilePath> {
+        let began_at = UNIX_EPOCH + Duration::from_millis(began_at.since(Time(0)));
+        let is_older = |path: &FilePath| -> std::io::Result<bool> {
+            let metadata = fs::symlink_metadata(Path::new(self.repository.top()).join(path_of(path)))?;
+            Ok(metadata.created()?.max(metadata.modified()?) < began_at)
+        };
+        let replaced: BTreeSet<Id> =
+            work.changes.iter().filter_map(|change| Some(change.before?.content)).collect();
+
+        let mut moved_in = BTreeSet::new();
+        for Change { path, before, after } in &work.changes {
+            if let (None, Some(new)) = (before, after)
+                && !replaced.contains(&new.content)
+                && is_older(path).unwrap_or(false)
+            {
+                moved_in.insert(path.clone());
+            }
+        }
+        moved_in
     }
 
     /// Has git say which of `paths` the rules in `tree` ignore. It is shown those rules and empty files in a

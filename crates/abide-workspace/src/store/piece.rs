@@ -38,7 +38,7 @@ static BYTE_WEIGHTS: [u64; 256] = {
 };
 
 /// The start of a piece's SHA-256. Its last bit says instead whether the piece is a list of other pieces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Id(pub [u8; ID_BYTES]);
 
 impl Id {

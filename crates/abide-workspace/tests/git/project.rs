@@ -99,7 +99,7 @@ impl Project {
     pub fn work(&self, script: &str) -> Stretch {
         let before = self.snapshot();
         self.sh(script);
-        Stretch { before, after: Some(self.snapshot()), beside: Vec::new() }
+        Stretch { before, after: Some(self.snapshot()), ..Stretch::default() }
     }
 
     #[track_caller]
@@ -119,7 +119,7 @@ impl Project {
         self.restore(&[Stretch {
             before: plan.from.clone(),
             after: Some(plan.to.clone()),
-            beside: Vec::new(),
+            ..Stretch::default()
         }])
     }
 

@@ -110,7 +110,7 @@ proptest! {
             let at_start = project.contents();
             let before = project.snapshot();
             make(agents, &project.dir, &format!("agent {turn}"));
-            stretches.push(Stretch { before, after: Some(project.snapshot()), beside: Vec::new() });
+            stretches.push(Stretch { before, after: Some(project.snapshot()), ..Stretch::default() });
             let at_end = project.contents();
             by_agent.extend(changed(&at_start, &at_end));
             make(users, &project.dir, &format!("user {turn}"));

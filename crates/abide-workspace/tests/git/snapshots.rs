@@ -105,7 +105,7 @@ fn owners_take_snapshots_while_others_are_forgotten() {
 
     project.sh("rm -r ./*");
     for before in taken {
-        project.restore(&[Stretch { before, after: None, beside: Vec::new() }]);
+        project.restore(&[Stretch { before, after: None, ..Stretch::default() }]);
         assert_eq!(project.sh("cat dir/c; rm -r ./*"), "c");
     }
 }
@@ -137,7 +137,7 @@ fn a_first_snapshot_that_is_cut_off_leaves_the_next_less_to_read() {
 
     let original = project.contents();
     project.sh("rm -r dir");
-    project.restore(&[Stretch { before: snapshot, after: None, beside: Vec::new() }]);
+    project.restore(&[Stretch { before: snapshot, after: None, ..Stretch::default() }]);
     assert!(project.contents() == original);
 }
 
@@ -178,7 +178,7 @@ fn the_first_releases_snapshots_keep_their_diffs_and_cannot_be_restored_from() {
         export GIT_OBJECT_DIRECTORY=~/snapshots/first GIT_INDEX_FILE=~/index; git add -A; git write-tree";
     let before = project.sh(take_as_it_did);
     project.sh("echo new > b");
-    let old = Stretch { before, after: Some(project.sh(take_as_it_did)), beside: Vec::new() };
+    let old = Stretch { before, after: Some(project.sh(take_as_it_did)), ..Stretch::default() };
     let new = project.work("echo more > more");
     project.sh("echo later > later; rm more a");
 

@@ -1,5 +1,7 @@
 //! `rewind`.
 
+use std::io::ErrorKind;
+
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, FileStatus, NewRewind, RewindHalf, RewindPreview, RewoundFile};
 
@@ -28,14 +30,17 @@ pub async fn run(client: &Client, args: args::Rewind) -> Result {
         && !args.dry_run
     {
         // A repeat could not be previewed, since the thread has gone back by then.
-        return super::submit(client, ApiCall::post(rewind_path, &body).with_key(key)).await;
+        let accepted = client.call(&ApiCall::post(rewind_path, &body).with_key(key)).await?;
+        return Ok(report_done(&accepted, args.undo));
     }
 
     let preview: RewindPreview = client.call(&ApiCall::post(format!("{rewind_path}/preview"), &body)).await?;
-    if args.json {
-        print_json(&preview)?;
-    } else {
-        print(&describe(&preview, args.undo))?;
+    let printed = if args.json { print_json(&preview) } else { print(&describe(&preview, args.undo)) };
+    // A reader that has seen enough, as `head` does, has not called the rewind off.
+    if let Err(error) = printed
+        && error.kind() != ErrorKind::BrokenPipe
+    {
+        return Err(error.into());
     }
     if let Some(refusal) = preview.refusal {
         return Err(refusal.into());
@@ -49,15 +54,21 @@ pub async fn run(client: &Client, args: args::Rewind) -> Result {
 
     body.shown = Some(preview.version);
     let accepted: Accepted = client.call(&ApiCall::post(rewind_path, &body)).await?;
-    print_notes(&accepted.notes);
-    if args.json || args.undo {
-        return Ok(Exit::Completed);
-    }
-    if let Some(prompt) = preview.prompt.filter(|_| preview.changes_conversation) {
+    let exit = report_done(&accepted, args.undo);
+    if let Some(prompt) = preview.prompt.filter(|_| preview.changes_conversation && !args.json) {
         print(&[String::new(), paint(DIM, "Its message, to edit and send again:"), clean(&prompt)])?;
     }
-    eprintln!("Rewound. `abide rewind {} --undo` takes that back.", short_id(&accepted.id));
-    Ok(Exit::Completed)
+    Ok(exit)
+}
+
+fn report_done(accepted: &Accepted, is_undo: bool) -> Exit {
+    print_notes(&accepted.notes);
+    if is_undo {
+        eprintln!("The rewind is undone.");
+    } else {
+        eprintln!("Rewound. `abide rewind {} --undo` takes that back.", short_id(&accepted.id));
+    }
+    Exit::Completed
 }
 
 fn describe(preview: &RewindPreview, is_undo: bool) -> Vec<String> {
@@ -76,6 +87,12 @@ fn describe(preview: &RewindPreview, is_undo: bool) -> Vec<String> {
     };
     let mut lines = vec![paint(BOLD, &heading)];
     lines.extend(preview.files.iter().map(file_line));
+    if preview.files.iter().any(|file| file.no_edit_tool) {
+        lines.push(paint(
+            DIM,
+            "* No edit tool touched it: a command changed it, or you did during a response.",
+        ));
+    }
     lines.extend(preview.notes.iter().map(|note| reveal(note)));
     lines
 }
@@ -86,16 +103,15 @@ fn file_line(file: &RewoundFile) -> String {
         FileStatus::Deleted => "delete",
         _ => "restore",
     };
+    let mark = if file.no_edit_tool { " *" } else { "" };
     let remark = if file.conflict {
         paint(RED, "  you changed it too")
     } else if file.contested {
         paint(RED, "  another thread may have changed it")
     } else if file.merged {
         paint(DIM, "  your own change stays")
-    } else if file.no_edit_tool {
-        paint(DIM, "  not by an edit tool: by a command, or by you meanwhile")
     } else {
         String::new()
     };
-    format!("  {verb:<10}  {}{remark}", reveal(&file.path))
+    format!("  {verb:<10}  {}{mark}{remark}", reveal(&file.path).replace('\n', "\\n"))
 }

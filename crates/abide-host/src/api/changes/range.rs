@@ -52,7 +52,7 @@ impl DiffRange {
                     thread.response_numbered(None, past).map_err(|_| no_snapshot(thread))?
                 }
                 WhichResponse::Id(id) => {
-                    let found = past.response_before(Id(id.0.saturating_add(1).min(Id::END.0)));
+                    let found = past.response_before(Id(id.0.saturating_add(1)));
                     let unknown = || {
                         Code::NotFound.problem(
                             format!("the thread has no response with the id {id}"),

@@ -209,3 +209,26 @@ fn no_file_is_changed_under_another_thread_that_is_at_work() {
     sandbox.ok(&["rewind", thread]);
     assert_eq!(sandbox.read("first"), "");
 }
+
+#[test]
+fn an_ignored_file_that_the_agent_has_renamed_is_not_deleted() {
+    let sandbox = &project(Agent::Claude);
+    sandbox.write(".env", "secret");
+    let thread = &start(sandbox, &[]);
+    second_response(sandbox, thread, "mv .env .env.local; mv b c; git init -q nested; touch nested/file");
+
+    let said = sandbox.ok(&["rewind", thread]);
+
+    assert!(said.contains("how they were: .env.local, nested/."), "{said}");
+    assert_eq!([sandbox.read(".env.local"), sandbox.read("b"), sandbox.read("c")], ["secret", "old\r\n", ""]);
+}
+
+#[test]
+fn a_rewind_is_done_even_if_nobody_reads_its_preview() {
+    let sandbox = &project(Agent::Claude);
+    let thread = &start(sandbox, &[]);
+
+    sh(sandbox, &format!("'{}' rewind {thread} | true", crate::ABIDE));
+
+    assert_eq!(sandbox.read("first"), "");
+}
