@@ -99,7 +99,7 @@ impl Project {
     pub fn work(&self, script: &str) -> Stretch {
         let before = self.snapshot();
         self.sh(script);
-        Stretch { before, after: Some(self.snapshot()), beside: Vec::new() }
+        Stretch { before, after: Some(self.snapshot()), ..Stretch::default() }
     }
 
     #[track_caller]
@@ -119,7 +119,7 @@ impl Project {
         self.restore(&[Stretch {
             before: plan.from.clone(),
             after: Some(plan.to.clone()),
-            beside: Vec::new(),
+            ..Stretch::default()
         }])
     }
 
@@ -185,7 +185,11 @@ impl Project {
 
     pub fn store_bytes(&self) -> u64 {
         let files = WalkDir::new(self.home.join("snapshots")).into_iter().flatten();
-        files.filter(|entry| entry.file_type().is_file()).map(|entry| entry.metadata().unwrap().len()).sum()
+        files
+            .filter(|entry| entry.file_type().is_file())
+            .flat_map(|entry| entry.metadata())
+            .map(|file| file.len())
+            .sum()
     }
 }
 

@@ -47,7 +47,7 @@ fn files_that_changed_in_anothers_work_too_are_contested() {
     project.sh("echo mine > b");
     let beside = vec![other.work("echo theirs > a")];
 
-    assert_eq!(project.plan(&[Stretch { before, after: None, beside }]).contested, ["a"]);
+    assert_eq!(project.plan(&[Stretch { before, after: None, beside, began_at: None }]).contested, ["a"]);
 }
 
 #[test]
@@ -196,4 +196,16 @@ fn a_lock_that_a_power_cut_left_does_not_keep_a_restore_from_its_end() {
     project.open().apply_restore(&plan.from, &plan.to, || {}).unwrap();
 
     assert_eq!(project.sh("git log --format=%s; git status --short"), "first");
+}
+
+#[test]
+fn a_file_that_outgrows_the_limit_is_left_alone_and_named() {
+    let project = Project::new();
+    project.sh("echo small > log");
+    let work = project.work("head -c 11000000 /dev/zero >> log; echo agent > b");
+
+    let plan = project.restore(&[work]);
+
+    assert_eq!(planned(&plan), ["b"]);
+    assert_eq!(plan.left_out, ["log"]);
 }
