@@ -1919,9 +1919,9 @@ function conversationEffect(goal, { changes_conversation, responses }) {
 function filesEffect({ files }) {
 	return `${files.length === 0 ? "No file" : count(files.length, "file")} will change.`;
 }
-/** The host's hint names the command's options, which are controls here. An undo has no choice of halves. */
-function explainRefusal(goal, { message, hint }) {
-	const named = (goal.type === "undo" ? hint.replace(/^`--conversation`.*, and (?=`--force`)/, "") : hint).replace("`--conversation`", "“Conversation only”").replace("`--force`", `“${FORCE_LABEL}”`);
+/** The host's hint names the command's options, which are controls here. */
+function explainRefusal({ message, hint }) {
+	const named = hint.replace("`--conversation`", "“Conversation only”").replace("`--force`", `“${FORCE_LABEL}”`);
 	return `${sentence(message)} ${sentence(named)}`;
 }
 // src/rewind/Effects.tsx
@@ -2092,7 +2092,7 @@ function RewindDialog({ open, goal, onClose }) {
 	const preview = obstacle ? void 0 : confirmed?.preview ?? fresh.preview;
 	const force = preview !== void 0 && forcedVersion === preview.version;
 	const isReady = preview !== void 0 && (force || !preview.refusal) && !isBusy;
-	const failure = preview && refusedVersion && refusedVersion !== preview.version ? OUTDATED : preview && progress.error;
+	const failure = preview && refusedVersion && (refusedVersion !== preview.version || !isReady) ? OUTDATED : preview && progress.error;
 	const confirm = async () => {
 		if (!preview) return;
 		const asked = {
@@ -2129,6 +2129,10 @@ function RewindDialog({ open, goal, onClose }) {
 		setOnly(half);
 		setProgress({});
 	};
+	const toggleForce = () => {
+		setForcedVersion(force ? void 0 : preview?.version);
+		setProgress({});
+	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
 		title: TITLES$1[goal.type],
 		onClose,
@@ -2163,13 +2167,13 @@ function RewindDialog({ open, goal, onClose }) {
 				goal,
 				preview
 			}),
-			preview?.refusal && /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: explainRefusal(goal, preview.refusal) }), /* @__PURE__ */ import_jsx_runtime.jsxs("label", {
+			preview?.refusal && /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: explainRefusal(preview.refusal) }), /* @__PURE__ */ import_jsx_runtime.jsxs("label", {
 				className: "force",
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
 					type: "checkbox",
 					checked: force,
 					disabled: Boolean(confirmed),
-					onChange: () => setForcedVersion(force ? void 0 : preview.version)
+					onChange: toggleForce
 				}), "Go on anyway"]
 			})] }),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: fresh.error ?? failure }),

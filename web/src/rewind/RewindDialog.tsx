@@ -72,7 +72,7 @@ function RewindDialog({ open, goal, onClose }: { open: OpenThread; goal: Goal; o
   const force = preview !== undefined && forcedVersion === preview.version;
   const isReady = preview !== undefined && (force || !preview.refusal) && !isBusy;
 
-  const wasOutdated = preview && refusedVersion && refusedVersion !== preview.version;
+  const wasOutdated = preview && refusedVersion && (refusedVersion !== preview.version || !isReady);
   // What the host refused is explained only once the new preview shows whether it was merely out of date.
   const failure = wasOutdated ? OUTDATED : preview && progress.error;
 
@@ -94,6 +94,10 @@ function RewindDialog({ open, goal, onClose }: { open: OpenThread; goal: Goal; o
   };
   const choose = (half: Half | undefined) => {
     setOnly(half);
+    setProgress({});
+  };
+  const toggleForce = () => {
+    setForcedVersion(force ? undefined : preview?.version);
     setProgress({});
   };
   return (
@@ -125,14 +129,9 @@ function RewindDialog({ open, goal, onClose }: { open: OpenThread; goal: Goal; o
       {preview && <Effects goal={goal} preview={preview} />}
       {preview?.refusal && (
         <>
-          <Trouble error={explainRefusal(goal, preview.refusal)} />
+          <Trouble error={explainRefusal(preview.refusal)} />
           <label className="force">
-            <input
-              type="checkbox"
-              checked={force}
-              disabled={Boolean(confirmed)}
-              onChange={() => setForcedVersion(force ? undefined : preview.version)}
-            />
+            <input type="checkbox" checked={force} disabled={Boolean(confirmed)} onChange={toggleForce} />
             {FORCE_LABEL}
           </label>
         </>

@@ -51,10 +51,9 @@ export function filesEffect({ files }: Preview): string {
   return `${files.length === 0 ? "No file" : count(files.length, "file")} will change.`;
 }
 
-/** The host's hint names the command's options, which are controls here. An undo has no choice of halves. */
-export function explainRefusal(goal: Goal, { message, hint }: Schemas["Problem"]): string {
-  const ways = goal.type === "undo" ? hint.replace(/^`--conversation`.*, and (?=`--force`)/, "") : hint;
-  const named = ways
+/** The host's hint names the command's options, which are controls here. */
+export function explainRefusal({ message, hint }: Schemas["Problem"]): string {
+  const named = hint
     .replace("`--conversation`", "“Conversation only”")
     .replace("`--force`", `“${FORCE_LABEL}”`);
   return `${sentence(message)} ${sentence(named)}`;
