@@ -74,6 +74,8 @@ pub struct RewoundFile {
 pub struct NewFork {
     /// The number of the response at whose end it begins. The default is the last that has finished.
     pub at: Option<u32>,
+    /// That response's id, as the user saw it. If a rewind has given its number to another, no fork is made.
+    pub shown: Option<Id>,
     /// Its first message of its own. Without one, it is idle.
     pub prompt: Option<String>,
     #[serde(default)]

@@ -1,5 +1,6 @@
 //! Working out a rewind: the core says which responses go, and the machine what that does to the files.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use abide_api::{NewRewind, RewindHalf, RewindPreview, RewoundFile};
@@ -63,8 +64,15 @@ pub async fn prepare(host: &Host, number: ThreadNumber, asked: &NewRewind) -> Re
     }
 
     let responses = if conversation.is_some() { rewound_count } else { 0 };
-    let shown =
-        json!([response.id, responses, thread.rewinds.rewound, half.files, half.versions, half.notes]);
+    let shown = json!([
+        response.id,
+        responses,
+        thread.rewinds.rewound,
+        half.files,
+        half.versions,
+        half.notes,
+        half.refusal
+    ]);
     let is_undo = matches!(direction, Direction::Undo { .. });
     let preview = RewindPreview {
         response: response.id,
@@ -168,6 +176,8 @@ fn stretches_of(
 
 fn describe_files(plan: &RestorePlan, changes: &ChangesToRevert, thread: &Thread) -> Vec<RewoundFile> {
     let edited = changes.edited_paths();
+    let conflicts = BTreeSet::from_iter(&plan.conflicts);
+    let contested = BTreeSet::from_iter(&plan.contested);
     let mut files = Vec::new();
     for file in &plan.files {
         let whole_path = Path::new(&plan.top).join(&file.path);
@@ -177,8 +187,8 @@ fn describe_files(plan: &RestorePlan, changes: &ChangesToRevert, thread: &Thread
             path: file.path.clone(),
             status: file.status,
             merged: file.is_merged,
-            conflict: plan.conflicts.contains(&file.path),
-            contested: plan.contested.contains(&file.path),
+            conflict: conflicts.contains(&file.path),
+            contested: contested.contains(&file.path),
             no_edit_tool: changes.of_rewind.is_none() && !was_edited,
         });
     }

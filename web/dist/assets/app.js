@@ -5634,6 +5634,7 @@ function ForkDialog({ open, response, onClose }) {
 			};
 			const body = {
 				at: response.number,
+				shown: response.id,
 				agent: choice.agent
 			};
 			const { id: forked, notes = [] } = await reply(api.POST("/api/threads/{id}/fork", {

@@ -31,13 +31,13 @@ function ForkDialog({ open, response, onClose }: { open: OpenThread; response: R
   const others = agents.filter(
     ({ name, installed, protocol }) => installed && name !== thread?.agent && protocol !== "demo",
   );
-  // The host takes the response's number, which another response gets after a rewind.
+  // The host would refuse it, since another response gets its number after a rewind.
   const isOvertaken = thread !== undefined && rewoundRangeOf(thread, response.id) !== undefined;
   const fork = async () => {
     setProgress({ isBusy: true });
     try {
       const params = { path: { id }, header: { "Idempotency-Key": choice.key } };
-      const body = { at: response.number, agent: choice.agent };
+      const body = { at: response.number, shown: response.id, agent: choice.agent };
       const { id: forked, notes = [] } = await reply(api.POST("/api/threads/{id}/fork", { params, body }));
       for (const note of notes) inform(note, { stays: true });
       onClose();

@@ -17,6 +17,8 @@ use crate::stored::{
 const PIECE_PARTS: usize = 1000;
 const PIECE_BYTES: usize = 2 << 20;
 
+const TITLE_MARK: &str = "Fork: ";
+
 /// The end of one response.
 pub struct ForkPoint {
     pub response: Response,
@@ -26,6 +28,8 @@ pub struct ForkPoint {
 
 pub struct ForkPlan {
     pub fork: Fork,
+    /// The response at whose end it begins.
+    pub response: Id,
     pub settings: Settings,
     /// The snapshot of the files at the fork's point, if there is one.
     pub snapshot: Option<String>,
@@ -100,14 +104,22 @@ impl Thread {
                 at,
                 conversation,
             },
+            response: point.response.id,
             settings,
             snapshot: snapshots.and_then(|snapshots| snapshots.after).map(|after| after.tree),
         }
     }
 
     /// A fork's first events. It is then given [`Input::Fork`](crate::Input::Fork).
-    pub fn create_fork(now: Time, new: &NewThread, title: &str, origin: ForkOrigin) -> (Self, Outcome) {
-        Self::create_with(now, new, title.into(), |step| step.emit(Event::ForkBegan(origin)))
+    pub fn create_fork(
+        now: Time,
+        new: &NewThread,
+        origin_title: &str,
+        origin: ForkOrigin,
+    ) -> (Self, Outcome) {
+        // The mark comes first, since lists cut a long title short.
+        let title = format!("{TITLE_MARK}{}", origin_title.trim_start_matches(TITLE_MARK));
+        Self::create_with(now, new, title, |step| step.emit(Event::ForkBegan(origin)))
     }
 
     fn copied_so_far(&self) -> (Id, Id) {

@@ -54,7 +54,12 @@ pub async fn fork(
     }
 
     let environment = Environment::of_caller_or_login_shell(&host.machine, env, origin.project()).await?;
-    let ForkPlan { fork, settings, snapshot } = plan(&host, origin_number, &origin, &new).await?;
+    let ForkPlan { fork, response, settings, snapshot } = plan(&host, origin_number, &origin, &new).await?;
+    if new.shown.is_some_and(|shown| shown != response) {
+        return Err(Code::Conflict
+            .problem("that response has been rewound", "look at the thread again")
+            .into());
+    }
     let config = host.config.load().await?;
     let agent = config.agent(&fork.conversation.agent)?;
     InstalledAgents::find(&host.machine, &config, &environment, origin.project())

@@ -87,12 +87,12 @@ async fn plan_and_begin(
     let stale = Problem::from(Refusal::StalePlan);
     for _ in 0..PLANS {
         let Prepared { preview, rewind, as_of } = prepare(host, number, asked).await?;
-        if let Some(refusal) = preview.refusal {
-            return Err(refusal);
-        }
         if asked.shown.as_ref().is_some_and(|shown| *shown != preview.version) {
             let message = "nothing was rewound, since the thread or its files have changed since the preview";
             return Err(Code::Conflict.problem(message, "look at it, and try again"));
+        }
+        if let Some(refusal) = preview.refusal {
+            return Err(refusal);
         }
         let calls = vec![UserCall::Rewind { rewind: Box::new(rewind), as_of }];
         match call(host, number, calls, key.clone(), None).await {

@@ -73,6 +73,20 @@ fn deleting_a_fork_leaves_its_origin_whole() {
 }
 
 #[test]
+fn no_fork_is_made_from_another_response_than_the_one_that_was_shown() {
+    let sandbox = &project(Agent::Claude);
+    let origin = &start(sandbox, &[]);
+    let stale = json!({"at": 1, "shown": sandbox.show(origin)["responses"][0]["id"]});
+    sandbox.ok(&["rewind", origin]);
+    second_response(sandbox, origin, "true");
+
+    assert_eq!(sandbox.http().call("POST", &format!("/api/threads/{origin}/fork"), &stale).status, 409);
+
+    let fork = &sandbox.ok(&["fork", origin]);
+    assert_eq!(sandbox.show(fork)["title"], "Fork: marmalade");
+}
+
+#[test]
 fn a_fork_with_another_agent_starts_from_a_recap() {
     let mut sandbox = project(Agent::Claude);
     let origin = &start(&sandbox, &[]);
