@@ -61,6 +61,8 @@ test("Ctrl+Enter does not allow a request that has only just appeared", async ({
   await hand.pressEnter({ withControl: true, at: beforeItCame + 300 });
   expect(await writes.take()).toEqual([]);
 
+  // On a quick host the next press would otherwise be the second half of a double one.
+  await tab.lookAway();
   await tab.ready(tab.button("Allow"));
   await hand.pressEnter({ withControl: true });
   await tab.shows("Done.");

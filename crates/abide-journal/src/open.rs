@@ -99,7 +99,7 @@ impl Journal {
     pub fn prepare_for(&self, workload: Workload) -> Result<()> {
         let (cache_kib, log_pages) = match workload {
             Workload::Usual => (512, 700),
-            Workload::Bulk => (4096, 25_000),
+            Workload::Bulk => (4096, 64_000),
         };
         self.connection.pragma_update(None, "cache_size", -cache_kib)?;
         Ok(self.connection.pragma_update(None, "wal_autocheckpoint", log_pages)?)
