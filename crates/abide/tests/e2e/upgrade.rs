@@ -73,7 +73,10 @@ impl Installation {
         sh(sandbox, "rm -r ~/.claude/projects");
         assert_includes(&sandbox.show(thread)["responses"], &shown.responses, "responses");
         assert_eq!(sandbox.ok(&["diff", thread]), shown.diff);
-        assert_eq!(sandbox.json(&["search", "--json", "xylophone"]), shown.hits);
+        let mut hits = shown.hits.clone();
+        // The release had no such field.
+        hits[0]["rewound"] = false.into();
+        assert_eq!(sandbox.json(&["search", "--json", "xylophone"]), hits);
         assert_eq!(sh(sandbox, "cat $ABIDE_HOME/attachments/*/*/note"), "attached");
         sandbox.ok(&["check"]);
 
