@@ -21,8 +21,7 @@ impl Thread {
             JobKind::TakeSnapshot(_) | JobKind::MakeWorktree | JobKind::CopyHistory => true,
             JobKind::Fork(_) => true,
             JobKind::RemoveWakeUps(_) => !has_keeper,
-            // One that cannot be finished, since its directory has gone, must not keep the thread for ever.
-            JobKind::Rewind(_) => self.process.is_none() && !self.is_being_deleted,
+            JobKind::Rewind(_) => self.process.is_none(),
             JobKind::RemoveWorktree | JobKind::Delete => job.has_started || self.process.is_none(),
             JobKind::Notify(_) => false,
         };

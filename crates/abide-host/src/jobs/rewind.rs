@@ -26,6 +26,10 @@ pub async fn rewind(job: &JobRun<'_>, rewind: &Rewind) -> Result<()> {
             Err(refusal) if refusal.code == Code::Conflict => {
                 return job.finish(JobOutcome::Failed(refusal.message)).await;
             }
+            // A rewind that cannot be finished, since its directory has gone say, must not block a deletion for ever.
+            Err(problem) if thread.is_being_deleted && problem.code != Code::DiskFull => {
+                return job.finish(JobOutcome::Failed(problem.message)).await;
+            }
             restored => restored?,
         };
     }
