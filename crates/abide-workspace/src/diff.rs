@@ -135,7 +135,8 @@ impl Repository {
         };
         let mut comparisons = vec![Comparison::new(objects, before.clone(), tree, "")?];
         if after.is_none() {
-            comparisons.extend(self.compare_submodules("", Some(before.as_str()).filter(|_| since_before))?);
+            let since = if since_before { Some(before.as_str()) } else { None };
+            comparisons.extend(self.compare_submodules("", since)?);
         }
         let left_out = left_out(&self.git)?.iter().map(|path| path.display().to_string()).collect();
         Ok(Diff { comparisons, left_out })

@@ -193,7 +193,8 @@ impl<'a> FileChanges<'a> {
 }
 
 fn in_the_way(obstacle: &[u8], path: &[u8]) -> Problem {
-    let (obstacle, path) = (shown(obstacle), shown(path));
+    let obstacle = shown(obstacle);
+    let path = shown(path);
     let message = format!(
         "{path} cannot be put back: {obstacle} is in the way, and is in no snapshot since it is ignored, large or new"
     );

@@ -130,7 +130,8 @@ proptest! {
             let edits = users_edits.iter().filter(|(before, after)| before.get(path) != after.get(path));
             let mut users_lines = BTreeSet::new();
             for (before, after) in edits.clone() {
-                let (had, has) = (marks(before, path, "user"), marks(after, path, "user"));
+                let had = marks(before, path, "user");
+                let has = marks(after, path, "user");
                 users_lines.retain(|line| !had.contains(line) || has.contains(line));
                 users_lines.extend(has.difference(&had).cloned());
             }

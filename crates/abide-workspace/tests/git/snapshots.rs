@@ -84,14 +84,15 @@ fn worktrees_share_a_store_and_forgetting_frees_what_only_one_needed() {
 #[test]
 fn owners_take_snapshots_while_others_are_forgotten() {
     let project = Project::new();
-    let (dir, env, snapshots) = (project.dir.display().to_string(), project.env(), project.snapshots());
-    let take = |owner: &str| {
-        let git = Git::passive(&dir, env.clone(), &Cancellation::default());
-        Repository::open(&git, &snapshots, owner).unwrap().take_snapshot().unwrap()
+    let dir = &project.dir.display().to_string();
+    let env = project.env();
+    let snapshots = &project.snapshots();
+    let take = &|owner: &str| {
+        let git = Git::passive(dir, env.clone(), &Cancellation::default());
+        Repository::open(&git, snapshots, owner).unwrap().take_snapshot().unwrap()
     };
     let taken = std::thread::scope(|scope| {
         for other in ["one", "two", "three"] {
-            let (take, snapshots, dir) = (&take, &snapshots, &dir);
             scope.spawn(move || {
                 for round in 0..10 {
                     fs::write(format!("{dir}/{other}"), noise(round, 20_000)).unwrap();

@@ -55,7 +55,8 @@ pub async fn run(client: &Client, args: args::Rewind) -> Result {
     body.shown = Some(preview.version);
     let accepted: Accepted = client.call(&ApiCall::post(rewind_path, &body)).await?;
     let exit = report_done(&accepted, args.undo);
-    if let Some(prompt) = preview.prompt.filter(|_| preview.changes_conversation && !args.json) {
+    let offers_prompt = preview.changes_conversation && !args.json;
+    if offers_prompt && let Some(prompt) = preview.prompt {
         print(&[String::new(), paint(DIM, "Its message, to edit and send again:"), clean(&prompt)])?;
     }
     Ok(exit)
