@@ -124,10 +124,12 @@ impl Codex {
 impl Dialect for Codex {
     fn read(&mut self, frame: &Value, state: &mut State, session: &mut Session) {
         match frame["method"].as_str() {
-            None => state.instruct(Instruction::Answer {
-                request: frame["id"].as_u64().unwrap() as u32,
-                allows: frame["result"]["decision"] == "accept",
-            }),
+            None => {
+                // An answer repeats its request's id. If that was garbled on the way, it matches no request.
+                let Some(request) = frame["id"].as_u64() else { return };
+                let allows = frame["result"]["decision"] == "accept";
+                state.instruct(Instruction::Answer { request: request as u32, allows });
+            }
             Some("initialized") => {}
             Some(method) => {
                 let reply = match self.handle_request(method, &frame["params"], state, session) {
