@@ -65,6 +65,7 @@ impl Engine {
         self.set_caught_up(number, piece.is_caught_up);
         let mut questions = Vec::new();
         let committed = self.commit(now, Some(number), |change| {
+            change.open.was_advanced = was_caught_up;
             change.ingest(&piece.records, piece.position, &piece.files)?;
             questions.extend(mem::take(change.unanswered.get_mut()));
             if !questions.is_empty() {

@@ -23,6 +23,8 @@ pub struct OpenThread {
     pub cached: CachedThread,
     pub alerts_before: Vec<Alert>,
     pub consequences: Consequences,
+    /// Whether it is known to have done all that was due when the commit began.
+    pub was_advanced: bool,
     last_event_before: Id,
     has_link_changed: bool,
     changed_rows: Memory,
@@ -69,6 +71,7 @@ impl OpenThread {
             last_event_before: cached.thread.last_event,
             cached,
             consequences: Consequences::default(),
+            was_advanced: false,
             has_link_changed: false,
             changed_rows: Memory::default(),
             deltas: BTreeMap::new(),
@@ -77,6 +80,11 @@ impl OpenThread {
 
     pub fn has_events(&self) -> bool {
         self.cached.thread.last_event != self.last_event_before
+    }
+
+    /// The core decides from state and time alone, so a delta, which changes no state, gives it nothing to do.
+    pub fn may_have_something_due(&self, now: Time) -> bool {
+        !self.was_advanced || self.has_events() || self.cached.thread.wake_in_ms(now) == Some(0)
     }
 
     /// Writes the thread's state, and returns what clients are to be told, if anything.

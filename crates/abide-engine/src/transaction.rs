@@ -141,9 +141,12 @@ impl<'a> Transaction<'a> {
             while let Some(Undelivered { to, at, input }) = self.undelivered.pop_front() {
                 self.change(to, |change| change.handle(at, input))?;
             }
-            let ready =
-                self.threads.iter().filter(|(number, open)| may_advance(**number, &open.cached.thread));
-            let ready: Vec<ThreadNumber> = ready.map(|(number, _)| *number).collect();
+            let mut ready = Vec::new();
+            for (&number, open) in &self.threads {
+                if open.may_have_something_due(now) && may_advance(number, &open.cached.thread) {
+                    ready.push(number);
+                }
+            }
             for number in ready {
                 self.change(Some(number), |change| change.advance(now))?;
             }

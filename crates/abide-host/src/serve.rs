@@ -192,14 +192,15 @@ fn start_servers(
         let _ = stream.set_nodelay(true);
     });
     let unix = tokio::net::UnixListener::from_std(unix)?;
-    let router = api::router(Arc::clone(host));
+    // A router that is served as it is would be built anew for each connection.
+    let service = api::router(Arc::clone(host)).into_make_service();
     let until_leaving = || {
         let host = Arc::clone(host);
         async move { host.phase.until_leaving().await }
     };
     let mut servers = JoinSet::new();
-    servers.spawn(axum::serve(tcp, router.clone()).with_graceful_shutdown(until_leaving()).into_future());
-    servers.spawn(axum::serve(unix, router).with_graceful_shutdown(until_leaving()).into_future());
+    servers.spawn(axum::serve(tcp, service.clone()).with_graceful_shutdown(until_leaving()).into_future());
+    servers.spawn(axum::serve(unix, service).with_graceful_shutdown(until_leaving()).into_future());
     Ok(servers)
 }
 

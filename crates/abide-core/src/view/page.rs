@@ -76,9 +76,8 @@ impl Viewer<'_> {
             // A response without items takes room too, or a page of them would have no bound.
             room -= newest_first.len().max(1);
 
-            let mut view = self.response(&response);
-            view.items = newest_first.iter().rev().map(|item| self.item(item)).collect();
-            responses.push(view);
+            let items = newest_first.iter().rev().map(|item| self.item(item)).collect();
+            responses.push(self.response_with_items(&response, items));
         }
         responses.reverse();
         let has_older = room == 0 && self.last_response_before(place).is_some();

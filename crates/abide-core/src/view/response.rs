@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{ItemView, Viewer};
+use super::{Content, ItemView, Viewer};
 use crate::state::Response;
 use crate::stored::{Attachment, Id, ResponseState, Time, Usage, duration_label};
 
@@ -41,6 +41,10 @@ pub struct ResponseView {
 impl Viewer<'_> {
     /// The response without its items.
     pub fn response(&self, response: &Response) -> ResponseView {
+        self.response_with_items(response, Vec::new())
+    }
+
+    pub(super) fn response_with_items(&self, response: &Response, items: Vec<ItemView>) -> ResponseView {
         let worked_ms = response.worked.read(self.now);
         let verb = match response.state {
             ResponseState::Working => None,
@@ -48,7 +52,7 @@ impl Viewer<'_> {
             ResponseState::Stopped => Some("Stopped after"),
             ResponseState::Failed => Some("Failed after"),
         };
-        let answer: Vec<_> = response.answer().iter().map(|id| self.past.text(*id)).collect();
+        let answer: Vec<_> = response.answer().iter().map(|id| self.message_text(*id, &items)).collect();
         let prompt = response.prompt.as_ref();
         ResponseView {
             id: response.id,
@@ -66,7 +70,15 @@ impl Viewer<'_> {
             error: response.error.clone(),
             usage: response.usage,
             unfolded: response.unfolded(),
-            items: Vec::new(),
+            items,
+        }
+    }
+
+    /// An answer is usually among the last of the items that have been loaded, and is then not read twice.
+    fn message_text(&self, id: Id, loaded: &[ItemView]) -> String {
+        match loaded.iter().rfind(|item| item.id == id) {
+            Some(ItemView { content: Content::Message { text, .. }, .. }) => text.clone(),
+            _ => self.past.text(id),
         }
     }
 }

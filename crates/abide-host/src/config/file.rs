@@ -47,7 +47,7 @@ impl ConfigFile {
         blocking(move || Ok(file.last_good_blocking())).await
     }
 
-    /// The engine asks at every commit, so the file is read again only once it has changed.
+    /// The engine asks at most commits, so the file is read again only once it has changed.
     pub fn last_good_blocking(&self) -> Arc<Config> {
         let about = self.path.metadata().ok();
         let stamp = about.map(|file| FileStamp {
