@@ -27,6 +27,7 @@ pub struct OpenThread {
     pub was_advanced: bool,
     last_event_before: Id,
     has_link_changed: bool,
+    has_written_lines: bool,
     changed_rows: Memory,
     deltas: BTreeMap<Id, String>,
 }
@@ -73,6 +74,7 @@ impl OpenThread {
             consequences: Consequences::default(),
             was_advanced: false,
             has_link_changed: false,
+            has_written_lines: false,
             changed_rows: Memory::default(),
             deltas: BTreeMap::new(),
         }
@@ -95,8 +97,13 @@ impl OpenThread {
         if let Some(agent) = &mut self.cached.agent
             && self.has_link_changed
         {
-            agent.link.adapter = serde_json::to_string(&agent.record).expect("an adapter is plain data");
-            batch.save_link(number, &agent.link)?;
+            let adapter = serde_json::to_string(&agent.record).expect("an adapter is plain data");
+            if adapter == agent.link.adapter && !self.has_written_lines {
+                batch.save_position(number, &agent.link)?;
+            } else {
+                agent.link.adapter = adapter;
+                batch.save_link(number, &agent.link)?;
+            }
         }
         if !self.has_events() && self.deltas.is_empty() {
             return Ok(None);
@@ -258,6 +265,7 @@ impl ThreadChange<'_, '_> {
 
     fn take_output(&mut self, at: Time, Output { observations, lines, catalog }: Output) -> Result<()> {
         self.open.has_link_changed = true;
+        self.open.has_written_lines |= !lines.is_empty();
         let CachedThread { thread, agent, .. } = &mut self.open.cached;
         if let Some(agent) = agent {
             for line in lines {

@@ -1,5 +1,7 @@
 //! One commit. Dropping a batch undoes it.
 
+use std::collections::BTreeMap;
+
 use abide_core::model::{Id, TextChange, Time};
 use abide_core::{Event, Past, Row, Thread, VIEWS_VERSION};
 use rusqlite::{Connection, params};
@@ -19,7 +21,15 @@ pub struct Batch<'a> {
     /// The connection's count of changed rows when the batch began.
     changes_before: u64,
     /// Deltas are joined here, so that a burst of them costs one row.
-    deltas: UnwrittenDeltas,
+    pub(crate) deltas: UnwrittenDeltas,
+    /// The positions that are to be written with those.
+    pub(crate) positions: BTreeMap<ThreadNumber, LogPosition>,
+}
+
+/// How far a keeper's log has been read, and the time of the last record there.
+pub(crate) struct LogPosition {
+    pub position: u64,
+    pub last_sign: Option<Time>,
 }
 
 impl Journal {
@@ -30,6 +40,7 @@ impl Journal {
             changes_before: self.connection.total_changes(),
             journal: self,
             deltas: UnwrittenDeltas::new(),
+            positions: BTreeMap::new(),
         })
     }
 }
@@ -127,11 +138,19 @@ impl Batch<'_> {
                     Some(whole) => whole,
                     None => deltas_since(self.db(), thread, id, 0)? + &unwritten,
                 };
-                let sql = "DELETE FROM deltas WHERE thread = ?1 AND item = ?2";
-                self.db().run(sql, params![thread, int(id.0)])?;
+                self.delete_deltas(thread, id)?;
                 self.seal(thread, id, &text)
             }
         }
+    }
+
+    fn delete_deltas(&mut self, thread: ThreadNumber, item: Id) -> Result<()> {
+        let key = params![thread, int(item.0)];
+        if !self.db().exists("SELECT 1 FROM deltas WHERE thread = ?1 AND item = ?2", key)? {
+            return Ok(());
+        }
+        self.move_position_into_link(thread)?;
+        self.db().run("DELETE FROM deltas WHERE thread = ?1 AND item = ?2", key)
     }
 
     fn seal(&self, thread: ThreadNumber, id: Id, text: &str) -> Result<()> {
@@ -169,8 +188,11 @@ impl Batch<'_> {
     pub fn commit(self) -> Result<()> {
         let db = self.db();
         for ((thread, item), text) in &self.deltas {
-            let sql = "INSERT INTO deltas VALUES (?1, ?2, ?3, ?4)";
-            db.run(sql, params![thread, int(item.0), self.version, text])?;
+            let read = self.positions.get(thread);
+            let position = read.map(|read| int(read.position));
+            let last_sign = read.and_then(|read| read.last_sign).map(|time| time.0);
+            let sql = "INSERT INTO deltas VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+            db.run(sql, params![thread, int(item.0), self.version, text, position, last_sign])?;
         }
         if db.total_changes() == self.changes_before {
             return Ok(());

@@ -1,10 +1,11 @@
 //! The conversation with each thread's agent process: how far it has got, the outbox, and what the agent offers.
 
 use abide_core::model::Time;
-use rusqlite::params;
+use rusqlite::{Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::batch::LogPosition;
 use crate::sql::{Json, Sql, body, int, unsigned};
 use crate::{Batch, Reader, Result, ThreadNumber};
 
@@ -29,9 +30,31 @@ impl Batch<'_> {
         self.db().run(sql, params![thread, int(link.position), last_sign, int(link.written), link.adapter])
     }
 
+    /// Saves a link of which nothing has changed but how far the log has been read.
+    ///
+    /// Most commits are of one delta. Its row then carries the position, so that the commit writes two pages and
+    /// not three.
+    pub fn save_position(&mut self, thread: ThreadNumber, link: &AgentLink) -> Result<()> {
+        if !self.deltas.keys().any(|(with_delta, _)| *with_delta == thread) {
+            return self.save_link(thread, link);
+        }
+        self.positions.insert(thread, LogPosition { position: link.position, last_sign: link.last_sign });
+        Ok(())
+    }
+
+    /// This has to come before any of the thread's deltas is deleted, since the position would go with it.
+    pub(crate) fn move_position_into_link(&mut self, thread: ThreadNumber) -> Result<()> {
+        match self.reader().link(thread)? {
+            Some(link) => self.save_link(thread, &link),
+            None => Ok(()),
+        }
+    }
+
     /// Forgets the link, and the lines that were meant for its process and no other.
     pub fn drop_link(&mut self, thread: ThreadNumber) -> Result<()> {
         self.db().run("DELETE FROM links WHERE thread = ?1", [thread])?;
+        // The next agent has a log of its own.
+        self.db().run("UPDATE deltas SET position = NULL WHERE thread = ?1", [thread])?;
         self.confirm_lines(thread, u64::MAX)
     }
 
@@ -53,14 +76,18 @@ impl Batch<'_> {
 impl Reader<'_> {
     pub fn link(self, thread: ThreadNumber) -> Result<Option<AgentLink>> {
         let sql = "SELECT position, last_sign, written, adapter FROM links WHERE thread = ?1";
-        self.0.one(sql, [thread], |row| {
-            Ok(AgentLink {
-                position: unsigned(row, 0)?,
-                last_sign: row.get::<_, Option<i64>>(1)?.map(Time),
-                written: unsigned(row, 2)?,
-                adapter: row.get(3)?,
-            })
-        })
+        let link = self.0.one(sql, [thread], |row| {
+            let LogPosition { position, last_sign } = log_position_in(row)?;
+            Ok(AgentLink { position, last_sign, written: unsigned(row, 2)?, adapter: row.get(3)? })
+        })?;
+        let Some(link) = link else { return Ok(None) };
+
+        let sql = "SELECT position, last_sign FROM deltas WHERE thread = ?1 AND position > ?2
+                   ORDER BY position DESC LIMIT 1";
+        match self.0.one(sql, params![thread, int(link.position)], log_position_in)? {
+            Some(LogPosition { position, last_sign }) => Ok(Some(AgentLink { position, last_sign, ..link })),
+            None => Ok(Some(link)),
+        }
     }
 
     /// The unconfirmed lines with numbers above `after`, in order, each with its number.
@@ -74,4 +101,9 @@ impl Reader<'_> {
         let sql = "SELECT body FROM catalogs WHERE agent = ?1 ORDER BY dir = ?2 DESC, rowid DESC LIMIT 1";
         self.0.one(sql, [agent, dir], body)
     }
+}
+
+fn log_position_in(row: &Row) -> rusqlite::Result<LogPosition> {
+    let last_sign: Option<i64> = row.get(1)?;
+    Ok(LogPosition { position: unsigned(row, 0)?, last_sign: last_sign.map(Time) })
 }

@@ -13,12 +13,18 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use utoipa::IntoParams;
 
 use super::errors::ApiResult;
 use super::params::{MAX_LIMIT, ThreadPath, check_limit};
 use crate::host::Host;
+
+/// This is quicker than axum's `Json`, which writes each small piece through a general buffer.
+fn json_response(view: &impl Serialize) -> Response {
+    let json = serde_json::to_vec(view).expect("views are plain data");
+    ([(CONTENT_TYPE, "application/json")], json).into_response()
+}
 
 fn parse_place<T: FromStr>(asked: Option<String>, otherwise: T) -> Result<T> {
     let Some(text) = asked else { return Ok(otherwise) };
@@ -57,7 +63,7 @@ pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>)
                 Err(problem) => tracing::error!("cannot list a thread: {problem}"),
             }
         }
-        Ok(Json(ThreadList { threads, next, cursor: views.reader.cursor()?.to_string() }).into_response())
+        Ok(json_response(&ThreadList { threads, next, cursor: views.reader.cursor()?.to_string() }))
     });
     Ok(listed.await?)
 }
@@ -96,7 +102,7 @@ pub async fn page(
         let page = views.view(number, whole, |viewer, thread| {
             Viewer { lists_rewound, ..viewer }.page(thread, before, limit, folded)
         })?;
-        Ok(Json(ThreadPage { page, cursor: views.reader.cursor()?.to_string() }).into_response())
+        Ok(json_response(&ThreadPage { page, cursor: views.reader.cursor()?.to_string() }))
     });
     Ok(page.await?)
 }
@@ -116,7 +122,7 @@ pub async fn item(
             let message = format!("the thread has no item {item}");
             return Err(Code::NotFound.problem(message, "fetch the thread to see its items"));
         };
-        Ok(Json(view).into_response())
+        Ok(json_response(&view))
     });
     Ok(found.await?)
 }
@@ -164,7 +170,7 @@ pub async fn export(
             Result::Ok(whole)
         })??;
         if query.json == Some(true) {
-            return Ok(Json(whole).into_response());
+            return Ok(json_response(&whole));
         }
         Ok(([(CONTENT_TYPE, "text/markdown; charset=utf-8")], whole.markdown()).into_response())
     });

@@ -56,3 +56,7 @@ CREATE TABLE erasures (
 -- Whether a snapshot from another time stands in for the response's own, at its start and at its end.
 ALTER TABLE snapshots ADD COLUMN has_borrowed_start INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE snapshots ADD COLUMN has_borrowed_end INTEGER NOT NULL DEFAULT 0;
+
+-- Where a commit changed nothing of the thread's link but these two, they are stored here instead.
+ALTER TABLE deltas ADD COLUMN position INTEGER;
+ALTER TABLE deltas ADD COLUMN last_sign INTEGER;

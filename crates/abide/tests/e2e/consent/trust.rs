@@ -184,6 +184,7 @@ fn a_folder_in_which_an_agent_ran_before_the_upgrade_is_trusted() {
         DROP TABLE text_parts; DROP TABLE unindexed; DROP TABLE erasures;
         ALTER TABLE threads DROP COLUMN views_version; ALTER TABLE threads DROP COLUMN dir;
         ALTER TABLE responses DROP COLUMN prompt_event;
+        ALTER TABLE deltas DROP COLUMN position; ALTER TABLE deltas DROP COLUMN last_sign;
         ALTER TABLE snapshots DROP COLUMN has_borrowed_start; ALTER TABLE snapshots DROP COLUMN has_borrowed_end;
         PRAGMA user_version = 1";
     journal.execute_batch(to_format_1).unwrap();
