@@ -6,6 +6,7 @@ mod elicitation;
 mod findings;
 mod folder;
 mod forking;
+mod held_messages;
 mod hooks;
 mod input;
 mod launch;
@@ -22,10 +23,11 @@ mod todos;
 mod tools;
 mod transcript;
 mod turn;
+mod wake_up_prompts;
 mod wake_ups;
 mod workflows;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use abide_core::agent::{Command, Observation};
@@ -41,7 +43,7 @@ use crate::json::{Lenient, parse_object};
 
 /// Frames that are known, and passed over. `claude/coverage.toml` gives the reason for each.
 const IGNORED_FRAMES: [&str; 4] = ["keep_alive", "prompt_suggestion", "tool_progress", "tool_use_summary"];
-const IGNORED_SYSTEM_FRAMES: [&str; 12] = [
+const IGNORED_SYSTEM_FRAMES: [&str; 11] = [
     "code_change_published",
     "commands_changed",
     "control_request_progress",
@@ -50,7 +52,6 @@ const IGNORED_SYSTEM_FRAMES: [&str; 12] = [
     "hook_started",
     "mirror_error",
     "session_state_changed",
-    "task_updated",
     "thinking_tokens",
     "vcs_state_changed",
     "worker_shutting_down",
@@ -100,10 +101,16 @@ pub struct Claude {
     #[serde(rename = "asks")]
     requests: BTreeMap<String, permissions::PendingRequest>,
     elicitations: BTreeMap<String, elicitation::Elicitation>,
+    /// The messages from other sessions that Claude Code holds back, by the ids of their holds.
+    held_messages: BTreeMap<String, held_messages::HeldMessage>,
     tasks: BTreeMap<String, tasks::Task>,
+    /// The ids of the tasks that are paused, and that the thread shows as stopped.
+    paused_tasks: BTreeSet<String>,
     workflows: workflows::Workflows,
     reports: Vec<tasks::UnreadReport>,
     wake_ups: wake_ups::WakeUps,
+    /// The wake-up that has fired, until the thread shows it.
+    firing: Option<wake_up_prompts::Firing>,
 }
 
 impl Adapter for Claude {
@@ -145,6 +152,9 @@ impl Adapter for Claude {
             }
             Command::Answer { key, answer } if self.elicitations.contains_key(&key) => {
                 self.answer_elicitation(&key, &answer, out);
+            }
+            Command::Answer { key, answer } if self.held_messages.contains_key(&key) => {
+                self.decide_held_message(&key, &answer, out);
             }
             Command::Answer { key, answer } => self.answer(&key, answer, out),
             Command::Interrupt => {
@@ -190,7 +200,11 @@ impl Claude {
             "background_tasks_changed" => self.handle_background_tasks(frame["tasks"].list(), out),
             "task_notification" => self.handle_task_ended(frame, out),
             "task_progress" => self.workflows.note_agents(frame),
-            "hook_response" => self.hooks.report_response(frame, out),
+            "task_updated" => self.handle_task_updated(frame, out),
+            "hook_response" => {
+                self.note_prompt_of_firing(frame);
+                self.hooks.report_response(frame, out);
+            }
             "informational" => self.report_information(frame, out),
             "notification" => self.report_notification(frame, out),
             "local_command_output" => slash_commands::report_output(frame, out),
@@ -202,7 +216,7 @@ impl Claude {
             "model_fallback" | "model_consent_fallback" => {
                 notices::notify(Level::Warning, frame["content"].text(), out)
             }
-            "peer_message_hold" => notices::report_held_message(frame, out),
+            "peer_message_hold" => self.handle_hold(frame, out),
             subtype if IGNORED_SYSTEM_FRAMES.contains(&subtype) => {}
             _ => out.observe(Observation::Unknown(frame.to_string())),
         }

@@ -56,7 +56,7 @@ pub use history::{
 };
 pub use history_reader::{HistoryFormat, HistoryKind, HistoryReader, time_of_line};
 pub use launch::{EndBy, Setup};
-pub use opencode::OpenCodeDeputy;
+pub use opencode::{OpenCodeDeputy, opencode_overrides};
 pub use protocol::{Launch, Protocol};
 pub use record::AdapterRecord;
 pub use surroundings::{AgentHome, Surroundings};

@@ -13,8 +13,10 @@ mod history;
 mod input;
 mod launch;
 mod notices;
+mod overrides;
 mod parts;
 mod permissions;
+mod rejections;
 mod rules;
 mod session;
 mod settings;
@@ -32,6 +34,7 @@ pub use self::deputy::OpenCodeDeputy;
 pub use self::folder::SETTINGS_FILE;
 pub use self::history::{MessageReader, history_format};
 pub use self::launch::{FACTS, PROGRAM, launch};
+pub use self::overrides::opencode_overrides;
 use crate::adapter::{Adapter, Files, Output, SavedInputs};
 use crate::attachments::MessageContent;
 use crate::consent::Consent;
@@ -88,7 +91,9 @@ pub struct OpenCode {
     rules: rules::Rules,
     /// The agent to name outside plan mode. It is set only if OpenCode's default is the one that plans.
     working_agent: Option<String>,
-    /// The agents whose own rules allow an edit or a command, which OpenCode then does not ask about.
+    /// The agent that last answered in the main session.
+    agent_seen: Option<String>,
+    /// The agents that would edit or run commands unasked, since the bridge could not override their rules.
     self_allowing_agents: Vec<String>,
     /// Whether the session is still denied the shell, since the user's rules once took that away.
     has_shell_denied: bool,
@@ -120,7 +125,9 @@ pub struct OpenCode {
     #[serde(rename = "early_asks")]
     early_requests: Vec<Value>,
     /// The rejections that wait to be sent.
-    rejections: Vec<permissions::Rejection>,
+    rejections: Vec<rejections::Rejection>,
+    /// The calls that have no result yet, which those rejections may have to wait for.
+    running_calls: BTreeMap<String, rejections::RunningCall>,
     children: BTreeMap<String, children::Child>,
     /// The subagents whose reports the main session has stored, and its model has yet to answer.
     reports: Vec<String>,
@@ -147,7 +154,7 @@ impl Adapter for OpenCode {
             Command::ResumeSubagent { id, briefing } => self.resume_child(id, briefing, out),
             Command::SetModel(model) => self.model = Some(model),
             Command::SetEffort(effort) => self.effort = Some(effort),
-            Command::SetMode(mode) => self.consent.mode = Some(mode),
+            Command::SetMode(mode) => self.set_mode(mode, out),
             // OpenCode runs no command in the background, and schedules nothing.
             Command::StopBackground { .. } | Command::DropWakeUps => {}
         }

@@ -89,6 +89,8 @@ pub enum Observation {
     Asked(Asking),
     /// The agent asks questions and works on. It takes their answers as a message from the user.
     AskedWithoutWaiting(Asking),
+    /// The agent asks about something that it holds in memory, and that no turn waits for.
+    AskedStandalone(Asking),
     AskWithdrawn {
         key: String,
     },

@@ -26,6 +26,7 @@ mod roster;
 mod session;
 mod settings;
 mod snapshots;
+mod standalone_requests;
 mod stop;
 mod thread_messages;
 mod titles;
@@ -225,6 +226,7 @@ impl Step<'_> {
             Observation::ToolEnded { key, result } => self.tool_ended(&key, result),
             Observation::Asked(asking) => self.asked(asking),
             Observation::AskedWithoutWaiting(asking) => self.asked_without_waiting(asking),
+            Observation::AskedStandalone(asking) => self.asked_standalone(asking),
             Observation::AskWithdrawn { key } => self.ask_withdrawn(&key),
             Observation::Todos(todos) => self.set_todos(todos),
             Observation::TodoChanged { id, title, state } => self.todo_changed(id, title, state),

@@ -2,3 +2,4 @@
 
 pub mod bridge;
 pub mod gate;
+mod server;

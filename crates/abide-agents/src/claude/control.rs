@@ -64,7 +64,12 @@ impl Claude {
                 out.warn(refusal_text(response));
                 self.report_mode(out);
             }
-            "set_model" if !succeeded => out.warn(refusal_text(response)),
+            "set_model" | "decide_held_peer_message" if !succeeded => out.warn(refusal_text(response)),
+            "decide_held_peer_message" if body["outcome"] == "not-decidable" => {
+                out.warn(
+                    "The message was not delivered, since a setting of Claude Code's now holds it back.",
+                );
+            }
             LIST_WAKE_UPS if succeeded => self.handle_wake_up_list(body, files, out),
             _ => {}
         }

@@ -6,6 +6,7 @@ use super::control::INITIALIZE;
 use super::modes::to_permission_mode;
 use super::rules::permissions_json;
 use super::transcript::{HOME, TRANSCRIPTS_DIR};
+use super::wake_up_prompts::hooks_json;
 use super::{Claude, folder};
 use crate::accounts::AccountVariables;
 use crate::adapter::Output;
@@ -108,7 +109,8 @@ pub fn launch(setup: &Setup) -> Launch<Box<Claude>> {
     // Rules go in a file, since they quote commands and a command line is public.
     let rules_file = setup.scratch.join("claude-settings.json");
     args.push(format!("--settings={}", rules_file.display()));
-    files.push((rules_file, json!({"permissions": permissions_json(&allow_rules(setup))}).to_string()));
+    let own_settings = json!({"permissions": permissions_json(&allow_rules(setup)), "hooks": hooks_json()});
+    files.push((rules_file, own_settings.to_string()));
 
     match setup.session {
         Some(session) => args.push(format!("--resume={session}")),
@@ -143,6 +145,7 @@ pub fn launch(setup: &Setup) -> Launch<Box<Claude>> {
     };
     let mut handshake = Output::default();
     claude.send_initialize(INITIALIZE, &mut handshake);
+    claude.offer_to_show_held_messages(&mut handshake);
     Launch {
         bridge: None,
         args,

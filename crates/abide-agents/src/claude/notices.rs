@@ -152,15 +152,6 @@ pub(super) fn report_outside_message(frame: &Value, out: &mut Output) {
     notify(Level::Info, &format!("Message from {sender}: {text}"), out);
 }
 
-pub(super) fn report_held_message(frame: &Value, out: &mut Output) {
-    if frame["state"] == "held" {
-        let sender = frame["from"].text();
-        out.warn(format!(
-            "Claude Code holds back a message from the session {sender}. abide cannot release it."
-        ));
-    }
-}
-
 pub(super) fn report_lost_writes(frame: &Value, out: &mut Output) {
     let is_only_settings = frame["lost"] == json!(["global_config"]);
     let lost = if is_only_settings { "its settings in .claude.json" } else { "its own history" };

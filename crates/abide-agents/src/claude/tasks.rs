@@ -67,6 +67,7 @@ impl Claude {
             Task::Command { title, command, background: frame["is_backgrounded"] != false }
         };
         announce(&id, &task, out);
+        self.paused_tasks.remove(&id);
         self.tasks.insert(id, task);
     }
 
@@ -86,8 +87,51 @@ impl Claude {
         }
     }
 
+    /// Only a pause and its end are news here. Any other change comes in a frame of its own too.
+    pub(super) fn handle_task_updated(&mut self, frame: &Value, out: &mut Output) {
+        let id = frame["task_id"].text();
+        match frame["patch"]["status"].text() {
+            "paused" => self.handle_task_paused(id, out),
+            "running" => self.handle_task_resumed(id, frame["uuid"].text(), out),
+            _ => {}
+        }
+    }
+
+    /// No notification follows a pause, so a task that still showed as at work would be waited for without end.
+    fn handle_task_paused(&mut self, id: &str, out: &mut Output) {
+        let Some(task) = self.tasks.get(id).cloned() else { return };
+        let is_newly_paused = self.paused_tasks.insert(id.into());
+        if !is_newly_paused {
+            return;
+        }
+        let title = match task {
+            Task::Subagent(start) => {
+                self.forget_calls_by(&Author::Subagent(id.into()));
+                out.observe(Observation::SubagentEnded { id: id.into(), verdict: Verdict::Stopped });
+                start.name
+            }
+            Task::Command { title, .. } => {
+                out.observe(Observation::BackgroundEnded { id: id.into(), completed: false });
+                title
+            }
+        };
+        out.warn(format!("Claude Code has paused this task, until you ask its model to resume it: {title}"));
+    }
+
+    /// The thread has closed a subagent's run at the pause, so it goes on in a new one.
+    fn handle_task_resumed(&mut self, id: &str, new_run: &str, out: &mut Output) {
+        let was_paused = self.paused_tasks.remove(id);
+        if was_paused && let Some(mut task) = self.tasks.get(id).cloned() {
+            if let Task::Subagent(start) = &mut task {
+                start.run = new_run.into();
+            }
+            announce(id, &task, out);
+        }
+    }
+
     pub(super) fn handle_task_ended(&mut self, frame: &Value, out: &mut Output) {
         let id = frame["task_id"].text().to_owned();
+        self.paused_tasks.remove(&id);
         let status = frame["status"].text();
         self.workflows.remove(&id);
         match self.tasks.remove(&id) {

@@ -20,6 +20,7 @@ impl Claude {
             out.observe(Observation::TurnBegan);
             self.mark_waiting_reports_joined();
         }
+        self.report_firing(out);
     }
 
     fn show_activity(&mut self, activity: String, out: &mut Output) {
@@ -124,6 +125,8 @@ impl Claude {
             }
             None => {}
         }
+        // A wake-up's prompt may never reach the model, as when a hook blocks it.
+        self.report_firing(out);
         self.report_usage(frame, out);
         let uuids = frame["user_message_uuids"].list();
         let answers_our_input = uuids.iter().any(|uuid| self.input_with_uuid(uuid.text()).is_some());

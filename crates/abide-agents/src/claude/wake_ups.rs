@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::control::LIST_WAKE_UPS;
+use super::wake_up_prompts::Firing;
 use super::{Claude, cron};
 use crate::adapter::{Files, Output};
 use crate::history::{Lines, WakeUpFiles};
@@ -67,6 +68,7 @@ impl Claude {
     /// They are listed at once as well as at the end of the turn. Otherwise a death in that turn would make the
     /// one that has fired look missed.
     pub(super) fn follow_firing(&mut self, out: &mut Output) {
+        self.firing = Some(Firing::default());
         self.wake_ups.may_have_changed = true;
         self.send_initialize(LIST_WAKE_UPS, out);
     }

@@ -32,6 +32,10 @@ pub(super) fn post(id: &str, path: &str, body: Value, out: &mut Output) {
     out.send(json!({"id": id, "path": path, "body": body}));
 }
 
+pub(super) fn patch(id: &str, path: &str, body: Value, out: &mut Output) {
+    out.send(json!({"id": id, "path": path, "body": body, "patch": true}));
+}
+
 /// Posts a request that OpenCode answers only when the turn which it starts is over.
 pub(super) fn post_long(id: &str, path: &str, body: Value, out: &mut Output) {
     out.send(json!({"id": id, "path": path, "body": body, "long": true}));

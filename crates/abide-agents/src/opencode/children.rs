@@ -1,7 +1,7 @@
 //! Subagents. Each is a session, with one run for each `task` call, and abide can resume one itself.
 
 use abide_core::agent::{Observation, SubagentStart, Verdict};
-use abide_core::model::{Author, Mode, Resumer};
+use abide_core::model::{Author, Resumer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -50,7 +50,6 @@ impl OpenCode {
         }
         let is_new_run = self.children.get(id).is_none_or(|child| child.run != call);
         if is_new_run {
-            self.warn_if_outside_plan_mode(state["input"]["subagent_type"].text(), out);
             self.children.insert(id.into(), Child { run: call.into(), is_at_work: true, ..Child::default() });
             out.observe(Observation::SubagentStarted(SubagentStart {
                 id: id.into(),
@@ -72,20 +71,16 @@ impl OpenCode {
         }
     }
 
-    fn warn_if_outside_plan_mode(&self, kind: &str, out: &mut Output) {
-        if self.consent.is_in(Mode::Plan) && self.self_allowing_agents.iter().any(|name| name == kind) {
-            out.warn(format!(
-                "OpenCode's agent {kind} has rules of its own that allow edits or commands, even in plan mode."
-            ));
-        }
-    }
-
     pub(super) fn has_child_at_work(&self) -> bool {
         self.children.values().any(|child| child.is_at_work)
     }
 
-    pub(super) fn kind_of_child(&self, id: &str) -> Option<&str> {
-        self.children.get(id)?.kind.as_deref()
+    /// Returns which of OpenCode's agents is at work in a session.
+    pub(super) fn agent_of(&self, by: &Author) -> Option<&str> {
+        match by.subagent() {
+            Some(id) => self.children.get(id)?.kind.as_deref(),
+            None => self.agent_seen.as_deref(),
+        }
     }
 
     /// The kind is kept even for a subagent whose start was not seen, since the kind's rules may deny a call.

@@ -4,6 +4,7 @@ use abide_core::model::Mode;
 use serde_json::json;
 
 use super::bridge::post;
+use super::overrides::{CONFIG_VARIABLE, PERMISSION_VARIABLE};
 use super::session::begin_handshake;
 use super::{OpenCode, accounts, folder, rules};
 use crate::adapter::Output;
@@ -12,9 +13,6 @@ use crate::consent::Consent;
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::deputy::DeputyLink;
 use crate::launch::{EndBy, Launch, Setup};
-
-const CONFIG_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
-const PERMISSION_VARIABLE: &str = "OPENCODE_PERMISSION";
 
 pub const PROGRAM: Program = Program {
     name: "opencode",

@@ -19,16 +19,12 @@ const BRIDGE_REQUEST_PREFIX: &str = "gate";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct PendingRequest {
-    by: Author,
+    pub by: Author,
+    /// The key of the call that waits for it.
+    #[serde(default)]
+    call: Option<String>,
     /// It is `None` for a question.
     grant: Option<Grant>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Rejection {
-    key: String,
-    by: Author,
-    message: String,
 }
 
 /// A command that has no result yet.
@@ -42,9 +38,6 @@ pub(super) struct OpenCommand {
     other_dir: Option<String>,
     /// Whether OpenCode's own request has dealt with all of it, so that the bridge's need not.
     was_asked_for: bool,
-    /// Whether any request to run it has come.
-    #[serde(default)]
-    has_request: bool,
 }
 
 impl OpenCode {
@@ -95,6 +88,9 @@ impl OpenCode {
         let key = request["id"].text();
         let permission = request["permission"].text();
         let call = call_of(request);
+        let agent = self.agent_of(&by);
+        let is_denied_by_rule = self.rules.deny(agent, request);
+        let is_allowed_by_rule = self.rules.allow(agent, request);
         let mut other_dir = None;
         if permission == "bash"
             && let Some(call) = &call
@@ -104,33 +100,38 @@ impl OpenCode {
                 return self.early_requests.push(request.clone());
             };
             let is_from_bridge = key.starts_with(BRIDGE_REQUEST_PREFIX);
-            let hides_redirection = omits_redirection(request) && self.rules.allow(request);
+            let hides_redirection = omits_redirection(request) && is_allowed_by_rule;
             open.was_asked_for = !is_from_bridge && !hides_redirection;
-            open.has_request = true;
             other_dir = open.other_dir.clone();
         }
+        self.note_request_of_call(call.as_deref(), permission, &by);
 
         if self.deputy.take_answered(key) {
             return;
         }
         let is_planning = self.consent.is_in(Mode::Plan);
-        let agent_kind = by.subagent().and_then(|id| self.kind_of_child(id));
-        if self.rules.deny(agent_kind, request) {
-            return self.reject(key, by, "The rules of OpenCode's configuration deny this.".into(), out);
+        if is_denied_by_rule {
+            return self.reject(
+                key,
+                call,
+                by,
+                "The rules of OpenCode's configuration deny this.".into(),
+                out,
+            );
         }
         if is_planning && permission == "edit" {
-            return self.reject(key, by, "Nothing may be changed in plan mode.".into(), out);
+            return self.reject(key, call, by, "Nothing may be changed in plan mode.".into(), out);
         }
         let is_abide_tool =
             delegation::title_with_prefix(ABIDE_TOOL_PREFIX, permission, &request["metadata"]).is_some();
-        if is_abide_tool || (!is_planning && self.rules.allow(request)) {
+        if is_abide_tool || (!is_planning && is_allowed_by_rule) {
             return allow(key, out);
         }
 
         let approval = self.approval_request(request, other_dir, is_plain_edit);
-        match self.consent.ask(key, by.clone(), call, approval, out) {
+        match self.consent.ask(key, by.clone(), call.clone(), approval, out) {
             Some(grant) => {
-                self.requests.insert(key.into(), PendingRequest { by, grant: Some(grant) });
+                self.requests.insert(key.into(), PendingRequest { by, call, grant: Some(grant) });
             }
             None => allow(key, out),
         }
@@ -169,19 +170,19 @@ impl OpenCode {
         let key = request["id"].text();
         let parse = |asked: &Value| questions::parse(asked, asked["multiple"].is_true());
         let parsed = request["questions"].list().iter().map(parse).collect();
-        self.requests.insert(key.into(), PendingRequest { by: by.clone(), grant: None });
+        self.requests.insert(key.into(), PendingRequest { by: by.clone(), call: None, grant: None });
         out.observe(Observation::Asked(questions::request(key, by, call_of(request), parsed)));
     }
 
     pub(super) fn answer(&mut self, key: &str, answer: &Answer, out: &mut Output) {
-        let Some(PendingRequest { by, grant }) = self.requests.remove(key) else { return };
+        let Some(PendingRequest { by, call, grant }) = self.requests.remove(key) else { return };
         match grant {
             Some(grant) => {
                 let is_allowed = self.consent.apply_answer(grant, answer, out);
                 if is_allowed {
                     allow(key, out);
                 } else {
-                    self.reject(key, by, denial_text(answer), out);
+                    self.reject(key, call, by, denial_text(answer), out);
                 }
             }
             None => answer_questions(key, answer, out),
@@ -196,37 +197,11 @@ impl OpenCode {
             fingerprint: fingerprint(input["command"].clone()),
             other_dir: input["workdir"].string().filter(|dir| dir != "." && *dir != self.consent.dir),
             was_asked_for: false,
-            has_request: false,
         });
         let is_for_call = |request: &mut Value| call_key(&request["tool"]) == call;
         let waiting: Vec<Value> = self.early_requests.extract_if(.., is_for_call).collect();
         for request in waiting {
             self.handle_permission_request(&request, by.clone(), false, out);
-        }
-    }
-
-    fn reject(&mut self, key: &str, by: Author, message: String, out: &mut Output) {
-        self.rejections.push(Rejection { key: key.into(), by, message });
-        self.send_rejections(out);
-    }
-
-    /// A rejection takes the session's other requests with it, so it waits until those are answered. It also
-    /// waits for a command whose request may be about to come.
-    pub(super) fn send_rejections(&mut self, out: &mut Output) {
-        let is_ready = |rejection: &mut Rejection| {
-            let has_open_request = self.requests.values().any(|pending| pending.by == rejection.by);
-            let expects_request =
-                self.open_commands.values().any(|open| open.by == rejection.by && !open.has_request);
-            !has_open_request && !expects_request
-        };
-        let ready: Vec<Rejection> = self.rejections.extract_if(.., is_ready).collect();
-        for rejection in &ready {
-            // Only the first message of a session reaches its model, so each one holds them all.
-            let of_session = ready.iter().filter(|other| other.by == rejection.by);
-            let mut messages: Vec<&str> = of_session.map(|other| other.message.as_str()).collect();
-            messages.dedup();
-            let body = json!({"reply": "reject", "message": messages.join("\n")});
-            post(ANSWER, &format!("/permission/{}/reply", rejection.key), body, out);
         }
     }
 
@@ -239,7 +214,7 @@ impl OpenCode {
 
     /// An aborted session's requests stay pending in OpenCode for ever.
     pub(super) fn withdraw_requests_by(&mut self, by: &Author, out: &mut Output) {
-        self.rejections.retain(|rejection| rejection.by != *by);
+        self.forget_rejections_for(by);
         self.open_commands.retain(|_, open| open.by != *by);
         for (key, _) in self.requests.extract_if(.., |_, pending| pending.by == *by) {
             out.observe(Observation::AskWithdrawn { key });

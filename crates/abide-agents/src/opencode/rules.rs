@@ -1,41 +1,65 @@
-//! OpenCode allows everything by default, and its last matching rule wins. abide's rules can only come
-//! after the user's, and would overrule them. So OpenCode is made to ask about every edit and command, and
-//! what the rules before abide's say of those is worked out here.
+//! OpenCode allows everything by default, and its last matching rule wins. abide's rules have to come after
+//! the user's, and would overrule them. So OpenCode is made to ask about every edit and command, and what the
+//! other rules say of those is worked out here.
+//!
+//! An agent's rules are in this order: OpenCode's built-in ones, the user's general ones, abide's, and the
+//! agent's own. Those of a session come last. `overrides.rs` has abide's repeated after any that allow.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 use wildmatch::WildMatch;
 
 use crate::json::Lenient;
 
-/// The permissions that OpenCode is made to ask about.
-const ASKED_PERMISSIONS: [&str; 2] = ["bash", "edit"];
-/// Patterns for those permissions that are no key of the user's, so that nothing of theirs is merged away.
-const OUR_KEYS: [&str; 2] = ["bas?", "edi?"];
-/// The agent that has no rules of its own, so that all of its rules are the user's.
+/// A permission that OpenCode is made to ask about.
+pub(super) struct AskedPermission {
+    name: &'static str,
+    /// A pattern for the name that is no key of the user's, so that nothing of theirs is merged away.
+    pub our_key: &'static str,
+}
+
+pub(super) const ASKED_PERMISSIONS: [AskedPermission; 2] =
+    [AskedPermission { name: "bash", our_key: "bas?" }, AskedPermission { name: "edit", our_key: "edi?" }];
+/// The agent to which OpenCode gives no rules about edits and commands, so that all of those are the user's.
 const MAIN_AGENT: &str = "build";
 pub(super) const PLAN_AGENT: &str = "plan";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Rule {
+pub(super) struct Rule {
     permission: String,
-    pattern: String,
+    pub pattern: String,
     action: String,
+    /// Whether it is from the agent's own definition.
+    #[serde(default)]
+    is_agents_own: bool,
 }
 
 impl Rule {
     fn is_ours(&self) -> bool {
-        OUR_KEYS.contains(&self.permission.as_str())
+        ASKED_PERMISSIONS.iter().any(|asked| asked.our_key == self.permission)
+    }
+
+    pub fn is_about(&self, asked: &AskedPermission) -> bool {
+        pattern_matches(&self.permission, asked.name)
     }
 
     fn is_about_asked_permission(&self) -> bool {
-        ASKED_PERMISSIONS.iter().any(|permission| pattern_matches(&self.permission, permission))
+        ASKED_PERMISSIONS.iter().any(|asked| self.is_about(asked))
+    }
+
+    pub fn denies(&self) -> bool {
+        self.action == "deny"
+    }
+
+    /// The action of a rule of ours that repeats this one. What to allow is for the thread's mode to say.
+    pub fn action_without_allowing(&self) -> &'static str {
+        if self.denies() { "deny" } else { "ask" }
     }
 }
 
-/// For each of OpenCode's agents, the rules between the built-in "allow everything" and ours.
+/// For each of OpenCode's agents, its rules about edits and commands, but for ours.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct Rules(BTreeMap<String, Vec<Rule>>);
 
@@ -48,8 +72,8 @@ pub(super) fn permission_variable(users_value: Option<&str>) -> String {
     {
         rules.push(users_rules.to_owned());
     }
-    for key in OUR_KEYS {
-        rules.push(format!(r#""{key}":"ask""#));
+    for asked in ASKED_PERMISSIONS {
+        rules.push(format!(r#""{}":"ask""#, asked.our_key));
     }
     format!("{{{}}}", rules.join(","))
 }
@@ -65,25 +89,45 @@ fn pattern_matches(pattern: &str, text: &str) -> bool {
         || pattern.strip_suffix(" *").is_some_and(|bare| WildMatch::new(bare).matches(text))
 }
 
-/// Returns an agent's rules that ours would overrule, or `None` if it does not have ours.
-fn rules_before_ours(agent: &Value) -> Option<Vec<Rule>> {
-    let all_rules = Vec::<Rule>::deserialize(&agent["permission"]).ok()?;
-    let first_of_ours = all_rules.iter().position(Rule::is_ours)?;
-    // The first rule is the built-in one that allows everything.
-    Some(all_rules.into_iter().take(first_of_ours).skip(1).filter(Rule::is_about_asked_permission).collect())
+/// Returns the rules that an agent or a session has about edits and commands, with ours among them.
+fn rules_in(holder: &Value) -> Vec<Rule> {
+    let mut rules = Vec::<Rule>::deserialize(&holder["permission"]).unwrap_or_default();
+    rules.retain(Rule::is_about_asked_permission);
+    rules
 }
 
-/// Returns the names of the agents whose own rules allow an edit or a command. Those come after ours, and win.
+/// Returns an agent's rules without ours, or `None` if it does not have ours.
+fn rules_beside_ours(agent: &Value) -> Option<Vec<Rule>> {
+    let mut rules = rules_in(agent);
+    let first_of_ours = rules.iter().position(Rule::is_ours)?;
+    for rule in &mut rules[first_of_ours..] {
+        rule.is_agents_own = true;
+    }
+    // The first rule is the built-in one that allows everything.
+    Some(rules.into_iter().skip(1).filter(|rule| !rule.is_ours()).collect())
+}
+
+/// Whether an agent or a session has a rule after ours that allows an edit or a command, which OpenCode then
+/// does not ask about.
+pub(super) fn allows_unasked(holder: &Value) -> bool {
+    let rules = rules_in(holder);
+    rules.iter().rev().take_while(|rule| !rule.is_ours()).any(|rule| rule.action == "allow")
+}
+
 pub(super) fn self_allowing_agents(agents: &[Value]) -> Vec<String> {
-    let mut names = Vec::new();
-    for agent in agents {
-        let all_rules = Vec::<Rule>::deserialize(&agent["permission"]).unwrap_or_default();
-        let mut own_rules = all_rules.iter().rev().take_while(|rule| !rule.is_ours());
-        if own_rules.any(|rule| rule.is_about_asked_permission() && rule.action == "allow") {
-            names.push(agent["name"].text().into());
+    agents.iter().filter(|agent| allows_unasked(agent)).map(|agent| agent["name"].text().into()).collect()
+}
+
+/// Returns the rules to add to a session, so that it asks where its own rules allow.
+pub(super) fn overrides_for_session(session: &Value) -> Vec<Value> {
+    let mut overrides = Vec::new();
+    for rule in rules_in(session) {
+        for asked in ASKED_PERMISSIONS.iter().filter(|asked| rule.is_about(asked)) {
+            let action = rule.action_without_allowing();
+            overrides.push(json!({"permission": asked.our_key, "pattern": rule.pattern, "action": action}));
         }
     }
-    names
+    overrides
 }
 
 /// Returns the agents that a user can talk to. OpenCode lists its default first.
@@ -104,56 +148,72 @@ pub(super) fn working_agent(agents: &[Value]) -> Option<&str> {
 impl Rules {
     /// Returns `None` if no agent has taken our rules.
     pub fn from_agents(agents: &[Value]) -> Option<Self> {
-        let mut by_agent: BTreeMap<String, Vec<Rule>> = BTreeMap::new();
+        let mut rules = Self::default();
         for agent in agents {
-            if let Some(rules) = rules_before_ours(agent) {
-                by_agent.insert(agent["name"].text().into(), rules);
+            if let Some(of_agent) = rules_beside_ours(agent) {
+                rules.0.insert(agent["name"].text().into(), of_agent);
             }
         }
-        // The user may have disabled the main agent. One that they have defined has the same rules before ours.
-        let default_agent = working_agent(agents).or(primary_agents(agents).first().copied());
-        if let Some(rules) = default_agent.and_then(|name| by_agent.get(name)).cloned() {
-            by_agent.entry(MAIN_AGENT.into()).or_insert(rules);
+        if rules.0.is_empty() {
+            return None;
         }
-        if by_agent.is_empty() { None } else { Some(Self(by_agent)) }
+        // The user may have disabled the main agent. One that they have defined has the same general rules.
+        if !rules.0.contains_key(MAIN_AGENT)
+            && let Some(default_agent) = working_agent(agents).or(primary_agents(agents).first().copied())
+        {
+            let general = rules.of_agent(default_agent).iter().filter(|rule| !rule.is_agents_own);
+            rules.0.insert(MAIN_AGENT.into(), general.cloned().collect());
+        }
+        // The thread's mode takes the place of what OpenCode has built into its planning agent.
+        let general = rules.general();
+        if let Some(of_planner) = rules.0.get_mut(PLAN_AGENT) {
+            of_planner.retain(|rule| rule.is_agents_own);
+            of_planner.splice(..0, general);
+        }
+        Some(rules)
     }
 
-    /// Returns an agent's rules about one permission, the last one first.
-    fn last_first(&self, agent: &str, permission: &str) -> impl Iterator<Item = &Rule> {
-        let rules = match self.0.get(agent) {
-            Some(rules) if ASKED_PERMISSIONS.contains(&permission) => rules.as_slice(),
-            _ => &[],
-        };
-        rules.iter().rev().filter(move |rule| pattern_matches(&rule.permission, permission))
+    pub fn of_agent(&self, agent: &str) -> &[Rule] {
+        self.0.get(agent).map_or(&[], Vec::as_slice)
     }
 
-    /// Returns what the deciding rule says about a command or a path, if any rule matches it.
-    fn action_for(&self, agent: &str, permission: &str, text: &str) -> Option<&str> {
-        let rule = self.last_first(agent, permission).find(|rule| pattern_matches(&rule.pattern, text))?;
-        Some(&rule.action)
+    /// Returns the rules that the user has set for all agents.
+    pub fn general(&self) -> Vec<Rule> {
+        self.of_agent(MAIN_AGENT).iter().filter(|rule| !rule.is_agents_own).cloned().collect()
     }
 
-    /// A subagent's own rules can deny, as a read-only one's do.
+    /// An agent's own rules can deny too, as a read-only subagent's do.
     pub fn deny(&self, agent: Option<&str>, request: &Value) -> bool {
-        let agent = agent.unwrap_or(MAIN_AGENT);
-        let permission = request["permission"].text();
-        let is_denied = |text: &Value| self.action_for(agent, permission, text.text()) == Some("deny");
+        let rules = self.of_agent(agent.unwrap_or(MAIN_AGENT));
+        let is_denied = |text: &Value| action_for(rules, request, text) == Some("deny");
         request["patterns"].list().iter().any(is_denied)
     }
 
-    /// Only the user's own rules can allow.
-    pub fn allow(&self, request: &Value) -> bool {
-        let permission = request["permission"].text();
-        let is_allowed = |text: &Value| self.action_for(MAIN_AGENT, permission, text.text()) == Some("allow");
+    /// Only the user's general rules can allow, and an agent's own can still say to ask.
+    pub fn allow(&self, agent: Option<&str>, request: &Value) -> bool {
+        let general = self.general();
+        let of_agent = self.of_agent(agent.unwrap_or(MAIN_AGENT));
+        let is_allowed = |text: &Value| {
+            action_for(&general, request, text) == Some("allow")
+                && action_for(of_agent, request, text) != Some("ask")
+        };
         let patterns = request["patterns"].list();
         !patterns.is_empty() && patterns.iter().all(is_allowed)
     }
 
     /// Whether the user has taken the shell away, which our rule would give back.
     pub fn deny_all_commands(&self) -> bool {
-        let last_rule = self.last_first(MAIN_AGENT, "bash").next();
-        last_rule.is_some_and(|rule| rule.pattern == "*" && rule.action == "deny")
+        let last_rule = self.general().into_iter().rfind(|rule| pattern_matches(&rule.permission, "bash"));
+        last_rule.is_some_and(|rule| rule.pattern == "*" && rule.denies())
     }
+}
+
+/// Returns what the deciding rule says about one command or path of a request, if any rule matches it.
+fn action_for<'a>(rules: &'a [Rule], request: &Value, text: &Value) -> Option<&'a str> {
+    let asked = ASKED_PERMISSIONS.iter().find(|asked| request["permission"] == asked.name)?;
+    let rule =
+        rules.iter().rfind(|rule| rule.is_about(asked) && pattern_matches(&rule.pattern, text.text()))?;
+    Some(&rule.action)
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 //! The handshake, which learns what OpenCode has and then opens the main session.
 
 use abide_core::agent::Observation;
+use abide_core::model::Mode;
 use serde_json::{Value, json};
 
 use super::OpenCode;
-use super::bridge::{HANDSHAKE, Outcome, get, post};
+use super::bridge::{HANDSHAKE, Outcome, get, patch, post};
 use super::notices::report_failed_servers;
-use super::rules::{PLAN_AGENT, Rules, self_allowing_agents, working_agent};
+use super::rules::{
+    PLAN_AGENT, Rules, allows_unasked, overrides_for_session, self_allowing_agents, working_agent,
+};
 use crate::adapter::{Catalog, Listing, Output};
 use crate::json::Lenient;
 
@@ -29,6 +32,9 @@ impl OpenCode {
                     self.rules = rules;
                     self.working_agent = working_agent(agents.list()).map(String::from);
                     self.self_allowing_agents = self_allowing_agents(agents.list());
+                    if let Some(text) = self.why_mode_cannot_hold() {
+                        out.observe(Observation::StartRefused(text));
+                    }
                 }
                 None => {
                     let text = "This OpenCode cannot be made to ask before it acts.";
@@ -54,10 +60,40 @@ impl OpenCode {
                 }
             }
             ("resume", Err(error)) if error.status == 404 => out.observe(Observation::SessionMissing),
+            // Another of OpenCode's clients may have given the session rules, which come after all others.
+            ("resume", Ok(session)) if allows_unasked(session) => {
+                let path = format!("/session/{}", self.main_session());
+                patch(
+                    &step_id("override"),
+                    &path,
+                    json!({"permission": overrides_for_session(session)}),
+                    out,
+                );
+            }
             (_, Ok(session)) => self.handle_session_opened(session, out),
             (_, Err(error)) => {
                 out.observe(Observation::StartRefused(format!("OpenCode would not start: {}", error.text)));
             }
+        }
+    }
+
+    fn why_mode_cannot_hold(&self) -> Option<String> {
+        if self.self_allowing_agents.is_empty() || self.consent.is_in(Mode::Full) {
+            return None;
+        }
+        Some(format!(
+            "These agents of OpenCode's would edit or run commands unasked, by rules that abide cannot override: {}. \
+             Change those rules from `allow` to `ask`, or use the mode `full`.",
+            self.self_allowing_agents.join(", ")
+        ))
+    }
+
+    pub(super) fn set_mode(&mut self, mode: Mode, out: &mut Output) {
+        self.consent.mode = Some(mode);
+        if let Some(text) = self.why_mode_cannot_hold() {
+            out.warn(text);
+            // The next process refuses to start in this mode, unless the rules have changed by then.
+            out.observe(Observation::Outdated);
         }
     }
 

@@ -45,6 +45,14 @@ impl OpenCode {
             let call = describe_call(&self.consent.dir, name, &state["input"]);
             out.observe(Observation::ToolBegan { key: key.clone(), by: by.clone(), call });
         }
+        if status == "running" {
+            // An edit may be waiting for the lock on a file, which a rejected edit holds until it is answered.
+            let is_edit = matches!(name, "edit" | "write" | "apply_patch");
+            // A subagent's requests are of another session.
+            self.note_running_call(&key, &by, !is_edit && subagent.is_none());
+        } else {
+            self.running_calls.remove(&key);
+        }
         if name == "bash" && status == "running" {
             return self.note_open_command(&key, &state["input"], &by, out);
         }

@@ -103,6 +103,7 @@ impl OpenCode {
             }
             out.observe(Observation::TurnBegan);
         }
+        self.agent_seen = info["agent"].string();
         let turn = self.turn.get_or_insert_default();
         turn.has_begun = true;
         turn.waiting_message = None;

@@ -31,6 +31,7 @@ impl Step<'_> {
             fingerprint: asking.fingerprint,
             sent: false,
             is_async: true,
+            is_standalone: false,
         }));
     }
 

@@ -26,6 +26,7 @@ impl Step<'_> {
         self.open_unseen_calls(&death.unseen_calls);
         self.brief_on_calls();
         self.interrupt_items(|_| true);
+        self.end_standalone_requests();
         self.recover_answers();
         self.cut_off_subagents(death.exit.map(|exit| exit.at));
         self.brief_on_background_commands();

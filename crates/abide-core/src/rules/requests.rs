@@ -65,6 +65,7 @@ impl Step<'_> {
             fingerprint,
             sent: false,
             is_async: false,
+            is_standalone: false,
         }));
         if let Some(index) = kept_index {
             let answer = self.thread.recovery.kept_answers[index].answer.clone();
@@ -137,7 +138,9 @@ impl Step<'_> {
             return;
         }
         let is_withdrawn = |request: &Request| request.key.as_deref() == Some(key) && !request.sent;
-        if let Some(request) = self.thread.work.requests.iter().find(|request| is_withdrawn(request)) {
+        if let Some(request) = self.thread.work.requests.iter().find(|request| is_withdrawn(request))
+            && request.is_blocking()
+        {
             self.keep_for_undo(TentativeFailure::Request(request.clone()));
         }
         self.drop_requests(is_withdrawn);

@@ -68,6 +68,7 @@ impl Step<'_> {
                 self.stop_background(background);
             }
             self.cancel_wake_ups();
+            self.deny_standalone_requests();
         }
         self.brief_on_stop();
     }
@@ -100,7 +101,9 @@ impl Step<'_> {
         }
         to_stop.extend(cut_off);
 
-        self.drop_requests(|request| !spared_ids.iter().any(|id| request.item.is_by_subagent(id)));
+        self.drop_requests(|request| {
+            !request.is_standalone && !spared_ids.iter().any(|id| request.item.is_by_subagent(id))
+        });
         for entry in to_stop {
             if scope == StopScope::Turn && entry.is_at_work() {
                 // The interrupt ends it, and leaves the model free to resume it when the user asks.

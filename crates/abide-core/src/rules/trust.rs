@@ -43,6 +43,7 @@ impl Step<'_> {
             fingerprint,
             sent: false,
             is_async: false,
+            is_standalone: false,
         }));
     }
 

@@ -128,7 +128,9 @@ impl Step<'_> {
 
     fn end_turn(&mut self) {
         self.interrupt_items(|open| open.item.by == Author::Agent);
-        self.drop_requests(|request| request.item.by == Author::Agent && request.has_live_asker());
+        self.drop_requests(|request| {
+            request.item.by == Author::Agent && request.has_live_asker() && !request.is_standalone
+        });
         self.emit(Event::TurnEnded);
         self.close_results();
     }

@@ -85,7 +85,7 @@ impl OpenWork {
 
     /// Whether it has a request that some work cannot go on without.
     pub fn has_blocking_request(&self) -> bool {
-        self.requests.iter().any(|request| !request.is_async)
+        self.requests.iter().any(Request::is_blocking)
     }
 
     pub fn trust_request(&self) -> Option<&Request> {

@@ -20,6 +20,10 @@ pub struct Request {
     /// Whether it is a question that no process waits for, and whose answer is sent as a message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_async: bool,
+    /// Whether it is about something in the agent's memory that no turn waits for. It then outlives any turn,
+    /// and ends with that agent.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_standalone: bool,
 }
 
 impl Request {
@@ -33,6 +37,11 @@ impl Request {
     /// Whether a living agent process waits for it.
     pub(crate) fn has_live_asker(&self) -> bool {
         self.key.is_some()
+    }
+
+    /// Whether some work cannot go on without its answer.
+    pub(crate) fn is_blocking(&self) -> bool {
+        !self.is_async && !self.is_standalone
     }
 
     pub fn is_open(&self) -> bool {

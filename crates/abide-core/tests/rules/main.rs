@@ -13,6 +13,7 @@ mod process;
 mod requests;
 mod rewinding;
 mod roster;
+mod standalone_requests;
 mod stopping;
 mod trust;
 mod waiting;

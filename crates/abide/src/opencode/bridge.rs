@@ -1,49 +1,48 @@
 //! `opencode-bridge` runs OpenCode, and turns its HTTP API into lines, so that a keeper can hold it like any
 //! other agent.
 //!
-//! Each line on stdin is for the deputy, or is a call, `{"id", "path", "body"?, "long"?, "before"?}`: a POST, or
-//! without a body a GET. Each line on stdout is the deputy's, a reply, `{"id", "status", "body"}`, or one of
-//! OpenCode's events with the time of its arrival, `{"event", "at"}`. Calls are made in order, but no call waits
-//! for one that is `long`.
+//! Each line on stdin is for the deputy, or is a call, `{"id", "path", "body"?, "patch"?, "long"?, "before"?}`: a
+//! POST or a PATCH, or without a body a GET. Each line on stdout is the deputy's, a reply, `{"id", "status", "body"}`,
+//! or one of OpenCode's events with the time of its arrival, `{"event", "at"}`. Calls are made in order, but no call
+//! waits for one that is `long`.
+//!
+//! If OpenCode turns out to have rules that must be overridden, it is started a second time, before any call is made.
 
 use std::io::{self, BufRead, Write};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::pin::pin;
-use std::process::Stdio;
 use std::time::Duration;
 
-use abide_agents::OpenCodeDeputy;
+use abide_agents::{OpenCodeDeputy, opencode_overrides};
 use abide_api::BRIDGE_PASSWORD_VARIABLE;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::StreamExt;
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
-use hyper::{Request, Response};
+use hyper::{Method, Request, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sse_stream::SseByteStream;
-use tokio::process::{Child, ChildStdin};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 
 use super::gate::Gate;
+use super::server::{EXIT_TIMEOUT, ServerCommand, USER_NAME};
 use crate::bridging::{SharedDeputy, exit_code};
-
-const USER_NAME: &str = "opencode";
 
 /// OpenCode's port opens before it answers, and what is asked in between is never answered.
 const HEALTH_CHECK_TIMEOUT: Duration = Duration::from_millis(500);
 const HEALTH_CHECK_INTERVAL: Duration = Duration::from_millis(50);
-/// OpenCode gets this long to exit after its event stream has ended.
-const EXIT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Deserialize)]
 struct BridgeCall {
     id: String,
     path: String,
     body: Option<Value>,
+    #[serde(default)]
+    patch: bool,
     #[serde(default)]
     long: bool,
     /// The call is dropped if its turn comes after this time, in milliseconds since the Unix epoch.
@@ -82,76 +81,80 @@ struct Bridge {
     authorization: String,
 }
 
+/// OpenCode has to be started again with these variables. No call has been made yet.
+struct Restart {
+    overrides: Vec<(&'static str, String)>,
+    calls: mpsc::UnboundedReceiver<BridgeCall>,
+}
+
 /// Returns OpenCode's exit code, for the bridge to exit with.
 pub async fn run(scratch: &Path, program: &str, args: &[String]) -> io::Result<i32> {
     let password = std::env::var(BRIDGE_PASSWORD_VARIABLE).map_err(io::Error::other)?;
-    let port = find_free_port()?;
-    let (sender, calls) = mpsc::unbounded_channel();
+    let (sender, mut calls) = mpsc::unbounded_channel();
     let callers = Callers { deputy: SharedDeputy::new(OpenCodeDeputy::default()), calls: sender };
     let gate = Gate::open(scratch, {
         let callers = callers.clone();
         move |line| callers.tell(line)
     })?;
-    let mut opencode = start_opencode(program, args, port, &password, &gate.shell_script)?;
-    read_calls(callers.clone(), opencode.stdin.take());
+    let lifeline = read_calls(callers.clone());
+    let command = ServerCommand { program, args, password: &password, shell: &gate.shell_script, lifeline };
+    let authorization = format!("Basic {}", BASE64_STANDARD.encode(format!("{USER_NAME}:{password}")));
 
-    let credentials = BASE64_STANDARD.encode(format!("{USER_NAME}:{password}"));
-    let bridge = Bridge { gate, callers, port, authorization: format!("Basic {credentials}") };
-    let status = tokio::select! {
-        status = opencode.wait() => status?,
-        // Without its events OpenCode would work on unrecorded, so the bridge does not outlast them.
-        Err(error) = bridge.relay(calls) => match timeout(EXIT_TIMEOUT, opencode.wait()).await {
-            Ok(status) => status?,
-            Err(_) => return Err(error),
-        },
-    };
-    Ok(exit_code(status))
+    let mut overrides = Vec::new();
+    loop {
+        let mut server = command.start(&overrides)?;
+        let bridge = Bridge {
+            gate: gate.clone(),
+            callers: callers.clone(),
+            port: server.port,
+            authorization: authorization.clone(),
+        };
+        let is_first_start = overrides.is_empty();
+        let relayed = tokio::select! {
+            status = server.process.wait() => return Ok(exit_code(status?)),
+            relayed = bridge.relay(calls, is_first_start) => relayed,
+        };
+        match relayed {
+            Ok(restart) => {
+                server.end().await?;
+                overrides = restart.overrides;
+                calls = restart.calls;
+            }
+            // Without its events OpenCode would work on unrecorded, so the bridge does not outlast them.
+            Err(error) => {
+                let Ok(status) = timeout(EXIT_TIMEOUT, server.process.wait()).await else {
+                    return Err(error);
+                };
+                return Ok(exit_code(status?));
+            }
+        }
+    }
 }
 
-fn find_free_port() -> io::Result<u16> {
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    Ok(listener.local_addr()?.port())
-}
-
-fn start_opencode(
-    program: &str,
-    args: &[String],
-    port: u16,
-    password: &str,
-    shell: &Path,
-) -> io::Result<Child> {
-    let mut command = std::process::Command::new(program);
-    command
-        .args(args)
-        .args(["--hostname=127.0.0.1", &format!("--port={port}")])
-        .env("SHELL", shell)
-        .env_remove(BRIDGE_PASSWORD_VARIABLE)
-        .env("OPENCODE_SERVER_PASSWORD", password)
-        .env("OPENCODE_SERVER_USERNAME", USER_NAME)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null());
-    abide_sys::die_with_parent(&mut command);
-    tokio::process::Command::from(command).spawn()
-}
-
-/// Reads calls from stdin on a thread of its own. When stdin closes, it closes OpenCode's too, which makes
-/// OpenCode abort its work, save it and exit.
-fn read_calls(callers: Callers, opencode_stdin: Option<ChildStdin>) {
+/// Reads calls from stdin on a thread of its own. The channel that it returns closes when stdin does.
+fn read_calls(callers: Callers) -> watch::Receiver<()> {
+    let (held_while_open, lifeline) = watch::channel(());
     std::thread::spawn(move || {
         for line in io::stdin().lock().lines().map_while(Result::ok) {
             if !callers.deputy.take_instructions(line.as_bytes()) {
                 callers.queue(&line);
             }
         }
-        drop(opencode_stdin);
+        drop(held_while_open);
     });
+    lifeline
 }
 
 impl Bridge {
-    /// Makes the calls and prints the events. It ends only with an error, once the events have ended.
-    async fn relay(self, calls: mpsc::UnboundedReceiver<BridgeCall>) -> io::Result<std::convert::Infallible> {
+    /// Makes the calls and prints the events. Unless it asks for a restart first, it ends only with an error, once
+    /// the events have ended.
+    async fn relay(
+        self,
+        calls: mpsc::UnboundedReceiver<BridgeCall>,
+        is_first_start: bool,
+    ) -> io::Result<Restart> {
         self.wait_until_healthy().await;
-        let response = self.request("/event", None).await?;
+        let response = self.request(Method::GET, "/event", None).await?;
         let status = response.status();
 
         // Events cannot be had again, so no call is made until the first bytes of the stream have come.
@@ -159,6 +162,10 @@ impl Bridge {
         // first call then gets the same answer.
         let mut chunks = pin!(response.into_body().into_data_stream().peekable());
         if let Some(Ok(_)) = chunks.as_mut().peek().await {
+            let overrides = if is_first_start { self.find_overrides().await } else { Vec::new() };
+            if !overrides.is_empty() {
+                return Ok(Restart { overrides, calls });
+            }
             tokio::spawn(self.clone().make_calls(calls));
         }
 
@@ -171,9 +178,22 @@ impl Bridge {
         Err(io::Error::other(format!("OpenCode's event stream ended (status {status})")))
     }
 
+    /// If OpenCode does not answer, the adapter's handshake fails in the same way and reports it.
+    async fn find_overrides(&self) -> Vec<(&'static str, String)> {
+        let agents = self.get_json("/agent").await.unwrap_or_default();
+        let config = self.get_json("/config").await.unwrap_or_default();
+        opencode_overrides(&agents, &config, |name| std::env::var(name).ok())
+    }
+
+    async fn get_json(&self, path: &str) -> Option<Value> {
+        let response = self.request(Method::GET, path, None).await.ok()?;
+        let collected = response.into_body().collect().await.ok()?;
+        serde_json::from_slice(&collected.to_bytes()).ok()
+    }
+
     async fn wait_until_healthy(&self) {
         loop {
-            let health_check = self.request("/global/health", None);
+            let health_check = self.request(Method::GET, "/global/health", None);
             if let Ok(Ok(_)) = timeout(HEALTH_CHECK_TIMEOUT, health_check).await {
                 return;
             }
@@ -194,12 +214,17 @@ impl Bridge {
         }
     }
 
-    async fn make_call(self, BridgeCall { id, path, body, .. }: BridgeCall) {
+    async fn make_call(self, BridgeCall { id, path, body, patch, .. }: BridgeCall) {
         if self.gate.answer(&path, body.as_ref()) {
             return;
         }
+        let method = match body {
+            Some(_) if patch => Method::PATCH,
+            Some(_) => Method::POST,
+            None => Method::GET,
+        };
         // If no whole reply comes, OpenCode is on its way out, and its exit says the rest.
-        let Ok(response) = self.request(&path, body).await else { return };
+        let Ok(response) = self.request(method, &path, body).await else { return };
         let status = response.status().as_u16();
         let Ok(collected) = response.into_body().collect().await else { return };
 
@@ -217,12 +242,16 @@ impl Bridge {
         let _ = writeln!(io::stdout(), "{}", json!({"id": id, "status": status, "body": body}));
     }
 
-    async fn request(&self, path: &str, body: Option<Value>) -> io::Result<Response<Incoming>> {
-        let (request, body) = match body {
-            Some(json) => (Request::post(path), Bytes::from(json.to_string())),
-            None => (Request::get(path), Bytes::new()),
-        };
-        let request = request
+    async fn request(
+        &self,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> io::Result<Response<Incoming>> {
+        let body = body.map(|json| Bytes::from(json.to_string())).unwrap_or_default();
+        let request = Request::builder()
+            .method(method)
+            .uri(path)
             .header(HOST, format!("127.0.0.1:{}", self.port))
             .header(AUTHORIZATION, &self.authorization)
             .header(CONTENT_TYPE, "application/json")

@@ -1,5 +1,6 @@
 //! What Claude Code makes of a message, and what it reports beside its model's words.
 
+use abide_core::agent::{Observation, Verdict};
 use serde_json::json;
 use testkit::model::{Step, delegate, subagent, text};
 
@@ -113,8 +114,6 @@ fn a_subagents_message_to_the_model_is_shown() {
 #[test]
 fn rare_frames_say_what_happened() {
     let mut adapter = BareAdapter::new(json!({"claude/1": {}}));
-    let held = json!({"type": "system", "subtype": "peer_message_hold", "state": "held", "from": "Bob"});
-    assert!(adapter.notices_for(held).contains("holds back a message from the session Bob"));
     let lost = json!({"type": "system", "subtype": "session_writes_lost", "lost": ["global_config"]});
     assert!(adapter.notices_for(lost).contains("its settings"));
     let watcher = json!({"type": "system", "subtype": "task_started", "task_id": "1", "ambient": true});
@@ -146,4 +145,34 @@ fn a_reply_that_replaces_an_earlier_one_says_so() {
 
     reply["supersedes"] = json!(["0b0c7d52-5a3c-4b53-9d0e-0d6c6e1f2a11"]);
     assert!(adapter.notices_for(reply).contains("withdrawn its last attempt"));
+}
+
+/// Only `/workflows` pauses a task, and Claude Code has that command in its own terminal alone. So the frames
+/// are made by hand, after the published types.
+#[test]
+fn a_paused_task_is_not_waited_for_and_works_in_a_new_run_once_it_is_resumed() {
+    let mut adapter = BareAdapter::new(json!({"claude/1": {}}));
+    for (id, kind) in [("flow", "local_workflow"), ("shell", "local_bash")] {
+        let task = json!({"type": "system", "subtype": "task_started", "task_id": id, "task_type": kind,
+            "run_id": "first", "description": "Survey"});
+        adapter.read(task);
+    }
+    let mut update = |id: &str, status: &str| {
+        let patch = json!({"status": status});
+        let frame =
+            json!({"type": "system", "subtype": "task_updated", "task_id": id, "patch": patch, "uuid": "u"});
+        adapter.read(frame).observations
+    };
+    assert_eq!(update("flow", "running"), []);
+
+    let paused = update("flow", "paused");
+    let [ended, Observation::Notice(_, text)] = &paused[..] else { panic!("{paused:?}") };
+    assert_eq!(*ended, Observation::SubagentEnded { id: "flow".into(), verdict: Verdict::Stopped });
+    assert!(text.contains("paused") && text.contains("Survey"), "{text}");
+    assert_eq!(update("flow", "paused"), []);
+    let resumed = update("flow", "running");
+    assert!(matches!(&resumed[..], [Observation::SubagentStarted(start)] if start.run != "first"));
+
+    assert!(matches!(update("shell", "paused")[0], Observation::BackgroundEnded { completed: false, .. }));
+    assert!(matches!(update("shell", "running")[..], [Observation::BackgroundStarted { .. }]));
 }

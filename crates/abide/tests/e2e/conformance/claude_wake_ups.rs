@@ -16,6 +16,8 @@ use super::ending;
 use crate::scene::transcripts;
 use crate::{sandbox, says};
 
+const JOBS: &str = ".claude/scheduled_tasks.json";
+
 fn seconds_now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs()
 }
@@ -70,7 +72,10 @@ fn one_fires_after_its_agent_was_killed() {
     sleep_until(due_at);
     sandbox.until(thread, says("Woken."));
 
-    assert_eq!(ending(&sandbox, thread)[4..], ["> -", "message: Woken.", "= completed"]);
+    assert_eq!(
+        ending(&sandbox, thread)[4..],
+        ["> -", "notice: Wake-up: look again", "message: Woken.", "= completed"]
+    );
     assert!(sandbox.model.last().news().contains("look again"));
     sandbox.until(thread, |thread| thread["background"] == json!([]));
 }
@@ -131,7 +136,6 @@ fn the_model_is_asked_to_schedule_a_loop_again_since_no_resume_restores_it() {
 
 #[test]
 fn a_durable_job_that_came_due_with_no_agent_is_reported_and_runs_late() {
-    const JOBS: &str = ".claude/scheduled_tasks.json";
     let sandbox = sandbox_in_utc();
     let minute_in_half_an_hour = (seconds_now() / 60 + 30) % 60;
     let job =
@@ -153,6 +157,48 @@ fn a_durable_job_that_came_due_with_no_agent_is_reported_and_runs_late() {
     sandbox.ok(&["host", "start"]);
     let shown = sandbox.until(thread, says("Woken."));
     assert!(!says("Missed")(&shown));
+}
+
+/// Saves hourly jobs that are overdue, which the next agent fires as it starts. Returns the outline of that turn.
+fn fire_overdue_jobs(sandbox: &Sandbox, prompts: &[&str]) -> Vec<String> {
+    let cron = format!("{} * * * *", (seconds_now() / 60 + 30) % 60);
+    let call = |prompt| Step::Tool("CronCreate", json!({"cron": cron, "prompt": prompt, "durable": true}));
+    sandbox.model.replies(prompts.iter().map(call)).replies([text("Scheduled.")]).replies([text("Woken.")]);
+    let thread = &sandbox.start("keep watch");
+    sandbox.ok(&["wait", thread]);
+    sandbox.ok(&["host", "stop"]);
+    let mut saved: Value = serde_json::from_str(&sandbox.read(JOBS)).unwrap();
+    for job in saved["tasks"].as_array_mut().unwrap() {
+        job["createdAt"] = json!((seconds_now() - 3 * 3600) * 1000);
+    }
+    sandbox.write(JOBS, &saved.to_string());
+
+    sandbox.ok(&["host", "start"]);
+
+    sandbox.until(thread, says("Woken."));
+    let mut lines = ending(sandbox, thread);
+    lines.retain(|line| !line.starts_with("notice: Came due"));
+    lines.into_iter().skip_while(|line| line != "> -").collect()
+}
+
+#[test]
+fn a_turn_shows_the_prompts_of_all_that_fired_together() {
+    let sandbox = sandbox_in_utc();
+
+    let lines = fire_overdue_jobs(&sandbox, &["look up", "look down"]);
+
+    assert_eq!(lines, ["> -", "notice: Wake-up: look up\nlook down", "message: Woken.", "= completed"]);
+    assert!(!sandbox.model.last().conversation().contains("hook_event_name"));
+}
+
+#[test]
+fn with_hooks_off_a_turn_still_says_that_a_wake_up_began_it() {
+    let sandbox = sandbox_in_utc();
+    sandbox.write("../.claude/settings.json", r#"{"disableAllHooks": true}"#);
+
+    let lines = fire_overdue_jobs(&sandbox, &["look up"]);
+
+    assert_eq!(lines[1], "notice: A wake-up fired. Claude Code did not pass on its prompt.");
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::{items, keeper_logs, says};
 const CONFIG: &str = "../.config/opencode/opencode.json";
 const REPORT: &str = "The leak is by the chimney.";
 
-fn configure(sandbox: &Sandbox, change: impl FnOnce(&mut Value)) {
+pub(super) fn configure(sandbox: &Sandbox, change: impl FnOnce(&mut Value)) {
     let mut config: Value = serde_json::from_str(&sandbox.read(CONFIG)).unwrap();
     change(&mut config);
     sandbox.write(CONFIG, &config.to_string());
@@ -96,20 +96,6 @@ fn a_session_gets_the_shell_back_when_the_user_gives_it_back() {
     sandbox.ok(&["send", thread, "second"]);
 
     assert!(sandbox.project.join("made").exists());
-}
-
-#[test]
-fn a_subagent_that_plan_mode_cannot_hold_is_warned_of() {
-    let sandbox = sandbox(Agent::OpenCode);
-    let roofer = json!({"mode": "subagent", "permission": {"edit": "allow"}});
-    configure(&sandbox, |config| config["agent"]["roofer"] = roofer);
-    sandbox.model.replies([scout_of_kind("explore")]).replies([scout_of_kind("roofer")]);
-
-    let mut notices = ending(&sandbox, &start(&sandbox, "plan", "go"));
-
-    notices.retain(|line| line.starts_with("notice: "));
-    assert_eq!(notices.len(), 1, "{notices:#?}");
-    assert!(notices[0].contains("agent roofer has rules of its own"), "{notices:#?}");
 }
 
 /// OpenCode gives OpenAI's models a tool for patches, in place of those that edit one file.
