@@ -97,7 +97,9 @@ impl Replay {
         self.engine.call(now, self.number, calls, None).unwrap();
         self.serve(now);
 
-        let our_frame: Value = serde_json::from_str(self.sent.last().unwrap()).unwrap();
+        // The captures were recorded without this request, which follows the first of the handshake.
+        let our_line = self.sent.iter().rfind(|line| !line.contains("set_peer_delivery")).unwrap();
+        let our_frame: Value = serde_json::from_str(our_line).unwrap();
         if our_frame["type"] != frame["type"] {
             return;
         }
