@@ -51,7 +51,7 @@ impl Api {
             Api::Messages => Box::new(messages::Writer::begin(out, number, request)?),
             Api::Responses => Box::new(responses::Writer::begin(out, number, request)?),
             Api::Chat => Box::new(chat::Writer::new(out)),
-            Api::Gemini => Box::new(gemini::Writer { out }),
+            Api::Gemini => Box::new(gemini::Writer::new(out)),
         })
     }
 }

@@ -24,7 +24,7 @@ pub fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> io::Result<()> {
     };
     // Gemini CLI makes side calls, such as to choose a model. They are not streamed, and use up no reply.
     if api == Api::Gemini && !http.path.ends_with(":streamGenerateContent") {
-        return respond(&mut stream, 200, "", &gemini::chunk(json!({"text": "{}"}), Some("STOP")));
+        return respond(&mut stream, 200, "", &gemini::answer_side_call(&http.body));
     }
 
     let request = Request::parse(api, &http)?;
@@ -74,6 +74,7 @@ fn send_streamed(stream: TcpStream, request: &Request, reply: &Reply) -> io::Res
             }
             Step::Think(text) => writer.think(text)?,
             Step::Tool(name, input) => writer.tool(&format!("{}_{index}", reply.number), name, input)?,
+            Step::ContextUsed(tokens) => writer.set_context_used(*tokens),
             Step::Hold(hold) => hold.reach_and_await_release(),
             Step::Clock => writer.word(&format!("{} ", clock_micros()))?,
             Step::Sleep(pause) => std::thread::sleep(*pause),

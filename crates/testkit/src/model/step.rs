@@ -17,6 +17,8 @@ pub enum Step {
     Think(String),
     /// The model calls the tool of this name with this input.
     Tool(&'static str, Value),
+    /// The rest of the reply says that the request had this many tokens. Only Gemini's API has this step.
+    ContextUsed(u64),
     /// The reply stops here until the test lets it go on.
     Hold(Hold),
     /// The reply pauses, which a benchmark uses to pace it.

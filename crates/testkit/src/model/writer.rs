@@ -10,5 +10,8 @@ pub trait ReplyWriter {
     fn word(&mut self, word: &str) -> io::Result<()>;
     fn think(&mut self, text: &str) -> io::Result<()>;
     fn tool(&mut self, id: &str, name: &str, input: &Value) -> io::Result<()>;
+    fn set_context_used(&mut self, _tokens: u64) {
+        panic!("the stand-in cannot set a token count on this API");
+    }
     fn end(&mut self, has_tools: bool) -> io::Result<()>;
 }

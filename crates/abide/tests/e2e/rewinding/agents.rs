@@ -1,6 +1,7 @@
 //! The model really forgets, on each agent.
 
-use testkit::model::{Hold, bash, subagent, text};
+use serde_json::json;
+use testkit::model::{Hold, Step, bash, subagent, text};
 use testkit::{Agent, Running};
 
 use super::{assert_model_knows, dir_of, files_in, project, prompts, second_response, start};
@@ -18,7 +19,7 @@ on_each_agent!(
     a_fork_outlives_its_origin,
 );
 
-/// Turns each named function into a module with one test for each agent that has compaction and subagents.
+/// Turns each named function into a module with one test for each agent whose sessions abide forks and imports.
 macro_rules! on_each_native_agent {
     ($($test:ident),*) => {$(
         mod $test {
@@ -95,6 +96,55 @@ fn a_rewind_goes_back_past_a_compaction(agent: Agent) {
 
     assert_eq!(files_in(sandbox, "."), before);
     assert_model_knows(sandbox, thread, &FIRST, &[&SECOND[..], &["The gist.", "<recap>"]].concat());
+}
+
+/// Over ACP it has no `/compress`, but it compacts by itself before a message once its context is half full.
+#[test]
+fn a_rewind_goes_back_past_gemini_clis_compaction() {
+    let sandbox = &project(Agent::Gemini);
+    let thread = &start(sandbox, &[]);
+    let before = files_in(sandbox, ".");
+    sandbox.model.replies([bash(CHANGES)]).replies([Step::ContextUsed(900_000), text("Answer two.")]);
+    sandbox.ok(&["send", thread, "quince"]);
+    assert_model_knows(sandbox, thread, &["The gist."], &FIRST);
+    let after = files_in(sandbox, ".");
+    assert_ne!(before, after);
+    sandbox.model.replies([bash("echo late > late")]);
+    sandbox.ok(&["send", thread, "damson"]);
+    assert_eq!(sandbox.read("late"), "late\n");
+
+    sandbox.ok(&["rewind", thread]);
+    assert_eq!(files_in(sandbox, "."), after);
+    assert_model_knows(sandbox, thread, &["<recap>", "marmalade", "quince"], &["damson"]);
+    sandbox.ok(&["rewind", thread, "--to", "2"]);
+
+    assert_eq!(files_in(sandbox, "."), before);
+    assert_model_knows(sandbox, thread, &FIRST, &[&SECOND[..], &["The gist."]].concat());
+}
+
+/// Its subagent runs inside one call, and nothing marks that one's requests. So all the replies are in one script.
+#[test]
+fn the_work_of_gemini_clis_subagent_is_rewound() {
+    let sandbox = &project(Agent::Gemini);
+    // Over ACP it starts a subagent only in its own mode `yolo`, which it has only in a folder that it trusts.
+    let trusted = json!({sandbox.project.to_str().unwrap(): "TRUST_FOLDER"});
+    sandbox.write("../.gemini/trustedFolders.json", &trusted.to_string());
+    let thread = &start(sandbox, &[]);
+    let before = files_in(sandbox, ".");
+    let task = json!({"agent_name": "generalist", "prompt": "You are scout."});
+    let report = json!({"result": {"response": "By the chimney."}});
+    sandbox.model.replies([Step::Tool("invoke_agent", task)]);
+    sandbox.model.replies([bash(CHANGES)]).replies([Step::Tool("complete_task", report)]);
+    sandbox.model.replies([text("Answer two.")]);
+    assert_eq!(sandbox.ok(&["send", thread, "quince"]), "Answer two.");
+    let parents = sandbox.model.last().conversation();
+    assert!(parents.contains("By the chimney.") && !parents.contains(CHANGES), "{parents}");
+    assert_ne!(files_in(sandbox, "."), before);
+
+    sandbox.ok(&["rewind", thread]);
+
+    assert_eq!(files_in(sandbox, "."), before);
+    assert_model_knows(sandbox, thread, &FIRST, &[&SECOND[..], &["scout", "chimney"]].concat());
 }
 
 fn a_subagents_work_is_rewound(agent: Agent) {
