@@ -41,6 +41,8 @@ pub use memory::Memory;
 pub use past::Past;
 pub use problem::{Code, Problem};
 pub use refusal::Refusal;
-pub use rules::{ChangesToRevert, ForkPlan, ForkPoint, NewThread, Outcome, RewindPlan, RewindTarget};
+pub use rules::{
+    ChangesToRevert, ForkPlan, ForkPoint, NewThread, Outcome, RestoreFindings, RewindPlan, RewindTarget,
+};
 pub use state::{Row, Thread, VIEWS_VERSION};
 pub use stored::Event;

@@ -26,4 +26,4 @@ pub use crate::stored::{
     TextKind, TextState, Time, Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree,
     duration_label,
 };
-pub use crate::text::{clip, headline};
+pub use crate::text::{clip, headline, name_some};

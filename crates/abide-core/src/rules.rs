@@ -22,6 +22,7 @@ mod queue;
 mod requests;
 mod results;
 mod rewind;
+mod rewind_conflicts;
 mod roster;
 mod session;
 mod settings;
@@ -39,6 +40,7 @@ mod write;
 pub use create::NewThread;
 pub use fork::{ForkPlan, ForkPoint};
 pub use rewind::{ChangesToRevert, RewindPlan, RewindTarget};
+pub use rewind_conflicts::RestoreFindings;
 
 use crate::agent::{Command, Observation};
 use crate::input::{Input, Recipient, UserCall};

@@ -21,3 +21,13 @@ pub fn headline(text: &str, max_chars: usize) -> String {
         None => clip(text.trim(), max_chars),
     }
 }
+
+/// Joins the first few names with commas, and says how many more there are.
+pub fn name_some(names: &[String]) -> String {
+    const NAMED: usize = 10;
+    let mut text = names[..names.len().min(NAMED)].join(", ");
+    if names.len() > NAMED {
+        text += &format!(" and {} more", names.len() - NAMED);
+    }
+    text
+}

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use abide_api::{NewRewind, RewindHalf, RewindPreview, RewoundFile};
-use abide_core::model::{Direction, FileRestore, Id, ResponseSnapshots, Rewind, Time};
+use abide_core::model::{Direction, FileRestore, Id, ResponseSnapshots, Rewind, Time, name_some};
 use abide_core::problem::{Code, Problem, Result};
-use abide_core::view::ThreadState;
-use abide_core::{ChangesToRevert, RewindPlan, Thread};
+use abide_core::{ChangesToRevert, RestoreFindings, RewindPlan, Thread};
 use abide_journal::{Reader, ThreadNumber};
 use abide_machine::{PlanRestore, RestorePlan, Stretch, can_restore_from};
 use serde_json::json;
@@ -15,9 +14,6 @@ use sha2::{Digest, Sha256};
 
 use crate::host::Host;
 use crate::repositories::{inspect_folder, repository_of, require_dir};
-
-/// How many files or commits a sentence names.
-const NAMED: usize = 10;
 
 pub struct Prepared {
     pub preview: RewindPreview,
@@ -121,14 +117,19 @@ async fn plan_files(
     let request = PlanRestore { repository, stretches, may_move_branch: thread.worktree.is_some() };
     let plan = host.machine.ask(request).await?;
     let top = plan.top.clone();
-    let is_shared =
-        host.store.read(move |views| is_other_thread_at_work(views.reader, &top, views.now)).await?;
+    let writers = host.store.read(move |views| threads_writing_in(views.reader, &top, views.now)).await?;
+    let refusal = changes.refusal(&RestoreFindings {
+        conflicts: &plan.conflicts,
+        contested: &plan.contested,
+        changes_any_file: !plan.files.is_empty(),
+        other_threads: &writers,
+    });
 
     Ok(FilesHalf {
         files: describe_files(&plan, &changes, thread),
         versions: plan.files.iter().map(|file| file.version.clone()).collect(),
         notes: notes_on(&plan, &changes),
-        refusal: refusal_of(&plan, &changes, is_shared),
+        refusal,
         restore: Some(FileRestore {
             top: plan.top,
             from: plan.from,
@@ -138,13 +139,12 @@ async fn plan_files(
     })
 }
 
-fn is_other_thread_at_work(reader: Reader, top: &str, now: Time) -> Result<bool> {
+fn threads_writing_in(reader: Reader, top: &str, now: Time) -> Result<Vec<Thread>> {
+    let mut threads = Vec::new();
     for writer in reader.writers(top, now, now)? {
-        if matches!(reader.thread(writer)?.state(), ThreadState::Working | ThreadState::Waiting) {
-            return Ok(true);
-        }
+        threads.push(reader.thread(writer)?);
     }
-    Ok(false)
+    Ok(threads)
 }
 
 /// What a thread's children do in its directory is its own work.
@@ -197,63 +197,45 @@ fn describe_files(plan: &RestorePlan, changes: &ChangesToRevert, thread: &Thread
 
 fn notes_on(plan: &RestorePlan, changes: &ChangesToRevert) -> Vec<String> {
     let mut notes = Vec::new();
+    if let Some(switch) = &plan.branch_switch {
+        let from = describe_branch(switch.from.as_deref());
+        let to = describe_branch(switch.to.as_deref());
+        notes.push(format!("The checkout stays on {to}. It was on {from}."));
+    }
     if !plan.commits_undone.is_empty() {
-        notes.push(format!("The branch goes back over these commits: {}.", named(&plan.commits_undone)));
+        notes.push(format!("The branch goes back over these commits: {}.", name_some(&plan.commits_undone)));
     }
     if !plan.commits_kept.is_empty() {
-        notes.push(format!("These commits stay: {}.", named(&plan.commits_kept)));
+        notes.push(format!("These commits stay: {}.", name_some(&plan.commits_kept)));
     }
     if !plan.left_out.is_empty() {
         notes.push(format!(
             "These stay as they are, since no snapshot shows how they were: {}.",
-            named(&plan.left_out)
+            name_some(&plan.left_out)
+        ));
+    }
+    if !plan.perhaps_moved_in.is_empty() {
+        let vanished = name_some(&plan.vanished);
+        notes.push(format!(
+            "These new files stay, since they may hold what was in {vanished}, which is gone and is in no snapshot: {}.",
+            name_some(&plan.perhaps_moved_in)
+        ));
+    }
+    if !plan.new_ignored.is_empty() {
+        notes.push(format!(
+            "These are new and stay, since git ignored them: {}.",
+            name_some(&plan.new_ignored)
         ));
     }
     if !changes.without_snapshots.is_empty() {
         notes.push(format!(
             "The changes of {} stay, for lack of snapshots.",
-            responses_without_snapshots(changes)
+            changes.name_responses_without_snapshots()
         ));
     }
     notes
 }
 
-fn refusal_of(plan: &RestorePlan, changes: &ChangesToRevert, is_shared: bool) -> Option<Problem> {
-    let (message, what_force_does) = if !plan.conflicts.is_empty() {
-        let files = named(&plan.conflicts);
-        (format!("your own changes cannot be told from the agent's in {files}"), "takes yours out too")
-    } else if !plan.contested.is_empty() {
-        let files = named(&plan.contested);
-        (
-            format!("another thread was at work here, and may have made the changes to {files}"),
-            "takes them out",
-        )
-    } else if !changes.without_snapshots.is_empty() {
-        let responses = responses_without_snapshots(changes);
-        (format!("there are no snapshots to restore the files of {responses} from"), "restores the rest")
-    } else if is_shared && !plan.files.is_empty() {
-        ("another thread is at work in this directory".into(), "changes the files under it")
-    } else {
-        return None;
-    };
-    let mut hint = format!("`--force` {what_force_does}");
-    let is_undo = changes.of_rewind.is_some();
-    if !is_undo {
-        hint = format!("`--conversation` leaves all files alone, and {hint}");
-    }
-    Some(Code::Conflict.problem(message, hint))
-}
-
-fn responses_without_snapshots(changes: &ChangesToRevert) -> String {
-    let numbers: Vec<String> = changes.without_snapshots.iter().map(u32::to_string).collect();
-    let noun = if numbers.len() == 1 { "response" } else { "responses" };
-    format!("{noun} {}", named(&numbers))
-}
-
-fn named(names: &[String]) -> String {
-    let mut text = names[..names.len().min(NAMED)].join(", ");
-    if names.len() > NAMED {
-        text += &format!(" and {} more", names.len() - NAMED);
-    }
-    text
+fn describe_branch(name: Option<&str>) -> String {
+    name.map_or_else(|| "a detached HEAD".into(), |name| format!("the branch {name}"))
 }

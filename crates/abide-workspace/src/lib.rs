@@ -24,7 +24,7 @@ pub use commit::{CommitRequest, Committed};
 pub use diff::{Diff, DiffStart};
 pub use git::Git;
 pub use repository::Repository;
-pub use restore::{PlannedFile, RestorePlan, Stretch};
+pub use restore::{BranchSwitch, PlannedFile, RestorePlan, Stretch};
 pub use snapshots::{Snapshots, can_restore_from};
 pub use worktree::{Making, Preparation, Removal, WorktreePlace, choose_worktree};
 

@@ -6,9 +6,11 @@
 mod applying;
 mod branch;
 mod files;
+mod outside;
 mod planning;
 mod reverting;
 mod work;
 
+pub use self::branch::BranchSwitch;
 pub use self::planning::{PlannedFile, RestorePlan};
 pub use self::work::Stretch;

@@ -1,6 +1,7 @@
 //! Reads a working tree into a store. git only says which paths count, so no filter touches their bytes.
 
 mod known;
+mod unseen;
 
 use std::io::{self, ErrorKind};
 
@@ -44,6 +45,8 @@ struct Scan<'a> {
     known: KnownFolders,
     learnt: Learnt,
     left_out: Vec<FilePath>,
+    /// The encoded lists of the folders so far.
+    unseen: Vec<u8>,
     submodules: Vec<FilePath>,
 }
 
@@ -53,7 +56,8 @@ pub fn scan(git: &Git, store: &Store, head: &Head) -> Result<Scanned> {
     let (listing, known) = git.run_beside(&LIST_PATHS, || known::load(store, &git.dir))?;
     let known = known?;
     let learnt = Learnt { top: git.dir.clone(), is_first_of_tree: known.is_empty(), ..Learnt::default() };
-    let mut scan = Scan { git, store, known, learnt, left_out: Vec::new(), submodules: Vec::new() };
+    let mut scan =
+        Scan { git, store, known, learnt, left_out: Vec::new(), unseen: Vec::new(), submodules: Vec::new() };
 
     let tree = match scan.read_repository(&[], &listing) {
         Ok(Some(tree)) => tree,
@@ -65,10 +69,12 @@ pub fn scan(git: &Git, store: &Store, head: &Head) -> Result<Scanned> {
             return Err(error.into());
         }
     };
-    let Scan { known, mut learnt, mut left_out, submodules, .. } = scan;
+    let Scan { known, mut learnt, mut left_out, unseen, submodules, .. } = scan;
     learnt.gone_folders = known.into_keys().collect();
     left_out.sort();
-    let manifest = Manifest { tree, head: head.clone(), left_out, submodules, commits: None, restore: None };
+    let unseen = store.add(&unseen[..])?;
+    let manifest =
+        Manifest { tree, head: head.clone(), left_out, unseen, submodules, commits: None, restore: None };
     Ok(Scanned { manifest, learnt })
 }
 
@@ -94,7 +100,8 @@ impl Learnt {
     }
 }
 
-/// Every `folder` here is a path from the top that ends in a slash, or is empty. A folder with no files has no tree.
+/// Every `folder` here is a path from the top that ends in a slash, or is empty. A folder with no files has no tree,
+/// unless it is the top.
 impl Scan<'_> {
     fn read_repository(&mut self, folder: &[u8], listing: &[u8]) -> io::Result<Option<Id>> {
         let mut listed = Vec::new();
@@ -129,15 +136,18 @@ impl Scan<'_> {
                 return Err(error);
             }
         };
-        if entries.is_empty() {
+        if entries.is_empty() && !folder.is_empty() {
             return Ok(None);
         }
         let encoded = encode_tree(&mut entries);
         let tree = store::id_of(&encoded[..])?;
         if known.tree != Some(tree) {
             self.store.add(&encoded[..])?;
+            // Other rules can change what is ignored, and leave the folder's stamp as it is.
+            known.unseen = None;
         }
-        if known.tree != Some(tree) || !newly_read.is_empty() {
+        let has_learnt_unseen = self.add_unseen(folder, &entries, &mut known);
+        if known.tree != Some(tree) || !newly_read.is_empty() || has_learnt_unseen {
             // What is remembered has to be in the tree, since only a tree keeps a file's pieces in the store.
             known
                 .files
@@ -146,6 +156,21 @@ impl Scan<'_> {
             self.learn(folder, known, newly_read);
         }
         Ok(Some(tree))
+    }
+
+    /// Returns whether `known` has gained a list that is worth saving.
+    fn add_unseen(&mut self, folder: &[u8], held: &[(&[u8], Node)], known: &mut KnownFolder) -> bool {
+        if let Some(unseen) = &known.unseen {
+            self.unseen.extend(&unseen.list);
+            return false;
+        }
+        // A folder that has just gone, or whose names cannot be read, must not cost the whole snapshot.
+        let Ok(listing) = unseen::list(&self.git.dir, folder, held) else { return false };
+        self.unseen.extend(&listing.unseen.list);
+        if listing.is_settled {
+            known.unseen = Some(listing.unseen);
+        }
+        listing.is_settled
     }
 
     fn is_folder(&self, folder: &[u8]) -> bool {

@@ -11,6 +11,7 @@ mod jobs;
 mod messages;
 mod process;
 mod requests;
+mod rewind_conflicts;
 mod rewinding;
 mod roster;
 mod stopping;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use abide_core::problem::{Code, Result};
+use serde::{Deserialize, Serialize};
 
 use super::work::Work;
 use crate::git::{Git, fields, index_info, path_of};
@@ -19,6 +20,23 @@ pub(super) struct BranchPlan {
     pub head: Head,
     pub commits_undone: Vec<String>,
     pub commits_kept: Vec<String>,
+}
+
+/// Each is a branch's short name, or `None` if a commit was checked out with no branch.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct BranchSwitch {
+    pub from: Option<String>,
+    pub to: Option<String>,
+}
+
+/// A restore never changes which branch is checked out, so the user has to be told.
+pub(super) fn switch_in(work: &[Work], now: &Head) -> Option<BranchSwitch> {
+    let first = work.iter().find(|work| work.before.head.branch != work.after.head.branch)?;
+    if first.before.head.branch == now.branch {
+        return None;
+    }
+    let short_name = |head: &Head| Some(head.branch.as_ref()?.trim_start_matches("refs/heads/").to_owned());
+    Some(BranchSwitch { from: short_name(&first.before.head), to: short_name(now) })
 }
 
 /// `git` writes to scratch objects.

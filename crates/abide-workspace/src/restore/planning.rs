@@ -7,7 +7,7 @@ use abide_core::problem::Result;
 use abide_core::view::FileStatus;
 use serde::{Deserialize, Serialize};
 
-use super::branch;
+use super::branch::{self, BranchSwitch};
 use super::files::FileChanges;
 use super::reverting::{Reverted, revert};
 use super::work::{Stretch, Work, WorkReader};
@@ -16,7 +16,7 @@ use crate::git::Entry;
 use crate::objects::ScratchObjects;
 use crate::repository::Repository;
 use crate::scan::scan;
-use crate::store::{Change, Files, Manifest, Node, RestoreNotes, Store};
+use crate::store::{Change, FilePath, Files, Manifest, Node, RestoreNotes, Store};
 
 /// It goes through with conflicts and contested files too. To refuse for those is up to the caller.
 #[derive(Clone, Serialize, Deserialize)]
@@ -35,6 +35,14 @@ pub struct RestorePlan {
     /// What the snapshots cannot take back, and is never touched: large untracked files, files that were moved in
     /// from outside them, and new repositories inside the tree.
     pub left_out: Vec<String>,
+    /// The files that no snapshot has, and that the work has removed or moved without a trace.
+    pub vanished: Vec<String>,
+    /// The new files that stay because they may hold what was in those.
+    pub perhaps_moved_in: Vec<String>,
+    /// The new files and folders that stay because git ignored them.
+    pub new_ignored: Vec<String>,
+    /// This is set if the work has left another branch checked out than it found.
+    pub branch_switch: Option<BranchSwitch>,
     /// The commits that the branch goes back over, each as "SHORT-ID subject".
     pub commits_undone: Vec<String>,
     /// The commits of the stretches that stay.
@@ -95,6 +103,10 @@ impl Repository {
             conflicts: reverted.conflicts.iter().map(|path| shown(path)).collect(),
             contested: contested.map(|path| shown(path)).collect(),
             left_out: left_out(&from, &work),
+            vanished: named_once(work.iter().flat_map(|work| &work.outside.vanished)),
+            perhaps_moved_in: named_once(work.iter().flat_map(|work| &work.outside.perhaps_moved_in)),
+            new_ignored: named_once(work.iter().flat_map(|work| &work.outside.new_ignored)),
+            branch_switch: branch::switch_in(&work, &self.head),
             commits_undone: branch.commits_undone,
             commits_kept: branch.commits_kept,
         })
@@ -158,9 +170,13 @@ fn left_out(now: &Manifest, work: &[Work]) -> Vec<String> {
     let manifests = work.iter().map(|work| &work.before).chain([now]);
     let large = manifests.flat_map(|manifest| &manifest.left_out).filter(|path| !path.ends_with(b"/"));
     let mut paths: Vec<_> = large.collect();
-    for Work { before, after, moved_in, .. } in work {
-        paths.extend(moved_in);
+    for Work { before, after, outside, .. } in work {
+        paths.extend(&outside.moved_in);
         paths.extend(after.left_out.iter().filter(|path| !before.left_out.contains(path)));
     }
+    named_once(paths)
+}
+
+fn named_once<'a>(paths: impl IntoIterator<Item = &'a FilePath>) -> Vec<String> {
     paths.into_iter().map(|path| shown(path)).collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
 
 use abide_core::model::Time;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
+use super::outside::{OutsideWork, Response};
 use crate::git::{fields, path_of};
 use crate::objects::ScratchObjects;
 use crate::repository::Repository;
@@ -34,8 +33,8 @@ pub(super) struct Work {
     pub changes: Vec<Change>,
     /// Those of the changed paths that changed in a stretch beside it too.
     pub contested: BTreeSet<FilePath>,
-    /// The files that it has moved in from where no snapshot looks. They are not among its changes.
-    pub moved_in: BTreeSet<FilePath>,
+    /// The files that it may have moved in are not among its changes.
+    pub outside: OutsideWork,
 }
 
 pub(super) struct WorkReader<'a> {
@@ -60,16 +59,21 @@ impl WorkReader<'_> {
             None => self.now.clone(),
         };
         let changes = self.named.store.changes(before.tree, after.tree)?;
-        let mut work = Work { before, after, changes, contested: BTreeSet::new(), moved_in: BTreeSet::new() };
+        let mut work =
+            Work { before, after, changes, contested: BTreeSet::new(), outside: OutsideWork::default() };
         if !work.is_restore() {
-            let mut unseen = self.perhaps_there_before(&work)?;
+            let mut untouchable = self.perhaps_there_before(&work)?;
             if let Some(began_at) = stretch.began_at {
-                work.moved_in = self.moved_in(&work, began_at);
-                unseen.extend(work.moved_in.iter().cloned());
+                let Work { before, after, changes, .. } = &work;
+                let top = self.repository.top();
+                let store = &self.named.store;
+                work.outside = Response { top, store, before, after, changes, began_at }.outside_work()?;
+                untouchable.extend(work.outside.moved_in.iter().cloned());
+                untouchable.extend(work.outside.perhaps_moved_in.iter().cloned());
             }
             // A file that has outgrown the limit only looks deleted.
             let is_left_out = |change: &Change| change.after.is_none() && work.after.leaves_out(&change.path);
-            work.changes.retain(|change| !unseen.contains(&change.path) && !is_left_out(change));
+            work.changes.retain(|change| !untouchable.contains(&change.path) && !is_left_out(change));
         }
 
         for other in &stretch.beside {
@@ -116,29 +120,6 @@ impl WorkReader<'_> {
             unseen.extend(fields(&ignored).map(|path| [submodule, path].concat()));
         }
         Ok(unseen)
-    }
-
-    /// A new file that is older than the work was moved here, as by `mv .env .env.local`. Unless the snapshot has
-    /// it under its old name, deleting it would delete the only copy.
-    fn moved_in(&self, work: &Work, began_at: Time) -> BTreeSet<FilePath> {
-        let began_at = UNIX_EPOCH + Duration::from_millis(began_at.since(Time(0)));
-        let is_older = |path: &FilePath| -> std::io::Result<bool> {
-            let metadata = fs::symlink_metadata(Path::new(self.repository.top()).join(path_of(path)))?;
-            Ok(metadata.created()?.max(metadata.modified()?) < began_at)
-        };
-        let replaced: BTreeSet<Id> =
-            work.changes.iter().filter_map(|change| Some(change.before?.content)).collect();
-
-        let mut moved_in = BTreeSet::new();
-        for Change { path, before, after } in &work.changes {
-            if let (None, Some(new)) = (before, after)
-                && !replaced.contains(&new.content)
-                && is_older(path).unwrap_or(false)
-            {
-                moved_in.insert(path.clone());
-            }
-        }
-        moved_in
     }
 
     /// Has git say which of `paths` the rules in `tree` ignore. It is shown those rules and empty files in a

@@ -24,12 +24,20 @@ pub struct KnownFile {
     pub stamp: Stamp,
 }
 
+/// The encoded list of what a folder has beside its tree, and the folder's own stamp at that time.
+pub struct KnownUnseen {
+    pub stamp: Stamp,
+    pub list: Vec<u8>,
+}
+
 #[derive(Default)]
 pub struct KnownFolder {
     /// It is `None` if the folder was read only in part.
     pub tree: Option<Id>,
     /// They are sorted by name.
     pub files: Vec<KnownFile>,
+    /// It is `None` if a name in the folder may have come or gone since it was listed.
+    pub unseen: Option<KnownUnseen>,
     /// Whether it has been seen, during this scan, to be a folder and no link.
     pub is_folder: bool,
 }
@@ -46,6 +54,17 @@ impl Stamp {
         Self([stat.st_size as _, stat.st_ino as _, modified, changed])
     }
 
+    fn encode(self, to: &mut Vec<u8>) {
+        to.extend(self.0.iter().flat_map(|number| number.to_le_bytes()));
+    }
+
+    /// Returns the stamp at the front of `bytes`, and the rest of them.
+    fn decode(bytes: &[u8]) -> Option<(Self, &[u8])> {
+        let (stamp, rest) = bytes.split_first_chunk::<32>()?;
+        let numbers = stamp.as_chunks().0;
+        Some((Self(std::array::from_fn(|index| i64::from_le_bytes(numbers[index]))), rest))
+    }
+
     pub fn size(self) -> u64 {
         self.0[0] as u64
     }
@@ -59,6 +78,20 @@ impl Stamp {
     }
 }
 
+impl KnownUnseen {
+    fn decode(bytes: &[u8]) -> Option<Self> {
+        let (stamp, list) = Stamp::decode(bytes)?;
+        Some(Self { stamp, list: list.into() })
+    }
+
+    fn encode(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.stamp.encode(&mut bytes);
+        bytes.extend(&self.list);
+        bytes
+    }
+}
+
 impl KnownFolder {
     pub fn file(&self, name: &[u8]) -> Option<&KnownFile> {
         let index = self.files.binary_search_by(|file| file.name[..].cmp(name)).ok()?;
@@ -67,32 +100,33 @@ impl KnownFolder {
 
     fn decode(tree: Option<Id>, mut bytes: &[u8]) -> Self {
         let mut files = Vec::new();
-        while let Some((stamp, mut rest)) = bytes.split_first_chunk::<32>() {
+        while let Some((stamp, mut rest)) = Stamp::decode(bytes) {
             let Some((name, node)) = Node::decode(&mut rest) else { break };
-            let numbers = stamp.as_chunks().0;
-            let stamp = Stamp(std::array::from_fn(|index| i64::from_le_bytes(numbers[index])));
             files.push(KnownFile { name: name.into(), node, stamp });
             bytes = rest;
         }
-        Self { tree, files, is_folder: false }
+        Self { tree, files, unseen: None, is_folder: false }
     }
 
     fn encode(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         for file in &self.files {
-            bytes.extend(file.stamp.0.iter().flat_map(|number| number.to_le_bytes()));
+            file.stamp.encode(&mut bytes);
             file.node.encode(&file.name, &mut bytes);
         }
         bytes
     }
 
     /// Asking by the folder's descriptor spares the system a walk down the whole path for each file.
-    fn drop_changed_files(&mut self, place: &Path) {
+    fn drop_what_has_changed(&mut self, place: &Path) {
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         let Ok(folder) = rustix::fs::open(place, flags, rustix::fs::Mode::empty()) else {
+            self.unseen = None;
             return self.files.clear();
         };
         self.is_folder = true;
+        let stamp = rustix::fs::fstat(&folder).ok().map(|stat| Stamp::of(&stat));
+        self.unseen.take_if(|unseen| Some(unseen.stamp) != stamp);
         self.files.retain(|file| {
             let stat = rustix::fs::statat(&folder, &file.name[..], AtFlags::SYMLINK_NOFOLLOW);
             stat.is_ok_and(|stat| Stamp::of(&stat) == file.stamp)
@@ -103,16 +137,18 @@ impl KnownFolder {
 /// What is known of the working tree `top`, and is still true.
 pub fn load(store: &Store, top: &str) -> io::Result<KnownFolders> {
     store.ask(|connection| {
-        let mut query = connection.prepare("SELECT path, tree, files FROM known_folders WHERE top = ?1")?;
+        let mut query =
+            connection.prepare("SELECT path, tree, files, unseen FROM known_folders WHERE top = ?1")?;
         let mut rows = query.query([top])?;
         let mut folders = KnownFolders::new();
         while let Some(row) = rows.next()? {
             let path: FilePath = row.get(0)?;
             let mut folder =
                 KnownFolder::decode(row.get::<_, Option<_>>(1)?.map(Id), row.get_ref(2)?.as_blob()?);
+            folder.unseen = row.get_ref(3)?.as_blob_or_null()?.and_then(KnownUnseen::decode);
             // With a slash at its end, a link to a folder would be followed.
             let place = crate::disk::place(top, &path);
-            folder.drop_changed_files(place.components().as_path());
+            folder.drop_what_has_changed(place.components().as_path());
             folders.insert(path, folder);
         }
         Ok(folders)
@@ -121,8 +157,9 @@ pub fn load(store: &Store, top: &str) -> io::Result<KnownFolders> {
 
 pub fn save(connection: &Connection, top: &str, path: &[u8], folder: &KnownFolder) -> rusqlite::Result<()> {
     let mut insert =
-        connection.prepare_cached("INSERT OR REPLACE INTO known_folders VALUES (?1, ?2, ?3, ?4)")?;
-    insert.execute(params![top, path, folder.tree.map(|tree| tree.0), folder.encode()])?;
+        connection.prepare_cached("INSERT OR REPLACE INTO known_folders VALUES (?1, ?2, ?3, ?4, ?5)")?;
+    let unseen = folder.unseen.as_ref().map(KnownUnseen::encode);
+    insert.execute(params![top, path, folder.tree.map(|tree| tree.0), folder.encode(), unseen])?;
     Ok(())
 }
 

@@ -23,7 +23,8 @@ const SCHEMA: &str = "
         owner TEXT NOT NULL, manifest BLOB NOT NULL, PRIMARY KEY (owner, manifest)
     ) STRICT, WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS known_folders (
-        top TEXT NOT NULL, path BLOB NOT NULL, tree BLOB, files BLOB NOT NULL, PRIMARY KEY (top, path)
+        top TEXT NOT NULL, path BLOB NOT NULL, tree BLOB, files BLOB NOT NULL, unseen BLOB,
+        PRIMARY KEY (top, path)
     ) STRICT;
     PRAGMA user_version = 1;";
 

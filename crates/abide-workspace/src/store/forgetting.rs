@@ -32,6 +32,7 @@ pub fn forget(dir: &Path, owner: &str) -> io::Result<()> {
         let manifest = store.manifest(id)?;
         needed.add_content(&store, id)?;
         needed.add_tree(&store, manifest.tree)?;
+        needed.add_content(&store, manifest.unseen)?;
         if let Some(commits) = manifest.commits {
             needed.add_content(&store, commits)?;
         }

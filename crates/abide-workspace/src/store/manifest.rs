@@ -15,6 +15,8 @@ pub struct Manifest {
     pub head: Head,
     /// The files that were too large or could not be read, and the nested repositories, which end in a slash.
     pub left_out: Vec<FilePath>,
+    /// The list of all in its folders that it does not hold, which is mostly what git ignores.
+    pub unseen: Id,
     /// The repositories inside whose files it holds too. Each ends in a slash.
     pub submodules: Vec<FilePath>,
     /// A git pack of the commits that lead to `head`, if a restore takes the branch off them or back onto them.

@@ -123,6 +123,10 @@ impl Store {
     }
 
     pub fn file(&self, tree: Id, path: &[u8]) -> io::Result<Option<Node>> {
+        Ok(self.node(tree, path)?.filter(|node| !node.mode.is_folder()))
+    }
+
+    pub fn node(&self, tree: Id, path: &[u8]) -> io::Result<Option<Node>> {
         let mut node = Node::folder(tree);
         for name in path.split(|&byte| byte == b'/') {
             if !node.mode.is_folder() {
@@ -131,7 +135,7 @@ impl Store {
             let Some(inner) = self.entries(node.content)?.remove(name) else { return Ok(None) };
             node = inner;
         }
-        Ok(Some(node).filter(|node| !node.mode.is_folder()))
+        Ok(Some(node))
     }
 
     /// No path in `files` may be a folder above another.

@@ -2,6 +2,7 @@
 
 mod awkward;
 mod changes;
+mod moved_in;
 mod project;
 mod random_edits;
 mod restoring;

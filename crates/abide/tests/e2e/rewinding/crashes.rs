@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use testkit::{Agent, Sandbox};
 
 use super::{assert_model_knows, dir_of, files_in, project, prompts, second_response, start};
+use crate::daily::sh;
 
 const REWIND_STEPS: [(&str, &str); 5] = [
     ("call-stored", ""),
@@ -55,6 +56,25 @@ fn a_rewind_and_its_undo_are_finished_whichever_step_is_cut_off() {
     sandbox.ok(&["rewind", thread]);
     assert!(sandbox.has_crashed_at("session-forked"));
     assert_model_knows(sandbox, thread, &["marmalade"], &["quince", "<recap>"]);
+}
+
+#[test]
+fn a_thread_whose_half_done_rewind_can_never_finish_can_be_deleted() {
+    let sandbox = &project(Agent::Claude);
+    let thread = &start(sandbox, &[]);
+    second_response(sandbox, thread, "echo more >> a; rm b; echo 2 > second");
+    let path = &format!("/api/threads/{thread}/rewind");
+    call_until_crash(sandbox, ("restore-half-done", ""), path, json!({}));
+    sh(sandbox, "rm -rf .git");
+    let half_done = files_in(sandbox, ".");
+    sandbox.ok(&["host", "start"]);
+    sandbox.until(thread, |thread| thread["activity"].to_string().contains("not in a git repository"));
+
+    sandbox.ok(&["delete", thread]);
+
+    assert_eq!(sandbox.json(&["list", "--json"]), json!([]));
+    assert_eq!(files_in(sandbox, "."), half_done);
+    sandbox.ok(&["check"]);
 }
 
 #[test]

@@ -224,6 +224,48 @@ fn an_ignored_file_that_the_agent_has_renamed_is_not_deleted() {
 }
 
 #[test]
+fn an_ignored_file_that_the_agent_has_renamed_and_edited_is_not_deleted() {
+    let sandbox = &project(Agent::Claude);
+    sandbox.write(".env", "secret one");
+    let thread = &start(sandbox, &[]);
+    second_response(sandbox, thread, "mv .env .env.local; sed -i s/one/two/ .env.local; echo more >> a");
+
+    let said = sandbox.ok(&["rewind", thread]);
+
+    assert_eq!(sandbox.read(".env.local"), "secret two");
+    assert!(said.contains("what was in .env, which is gone and is in no snapshot: .env.local."), "{said}");
+    assert!(!sandbox.read("a").contains("more"));
+}
+
+#[test]
+fn the_preview_names_the_new_ignored_files_that_stay() {
+    let sandbox = &project(Agent::Claude);
+    sandbox.write(".env", "secret");
+    let thread = &start(sandbox, &[]);
+    let command =
+        "printf 'notes\\nout\\n' >> .gitignore; mkdir out empty; touch notes out/file; echo more >> .env";
+    second_response(sandbox, thread, command);
+
+    let said = sandbox.ok(&["rewind", thread]);
+
+    assert!(said.contains("These are new and stay, since git ignored them: notes, out/."), "{said}");
+    assert_eq!(sh(sandbox, "ls notes out/file"), "notes\nout/file");
+}
+
+#[test]
+fn the_preview_names_the_branch_that_the_agent_has_switched_to() {
+    let sandbox = &project(Agent::Claude);
+    let thread = &start(sandbox, &[]);
+    second_response(sandbox, thread, "git switch -qc aside");
+    let preview = || sandbox.ok(&["rewind", thread, "--dry-run"]);
+
+    assert!(preview().contains("The checkout stays on the branch aside. It was on the branch main."));
+
+    sh(sandbox, "git switch -q main");
+    assert!(!preview().contains("The checkout stays"));
+}
+
+#[test]
 fn a_rewind_is_done_even_if_nobody_reads_its_preview() {
     let sandbox = &project(Agent::Claude);
     let thread = &start(sandbox, &[]);
