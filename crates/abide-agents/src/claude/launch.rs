@@ -71,8 +71,8 @@ const ARGS: [&str; 12] = [
     "stdio",
     // The task list's tools are off until they are named.
     "--allowedTools=TaskCreate,TaskUpdate,TaskList",
-    // It would move the work out of the thread's directory, where no snapshot sees it.
-    "--disallowedTools=EnterWorktree",
+    // These would move the work out of the thread's directory, where no snapshot sees it.
+    "--disallowedTools=EnterWorktree,Agent(isolation:worktree)",
 ];
 
 const ENV: [(&str, &str); 3] = [

@@ -139,6 +139,13 @@ impl Claude {
                     whole,
                 });
             }
+            // A subagent's own definition can ask for a worktree, which is kept only if it holds changes.
+            if matches!(open.call.name.as_str(), "Agent" | "Task")
+                && let Some(worktree) = details["worktreePath"].as_str()
+            {
+                let worktree = relative(worktree, &self.dir);
+                out.warn(format!("A subagent's edits are in {worktree}, where no diff or rewind sees them."));
+            }
             if let Some(change) = open.todo_change {
                 out.observe(todos::with_id_from_result(change, details));
             }

@@ -4,6 +4,7 @@ mod agents;
 mod crashes;
 mod files;
 mod forks;
+mod isolation;
 
 use serde_json::Value;
 use testkit::model::{bash, text};
