@@ -117,6 +117,11 @@ pub enum JobOutcome {
         /// The files that the user changed meanwhile, and that were not touched.
         left_alone: Vec<String>,
     },
+    /// A fork has its conversation, but its worktree could not be made.
+    ForkWithoutFiles {
+        forked_session: Option<String>,
+        why: String,
+    },
     /// It was not done, for this reason, and is not tried again.
     Failed(String),
 }

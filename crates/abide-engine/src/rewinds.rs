@@ -1,9 +1,9 @@
 //! Planning rewinds and forks, which only reads, and the commits that make a fork.
 
-use abide_core::model::{CopiedPiece, Draft, Fork, Time};
+use abide_core::model::{CopiedPiece, Draft, Fork, Id, JobOutcome, Time};
 use abide_core::problem::Result;
 use abide_core::{ForkPlan, Input, NewThread, Refusal, RewindPlan, RewindTarget, Thread, UserCall};
-use abide_journal::ThreadNumber;
+use abide_journal::{ThreadNumber, Workload};
 
 use crate::Engine;
 use crate::calls::{Key, Stored};
@@ -88,9 +88,30 @@ impl Engine {
 
     /// It does not flush. A piece that a power cut takes back is copied again.
     pub fn take_copied(&mut self, now: Time, number: ThreadNumber, piece: CopiedPiece) -> Result<()> {
-        self.commit(now, Some(number), |change| {
+        self.journal.prepare_for(Workload::Bulk)?;
+        let committed = self.commit(now, Some(number), |change| {
             change.is_import = true;
             change.handle(now, Input::Copied(piece))
-        })
+        });
+        self.journal.prepare_for(Workload::Usual)?;
+        self.begin_flush();
+        committed
+    }
+
+    /// The checkpoint of all that was copied is left to the next commit, so that the caller does not wait for it.
+    pub fn finish_fork(
+        &mut self,
+        now: Time,
+        number: ThreadNumber,
+        job: Id,
+        outcome: JobOutcome,
+    ) -> Result<()> {
+        self.journal.prepare_for(Workload::Bulk)?;
+        let finished = self.finish_job(now, number, job, outcome);
+        self.journal.prepare_for(Workload::Usual)?;
+        finished?;
+        // The copies are yet to be indexed.
+        self.retry_chores();
+        self.flush()
     }
 }

@@ -29,6 +29,11 @@ impl Thread {
                 self.snapshot_problem = problem;
             }
             JobKind::Rewind(_) => self.rewinds.problem = problem,
+            JobKind::Fork(_) => {
+                if let Some(inheritance) = &mut self.inheritance {
+                    inheritance.files_problem = problem;
+                }
+            }
             JobKind::RemoveWorktree if self.archived => self.worktree_kept_because = problem,
             _ => {}
         }

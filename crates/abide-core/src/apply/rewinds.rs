@@ -69,7 +69,8 @@ impl Thread {
 
     pub(super) fn begin_fork(&mut self, origin: ForkOrigin) {
         self.last_event = self.last_event.max(origin.last_event);
-        self.inheritance = Some(Inheritance { origin, last_item: Id(0), finished: None });
+        self.inheritance =
+            Some(Inheritance { origin, last_item: Id(0), finished: None, files_problem: None });
     }
 
     pub(super) fn add_copied_response(&mut self, copied: CopiedResponse) {

@@ -122,6 +122,12 @@ impl Thread {
         Self::create_with(now, new, title, |step| step.emit(Event::ForkBegan(origin)))
     }
 
+    /// What the user is told of a fork whose worktree could not be made along with it.
+    pub fn fork_warning(&self) -> Option<String> {
+        let why = self.inheritance.as_ref()?.files_problem.as_ref()?;
+        Some(format!("The fork does not have its files yet, and its next message tries again: {why}"))
+    }
+
     fn copied_so_far(&self) -> (Id, Id) {
         let last_item = self.inheritance.as_ref().map_or(Id(0), |inheritance| inheritance.last_item);
         (self.newest_response_id(), last_item)

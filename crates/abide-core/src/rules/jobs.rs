@@ -103,7 +103,10 @@ impl Step<'_> {
     /// The outcome of a job that has been called off meanwhile changes nothing.
     pub(super) fn job_done(&mut self, id: Id, outcome: JobOutcome) {
         let Some(job) = self.thread.job(id).cloned() else { return };
-        let problem = if let JobOutcome::Failed(why) = &outcome { Some(why.clone()) } else { None };
+        let problem = match &outcome {
+            JobOutcome::Failed(why) | JobOutcome::ForkWithoutFiles { why, .. } => Some(why.clone()),
+            _ => None,
+        };
         self.finish_job(id, problem);
         match (job.kind, outcome) {
             (JobKind::TakeSnapshot(point), JobOutcome::SnapshotTaken { top, tree }) => {
@@ -114,6 +117,13 @@ impl Step<'_> {
                 self.rewound(id, rewind, forked_session, left_alone);
             }
             (JobKind::Fork(fork), JobOutcome::ConversationReady { forked_session, .. }) => {
+                self.forked(*fork, forked_session);
+            }
+            (JobKind::Fork(fork), JobOutcome::ForkWithoutFiles { forked_session, .. }) => {
+                // This comes first, since it is filed under the last response that was copied.
+                if let Some(warning) = self.thread.fork_warning() {
+                    self.notice(Level::Warning, &warning);
+                }
                 self.forked(*fork, forked_session);
             }
             (JobKind::MakeWorktree, JobOutcome::WorktreeMade { missing }) => {

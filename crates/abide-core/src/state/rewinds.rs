@@ -31,4 +31,7 @@ pub struct Inheritance {
     pub last_item: Id,
     /// The event that finished the copying. It is `None` until then.
     pub finished: Option<Id>,
+    /// Why its worktree could not be made at that time, if it could not.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub files_problem: Option<String>,
 }

@@ -154,6 +154,7 @@ async fn once_ready(host: &Host, mut accepted: Accepted) -> Result<Accepted> {
         return Err(Code::Conflict.problem("the fork is not ready yet", hint));
     }
     let thread = host.store.thread(number).await?;
+    accepted.notes.extend(thread.fork_warning());
     if thread.starts_from_recap() {
         accepted.notes.push(format!("{} starts from a recap of the conversation.", thread.agent));
     }

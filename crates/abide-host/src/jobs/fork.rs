@@ -15,32 +15,36 @@ pub async fn fill(job: &JobRun<'_>, fork: &Fork) -> Result<()> {
     let thread = host.store.thread(number).await?;
     let own_snapshot = thread.worktree.as_ref().and_then(|worktree| worktree.snapshot.clone());
     share_snapshots(job, &thread, fork, Vec::from_iter(own_snapshot)).await?;
-    while copy_next_piece(job, &thread, fork).await? {
-        crash::point("piece-copied");
-    }
 
-    let origin = fork.origin.thread.clone();
-    let (origin, _) = host.store.read(move |views| views.find(&origin)).await?;
-    let forked_session = host.histories.fork(origin, &fork.conversation, &thread, id).await?;
-    crash::point("session-forked");
+    // Neither is dropped if the other fails, so a new try never meets the work of an old one.
+    let (copied, forked_session) =
+        tokio::join!(copy_transcript(job, &thread, fork), fork_session(job, &thread, fork));
+    copied?;
+    let forked_session = forked_session?;
 
-    match lay_out_files(job, &thread).await {
-        // Its first launch tries again, and then says on the thread what is wrong.
-        Err(problem) if problem.code != Code::DiskFull => {
-            tracing::warn!("thread {}: cannot make its worktree: {problem}", thread.id);
-        }
-        laid_out => laid_out?,
-    }
+    let outcome = match lay_out_files(job, &thread).await {
+        Ok(()) => JobOutcome::ConversationReady { forked_session, left_alone: Vec::new() },
+        Err(problem) if problem.code == Code::DiskFull => return Err(problem),
+        Err(problem) => JobOutcome::ForkWithoutFiles { forked_session, why: problem.message },
+    };
     crash::point("files-restored");
 
-    let finished = host.store.change(move |engine, now| {
-        let outcome = JobOutcome::ConversationReady { forked_session, left_alone: Vec::new() };
-        engine.finish_job(now, number, id, outcome)?;
-        // The copies are yet to be indexed.
-        engine.retry_chores();
-        engine.flush()
-    });
-    finished.await
+    host.store.change(move |engine, now| engine.finish_fork(now, number, id, outcome)).await
+}
+
+async fn fork_session(job: &JobRun<'_>, thread: &Thread, fork: &Fork) -> Result<Option<String>> {
+    let origin = fork.origin.thread.clone();
+    let (origin, _) = job.host.store.read(move |views| views.find(&origin)).await?;
+    let forked_session = job.host.histories.fork(origin, &fork.conversation, thread, job.id).await?;
+    crash::point("session-forked");
+    Ok(forked_session)
+}
+
+async fn copy_transcript(job: &JobRun<'_>, thread: &Thread, fork: &Fork) -> Result<()> {
+    while copy_next_piece(job, thread, fork).await? {
+        crash::point("piece-copied");
+    }
+    Ok(())
 }
 
 /// Returns whether there was one. All that it refers to is the fork's own before it is committed.

@@ -105,7 +105,12 @@ impl Renderer {
         let title = paint(BOLD, &fit(&thread.title, self.width));
         let state = state_label(thread.state);
         let facts = fit(&format!(" · {}", facts.join(" · ")), self.width.saturating_sub(state.text.len()));
-        vec![title, format!("{}{}", state.painted(), paint(DIM, &facts))]
+        let mut lines = vec![title, format!("{}{}", state.painted(), paint(DIM, &facts))];
+        // This path is there to be copied, so it has a line of its own and is never cut short.
+        if thread.branch.is_some() {
+            lines.push(paint(DIM, &format!("Worktree: {}", clean(&home_relative(&thread.dir)))));
+        }
+        lines
     }
 
     pub fn prompt(&self, response: &ResponseView) -> Vec<String> {

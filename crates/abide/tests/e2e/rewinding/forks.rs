@@ -4,7 +4,7 @@ use serde_json::json;
 use testkit::Agent;
 use testkit::model::{Hold, Step, subagent, text};
 
-use super::{assert_model_knows, dir_of, project, prompts, second_response, start};
+use super::{assert_model_knows, dir_of, files_in, project, prompts, second_response, start};
 use crate::daily::sh;
 use crate::{items, outline};
 
@@ -113,4 +113,36 @@ fn a_fork_does_not_fire_its_origins_wake_ups() {
     assert_model_knows(sandbox, fork, &["Scheduled."], &[]);
     assert_eq!(sandbox.show(fork)["background"], json!([]));
     assert_eq!(sandbox.show(origin)["background"][0]["is_wake_up"], true);
+}
+
+#[test]
+fn a_fork_whose_checkout_fails_says_so_at_once_and_gets_its_files_with_its_first_message() {
+    let sandbox = &project(Agent::Claude);
+    let origin = &start(sandbox, &[]);
+    sandbox.write(".git/info/attributes", "a filter=broken");
+    sh(sandbox, "git config filter.broken.smudge false; git config filter.broken.required true");
+
+    let forked = sandbox.abide(&["fork", origin]);
+
+    assert!(forked.stderr.contains("checkout failed"), "{}", forked.stderr);
+    let fork = &forked.ok();
+    assert!(sandbox.ok(&["show", fork]).contains("The fork does not have its files yet"));
+
+    sh(sandbox, "rm .git/info/attributes");
+    assert_model_knows(sandbox, fork, &["marmalade"], &["<recap>"]);
+    assert_eq!(files_in(sandbox, &dir_of(sandbox, fork)), files_in(sandbox, "."));
+}
+
+#[test]
+fn show_prints_where_a_threads_worktree_is() {
+    let sandbox = &project(Agent::Claude);
+    let origin = &start(sandbox, &[]);
+    let fork = &sandbox.ok(&["fork", origin]);
+    let dir = dir_of(sandbox, fork);
+    let (_, from_abides_home) = dir.split_once("/abide/").unwrap();
+
+    let shown = sandbox.ok(&["show", fork]);
+
+    assert!(shown.contains(&format!("Worktree: ~/abide/{from_abides_home}\n")), "{shown}");
+    assert!(!sandbox.ok(&["show", origin]).contains("Worktree"));
 }
