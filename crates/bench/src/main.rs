@@ -4,6 +4,7 @@
 mod agent;
 mod client;
 mod daily;
+mod fork;
 mod heavy;
 mod history;
 mod home;
@@ -26,7 +27,7 @@ struct Bench {
 /// Most run at the size of their target, and at ten times that.
 const BOTH_SIZES: &[usize] = &[1, 10];
 
-const BENCHES: [Bench; 11] = [
+const BENCHES: [Bench; 12] = [
     Bench { name: "start", run: start::start_and_memory, scales: BOTH_SIZES },
     Bench { name: "keepers", run: start::keepers, scales: BOTH_SIZES },
     Bench { name: "burst", run: streaming::burst, scales: BOTH_SIZES },
@@ -35,6 +36,7 @@ const BENCHES: [Bench; 11] = [
     Bench { name: "history", run: history::pages_and_disk, scales: BOTH_SIZES },
     Bench { name: "recovery", run: history::recovery, scales: BOTH_SIZES },
     Bench { name: "import", run: daily::import, scales: BOTH_SIZES },
+    Bench { name: "fork", run: fork::long_thread, scales: &[1] },
     Bench { name: "day", run: daily::traffic, scales: BOTH_SIZES },
     Bench { name: "snapshots", run: snapshots::time_and_room, scales: BOTH_SIZES },
     Bench { name: "heavy", run: heavy::list_during_heavy_calls, scales: &[1] },
