@@ -1,7 +1,7 @@
 //! What a response did where no snapshot looks. Above all, this finds the files that it has brought in from there,
 //! as by `mv .env .env.local`. Taking such a change back would delete the only copy.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -11,6 +11,13 @@ use abide_core::model::Time;
 
 use crate::disk::place;
 use crate::store::{Change, FilePath, Id, Manifest, Store, Unseen, folders_above};
+
+/// Tools make and remove files with these endings all the time, and nobody moves one in order to keep it.
+const BY_PRODUCT_ENDINGS: [&str; 12] =
+    [".DS_Store", ".a", ".class", ".log", ".o", ".obj", ".pyc", ".so", ".swo", ".swp", ".tmp", "~"];
+
+/// Where files are now, by the paths that they had.
+pub(super) type Renames = HashMap<FilePath, FilePath>;
 
 #[derive(Default)]
 pub(super) struct OutsideWork {
@@ -22,6 +29,8 @@ pub(super) struct OutsideWork {
     pub perhaps_moved_in: BTreeSet<FilePath>,
     /// The new files and folders that git ignored. A folder ends in a slash.
     pub new_ignored: BTreeSet<FilePath>,
+    /// The files of the earlier snapshot that it has renamed. An earlier response may have brought them in.
+    pub renames: Renames,
 }
 
 pub(super) struct Response<'a> {
@@ -31,6 +40,7 @@ pub(super) struct Response<'a> {
     pub after: &'a Manifest,
     pub changes: &'a [Change],
     pub began_at: Time,
+    pub later_renames: &'a Renames,
 }
 
 impl Response<'_> {
@@ -39,51 +49,15 @@ impl Response<'_> {
         let unseen_after = self.store.unseen(self.after)?;
         let mut work = OutsideWork::default();
 
-        let older_files = self.older_files_by_inode(&unseen_after);
-        let mut has_lost_folder = false;
-        for (path, inode) in &unseen_before {
-            let has_come_into_sight = self.changes_at(path).any(|change| change.after.is_some());
-            if has_come_into_sight {
-                continue;
-            }
-            // Once a folder has no other files, what is in it is no longer listed.
-            let is_unlisted = is_in_folder_of(&unseen_after, path) && self.look(path).is_some();
-            if is_unlisted {
-                continue;
-            }
-            let is_gone = !unseen_after.contains_key(path);
-            if path.ends_with(b"/") {
-                has_lost_folder |= is_gone;
-            } else if let Some(&new_path) = older_files.get(inode) {
-                if !unseen_after.contains_key(new_path) {
-                    work.moved_in.insert(new_path.clone());
-                }
-            } else if is_gone {
-                work.vanished.insert(path.clone());
-            }
+        let has_lost_folder = self.trace_unseen_files(&unseen_before, &unseen_after, &mut work);
+        self.trace_changed_files(&mut work)?;
+        if has_lost_folder {
+            self.find_files_in_moved_folders(&mut work)?;
         }
-
-        let mut deleted_lines = None;
-        for (path, content) in self.new_files() {
-            let found = self.look(path);
-            let is_from_before = match &found {
-                Some(file) if self.is_untouched(file) => true,
-                // An old file that was edited under a new name may well be one that the snapshot has.
-                Some(file) if self.is_older(file) => {
-                    let deleted_lines = match &deleted_lines {
-                        Some(lines) => lines,
-                        None => deleted_lines.insert(self.lines_of_deleted_files()?),
-                    };
-                    !is_mostly_among(&self.store.read(content)?, deleted_lines)
-                }
-                _ => false,
-            };
-            if is_from_before || (has_lost_folder && self.is_in_moved_folder(path)?) {
-                work.moved_in.insert(path.clone());
-            } else if !work.vanished.is_empty() && !work.moved_in.contains(path) {
-                // Many editors write a file anew, and then nothing shows where it came from.
-                work.perhaps_moved_in.insert(path.clone());
-            }
+        if !work.vanished.is_empty() {
+            // Many editors write a file anew, and then nothing shows where it came from.
+            let untraced = self.new_files().into_iter().filter(|path| !work.moved_in.contains(*path));
+            work.perhaps_moved_in = untraced.cloned().collect();
         }
 
         for path in unseen_after.keys() {
@@ -98,6 +72,84 @@ impl Response<'_> {
         Ok(work)
     }
 
+    /// Follows the files that the earlier snapshot left out. Returns whether a whole folder of them has gone.
+    fn trace_unseen_files(
+        &self,
+        unseen_before: &Unseen,
+        unseen_after: &Unseen,
+        work: &mut OutsideWork,
+    ) -> bool {
+        let older_files = self.older_files_by_inode(unseen_after);
+        let mut has_lost_folder = false;
+        for (path, inode) in unseen_before {
+            let has_come_into_sight = self.changes_at(path).any(|change| change.after.is_some());
+            if has_come_into_sight {
+                continue;
+            }
+            // Once a folder has no other files, what is in it is no longer listed.
+            let is_unlisted = is_in_folder_of(unseen_after, path) && self.look(path).is_some();
+            if is_unlisted {
+                continue;
+            }
+            let is_gone = !unseen_after.contains_key(path);
+            if path.ends_with(b"/") {
+                has_lost_folder |= is_gone;
+            } else if let Some(&new_path) = older_files.get(inode) {
+                if !unseen_after.contains_key(new_path) {
+                    work.moved_in.insert(new_path.clone());
+                }
+            } else if is_gone && !is_by_product(path) {
+                work.vanished.insert(path.clone());
+            }
+        }
+        has_lost_folder
+    }
+
+    /// A changed file that is older than the response has been moved, within the snapshot or into it.
+    fn trace_changed_files(&self, work: &mut OutsideWork) -> io::Result<()> {
+        let replaced = self.replaced_files_by_content();
+        let mut deleted_lines = None;
+        for Change { path, before, after } in self.changes {
+            let Some(after) = after else { continue };
+            let Some(file) = self.look(path).filter(|file| self.is_older(file)) else { continue };
+
+            let origin = if let Some(origin) = replaced.get(&after.content) {
+                Some(*origin)
+            } else if self.was_only_moved(&file) {
+                None
+            } else if before.is_some() {
+                // It was edited in its place.
+                continue;
+            } else {
+                let deleted_lines = match &deleted_lines {
+                    Some(lines) => lines,
+                    None => deleted_lines.insert(self.deleted_files_by_line()?),
+                };
+                origin_of_most_lines(&self.store.read(after.content)?, deleted_lines)
+            };
+            if let Some(origin) = origin {
+                work.renames.insert(origin.clone(), self.path_now(path).into());
+            } else {
+                work.moved_in.insert(path.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Such a folder is older than the response, though the earlier snapshot has nothing in it.
+    fn find_files_in_moved_folders(&self, work: &mut OutsideWork) -> io::Result<()> {
+        let files_before = self.store.files(self.before.tree)?;
+        let folders_before: HashSet<&[u8]> =
+            files_before.keys().flat_map(|path| folders_above(path)).collect();
+        for path in self.new_files() {
+            let mut new_folders = folders_above(path).filter(|folder| !folders_before.contains(folder));
+            if new_folders.any(|folder| self.look(folder).is_some_and(|found| self.is_older(&found))) {
+                work.moved_in.insert(path.clone());
+            }
+        }
+        Ok(())
+    }
+
     /// The change of a file, or those inside a folder whose path ends in a slash.
     fn changes_at(&self, path: &[u8]) -> impl Iterator<Item = &Change> {
         let first = self.changes.partition_point(|change| change.path[..] < *path);
@@ -107,16 +159,19 @@ impl Response<'_> {
             .take_while(move |change| change.path == path || (is_folder && change.path.starts_with(path)))
     }
 
-    /// The new files with their contents, but for those that the earlier snapshot has under another name.
-    fn new_files(&self) -> Vec<(&FilePath, Id)> {
-        let replaced: BTreeSet<Id> =
-            self.changes.iter().filter_map(|change| Some(change.before?.content)).collect();
+    fn replaced_files_by_content(&self) -> BTreeMap<Id, &FilePath> {
+        self.changes.iter().filter_map(|change| Some((change.before?.content, &change.path))).collect()
+    }
+
+    /// The new files, but for those that the earlier snapshot has under another name.
+    fn new_files(&self) -> Vec<&FilePath> {
+        let replaced = self.replaced_files_by_content();
         let mut files = Vec::new();
         for Change { path, before, after } in self.changes {
             if let (None, Some(new)) = (before, after)
-                && !replaced.contains(&new.content)
+                && !replaced.contains_key(&new.content)
             {
-                files.push((path, new.content));
+                files.push(path);
             }
         }
         files
@@ -136,25 +191,14 @@ impl Response<'_> {
         files
     }
 
-    fn lines_of_deleted_files(&self) -> io::Result<HashSet<Vec<u8>>> {
-        let mut lines = HashSet::new();
-        for Change { before, after, .. } in self.changes {
+    fn deleted_files_by_line(&self) -> io::Result<HashMap<Vec<u8>, &FilePath>> {
+        let mut files = HashMap::new();
+        for Change { path, before, after } in self.changes {
             if let (Some(deleted), None) = (before, after) {
-                lines.extend(lines_in(&self.store.read(deleted.content)?).map(Vec::from));
+                files.extend(lines_in(&self.store.read(deleted.content)?).map(|line| (line.into(), path)));
             }
         }
-        Ok(lines)
-    }
-
-    /// Whether a folder above it is older than the response, though the earlier snapshot has nothing in it.
-    fn is_in_moved_folder(&self, path: &[u8]) -> io::Result<bool> {
-        for folder in folders_above(path) {
-            let is_older = self.look(folder).is_some_and(|found| self.is_older(&found));
-            if is_older && self.store.node(self.before.tree, folder)?.is_none() {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(files)
     }
 
     fn holds_anything(&self, path: &[u8]) -> bool {
@@ -164,8 +208,12 @@ impl Response<'_> {
         self.look(path).is_some()
     }
 
+    fn path_now<'a>(&'a self, path: &'a [u8]) -> &'a [u8] {
+        self.later_renames.get(path).map_or(path, Vec::as_slice)
+    }
+
     fn look(&self, path: &[u8]) -> Option<Metadata> {
-        place(self.top, path).symlink_metadata().ok()
+        place(self.top, self.path_now(path)).symlink_metadata().ok()
     }
 
     fn start(&self) -> SystemTime {
@@ -177,9 +225,17 @@ impl Response<'_> {
         file.created().or_else(|_| file.modified()).is_ok_and(|made_at| made_at < self.start())
     }
 
-    fn is_untouched(&self, file: &Metadata) -> bool {
-        self.is_older(file) && file.modified().is_ok_and(|edited_at| edited_at < self.start())
+    /// A move changes a file's status, and not its content. Asking for both also keeps a file system whose clock
+    /// is behind from making every edit look like a move.
+    fn was_only_moved(&self, file: &Metadata) -> bool {
+        let has_old_content = file.modified().is_ok_and(|edited_at| edited_at < self.start());
+        let status_changed_at = Time(file.ctime() * 1000 + file.ctime_nsec() / 1_000_000);
+        has_old_content && status_changed_at >= self.began_at
     }
+}
+
+fn is_by_product(path: &[u8]) -> bool {
+    BY_PRODUCT_ENDINGS.iter().any(|ending| path.ends_with(ending.as_bytes()))
 }
 
 fn is_in_folder_of(unseen: &Unseen, path: &[u8]) -> bool {
@@ -190,8 +246,17 @@ fn lines_in(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| byte == b'\n').filter(|line| !line.trim_ascii().is_empty())
 }
 
-/// Half of the lines are enough, much as they are for git to see a rename.
-fn is_mostly_among(text: &[u8], lines: &HashSet<Vec<u8>>) -> bool {
-    let shared = lines_in(text).filter(|line| lines.contains(*line)).count();
-    2 * shared >= lines_in(text).count()
+/// The deleted file of which `text` is an edited version. Half of the lines are enough, much as they are for git
+/// to see a rename.
+fn origin_of_most_lines<'a>(text: &[u8], deleted: &HashMap<Vec<u8>, &'a FilePath>) -> Option<&'a FilePath> {
+    let mut shared_by_file: BTreeMap<&FilePath, usize> = BTreeMap::new();
+    for file in lines_in(text).filter_map(|line| deleted.get(line)) {
+        *shared_by_file.entry(file).or_default() += 1;
+    }
+    let shared: usize = shared_by_file.values().sum();
+    if 2 * shared < lines_in(text).count() {
+        return None;
+    }
+    let (file, _) = shared_by_file.into_iter().max_by_key(|(_, count)| *count)?;
+    Some(file)
 }

@@ -69,7 +69,7 @@ impl Repository {
         let scanned = scan(&self.git, store, &self.head)?;
         let reader =
             WorkReader { repository: self, objects: &objects, named: &named, now: &scanned.manifest };
-        let work = stretches.iter().map(|stretch| reader.read(stretch)).collect::<Result<Vec<Work>>>()?;
+        let work = reader.read_all(stretches)?;
 
         let mut now = store.files(scanned.manifest.tree)?;
         self.add_files_of_earlier_restores(&mut now, &work, store)?;

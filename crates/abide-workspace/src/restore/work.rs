@@ -7,7 +7,7 @@ use abide_core::model::Time;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
-use super::outside::{OutsideWork, Response};
+use super::outside::{OutsideWork, Renames, Response};
 use crate::git::{fields, path_of};
 use crate::objects::ScratchObjects;
 use crate::repository::Repository;
@@ -52,7 +52,20 @@ impl Work {
 }
 
 impl WorkReader<'_> {
-    pub fn read(&self, stretch: &Stretch) -> Result<Work> {
+    /// The newest is read first, since it says where the files of the earlier ones are now.
+    pub fn read_all(&self, stretches: &[Stretch]) -> Result<Vec<Work>> {
+        let mut later_renames = Renames::new();
+        let mut all_work = Vec::new();
+        for stretch in stretches.iter().rev() {
+            let mut work = self.read(stretch, &later_renames)?;
+            later_renames.extend(work.outside.renames.drain());
+            all_work.push(work);
+        }
+        all_work.reverse();
+        Ok(all_work)
+    }
+
+    fn read(&self, stretch: &Stretch, later_renames: &Renames) -> Result<Work> {
         let before = self.named.manifest(&stretch.before)?;
         let after = match &stretch.after {
             Some(after) => self.named.manifest(after)?,
@@ -67,7 +80,8 @@ impl WorkReader<'_> {
                 let Work { before, after, changes, .. } = &work;
                 let top = self.repository.top();
                 let store = &self.named.store;
-                work.outside = Response { top, store, before, after, changes, began_at }.outside_work()?;
+                let response = Response { top, store, before, after, changes, began_at, later_renames };
+                work.outside = response.outside_work()?;
                 untouchable.extend(work.outside.moved_in.iter().cloned());
                 untouchable.extend(work.outside.perhaps_moved_in.iter().cloned());
             }

@@ -11,7 +11,7 @@ use crate::project::Project;
 /// It has the word "secret" in two ignored files, an ignored folder and a file outside.
 fn with_secrets() -> Project {
     let project = Project::new();
-    project.sh("printf 'private\\n*.log\\n' >> .gitignore; mkdir private
+    project.sh("printf 'private\\n*.log\\n' >> .gitignore; mkdir private; touch build.log
                 echo secret one | tee .env dir/.env private/key ../outside");
     project
 }
@@ -50,6 +50,8 @@ fn a_file_from_where_no_snapshot_looks_stays_however_it_was_moved_and_edited() {
         ("mv .env kept; echo more >> kept; echo fresh > .env", "kept"),
         ("mv .env b; echo more >> b", "b"),
         ("mv private/key kept; echo more >> kept", "kept"),
+        ("mv private/key b", "b"),
+        ("mv ../outside b", "b"),
         ("mv private public; rewrite public/key", "public/key"),
         ("mv ../outside kept; echo more >> kept; rm b", "kept"),
     ];
@@ -77,6 +79,21 @@ fn a_moved_file_stays_though_a_later_response_has_written_it_anew() {
     project.restore(&[first, second]);
 
     assert_eq!(project.sh("cat kept"), "secret one");
+}
+
+#[test]
+fn a_moved_file_stays_though_later_responses_have_renamed_it() {
+    for rename in ["mv kept other", "mv kept other; echo more >> other"] {
+        let project = with_secrets();
+        let first = response(&project, "mv private/key kept; echo made > made");
+        let second = response(&project, &format!("{rename}; mv made renamed"));
+        let third = response(&project, "mv other last");
+
+        project.restore(&[first, second, third]);
+
+        assert_eq!(project.sh("git status --short"), " M .gitignore\n?? kept", "{rename}");
+        assert_eq!(project.sh("cat kept"), "secret one", "{rename}");
+    }
 }
 
 #[test]
@@ -110,6 +127,8 @@ fn the_agents_own_files_go_whatever_else_it_did_to_ignored_ones() {
         "mv dir/c renamed; echo more >> renamed",
         "echo other > new.log; mv new.log .env",
         "mv .env old.log",
+        "mv a swap; mv b a; mv swap b",
+        "rm build.log",
         "rm -r private",
         "echo > .gitignore",
     ];
