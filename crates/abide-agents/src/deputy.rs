@@ -11,7 +11,7 @@
 //! | --- | --- | --- |
 //! | `{"deputy": {"consent", …}}` | Adapter | These instructions replace the last ones. |
 //! | `{"deputy": {"confirmed": true}}` | Deputy | One more set of instructions is in force. |
-//! | `{"deputy": {"answered": KEY}}` | Deputy | The request is answered. This comes ahead of the agent's line. |
+//! | `{"deputy": {"answered": KEY}}` | Deputy | The request is answered. This comes ahead of the agent's line that led to the answer. |
 
 use std::collections::BTreeSet;
 

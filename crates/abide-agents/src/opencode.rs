@@ -95,7 +95,7 @@ pub struct OpenCode {
     agent_seen: Option<String>,
     /// The agents that would edit or run commands unasked, since the bridge could not override their rules.
     self_allowing_agents: Vec<String>,
-    /// Whether the session is still denied the shell, since the user's rules once took that away.
+    /// Whether the session has a rule that denies the shell. Version 0.1.0 stored the user's own rule there.
     has_shell_denied: bool,
     deputy: DeputyLink,
     /// Whether the handshake is done. It is not set in the record of an older version, which has no deputy.
@@ -135,7 +135,9 @@ pub struct OpenCode {
 
 impl Adapter for OpenCode {
     fn read(&mut self, line: &[u8], files: &dyn Files, out: &mut Output) {
-        if !self.deputy.read(line) {
+        if self.deputy.read(line) {
+            self.forget_rejections_that_deputy_has_sent();
+        } else {
             self.handle_line(line, files, out);
             self.send_rejections(out);
         }

@@ -63,8 +63,9 @@ impl Claude {
             out.observe(Observation::AskWithdrawn { key: key.into() });
         }
         let text = format!(
-            "Claude Code holds back a message from {}, and takes no approval for it. It delivers the message if \
-             you set `crossSessionInbound` to `accept` in its settings while this agent runs.\n{}",
+            "Claude Code holds back a message from {}, and takes no approval for it. Either the message waits \
+             for room in the queue, or a setting holds it. To lift that, set `crossSessionInbound` to `accept` \
+             while this agent runs.\n{}",
             sender_of(frame),
             text_of(&frame["preview"]),
         );

@@ -186,6 +186,14 @@ impl OpenCode {
         }
     }
 
+    pub(super) fn stop_all_children(&mut self, out: &mut Output) {
+        let at_work = self.children.iter().filter(|(_, child)| child.is_at_work);
+        let ids: Vec<String> = at_work.map(|(id, _)| id.clone()).collect();
+        for id in ids {
+            self.stop_child(&id, out);
+        }
+    }
+
     pub(super) fn resume_child(&mut self, id: String, briefing: String, out: &mut Output) {
         let run = self.input_prefix.clone();
         let child = Child {

@@ -46,8 +46,7 @@ impl Deputy for OpenCodeDeputy {
         }
         let mut out = Output::default();
         self.adapter.handle_line(line, files, &mut out);
-        // A rejection that has to wait for another request is the real adapter's to send.
-        self.adapter.rejections.clear();
+        self.adapter.send_rejections(&mut out);
         out.lines.into_iter().filter_map(answer_in).collect()
     }
 }
@@ -65,7 +64,7 @@ fn answer_in(line: String) -> Option<DeputyAnswer> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::adapter::NoFiles;
+    use crate::adapter::{Adapter, NoFiles};
 
     /// The deputy sees no `task` call for a subagent that abide has resumed.
     #[test]
@@ -84,5 +83,38 @@ mod tests {
         let answers = read("permission.asked", json!({"id": "2", "permission": "edit", "patterns": ["a"]}));
 
         assert!(answers[0].for_agent.contains(r#""reply":"reject""#), "{}", answers[0].for_agent);
+    }
+
+    #[test]
+    fn a_rejection_that_had_to_wait_is_sent_by_the_deputy_and_not_by_the_adapter() {
+        let consent = json!({"mode": "plan"});
+        let mut deputy = OpenCodeDeputy::default();
+        deputy.follow(&json!({"consent": consent, "details": {"session": "main", "rules": {}}}));
+        let mut adapter = OpenCode::deserialize(json!({"root": "main", "consent": consent})).unwrap();
+        let mut rejections_after = |kind: &str, mut properties: Value| {
+            properties["sessionID"] = json!("main");
+            let line = json!({"event": {"type": kind, "properties": properties}}).to_string();
+            let answers = deputy.read(line.as_bytes(), &NoFiles);
+            let mut out = Output::default();
+            for answer in &answers {
+                adapter.read(answer.for_adapter.as_bytes(), &NoFiles, &mut out);
+            }
+            adapter.read(line.as_bytes(), &NoFiles, &mut out);
+            assert!(!out.lines.iter().any(|line| line.contains("reject")));
+            answers.iter().filter(|answer| answer.for_agent.contains("reject")).count()
+        };
+        let grep = |status: &str| {
+            json!({"part": {"type": "tool", "tool": "grep", "sessionID": "main", "messageID": "m", "callID": "a",
+                "state": {"status": status}}})
+        };
+        let edit = json!({"id": "1", "permission": "edit", "tool": {"messageID": "m", "callID": "b"}});
+
+        rejections_after(
+            "message.updated",
+            json!({"info": {"id": "m", "sessionID": "main", "role": "assistant"}}),
+        );
+        rejections_after("message.part.updated", grep("running"));
+        assert_eq!(rejections_after("permission.asked", edit), 0);
+        assert_eq!(rejections_after("message.part.updated", grep("completed")), 1);
     }
 }

@@ -100,9 +100,7 @@ impl OpenCode {
             let (provider, model) = name.split_once('/').unwrap_or(("", name));
             body["model"] = json!({"providerID": provider, "modelID": model});
         }
-        if self.rules.deny_all_commands() {
-            body["tools"] = json!({"bash": false});
-        } else if self.has_shell_denied {
+        if self.has_shell_denied {
             // The session keeps these as its rules until it gets others. No tool has this name.
             body["tools"] = json!({"abide": true});
         }

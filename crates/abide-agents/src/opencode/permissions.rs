@@ -206,6 +206,7 @@ impl OpenCode {
     }
 
     pub(super) fn withdraw_request(&mut self, key: &str, out: &mut Output) {
+        self.forget_rejection(key);
         let was_pending = self.requests.remove(key).is_some();
         if was_pending {
             out.observe(Observation::AskWithdrawn { key: key.into() });

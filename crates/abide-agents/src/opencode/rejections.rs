@@ -77,6 +77,16 @@ impl OpenCode {
         }
     }
 
+    pub(super) fn forget_rejections_that_deputy_has_sent(&mut self) {
+        self.rejections.retain(|rejection| !self.deputy.take_answered(&rejection.key));
+    }
+
+    /// The adapter and its deputy may each have sent it.
+    pub(super) fn forget_rejection(&mut self, key: &str) {
+        self.rejections.retain(|rejection| rejection.key != key);
+        self.deputy.take_answered(key);
+    }
+
     pub(super) fn forget_rejections_for(&mut self, by: &Author) {
         self.rejections.retain(|rejection| rejection.by != *by);
         self.running_calls.retain(|_, running| running.by != *by);

@@ -200,12 +200,6 @@ impl Rules {
         let patterns = request["patterns"].list();
         !patterns.is_empty() && patterns.iter().all(is_allowed)
     }
-
-    /// Whether the user has taken the shell away, which our rule would give back.
-    pub fn deny_all_commands(&self) -> bool {
-        let last_rule = self.general().into_iter().rfind(|rule| pattern_matches(&rule.permission, "bash"));
-        last_rule.is_some_and(|rule| rule.pattern == "*" && rule.denies())
-    }
 }
 
 /// Returns what the deciding rule says about one command or path of a request, if any rule matches it.

@@ -92,6 +92,11 @@ impl OpenCode {
         self.consent.mode = Some(mode);
         if let Some(text) = self.why_mode_cannot_hold() {
             out.warn(text);
+            // What is at work would go on with the rights of the old mode.
+            if self.turn.is_some() {
+                self.interrupt(out);
+            }
+            self.stop_all_children(out);
             // The next process refuses to start in this mode, unless the rules have changed by then.
             out.observe(Observation::Outdated);
         }

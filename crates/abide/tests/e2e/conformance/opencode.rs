@@ -90,6 +90,10 @@ fn a_session_gets_the_shell_back_when_the_user_gives_it_back() {
     let thread = &start(&sandbox, "full", "first");
     ending(&sandbox, thread);
     sandbox.ok(&["host", "stop"]);
+    // Version 0.1.0 stored the user's rule on the session.
+    let rules = json!([{"permission": "bash", "pattern": "*", "action": "deny"}]);
+    let update = format!("UPDATE session SET permission = '{rules}'");
+    testkit::Running::start(&mut sandbox.program("opencode", &["db", &update])).finish().ok();
     configure(&sandbox, |config| config["permission"] = json!({}));
     sandbox.model.replies([bash("touch made")]);
 

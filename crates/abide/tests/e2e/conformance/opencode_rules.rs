@@ -1,7 +1,7 @@
 //! The thread's mode wins over each kind of rule by which OpenCode would allow, and a denial takes no other call with it.
 
 use serde_json::{Value, json};
-use testkit::model::{Step, bash};
+use testkit::model::{Hold, Step, bash};
 use testkit::{Agent, Running, Sandbox};
 
 use super::bare_adapter::BareAdapter;
@@ -98,6 +98,20 @@ fn an_agent_that_allows_itself_commands_is_asked_and_its_denials_and_the_users_h
 }
 
 #[test]
+fn an_agent_keeps_its_exception_when_the_user_has_taken_the_shell_away() {
+    let sandbox = sandbox(Agent::OpenCode);
+    configure(&sandbox, |config| {
+        config["permission"] = json!({"bash": "deny"});
+        config["agent"]["build"]["permission"]["bash"]["touch *"] = json!("allow");
+    });
+    sandbox.model.replies([bash("touch made")]).replies([bash("rm made")]);
+
+    let calls = tool_lines(&sandbox, &start(&sandbox, "full", "go"));
+
+    assert_eq!(calls, ["tool: rm made [denied]", "tool: touch made [completed]"]);
+}
+
+#[test]
 fn an_agents_own_rule_to_ask_wins_over_the_users_general_rule_to_allow() {
     let sandbox = sandbox(Agent::OpenCode);
     configure(&sandbox, |config| {
@@ -134,13 +148,33 @@ fn a_session_that_another_client_has_allowed_the_shell_is_asked() {
 }
 
 /// An administrator's configuration comes after OpenCode's variables.
-#[test]
-fn rules_that_cannot_be_overridden_leave_only_full_mode() {
+fn with_rules_that_cannot_be_overridden() -> Sandbox {
     let mut sandbox = sandbox(Agent::OpenCode);
     let managed = json!({"agent": {"roofer": {"mode": "subagent", "permission": {"edit": "allow"}}}});
     sandbox.write("../managed/opencode.json", &managed.to_string());
     let managed_dir = sandbox.home.join("managed").display().to_string();
     sandbox.env.insert("OPENCODE_TEST_MANAGED_CONFIG_DIR".into(), managed_dir);
+    sandbox
+}
+
+#[test]
+fn a_turn_ends_when_its_mode_is_narrowed_and_the_rules_cannot_be_overridden() {
+    let sandbox = with_rules_that_cannot_be_overridden();
+    let hold = Hold::default();
+    sandbox.model.replies([hold.step(), scout_of_kind("roofer")]);
+    let thread = &start(&sandbox, "full", "go");
+    hold.await_reached();
+
+    sandbox.ok(&["set", thread, "--mode", "plan"]);
+
+    let page = sandbox.until(thread, |page| page["settled"].is_string());
+    assert_eq!(page["responses"][0]["state"], "failed");
+    hold.release();
+}
+
+#[test]
+fn rules_that_cannot_be_overridden_leave_only_full_mode() {
+    let sandbox = with_rules_that_cannot_be_overridden();
     let thread = &start(&sandbox, "full", "go");
     ending(&sandbox, thread);
 
