@@ -84,7 +84,9 @@ impl Git {
 
     /// This spares running git for the many threads that work outside any repository.
     pub(crate) fn require_repository(&self) -> Result<()> {
-        if Path::new(&self.dir).ancestors().any(|dir| dir.join(".git").exists()) {
+        // An empty `.git` is no repository. Codex's sandbox makes one in each folder that it may write to.
+        let is_top = |dir: &Path| dir.join(".git/HEAD").exists() || dir.join(".git").is_file();
+        if Path::new(&self.dir).ancestors().any(is_top) {
             return Ok(());
         }
         Err(Code::Setup.problem(format!("{} is not in a git repository", self.dir), "run `git init` there"))

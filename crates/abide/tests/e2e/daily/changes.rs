@@ -75,6 +75,10 @@ fn a_directory_outside_git_works_and_says_why_it_has_no_diff() {
     let thread = &sandbox.start("go");
     sandbox.ok(&["wait", thread]);
     sandbox.abide(&["diff", thread]).fails(1, &["is not in a git repository"]);
+
+    // Codex leaves this behind if it is killed during a command.
+    std::fs::create_dir(sandbox.project.join(".git")).unwrap();
+    sandbox.abide(&["diff", thread]).fails(1, &["is not in a git repository"]);
     sandbox.abide(&["run", "--worktree", "go"]).fails(1, &["is not in a git repository"]);
 }
 
