@@ -22,6 +22,7 @@ const USAGE: &str =
        cargo xtask imports       look for circles of imports between sibling modules
        cargo xtask macos         type-check the workspace for macOS
        cargo xtask upgrade       test the upgrade from the last release
+       cargo xtask lab           test other machines over a real sshd; needs root
        cargo xtask newest [NAME…] run the end-to-end tests on the newest release of each agent
        cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
@@ -48,6 +49,7 @@ fn run_task() -> Result {
         Some("imports") => imports::check(),
         Some("macos") => macos::check(),
         Some("upgrade") => upgrade::test(),
+        Some("lab") => lab(),
         Some("newest") => newest::test(env::args().skip(2).collect()),
         Some("bench") => bench(env::args().skip(2).collect()),
         Some("screenshots") => screenshots(),
@@ -72,6 +74,11 @@ fn test() -> Result {
     run(tests.env("HISTORIES", histories))?;
     upgrade::test()?;
     web::run_script("test", &build::debug()?)
+}
+
+fn lab() -> Result {
+    tools::install_sshd()?;
+    run(&mut cargo("test --locked --workspace --all-features --test e2e -- --ignored machines::lab::"))
 }
 
 /// Runs the named benchmarks, or all if none is named. The one named `web` is an npm script.

@@ -24,6 +24,15 @@ pub fn install_systemd_analyze() -> Result {
     Ok(())
 }
 
+pub fn install_sshd() -> Result {
+    for (program, package) in [("sshd", "openssh-server"), ("ip", "iproute2")] {
+        if !is_installed(program) && can_use_apt() {
+            apt_install(package)?;
+        }
+    }
+    Ok(())
+}
+
 pub fn install_browser() -> Result {
     if has_browser() {
         return Ok(());

@@ -2,6 +2,7 @@
 
 mod folder;
 mod history;
+mod moving;
 mod settings;
 
 pub use self::history::history_format;

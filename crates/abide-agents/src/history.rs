@@ -39,6 +39,8 @@ pub struct HistoryFormat<Reader> {
     pub clean_up: Option<CleanUp>,
     /// It is `None` if abide cannot fork the agent's sessions.
     pub forking: Option<Forking>,
+    /// How to make a new session of all of one, for an agent in another directory on another machine.
+    pub moving: Forking,
     /// It is `None` if abide only copies the transcripts, and cannot import them.
     pub new_reader: Option<fn() -> Reader>,
 }
@@ -148,6 +150,8 @@ pub struct SessionFork {
     pub id: String,
     /// The directory that its agent is to work in.
     pub dir: String,
+    pub agent_home: PathBuf,
+    pub read: fn(&Path) -> Option<String>,
     pub lines_written: u64,
 }
 

@@ -32,12 +32,18 @@ pub struct ThreadPage {
     pub cursor: String,
 }
 
-#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewThread {
     pub prompt: String,
-    /// The directory to work in, as an absolute path.
+    /// The directory to work in, as an absolute path. `MACHINE:PATH` names one on another machine.
     pub dir: String,
+    /// The machine to work on, in a checkout of `dir` that is sent there. The default is the project's, or `local`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    /// The message of an `unconfirmed` error, once the user has agreed to it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confirmed: Option<String>,
     /// Gives the thread a git worktree and a branch of its own.
     #[serde(default)]
     pub worktree: bool,

@@ -8,7 +8,7 @@ pub struct UploadId {
     pub id: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Uploaded {
     /// The id that `POST /api/uploads` returned.

@@ -7,6 +7,7 @@ mod inputs;
 mod items;
 mod jobs;
 mod loss;
+mod moves;
 mod responses;
 mod rewinds;
 mod settings;
@@ -25,7 +26,8 @@ fn is_activity(event: &Event) -> bool {
         event,
         Event::JobAdded(_) | Event::JobStarted(_) | Event::JobFinished { .. } | Event::Alerted(_)
     );
-    !is_tidying && !is_chore
+    let is_about_contact = matches!(event, Event::ContactLost(_) | Event::ContactRegained);
+    !is_tidying && !is_chore && !is_about_contact
 }
 
 impl Thread {
@@ -66,8 +68,17 @@ impl Thread {
             Event::Moved(dir) => {
                 self.dir = dir;
                 self.worktree = None;
+                self.moves.earlier_tops.clear();
+                if let Some(placement) = &mut self.placement {
+                    placement.project = None;
+                }
             }
             Event::WorktreeChosen(worktree) => self.worktree = Some(worktree),
+            Event::Placed(placement) => self.placement = Some(placement),
+            Event::ContactLost(lost) => self.lost_contact = Some(lost),
+            Event::ContactRegained => self.lost_contact = None,
+            Event::PausedForMove(is_paused) => self.moves.paused_at = is_paused.then_some(at),
+            Event::Arrived(arrival) => self.arrive(at, *arrival),
 
             Event::AgentChanged(agent) => self.change_agent(agent),
             Event::SettingsChanged(settings) => self.change_settings(settings),

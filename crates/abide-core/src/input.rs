@@ -4,17 +4,19 @@ mod copied;
 mod death;
 mod delegation;
 mod history_entry;
+mod moved;
 mod user_call;
 
 pub use copied::*;
 pub use death::*;
 pub use delegation::*;
 pub use history_entry::*;
+pub use moved::*;
 use serde::{Deserialize, Serialize};
 pub use user_call::*;
 
 use crate::agent::Observation;
-use crate::stored::{Alert, Ending, EnvironmentRecord, Fork, Id};
+use crate::stored::{Alert, Ending, EnvironmentRecord, Fork, Id, LostContact};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
@@ -47,6 +49,8 @@ pub enum Input {
     Died(Death),
     /// The agent can be neither reached nor proven dead, for this reason. `None` says that this has passed.
     Activity(Option<String>),
+    /// The thread's machine cannot be reached, for this reason. `None` says that it answers again.
+    Contact(Option<LostContact>),
 
     /// The agent's adapter has failed, for this reason, and can be given nothing more.
     AdapterFailed(String),
@@ -122,6 +126,8 @@ pub enum JobOutcome {
         forked_session: Option<String>,
         why: String,
     },
+    /// All that the thread needs is on the new machine.
+    Moved(Box<Moved>),
     /// It was not done, for this reason, and is not tried again.
     Failed(String),
 }

@@ -6,7 +6,7 @@
 pub use crate::clock::clock_ms;
 pub use crate::input::{
     Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage,
-    JobOutcome, NewChild, SpawnRequest,
+    JobOutcome, Moved, MovedThread, NewChild, SpawnRequest,
 };
 pub use crate::limits::{
     MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES,
@@ -16,14 +16,14 @@ pub use crate::state::{
     Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn,
 };
 pub use crate::stored::{
-    Action, Alert, AlertKind, Answer, Ask, Attachment, Author, Background, Body, BriefingPoint,
+    Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BriefingPoint,
     ChildProgress, ChildReport, Choice, Context, Continuation, Conversation, DiffStat, Direction, Drawn,
     Ending, EnvironmentRecord, Excerpt, Failure, FailureKind, FileRestore, Fork, HOUR_MS, Id, Interruption,
-    Item, JobKind, Level, MINUTE_MS, Message, Mode, Note, Offer, OpenItem, Parent, Pause, PauseReason,
-    Question, Quote, Report, Request, RequestKind, ResponseRange, ResponseSet, ResponseSnapshots,
-    ResponseState, ResultRoute, Resumer, Rewind, Run, RunResult, SECOND_MS, Scope, SessionCut, Settings,
-    Settled, Snapshot, SnapshotPoint, StandingAnswer, StopScope, StoppedBy, Subagent, SubagentState,
-    TextKind, TextState, Time, Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree,
-    duration_label,
+    Item, JobKind, LOCAL, LeftPlace, Level, LostContact, MINUTE_MS, Message, Mode, Move, Note, Offer,
+    OpenItem, Parent, Pause, PauseReason, Place, Placement, Question, Quote, Report, Request, RequestKind,
+    ResponseRange, ResponseSet, ResponseSnapshots, ResponseState, ResultRoute, Resumer, Rewind, Run,
+    RunResult, SECOND_MS, Scope, SessionCut, Settings, Settled, Snapshot, SnapshotPoint, StandingAnswer,
+    StopScope, StoppedBy, Subagent, SubagentState, TextKind, TextState, Time, Timer, Todo, TodoState, Tool,
+    ToolState, Usage, WakeUp, Worktree, duration_label,
 };
 pub use crate::text::{clip, headline, name_some};

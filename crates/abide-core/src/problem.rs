@@ -35,6 +35,10 @@ pub enum Code {
     TooLarge,
     /// The configuration or the machine needs mending first (422).
     Setup,
+    /// The user has to agree first. Repeat the call with the message in `confirmed` (428).
+    Unconfirmed,
+    /// Another machine does not answer (502).
+    Unreachable,
     /// Nothing was stored (507).
     DiskFull,
     /// (500)
@@ -78,6 +82,11 @@ impl From<Refusal> for Problem {
             | Refusal::UnfinishedResponse(_)
             | Refusal::NothingToUndo
             | Refusal::RewindOfChild(_)
+            | Refusal::Moving
+            | Refusal::AlreadyThere(_)
+            | Refusal::MoveOfArchived
+            | Refusal::MovesWithParent(_)
+            | Refusal::StillLeaving(_)
             | Refusal::WakeUpNotAlone
             | Refusal::ChildAtWork
             | Refusal::ChildBarred

@@ -53,6 +53,16 @@ pub enum Refusal {
     NothingToUndo,
     #[error("a subagent cannot be rewound, since its parent, {0:.8}, has its reports")]
     RewindOfChild(String),
+    #[error("the thread is moving to another machine")]
+    Moving,
+    #[error("the thread is on {0} already")]
+    AlreadyThere(String),
+    #[error("the thread is archived")]
+    MoveOfArchived,
+    #[error("a subagent that shares its directory moves only with its parent, {0:.8}")]
+    MovesWithParent(String),
+    #[error("what the thread left on {0} is still being cleared up")]
+    StillLeaving(String),
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the name is empty")]
@@ -102,6 +112,10 @@ impl Refusal {
             Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
             Refusal::PartOfParent(_) => "delete the parent with all its subagents, or archive this one",
             Refusal::BeingDeleted => "start another",
+            Refusal::Moving | Refusal::StillLeaving(_) => "wait a moment, and try again",
+            Refusal::AlreadyThere(_) => "`abide machines` lists the others",
+            Refusal::MoveOfArchived => "bring it back with `abide archive --undo` first",
+            Refusal::MovesWithParent(_) => "move the parent",
             Refusal::EmptyPrompt => "give the whole task in `prompt`",
             Refusal::EmptyName => "give a few words that say what it is for",
             Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",

@@ -16,6 +16,7 @@ mod fork;
 mod import;
 mod items;
 mod jobs;
+mod moves;
 mod parent;
 mod process;
 mod queue;
@@ -152,6 +153,7 @@ impl Step<'_> {
             Input::Ending(ending) => self.end_agent(ending),
             Input::Died(death) => self.agent_died(death),
             Input::Activity(why) => self.set_activity(why),
+            Input::Contact(lost) => self.contact_changed(lost),
             Input::Hold => self.hold(),
             Input::Release => self.release(),
             Input::SessionImported(session) => self.session_seen(session),
@@ -167,6 +169,16 @@ impl Step<'_> {
     fn handle_user_call(&mut self, call: UserCall) -> Result<(), Refusal> {
         self.refuse_if_being_deleted(&call)?;
         self.refuse_if_changing_conversation(&call)?;
+        if matches!(
+            call,
+            UserCall::ChangeAgent(_)
+                | UserCall::Relocate(_)
+                | UserCall::RelocateProject(_)
+                | UserCall::HandOver
+                | UserCall::Rewind { .. }
+        ) {
+            self.refuse_if_moving()?;
+        }
         match call {
             UserCall::Send(draft) => {
                 self.send(draft)?;
@@ -189,6 +201,8 @@ impl Step<'_> {
             UserCall::RelocateProject(project) => self.relocate_project(project),
             UserCall::HandOver => self.hand_over()?,
             UserCall::Rewind { rewind, as_of } => self.rewind(rewind, as_of)?,
+            UserCall::MoveToMachine(wanted) => self.order_move(wanted)?,
+            UserCall::Trust(digests) => self.emit(Event::Trusted(digests)),
             UserCall::See => self.mark_as_read(),
         }
         Ok(())

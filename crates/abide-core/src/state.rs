@@ -6,6 +6,7 @@
 
 mod inbox;
 mod job;
+mod moves;
 mod open_work;
 mod own_turns;
 mod process;
@@ -19,6 +20,7 @@ mod user_stop;
 
 pub use inbox::*;
 pub use job::*;
+pub use moves::*;
 pub use open_work::*;
 pub use own_turns::*;
 pub use process::*;

@@ -13,6 +13,8 @@ pub enum ThreadState {
     Paused,
     Failed,
     Idle,
+    /// It would be working or waiting, and its machine does not answer.
+    Unreachable,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -25,6 +27,16 @@ pub enum Settlement {
 }
 
 impl Thread {
+    /// The state that the user sees. No rule depends on whether a machine answers.
+    pub fn shown_state(&self) -> ThreadState {
+        match self.state() {
+            ThreadState::Working | ThreadState::Waiting if self.lost_contact().is_some() => {
+                ThreadState::Unreachable
+            }
+            state => state,
+        }
+    }
+
     pub fn state(&self) -> ThreadState {
         if self.is_waiting_for_answer() {
             ThreadState::Waiting
@@ -59,7 +71,7 @@ impl Thread {
     pub fn settled(&self) -> Option<Settlement> {
         let was_stopped = self.response_state() == Some(ResponseState::Stopped) || self.stop.covers_thread();
         match self.state() {
-            ThreadState::Working => None,
+            ThreadState::Working | ThreadState::Unreachable => None,
             ThreadState::Waiting => Some(Settlement::NeedsUser),
             ThreadState::Paused => {
                 let continues_by_itself = self.shown_pause()?.timer.is_some();

@@ -5,7 +5,7 @@ use std::mem;
 use abide_agents::{AdapterRecord, FileQuestion, Output};
 use abide_core::model::{EnvironmentRecord, Time};
 use abide_core::problem::{Code, Result};
-use abide_core::{Death, Input};
+use abide_core::{Death, Input, Thread};
 use abide_journal::ThreadNumber;
 
 use crate::files::FileAnswers;
@@ -114,8 +114,9 @@ impl Engine {
         is_keeper_dead: bool,
     ) -> Result<()> {
         let was_found_dead = self.is_unheard(number);
+        let is_local = self.look(number, Thread::is_local)?;
         death.died_with_host =
-            (was_found_dead && is_keeper_dead) || (self.is_draining && death.exit.is_none());
+            (was_found_dead && is_keeper_dead && is_local) || (self.is_draining && death.exit.is_none());
         let holds = self.is_draining || (was_found_dead && self.start == Start::Look);
         self.commit(now, Some(number), |change| {
             change.handle(now, Input::Died(death))?;

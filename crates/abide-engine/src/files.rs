@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use abide_agents::{FileQuestion, Files};
+use abide_core::Thread;
 use abide_core::model::Attachment;
 
 use crate::HostSettings;
@@ -16,7 +17,7 @@ pub type FileAnswers = BTreeMap<FileQuestion, Option<String>>;
 
 pub struct KnownFiles<'a> {
     pub settings: &'a dyn HostSettings,
-    pub thread: &'a str,
+    pub thread: &'a Thread,
     pub answers: &'a FileAnswers,
     pub unanswered: &'a RefCell<BTreeSet<FileQuestion>>,
 }
@@ -37,7 +38,7 @@ impl Files for KnownFiles<'_> {
     }
 
     fn read(&self, attachment: &Attachment) -> Option<Vec<u8>> {
-        self.settings.read_attachment(self.thread, attachment)
+        self.settings.read_attachment(&self.thread.id, attachment)
     }
 
     fn resolve(&self, path: &Path) -> Option<PathBuf> {

@@ -15,6 +15,7 @@ mod death;
 mod files;
 mod import;
 mod jobs;
+mod moves;
 mod plan;
 mod rewinds;
 mod startup;
@@ -67,7 +68,8 @@ pub struct Engine {
 pub trait HostSettings: Send {
     fn policy(&self) -> Policy;
     fn has_notify_command(&self) -> bool;
-    fn attachment_path(&self, thread: &str, attachment: &Attachment) -> PathBuf;
+    /// Where the attachment is for the thread's agent, on that thread's machine.
+    fn attachment_path(&self, thread: &Thread, attachment: &Attachment) -> PathBuf;
     fn read_attachment(&self, thread: &str, attachment: &Attachment) -> Option<Vec<u8>>;
 }
 

@@ -13,10 +13,13 @@ use crate::cache::CachedThread;
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub thread_id: String,
+    /// The machine that its agent and its jobs are on.
+    pub machine: String,
+    pub has_lost_contact: bool,
     /// If it is not, nothing needs to run it until it changes.
     pub is_live: bool,
     pub agent: AgentPlan,
-    /// The jobs that may run now: every notification, and at most one other.
+    /// The jobs that may run now: all that run beside others, and at most one other.
     pub jobs: Vec<Job>,
     /// How long until [`Engine::advance`] has something to do.
     pub wake_in_ms: Option<u64>,
@@ -68,6 +71,8 @@ impl Engine {
         let jobs = self.jobs_to_run(number, &cached);
         let mut plan = Plan {
             thread_id: thread.id.clone(),
+            machine: thread.machine().into(),
+            has_lost_contact: thread.lost_contact().is_some(),
             is_live: thread.is_live() || self.unstored_stops.contains_key(&number),
             agent,
             jobs: Vec::new(),
@@ -82,7 +87,11 @@ impl Engine {
 
         plan.jobs = jobs?;
         // A power cut must not undo the decision to remove what is then gone.
-        if plan.jobs.iter().any(|job| matches!(job.kind, JobKind::Delete | JobKind::RemoveWakeUps(_))) {
+        if plan
+            .jobs
+            .iter()
+            .any(|job| matches!(job.kind, JobKind::Delete | JobKind::RemoveWakeUps(_) | JobKind::Leave(_)))
+        {
             self.flush()?;
         }
         Ok(plan)
@@ -127,8 +136,8 @@ impl Engine {
     }
 
     fn jobs_to_run(&self, number: ThreadNumber, cached: &CachedThread) -> Result<Vec<Job>> {
-        let notifications = cached.thread.jobs.iter().filter(|job| matches!(job.kind, JobKind::Notify(_)));
-        let mut jobs: Vec<Job> = notifications.cloned().collect();
+        let beside_others = cached.thread.jobs.iter().filter(|job| job.kind.runs_beside_others());
+        let mut jobs: Vec<Job> = beside_others.cloned().collect();
         let Some(next) = cached.thread.next_job(cached.agent.is_some()) else { return Ok(jobs) };
         let may_run = match next.kind {
             JobKind::MakeWorktree => self.may_launch(number) && !self.unstored_stops.contains_key(&number),
@@ -170,8 +179,11 @@ impl Engine {
     fn are_descendants_idle(&self, number: ThreadNumber) -> Result<bool> {
         for descendant in self.journal.reader().family(number)?.into_iter().skip(1) {
             // One that is back at work keeps the worktree, which the removal finds out without waiting for it.
-            let is_busy =
-                |thread: &Thread| thread.archived && (thread.process.is_some() || !thread.jobs.is_empty());
+            let is_busy = |thread: &Thread| {
+                // Clearing up after a move may wait for ever, for a machine that was abandoned.
+                let has_job = thread.jobs.iter().any(|job| !matches!(job.kind, JobKind::Leave(_)));
+                thread.archived && (thread.process.is_some() || has_job)
+            };
             if self.look(descendant, is_busy)? {
                 return Ok(false);
             }

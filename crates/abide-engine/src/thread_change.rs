@@ -246,8 +246,7 @@ impl ThreadChange<'_, '_> {
         run: impl FnOnce(&mut dyn Adapter, &dyn Files, &mut Output),
     ) -> Result<()> {
         let CachedThread { thread, agent: Some(agent), .. } = &mut self.open.cached else { return Ok(()) };
-        let files =
-            KnownFiles { settings: self.settings, thread: &thread.id, answers, unanswered: &self.unanswered };
+        let files = KnownFiles { settings: self.settings, thread, answers, unanswered: &self.unanswered };
         let mut output = Output::default();
         let ran = catch_unwind(AssertUnwindSafe(|| run(agent.record.adapter(), &files, &mut output)));
         let has_failed_before =

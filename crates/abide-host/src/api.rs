@@ -2,6 +2,7 @@
 
 // What the routes share.
 mod accepting;
+mod agreeing;
 mod errors;
 mod follower;
 mod guard;
@@ -18,6 +19,7 @@ mod files;
 mod forks;
 mod host;
 mod imports;
+mod machines;
 mod messages;
 mod reading;
 mod rewinds;
@@ -28,12 +30,15 @@ mod threads;
 use std::sync::{Arc, LazyLock};
 
 use abide_core::Problem;
+use abide_machine::ByteStream;
 use axum::extract::DefaultBodyLimit;
 use axum::handler::Handler;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use axum::routing::{MethodFilter, on};
+use axum::serve::Listener;
 use axum::{Router, middleware};
+use tokio::sync::mpsc::UnboundedReceiver;
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, HttpMethod, Ref, ResponseBuilder};
@@ -84,6 +89,8 @@ routes![
     rewinds::preview,
     rewinds::rewind,
     forks::fork,
+    machines::list,
+    machines::move_thread,
     imports::conversations,
     imports::import,
     imports::import_more,
@@ -128,12 +135,42 @@ fn add_route<Declared: utoipa::Path, Extractors: 'static>(
 }
 
 pub fn router(host: Arc<Host>) -> Router {
-    routes()
-        .fallback(axum::routing::get(app::serve))
+    with_checks(routes().fallback(axum::routing::get(app::serve)), host)
+}
+
+fn with_checks(routes: Router<Arc<Host>>, host: Arc<Host>) -> Router {
+    routes
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::map_response(errors::as_problem))
         .layer(middleware::from_fn_with_state(host.clone(), guard::admit))
         .with_state(host)
+}
+
+/// The connections that agents' tools make on other machines. They get the one route that is for agents.
+struct ToolCalls(UnboundedReceiver<Box<dyn ByteStream>>);
+
+impl Listener for ToolCalls {
+    type Io = Box<dyn ByteStream>;
+    type Addr = ();
+
+    async fn accept(&mut self) -> (Self::Io, ()) {
+        match self.0.recv().await {
+            Some(stream) => (stream, ()),
+            None => std::future::pending().await,
+        }
+    }
+
+    fn local_addr(&self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
+pub async fn serve_tool_calls(
+    host: Arc<Host>,
+    calls: UnboundedReceiver<Box<dyn ByteStream>>,
+) -> std::io::Result<()> {
+    let router = add_route(Router::new(), delegation::__path_run, delegation::run);
+    axum::serve(ToolCalls(calls), with_checks(router, host).into_make_service()).await
 }
 
 /// This document.

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use abide_api::Uploaded;
-use abide_core::Refusal;
 use abide_core::model::{Attachment, MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS};
 use abide_core::problem::{Code, Result};
+use abide_core::{Refusal, Thread};
 use abide_machine::files_under;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
@@ -50,6 +50,14 @@ impl Upload {
 impl Attachments {
     fn uploads(&self) -> PathBuf {
         self.dir.join("uploads")
+    }
+
+    /// They are laid out in the same way on every machine. On another, only their paths are of any use.
+    pub fn on_machine_of(&self, thread: &Thread) -> Self {
+        match &thread.placement {
+            Some(placement) => Self { dir: Path::new(&placement.home).join("attachments") },
+            None => self.clone(),
+        }
     }
 
     pub fn dir_of(&self, thread: &str) -> PathBuf {

@@ -1,4 +1,4 @@
-//! While any thread works, the machine does not go to idle sleep.
+//! While any thread works on the host's own machine, that does not go to idle sleep.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +28,8 @@ async fn hold_awake(host: &Host) -> Option<Box<dyn ByteStream>> {
         return None;
     }
     // A machine without the program that does this has no idle sleep to speak of.
-    let ((), stream) = host.machine.open(StayAwake { path: host.environments.any_path() }).await.ok()?;
+    let ((), stream) =
+        host.machines.local.open(StayAwake { path: host.environments.any_path() }).await.ok()?;
     stream
 }
 
@@ -44,5 +45,5 @@ async fn until_lasting(host: &Host, is_working: bool) {
 }
 
 fn is_any_working(engine: &Engine) -> bool {
-    engine.live_threads().any(|(_, thread)| thread.state() == ThreadState::Working)
+    engine.live_threads().any(|(_, thread)| thread.is_local() && thread.state() == ThreadState::Working)
 }

@@ -4,19 +4,55 @@ use std::sync::Arc;
 
 use abide_agents::{SignInCheck, Variables};
 use abide_api::{CallerEnv, Finding, Verdict};
-use abide_core::problem::{Code, Result};
-use abide_machine::{Machine, RunProgram};
+use abide_core::problem::{Code, Problem, Result};
+use abide_machine::{Dialing, Link, Machine, RunProgram, own_environment};
+use futures_util::future::join_all;
 
 use crate::agent::Agent;
-use crate::config::Config;
+use crate::config::{Config, MachineSettings};
 use crate::environment::Environment;
 use crate::home::Home;
 use crate::installed::InstalledAgents;
+use crate::machines::as_file_name;
 
 /// Checks the agents as a thread would run them that this process started in `dir`. It needs no host.
 pub async fn from_here(home: &Home, config: &Config, dir: &str) -> Result<Vec<Finding>> {
     let machine: Arc<dyn Machine> = Arc::new(home.local_machine()?);
     check_agents(&machine, config, &CallerEnv::of_this_process().into(), dir).await
+}
+
+/// Dials each other machine, and checks its agents. It needs no host, and leaves a running one's link alone.
+pub async fn other_machines(home: &Home, config: &Config) -> Vec<Finding> {
+    let checked = join_all(config.machine_names().into_iter().map(async |name| {
+        let verdict = check_machine(home, config, &name).await.into();
+        Finding { about: name, verdict }
+    }));
+    checked.await
+}
+
+async fn check_machine(home: &Home, config: &Config, name: &str) -> Result<String> {
+    let MachineSettings { address, binary } = config.machine(name)?;
+    let host_id = format!("doctor-{}-{}", home.tag(), as_file_name(name));
+    let dialing = Dialing { name: name.into(), address, binary, host_id, env: own_environment() };
+    let (tool_calls, _) = tokio::sync::mpsc::unbounded_channel();
+    let machine: Arc<dyn Machine> = Arc::new(Link::dial(&dialing, tool_calls).await?);
+
+    let dir = machine.home().display().to_string();
+    let environment = Environment::of_login_shell(&machine, &dir).await?;
+    let on_machine = |problem: Problem| Problem { message: format!("on {name}, {problem}"), ..problem };
+    let git =
+        RunProgram { command: vec!["git".into(), "--version".into()], env: environment.variables.clone() };
+    if machine.ask(git).await?.is_none() {
+        return Err(on_machine(Code::Setup.problem("git is not installed", "install it there")));
+    }
+    let installed = InstalledAgents::find(&machine, config, &environment, &dir).await?;
+    for agent in installed.delegates() {
+        let agent = config.agent(&agent)?;
+        let env = environment.for_agent(&agent, &dir);
+        examine(&machine, &agent, &installed.command_of(&agent)?, &env).await.map_err(on_machine)?;
+    }
+    installed.choose(None)?;
+    Ok(format!("answers, and has {}", installed.delegates().join(", ")))
 }
 
 pub(crate) async fn check_agents(
@@ -47,7 +83,7 @@ pub(crate) async fn check_agents(
 }
 
 /// Runs the agent as a thread would, and describes it.
-async fn examine(
+pub(crate) async fn examine(
     machine: &Arc<dyn Machine>,
     agent: &Agent,
     command: &[String],

@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 
 use abide_agents::{BUILT_IN, Protocol, Variables};
 use abide_core::Policy;
-use abide_core::model::Mode;
+use abide_core::model::{LOCAL, Mode};
 use abide_core::problem::{Code, Result};
-use abide_machine::{Preparation, expand_home};
+use abide_machine::{Address, Preparation, expand_home};
 use serde::Deserialize;
 use toml::Spanned;
 
@@ -31,6 +31,7 @@ pub struct Config {
     public_url: Option<Spanned<String>>,
     projects: BTreeMap<Spanned<String>, Project>,
     agents: BTreeMap<Spanned<String>, AgentTable>,
+    machines: BTreeMap<Spanned<String>, MachineTable>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -46,6 +47,7 @@ struct Project {
     agent: Option<Spanned<String>>,
     model: Option<String>,
     mode: Option<Spanned<String>>,
+    machine: Option<Spanned<String>>,
     copy: Vec<Spanned<String>>,
     setup: Option<String>,
     trusted: Option<bool>,
@@ -67,6 +69,21 @@ struct AgentTable {
     protocol: Option<Protocol>,
     command: Option<Vec<String>>,
     env: Variables,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MachineTable {
+    ssh: Option<String>,
+    command: Option<Vec<String>>,
+    binary: Option<String>,
+}
+
+/// How to reach a machine other than the host's own.
+#[derive(Clone, PartialEq)]
+pub(crate) struct MachineSettings {
+    pub address: Address,
+    pub binary: Option<PathBuf>,
 }
 
 /// What a new thread gets where its user chose nothing.
@@ -162,6 +179,30 @@ impl Config {
         let names: Vec<&str> = agents.iter().map(|agent| agent.name.as_str()).collect();
         let hint = format!("the agents are {}", names.join(", "));
         Err(Code::Invalid.problem(format!("there is no agent named `{name}`"), hint))
+    }
+
+    /// The names of the machines, but for the host's own.
+    pub(crate) fn machine_names(&self) -> Vec<String> {
+        self.machines.keys().map(|name| name.get_ref().clone()).collect()
+    }
+
+    pub(crate) fn machine(&self, name: &str) -> Result<MachineSettings> {
+        let Some((_, table)) = self.machines.iter().find(|(known, _)| known.get_ref() == name) else {
+            let names = [vec![LOCAL.into()], self.machine_names()].concat().join(", ");
+            let hint = format!("the machines are {names}; add others under [machines] in config.toml");
+            return Err(Code::Invalid.problem(format!("there is no machine named `{name}`"), hint));
+        };
+        let address = match &table.ssh {
+            Some(destination) => Address::Ssh(destination.clone()),
+            None => Address::Command(with_program_expanded(table.command.clone().unwrap_or_default())),
+        };
+        Ok(MachineSettings { address, binary: table.binary.as_deref().map(expand_home) })
+    }
+
+    /// The machine for a new thread in `dir`, if its user names none.
+    pub(crate) fn usual_machine(&self, dir: &Path) -> &str {
+        let named = self.projects_of(dir).into_iter().find_map(|project| project.machine.as_ref());
+        named.map_or(LOCAL, |name| name.get_ref())
     }
 
     /// The projects that hold `dir`, nearest first.
@@ -286,6 +327,11 @@ mod tests {
             ("notify = []", "line 1: `notify` names no program"),
             ("notify = 7", "line 1: expected a line for the shell"),
             ("[projects.'/a']\ncopy = ['../.env']", "line 2: `../.env` is not a path inside the project"),
+            ("[machines.big]", "line 1: the machine `big` needs either `ssh` or `command`"),
+            ("[machines.big]\ncommand = []", "line 1: the machine `big` needs either `ssh` or `command`"),
+            ("[machines.local]\nssh = 'a'", "line 1: `local` is the name of this machine"),
+            ("[machines.'a:b']\nssh = 'a'", "line 1: a machine's name has only"),
+            ("[projects.'/a']\nmachine = 'big'", "line 2: there is no machine named `big`"),
             ("[projects.shop]", "line 1: the project `shop` must start with `/` or `~/`"),
             ("\n[agents.mine]\ncommand = ['x']", "line 2: the agent `mine` is not built in"),
         ] {

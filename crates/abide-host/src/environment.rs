@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use abide_agents::{Protocol, UMASK_VARIABLE, Variables};
 use abide_api::CallerEnv;
-use abide_core::model::EnvironmentRecord;
+use abide_core::Thread;
+use abide_core::model::{EnvironmentRecord, LOCAL};
 use abide_core::problem::{Code, Result};
 use abide_machine::{FindAccountVariables, GIT_CONFIG_PLACES, LoginEnvironment, Machine, SESSION_VARIABLES};
 use serde::{Deserialize, Serialize};
@@ -20,15 +21,36 @@ pub struct Environment {
     /// Whether the user started the agent with it, and so chose any other account that it names.
     #[serde(rename = "chosen")]
     pub is_chosen: bool,
+    /// The machine whose environment it is, if not the host's. No variable goes from one machine to another.
+    #[serde(skip)]
+    pub other_machine: Option<String>,
 }
 
 impl From<CallerEnv> for Environment {
     fn from(CallerEnv(variables): CallerEnv) -> Self {
-        Self { variables, is_chosen: true }
+        Self::at_home(variables, true)
     }
 }
 
 impl Environment {
+    pub fn at_home(variables: Variables, is_chosen: bool) -> Self {
+        Self { variables, is_chosen, other_machine: None }
+    }
+
+    /// Returns it as one that has come from this machine.
+    pub fn found_on(self, machine: &Arc<dyn Machine>) -> Self {
+        Self { other_machine: (!machine.is_local()).then(|| machine.name().into()), ..self }
+    }
+
+    pub fn is_for(&self, thread: &Thread) -> bool {
+        self.other_machine.as_deref().unwrap_or(LOCAL) == thread.machine()
+    }
+
+    /// What the configuration adds for an agent. It may hold keys, so it too stays on the host's machine.
+    pub fn table_of(&self, agent: &Agent) -> Variables {
+        if self.other_machine.is_none() { agent.env.clone() } else { Variables::new() }
+    }
+
     /// What the user's shell would have in `dir`.
     pub async fn of_login_shell(machine: &Arc<dyn Machine>, dir: &str) -> Result<Self> {
         Self::of_new_terminal(machine, dir, &EnvironmentRecord::default()).await
@@ -47,7 +69,7 @@ impl Environment {
             *path = with_missing_dirs(path, old_path);
         }
         variables.extend(before.git.clone().unwrap_or_default());
-        Ok(Self { variables, is_chosen: false })
+        Ok(Self::at_home(variables, false).found_on(machine))
     }
 
     pub async fn of_caller_or_login_shell(
@@ -56,8 +78,8 @@ impl Environment {
         dir: &str,
     ) -> Result<Self> {
         match env {
-            Some(env) => Ok(env.into()),
-            None => Self::of_login_shell(machine, dir).await,
+            Some(env) if machine.is_local() => Ok(env.into()),
+            _ => Self::of_login_shell(machine, dir).await,
         }
     }
 
@@ -74,7 +96,7 @@ impl Environment {
                 && !matches!(name.as_str(), "OLDPWD" | "_" | UMASK_VARIABLE)
         });
         variables.insert("PWD".into(), dir.into());
-        variables.extend(agent.env.clone());
+        variables.extend(self.table_of(agent));
         variables
     }
 
@@ -120,7 +142,8 @@ impl Environment {
         };
 
         if let Some(before) = before {
-            let mut strayed = before.strayed(&record, |name| self.is_chosen || agent.env.contains_key(name));
+            let mut strayed =
+                before.strayed(&record, |name| self.is_chosen || self.table_of(agent).contains_key(name));
             // Version 0.1.0 recorded any key, whether or not the agent uses it.
             strayed.retain(|name| account_variables.iter().any(|variable| variable == name));
             if !strayed.is_empty() {
@@ -172,7 +195,12 @@ mod tests {
     ) -> Result<EnvironmentRecord> {
         let agent = Config::default().agent("claude").unwrap();
         let variables = pairs.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        Environment { variables, is_chosen }.record_with(&["ANTHROPIC_BASE_URL".into()], &agent, "/", before)
+        Environment::at_home(variables, is_chosen).record_with(
+            &["ANTHROPIC_BASE_URL".into()],
+            &agent,
+            "/",
+            before,
+        )
     }
 
     #[test]

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use abide_core::Thread;
+use abide_core::model::{Place, Placement};
 use abide_core::problem::Result;
 use abide_engine::Engine;
 use abide_journal::ThreadNumber;
-use abide_machine::Machine;
 
 use crate::environment::Environment;
+use crate::machines::Machines;
 use crate::store::Store;
 
 /// How many threads that are not live keep their environment. The oldest get the login shell's again.
@@ -18,13 +19,13 @@ const MAX_IDLE_ENVIRONMENTS: usize = 100;
 #[derive(Clone)]
 pub struct Environments {
     store: Store,
-    machine: Arc<dyn Machine>,
+    machines: Machines,
     known: Arc<Mutex<BTreeMap<ThreadNumber, Environment>>>,
 }
 
 impl Environments {
-    pub fn new(store: Store, machine: Arc<dyn Machine>) -> Self {
-        Self { store, machine, known: Arc::default() }
+    pub fn new(store: Store, machines: Machines) -> Self {
+        Self { store, machines, known: Arc::default() }
     }
 
     fn lock(&self) -> MutexGuard<'_, BTreeMap<ThreadNumber, Environment>> {
@@ -34,6 +35,10 @@ impl Environments {
     /// Gives a thread this environment. It takes the engine so that it is called in the same step as the commit
     /// that needs an agent, which is before any runner hears of that.
     pub fn set(&self, engine: &Engine, number: ThreadNumber, environment: Environment) {
+        // A caller's environment is offered to any thread, and is of no use on another machine.
+        if engine.look(number, |thread| environment.is_for(thread)) != Ok(true) {
+            return;
+        }
         let mut known = self.lock();
         if known.len() >= engine.live_threads().count() + MAX_IDLE_ENVIRONMENTS {
             let oldest_idle = known.keys().copied().find(|other| !engine.is_live(*other));
@@ -56,7 +61,9 @@ impl Environments {
 
     /// The `PATH` of any thread, which is likelier to be the user's own than the host's is.
     pub fn any_path(&self) -> Option<String> {
-        self.lock().values().find_map(|environment| environment.variables.get("PATH").cloned())
+        let known = self.lock();
+        let mut at_home = known.values().filter(|environment| environment.other_machine.is_none());
+        at_home.find_map(|environment| environment.variables.get("PATH").cloned())
     }
 
     /// A thread has one of its own if a caller gave it one, or this host has reached its keeper.
@@ -65,7 +72,7 @@ impl Environments {
     }
 
     /// The thread's own, or else that of the nearest thread that it works for.
-    pub async fn known(&self, number: ThreadNumber) -> Result<Option<Environment>> {
+    pub async fn known(&self, number: ThreadNumber, thread: &Thread) -> Result<Option<Environment>> {
         let own = self.lock().get(&number).cloned();
         if own.is_some() {
             return Ok(own);
@@ -74,15 +81,26 @@ impl Environments {
         // After a restart, one of their keepers may have it.
         self.store.until_heard(&lineage).await;
         let known = self.lock();
-        Ok(lineage.iter().find_map(|member| known.get(member)).cloned())
+        let mut of_lineage = lineage.iter().filter_map(|member| known.get(member));
+        Ok(of_lineage.find(|environment| environment.is_for(thread)).cloned())
     }
 
     pub async fn known_or_login_shell(&self, number: ThreadNumber, thread: &Thread) -> Result<Environment> {
-        if let Some(environment) = self.known(number).await? {
+        if let Some(environment) = self.known(number, thread).await? {
             return Ok(environment);
         }
-        // A worktree may not be made yet, and direnv trusts only the project.
         let before = thread.environment.clone().unwrap_or_default();
-        Environment::of_new_terminal(&self.machine, thread.project(), &before).await
+        Environment::of_new_terminal(&self.machines.of(thread).await?, login_dir(&thread.place()), &before)
+            .await
+    }
+}
+
+/// Where a login shell is asked for a thread's environment. A worktree may not be made yet, and direnv trusts only
+/// the project. On another machine, even the repository that stands for that may not be there yet.
+pub fn login_dir(place: &Place) -> &str {
+    match (&place.placement, &place.worktree) {
+        (Some(Placement { home, project: Some(_), .. }), _) => home,
+        (_, Some(worktree)) => &worktree.project,
+        (_, None) => &place.dir,
     }
 }

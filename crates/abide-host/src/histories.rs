@@ -11,21 +11,23 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use abide_core::Thread;
 use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
-use abide_machine::{AgentHistories, CopyHistory, Machine, Secrets, Session};
+use abide_machine::{AgentHistories, CopyHistory, Secrets, Session};
 use tokio::sync::OwnedMutexGuard;
 
+pub use self::forking::uuid_for;
 pub use self::restoring::Resuming;
 use crate::agent::Agent;
 use crate::attachments::Attachments;
 use crate::config::ConfigFile;
 use crate::environment::Environment;
 use crate::environments::Environments;
+use crate::machines::Machines;
 use crate::store::Store;
 use crate::tokens::Tokens;
 
 pub struct Histories {
     pub store: Store,
-    pub machine: Arc<dyn Machine>,
+    pub machines: Machines,
     pub attachments: Attachments,
     pub config: ConfigFile,
     pub environments: Environments,
@@ -84,7 +86,7 @@ impl Histories {
         let Ok(agent) = self.config.last_good().await?.agent(&thread.agent) else { return Ok(()) };
         let Some(session) = self.session_of(number, &thread, &agent).await? else { return Ok(()) };
         let secrets = self.secrets_of(number, &thread, &agent, None).await?;
-        self.machine.ask(CopyHistory { session, secrets }).await?;
+        self.machines.of(&thread).await?.ask(CopyHistory { session, secrets }).await?;
         Ok(())
     }
 
@@ -96,13 +98,14 @@ impl Histories {
         agent: &Agent,
         callers: Option<&Environment>,
     ) -> Result<Secrets> {
+        let callers = callers.filter(|environment| environment.is_for(thread));
         let own = match callers {
-            Some(_) => self.environments.known(number).await?,
+            Some(_) => self.environments.known(number, thread).await?,
             None => Some(self.environments.known_or_login_shell(number, thread).await?),
         };
         let environments =
             own.iter().chain(callers).map(|environment| environment.for_agent(agent, &thread.dir));
-        Ok(Secrets { environments: environments.collect(), tokens: vec![self.tokens.user.clone()] })
+        Ok(Secrets { environments: environments.collect(), tokens: self.tokens.to_mask_for(thread) })
     }
 }
 

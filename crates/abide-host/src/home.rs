@@ -81,11 +81,39 @@ impl Home {
     pub(crate) fn local_machine(&self) -> io::Result<LocalMachine> {
         Ok(LocalMachine::new(MachineHome {
             dir: self.dir.clone(),
+            is_hosts_own: true,
             tag: self.tag(),
             program: std::env::current_exe()?,
             host_socket: self.socket(),
             crash_point: crash::point,
         }))
+    }
+
+    /// What this home is known by on other machines. It is made when it is first needed.
+    pub(crate) fn id(&self) -> io::Result<String> {
+        // Two threads may want it at the same moment.
+        let turn = File::open(&self.dir)?;
+        turn.lock()?;
+        let path = self.dir.join("id");
+        let stored = fs::read_to_string(&path).ok().and_then(|text| uuid::Uuid::try_parse(text.trim()).ok());
+        let id = stored.unwrap_or_else(uuid::Uuid::new_v4).simple().to_string();
+        if stored.is_none() {
+            abide_sys::write_private(&path, &id)?;
+        }
+        Ok(id[..12].into())
+    }
+
+    /// Where this computer keeps the things of a host on another, whose home has this id.
+    pub fn for_other_host(&self, id: &str) -> io::Result<MachineHome> {
+        let dir = self.dir.join("hosts").join(id);
+        Ok(MachineHome {
+            host_socket: dir.join("host.socket"),
+            dir,
+            is_hosts_own: false,
+            tag: id.into(),
+            program: std::env::current_exe()?,
+            crash_point: crash::point,
+        })
     }
 
     pub fn journal(&self) -> PathBuf {

@@ -1,11 +1,9 @@
 //! The parts of a running host. Each part guards its own state, so this is only a bundle.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use abide_core::model::Time;
-use abide_machine::Machine;
 
 use crate::attachments::Attachments;
 use crate::config::ConfigFile;
@@ -13,6 +11,7 @@ use crate::devices::Devices;
 use crate::environments::Environments;
 use crate::histories::Histories;
 use crate::home::Home;
+use crate::machines::Machines;
 use crate::phase::CurrentPhase;
 use crate::store::Store;
 use crate::tokens::Tokens;
@@ -30,7 +29,7 @@ pub struct Host {
     pub attachments: Attachments,
 
     pub store: Store,
-    pub machine: Arc<dyn Machine>,
+    pub machines: Machines,
     pub environments: Environments,
     pub histories: Histories,
 }

@@ -1,12 +1,13 @@
 //! Which of the configured agents a machine has, and which of them a new thread gets.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use abide_agents::BUILT_IN;
 use abide_core::model::Choices;
-use abide_core::problem::{Code, Result};
-use abide_machine::{FindPrograms, Machine, WantedProgram};
+use abide_core::problem::{Code, Problem, Result};
+use abide_machine::{FindPrograms, Machine, WantedProgram, expand_home};
 
 use crate::agent::{Agent, DEMO};
 use crate::config::{Config, Defaults};
@@ -16,6 +17,7 @@ use crate::environment::Environment;
 pub struct InstalledAgents<'a> {
     config: &'a Config,
     dir: &'a str,
+    other_machine: Option<String>,
     /// Each one's command, with its program's whole path, by its name.
     commands: BTreeMap<String, Vec<String>>,
 }
@@ -36,13 +38,24 @@ impl<'a> InstalledAgents<'a> {
         let agents = config.agents();
         let mut wanted = Vec::new();
         for agent in &agents {
-            let path = agent.env.get("PATH").or(environment.variables.get("PATH"));
-            wanted.push(WantedProgram { command: agent.command.clone(), path: path.cloned() });
+            let path =
+                environment.table_of(agent).remove("PATH").or(environment.variables.get("PATH").cloned());
+            let command = if machine.is_local() {
+                agent.command.clone()
+            } else {
+                agent.command.clone().map(with_tilde)
+            };
+            wanted.push(WantedProgram { command, path });
         }
         let found = machine.ask(FindPrograms { dir: dir.into(), wanted }).await?;
         let commands =
             agents.into_iter().zip(found).filter_map(|(agent, command)| Some((agent.name, command?)));
-        Ok(Self { config, dir, commands: commands.collect() })
+        Ok(Self {
+            config,
+            dir,
+            other_machine: environment.other_machine.clone(),
+            commands: commands.collect(),
+        })
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -50,7 +63,7 @@ impl<'a> InstalledAgents<'a> {
     }
 
     pub fn command_of(&self, agent: &Agent) -> Result<Vec<String>> {
-        self.commands.get(&agent.name).cloned().ok_or_else(|| agent.not_installed())
+        self.commands.get(&agent.name).cloned().ok_or_else(|| self.naming_machine(agent.not_installed()))
     }
 
     /// The names of those that a model is told it can delegate to.
@@ -82,9 +95,24 @@ impl<'a> InstalledAgents<'a> {
             return Ok((*name).into());
         }
         let package = BUILT_IN[0].package;
-        Err(Code::Setup.problem(
+        Err(self.naming_machine(Code::Setup.problem(
             format!("no agent is installed: none of {} was found", names.join(", ")),
             format!("install one, as with `npm install -g {package}`, or try `abide run --agent demo`"),
-        ))
+        )))
     }
+
+    fn naming_machine(&self, problem: Problem) -> Problem {
+        match &self.other_machine {
+            Some(name) => Problem { message: format!("on {name}, {problem}"), ..problem },
+            None => problem,
+        }
+    }
+}
+
+/// A program in the user's home directory here is looked for in theirs there.
+fn with_tilde(mut command: Vec<String>) -> Vec<String> {
+    if let Ok(inside) = Path::new(&command[0]).strip_prefix(expand_home("~")) {
+        command[0] = format!("~/{}", inside.display());
+    }
+    command
 }

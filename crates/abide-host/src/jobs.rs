@@ -6,6 +6,8 @@
 mod deletion;
 mod fork;
 mod history;
+mod leaving;
+mod moving;
 mod notification;
 mod rewind;
 mod snapshot;
@@ -15,11 +17,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use abide_core::Input;
-use abide_core::model::{Id, Job, JobKind, JobOutcome};
+use abide_core::agent::Observation;
+use abide_core::model::{Id, Job, JobKind, JobOutcome, LOCAL, Level};
 use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
 use tokio::task::{self, AbortHandle, JoinSet};
 
+use crate::contact::{Attempt, on_machine};
 use crate::crash;
 use crate::host::Host;
 use crate::retry::{Retries, panic_as_error};
@@ -68,19 +72,22 @@ pub async fn run(host: Arc<Host>, mut watch: PlanWatch) {
     }
 }
 
-/// A set-up can take any time, so a stop ends it. Any other job that has begun goes on to its end.
+/// A set-up can take any time, and so can the wait for a machine that a thread has left. Any other job that has
+/// begun goes on to its end.
 fn call_off_unwanted(running: &BTreeMap<task::Id, RunningJob>, planned: &[Job]) {
     for RunningJob { job, task } in running.values() {
-        if job.kind == JobKind::MakeWorktree && planned.iter().all(|planned| planned.id != job.id) {
+        let may_take_any_time =
+            matches!(job.kind, JobKind::MakeWorktree | JobKind::Move(_) | JobKind::Leave(_));
+        if may_take_any_time && planned.iter().all(|planned| planned.id != job.id) {
             task.abort();
         }
     }
 }
 
-/// A thread's jobs run one at a time, but for notifications.
+/// A thread's jobs run one at a time, but for those that run beside the others.
 fn may_start(job: &Job, running: &BTreeMap<task::Id, RunningJob>) -> bool {
-    let is_notification = |job: &Job| matches!(job.kind, JobKind::Notify(_));
-    let is_in_the_way = |other: &Job| other.id == job.id || !is_notification(job) && !is_notification(other);
+    let takes_turns = |job: &Job| !job.kind.runs_beside_others();
+    let is_in_the_way = |other: &Job| other.id == job.id || takes_turns(job) && takes_turns(other);
     !running.values().any(|running| is_in_the_way(&running.job))
 }
 
@@ -89,8 +96,14 @@ async fn run_to_end(host: Arc<Host>, mut watch: PlanWatch, job: Job) {
     let number = watch.number;
     let run = JobRun { host: &host, number, id: job.id };
     let mut retries = Retries::default();
-    while let Err(problem) = panic_as_error(run.perform(&job.kind)).await {
-        retries.report_and_wait(&host, number, &watch.latest().thread_id, problem).await;
+    loop {
+        // A job that runs beside the others sees to any machine that it needs itself.
+        let machine = if job.kind.runs_beside_others() { LOCAL.into() } else { watch.latest().machine };
+        match panic_as_error(on_machine(&host, watch.clone(), &machine, run.perform(&job.kind))).await {
+            Ok(Attempt::Finished) => break,
+            Ok(Attempt::CutOff) => {}
+            Err(problem) => retries.report_and_wait(&host, number, &watch.latest().thread_id, problem).await,
+        }
         let is_planned = watch.latest().jobs.iter().any(|planned| planned.id == job.id);
         if !is_planned || host.phase.is_leaving() {
             break;
@@ -114,9 +127,15 @@ impl JobRun<'_> {
             JobKind::RemoveWakeUps(ids) => history::remove_wake_ups(self, ids).await,
             JobKind::Rewind(rewind) => rewind::rewind(self, rewind).await,
             JobKind::Fork(fork) => fork::fill(self, fork).await,
+            JobKind::Move(wanted) => moving::carry_out(self, wanted).await,
+            JobKind::Leave(left) => leaving::clear_up(self, left).await,
             JobKind::Notify(alert) => notification::start(self, alert).await,
             JobKind::Delete => deletion::delete(self).await,
         }
+    }
+
+    async fn warn(&self, text: String) -> Result<()> {
+        self.host.store.input(self.number, Input::Agent(Observation::Notice(Level::Warning, text))).await
     }
 
     async fn finish(&self, outcome: JobOutcome) -> Result<()> {

@@ -25,12 +25,16 @@ mod tokens;
 mod store;
 
 // What both the runners and the API need. Each joins what the journal knows with what a machine can do.
+mod carrying;
 mod environments;
 mod histories;
 mod installed;
+mod machines;
 mod repositories;
 
-// The bundle of all the above, and what is done when work on a thread fails.
+// The bundle of all the above, what needs all of it, and what is done when work on a thread fails.
+mod checkouts;
+mod contact;
 mod host;
 mod retry;
 
@@ -49,6 +53,6 @@ mod serve;
 
 pub use abide_engine::Start;
 pub use abide_journal::{Checked, Journal};
-pub use abide_machine::bare_environment;
+pub use abide_machine::{bare_environment, serve_host};
 pub use home::Home;
 pub use serve::{Bound, Options};

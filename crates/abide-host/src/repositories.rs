@@ -56,7 +56,7 @@ pub async fn repository_of(
     let mut git = recorded_git_settings(thread);
     // Settings that are given in variables may hold secrets, so only an environment in memory has them.
     let environment = match git.config {
-        Some(_) => environments.known(number).await?,
+        Some(_) => environments.known(number, thread).await?,
         None => environments.known_or_login_shell(number, thread).await.ok(),
     };
     if let Some(mut environment) = environment {

@@ -93,13 +93,14 @@ async fn plan_files(
     mut changes: ChangesToRevert,
     asked: &NewRewind,
 ) -> Result<FilesHalf> {
-    if let Err(mut problem) = require_dir(&host.machine, thread).await {
+    let machine = host.machines.of(thread).await?;
+    if let Err(mut problem) = require_dir(&machine, thread).await {
         if !asked.undo {
             problem.hint += "; or rewind only the conversation";
         }
         return Err(problem);
     }
-    if !inspect_folder(&host.machine, thread).await?.is_in_git {
+    if !inspect_folder(&machine, thread).await?.is_in_git {
         let why = format!("{} is not in a git repository, so abide has no snapshots of it", thread.dir);
         if asked.only == Some(RewindHalf::Files) {
             return Err(Code::Conflict.problem(why, "run `git init` there, for the responses to come"));
@@ -115,7 +116,7 @@ async fn plan_files(
     }
     let repository = repository_of(&host.environments, number, thread).await?;
     let request = PlanRestore { repository, stretches, may_move_branch: thread.worktree.is_some() };
-    let plan = host.machine.ask(request).await?;
+    let plan = machine.ask(request).await?;
     let top = plan.top.clone();
     let writers = host.store.read(move |views| threads_writing_in(views.reader, &top, views.now)).await?;
     let refusal = changes.refusal(&RestoreFindings {

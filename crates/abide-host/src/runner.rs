@@ -9,7 +9,8 @@ mod following;
 mod launch;
 mod outside_turns;
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use abide_core::model::Id;
@@ -19,6 +20,7 @@ use abide_machine::KeeperId;
 use tokio::sync::Semaphore;
 
 use self::following::{Followed, Following};
+use crate::contact::on_machine;
 use crate::host::Host;
 use crate::retry::{Retries, panic_as_error};
 use crate::store::PlanWatch;
@@ -27,16 +29,24 @@ use crate::store::PlanWatch;
 const TURN_TO_CONTINUE: Duration = Duration::from_secs(10);
 
 /// After a restart, a thousand threads may all want to do the same thing at once.
-pub struct Limits {
+struct MachineLimits {
     /// The threads that are starting an agent to take up work that was cut off.
     continuing: Arc<Semaphore>,
     /// The threads that are connecting to their keepers.
     connecting: Semaphore,
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self { continuing: Arc::new(Semaphore::new(4)), connecting: Semaphore::new(4) }
+/// Each machine has limits of its own, so that one which hangs holds up no thread on another.
+#[derive(Default)]
+pub struct Limits(Mutex<BTreeMap<String, Arc<MachineLimits>>>);
+
+impl Limits {
+    fn of(&self, machine: &str) -> Arc<MachineLimits> {
+        let new = || {
+            Arc::new(MachineLimits { continuing: Arc::new(Semaphore::new(4)), connecting: Semaphore::new(4) })
+        };
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(all.entry(machine.into()).or_insert_with(new))
     }
 }
 
@@ -72,10 +82,23 @@ impl Runner {
     }
 
     async fn carry_out(&mut self, plan: &Plan) -> Result<()> {
+        if plan.agent == AgentPlan::Wait {
+            return self.wait().await;
+        }
+        let host = Arc::clone(&self.host);
+        on_machine(&host, self.plan.clone(), &plan.machine, self.see_to_agent(plan)).await?;
+        Ok(())
+    }
+
+    async fn see_to_agent(&mut self, plan: &Plan) -> Result<()> {
+        // The wait for its machine may have been long.
+        if self.plan.latest().agent != plan.agent {
+            return Ok(());
+        }
         match plan.agent {
-            AgentPlan::Wait => self.wait().await,
-            AgentPlan::Launch { process } => self.launch(process, plan.is_continuing).await,
-            AgentPlan::Follow { process, .. } => self.follow(KeeperId::new(&plan.thread_id, process)).await,
+            AgentPlan::Wait => Ok(()),
+            AgentPlan::Launch { process } => self.launch(process, plan).await,
+            AgentPlan::Follow { process, .. } => self.follow(process, plan).await,
         }
     }
 
@@ -99,17 +122,17 @@ impl Runner {
     }
 
     /// Threads that continue do so a few at a time. One that the user has just set to work does not queue.
-    async fn launch(&mut self, process: Id, is_continuing: bool) -> Result<()> {
-        if is_continuing && !self.wait_for_turn(process).await {
+    async fn launch(&mut self, process: Id, plan: &Plan) -> Result<()> {
+        if plan.is_continuing && !self.wait_for_turn(process, &self.limits.of(&plan.machine)).await {
             return Ok(());
         }
         launch::launch(&self.host, self.plan.number, process).await
     }
 
     /// Returns false if the plan has changed meanwhile.
-    async fn wait_for_turn(&mut self, process: Id) -> bool {
+    async fn wait_for_turn(&mut self, process: Id, limits: &MachineLimits) -> bool {
         let turn = tokio::select! {
-            turn = Arc::clone(&self.limits.continuing).acquire_owned() => turn,
+            turn = Arc::clone(&limits.continuing).acquire_owned() => turn,
             () = self.plan.until(|plan| plan.agent != AgentPlan::Launch { process }) => return false,
             () = self.host.phase.until_leaving() => return false,
         };
@@ -124,14 +147,19 @@ impl Runner {
     }
 
     /// Sees one agent process through, from wherever it stands to its proven death.
-    async fn follow(&mut self, keeper: KeeperId) -> Result<()> {
+    async fn follow(&mut self, process: Id, plan: &Plan) -> Result<()> {
+        let keeper = KeeperId::new(&plan.thread_id, process);
+        let machine = self.host.machines.named(&plan.machine).await?;
+        let limits = self.limits.of(&plan.machine);
         let watching = outside_turns::watch(&self.host, self.plan.clone());
         let following = Following {
             host: &self.host,
-            limits: &self.limits,
+            machine: &machine,
+            turns_to_connect: &limits.connecting,
             keeper: &keeper,
             plan: &mut self.plan,
             environment: None,
+            attachments_sent: 0,
         };
         let followed = tokio::select! {
             followed = following.until_log_ends() => followed?,
@@ -139,7 +167,9 @@ impl Runner {
         };
         match followed {
             Followed::HostIsLeaving => Ok(()),
-            Followed::LogEnded(end) => death::record(&self.host, self.plan.number, keeper, end).await,
+            Followed::LogEnded(end) => {
+                death::record(&self.host, &machine, self.plan.number, keeper, end).await
+            }
         }
     }
 }

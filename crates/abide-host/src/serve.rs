@@ -6,14 +6,15 @@ use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::Input;
+use abide_core::model::{Ending, JobKind};
 use abide_core::problem::Result;
+use abide_core::{Input, Thread};
 use abide_engine::Start;
 use abide_journal::Journal;
-use abide_machine::{LocalMachine, Machine};
+use abide_machine::{ByteStream, LocalMachine};
 use axum::serve::ListenerExt;
 use tokio::signal::unix::{Signal, SignalKind, signal};
-use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::sync::mpsc::{self, UnboundedReceiver};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
@@ -25,6 +26,7 @@ use crate::environments::Environments;
 use crate::histories::{Histories, HistoryLocks};
 use crate::home::Home;
 use crate::host::{Host, OwnProgram};
+use crate::machines::Machines;
 use crate::phase::{CurrentPhase, Phase};
 use crate::store::{PlanWatch, StopFiles, Store, open_engine};
 use crate::tokens::Tokens;
@@ -61,6 +63,7 @@ struct Started {
     host: Arc<Host>,
     machine: LocalMachine,
     live_threads: UnboundedReceiver<PlanWatch>,
+    tool_calls: UnboundedReceiver<Box<dyn ByteStream>>,
 }
 
 /// SIGTERM and SIGHUP leave the agents working, and Ctrl-C pauses them.
@@ -124,11 +127,13 @@ fn start_engine(
     let (store, live_threads) = Store::start(engine, start, &home)?;
 
     let local_machine = home.local_machine()?;
-    let machine: Arc<dyn Machine> = Arc::new(local_machine.clone());
-    let environments = Environments::new(store.clone(), Arc::clone(&machine));
+    let (tool_call_sender, tool_calls) = mpsc::unbounded_channel();
+    let local = Arc::new(local_machine.clone());
+    let machines = Machines::new(local, home.clone(), config.clone(), store.clone(), tool_call_sender);
+    let environments = Environments::new(store.clone(), machines.clone());
     let histories = Histories {
         store: store.clone(),
-        machine: Arc::clone(&machine),
+        machines: machines.clone(),
         attachments: attachments.clone(),
         config: config.clone(),
         environments: environments.clone(),
@@ -146,15 +151,16 @@ fn start_engine(
         devices,
         attachments,
         store,
-        machine,
+        machines,
         environments,
         histories,
     };
-    Ok(Started { host: Arc::new(host), machine: local_machine, live_threads })
+    Ok(Started { host: Arc::new(host), machine: local_machine, live_threads, tool_calls })
 }
 
 async fn serve(started: Started, mut signals: Signals, tcp: TcpListener, unix: UnixListener) -> Result<()> {
-    let Started { host, machine, live_threads } = started;
+    let Started { host, machine, live_threads, tool_calls } = started;
+    tokio::spawn(api::serve_tool_calls(Arc::clone(&host), tool_calls));
     let servers = start_servers(&host, tcp, unix)?;
     let supervisor = tokio::spawn(supervisor::run(Arc::clone(&host), live_threads));
     tokio::spawn(awake::keep_awake(Arc::clone(&host)));
@@ -212,17 +218,38 @@ async fn pause_all(store: &Store) -> Result<()> {
         Ok(())
     });
     drained.await?;
+    let cannot_be_waited_for = |thread: &Thread| thread.process.is_none() || thread.lost_contact().is_some();
     store
-        .wait_until(STOP_PATIENCE, |engine| engine.live_threads().all(|(_, thread)| thread.process.is_none()))
+        .wait_until(STOP_PATIENCE, move |engine| {
+            engine.live_threads().all(|(_, thread)| cannot_be_waited_for(thread))
+        })
         .await;
+    end_agents_on_contact(store).await?;
     for problem in store.change(|engine, now| engine.tell_all(now, &Input::Hold)).await? {
         tracing::warn!("cannot hold a thread: {problem}");
     }
     // The copy of a history is masked with the thread's environment, which goes with this host.
+    let has_no_job_to_wait_for = |thread: &Thread| {
+        let may_take_long = |kind: &JobKind| matches!(kind, JobKind::Move(_) | JobKind::Leave(_));
+        thread.lost_contact().is_some() || thread.jobs.iter().all(|job| may_take_long(&job.kind))
+    };
     store
-        .wait_until(TIDY_PATIENCE, |engine| engine.live_threads().all(|(_, thread)| thread.jobs.is_empty()))
+        .wait_until(TIDY_PATIENCE, move |engine| {
+            engine.live_threads().all(|(_, thread)| has_no_job_to_wait_for(thread))
+        })
         .await;
     Ok(())
+}
+
+/// The order is stored for each agent whose machine has not answered, and whichever host reaches that gives it.
+async fn end_agents_on_contact(store: &Store) -> Result<()> {
+    let stored = store.change(|engine, now| {
+        let is_out_of_reach = |thread: &Thread| !thread.is_local() && thread.process.is_some();
+        let threads = engine.live_threads().filter(|(_, thread)| is_out_of_reach(thread));
+        let numbers: Vec<_> = threads.map(|(number, _)| number).collect();
+        numbers.into_iter().try_for_each(|number| engine.input(now, number, Input::Ending(Ending::Shutdown)))
+    });
+    stored.await
 }
 
 impl Signals {

@@ -1,11 +1,8 @@
 //! Starts a runner and a job runner for each thread that becomes live.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use abide_core::Thread;
-use abide_core::problem::Result;
-use abide_machine::{DismissKeeper, KeeperId, ListKeepers};
+use abide_machine::{DismissKeeper, KeeperId};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::JoinSet;
 
@@ -18,7 +15,8 @@ use crate::store::PlanWatch;
 pub async fn run(host: Arc<Host>, mut live_threads: UnboundedReceiver<PlanWatch>) {
     let mut tasks = JoinSet::new();
     // This comes before any runner, so that no keeper of this host's own is among those listed.
-    match stray_keepers(&host).await {
+    // A host that died just after it recorded a death leaves such a keeper behind.
+    match host.machines.stray_keepers(&host.machines.local).await {
         Ok(strays) => {
             for stray in strays {
                 tasks.spawn(dismiss(Arc::clone(&host), stray));
@@ -40,24 +38,8 @@ pub async fn run(host: Arc<Host>, mut live_threads: UnboundedReceiver<PlanWatch>
     while tasks.join_next().await.is_some() {}
 }
 
-/// A host that died just after it recorded a death leaves such a keeper behind. It fails if any live thread cannot
-/// be read, since that one may own any keeper.
-async fn stray_keepers(host: &Host) -> Result<BTreeSet<KeeperId>> {
-    let mut strays = BTreeSet::from_iter(host.machine.ask(ListKeepers).await?);
-    let keeper_of = |thread: &Thread| Some(KeeperId::new(&thread.id, thread.process.as_ref()?.id));
-    let found = host.store.change(move |engine, _| {
-        for number in engine.journal.reader().live()? {
-            if let Some(keeper) = engine.look(number, keeper_of)? {
-                strays.remove(&keeper);
-            }
-        }
-        Ok(strays)
-    });
-    found.await
-}
-
 async fn dismiss(host: Arc<Host>, keeper: KeeperId) {
-    if let Err(problem) = host.machine.ask(DismissKeeper(keeper.clone())).await {
+    if let Err(problem) = host.machines.local.ask(DismissKeeper(keeper.clone())).await {
         tracing::warn!("cannot dismiss {keeper:?}: {problem}");
     }
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 
+use abide_core::Thread;
 use abide_core::model::Id;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
@@ -43,6 +44,11 @@ impl Tokens {
 
     pub fn is_users(&self, given: &str) -> bool {
         is_same(given, &self.user)
+    }
+
+    /// The tokens that are masked in what a thread's agent prints. The user's never goes to another machine.
+    pub fn to_mask_for(&self, thread: &Thread) -> Vec<String> {
+        if thread.is_local() { vec![self.user.clone()] } else { Vec::new() }
     }
 
     /// This token lets one agent process delegate for its own thread, and do nothing else.

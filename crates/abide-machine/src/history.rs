@@ -26,10 +26,12 @@ use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::bookmark::Bookmark;
+pub(crate) use self::copies::write_whole;
 pub use self::copying::{CopyHistory, HistoryCopied};
 use self::files::SessionFiles;
 pub use self::files::{AgentHistories, Session};
-pub use self::forking::ForkHistory;
+pub use self::forking::{AdoptHistory, ForkHistory};
+pub(crate) use self::lines::read_range;
 pub use self::listing::{Conversation, DescribeConversation, ListConversations};
 pub use self::reading::{HistoryPiece, PieceImage, ReadHistory};
 pub use self::restoring::{RestoreHistory, Restored};

@@ -1,14 +1,18 @@
 //! All that can be asked of a machine.
 
+use std::path::Path;
+
 use abide_agents::{Launch, Variables};
 use abide_core::UnseenCall;
-use abide_core::problem::{Code, Result};
-use abide_workspace::{Committed, Removal, WorktreePlace};
+use abide_core::model::LOCAL;
+use abide_core::problem::{Code, Problem, Result};
+use abide_workspace::{Committed, Removal, RepositoryTraits, Work, WorktreePlace};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::accounts::*;
+use crate::carrying::*;
 use crate::folder::*;
 use crate::history::*;
 use crate::keeper::*;
@@ -22,6 +26,18 @@ pub trait Machine: Send + Sync {
     /// Dropping the future calls the request off, and ends any program that it is running. Only a request that
     /// must not be left half done goes on to its end.
     fn serve(&self, request: AnyRequest) -> BoxFuture<'_, Result<Answer>>;
+
+    fn name(&self) -> &str;
+
+    /// The directory in which abide keeps this host's things there.
+    fn home(&self) -> &Path;
+
+    /// Waits until it can no longer be reached. That is known before any request fails for it.
+    fn until_lost(&self) -> BoxFuture<'_, Problem>;
+
+    fn is_local(&self) -> bool {
+        self.name() == LOCAL
+    }
 }
 
 pub struct Answer {
@@ -125,6 +141,7 @@ requests! {
     CopyHistory -> HistoryCopied,
     RestoreHistory -> Restored,
     ForkHistory -> Option<String>,
+    AdoptHistory -> Option<String>,
     RemoveWakeUps -> (),
     FindTerminal -> Vec<String>,
 
@@ -142,4 +159,29 @@ requests! {
     RemoveWorktree -> Removal,
     RepairWorktree -> (),
     RemoveThreadFiles -> (),
+
+    // Carrying a thread's things to another machine.
+    ReceiveParcel -> Parcel,
+    ListThreadFiles -> Vec<FileEnd>,
+    PackThreadFiles -> Packed,
+    FindCopies -> Vec<String>,
+    PackCopies -> Packed,
+    UnpackThreadFiles -> (),
+    FindSnapshotStore -> Option<String>,
+    ListSnapshots -> Vec<String>,
+    PackSnapshots -> Packed,
+    UnpackSnapshots -> (),
+    DescribeRepository -> RepositoryTraits,
+    MakeRepository -> (),
+    FindBranchTip -> Option<String>,
+    ListCommits -> Vec<String>,
+    PackCommits -> Packed,
+    UnpackCommits -> (),
+    ReadWork -> Work,
+    SetBranch -> bool,
+    TakeUpWork -> (),
+    NoteWorkAsHome -> (),
+    FindWorkAtHome -> Option<Work>,
+    ForgetWork -> (),
+    LeaveWorktree -> (),
 }

@@ -26,6 +26,10 @@ impl KeeperId {
         Self(format!("{thread}.{process}"))
     }
 
+    pub fn thread(&self) -> &str {
+        self.0.split('.').next().unwrap_or_default()
+    }
+
     fn dir(&self, home: &MachineHome) -> KeeperDir {
         KeeperDir::new(home.keepers().join(&self.0))
     }

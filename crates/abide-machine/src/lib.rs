@@ -1,13 +1,14 @@
 //! Everything that happens where a thread's files are: keepers, environments, histories and git.
 //!
 //! The host reaches it only through [`Machine`]. Each request and each reply is plain data, and anything large
-//! or long-lived comes as a stream of bytes beside the reply. So the same interface can cross a connection to
-//! another computer. Today its one implementation is [`LocalMachine`].
+//! or long-lived comes as a stream of bytes beside the reply. [`LocalMachine`] serves it in process, and a
+//! [`Link`] carries it to an `abide` on another computer, which hands it to a `LocalMachine` there.
 //!
 //! `interface.rs` lists the requests. Each is defined beside the code that serves it, which blocks, on a thread
 //! of its own. A machine knows nothing of the journal or of the rules.
 
 mod accounts;
+mod carrying;
 mod environment;
 mod folder;
 mod history;
@@ -16,15 +17,17 @@ mod keeper;
 mod local;
 mod login_shell;
 mod programs;
+mod remote;
 mod restoring;
 mod serving;
 mod workspace;
 
 pub use abide_workspace::{
-    CommitRequest, Committed, DiffStart, Preparation, Removal, Snapshots, WorktreePlace,
+    CommitRequest, Committed, DiffStart, Preparation, Removal, Snapshots, Work, WorktreePlace,
 };
 
 pub use self::accounts::FindAccountVariables;
+pub use self::carrying::*;
 pub use self::environment::{SESSION_VARIABLES, Secrets, bare_environment, own_environment};
 pub use self::folder::*;
 pub use self::history::*;
@@ -33,6 +36,7 @@ pub use self::keeper::*;
 pub use self::local::LocalMachine;
 pub use self::login_shell::LoginEnvironment;
 pub use self::programs::*;
+pub use self::remote::{Address, Dialing, Link, serve_host};
 pub use self::restoring::*;
-pub use self::serving::{MachineHome, files_under};
+pub use self::serving::{FolderKind, MachineHome, ThreadFolder, files_under};
 pub use self::workspace::*;

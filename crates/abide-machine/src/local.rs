@@ -1,14 +1,16 @@
-//! The machine that the host itself runs on.
+//! The machine that this process runs on.
 
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::process::Child;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
+use abide_core::model::LOCAL;
 use abide_core::problem::{Problem, Result};
 use abide_workspace::process::Cancellation;
 use futures_util::FutureExt;
@@ -65,7 +67,16 @@ impl LocalMachine {
         // A git that is killed half way through one of these would leave the repository locked.
         let must_finish = matches!(
             request,
-            AnyRequest::ApplyRestore(_) | AnyRequest::Commit(_) | AnyRequest::RemoveWorktree(_)
+            AnyRequest::ApplyRestore(_)
+                | AnyRequest::Commit(_)
+                | AnyRequest::RemoveWorktree(_)
+                | AnyRequest::MakeRepository(_)
+                | AnyRequest::UnpackCommits(_)
+                | AnyRequest::ReadWork(_)
+                | AnyRequest::SetBranch(_)
+                | AnyRequest::TakeUpWork(_)
+                | AnyRequest::ForgetWork(_)
+                | AnyRequest::LeaveWorktree(_)
         );
         let _cancel = CancelOnDrop((!must_finish).then(|| cancellation.clone()));
 
@@ -102,6 +113,18 @@ impl Machine for LocalMachine {
             }
         };
         served.boxed()
+    }
+
+    fn name(&self) -> &str {
+        LOCAL
+    }
+
+    fn home(&self) -> &Path {
+        &self.home.dir
+    }
+
+    fn until_lost(&self) -> BoxFuture<'_, Problem> {
+        std::future::pending().boxed()
     }
 }
 

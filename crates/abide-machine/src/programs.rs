@@ -15,6 +15,7 @@ use abide_sys::{STAY_AWAKE, Signal};
 use serde::{Deserialize, Serialize};
 
 use crate::environment::{bare_environment, secrets_in};
+use crate::folder::expand_home;
 use crate::serving::{LocalStream, Serving};
 
 const NOTIFY_PATIENCE: Duration = Duration::from_secs(60);
@@ -40,7 +41,8 @@ impl FindPrograms {
             let Some(mut command) = command else {
                 return Some(vec![serving.home.program.display().to_string(), "demo-agent".into()]);
             };
-            command[0] = which::which_in(&command[0], path, &self.dir).ok()?.display().to_string();
+            command[0] =
+                which::which_in(expand_home(&command[0]), path, &self.dir).ok()?.display().to_string();
             Some(command)
         };
         Ok(self.wanted.into_iter().map(find).collect())

@@ -9,10 +9,13 @@ use std::sync::{Mutex, PoisonError};
 
 use abide_workspace::Snapshots;
 use abide_workspace::process::Cancellation;
+use serde::{Deserialize, Serialize};
 
 /// Where abide keeps things on a machine, and how it runs itself there.
 pub struct MachineHome {
     pub dir: PathBuf,
+    /// Whether the host runs on this machine, and has this home.
+    pub is_hosts_own: bool,
     /// It tells this home from any other, so that a copy of the home never claims this one's processes.
     pub tag: String,
     /// abide's own program, by the path that an upgrade replaces.
@@ -30,7 +33,11 @@ impl MachineHome {
 
     /// The copies of a thread's agent's own history.
     pub(crate) fn histories(&self, thread: &str) -> PathBuf {
-        self.dir.join("histories").join(thread)
+        ThreadFolder { kind: FolderKind::Histories, thread: thread.into() }.under(&self.dir)
+    }
+
+    pub(crate) fn parcels(&self) -> PathBuf {
+        self.dir.join("parcels")
     }
 
     pub(crate) fn snapshots(&self) -> Snapshots {
@@ -40,6 +47,41 @@ impl MachineHome {
     /// It goes by its real name, as every thread's directory does.
     pub(crate) fn worktrees(&self) -> std::io::Result<PathBuf> {
         Ok(self.dir.canonicalize()?.join("worktrees"))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum FolderKind {
+    Attachments,
+    /// The project's files that `copy` names.
+    Copies,
+    Histories,
+}
+
+/// A folder in which a machine keeps one kind of a thread's files.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ThreadFolder {
+    pub kind: FolderKind,
+    pub thread: String,
+}
+
+impl ThreadFolder {
+    /// `home` is a machine's.
+    pub fn under(&self, home: &Path) -> PathBuf {
+        let name = match self.kind {
+            FolderKind::Attachments => "attachments",
+            FolderKind::Copies => "copies",
+            FolderKind::Histories => "histories",
+        };
+        home.join(name).join(&self.thread)
+    }
+
+    /// They are named from the folder.
+    pub(crate) fn files(&self, home: &MachineHome) -> Vec<PathBuf> {
+        let dir = self.under(&home.dir);
+        files_under(&dir, usize::MAX)
+            .filter_map(|file| file.strip_prefix(&dir).map(PathBuf::from).ok())
+            .collect()
     }
 }
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::SpooledData;
 
 use crate::environment::{bare_environment, secrets_in};
-use crate::serving::{LocalStream, Serving};
+use crate::serving::{FolderKind, LocalStream, Serving, ThreadFolder};
 
 /// The variables that say where git finds the user's configuration, and with it what they ignore.
 pub const GIT_CONFIG_PLACES: [&str; 6] = [
@@ -53,6 +53,19 @@ impl GitSettings {
             env.extend(config);
         }
         Git::passive(dir, env, serving.cancellation)
+    }
+}
+
+/// A directory in a repository.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct GitDir {
+    pub dir: String,
+    pub git: GitSettings,
+}
+
+impl GitDir {
+    pub(crate) fn passive_git(self, serving: &Serving) -> Git {
+        self.git.passive_git(&self.dir, serving)
     }
 }
 
@@ -261,7 +274,7 @@ impl RepairWorktree {
     }
 }
 
-/// Removes a thread's snapshots and copies of history, and the notes beside its worktree.
+/// Removes a thread's snapshots, its copies of history and all that was sent for it, and the notes beside its worktree.
 #[derive(Serialize, Deserialize)]
 pub struct RemoveThreadFiles {
     pub thread: String,
@@ -274,9 +287,18 @@ impl RemoveThreadFiles {
             worktree.forget();
         }
         serving.home.snapshots().forget(&self.thread)?;
-        match fs::remove_dir_all(serving.home.histories(&self.thread)) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
-            _ => Ok(()),
+        let mut kinds = vec![FolderKind::Histories, FolderKind::Copies];
+        // On its own machine, the host sees to a thread's attachments itself.
+        if !serving.home.is_hosts_own {
+            kinds.push(FolderKind::Attachments);
         }
+        for kind in kinds {
+            let folder = ThreadFolder { kind, thread: self.thread.clone() };
+            match fs::remove_dir_all(folder.under(&serving.home.dir)) {
+                Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.into()),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }

@@ -22,3 +22,12 @@ pub fn resolve(path: &Path) -> Option<PathBuf> {
     let rest = path.strip_prefix(existing).ok()?;
     Some(existing.canonicalize().ok()?.components().chain(rest.components()).collect())
 }
+
+/// Opens the program that this process runs. On Linux that is so even after an upgrade has replaced its file.
+pub fn open_own_program() -> io::Result<File> {
+    if cfg!(target_os = "linux") {
+        File::open("/proc/self/exe")
+    } else {
+        File::open(std::env::current_exe()?)
+    }
+}

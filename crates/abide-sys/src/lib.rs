@@ -16,7 +16,7 @@ mod spawn;
 pub use rustix::process::Signal;
 
 pub use self::clock::{now_ms, time_asleep};
-pub use self::files::{resolve, write_private};
+pub use self::files::{open_own_program, resolve, write_private};
 pub use self::limits::allow_many_files;
 pub use self::memory::{release_free_memory, share_one_heap};
 pub use self::platform::{

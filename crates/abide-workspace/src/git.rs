@@ -1,6 +1,7 @@
 //! The `git` program.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -108,6 +109,15 @@ impl Git {
         });
         let (output, given) = ran.map_err(|error| self.cannot_run(&error))?;
         Ok((printed_by(args[0].as_ref(), output)?, given))
+    }
+
+    /// Runs git with files for its input and its output, either of which may be larger than memory.
+    pub(crate) fn run_on_files(&self, args: &[&str], input: File, output: impl Into<Stdio>) -> Result<()> {
+        let mut command = self.command(args);
+        let ran =
+            self.cancellation.run(command.stdin(input).stdout(output), Signal::KILL, Child::wait_with_output);
+        printed_by(args[0].as_ref(), ran.map_err(|error| self.cannot_run(&error))?)?;
+        Ok(())
     }
 
     pub(crate) fn line(&self, args: &[&str]) -> Result<String> {

@@ -1,9 +1,11 @@
-//! A directory under git: snapshots of its files, diffs between them, restoring them, commits and worktrees.
+//! A directory under git: snapshots of its files, diffs between them, restoring them, commits and worktrees,
+//! and carrying all that to another machine.
 //!
 //! It runs the `git` program, and every call blocks until that is done. It knows nothing of threads: a snapshot
 //! has an *owner*, which is only a name.
 
 mod commit;
+mod commits;
 mod diff;
 mod disk;
 mod git;
@@ -16,16 +18,19 @@ mod scratch;
 mod shown;
 mod snapshots;
 mod store;
+mod work;
 mod worktree;
 
 use std::collections::BTreeMap;
 
 pub use commit::{CommitRequest, Committed};
+pub use commits::{RepositoryTraits, list_commits, pack_commits, set_trunk, tip_of, unpack_commits};
 pub use diff::{Diff, DiffStart};
 pub use git::Git;
 pub use repository::Repository;
 pub use restore::{BranchSwitch, PlannedFile, RestorePlan, Stretch};
 pub use snapshots::{Snapshots, can_restore_from};
-pub use worktree::{Making, Preparation, Removal, WorktreePlace, choose_worktree};
+pub use work::{Work, forget_work};
+pub use worktree::{Making, Preparation, Removal, WorktreePlace, choose_worktree, target_for_copy};
 
 pub type Variables = BTreeMap<String, String>;

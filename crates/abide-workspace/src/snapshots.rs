@@ -9,7 +9,7 @@
 //! An owner keeps the store that it began with, wherever its project moves.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -99,6 +99,34 @@ impl Snapshots {
         Ok(shared)
     }
 
+    /// The snapshots in the store with this name, for [`Snapshots::pack`] on another machine.
+    pub fn list(&self, store: &str) -> Result<Vec<String>> {
+        if !self.store_dir(store).exists() {
+            return Ok(Vec::new());
+        }
+        let named = self.open(store)?;
+        Ok(named.store.all_manifests()?.into_iter().map(|manifest| named.snapshot_id(manifest)).collect())
+    }
+
+    /// Writes all of an owner's snapshots, less whatever they share with those that are `known`.
+    pub fn pack(&self, owner: &str, store: &str, known: &[String], to: &mut dyn Write) -> Result<()> {
+        let known: Vec<Id> = known.iter().filter_map(|snapshot| Some(parse(snapshot)?.1)).collect();
+        Ok(self.open(store)?.store.pack(owner, &known, to)?)
+    }
+
+    /// A store has the same name on every machine, so a snapshot has the same id.
+    pub fn unpack(&self, owner: &str, store: &str, pack: &mut dyn BufRead) -> Result<()> {
+        let named = self.open(store)?;
+        match self.store_name_of(owner)? {
+            Some(own) if own != store => {
+                return Err(io::Error::other("those are another project's snapshots").into());
+            }
+            Some(_) => {}
+            None => self.assign_store(owner, store)?,
+        }
+        Ok(named.store.unpack(owner, pack)?)
+    }
+
     /// Removes an owner's snapshots, and all that no other snapshot needs. It is safe to repeat.
     pub fn forget(&self, owner: &str) -> Result<()> {
         if let Some(name) = self.store_name_of(owner)?
@@ -141,6 +169,10 @@ impl Snapshots {
     }
 
     fn open(&self, name: &str) -> io::Result<NamedStore> {
+        // The name may have come from another machine, and becomes a part of a path.
+        if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return Err(io::Error::other(format!("{name:?} is not the name of a store of snapshots")));
+        }
         let dir = self.store_dir(name);
         if !dir.exists() {
             fs::create_dir_all(&dir)?;
@@ -152,7 +184,7 @@ impl Snapshots {
         Ok(NamedStore { store: Store::open(&dir)?, name: name.into() })
     }
 
-    fn store_name_of(&self, owner: &str) -> io::Result<Option<String>> {
+    pub fn store_name_of(&self, owner: &str) -> io::Result<Option<String>> {
         match fs::read_to_string(self.own_dir(owner).join(STORE_NAME_FILE)) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
             name => name.map(Some),

@@ -3,6 +3,8 @@
 mod database;
 mod forgetting;
 mod manifest;
+mod needed;
+mod packing;
 mod piece;
 mod tree;
 mod unseen;

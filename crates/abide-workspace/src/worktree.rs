@@ -3,6 +3,7 @@
 
 mod copying;
 mod flushing;
+mod leaving;
 mod logged;
 mod making;
 mod removing;
@@ -17,6 +18,8 @@ use abide_core::model::Worktree;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
+pub use self::copying::target_for_copy;
+pub(crate) use self::flushing::flush;
 use self::logged::CommandLog;
 pub use self::making::Making;
 pub use self::removing::Removal;

@@ -10,6 +10,7 @@ pub mod follow;
 pub mod host;
 pub mod import;
 pub mod list;
+pub mod machines;
 pub mod manage;
 pub mod message;
 pub mod queue;
@@ -18,6 +19,7 @@ pub mod search;
 pub mod set;
 pub mod show;
 
+mod agreeing;
 mod calling_agent;
 mod input;
 

@@ -138,6 +138,14 @@ pub enum Command {
     Rewind(Rewind),
     /// Start a thread from the end of another's response, in a worktree of its own
     Fork(Fork),
+    /// Move a thread to another machine, also while it works
+    Move(Move),
+    /// List the machines, with their agents and their threads
+    Machines {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Print a whole thread as Markdown
     Export {
         #[arg(value_parser = NonEmpty::new())]
@@ -220,6 +228,9 @@ pub enum Command {
     /// The MCP server with which a thread's agent delegates. abide gives it to each agent itself
     #[command(hide = true)]
     Mcp(Mcp),
+    /// What a host runs on another machine
+    #[command(hide = true)]
+    Machine { host: String },
     #[command(hide = true)]
     DemoAgent(ScriptedAgent),
     #[command(hide = true)]
@@ -235,7 +246,7 @@ pub struct Run {
     /// The agent: claude, codex, opencode, gemini, demo, or one from the configuration [default: the first installed]
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
-    /// The directory to work in [default: this one]
+    /// The directory to work in. MACHINE:PATH names one on another machine [default: this one]
     #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
     pub dir: Option<PathBuf>,
     /// Work in a git worktree and on a branch of its own
@@ -244,6 +255,33 @@ pub struct Run {
     /// Trust the directory's own hooks, plugins and MCP servers, without being asked
     #[arg(long)]
     pub trust: bool,
+    /// Work on this machine, in a checkout that is sent there [default: the project's, or local]
+    #[arg(long, value_name = "MACHINE", value_parser = NonEmpty::new())]
+    pub on: Option<String>,
+    /// Send the files of the project's `copy` to that machine, without being asked
+    #[arg(long, short)]
+    pub yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Move {
+    #[arg(value_parser = NonEmpty::new(), required_unless_present = "all")]
+    pub thread: Option<String>,
+    /// Move every thread that is at work here
+    #[arg(long, conflicts_with_all = ["thread", "abandon"])]
+    pub all: bool,
+    /// The machine, as config.toml names it. `local` is this one
+    #[arg(long, value_name = "MACHINE", value_parser = NonEmpty::new())]
+    pub to: String,
+    /// Give up the machine that it is on, which does not answer, and go on from what has come home
+    #[arg(long)]
+    pub abandon: bool,
+    /// Do not ask before sending the files of `copy`, or before going to another account
+    #[arg(long, short)]
+    pub yes: bool,
+    /// Repeating the command with the same key moves nothing twice
+    #[arg(long, value_parser = NonEmpty::new(), conflicts_with = "all")]
+    pub key: Option<String>,
 }
 
 #[derive(clap::Args)]

@@ -6,8 +6,8 @@ use clap::CommandFactory;
 use tokio::runtime::Runtime;
 
 use crate::api_commands::{
-    answer, browser, changes, export, follow, host, import, list, manage, message, queue, rewind, search,
-    set, show,
+    answer, browser, changes, export, follow, host, import, list, machines, manage, message, queue, rewind,
+    search, set, show,
 };
 use crate::args::{Args, Command, HostCommand};
 use crate::client::Client;
@@ -23,6 +23,7 @@ pub fn run(command: Option<Command>) -> Result {
         Command::Host(HostCommand::Serve(args)) => serve::in_foreground(args.port),
         Command::Host(HostCommand::Daemon { start, port }) => serve::as_daemon(start, port.port),
         Command::Host(HostCommand::Service) => serve::as_service(),
+        Command::Machine { host } => serve::as_machine(&host, new_runtime()?),
         Command::Check => journal::check(),
         Command::Backup { file } => journal::back_up(&file),
         Command::Restore { file } => journal::restore(&file),
@@ -68,6 +69,8 @@ async fn run_with_client(client: &Client, command: Command) -> Result {
         Command::Commit { thread, message, paths } => changes::commit(client, &thread, message, paths).await,
         Command::Rewind(args) => rewind::run(client, args).await,
         Command::Fork(args) => message::fork(client, args).await,
+        Command::Move(args) => machines::move_threads(client, args).await,
+        Command::Machines { json } => machines::list(client, json).await,
         Command::Export { thread, json } => export::run(client, &thread, json).await,
         Command::Pair => browser::pair(client).await,
         Command::Devices { revoke, json } => browser::devices(client, revoke, json).await,
@@ -81,6 +84,7 @@ async fn run_with_client(client: &Client, command: Command) -> Result {
         Command::DrillInside(args) => drill::run_in_scratch_home(client, args).await,
 
         Command::Host(HostCommand::Serve(_) | HostCommand::Daemon { .. } | HostCommand::Service)
+        | Command::Machine { .. }
         | Command::Check
         | Command::Backup { .. }
         | Command::Restore { .. }

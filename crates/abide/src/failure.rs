@@ -27,6 +27,8 @@ pub enum Exit {
 pub struct Failure {
     pub exit: Exit,
     /// The cause. It is empty where there is nothing to say.
+    /// It is set if the failure is a refusal by the host.
+    pub code: Option<Code>,
     pub message: String,
     /// The next step, which may be empty too.
     pub hint: String,
@@ -36,7 +38,7 @@ pub type Result<T = Exit> = std::result::Result<T, Failure>;
 
 impl Exit {
     pub fn because(self, message: impl ToString, hint: impl ToString) -> Failure {
-        Failure { exit: self, message: message.to_string(), hint: hint.to_string() }
+        Failure { exit: self, code: None, message: message.to_string(), hint: hint.to_string() }
     }
 }
 
@@ -59,7 +61,7 @@ impl Failure {
 impl From<Problem> for Failure {
     fn from(Problem { code, message, hint }: Problem) -> Self {
         let exit = if matches!(code, Code::Invalid | Code::TooLarge) { Exit::Usage } else { Exit::Failed };
-        Self { exit, message, hint }
+        Self { exit, code: Some(code), message, hint }
     }
 }
 

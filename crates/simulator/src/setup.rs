@@ -25,7 +25,7 @@ impl HostSettings for FixedSettings {
         self.has_notify_command
     }
 
-    fn attachment_path(&self, _thread: &str, attachment: &Attachment) -> PathBuf {
+    fn attachment_path(&self, _thread: &abide_core::Thread, attachment: &Attachment) -> PathBuf {
         Path::new(ATTACHMENTS_DIR).join(&attachment.id)
     }
 

@@ -4,10 +4,12 @@
 pub mod agents;
 mod gate;
 mod http;
+mod machine;
 pub mod model;
 mod network;
 mod running;
 mod sandbox;
+mod sshd;
 
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
@@ -15,9 +17,11 @@ use std::time::{Duration, Instant};
 pub use agents::Agent;
 pub use gate::Gate;
 pub use http::{Events, Http, Reply};
+pub use machine::OtherMachine;
 pub use network::isolate;
 pub use running::{Ran, Running};
 pub use sandbox::Sandbox;
+pub use sshd::Sshd;
 
 /// How long anything may take before a test calls it a hang. No test waits this long to pass.
 /// The variable of that name gives another number of seconds.

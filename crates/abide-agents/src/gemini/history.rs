@@ -29,6 +29,7 @@ pub fn history_format<Reader>() -> HistoryFormat<Reader> {
         wake_ups: None,
         clean_up: Some(CleanUp { is_empty, renewing_line }),
         forking: None,
+        moving: super::moving::MOVING,
         new_reader: None,
     }
 }

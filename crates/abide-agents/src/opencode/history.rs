@@ -93,6 +93,7 @@ pub fn history_format<Reader>(new_reader: fn() -> Reader) -> HistoryFormat<Reade
         wake_ups: None,
         clean_up: None,
         forking: Some(super::forking::FORKING),
+        moving: super::forking::FORKING,
         new_reader: Some(new_reader),
     }
 }

@@ -29,6 +29,7 @@ impl Thread {
                 self.snapshot_problem = problem;
             }
             JobKind::Rewind(_) => self.rewinds.problem = problem,
+            JobKind::Move(_) => self.moves.problem = problem,
             JobKind::Fork(_) => {
                 if let Some(inheritance) = &mut self.inheritance {
                     inheritance.files_problem = problem;

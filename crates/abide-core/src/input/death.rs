@@ -13,6 +13,8 @@ pub struct Death {
     pub stderr: String,
     /// Whether it died with a host: a starting one found it and its keeper gone, or a stopping one saw no exit.
     pub died_with_host: bool,
+    /// Whether it was on another machine, and its keeper was found gone when the host reached that.
+    pub died_with_machine: bool,
     /// What became of its inputs. One that is not listed is [`InputFate::Unknown`].
     pub fates: Vec<(Id, InputFate)>,
     /// The commands that it had left running, now ended.

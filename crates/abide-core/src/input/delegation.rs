@@ -1,6 +1,9 @@
 //! What a model asks of its delegated subagents, and what passes between a parent and its children.
 
-use crate::stored::{ChildProgress, EnvironmentRecord, Id, Mode, Parent, Settings, Usage, Worktree};
+use super::Moved;
+use crate::stored::{
+    ChildProgress, EnvironmentRecord, Id, Mode, Move, Parent, Placement, Settings, Usage, Worktree,
+};
 
 /// What a model asks of abide through its tools.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,6 +59,10 @@ pub struct NewChild {
     pub parent: Parent,
     pub dir: String,
     pub worktree: Option<Worktree>,
+    /// A child runs beside its parent.
+    pub placement: Option<Placement>,
+    /// Whether the directory that it shares with its parent is about to move.
+    pub is_paused_for_move: bool,
     pub settings: Settings,
     pub job: SpawnRequest,
 }
@@ -84,6 +91,16 @@ pub enum ThreadMessage {
     Used(Usage),
     /// The parent is being deleted.
     Delete,
+    /// The parent's directory is about to move to another machine, or is not after all.
+    PauseForMove {
+        dir: String,
+        is_paused: bool,
+    },
+    /// It has moved.
+    Arrive {
+        wanted: Box<Move>,
+        moved: Box<Moved>,
+    },
     /// The child could do no work for this long, which its run's clock is to leave out.
     Slept {
         child: String,

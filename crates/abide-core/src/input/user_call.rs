@@ -2,7 +2,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::stored::{Answer, Attachment, Id, Mode, Rewind, StopScope};
+use crate::stored::{Answer, Attachment, Id, Mode, Move, Rewind, StopScope};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum UserCall {
@@ -46,6 +46,10 @@ pub enum UserCall {
         rewind: Box<Rewind>,
         as_of: Id,
     },
+    /// Takes the thread to another machine.
+    MoveToMachine(Box<Move>),
+    /// The user agrees to what has these digests.
+    Trust(Vec<String>),
     /// Marks the thread as read.
     See,
 }

@@ -19,12 +19,15 @@ impl Thread {
             self.stop_timer(),
             self.handshake_timer(),
             self.idle_timer(),
-            self.pause_timer(),
-            self.back_off_timer(),
-            self.results_timer(),
-            self.wake_up_launch_timer(),
+            self.move_timer(),
         ];
-        timers.into_iter().flatten().map(|timer| timer.left_ms(now)).min()
+        // No work is begun during a move, so these would stay due.
+        let timers_for_work = if self.is_paused_for_move() {
+            [None; 4]
+        } else {
+            [self.pause_timer(), self.back_off_timer(), self.results_timer(), self.wake_up_launch_timer()]
+        };
+        timers.into_iter().chain(timers_for_work).flatten().map(|timer| timer.left_ms(now)).min()
     }
 
     fn stop_timer(&self) -> Option<Timer> {
@@ -88,7 +91,9 @@ impl Step<'_> {
         if self.thread.process.as_ref().is_some_and(|process| process.outdated) {
             self.retire_if_idle();
         }
-        if !self.thread.held && !self.thread.stop.is_under_way() && !self.thread.is_changing_conversation() {
+        self.end_agent_for_move_if_due();
+        let is_changing = self.thread.is_changing_conversation() || self.thread.is_paused_for_move();
+        if !self.thread.held && !self.thread.stop.is_under_way() && !is_changing {
             self.update_pause(policy);
             self.attempt_continuation(policy);
             if self.thread.recovery.pause.is_none() {

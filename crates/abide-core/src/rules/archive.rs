@@ -9,6 +9,7 @@ impl Step<'_> {
     /// Archiving a thread again tries again to remove its worktree, whose work may have been merged since.
     pub(super) fn archive(&mut self) {
         self.stop(StopScope::Thread);
+        self.call_off_move();
         if !self.thread.archived {
             self.emit(Event::Archived(true));
         }

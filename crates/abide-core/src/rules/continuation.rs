@@ -156,7 +156,7 @@ impl Step<'_> {
 
     fn plan_continuation_after_failure(&mut self, cause: Interruption, detail: Option<String>, cut_at: Time) {
         self.emit(Event::ContinuationDue(Continuation {
-            note: Note { cause, background: false, also_restarted: false, detail },
+            note: Note::new(cause, detail),
             cut_at,
             found_at: self.now,
             never_reached_agent: false,

@@ -6,7 +6,7 @@ use crate::input::{Draft, NewChild};
 use crate::memory::Memory;
 use crate::refusal::Refusal;
 use crate::state::Thread;
-use crate::stored::{Event, Settings, Time, Worktree};
+use crate::stored::{Event, Placement, Settings, Time, Worktree};
 
 #[derive(Clone, Default)]
 pub struct NewThread<'a> {
@@ -14,6 +14,7 @@ pub struct NewThread<'a> {
     pub agent: &'a str,
     pub dir: &'a str,
     pub worktree: Option<Worktree>,
+    pub placement: Option<Placement>,
     pub settings: Settings,
     /// Whether the user trusts its folder's code without being shown it.
     pub is_trusted: bool,
@@ -47,6 +48,9 @@ impl Thread {
         if let Some(worktree) = &new.worktree {
             step.emit(Event::WorktreeChosen(worktree.clone()));
         }
+        if let Some(placement) = &new.placement {
+            step.emit(Event::Placed(placement.clone()));
+        }
         step.set_settings(new.settings.clone());
         if new.is_trusted {
             step.emit(Event::TrustedInAdvance(true));
@@ -59,11 +63,18 @@ impl Thread {
 
 impl Step<'_> {
     pub(super) fn create_child(&mut self, child: NewChild) -> Result<(), Refusal> {
-        let NewChild { id, parent, dir, worktree, settings, job: spawn } = child;
+        let NewChild { id, parent, dir, worktree, placement, is_paused_for_move, settings, job: spawn } =
+            child;
         self.emit(Event::Created { id, title: spawn.name, agent: spawn.agent, dir });
         self.emit(Event::Delegated(parent));
         if let Some(worktree) = worktree {
             self.emit(Event::WorktreeChosen(worktree));
+        }
+        if let Some(placement) = placement {
+            self.emit(Event::Placed(placement));
+        }
+        if is_paused_for_move {
+            self.emit(Event::PausedForMove(true));
         }
         self.emit(Event::SettingsChanged(settings));
         self.launching(spawn.environment);

@@ -244,9 +244,14 @@ fn quote_call(tool: &Tool, by: &Author) -> Quote {
 }
 
 fn restart_note(death: &Death, ending: Option<Ending>) -> Note {
-    let is_server_restart = ending == Some(Ending::Shutdown) || death.died_with_host;
-    let cause = if is_server_restart { Interruption::ServerRestart } else { Interruption::AgentRestart };
-    Note { cause, background: false, also_restarted: false, detail: describe_death(death, ending) }
+    let cause = if death.died_with_machine {
+        Interruption::MachineRestart
+    } else if ending == Some(Ending::Shutdown) || death.died_with_host {
+        Interruption::ServerRestart
+    } else {
+        Interruption::AgentRestart
+    };
+    Note::new(cause, describe_death(death, ending))
 }
 
 /// Says how the agent ended, for whoever expands the note.
@@ -256,10 +261,11 @@ fn describe_death(death: &Death, ending: Option<Ending>) -> Option<String> {
         (Some(Ending::Silent), _) => "The agent did not answer its handshake within a minute.".into(),
         (Some(Ending::AdapterFailed), _) => "The agent was ended because abide could not follow it.".into(),
         (Some(Ending::DiskFull), _) => "The agent was ended because the disk was full.".into(),
+        (Some(Ending::Move), _) => "The agent was ended for a move to another machine.".into(),
         (Some(Ending::Keeper), _) => "The agent was ended because its keeper was told to exit.".into(),
         (_, Some(Exit { signal: Some(signal), .. })) => format!("The agent was killed by signal {signal}."),
         (_, Some(Exit { code: Some(code), .. })) => format!("The agent exited with status {code}."),
-        _ if death.died_with_host => return None,
+        _ if death.died_with_host || death.died_with_machine => return None,
         _ => "The agent's keeper died.".into(),
     };
     let stderr = death.stderr.trim();

@@ -87,8 +87,16 @@ impl Step<'_> {
 
         let parent = Parent { id: self.thread.id.clone(), depth, is_loose: !request.enforces_modes };
         let own_worktree = request.worktree.take();
-        let mut child =
-            NewChild { id, parent, dir: self.thread.dir.clone(), worktree: None, settings, job: request };
+        let mut child = NewChild {
+            id,
+            parent,
+            dir: self.thread.dir.clone(),
+            worktree: None,
+            placement: self.thread.placement.clone(),
+            is_paused_for_move: self.thread.is_paused_for_move() && own_worktree.is_none(),
+            settings,
+            job: request,
+        };
         if let Some((dir, worktree)) = own_worktree {
             child.dir = dir;
             child.worktree = Some(worktree);

@@ -6,7 +6,7 @@
 use crate::past::Past;
 use crate::refusal::Refusal;
 use crate::state::{Response, Thread};
-use crate::stored::{Conversation, Id, SessionCut, Time};
+use crate::stored::{BriefingPoint, Conversation, Id, SessionCut, Time};
 
 /// An agent may note the start of its own turn this long before abide has read the end of the last one.
 const OVERLAP_MS: u64 = 20;
@@ -75,6 +75,12 @@ impl Thread {
             None => Conversation { session: None, ..earlier.conversation() },
         };
         conversation.length = response.number - 1;
+        let has_moved_since = earlier.moves.earlier_tops.len() < self.moves.earlier_tops.len();
+        if has_moved_since {
+            conversation
+                .briefing
+                .push(BriefingPoint::MovedFrom { dir: earlier.dir.clone(), left_behind: Vec::new() });
+        }
         let is_inherited = earlier.response_count >= response.number;
         if is_inherited {
             conversation.todos.clear();

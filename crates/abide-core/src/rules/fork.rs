@@ -41,6 +41,9 @@ impl Thread {
         if self.is_being_deleted {
             return Err(Refusal::BeingDeleted);
         }
+        if self.is_paused_for_move() {
+            return Err(Refusal::Moving);
+        }
         if self.is_changing_conversation() {
             return Err(Refusal::ChangingConversation);
         }

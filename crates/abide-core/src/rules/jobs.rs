@@ -14,7 +14,7 @@ impl Thread {
         self.jobs.iter().find(|job| job.kind == *kind)
     }
 
-    /// The job to do next. A thread does one at a time, but for notifications, which wait for nothing and
+    /// The job to do next. A thread does one at a time, but for those that run beside the others, which
     /// are not given here. `has_keeper` says whether an agent may be running.
     pub fn next_job(&self, has_keeper: bool) -> Option<&Job> {
         let is_ready = |job: &&Job| match job.kind {
@@ -22,8 +22,10 @@ impl Thread {
             JobKind::Fork(_) => true,
             JobKind::RemoveWakeUps(_) => !has_keeper,
             JobKind::Rewind(_) => self.process.is_none(),
-            JobKind::RemoveWorktree | JobKind::Delete => job.has_started || self.process.is_none(),
-            JobKind::Notify(_) => false,
+            JobKind::RemoveWorktree | JobKind::Delete => {
+                job.has_started || self.process.is_none() && !self.is_paused_for_move()
+            }
+            JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_) => false,
         };
         // Files are read before they are changed or removed, but a removal that has begun is finished first.
         let rank = |job: &&Job| match job.kind {
@@ -39,18 +41,18 @@ impl Thread {
     /// Whether an unfinished job changes the directory or the history that an agent would start from.
     pub fn has_job_before_launch(&self) -> bool {
         self.jobs.iter().any(|job| match job.kind {
-            JobKind::TakeSnapshot(_) | JobKind::Notify(_) => false,
+            JobKind::TakeSnapshot(_) | JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_) => false,
             // Until it has begun, it is the removal that waits for the agent.
             JobKind::RemoveWorktree => job.has_started,
             _ => true,
         })
     }
 
-    /// Whether an agent that has not been started yet is no longer to be, since the thread has been put away or
-    /// is being rewound.
+    /// Whether an agent that has not been started yet is no longer to be, since the thread has been put away, is
+    /// being rewound or is moving.
     pub fn is_launch_called_off(&self) -> bool {
         let is_put_away = self.is_being_deleted || (self.archived && !self.has_work_in_hand());
-        is_put_away || self.is_changing_conversation()
+        is_put_away || self.is_changing_conversation() || self.is_paused_for_move()
     }
 }
 
@@ -58,8 +60,13 @@ impl Step<'_> {
     /// Adds the jobs that an input has made due, and drops those that it has made pointless.
     pub(super) fn update_jobs(&mut self, was_work_over: bool) {
         self.drop_unwanted_worktree();
+        let has_work_ended = self.thread.is_work_over() && !was_work_over && self.thread.process.is_some();
+        // A response counts as over with its snapshot. By then, a history on another machine has to be home too.
+        if has_work_ended && !self.thread.is_local() {
+            self.copy_history();
+        }
         self.snapshot_if_due();
-        if self.thread.is_work_over() && !was_work_over && self.thread.process.is_some() {
+        if has_work_ended && self.thread.is_local() {
             self.copy_history();
         }
     }
@@ -95,8 +102,14 @@ impl Step<'_> {
     }
 
     pub(super) fn job_started(&mut self, id: Id) {
-        if self.thread.job(id).is_some_and(|job| !job.has_started) {
-            self.emit(Event::JobStarted(id));
+        let Some(job) = self.thread.job(id) else { return };
+        if job.has_started {
+            return;
+        }
+        let is_move = matches!(job.kind, JobKind::Move(_));
+        self.emit(Event::JobStarted(id));
+        if is_move {
+            self.set_paused_for_move(true);
         }
     }
 
@@ -131,6 +144,12 @@ impl Step<'_> {
                     let text = format!("Did not copy {path}: the project has no such file.");
                     self.notice(Level::Warning, &text);
                 }
+            }
+            (JobKind::Move(wanted), JobOutcome::Moved(moved)) => self.moved(*wanted, *moved),
+            (JobKind::Move(wanted), JobOutcome::Failed(why)) => self.move_failed(*wanted, &why),
+            (JobKind::Leave(left), JobOutcome::Failed(why)) => {
+                let place = &left.place;
+                self.notice(Level::Info, &format!("Kept {} on {}: {why}.", place.dir, place.machine()));
             }
             (JobKind::MakeWorktree, JobOutcome::Failed(why)) => self.cannot_launch(why),
             (JobKind::CopyHistory, JobOutcome::Failed(why)) => {

@@ -15,7 +15,7 @@ impl Thread {
     pub(super) fn progress(&self) -> Option<ChildProgress> {
         self.parent.as_ref()?;
         let state = match self.state() {
-            ThreadState::Working => SubagentState::Working,
+            ThreadState::Working | ThreadState::Unreachable => SubagentState::Working,
             ThreadState::Waiting => SubagentState::Waiting,
             ThreadState::Paused if self.out_of_attempts().is_none() => SubagentState::Paused,
             ThreadState::Paused if !self.children.is_empty() => SubagentState::Working,

@@ -12,6 +12,8 @@ impl Step<'_> {
             ThreadMessage::Continue => self.continue_for_parent()?,
             ThreadMessage::Prompt { text, mode } => self.prompt_from_parent(text, mode)?,
             ThreadMessage::Delete => self.begin_deletion(),
+            ThreadMessage::PauseForMove { dir, is_paused } => self.pause_with_parent(&dir, is_paused),
+            ThreadMessage::Arrive { wanted, moved } => self.arrive_with_parent(*wanted, *moved),
 
             ThreadMessage::Progressed { child, progress, report } => {
                 self.child_progressed(&child, *progress, report)

@@ -21,7 +21,7 @@ impl Step<'_> {
             return;
         }
         let title =
-            format!("Trust {}? It has code that {} would run", self.thread.project(), self.thread.agent);
+            format!("Trust {}? It has code that {} would run", self.thread.project_name(), self.thread.agent);
         let descriptions: Vec<String> = code.into_iter().map(|code| code.description).collect();
         let ask = Ask {
             kind: RequestKind::Trust,

@@ -8,7 +8,7 @@ use crate::stored::{Id, JobKind, is_default};
 pub struct Job {
     pub id: Id,
     pub kind: JobKind,
-    /// Only the removal of a worktree records its start, since it cannot be called off half way.
+    /// Only a move and the removal of a worktree record their start, since they cannot be called off half way.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_started: bool,
 }

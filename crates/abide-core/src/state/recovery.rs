@@ -149,7 +149,7 @@ impl Recovery {
         let Some(continuation) = &mut self.continuation else { return };
         continuation.attempted = true;
         match continuation.note.cause {
-            Interruption::ServerRestart | Interruption::AgentRestart => {
+            Interruption::ServerRestart | Interruption::AgentRestart | Interruption::MachineRestart => {
                 self.attempts.in_a_row += 1;
                 self.attempts.total += 1;
             }
@@ -157,7 +157,7 @@ impl Recovery {
                 let (began_at, tries) = self.attempts.outage.unwrap_or((continuation.cut_at, 0));
                 self.attempts.outage = Some((began_at, tries + 1));
             }
-            Interruption::UsageLimit | Interruption::Error => {}
+            Interruption::Move | Interruption::UsageLimit | Interruption::Error => {}
         }
     }
 

@@ -1,11 +1,13 @@
 //! A thread's live state: all that the rules need, and nothing that grows with its history.
 use serde::{Deserialize, Serialize};
 
-use super::{Delivery, Inbox, Inheritance, Job, OpenWork, Process, Recovery, Response, Rewinds, UserStop};
+use super::{
+    Delivery, Inbox, Inheritance, Job, Moves, OpenWork, Process, Recovery, Response, Rewinds, UserStop,
+};
 use crate::stored::{
-    ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, Parent, Request, ResponseState,
-    ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo, Usage, WakeUp, WakeUpLaunch,
-    Worktree, is_default,
+    ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, LostContact, Move, Parent, Place,
+    Placement, Request, ResponseState, ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo,
+    Usage, WakeUp, WakeUpLaunch, Worktree, is_default, machine_of,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,6 +23,13 @@ pub struct Thread {
     pub dir: String,
     #[serde(skip_serializing_if = "is_default")]
     pub worktree: Option<Worktree>,
+    /// It is `None` on the host's own machine. `dir` and `worktree` are always on the thread's machine.
+    #[serde(skip_serializing_if = "is_default")]
+    pub placement: Option<Placement>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) lost_contact: Option<LostContact>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub moves: Moves,
     #[serde(skip_serializing_if = "is_default")]
     pub created_at: Time,
     #[serde(skip_serializing_if = "is_default")]
@@ -126,7 +135,7 @@ impl Thread {
         Id(self.last_event.0 + 1)
     }
 
-    /// The directory that it was started for.
+    /// The directory that it was started for, or what stands for that on its machine.
     pub fn project(&self) -> &str {
         match &self.worktree {
             Some(worktree) => &worktree.project,
@@ -170,6 +179,50 @@ impl Thread {
             }
         }
         cancelled
+    }
+}
+
+/// The machine.
+impl Thread {
+    pub fn machine(&self) -> &str {
+        machine_of(&self.placement)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.placement.is_none()
+    }
+
+    pub fn place(&self) -> Place {
+        Place { placement: self.placement.clone(), dir: self.dir.clone(), worktree: self.worktree.clone() }
+    }
+
+    /// The directory on the host's own machine that it was started for, if there is one.
+    pub fn project_at_home(&self) -> Option<&str> {
+        match &self.placement {
+            Some(placement) => placement.project.as_deref(),
+            None => Some(self.project()),
+        }
+    }
+
+    pub fn project_name(&self) -> String {
+        self.place().project_name()
+    }
+
+    /// Nobody looks for the machine of a thread that has nothing going on, so what was last found then says nothing.
+    pub fn lost_contact(&self) -> Option<&LostContact> {
+        if self.is_live() { self.lost_contact.as_ref() } else { None }
+    }
+
+    /// The move that it has a job for.
+    pub fn move_under_way(&self) -> Option<(&Job, &Move)> {
+        self.jobs.iter().find_map(|job| match &job.kind {
+            JobKind::Move(wanted) => Some((job, &**wanted)),
+            _ => None,
+        })
+    }
+
+    pub fn is_paused_for_move(&self) -> bool {
+        self.moves.paused_at.is_some()
     }
 }
 

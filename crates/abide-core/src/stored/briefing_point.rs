@@ -32,6 +32,10 @@ pub enum BriefingPoint {
     FilesDiffer,
     /// The conversation was held in this other directory, by the thread that this one was forked from.
     ForkedFrom { dir: String },
+    /// The conversation was held in this other directory, on another machine. `left_behind` names what stayed there.
+    MovedFrom { dir: String, left_behind: Vec<String> },
+    /// That machine was given up, and with it the changes to files of the work on this message and any later one.
+    WorkLost { prompt: Option<Message> },
 }
 
 /// A tool call or a request, as the model would know it.
@@ -52,7 +56,13 @@ impl BriefingPoint {
     }
 
     pub(crate) fn is_about_restart(&self) -> bool {
-        !matches!(self, BriefingPoint::FilesDiffer | BriefingPoint::ForkedFrom { .. })
+        !matches!(
+            self,
+            BriefingPoint::FilesDiffer
+                | BriefingPoint::ForkedFrom { .. }
+                | BriefingPoint::MovedFrom { .. }
+                | BriefingPoint::WorkLost { .. }
+        )
     }
 
     /// Whether it says that this subagent was cut off.

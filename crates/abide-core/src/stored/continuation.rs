@@ -9,6 +9,10 @@ use super::{Time, is_default};
 pub enum Interruption {
     ServerRestart,
     AgentRestart,
+    /// The thread's machine, which is not the host's, went down.
+    MachineRestart,
+    /// The thread moved to another machine.
+    Move,
     /// Sleep, a lost network or an overloaded API.
     Outage,
     UsageLimit,
@@ -17,7 +21,7 @@ pub enum Interruption {
 
 impl Interruption {
     pub fn is_restart(self) -> bool {
-        matches!(self, Interruption::ServerRestart | Interruption::AgentRestart)
+        !matches!(self, Interruption::Outage | Interruption::UsageLimit | Interruption::Error)
     }
 }
 
@@ -34,9 +38,16 @@ pub struct Note {
     /// How the agent exited and its last words on stderr, or the error.
     #[serde(default, skip_serializing_if = "is_default")]
     pub detail: Option<String>,
+    /// After a move, the machine that the work goes on on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub machine: Option<String>,
 }
 
 impl Note {
+    pub fn new(cause: Interruption, detail: Option<String>) -> Self {
+        Self { cause, background: false, also_restarted: false, detail, machine: None }
+    }
+
     pub fn follows_restart(&self) -> bool {
         self.cause.is_restart() || self.also_restarted
     }
@@ -46,6 +57,10 @@ impl Note {
         let why = match self.cause {
             Interruption::ServerRestart => "server restart",
             Interruption::AgentRestart => "agent restart",
+            Interruption::MachineRestart => "machine restart",
+            Interruption::Move => {
+                return format!("{what} on {}", self.machine.as_deref().unwrap_or_default());
+            }
             Interruption::Outage => "the model was out of reach",
             Interruption::UsageLimit => "a usage limit",
             Interruption::Error => "an error",

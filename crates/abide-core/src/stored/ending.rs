@@ -18,4 +18,6 @@ pub enum Ending {
     DiskFull,
     /// Its adapter has failed, so nothing more that it says can be read.
     AdapterFailed,
+    /// Its thread is moving to another machine.
+    Move,
 }

@@ -1,7 +1,7 @@
 //! The environment that a thread's agent was launched in.
 
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::is_default;
 
@@ -23,6 +23,16 @@ pub struct EnvironmentRecord {
 }
 
 impl EnvironmentRecord {
+    /// The variables that choose an account or an endpoint, and that the two do not have alike.
+    pub fn differing(&self, other: &EnvironmentRecord) -> Vec<String> {
+        let names: BTreeSet<&String> = self.variables.keys().chain(other.variables.keys()).collect();
+        names
+            .into_iter()
+            .filter(|name| self.variables.get(*name) != other.variables.get(*name))
+            .cloned()
+            .collect()
+    }
+
     /// The variables whose loss or change would take the conversation elsewhere. A value that the user
     /// `chose` (by the command's own environment or in the configuration) may change, but not go missing.
     pub fn strayed(&self, now: &EnvironmentRecord, chose: impl Fn(&str) -> bool) -> Vec<&str> {

@@ -2,11 +2,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AlertKind, Background, BriefingPoint, Context, Continuation, Conversation, CopiedResponse, DiffStat,
-    Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, Item, JobKind, Message, Mode, Note,
-    OpenItem, Parent, Pause, Report, Request, ResponseState, Rewind, RunResult, Settings, Settled,
-    StandingAnswer, StopScope, Subagent, TentativeFailure, TextState, Time, Todo, ToolState, Usage, WakeUp,
-    WakeUpLaunch, Worktree,
+    AlertKind, Arrival, Background, BriefingPoint, Context, Continuation, Conversation, CopiedResponse,
+    DiffStat, Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, Item, JobKind, LostContact,
+    Message, Mode, Note, OpenItem, Parent, Pause, Placement, Report, Request, ResponseState, Rewind,
+    RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure, TextState, Time,
+    Todo, ToolState, Usage, WakeUp, WakeUpLaunch, Worktree,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,14 @@ pub enum Event {
     /// The thread's directory is now this one.
     Moved(String),
     WorktreeChosen(Worktree),
+    /// The thread starts on this other machine.
+    Placed(Placement),
+    ContactLost(LostContact),
+    ContactRegained,
+    /// Whether its agent is to end, and no other to start, because its directory is moving to another machine.
+    PausedForMove(bool),
+    /// The thread is on another machine from now on.
+    Arrived(Box<Arrival>),
     Archived(bool),
     /// The thread, or one that it works for, has a job to delete it.
     DeletionBegan,
@@ -41,7 +49,7 @@ pub enum Event {
     ProviderProposed(String),
     /// Whether the user trusts whatever code its folder has when the first agent starts.
     TrustedInAdvance(bool),
-    /// The user trusts the folder's code that has these digests, on every thread.
+    /// The user trusts what has these digests, on every thread: a folder's code, or a machine with some files.
     Trusted(Vec<String>),
 
     MessageQueued(Message),

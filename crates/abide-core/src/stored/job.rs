@@ -1,7 +1,7 @@
 //! Work outside the journal that abide has committed to do, and finishes after any crash.
 use serde::{Deserialize, Serialize};
 
-use super::{Alert, Fork, Rewind, SnapshotPoint};
+use super::{Alert, Fork, LeftPlace, Move, Rewind, SnapshotPoint};
 
 /// Each is safe to repeat, but for `Notify`, which is recorded as finished before its command is started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,8 +20,20 @@ pub enum JobKind {
     Rewind(Box<Rewind>),
     /// Gives a new thread its origin's transcript, session and files.
     Fork(Box<Fork>),
+    /// Makes another machine ready while the agent works on. The job's start then pauses the agent, and its end
+    /// hands the thread over.
+    Move(Box<Move>),
+    /// Clears up where the thread no longer is.
+    Leave(Box<LeftPlace>),
     /// Runs the user's `notify` command.
     Notify(Alert),
     /// Removes the thread and its children for good.
     Delete,
+}
+
+impl JobKind {
+    /// Whether it runs beside the thread's other jobs, and so neither waits for them nor holds them up.
+    pub fn runs_beside_others(&self) -> bool {
+        matches!(self, JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_))
+    }
 }

@@ -7,7 +7,8 @@ use super::{MessageView, RequestView, RosterView, Viewer};
 use crate::state::Thread;
 use crate::status::{Settlement, ThreadState};
 use crate::stored::{
-    AlertKind, Context, Id, JobKind, Message, Mode, Pause, PauseReason, ResponseSet, Time, Usage,
+    AlertKind, Context, Id, JobKind, LOCAL, LostContact, Message, Mode, Pause, PauseReason, ResponseSet,
+    Time, Usage,
 };
 
 /// A summary is sent again with every change, so it carries only the head of a long queue.
@@ -18,6 +19,15 @@ pub struct ThreadView {
     pub id: String,
     pub title: String,
     pub agent: String,
+    /// `local` is the host's own. `dir` and `agent_pid` are those on this machine.
+    #[serde(default = "local")]
+    pub machine: String,
+    /// Set while the host needs that machine, and cannot reach it.
+    #[serde(default)]
+    pub unreachable: Option<UnreachableView>,
+    /// Set while it moves to another machine.
+    #[serde(default)]
+    pub moving: Option<MoveView>,
     pub dir: String,
     /// The directory that it is listed under.
     pub project: String,
@@ -81,6 +91,27 @@ pub struct ThreadView {
     pub updated_at: Time,
 }
 
+fn local() -> String {
+    LOCAL.into()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct UnreachableView {
+    pub why: String,
+    /// What the user can do about it.
+    pub hint: String,
+    pub last_contact: Option<Time>,
+    /// What is stored for the agent, and is carried out once its machine answers.
+    pub pending: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct MoveView {
+    pub to: String,
+    /// What the move is doing now.
+    pub step: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct RewindView {
     /// The id of the response that it went back to just before.
@@ -131,8 +162,11 @@ impl Viewer<'_> {
             id: thread.id.clone(),
             title: thread.title.clone(),
             agent: thread.agent.clone(),
+            machine: thread.machine().into(),
+            unreachable: unreachable(thread),
+            moving: moving(thread),
             dir: thread.dir.clone(),
-            project: thread.project().into(),
+            project: thread.project_name(),
             branch: thread.worktree.as_ref().map(|worktree| worktree.branch.clone()),
             parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
             forked_from: origin.map(|origin| origin.thread.clone()),
@@ -147,7 +181,7 @@ impl Viewer<'_> {
             unread: thread.unread,
             alert: alert(thread),
             worktree_kept_because: thread.worktree_kept_because.clone(),
-            state: thread.state(),
+            state: thread.shown_state(),
             settled: thread.settled(),
             activity: activity(thread),
             pause: pause(thread),
@@ -183,6 +217,35 @@ impl Viewer<'_> {
 fn waiting_messages(thread: &Thread) -> Vec<&Message> {
     let steers = thread.inbox.untaken_steers().flat_map(|delivery| &delivery.messages);
     steers.chain(&thread.inbox.queue).collect()
+}
+
+fn unreachable(thread: &Thread) -> Option<UnreachableView> {
+    let LostContact { why, hint, last_contact } = thread.lost_contact()?.clone();
+    let has_unsent_answer =
+        thread.work.requests.iter().any(|request| request.ask().settled.is_some() && !request.sent);
+    let has_message = !thread.inbox.queue.is_empty() || !thread.inbox.unsent.is_empty();
+    let possible = [
+        (has_message, "a message"),
+        (has_unsent_answer, "an answer"),
+        (thread.stop.is_under_way(), "a stop"),
+        (thread.is_agent_ending(), "the end of its agent"),
+        (thread.is_being_deleted, "its deletion"),
+    ];
+    let pending = possible.into_iter().filter(|(is_pending, _)| *is_pending).map(|(_, what)| what.into());
+    Some(UnreachableView { why, hint, last_contact, pending: pending.collect() })
+}
+
+fn moving(thread: &Thread) -> Option<MoveView> {
+    let (job, wanted) = thread.move_under_way()?;
+    let to = wanted.to.machine().to_owned();
+    let step = if !job.has_started {
+        format!("Making {to} ready")
+    } else if thread.process.is_some() && !wanted.abandons {
+        format!("Pausing the agent for the move to {to}")
+    } else {
+        format!("Sending its files and its history to {to}")
+    };
+    Some(MoveView { to, step })
 }
 
 fn alert(thread: &Thread) -> Option<AlertView> {
@@ -224,6 +287,14 @@ fn background(thread: &Thread) -> Vec<BackgroundView> {
 
 /// What the agent says it is doing, or else what abide is doing for a thread that is working.
 fn activity(thread: &Thread) -> Option<String> {
+    if thread.shown_state() == ThreadState::Unreachable {
+        return Some(format!("Waiting for {} to answer", thread.machine()));
+    }
+    if thread.is_paused_for_move()
+        && let Some(moving) = moving(thread)
+    {
+        return Some(moving.step);
+    }
     if let Some(activity) = &thread.work.activity {
         return Some(activity.clone());
     }

@@ -7,6 +7,7 @@ use crate::stored::{
     BriefingPoint, Interruption, Message, Note, Quote, Report, Resumer, RunResult, Subagent, SubagentState,
     Time, ToolState, duration_label,
 };
+use crate::text::name_some;
 
 /// This is enough of a command or a prompt to know it by, and it bounds the briefing.
 const QUOTE_CHARS: usize = 20_000;
@@ -115,7 +116,13 @@ impl Briefing<'_> {
             None if !self.follows_restart() && self.recap.is_some() => {
                 sentences.push("You are taking over a conversation.")
             }
-            None | Some(Interruption::ServerRestart | Interruption::AgentRestart) => {}
+            None
+            | Some(
+                Interruption::ServerRestart
+                | Interruption::AgentRestart
+                | Interruption::MachineRestart
+                | Interruption::Move,
+            ) => {}
             Some(Interruption::Outage) => {
                 sentences.push("Your turn ended because the model's API was out of reach.")
             }
@@ -156,6 +163,15 @@ impl Briefing<'_> {
                 "This conversation has been forked. You now work in {}, which has its own copy of the files. \
                  Leave {dir} alone: earlier messages name it, but it is the other branch's.",
                 self.dir
+            ),
+            BriefingPoint::MovedFrom { dir, left_behind } => self.move_text(dir, left_behind),
+            BriefingPoint::WorkLost { prompt: None } => {
+                "The old machine was lost. The files lack your latest work, so look at them before you go on.".into()
+            }
+            BriefingPoint::WorkLost { prompt: Some(message) } => format!(
+                "The old machine was lost. The files lack all that you changed from this message on, so look at \
+                 them before you go on:\n{}",
+                quote(&message.text.load(self.past), QUOTE_CHARS)
             ),
             BriefingPoint::PossiblySeen(message) => {
                 let mut text = message.text.load(self.past);
@@ -211,6 +227,19 @@ impl Briefing<'_> {
                 )
             }
         }
+    }
+
+    fn move_text(&self, old_dir: &str, left_behind: &[String]) -> String {
+        let mut text = format!(
+            "This conversation has moved to another machine, with its files. You now work in {}. Earlier messages \
+             name {old_dir}, which you must not use.",
+            self.dir
+        );
+        if !left_behind.is_empty() {
+            let names = quote(&name_some(left_behind), QUOTE_CHARS);
+            text += &format!(" These ignored or very large files did not come along:\n{names}");
+        }
+        text
     }
 
     fn lost_wake_up_text(&self, prompt: &str, due_at: Option<Time>) -> String {

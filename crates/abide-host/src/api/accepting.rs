@@ -34,8 +34,13 @@ impl OfferedEnvironment {
     /// `thread` is as it stands before the call. Only an environment that `is_chosen` may take the thread to another
     /// account or endpoint.
     pub fn new(env: Option<CallerEnv>, thread: &Thread, is_chosen: bool) -> Option<Self> {
-        let environment = Environment { variables: env?.0, is_chosen };
+        let environment = Environment::at_home(env?.0, is_chosen);
         Some(Self { environment, replaces: is_chosen || thread.cannot_start() })
+    }
+
+    /// On another machine, a user who continues a thread chooses whatever account its login shell has by now.
+    pub fn chosen(environment: Environment) -> Self {
+        Self { environment: Environment { is_chosen: true, ..environment }, replaces: true }
     }
 
     /// The children that are at work get it too, but one whose agent is running keeps its own.
@@ -56,6 +61,18 @@ impl OfferedEnvironment {
         }
         Ok(())
     }
+}
+
+fn note_on_lost_contact(thread: &Thread) -> Option<String> {
+    thread.lost_contact()?;
+    Some(pending_note(thread))
+}
+
+pub fn pending_note(thread: &Thread) -> String {
+    format!(
+        "{} does not answer. This is stored as pending, and is carried out once it does.",
+        thread.machine()
+    )
 }
 
 fn has_started_agent(thread: &Thread) -> bool {
@@ -100,11 +117,13 @@ pub async fn accept(
             release(engine, now, number);
         }
         let id = engine.look(number, |thread| thread.id.clone())?;
-        Ok((number, Accepted { id, message, notes: Vec::new() }))
+        let notes = Vec::from_iter(engine.look(number, note_on_lost_contact)?);
+        Ok((number, Accepted { id, message, notes }))
     });
     let (number, accepted) = accepted.await?;
     if has_environment {
-        let is_held_by_keeper = |thread: &Thread| thread.process.is_none() || has_started_agent(thread);
+        let is_held_by_keeper =
+            |thread: &Thread| !thread.is_local() || thread.process.is_none() || has_started_agent(thread);
         host.store.wait_until_thread(number, LAUNCH_PATIENCE, is_held_by_keeper).await;
     }
     crash::point("call-unanswered");

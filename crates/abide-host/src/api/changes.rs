@@ -12,8 +12,8 @@ use abide_core::model::{Id, JobKind, Snapshot, Time};
 use abide_core::problem::{Code, Problem, Result};
 use abide_journal::{Reader, ThreadNumber};
 use abide_machine::{
-    ByteStream, Commit, CommitRequest, DiffStart, DiffSummary, FindRepository, ReadDiff, TakeSnapshot,
-    ThreadRepository, can_restore_from,
+    ByteStream, Commit, CommitRequest, DiffStart, DiffSummary, FindRepository, GitSettings, Machine,
+    ReadDiff, TakeSnapshot, ThreadRepository, can_restore_from,
 };
 use axum::Json;
 use axum::body::{Body, Bytes};
@@ -29,6 +29,7 @@ use utoipa::IntoParams;
 use self::range::{DiffRange, WhichResponse, closing_snapshot};
 use super::errors::ApiResult;
 use super::params::ThreadPath;
+use crate::checkouts::bring_home;
 use crate::clock::now;
 use crate::host::Host;
 use crate::repositories::{in_main_checkout, inspect_folder, repository_of, require_dir};
@@ -55,6 +56,8 @@ pub struct ChangesQuery {
 struct Source {
     number: ThreadNumber,
     thread: Thread,
+    /// It is the host's own if the thread's does not answer. What has come home then stands for a worktree that is gone.
+    machine: Arc<dyn Machine>,
     /// It is the project's if the thread's worktree is gone.
     repository: ThreadRepository,
     is_worktree_gone: bool,
@@ -72,14 +75,18 @@ pub async fn changes(
 ) -> ApiResult<Response> {
     let source = Source::find(&host, path.id).await?;
     let is_comparison = query.against.is_some();
-    let DiffRange { start, started_at, end, counts_as_shown, note } =
+    let DiffRange { start, started_at, end, counts_as_shown, mut note } =
         range_for(&host, &source, query).await?;
-    let Source { number, repository, is_worktree_gone, .. } = source;
+    if source.is_from_home() {
+        note =
+            Some(format!("{} does not answer, so this is of what has come home.", source.thread.machine()));
+    }
+    let Source { number, machine, repository, is_worktree_gone, .. } = source;
 
     let ended_at = end.as_ref().map_or_else(now, |end| end.at);
     let counts_as_shown = counts_as_shown && !is_worktree_gone;
     let request = ReadDiff { repository, start, end: end.map(|end| end.tree), counts_as_shown };
-    let (summary, files) = host.machine.open(request).await?;
+    let (summary, files) = machine.open(request).await?;
     let files = files.ok_or(io::Error::from(io::ErrorKind::NotConnected))?;
 
     let mut others = Vec::new();
@@ -109,34 +116,39 @@ async fn range_for(host: &Host, source: &Source, query: ChangesQuery) -> Result<
         (Span::Thread, Some(other)) => range_between(host, &Source::find(host, other).await?, source).await,
         (_, Some(_)) => Err(Code::Invalid.problem("`against` compares whole threads", "leave `of` out")),
         (Span::Branch, None) => Ok(DiffRange::of_branch(thread, source.is_worktree_gone)),
+        (Span::Uncommitted, None) if source.is_from_home() => Err(source.files_are_gone()),
         (Span::Uncommitted, None) => {
-            require_dir(&host.machine, thread).await?;
+            require_dir(&source.machine, thread).await?;
             Ok(DiffRange::uncommitted(thread))
         }
         (Span::Response, None) => {
             source.wait_for_snapshot(host).await;
             // Outside git, this says why there are no snapshots.
-            source.top(host).await?;
+            source.top().await?;
             let range = host.store.read(move |views| DiffRange::of_response(views.reader, number, which));
             source.require_end(range.await?)
         }
         (Span::Thread, None) => {
             source.wait_for_snapshot(host).await;
-            let mut top = source.top(host).await?;
+            let mut top = source.top().await?;
             if source.is_worktree_gone
                 && let Some(worktree) = &thread.worktree
             {
                 top = worktree.root.clone();
             }
-            let range = host.store.read(move |views| DiffRange::of_thread(views.reader, number, &top));
+            let tops = [thread.moves.earlier_tops.clone(), vec![top]].concat();
+            let range = host.store.read(move |views| DiffRange::of_thread(views.reader, number, &tops));
             source.require_end(range.await?)
         }
     }
 }
 
 async fn range_between(host: &Host, from: &Source, to: &Source) -> Result<DiffRange> {
-    let from_project = in_main_checkout(&host.machine, &from.top(host).await?).await?;
-    let to_project = in_main_checkout(&host.machine, &to.top(host).await?).await?;
+    if from.machine.name() != to.machine.name() {
+        return Err(Code::Invalid.problem("the two threads are on different machines", "move one of them"));
+    }
+    let from_project = in_main_checkout(&from.machine, &from.top().await?).await?;
+    let to_project = in_main_checkout(&to.machine, &to.top().await?).await?;
     if from_project != to_project {
         let hint = format!("name another thread of {}", to_project.display());
         return Err(Code::Invalid.problem("the two threads are not in the same project", hint));
@@ -155,23 +167,53 @@ async fn range_between(host: &Host, from: &Source, to: &Source) -> Result<DiffRa
 impl Source {
     async fn find(host: &Host, id: String) -> Result<Self> {
         let (number, thread) = host.store.find(id).await?;
-        let folder = inspect_folder(&host.machine, &thread).await?;
+        if let Some(lost) = thread.lost_contact() {
+            let problem = Code::Unreachable.problem(&lost.why, &lost.hint);
+            return Self::from_home(host, number, thread).ok_or(problem);
+        }
+        match Self::on_its_machine(host, number, thread.clone()).await {
+            Err(problem) if problem.code == Code::Unreachable => {
+                Self::from_home(host, number, thread).ok_or(problem)
+            }
+            found => found,
+        }
+    }
+
+    async fn on_its_machine(host: &Host, number: ThreadNumber, thread: Thread) -> Result<Self> {
+        let machine = host.machines.of(&thread).await?;
+        let folder = inspect_folder(&machine, &thread).await?;
         let is_worktree_gone = thread.archived && !folder.has_dir && folder.has_project;
         let mut repository = repository_of(&host.environments, number, &thread).await?;
         if is_worktree_gone {
             repository.dir = thread.project().into();
         } else if !folder.has_dir {
-            require_dir(&host.machine, &thread).await?;
+            require_dir(&machine, &thread).await?;
         }
-        Ok(Self { number, thread, repository, is_worktree_gone })
+        Ok(Self { number, thread, machine, repository, is_worktree_gone })
     }
 
-    async fn top(&self, host: &Host) -> Result<String> {
-        host.machine.ask(FindRepository(self.repository.clone())).await
+    fn from_home(host: &Host, number: ThreadNumber, thread: Thread) -> Option<Self> {
+        let dir = thread.project_at_home()?.into();
+        let repository = ThreadRepository { thread: thread.id.clone(), dir, git: GitSettings::default() };
+        Some(Self {
+            number,
+            thread,
+            machine: Arc::clone(&host.machines.local),
+            repository,
+            is_worktree_gone: true,
+        })
+    }
+
+    fn is_from_home(&self) -> bool {
+        self.machine.name() != self.thread.machine()
+    }
+
+    async fn top(&self) -> Result<String> {
+        self.machine.ask(FindRepository(self.repository.clone())).await
     }
 
     async fn wait_for_snapshot(&self, host: &Host) {
-        if is_taking_snapshot(&self.thread) {
+        if is_taking_snapshot(&self.thread) && !self.is_from_home() {
             host.store
                 .wait_until_thread(self.number, SNAPSHOT_PATIENCE, |thread| !is_taking_snapshot(thread))
                 .await;
@@ -200,11 +242,17 @@ impl Source {
         if self.is_worktree_gone {
             return Err(self.files_are_gone());
         }
-        let taken = host.machine.ask(TakeSnapshot(self.repository.clone())).await?;
+        let taken = self.machine.ask(TakeSnapshot(self.repository.clone())).await?;
         Ok(Snapshot { at: now(), tree: taken.tree })
     }
 
     fn files_are_gone(&self) -> Problem {
+        if self.is_from_home() {
+            let message =
+                format!("{} does not answer, and those files have not come home", self.thread.machine());
+            return Code::Unreachable
+                .problem(message, "look at a response that has finished, or at the branch");
+        }
         let message =
             format!("the worktree of {:.8} is gone, and no snapshot has its last files", self.thread.id);
         Code::NotFound.problem(message, "look at its branch's changes instead")
@@ -272,12 +320,28 @@ pub async fn commit(
     }
     let (number, thread) = host.store.find(path.id).await?;
     let env = match env {
-        Some(env) => env.0,
-        None => host.environments.known_or_login_shell(number, &thread).await?.variables,
+        Some(env) if thread.is_local() => env.0,
+        _ => host.environments.known_or_login_shell(number, &thread).await?.variables,
     };
     let repository = repository_of(&host.environments, number, &thread).await?;
     let how_to_look = format!("abide diff {:.8} --uncommitted", thread.id);
     let request = CommitRequest { message, paths, shown, how_to_look };
-    let committed = host.machine.ask(Commit { repository, env, request }).await?;
+    let committed =
+        host.machines.of(&thread).await?.ask(Commit { repository: repository.clone(), env, request }).await?;
+    if !thread.is_local() {
+        // If this fails, the commit comes home with the next response.
+        let _ = bring_commit_home(&host, number, &thread, repository).await;
+    }
     Ok(Json(Committed { commit: committed.commit, changed_by_hooks: committed.changed_by_hooks }))
+}
+
+async fn bring_commit_home(
+    host: &Host,
+    number: ThreadNumber,
+    thread: &Thread,
+    repository: ThreadRepository,
+) -> Result<()> {
+    let taken = host.machines.of(thread).await?.ask(TakeSnapshot(repository)).await?;
+    bring_home(host, number, thread, &taken.tree).await?;
+    Ok(())
 }

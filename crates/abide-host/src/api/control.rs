@@ -1,11 +1,12 @@
 //! Stopping a thread's work, and having it go on.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use abide_agents::Feature;
 use abide_api::{Accepted, Continue, Release, Stop};
 use abide_core::UserCall;
-use abide_core::model::{Choices, StopScope};
+use abide_core::model::{Choices, LOCAL, StopScope};
 use abide_core::problem::{Code, Result};
 use abide_engine::Stored;
 use abide_journal::ThreadNumber;
@@ -15,10 +16,14 @@ use axum::extract::{Path, State};
 
 use super::accepting::{self, OfferedEnvironment, Reply, accept, agent_of, call};
 use super::params::{CallKey, ThreadPath};
+use crate::environment::Environment;
+use crate::environments::login_dir;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
 use crate::repositories::worktree_of;
 use crate::store::StopFiles;
+
+const OTHER_MACHINE_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Stops the thread's work, or a part of it, for good.
 #[utoipa::path(
@@ -69,12 +74,23 @@ async fn end_set_ups(host: &Host, number: ThreadNumber) -> Result<()> {
     let worktrees = host.store.read(move |views| {
         let mut worktrees = Vec::new();
         for member in views.reader.family(number)? {
-            worktrees.extend(worktree_of(&views.reader.thread(member)?));
+            let thread = views.reader.thread(member)?;
+            if let Some(worktree) = worktree_of(&thread)
+                && thread.lost_contact().is_none()
+            {
+                worktrees.push((thread.machine().to_owned(), worktree));
+            }
         }
         Ok(worktrees)
     });
-    for worktree in worktrees.await? {
-        host.machine.ask(EndWorktreeCommands(worktree)).await?;
+    for (machine, worktree) in worktrees.await? {
+        let ending = async { host.machines.named(&machine).await?.ask(EndWorktreeCommands(worktree)).await };
+        if machine == LOCAL {
+            ending.await?;
+        } else {
+            // The stop is stored, and must not wait long for a machine that may have just gone silent.
+            let _ = tokio::time::timeout(OTHER_MACHINE_PATIENCE, ending).await;
+        }
     }
     Ok(())
 }
@@ -99,18 +115,25 @@ pub async fn resume(
     let calls = if agent.name == thread.agent {
         // A launch looks for turns that were made outside, but an agent that is still running needs none.
         if thread.process.is_some() {
-            host.histories.import_all(number, &thread, &agent, None).await?;
+            host.histories.import_for_call(number, &thread, &agent, None).await?;
         }
         vec![UserCall::Configure(agent.check_choices(choices)?), UserCall::Continue]
     } else {
-        if let Some(env) = env.clone() {
-            InstalledAgents::find(&host.machine, &config, &env.into(), &thread.dir)
+        if let Some(env) = env.clone()
+            && thread.is_local()
+        {
+            InstalledAgents::find(&host.machines.local, &config, &env.into(), &thread.dir)
                 .await?
                 .command_of(&agent)?;
         }
         vec![UserCall::ChangeAgent(agent.name.clone()), UserCall::Configure(agent.check_choices(choices)?)]
     };
-    let offered = OfferedEnvironment::new(env, &thread, true);
+    let mut offered = OfferedEnvironment::new(env, &thread, true);
+    if !thread.is_local() && thread.cannot_start() {
+        let machine = host.machines.of(&thread).await?;
+        let environment = Environment::of_login_shell(&machine, login_dir(&thread.place())).await?;
+        offered = Some(OfferedEnvironment::chosen(environment));
+    }
     Ok(Json(call(&host, number, calls, key, offered).await?))
 }
 

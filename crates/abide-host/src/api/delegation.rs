@@ -123,7 +123,8 @@ async fn spawn_request(
 ) -> Result<SpawnRequest> {
     let WantedChild { id, name, prompt, agent, model, has_worktree } = wanted;
     let config = host.config.load().await?;
-    let installed = InstalledAgents::find(&host.machine, &config, environment, &parent.dir).await?;
+    let machine = host.machines.of(parent).await?;
+    let installed = InstalledAgents::find(&machine, &config, environment, &parent.dir).await?;
     let agent_name = agent.as_ref().unwrap_or(&parent.agent);
     if !installed.has(agent_name) {
         let hint = format!("use one of: {}", installed.delegates().join(", "));
@@ -141,13 +142,13 @@ async fn spawn_request(
             env: environment.variables.clone(),
             snapshot: None,
         };
-        let place = host.machine.ask(request).await?;
+        let place = machine.ask(request).await?;
         worktree = Some((place.dir, place.worktree));
     }
     let fingerprint = Sha256::digest(json!([name, prompt, agent.name, model]).to_string());
     Ok(SpawnRequest {
         fingerprint: format!("{fingerprint:.16x}"),
-        environment: environment.record(&host.machine, &agent, &parent.dir, None).await?,
+        environment: environment.record(&machine, &agent, &parent.dir, None).await?,
         enforces_modes: agent.enforces_modes(),
         agent: agent.name,
         worktree,

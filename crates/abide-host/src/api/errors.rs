@@ -27,6 +27,8 @@ impl IntoResponse for ApiError {
             Code::Conflict => StatusCode::CONFLICT,
             Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Code::Setup => StatusCode::UNPROCESSABLE_ENTITY,
+            Code::Unconfirmed => StatusCode::PRECONDITION_REQUIRED,
+            Code::Unreachable => StatusCode::BAD_GATEWAY,
             Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
             Code::Internal => StatusCode::INTERNAL_SERVER_ERROR,
         };

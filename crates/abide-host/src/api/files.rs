@@ -1,8 +1,9 @@
-//! Files: those that come with messages, and those on the host's machine.
+//! Files: those that come with messages, and those on a machine.
 
 use std::sync::Arc;
 
 use abide_api::UploadId;
+use abide_core::model::LOCAL;
 use abide_core::problem::Code;
 use abide_machine::{FindFiles, Folders, ListFolders};
 use axum::Json;
@@ -60,6 +61,8 @@ pub async fn attachment(
 pub struct FolderQuery {
     /// By default the user's home directory.
     path: Option<String>,
+    /// By default `local`.
+    machine: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -69,13 +72,14 @@ pub struct Folder {
     folders: Vec<String>,
 }
 
-/// A folder on the host's machine, and the folders in it.
+/// A folder on a machine, and the folders in it.
 #[utoipa::path(get, path = "/api/folders", params(FolderQuery), responses((status = OK, body = Folder)))]
 pub async fn folders(
     State(host): State<Arc<Host>>,
     Query(query): Query<FolderQuery>,
 ) -> ApiResult<Json<Folder>> {
-    let Folders { path, names } = host.machine.ask(ListFolders(query.path.unwrap_or("~".into()))).await?;
+    let machine = host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?;
+    let Folders { path, names } = machine.ask(ListFolders(query.path.unwrap_or("~".into()))).await?;
     let parent = std::path::Path::new(&path).parent().map(|parent| parent.display().to_string());
     Ok(Json(Folder { path, parent, folders: names }))
 }
@@ -87,6 +91,8 @@ pub struct FileQuery {
     /// A part of the path, in any letter case.
     #[serde(default)]
     q: String,
+    /// By default `local`.
+    machine: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -101,6 +107,7 @@ pub async fn files(
     State(host): State<Arc<Host>>,
     Query(query): Query<FileQuery>,
 ) -> ApiResult<Json<FileList>> {
-    let files = host.machine.ask(FindFiles { dir: query.dir, text: query.q }).await?;
+    let machine = host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?;
+    let files = machine.ask(FindFiles { dir: query.dir, text: query.q }).await?;
     Ok(Json(FileList { files }))
 }

@@ -16,6 +16,7 @@ use super::accepting::{OfferedEnvironment, Reply, accept, agent_of, earlier_call
 use super::params::{CallKey, ThreadPath};
 use crate::blocking::blocking;
 use crate::environment::Environment;
+use crate::environments::login_dir;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
 use crate::repositories::{dir_is_gone, inspect_folder, repository_of};
@@ -53,7 +54,9 @@ pub async fn fork(
         return Ok(Json(once_ready(&host, accepted).await?));
     }
 
-    let environment = Environment::of_caller_or_login_shell(&host.machine, env, origin.project()).await?;
+    let machine = host.machines.of(&origin).await?;
+    let environment =
+        Environment::of_caller_or_login_shell(&machine, env, login_dir(&origin.place())).await?;
     let ForkPlan { fork, response, settings, snapshot } = plan(&host, origin_number, &origin, &new).await?;
     if new.shown.is_some_and(|shown| shown != response) {
         return Err(Code::Conflict
@@ -62,9 +65,7 @@ pub async fn fork(
     }
     let config = host.config.load().await?;
     let agent = config.agent(&fork.conversation.agent)?;
-    InstalledAgents::find(&host.machine, &config, &environment, origin.project())
-        .await?
-        .command_of(&agent)?;
+    InstalledAgents::find(&machine, &config, &environment, origin.project()).await?.command_of(&agent)?;
     let chosen = agent.check_choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?;
     let settings = Settings {
         model: chosen.model.or(settings.model),
@@ -82,8 +83,15 @@ pub async fn fork(
 
     let Place { dir, worktree, note } = place;
     let accepted = accept(&host, offered, move |engine, now| {
-        let new =
-            NewThread { id: &id, agent: &agent.name, dir: &dir, worktree, settings, ..NewThread::default() };
+        let new = NewThread {
+            id: &id,
+            agent: &agent.name,
+            dir: &dir,
+            worktree,
+            placement: origin.placement,
+            settings,
+            ..NewThread::default()
+        };
         engine.create_fork(now, &new, fork, draft, key.as_ref())
     });
     let mut accepted = accepted.await?;
@@ -112,7 +120,8 @@ async fn choose_place(
     snapshot: Option<String>,
     environment: Environment,
 ) -> Result<Place> {
-    let folder = inspect_folder(&host.machine, origin).await?;
+    let machine = host.machines.of(origin).await?;
+    let folder = inspect_folder(&machine, origin).await?;
     if !folder.has_project {
         return Err(dir_is_gone(origin, origin.project()));
     }
@@ -125,7 +134,7 @@ async fn choose_place(
     let mut note = None;
     if snapshot.is_none() && folder.has_dir {
         let repository = repository_of(&host.environments, number, origin).await?;
-        snapshot = Some(host.machine.ask(TakeSnapshot(repository)).await?.tree);
+        snapshot = Some(machine.ask(TakeSnapshot(repository)).await?.tree);
         note = Some("That response has no snapshot, so the fork has the files as they are now.".into());
     } else if snapshot.is_none() {
         note = Some(
@@ -139,7 +148,7 @@ async fn choose_place(
         env: environment.variables,
         snapshot: snapshot.map(|id| SnapshotOf { thread: origin.id.clone(), id }),
     };
-    let place = host.machine.ask(request).await?;
+    let place = machine.ask(request).await?;
     Ok(Place { dir: place.dir, worktree: Some(place.worktree), note })
 }
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use abide_api::{AgentInfo, DiskUse, Finding, HostStatus, Receipt, ShutDown, ThreadName, VERSION};
+use abide_api::{AgentInfo, DiskUse, Finding, HostStatus, Receipt, ShutDown, ThreadName, VERSION, Variables};
+use abide_core::model::LOCAL;
 use abide_core::problem::Result;
 use abide_core::view::ThreadState;
 use abide_core::{Input, Thread};
@@ -100,6 +101,8 @@ pub async fn shut_down(
 pub struct AgentQuery {
     /// Where a thread would work. By default the user's home directory.
     dir: Option<String>,
+    /// The machine that it would work on. By default `local`.
+    machine: Option<String>,
 }
 
 /// The configured agents, and what each can do.
@@ -111,13 +114,16 @@ pub async fn agents(
     State(host): State<Arc<Host>>,
     Query(query): Query<AgentQuery>,
 ) -> ApiResult<Json<Vec<AgentInfo>>> {
-    let dir = host.machine.ask(FindRealDir(query.dir.unwrap_or("~".into()))).await?;
+    let dir = host.machines.local.ask(FindRealDir(query.dir.unwrap_or("~".into()))).await?;
     let config = host.config.load().await?;
+    let machine = host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?;
+    let shell_dir = if machine.is_local() { dir.clone() } else { machine.home().display().to_string() };
     // A shell that gives nothing is reported when a thread is started.
-    let environment = Environment::of_login_shell(&host.machine, &dir).await;
+    let environment = Environment::of_login_shell(&machine, &shell_dir).await;
+    let only_path = || Variables::from_iter(bare_environment().remove_entry("PATH"));
     let environment =
-        environment.unwrap_or_else(|_| Environment { variables: bare_environment(), is_chosen: false });
-    let installed = InstalledAgents::find(&host.machine, &config, &environment, &dir).await?;
+        environment.unwrap_or_else(|_| Environment::at_home(only_path(), false).found_on(&machine));
+    let installed = InstalledAgents::find(&machine, &config, &environment, &dir).await?;
     let usual = installed.choose(None).ok();
 
     let mut infos = Vec::new();
@@ -147,10 +153,10 @@ pub async fn agents(
 /// Starts each agent as the host would for a thread that comes with no environment of its own.
 #[utoipa::path(post, path = "/api/host/checkup", responses((status = OK, body = Vec<Finding>)))]
 pub async fn checkup(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<Finding>>> {
-    let dir = host.machine.ask(FindRealDir("~".into())).await?;
-    let environment = Environment::of_login_shell(&host.machine, &dir).await?;
+    let dir = host.machines.local.ask(FindRealDir("~".into())).await?;
+    let environment = Environment::of_login_shell(&host.machines.local, &dir).await?;
     let config = host.config.load().await?;
-    Ok(Json(check_agents(&host.machine, &config, &environment, &dir).await?))
+    Ok(Json(check_agents(&host.machines.local, &config, &environment, &dir).await?))
 }
 
 /// What takes room in the home.

@@ -31,7 +31,7 @@ pub async fn conversations(
     Json(body): Json<WithEnv>,
 ) -> ApiResult<Json<Vec<Conversation>>> {
     host.store.until_all_heard().await;
-    let environment = Environment::of_caller_or_login_shell(&host.machine, body.env, "/").await?;
+    let environment = Environment::of_caller_or_login_shell(&host.machines.local, body.env, "/").await?;
     Ok(Json(host.histories.list(&environment).await?))
 }
 
@@ -42,7 +42,7 @@ pub async fn conversations(
 )]
 pub async fn import(State(host): State<Arc<Host>>, Json(new): Json<NewImport>) -> ApiResult<Json<Imported>> {
     let agent = host.config.load().await?.agent(&new.agent)?;
-    let environment = Environment::of_caller_or_login_shell(&host.machine, new.env, "/").await?;
+    let environment = Environment::of_caller_or_login_shell(&host.machines.local, new.env, "/").await?;
     let (number, session) = host.histories.thread_for_file(agent, new.file.as_ref(), &environment).await?;
     // After a rewind or a change of agent, the file may be that of a session which the thread has left.
     let is_current = host.store.thread(number).await?.session == Some(session);
@@ -76,6 +76,13 @@ pub async fn hand_over(
     Json(body): Json<WithEnv>,
 ) -> ApiResult<Json<Handover>> {
     let (number, thread) = host.store.find(path.id).await?;
+    if !thread.is_local() {
+        let message =
+            format!("the thread is on {}, and its agent's terminal opens only here", thread.machine());
+        return Err(Code::Conflict
+            .problem(message, format!("run `abide move {:.8} --to local` first", thread.id))
+            .into());
+    }
     let config = host.config.load().await?;
     let agent = config.agent(&thread.agent)?;
     let session = host.histories.session_of(number, &thread, &agent).await?;
@@ -84,15 +91,17 @@ pub async fn hand_over(
         let hint = "it can those of Claude Code, Codex and OpenCode, after their first turn";
         return Err(Code::Invalid.problem(message, hint).into());
     };
-    require_dir(&host.machine, &thread).await?;
+    require_dir(&host.machines.local, &thread).await?;
 
     let has_env = body.env.is_some();
-    let environment = Environment::of_caller_or_login_shell(&host.machine, body.env, &thread.dir).await?;
+    let environment =
+        Environment::of_caller_or_login_shell(&host.machines.local, body.env, &thread.dir).await?;
     // The terminal must not take the conversation to another account either.
-    environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
+    environment.record(&host.machines.local, &agent, &thread.dir, thread.environment.as_ref()).await?;
     let env = environment.for_agent(&agent, &thread.dir);
-    let mut command =
-        InstalledAgents::find(&host.machine, &config, &environment, &thread.dir).await?.command_of(&agent)?;
+    let mut command = InstalledAgents::find(&host.machines.local, &config, &environment, &thread.dir)
+        .await?
+        .command_of(&agent)?;
     let request = FindTerminal {
         kind: session.histories.kind,
         dir: thread.dir.clone(),
@@ -101,7 +110,7 @@ pub async fn hand_over(
         session: session.id.clone(),
         mode: thread.settings.mode.clone(),
     };
-    let terminal_args = host.machine.ask(request).await?;
+    let terminal_args = host.machines.local.ask(request).await?;
 
     host.store.change(move |engine, now| engine.call(now, number, vec![UserCall::HandOver], None)).await?;
     let has_let_go = |thread: &Thread| thread.process.is_none() && !thread.has_job_before_launch();

@@ -43,7 +43,7 @@ pub async fn send(
     let attachments = host.attachments.clone();
     let id = thread.id.clone();
     let attachments = blocking(move || attachments.attach_all(&id, &new.attachments)).await?;
-    host.histories.import_all(number, &thread, &agent, callers.as_ref()).await?;
+    host.histories.import_for_call(number, &thread, &agent, callers.as_ref()).await?;
 
     let draft = Draft { text: new.prompt, attachments, steer: new.steer };
     let calls = vec![UserCall::Configure(choices), UserCall::Send(draft)];

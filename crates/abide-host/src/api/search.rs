@@ -72,7 +72,7 @@ fn describe(reader: Reader, hit: Hit) -> Result<SearchHit> {
     let thread = reader.thread(thread)?;
     Ok(SearchHit {
         rewound: thread.rewinds.rewound.contains(response),
-        project: thread.project().into(),
+        project: thread.project_name(),
         thread: thread.id,
         title: thread.title,
         archived: thread.archived,

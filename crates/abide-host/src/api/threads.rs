@@ -4,19 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abide_api::{Accepted, Configure, NewThread};
-use abide_core::model::{Choices, Draft, JobKind, Settings};
+use abide_core::model::{Choices, Draft, JobKind, Place, Placement, Settings};
 use abide_core::problem::{Code, Result};
-use abide_core::{Thread, UserCall};
+use abide_core::{Input, Thread, UserCall};
 use abide_engine::Engine;
 use abide_journal::{Erasing, ThreadNumber};
-use abide_machine::{ChooseWorktree, FindRealDir, RepairWorktree};
+use abide_machine::{ChooseWorktree, FindRealDir, Machine, RepairWorktree};
 use axum::Json;
 use axum::extract::{Path, State};
 
-use super::accepting::{OfferedEnvironment, Reply, accept, agent_of, call, earlier_call};
+use super::accepting::{OfferedEnvironment, Reply, accept, agent_of, call, earlier_call, pending_note};
+use super::agreeing::Agreement;
 use super::params::{CallKey, ThreadPath};
 use crate::blocking::blocking;
+use crate::checkouts::choose_checkout;
+use crate::config::Config;
 use crate::environment::Environment;
+use crate::environments::login_dir;
 use crate::host::Host;
 use crate::installed::{AgentChoice, InstalledAgents};
 use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
@@ -35,6 +39,7 @@ const REWRITE_PATIENCE: Duration = Duration::from_secs(5);
 )]
 pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): Json<NewThread>) -> Reply {
     let env = new.env.take();
+    let confirmed = new.confirmed.take();
     let key = key.with_content(("create", &new));
     if let Some(stored) = earlier_call(&host, key.as_ref()).await? {
         host.store.until_heard(&[stored.thread]).await;
@@ -42,29 +47,31 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
         return Ok(Json(accept(&host, offered, move |_, _| Ok(stored)).await?));
     }
 
-    let mut dir = host.machine.ask(FindRealDir(new.dir)).await?;
+    let id = uuid::Uuid::new_v4().to_string();
     let config = host.config.load().await?;
-    let environment = Environment::of_caller_or_login_shell(&host.machine, env.clone(), &dir).await?;
-    let installed = InstalledAgents::find(&host.machine, &config, &environment, &dir).await?;
+    let (machine, mut place) = starting_place(&host, &config, &id, &new).await?;
+    let environment = Environment::of_caller_or_login_shell(&machine, env.clone(), login_dir(&place)).await?;
+    let project = place.project_name();
+    let installed = InstalledAgents::find(&machine, &config, &environment, &project).await?;
     let AgentChoice { agent, defaults } = installed.choose(new.agent.as_deref())?;
     let chosen =
         Choices { model: new.model.or(defaults.model), effort: new.effort, mode: new.mode.or(defaults.mode) };
     let Choices { model, effort, mode } = agent.check_choices(chosen)?;
     installed.command_of(&agent)?;
 
-    let id = uuid::Uuid::new_v4().to_string();
+    let agreed = Agreement::for_sending_to(&host, &config, &place).await?.require(confirmed.as_deref())?;
+
     let attachments = host.attachments.clone();
     let thread = id.clone();
     let attachments = blocking(move || attachments.attach_all(&thread, &new.attachments)).await?;
-    let mut worktree = None;
-    if new.worktree {
+    if new.worktree && place.worktree.is_none() {
         let env = environment.variables.clone();
-        let place = host
-            .machine
+        let dir = place.dir;
+        let chosen = machine
             .ask(ChooseWorktree { thread: id.clone(), dir: dir.clone(), project: dir, env, snapshot: None })
             .await?;
-        dir = place.dir;
-        worktree = Some(place.worktree);
+        place.dir = chosen.dir;
+        place.worktree = Some(chosen.worktree);
     }
 
     let environments = host.environments.clone();
@@ -73,17 +80,52 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
         let new = abide_core::NewThread {
             id: &id,
             agent: &agent.name,
-            dir: &dir,
-            worktree,
+            dir: &place.dir,
+            worktree: place.worktree,
+            placement: place.placement,
             settings: Settings { model, effort, mode, rules: Vec::new() },
             is_trusted: new.trust,
             draft: Draft { text: new.prompt, attachments, steer: false },
         };
         let stored = engine.create(now, new, key.as_ref())?;
+        if let Some(agreed) = agreed {
+            engine.input(now, stored.thread, Input::User(agreed))?;
+        }
         environments.set(engine, stored.thread, environment);
         Ok(stored)
     });
     Ok(Json(accepted.await?))
+}
+
+/// A thread that starts on another machine gets a checkout there, unless it names a directory of that machine's.
+async fn starting_place(
+    host: &Host,
+    config: &Config,
+    id: &str,
+    new: &NewThread,
+) -> Result<(Arc<dyn Machine>, Place)> {
+    let local = &host.machines.local;
+    let Some((name, dir)) = new.dir.split_once(':').filter(|(name, _)| !name.contains('/')) else {
+        let dir = local.ask(FindRealDir(new.dir.clone())).await?;
+        let machine =
+            host.machines.named(new.machine.as_deref().unwrap_or(config.usual_machine(dir.as_ref()))).await?;
+        if machine.is_local() {
+            return Ok((machine, Place { placement: None, dir, worktree: None }));
+        }
+        let place = choose_checkout(host, &machine, id, &dir).await?;
+        return Ok((machine, place));
+    };
+    if let Some(other) = new.machine.as_ref().filter(|other| *other != name) {
+        return Err(Code::Invalid
+            .problem(format!("the directory is on {name}, and not on {other}"), "name one machine"));
+    }
+    let machine = host.machines.named(name).await?;
+    // As with scp, a relative path starts at the user's home directory there.
+    let dir = if dir.starts_with(['/', '~']) { dir.into() } else { format!("~/{dir}") };
+    let dir = machine.ask(FindRealDir(dir)).await?;
+    let home = machine.home().display().to_string();
+    let placement = (!machine.is_local()).then(|| Placement { machine: name.into(), home, project: None });
+    Ok((machine, Place { placement, dir, worktree: None }))
 }
 
 /// Changes the thread's settings or title, or archives it.
@@ -113,7 +155,7 @@ pub async fn configure(
     }
 
     let mut accepted = call(&host, number, calls, key, None).await?;
-    if archived == Some(true) {
+    if archived == Some(true) && is_within_reach(&host, &thread, &mut accepted).await {
         until_removals_can_run(&host, number).await?;
         accepted.notes =
             until_done(host.store.wait_for(move |engine| kept_worktrees(engine, number))).await?;
@@ -123,14 +165,13 @@ pub async fn configure(
 
 /// A worktree is in abide's home. So if its project is gone, it is the project that has moved to `dir`.
 async fn relocation(host: &Host, thread: &Thread, dir: String) -> Result<UserCall> {
-    let dir = host.machine.ask(FindRealDir(dir)).await?;
+    let machine = host.machines.of(thread).await?;
+    let dir = machine.ask(FindRealDir(dir)).await?;
     let Some(place) = worktree_of(thread) else { return Ok(UserCall::Relocate(dir)) };
-    if inspect_folder(&host.machine, thread).await?.has_project {
+    if inspect_folder(&machine, thread).await?.has_project {
         return Ok(UserCall::Relocate(dir));
     }
-    host.machine
-        .ask(RepairWorktree { place, project: dir.clone(), git: recorded_git_settings(thread) })
-        .await?;
+    machine.ask(RepairWorktree { place, project: dir.clone(), git: recorded_git_settings(thread) }).await?;
     Ok(UserCall::RelocateProject(dir))
 }
 
@@ -140,7 +181,7 @@ async fn relocation(host: &Host, thread: &Thread, dir: String) -> Result<UserCal
     responses((status = OK, body = Accepted))
 )]
 pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>) -> Reply {
-    let (number, _) = host.store.find(path.id).await?;
+    let (number, thread) = host.store.find(path.id).await?;
     // This waits from before the call, since what it reads is deleted a moment after it is known.
     let notes = host.store.wait_for(move |engine| {
         let has_begun = engine.look(number, |thread| thread.is_being_deleted).unwrap_or(true);
@@ -149,6 +190,9 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
     let mut accepted = call(&host, number, vec![UserCall::Delete], None, None).await?;
 
     // The jobs go on to their end whether or not anybody waits here.
+    if !is_within_reach(&host, &thread, &mut accepted).await {
+        return Ok(Json(accepted));
+    }
     until_removals_can_run(&host, number).await?;
     accepted.notes = until_done(notes).await?;
     let is_gone = move |engine: &Engine| engine.journal.reader().has_thread(number).is_ok_and(|has| !has);
@@ -163,6 +207,17 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
         accepted.notes.push(format!("{}, a copy from before an upgrade, may still have it.", copy.display()));
     }
     Ok(Json(accepted))
+}
+
+/// If the thread's machine does not answer, the reply does not wait for it, and says so.
+async fn is_within_reach(host: &Host, thread: &Thread, accepted: &mut Accepted) -> bool {
+    if thread.is_local()
+        || thread.lost_contact().is_none() && host.machines.answering(thread.machine()).await.is_ok()
+    {
+        return true;
+    }
+    accepted.notes = vec![pending_note(thread)];
+    false
 }
 
 async fn until_done<T>(job: impl Future<Output = T>) -> Result<T> {

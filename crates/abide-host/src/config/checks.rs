@@ -2,10 +2,11 @@
 
 use std::path::{Component, Path};
 
+use abide_core::model::LOCAL;
 use abide_machine::expand_home;
 use toml::Spanned;
 
-use super::{AgentTable, Config, Project, built_in_agents};
+use super::{AgentTable, Config, MachineTable, Project, built_in_agents};
 
 /// It never quotes the line, which may hold a key.
 #[derive(Debug)]
@@ -40,9 +41,13 @@ pub fn check(config: &Config) -> Checked {
     for (name, table) in &config.agents {
         check_agent_table(name, table)?;
     }
+    for (name, table) in &config.machines {
+        check_machine_table(name, table)?;
+    }
     check_agent_name(config, config.default_agent.as_ref())?;
     for (dir, project) in &config.projects {
         check_agent_name(config, project.agent.as_ref())?;
+        check_machine_name(config, project.machine.as_ref())?;
         check_paths(dir, project)?;
         check_mode(config, project)?;
     }
@@ -59,6 +64,29 @@ fn check_agent_table(name: &Spanned<String>, table: &AgentTable) -> Checked {
         return mistake_at(name, format!("the `command` of the agent `{name}` is empty"));
     }
     Ok(())
+}
+
+fn check_machine_table(name: &Spanned<String>, table: &MachineTable) -> Checked {
+    let text = name.get_ref();
+    if text == LOCAL {
+        return mistake_at(name, "`local` is the name of this machine");
+    }
+    if text.is_empty() || !text.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.')) {
+        return mistake_at(name, "a machine's name has only letters, digits, `-`, `_` and `.`");
+    }
+    match (&table.ssh, &table.command) {
+        (Some(destination), None) if !destination.is_empty() => Ok(()),
+        (None, Some(command)) if !command.is_empty() => Ok(()),
+        _ => mistake_at(name, format!("the machine `{name}` needs either `ssh` or `command`")),
+    }
+}
+
+fn check_machine_name(config: &Config, name: Option<&Spanned<String>>) -> Checked {
+    let Some(name) = name else { return Ok(()) };
+    match config.machine(name.get_ref()) {
+        Err(unknown) if name.get_ref() != LOCAL => mistake_at(name, format!("{unknown}; {}", unknown.hint)),
+        _ => Ok(()),
+    }
 }
 
 fn check_agent_name(config: &Config, name: Option<&Spanned<String>>) -> Checked {

@@ -45,7 +45,9 @@ impl Histories {
 
         let secrets = self.secrets_of(number, &as_it_was, &agent, None).await?;
         let uuid = uuid_for(&target.id, job, cut.at);
-        self.machine
+        self.machines
+            .of(target)
+            .await?
             .ask(ForkHistory {
                 source,
                 secrets,
@@ -60,7 +62,7 @@ impl Histories {
 
 /// A job that is run again makes the same session, and so leaves no second one behind. The cut is a part of it,
 /// since a restored backup can give the same number to a job that cuts elsewhere.
-fn uuid_for(thread: &str, job: Id, cut_at: Time) -> String {
+pub fn uuid_for(thread: &str, job: Id, cut_at: Time) -> String {
     let digest = Sha256::digest(format!("{thread} {job} {}", cut_at.0));
     let bytes = std::array::from_fn(|index| digest[index]);
     uuid::Builder::from_random_bytes(bytes).into_uuid().to_string()

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use abide_api::Imported;
 use abide_core::model::{Draft, HistoryEntry, OwnTurns, Time};
@@ -9,8 +10,8 @@ use abide_core::problem::{Code, Result};
 use abide_core::{NewThread, Thread};
 use abide_journal::ThreadNumber;
 use abide_machine::{
-    Bookmark, DescribeConversation, HistoryPiece, InspectHistory, PieceImage, ReadHistory, RestoreHistory,
-    Session,
+    Bookmark, DescribeConversation, HistoryPiece, InspectHistory, Machine, PieceImage, ReadHistory,
+    RestoreHistory, Session,
 };
 use tokio::sync::OwnedMutexGuard;
 
@@ -22,6 +23,7 @@ use crate::environment::Environment;
 
 /// A client shows its progress between calls, and other work on the history gets its turn there.
 const PIECES_PER_CALL: usize = 6;
+const OTHER_MACHINE_PATIENCE: Duration = Duration::from_secs(2);
 
 impl Histories {
     /// The thread of the conversation in `file`. If there is none it is made, with nothing in it yet.
@@ -38,12 +40,12 @@ impl Histories {
         };
         let (histories, secrets) = histories_of(&agent, environment).ok_or_else(unknown)?;
         let described =
-            self.machine.ask(DescribeConversation { histories, file: file.into(), secrets }).await?;
+            self.machines.local.ask(DescribeConversation { histories, file: file.into(), secrets }).await?;
         let conversation = described.ok_or_else(unknown)?;
 
         // The account that the conversation ran under is not known. Where its history is, is.
         let home_variable = agent.history_kind().map(|kind| kind.format().home.variable);
-        let mut record = environment.record(&self.machine, &agent, "/", None).await?;
+        let mut record = environment.record(&self.machines.local, &agent, "/", None).await?;
         record.path = None;
         record.variables.retain(|name, _| Some(name.as_str()) == home_variable);
 
@@ -87,10 +89,11 @@ impl Histories {
         if !thread.accepts_import(&session.id) {
             return Ok(nothing_new);
         }
+        let machine = self.machines.of(&thread).await?;
         if let Some(file) = file {
             session.bookmark.set_transcript(file);
         } else {
-            let state = self.machine.ask(InspectHistory(session.clone())).await?;
+            let state = machine.ask(InspectHistory(session.clone())).await?;
             // Finding the secrets may take a login shell, which a message should not wait for with nothing to mask.
             if state.is_unchanged {
                 return Ok(nothing_new);
@@ -102,19 +105,20 @@ impl Histories {
 
         let secrets = self.secrets_of(number, &thread, &agent, callers).await?;
         let first = ReadHistory { session, secrets };
-        Ok(self.store_pieces(number, first, Arc::new(lock)).await?.unwrap_or(nothing_new))
+        Ok(self.store_pieces(&machine, number, first, Arc::new(lock)).await?.unwrap_or(nothing_new))
     }
 
     /// Stores a few pieces, and reads each while the one before it is being committed. Returns `None` if the
     /// thread has been set to work before it took any.
     async fn store_pieces(
         &self,
+        machine: &Arc<dyn Machine>,
         number: ThreadNumber,
         first: ReadHistory,
         lock: Arc<OwnedMutexGuard<()>>,
     ) -> Result<Option<Imported>> {
         let ReadHistory { session, secrets } = first.clone();
-        let mut piece = self.machine.ask(first).await?;
+        let mut piece = machine.ask(first).await?;
         let mut own_turns = session.own_turns;
         let mut stored: Option<Imported> = None;
         for count in 1.. {
@@ -124,7 +128,7 @@ impl Histories {
             let rest = Session { bookmark, own_turns: OwnTurns::default(), ..session.clone() };
             let read_next = async {
                 let request = ReadHistory { session: rest, secrets: secrets.clone() };
-                if goes_on { Some(self.machine.ask(request).await) } else { None }
+                if goes_on { Some(machine.ask(request).await) } else { None }
             };
             let mut imported = summary_of(&piece, &session.thread);
             let store = self.store_piece(number, &session, piece, own_turns, lock.clone());
@@ -175,6 +179,28 @@ impl Histories {
         own_turns_after.await
     }
 
+    /// The same as [`Histories::import_all`], for a call of the user's, which does not wait long for another machine.
+    pub async fn import_for_call(
+        &self,
+        number: ThreadNumber,
+        thread: &Thread,
+        agent: &Agent,
+        callers: Option<&Environment>,
+    ) -> Result<()> {
+        if thread.lost_contact().is_some() {
+            return Ok(());
+        }
+        let import = self.import_all(number, thread, agent, callers);
+        if thread.is_local() {
+            return import.await;
+        }
+        // A launch imports too.
+        match tokio::time::timeout(OTHER_MACHINE_PATIENCE, import).await {
+            Ok(Err(problem)) if problem.code == Code::Setup => Err(problem),
+            _ => Ok(()),
+        }
+    }
+
     /// Before a model is given anything, the transcript gets whatever that model has seen meanwhile.
     pub async fn import_all(
         &self,
@@ -188,7 +214,13 @@ impl Histories {
             return Ok(());
         }
         if thread.process.is_none()
-            && self.machine.ask(InspectHistory(session)).await.is_ok_and(|state| state.is_open)
+            && self
+                .machines
+                .of(thread)
+                .await?
+                .ask(InspectHistory(session))
+                .await
+                .is_ok_and(|state| state.is_open)
         {
             // Another call may have started abide's own agent meanwhile.
             let has_own_agent = self.store.thread(number).await?.process.is_some();

@@ -31,7 +31,7 @@ impl Histories {
                 continue;
             }
             listed_homes.push(histories.home.clone());
-            let found = self.machine.ask(ListConversations { histories, secrets }).await?;
+            let found = self.machines.local.ask(ListConversations { histories, secrets }).await?;
             let name = agent.name.clone();
             let all_listed = self.store.read(move |views| {
                 found
@@ -60,10 +60,14 @@ impl Histories {
     ) -> Result<bool> {
         let _alone = self.locks.lock(number).await;
         let thread = self.store.thread(number).await?;
+        // What is here of a thread that has moved away is from before that.
+        if !thread.is_local() {
+            return Ok(false);
+        }
         let Some(mut session) = self.session_of(number, &thread, agent).await? else { return Ok(false) };
         session.bookmark.set_transcript(file.as_ref());
         let secrets = self.secrets_of(number, &thread, agent, Some(callers)).await?;
-        Ok(self.machine.ask(CopyHistory { session, secrets }).await?.has_unread)
+        Ok(self.machines.local.ask(CopyHistory { session, secrets }).await?.has_unread)
     }
 }
 

@@ -36,7 +36,7 @@ impl Histories {
             dir: thread.dir.clone(),
             env: environment.for_agent(agent, &thread.dir),
         };
-        if self.machine.ask(request).await?.was_cut_short {
+        if self.machines.of(thread).await?.ask(request).await?.was_cut_short {
             let text =
                 format!("{}'s own history had been cut short. abide has put the rest back.", agent.name);
             self.store.input(number, Input::Agent(Observation::Notice(Level::Warning, text))).await?;

@@ -16,9 +16,11 @@ pub async fn delete(job: &JobRun<'_>) -> Result<()> {
         // An import that is under way would write a copy of the history again.
         let _no_import = host.histories.locks.lock(member).await;
         let thread = host.store.thread(member).await?;
-        host.machine
-            .ask(RemoveThreadFiles { thread: thread.id.clone(), worktree: worktree_of(&thread) })
-            .await?;
+        let request = RemoveThreadFiles { thread: thread.id.clone(), worktree: worktree_of(&thread) };
+        host.machines.of(&thread).await?.ask(request).await?;
+        if !thread.is_local() {
+            host.machines.local.ask(RemoveThreadFiles { thread: thread.id.clone(), worktree: None }).await?;
+        }
         let attachments = host.attachments.clone();
         blocking(move || Ok(attachments.remove_all_of(&thread.id)?)).await?;
     }

@@ -3,10 +3,12 @@
 use abide_core::Thread;
 use abide_core::model::{CopiedPiece, Fork, JobOutcome};
 use abide_core::problem::{Code, Result};
-use abide_machine::{MakeWorktree, Preparation, ShareSnapshots};
+use abide_machine::{FolderKind, MakeWorktree, Preparation, ShareSnapshots};
 
 use super::JobRun;
+use super::snapshot::bring_files_home;
 use crate::blocking::blocking;
+use crate::carrying::Route;
 use crate::crash;
 use crate::repositories::{repository_of, worktree_of};
 
@@ -28,6 +30,10 @@ pub async fn fill(job: &JobRun<'_>, fork: &Fork) -> Result<()> {
         Err(problem) => JobOutcome::ForkWithoutFiles { forked_session, why: problem.message },
     };
     crash::point("files-restored");
+    Route { from: &host.machines.of(&thread).await?, to: &host.machines.local }
+        .carry_files(FolderKind::Histories, &thread.id)
+        .await?;
+    bring_files_home(job).await?;
 
     host.store.change(move |engine, now| engine.finish_fork(now, number, id, outcome)).await
 }
@@ -88,7 +94,9 @@ async fn share_snapshots(
     }
     let repository = repository_of(&job.host.environments, job.number, thread).await?;
     job.host
-        .machine
+        .machines
+        .of(thread)
+        .await?
         .ask(ShareSnapshots { repository, from_thread: fork.origin.thread.clone(), snapshots })
         .await
 }
@@ -98,7 +106,9 @@ async fn lay_out_files(job: &JobRun<'_>, thread: &Thread) -> Result<()> {
     let Some(place) = worktree_of(thread) else { return Ok(()) };
     let env = job.host.environments.known_or_login_shell(job.number, thread).await?.variables;
     job.host
-        .machine
+        .machines
+        .of(thread)
+        .await?
         .ask(MakeWorktree { place, preparation: Preparation::default(), env, only_files: true })
         .await?;
     Ok(())

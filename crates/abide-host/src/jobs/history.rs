@@ -2,9 +2,10 @@
 
 use abide_core::model::JobOutcome;
 use abide_core::problem::Result;
-use abide_machine::{CopyHistory, HistoryCopied, RemoveWakeUps};
+use abide_machine::{CopyHistory, FolderKind, HistoryCopied, RemoveWakeUps};
 
 use super::JobRun;
+use crate::carrying::Route;
 
 pub async fn copy(job: &JobRun<'_>) -> Result<()> {
     let JobRun { host, number, id } = *job;
@@ -26,7 +27,12 @@ pub async fn copy(job: &JobRun<'_>) -> Result<()> {
     };
 
     let session_id = session.id.clone();
-    let HistoryCopied { bookmark, problem, .. } = host.machine.ask(CopyHistory { session, secrets }).await?;
+    let machine = host.machines.of(&thread).await?;
+    let HistoryCopied { bookmark, mut problem, .. } = machine.ask(CopyHistory { session, secrets }).await?;
+    let homeward = Route { from: &machine, to: &host.machines.local };
+    if let Err(not_home) = homeward.carry_files(FolderKind::Histories, &thread.id).await {
+        problem = Some(not_home.message);
+    }
     let outcome = problem.map_or(JobOutcome::Done, JobOutcome::Failed);
     let finished = host.store.change(move |engine, now| {
         engine.finish_history_copy(now, number, id, outcome, &session_id, &bookmark)
@@ -41,7 +47,11 @@ pub async fn remove_wake_ups(job: &JobRun<'_>, ids: &[String]) -> Result<()> {
     let thread = host.store.thread(job.number).await?;
     let agent = host.config.last_good().await?.agent(&thread.agent)?;
     if let Some(session) = host.histories.session_of(job.number, &thread, &agent).await? {
-        host.machine.ask(RemoveWakeUps { session, dir: thread.dir, ids: ids.to_vec() }).await?;
+        host.machines
+            .of(&thread)
+            .await?
+            .ask(RemoveWakeUps { session, dir: thread.dir, ids: ids.to_vec() })
+            .await?;
     }
     job.finish(JobOutcome::Done).await
 }

@@ -6,6 +6,7 @@ use abide_machine::StartNotifyCommand;
 use serde_json::json;
 
 use super::JobRun;
+use crate::environment::Environment;
 
 const TEXT_CHARS: usize = 1000;
 
@@ -31,15 +32,20 @@ pub async fn start(job: &JobRun<'_>, alert: &Alert) -> Result<()> {
         "url": format!("{origin}/t/{}", thread.id),
     });
     // A thread that is paused for want of an environment is news too.
-    let environment = host.environments.known_or_login_shell(number, &thread).await.ok();
-    let env = environment.map(|environment| environment.variables);
+    // The command runs here, so it gets nothing of another machine's.
+    let environment = if thread.is_local() {
+        host.environments.known_or_login_shell(number, &thread).await
+    } else {
+        Environment::of_login_shell(&host.machines.local, "/").await
+    };
+    let env = environment.ok().map(|environment| environment.variables);
 
     let is_to_start =
         host.store.change(move |engine, now| engine.start_notification(now, number, id)).await?;
     if is_to_start {
         let request =
             StartNotifyCommand { command, env, input: format!("{event}\n"), thread: thread.id.clone() };
-        if let Err(problem) = host.machine.ask(request).await {
+        if let Err(problem) = host.machines.local.ask(request).await {
             tracing::warn!("thread {}: the notify command failed: {problem}", thread.id);
         }
     }

@@ -2,9 +2,11 @@
 
 use abide_core::model::{JobOutcome, Rewind};
 use abide_core::problem::{Code, Result};
-use abide_machine::ApplyRestore;
+use abide_machine::{ApplyRestore, FolderKind};
 
 use super::JobRun;
+use super::snapshot::bring_files_home;
+use crate::carrying::Route;
 use crate::crash;
 use crate::repositories::repository_of;
 
@@ -17,12 +19,15 @@ pub async fn rewind(job: &JobRun<'_>, rewind: &Rewind) -> Result<()> {
         forked_session = host.histories.fork(number, conversation, &thread, id).await?;
     }
     crash::point("session-forked");
+    Route { from: &host.machines.of(&thread).await?, to: &host.machines.local }
+        .carry_files(FolderKind::Histories, &thread.id)
+        .await?;
 
     let mut left_alone = Vec::new();
     if let Some(files) = &rewind.files {
         let repository = repository_of(&host.environments, number, &thread).await?;
         let request = ApplyRestore { repository, from: files.from.clone(), to: files.to.clone() };
-        left_alone = match host.machine.ask(request).await {
+        left_alone = match host.machines.of(&thread).await?.ask(request).await {
             Err(refusal) if refusal.code == Code::Conflict => {
                 return job.finish(JobOutcome::Failed(refusal.message)).await;
             }
@@ -32,6 +37,7 @@ pub async fn rewind(job: &JobRun<'_>, rewind: &Rewind) -> Result<()> {
             }
             restored => restored?,
         };
+        bring_files_home(job).await?;
     }
     crash::point("files-restored");
 

@@ -1,10 +1,12 @@
-//! Taking a snapshot of a thread's files.
+//! Taking a snapshot of a thread's files. One on another machine is home before it is recorded.
 
+use abide_core::Thread;
 use abide_core::model::JobOutcome;
 use abide_core::problem::Result;
 use abide_machine::{TakeSnapshot, TakenSnapshot};
 
 use super::JobRun;
+use crate::checkouts::bring_home;
 use crate::repositories::{inspect_folder, repository_of};
 
 /// If git cannot take it, the work goes on without, and whoever asks for the diff is told why there is none.
@@ -12,10 +14,14 @@ pub async fn take(job: &JobRun<'_>) -> Result<()> {
     let host = job.host;
     let thread = host.store.thread(job.number).await?;
     let repository = repository_of(&host.environments, job.number, &thread).await?;
-    let outcome = match host.machine.ask(TakeSnapshot(repository)).await {
-        Ok(TakenSnapshot { top, tree }) => JobOutcome::SnapshotTaken { top, tree },
+    let machine = host.machines.of(&thread).await?;
+    let outcome = match machine.ask(TakeSnapshot(repository)).await {
+        Ok(TakenSnapshot { top, tree }) => {
+            bring_snapshot_home(job, &thread, &tree).await?;
+            JobOutcome::SnapshotTaken { top, tree }
+        }
         Err(problem) => {
-            let folder = inspect_folder(&host.machine, &thread).await?;
+            let folder = inspect_folder(&machine, &thread).await?;
             // Outside git no snapshot is expected, so nothing has failed.
             if folder.has_dir && !folder.is_in_git {
                 JobOutcome::Done
@@ -25,4 +31,34 @@ pub async fn take(job: &JobRun<'_>) -> Result<()> {
         }
     };
     job.finish(outcome).await
+}
+
+/// For a job that has changed the files of a thread, which may be on another machine.
+pub async fn bring_files_home(job: &JobRun<'_>) -> Result<()> {
+    let host = job.host;
+    let thread = host.store.thread(job.number).await?;
+    if thread.is_local() {
+        return Ok(());
+    }
+    let repository = repository_of(&host.environments, job.number, &thread).await?;
+    match host.machines.of(&thread).await?.ask(TakeSnapshot(repository)).await {
+        Ok(taken) => bring_snapshot_home(job, &thread, &taken.tree).await,
+        // The next response's own snapshot then fails too, and says why.
+        Err(_) => Ok(()),
+    }
+}
+
+async fn bring_snapshot_home(job: &JobRun<'_>, thread: &Thread, snapshot: &str) -> Result<()> {
+    if thread.is_local() {
+        return Ok(());
+    }
+    match bring_home(job.host, job.number, thread, snapshot).await {
+        // The branch changes only with the agent's work, so it is spoken of once that is over.
+        Ok(Some(warning)) if !thread.has_work_in_hand() => job.warn(warning).await,
+        Ok(_) => Ok(()),
+        Err(problem) => {
+            job.warn(format!("The work could not be brought home from {}: {problem}.", thread.machine()))
+                .await
+        }
+    }
 }

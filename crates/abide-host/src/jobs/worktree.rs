@@ -1,12 +1,17 @@
 //! Making a thread's worktree for its agent, and removing it once the thread is archived.
 
-use abide_core::model::JobOutcome;
+use std::sync::Arc;
+
+use abide_core::model::{JobOutcome, Place, name_some};
 use abide_core::problem::Result;
-use abide_machine::{MakeWorktree, Removal, RemoveWorktree};
+use abide_machine::{FindCopies, ForgetWork, Machine, MakeWorktree, Preparation, Removal, RemoveWorktree};
 
 use super::JobRun;
 use crate::cannot_start;
-use crate::repositories::{in_main_checkout, recorded_git_settings, worktree_of};
+use crate::carrying::Route;
+use crate::checkouts::{Preparing, git_at_home, preparing, send_repository};
+use crate::config::Config;
+use crate::repositories::{recorded_git_settings, worktree_of};
 
 pub async fn make(job: &JobRun<'_>) -> Result<()> {
     let outcome = match check_out_and_set_up(job).await {
@@ -25,18 +30,34 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     let agent = config.agent(&thread.agent)?;
     let environment = host.environments.known_or_login_shell(job.number, &thread).await?;
     // The set-up gets the agent's environment, so it does not run with one that the agent would be refused.
-    environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
+    let machine = host.machines.of(&thread).await?;
+    environment.record(&machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
 
-    let preparation = config
-        .preparation(thread.project().as_ref(), &in_main_checkout(&host.machine, thread.project()).await?);
-    host.machine
-        .ask(MakeWorktree {
-            place,
-            preparation,
-            env: environment.for_agent(&agent, &thread.dir),
-            only_files: false,
-        })
-        .await
+    send_repository(host, &machine, &thread.place(), &[]).await?;
+    let preparation = send_copies(job, &machine, &config, &thread.place(), &thread.id).await?;
+    let env = environment.for_agent(&agent, &thread.dir);
+    machine.ask(MakeWorktree { place, preparation, env, only_files: false }).await
+}
+
+/// Sends another machine the files of the project's `copy`, and returns what makes a worktree ready there.
+pub async fn send_copies(
+    job: &JobRun<'_>,
+    machine: &Arc<dyn Machine>,
+    config: &Config,
+    place: &Place,
+    thread: &str,
+) -> Result<Preparation> {
+    let Preparing { there, at_home, unagreed } = preparing(job.host, config, place, thread).await?;
+    let Some(at_home) = at_home else { return Ok(there) };
+    let local = &job.host.machines.local;
+    let withheld = local.ask(FindCopies(Preparation { copy: unagreed, ..at_home.clone() })).await?;
+    if !withheld.is_empty() {
+        let names = name_some(&withheld);
+        job.warn(format!("Did not copy {names}: you have not agreed to send that to {}.", machine.name()))
+            .await?;
+    }
+    Route { from: local, to: machine }.carry_copies(at_home, thread).await?;
+    Ok(there)
 }
 
 /// A worktree that holds work is kept, and the outcome says why.
@@ -53,12 +74,15 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     }
     let thread = host.store.thread(number).await?;
     let Some(place) = worktree_of(&thread) else { return job.finish(JobOutcome::Done).await };
-    let in_main_checkout = in_main_checkout(&host.machine, thread.project()).await?;
-    let preparation =
-        host.config.last_good().await?.preparation(thread.project().as_ref(), &in_main_checkout);
+    let machine = host.machines.of(&thread).await?;
+    let config = host.config.last_good().await?;
+    let preparation = preparing(host, &config, &thread.place(), &thread.id).await?.there;
+    // The branch may have been merged at home. If that cannot be found out, the checkout is only kept.
+    let _ = send_repository(host, &machine, &thread.place(), &[]).await;
 
+    let branch = place.worktree.branch.clone();
     let request = RemoveWorktree { place, preparation, git: recorded_git_settings(&thread) };
-    let outcome = match host.machine.ask(request).await {
+    let outcome = match machine.ask(request).await {
         Ok(Removal::Removed) => JobOutcome::Done,
         Ok(Removal::RemovedButFor(dir)) => {
             tracing::warn!(
@@ -70,5 +94,12 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
         Ok(Removal::Kept(work)) => JobOutcome::Failed(format!("it has {work}")),
         Err(problem) => JobOutcome::Failed(problem.message),
     };
+    let has_been_elsewhere = !thread.is_local() || !thread.moves.earlier_tops.is_empty();
+    if let Some(project) = thread.project_at_home()
+        && has_been_elsewhere
+        && outcome == JobOutcome::Done
+    {
+        host.machines.local.ask(ForgetWork { repository: git_at_home(project), branch }).await?;
+    }
     job.finish(outcome).await
 }

@@ -1,18 +1,26 @@
 //! What happens once a keeper's log has ended. A crash at any step has the next host do all of them again.
 
+use std::sync::Arc;
+
 use abide_agents::AdapterRecord;
 use abide_core::agent::ToolCall;
 use abide_core::model::{Action, Author};
 use abide_core::problem::Result;
 use abide_core::{Death, UnseenCall};
 use abide_journal::ThreadNumber;
-use abide_machine::{ClearUpAgent, DismissKeeper, KeeperId, ReadUnseenCalls, Secrets};
+use abide_machine::{ClearUpAgent, DismissKeeper, KeeperId, Machine, ReadUnseenCalls, Secrets};
 
 use super::following::LogEnd;
 use crate::crash;
 use crate::host::Host;
 
-pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: LogEnd) -> Result<()> {
+pub async fn record(
+    host: &Host,
+    machine: &Arc<dyn Machine>,
+    number: ThreadNumber,
+    keeper: KeeperId,
+    end: LogEnd,
+) -> Result<()> {
     // The journal says which inputs were on their way to the agent.
     let investigated = host.store.change(move |engine, _| {
         engine.set_caught_up(number, false);
@@ -27,9 +35,9 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
         record: investigation.record.clone(),
         marks: investigation.marks(),
     };
-    let remains = host.machine.ask(request).await?;
+    let remains = machine.ask(request).await?;
     let unseen_calls = match investigation.record.take() {
-        Some(record) if remains.has_unseen_calls => unseen_calls(host, number, record).await?,
+        Some(record) if remains.has_unseen_calls => unseen_calls(host, machine, number, record).await?,
         _ => Vec::new(),
     };
     host.histories.copy_before_environment_is_lost(number).await?;
@@ -41,6 +49,7 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
         stderr: end.stderr,
         last_sign: investigation.last_sign,
         fates: investigation.fates(&remains.evidence),
+        died_with_machine: end.was_found_dead && !machine.is_local(),
         strays: remains.strays,
         unseen_calls,
         ..Death::default()
@@ -49,16 +58,21 @@ pub async fn record(host: &Host, number: ThreadNumber, keeper: KeeperId, end: Lo
     crash::point("death-recorded");
 
     // The keeper's log is no longer needed. If this fails, the next host dismisses the keeper.
-    if let Err(problem) = host.machine.ask(DismissKeeper(keeper.clone())).await {
+    if let Err(problem) = machine.ask(DismissKeeper(keeper.clone())).await {
         tracing::warn!("cannot dismiss {keeper:?}: {problem}");
     }
     Ok(())
 }
 
 /// If the thread's secrets cannot be found, nothing of the calls is quoted. That there were some is still said.
-async fn unseen_calls(host: &Host, number: ThreadNumber, record: AdapterRecord) -> Result<Vec<UnseenCall>> {
+async fn unseen_calls(
+    host: &Host,
+    machine: &Arc<dyn Machine>,
+    number: ThreadNumber,
+    record: AdapterRecord,
+) -> Result<Vec<UnseenCall>> {
     match secrets_of(host, number).await {
-        Ok(secrets) => host.machine.ask(ReadUnseenCalls { record, secrets }).await,
+        Ok(secrets) => machine.ask(ReadUnseenCalls { record, secrets }).await,
         Err(problem) => {
             tracing::warn!("cannot mask the last calls of a dead agent: {problem}");
             let title = "The last call before the restart, which abide could not read".into();

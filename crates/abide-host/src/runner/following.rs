@@ -11,10 +11,14 @@ use abide_engine::{Engine, Ingested, LogPiece, Orders};
 use abide_journal::ThreadNumber;
 use abide_keeper::protocol::Note;
 use abide_keeper::{Entry, Reader, Record};
-use abide_machine::{AnswerFileQuestions, KeeperId, ReadDeadKeeper, Secrets};
+use abide_machine::{
+    AnswerFileQuestions, FolderKind, KeeperId, ListThreadFiles, Machine, ReadDeadKeeper, Secrets,
+    ThreadFolder,
+};
+use tokio::sync::Semaphore;
 
-use super::Limits;
 use super::connection::Connection;
+use crate::carrying::Route;
 use crate::crash;
 use crate::environment::Environment;
 use crate::host::Host;
@@ -22,11 +26,14 @@ use crate::store::PlanWatch;
 
 pub struct Following<'a> {
     pub host: &'a Arc<Host>,
-    pub limits: &'a Limits,
+    pub machine: &'a Arc<dyn Machine>,
+    pub turns_to_connect: &'a Semaphore,
     pub keeper: &'a KeeperId,
     pub plan: &'a mut PlanWatch,
     /// The environment that the agent was started in. It is known once its keeper has been reached.
     pub environment: Option<Environment>,
+    /// How many of the thread's attachments are known to be on its machine, if that is not the host's.
+    pub attachments_sent: usize,
 }
 
 pub enum Followed {
@@ -41,6 +48,8 @@ pub struct LogEnd {
     pub exit: Option<Exit>,
     pub stderr: String,
     pub is_keeper_dead: bool,
+    /// Whether the keeper was dead already when its machine was reached.
+    pub was_found_dead: bool,
 }
 
 /// What came of giving the engine a piece of the log.
@@ -61,9 +70,11 @@ pub async fn stop_deciding(host: &Host, number: ThreadNumber) -> Result<()> {
 
 impl Following<'_> {
     pub async fn until_log_ends(mut self) -> Result<Followed> {
+        let mut was_found_dead = true;
         while let Some(mut connection) =
-            Connection::open(&self.host.machine, self.keeper, &self.limits.connecting).await?
+            Connection::open(self.machine, self.keeper, self.turns_to_connect).await?
         {
+            was_found_dead = false;
             if let Some(end) = self.follow_connection(&mut connection).await? {
                 return Ok(Followed::LogEnded(end));
             }
@@ -74,7 +85,7 @@ impl Following<'_> {
             stop_deciding(self.host, self.plan.number).await?;
         }
         let end = self.read_dead_keepers_log().await?;
-        Ok(Followed::LogEnded(LogEnd { is_keeper_dead: true, ..end }))
+        Ok(Followed::LogEnded(LogEnd { is_keeper_dead: true, was_found_dead, ..end }))
     }
 
     /// It returns `None` if the connection ends before the log does, or the host is leaving.
@@ -99,7 +110,7 @@ impl Following<'_> {
                     return Ok(end);
                 }
                 if let Some(orders) = orders {
-                    connection.send(&orders);
+                    self.send(connection, &orders).await?;
                 }
                 was_caught_up = is_caught_up;
             }
@@ -122,7 +133,8 @@ impl Following<'_> {
     async fn begin(&mut self, connection: &mut Connection) -> Result<Reader> {
         let number = self.plan.number;
         let environments = self.host.environments.clone();
-        self.environment = serde_json::from_str(&connection.hello.memo).ok();
+        let memo = serde_json::from_str::<Environment>(&connection.hello.memo).ok();
+        self.environment = memo.map(|environment| environment.found_on(self.machine));
         let environment = self.environment.clone();
         let begun = self.host.store.change(move |engine, _| {
             if let Some(environment) = environment {
@@ -132,15 +144,31 @@ impl Following<'_> {
         });
         let (position, orders) = begun.await?;
         let log = connection.ask_for_log(position.unwrap_or_default());
-        connection.send(&orders);
+        self.send(connection, &orders).await?;
         Ok(log)
     }
 
-    async fn pass_orders_on(&self, connection: &mut Connection) -> Result<()> {
+    /// A line may name an attachment, which has to be on the agent's machine first.
+    async fn send(&mut self, connection: &mut Connection, orders: &Orders) -> Result<()> {
+        if !self.machine.is_local() && !orders.lines.is_empty() {
+            let local = &self.host.machines.local;
+            let thread = self.keeper.thread();
+            let folder = ThreadFolder { kind: FolderKind::Attachments, thread: thread.into() };
+            let count = local.ask(ListThreadFiles(folder)).await?.len();
+            if count != self.attachments_sent {
+                Route { from: local, to: self.machine }.carry_files(FolderKind::Attachments, thread).await?;
+                self.attachments_sent = count;
+            }
+        }
+        connection.send(orders);
+        Ok(())
+    }
+
+    async fn pass_orders_on(&mut self, connection: &mut Connection) -> Result<()> {
         let number = self.plan.number;
         let last_line = connection.last_line;
         let orders = self.host.store.change(move |engine, _| engine.orders(number, last_line)).await?;
-        connection.send(&orders);
+        self.send(connection, &orders).await?;
         Ok(())
     }
 
@@ -172,7 +200,7 @@ impl Following<'_> {
                 Taken::NeedsFiles(returned, questions) => {
                     let request =
                         AnswerFileQuestions { questions: questions.clone(), secrets: self.secrets().await? };
-                    let answers = self.host.machine.ask(request).await?;
+                    let answers = self.machine.ask(request).await?;
                     piece = returned;
                     piece.files.extend(questions.into_iter().zip(answers));
                 }
@@ -186,7 +214,7 @@ impl Following<'_> {
         let thread = self.host.store.thread(self.plan.number).await?;
         let Ok(config) = self.host.config.last_good().await else { return Ok(None) };
         let Ok(agent) = config.agent(&thread.agent) else { return Ok(None) };
-        let mut tokens = vec![self.host.tokens.user.clone()];
+        let mut tokens = self.host.tokens.to_mask_for(&thread);
         if let Some(process) = &thread.process {
             tokens.push(self.host.tokens.for_agent(&thread.id, process.id));
         }
@@ -201,7 +229,7 @@ impl Following<'_> {
         let mut log = Reader::new(position);
         loop {
             let request = ReadDeadKeeper { keeper: self.keeper.clone(), position: log.received() };
-            let read = self.host.machine.ask(request).await?;
+            let read = self.machine.ask(request).await?;
             let mut records = Vec::new();
             let is_torn = log.feed(&read.bytes, &mut records).is_err();
             let is_last = is_torn || read.bytes.is_empty();
@@ -228,7 +256,7 @@ fn end_in(records: &[Record]) -> Option<LogEnd> {
     records.iter().find_map(|record| match &record.entry {
         Entry::Note(Note::Exited { code, signal, stderr }) => {
             let exit = Exit { at: Time(record.at_ms), code: *code, signal: *signal };
-            Some(LogEnd { exit: Some(exit), stderr: stderr.clone(), is_keeper_dead: false })
+            Some(LogEnd { exit: Some(exit), stderr: stderr.clone(), ..LogEnd::default() })
         }
         Entry::Note(Note::Failed { .. }) => Some(LogEnd::default()),
         _ => None,

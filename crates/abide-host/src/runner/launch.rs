@@ -1,6 +1,7 @@
 //! Starting a keeper and its agent.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use abide_agents::{Launch, Protocol, Variables};
 use abide_core::model::{EnvironmentRecord, Id};
@@ -8,7 +9,7 @@ use abide_core::problem::Result;
 use abide_core::{Input, Thread};
 use abide_engine::FoundCode;
 use abide_journal::ThreadNumber;
-use abide_machine::{AgentTools, FindFolderCode, KeeperId, PrepareAgent, StartKeeper};
+use abide_machine::{AgentTools, FindFolderCode, KeeperId, Machine, PrepareAgent, StartKeeper};
 
 use crate::agent::Agent;
 use crate::config::Config;
@@ -16,12 +17,13 @@ use crate::environment::Environment;
 use crate::histories::Resuming;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
-use crate::repositories::{dir_is_gone, inspect_folder};
+use crate::repositories::{dir_is_gone, in_main_checkout, inspect_folder};
 use crate::{cannot_start, crash};
 
 /// All that is settled about a launch before anything is written.
 struct Launching<'a> {
     host: &'a Host,
+    machine: &'a Arc<dyn Machine>,
     number: ThreadNumber,
     process: Id,
     thread: &'a Thread,
@@ -49,8 +51,11 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
     let config = &host.config.load().await?;
     let agent = config.agent(&thread.agent)?;
 
-    let folder = inspect_folder(&host.machine, thread).await?;
-    if !folder.has_project {
+    let machine = &host.machines.of(thread).await?;
+    let folder = inspect_folder(machine, thread).await?;
+    // On another machine, the repository of a checkout is made with that.
+    let is_checkout = !thread.is_local() && thread.project_at_home().is_some();
+    if !folder.has_project && !(is_checkout && folder.needs_worktree) {
         return Err(dir_is_gone(thread, thread.project()));
     }
     if folder.needs_worktree {
@@ -61,10 +66,11 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
     }
 
     let environment = host.environments.known_or_login_shell(number, thread).await?;
-    let record = environment.record(&host.machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
-    let installed = InstalledAgents::find(&host.machine, config, &environment, &thread.dir).await?;
+    let record = environment.record(machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
+    let installed = InstalledAgents::find(machine, config, &environment, &thread.dir).await?;
     let mut launching = Launching {
         host,
+        machine,
         number,
         process,
         thread,
@@ -101,11 +107,18 @@ impl Launching<'_> {
 
     /// Returns whether the user trusts the code that the agent would load from its folder. If they do not yet, the
     /// thread has asked them.
-    async fn check_trust(&mut self, in_main_checkout: PathBuf) -> Result<bool> {
+    async fn check_trust(&mut self, place_in_main_checkout: PathBuf) -> Result<bool> {
         if self.agent.protocol == Protocol::Demo {
             return Ok(true);
         }
-        let places = [Path::new(self.thread.project()).to_owned(), in_main_checkout];
+        // What the user has said of a path is about their own machine.
+        let places = match self.thread.project_at_home() {
+            Some(project) if self.thread.is_local() => vec![project.into(), place_in_main_checkout],
+            Some(project) => {
+                vec![project.into(), in_main_checkout(&self.host.machines.local, project).await?]
+            }
+            None => Vec::new(),
+        };
         let is_trusted = places.iter().any(|place| self.config.trusts(place));
         if !is_trusted && self.was_used_before_trust(places).await? {
             return Ok(true);
@@ -117,7 +130,7 @@ impl Launching<'_> {
             command: self.agent.command.clone().unwrap_or_default(),
             is_trusted,
         };
-        let code = self.host.machine.ask(request).await?;
+        let code = self.machine.ask(request).await?;
         self.env.extend(code.env);
         if code.found.is_empty() {
             return Ok(true);
@@ -130,7 +143,7 @@ impl Launching<'_> {
         self.host.store.change(move |engine, now| engine.require_trust(now, number, found)).await
     }
 
-    async fn was_used_before_trust(&self, places: [PathBuf; 2]) -> Result<bool> {
+    async fn was_used_before_trust(&self, places: Vec<PathBuf>) -> Result<bool> {
         let was_used = self.host.store.read(move |views| {
             for place in places {
                 if views.reader.was_used_before_trust(&place.to_string_lossy())? {
@@ -144,8 +157,19 @@ impl Launching<'_> {
 
     /// The adapter is committed before the keeper is started, so no agent runs that the journal does not know.
     async fn start(self) -> Result<()> {
-        let Self { host, number, process, thread, agent, mut command, environment, record, mut env, .. } =
-            self;
+        let Self {
+            host,
+            machine,
+            number,
+            process,
+            thread,
+            agent,
+            mut command,
+            environment,
+            record,
+            mut env,
+            ..
+        } = self;
         let keeper = KeeperId::new(&thread.id, process);
         let token = host.tokens.for_agent(&thread.id, process);
         let request = PrepareAgent {
@@ -157,11 +181,11 @@ impl Launching<'_> {
             session: thread.session.clone(),
             settings: thread.settings.clone(),
             provider: thread.provider.clone(),
-            attachments: host.attachments.dir_of(&thread.id).display().to_string(),
+            attachments: host.attachments.on_machine_of(thread).dir_of(&thread.id).display().to_string(),
             tools: self.delegates.map(|agents| AgentTools { token: token.clone(), agents }),
         };
         let Launch { bridge, args, env: own_env, end_by, record: adapter, handshake, .. } =
-            host.machine.ask(request).await?;
+            machine.ask(request).await?;
         crash::point("launch-decided");
 
         let prepared = host
@@ -182,10 +206,10 @@ impl Launching<'_> {
             env,
             umask: environment.umask(),
             end_by,
-            tokens: vec![host.tokens.user.clone(), token],
+            tokens: [host.tokens.to_mask_for(thread), vec![token]].concat(),
             memo: serde_json::to_string(&environment).expect("an environment is plain data"),
         };
-        host.machine.ask(request).await?;
+        machine.ask(request).await?;
         crash::point("keeper-started");
         Ok(())
     }

@@ -36,6 +36,6 @@ async fn look(host: &Host, number: ThreadNumber, changed_after: Option<Id>) -> R
         return Ok(None);
     }
     let Some(session) = host.histories.session_of(number, &thread, &agent).await? else { return Ok(None) };
-    let is_unchanged = host.machine.ask(InspectHistory(session)).await?.is_unchanged;
+    let is_unchanged = host.machines.of(&thread).await?.ask(InspectHistory(session)).await?.is_unchanged;
     Ok(if is_unchanged { None } else { Some(thread.last_event) })
 }

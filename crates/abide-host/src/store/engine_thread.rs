@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
+use abide_core::Thread;
 use abide_core::model::Time;
 use abide_core::problem::{Code, Problem, Result};
 use abide_engine::{Chore, Engine, Start};
@@ -153,7 +154,10 @@ impl EngineThread {
         for problem in problems.unwrap_or_else(|problem| vec![problem]) {
             tracing::error!("cannot take over a thread: {problem}");
         }
-        self.audience.unheard.send_modify(|unheard| unheard.retain(|number| self.engine.is_unheard(*number)));
+        // Nobody waits for another machine, which may not answer at all.
+        let is_awaited =
+            |number| self.engine.is_unheard(number) && self.engine.look(number, Thread::is_local) == Ok(true);
+        self.audience.unheard.send_modify(|unheard| unheard.retain(|number| is_awaited(*number)));
     }
 
     /// How long the thread may sleep if it is sent nothing.

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use abide_core::Policy;
 use abide_core::model::Attachment;
+use abide_core::{Policy, Thread};
 use abide_engine::{Engine, HostSettings};
 use abide_journal::Journal;
 
@@ -28,11 +28,11 @@ impl HostSettings for SettingsOnDisk {
         self.config.last_good_blocking().notify_command().is_some()
     }
 
-    fn attachment_path(&self, thread: &str, attachment: &Attachment) -> PathBuf {
-        self.attachments.path(thread, attachment)
+    fn attachment_path(&self, thread: &Thread, attachment: &Attachment) -> PathBuf {
+        self.attachments.on_machine_of(thread).path(&thread.id, attachment)
     }
 
     fn read_attachment(&self, thread: &str, attachment: &Attachment) -> Option<Vec<u8>> {
-        std::fs::read(self.attachment_path(thread, attachment)).ok()
+        std::fs::read(self.attachments.path(thread, attachment)).ok()
     }
 }

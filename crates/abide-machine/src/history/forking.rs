@@ -9,7 +9,7 @@ use std::io::{self, BufRead, Write};
 use std::path::{Path, PathBuf};
 
 use abide_agents::{Forking, SessionFork, time_of_line};
-use abide_core::model::SessionCut;
+use abide_core::model::{SessionCut, Time};
 use abide_core::problem::Result;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,7 @@ use super::copying::update_copies;
 use super::files::{Session, SessionFiles};
 use super::transcript::open_at;
 use crate::environment::Secrets;
+use crate::folder::read_text;
 use crate::serving::{Serving, files_under};
 
 /// Gives the new session's id, or `None` if the source has nothing to give it. It is safe to repeat.
@@ -35,6 +36,23 @@ pub struct ForkHistory {
     pub uuid: String,
 }
 
+/// Makes a new session of all of one whose copy has just come from another machine. The agent here may have an
+/// older state of the old session, or an abandoned agent's, so that one is never resumed.
+#[derive(Serialize, Deserialize)]
+pub struct AdoptHistory {
+    pub source: Session,
+    pub dir: String,
+    pub uuid: String,
+}
+
+/// The session that is to be written.
+struct NewSession {
+    cut: SessionCut,
+    thread: String,
+    dir: String,
+    uuid: String,
+}
+
 struct ForkWriter<'a> {
     forking: Forking,
     fork: SessionFork,
@@ -48,15 +66,54 @@ impl ForkHistory {
         let mut source = SessionFiles::of(self.source.clone(), serving.home);
         let Some(forking) = source.format.forking else { return Ok(None) };
         update_copies(&mut source, &self.secrets.values())?;
+        let new = NewSession { cut: self.cut, thread: self.thread, dir: self.dir, uuid: self.uuid };
+        new.write(self.source, forking, serving)
+    }
+}
+
+impl AdoptHistory {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<Option<String>> {
+        let source = SessionFiles::of(self.source.clone(), serving.home);
+        let cut = SessionCut { at: Time(i64::MAX), wake_ups: Vec::new() };
+        let new = NewSession { cut, thread: self.source.thread.clone(), dir: self.dir, uuid: self.uuid };
+        let Some(id) = new.write(self.source.clone(), source.format.moving, serving)? else {
+            return Ok(None);
+        };
+
+        // The transcripts of subagents that lie outside the session's directory come along as they are.
+        let target = SessionFiles::of(Session { id: id.clone(), ..self.source }, serving.home);
         let copies = source.copied_transcripts();
-        let Some(source_path) = copies.of_owner(&source.id) else { return Ok(None) };
+        let taken = target.copied_transcripts();
+        for subagent in source.subagents.iter().filter(|subagent| taken.of_owner(subagent).is_none()) {
+            if let Some(file) = copies.of_owner(subagent)
+                && let Ok(place) = file.strip_prefix(&source.copies)
+                && source.format.database.is_none()
+            {
+                write_whole(&target.copies.join(place), |to| io::copy(&mut File::open(file)?, to).map(drop))?;
+            }
+        }
+        Ok(Some(id))
+    }
+}
+
+impl NewSession {
+    fn write(self, session: Session, forking: Forking, serving: &Serving) -> Result<Option<String>> {
+        let source = SessionFiles::of(session.clone(), serving.home);
+        let copies = source.copied_transcripts();
+        let Some(source_path) = copies.of_owner(source.owner()) else { return Ok(None) };
 
         let id = (forking.new_id)(&self.uuid);
         let session =
-            Session { id: id.clone(), thread: self.thread, bookmark: Bookmark::default(), ..self.source };
+            Session { id: id.clone(), thread: self.thread, bookmark: Bookmark::default(), ..session };
         let target = SessionFiles::of(session, serving.home);
-        let fork =
-            SessionFork { source_id: source.id.clone(), id: id.clone(), dir: self.dir, lines_written: 0 };
+        let fork = SessionFork {
+            source_id: source.id.clone(),
+            id: id.clone(),
+            dir: self.dir,
+            agent_home: target.agent_home.clone(),
+            read: read_text,
+            lines_written: 0,
+        };
         let place = source_path.strip_prefix(&source.copies).unwrap_or(source_path);
         let path = target.copies.join((forking.place)(place, &fork));
 

@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use abide_agents::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, EndBy, Launch, Protocol, Setup, Variables};
-use abide_core::model::Settings;
+use abide_core::model::{HOUR_MS, Settings};
 use abide_core::problem::Result;
 use abide_keeper::protocol::{self, Patience};
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,8 @@ use super::KeeperId;
 use crate::environment::{bare_environment, secrets_in};
 use crate::folder::Location;
 use crate::serving::Serving;
+
+const TEN_YEARS_MS: u64 = 10 * 365 * 24 * HOUR_MS;
 
 /// Has the adapter read the agent's own settings and say how to launch it, and writes the files that it needs.
 #[derive(Serialize, Deserialize)]
@@ -111,6 +113,13 @@ impl StartKeeper {
             self.env.insert(BRIDGE_PASSWORD_VARIABLE.into(), uuid::Uuid::new_v4().simple().to_string());
         }
         self.env.insert(AGENT_MARKER.into(), self.keeper.marker(serving.home));
+        // Another machine cannot start the host, and has to work on for however long that is away.
+        let mut revive = Vec::new();
+        let mut patience = Patience { abandon_ms: TEN_YEARS_MS, ..Patience::default() };
+        if serving.home.is_hosts_own {
+            revive = vec![abide, "host".into(), "revive".into()];
+            patience = Patience::default();
+        }
         let launch = protocol::Launch {
             command: self.command,
             dir: self.dir.into(),
@@ -122,9 +131,9 @@ impl StartKeeper {
                 EndBy::ClosingStdin => protocol::EndBy::ClosingStdin,
                 EndBy::KillingIfBusy => protocol::EndBy::KillingIfBusy,
             },
-            revive: vec![abide, "host".into(), "revive".into()],
+            revive,
             memo: self.memo,
-            patience: Patience::default(),
+            patience,
         };
         let mut command = Command::new(&serving.home.program);
         command.arg("keeper").arg(keeper_dir.dir()).current_dir("/").env_clear().envs(bare_environment());

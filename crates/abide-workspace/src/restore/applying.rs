@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
+use abide_core::model::name_some;
 use abide_core::problem::{Code, Problem, Result};
 
 use super::branch::RepositoryChange;
@@ -74,5 +75,21 @@ impl Repository {
         changes.retain(|change| !edited.contains(change.path.as_slice()));
         FileChanges::new(self, &changes).apply(&named.store, || {})?;
         Ok(())
+    }
+
+    /// The same, but no edit is spared, and it fails unless every file of the snapshot is then in place.
+    pub(crate) fn lay_out_exactly(&self, snapshot: &str) -> Result<()> {
+        let (named, wanted) = self.snapshots.find(snapshot)?;
+        let scanned = scan(&self.git, &named.store, &self.head)?;
+        scanned.save(&named.store, &self.owner, &[])?;
+
+        let mut changes = named.store.changes(scanned.manifest.tree, wanted.tree)?;
+        changes.retain(|change| change.after.is_some() || !wanted.leaves_out(&change.path));
+        let left_alone = FileChanges::new(self, &changes).apply(&named.store, || {})?;
+        if left_alone.is_empty() {
+            return Ok(());
+        }
+        let message = format!("something else is in the place of {}", name_some(&left_alone));
+        Err(Code::Conflict.problem(message, "have `copy` and `setup` leave those files alone"))
     }
 }

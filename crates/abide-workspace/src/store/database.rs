@@ -78,7 +78,12 @@ impl Store {
         if self.has(id)? {
             return Ok(());
         }
-        let unsaved_bytes = self.unsaved.borrow_mut().add(id, piece)?;
+        let deflated = self.unsaved.borrow_mut().deflate(piece)?;
+        self.add_deflated(id, deflated)
+    }
+
+    pub(super) fn add_deflated(&self, id: Id, deflated: Vec<u8>) -> io::Result<()> {
+        let unsaved_bytes = self.unsaved.borrow_mut().add(id, deflated);
         if unsaved_bytes > MAX_UNSAVED_BYTES {
             self.save(|_| Ok(()))?;
         }
@@ -108,13 +113,16 @@ impl Store {
         }
     }
 
-    pub(super) fn piece(&self, id: Id) -> io::Result<Vec<u8>> {
-        let mut deflated = self.unsaved.borrow().deflated.get(&id).cloned();
-        if deflated.is_none() {
-            let query = self.connection.prepare_cached("SELECT deflated FROM pieces WHERE id = ?1");
-            let found = query.and_then(|mut query| query.query_row([id.0], |row| row.get(0)).optional());
-            deflated = found.map_err(failure)?;
+    pub(super) fn deflated(&self, id: Id) -> io::Result<Option<Vec<u8>>> {
+        if let Some(unsaved) = self.unsaved.borrow().deflated.get(&id) {
+            return Ok(Some(unsaved.clone()));
         }
+        let query = self.connection.prepare_cached("SELECT deflated FROM pieces WHERE id = ?1");
+        query.and_then(|mut query| query.query_row([id.0], |row| row.get(0)).optional()).map_err(failure)
+    }
+
+    pub(super) fn piece(&self, id: Id) -> io::Result<Vec<u8>> {
+        let deflated = self.deflated(id)?;
         let mut piece = Vec::new();
         let is_read =
             deflated.is_some_and(|bytes| DeflateDecoder::new(&bytes[..]).read_to_end(&mut piece).is_ok());
@@ -173,8 +181,7 @@ impl Store {
 }
 
 impl Unsaved {
-    /// Returns the size of all that is unsaved.
-    fn add(&mut self, id: Id, piece: &[u8]) -> io::Result<usize> {
+    fn deflate(&mut self, piece: &[u8]) -> io::Result<Vec<u8>> {
         let compressor = self.compressor.get_or_insert_with(|| Compress::new(Compression::fast(), false));
         let mut deflated = Vec::with_capacity(2 * piece.len() + 64);
         let status = compressor.compress_vec(piece, &mut deflated, FlushCompress::Finish);
@@ -183,9 +190,14 @@ impl Unsaved {
             return Err(io::Error::other("a piece of a file could not be compressed"));
         }
         deflated.shrink_to_fit();
+        Ok(deflated)
+    }
+
+    /// Returns the size of all that is unsaved.
+    fn add(&mut self, id: Id, deflated: Vec<u8>) -> usize {
         self.bytes += deflated.len();
         self.deflated.insert(id, deflated);
-        Ok(self.bytes)
+        self.bytes
     }
 }
 

@@ -7,19 +7,12 @@ use std::path::Path;
 use rusqlite::Connection;
 
 use super::database::Store;
+use super::needed::Needed;
 use super::piece::Id;
 
 /// SQLite overwrites what is deleted, but not every copy that it made of a row while it moved that between pages.
 /// Writing the file anew gets those too, and up to this many pages it does not keep others waiting for long.
 const MAX_PAGES_TO_REWRITE: i64 = 8192;
-
-/// All that some snapshot still needs.
-#[derive(Default)]
-struct Needed {
-    pieces: HashSet<Id>,
-    /// A file can have the very bytes of a tree, so a piece that is needed is not yet a tree that was looked into.
-    trees: HashSet<Id>,
-}
 
 pub fn forget(dir: &Path, owner: &str) -> io::Result<()> {
     let store = Store::open_alone(dir)?;
@@ -29,13 +22,7 @@ pub fn forget(dir: &Path, owner: &str) -> io::Result<()> {
     })?;
     let mut needed = Needed::default();
     for id in manifests {
-        let manifest = store.manifest(id)?;
-        needed.add_content(&store, id)?;
-        needed.add_tree(&store, manifest.tree)?;
-        needed.add_content(&store, manifest.unseen)?;
-        if let Some(commits) = manifest.commits {
-            needed.add_content(&store, commits)?;
-        }
+        needed.add_snapshot(&store, id)?;
     }
 
     store.save(|connection| {
@@ -70,30 +57,4 @@ fn delete_rows_but_for(
         delete.execute([row])?;
     }
     Ok(())
-}
-
-impl Needed {
-    fn add_tree(&mut self, store: &Store, tree: Id) -> io::Result<()> {
-        if !self.trees.insert(tree) {
-            return Ok(());
-        }
-        self.add_content(store, tree)?;
-        for node in store.entries(tree)?.into_values() {
-            if node.mode.is_folder() {
-                self.add_tree(store, node.content)?;
-            } else {
-                self.add_content(store, node.content)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn add_content(&mut self, store: &Store, content: Id) -> io::Result<()> {
-        if self.pieces.insert(content) && content.is_list() {
-            for id in Id::all_in(&store.piece(content)?) {
-                self.add_content(store, id)?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -19,6 +19,12 @@ pub(super) struct CopiedFile {
     pub to: PathBuf,
 }
 
+/// Where the files are copied from.
+struct Project<'a> {
+    dir: &'a Path,
+    worktrees: &'a Path,
+}
+
 impl WorktreePlace {
     /// Returns the entries of `copy` that name nothing. Each copy appears only once it is whole, so one that is
     /// there is left alone.
@@ -42,33 +48,48 @@ impl WorktreePlace {
             }
             fs::rename(&partial, to)?;
         }
-        let names_nothing = |entry: &&String| self.named_by(entry, &preparation.dir).is_empty();
+        let project = Project { dir: &preparation.dir, worktrees: self.worktrees() };
+        let names_nothing = |entry: &&String| project.named_by(entry).is_empty();
         Ok(preparation.copy.iter().filter(names_nothing).cloned().collect())
+    }
+
+    /// The files and links that `copy` names, by their paths from the directory of `preparation`. `worktrees` is the
+    /// directory of abide's own.
+    pub fn files_to_copy(preparation: &Preparation, worktrees: &Path) -> Vec<PathBuf> {
+        let project = Project { dir: &preparation.dir, worktrees };
+        let named = preparation.copy.iter().flat_map(|entry| project.named_by(entry));
+        let mut paths = Vec::new();
+        for file in named.flat_map(|path| project.walk(&path)) {
+            let is_file_or_link = file.file_type().is_file() || file.file_type().is_symlink();
+            if is_file_or_link && let Ok(inside) = file.path().strip_prefix(&preparation.dir) {
+                paths.push(inside.into());
+            }
+        }
+        paths
     }
 
     pub(super) fn copies(&self, preparation: &Preparation) -> Vec<CopiedFile> {
         let target = self.counterpart_of(preparation);
-        let named = preparation.copy.iter().flat_map(|entry| self.named_by(entry, &preparation.dir));
-        let mut copies = Vec::new();
-        for file in named.flat_map(|path| self.walk(&path, &preparation.dir)) {
-            let is_file_or_link = file.file_type().is_file() || file.file_type().is_symlink();
-            if is_file_or_link && let Ok(inside) = file.path().strip_prefix(&preparation.dir) {
-                copies.push(CopiedFile { to: target.join(inside), from: file.into_path() });
-            }
-        }
-        copies
+        let copy_of = |path: PathBuf| CopiedFile { from: preparation.dir.join(&path), to: target.join(path) };
+        Self::files_to_copy(preparation, self.worktrees()).into_iter().map(copy_of).collect()
     }
 
+    fn worktrees(&self) -> &Path {
+        self.root().parent().unwrap_or(self.root())
+    }
+}
+
+impl Project<'_> {
     /// `*` and `?` match within one name, and `**` matches any number of folders.
-    fn named_by(&self, entry: &str, project: &Path) -> Vec<PathBuf> {
-        let mut found = vec![project.to_owned()];
+    fn named_by(&self, entry: &str) -> Vec<PathBuf> {
+        let mut found = vec![self.dir.to_owned()];
         for part in Path::new(entry).components().filter(|part| *part != Component::CurDir) {
             let pattern = part.as_os_str().to_string_lossy();
             let matcher = WildMatch::new(&pattern);
             let mut inner = Vec::new();
             for folder in found {
                 if pattern == "**" {
-                    let folders = self.walk(&folder, project).filter(|entry| entry.file_type().is_dir());
+                    let folders = self.walk(&folder).filter(|entry| entry.file_type().is_dir());
                     inner.extend(folders.map(DirEntry::into_path));
                 } else if pattern.contains(['*', '?']) {
                     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
@@ -87,9 +108,9 @@ impl WorktreePlace {
 
     /// It follows no link. It keeps out of the project's own repository, which the worktree shares, and out of
     /// abide's worktrees, which may be inside the project.
-    fn walk(&self, start: &Path, project: &Path) -> impl Iterator<Item = DirEntry> + use<> {
-        let own_repository = project.join(".git");
-        let worktrees = self.root().parent().unwrap_or(self.root()).to_owned();
+    fn walk(&self, start: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+        let own_repository = self.dir.join(".git");
+        let worktrees = self.worktrees.to_owned();
         let is_wanted = move |entry: &DirEntry| {
             // Such a file ties a checkout to one place.
             let is_git_link = entry.file_name() == OsStr::new(".git") && !entry.file_type().is_dir();
@@ -100,7 +121,7 @@ impl WorktreePlace {
 }
 
 /// A relative link that leaves the project would point at nothing from the worktree, so its copy is absolute.
-pub(super) fn target_for_copy(link: &Path, project: &Path) -> io::Result<PathBuf> {
+pub fn target_for_copy(link: &Path, project: &Path) -> io::Result<PathBuf> {
     let target = fs::read_link(link)?;
     let folder = link.parent().unwrap_or(link);
     let mut depth = folder.strip_prefix(project).map_or(0, |inside| inside.components().count());

@@ -12,7 +12,7 @@ use crate::git::{Git, fields, path_list, path_of};
 /// With more, it is quicker to flush the whole file system.
 const MAX_FLUSHED_ONE_BY_ONE: usize = 200;
 
-pub(super) fn flush(dir: &Path) -> io::Result<()> {
+pub(crate) fn flush(dir: &Path) -> io::Result<()> {
     let entries: Vec<_> = WalkDir::new(dir).into_iter().take(MAX_FLUSHED_ONE_BY_ONE + 1).flatten().collect();
     let mut places = entries.iter().filter(|entry| entry.file_type().is_file() || entry.file_type().is_dir());
     let flush_one = |place: &Path| File::open(place)?.sync_all();

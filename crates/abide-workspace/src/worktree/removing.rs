@@ -102,7 +102,7 @@ impl WorktreePlace {
     }
 }
 
-fn remove_dir_if_there(dir: &str) -> Result<()> {
+pub(super) fn remove_dir_if_there(dir: &str) -> Result<()> {
     match fs::remove_dir_all(dir) {
         Err(error) if error.kind() != ErrorKind::NotFound => Err(error.into()),
         _ => Ok(()),

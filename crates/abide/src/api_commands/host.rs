@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use abide_api::client::ApiCall;
-use abide_api::{HostStatus, ShutDown};
+use abide_api::{HostStatus, ShutDown, ThreadList};
 
 use super::calling_agent::is_run_by_agent;
 use crate::client::Client;
@@ -11,7 +11,7 @@ use crate::failure::{Exit, Result};
 use crate::launch::{StartReason, setup};
 use crate::terminal::format::short_id;
 use crate::terminal::style::{BOLD, RED, paint};
-use crate::terminal::text::fit;
+use crate::terminal::text::{clean, fit};
 use crate::terminal::{print, print_json};
 
 const EXIT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -40,6 +40,7 @@ pub async fn stop(client: &Client) -> Result {
         let message = "an agent may not stop the host, which would end that agent and this command with it";
         return Err(Exit::Failed.because(message, "`abide host restart` leaves every agent working"));
     }
+    name_agents_out_of_reach(client).await?;
     let mut was_running = shut_down(client, ShutDown { end_agents: true }).await?;
     // Agents outlive a host that was killed, before this command or during it, and only a host can end them.
     for _ in 0..MAX_CLEAN_UP_HOSTS {
@@ -58,6 +59,19 @@ pub async fn stop(client: &Client) -> Result {
         eprintln!("No host is running.");
     }
     Ok(Exit::Completed)
+}
+
+async fn name_agents_out_of_reach(client: &Client) -> Result<()> {
+    // A host that cannot list its threads can still be stopped.
+    let listed = client.call_if_running::<ThreadList>(&ApiCall::get("/api/threads?limit=1000")).await;
+    let Ok(Some(list)) = listed else { return Ok(()) };
+    for thread in
+        list.threads.iter().filter(|thread| thread.unreachable.is_some() && thread.agent_pid.is_some())
+    {
+        let machine = clean(&thread.machine);
+        eprintln!("Pending: the agent of {:.8} is ended once a host reaches {machine}.", thread.id);
+    }
+    Ok(())
 }
 
 pub async fn status(client: &Client, json: bool) -> Result {

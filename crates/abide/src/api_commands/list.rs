@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use abide_api::ThreadList;
 use abide_api::client::ApiCall;
+use abide_core::model::LOCAL;
 use abide_core::view::{ThreadState, ThreadView};
 
 use crate::client::Client;
@@ -37,7 +38,7 @@ pub async fn run(client: &Client, archived: bool, json: bool) -> Result {
     Ok(Exit::Completed)
 }
 
-async fn fetch_all(client: &Client, archived: bool) -> Result<Vec<ThreadView>> {
+pub(super) async fn fetch_all(client: &Client, archived: bool) -> Result<Vec<ThreadView>> {
     let first_page = format!("/api/threads?limit=1000&archived={archived}");
     let mut path = first_page.clone();
     let mut threads = Vec::new();
@@ -52,12 +53,13 @@ async fn fetch_all(client: &Client, archived: bool) -> Result<Vec<ThreadView>> {
 fn table(threads: &[ThreadView]) -> Vec<String> {
     let agent_width = threads.iter().map(|thread| columns(&thread.agent)).max().unwrap_or(0);
     let dir_width = threads.iter().map(|thread| columns(&dir_cell(thread))).max().unwrap_or(0);
-    let title_width = line_width().saturating_sub(agent_width + dir_width + 30).max(20);
+    let state_width = threads.iter().map(|thread| state_label(thread.state).text.len()).fold(7, usize::max);
+    let title_width = line_width().saturating_sub(agent_width + dir_width + state_width + 23).max(20);
 
     let mut lines = Vec::new();
     for NestedThread { thread, depth } in nest(threads) {
         let label = state_label(thread.state);
-        let state = paint(label.style, &pad(label.text, 7));
+        let state = paint(label.style, &pad(label.text, state_width));
         let agent = pad(&thread.agent, agent_width);
         let dir = pad(&dir_cell(thread), dir_width);
         let facts = paint(DIM, &format!("{:>4}  {agent}  {dir}", ago(thread.updated_at)));
@@ -81,6 +83,9 @@ fn title_cell(thread: &ThreadView, depth: usize) -> String {
     if depth > 0 {
         cell += &"  ".repeat(depth - 1);
         cell += "└ ";
+    }
+    if thread.machine != LOCAL {
+        cell += &format!("[{}] ", thread.machine);
     }
     cell += &thread.title;
     if thread.state == ThreadState::Waiting

@@ -6,6 +6,7 @@ use std::path::Path;
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, CallerEnv, NewFork, NewMessage, NewThread, UploadId, Uploaded};
 
+use super::agreeing::call_with_agreement;
 use super::calling_agent::{check_mode, forbid_to_agents, mode_for_new_thread};
 use super::follow::{self, Purpose};
 use super::input::{AttachedFile, MessageInput, absolute_dir};
@@ -16,17 +17,19 @@ use crate::failure::{Exit, Result};
 use crate::terminal::print_json;
 
 pub async fn start_thread(client: &Client, args: args::Run) -> Result {
-    let args::Run { message, agent, dir, worktree, trust } = args;
+    let args::Run { message, agent, dir, worktree, trust, on, yes } = args;
     if trust {
         forbid_to_agents(client.home(), "trust a folder")?;
     }
-    let dir = absolute_dir(dir.as_deref().unwrap_or(Path::new(".")))?;
+    let dir = dir_on_any_machine(dir.as_deref().unwrap_or(Path::new(".")))?;
     let MessageInput { prompt, files } = MessageInput::read(&message)?;
     let mode = mode_for_new_thread(client, message.settings.mode.clone()).await?;
     let attachments = upload(client, files).await?;
     let body = NewThread {
         prompt,
         dir,
+        machine: on,
+        confirmed: None,
         worktree,
         trust,
         agent,
@@ -36,7 +39,20 @@ pub async fn start_thread(client: &Client, args: args::Run) -> Result {
         attachments,
         env: Some(CallerEnv::of_this_process()),
     };
-    send_and_follow(client, ApiCall::post("/api/threads", &body), &message).await
+    let call_with = |confirmed| {
+        ready_call(client, ApiCall::post("/api/threads", &NewThread { confirmed, ..body.clone() }), &message)
+    };
+    let accepted = call_with_agreement(client, yes, call_with).await?;
+    follow_accepted(client, accepted, &message).await
+}
+
+/// As with scp, a colon before any slash ends a machine's name. A directory here that has such a name still counts.
+fn dir_on_any_machine(dir: &Path) -> Result<String> {
+    let names_machine = |text: &&str| text.split_once(':').is_some_and(|(name, _)| !name.contains('/'));
+    match dir.to_str().filter(names_machine) {
+        Some(elsewhere) if !dir.exists() => Ok(elsewhere.into()),
+        _ => absolute_dir(dir),
+    }
 }
 
 pub async fn send(client: &Client, thread: &str, message: Message, steer: bool) -> Result {
@@ -78,15 +94,24 @@ pub async fn fork(client: &Client, args: args::Fork) -> Result {
     send_and_follow(client, ApiCall::post(thread_path(&thread, "/fork"), &body), &message).await
 }
 
-/// With `--detach`, this prints what the host accepted in place of following the thread.
-async fn send_and_follow(client: &Client, mut call: ApiCall, message: &Message) -> Result {
+async fn send_and_follow(client: &Client, call: ApiCall, message: &Message) -> Result {
+    let accepted = client.call(&ready_call(client, call, message)).await?;
+    follow_accepted(client, accepted, message).await
+}
+
+/// Gives the call its key, and starts the time that the user will wait.
+fn ready_call(client: &Client, call: ApiCall, message: &Message) -> ApiCall {
     if let Some(timeout) = message.waiting.timeout {
         client.give_up_after(timeout);
     }
-    if let Some(key) = &message.key {
-        call = call.with_key(key);
+    match &message.key {
+        Some(key) => call.with_key(key),
+        None => call,
     }
-    let accepted: Accepted = client.call(&call).await?;
+}
+
+/// With `--detach`, this prints what the host accepted in place of following the thread.
+async fn follow_accepted(client: &Client, accepted: Accepted, message: &Message) -> Result {
     print_notes(&accepted.notes);
 
     if !message.detach {

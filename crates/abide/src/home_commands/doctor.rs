@@ -43,6 +43,7 @@ pub async fn run(client: &Client) -> Result {
     let dir = std::env::current_dir()?;
     let findings = checkup::from_here(&home, &config, &dir.to_string_lossy()).await?;
     report.add_all(&findings)?;
+    report.add_all(&checkup::other_machines(&home, &config).await)?;
 
     let service = Service::of(client.home());
     if service.is_installed() {

@@ -1,11 +1,13 @@
 //! The three ways in which this process becomes the host: `host serve`, `host daemon` and `host service`.
+//! Also `machine`, with which it serves a host that is elsewhere.
 
 use std::fs::{self, File};
 use std::io;
 
 use abide_core::Problem;
 use abide_host::config::Config;
-use abide_host::{Bound, Home, Options, Start};
+use abide_host::{Bound, Home, Options, Start, serve_host};
+use tokio::runtime::Runtime;
 
 use crate::failure::{Exit, Result};
 use crate::launch::start_file::StartFile;
@@ -60,6 +62,16 @@ pub fn as_service() -> Result {
     let Some(host) = host else { return Ok(Exit::Completed) };
     redirect_stderr_to_log(&home)?;
     serve(host)
+}
+
+/// Serves on stdin and stdout, until that host has gone.
+pub fn as_machine(host: &str, runtime: Runtime) -> Result {
+    abide_sys::allow_many_files();
+    let served = runtime.block_on(serve_host(Home::find()?.for_other_host(host)?));
+    // A thread may be waiting for more of stdin.
+    runtime.shutdown_background();
+    served?;
+    Ok(Exit::Completed)
 }
 
 /// Takes the home's lock and opens its sockets. Returns `None` if another host has the home.

@@ -88,6 +88,9 @@ impl Renderer {
             facts.push(mode.to_string());
         }
         facts.push(home_relative(&thread.project));
+        if thread.machine != abide_core::model::LOCAL {
+            facts.push(format!("on {}", thread.machine));
+        }
         if let Some(branch) = &thread.branch {
             facts.push(branch.clone());
         }

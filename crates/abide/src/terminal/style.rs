@@ -41,6 +41,7 @@ pub fn state_label(state: ThreadState) -> Mark<'static> {
         ThreadState::Waiting => Mark::new(YELLOW, "waiting"),
         ThreadState::Paused => Mark::new(YELLOW, "paused"),
         ThreadState::Failed => Mark::new(RED, "failed"),
+        ThreadState::Unreachable => Mark::new(YELLOW, "unreachable"),
         ThreadState::Idle => Mark::new(DIM, "idle"),
     }
 }

@@ -22,6 +22,7 @@ mod jobs;
 mod keeper;
 mod limits;
 mod load;
+mod machines;
 mod pty;
 mod queue;
 mod rewinding;

@@ -70,9 +70,12 @@ impl DiffRange {
         })?
     }
 
-    /// The range of all the thread's responses in the working tree `top`.
-    pub fn of_thread(reader: Reader, number: ThreadNumber, top: &str) -> Result<Self> {
-        let first = reader.first_snapshots(number, top)?;
+    /// The range of all the thread's responses in one working tree, which has moved through `tops`.
+    pub fn of_thread(reader: Reader, number: ThreadNumber, tops: &[String]) -> Result<Self> {
+        let mut first = None;
+        for top in tops {
+            first = first.or(reader.first_snapshots(number, top)?);
+        }
         reader.thread_with_past(number, |thread, past| {
             let first = first.ok_or_else(|| no_snapshot(thread))?;
             let has_earlier_snapshots = past.snapshots_up_to(Id(first.response.0 - 1)).is_some();

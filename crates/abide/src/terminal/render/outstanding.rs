@@ -1,10 +1,10 @@
 //! The parts of a thread that are in no response: what runs, what waits, and why.
 
 use abide_core::model::{Question, RequestKind, duration_label};
-use abide_core::view::{RequestView, ThreadState, ThreadView};
+use abide_core::view::{RequestView, ThreadState, ThreadView, UnreachableView};
 
 use super::{Renderer, pause_text};
-use crate::terminal::format::{answer_command, now, short_id};
+use crate::terminal::format::{answer_command, local_time, now, short_id};
 use crate::terminal::style::{BOLD, CYAN, DIM, Mark, PLAIN, YELLOW, diff_style, paint};
 use crate::terminal::text::{columns, fit, reveal};
 
@@ -19,6 +19,17 @@ impl Renderer {
         }
         add_section(&mut lines, "In the background", self.background_commands(thread));
         add_section(&mut lines, "Queued", self.queue(thread));
+
+        if let Some(moving) = &thread.moving {
+            add_section(&mut lines, "Moving", self.paragraph("", PLAIN_INDENT, DIM, &moving.step));
+        }
+        if let Some(unreachable) = &thread.unreachable {
+            add_section(
+                &mut lines,
+                "Unreachable",
+                self.paragraph("", PLAIN_INDENT, YELLOW, &unreachable_text(unreachable)),
+            );
+        }
 
         let continue_hint = self.dim_line(&format!("  abide continue {}", short_id(&thread.id)));
         if let Some(pause) = &thread.pause {
@@ -118,4 +129,16 @@ fn add_section(lines: &mut Vec<String>, heading: &str, body: Vec<String>) {
         lines.push(paint(BOLD, heading));
         lines.extend(body);
     }
+}
+
+fn unreachable_text(unreachable: &UnreachableView) -> String {
+    let mut lines = vec![unreachable.why.clone()];
+    if let Some(last_contact) = unreachable.last_contact {
+        lines.push(format!("Last contact: {}", local_time(last_contact)));
+    }
+    if !unreachable.pending.is_empty() {
+        lines.push(format!("Pending: {}", unreachable.pending.join(", ")));
+    }
+    lines.push(format!("Next: {}", unreachable.hint));
+    lines.join("\n")
 }

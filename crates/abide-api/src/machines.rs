@@ -1,0 +1,38 @@
+//! The machines that threads can work on, and moving a thread between them.
+
+use abide_core::Problem;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Serialize, Deserialize, ToSchema)]
+pub struct MachineInfo {
+    pub name: String,
+    pub kind: MachineKind,
+    pub answers: bool,
+    /// Why it cannot be used. Null if it can.
+    pub problem: Option<Problem>,
+    /// The agents that are installed there.
+    pub agents: Vec<String>,
+    /// The ids of the threads there that have an agent, or work that waits.
+    pub threads: Vec<String>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum MachineKind {
+    Local,
+    Ssh,
+    Command,
+}
+
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewMove {
+    /// A machine's name. `local` is the host's own.
+    pub to: String,
+    /// Gives up a machine that does not answer. The thread goes on from what has come home.
+    #[serde(default)]
+    pub abandon: bool,
+    /// The message of an `unconfirmed` error, once the user has agreed to it.
+    pub confirmed: Option<String>,
+}

@@ -1,0 +1,21 @@
+//! How a thread's moves between machines stand.
+use serde::{Deserialize, Serialize};
+
+use crate::stored::{Time, is_default};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Moves {
+    /// It is set from when its agent is to end for a move, until that is done or has failed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub paused_at: Option<Time>,
+    /// Why the last move failed, if it did.
+    #[serde(skip_serializing_if = "is_default")]
+    pub problem: Option<String>,
+    /// What the user was told of the files that the last move left behind.
+    #[serde(skip_serializing_if = "is_default")]
+    pub notice: Option<String>,
+    /// The tops of the working trees that its files have been in before, oldest first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier_tops: Vec<String>,
+}

@@ -1,0 +1,179 @@
+//! The machines, and moving a thread between them.
+
+use std::sync::Arc;
+
+use abide_api::{Accepted, MachineInfo, MachineKind, NewMove};
+use abide_core::model::{LOCAL, Move, Place, Worktree, name_some};
+use abide_core::problem::{Code, Problem, Result};
+use abide_core::{Thread, UserCall};
+use abide_journal::ThreadNumber;
+use abide_machine::{Address, Machine};
+use axum::Json;
+use axum::extract::{Path, State};
+use futures_util::future::join_all;
+
+use super::accepting::{Reply, call, earlier_call};
+use super::agreeing::Agreement;
+use super::errors::ApiResult;
+use super::params::{CallKey, ThreadPath};
+use crate::checkouts::choose_checkout;
+use crate::checkup::examine;
+use crate::config::Config;
+use crate::environment::Environment;
+use crate::environments::login_dir;
+use crate::host::Host;
+use crate::installed::InstalledAgents;
+
+/// Every machine, and whether it answers. Each is dialed, so this takes up to 25 s if one is silent.
+#[utoipa::path(get, path = "/api/machines", responses((status = OK, body = Vec<MachineInfo>)))]
+pub async fn list(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<MachineInfo>>> {
+    let config = host.config.load().await?;
+    let names = [vec![LOCAL.into()], config.machine_names()].concat();
+    let described = join_all(names.into_iter().map(|name| describe(&host, &config, name))).await;
+    Ok(Json(described.into_iter().collect::<Result<_>>()?))
+}
+
+async fn describe(host: &Host, config: &Config, name: String) -> Result<MachineInfo> {
+    let kind = match config.machine(&name).map(|settings| settings.address) {
+        Ok(Address::Ssh(_)) => MachineKind::Ssh,
+        Ok(Address::Command(_)) => MachineKind::Command,
+        Err(_) => MachineKind::Local,
+    };
+    let machine = host.machines.answering(&name).await;
+    let answers = machine.is_ok();
+    let agents = match machine {
+        Ok(machine) => agents_on(&machine, config).await,
+        Err(problem) => Err(problem),
+    };
+    let machine = name.clone();
+    let threads = host.store.change(move |engine, _| {
+        let there = engine.live_threads().filter(|(_, thread)| thread.machine() == machine);
+        Ok(there.map(|(_, thread)| thread.id.clone()).collect())
+    });
+    let threads = threads.await?;
+    Ok(MachineInfo {
+        name,
+        kind,
+        answers,
+        problem: agents.clone().err(),
+        agents: agents.unwrap_or_default(),
+        threads,
+    })
+}
+
+async fn agents_on(machine: &Arc<dyn Machine>, config: &Config) -> Result<Vec<String>> {
+    let dir = machine.home().display().to_string();
+    let environment = Environment::of_login_shell(machine, &dir).await?;
+    Ok(InstalledAgents::find(machine, config, &environment, &dir).await?.delegates())
+}
+
+/// Moves the thread to another machine, and answers once it is there. The move goes on if the caller does not wait.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/move", params(ThreadPath, CallKey), request_body = NewMove,
+    responses((status = OK, body = Accepted))
+)]
+pub async fn move_thread(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+    key: CallKey,
+    Json(new): Json<NewMove>,
+) -> Reply {
+    let (number, thread) = host.store.find(path.id).await?;
+    let key = key.with_content(("move", &thread.id, &new.to, new.abandon));
+    if earlier_call(&host, key.as_ref()).await?.is_none() {
+        let calls = plan(&host, &thread, &new).await?;
+        call(&host, number, calls, key, None).await?;
+    }
+    Ok(Json(once_moved(&host, number, &new.to).await?))
+}
+
+/// Finds out all that could keep the thread from working there, and changes nothing.
+async fn plan(host: &Host, thread: &Thread, new: &NewMove) -> Result<Vec<UserCall>> {
+    let config = host.config.load().await?;
+    thread.require_movable(&new.to)?;
+    let Some(project) = thread.project_at_home() else {
+        let message = format!(
+            "the thread works in a directory of {}'s own, which this machine has no clone of",
+            thread.machine()
+        );
+        return Err(Code::Conflict.problem(message, "start a thread in a clone here, with `--on`"));
+    };
+    let target = host.machines.answering(&new.to).await?;
+    check_source(host, thread, new).await?;
+    let to = choose_place(host, &target, thread, project).await?;
+
+    let agent = config.agent(&thread.agent)?;
+    let environment = Environment::of_login_shell(&target, login_dir(&to)).await?;
+    let command = InstalledAgents::find(&target, &config, &environment, project).await?.command_of(&agent)?;
+    let on_target = |problem: Problem| Problem { message: format!("on {}, {problem}", new.to), ..problem };
+    examine(&target, &agent, &command, &environment.for_agent(&agent, &to.dir)).await.map_err(on_target)?;
+
+    let mut agreement = Agreement::for_sending_to(host, &config, &to).await?;
+    if let Some(before) = &thread.environment {
+        let differing = before.differing(&environment.record(&target, &agent, &to.dir, None).await?);
+        if !differing.is_empty() {
+            let names = name_some(&differing);
+            agreement.concerns.push(format!(
+                "on {}, the conversation would go to another account or endpoint, by {names}",
+                new.to
+            ));
+        }
+    }
+    let mut calls = Vec::from_iter(agreement.require(new.confirmed.as_deref())?);
+    calls.push(UserCall::MoveToMachine(Box::new(Move { to, abandons: new.abandon })));
+    Ok(calls)
+}
+
+/// Only a machine that does not answer can be abandoned, and only one that does can be moved from.
+async fn check_source(host: &Host, thread: &Thread, new: &NewMove) -> Result<()> {
+    if new.abandon && thread.lost_contact().is_some() {
+        return Ok(());
+    }
+    match (host.machines.answering(thread.machine()).await, new.abandon) {
+        (Ok(_), false) | (Err(_), true) => Ok(()),
+        (Ok(_), true) => Err(Code::Conflict.problem(
+            format!("{} answers, so nothing need be given up", thread.machine()),
+            "move the thread without `--abandon`",
+        )),
+        (Err(problem), false) => {
+            let hint = format!(
+                "{}. If it is gone for good, `--abandon` goes on from what has come home",
+                problem.hint
+            );
+            Err(Problem { hint, ..problem })
+        }
+    }
+}
+
+/// The thread keeps its branch. It gets a new directory each time, since one that it has left may still hold work.
+async fn choose_place(
+    host: &Host,
+    target: &Arc<dyn Machine>,
+    thread: &Thread,
+    project: &str,
+) -> Result<Place> {
+    let mut place = choose_checkout(host, target, &thread.id, project).await?;
+    if let Some(new) = &mut place.worktree {
+        let root = format!("{}-{}", new.root, thread.next_id());
+        place.dir = place.dir.replacen(&new.root, &root, 1);
+        new.root = root;
+        if let Some(Worktree { branch, base, base_branch, .. }) = thread.worktree.clone() {
+            new.branch = branch;
+            new.base = base;
+            new.base_branch = base_branch;
+        }
+    }
+    Ok(place)
+}
+
+async fn once_moved(host: &Host, number: ThreadNumber, to: &str) -> Result<Accepted> {
+    let has_ended = move |thread: &Thread| thread.move_under_way().is_none();
+    host.store.wait_for(move |engine| engine.look(number, has_ended).unwrap_or(true).then_some(())).await;
+    let thread = host.store.thread(number).await?;
+    if thread.machine() != to {
+        let why = thread.moves.problem.as_deref().unwrap_or("it has been moved again");
+        let hint = format!("it is on {}, with all its files", thread.machine());
+        return Err(Code::Conflict.problem(format!("the thread did not move: {why}"), hint));
+    }
+    Ok(Accepted { id: thread.id, message: None, notes: Vec::from_iter(thread.moves.notice) })
+}

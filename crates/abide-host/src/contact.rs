@@ -1,0 +1,109 @@
+//! Work that needs a thread's machine. It waits for as long as that does not answer, and is dropped if the link is lost.
+//!
+//! To the work, a lost link is just like a crash of the host: it is begun again from what is committed. So it never
+//! sees such an error, and cannot take one for a failure of its own, or for a death.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use abide_core::model::{LOCAL, LostContact};
+use abide_core::problem::{Problem, Result};
+use abide_core::{Input, Thread};
+use abide_machine::Machine;
+
+use crate::host::Host;
+use crate::store::PlanWatch;
+
+/// The wait between two tries starts here, and doubles up to the longest.
+const FIRST_WAIT: Duration = Duration::from_millis(250);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
+
+pub struct Redialing {
+    wait: Duration,
+}
+
+impl Default for Redialing {
+    fn default() -> Self {
+        Self { wait: FIRST_WAIT }
+    }
+}
+
+impl Redialing {
+    pub async fn wait(&mut self) {
+        tokio::time::sleep(self.wait).await;
+        self.wait = LONGEST_WAIT.min(2 * self.wait);
+    }
+}
+
+pub enum Attempt {
+    Finished,
+    /// The link was lost, the thread has left the machine or is no longer live, or the host is leaving.
+    CutOff,
+}
+
+/// Does `work` once the machine that the plan now names answers. `work` must not have been begun.
+pub async fn on_machine(
+    host: &Host,
+    mut watch: PlanWatch,
+    name: &str,
+    work: impl Future<Output = Result<()>>,
+) -> Result<Attempt> {
+    if name == LOCAL {
+        return work.await.map(|()| Attempt::Finished);
+    }
+    let mut elsewhere = watch.clone();
+    let has_left = elsewhere.until(|plan| plan.machine != name);
+    tokio::pin!(has_left);
+
+    let machine = tokio::select! {
+        biased;
+        () = &mut has_left => return Ok(Attempt::CutOff),
+        () = host.phase.until_leaving() => return Ok(Attempt::CutOff),
+        machine = wait_for_machine(host, &mut watch, name) => machine?,
+    };
+    tokio::select! {
+        biased;
+        () = has_left => Ok(Attempt::CutOff),
+        problem = machine.until_lost() => {
+            // The task that notes the time of the last contact is woken by the same loss.
+            tokio::task::yield_now().await;
+            report(host, &watch, name, Some(problem)).await?;
+            Ok(Attempt::CutOff)
+        }
+        done = work => done.map(|()| Attempt::Finished),
+    }
+}
+
+async fn wait_for_machine(host: &Host, watch: &mut PlanWatch, name: &str) -> Result<Arc<dyn Machine>> {
+    let mut redialing = Redialing::default();
+    loop {
+        match host.machines.named(name).await {
+            Ok(machine) => {
+                if watch.latest().has_lost_contact {
+                    report(host, watch, name, None).await?;
+                }
+                return Ok(machine);
+            }
+            Err(problem) => report(host, watch, name, Some(problem)).await?,
+        }
+        redialing.wait().await;
+    }
+}
+
+async fn report(host: &Host, watch: &PlanWatch, name: &str, problem: Option<Problem>) -> Result<()> {
+    let number = watch.number;
+    let name = name.to_owned();
+    let last_contact = host.machines.last_contact(&name);
+    let lost = problem.map(|problem| LostContact { why: problem.message, hint: problem.hint, last_contact });
+    let reported = host.store.change(move |engine, now| {
+        if !engine.look(number, |thread: &Thread| thread.machine() == name)? {
+            return Ok(());
+        }
+        // The agent may have done anything since, so nothing is decided until its keeper's log has been read again.
+        if lost.is_some() {
+            engine.set_caught_up(number, false);
+        }
+        engine.input(now, number, Input::Contact(lost))
+    });
+    reported.await
+}

@@ -1,0 +1,108 @@
+//! Reading how a checkout stands, and making another the same. The work is `abide-workspace`'s.
+
+use abide_core::problem::Result;
+use abide_workspace::{Work, WorktreePlace, forget_work};
+use serde::{Deserialize, Serialize};
+
+use crate::serving::Serving;
+use crate::workspace::{GitDir, GitSettings, ThreadRepository};
+
+#[derive(Serialize, Deserialize)]
+pub struct ReadWork {
+    pub repository: ThreadRepository,
+    /// It has just been taken there.
+    pub snapshot: String,
+    pub branch: String,
+    /// With this, it fails unless all that git is doing can go on elsewhere.
+    pub is_for_move: bool,
+}
+
+impl ReadWork {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<Work> {
+        let repository = self.repository.open(serving)?;
+        if self.is_for_move {
+            repository.require_nothing_under_way()?;
+        }
+        repository.read_work(self.snapshot, &self.branch)
+    }
+}
+
+/// Gives false if the branch is somebody else's by now, and so has been left alone.
+#[derive(Serialize, Deserialize)]
+pub struct SetBranch {
+    pub repository: GitDir,
+    pub branch: String,
+    pub work: Work,
+}
+
+impl SetBranch {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<bool> {
+        self.work.set_branch(&self.repository.passive_git(serving), &self.branch)
+    }
+}
+
+/// Only for a worktree that has been made for a move, and that no agent has had yet.
+#[derive(Serialize, Deserialize)]
+pub struct TakeUpWork {
+    pub repository: ThreadRepository,
+    pub branch: String,
+    pub work: Work,
+}
+
+impl TakeUpWork {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
+        let repository = self.repository.open(serving)?;
+        let _turn = repository.lock()?;
+        repository.take_up_work(&self.work, &self.branch)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct NoteWorkAsHome {
+    pub thread: String,
+    pub work: Work,
+}
+
+impl NoteWorkAsHome {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
+        self.work.note_as_home(&serving.home.snapshots(), &self.thread)
+    }
+}
+
+/// Gives the last work of this thread that was noted as home.
+#[derive(Serialize, Deserialize)]
+pub struct FindWorkAtHome(pub String);
+
+impl FindWorkAtHome {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<Option<Work>> {
+        Ok(Work::last_home(&serving.home.snapshots(), &self.0))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ForgetWork {
+    pub repository: GitDir,
+    pub branch: String,
+}
+
+impl ForgetWork {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
+        forget_work(&self.repository.passive_git(serving), &self.branch);
+        Ok(())
+    }
+}
+
+/// Takes a worktree that its thread has left off the thread's branch, or removes one that was never used.
+#[derive(Serialize, Deserialize)]
+pub struct LeaveWorktree {
+    pub place: WorktreePlace,
+    pub is_unused: bool,
+    pub git: GitSettings,
+}
+
+impl LeaveWorktree {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
+        let git = GitDir { dir: self.place.worktree.project.clone(), git: self.git }.passive_git(serving);
+        if self.is_unused { self.place.discard(&git) } else { self.place.give_up_branch(&git) }
+    }
+}

@@ -1,0 +1,303 @@
+//! Getting abide to run on another machine, at the far end of a command.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use abide_agents::Variables;
+use abide_core::model::clip;
+use abide_core::problem::{Code, Problem, Result};
+use sha2::{Digest, Sha256};
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::time::timeout;
+
+use super::wire::{GREETING_MARK, Greeting, VERSION};
+
+/// No step may take longer: the login, any piece of the program's upload, or its start.
+const STEP_PATIENCE: Duration = Duration::from_secs(20);
+/// A command that has closed its output has this long to say why.
+const LAST_WORDS_PATIENCE: Duration = Duration::from_secs(2);
+/// A keeper's times go into the journal beside the host's own, and the core's timers compare the two.
+const MAX_CLOCK_DIFFERENCE_MS: u64 = 10_000;
+/// A login may print this much before abide's own first line.
+const MAX_BANNER_BYTES: u64 = 1 << 20;
+const KEPT_STDERR_BYTES: usize = 2000;
+const UPLOAD_PIECE_BYTES: usize = 64 << 10;
+
+/// They come ahead of the user's configuration, and so win over it.
+const SSH_OPTIONS: [&str; 7] = [
+    "BatchMode=yes",
+    "StrictHostKeyChecking=yes",
+    "ConnectTimeout=10",
+    "RequestTTY=no",
+    "RemoteCommand=none",
+    "ClearAllForwardings=yes",
+    "ForwardAgent=no",
+];
+
+/// The script prints this and `uname -sm` if the machine lacks the program. It is answered with the program's length
+/// and the program, or with 0. The braces have the shell read all of the script before it runs any.
+const WANTED_MARK: &str = "ABIDE-WANTED ";
+const SCRIPT: &str = r#"{
+    dir="${ABIDE_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/abide}/programs/BUILD"
+    if [ ! -x "$dir/abide" ]; then
+        printf '\nABIDE-WANTED %s\n' "$(uname -sm)"
+        read -r bytes || exit
+        [ "$bytes" = 0 ] && exec abide machine HOST
+        part="$dir/abide.$$"
+        trap 'rm -f "$part"' EXIT HUP PIPE
+        (umask 077 && mkdir -p "$dir" && head -c "$bytes" > "$part") || exit
+        [ $(wc -c < "$part") = "$bytes" ] || exit
+        sync "$part" 2>/dev/null
+        chmod 700 "$part" && mv "$part" "$dir/abide" || exit
+    fi
+    exec "$dir/abide" machine HOST
+}
+"#;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Address {
+    /// Anything that `ssh` takes for a destination.
+    Ssh(String),
+    /// A command that runs its arguments on the machine.
+    Command(Vec<String>),
+}
+
+pub struct Dialing {
+    pub name: String,
+    pub address: Address,
+    /// A build of abide for that machine. Without one, it is sent this very program.
+    pub binary: Option<PathBuf>,
+    /// It tells this host's things there from any other's. It has only letters, digits and hyphens.
+    pub host_id: String,
+    /// The environment of the command, here.
+    pub env: Variables,
+}
+
+/// A command at whose other end abide has greeted the host. Dropping it ends the command.
+pub struct Dialed {
+    pub command: Child,
+    pub input: ChildStdin,
+    pub output: BufReader<ChildStdout>,
+    pub home: PathBuf,
+}
+
+enum Failure {
+    /// The command has ended or gone silent, and may have said why.
+    CutOff,
+    Refused(Problem),
+}
+
+impl From<io::Error> for Failure {
+    fn from(_: io::Error) -> Self {
+        Failure::CutOff
+    }
+}
+
+struct Handshake<'a> {
+    dialing: &'a Dialing,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    /// What the machine is, if that is not what the program was built for.
+    other_system: Option<String>,
+}
+
+impl Dialing {
+    pub(super) async fn dial(&self) -> Result<Dialed> {
+        let mut command = self.spawn()?;
+        let stderr = tokio::spawn(read_last_words(command.stderr.take().expect("stderr is piped")));
+        let mut handshake = Handshake {
+            dialing: self,
+            input: command.stdin.take().expect("stdin is piped"),
+            output: BufReader::new(command.stdout.take().expect("stdout is piped")),
+            other_system: None,
+        };
+        match handshake.run().await {
+            Ok(home) => Ok(Dialed { command, input: handshake.input, output: handshake.output, home }),
+            Err(Failure::Refused(problem)) => Err(problem),
+            Err(Failure::CutOff) => Err(self.explain(command, stderr, handshake.other_system).await),
+        }
+    }
+
+    fn spawn(&self) -> Result<Child> {
+        let mut words = match &self.address {
+            Address::Command(words) => words.clone(),
+            Address::Ssh(destination) => {
+                let options = SSH_OPTIONS.into_iter().flat_map(|option| ["-o", option]);
+                ["ssh"].into_iter().chain(options).chain(["--", destination]).map(String::from).collect()
+            }
+        };
+        words.push("sh".into());
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env_clear().envs(&self.env).current_dir("/").kill_on_drop(true);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // With no terminal, nothing can ask for a password.
+        abide_sys::detach(command.as_std_mut());
+        command.spawn().map_err(|error| {
+            let hint = "install it where your login shell finds it, or correct the machine in config.toml";
+            self.unreachable(format!("cannot run {}: {error}", words[0]), hint)
+        })
+    }
+
+    fn unreachable(&self, why: impl std::fmt::Display, hint: impl ToString) -> Problem {
+        Code::Unreachable.problem(format!("cannot reach {}: {why}", self.name), hint)
+    }
+
+    async fn explain(
+        &self,
+        mut command: Child,
+        stderr: JoinHandle<String>,
+        other_system: Option<String>,
+    ) -> Problem {
+        if let Some(system) = other_system {
+            return self
+                .needs_other_build(format!("it is {system}, and this abide is built for {}", own_system()));
+        }
+        let has_ended = timeout(LAST_WORDS_PATIENCE, command.wait()).await.is_ok();
+        drop(command);
+        let said =
+            timeout(LAST_WORDS_PATIENCE, stderr).await.ok().and_then(|said| said.ok()).unwrap_or_default();
+        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+
+        let by_hand = match &self.address {
+            Address::Ssh(destination) => format!("ssh {destination}"),
+            Address::Command(words) => format!("{} sh", words.join(" ")),
+        };
+        let hint = if said.contains("Host key verification failed") {
+            format!("run `{by_hand}` once, and check its key")
+        } else if said.contains("Permission denied (") {
+            format!("set up a key with which `{by_hand}` asks for nothing")
+        } else if said.contains("No space left") {
+            "free some disk space there".into()
+        } else if said.contains("/programs/") {
+            return self.needs_other_build(format!("abide does not run there ({said})"));
+        } else {
+            format!("see that it is on, and that `{by_hand}` works")
+        };
+        match (said.is_empty(), has_ended) {
+            (false, _) => self.unreachable(said.trim_end_matches('.'), hint),
+            (true, true) => self.unreachable("the connection was closed", hint),
+            (true, false) => {
+                self.unreachable(format!("it gave no answer in {} s", STEP_PATIENCE.as_secs()), hint)
+            }
+        }
+    }
+
+    fn needs_other_build(&self, why: String) -> Problem {
+        let hint = format!(
+            "install abide {VERSION} there, or name a build for it as `binary` under [machines.{}] in config.toml",
+            self.name
+        );
+        self.unreachable(why, hint)
+    }
+
+    fn open_program(&self) -> Result<File> {
+        let Some(binary) = &self.binary else { return Ok(abide_sys::open_own_program()?) };
+        File::open(binary).map_err(|error| {
+            self.unreachable(
+                format!("cannot read {}: {error}", binary.display()),
+                "correct `binary` in config.toml",
+            )
+        })
+    }
+}
+
+impl Handshake<'_> {
+    /// Returns the machine's home.
+    async fn run(&mut self) -> std::result::Result<PathBuf, Failure> {
+        let program = self.dialing.open_program().map_err(Failure::Refused)?;
+        let script = SCRIPT
+            .replace("BUILD", &name_of_build(&program)?)
+            .replace("machine HOST", &format!("machine {}", self.dialing.host_id));
+        self.write(script.as_bytes()).await?;
+
+        let mut line = self.read_marked_line().await?;
+        if let Some(system) = line.strip_prefix(WANTED_MARK) {
+            if self.dialing.binary.is_some() || system.replace("arm64", "aarch64") == own_system() {
+                self.upload(program).await?;
+            } else {
+                self.other_system = Some(clip(system, 100));
+                self.write(b"0\n").await?;
+            }
+            line = self.read_marked_line().await?;
+        }
+        self.check_greeting(&line).map_err(Failure::Refused)
+    }
+
+    async fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        timeout(STEP_PATIENCE, self.input.write_all(bytes)).await?
+    }
+
+    /// Passes over whatever a login prints.
+    async fn read_marked_line(&mut self) -> io::Result<String> {
+        let mut output = (&mut self.output).take(MAX_BANNER_BYTES);
+        let marked = async {
+            loop {
+                let mut line = Vec::new();
+                if output.read_until(b'\n', &mut line).await? == 0 {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                }
+                let line = String::from_utf8_lossy(&line);
+                if line.starts_with(WANTED_MARK) || line.starts_with(GREETING_MARK) {
+                    return Ok(line.trim_end().to_owned());
+                }
+            }
+        };
+        timeout(STEP_PATIENCE, marked).await?
+    }
+
+    async fn upload(&mut self, mut program: File) -> io::Result<()> {
+        let read = spawn_blocking(move || {
+            let mut bytes = Vec::new();
+            program.read_to_end(&mut bytes).map(|_| bytes)
+        });
+        let bytes = read.await??;
+        self.write(format!("{}\n", bytes.len()).as_bytes()).await?;
+        for piece in bytes.chunks(UPLOAD_PIECE_BYTES) {
+            self.write(piece).await?;
+        }
+        Ok(())
+    }
+
+    fn check_greeting(&self, line: &str) -> Result<PathBuf> {
+        let (version, json) = line.trim_start_matches(GREETING_MARK).split_once(' ').unwrap_or_default();
+        let greeting = serde_json::from_str::<Greeting>(json).ok();
+        let (VERSION, Some(Greeting { home, now_ms })) = (version, greeting) else {
+            return Err(self
+                .dialing
+                .needs_other_build(format!("its abide is version {}", clip(version, 100))));
+        };
+        let difference_ms = now_ms.abs_diff(abide_sys::now_ms());
+        if difference_ms > MAX_CLOCK_DIFFERENCE_MS {
+            let why = format!("its clock is over {} s from this machine's", MAX_CLOCK_DIFFERENCE_MS / 1000);
+            return Err(self.dialing.unreachable(why, "set both by a time server"));
+        }
+        Ok(home)
+    }
+}
+
+/// As `uname -sm` has it, but that Apple calls its processors `arm64`.
+fn own_system() -> String {
+    let system = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" };
+    format!("{system} {}", std::env::consts::ARCH)
+}
+
+/// A rebuilt program gets another name, so a machine never runs one that the host has moved on from.
+fn name_of_build(program: &File) -> io::Result<String> {
+    let about = program.metadata()?;
+    let stamp = format!("{} {:?}", about.len(), about.modified()?);
+    Ok(format!("{VERSION}-{:.12x}", Sha256::digest(stamp)))
+}
+
+/// It goes on reading, so that the command never waits for room to complain.
+async fn read_last_words(mut stderr: ChildStderr) -> String {
+    let mut said = Vec::new();
+    while stderr.read_buf(&mut said).await.is_ok_and(|length| length > 0) {
+        said.drain(..said.len().saturating_sub(KEPT_STDERR_BYTES));
+    }
+    String::from_utf8_lossy(&said).into_owned()
+}
