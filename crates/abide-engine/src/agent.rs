@@ -3,7 +3,7 @@
 use std::mem;
 
 use abide_agents::{AdapterRecord, FileQuestion, Output};
-use abide_core::model::{EnvironmentRecord, Time};
+use abide_core::model::{Ending, EnvironmentRecord, Time};
 use abide_core::problem::{Code, Result};
 use abide_core::{Death, Input, Thread};
 use abide_journal::ThreadNumber;
@@ -117,7 +117,12 @@ impl Engine {
         let is_local = self.look(number, Thread::is_local)?;
         death.died_with_host =
             (was_found_dead && is_keeper_dead && is_local) || (self.is_draining && death.exit.is_none());
-        let holds = self.is_draining || (was_found_dead && self.start == Start::Look);
+        // `host stop` may have left its order for this host to give, once the machine answered.
+        let is_ended_by_stop = |thread: &Thread| {
+            thread.process.as_ref().is_some_and(|process| process.ending == Some(Ending::Shutdown))
+        };
+        let was_stopped = !is_local && self.look(number, is_ended_by_stop)?;
+        let holds = self.is_draining || ((was_found_dead || was_stopped) && self.start == Start::Look);
         self.commit(now, Some(number), |change| {
             change.handle(now, Input::Died(death))?;
             if holds {

@@ -8,8 +8,8 @@ use std::process::Stdio;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
+use crate::flushing::flush;
 use crate::git::Git;
-use crate::worktree::flush;
 
 /// With this many of a repository's newest branches, little is sent that it has already.
 const MAX_LISTED_COMMITS: &str = "--count=1000";
@@ -113,6 +113,8 @@ pub fn pack_commits(git: &Git, wanted: &[String], known: &[String], to: &File) -
 
 /// With `is_suspect`, git checks each object. That is not done to a project's own history, which may have old faults.
 pub fn unpack_commits(git: &Git, pack: File, is_suspect: bool) -> Result<()> {
+    // Anywhere but at the top, `index-pack` does not find the objects that the repository has.
+    let git = git.in_dir(&git.line(&["rev-parse", "--show-toplevel"])?);
     let mut args = vec!["index-pack", "--stdin"];
     if is_suspect {
         args.push("--strict");

@@ -8,6 +8,7 @@ mod commit;
 mod commits;
 mod diff;
 mod disk;
+mod flushing;
 mod git;
 mod objects;
 pub mod process;

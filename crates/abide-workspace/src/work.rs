@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::commits::require_commit_ids;
 use crate::disk::shown;
+use crate::flushing::flush;
 use crate::git::Git;
 use crate::repository::Repository;
 use crate::snapshots::Snapshots;
-use crate::worktree::flush;
 
 const NOTE_FILE: &str = "came-home.json";
 

@@ -2,7 +2,6 @@
 //! finished by doing them again. Small files beside the worktree say how far each has got.
 
 mod copying;
-mod flushing;
 mod leaving;
 mod logged;
 mod making;
@@ -19,7 +18,6 @@ use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
 pub use self::copying::target_for_copy;
-pub(crate) use self::flushing::flush;
 use self::logged::CommandLog;
 pub use self::making::Making;
 pub use self::removing::Removal;

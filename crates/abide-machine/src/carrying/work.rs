@@ -103,6 +103,14 @@ pub struct LeaveWorktree {
 impl LeaveWorktree {
     pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
         let git = GitDir { dir: self.place.worktree.project.clone(), git: self.git }.passive_git(serving);
-        if self.is_unused { self.place.discard(&git) } else { self.place.give_up_branch(&git) }
+        if self.is_unused {
+            self.place.discard(&git)?;
+        } else {
+            self.place.give_up_branch(&git)?;
+        }
+        if !serving.home.is_hosts_own {
+            self.place.delete_branch(&git, self.is_unused);
+        }
+        Ok(())
     }
 }

@@ -8,6 +8,7 @@ use super::WorktreePlace;
 use super::logged::CommandLog;
 use super::removing::remove_dir_if_there;
 use crate::git::Git;
+use crate::work::forget_work;
 
 impl WorktreePlace {
     /// Lets go of the branch, which goes on elsewhere. No file changes, and the worktree keeps its commits.
@@ -18,6 +19,18 @@ impl WorktreePlace {
             inside.line(&["update-ref", "--no-deref", "HEAD", "HEAD"])?;
         }
         Ok(())
+    }
+
+    /// Deletes the branch if this worktree holds all its commits, or never added any. That is for a repository of
+    /// abide's own, where it would be in the way of the thread's return.
+    pub fn delete_branch(&self, git: &Git, is_unused: bool) {
+        let inside = git.in_dir(&self.worktree.root);
+        let is_held =
+            || inside.line(&["merge-base", "--is-ancestor", &self.branch_reference(), "HEAD"]).is_ok();
+        if is_unused || is_held() {
+            let _ = git.line(&["branch", "--delete", "--force", &self.worktree.branch]);
+        }
+        forget_work(git, &self.worktree.branch);
     }
 
     /// Removes a worktree that holds only copies of what is elsewhere.

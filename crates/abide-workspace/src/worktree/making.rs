@@ -7,9 +7,9 @@ use abide_core::model::Worktree;
 use abide_core::problem::{Code, Result};
 use abide_sys::Signal;
 
-use super::flushing::{flush, refill_empty_files};
 use super::logged::CommandLog;
 use super::{Preparation, WorktreePlace};
+use crate::flushing::{flush, refill_empty_files};
 use crate::git::Git;
 use crate::process::{Outcome, despite_kills};
 use crate::repository::Repository;

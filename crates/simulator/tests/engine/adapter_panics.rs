@@ -30,7 +30,7 @@ impl HostSettings for PanickingSettings {
         false
     }
 
-    fn attachment_path(&self, _thread: &str, attachment: &Attachment) -> PathBuf {
+    fn attachment_path(&self, _thread: &abide_core::Thread, attachment: &Attachment) -> PathBuf {
         PathBuf::from(&attachment.name)
     }
 

@@ -124,6 +124,8 @@ fn a_running_command_gets_to_finish_and_an_open_request_comes_along() {
     near.model.forget().replies([bash("touch made")]).replies([text("Made.")]);
     near.ok(&["move", thread, "--to", "local", "--yes"]);
     near.answer(thread, &["allow"]);
+    // An approval is of a command in one directory, so it is asked for again in another.
+    near.answer(thread, &["allow"]);
     assert_eq!(near.ok(&["wait", thread]), "Made.");
     assert!(dir_of(&near, thread).join("made").exists());
 }

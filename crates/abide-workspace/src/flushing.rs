@@ -23,7 +23,7 @@ pub(crate) fn flush(dir: &Path) -> io::Result<()> {
 }
 
 /// A power cut leaves the files that were not flushed yet empty. This checks those out again.
-pub(super) fn refill_empty_files(inside: &Git) -> Result<()> {
+pub(crate) fn refill_empty_files(inside: &Git) -> Result<()> {
     let changed = inside.run(&["diff-files", "-z", "--name-only"], &[])?;
     let is_empty = |path: &Path| {
         let file = fs::symlink_metadata(Path::new(&inside.dir).join(path));
