@@ -89,7 +89,7 @@ routes![
     rewinds::preview,
     rewinds::rewind,
     forks::fork,
-    machines::list,
+    machines::machines,
     machines::move_thread,
     imports::conversations,
     imports::import,

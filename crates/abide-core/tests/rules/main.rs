@@ -9,6 +9,7 @@ mod family;
 mod folding;
 mod jobs;
 mod messages;
+mod moves;
 mod process;
 mod requests;
 mod rewind_conflicts;

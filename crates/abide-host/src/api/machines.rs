@@ -26,7 +26,7 @@ use crate::installed::InstalledAgents;
 
 /// Every machine, and whether it answers. Each is dialed, so this takes up to 25 s if one is silent.
 #[utoipa::path(get, path = "/api/machines", responses((status = OK, body = Vec<MachineInfo>)))]
-pub async fn list(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<MachineInfo>>> {
+pub async fn machines(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<MachineInfo>>> {
     let config = host.config.load().await?;
     let names = [vec![LOCAL.into()], config.machine_names()].concat();
     let described = join_all(names.into_iter().map(|name| describe(&host, &config, name))).await;
