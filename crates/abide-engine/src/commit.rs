@@ -95,7 +95,8 @@ impl Engine {
     /// A removal waits for the thread's children, and a launch for any work on the worktree that it is in.
     fn wake_waiting_threads(&mut self) {
         let has_removal = |thread: &Thread| {
-            thread.jobs.iter().any(|job| matches!(job.kind, JobKind::RemoveWorktree | JobKind::Delete))
+            let mut kinds = thread.jobs.iter().map(|job| &job.kind);
+            kinds.any(|kind| matches!(kind, JobKind::RemoveWorktree | JobKind::Delete | JobKind::Leave(_)))
         };
         for (number, cached) in self.cache.iter() {
             if cached.is_launch_blocked || has_removal(&cached.thread) {

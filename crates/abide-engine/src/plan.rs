@@ -138,13 +138,16 @@ impl Engine {
     fn jobs_to_run(&self, number: ThreadNumber, cached: &CachedThread) -> Result<Vec<Job>> {
         let beside_others = cached.thread.jobs.iter().filter(|job| job.kind.runs_beside_others());
         let mut jobs: Vec<Job> = beside_others.cloned().collect();
+        if cached.thread.machines_being_left().next().is_some() && self.is_being_forked(number)? {
+            jobs.retain(|job| !matches!(job.kind, JobKind::Leave(_)));
+        }
         let Some(next) = cached.thread.next_job(cached.agent.is_some()) else { return Ok(jobs) };
         let may_run = match next.kind {
             JobKind::MakeWorktree => self.may_launch(number) && !self.unstored_stops.contains_key(&number),
             JobKind::RemoveWorktree => {
                 next.has_started || self.may_remove_worktree(number, &cached.thread)?
             }
-            JobKind::Delete => self.are_descendants_idle(number)? && !self.is_being_forked(number)?,
+            JobKind::Delete => self.may_delete(number, &cached.thread)?,
             _ => true,
         };
         if may_run {
@@ -159,6 +162,22 @@ impl Engine {
             other.archived && other.process.is_some() && is_in_worktree_of(thread, &other.dir)
         });
         Ok(!has_ending_agent && self.are_descendants_idle(number)?)
+    }
+
+    /// The job that ends an abandoned agent would go with its thread, so it is waited for.
+    fn may_delete(&self, number: ThreadNumber, thread: &Thread) -> Result<bool> {
+        let is_moving = |thread: &Thread| {
+            thread.move_under_way().is_some() || thread.machines_being_left().next().is_some()
+        };
+        if is_moving(thread) {
+            return Ok(false);
+        }
+        for descendant in self.journal.reader().family(number)?.into_iter().skip(1) {
+            if self.look(descendant, is_moving)? {
+                return Ok(false);
+            }
+        }
+        Ok(self.are_descendants_idle(number)? && !self.is_being_forked(number)?)
     }
 
     /// Whether a fork is still copying from the thread, or from one below it.

@@ -14,7 +14,7 @@ use abide_journal::ThreadNumber;
 use abide_machine::{
     ChooseWorktree, DescribeRepository, FindBranchTip, FindCopies, FolderKind, GitDir, GitSettings, Machine,
     MakeRepository, NoteWorkAsHome, Preparation, ReadWork, SetBranch, ThreadFolder, Trunk, Work,
-    bare_environment,
+    WorktreePlace, bare_environment,
 };
 use sha2::{Digest, Sha256};
 
@@ -78,6 +78,26 @@ pub async fn choose_checkout(
         worktree: Some(Worktree { project: format!("{repository}{inside}"), root, ..at_home.worktree }),
         placement: Some(Placement { machine: machine.name().into(), home, project: Some(project.into()) }),
     })
+}
+
+/// Chooses a worktree for a fork or a child of `origin`, on that thread's machine.
+pub async fn choose_worktree_beside(
+    machine: &Arc<dyn Machine>,
+    origin: &Thread,
+    request: ChooseWorktree,
+) -> Result<WorktreePlace> {
+    let branch = request.branch();
+    let mut place = machine.ask(request).await?;
+    // These names are used in the user's own repository, so they are not another machine's to choose.
+    place.worktree.branch = branch;
+    if let (Some(_), Some(own)) = (origin.placement.as_ref().and(origin.project_at_home()), &origin.worktree)
+    {
+        let allowed = [Some(format!("refs/heads/{}", own.branch)), own.base_branch.clone()];
+        if !allowed.contains(&place.worktree.base_branch) {
+            place.worktree.base_branch = None;
+        }
+    }
+    Ok(place)
 }
 
 fn last_name(path: &str) -> &str {
@@ -149,7 +169,7 @@ pub async fn bring_home(
          which `git merge` takes.",
         worktree.branch,
         thread.machine(),
-        work.head
+        work.branch_tip
     )))
 }
 
@@ -169,11 +189,12 @@ pub async fn bring_work_home(
         (&thread.placement, &thread.worktree)
     {
         let from = GitDir { dir: thread.dir.clone(), git: recorded_git_settings(thread) };
-        let wanted = vec![worktree.base.clone(), work.head.clone(), work.staged.clone()];
+        let wanted = [&worktree.base, &work.head, &work.staged, &work.branch_tip].map(String::clone).into();
         route.carry_commits(Commits { from, to: git_at_home(project), wanted, trunk: None }).await?;
         let branch = worktree.branch.clone();
-        is_branch_set =
-            local.ask(SetBranch { repository: git_at_home(project), branch, work: work.clone() }).await?;
+        let request =
+            SetBranch { repository: git_at_home(project), branch, work: work.clone(), is_for_move: false };
+        is_branch_set = local.ask(request).await?;
     }
     local.ask(NoteWorkAsHome { thread: thread.id.clone(), work: work.clone() }).await?;
     Ok(is_branch_set)

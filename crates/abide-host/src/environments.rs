@@ -74,7 +74,7 @@ impl Environments {
     /// The thread's own, or else that of the nearest thread that it works for.
     pub async fn known(&self, number: ThreadNumber, thread: &Thread) -> Result<Option<Environment>> {
         let own = self.lock().get(&number).cloned();
-        if own.is_some() {
+        if own.as_ref().is_some_and(|environment| environment.is_for(thread)) {
             return Ok(own);
         }
         let lineage = self.store.read(move |views| Ok(views.reader.lineage(number)?)).await?;

@@ -10,7 +10,9 @@ mod tokens;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
+use abide_core::Thread;
 use abide_core::model::{Id, Time};
 use abide_core::view::words;
 use rusqlite::{Row, params};
@@ -23,6 +25,8 @@ use crate::{Reader, Result, ThreadNumber};
 
 pub struct Hit {
     pub thread: ThreadNumber,
+    /// That thread's state, which all its hits share.
+    pub state: Rc<Thread>,
     pub response: Id,
     /// It is `None` for the response's prompt.
     pub item: Option<Id>,
@@ -103,11 +107,13 @@ impl Reader<'_> {
             if !self.has_thread(thread)? {
                 continue;
             }
-            self.thread_with_past(thread, |_, past| {
+            self.thread_with_past(thread, |state, past| {
+                let state = Rc::new(state.clone());
                 for words in ids.into_iter().filter_map(|id| words(past, id)) {
                     let snippet = Snippet::around(term, &words.text);
                     hits.push(Hit {
                         thread,
+                        state: Rc::clone(&state),
                         response: words.response,
                         item: words.item,
                         at: words.at,

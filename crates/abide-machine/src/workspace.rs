@@ -9,7 +9,7 @@ use abide_core::problem::{Code, Problem, Result};
 use abide_keeper::Mask;
 use abide_workspace::{
     CommitRequest, Committed, DiffStart, Git, Making, Preparation, Removal, Repository, WorktreePlace,
-    choose_worktree,
+    branch_for, choose_worktree,
 };
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledData;
@@ -198,9 +198,17 @@ pub struct SnapshotOf {
 }
 
 impl ChooseWorktree {
+    pub fn branch(&self) -> String {
+        branch_for(self.short_id())
+    }
+
+    fn short_id(&self) -> &str {
+        &self.thread[..8]
+    }
+
     pub(crate) fn serve(self, serving: &Serving) -> Result<WorktreePlace> {
-        let git = Git::users(&self.dir, self.env, serving.cancellation);
-        let mut place = choose_worktree(&git, &self.project, &serving.home.worktrees()?, &self.thread[..8])?;
+        let git = Git::users(&self.dir, self.env.clone(), serving.cancellation);
+        let mut place = choose_worktree(&git, &self.project, &serving.home.worktrees()?, self.short_id())?;
         if let Some(snapshot) = self.snapshot {
             place.start_from(&git, &serving.home.snapshots(), snapshot.id)?;
         }

@@ -32,6 +32,8 @@ pub use repository::Repository;
 pub use restore::{BranchSwitch, PlannedFile, RestorePlan, Stretch};
 pub use snapshots::{Snapshots, can_restore_from};
 pub use work::{Work, forget_work};
-pub use worktree::{Making, Preparation, Removal, WorktreePlace, choose_worktree, target_for_copy};
+pub use worktree::{
+    Making, Preparation, Removal, WorktreePlace, branch_for, choose_worktree, target_for_copy,
+};
 
 pub type Variables = BTreeMap<String, String>;

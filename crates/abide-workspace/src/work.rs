@@ -29,12 +29,18 @@ pub struct Work {
     pub head: String,
     /// A commit on top of that, with what is staged.
     pub staged: String,
+    /// Where the thread's branch is to be. That is `head`, unless the branch has commits that `head` lacks.
+    pub branch_tip: String,
     /// What git ignores, and what is too large for a snapshot.
     pub left_out: Vec<String>,
 }
 
 fn record_of(branch: &str) -> String {
     format!("refs/abide-work/{}", branch.rsplit('/').next().unwrap_or(branch))
+}
+
+fn is_ancestor(git: &Git, commit: &str, of: &str) -> bool {
+    git.line(&["merge-base", "--is-ancestor", commit, of]).is_ok()
 }
 
 impl Repository {
@@ -55,13 +61,16 @@ impl Repository {
         let staged = git.line(&["commit-tree", "-p", &head, "-m", "What was staged", &tree])?;
         git.line(&["update-ref", &record_of(branch), &staged])?;
 
+        let own_tip = git.commit_named(&format!("refs/heads/{branch}"))?;
+        let branch_tip = own_tip.filter(|tip| !is_ancestor(&git, tip, &head)).unwrap_or(head.clone());
+
         let unseen = named.store.unseen(&manifest)?;
         let mut left_out: Vec<String> =
             unseen.keys().chain(&manifest.left_out).map(|path| shown(path)).collect();
         left_out.retain(|path| path.trim_end_matches('/') != ".git");
         left_out.sort();
         left_out.dedup();
-        Ok(Work { snapshot, head, staged, left_out })
+        Ok(Work { snapshot, head, staged, branch_tip, left_out })
     }
 
     fn staged_tree(&self) -> Result<String> {
@@ -71,10 +80,21 @@ impl Repository {
         self.git.with_variable("GIT_INDEX_FILE", &index).line(&["write-tree"])
     }
 
-    /// What git keeps about a merge or a rebase does not go to another machine.
-    pub fn require_nothing_under_way(&self) -> Result<()> {
-        let Some(work) = self.work_under_way() else { return Ok(()) };
-        Err(Code::Conflict.problem(format!("git is in the middle of a {work}"), "finish it, or abort it"))
+    /// Fails unless a checkout that is made from `work` would have all that this one has.
+    pub fn require_movable(&self, work: &Work, branch: &str) -> Result<()> {
+        if let Some(work) = self.work_under_way() {
+            let message = format!("git is in the middle of a {work}");
+            return Err(Code::Conflict.problem(message, "finish it, or abort it"));
+        }
+        if work.branch_tip != work.head {
+            let message = format!("what is checked out lacks some commits of the thread's branch, {branch}");
+            return Err(Code::Conflict.problem(message, "switch back to that branch, or merge it"));
+        }
+        // The files that it leaves out would look deleted.
+        if self.git.line(&["config", "--bool", "core.sparseCheckout"]).is_ok_and(|value| value == "true") {
+            return Err(Code::Conflict.problem("the checkout is sparse", "run `git sparse-checkout disable`"));
+        }
+        Ok(())
     }
 
     /// Makes the branch, the index and the files just what the work has. Whatever else was here is lost, so this is
@@ -96,23 +116,34 @@ impl Repository {
 }
 
 impl Work {
-    /// Records the work in a repository that has just been sent its commits, and puts `branch` at its head.
+    /// Records the work in a repository that has just been sent its commits, and puts `branch` where the work has it.
     /// Returns false, and leaves the branch alone, if that is checked out or has commits that are somebody else's.
     pub fn set_branch(&self, git: &Git, branch: &str) -> Result<bool> {
-        require_commit_ids(&[&self.head, &self.staged])?;
+        self.put_branch_at(&self.branch_tip, git, branch)
+    }
+
+    /// The same for a branch that a new worktree is to have, which no other may share.
+    pub fn claim_branch(&self, git: &Git, branch: &str) -> Result<bool> {
+        let holder =
+            git.line(&["for-each-ref", "--format=%(worktreepath)", &format!("refs/heads/{branch}")])?;
+        if Path::new(&holder).exists() {
+            return Ok(false);
+        }
+        self.put_branch_at(&self.head, git, branch)
+    }
+
+    fn put_branch_at(&self, commit: &str, git: &Git, branch: &str) -> Result<bool> {
+        require_commit_ids(&[commit, &self.staged])?;
         let record = record_of(branch);
+        let last_head = git.commit_named(&format!("{record}^"))?;
+        let may_replace = |tip: &str| last_head.as_deref() == Some(tip) || is_ancestor(git, tip, commit);
         let is_set = match git.commit_named(&format!("refs/heads/{branch}"))? {
-            Some(tip) if tip == self.head => true,
-            Some(tip) if !self.may_replace(git, &tip, &record)? => false,
-            _ => git.line(&["branch", "--force", "--no-track", branch, &self.head]).is_ok(),
+            Some(tip) if tip == commit => true,
+            Some(tip) if !may_replace(&tip) => false,
+            _ => git.line(&["branch", "--force", "--no-track", "--", branch, commit]).is_ok(),
         };
         git.line(&["update-ref", &record, &self.staged])?;
         Ok(is_set)
-    }
-
-    fn may_replace(&self, git: &Git, tip: &str, record: &str) -> Result<bool> {
-        let is_as_abide_left_it = git.commit_named(&format!("{record}^"))?.as_deref() == Some(tip);
-        Ok(is_as_abide_left_it || git.line(&["merge-base", "--is-ancestor", tip, &self.head]).is_ok())
     }
 
     /// Notes that all of this work is on the host's own machine.

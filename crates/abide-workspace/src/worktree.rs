@@ -46,6 +46,10 @@ pub struct Preparation {
     pub setup: Option<String>,
 }
 
+pub fn branch_for(short_id: &str) -> String {
+    format!("{BRANCH_PREFIX}{short_id}")
+}
+
 /// Chooses a worktree under `parent_dir` that starts from the commit which `git` is at. Nothing is made yet.
 pub fn choose_worktree(git: &Git, project: &str, parent_dir: &Path, short_id: &str) -> Result<WorktreePlace> {
     git.require_repository()?;
@@ -60,7 +64,7 @@ pub fn choose_worktree(git: &Git, project: &str, parent_dir: &Path, short_id: &s
     let worktree = Worktree {
         project: project.into(),
         root,
-        branch: format!("{BRANCH_PREFIX}{short_id}"),
+        branch: branch_for(short_id),
         base,
         base_branch,
         snapshot: None,

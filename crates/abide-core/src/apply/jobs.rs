@@ -29,6 +29,7 @@ impl Thread {
                 self.snapshot_problem = problem;
             }
             JobKind::Rewind(_) => self.rewinds.problem = problem,
+            JobKind::CopyHistory => self.moves.has_copy_failed = problem.is_some() && !self.is_local(),
             JobKind::Move(_) => self.moves.problem = problem,
             JobKind::Fork(_) => {
                 if let Some(inheritance) = &mut self.inheritance {

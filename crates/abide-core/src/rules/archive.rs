@@ -56,8 +56,11 @@ impl Step<'_> {
 
     /// Nothing may bring back a thread whose files are about to go.
     pub(super) fn refuse_if_being_deleted(&self, call: &UserCall) -> Result<(), Refusal> {
-        let is_harmless =
-            matches!(call, UserCall::Stop(_) | UserCall::Archive(true) | UserCall::Delete | UserCall::See);
+        let is_harmless = match call {
+            UserCall::Stop(_) | UserCall::Archive(true) | UserCall::Delete | UserCall::See => true,
+            UserCall::MoveToMachine(wanted) => wanted.abandons,
+            _ => false,
+        };
         if self.thread.is_being_deleted && !is_harmless { Err(Refusal::BeingDeleted) } else { Ok(()) }
     }
 }

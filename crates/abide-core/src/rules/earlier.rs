@@ -77,6 +77,8 @@ impl Thread {
         conversation.length = response.number - 1;
         let has_moved_since = earlier.moves.earlier_tops.len() < self.moves.earlier_tops.len();
         if has_moved_since {
+            // That one is of another machine.
+            conversation.environment = self.environment.clone().filter(|_| self.agent == earlier.agent);
             conversation
                 .briefing
                 .push(BriefingPoint::MovedFrom { dir: earlier.dir.clone(), left_behind: Vec::new() });

@@ -3,7 +3,9 @@
 use super::Step;
 use crate::input::JobOutcome;
 use crate::state::{Job, Thread};
-use crate::stored::{Event, Id, JobKind, Level};
+use crate::stored::{Event, Id, JobKind, LeftPlace, Level};
+
+const BACKUP_RESTORED: &str = "a backup was restored";
 
 impl Thread {
     pub fn job(&self, id: Id) -> Option<&Job> {
@@ -118,6 +120,7 @@ impl Step<'_> {
         let Some(job) = self.thread.job(id).cloned() else { return };
         let problem = match &outcome {
             JobOutcome::Failed(why) | JobOutcome::ForkWithoutFiles { why, .. } => Some(why.clone()),
+            JobOutcome::MoveOutdated => Some(BACKUP_RESTORED.into()),
             _ => None,
         };
         self.finish_job(id, problem);
@@ -146,7 +149,12 @@ impl Step<'_> {
                 }
             }
             (JobKind::Move(wanted), JobOutcome::Moved(moved)) => self.moved(*wanted, *moved),
-            (JobKind::Move(wanted), JobOutcome::Failed(why)) => self.move_failed(*wanted, &why),
+            (JobKind::Move(wanted), JobOutcome::Failed(why)) => {
+                self.move_failed(&why, LeftPlace { place: wanted.to, is_unused: true });
+            }
+            (JobKind::Move(wanted), JobOutcome::MoveOutdated) => {
+                self.move_failed(BACKUP_RESTORED, LeftPlace { place: wanted.to, is_unused: false });
+            }
             (JobKind::Leave(left), JobOutcome::Failed(why)) => {
                 let place = &left.place;
                 self.notice(Level::Info, &format!("Kept {} on {}: {why}.", place.dir, place.machine()));

@@ -19,24 +19,34 @@ const COMMAND_PATIENCE_MS: u64 = 10 * SECOND_MS;
 
 impl Thread {
     /// Why the thread cannot begin a move to this machine, if it cannot.
-    pub fn require_movable(&self, machine: &str) -> Result<(), Refusal> {
-        let is_being_left =
-            |kind: &JobKind| matches!(kind, JobKind::Leave(left) if left.place.machine() == machine);
+    pub fn require_movable(&self, machine: &str, abandons: bool) -> Result<(), Refusal> {
+        // Abandoning is the only way out of what waits for a machine that is gone. A fork that is not made yet has
+        // nothing to go on from, and can only be deleted.
+        let is_unmade_fork = self.jobs.iter().any(|job| matches!(job.kind, JobKind::Fork(_)));
+        let may_cut_short = abandons && (!is_unmade_fork || self.is_being_deleted);
         if let (Some(parent), None) = (&self.parent, &self.worktree) {
             Err(Refusal::MovesWithParent(parent.id.clone()))
         } else if self.move_under_way().is_some() {
             Err(Refusal::Moving)
         } else if self.machine() == machine {
             Err(Refusal::AlreadyThere(machine.into()))
-        } else if self.archived {
+        } else if self.archived && !may_cut_short {
             Err(Refusal::MoveOfArchived)
-        } else if self.is_changing_conversation() {
+        } else if self.is_changing_conversation() && !may_cut_short {
             Err(Refusal::ChangingConversation)
-        } else if self.jobs.iter().any(|job| is_being_left(&job.kind)) {
+        } else if self.machines_being_left().any(|left| left == machine) {
             Err(Refusal::StillLeaving(machine.into()))
         } else {
             Ok(())
         }
+    }
+
+    /// The machines on which something of the thread's has yet to be cleared up.
+    pub fn machines_being_left(&self) -> impl Iterator<Item = &str> {
+        self.jobs.iter().filter_map(|job| match &job.kind {
+            JobKind::Leave(left) => Some(left.place.machine()),
+            _ => None,
+        })
     }
 
     /// When the agent is to be ended for a move.
@@ -66,7 +76,7 @@ impl Step<'_> {
     }
 
     pub(super) fn order_move(&mut self, wanted: Box<Move>) -> Result<(), Refusal> {
-        self.thread.require_movable(wanted.to.machine())?;
+        self.thread.require_movable(wanted.to.machine(), wanted.abandons)?;
         self.emit(Event::JobAdded(JobKind::Move(wanted)));
         Ok(())
     }
@@ -84,7 +94,7 @@ impl Step<'_> {
             let id = job.id;
             let wanted = wanted.clone();
             self.finish_job(id, Some("the thread was archived".into()));
-            self.leave_unused(wanted.to);
+            self.leave(LeftPlace { place: wanted.to, is_unused: true });
         }
     }
 
@@ -104,14 +114,14 @@ impl Step<'_> {
     }
 
     /// The thread goes on where it was.
-    pub(super) fn move_failed(&mut self, wanted: Move, why: &str) {
-        self.notice(Level::Warning, &format!("Did not move to {}: {why}.", wanted.to.machine()));
+    pub(super) fn move_failed(&mut self, why: &str, target: LeftPlace) {
+        self.notice(Level::Warning, &format!("Did not move to {}: {why}.", target.place.machine()));
         self.set_paused_for_move(false);
-        self.leave_unused(wanted.to);
+        self.leave(target);
     }
 
-    fn leave_unused(&mut self, place: Place) {
-        self.emit(Event::JobAdded(JobKind::Leave(Box::new(LeftPlace { place, is_unused: true }))));
+    fn leave(&mut self, left: LeftPlace) {
+        self.emit(Event::JobAdded(JobKind::Leave(Box::new(left))));
     }
 
     pub(super) fn moved(&mut self, wanted: Move, moved: Moved) {
@@ -133,7 +143,10 @@ impl Step<'_> {
         }
         let place = wanted.to.clone();
         self.arrive(place, wanted, moved, notice);
-        self.emit(Event::JobAdded(JobKind::Leave(Box::new(LeftPlace { place: left, is_unused: false }))));
+        self.leave(LeftPlace { place: left, is_unused: false });
+        if self.thread.archived && self.thread.job_of_kind(&JobKind::RemoveWorktree).is_none() {
+            self.emit(Event::JobAdded(JobKind::RemoveWorktree));
+        }
     }
 
     pub(super) fn arrive_with_parent(&mut self, wanted: Move, moved: Moved) {
@@ -146,8 +159,8 @@ impl Step<'_> {
     fn arrive(&mut self, place: Place, wanted: Move, moved: Moved, notice: Option<String>) {
         let mut own = moved.threads.get(&self.thread.id).cloned().unwrap_or_default();
         if wanted.abandons {
-            // Such a job has a response that the copy at home lacks, and the model must not go on without it.
-            if self.thread.job_of_kind(&JobKind::CopyHistory).is_some() {
+            // The model must not go on without a response that the copy at home lacks.
+            if self.thread.moves.has_copy_failed || self.thread.job_of_kind(&JobKind::CopyHistory).is_some() {
                 own.session = None;
             }
             self.give_up_machine(Death { last_sign: own.last_sign, ..Death::default() });

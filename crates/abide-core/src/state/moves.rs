@@ -15,6 +15,9 @@ pub struct Moves {
     /// What the user was told of the files that the last move left behind.
     #[serde(skip_serializing_if = "is_default")]
     pub notice: Option<String>,
+    /// Whether its agent's history failed to come home from another machine, the last time that was tried.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_copy_failed: bool,
     /// The tops of the working trees that its files have been in before, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub earlier_tops: Vec<String>,

@@ -137,3 +137,13 @@ fn an_abandoned_agents_work_is_cut_off_and_the_model_is_told_what_is_missing() {
     assert_eq!(case.view().unreachable, None);
     assert!(case.thread.moves.notice.as_ref().unwrap().contains("may still be acting"));
 }
+
+#[test]
+fn the_target_of_a_move_in_a_restored_backup_is_not_taken_for_unused() {
+    let mut case = Case::working();
+    let id = pause_for(&mut case, move_to("big", false));
+    case.input(Input::JobDone { id, outcome: JobOutcome::MoveOutdated });
+
+    assert!(!case.thread.is_paused_for_move());
+    assert!(case.thread.jobs.iter().any(|job| matches!(&job.kind, JobKind::Leave(left) if !left.is_unused)));
+}

@@ -15,6 +15,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use super::errors::ApiResult;
+use crate::checkouts::choose_worktree_beside;
 use crate::crash;
 use crate::environment::Environment;
 use crate::host::Host;
@@ -142,7 +143,7 @@ async fn spawn_request(
             env: environment.variables.clone(),
             snapshot: None,
         };
-        let place = machine.ask(request).await?;
+        let place = choose_worktree_beside(&machine, parent, request).await?;
         worktree = Some((place.dir, place.worktree));
     }
     let fingerprint = Sha256::digest(json!([name, prompt, agent.name, model]).to_string());

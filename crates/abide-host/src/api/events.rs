@@ -6,7 +6,7 @@ use std::sync::Arc;
 use abide_core::problem::Result;
 use abide_journal::Cursor;
 use axum::Extension;
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
@@ -91,11 +91,33 @@ fn as_response(follower: Follower) -> Response {
     ([(CONTENT_TYPE, "text/event-stream")], Body::from_stream(pieces)).into_response()
 }
 
-fn pieces_of(event: FeedEvent) -> Vec<String> {
+fn pieces_of(event: FeedEvent) -> Vec<Bytes> {
     let (head, data) = match event {
         FeedEvent::Update { cursor, json } => (format!("event: update\nid: {cursor}\ndata: "), json),
         FeedEvent::Last { name, json } => (format!("event: {name}\ndata: "), json),
         FeedEvent::Alive => return vec![":\n\n".into()],
     };
-    if data.len() > LONG_DATA_BYTES { vec![head, data, "\n\n".into()] } else { vec![head + &data + "\n\n"] }
+    if data.len() > LONG_DATA_BYTES {
+        vec![head.into(), Bytes::from_owner(LongData(data)), "\n\n".into()]
+    } else {
+        vec![(head + &data + "\n\n").into()]
+    }
+}
+
+/// Giving 100 MB back to the system takes tens of milliseconds, so that is done away from the async thread.
+struct LongData(String);
+
+impl AsRef<[u8]> for LongData {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+}
+
+impl Drop for LongData {
+    fn drop(&mut self) {
+        let data = std::mem::take(&mut self.0);
+        if let Ok(runtime) = tokio::runtime::Handle::try_current() {
+            runtime.spawn_blocking(move || drop(data));
+        }
+    }
 }

@@ -15,6 +15,7 @@ use axum::extract::{Path, State};
 use super::accepting::{OfferedEnvironment, Reply, accept, agent_of, earlier_call};
 use super::params::{CallKey, ThreadPath};
 use crate::blocking::blocking;
+use crate::checkouts::choose_worktree_beside;
 use crate::environment::Environment;
 use crate::environments::login_dir;
 use crate::host::Host;
@@ -148,7 +149,7 @@ async fn choose_place(
         env: environment.variables,
         snapshot: snapshot.map(|id| SnapshotOf { thread: origin.id.clone(), id }),
     };
-    let place = machine.ask(request).await?;
+    let place = choose_worktree_beside(&machine, origin, request).await?;
     Ok(Place { dir: place.dir, worktree: Some(place.worktree), note })
 }
 

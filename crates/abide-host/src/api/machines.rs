@@ -90,7 +90,7 @@ pub async fn move_thread(
 /// Finds out all that could keep the thread from working there, and changes nothing.
 async fn plan(host: &Host, thread: &Thread, new: &NewMove) -> Result<Vec<UserCall>> {
     let config = host.config.load().await?;
-    thread.require_movable(&new.to)?;
+    thread.require_movable(&new.to, new.abandon)?;
     let Some(project) = thread.project_at_home() else {
         let message = format!(
             "the thread works in a directory of {}'s own, which this machine has no clone of",
@@ -154,7 +154,8 @@ async fn choose_place(
 ) -> Result<Place> {
     let mut place = choose_checkout(host, target, &thread.id, project).await?;
     if let Some(new) = &mut place.worktree {
-        let root = format!("{}-{}", new.root, thread.next_id());
+        // A count would come round again after a backup is restored.
+        let root = format!("{}-{:.6}", new.root, uuid::Uuid::new_v4().simple().to_string());
         place.dir = place.dir.replacen(&new.root, &root, 1);
         new.root = root;
         if let Some(Worktree { branch, base, base_branch, .. }) = thread.worktree.clone() {

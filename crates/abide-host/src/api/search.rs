@@ -29,6 +29,11 @@ pub struct SearchQuery {
     limit: Option<usize>,
 }
 
+struct Found {
+    hits: Vec<SearchHit>,
+    is_indexing: bool,
+}
+
 /// The newest prompts, messages, tool calls and outputs that hold the words.
 ///
 /// If some text has yet to be indexed, the reply has the header `abide-indexing: true`.
@@ -44,37 +49,52 @@ pub async fn search(State(host): State<Arc<Host>>, Query(query): Query<SearchQue
     }
     let limit = check_limit(query.limit)?;
     host.store.until_all_heard().await;
-    if host.store.read(|views| Ok(views.reader.is_indexing()?)).await? {
-        // An import that was cut off has not set the indexing going.
-        let started = host.store.change(|engine, _| {
-            engine.retry_chores();
-            Ok(())
-        });
-        started.await?;
-        host.store
-            .wait_until(INDEX_PATIENCE, |engine| !engine.journal.reader().is_indexing().unwrap_or(false))
-            .await;
-    }
-    let found = host.store.read(move |views| {
-        let mut hits = Vec::new();
-        for hit in views.reader.search(&query.q, limit)? {
-            hits.push(describe(views.reader, hit)?);
+    let found = match find_if_indexed(&host, &query.q, limit).await? {
+        Some(found) => found,
+        None => {
+            wait_for_index(&host).await?;
+            host.store.read(move |views| find(views.reader, &query.q, limit)).await?
         }
-        Ok((hits, views.reader.is_indexing()?))
-    });
-    let (hits, is_indexing) = found.await?;
+    };
+    let Found { hits, is_indexing } = found;
     let header = is_indexing.then_some([(INDEXING_HEADER, "true")]);
     Ok((header, Json(hits)).into_response())
 }
 
-fn describe(reader: Reader, hit: Hit) -> Result<SearchHit> {
-    let Hit { thread, response, item, at, snippet: Snippet { before, matched, after } } = hit;
-    let thread = reader.thread(thread)?;
-    Ok(SearchHit {
+/// The check and the search are one read, since handing a read to its thread costs as much as a small search.
+async fn find_if_indexed(host: &Host, query: &str, limit: usize) -> Result<Option<Found>> {
+    let query = query.to_owned();
+    let found = host.store.read(move |views| {
+        if views.reader.is_indexing()? { Ok(None) } else { find(views.reader, &query, limit).map(Some) }
+    });
+    found.await
+}
+
+async fn wait_for_index(host: &Host) -> Result<()> {
+    // An import that was cut off has not set the indexing going.
+    let started = host.store.change(|engine, _| {
+        engine.retry_chores();
+        Ok(())
+    });
+    started.await?;
+    host.store
+        .wait_until(INDEX_PATIENCE, |engine| !engine.journal.reader().is_indexing().unwrap_or(false))
+        .await;
+    Ok(())
+}
+
+fn find(reader: Reader, query: &str, limit: usize) -> Result<Found> {
+    let hits = reader.search(query, limit)?.into_iter().map(describe).collect();
+    Ok(Found { hits, is_indexing: reader.is_indexing()? })
+}
+
+fn describe(hit: Hit) -> SearchHit {
+    let Hit { state: thread, response, item, at, snippet: Snippet { before, matched, after }, .. } = hit;
+    SearchHit {
         rewound: thread.rewinds.rewound.contains(response),
         project: thread.project_name(),
-        thread: thread.id,
-        title: thread.title,
+        thread: thread.id.clone(),
+        title: thread.title.clone(),
         archived: thread.archived,
         snippet: format!("{before}{matched}{after}"),
         response,
@@ -83,5 +103,5 @@ fn describe(reader: Reader, hit: Hit) -> Result<SearchHit> {
         before,
         matched,
         after,
-    })
+    }
 }

@@ -193,6 +193,15 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
     if !is_within_reach(&host, &thread, &mut accepted).await {
         return Ok(Json(accepted));
     }
+    for machine in thread.machines_being_left() {
+        if host.machines.answering(machine).await.is_err() {
+            accepted.notes = vec![format!(
+                "The deletion is pending until {machine} answers, since the thread's old agent may still run there. \
+                 If that machine is gone for good, take it out of the configuration."
+            )];
+            return Ok(Json(accepted));
+        }
+    }
     until_removals_can_run(&host, number).await?;
     accepted.notes = until_done(notes).await?;
     let is_gone = move |engine: &Engine| engine.journal.reader().has_thread(number).is_ok_and(|has| !has);

@@ -17,8 +17,13 @@ pub async fn clear_up(job: &JobRun<'_>, left: &LeftPlace) -> Result<()> {
     let mut redialing = Redialing::default();
     loop {
         let outcome = match job.host.machines.named(left.place.machine()).await {
-            // The user has taken the machine out of the configuration.
-            Err(problem) if problem.code == Code::Invalid => Ok(JobOutcome::Done),
+            Err(problem) if problem.code == Code::Invalid => {
+                if is_given_up(job, left.place.machine()).await {
+                    return job.finish(JobOutcome::Done).await;
+                }
+                redialing.wait().await;
+                continue;
+            }
             Err(problem) => Err(problem),
             Ok(machine) => clear_up_on(job, &machine, left).await,
         };
@@ -28,6 +33,11 @@ pub async fn clear_up(job: &JobRun<'_>, left: &LeftPlace) -> Result<()> {
             Err(problem) => return job.finish(JobOutcome::Failed(problem.message)).await,
         }
     }
+}
+
+/// Whether the user has taken the machine out of the configuration. A file with a mistake in it does not say.
+async fn is_given_up(job: &JobRun<'_>, machine: &str) -> bool {
+    job.host.config.load().await.is_ok_and(|config| config.machine(machine).is_err())
 }
 
 async fn clear_up_on(job: &JobRun<'_>, machine: &Arc<dyn Machine>, left: &LeftPlace) -> Result<JobOutcome> {
@@ -72,13 +82,13 @@ async fn leave_worktree(
     let Some(worktree) = left.place.worktree.clone() else { return Ok(JobOutcome::Done) };
     let root = worktree.root.clone();
     let place = WorktreePlace { worktree, dir: left.place.dir.clone() };
+    if host.store.read(move |views| Ok(views.reader.is_worked_in(&root)?)).await? {
+        return Ok(JobOutcome::Failed("it has another thread".into()));
+    }
     let git = GitSettings::default();
     machine.ask(LeaveWorktree { place: place.clone(), is_unused: left.is_unused, git: git.clone() }).await?;
     if left.is_unused {
         return Ok(JobOutcome::Done);
-    }
-    if host.store.read(move |views| Ok(views.reader.is_worked_in(&root)?)).await? {
-        return Ok(JobOutcome::Failed("it has another thread".into()));
     }
 
     let thread = host.store.thread(job.number).await?;

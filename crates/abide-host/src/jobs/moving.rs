@@ -140,14 +140,15 @@ impl Moving<'_> {
     async fn set_branch(&self, work: &Work) -> Result<()> {
         let branch = self.worktree.branch.clone();
         let repository = GitDir { dir: self.worktree.project.clone(), git: GitSettings::default() };
-        if self.target.ask(SetBranch { repository, branch: branch.clone(), work: work.clone() }).await? {
+        let request = SetBranch { repository, branch: branch.clone(), work: work.clone(), is_for_move: true };
+        if self.target.ask(request).await? {
             return Ok(());
         }
         let message = format!(
             "on {}, the branch {branch} is checked out, or has commits of its own",
             self.target.name()
         );
-        Err(Code::Conflict.problem(message, "rename that branch, and move again"))
+        Err(Code::Conflict.problem(message, "switch away from it or rename it, and move again"))
     }
 
     /// Returns the threads that move, once none has an agent or a job on the old machine. The first is the job's own.

@@ -16,10 +16,10 @@ pub async fn take(job: &JobRun<'_>) -> Result<()> {
     let repository = repository_of(&host.environments, job.number, &thread).await?;
     let machine = host.machines.of(&thread).await?;
     let outcome = match machine.ask(TakeSnapshot(repository)).await {
-        Ok(TakenSnapshot { top, tree }) => {
-            bring_snapshot_home(job, &thread, &tree).await?;
-            JobOutcome::SnapshotTaken { top, tree }
-        }
+        Ok(TakenSnapshot { top, tree }) => match bring_snapshot_home(job, &thread, &tree).await? {
+            None => JobOutcome::SnapshotTaken { top, tree },
+            Some(failure) => JobOutcome::Failed(failure),
+        },
         Err(problem) => {
             let folder = inspect_folder(&machine, &thread).await?;
             // Outside git no snapshot is expected, so nothing has failed.
@@ -42,23 +42,26 @@ pub async fn bring_files_home(job: &JobRun<'_>) -> Result<()> {
     }
     let repository = repository_of(&host.environments, job.number, &thread).await?;
     match host.machines.of(&thread).await?.ask(TakeSnapshot(repository)).await {
-        Ok(taken) => bring_snapshot_home(job, &thread, &taken.tree).await,
+        Ok(taken) => bring_snapshot_home(job, &thread, &taken.tree).await.map(drop),
         // The next response's own snapshot then fails too, and says why.
         Err(_) => Ok(()),
     }
 }
 
-async fn bring_snapshot_home(job: &JobRun<'_>, thread: &Thread, snapshot: &str) -> Result<()> {
+/// Returns why it is not home, if it is not.
+async fn bring_snapshot_home(job: &JobRun<'_>, thread: &Thread, snapshot: &str) -> Result<Option<String>> {
     if thread.is_local() {
-        return Ok(());
+        return Ok(None);
     }
     match bring_home(job.host, job.number, thread, snapshot).await {
         // The branch changes only with the agent's work, so it is spoken of once that is over.
-        Ok(Some(warning)) if !thread.has_work_in_hand() => job.warn(warning).await,
-        Ok(_) => Ok(()),
+        Ok(Some(warning)) if !thread.has_work_in_hand() => job.warn(warning).await?,
+        Ok(_) => {}
         Err(problem) => {
             job.warn(format!("The work could not be brought home from {}: {problem}.", thread.machine()))
-                .await
+                .await?;
+            return Ok(Some(format!("its snapshot has not come home from {}", thread.machine())));
         }
     }
+    Ok(None)
 }

@@ -55,7 +55,8 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
     let folder = inspect_folder(machine, thread).await?;
     // On another machine, the repository of a checkout is made with that.
     let is_checkout = !thread.is_local() && thread.project_at_home().is_some();
-    if !folder.has_project && !(is_checkout && folder.needs_worktree) {
+    let is_project_to_be_made = is_checkout && folder.needs_worktree;
+    if !folder.has_project && !is_project_to_be_made {
         return Err(dir_is_gone(thread, thread.project()));
     }
     if folder.needs_worktree {

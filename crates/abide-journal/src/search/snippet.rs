@@ -44,6 +44,11 @@ fn find(text: &str, places: impl Iterator<Item = Range<usize>>, wanted: &[String
     // These are the words before the one at hand, each with its start.
     let mut recent: VecDeque<(String, usize)> = VecDeque::new();
     for place in places {
+        // Folding is most of the cost, and a first word that has the wrong first letter needs none.
+        let first_byte = text.as_bytes()[place.start].to_ascii_lowercase();
+        if recent.is_empty() && first_byte.is_ascii() && !wanted[0].as_bytes().starts_with(&[first_byte]) {
+            continue;
+        }
         let word = fold(&text[place.clone()]);
         let is_unfinished = last_wanted.len() >= LEAST_PREFIX_BYTES && word.starts_with(last_wanted);
         if (word == *last_wanted || is_unfinished) && recent.iter().map(|(word, _)| word).eq(others_wanted) {

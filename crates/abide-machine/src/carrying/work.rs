@@ -20,10 +20,11 @@ pub struct ReadWork {
 impl ReadWork {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Work> {
         let repository = self.repository.open(serving)?;
+        let work = repository.read_work(self.snapshot, &self.branch)?;
         if self.is_for_move {
-            repository.require_nothing_under_way()?;
+            repository.require_movable(&work, &self.branch)?;
         }
-        repository.read_work(self.snapshot, &self.branch)
+        Ok(work)
     }
 }
 
@@ -33,11 +34,18 @@ pub struct SetBranch {
     pub repository: GitDir,
     pub branch: String,
     pub work: Work,
+    /// Whether a new worktree is about to check it out.
+    pub is_for_move: bool,
 }
 
 impl SetBranch {
     pub(crate) fn serve(self, serving: &Serving) -> Result<bool> {
-        self.work.set_branch(&self.repository.passive_git(serving), &self.branch)
+        let git = self.repository.passive_git(serving);
+        if self.is_for_move {
+            self.work.claim_branch(&git, &self.branch)
+        } else {
+            self.work.set_branch(&git, &self.branch)
+        }
     }
 }
 
@@ -103,13 +111,12 @@ pub struct LeaveWorktree {
 impl LeaveWorktree {
     pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
         let git = GitDir { dir: self.place.worktree.project.clone(), git: self.git }.passive_git(serving);
+        self.place.give_up_branch(&git)?;
+        if !serving.home.is_hosts_own {
+            self.place.delete_branch(&git);
+        }
         if self.is_unused {
             self.place.discard(&git)?;
-        } else {
-            self.place.give_up_branch(&git)?;
-        }
-        if !serving.home.is_hosts_own {
-            self.place.delete_branch(&git, self.is_unused);
         }
         Ok(())
     }

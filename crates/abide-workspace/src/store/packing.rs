@@ -82,8 +82,18 @@ impl Store {
                 return Err(bad_pack());
             }
         }
+        for &tree in &needed.trees {
+            if !self.entries(tree)?.keys().all(|name| is_plain_name(name)) {
+                return Err(bad_pack());
+            }
+        }
         self.save(|connection| keep(connection, owner, &manifests))
     }
+}
+
+/// Any other name would have a file written outside the working tree, or among git's own.
+fn is_plain_name(name: &[u8]) -> bool {
+    !matches!(name, b"" | b"." | b"..") && !name.contains(&b'/') && !name.eq_ignore_ascii_case(b".git")
 }
 
 fn write_number(to: &mut dyn Write, number: usize) -> io::Result<()> {
@@ -103,5 +113,20 @@ fn read_id(pack: &mut dyn BufRead) -> io::Result<Id> {
 }
 
 fn bad_pack() -> io::Error {
-    io::Error::other("the snapshots from the other machine are not whole")
+    io::Error::other("the snapshots from the other machine are not sound")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_plain_name;
+
+    #[test]
+    fn no_name_leads_out_of_the_working_tree() {
+        for name in ["", ".", "..", "/etc", "a/../..", ".git", ".GIT"] {
+            assert!(!is_plain_name(name.as_bytes()), "{name}");
+        }
+        for name in ["a", "...", ".gitignore", "odd é"] {
+            assert!(is_plain_name(name.as_bytes()), "{name}");
+        }
+    }
 }

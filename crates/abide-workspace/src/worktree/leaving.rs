@@ -21,16 +21,14 @@ impl WorktreePlace {
         Ok(())
     }
 
-    /// Deletes the branch if this worktree holds all its commits, or never added any. That is for a repository of
-    /// abide's own, where it would be in the way of the thread's return.
-    pub fn delete_branch(&self, git: &Git, is_unused: bool) {
+    /// Deletes the branch if this worktree holds all its commits. That is for a repository of abide's own, where it
+    /// would be in the way of the thread's return.
+    pub fn delete_branch(&self, git: &Git) {
         let inside = git.in_dir(&self.worktree.root);
-        let is_held =
-            || inside.line(&["merge-base", "--is-ancestor", &self.branch_reference(), "HEAD"]).is_ok();
-        if is_unused || is_held() {
+        if inside.line(&["merge-base", "--is-ancestor", &self.branch_reference(), "HEAD"]).is_ok() {
             let _ = git.line(&["branch", "--delete", "--force", &self.worktree.branch]);
+            forget_work(git, &self.worktree.branch);
         }
-        forget_work(git, &self.worktree.branch);
     }
 
     /// Removes a worktree that holds only copies of what is elsewhere.

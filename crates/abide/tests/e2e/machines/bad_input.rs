@@ -75,3 +75,15 @@ fn an_upload_that_finds_no_room_leaves_nothing() {
     near.abide(&["run", "--on", "big", "go"]).fails(1, &["No space left", "free some disk space there"]);
     assert_eq!(sh(&big, big.abide_home(), "find . -type f"), "");
 }
+
+#[test]
+fn a_sparse_checkout_does_not_move() {
+    let (near, big) = two_machines();
+    sh(&near, ".", "git sparse-checkout set --no-cone /a");
+    near.model.replies([text("Done.")]);
+    let thread = &near.start("go");
+    near.ok(&["wait", thread]);
+
+    near.abide(&["move", thread, "--to", "big", "--yes"]).fails(1, &["sparse-checkout disable"]);
+    assert!(big.model.requests().is_empty());
+}

@@ -145,3 +145,30 @@ fn a_shallow_clone_and_a_folder_inside_it_can_be_sent() {
     let branch = near.show(thread)["branch"].as_str().unwrap().to_owned();
     assert_eq!(sh(&near, "../a clone", &format!("git log --format=%s {branch}")), "third\nsecond");
 }
+
+#[test]
+fn a_thread_does_not_move_home_onto_a_branch_that_the_user_has_checked_out() {
+    let (near, big) = two_machines();
+    big.model.replies([bash("echo two > a; git commit -qam second")]).replies([text("Done.")]);
+    let thread = &start_on(&near, "big", "go");
+    near.ok(&["wait", thread]);
+    let branch = near.show(thread)["branch"].as_str().unwrap().to_owned();
+    sh(&near, ".", &format!("git switch {branch}"));
+
+    near.abide(&["move", thread, "--to", "local", "--yes"]).fails(1, &["is checked out", "switch away"]);
+    assert_eq!(sh(&near, ".", "git branch --show-current; git status --porcelain"), branch);
+}
+
+#[test]
+fn the_branch_comes_home_whole_while_an_older_commit_is_checked_out() {
+    let (near, big) = two_machines();
+    big.model.replies([bash("echo two > a; git commit -qam second")]).replies([text("Committed.")]);
+    big.model.replies([bash("git checkout -q HEAD~")]).replies([text("Bisecting.")]);
+    let thread = &start_on(&near, "big", "go");
+    near.ok(&["wait", thread]);
+    near.ok(&["send", thread, "look back"]);
+
+    let branch = near.show(thread)["branch"].as_str().unwrap().to_owned();
+    assert_eq!(sh(&near, ".", &format!("git log --format=%s {branch}")), "second\nfirst");
+    near.abide(&["move", thread, "--to", "local", "--yes"]).fails(1, &["lacks some commits", "switch back"]);
+}

@@ -75,6 +75,23 @@ fn work_from_before_a_move_is_rewound_and_forked_there() {
 }
 
 #[test]
+fn a_fork_from_before_a_move_has_the_new_machines_environment() {
+    let (near, big) = two_machines();
+    near.model.replies([text("The leak is by the chimney.")]).replies([text("A wrong turn.")]);
+    let thread = &near.start("find the leak");
+    near.ok(&["wait", thread]);
+    near.ok(&["send", thread, "go on"]);
+    near.ok(&["move", thread, "--to", "big", "--yes"]);
+
+    big.model.replies([bash("echo $HOME > home")]).replies([text("Forked.")]);
+    let fork = &near.ok(&["fork", thread, "--at", "1", "--detach", "another way"]);
+    assert_eq!(near.ok(&["wait", fork]), "Forked.");
+    assert_eq!(big.read(dir_of(&near, fork).join("home")).trim(), big.home.to_str().unwrap());
+    let conversation = big.model.last().conversation();
+    assert!(conversation.contains("by the chimney") && !conversation.contains("recap"), "{conversation}");
+}
+
+#[test]
 fn machines_and_doctor_say_how_each_stands() {
     let (near, big) = two_machines();
     near.configure(&format!(

@@ -154,3 +154,22 @@ fn a_machine_that_hangs_holds_up_no_other_thread_and_no_start() {
     assert!(is_alive(pid));
     assert_eq!(big.model.requests().len(), 1, "no second agent is started");
 }
+
+#[test]
+fn a_thread_whose_machine_is_gone_for_good_can_be_deleted() {
+    let (near, big) = two_machines();
+    let hold = Hold::default();
+    big.model.replies([text("Half way "), hold.step()]);
+    let thread = &start_on(&near, "big", "go");
+    near.until(thread, says("Half way"));
+    big.cut_link();
+    near.until(thread, is_unreachable);
+
+    near.abide(&["delete", thread]).fails(0, &["pending"]);
+    near.ok(&["move", thread, "--to", "local", "--abandon", "--yes"]);
+    near.abide(&["delete", thread]).fails(0, &["pending until big answers", "out of the configuration"]);
+    near.configure("");
+    eventually("the thread is gone", || near.abide(&["show", thread]).code != 0);
+    assert_eq!(sh(&near, ".", "git worktree list | wc -l"), "1");
+    assert!(near.model.requests().is_empty());
+}
