@@ -1,9 +1,10 @@
 // Double-clicks every button that changes something, and expects one effect. See support/buttons.ts for the list.
 
 import type { BrowserContextOptions, Locator } from "playwright-core";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { BUTTONS, countButtonsInSource } from "./support/buttons";
 import { Hand } from "./support/hand";
+import { OtherMachine } from "./support/machine";
 import { holdCalls, Writes } from "./support/network";
 import {
   askColour,
@@ -499,5 +500,28 @@ scene(
     await expectText(tab.list("Not sent yet")).toMatch(/^first/);
     await stage.abide("host", "start");
     await twice("Dismiss the receipt", tab.region("Receipt").getByLabel("Dismiss"), { writes: [] });
+  },
+);
+
+scene(
+  "one thread starts on another machine, and moves once",
+  ["A machine", "Do not agree", "Agree", "Move"],
+  async ({ stage, tab, twice }) => {
+    const big = await OtherMachine.beside(stage);
+    onTestFinished(() => big.close());
+    big.configure('copy = [".env"]');
+    await tab.go(`/new?dir=${stage.project}`);
+    await twice("A machine", await inMenu(tab, "Machine: default", "big"), { writes: [] });
+    await tab.choose(/^Agent:/, "demo");
+    await tab.send("go");
+    await twice("Do not agree", tab.button("Cancel"), {});
+    await tab.composer.press("Enter");
+    await twice("Agree", tab.button("Agree and go on"), {
+      shown: () => tab.shows("I am abide's demo agent"),
+    });
+    expect(JSON.parse(await stage.abide("list", "--json"))).toHaveLength(1);
+    await tab.choose("Thread actions", "Move to another machine…");
+    await twice("Move", tab.button("Move to local"), { writes: ["POST threads/move"] });
+    await gone(tab.page.getByRole("link", { name: "On big", exact: true }));
   },
 );

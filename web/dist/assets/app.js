@@ -1,5 +1,5 @@
 import { __toESM } from "./rolldown-runtime.js";
-import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RotateCcwClock, RotateCw, Route, Search, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -750,7 +750,8 @@ async function make(call, key, attachments) {
 		const body = {
 			...call.choices,
 			prompt: call.draft.text,
-			attachments
+			attachments,
+			confirmed: call.confirmed
 		};
 		return reply(api.POST("/api/threads", {
 			params: { header },
@@ -935,6 +936,19 @@ function takeBack(held) {
 	if ("draft" in call) restoreDraft(placeOf$1(call), call.draft);
 	return true;
 }
+/** Makes a start again, with the user's agreement to the concern that they were shown. */
+function agreeTo(held) {
+	const { call, concern } = held;
+	if (call.type !== "start") return;
+	update(held, {
+		call: {
+			...call,
+			confirmed: concern
+		},
+		concern: void 0
+	});
+	flush();
+}
 /** Lets go of what was kept in case the call failed. */
 function finish(held) {
 	const { call } = held;
@@ -947,7 +961,7 @@ function finish(held) {
 /** Starts each held call that waits for no other. */
 function flush() {
 	const all = allHeld();
-	for (const [index, held] of all.entries()) if (!all.slice(0, index).some((earlier) => waitsFor(held.call, earlier.call)) && !tries.has(held.key)) attempt(held);
+	for (const [index, held] of all.entries()) if (!all.slice(0, index).some((earlier) => waitsFor(held.call, earlier.call)) && held.concern === void 0 && !tries.has(held.key)) attempt(held);
 }
 async function attempt(held) {
 	const uploads = new AbortController();
@@ -981,6 +995,14 @@ function handleFailure(held, error) {
 	if (!current) return true;
 	if (current.overtakenBy) {
 		takeBackForStop(held);
+		return true;
+	}
+	if (error instanceof Refusal && error.problem.code === "unconfirmed") {
+		update(held, {
+			concern: error.problem.message,
+			isLate: false,
+			isInFlight: false
+		});
 		return true;
 	}
 	if (error instanceof Refusal) {
@@ -1352,18 +1374,58 @@ function useOptions(name, query, actions) {
 		handleKey
 	};
 }
+// src/machines/machines.ts
+/** The name of the host's own machine. */
+var LOCAL = "local";
+var machineOf = (thread) => thread.machine ?? "local";
+var isElsewhere = (thread) => machineOf(thread) !== LOCAL;
+/** Takes apart a project's name, which is a path on the host or `MACHINE:PATH`. */
+function folderOf(project) {
+	const [, machine = LOCAL, path = project] = /^([^/:]+):(.*)$/s.exec(project) ?? [];
+	return {
+		machine,
+		path
+	};
+}
+/**
+* The host dials every machine for this, which takes 25 s if one is silent. So it is fetched once for a page,
+* and again only on `mutate`. Whatever uses it has to work without it meanwhile.
+*/
+function useMachines() {
+	return useSWRImmutable("machines", () => reply(api.GET("/api/machines")));
+}
+/** The names of the machines that a thread could be moved to. */
+function useDestinations(thread) {
+	const names = useMachines().data?.map(({ name }) => name) ?? ["local"];
+	if (!thread) return [];
+	return Boolean(thread.parent) && !thread.branch ? [] : names.filter((name) => name !== machineOf(thread));
+}
 // src/api/queries.ts
-var loadAgents = (dir) => reply(api.GET("/api/agents", { params: { query: { dir } } }));
-function useAgents(dir) {
-	return useSWR(["agents", dir], () => loadAgents(dir), { keepPreviousData: true });
+/** The host reads a project's defaults from its own folder, so a folder on another machine is not named. */
+function agentsQuery(project, machine) {
+	return {
+		dir: project && folderOf(project).machine === "local" ? project : void 0,
+		machine
+	};
 }
-/** Unlike `useAgents` it gives nothing until `dir` has been read, since each folder can have defaults of its own. */
-function useAgentsOnlyOf(dir) {
-	return useSWR(["agents", dir], () => loadAgents(dir)).data;
+function loadAgents([, query]) {
+	return reply(api.GET("/api/agents", { params: { query } }));
 }
-/** The thread's own agent. */
+function useAgents(project, machine = LOCAL) {
+	return useSWR(["agents", agentsQuery(project, machine)], loadAgents, { keepPreviousData: true });
+}
+/** Unlike `useAgents` it gives nothing until `project` has been read, since each can have defaults of its own. */
+function useAgentsOnlyOf(project, machine = LOCAL) {
+	return useSWR(["agents", agentsQuery(project, machine)], loadAgents).data;
+}
+var folderAtHome = (thread) => thread && isElsewhere(thread) ? thread.project : thread?.dir;
+/** The agents on the thread's machine. */
+function useAgentsBeside(thread) {
+	return useAgents(folderAtHome(thread), thread?.machine).data ?? [];
+}
+/** The thread's own agent. Its modes and features are the same everywhere, so this waits for no other machine. */
 function useAgent(thread) {
-	return useAgents(thread.dir).data?.find((agent) => agent.name === thread.agent);
+	return useAgents(folderAtHome(thread)).data?.find((agent) => agent.name === thread?.agent);
 }
 function useCatalog({ id, agent, state }) {
 	const load = () => reply(api.GET("/api/threads/{id}/catalog", { params: { path: { id } } }));
@@ -1374,10 +1436,17 @@ function useCatalog({ id, agent, state }) {
 		state
 	], load, { keepPreviousData: true }).data;
 }
-/** A folder on the host, and the folders in it. */
-function useFolder(path) {
-	const load = () => reply(api.GET("/api/folders", { params: { query: { path } } }));
-	return useSWR(path === void 0 ? null : ["folders", path], load);
+/** A folder on a machine, and the folders in it. */
+function useFolder(path, machine = LOCAL) {
+	const load = () => reply(api.GET("/api/folders", { params: { query: {
+		path,
+		machine
+	} } }));
+	return useSWR(path === void 0 ? null : [
+		"folders",
+		path,
+		machine
+	], load);
 }
 function loadItem(thread, item) {
 	return reply(api.GET("/api/threads/{id}/items/{item}", { params: { path: {
@@ -1471,10 +1540,34 @@ function loadChanges(id, query) {
 		query
 	} }));
 }
-// src/composer/focus.ts
-/** How often the composer has been asked to take the focus. */
-var useFocusRequests = create(() => 0);
-var focusComposer = () => useFocusRequests.setState((requests) => requests + 1);
+// src/ui/Choice.tsx
+/** A few alternatives, all in view. */
+function Choice({ name, options, value, disabled, onChange }) {
+	const group = import_react.useId();
+	return /* @__PURE__ */ import_jsx_runtime.jsx("fieldset", {
+		className: "choice",
+		"aria-label": name,
+		disabled,
+		children: options.map((option) => /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+			type: "radio",
+			name: group,
+			checked: option.value === value,
+			onChange: () => onChange(option.value)
+		}), option.label] }, option.label))
+	});
+}
+// src/ui/Overlay.tsx
+var useOverlay = create(() => ({}));
+/** Opens a dialog from a menu or the palette, which are gone before it is. */
+function showDialog(draw) {
+	const dialog = draw(() => {
+		if (useOverlay.getState().dialog === dialog) useOverlay.setState({ dialog: void 0 });
+	});
+	useOverlay.setState({ dialog });
+}
+function Overlay() {
+	return useOverlay().dialog;
+}
 // src/gestures/controls.ts
 var CONTROLS = "button, a[href], label, input[type=checkbox], input[type=radio], [role=option]";
 /** The thing to click that `target` is a part of, if there is one. */
@@ -1567,8 +1660,212 @@ function watchArrivals(region, { isExpected = false } = {}) {
 function watched(region) {
 	if (region) return watchArrivals(region);
 }
+// src/machines/Agreement.tsx
+/** Asks about what the host will not do unless the user agrees. */
+function Agreement({ title, concern, onAgree, onClose }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title,
+		onClose,
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+			className: "warning-text named",
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsx("span", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: concern }) })]
+		}), /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "buttons",
+			ref: watched,
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: onClose,
+				children: "Cancel"
+			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button primary",
+				onClick: onAgree,
+				children: "Agree and go on"
+			})]
+		}, concern)]
+	});
+}
+/** A new thread that waits for an agreement asks for it on any screen, and after a reload too. */
+function StartAgreement() {
+	const held = useOutbox((calls) => calls.find(({ concern }) => concern !== void 0));
+	if (held?.concern === void 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Agreement, {
+		title: "Start this thread?",
+		concern: held.concern,
+		onAgree: () => agreeTo(held),
+		onClose: () => takeBack(held)
+	}, held.key);
+}
+// src/machines/MoveDialog.tsx
+function askToMove(thread, { abandon = false } = {}) {
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(MoveDialog, {
+		thread,
+		abandon,
+		onClose: close
+	}, randomKey()));
+}
+/** It is open while the host checks the move. Once that has begun, the thread itself shows how far it is. */
+function MoveDialog({ thread, abandon, onClose }) {
+	const destinations = useDestinations(thread);
+	const [to, setTo] = import_react.useState(destinations[0]);
+	const { progress, move, reset } = useMove(thread.id, onClose);
+	const hasBegun = useList(({ threads }) => Boolean(threads[thread.id]?.moving));
+	import_react.useEffect(() => {
+		if (hasBegun) onClose();
+	}, [hasBegun, onClose]);
+	if (to === void 0) return null;
+	const { isBusy, error } = progress;
+	if (error instanceof Refusal && error.problem.code === "unconfirmed") {
+		const concern = error.problem.message;
+		return /* @__PURE__ */ import_jsx_runtime.jsx(Agreement, {
+			title: `Move this thread to ${to}?`,
+			concern,
+			onAgree: () => move({
+				to,
+				abandon,
+				confirmed: concern
+			}),
+			onClose
+		});
+	}
+	const from = machineOf(thread);
+	const offersAbandon = !abandon && isElsewhere(thread) && error instanceof Refusal && error.problem.code === "unreachable";
+	const label = abandon ? `Abandon and move to ${to}` : `Move to ${to}`;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: abandon ? `Abandon ${from}?` : "Move this thread",
+		onClose,
+		children: [
+			abandon ? /* @__PURE__ */ import_jsx_runtime.jsx(AbandonWarning, { machine: from }) : /* @__PURE__ */ import_jsx_runtime.jsx(WhatMoves, { machine: from }),
+			destinations.length > 1 && /* @__PURE__ */ import_jsx_runtime.jsx(Choice, {
+				name: "Machine",
+				options: destinations.map((name) => ({
+					value: name,
+					label: name
+				})),
+				value: to,
+				disabled: isBusy,
+				onChange: (name) => {
+					setTo(name);
+					reset();
+				}
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons wrapping",
+				children: [
+					offersAbandon && /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+						type: "button",
+						className: "button",
+						onClick: () => askToMove(thread, { abandon: true }),
+						children: [
+							"Abandon ",
+							from,
+							"…"
+						]
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: "button",
+						onClick: onClose,
+						children: isBusy ? "Close" : "Cancel"
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+						type: "button",
+						className: abandon ? "button danger" : "button primary",
+						disabled: isBusy,
+						onClick: () => move({
+							to,
+							abandon
+						}),
+						children: isBusy ? `Checking ${to}…` : label
+					})
+				]
+			})
+		]
+	});
+}
+/** The call outlasts the dialog, so its outcome goes into a toast if that has closed. */
+function useMove(id, onMoved) {
+	const [progress, setProgress] = import_react.useState({});
+	const key = import_react.useRef(randomKey());
+	const isOpen = import_react.useRef(false);
+	import_react.useEffect(() => {
+		isOpen.current = true;
+		return () => {
+			isOpen.current = false;
+		};
+	}, []);
+	const move = async (body) => {
+		setProgress({ isBusy: true });
+		try {
+			const params = {
+				path: { id },
+				header: { "Idempotency-Key": key.current }
+			};
+			const { notes = [] } = await reply(api.POST("/api/threads/{id}/move", {
+				params,
+				body
+			}));
+			for (const note of notes) inform(note, { stays: true });
+			onMoved();
+		} catch (error) {
+			if (error instanceof Refusal) key.current = randomKey();
+			if (isOpen.current) setProgress({ error });
+			else if (!(error instanceof Refusal)) complain("The host is out of reach. A move that has begun goes on.");
+			else if (error.problem.code === "unconfirmed") complain(`The thread did not move, since ${error.message}`);
+			else complain(error);
+		}
+	};
+	const reset = () => {
+		key.current = randomKey();
+		setProgress({});
+	};
+	return {
+		progress,
+		move,
+		reset
+	};
+}
+function WhatMoves({ machine }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "named",
+		children: [
+			"It leaves ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: machine }),
+			" with its conversation, its branch and its uncommitted files, and goes on in a new worktree. Ignored and very large files stay behind."
+		]
+	});
+}
+function AbandonWarning({ machine }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+		className: "warning-text named",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsxs("span", { children: [
+			"Do this only if ",
+			machine,
+			" is gone for good. It cannot be undone."
+		] })]
+	}), /* @__PURE__ */ import_jsx_runtime.jsxs("dl", {
+		className: "facts",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Files" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: "The thread goes on from the last snapshot that came home, without what was changed since." }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Agent" }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("dd", { children: [
+				"The old one may still be acting there. It is ended if ",
+				machine,
+				" answers again, and nothing more that it says enters the thread."
+			] })
+		]
+	})] });
+}
+// src/composer/focus.ts
+/** How often the composer has been asked to take the focus. */
+var useFocusRequests = create(() => 0);
+var focusComposer = () => useFocusRequests.setState((requests) => requests + 1);
 // src/thread/work.ts
-var isBusy = ({ state }) => state === "working" || state === "waiting";
+/** An unreachable thread is one of the other two, on a machine that does not answer. */
+var isBusy = ({ state }) => state === "working" || state === "waiting" || state === "unreachable";
 /** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
 function hasWorkToStop(thread) {
 	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
@@ -1587,36 +1884,8 @@ function Quote({ response, hasAnswer }) {
 		})]
 	});
 }
-// src/ui/Choice.tsx
-/** A few alternatives, all in view. */
-function Choice({ name, options, value, disabled, onChange }) {
-	const group = import_react.useId();
-	return /* @__PURE__ */ import_jsx_runtime.jsx("fieldset", {
-		className: "choice",
-		"aria-label": name,
-		disabled,
-		children: options.map((option) => /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
-			type: "radio",
-			name: group,
-			checked: option.value === value,
-			onChange: () => onChange(option.value)
-		}), option.label] }, option.label))
-	});
-}
-// src/ui/Overlay.tsx
-var useOverlay = create(() => ({}));
-/** Opens a dialog from a menu or the palette, which are gone before it is. */
-function showDialog(draw) {
-	const dialog = draw(() => {
-		if (useOverlay.getState().dialog === dialog) useOverlay.setState({ dialog: void 0 });
-	});
-	useOverlay.setState({ dialog });
-}
-function Overlay() {
-	return useOverlay().dialog;
-}
 // src/text/diffLines.ts
-var KINDS$1 = {
+var KINDS$2 = {
 	"+": "added",
 	"-": "removed",
 	" ": "same"
@@ -1625,7 +1894,7 @@ var KINDS$1 = {
 function diffLines(lines) {
 	let [before, after] = [NaN, NaN];
 	return lines.map((line, index) => {
-		const kind = KINDS$1[line.charAt(0)];
+		const kind = KINDS$2[line.charAt(0)];
 		if (!kind) {
 			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
 			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
@@ -2219,12 +2488,13 @@ function RewindDialog({ open, goal, onClose }) {
 var MOST_FOLDERS = 200;
 var slashed = (path) => path.endsWith("/") ? path : `${path}/`;
 /** A path to type or to click through: up to its last slash it names a folder, and the rest narrows the list. */
-function FolderDialog({ title, initial, onChoose, onClose }) {
-	const short = useShortPath();
+function FolderDialog({ title, machine = LOCAL, initial, onChoose, onClose }) {
+	const shortOnHost = useShortPath();
+	const short = (path) => machine === "local" ? shortOnHost(path) : path;
 	const [typed, setTyped] = import_react.useState(slashed(short(initial)));
 	const split = typed.lastIndexOf("/") + 1;
 	const [path, rest] = [typed.slice(0, split) || "~", typed.slice(split)];
-	const { data, error } = useFolder(path);
+	const { data, error } = useFolder(path, machine);
 	const enter = (label, icon, to) => ({
 		label,
 		icon,
@@ -2903,22 +3173,24 @@ var change = (thread, changes) => submit({
 	changes
 });
 /** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
-function relocate({ id, dir }) {
+function relocate({ id, dir, machine }) {
 	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
 		title: "Where has the folder moved to?",
+		machine,
 		initial: dir.slice(0, dir.lastIndexOf("/") + 1),
 		onChoose: (dir) => change(id, { dir }),
 		onClose: close
 	}));
 }
 /** What can be done to a thread as it stands, for its menu and the palette. */
-function actionsOn(thread, agent) {
+function actionsOn(thread, agent, canMove) {
 	const { id, state, archived, last_rewind } = thread;
 	const rename = () => promptFor({
 		title: "Rename the thread",
 		initial: thread.title,
 		onDone: (title) => change(id, { title })
 	});
+	const offersMove = canMove && !archived && !thread.moving;
 	return [
 		(state === "paused" || state === "failed") && {
 			label: "Continue",
@@ -2944,6 +3216,16 @@ function actionsOn(thread, agent) {
 				type: "undo",
 				rewind: last_rewind
 			})
+		},
+		offersMove && !thread.unreachable && {
+			label: "Move to another machine…",
+			icon: Server,
+			run: () => askToMove(thread)
+		},
+		offersMove && thread.unreachable && {
+			label: `Abandon ${thread.machine}…`,
+			icon: Unplug,
+			run: () => askToMove(thread, { abandon: true })
 		},
 		{
 			label: "Rename",
@@ -2995,7 +3277,7 @@ function isMarked(thread) {
 }
 /** Threads at work change all the time, and would keep trading places if that were their order. */
 function inOrder$1(a, b) {
-	const isWorking = (thread) => Number(thread.state === "working");
+	const isWorking = ({ state }) => Number(state === "working" || state === "unreachable");
 	const when = (thread) => isWorking(thread) ? thread.created_at : thread.updated_at;
 	return isWorking(b) - isWorking(a) || when(b) - when(a);
 }
@@ -3023,7 +3305,8 @@ function listed(known) {
 function useCommands() {
 	const threads = useList((list) => list.threads);
 	const current = threads[useRoute("/t/:id")[1]?.id ?? ""];
-	const agent = useAgents(current?.dir).data?.find(({ name }) => name === current?.agent);
+	const agent = useAgent(current);
+	const canMove = useDestinations(current).length > 0;
 	return [
 		{
 			label: "New thread",
@@ -3031,7 +3314,7 @@ function useCommands() {
 			shortcut: SHORTCUTS.newThread,
 			run: () => navigate("/new")
 		},
-		...current ? actionsOn(current, agent) : [],
+		...current ? actionsOn(current, agent, canMove) : [],
 		...listed(threads).map(({ id, title, project, state }) => ({
 			label: title,
 			detail: state === "idle" ? baseName(project) : `${baseName(project)} · ${state}`,
@@ -3053,6 +3336,11 @@ function useCommands() {
 			label: "Archived threads",
 			icon: Archive,
 			run: () => navigate("/archived")
+		},
+		{
+			label: "Machines",
+			icon: Server,
+			run: () => navigate("/machines")
 		},
 		{
 			label: "Settings",
@@ -3129,6 +3417,7 @@ function StateMark({ thread: { state, unread } }) {
 			state === "working" && /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
 			state === "waiting" && /* @__PURE__ */ import_jsx_runtime.jsx(Hand, {}),
 			state === "paused" && /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}),
+			state === "unreachable" && /* @__PURE__ */ import_jsx_runtime.jsx(Unplug, {}),
 			state === "failed" && /* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
 			state === "idle" && /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "dot" })
 		]
@@ -3155,7 +3444,10 @@ var ThreadRow = import_react.memo(function ThreadRow({ thread, age, isCurrent })
 					]
 				})]
 			}),
-			thread.branch && /* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {
+			isElsewhere(thread) ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: `tag clip ${thread.unreachable ? "waiting" : ""}`,
+				children: thread.machine
+			}) : thread.branch && /* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {
 				role: "img",
 				"aria-label": `on ${thread.branch}`
 			}),
@@ -3235,6 +3527,11 @@ function Sidebar() {
 				className: "side-row",
 				...to("/archived"),
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Archive, {}), " Archived"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/machines"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Server, {}), " Machines"]
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
 				className: "side-row",
@@ -3532,6 +3829,98 @@ function Progress({ conversations }) {
 			})
 		]
 	});
+}
+// src/machines/MachinesScreen.tsx
+var KINDS$1 = {
+	local: "The host's own",
+	ssh: "Over ssh",
+	command: "Through a command"
+};
+function MachinesScreen() {
+	const { data: machines, error, isValidating, mutate } = useMachines();
+	import_react.useEffect(() => {
+		if (!isValidating && machines) mutate();
+	}, []);
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "Machines",
+		bar: /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "grow wide-only" }),
+			isValidating && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "muted",
+				role: "status",
+				children: "Asking each machine…"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+				icon: RefreshCw,
+				label: "Ask again",
+				disabled: isValidating,
+				onClick: () => mutate()
+			})
+		] }),
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			className: "page machines",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+				machines?.map((machine) => /* @__PURE__ */ import_jsx_runtime.jsx(Machine, { machine }, machine.name)),
+				machines?.length === 1 && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+					className: "muted",
+					children: [
+						"Threads can run on other machines too. Add one to the host's ",
+						/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "config.toml" }),
+						", as",
+						" ",
+						/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "[machines.NAME]" }),
+						" with ",
+						/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: "ssh = \"USER@HOST\"" }),
+						"."
+					]
+				})
+			]
+		})
+	});
+}
+function Machine({ machine }) {
+	const { name, kind, answers, problem, agents, threads } = machine;
+	return /* @__PURE__ */ import_jsx_runtime.jsx("section", {
+		className: "card",
+		"aria-label": name,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+			className: "list",
+			children: [
+				/* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+					answers ? /* @__PURE__ */ import_jsx_runtime.jsx(Server, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(Unplug, {}),
+					/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+						className: "grow",
+						children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", {
+							className: "clip",
+							children: name
+						}), /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [KINDS$1[kind], !problem && ` · ${agents.join(", ") || "No agent is installed"}`] })]
+					}),
+					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+						className: answers ? "tag" : "tag waiting",
+						children: answers ? "Answers" : "Does not answer"
+					})
+				] }),
+				problem && /* @__PURE__ */ import_jsx_runtime.jsx("li", {
+					className: "problem",
+					children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+						className: "grow",
+						children: [/* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: problem.message }), /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: problem.hint }) })]
+					})
+				}),
+				threads.map((id) => /* @__PURE__ */ import_jsx_runtime.jsx(LiveThread, { id }, id))
+			]
+		})
+	});
+}
+/** One from beyond the pages that the sidebar has loaded goes by its id. */
+function LiveThread({ id }) {
+	const thread = useList(({ threads }) => threads[id]);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [thread ? /* @__PURE__ */ import_jsx_runtime.jsx(StateMark, { thread }) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "mark" }), /* @__PURE__ */ import_jsx_runtime.jsx(Link, {
+		className: "grow clip",
+		href: `/t/${id}`,
+		children: thread?.title ?? `Thread ${id.slice(0, 8)}`
+	})] });
 }
 // src/search/SearchScreen.tsx
 /** The host gives no more than the last of these. */
@@ -3936,11 +4325,12 @@ function Preview({ file }) {
 // src/composer/useCompletions.ts
 var MOST = 30;
 /** The agent's commands after a `/` that starts the message, and the directory's files after an `@`. */
-function useCompletions({ typed, dir, commands = [], complete }) {
+function useCompletions({ typed, folder, commands = [], complete }) {
 	const command = /^\/(\S*)$/.exec(typed)?.[1];
 	const file = /\s@(\S*)$/.exec(` ${typed}`.slice(-300))?.[1];
-	const { data } = useSWR(dir && file !== void 0 ? {
-		dir,
+	const { data } = useSWR(folder && file !== void 0 ? {
+		machine: folder.machine,
+		dir: folder.path,
 		q: file
 	} : null, (query) => reply(api.GET("/api/files", { params: { query } })), { keepPreviousData: true });
 	if (command !== void 0) {
@@ -3962,7 +4352,7 @@ function useCompletions({ typed, dir, commands = [], complete }) {
 // src/composer/Composer.tsx
 /** A phone's keyboard has no Shift for a new line, and covers half the screen when it comes up. */
 var IS_TOUCH = matchMedia("(pointer: coarse)").matches;
-function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop, children }) {
+function Composer({ place, folder, commands, placeholder, canSteer, onSend, onStop, children }) {
 	const draft = useDraft(place);
 	const { text } = draft;
 	const isEmpty = isBlank(draft);
@@ -3978,7 +4368,7 @@ function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop,
 	};
 	const options = useOptions("Completions", typed, useCompletions({
 		typed,
-		dir,
+		folder,
 		commands,
 		complete
 	}));
@@ -4245,7 +4635,7 @@ function Settings({ agent, models = [], chosen, runningMode, onChange }) {
 // src/connection/HeldCalls.tsx
 /** What the user did at `place` that has yet to reach the host. */
 function HeldCalls({ place }) {
-	const calls = useOutbox().filter(({ call }) => placeOf$1(call) === place);
+	const calls = useOutbox().filter(({ call, concern }) => placeOf$1(call) === place && concern === void 0);
 	const isStuck = useIsAway() || calls.some(({ isLate }) => isLate);
 	const messages = calls.filter(({ call }) => "draft" in call);
 	const shown = isStuck ? calls : messages;
@@ -4302,12 +4692,40 @@ function ImportOffer() {
 		] })
 	});
 }
+// src/machines/MachinePicker.tsx
+/** Where a new thread is to run. */
+function MachinePicker({ machine, isFixed, onChange }) {
+	const machines = useMachines().data ?? [];
+	if (machines.length <= 1 && !machine) return null;
+	const option = (name, detail) => ({
+		label: name ?? "The project's default",
+		detail: isFixed && name !== machine ? `The folder is on ${machine}` : detail,
+		disabled: isFixed && name !== machine,
+		chosen: name === machine,
+		run: () => onChange(name)
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+		name: "Machine",
+		icon: Server,
+		value: machine,
+		actions: [option(void 0, void 0), ...machines.map((info) => option(info.name, detailOf(info)))]
+	});
+}
+function detailOf({ name, answers }) {
+	if (name === "local") return "The host's own";
+	return answers ? void 0 : "Did not answer when last asked";
+}
 // src/start/DirPicker.tsx
 var MOST_RECENT = 8;
-function DirPicker({ dir, recent, onChange }) {
+function DirPicker({ dir, recent, machine = LOCAL, onChange }) {
 	const short = useShortPath();
-	const [isBrowsing, setBrowsing] = import_react.useState(false);
-	const browse = () => setBrowsing(true);
+	const [browsedMachine, setBrowsedMachine] = import_react.useState();
+	const folder = folderOf(dir ?? "~");
+	const browsing = [.../* @__PURE__ */ new Set([LOCAL, machine])].map((name) => ({
+		label: name === "local" ? "Browse…" : `Browse on ${name}…`,
+		icon: FolderSearch,
+		run: () => setBrowsedMachine(name)
+	}));
 	const actions = recent.slice(0, MOST_RECENT).map((path) => ({
 		label: baseName(path),
 		detail: short(path),
@@ -4319,21 +4737,18 @@ function DirPicker({ dir, recent, onChange }) {
 		name: "Folder",
 		icon: Folder,
 		value: short(dir),
-		actions: [...actions, {
-			label: "Browse…",
-			icon: FolderSearch,
-			run: browse
-		}]
+		actions: [...actions, ...browsing]
 	}) : /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 		type: "button",
 		className: "button",
-		onClick: browse,
+		onClick: () => setBrowsedMachine(LOCAL),
 		children: [/* @__PURE__ */ import_jsx_runtime.jsx(FolderSearch, {}), " Choose a folder"]
-	}), isBrowsing && /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
-		title: "Choose a folder on the host",
-		initial: dir ?? "~",
-		onChoose: onChange,
-		onClose: () => setBrowsing(false)
+	}), browsedMachine && /* @__PURE__ */ import_jsx_runtime.jsx(FolderDialog, {
+		title: `Choose a folder on ${browsedMachine === "local" ? "the host" : browsedMachine}`,
+		machine: browsedMachine,
+		initial: folder.machine === browsedMachine ? folder.path : "~",
+		onChoose: (path) => onChange(browsedMachine === "local" ? path : `${browsedMachine}:${path}`),
+		onClose: () => setBrowsedMachine(void 0)
 	})] });
 }
 // src/start/useNewThread.ts
@@ -4341,12 +4756,15 @@ function DirPicker({ dir, recent, onChange }) {
 function useNewThread(latestDir) {
 	const choices = useChoices();
 	const dir = useDir(choices.dir, latestDir);
-	const { data: agents = [], error } = useAgents(dir);
+	const folder = dir ? folderOf(dir) : void 0;
+	const machine = folder && folder.machine !== "local" ? folder.machine : choices.machine ?? void 0;
+	const { data: agents = [], error } = useAgents(dir, machine);
 	const isTheAgent = (agent) => choices.agent ? agent.name === choices.agent : agent.default;
 	const agent = agents.find(isTheAgent);
-	const defaults = useAgentsOnlyOf(dir)?.find(isTheAgent);
+	const defaults = useAgentsOnlyOf(dir, machine)?.find(isTheAgent);
 	const shown = {
 		dir,
+		machine,
 		agent: choices.agent ?? defaults?.name,
 		worktree: choices.worktree ?? false,
 		model: choices.model ?? defaults?.default_model,
@@ -4365,6 +4783,7 @@ function useNewThread(latestDir) {
 	};
 	return {
 		shown,
+		folder,
 		agents,
 		agent,
 		error,
@@ -4397,9 +4816,12 @@ function NewThread() {
 	const { threads: known, isLoaded } = useList();
 	const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
 	const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
-	const { shown, agents, agent, error, chooseAgent } = useNewThread(recent[0]);
-	const { dir, worktree } = shown;
-	const neighbour = !worktree && threads.find((thread) => thread.dir === dir && isBusy(thread));
+	const { shown, folder, agents, agent, error, chooseAgent } = useNewThread(recent[0]);
+	const { dir, machine, worktree } = shown;
+	const isFolderElsewhere = folder !== void 0 && folder.machine !== "local";
+	const getsCheckout = machine !== void 0 && machine !== "local" && !isFolderElsewhere;
+	const isInFolder = (thread) => thread.dir === folder?.path && machineOf(thread) === folder.machine;
+	const neighbour = !worktree && !getsCheckout && threads.find((thread) => isInFolder(thread) && isBusy(thread));
 	const isFirstRun = isLoaded && recent.length === 0;
 	const send = (draft) => {
 		if (!dir) {
@@ -4427,7 +4849,13 @@ function NewThread() {
 						/* @__PURE__ */ import_jsx_runtime.jsx(DirPicker, {
 							dir,
 							recent,
+							machine,
 							onChange: (dir) => choose({ dir })
+						}),
+						/* @__PURE__ */ import_jsx_runtime.jsx(MachinePicker, {
+							machine,
+							isFixed: isFolderElsewhere,
+							onChange: (machine) => choose({ machine })
 						}),
 						/* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 							name: "Agent",
@@ -4441,7 +4869,7 @@ function NewThread() {
 								run: () => chooseAgent(offered)
 							}))
 						}),
-						/* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+						getsCheckout ? /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "In a checkout of your last commit" }) : /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
 							type: "button",
 							className: "button",
 							"aria-pressed": worktree,
@@ -4453,7 +4881,7 @@ function NewThread() {
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Composer, {
 					place: "new",
-					dir,
+					folder,
 					commands: agent?.catalog.commands,
 					placeholder: "Describe a task. Type @ for files, or / for commands.",
 					onSend: send,
@@ -5620,7 +6048,7 @@ var OVERTAKEN = "This response has been rewound since you chose it, so it cannot
 function ForkDialog({ open, response, onClose }) {
 	const id = open.thread;
 	const thread = useStore(open.shown, ({ page }) => page?.thread);
-	const agents = useAgents(thread?.dir).data ?? [];
+	const agents = useAgentsBeside(thread);
 	const [choice, setChoice] = import_react.useState(() => ({ key: randomKey() }));
 	const [progress, setProgress] = import_react.useState({});
 	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread?.agent && protocol !== "demo");
@@ -5768,7 +6196,7 @@ function Working({ response }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: `line status ${state}`,
 		children: [
-			state === "waiting" ? /* @__PURE__ */ import_jsx_runtime.jsx(Hand, {}) : state === "paused" ? /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx(WorkIcon, { state }),
 			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: "clip",
 				children: state === "waiting" ? "Waiting for you" : state === "paused" ? "Paused" : activity ?? "Working"
@@ -5780,6 +6208,12 @@ function Working({ response }) {
 			/* @__PURE__ */ import_jsx_runtime.jsx(ResponseMenu, { response })
 		]
 	});
+}
+function WorkIcon({ state }) {
+	if (state === "waiting") return /* @__PURE__ */ import_jsx_runtime.jsx(Hand, {});
+	if (state === "paused") return /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {});
+	if (state === "unreachable") return /* @__PURE__ */ import_jsx_runtime.jsx(Unplug, {});
+	return /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" });
 }
 function Failure({ text }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
@@ -6674,6 +7108,72 @@ function Editor({ thread, message, isGone, onClose }) {
 		})]
 	});
 }
+// src/machines/Moving.tsx
+/** How far a move is. It comes with the thread, so every tab has it, and has it after a reload. */
+function Moving({ thread: { moving } }) {
+	if (!moving) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+		className: "tray",
+		"aria-label": "Move",
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }), /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+			className: "grow",
+			role: "status",
+			children: [
+				"Moving to ",
+				moving.to,
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+					className: "muted",
+					children: ["· ", moving.step]
+				})
+			]
+		})] })
+	});
+}
+// src/machines/Unreachable.tsx
+var AND = new Intl.ListFormat("en");
+/** Why the thread's machine does not answer, what waits for it, and what the user can do. */
+function Unreachable({ thread }) {
+	const canAbandon = useDestinations(thread).length > 0 && !thread.moving;
+	if (!thread.unreachable) return null;
+	const { why, hint, last_contact, pending } = thread.unreachable;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: "halt card unreachable",
+		"aria-label": "Unreachable",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Unplug, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "grow",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsxs("b", { children: [machineOf(thread), " is out of reach"] }),
+					/* @__PURE__ */ import_jsx_runtime.jsxs("p", { children: [
+						/* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: why }),
+						" ",
+						/* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: hint })
+					] }),
+					/* @__PURE__ */ import_jsx_runtime.jsxs("p", { children: [last_contact ? `Last contact ${moment(last_contact)}. ` : "", "abide keeps trying."] }),
+					pending.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+						className: "pending",
+						children: [
+							"Pending until it answers: ",
+							AND.format(pending),
+							"."
+						]
+					})
+				]
+			}),
+			canAbandon && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "buttons",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => askToMove(thread, { abandon: true }),
+					children: "Abandon…"
+				})
+			})
+		]
+	});
+}
 // src/gestures/useButtonShortcut.ts
 /** Has a shortcut press the button that gets the returned ref, and only when a click on it would work too. */
 function useButtonShortcut(shortcut, { isOn = true } = {}) {
@@ -7051,10 +7551,13 @@ var TITLES = {
 };
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 function Halt({ thread }) {
+	return thread.state === "paused" || thread.state === "failed" ? /* @__PURE__ */ import_jsx_runtime.jsx(HaltCard, { thread }) : null;
+}
+function HaltCard({ thread }) {
 	const { id, state, pause } = thread;
-	const agents = useAgents(thread.dir).data ?? [];
-	const isLost = useFolder(pause?.reason === "cannot_start" ? thread.dir : void 0).error instanceof Refusal;
-	if (state !== "paused" && state !== "failed") return null;
+	const agents = useAgentsBeside(thread);
+	const { error } = useFolder(pause?.reason === "cannot_start" ? thread.dir : void 0, thread.machine);
+	const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
 	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo");
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 		className: `halt card ${state}`,
@@ -7228,6 +7731,8 @@ function Dock({ thread, onSend }) {
 			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 				className: "stack",
 				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx(Moving, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(Unreachable, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(KeptWorktree, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(PendingMode, { thread }),
@@ -7239,7 +7744,10 @@ function Dock({ thread, onSend }) {
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs(Composer, {
 				place: id,
-				dir: thread.dir,
+				folder: {
+					machine: machineOf(thread),
+					path: thread.dir
+				},
 				commands: catalog?.commands,
 				placeholder: busy ? "Queue a message…" : `Message ${thread.agent}…`,
 				canSteer: thread.state === "working" && agent?.features.includes("steer"),
@@ -7264,10 +7772,32 @@ function Dock({ thread, onSend }) {
 		]
 	});
 }
+// src/machines/MachineTag.tsx
+/** Where a thread runs, unless that is the host's own machine. */
+function MachineTag({ thread }) {
+	if (!isElsewhere(thread)) return null;
+	const { machine, unreachable } = thread;
+	const label = unreachable ? `On ${machine}, which does not answer` : `On ${machine}`;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+		className: `tag machine ${unreachable ? "waiting" : ""}`,
+		href: "/machines",
+		"aria-label": label,
+		title: label,
+		children: [
+			unreachable ? /* @__PURE__ */ import_jsx_runtime.jsx(Unplug, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(Server, {}),
+			" ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "clip",
+				children: machine
+			})
+		]
+	});
+}
 // src/thread/ThreadBar.tsx
 /** What follows a thread's title, along the top of its screen. */
 function ThreadBar({ thread }) {
 	const short = useShortPath();
+	const canMove = useDestinations(thread).length > 0;
 	const span = useSpan();
 	const toggleChanges = () => showChanges(span ? void 0 : { of: "thread" });
 	useShortcut(SHORTCUTS.changes, toggleChanges);
@@ -7276,11 +7806,12 @@ function ThreadBar({ thread }) {
 			className: "clip muted wide-only",
 			title: thread.dir,
 			children: [
-				short(thread.branch ? thread.project : thread.dir),
+				short(thread.branch || isElsewhere(thread) ? thread.project : thread.dir),
 				" · ",
 				thread.agent
 			]
 		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(MachineTag, { thread }),
 		thread.branch && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
 			className: "tag branch",
 			title: `In a worktree of its own: ${thread.dir}`,
@@ -7324,7 +7855,7 @@ function ThreadBar({ thread }) {
 				icon: Ellipsis,
 				label: "Thread actions"
 			}),
-			actions: actionsOn(thread, useAgent(thread))
+			actions: actionsOn(thread, useAgent(thread), canMove)
 		})
 	] });
 }
@@ -7485,6 +8016,10 @@ function SignedIn() {
 					component: Archived
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/machines",
+					component: MachinesScreen
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
 					path: "/settings",
 					component: SettingsScreen
 				}),
@@ -7495,6 +8030,7 @@ function SignedIn() {
 			] }),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Palette, {}),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Overlay, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(StartAgreement, {}),
 			/* @__PURE__ */ import_jsx_runtime.jsx(Toasts, {})
 		]
 	});

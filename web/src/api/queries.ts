@@ -2,23 +2,40 @@
 
 import useSWR from "swr";
 import useSWRImmutable from "swr/immutable";
+import { folderOf, isElsewhere, LOCAL } from "../machines/machines";
 import { api, reply } from "./client";
 import type { Attachment, Item, Thread } from "./types";
 
-const loadAgents = (dir: string | undefined) => reply(api.GET("/api/agents", { params: { query: { dir } } }));
-
-export function useAgents(dir: string | undefined) {
-  return useSWR(["agents", dir], () => loadAgents(dir), { keepPreviousData: true });
+/** The host reads a project's defaults from its own folder, so a folder on another machine is not named. */
+function agentsQuery(project: string | undefined, machine: string) {
+  const dir = project && folderOf(project).machine === LOCAL ? project : undefined;
+  return { dir, machine };
 }
 
-/** Unlike `useAgents` it gives nothing until `dir` has been read, since each folder can have defaults of its own. */
-export function useAgentsOnlyOf(dir: string | undefined) {
-  return useSWR(["agents", dir], () => loadAgents(dir)).data;
+function loadAgents([, query]: [string, ReturnType<typeof agentsQuery>]) {
+  return reply(api.GET("/api/agents", { params: { query } }));
 }
 
-/** The thread's own agent. */
-export function useAgent(thread: Thread) {
-  return useAgents(thread.dir).data?.find((agent) => agent.name === thread.agent);
+export function useAgents(project: string | undefined, machine = LOCAL) {
+  return useSWR(["agents", agentsQuery(project, machine)], loadAgents, { keepPreviousData: true });
+}
+
+/** Unlike `useAgents` it gives nothing until `project` has been read, since each can have defaults of its own. */
+export function useAgentsOnlyOf(project: string | undefined, machine = LOCAL) {
+  return useSWR(["agents", agentsQuery(project, machine)], loadAgents).data;
+}
+
+const folderAtHome = (thread: Thread | undefined) =>
+  thread && isElsewhere(thread) ? thread.project : thread?.dir;
+
+/** The agents on the thread's machine. */
+export function useAgentsBeside(thread: Thread | undefined) {
+  return useAgents(folderAtHome(thread), thread?.machine).data ?? [];
+}
+
+/** The thread's own agent. Its modes and features are the same everywhere, so this waits for no other machine. */
+export function useAgent(thread: Thread | undefined) {
+  return useAgents(folderAtHome(thread)).data?.find((agent) => agent.name === thread?.agent);
 }
 
 export function useCatalog({ id, agent, state }: Thread) {
@@ -27,10 +44,10 @@ export function useCatalog({ id, agent, state }: Thread) {
   return useSWR(["catalog", id, agent, state], load, { keepPreviousData: true }).data;
 }
 
-/** A folder on the host, and the folders in it. */
-export function useFolder(path: string | undefined) {
-  const load = () => reply(api.GET("/api/folders", { params: { query: { path } } }));
-  return useSWR(path === undefined ? null : ["folders", path], load);
+/** A folder on a machine, and the folders in it. */
+export function useFolder(path: string | undefined, machine = LOCAL) {
+  const load = () => reply(api.GET("/api/folders", { params: { query: { path, machine } } }));
+  return useSWR(path === undefined ? null : ["folders", path, machine], load);
 }
 
 export function loadItem(thread: string, item: number) {

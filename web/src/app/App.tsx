@@ -7,6 +7,8 @@ import { usePairing } from "../devices/pair";
 import { SignIn } from "../devices/SignIn";
 import { useToken } from "../devices/token";
 import { ImportScreen } from "../import/ImportScreen";
+import { StartAgreement } from "../machines/Agreement";
+import { MachinesScreen } from "../machines/MachinesScreen";
 import { Palette } from "../palette/Palette";
 import { SearchScreen } from "../search/SearchScreen";
 import { SettingsScreen } from "../settings/SettingsScreen";
@@ -41,11 +43,13 @@ function SignedIn() {
         <Route path="/search" component={SearchScreen} />
         <Route path="/import" component={ImportScreen} />
         <Route path="/archived" component={Archived} />
+        <Route path="/machines" component={MachinesScreen} />
         <Route path="/settings" component={SettingsScreen} />
         <Redirect to="/new" replace />
       </Switch>
       <Palette />
       <Overlay />
+      <StartAgreement />
       <Toasts />
     </div>
   );

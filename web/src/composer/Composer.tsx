@@ -2,6 +2,7 @@ import { ArrowUp, Paperclip, Square } from "lucide-react";
 import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import type { Schemas } from "../api/types";
+import type { Folder } from "../machines/machines";
 import { IconButton } from "../ui/IconButton";
 import { matches, SHORTCUTS } from "../ui/shortcuts";
 import { useOptions } from "../ui/useOptions";
@@ -14,7 +15,8 @@ import "./composer.css";
 interface Props {
   /** What the draft is kept under. */
   place: string;
-  dir?: string;
+  /** Where `@` looks for files. */
+  folder?: Folder;
   commands?: Schemas["Listing"][];
   placeholder: string;
   canSteer?: boolean;
@@ -28,7 +30,16 @@ interface Props {
 /** A phone's keyboard has no Shift for a new line, and covers half the screen when it comes up. */
 const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 
-export function Composer({ place, dir, commands, placeholder, canSteer, onSend, onStop, children }: Props) {
+export function Composer({
+  place,
+  folder,
+  commands,
+  placeholder,
+  canSteer,
+  onSend,
+  onStop,
+  children,
+}: Props) {
   const draft = useDraft(place);
   const { text } = draft;
   const isEmpty = isBlank(draft);
@@ -44,7 +55,7 @@ export function Composer({ place, dir, commands, placeholder, canSteer, onSend, 
     field.current?.setSelectionRange(head.length, head.length);
     setCaret(null);
   };
-  const options = useOptions("Completions", typed, useCompletions({ typed, dir, commands, complete }));
+  const options = useOptions("Completions", typed, useCompletions({ typed, folder, commands, complete }));
 
   const send = (steer: boolean) => {
     if (!isEmpty && onSend(draft, steer)) changeDraft(place, () => EMPTY);

@@ -2,6 +2,7 @@ import { FileText, SquareSlash } from "lucide-react";
 import useSWR from "swr";
 import { api, reply } from "../api/client";
 import type { Schemas } from "../api/types";
+import type { Folder } from "../machines/machines";
 import type { Action } from "../ui/Menu";
 
 const MOST = 30;
@@ -9,18 +10,18 @@ const MOST = 30;
 interface Context {
   /** The text up to the caret. */
   typed: string;
-  dir?: string;
+  folder?: Folder;
   commands?: Schemas["Listing"][];
   /** Replaces the last `length` characters before the caret. */
   complete(length: number, text: string): void;
 }
 
 /** The agent's commands after a `/` that starts the message, and the directory's files after an `@`. */
-export function useCompletions({ typed, dir, commands = [], complete }: Context): Action[] {
+export function useCompletions({ typed, folder, commands = [], complete }: Context): Action[] {
   const command = /^\/(\S*)$/.exec(typed)?.[1];
   const file = /\s@(\S*)$/.exec(` ${typed}`.slice(-300))?.[1];
   const { data } = useSWR(
-    dir && file !== undefined ? { dir, q: file } : null,
+    folder && file !== undefined ? { machine: folder.machine, dir: folder.path, q: file } : null,
     (query) => reply(api.GET("/api/files", { params: { query } })),
     { keepPreviousData: true },
   );

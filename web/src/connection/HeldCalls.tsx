@@ -6,7 +6,7 @@ import { type Held, takeBack, useOutbox } from "./outbox";
 
 /** What the user did at `place` that has yet to reach the host. */
 export function HeldCalls({ place }: { place: string }) {
-  const calls = useOutbox().filter(({ call }) => placeOf(call) === place);
+  const calls = useOutbox().filter(({ call, concern }) => placeOf(call) === place && concern === undefined);
   const isStuck = useIsAway() || calls.some(({ isLate }) => isLate);
   // While the host is here, only a start, an upload and the messages behind it take long enough to be worth showing.
   const messages = calls.filter(({ call }) => "draft" in call);

@@ -5,7 +5,7 @@ import type { Schemas } from "../api/types";
 import type { Draft } from "../composer/draft";
 
 export type Call =
-  | { type: "start"; draft: Draft; choices: Omit<Schemas["NewThread"], "prompt"> }
+  | { type: "start"; draft: Draft; choices: Omit<Schemas["NewThread"], "prompt">; confirmed?: string }
   | ({ thread: string } & (
       | { type: "send"; draft: Draft; steer: boolean }
       | { type: "answer"; request: string; answer: Schemas["Answer"]; typedKey?: string }
@@ -28,7 +28,7 @@ export async function make(
   const header = { "Idempotency-Key": key };
   const signal = AbortSignal.timeout(PATIENCE_MS);
   if (call.type === "start") {
-    const body = { ...call.choices, prompt: call.draft.text, attachments };
+    const body = { ...call.choices, prompt: call.draft.text, attachments, confirmed: call.confirmed };
     return reply(api.POST("/api/threads", { params: { header }, signal, body }));
   }
   const to = <Path>(path: Path) => ({ params: { header, path: { id: call.thread, ...path } }, signal });

@@ -24,6 +24,8 @@ export interface Held {
   isInFlight?: boolean;
   /** A stop that the user gave while the call was in flight. The two may have reached the host in either order. */
   overtakenBy?: Call;
+  /** What the host wants the user to agree to. The call is not tried again until they have. */
+  concern?: string;
 }
 
 const RETRY_MS = 2000;
@@ -111,6 +113,14 @@ export function takeBack(held: Held): boolean {
   return true;
 }
 
+/** Makes a start again, with the user's agreement to the concern that they were shown. */
+export function agreeTo(held: Held) {
+  const { call, concern } = held;
+  if (call.type !== "start") return;
+  update(held, { call: { ...call, confirmed: concern }, concern: undefined });
+  flush();
+}
+
 /** Lets go of what was kept in case the call failed. */
 function finish(held: Held) {
   const { call } = held;
@@ -126,7 +136,7 @@ export function flush() {
   const all = allHeld();
   for (const [index, held] of all.entries()) {
     const isWaiting = all.slice(0, index).some((earlier) => waitsFor(held.call, earlier.call));
-    if (!isWaiting && !tries.has(held.key)) attempt(held);
+    if (!isWaiting && held.concern === undefined && !tries.has(held.key)) attempt(held);
   }
 }
 
@@ -171,6 +181,10 @@ function handleFailure(held: Held, error: unknown): boolean {
   if (!current) return true;
   if (current.overtakenBy) {
     takeBackForStop(held);
+    return true;
+  }
+  if (error instanceof Refusal && error.problem.code === "unconfirmed") {
+    update(held, { concern: error.problem.message, isLate: false, isInFlight: false });
     return true;
   }
   if (error instanceof Refusal) {

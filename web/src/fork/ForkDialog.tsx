@@ -2,7 +2,7 @@ import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { useStore } from "zustand";
 import { api, reply } from "../api/client";
-import { useAgents } from "../api/queries";
+import { useAgentsBeside } from "../api/queries";
 import type { Response } from "../api/types";
 import { rewoundRangeOf } from "../rewind/rewound";
 import type { OpenThread } from "../thread/OpenThread";
@@ -23,7 +23,7 @@ const OVERTAKEN = "This response has been rewound since you chose it, so it cann
 function ForkDialog({ open, response, onClose }: { open: OpenThread; response: Response; onClose(): void }) {
   const id = open.thread;
   const thread = useStore(open.shown, ({ page }) => page?.thread);
-  const agents = useAgents(thread?.dir).data ?? [];
+  const agents = useAgentsBeside(thread);
   // Each choice has a key of its own, so that trying it again never makes a second fork.
   const [choice, setChoice] = useState<{ agent?: string; key: string }>(() => ({ key: randomKey() }));
   const [progress, setProgress] = useState<{ isBusy?: boolean; error?: unknown }>({});

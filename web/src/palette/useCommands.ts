@@ -1,7 +1,8 @@
-import { Archive, Import, MessageSquare, Search, Settings, SquarePen, SunMoon } from "lucide-react";
+import { Archive, Import, MessageSquare, Search, Server, Settings, SquarePen, SunMoon } from "lucide-react";
 import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
-import { useAgents } from "../api/queries";
+import { useAgent } from "../api/queries";
+import { useDestinations } from "../machines/machines";
 import { setTheme, THEMES } from "../settings/theme";
 import { actionsOn } from "../thread/actions";
 import { useList } from "../threads/list";
@@ -13,10 +14,11 @@ import { SHORTCUTS } from "../ui/shortcuts";
 export function useCommands(): Action[] {
   const threads = useList((list) => list.threads);
   const current = threads[useRoute("/t/:id")[1]?.id ?? ""];
-  const agent = useAgents(current?.dir).data?.find(({ name }) => name === current?.agent);
+  const agent = useAgent(current);
+  const canMove = useDestinations(current).length > 0;
   return [
     { label: "New thread", icon: SquarePen, shortcut: SHORTCUTS.newThread, run: () => navigate("/new") },
-    ...(current ? actionsOn(current, agent) : []),
+    ...(current ? actionsOn(current, agent, canMove) : []),
     ...listed(threads).map(({ id, title, project, state }) => ({
       label: title,
       detail: state === "idle" ? baseName(project) : `${baseName(project)} · ${state}`,
@@ -26,6 +28,7 @@ export function useCommands(): Action[] {
     { label: "Search", icon: Search, shortcut: SHORTCUTS.search, run: () => navigate("/search") },
     { label: "Import conversations", icon: Import, run: () => navigate("/import") },
     { label: "Archived threads", icon: Archive, run: () => navigate("/archived") },
+    { label: "Machines", icon: Server, run: () => navigate("/machines") },
     {
       label: "Settings",
       detail: "Devices, notifications, keyboard",

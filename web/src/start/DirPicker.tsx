@@ -1,6 +1,7 @@
 import { Folder, FolderSearch } from "lucide-react";
 import { useState } from "react";
 import { useShortPath } from "../connection/host";
+import { folderOf, LOCAL } from "../machines/machines";
 import { baseName } from "../ui/format";
 import { Picker } from "../ui/Menu";
 import { FolderDialog } from "./FolderDialog";
@@ -10,13 +11,20 @@ const MOST_RECENT = 8;
 interface Props {
   dir?: string;
   recent: string[];
+  /** The machine that the thread is to run on, whose own folders can be browsed too. */
+  machine?: string;
   onChange(dir: string): void;
 }
 
-export function DirPicker({ dir, recent, onChange }: Props) {
+export function DirPicker({ dir, recent, machine = LOCAL, onChange }: Props) {
   const short = useShortPath();
-  const [isBrowsing, setBrowsing] = useState(false);
-  const browse = () => setBrowsing(true);
+  const [browsedMachine, setBrowsedMachine] = useState<string>();
+  const folder = folderOf(dir ?? "~");
+  const browsing = [...new Set([LOCAL, machine])].map((name) => ({
+    label: name === LOCAL ? "Browse…" : `Browse on ${name}…`,
+    icon: FolderSearch,
+    run: () => setBrowsedMachine(name),
+  }));
   const actions = recent.slice(0, MOST_RECENT).map((path) => ({
     label: baseName(path),
     detail: short(path),
@@ -27,23 +35,19 @@ export function DirPicker({ dir, recent, onChange }: Props) {
   return (
     <>
       {dir ? (
-        <Picker
-          name="Folder"
-          icon={Folder}
-          value={short(dir)}
-          actions={[...actions, { label: "Browse…", icon: FolderSearch, run: browse }]}
-        />
+        <Picker name="Folder" icon={Folder} value={short(dir)} actions={[...actions, ...browsing]} />
       ) : (
-        <button type="button" className="button" onClick={browse}>
+        <button type="button" className="button" onClick={() => setBrowsedMachine(LOCAL)}>
           <FolderSearch /> Choose a folder
         </button>
       )}
-      {isBrowsing && (
+      {browsedMachine && (
         <FolderDialog
-          title="Choose a folder on the host"
-          initial={dir ?? "~"}
-          onChoose={onChange}
-          onClose={() => setBrowsing(false)}
+          title={`Choose a folder on ${browsedMachine === LOCAL ? "the host" : browsedMachine}`}
+          machine={browsedMachine}
+          initial={folder.machine === browsedMachine ? folder.path : "~"}
+          onChoose={(path) => onChange(browsedMachine === LOCAL ? path : `${browsedMachine}:${path}`)}
+          onClose={() => setBrowsedMachine(undefined)}
         />
       )}
     </>

@@ -2,6 +2,7 @@ import { CornerLeftUp, Folder } from "lucide-react";
 import { useState } from "react";
 import { useFolder } from "../api/queries";
 import { useShortPath } from "../connection/host";
+import { LOCAL } from "../machines/machines";
 import { Dialog } from "../ui/Dialog";
 import { baseName } from "../ui/format";
 import type { Action } from "../ui/Menu";
@@ -12,6 +13,7 @@ const MOST_FOLDERS = 200;
 
 interface Props {
   title: string;
+  machine?: string;
   initial: string;
   onChoose(path: string): void;
   onClose(): void;
@@ -20,12 +22,14 @@ interface Props {
 const slashed = (path: string) => (path.endsWith("/") ? path : `${path}/`);
 
 /** A path to type or to click through: up to its last slash it names a folder, and the rest narrows the list. */
-export function FolderDialog({ title, initial, onChoose, onClose }: Props) {
-  const short = useShortPath();
+export function FolderDialog({ title, machine = LOCAL, initial, onChoose, onClose }: Props) {
+  const shortOnHost = useShortPath();
+  // On another machine, `~` is another folder.
+  const short = (path: string) => (machine === LOCAL ? shortOnHost(path) : path);
   const [typed, setTyped] = useState(slashed(short(initial)));
   const split = typed.lastIndexOf("/") + 1;
   const [path, rest] = [typed.slice(0, split) || "~", typed.slice(split)];
-  const { data, error } = useFolder(path);
+  const { data, error } = useFolder(path, machine);
 
   const enter = (label: string, icon: Action["icon"], to: string) => ({
     label,

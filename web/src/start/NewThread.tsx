@@ -1,11 +1,14 @@
 import { Bot, GitBranch, TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
+import type { Thread } from "../api/types";
 import { Screen } from "../app/Screen";
 import { Composer } from "../composer/Composer";
 import type { Draft } from "../composer/draft";
 import { Settings } from "../composer/Settings";
 import { HeldCalls } from "../connection/HeldCalls";
 import { ImportOffer } from "../import/ImportOffer";
+import { MachinePicker } from "../machines/MachinePicker";
+import { LOCAL, machineOf } from "../machines/machines";
 import { isBusy } from "../thread/work";
 import { useList } from "../threads/list";
 import { Picker } from "../ui/Menu";
@@ -22,9 +25,13 @@ export function NewThread() {
   const { threads: known, isLoaded } = useList();
   const threads = Object.values(known).sort((a, b) => b.created_at - a.created_at);
   const recent = [...new Set(threads.filter(({ agent }) => agent !== "demo").map(({ project }) => project))];
-  const { shown, agents, agent, error, chooseAgent } = useNewThread(recent[0]);
-  const { dir, worktree } = shown;
-  const neighbour = !worktree && threads.find((thread) => thread.dir === dir && isBusy(thread));
+  const { shown, folder, agents, agent, error, chooseAgent } = useNewThread(recent[0]);
+  const { dir, machine, worktree } = shown;
+  const isFolderElsewhere = folder !== undefined && folder.machine !== LOCAL;
+  const getsCheckout = machine !== undefined && machine !== LOCAL && !isFolderElsewhere;
+  const isInFolder = (thread: Thread) => thread.dir === folder?.path && machineOf(thread) === folder.machine;
+  const neighbour =
+    !worktree && !getsCheckout && threads.find((thread) => isInFolder(thread) && isBusy(thread));
   const isFirstRun = isLoaded && recent.length === 0;
 
   const send = (draft: Draft) => {
@@ -43,7 +50,12 @@ export function NewThread() {
           <p className="lead">Start an agent and walk away. Whatever restarts, its work goes on.</p>
         )}
         <div className="where">
-          <DirPicker dir={dir} recent={recent} onChange={(dir) => choose({ dir })} />
+          <DirPicker dir={dir} recent={recent} machine={machine} onChange={(dir) => choose({ dir })} />
+          <MachinePicker
+            machine={machine}
+            isFixed={isFolderElsewhere}
+            onChange={(machine) => choose({ machine })}
+          />
           <Picker
             name="Agent"
             icon={Bot}
@@ -56,19 +68,23 @@ export function NewThread() {
               run: () => chooseAgent(offered),
             }))}
           />
-          <button
-            type="button"
-            className="button"
-            aria-pressed={worktree}
-            title="Work in a git worktree and on a branch of its own"
-            onClick={() => choose({ worktree: !worktree })}
-          >
-            <GitBranch /> Worktree
-          </button>
+          {getsCheckout ? (
+            <small>In a checkout of your last commit</small>
+          ) : (
+            <button
+              type="button"
+              className="button"
+              aria-pressed={worktree}
+              title="Work in a git worktree and on a branch of its own"
+              onClick={() => choose({ worktree: !worktree })}
+            >
+              <GitBranch /> Worktree
+            </button>
+          )}
         </div>
         <Composer
           place="new"
-          dir={dir}
+          folder={folder}
           commands={agent?.catalog.commands}
           placeholder="Describe a task. Type @ for files, or / for commands."
           onSend={send}

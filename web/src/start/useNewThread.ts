@@ -3,18 +3,22 @@ import { useSearchParams } from "wouter";
 import { useAgents, useAgentsOnlyOf } from "../api/queries";
 import type { Agent } from "../api/types";
 import { useHasDraft } from "../composer/draft";
+import { folderOf, LOCAL } from "../machines/machines";
 import { choose, useChoices } from "./choices";
 
 /** What a new thread would start with: the user's choices, and its folder's defaults for the rest. */
 export function useNewThread(latestDir: string | undefined) {
   const choices = useChoices();
   const dir = useDir(choices.dir, latestDir);
-  const { data: agents = [], error } = useAgents(dir);
+  const folder = dir ? folderOf(dir) : undefined;
+  const machine = folder && folder.machine !== LOCAL ? folder.machine : (choices.machine ?? undefined);
+  const { data: agents = [], error } = useAgents(dir, machine);
   const isTheAgent = (agent: Agent) => (choices.agent ? agent.name === choices.agent : agent.default);
   const agent = agents.find(isTheAgent);
-  const defaults = useAgentsOnlyOf(dir)?.find(isTheAgent);
+  const defaults = useAgentsOnlyOf(dir, machine)?.find(isTheAgent);
   const shown = {
     dir,
+    machine,
     agent: choices.agent ?? defaults?.name,
     worktree: choices.worktree ?? false,
     model: choices.model ?? defaults?.default_model,
@@ -28,7 +32,7 @@ export function useNewThread(latestDir: string | undefined) {
     const mode = next.modes.find((mode) => mode === choices.mode);
     choose({ agent: next.name, mode, model: undefined, effort: undefined });
   };
-  return { shown, agents, agent, error, chooseAgent };
+  return { shown, folder, agents, agent, error, chooseAgent };
 }
 
 function useDir(chosenDir: string | undefined, latestDir: string | undefined): string | undefined {

@@ -6,6 +6,9 @@ import { Settings } from "../composer/Settings";
 import { HeldCalls } from "../connection/HeldCalls";
 import { submit } from "../connection/outbox";
 import { watched } from "../gestures/arrivals";
+import { Moving } from "../machines/Moving";
+import { machineOf } from "../machines/machines";
+import { Unreachable } from "../machines/Unreachable";
 import { Requests } from "../requests/Requests";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
 import { change, stop } from "./actions";
@@ -28,6 +31,8 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
     <div className="dock column" ref={watched}>
       <Requests thread={thread} />
       <div className="stack">
+        <Moving thread={thread} />
+        <Unreachable thread={thread} />
         <Halt thread={thread} />
         <KeptWorktree thread={thread} />
         <PendingMode thread={thread} />
@@ -38,7 +43,7 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
       </div>
       <Composer
         place={id}
-        dir={thread.dir}
+        folder={{ machine: machineOf(thread), path: thread.dir }}
         commands={catalog?.commands}
         placeholder={busy ? "Queue a message…" : `Message ${thread.agent}…`}
         canSteer={thread.state === "working" && agent?.features.includes("steer")}

@@ -1,6 +1,6 @@
 import { ChevronDown, CircleAlert, CirclePause } from "lucide-react";
 import { Refusal } from "../api/client";
-import { useAgents, useFolder } from "../api/queries";
+import { useAgentsBeside, useFolder } from "../api/queries";
 import type { Schemas, Thread } from "../api/types";
 import { useNow } from "../connection/clock";
 import { duration, moment } from "../ui/format";
@@ -18,11 +18,15 @@ const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
 
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 export function Halt({ thread }: { thread: Thread }) {
+  // The card asks the thread's machine for its agents, which just opening a thread should not do.
+  return thread.state === "paused" || thread.state === "failed" ? <HaltCard thread={thread} /> : null;
+}
+
+function HaltCard({ thread }: { thread: Thread }) {
   const { id, state, pause } = thread;
-  const agents = useAgents(thread.dir).data ?? [];
-  const isLost =
-    useFolder(pause?.reason === "cannot_start" ? thread.dir : undefined).error instanceof Refusal;
-  if (state !== "paused" && state !== "failed") return null;
+  const agents = useAgentsBeside(thread);
+  const { error } = useFolder(pause?.reason === "cannot_start" ? thread.dir : undefined, thread.machine);
+  const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
   const others = agents.filter(
     ({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo",
   );

@@ -5,6 +5,8 @@ import type { Thread } from "../api/types";
 import { showChanges, useSpan } from "../changes/span";
 import { useShortPath } from "../connection/host";
 import { OriginButton } from "../fork/Origin";
+import { MachineTag } from "../machines/MachineTag";
+import { isElsewhere, useDestinations } from "../machines/machines";
 import { IconButton } from "../ui/IconButton";
 import { Menu } from "../ui/Menu";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
@@ -13,14 +15,16 @@ import { actionsOn } from "./actions";
 /** What follows a thread's title, along the top of its screen. */
 export function ThreadBar({ thread }: { thread: Thread }) {
   const short = useShortPath();
+  const canMove = useDestinations(thread).length > 0;
   const span = useSpan();
   const toggleChanges = () => showChanges(span ? undefined : { of: "thread" });
   useShortcut(SHORTCUTS.changes, toggleChanges);
   return (
     <>
       <span className="clip muted wide-only" title={thread.dir}>
-        {short(thread.branch ? thread.project : thread.dir)} · {thread.agent}
+        {short(thread.branch || isElsewhere(thread) ? thread.project : thread.dir)} · {thread.agent}
       </span>
+      <MachineTag thread={thread} />
       {thread.branch && (
         <span className="tag branch" title={`In a worktree of its own: ${thread.dir}`}>
           <GitBranch /> <span className="clip">{thread.branch}</span>
@@ -45,7 +49,7 @@ export function ThreadBar({ thread }: { thread: Thread }) {
       </button>
       <Menu
         trigger={<IconButton icon={Ellipsis} label="Thread actions" />}
-        actions={actionsOn(thread, useAgent(thread))}
+        actions={actionsOn(thread, useAgent(thread), canMove)}
       />
     </>
   );

@@ -7,13 +7,16 @@ import {
   FolderInput,
   Pencil,
   Play,
+  Server,
   Square,
   Trash2,
   Undo2,
+  Unplug,
 } from "lucide-react";
 import type { Agent, Schemas, Thread } from "../api/types";
 import { showChanges } from "../changes/span";
 import { submit } from "../connection/outbox";
+import { askToMove } from "../machines/MoveDialog";
 import { askToRewind } from "../rewind/RewindDialog";
 import { FolderDialog } from "../start/FolderDialog";
 import type { Action } from "../ui/Menu";
@@ -33,10 +36,11 @@ export const change = (thread: string, changes: Schemas["Configure"]) =>
   submit({ type: "change", thread, changes });
 
 /** Asks where the thread's folder is now. One that was paused for the lack of it goes on by itself. */
-export function relocate({ id, dir }: Thread) {
+export function relocate({ id, dir, machine }: Thread) {
   showDialog((close) => (
     <FolderDialog
       title="Where has the folder moved to?"
+      machine={machine}
       initial={dir.slice(0, dir.lastIndexOf("/") + 1)}
       onChoose={(dir) => change(id, { dir })}
       onClose={close}
@@ -45,7 +49,7 @@ export function relocate({ id, dir }: Thread) {
 }
 
 /** What can be done to a thread as it stands, for its menu and the palette. */
-export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
+export function actionsOn(thread: Thread, agent: Agent | undefined, canMove: boolean): Action[] {
   const { id, state, archived, last_rewind } = thread;
   const rename = () =>
     promptFor({
@@ -53,6 +57,7 @@ export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
       initial: thread.title,
       onDone: (title) => change(id, { title }),
     });
+  const offersMove = canMove && !archived && !thread.moving;
   const actions: (Action | false | null | undefined)[] = [
     (state === "paused" || state === "failed") && { label: "Continue", icon: Play, run: () => resume(id) },
     hasWorkToStop(thread) && {
@@ -73,6 +78,18 @@ export function actionsOn(thread: Thread, agent: Agent | undefined): Action[] {
       icon: Undo2,
       run: () => askToRewind(openThread(id), { type: "undo", rewind: last_rewind }),
     },
+    offersMove &&
+      !thread.unreachable && {
+        label: "Move to another machine…",
+        icon: Server,
+        run: () => askToMove(thread),
+      },
+    offersMove &&
+      thread.unreachable && {
+        label: `Abandon ${thread.machine}…`,
+        icon: Unplug,
+        run: () => askToMove(thread, { abandon: true }),
+      },
     { label: "Rename", icon: Pencil, run: rename },
     {
       label: archived ? "Restore" : "Archive",

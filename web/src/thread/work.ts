@@ -1,6 +1,8 @@
 import type { Thread } from "../api/types";
 
-export const isBusy = ({ state }: Thread) => state === "working" || state === "waiting";
+/** An unreachable thread is one of the other two, on a machine that does not answer. */
+export const isBusy = ({ state }: Thread) =>
+  state === "working" || state === "waiting" || state === "unreachable";
 
 /** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
 export function hasWorkToStop(thread: Thread): boolean {

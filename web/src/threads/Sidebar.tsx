@@ -1,4 +1,4 @@
-import { Archive, Command, Import, Plus, Search, Settings, SquarePen } from "lucide-react";
+import { Archive, Command, Import, Plus, Search, Server, Settings, SquarePen } from "lucide-react";
 import { useMemo } from "react";
 import { Link, useLocation } from "wouter";
 import { useNow } from "../connection/clock";
@@ -53,6 +53,9 @@ export function Sidebar() {
       </Link>
       <Link className="side-row" {...to("/archived")}>
         <Archive /> Archived
+      </Link>
+      <Link className="side-row" {...to("/machines")}>
+        <Server /> Machines
       </Link>
       <Link className="side-row" {...to("/settings")}>
         <Settings /> Settings

@@ -1,4 +1,4 @@
-import { CircleAlert, CirclePause, Hand } from "lucide-react";
+import { CircleAlert, CirclePause, Hand, Unplug } from "lucide-react";
 import type { Thread } from "../api/types";
 
 export function StateMark({ thread: { state, unread } }: { thread: Thread }) {
@@ -8,6 +8,7 @@ export function StateMark({ thread: { state, unread } }: { thread: Thread }) {
       {state === "working" && <span className="spinner" />}
       {state === "waiting" && <Hand />}
       {state === "paused" && <CirclePause />}
+      {state === "unreachable" && <Unplug />}
       {state === "failed" && <CircleAlert />}
       {state === "idle" && <span className="dot" />}
     </span>

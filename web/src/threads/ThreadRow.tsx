@@ -2,6 +2,7 @@ import { GitBranch } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
 import type { Thread } from "../api/types";
+import { isElsewhere } from "../machines/machines";
 import { baseName } from "../ui/format";
 import { StateMark } from "./StateMark";
 import { needsUser } from "./sections";
@@ -30,7 +31,11 @@ export const ThreadRow = memo(function ThreadRow({ thread, age, isCurrent }: Pro
           </small>
         )}
       </span>
-      {thread.branch && <GitBranch role="img" aria-label={`on ${thread.branch}`} />}
+      {isElsewhere(thread) ? (
+        <span className={`tag clip ${thread.unreachable ? "waiting" : ""}`}>{thread.machine}</span>
+      ) : (
+        thread.branch && <GitBranch role="img" aria-label={`on ${thread.branch}`} />
+      )}
       <small>{age}</small>
     </Link>
   );

@@ -20,7 +20,7 @@ export function isMarked(thread: Thread): boolean {
 
 /** Threads at work change all the time, and would keep trading places if that were their order. */
 function inOrder(a: Thread, b: Thread): number {
-  const isWorking = (thread: Thread) => Number(thread.state === "working");
+  const isWorking = ({ state }: Thread) => Number(state === "working" || state === "unreachable");
   const when = (thread: Thread) => (isWorking(thread) ? thread.created_at : thread.updated_at);
   return isWorking(b) - isWorking(a) || when(b) - when(a);
 }

@@ -1,5 +1,6 @@
-import { CircleAlert, CirclePause, Ellipsis, FileDiff, Hand } from "lucide-react";
+import { CircleAlert, CirclePause, Ellipsis, FileDiff, Hand, Unplug } from "lucide-react";
 import { useStore } from "zustand";
+import type { Thread } from "../api/types";
 import { showChanges } from "../changes/span";
 import { Plain } from "../text/Plain";
 import { END, type Loaded } from "../thread/page";
@@ -36,7 +37,7 @@ export function Working({ response }: { response: Loaded }) {
   const activity = useStore(shown, ({ page }) => page?.thread.activity);
   return (
     <div className={`line status ${state}`}>
-      {state === "waiting" ? <Hand /> : state === "paused" ? <CirclePause /> : <span className="spinner" />}
+      <WorkIcon state={state} />
       <span className="clip">
         {state === "waiting" ? "Waiting for you" : state === "paused" ? "Paused" : (activity ?? "Working")}
       </span>
@@ -44,6 +45,13 @@ export function Working({ response }: { response: Loaded }) {
       <ResponseMenu response={response} />
     </div>
   );
+}
+
+function WorkIcon({ state }: { state?: Thread["state"] }) {
+  if (state === "waiting") return <Hand />;
+  if (state === "paused") return <CirclePause />;
+  if (state === "unreachable") return <Unplug />;
+  return <span className="spinner" />;
 }
 
 export function Failure({ text }: { text: string }) {

@@ -1,6 +1,7 @@
 import type { Browser, BrowserContext, BrowserContextOptions } from "playwright-core";
 import { test as base, expect } from "vitest";
 import { launch } from "./browser";
+import { OtherMachine } from "./machine";
 import { Stage } from "./stage";
 import { Tab } from "./tab";
 
@@ -10,6 +11,8 @@ export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, ha
 interface Fixtures {
   browser: Browser;
   stage: Stage;
+  /** A second machine, which the host knows as `big`. */
+  big: OtherMachine;
   /** Signs a new browser in. Its test fails on any error or any breach of the content security policy. */
   signIn(options?: BrowserContextOptions): Promise<Tab>;
 }
@@ -30,6 +33,12 @@ export const test = base.extend<Fixtures>({
     const stage = await Stage.open();
     await use(stage);
     await stage.close();
+  },
+
+  async big({ stage }, use) {
+    const machine = await OtherMachine.beside(stage);
+    await use(machine);
+    await machine.close();
   },
 
   async signIn({ browser, stage }, use) {

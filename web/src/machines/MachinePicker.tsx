@@ -1,0 +1,39 @@
+import { Server } from "lucide-react";
+import type { Schemas } from "../api/types";
+import { Picker } from "../ui/Menu";
+import { LOCAL, useMachines } from "./machines";
+
+interface Props {
+  /** Left out while it is up to the project's configuration. */
+  machine?: string;
+  /** Set if the folder is one of that machine's own, so that no other can be chosen. */
+  isFixed: boolean;
+  onChange(machine: string | undefined): void;
+}
+
+/** Where a new thread is to run. */
+export function MachinePicker({ machine, isFixed, onChange }: Props) {
+  const machines = useMachines().data ?? [];
+  // A choice that was kept with the draft shows at once, and also if its machine is no longer configured.
+  if (machines.length <= 1 && !machine) return null;
+  const option = (name: string | undefined, detail: string | undefined) => ({
+    label: name ?? "The project's default",
+    detail: isFixed && name !== machine ? `The folder is on ${machine}` : detail,
+    disabled: isFixed && name !== machine,
+    chosen: name === machine,
+    run: () => onChange(name),
+  });
+  return (
+    <Picker
+      name="Machine"
+      icon={Server}
+      value={machine}
+      actions={[option(undefined, undefined), ...machines.map((info) => option(info.name, detailOf(info)))]}
+    />
+  );
+}
+
+function detailOf({ name, answers }: Schemas["MachineInfo"]): string | undefined {
+  if (name === LOCAL) return "The host's own";
+  return answers ? undefined : "Did not answer when last asked";
+}
