@@ -11,7 +11,7 @@ use crate::Result;
 use crate::command::{cargo, is_installed, run};
 
 const TARGET: &str = "aarch64-apple-darwin";
-const CHECK: &str = "check --locked --workspace --all-targets --all-features --target-dir target/macos/build";
+const CHECK: &str = "check --locked --workspace --all-targets --all-features";
 
 /// This has to be at least the workspace's `rust-version`.
 const CONDA_RUST_VERSION: &str = "1.96.0";

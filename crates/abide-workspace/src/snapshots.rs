@@ -3,6 +3,7 @@
 //! | Path | Holds |
 //! | --- | --- |
 //! | `projects/NAME/` | One project's store |
+//! | `projects/salt` | A secret that goes into each `NAME` |
 //! | `OWNER/` | The name of that owner's store, its notes, and the git objects of its snapshots from 0.1.0 |
 //! | `scratch/` | Temporary files |
 //!
@@ -14,13 +15,14 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use abide_core::problem::{Code, Problem, Result};
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 use walkdir::WalkDir;
 
 use crate::scratch;
 use crate::store::{self, Id, Manifest, Store};
 
 const PROJECTS: &str = "projects";
+const SALT_FILE: &str = "projects/salt";
 const SCRATCH: &str = "scratch";
 const STORE_NAME_FILE: &str = "store";
 
@@ -62,10 +64,25 @@ impl Snapshots {
         if let Some(name) = self.store_name_of(owner)? {
             return self.open(&name);
         }
-        let name = format!("{:.16}", store::id_of(common_dir.as_os_str().as_bytes())?.to_string());
+        let salted = [&self.salt()?, common_dir.as_os_str().as_bytes()].concat();
+        let name = format!("{:.16}", store::id_of(&salted[..])?.to_string());
         let store = self.open(&name)?;
         self.assign_store(owner, &name)?;
         Ok(store)
+    }
+
+    /// Another machine that knows a store's name can ask for what is in it, so a name must not follow from a path.
+    fn salt(&self) -> io::Result<Vec<u8>> {
+        let path = self.dir.join(SALT_FILE);
+        if !path.exists() {
+            fs::create_dir_all(self.dir.join(PROJECTS))?;
+            let mut new = NamedTempFile::new_in(self.dir.join(PROJECTS))?;
+            new.write_all(uuid::Uuid::new_v4().as_bytes())?;
+            new.as_file().sync_all()?;
+            // If another thread was quicker, its salt is the one.
+            let _ = new.persist_noclobber(&path);
+        }
+        fs::read(path)
     }
 
     /// Opens a snapshot of any owner.
@@ -152,6 +169,10 @@ impl Snapshots {
             if entry.file_type().is_file() {
                 files.push((entry.path().into(), entry.into_path()));
             }
+        }
+        let salt = self.dir.join(SALT_FILE);
+        if salt.exists() {
+            files.push((salt.clone(), salt));
         }
         for project in fs::read_dir(self.dir.join(PROJECTS)).into_iter().flatten() {
             let project = project?;

@@ -188,3 +188,14 @@ fn the_first_releases_snapshots_keep_their_diffs_and_cannot_be_restored_from() {
     assert!(!can_restore_from(&old.before) && can_restore_from(&new.before));
     assert!(project.open().plan_restore(&[old], false).err().unwrap().message.contains("0.1.0"));
 }
+
+#[test]
+fn a_stores_name_cannot_be_worked_out_from_the_projects_path() {
+    let project = Project::new();
+    let store_of = |snapshot: String| snapshot.split_once('-').unwrap().0.to_owned();
+    let first = store_of(project.snapshot());
+    assert_eq!(store_of(project.owned_by("second").snapshot()), first);
+
+    project.sh("rm -r ~/snapshots");
+    assert_ne!(store_of(project.snapshot()), first);
+}

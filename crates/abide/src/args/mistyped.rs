@@ -6,7 +6,7 @@ use clap::{Command, CommandFactory};
 use super::Args;
 use crate::failure::{Exit, Result};
 
-const COMMANDS_WITH_A_PROMPT: [&str; 3] = ["run", "send", "queue"];
+const COMMANDS_WITH_A_PROMPT: [&str; 4] = ["run", "send", "fork", "queue"];
 
 /// `words` are the arguments after the program's name. All that follows `--` is meant as text.
 pub fn refuse_unknown_option(words: &[String]) -> Result<()> {

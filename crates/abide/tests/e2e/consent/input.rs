@@ -9,11 +9,12 @@ fn a_mistyped_option_is_not_sent_as_the_prompt() {
     for (args, option) in [
         (&["run", "-p"][..], "-p"),
         (&["run", "-p", "fix it"], "-p"),
-        (&["run", "--on", "big", "fix it"], "--on"),
-        (&["run", "--on", "--"], "--on"),
+        (&["run", "--in", "big", "fix it"], "--in"),
+        (&["run", "--in", "--"], "--in"),
         (&["run", "--prompt=fix it"], "--prompt"),
         (&["run", "—detach"], "—detach"),
         (&["send", "7e83", "-dx"], "-dx"),
+        (&["fork", "7e83", "--detatch"], "--detatch"),
         (&["queue", "7e83", "edit", "4", "-m"], "-m"),
     ] {
         sandbox.abide(args).fails(2, &[&format!("there is no option {option}")]);
