@@ -157,7 +157,7 @@ fn a_backup_has_the_snapshots_and_no_temporary_file() {
     let work = project.work("rm a");
     project.sh("mkdir -p ~/copies ~/snapshots/scratch/left; touch ~/snapshots/scratch/left/over");
     let files = project.snapshots().files_to_back_up(&project.home.join("copies")).unwrap();
-    assert_eq!(files.len(), 2, "{files:?}");
+    assert_eq!(files.len(), 3, "the store, its name and the salt: {files:?}");
     let saved: Vec<_> = files.into_iter().map(|(path, source)| (path, fs::read(source).unwrap())).collect();
     project.diff_of(&work);
     assert_eq!(project.sh("ls ~/snapshots/scratch; rm -r ~/snapshots"), "");
