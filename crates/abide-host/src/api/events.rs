@@ -104,7 +104,7 @@ fn pieces_of(event: FeedEvent) -> Vec<Bytes> {
     }
 }
 
-/// Giving 100 MB back to the system takes tens of milliseconds, so that is done away from the async thread.
+/// Giving 100 MB back to the system takes about 10 ms, so that is done away from the async thread.
 struct LongData(String);
 
 impl AsRef<[u8]> for LongData {
