@@ -77,8 +77,9 @@ impl Thread {
         conversation.length = response.number - 1;
         let has_moved_since = earlier.moves.earlier_tops.len() < self.moves.earlier_tops.len();
         if has_moved_since {
-            // That one is of another machine.
-            conversation.environment = self.environment.clone().filter(|_| self.agent == earlier.agent);
+            // The earlier environment is of another machine, and the present one fits only the present agent.
+            let has_same_agent = self.agent == earlier.agent;
+            conversation.environment = if has_same_agent { self.environment.clone() } else { None };
             conversation
                 .briefing
                 .push(BriefingPoint::MovedFrom { dir: earlier.dir.clone(), left_behind: Vec::new() });
