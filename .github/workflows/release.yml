@@ -13,7 +13,6 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # The older Ubuntu, so that the binary runs with an older C library too.
         os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest]
     runs-on: ${{ matrix.os }}
     steps:
@@ -21,6 +20,9 @@ jobs:
       - run: rustup update stable
       - run: cargo xtask dist
       - run: target/release/abide drill
+      # A host sends its own program to machines of other distributions.
+      - if: runner.os == 'Linux'
+        run: docker run --rm --volume "$PWD/target/release/abide:/abide" alpine /abide --version
       - uses: actions/upload-artifact@v4
         with:
           name: abide-${{ matrix.os }}

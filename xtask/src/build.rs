@@ -12,7 +12,12 @@ pub fn debug() -> Result<PathBuf> {
     Ok(fs::canonicalize("target/debug/abide")?)
 }
 
+/// On Linux it has its C library built in, so that a host can send it to a machine of any distribution.
 pub fn release() -> Result<PathBuf> {
-    run(&mut cargo("build --locked --release --package abide --target-dir target"))?;
+    let mut build = cargo("rustc --locked --release --package abide --bin abide --target-dir target");
+    if cfg!(target_os = "linux") {
+        build.args(["--", "-C", "target-feature=+crt-static", "-C", "relocation-model=static"]);
+    }
+    run(&mut build)?;
     Ok(fs::canonicalize("target/release/abide")?)
 }

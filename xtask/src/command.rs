@@ -23,5 +23,6 @@ pub fn run(command: &mut Command) -> Result {
 }
 
 pub fn is_installed(program: &str) -> bool {
-    Command::new(program).arg("--version").output().is_ok_and(|output| output.status.success())
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&search_path).any(|dir| dir.join(program).is_file())
 }

@@ -8,7 +8,8 @@ use std::process::Command;
 use std::{env, fs};
 
 use crate::Result;
-use crate::command::{cargo, is_installed, run};
+use crate::command::{cargo, run};
+use crate::tools::install_from_conda_forge;
 
 const TARGET: &str = "aarch64-apple-darwin";
 const CHECK: &str = "check --locked --workspace --all-targets --all-features";
@@ -16,7 +17,6 @@ const CHECK: &str = "check --locked --workspace --all-targets --all-features";
 /// This has to be at least the workspace's `rust-version`.
 const CONDA_RUST_VERSION: &str = "1.96.0";
 const CONDA_TOOLCHAIN: &str = "target/macos/toolchain";
-const CONDA_DOWNLOADS: &str = "target/macos/downloads";
 /// This file holds the toolchain's version. It is written last, so an install that was cut off is done again.
 const CONDA_INSTALLED: &str = "target/macos/toolchain/installed";
 
@@ -57,21 +57,8 @@ fn has_conda_toolchain() -> bool {
 }
 
 fn install_conda_toolchain() -> Result {
-    let Some(installer) = ["micromamba", "mamba", "conda"].into_iter().find(|name| is_installed(name)) else {
-        let problem = format!("cannot install Rust's standard library for {TARGET}");
-        return Err(format!("{problem}; let rustup reach its server, or install micromamba").into());
-    };
-    let toolchain = path::absolute(CONDA_TOOLCHAIN)?;
-    if toolchain.exists() {
-        fs::remove_dir_all(&toolchain)?;
-    }
-    let mut create = Command::new(installer);
-    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
-    create.arg("--prefix").arg(toolchain);
-    create.arg(format!("rust={CONDA_RUST_VERSION}"));
-    create.arg(format!("rust-std-{TARGET}={CONDA_RUST_VERSION}"));
-    create.env("CONDA_PKGS_DIRS", path::absolute(CONDA_DOWNLOADS)?);
-    run(&mut create)?;
+    let packages = [format!("rust={CONDA_RUST_VERSION}"), format!("rust-std-{TARGET}={CONDA_RUST_VERSION}")];
+    install_from_conda_forge(CONDA_TOOLCHAIN, &packages)?;
     fs::write(CONDA_INSTALLED, CONDA_RUST_VERSION)?;
     Ok(())
 }

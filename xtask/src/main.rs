@@ -3,6 +3,7 @@
 mod build;
 mod command;
 mod imports;
+mod lab;
 mod macos;
 mod newest;
 mod tools;
@@ -22,7 +23,7 @@ const USAGE: &str =
        cargo xtask imports       look for circles of imports between sibling modules
        cargo xtask macos         type-check the workspace for macOS
        cargo xtask upgrade       test the upgrade from the last release
-       cargo xtask lab           test other machines over a real sshd; needs root
+       cargo xtask lab [NAME…]   test other machines: over `ssh`, in a `cluster`, and the suite `elsewhere`; needs root
        cargo xtask newest [NAME…] run the end-to-end tests on the newest release of each agent
        cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
@@ -49,7 +50,7 @@ fn run_task() -> Result {
         Some("imports") => imports::check(),
         Some("macos") => macos::check(),
         Some("upgrade") => upgrade::test(),
-        Some("lab") => lab(),
+        Some("lab") => lab::test(env::args().skip(2).collect()),
         Some("newest") => newest::test(env::args().skip(2).collect()),
         Some("bench") => bench(env::args().skip(2).collect()),
         Some("screenshots") => screenshots(),
@@ -74,11 +75,6 @@ fn test() -> Result {
     run(tests.env("HISTORIES", histories))?;
     upgrade::test()?;
     web::run_script("test", &build::debug()?)
-}
-
-fn lab() -> Result {
-    tools::install_sshd()?;
-    run(&mut cargo("test --locked --workspace --all-features --test e2e -- --ignored machines::lab::"))
 }
 
 /// Runs the named benchmarks, or all if none is named. The one named `web` is an npm script.

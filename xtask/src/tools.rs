@@ -1,7 +1,8 @@
 //! Installs the programs that the tests need, where they are missing.
 
-use std::env;
+use std::path::{self, Path};
 use std::process::Command;
+use std::{env, fs};
 
 use crate::Result;
 use crate::command::{cargo, is_installed, run};
@@ -25,12 +26,54 @@ pub fn install_systemd_analyze() -> Result {
 }
 
 pub fn install_sshd() -> Result {
-    for (program, package) in [("sshd", "openssh-server"), ("ip", "iproute2")] {
+    install_missing(&[("sshd", "openssh-server"), ("ip", "iproute2")])
+}
+
+/// The testkit looks for Kubernetes' programs in this directory.
+pub fn install_cluster() -> Result {
+    const KUBERNETES: &str = "target/lab/kubernetes";
+    install_missing(&[
+        ("ip", "iproute2"),
+        ("mke2fs", "e2fsprogs"),
+        ("mmdebstrap", "mmdebstrap"),
+        ("openssl", "openssl"),
+        ("socat", "socat"),
+        ("qemu-system-x86_64", "qemu-system-x86"),
+        // This comes last, since apt may remove a version of it that does not fit the one above.
+        ("qemu-img", "qemu-utils"),
+    ])?;
+    let installed = Path::new(KUBERNETES).join("installed");
+    if !installed.exists() {
+        let packages = ["kubernetes-server=1.34", "kubernetes-client=1.34", "etcd"].map(String::from);
+        install_from_conda_forge(KUBERNETES, &packages)?;
+        fs::write(installed, "")?;
+    }
+    Ok(())
+}
+
+/// Each pair is a program and Debian's package for it.
+fn install_missing(programs: &[(&str, &str)]) -> Result {
+    for (program, package) in programs {
         if !is_installed(program) && can_use_apt() {
             apt_install(package)?;
         }
     }
     Ok(())
+}
+
+/// Whatever is in `dir` is removed first.
+pub fn install_from_conda_forge(dir: &str, packages: &[String]) -> Result {
+    let Some(installer) = ["micromamba", "mamba", "conda"].into_iter().find(|name| is_installed(name)) else {
+        return Err(format!("cannot get {} from conda-forge; install micromamba", packages.join(", ")).into());
+    };
+    let dir = path::absolute(dir)?;
+    if dir.exists() {
+        fs::remove_dir_all(&dir)?;
+    }
+    let mut create = Command::new(installer);
+    create.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]);
+    create.env("CONDA_PKGS_DIRS", dir.with_file_name("downloads"));
+    run(create.arg("--prefix").arg(dir).args(packages))
 }
 
 pub fn install_browser() -> Result {

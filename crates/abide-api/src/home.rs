@@ -44,6 +44,11 @@ impl Home {
         self.dir.join("token")
     }
 
+    /// The file that holds what this home is known by on other machines. It is there once any has been dialed.
+    pub fn id_file(&self) -> PathBuf {
+        self.dir.join("id")
+    }
+
     /// The log of a host that runs in the background.
     pub fn log(&self) -> PathBuf {
         self.dir.join("host.log")

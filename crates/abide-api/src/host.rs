@@ -4,6 +4,7 @@ use abide_core::model::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::machines::ConfiguredMachine;
 use crate::threads::ThreadName;
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -17,6 +18,9 @@ pub struct HostStatus {
     /// The present time, by the host's clock.
     pub now: Time,
     pub user_home: Option<String>,
+    /// The machines that threads can work on, the host's own first. None is asked whether it answers.
+    #[serde(default)]
+    pub machines: Vec<ConfiguredMachine>,
     /// Why nothing can be stored, such as a full disk. Null while all is well.
     pub trouble: Option<String>,
     #[serde(flatten)]

@@ -36,7 +36,7 @@ pub use self::feed::{FeedEvent, Goodbye, ThreadUpdate, Update};
 pub use self::home::Home;
 pub use self::host::{DiskUse, HostStatus, Receipt, ShutDown};
 pub use self::imports::{Conversation, Handover, Imported, NewImport};
-pub use self::machines::{MachineInfo, MachineKind, NewMove};
+pub use self::machines::{ConfiguredMachine, MachineInfo, MachineKind, NewMove};
 pub use self::messages::{EditQueued, NewAnswer, NewMessage};
 pub use self::rewinds::{NewFork, NewRewind, RewindHalf, RewindPreview, RewoundFile};
 pub use self::search::{INDEXING_HEADER, SearchHit};

@@ -4,6 +4,12 @@ use abide_core::Problem;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ConfiguredMachine {
+    pub name: String,
+    pub kind: MachineKind,
+}
+
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct MachineInfo {
     pub name: String,
@@ -11,18 +17,22 @@ pub struct MachineInfo {
     pub answers: bool,
     /// Why it cannot be used. Null if it can.
     pub problem: Option<Problem>,
-    /// The agents that are installed there.
+    /// The agents that are installed there. Of a cluster, that is known only while one of its pods runs.
     pub agents: Vec<String>,
     /// The ids of the threads there that have an agent, or work that waits.
     pub threads: Vec<String>,
+    /// This host's volumes in a cluster that no thread is on. They were kept for the work that they hold, or are
+    /// from after a backup that has been restored. abide never removes them.
+    pub spare_volumes: Vec<String>,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum MachineKind {
     Local,
     Ssh,
     Command,
+    Kubernetes,
 }
 
 #[derive(Default, Serialize, Deserialize, ToSchema)]

@@ -51,6 +51,8 @@ pub enum Input {
     Activity(Option<String>),
     /// The thread's machine cannot be reached, for this reason. `None` says that it answers again.
     Contact(Option<LostContact>),
+    /// The user has taken the thread's machine out of the configuration.
+    MachineRemoved,
 
     /// The agent's adapter has failed, for this reason, and can be given nothing more.
     AdapterFailed(String),

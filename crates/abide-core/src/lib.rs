@@ -43,6 +43,7 @@ pub use problem::{Code, Problem};
 pub use refusal::Refusal;
 pub use rules::{
     ChangesToRevert, ForkPlan, ForkPoint, NewThread, Outcome, RestoreFindings, RewindPlan, RewindTarget,
+    may_make_volume,
 };
 pub use state::{Row, Thread, VIEWS_VERSION};
 pub use stored::Event;

@@ -18,6 +18,7 @@ mod items;
 mod jobs;
 mod moves;
 mod parent;
+mod pods;
 mod process;
 mod queue;
 mod requests;
@@ -41,6 +42,7 @@ mod write;
 
 pub use create::NewThread;
 pub use fork::{ForkPlan, ForkPoint};
+pub use pods::may_make_volume;
 pub use rewind::{ChangesToRevert, RewindPlan, RewindTarget};
 pub use rewind_conflicts::RestoreFindings;
 
@@ -154,6 +156,7 @@ impl Step<'_> {
             Input::Died(death) => self.agent_died(death),
             Input::Activity(why) => self.set_activity(why),
             Input::Contact(lost) => self.contact_changed(lost),
+            Input::MachineRemoved => self.machine_removed(),
             Input::Hold => self.hold(),
             Input::Release => self.release(),
             Input::SessionImported(session) => self.session_seen(session),

@@ -96,7 +96,7 @@ impl Engine {
     fn wake_waiting_threads(&mut self) {
         let has_removal = |thread: &Thread| {
             let mut kinds = thread.jobs.iter().map(|job| &job.kind);
-            kinds.any(|kind| matches!(kind, JobKind::RemoveWorktree | JobKind::Delete | JobKind::Leave(_)))
+            kinds.any(JobKind::only_removes)
         };
         for (number, cached) in self.cache.iter() {
             if cached.is_launch_blocked || has_removal(&cached.thread) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use abide_core::Thread;
-use abide_core::model::{Id, Job, JobKind, Time};
+use abide_core::model::{Id, Job, JobKind, MachineId, Time};
 use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
 
@@ -14,11 +14,13 @@ use crate::cache::CachedThread;
 pub struct Plan {
     pub thread_id: String,
     /// The machine that its agent and its jobs are on.
-    pub machine: String,
+    pub machine: MachineId,
     pub has_lost_contact: bool,
     /// If it is not, nothing needs to run it until it changes.
     pub is_live: bool,
     pub agent: AgentPlan,
+    /// Whether a keeper may have been started for its agent. If not, its machine need not be asked.
+    pub may_have_keeper: bool,
     /// The jobs that may run now: all that run beside others, and at most one other.
     pub jobs: Vec<Job>,
     /// How long until [`Engine::advance`] has something to do.
@@ -71,10 +73,11 @@ impl Engine {
         let jobs = self.jobs_to_run(number, &cached);
         let mut plan = Plan {
             thread_id: thread.id.clone(),
-            machine: thread.machine().into(),
+            machine: thread.machine_id(),
             has_lost_contact: thread.lost_contact().is_some(),
             is_live: thread.is_live() || self.unstored_stops.contains_key(&number),
             agent,
+            may_have_keeper: cached.agent.is_some(),
             jobs: Vec::new(),
             wake_in_ms: self.wake_in_ms(now, number, thread),
             is_continuing: thread.is_continuing(),
@@ -87,11 +90,10 @@ impl Engine {
 
         plan.jobs = jobs?;
         // A power cut must not undo the decision to remove what is then gone.
-        if plan
-            .jobs
-            .iter()
-            .any(|job| matches!(job.kind, JobKind::Delete | JobKind::RemoveWakeUps(_) | JobKind::Leave(_)))
-        {
+        let removes = |kind: &JobKind| {
+            matches!(kind, JobKind::Delete | JobKind::RemoveWakeUps(_)) || kind.machine_being_left().is_some()
+        };
+        if plan.jobs.iter().any(|job| removes(&job.kind)) {
             self.flush()?;
         }
         Ok(plan)
@@ -139,7 +141,7 @@ impl Engine {
         let beside_others = cached.thread.jobs.iter().filter(|job| job.kind.runs_beside_others());
         let mut jobs: Vec<Job> = beside_others.cloned().collect();
         if cached.thread.machines_being_left().next().is_some() && self.is_being_forked(number)? {
-            jobs.retain(|job| !matches!(job.kind, JobKind::Leave(_)));
+            jobs.retain(|job| job.kind.machine_being_left().is_none());
         }
         let Some(next) = cached.thread.next_job(cached.agent.is_some()) else { return Ok(jobs) };
         let may_run = match next.kind {
@@ -200,7 +202,7 @@ impl Engine {
             // One that is back at work keeps the worktree, which the removal finds out without waiting for it.
             let is_busy = |thread: &Thread| {
                 // Clearing up after a move may wait for ever, for a machine that was abandoned.
-                let has_job = thread.jobs.iter().any(|job| !matches!(job.kind, JobKind::Leave(_)));
+                let has_job = thread.jobs.iter().any(|job| job.kind.machine_being_left().is_none());
                 thread.archived && (thread.process.is_some() || has_job)
             };
             if self.look(descendant, is_busy)? {

@@ -30,7 +30,7 @@ pub struct Commits {
 
 impl Route<'_> {
     fn goes_nowhere(self) -> bool {
-        self.from.name() == self.to.name()
+        self.from.id() == self.to.id()
     }
 
     pub async fn carry_files(self, kind: FolderKind, thread: &str) -> Result<()> {

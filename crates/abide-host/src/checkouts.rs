@@ -13,8 +13,8 @@ use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
 use abide_machine::{
     ChooseWorktree, DescribeRepository, FindBranchTip, FindCopies, FolderKind, GitDir, GitSettings, Machine,
-    MakeRepository, NoteWorkAsHome, Preparation, ReadWork, SetBranch, ThreadFolder, Trunk, Work,
-    WorktreePlace, bare_environment,
+    MakeRepository, NoteWorkAsHome, Preparation, REPOSITORIES, ReadWork, SetBranch, ThreadFolder, Trunk,
+    Work, WorktreePlace, bare_environment,
 };
 use sha2::{Digest, Sha256};
 
@@ -22,8 +22,6 @@ use crate::carrying::{Commits, Route};
 use crate::config::Config;
 use crate::host::Host;
 use crate::repositories::{in_main_checkout, recorded_git_settings, repository_of};
-
-const REPOSITORIES: &str = "repositories";
 
 /// What makes a new worktree ready, as its own machine is to be told.
 pub struct Preparing {
@@ -45,13 +43,9 @@ pub fn git_at_home(project: &str) -> GitDir {
     GitDir { dir: project.into(), git: GitSettings::default() }
 }
 
-/// Chooses a new worktree on `machine` for a project of the host's machine. Nothing is made yet.
-pub async fn choose_checkout(
-    host: &Host,
-    machine: &Arc<dyn Machine>,
-    thread: &str,
-    project: &str,
-) -> Result<Place> {
+/// Chooses a new worktree on a machine that answers, for a project of the host's machine. Nothing is made yet.
+pub async fn choose_checkout(host: &Host, machine: &str, thread: &str, project: &str) -> Result<Place> {
+    let placement = host.machines.choose_placement(machine, thread, project).await?;
     let local = &host.machines.local;
     let env: Variables = bare_environment();
     let request = ChooseWorktree {
@@ -62,21 +56,21 @@ pub async fn choose_checkout(
         snapshot: None,
     };
     let at_home = local.ask(request).await?;
-    if machine.is_local() {
+    let Some(placement) = placement else {
         return Ok(Place { placement: None, dir: at_home.dir, worktree: Some(at_home.worktree) });
-    }
+    };
     local.ask(DescribeRepository(git_at_home(project))).await?;
 
     let inside = at_home.dir.strip_prefix(&at_home.worktree.root).unwrap_or_default();
     let in_main_checkout = in_main_checkout(local, project).await?.display().to_string();
     let top = in_main_checkout.strip_suffix(inside).unwrap_or(&in_main_checkout);
-    let home = machine.home().display().to_string();
+    let home = &placement.home;
     let repository = format!("{home}/{REPOSITORIES}/{}-{:.8x}", last_name(top), Sha256::digest(top));
     let root = format!("{home}/worktrees/{}", last_name(&at_home.worktree.root));
     Ok(Place {
         dir: format!("{root}{inside}"),
         worktree: Some(Worktree { project: format!("{repository}{inside}"), root, ..at_home.worktree }),
-        placement: Some(Placement { machine: machine.name().into(), home, project: Some(project.into()) }),
+        placement: Some(placement),
     })
 }
 

@@ -4,12 +4,14 @@ use std::sync::Arc;
 
 use abide_agents::{SignInCheck, Variables};
 use abide_api::{CallerEnv, Finding, Verdict};
+use abide_core::model::MachineId;
 use abide_core::problem::{Code, Problem, Result};
 use abide_machine::{Dialing, Link, Machine, RunProgram, own_environment};
 use futures_util::future::join_all;
 
 use crate::agent::Agent;
-use crate::config::{Config, MachineSettings};
+use crate::clusters::{CheckMachine, Clusters};
+use crate::config::{Config, MachineSettings, Way};
 use crate::environment::Environment;
 use crate::home::Home;
 use crate::installed::InstalledAgents;
@@ -31,12 +33,28 @@ pub async fn other_machines(home: &Home, config: &Config) -> Vec<Finding> {
 }
 
 async fn check_machine(home: &Home, config: &Config, name: &str) -> Result<String> {
-    let MachineSettings { address, binary } = config.machine(name)?;
-    let host_id = format!("doctor-{}-{}", home.tag(), as_file_name(name));
-    let dialing = Dialing { name: name.into(), address, binary, host_id, env: own_environment() };
-    let (tool_calls, _) = tokio::sync::mpsc::unbounded_channel();
-    let machine: Arc<dyn Machine> = Arc::new(Link::dial(&dialing, tool_calls).await?);
+    let MachineSettings { way, binary } = config.machine(name)?;
+    match way {
+        Way::Command(address) => {
+            let host_id = format!("doctor-{}-{}", home.tag(), as_file_name(name));
+            let dialing = Dialing { machine: MachineId::named(name), binary, host_id };
+            let (tool_calls, _) = tokio::sync::mpsc::unbounded_channel();
+            let link = Link::dial(&dialing, address.open_shell(&own_environment())?, tool_calls).await?;
+            check_agents_there(Arc::new(link), config).await
+        }
+        Way::Cluster(settings) => {
+            let cluster = Clusters::new(home.clone()).usual(&settings, own_environment()).await?;
+            cluster.check(&settings).await?;
+            let stand_in = CheckMachine::start(cluster, name, &settings, binary).await?;
+            let checked = check_agents_there(Arc::clone(&stand_in.machine), config).await;
+            stand_in.remove().await;
+            checked
+        }
+    }
+}
 
+async fn check_agents_there(machine: Arc<dyn Machine>, config: &Config) -> Result<String> {
+    let name = machine.name();
     let dir = machine.home().display().to_string();
     let environment = Environment::of_login_shell(&machine, &dir).await?;
     let on_machine = |problem: Problem| Problem { message: format!("on {name}, {problem}"), ..problem };

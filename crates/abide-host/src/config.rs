@@ -2,6 +2,7 @@
 
 mod checks;
 mod file;
+mod machines;
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -9,14 +10,16 @@ use std::path::{Path, PathBuf};
 
 use abide_agents::{BUILT_IN, Protocol, Variables};
 use abide_core::Policy;
-use abide_core::model::{LOCAL, Mode};
+use abide_core::model::Mode;
 use abide_core::problem::{Code, Result};
-use abide_machine::{Address, Preparation, expand_home};
+use abide_machine::{Preparation, expand_home};
 use serde::Deserialize;
 use toml::Spanned;
 
 use self::checks::Mistake;
 pub(crate) use self::file::ConfigFile;
+use self::machines::MachineTable;
+pub(crate) use self::machines::{MachineSettings, Way};
 use crate::agent::{Agent, DEMO};
 
 #[derive(Debug, Default, Deserialize)]
@@ -69,21 +72,6 @@ struct AgentTable {
     protocol: Option<Protocol>,
     command: Option<Vec<String>>,
     env: Variables,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct MachineTable {
-    ssh: Option<String>,
-    command: Option<Vec<String>>,
-    binary: Option<String>,
-}
-
-/// How to reach a machine other than the host's own.
-#[derive(Clone, PartialEq)]
-pub(crate) struct MachineSettings {
-    pub address: Address,
-    pub binary: Option<PathBuf>,
 }
 
 /// What a new thread gets where its user chose nothing.
@@ -179,30 +167,6 @@ impl Config {
         let names: Vec<&str> = agents.iter().map(|agent| agent.name.as_str()).collect();
         let hint = format!("the agents are {}", names.join(", "));
         Err(Code::Invalid.problem(format!("there is no agent named `{name}`"), hint))
-    }
-
-    /// The names of the machines, but for the host's own.
-    pub(crate) fn machine_names(&self) -> Vec<String> {
-        self.machines.keys().map(|name| name.get_ref().clone()).collect()
-    }
-
-    pub(crate) fn machine(&self, name: &str) -> Result<MachineSettings> {
-        let Some((_, table)) = self.machines.iter().find(|(known, _)| known.get_ref() == name) else {
-            let names = [vec![LOCAL.into()], self.machine_names()].concat().join(", ");
-            let hint = format!("the machines are {names}; add others under [machines] in config.toml");
-            return Err(Code::Invalid.problem(format!("there is no machine named `{name}`"), hint));
-        };
-        let address = match &table.ssh {
-            Some(destination) => Address::Ssh(destination.clone()),
-            None => Address::Command(with_program_expanded(table.command.clone().unwrap_or_default())),
-        };
-        Ok(MachineSettings { address, binary: table.binary.as_deref().map(expand_home) })
-    }
-
-    /// The machine for a new thread in `dir`, if its user names none.
-    pub(crate) fn usual_machine(&self, dir: &Path) -> &str {
-        let named = self.projects_of(dir).into_iter().find_map(|project| project.machine.as_ref());
-        named.map_or(LOCAL, |name| name.get_ref())
     }
 
     /// The projects that hold `dir`, nearest first.
@@ -327,8 +291,10 @@ mod tests {
             ("notify = []", "line 1: `notify` names no program"),
             ("notify = 7", "line 1: expected a line for the shell"),
             ("[projects.'/a']\ncopy = ['../.env']", "line 2: `../.env` is not a path inside the project"),
-            ("[machines.big]", "line 1: the machine `big` needs either `ssh` or `command`"),
-            ("[machines.big]\ncommand = []", "line 1: the machine `big` needs either `ssh` or `command`"),
+            ("[machines.big]", "line 1: the machine `big` needs one of `ssh`, `command` and"),
+            ("[machines.big]\ncommand = []", "line 1: the machine `big` needs one of `ssh`, `command` and"),
+            ("[machines.big]\nssh = 'a'\nkubernetes.image = 'b'", "line 1: the machine `big` needs one of"),
+            ("[machines.big]\nkubernetes = { namespace = 'a' }", "line 2: missing field `image`"),
             ("[machines.local]\nssh = 'a'", "line 1: `local` is the name of this machine"),
             ("[machines.'a:b']\nssh = 'a'", "line 1: a machine's name has only"),
             ("[projects.'/a']\nmachine = 'big'", "line 2: there is no machine named `big`"),

@@ -8,7 +8,9 @@ use abide_api::CallerEnv;
 use abide_core::Thread;
 use abide_core::model::{EnvironmentRecord, LOCAL};
 use abide_core::problem::{Code, Result};
-use abide_machine::{FindAccountVariables, GIT_CONFIG_PLACES, LoginEnvironment, Machine, SESSION_VARIABLES};
+use abide_machine::{
+    FindAccountVariables, GIT_CONFIG_PLACES, LoginEnvironment, Machine, SESSION_VARIABLES, with_missing_dirs,
+};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -165,17 +167,6 @@ impl Environment {
         variables.retain(|name, _| names.contains(&name.as_str()));
         variables
     }
-}
-
-/// The old directories come last, since some were made for one shell and would hide the real programs.
-fn with_missing_dirs(path: &str, old_path: &str) -> String {
-    let mut dirs: Vec<&str> = path.split(':').filter(|dir| !dir.is_empty()).collect();
-    for dir in old_path.split(':') {
-        if !dir.is_empty() && !dirs.contains(&dir) {
-            dirs.push(dir);
-        }
-    }
-    dirs.join(":")
 }
 
 /// It has too few bits to tell anything about a key, and enough to notice that the key is another.

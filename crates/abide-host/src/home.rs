@@ -94,7 +94,7 @@ impl Home {
         // Two threads may want it at the same moment.
         let turn = File::open(&self.dir)?;
         turn.lock()?;
-        let path = self.dir.join("id");
+        let path = self.id_file();
         let stored = fs::read_to_string(&path).ok().and_then(|text| uuid::Uuid::try_parse(text.trim()).ok());
         let id = stored.unwrap_or_else(uuid::Uuid::new_v4).simple().to_string();
         if stored.is_none() {

@@ -20,6 +20,8 @@ pub struct InstalledAgents<'a> {
     other_machine: Option<String>,
     /// Each one's command, with its program's whole path, by its name.
     commands: BTreeMap<String, Vec<String>>,
+    /// Whether the machine could not be asked, so that any agent may be there.
+    is_guess: bool,
 }
 
 /// The agent for a new thread, and the settings that the configuration gives it.
@@ -55,15 +57,25 @@ impl<'a> InstalledAgents<'a> {
             dir,
             other_machine: environment.other_machine.clone(),
             commands: commands.collect(),
+            is_guess: false,
         })
     }
 
+    /// For a pod that has yet to start. Any agent may be chosen for it, and the usual one is that of these.
+    pub fn into_guess(self) -> Self {
+        Self { is_guess: true, ..self }
+    }
+
     pub fn has(&self, name: &str) -> bool {
-        self.commands.contains_key(name)
+        self.is_guess || self.commands.contains_key(name)
     }
 
     pub fn command_of(&self, agent: &Agent) -> Result<Vec<String>> {
-        self.commands.get(&agent.name).cloned().ok_or_else(|| self.naming_machine(agent.not_installed()))
+        self.commands.get(&agent.name).cloned().ok_or_else(|| self.missing(agent))
+    }
+
+    pub fn missing(&self, agent: &Agent) -> Problem {
+        self.naming_machine(agent.not_installed())
     }
 
     /// The names of those that a model is told it can delegate to.
@@ -91,7 +103,8 @@ impl<'a> InstalledAgents<'a> {
 
     fn first_built_in(&self) -> Result<String> {
         let names = BUILT_IN.each_ref().map(|built_in| built_in.name);
-        if let Some(name) = names.iter().find(|name| self.has(name)) {
+        let found = names.iter().find(|name| self.commands.contains_key(**name));
+        if let Some(name) = found.or(names.first().filter(|_| self.is_guess)) {
             return Ok((*name).into());
         }
         let package = BUILT_IN[0].package;

@@ -18,12 +18,12 @@ use std::sync::Arc;
 
 use abide_core::Input;
 use abide_core::agent::Observation;
-use abide_core::model::{Id, Job, JobKind, JobOutcome, LOCAL, Level};
+use abide_core::model::{Id, Job, JobKind, JobOutcome, Level, MachineId};
 use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
 use tokio::task::{self, AbortHandle, JoinSet};
 
-use crate::contact::{Attempt, on_machine};
+use crate::contact::{Attempt, Purpose, on_machine};
 use crate::crash;
 use crate::host::Host;
 use crate::retry::{Retries, panic_as_error};
@@ -76,8 +76,8 @@ pub async fn run(host: Arc<Host>, mut watch: PlanWatch) {
 /// begun goes on to its end.
 fn call_off_unwanted(running: &BTreeMap<task::Id, RunningJob>, planned: &[Job]) {
     for RunningJob { job, task } in running.values() {
-        let may_take_any_time =
-            matches!(job.kind, JobKind::MakeWorktree | JobKind::Move(_) | JobKind::Leave(_));
+        let may_take_any_time = matches!(job.kind, JobKind::MakeWorktree | JobKind::Move(_))
+            || job.kind.machine_being_left().is_some();
         if may_take_any_time && planned.iter().all(|planned| planned.id != job.id) {
             task.abort();
         }
@@ -98,8 +98,9 @@ async fn run_to_end(host: Arc<Host>, mut watch: PlanWatch, job: Job) {
     let mut retries = Retries::default();
     loop {
         // A job that runs beside the others sees to any machine that it needs itself.
-        let machine = if job.kind.runs_beside_others() { LOCAL.into() } else { watch.latest().machine };
-        match panic_as_error(on_machine(&host, watch.clone(), &machine, run.perform(&job.kind))).await {
+        let machine = if job.kind.runs_beside_others() { MachineId::local() } else { watch.latest().machine };
+        let attempt = on_machine(&host, watch.clone(), &machine, Purpose::Job(&job), run.perform(&job.kind));
+        match panic_as_error(attempt).await {
             Ok(Attempt::Finished) => break,
             Ok(Attempt::CutOff) => {}
             Err(problem) => retries.report_and_wait(&host, number, &watch.latest().thread_id, problem).await,
@@ -129,6 +130,7 @@ impl JobRun<'_> {
             JobKind::Fork(fork) => fork::fill(self, fork).await,
             JobKind::Move(wanted) => moving::carry_out(self, wanted).await,
             JobKind::Leave(left) => leaving::clear_up(self, left).await,
+            JobKind::RemovePod(machine) => leaving::remove_pod(self, machine).await,
             JobKind::Notify(alert) => notification::start(self, alert).await,
             JobKind::Delete => deletion::delete(self).await,
         }

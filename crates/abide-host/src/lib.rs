@@ -26,6 +26,7 @@ mod store;
 
 // What both the runners and the API need. Each joins what the journal knows with what a machine can do.
 mod carrying;
+mod clusters;
 mod environments;
 mod histories;
 mod installed;

@@ -1,13 +1,15 @@
 //! The machines that threads work on. Another one is dialed when it is needed, and hung up on when it no longer is.
 
+mod pods;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use abide_agents::Variables;
 use abide_core::Thread;
-use abide_core::model::{LOCAL, Time};
-use abide_core::problem::{Problem, Result};
+use abide_core::model::{MachineId, Placement, Time};
+use abide_core::problem::{Code, Problem, Result};
 use abide_machine::{
     ByteStream, Dialing, DismissKeeper, KeeperId, Link, ListKeepers, LoginEnvironment, Machine,
     bare_environment,
@@ -17,7 +19,8 @@ use tokio::sync::mpsc::UnboundedSender;
 
 use crate::blocking::blocking;
 use crate::clock::now;
-use crate::config::{ConfigFile, MachineSettings};
+use crate::clusters::{Clusters, HOST_ID_IN_POD};
+use crate::config::{ConfigFile, MachineSettings, Way};
 use crate::home::Home;
 use crate::store::Store;
 
@@ -33,7 +36,10 @@ pub struct Machines {
     config: ConfigFile,
     store: Store,
     tool_calls: UnboundedSender<Box<dyn ByteStream>>,
-    others: Arc<Mutex<BTreeMap<String, Arc<OtherMachine>>>>,
+    others: Arc<Mutex<BTreeMap<MachineId, Arc<OtherMachine>>>>,
+    clusters: Clusters,
+    /// The login shell's, for `ssh` and `kubectl`, and when it was found.
+    environment: Arc<tokio::sync::Mutex<Option<(Instant, Variables)>>>,
 }
 
 #[derive(Default)]
@@ -47,7 +53,15 @@ struct OtherMachine {
 struct Line {
     link: Option<(Arc<Link>, MachineSettings)>,
     last_failure: Option<(Instant, Problem)>,
-    environment: Option<(Instant, Variables)>,
+    /// Whether it leads to a pod, and a task is waiting to scale that to zero.
+    is_pod_watched: bool,
+}
+
+impl Line {
+    /// The line holds the link, and so does the task that hangs up.
+    fn is_in_use(&self) -> bool {
+        self.link.as_ref().is_some_and(|(link, _)| Arc::strong_count(link) > 2)
+    }
 }
 
 impl Machines {
@@ -59,25 +73,42 @@ impl Machines {
         store: Store,
         tool_calls: UnboundedSender<Box<dyn ByteStream>>,
     ) -> Self {
-        Self { local, home, config, store, tool_calls, others: Arc::default() }
+        let clusters = Clusters::new(home.clone());
+        Self {
+            local,
+            home,
+            config,
+            store,
+            tool_calls,
+            others: Arc::default(),
+            clusters,
+            environment: Arc::default(),
+        }
     }
 
     pub async fn of(&self, thread: &Thread) -> Result<Arc<dyn Machine>> {
-        self.named(thread.machine()).await
+        self.reach(&thread.machine_id()).await
     }
 
-    /// Dials the machine if there is no link to it. A link that has only just gone silent still counts.
+    /// It fails for a cluster, which is no one machine.
     pub async fn named(&self, name: &str) -> Result<Arc<dyn Machine>> {
-        if name == LOCAL {
+        self.reach(&MachineId::named(name)).await
+    }
+
+    /// Dials the machine if there is no link to it, which starts a pod that is not running. A link that has only just
+    /// gone silent still counts.
+    pub async fn reach(&self, id: &MachineId) -> Result<Arc<dyn Machine>> {
+        if id.is_local() {
             return Ok(Arc::clone(&self.local));
         }
         let asked_at = Instant::now();
-        let settings = self.config.last_good().await?.machine(name)?;
-        let other = self.other(name);
+        let settings = self.config.last_good().await?.machine(&id.name)?;
+        let other = self.other(id);
         let mut line = other.line.lock().await;
         if let Some((link, dialed_with)) = &line.link
             && !link.is_lost()
-            && *dialed_with == settings
+            // A change of settings is for a thread's next pod.
+            && (*dialed_with == settings || id.pod.is_some())
         {
             return Ok(Arc::clone(link) as _);
         }
@@ -87,7 +118,8 @@ impl Machines {
             return Err(problem.clone());
         }
 
-        match self.dial(name, settings.clone(), &mut line).await {
+        self.stop_pod_in_the_end(id, &mut line);
+        match self.dial(id, settings.clone()).await {
             Ok(link) => {
                 line.link = Some((Arc::clone(&link), settings));
                 tokio::spawn(hang_up_in_the_end(Arc::clone(&other), Arc::clone(&link)));
@@ -101,39 +133,88 @@ impl Machines {
     }
 
     /// The same, but it makes sure that the machine answers now.
-    pub async fn answering(&self, name: &str) -> Result<Arc<dyn Machine>> {
-        let machine = self.named(name).await?;
+    pub async fn answering(&self, id: &MachineId) -> Result<Arc<dyn Machine>> {
+        let machine = self.reach(id).await?;
         machine.ask(ListKeepers).await?;
         Ok(machine)
     }
 
+    /// The link to the machine, if it has one already.
+    pub fn linked(&self, id: &MachineId) -> Option<Arc<dyn Machine>> {
+        let other = self.others.lock().unwrap_or_else(PoisonError::into_inner).get(id).cloned()?;
+        let line = other.line.try_lock().ok()?;
+        let (link, _) = line.link.as_ref().filter(|(link, _)| !link.is_lost())?;
+        Some(Arc::clone(link) as _)
+    }
+
+    /// Where on the machine with this name a thread would go, once that is known to answer. It is `None` for the
+    /// host's own. In a cluster that is a new pod, of which nothing is made yet.
+    pub async fn choose_placement(
+        &self,
+        name: &str,
+        thread: &str,
+        project: &str,
+    ) -> Result<Option<Placement>> {
+        let (pod, home) = match self.config.last_good().await?.cluster(name) {
+            Some(settings) => (Some(self.choose_pod(name, &settings, thread).await?), pods::home_in_pod()),
+            None if MachineId::named(name).is_local() => return Ok(None),
+            None => (None, self.answering(&MachineId::named(name)).await?.home().display().to_string()),
+        };
+        Ok(Some(Placement { machine: name.into(), pod, home, project: Some(project.into()) }))
+    }
+
+    /// Whether the user has taken the machine out of the configuration. A file with a mistake in it does not say.
+    pub async fn is_removed(&self, id: &MachineId) -> bool {
+        !id.is_local() && self.config.load().await.is_ok_and(|config| config.machine(&id.name).is_err())
+    }
+
     /// When anything last came from the machine, as of the end of its last link.
-    pub fn last_contact(&self, name: &str) -> Option<Time> {
-        *self.other(name).last_contact.lock().unwrap_or_else(PoisonError::into_inner)
+    pub fn last_contact(&self, id: &MachineId) -> Option<Time> {
+        *self.other(id).last_contact.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn other(&self, name: &str) -> Arc<OtherMachine> {
+    fn other(&self, id: &MachineId) -> Arc<OtherMachine> {
         let mut others = self.others.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(others.entry(name.into()).or_default())
+        Arc::clone(others.entry(id.clone()).or_default())
     }
 
-    async fn dial(&self, name: &str, settings: MachineSettings, line: &mut Line) -> Result<Arc<Link>> {
-        line.environment.take_if(|(found_at, _)| found_at.elapsed() > ENVIRONMENT_LIFE);
-        let env = match &line.environment {
-            Some((_, env)) => env.clone(),
-            None => {
-                let request = LoginEnvironment { dir: "/".into(), session: Variables::new() };
-                let env = self.local.ask(request).await.unwrap_or_else(|_| bare_environment());
-                line.environment = Some((Instant::now(), env.clone()));
-                env
+    /// It was found at most `max_age` ago.
+    async fn environment(&self, max_age: Duration) -> Variables {
+        let mut known = self.environment.lock().await;
+        if let Some((found_at, env)) = &*known
+            && found_at.elapsed() < max_age
+        {
+            return env.clone();
+        }
+        let request = LoginEnvironment { dir: "/".into(), session: Variables::new() };
+        let env = self.local.ask(request).await.unwrap_or_else(|_| bare_environment());
+        *known = Some((Instant::now(), env.clone()));
+        env
+    }
+
+    async fn dial(
+        &self,
+        id: &MachineId,
+        MachineSettings { way, binary }: MachineSettings,
+    ) -> Result<Arc<Link>> {
+        let name = &id.name;
+        let (shell, host_id) = match (way, &id.pod) {
+            (_, Some(_)) => (self.open_shell_in_pod(id).await?, HOST_ID_IN_POD.into()),
+            (Way::Command(address), None) => {
+                let home = self.home.clone();
+                // Two names may lead to one computer, where each then needs a place of its own.
+                let host_id = format!("{}-{}", blocking(move || Ok(home.id()?)).await?, as_file_name(name));
+                (address.open_shell(&self.environment(ENVIRONMENT_LIFE).await)?, host_id)
+            }
+            (Way::Cluster(_), None) => {
+                let message = format!("{name} is a cluster, which has no directories but each thread's own");
+                return Err(
+                    Code::Invalid.problem(message, format!("start the thread here, with `--on {name}`"))
+                );
             }
         };
-        let home = self.home.clone();
-        // Two names may lead to one computer, where each then needs a place of its own.
-        let host_id = format!("{}-{}", blocking(move || Ok(home.id()?)).await?, as_file_name(name));
-        let MachineSettings { address, binary } = settings;
-        let dialing = Dialing { name: name.into(), address, binary, host_id, env };
-        let link = Arc::new(Link::dial(&dialing, self.tool_calls.clone()).await?);
+        let dialing = Dialing { machine: id.clone(), binary, host_id };
+        let link = Arc::new(Link::dial(&dialing, shell, self.tool_calls.clone()).await?);
 
         // An abandoned agent is ended before anything else is done there.
         let machine: Arc<dyn Machine> = Arc::clone(&link) as _;
@@ -146,12 +227,12 @@ impl Machines {
     /// thread cannot be read, since that one may own any keeper.
     pub async fn stray_keepers(&self, machine: &Arc<dyn Machine>) -> Result<BTreeSet<KeeperId>> {
         let mut strays = BTreeSet::from_iter(machine.ask(ListKeepers).await?);
-        let name = machine.name().to_owned();
+        let id = machine.id();
         let found = self.store.change(move |engine, _| {
             for number in engine.journal.reader().live()? {
                 let keeper_there = |thread: &Thread| {
                     let process = thread.process.as_ref()?;
-                    (thread.machine() == name).then(|| KeeperId::new(&thread.id, process.id))
+                    (thread.machine_id() == id).then(|| KeeperId::new(&thread.id, process.id))
                 };
                 // A launch that is not prepared yet has no keeper. One with its name is from before a restore.
                 if let Some(keeper) = engine.look(number, keeper_there)?
@@ -185,9 +266,7 @@ async fn hang_up_in_the_end(other: Arc<OtherMachine>, link: Arc<Link>) {
         *other.last_contact.lock().unwrap_or_else(PoisonError::into_inner) = Some(last_contact);
 
         let mut line = other.line.lock().await;
-        // This task holds the link, and so does the line.
-        let is_unused = Arc::strong_count(&link) <= 2;
-        if link.is_lost() || is_unused || !is_current(&line) {
+        if link.is_lost() || !line.is_in_use() || !is_current(&line) {
             if is_current(&line) {
                 line.link = None;
             }

@@ -13,14 +13,14 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use abide_core::model::Id;
+use abide_core::model::{Id, MachineId};
 use abide_core::problem::Result;
 use abide_engine::{AgentPlan, Plan};
 use abide_machine::KeeperId;
 use tokio::sync::Semaphore;
 
 use self::following::{Followed, Following};
-use crate::contact::on_machine;
+use crate::contact::{Purpose, on_machine};
 use crate::host::Host;
 use crate::retry::{Retries, panic_as_error};
 use crate::store::PlanWatch;
@@ -38,15 +38,15 @@ struct MachineLimits {
 
 /// Each machine has limits of its own, so that one which hangs holds up no thread on another.
 #[derive(Default)]
-pub struct Limits(Mutex<BTreeMap<String, Arc<MachineLimits>>>);
+pub struct Limits(Mutex<BTreeMap<MachineId, Arc<MachineLimits>>>);
 
 impl Limits {
-    fn of(&self, machine: &str) -> Arc<MachineLimits> {
+    fn of(&self, machine: &MachineId) -> Arc<MachineLimits> {
         let new = || {
             Arc::new(MachineLimits { continuing: Arc::new(Semaphore::new(4)), connecting: Semaphore::new(4) })
         };
         let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(all.entry(machine.into()).or_insert_with(new))
+        Arc::clone(all.entry(machine.clone()).or_insert_with(new))
     }
 }
 
@@ -86,7 +86,9 @@ impl Runner {
             return self.wait().await;
         }
         let host = Arc::clone(&self.host);
-        on_machine(&host, self.plan.clone(), &plan.machine, self.see_to_agent(plan)).await?;
+        let purpose = Purpose::Agent(plan.agent);
+        on_machine(&host, self.plan.clone(), &machine_for_agent(plan), purpose, self.see_to_agent(plan))
+            .await?;
         Ok(())
     }
 
@@ -149,7 +151,7 @@ impl Runner {
     /// Sees one agent process through, from wherever it stands to its proven death.
     async fn follow(&mut self, process: Id, plan: &Plan) -> Result<()> {
         let keeper = KeeperId::new(&plan.thread_id, process);
-        let machine = self.host.machines.named(&plan.machine).await?;
+        let machine = self.host.machines.reach(&machine_for_agent(plan)).await?;
         let limits = self.limits.of(&plan.machine);
         let watching = outside_turns::watch(&self.host, self.plan.clone());
         let following = Following {
@@ -172,4 +174,10 @@ impl Runner {
             }
         }
     }
+}
+
+/// A launch that has started no keeper is taken back here, so that a stop never waits for a machine to do nothing.
+fn machine_for_agent(plan: &Plan) -> MachineId {
+    let is_taken_back = matches!(plan.agent, AgentPlan::Follow { .. }) && !plan.may_have_keeper;
+    if is_taken_back { MachineId::local() } else { plan.machine.clone() }
 }

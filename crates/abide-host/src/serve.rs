@@ -163,6 +163,7 @@ async fn serve(started: Started, mut signals: Signals, tcp: TcpListener, unix: U
     tokio::spawn(api::serve_tool_calls(Arc::clone(&host), tool_calls));
     let servers = start_servers(&host, tcp, unix)?;
     let supervisor = tokio::spawn(supervisor::run(Arc::clone(&host), live_threads));
+    tokio::spawn(host.machines.clone().watch_pods_of_earlier_hosts());
     tokio::spawn(awake::keep_awake(Arc::clone(&host)));
 
     loop {
@@ -177,6 +178,7 @@ async fn serve(started: Started, mut signals: Signals, tcp: TcpListener, unix: U
     let mut patience = LEAVE_PATIENCE;
     if host.phase.get() == Phase::Stopping {
         pause_all(&host.store).await?;
+        let _ = timeout(TIDY_PATIENCE, host.machines.stop_idle_pods()).await;
         host.phase.set(Phase::Leaving { has_ended_agents: true });
         patience = TIDY_PATIENCE;
     }
@@ -230,7 +232,8 @@ async fn pause_all(store: &Store) -> Result<()> {
     }
     // The copy of a history is masked with the thread's environment, which goes with this host.
     let has_no_job_to_wait_for = |thread: &Thread| {
-        let may_take_long = |kind: &JobKind| matches!(kind, JobKind::Move(_) | JobKind::Leave(_));
+        let may_take_long =
+            |kind: &JobKind| matches!(kind, JobKind::Move(_)) || kind.machine_being_left().is_some();
         thread.lost_contact().is_some() || thread.jobs.iter().all(|job| may_take_long(&job.kind))
     };
     store

@@ -7,7 +7,7 @@ use std::fmt;
 use std::num::ParseIntError;
 use std::str::FromStr;
 
-use abide_core::model::Id;
+use abide_core::model::{Id, MachineId};
 use abide_core::{Event, Past, Thread, VIEWS_VERSION};
 use rusqlite::{Connection, params};
 
@@ -171,5 +171,12 @@ impl Reader<'_> {
         let sql = "SELECT 1 FROM threads WHERE NOT archived
                    AND instr(coalesce(dir, iif(json_valid(state), state ->> 'dir', NULL)) || '/', ?1 || '/') = 1";
         self.0.exists(sql, [dir])
+    }
+
+    /// The pods that threads are in, archived ones too. It reads every thread's row.
+    pub fn pods(self) -> Result<Vec<MachineId>> {
+        let sql = "SELECT DISTINCT json_object('name', state ->> '$.placement.machine', 'pod', state -> '$.placement.pod')
+                   FROM threads WHERE iif(json_valid(state), state ->> '$.placement.pod' IS NOT NULL, FALSE)";
+        self.0.all(sql, [], body)
     }
 }

@@ -36,6 +36,17 @@ pub fn bare_environment() -> Variables {
     variables
 }
 
+/// The old directories come last, since some were made for one shell and would hide the real programs.
+pub fn with_missing_dirs(path: &str, old_path: &str) -> String {
+    let mut dirs: Vec<&str> = path.split(':').filter(|dir| !dir.is_empty()).collect();
+    for dir in old_path.split(':') {
+        if !dir.is_empty() && !dirs.contains(&dir) {
+            dirs.push(dir);
+        }
+    }
+    dirs.join(":")
+}
+
 /// What is to be masked. The machine works out the values, since a path on it is no secret.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Secrets {

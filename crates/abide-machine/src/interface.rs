@@ -4,7 +4,7 @@ use std::path::Path;
 
 use abide_agents::{Launch, Variables};
 use abide_core::UnseenCall;
-use abide_core::model::LOCAL;
+use abide_core::model::{LOCAL, MachineId};
 use abide_core::problem::{Code, Problem, Result};
 use abide_workspace::{Committed, Removal, RepositoryTraits, Work, WorktreePlace};
 use futures_util::future::BoxFuture;
@@ -26,6 +26,8 @@ pub trait Machine: Send + Sync {
     /// Dropping the future calls the request off, and ends any program that it is running. Only a request that
     /// must not be left half done goes on to its end.
     fn serve(&self, request: AnyRequest) -> BoxFuture<'_, Result<Answer>>;
+
+    fn id(&self) -> MachineId;
 
     fn name(&self) -> &str;
 
@@ -184,4 +186,5 @@ requests! {
     FindWorkAtHome -> Option<Work>,
     ForgetWork -> (),
     LeaveWorktree -> (),
+    FindAnyWork -> Option<String>,
 }

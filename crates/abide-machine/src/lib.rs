@@ -28,7 +28,9 @@ pub use abide_workspace::{
 
 pub use self::accounts::FindAccountVariables;
 pub use self::carrying::*;
-pub use self::environment::{SESSION_VARIABLES, Secrets, bare_environment, own_environment};
+pub use self::environment::{
+    SESSION_VARIABLES, Secrets, bare_environment, own_environment, with_missing_dirs,
+};
 pub use self::folder::*;
 pub use self::history::*;
 pub use self::interface::{Answer, AnyReply, AnyRequest, ByteStream, Machine, Request};
@@ -36,7 +38,7 @@ pub use self::keeper::*;
 pub use self::local::LocalMachine;
 pub use self::login_shell::LoginEnvironment;
 pub use self::programs::*;
-pub use self::remote::{Address, Dialing, Link, serve_host};
+pub use self::remote::{Address, Dialing, Link, Shell, serve_host};
 pub use self::restoring::*;
-pub use self::serving::{FolderKind, MachineHome, ThreadFolder, files_under};
+pub use self::serving::{FolderKind, MachineHome, REPOSITORIES, ThreadFolder, files_under};
 pub use self::workspace::*;

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use abide_core::model::LOCAL;
+use abide_core::model::{LOCAL, MachineId};
 use abide_core::problem::{Problem, Result};
 use abide_workspace::process::Cancellation;
 use futures_util::FutureExt;
@@ -113,6 +113,10 @@ impl Machine for LocalMachine {
             }
         };
         served.boxed()
+    }
+
+    fn id(&self) -> MachineId {
+        MachineId::local()
     }
 
     fn name(&self) -> &str {

@@ -11,7 +11,7 @@ use abide_sys::Signal;
 use abide_workspace::process::{Outcome, despite_kills};
 use serde::{Deserialize, Serialize};
 
-use crate::environment::{SESSION_VARIABLES, bare_environment};
+use crate::environment::{SESSION_VARIABLES, bare_environment, own_environment, with_missing_dirs};
 use crate::serving::Serving;
 
 /// This line means the same in sh, fish, csh and nushell, none of which looks inside single quotes.
@@ -57,7 +57,8 @@ impl LoginEnvironment {
         let mut first_failure = None;
         for attempt in &ATTEMPTS {
             match despite_kills(|| self.ask_shell(attempt, serving)) {
-                Ok(Ok(variables)) => return Ok(variables),
+                Ok(Ok(variables)) if serving.home.is_hosts_own => return Ok(variables),
+                Ok(Ok(variables)) => return Ok(with_own_path(variables)),
                 Ok(Err(status)) => first_failure.get_or_insert(format!("it ended early ({status})")),
                 Err(error) => return Err(no_environment(&error.to_string())),
             };
@@ -68,7 +69,7 @@ impl LoginEnvironment {
     fn ask_shell(&self, attempt: &Attempt, serving: &Serving) -> io::Result<Outcome<Variables>> {
         let mut command = Command::new(login_shell());
         command.args(attempt.options).args(["-c", RUN_SCRIPT]).current_dir(&self.dir);
-        command.env_clear().envs(self.starting_variables());
+        command.env_clear().envs(self.starting_variables(serving));
         command.env("ABIDE_DIR", &self.dir).env("ABIDE_SCRIPT", PRINT_ENVIRONMENT);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
         if attempt.types_line {
@@ -80,8 +81,13 @@ impl LoginEnvironment {
         serving.cancellation.run(&mut command, Signal::KILL, wait_for_answer)
     }
 
-    fn starting_variables(&self) -> Variables {
+    /// A host has the variables of whoever happened to start it. On another machine, this process has those that any
+    /// login there gets, which in a container are those of its image and its Secrets.
+    fn starting_variables(&self, serving: &Serving) -> Variables {
         let mut variables = bare_environment();
+        if !serving.home.is_hosts_own {
+            variables.extend(own_environment());
+        }
         for name in SESSION_VARIABLES {
             let of_host = variables.remove(name);
             let mut candidates = self.session.get(name).into_iter().chain(&of_host);
@@ -91,6 +97,13 @@ impl LoginEnvironment {
         }
         variables
     }
+}
+
+/// Debian's profile sets a `PATH` of its own, which would hide the tools that an image has put on its one.
+fn with_own_path(mut variables: Variables) -> Variables {
+    let path = variables.entry("PATH".into()).or_default();
+    *path = with_missing_dirs(path, &std::env::var("PATH").unwrap_or_default());
+    variables
 }
 
 fn login_shell() -> String {

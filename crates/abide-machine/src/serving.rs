@@ -11,6 +11,9 @@ use abide_workspace::Snapshots;
 use abide_workspace::process::Cancellation;
 use serde::{Deserialize, Serialize};
 
+/// The folder in a machine's home that has a repository for each project that has been sent there.
+pub const REPOSITORIES: &str = "repositories";
+
 /// Where abide keeps things on a machine, and how it runs itself there.
 pub struct MachineHome {
     pub dir: PathBuf,

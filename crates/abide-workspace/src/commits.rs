@@ -22,6 +22,8 @@ pub struct RepositoryTraits {
     shallow: String,
     /// What the user has git ignore outside the project's own files. A copied `.env` may be ignored only here.
     excludes: String,
+    /// The user's `user.name` and `user.email`, with their values, for a machine that has none of its own.
+    identity: Vec<(String, String)>,
 }
 
 impl RepositoryTraits {
@@ -42,7 +44,9 @@ impl RepositoryTraits {
             let config = git.env.get("XDG_CONFIG_HOME").cloned().unwrap_or(format!("{home}/.config"));
             format!("{config}/git/ignore")
         });
+        let setting = |name: &str| Some((name.into(), git.line(&["config", name]).ok()?));
         Ok(Self {
+            identity: ["user.name", "user.email"].into_iter().filter_map(setting).collect(),
             object_format: git.line(&["rev-parse", "--show-object-format"])?,
             shallow: read(&own_file("shallow")?),
             excludes: format!("{}\n{}", read(&users_excludes), read(&own_file("info/exclude")?)),
@@ -60,6 +64,11 @@ impl RepositoryTraits {
         git.line(&["init", "--quiet", "--template=", "--initial-branch=nothing-checked-out", &format])?;
         fs::create_dir_all(git_dir.join("info"))?;
         abide_sys::write_private(&git_dir.join("info/exclude"), &self.excludes)?;
+        for (name, value) in &self.identity {
+            if git.line(&["config", name]).is_err() {
+                git.line(&["config", "--", name, value])?;
+            }
+        }
 
         let before = fs::read_to_string(git_dir.join("shallow")).unwrap_or_default();
         let new_ends: Vec<&str> = self.shallow.lines().filter(|commit| !before.contains(commit)).collect();

@@ -31,7 +31,7 @@ pub use git::Git;
 pub use repository::Repository;
 pub use restore::{BranchSwitch, PlannedFile, RestorePlan, Stretch};
 pub use snapshots::{Snapshots, can_restore_from};
-pub use work::{Work, forget_work};
+pub use work::{Work, forget_work, has_own_commits};
 pub use worktree::{
     Making, Preparation, Removal, WorktreePlace, branch_for, choose_worktree, target_for_copy,
 };

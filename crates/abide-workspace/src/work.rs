@@ -162,3 +162,10 @@ pub fn forget_work(git: &Git, branch: &str) {
     let _ = git.line(&["branch", "--delete", branch]);
     let _ = git.line(&["update-ref", "-d", &record_of(branch)]);
 }
+
+/// Whether a repository that abide has made holds commits that neither came from home nor have been pushed.
+pub fn has_own_commits(git: &Git) -> Result<bool> {
+    let args =
+        ["rev-list", "--max-count=1", "--branches", "--tags", "--glob=refs/stash*", "--not", "--remotes"];
+    Ok(!git.line(&args)?.is_empty())
+}

@@ -159,7 +159,7 @@ pub fn restart(abide: &Path, scale: usize) {
 }
 
 /// Follows the feed until each thread has had a delta that was printed after `since`.
-fn await_all_streaming(home: &Home, threads: usize, since: u64) {
+pub fn await_all_streaming(home: &Home, threads: usize, since: u64) {
     let mut heard = BTreeSet::new();
     for update in home.client.events("/api/events", None) {
         for (thread, change) in changes(&update) {

@@ -2,6 +2,7 @@
 //! dummy key, and a network that holds loopback alone where one can be made. Only the model is a stand-in.
 
 pub mod agents;
+pub mod cluster;
 mod gate;
 mod http;
 mod machine;
@@ -18,7 +19,7 @@ pub use agents::Agent;
 pub use gate::Gate;
 pub use http::{Events, Http, Reply};
 pub use machine::OtherMachine;
-pub use network::isolate;
+pub use network::{Network, isolate};
 pub use running::{Ran, Running};
 pub use sandbox::Sandbox;
 pub use sshd::Sshd;

@@ -1,5 +1,33 @@
 //! Cuts a test off from every network but loopback.
 
+use std::fs;
+use std::path::PathBuf;
+
+/// A network that a test has made. All that runs in it was started from there.
+#[derive(Clone)]
+pub struct Network(PathBuf);
+
+impl Network {
+    /// Takes the calling thread there.
+    pub fn enter_new() -> Self {
+        let current = || fs::read_link("/proc/thread-self/ns/net").unwrap();
+        let old = current();
+        isolate();
+        assert_ne!(current(), old, "this test needs root");
+        Self(current())
+    }
+
+    /// It spares this process.
+    pub fn end_processes(&self) {
+        let is_inside =
+            |pid: &u32| fs::read_link(format!("/proc/{pid}/ns/net")).is_ok_and(|net| net == self.0);
+        let pids = abide_sys::processes().into_iter().map(|process| process.pid);
+        for pid in pids.filter(is_inside).filter(|&pid| pid != std::process::id()) {
+            abide_sys::signal(pid, abide_sys::Signal::KILL);
+        }
+    }
+}
+
 /// Moves this thread, and all that it starts from now on, to a network that holds loopback alone.
 /// Without the right to (as anyone but root), it stays where it is.
 #[cfg(target_os = "linux")]

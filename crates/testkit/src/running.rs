@@ -76,3 +76,9 @@ impl Ran {
         }
     }
 }
+
+/// Runs a step of a test's set-up, which has to succeed.
+#[track_caller]
+pub(crate) fn run(command: &mut Command) {
+    assert!(command.status().unwrap().success(), "{command:?}");
+}

@@ -1,5 +1,6 @@
 //! One user's machine, for one test: its files, its environment and its processes.
 
+mod elsewhere;
 mod host;
 
 use std::collections::BTreeMap;
@@ -80,13 +81,17 @@ impl Sandbox {
 
     /// Has the login shell export those of the user's variables that `keep` names.
     pub fn write_profile(&self, keep: impl Fn(&str) -> bool) {
+        self.write("../.profile", &self.exports(keep));
+    }
+
+    fn exports(&self, keep: impl Fn(&str) -> bool) -> String {
         let mut profile = String::new();
         for (name, value) in &self.env {
             if keep(name) {
                 profile += &format!("export {name}='{value}'\n");
             }
         }
-        self.write("../.profile", &profile);
+        profile
     }
 
     /// Puts a program on the `PATH`, in place of any of that name.
@@ -104,7 +109,7 @@ impl Sandbox {
         path
     }
 
-    fn program_path(&self, name: &str) -> PathBuf {
+    pub(crate) fn program_path(&self, name: &str) -> PathBuf {
         self.root.path().join("bin").join(name)
     }
 

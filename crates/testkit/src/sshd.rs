@@ -2,13 +2,15 @@
 //! This needs root, and `cargo xtask lab` installs the rest.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
 use crate::agents::Agent;
+use crate::eventually;
 use crate::machine::OtherMachine;
+use crate::network::Network;
+use crate::running::run;
 use crate::sandbox::Sandbox;
-use crate::{eventually, network};
 
 const NEAR_ADDRESS: &str = "10.78.0.1";
 const FAR_ADDRESS: &str = "10.78.0.2";
@@ -16,14 +18,12 @@ const FAR_ADDRESS: &str = "10.78.0.2";
 pub struct Sshd {
     pub machine: OtherMachine,
     server: Child,
-    network: PathBuf,
+    network: Network,
 }
 
 impl Sshd {
     /// `near` gets an `ssh` that knows the machine by its name, and reads none of this computer's own settings.
     pub fn start(near: &Sandbox, name: &str, abide: &Path, agent: Agent) -> Self {
-        let own_network = fs::read_link("/proc/thread-self/ns/net").unwrap();
-        assert_ne!(own_network, fs::read_link("/proc/self/ns/net").unwrap(), "this test needs root");
         let ssh_dir = near.home.join(".ssh");
         fs::create_dir_all(&ssh_dir).unwrap();
         for key in ["key", "host-key"] {
@@ -33,13 +33,12 @@ impl Sshd {
         }
 
         let in_own_network = || {
-            network::isolate();
+            let network = Network::enter_new();
             let machine = OtherMachine::new(name, abide, agent);
             let server = start_server(&machine, &ssh_dir);
-            Self { machine, server, network: fs::read_link("/proc/thread-self/ns/net").unwrap() }
+            Self { machine, server, network }
         };
         let sshd = std::thread::scope(|scope| scope.spawn(in_own_network).join().unwrap());
-        assert_ne!(sshd.network, own_network);
 
         let pid = sshd.server.id();
         run(Command::new("ip")
@@ -108,18 +107,9 @@ fn start_server(machine: &OtherMachine, ssh_dir: &Path) -> Child {
     sshd.spawn().unwrap()
 }
 
-fn run(command: &mut Command) {
-    assert!(command.status().unwrap().success(), "{command:?}");
-}
-
 impl Drop for Sshd {
-    /// All that runs in the machine's network was started from here.
     fn drop(&mut self) {
-        let is_inside =
-            |pid: &u32| fs::read_link(format!("/proc/{pid}/ns/net")).is_ok_and(|net| net == self.network);
-        for pid in abide_sys::processes().into_iter().map(|process| process.pid).filter(is_inside) {
-            abide_sys::signal(pid, abide_sys::Signal::KILL);
-        }
+        self.network.end_processes();
         let _ = self.server.wait();
     }
 }

@@ -1387,19 +1387,27 @@ function folderOf(project) {
 		path
 	};
 }
-/**
-* The host dials every machine for this, which takes 25 s if one is silent. So it is fetched once for a page,
-* and again only on `mutate`. Whatever uses it has to work without it meanwhile.
-*/
+/** The machines that are configured. None of them is dialed for this. */
 function useMachines() {
-	return useSWRImmutable("machines", () => reply(api.GET("/api/machines")));
+	return useHost(({ status }) => status?.machines) ?? [];
 }
-/** The names of the machines that a thread could be moved to. */
-function useDestinations(thread) {
-	const names = useMachines().data?.map(({ name }) => name) ?? ["local"];
-	if (!thread) return [];
-	return Boolean(thread.parent) && !thread.branch ? [] : names.filter((name) => name !== machineOf(thread));
+function useIsCluster(machine) {
+	return useMachines().some(({ name, kind }) => name === machine && kind === "kubernetes");
 }
+/** The names of the machines that a thread could be moved to. One that abandons its pod can get another. */
+function useDestinations(thread, { abandon = false } = {}) {
+	const machines = useMachines();
+	const sharesParentsDir = Boolean(thread?.parent) && !thread?.branch;
+	if (!thread || sharesParentsDir) return [];
+	const others = machines.filter(({ name, kind }) => name !== machineOf(thread) || abandon && kind === "kubernetes");
+	return machines.length === 0 && isElsewhere(thread) ? [LOCAL] : others.map(({ name }) => name);
+}
+var KINDS$2 = {
+	local: "The host's own",
+	ssh: "Over ssh",
+	command: "Through a command",
+	kubernetes: "A pod for each thread"
+};
 // src/api/queries.ts
 /** The host reads a project's defaults from its own folder, so a folder on another machine is not named. */
 function agentsQuery(project, machine) {
@@ -1707,7 +1715,7 @@ function askToMove(thread, { abandon = false } = {}) {
 }
 /** It is open while the host checks the move. Once that has begun, the thread itself shows how far it is. */
 function MoveDialog({ thread, abandon, onClose }) {
-	const destinations = useDestinations(thread);
+	const destinations = useDestinations(thread, { abandon });
 	const [to, setTo] = import_react.useState(destinations[0]);
 	const { progress, move, reset } = useMove(thread.id, onClose);
 	const hasBegun = useList(({ threads }) => Boolean(threads[thread.id]?.moving));
@@ -1885,7 +1893,7 @@ function Quote({ response, hasAnswer }) {
 	});
 }
 // src/text/diffLines.ts
-var KINDS$2 = {
+var KINDS$1 = {
 	"+": "added",
 	"-": "removed",
 	" ": "same"
@@ -1894,7 +1902,7 @@ var KINDS$2 = {
 function diffLines(lines) {
 	let [before, after] = [NaN, NaN];
 	return lines.map((line, index) => {
-		const kind = KINDS$2[line.charAt(0)];
+		const kind = KINDS$1[line.charAt(0)];
 		if (!kind) {
 			const hunk = /^@@ -(\d+)\S* \+(\d+)/.exec(line);
 			if (line.startsWith("@@")) [before, after] = [Number(hunk?.[1]), Number(hunk?.[2])];
@@ -3831,16 +3839,16 @@ function Progress({ conversations }) {
 	});
 }
 // src/machines/MachinesScreen.tsx
-var KINDS$1 = {
-	local: "The host's own",
-	ssh: "Over ssh",
-	command: "Through a command"
-};
+/** The host dials every machine for this, which takes 25 s if one is silent. */
+async function askMachines() {
+	await reachHost();
+	return reply(api.GET("/api/machines"));
+}
 function MachinesScreen() {
-	const { data: machines, error, isValidating, mutate } = useMachines();
-	import_react.useEffect(() => {
-		if (!isValidating && machines) mutate();
-	}, []);
+	const { data: machines, error, isValidating, mutate } = useSWR("machines", askMachines, {
+		revalidateOnFocus: false,
+		dedupingInterval: 0
+	});
 	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
 		title: "Machines",
 		bar: /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
@@ -3880,7 +3888,8 @@ function MachinesScreen() {
 	});
 }
 function Machine({ machine }) {
-	const { name, kind, answers, problem, agents, threads } = machine;
+	const { name, kind, answers, problem, agents, threads, spare_volumes } = machine;
+	const knowsAgents = !problem && (kind !== "kubernetes" || agents.length > 0);
 	return /* @__PURE__ */ import_jsx_runtime.jsx("section", {
 		className: "card",
 		"aria-label": name,
@@ -3894,7 +3903,7 @@ function Machine({ machine }) {
 						children: [/* @__PURE__ */ import_jsx_runtime.jsx("h2", {
 							className: "clip",
 							children: name
-						}), /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [KINDS$1[kind], !problem && ` · ${agents.join(", ") || "No agent is installed"}`] })]
+						}), /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [KINDS$2[kind], knowsAgents && ` · ${agents.join(", ") || "No agent is installed"}`] })]
 					}),
 					/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 						className: answers ? "tag" : "tag waiting",
@@ -3906,6 +3915,13 @@ function Machine({ machine }) {
 					children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 						className: "grow",
 						children: [/* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: problem.message }), /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: problem.hint }) })]
+					})
+				}),
+				spare_volumes.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsx("li", {
+					className: "problem",
+					children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+						className: "grow",
+						children: ["Volumes that no thread is on", /* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [spare_volumes.join(", "), ". They may hold work, so abide never removes them."] })]
 					})
 				}),
 				threads.map((id) => /* @__PURE__ */ import_jsx_runtime.jsx(LiveThread, { id }, id))
@@ -4330,6 +4346,7 @@ function useCompletions({ typed, folder, commands = [], complete }) {
 	const file = /\s@(\S*)$/.exec(` ${typed}`.slice(-300))?.[1];
 	const { data } = useSWR(folder && file !== void 0 ? {
 		machine: folder.machine,
+		thread: folder.thread,
 		dir: folder.path,
 		q: file
 	} : null, (query) => reply(api.GET("/api/files", { params: { query } })), { keepPreviousData: true });
@@ -4695,7 +4712,7 @@ function ImportOffer() {
 // src/machines/MachinePicker.tsx
 /** Where a new thread is to run. */
 function MachinePicker({ machine, isFixed, onChange }) {
-	const machines = useMachines().data ?? [];
+	const machines = useMachines();
 	if (machines.length <= 1 && !machine) return null;
 	const option = (name, detail) => ({
 		label: name ?? "The project's default",
@@ -4708,12 +4725,8 @@ function MachinePicker({ machine, isFixed, onChange }) {
 		name: "Machine",
 		icon: Server,
 		value: machine,
-		actions: [option(void 0, void 0), ...machines.map((info) => option(info.name, detailOf(info)))]
+		actions: [option(void 0, void 0), ...machines.map(({ name, kind }) => option(name, KINDS$2[kind]))]
 	});
-}
-function detailOf({ name, answers }) {
-	if (name === "local") return "The host's own";
-	return answers ? void 0 : "Did not answer when last asked";
 }
 // src/start/DirPicker.tsx
 var MOST_RECENT = 8;
@@ -4721,7 +4734,8 @@ function DirPicker({ dir, recent, machine = LOCAL, onChange }) {
 	const short = useShortPath();
 	const [browsedMachine, setBrowsedMachine] = import_react.useState();
 	const folder = folderOf(dir ?? "~");
-	const browsing = [.../* @__PURE__ */ new Set([LOCAL, machine])].map((name) => ({
+	const isCluster = useIsCluster(machine);
+	const browsing = [.../* @__PURE__ */ new Set([LOCAL, isCluster ? LOCAL : machine])].map((name) => ({
 		label: name === "local" ? "Browse…" : `Browse on ${name}…`,
 		icon: FolderSearch,
 		run: () => setBrowsedMachine(name)
@@ -4757,7 +4771,9 @@ function useNewThread(latestDir) {
 	const choices = useChoices();
 	const dir = useDir(choices.dir, latestDir);
 	const folder = dir ? folderOf(dir) : void 0;
-	const machine = folder && folder.machine !== "local" ? folder.machine : choices.machine ?? void 0;
+	const usual = useFolder(folder?.machine === "local" ? folder.path : void 0).data?.usual_machine;
+	const unchosen = usual === "local" ? void 0 : usual;
+	const machine = folder && folder.machine !== "local" ? folder.machine : choices.machine ?? unchosen;
 	const { data: agents = [], error } = useAgents(dir, machine);
 	const isTheAgent = (agent) => choices.agent ? agent.name === choices.agent : agent.default;
 	const agent = agents.find(isTheAgent);
@@ -7556,7 +7572,8 @@ function Halt({ thread }) {
 function HaltCard({ thread }) {
 	const { id, state, pause } = thread;
 	const agents = useAgentsBeside(thread);
-	const { error } = useFolder(pause?.reason === "cannot_start" ? thread.dir : void 0, thread.machine);
+	const isInPod = useIsCluster(machineOf(thread));
+	const { error } = useFolder(pause?.reason === "cannot_start" && !isInPod ? thread.dir : void 0, thread.machine);
 	const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
 	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo");
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
@@ -7746,7 +7763,8 @@ function Dock({ thread, onSend }) {
 				place: id,
 				folder: {
 					machine: machineOf(thread),
-					path: thread.dir
+					path: thread.dir,
+					thread: thread.id
 				},
 				commands: catalog?.commands,
 				placeholder: busy ? "Queue a message…" : `Message ${thread.agent}…`,

@@ -21,7 +21,9 @@ export function useCompletions({ typed, folder, commands = [], complete }: Conte
   const command = /^\/(\S*)$/.exec(typed)?.[1];
   const file = /\s@(\S*)$/.exec(` ${typed}`.slice(-300))?.[1];
   const { data } = useSWR(
-    folder && file !== undefined ? { machine: folder.machine, dir: folder.path, q: file } : null,
+    folder && file !== undefined
+      ? { machine: folder.machine, thread: folder.thread, dir: folder.path, q: file }
+      : null,
     (query) => reply(api.GET("/api/files", { params: { query } })),
     { keepPreviousData: true },
   );

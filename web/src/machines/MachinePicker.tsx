@@ -1,7 +1,6 @@
 import { Server } from "lucide-react";
-import type { Schemas } from "../api/types";
 import { Picker } from "../ui/Menu";
-import { LOCAL, useMachines } from "./machines";
+import { KINDS, useMachines } from "./machines";
 
 interface Props {
   /** Left out while it is up to the project's configuration. */
@@ -13,7 +12,7 @@ interface Props {
 
 /** Where a new thread is to run. */
 export function MachinePicker({ machine, isFixed, onChange }: Props) {
-  const machines = useMachines().data ?? [];
+  const machines = useMachines();
   // A choice that was kept with the draft shows at once, and also if its machine is no longer configured.
   if (machines.length <= 1 && !machine) return null;
   const option = (name: string | undefined, detail: string | undefined) => ({
@@ -28,12 +27,7 @@ export function MachinePicker({ machine, isFixed, onChange }: Props) {
       name="Machine"
       icon={Server}
       value={machine}
-      actions={[option(undefined, undefined), ...machines.map((info) => option(info.name, detailOf(info)))]}
+      actions={[option(undefined, undefined), ...machines.map(({ name, kind }) => option(name, KINDS[kind]))]}
     />
   );
-}
-
-function detailOf({ name, answers }: Schemas["MachineInfo"]): string | undefined {
-  if (name === LOCAL) return "The host's own";
-  return answers ? undefined : "Did not answer when last asked";
 }

@@ -1,28 +1,28 @@
 import { RefreshCw, Server, Unplug } from "lucide-react";
-import { useEffect } from "react";
+import useSWR from "swr";
 import { Link } from "wouter";
+import { api, reply } from "../api/client";
 import type { Schemas } from "../api/types";
 import { Screen } from "../app/Screen";
+import { reachHost } from "../connection/host";
 import { useList } from "../threads/list";
 import { StateMark } from "../threads/StateMark";
 import { IconButton } from "../ui/IconButton";
 import { Trouble } from "../ui/Trouble";
 import { Worded } from "../ui/Worded";
-import { useMachines } from "./machines";
+import { KINDS } from "./machines";
 import "./machines.css";
 
-const KINDS: Record<Schemas["MachineKind"], string> = {
-  local: "The host's own",
-  ssh: "Over ssh",
-  command: "Through a command",
-};
+/** The host dials every machine for this, which takes 25 s if one is silent. */
+async function askMachines() {
+  // The rest of the app so learns of a machine that has been added to the configuration.
+  await reachHost();
+  return reply(api.GET("/api/machines"));
+}
 
 export function MachinesScreen() {
-  const { data: machines, error, isValidating, mutate } = useMachines();
-  // An answer from before this screen opened may be out of date. One that is on its way is not.
-  useEffect(() => {
-    if (!isValidating && machines) mutate();
-  }, []);
+  const options = { revalidateOnFocus: false, dedupingInterval: 0 };
+  const { data: machines, error, isValidating, mutate } = useSWR("machines", askMachines, options);
   const bar = (
     <>
       <span className="grow wide-only" />
@@ -53,7 +53,9 @@ export function MachinesScreen() {
 }
 
 function Machine({ machine }: { machine: Schemas["MachineInfo"] }) {
-  const { name, kind, answers, problem, agents, threads } = machine;
+  const { name, kind, answers, problem, agents, threads, spare_volumes } = machine;
+  // A cluster's agents are known only while one of its pods runs.
+  const knowsAgents = !problem && (kind !== "kubernetes" || agents.length > 0);
   return (
     <section className="card" aria-label={name}>
       <ul className="list">
@@ -63,7 +65,7 @@ function Machine({ machine }: { machine: Schemas["MachineInfo"] }) {
             <h2 className="clip">{name}</h2>
             <small>
               {KINDS[kind]}
-              {!problem && ` · ${agents.join(", ") || "No agent is installed"}`}
+              {knowsAgents && ` · ${agents.join(", ") || "No agent is installed"}`}
             </small>
           </div>
           <span className={answers ? "tag" : "tag waiting"}>{answers ? "Answers" : "Does not answer"}</span>
@@ -75,6 +77,14 @@ function Machine({ machine }: { machine: Schemas["MachineInfo"] }) {
               <small>
                 <Worded text={problem.hint} />
               </small>
+            </div>
+          </li>
+        )}
+        {spare_volumes.length > 0 && (
+          <li className="problem">
+            <div className="grow">
+              Volumes that no thread is on
+              <small>{spare_volumes.join(", ")}. They may hold work, so abide never removes them.</small>
             </div>
           </li>
         )}

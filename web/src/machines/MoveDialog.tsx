@@ -24,7 +24,7 @@ interface Props {
 
 /** It is open while the host checks the move. Once that has begun, the thread itself shows how far it is. */
 function MoveDialog({ thread, abandon, onClose }: Props) {
-  const destinations = useDestinations(thread);
+  const destinations = useDestinations(thread, { abandon });
   const [to, setTo] = useState(destinations[0]);
   const { progress, move, reset } = useMove(thread.id, onClose);
   const hasBegun = useList(({ threads }) => Boolean(threads[thread.id]?.moving));

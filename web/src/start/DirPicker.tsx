@@ -1,7 +1,7 @@
 import { Folder, FolderSearch } from "lucide-react";
 import { useState } from "react";
 import { useShortPath } from "../connection/host";
-import { folderOf, LOCAL } from "../machines/machines";
+import { folderOf, LOCAL, useIsCluster } from "../machines/machines";
 import { baseName } from "../ui/format";
 import { Picker } from "../ui/Menu";
 import { FolderDialog } from "./FolderDialog";
@@ -20,7 +20,8 @@ export function DirPicker({ dir, recent, machine = LOCAL, onChange }: Props) {
   const short = useShortPath();
   const [browsedMachine, setBrowsedMachine] = useState<string>();
   const folder = folderOf(dir ?? "~");
-  const browsing = [...new Set([LOCAL, machine])].map((name) => ({
+  const isCluster = useIsCluster(machine);
+  const browsing = [...new Set([LOCAL, isCluster ? LOCAL : machine])].map((name) => ({
     label: name === LOCAL ? "Browse…" : `Browse on ${name}…`,
     icon: FolderSearch,
     run: () => setBrowsedMachine(name),

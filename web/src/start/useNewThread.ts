@@ -1,6 +1,6 @@
 import { useLayoutEffect, useState } from "react";
 import { useSearchParams } from "wouter";
-import { useAgents, useAgentsOnlyOf } from "../api/queries";
+import { useAgents, useAgentsOnlyOf, useFolder } from "../api/queries";
 import type { Agent } from "../api/types";
 import { useHasDraft } from "../composer/draft";
 import { folderOf, LOCAL } from "../machines/machines";
@@ -11,7 +11,9 @@ export function useNewThread(latestDir: string | undefined) {
   const choices = useChoices();
   const dir = useDir(choices.dir, latestDir);
   const folder = dir ? folderOf(dir) : undefined;
-  const machine = folder && folder.machine !== LOCAL ? folder.machine : (choices.machine ?? undefined);
+  const usual = useFolder(folder?.machine === LOCAL ? folder.path : undefined).data?.usual_machine;
+  const unchosen = usual === LOCAL ? undefined : usual;
+  const machine = folder && folder.machine !== LOCAL ? folder.machine : (choices.machine ?? unchosen);
   const { data: agents = [], error } = useAgents(dir, machine);
   const isTheAgent = (agent: Agent) => (choices.agent ? agent.name === choices.agent : agent.default);
   const agent = agents.find(isTheAgent);

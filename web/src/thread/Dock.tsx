@@ -43,7 +43,7 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
       </div>
       <Composer
         place={id}
-        folder={{ machine: machineOf(thread), path: thread.dir }}
+        folder={{ machine: machineOf(thread), path: thread.dir, thread: thread.id }}
         commands={catalog?.commands}
         placeholder={busy ? "Queue a message…" : `Message ${thread.agent}…`}
         canSteer={thread.state === "working" && agent?.features.includes("steer")}

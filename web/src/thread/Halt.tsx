@@ -3,6 +3,7 @@ import { Refusal } from "../api/client";
 import { useAgentsBeside, useFolder } from "../api/queries";
 import type { Schemas, Thread } from "../api/types";
 import { useNow } from "../connection/clock";
+import { machineOf, useIsCluster } from "../machines/machines";
 import { duration, moment } from "../ui/format";
 import { Menu } from "../ui/Menu";
 import { Worded } from "../ui/Worded";
@@ -25,7 +26,11 @@ export function Halt({ thread }: { thread: Thread }) {
 function HaltCard({ thread }: { thread: Thread }) {
   const { id, state, pause } = thread;
   const agents = useAgentsBeside(thread);
-  const { error } = useFolder(pause?.reason === "cannot_start" ? thread.dir : undefined, thread.machine);
+  const isInPod = useIsCluster(machineOf(thread));
+  const { error } = useFolder(
+    pause?.reason === "cannot_start" && !isInPod ? thread.dir : undefined,
+    thread.machine,
+  );
   const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
   const others = agents.filter(
     ({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo",

@@ -8,6 +8,7 @@ impl Thread {
         match kind {
             JobKind::TakeSnapshot(point) => self.last_snapshot_point = Some(point),
             JobKind::Rewind(_) => self.begin_rewind(),
+            JobKind::MakeWorktree | JobKind::Fork(_) => self.moves.has_files_in_pod = self.is_in_pod(),
             _ => {}
         }
         self.jobs.push(Job { id: self.last_event, kind, has_started: false });
@@ -21,7 +22,11 @@ impl Thread {
 
     pub(super) fn finish_job(&mut self, id: Id, problem: Option<String>) {
         let Some(index) = self.jobs.iter().position(|job| job.id == id) else { return };
-        match self.jobs.remove(index).kind {
+        let job = self.jobs.remove(index);
+        if job.kind == JobKind::RemoveWorktree && job.has_started && problem.is_none() {
+            self.moves.has_files_in_pod = false;
+        }
+        match job.kind {
             JobKind::TakeSnapshot(point) => {
                 if problem.is_some() && !point.is_over && point.response == self.newest_response_id() {
                     self.change_response(|response| response.lacks_first_snapshot = true);

@@ -27,7 +27,7 @@ impl Thread {
             JobKind::RemoveWorktree | JobKind::Delete => {
                 job.has_started || self.process.is_none() && !self.is_paused_for_move()
             }
-            JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_) => false,
+            JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_) | JobKind::RemovePod(_) => false,
         };
         // Files are read before they are changed or removed, but a removal that has begun is finished first.
         let rank = |job: &&Job| match job.kind {
@@ -43,10 +43,10 @@ impl Thread {
     /// Whether an unfinished job changes the directory or the history that an agent would start from.
     pub fn has_job_before_launch(&self) -> bool {
         self.jobs.iter().any(|job| match job.kind {
-            JobKind::TakeSnapshot(_) | JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_) => false,
+            JobKind::TakeSnapshot(_) => false,
             // Until it has begun, it is the removal that waits for the agent.
             JobKind::RemoveWorktree => job.has_started,
-            _ => true,
+            _ => !job.kind.runs_beside_others(),
         })
     }
 
@@ -54,7 +54,9 @@ impl Thread {
     /// being rewound or is moving.
     pub fn is_launch_called_off(&self) -> bool {
         let is_put_away = self.is_being_deleted || (self.archived && !self.has_work_in_hand());
-        is_put_away || self.is_changing_conversation() || self.is_paused_for_move()
+        // Here a launch takes a moment. Elsewhere it may wait long for its machine, and a stop would wait with it.
+        let is_stopped = !self.is_local() && !self.has_use_for_agent();
+        is_put_away || is_stopped || self.is_changing_conversation() || self.is_paused_for_move()
     }
 }
 
@@ -157,7 +159,13 @@ impl Step<'_> {
             }
             (JobKind::Leave(left), JobOutcome::Failed(why)) => {
                 let place = &left.place;
-                self.notice(Level::Info, &format!("Kept {} on {}: {why}.", place.dir, place.machine()));
+                self.notice(Level::Info, &format!("Kept {} on {}: {why}.", place.dir, place.machine_id()));
+            }
+            (JobKind::Leave(left), _) => self.remove_pod_if_any(left.place.machine_id()),
+            (JobKind::RemoveWorktree, JobOutcome::Done) => self.remove_pod_if_any(self.thread.machine_id()),
+            // A child's pod has its parent's checkout, which is no news.
+            (JobKind::RemovePod(machine), JobOutcome::Failed(why)) if self.thread.parent.is_none() => {
+                self.notice(Level::Info, &format!("Kept the files on {machine}: {why}."));
             }
             (JobKind::MakeWorktree, JobOutcome::Failed(why)) => self.cannot_launch(why),
             (JobKind::CopyHistory, JobOutcome::Failed(why)) => {

@@ -9,8 +9,8 @@ use crate::input::{Death, Input, Moved, Recipient, ThreadMessage};
 use crate::refusal::Refusal;
 use crate::state::Thread;
 use crate::stored::{
-    Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftPlace, Level, LostContact, Move, Place,
-    SECOND_MS, Timer, ToolState,
+    Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftPlace, Level, LostContact, MachineId, Move,
+    Place, SECOND_MS, Timer, ToolState,
 };
 use crate::text::name_some;
 
@@ -19,34 +19,32 @@ const COMMAND_PATIENCE_MS: u64 = 10 * SECOND_MS;
 
 impl Thread {
     /// Why the thread cannot begin a move to this machine, if it cannot.
-    pub fn require_movable(&self, machine: &str, abandons: bool) -> Result<(), Refusal> {
+    pub fn require_movable(&self, machine: &MachineId, abandons: bool) -> Result<(), Refusal> {
         // Abandoning is the only way out of what waits for a machine that is gone. A fork that is not made yet has
         // nothing to go on from, and can only be deleted.
         let is_unmade_fork = self.jobs.iter().any(|job| matches!(job.kind, JobKind::Fork(_)));
         let may_cut_short = abandons && (!is_unmade_fork || self.is_being_deleted);
+        let is_for_new_pod = abandons && self.machine_id() != *machine;
         if let (Some(parent), None) = (&self.parent, &self.worktree) {
             Err(Refusal::MovesWithParent(parent.id.clone()))
         } else if self.move_under_way().is_some() {
             Err(Refusal::Moving)
-        } else if self.machine() == machine {
-            Err(Refusal::AlreadyThere(machine.into()))
+        } else if self.machine() == machine.name && !is_for_new_pod {
+            Err(Refusal::AlreadyThere(machine.name.clone()))
         } else if self.archived && !may_cut_short {
             Err(Refusal::MoveOfArchived)
         } else if self.is_changing_conversation() && !may_cut_short {
             Err(Refusal::ChangingConversation)
-        } else if self.machines_being_left().any(|left| left == machine) {
-            Err(Refusal::StillLeaving(machine.into()))
+        } else if self.machines_being_left().any(|left| left == *machine) {
+            Err(Refusal::StillLeaving(machine.name.clone()))
         } else {
             Ok(())
         }
     }
 
     /// The machines on which something of the thread's has yet to be cleared up.
-    pub fn machines_being_left(&self) -> impl Iterator<Item = &str> {
-        self.jobs.iter().filter_map(|job| match &job.kind {
-            JobKind::Leave(left) => Some(left.place.machine()),
-            _ => None,
-        })
+    pub fn machines_being_left(&self) -> impl Iterator<Item = MachineId> {
+        self.jobs.iter().filter_map(|job| job.kind.machine_being_left())
     }
 
     /// When the agent is to be ended for a move.
@@ -76,7 +74,7 @@ impl Step<'_> {
     }
 
     pub(super) fn order_move(&mut self, wanted: Box<Move>) -> Result<(), Refusal> {
-        self.thread.require_movable(wanted.to.machine(), wanted.abandons)?;
+        self.thread.require_movable(&wanted.to.machine_id(), wanted.abandons)?;
         self.emit(Event::JobAdded(JobKind::Move(wanted)));
         Ok(())
     }
@@ -136,7 +134,7 @@ impl Step<'_> {
             let text = format!(
                 "These ignored or very large files stay in {} on {}: {names}.",
                 left.dir,
-                left.machine()
+                left.machine_id()
             );
             self.notice(Level::Info, &text);
             notice = Some(text);
@@ -192,6 +190,13 @@ impl Step<'_> {
         self.emit(Event::SessionDropped { recap: has_history });
     }
 
+    /// Otherwise a thread whose machine is gone for good could never be deleted. Any other waits for it to be put back.
+    pub(super) fn machine_removed(&mut self) {
+        if self.thread.is_being_deleted && !self.thread.is_local() {
+            self.give_up_machine(Death::default());
+        }
+    }
+
     /// This is the one death that is not proven. Nothing more is read from that agent's keeper.
     fn give_up_machine(&mut self, death: Death) {
         if let Some(response) = self.first_response_not_home() {
@@ -216,7 +221,7 @@ impl Step<'_> {
     }
 
     fn describe_abandonment(&self, left: &Place) -> String {
-        let machine = left.machine();
+        let machine = left.machine_id();
         let mut text = format!("Abandoned {machine}.");
         let first_lost =
             self.first_response_not_home().and_then(|id| self.past.response_before(Id(id.0 + 1)));

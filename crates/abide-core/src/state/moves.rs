@@ -18,6 +18,9 @@ pub struct Moves {
     /// Whether its agent's history failed to come home from another machine, the last time that was tried.
     #[serde(skip_serializing_if = "is_default")]
     pub has_copy_failed: bool,
+    /// Whether it has a checkout on its pod's volume, as far as the journal knows.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_files_in_pod: bool,
     /// The tops of the working trees that its files have been in before, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub earlier_tops: Vec<String>,

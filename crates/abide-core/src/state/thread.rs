@@ -5,9 +5,9 @@ use super::{
     Delivery, Inbox, Inheritance, Job, Moves, OpenWork, Process, Recovery, Response, Rewinds, UserStop,
 };
 use crate::stored::{
-    ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, LostContact, Move, Parent, Place,
-    Placement, Request, ResponseState, ResultRoute, RunResult, Settings, SnapshotPoint, Subagent, Time, Todo,
-    Usage, WakeUp, WakeUpLaunch, Worktree, is_default, machine_of,
+    ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, LostContact, MachineId, Move, Parent,
+    Place, Placement, Request, ResponseState, ResultRoute, RunResult, Settings, SnapshotPoint, Subagent,
+    Time, Todo, Usage, WakeUp, WakeUpLaunch, Worktree, is_default, machine_id_of, machine_of,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -186,6 +186,14 @@ impl Thread {
 impl Thread {
     pub fn machine(&self) -> &str {
         machine_of(&self.placement)
+    }
+
+    pub fn machine_id(&self) -> MachineId {
+        machine_id_of(&self.placement)
+    }
+
+    pub fn is_in_pod(&self) -> bool {
+        self.placement.as_ref().is_some_and(|placement| placement.pod.is_some())
     }
 
     pub fn is_local(&self) -> bool {

@@ -1,7 +1,7 @@
 //! Work outside the journal that abide has committed to do, and finishes after any crash.
 use serde::{Deserialize, Serialize};
 
-use super::{Alert, Fork, LeftPlace, Move, Rewind, SnapshotPoint};
+use super::{Alert, Fork, LeftPlace, MachineId, Move, Rewind, SnapshotPoint};
 
 /// Each is safe to repeat, but for `Notify`, which is recorded as finished before its command is started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,6 +25,8 @@ pub enum JobKind {
     Move(Box<Move>),
     /// Clears up where the thread no longer is.
     Leave(Box<LeftPlace>),
+    /// Removes a pod and its volume, unless that holds work or some thread needs it.
+    RemovePod(Box<MachineId>),
     /// Runs the user's `notify` command.
     Notify(Alert),
     /// Removes the thread and its children for good.
@@ -34,6 +36,20 @@ pub enum JobKind {
 impl JobKind {
     /// Whether it runs beside the thread's other jobs, and so neither waits for them nor holds them up.
     pub fn runs_beside_others(&self) -> bool {
-        matches!(self, JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_))
+        matches!(self, JobKind::Notify(_) | JobKind::Move(_)) || self.machine_being_left().is_some()
+    }
+
+    /// The machine that it clears up on. That may have been abandoned, so such a job may wait for ever.
+    pub fn machine_being_left(&self) -> Option<MachineId> {
+        match self {
+            JobKind::Leave(left) => Some(left.place.machine_id()),
+            JobKind::RemovePod(machine) => Some(MachineId::clone(machine)),
+            _ => None,
+        }
+    }
+
+    /// Whether all that it does on its machine is to remove things.
+    pub fn only_removes(&self) -> bool {
+        matches!(self, JobKind::RemoveWorktree | JobKind::Delete) || self.machine_being_left().is_some()
     }
 }

@@ -1,4 +1,6 @@
 //! Which machine a thread works on, and how it gets to another.
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use super::{EnvironmentRecord, Time, Worktree, is_default};
@@ -6,10 +8,61 @@ use super::{EnvironmentRecord, Time, Worktree, is_default};
 /// The name of the machine that the host runs on.
 pub const LOCAL: &str = "local";
 
+/// A pod with a volume, in a cluster. Its context and its namespace are kept, so that it is never looked for in
+/// another cluster, whatever the user's current context is by then.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Pod {
+    pub context: String,
+    pub namespace: String,
+    /// Its StatefulSet and its volume's claim have this name.
+    pub name: String,
+}
+
+/// Tells one machine from every other. The pods of a cluster share a name, and each is a machine of its own.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct MachineId {
+    pub name: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pod: Option<Pod>,
+}
+
+impl MachineId {
+    pub fn named(name: &str) -> Self {
+        Self { name: name.into(), pod: None }
+    }
+
+    pub fn local() -> Self {
+        Self::named(LOCAL)
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.name == LOCAL
+    }
+}
+
+impl Default for MachineId {
+    fn default() -> Self {
+        Self::local()
+    }
+}
+
+/// This is for telling the user where to find files.
+impl fmt::Display for MachineId {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.pod {
+            Some(pod) => write!(f, "{} (volume {})", self.name, pod.name),
+            None => write!(f, "{}", self.name),
+        }
+    }
+}
+
 /// Where a thread works that is not on the host's own machine.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Placement {
     pub machine: String,
+    /// It is set if that machine is a cluster. A thread's children and forks share its pod.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pod: Option<Pod>,
     /// The directory in which abide keeps this host's things on that machine.
     pub home: String,
     /// The directory on the host's machine that its checkout was made from, and that its commits come home to.
@@ -19,6 +72,11 @@ pub struct Placement {
 
 pub fn machine_of(placement: &Option<Placement>) -> &str {
     placement.as_ref().map_or(LOCAL, |placement| &placement.machine)
+}
+
+pub fn machine_id_of(placement: &Option<Placement>) -> MachineId {
+    let pod = placement.as_ref().and_then(|placement| placement.pod.clone());
+    MachineId { name: machine_of(placement).into(), pod }
 }
 
 /// Why a thread's machine cannot be reached. That says nothing of whether its agent lives.
@@ -41,6 +99,10 @@ pub struct Place {
 impl Place {
     pub fn machine(&self) -> &str {
         machine_of(&self.placement)
+    }
+
+    pub fn machine_id(&self) -> MachineId {
+        machine_id_of(&self.placement)
     }
 
     /// The project as the user would name it.

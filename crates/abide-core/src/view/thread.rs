@@ -320,6 +320,8 @@ fn activity(thread: &Thread) -> Option<String> {
         "Taking a snapshot"
     } else if is_starting && thread.is_continuing() {
         "Restarting the agent"
+    } else if is_starting && thread.is_in_pod() {
+        "Starting its pod and the agent"
     } else if is_starting {
         "Starting the agent"
     } else {

@@ -10,6 +10,7 @@ mod folding;
 mod jobs;
 mod messages;
 mod moves;
+mod pods;
 mod process;
 mod requests;
 mod rewind_conflicts;

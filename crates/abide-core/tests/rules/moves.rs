@@ -8,7 +8,8 @@ use abide_core::{Input, Refusal, UserCall};
 use crate::case::Case;
 
 fn move_to(machine: &str, abandons: bool) -> UserCall {
-    let placement = Placement { machine: machine.into(), home: "/far".into(), project: Some("/dir".into()) };
+    let placement =
+        Placement { machine: machine.into(), pod: None, home: "/far".into(), project: Some("/dir".into()) };
     let to = Place { placement: Some(placement), dir: format!("/{machine}"), worktree: None };
     UserCall::MoveToMachine(Box::new(Move { to, abandons }))
 }

@@ -63,6 +63,14 @@ struct Source {
     is_worktree_gone: bool,
 }
 
+/// Whether a thread's pod is asked, or what has come home will do. No two pods can be compared.
+#[derive(Clone, Copy)]
+enum UsePod {
+    Always,
+    IfRunning,
+    Never,
+}
+
 /// The diff of a response, the thread, its branch or what is uncommitted. An error says why there is none.
 #[utoipa::path(
     get, path = "/api/threads/{id}/changes", params(ThreadPath, ChangesQuery),
@@ -73,13 +81,17 @@ pub async fn changes(
     Path(path): Path<ThreadPath>,
     Query(query): Query<ChangesQuery>,
 ) -> ApiResult<Response> {
-    let source = Source::find(&host, path.id).await?;
     let is_comparison = query.against.is_some();
+    let pods = match query.of {
+        _ if is_comparison => UsePod::Never,
+        Span::Uncommitted => UsePod::Always,
+        _ => UsePod::IfRunning,
+    };
+    let source = Source::find(&host, path.id, pods).await?;
     let DiffRange { start, started_at, end, counts_as_shown, mut note } =
         range_for(&host, &source, query).await?;
-    if source.is_from_home() {
-        note =
-            Some(format!("{} does not answer, so this is of what has come home.", source.thread.machine()));
+    if source.is_from_home() && !(is_comparison && source.thread.is_in_pod()) {
+        note = Some(format!("{}, so this is of what has come home.", source.why_from_home()));
     }
     let Source { number, machine, repository, is_worktree_gone, .. } = source;
 
@@ -113,7 +125,9 @@ async fn range_for(host: &Host, source: &Source, query: ChangesQuery) -> Result<
         }
     };
     match (query.of, query.against) {
-        (Span::Thread, Some(other)) => range_between(host, &Source::find(host, other).await?, source).await,
+        (Span::Thread, Some(other)) => {
+            range_between(host, &Source::find(host, other, UsePod::Never).await?, source).await
+        }
         (_, Some(_)) => Err(Code::Invalid.problem("`against` compares whole threads", "leave `of` out")),
         (Span::Branch, None) => Ok(DiffRange::of_branch(thread, source.is_worktree_gone)),
         (Span::Uncommitted, None) if source.is_from_home() => Err(source.files_are_gone()),
@@ -165,8 +179,16 @@ async fn range_between(host: &Host, from: &Source, to: &Source) -> Result<DiffRa
 }
 
 impl Source {
-    async fn find(host: &Host, id: String) -> Result<Self> {
+    async fn find(host: &Host, id: String, pods: UsePod) -> Result<Self> {
         let (number, thread) = host.store.find(id).await?;
+        let does_without_pod = match pods {
+            UsePod::Always => false,
+            UsePod::IfRunning => host.machines.is_asleep(&thread),
+            UsePod::Never => thread.is_in_pod(),
+        };
+        if does_without_pod && let Some(source) = Self::from_home(host, number, thread.clone()) {
+            return Ok(source);
+        }
         if let Some(lost) = thread.lost_contact() {
             let problem = Code::Unreachable.problem(&lost.why, &lost.hint);
             return Self::from_home(host, number, thread).ok_or(problem);
@@ -206,6 +228,13 @@ impl Source {
 
     fn is_from_home(&self) -> bool {
         self.machine.name() != self.thread.machine()
+    }
+
+    fn why_from_home(&self) -> String {
+        if self.thread.is_in_pod() && self.thread.lost_contact().is_none() {
+            return format!("{} has no pod running for it", self.thread.machine());
+        }
+        format!("{} does not answer", self.thread.machine())
     }
 
     async fn top(&self) -> Result<String> {
@@ -248,8 +277,7 @@ impl Source {
 
     fn files_are_gone(&self) -> Problem {
         if self.is_from_home() {
-            let message =
-                format!("{} does not answer, and those files have not come home", self.thread.machine());
+            let message = format!("{}, and those files have not come home", self.why_from_home());
             return Code::Unreachable
                 .problem(message, "look at a response that has finished, or at the branch");
         }

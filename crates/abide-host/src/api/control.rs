@@ -6,7 +6,7 @@ use std::time::Duration;
 use abide_agents::Feature;
 use abide_api::{Accepted, Continue, Release, Stop};
 use abide_core::UserCall;
-use abide_core::model::{Choices, LOCAL, StopScope};
+use abide_core::model::{Choices, StopScope};
 use abide_core::problem::{Code, Result};
 use abide_engine::Stored;
 use abide_journal::ThreadNumber;
@@ -78,14 +78,18 @@ async fn end_set_ups(host: &Host, number: ThreadNumber) -> Result<()> {
             if let Some(worktree) = worktree_of(&thread)
                 && thread.lost_contact().is_none()
             {
-                worktrees.push((thread.machine().to_owned(), worktree));
+                worktrees.push((thread.machine_id(), worktree));
             }
         }
         Ok(worktrees)
     });
     for (machine, worktree) in worktrees.await? {
-        let ending = async { host.machines.named(&machine).await?.ask(EndWorktreeCommands(worktree)).await };
-        if machine == LOCAL {
+        // A pod that is not running has no set-up to end, and is not started for this.
+        if machine.pod.is_some() && host.machines.linked(&machine).is_none() {
+            continue;
+        }
+        let ending = async { host.machines.reach(&machine).await?.ask(EndWorktreeCommands(worktree)).await };
+        if machine.is_local() {
             ending.await?;
         } else {
             // The stop is stored, and must not wait long for a machine that may have just gone silent.

@@ -70,6 +70,8 @@ pub struct Folder {
     path: String,
     parent: Option<String>,
     folders: Vec<String>,
+    /// The machine that a new thread in this folder runs on, unless another is named.
+    usual_machine: String,
 }
 
 /// A folder on a machine, and the folders in it.
@@ -81,7 +83,10 @@ pub async fn folders(
     let machine = host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?;
     let Folders { path, names } = machine.ask(ListFolders(query.path.unwrap_or("~".into()))).await?;
     let parent = std::path::Path::new(&path).parent().map(|parent| parent.display().to_string());
-    Ok(Json(Folder { path, parent, folders: names }))
+    let config = host.config.last_good().await?;
+    let usual_machine =
+        if machine.is_local() { config.usual_machine(path.as_ref()) } else { machine.name() }.into();
+    Ok(Json(Folder { path, parent, folders: names, usual_machine }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -93,6 +98,8 @@ pub struct FileQuery {
     q: String,
     /// By default `local`.
     machine: Option<String>,
+    /// Instead of `machine`, a thread whose machine is meant. In a cluster, each has its own.
+    thread: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -107,7 +114,10 @@ pub async fn files(
     State(host): State<Arc<Host>>,
     Query(query): Query<FileQuery>,
 ) -> ApiResult<Json<FileList>> {
-    let machine = host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?;
+    let machine = match query.thread {
+        Some(thread) => host.machines.of(&host.store.find(thread).await?.1).await?,
+        None => host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?,
+    };
     let files = machine.ask(FindFiles { dir: query.dir, text: query.q }).await?;
     Ok(Json(FileList { files }))
 }

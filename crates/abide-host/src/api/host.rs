@@ -37,6 +37,7 @@ async fn status_of(host: &Host) -> Result<HostStatus> {
         started_at: host.started_at,
         now: now(),
         user_home: std::env::home_dir().map(|home| home.display().to_string()),
+        machines: host.config.last_good().await?.all_machines(),
         trouble,
         receipt,
     })
@@ -116,14 +117,20 @@ pub async fn agents(
 ) -> ApiResult<Json<Vec<AgentInfo>>> {
     let dir = host.machines.local.ask(FindRealDir(query.dir.unwrap_or("~".into()))).await?;
     let config = host.config.load().await?;
-    let machine = host.machines.named(query.machine.as_deref().unwrap_or(LOCAL)).await?;
+    let name = query.machine.as_deref().unwrap_or(LOCAL);
+    // No pod is started just to list agents.
+    let is_cluster = config.cluster(name).is_some();
+    let machine = host.machines.named(if is_cluster { LOCAL } else { name }).await?;
     let shell_dir = if machine.is_local() { dir.clone() } else { machine.home().display().to_string() };
     // A shell that gives nothing is reported when a thread is started.
     let environment = Environment::of_login_shell(&machine, &shell_dir).await;
     let only_path = || Variables::from_iter(bare_environment().remove_entry("PATH"));
     let environment =
         environment.unwrap_or_else(|_| Environment::at_home(only_path(), false).found_on(&machine));
-    let installed = InstalledAgents::find(&machine, &config, &environment, &dir).await?;
+    let mut installed = InstalledAgents::find(&machine, &config, &environment, &dir).await?;
+    if is_cluster {
+        installed = installed.into_guess();
+    }
     let usual = installed.choose(None).ok();
 
     let mut infos = Vec::new();

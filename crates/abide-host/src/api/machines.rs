@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use abide_api::{Accepted, MachineInfo, MachineKind, NewMove};
-use abide_core::model::{LOCAL, Move, Place, Worktree, name_some};
+use abide_api::{Accepted, ConfiguredMachine, MachineInfo, NewMove};
+use abide_core::model::{EnvironmentRecord, MachineId, Move, Place, Worktree, name_some};
 use abide_core::problem::{Code, Problem, Result};
 use abide_core::{Thread, UserCall};
 use abide_journal::ThreadNumber;
-use abide_machine::{Address, Machine};
+use abide_machine::Machine;
 use axum::Json;
 use axum::extract::{Path, State};
 use futures_util::future::join_all;
@@ -28,37 +28,46 @@ use crate::installed::InstalledAgents;
 #[utoipa::path(get, path = "/api/machines", responses((status = OK, body = Vec<MachineInfo>)))]
 pub async fn machines(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<MachineInfo>>> {
     let config = host.config.load().await?;
-    let names = [vec![LOCAL.into()], config.machine_names()].concat();
-    let described = join_all(names.into_iter().map(|name| describe(&host, &config, name))).await;
+    let described =
+        join_all(config.all_machines().into_iter().map(|machine| describe(&host, &config, machine))).await;
     Ok(Json(described.into_iter().collect::<Result<_>>()?))
 }
 
-async fn describe(host: &Host, config: &Config, name: String) -> Result<MachineInfo> {
-    let kind = match config.machine(&name).map(|settings| settings.address) {
-        Ok(Address::Ssh(_)) => MachineKind::Ssh,
-        Ok(Address::Command(_)) => MachineKind::Command,
-        Err(_) => MachineKind::Local,
-    };
-    let machine = host.machines.answering(&name).await;
-    let answers = machine.is_ok();
-    let agents = match machine {
-        Ok(machine) => agents_on(&machine, config).await,
-        Err(problem) => Err(problem),
-    };
+async fn describe(host: &Host, config: &Config, machine: ConfiguredMachine) -> Result<MachineInfo> {
+    let ConfiguredMachine { name, kind } = machine;
     let machine = name.clone();
     let threads = host.store.change(move |engine, _| {
         let there = engine.live_threads().filter(|(_, thread)| thread.machine() == machine);
         Ok(there.map(|(_, thread)| thread.id.clone()).collect())
     });
-    let threads = threads.await?;
-    Ok(MachineInfo {
+    let mut info = MachineInfo {
         name,
         kind,
-        answers,
-        problem: agents.clone().err(),
-        agents: agents.unwrap_or_default(),
-        threads,
-    })
+        answers: false,
+        problem: None,
+        agents: Vec::new(),
+        threads: threads.await?,
+        spare_volumes: Vec::new(),
+    };
+    info.problem = ask_machine(host, config, &mut info).await.err();
+    Ok(info)
+}
+
+/// Fills in as much as can be found out.
+async fn ask_machine(host: &Host, config: &Config, info: &mut MachineInfo) -> Result<()> {
+    let machine = match config.cluster(&info.name) {
+        Some(settings) => {
+            let cluster = host.machines.checked_cluster(&info.name, &settings).await?;
+            info.spare_volumes = host.machines.spare_volumes(&cluster).await?;
+            host.machines.any_running_pod(&info.name)
+        }
+        None => Some(host.machines.answering(&MachineId::named(&info.name)).await?),
+    };
+    info.answers = true;
+    if let Some(machine) = machine {
+        info.agents = agents_on(&machine, config).await?;
+    }
+    Ok(())
 }
 
 async fn agents_on(machine: &Arc<dyn Machine>, config: &Config) -> Result<Vec<String>> {
@@ -90,7 +99,8 @@ pub async fn move_thread(
 /// Finds out all that could keep the thread from working there, and changes nothing.
 async fn plan(host: &Host, thread: &Thread, new: &NewMove) -> Result<Vec<UserCall>> {
     let config = host.config.load().await?;
-    thread.require_movable(&new.to, new.abandon)?;
+    // Any pod that is chosen below is a new one, so the name is enough.
+    thread.require_movable(&MachineId::named(&new.to), new.abandon)?;
     let Some(project) = thread.project_at_home() else {
         let message = format!(
             "the thread works in a directory of {}'s own, which this machine has no clone of",
@@ -98,19 +108,21 @@ async fn plan(host: &Host, thread: &Thread, new: &NewMove) -> Result<Vec<UserCal
         );
         return Err(Code::Conflict.problem(message, "start a thread in a clone here, with `--on`"));
     };
-    let target = host.machines.answering(&new.to).await?;
+    let to = choose_place(host, &new.to, thread, project).await?;
     check_source(host, thread, new).await?;
-    let to = choose_place(host, &target, thread, project).await?;
-
-    let agent = config.agent(&thread.agent)?;
-    let environment = Environment::of_login_shell(&target, login_dir(&to)).await?;
-    let command = InstalledAgents::find(&target, &config, &environment, project).await?.command_of(&agent)?;
-    let on_target = |problem: Problem| Problem { message: format!("on {}, {problem}", new.to), ..problem };
-    examine(&target, &agent, &command, &environment.for_agent(&agent, &to.dir)).await.map_err(on_target)?;
+    let id = to.machine_id();
+    let record = if id.pod.is_some() {
+        let stand_in = host.machines.start_check_machine(&id).await?;
+        let record = try_agent(&stand_in.machine, &config, thread, &to).await;
+        stand_in.remove().await;
+        record?
+    } else {
+        try_agent(&host.machines.reach(&id).await?, &config, thread, &to).await?
+    };
 
     let mut agreement = Agreement::for_sending_to(host, &config, &to).await?;
     if let Some(before) = &thread.environment {
-        let differing = before.differing(&environment.record(&target, &agent, &to.dir, None).await?);
+        let differing = before.differing(&record);
         if !differing.is_empty() {
             let names = name_some(&differing);
             agreement.concerns.push(format!(
@@ -124,12 +136,29 @@ async fn plan(host: &Host, thread: &Thread, new: &NewMove) -> Result<Vec<UserCal
     Ok(calls)
 }
 
+/// Sees that the thread's agent is installed and signed in there. Returns what would choose its account.
+async fn try_agent(
+    target: &Arc<dyn Machine>,
+    config: &Config,
+    thread: &Thread,
+    to: &Place,
+) -> Result<EnvironmentRecord> {
+    let agent = config.agent(&thread.agent)?;
+    let environment = Environment::of_login_shell(target, login_dir(to)).await?;
+    let project = to.project_name();
+    let command = InstalledAgents::find(target, config, &environment, &project).await?.command_of(&agent)?;
+    let on_target =
+        |problem: Problem| Problem { message: format!("on {}, {problem}", target.name()), ..problem };
+    examine(target, &agent, &command, &environment.for_agent(&agent, &to.dir)).await.map_err(on_target)?;
+    environment.record(target, &agent, &to.dir, None).await
+}
+
 /// Only a machine that does not answer can be abandoned, and only one that does can be moved from.
 async fn check_source(host: &Host, thread: &Thread, new: &NewMove) -> Result<()> {
     if new.abandon && thread.lost_contact().is_some() {
         return Ok(());
     }
-    match (host.machines.answering(thread.machine()).await, new.abandon) {
+    match (host.machines.answering(&thread.machine_id()).await, new.abandon) {
         (Ok(_), false) | (Err(_), true) => Ok(()),
         (Ok(_), true) => Err(Code::Conflict.problem(
             format!("{} answers, so nothing need be given up", thread.machine()),
@@ -146,12 +175,7 @@ async fn check_source(host: &Host, thread: &Thread, new: &NewMove) -> Result<()>
 }
 
 /// The thread keeps its branch. It gets a new directory each time, since one that it has left may still hold work.
-async fn choose_place(
-    host: &Host,
-    target: &Arc<dyn Machine>,
-    thread: &Thread,
-    project: &str,
-) -> Result<Place> {
+async fn choose_place(host: &Host, target: &str, thread: &Thread, project: &str) -> Result<Place> {
     let mut place = choose_checkout(host, target, &thread.id, project).await?;
     if let Some(new) = &mut place.worktree {
         // A count would come round again after a backup is restored.
@@ -171,7 +195,7 @@ async fn once_moved(host: &Host, number: ThreadNumber, to: &str) -> Result<Accep
     let has_ended = move |thread: &Thread| thread.move_under_way().is_none();
     host.store.wait_for(move |engine| engine.look(number, has_ended).unwrap_or(true).then_some(())).await;
     let thread = host.store.thread(number).await?;
-    if thread.machine() != to {
+    if thread.machine() != to || thread.moves.problem.is_some() {
         let why = thread.moves.problem.as_deref().unwrap_or("it has been moved again");
         let hint = format!("it is on {}, with all its files", thread.machine());
         return Err(Code::Conflict.problem(format!("the thread did not move: {why}"), hint));

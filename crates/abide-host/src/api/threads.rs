@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_api::{Accepted, Configure, NewThread};
-use abide_core::model::{Choices, Draft, JobKind, Place, Placement, Settings};
+use abide_api::{Accepted, CallerEnv, Configure, NewThread};
+use abide_core::model::{Choices, Draft, JobKind, LOCAL, MachineId, Place, Placement, Settings};
 use abide_core::problem::{Code, Result};
 use abide_core::{Input, Thread, UserCall};
 use abide_engine::Engine;
 use abide_journal::{Erasing, ThreadNumber};
-use abide_machine::{ChooseWorktree, FindRealDir, Machine, RepairWorktree};
+use abide_machine::{ChooseWorktree, FindRealDir, RepairWorktree};
 use axum::Json;
 use axum::extract::{Path, State};
 
@@ -49,15 +49,27 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
 
     let id = uuid::Uuid::new_v4().to_string();
     let config = host.config.load().await?;
-    let (machine, mut place) = starting_place(&host, &config, &id, &new).await?;
-    let environment = Environment::of_caller_or_login_shell(&machine, env.clone(), login_dir(&place)).await?;
+    let mut place = starting_place(&host, &config, &id, &new, env.as_ref()).await?;
+    // A pod may take long to start, and the thread shows why. So until then, this machine stands in for it.
+    let is_in_pod = place.machine_id().pod.is_some();
+    let (machine, shell_dir) = if is_in_pod {
+        (Arc::clone(&host.machines.local), "/")
+    } else {
+        (host.machines.reach(&place.machine_id()).await?, login_dir(&place))
+    };
+    let environment = Environment::of_caller_or_login_shell(&machine, env.clone(), shell_dir).await?;
     let project = place.project_name();
-    let installed = InstalledAgents::find(&machine, &config, &environment, &project).await?;
+    let mut installed = InstalledAgents::find(&machine, &config, &environment, &project).await?;
+    if is_in_pod {
+        installed = installed.into_guess();
+    }
     let AgentChoice { agent, defaults } = installed.choose(new.agent.as_deref())?;
     let chosen =
         Choices { model: new.model.or(defaults.model), effort: new.effort, mode: new.mode.or(defaults.mode) };
     let Choices { model, effort, mode } = agent.check_choices(chosen)?;
-    installed.command_of(&agent)?;
+    if !installed.has(&agent.name) {
+        return Err(installed.missing(&agent).into());
+    }
 
     let agreed = Agreement::for_sending_to(&host, &config, &place).await?.require(confirmed.as_deref())?;
 
@@ -103,17 +115,17 @@ async fn starting_place(
     config: &Config,
     id: &str,
     new: &NewThread,
-) -> Result<(Arc<dyn Machine>, Place)> {
+    callers: Option<&CallerEnv>,
+) -> Result<Place> {
     let local = &host.machines.local;
     let Some((name, dir)) = new.dir.split_once(':').filter(|(name, _)| !name.contains('/')) else {
         let dir = local.ask(FindRealDir(new.dir.clone())).await?;
-        let machine =
-            host.machines.named(new.machine.as_deref().unwrap_or(config.usual_machine(dir.as_ref()))).await?;
-        if machine.is_local() {
-            return Ok((machine, Place { placement: None, dir, worktree: None }));
+        let machine = new.machine.as_deref().unwrap_or(config.usual_machine(dir.as_ref()));
+        if machine == LOCAL {
+            return Ok(Place { placement: None, dir, worktree: None });
         }
-        let place = choose_checkout(host, &machine, id, &dir).await?;
-        return Ok((machine, place));
+        require_same_kubeconfig(host, config, machine, callers).await?;
+        return choose_checkout(host, machine, id, &dir).await;
     };
     if let Some(other) = new.machine.as_ref().filter(|other| *other != name) {
         return Err(Code::Invalid
@@ -124,8 +136,29 @@ async fn starting_place(
     let dir = if dir.starts_with(['/', '~']) { dir.into() } else { format!("~/{dir}") };
     let dir = machine.ask(FindRealDir(dir)).await?;
     let home = machine.home().display().to_string();
-    let placement = (!machine.is_local()).then(|| Placement { machine: name.into(), home, project: None });
-    Ok((machine, Place { placement, dir, worktree: None }))
+    let placement =
+        (!machine.is_local()).then(|| Placement { machine: name.into(), pod: None, home, project: None });
+    Ok(Place { placement, dir, worktree: None })
+}
+
+/// Otherwise the thread would go to another cluster than the one that `kubectl` shows in the caller's own shell.
+async fn require_same_kubeconfig(
+    host: &Host,
+    config: &Config,
+    machine: &str,
+    callers: Option<&CallerEnv>,
+) -> Result<()> {
+    let (Some(settings), Some(CallerEnv(callers))) = (config.cluster(machine), callers) else {
+        return Ok(());
+    };
+    let is_named = settings.kubeconfig.is_some() || settings.context.is_some();
+    if is_named || host.machines.usual_kubeconfig().await.as_ref() == callers.get("KUBECONFIG") {
+        return Ok(());
+    }
+    let message = format!(
+        "this shell has another KUBECONFIG than a new terminal, so {machine} could be either cluster"
+    );
+    Err(Code::Setup.problem(message, "name its `kubeconfig` in config.toml"))
 }
 
 /// Changes the thread's settings or title, or archives it.
@@ -190,11 +223,14 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
     let mut accepted = call(&host, number, vec![UserCall::Delete], None, None).await?;
 
     // The jobs go on to their end whether or not anybody waits here.
-    if !is_within_reach(&host, &thread, &mut accepted).await {
+    if !host.machines.is_removed(&thread.machine_id()).await
+        && !is_within_reach(&host, &thread, &mut accepted).await
+    {
+        accepted.notes.push("If that machine is gone for good, take it out of the configuration.".into());
         return Ok(Json(accepted));
     }
     for machine in thread.machines_being_left() {
-        if host.machines.answering(machine).await.is_err() {
+        if !host.machines.is_removed(&machine).await && !can_remove_on(&host, &machine).await {
             accepted.notes = vec![format!(
                 "The deletion is pending until {machine} answers, since the thread's old agent may still run there. \
                  If that machine is gone for good, take it out of the configuration."
@@ -220,13 +256,21 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
 
 /// If the thread's machine does not answer, the reply does not wait for it, and says so.
 async fn is_within_reach(host: &Host, thread: &Thread, accepted: &mut Accepted) -> bool {
-    if thread.is_local()
-        || thread.lost_contact().is_none() && host.machines.answering(thread.machine()).await.is_ok()
-    {
+    // A pod that could never start has lost contact, and yet has nothing to wait for.
+    let is_worth_asking = thread.lost_contact().is_none() || thread.is_in_pod();
+    if thread.is_local() || is_worth_asking && can_remove_on(host, &thread.machine_id()).await {
         return true;
     }
     accepted.notes = vec![pending_note(thread)];
     false
+}
+
+async fn can_remove_on(host: &Host, id: &MachineId) -> bool {
+    match host.machines.reach_if_used(id).await {
+        Ok(Some(_)) => host.machines.answering(id).await.is_ok(),
+        Ok(None) => true,
+        Err(_) => false,
+    }
 }
 
 async fn until_done<T>(job: impl Future<Output = T>) -> Result<T> {
@@ -267,8 +311,10 @@ fn kept_worktrees(engine: &Engine, number: ThreadNumber) -> Option<Vec<String>> 
     let mut notes = Vec::new();
     for thread in family.iter().rev().filter(|thread| thread.archived) {
         if let (Some(worktree), Some(why)) = (&thread.worktree, &thread.worktree_kept_because) {
+            let machine =
+                if thread.is_local() { String::new() } else { format!(" on {}", thread.machine_id()) };
             notes.push(format!(
-                "Kept the worktree {} and its branch {}: {why}.",
+                "Kept the worktree {}{machine} and its branch {}: {why}.",
                 worktree.root, worktree.branch
             ));
         }

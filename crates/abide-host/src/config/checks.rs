@@ -74,11 +74,13 @@ fn check_machine_table(name: &Spanned<String>, table: &MachineTable) -> Checked 
     if text.is_empty() || !text.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.')) {
         return mistake_at(name, "a machine's name has only letters, digits, `-`, `_` and `.`");
     }
-    match (&table.ssh, &table.command) {
-        (Some(destination), None) if !destination.is_empty() => Ok(()),
-        (None, Some(command)) if !command.is_empty() => Ok(()),
-        _ => mistake_at(name, format!("the machine `{name}` needs either `ssh` or `command`")),
+    if table.way().is_none() {
+        return mistake_at(
+            name,
+            format!("the machine `{name}` needs one of `ssh`, `command` and `kubernetes`"),
+        );
     }
+    Ok(())
 }
 
 fn check_machine_name(config: &Config, name: Option<&Spanned<String>>) -> Checked {

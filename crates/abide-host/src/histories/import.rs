@@ -187,7 +187,7 @@ impl Histories {
         agent: &Agent,
         callers: Option<&Environment>,
     ) -> Result<()> {
-        if thread.lost_contact().is_some() {
+        if thread.lost_contact().is_some() || self.machines.is_asleep(thread) {
             return Ok(());
         }
         let import = self.import_all(number, thread, agent, callers);

@@ -17,7 +17,12 @@ pub async fn delete(job: &JobRun<'_>) -> Result<()> {
         let _no_import = host.histories.locks.lock(member).await;
         let thread = host.store.thread(member).await?;
         let request = RemoveThreadFiles { thread: thread.id.clone(), worktree: worktree_of(&thread) };
-        host.machines.of(&thread).await?.ask(request).await?;
+        let id = thread.machine_id();
+        if !host.machines.is_removed(&id).await
+            && let Some(machine) = host.machines.reach_if_used(&id).await?
+        {
+            machine.ask(request).await?;
+        }
         if !thread.is_local() {
             host.machines.local.ask(RemoveThreadFiles { thread: thread.id.clone(), worktree: None }).await?;
         }

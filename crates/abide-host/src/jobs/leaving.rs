@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use abide_core::model::{JobOutcome, LeftPlace};
+use abide_core::model::{JobOutcome, LeftPlace, MachineId};
 use abide_core::problem::{Code, Result};
 use abide_machine::{
     DismissKeeper, GitSettings, LeaveWorktree, ListKeepers, Machine, Removal, RemoveThreadFiles,
@@ -12,43 +12,65 @@ use abide_machine::{
 use super::JobRun;
 use crate::checkouts::preparing;
 use crate::contact::Redialing;
+use crate::crash;
 
 pub async fn clear_up(job: &JobRun<'_>, left: &LeftPlace) -> Result<()> {
+    let id = left.place.machine_id();
     let mut redialing = Redialing::default();
     loop {
-        let outcome = match job.host.machines.named(left.place.machine()).await {
-            Err(problem) if problem.code == Code::Invalid => {
-                if is_given_up(job, left.place.machine()).await {
-                    return job.finish(JobOutcome::Done).await;
-                }
-                redialing.wait().await;
-                continue;
-            }
+        let outcome = match job.host.machines.reach_if_used(&id).await {
+            Ok(Some(machine)) => match clear_up_on(job, &machine, left).await {
+                Err(problem) if problem.code != Code::Unreachable => Ok(JobOutcome::Failed(problem.message)),
+                outcome => outcome,
+            },
+            Ok(None) => Ok(JobOutcome::Done),
             Err(problem) => Err(problem),
-            Ok(machine) => clear_up_on(job, &machine, left).await,
         };
-        match outcome {
-            Ok(outcome) => return job.finish(outcome).await,
-            Err(problem) if problem.code == Code::Unreachable => redialing.wait().await,
-            Err(problem) => return job.finish(JobOutcome::Failed(problem.message)).await,
+        if let Some(outcome) = unless_to_be_tried_again(job, &id, outcome).await {
+            return job.finish(outcome).await;
         }
+        redialing.wait().await;
     }
 }
 
-/// Whether the user has taken the machine out of the configuration. A file with a mistake in it does not say.
-async fn is_given_up(job: &JobRun<'_>, machine: &str) -> bool {
-    job.host.config.load().await.is_ok_and(|config| config.machine(machine).is_err())
+pub async fn remove_pod(job: &JobRun<'_>, id: &MachineId) -> Result<()> {
+    let mut redialing = Redialing::default();
+    loop {
+        let work = job.host.machines.remove_pod(id).await;
+        let outcome = work
+            .map(|work| work.map_or(JobOutcome::Done, |work| JobOutcome::Failed(format!("it has {work}"))));
+        if let Some(outcome) = unless_to_be_tried_again(job, id, outcome).await {
+            crash::point("pod-removed");
+            return job.finish(outcome).await;
+        }
+        redialing.wait().await;
+    }
+}
+
+async fn unless_to_be_tried_again(
+    job: &JobRun<'_>,
+    id: &MachineId,
+    outcome: Result<JobOutcome>,
+) -> Option<JobOutcome> {
+    match outcome {
+        Ok(outcome) => Some(outcome),
+        Err(problem) if problem.code == Code::Invalid => {
+            job.host.machines.is_removed(id).await.then_some(JobOutcome::Done)
+        }
+        Err(problem) if problem.code == Code::Unreachable => None,
+        Err(problem) => Some(JobOutcome::Failed(problem.message)),
+    }
 }
 
 async fn clear_up_on(job: &JobRun<'_>, machine: &Arc<dyn Machine>, left: &LeftPlace) -> Result<JobOutcome> {
     let JobRun { host, number, .. } = *job;
-    let name = machine.name().to_owned();
+    let id = machine.id();
     let elsewhere = host.store.read(move |views| {
         let mut ids = Vec::new();
         for member in views.reader.family(number)? {
             let thread = views.reader.thread(member)?;
-            if thread.machine() != name
-                && thread.move_under_way().is_none_or(|(_, wanted)| wanted.to.machine() != name)
+            if thread.machine_id() != id
+                && thread.move_under_way().is_none_or(|(_, wanted)| wanted.to.machine_id() != id)
             {
                 ids.push(thread.id);
             }

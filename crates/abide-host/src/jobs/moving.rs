@@ -75,7 +75,7 @@ async fn try_to_move(job: &JobRun<'_>, wanted: &Move) -> Result<Option<(Moved, E
     let JobRun { host, number, id } = *job;
     let thread = host.store.thread(number).await?;
     let no_worktree = || Code::Internal.problem("the move has no worktree", "please report it");
-    let target = host.machines.named(wanted.to.machine()).await?;
+    let target = host.machines.reach(&wanted.to.machine_id()).await?;
     let moving = Moving {
         job,
         host,

@@ -2,16 +2,21 @@
 
 use std::sync::Arc;
 
+use abide_core::Thread;
 use abide_core::model::{JobOutcome, Place, name_some};
 use abide_core::problem::Result;
-use abide_machine::{FindCopies, ForgetWork, Machine, MakeWorktree, Preparation, Removal, RemoveWorktree};
+use abide_machine::{
+    FindCopies, FindWorkAtHome, FolderKind, ForgetWork, GitDir, GitSettings, Machine, MakeWorktree,
+    Preparation, Removal, RemoveWorktree, SetBranch, Work,
+};
 
 use super::JobRun;
 use crate::cannot_start;
 use crate::carrying::Route;
 use crate::checkouts::{Preparing, git_at_home, preparing, send_repository};
 use crate::config::Config;
-use crate::repositories::{recorded_git_settings, worktree_of};
+use crate::host::Host;
+use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
 
 pub async fn make(job: &JobRun<'_>) -> Result<()> {
     let outcome = match check_out_and_set_up(job).await {
@@ -34,9 +39,29 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     environment.record(&machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
 
     send_repository(host, &machine, &thread.place(), &[]).await?;
+    if thread.is_in_pod() && !inspect_folder(&machine, &thread).await?.has_dir {
+        refill_volume(host, &machine, &thread).await?;
+    }
     let preparation = send_copies(job, &machine, &config, &thread.place(), &thread.id).await?;
     let env = environment.for_agent(&agent, &thread.dir);
     machine.ask(MakeWorktree { place, preparation, env, only_files: false }).await
+}
+
+/// A thread that has been archived gets a new volume. That is given what has come home from the old one: the commit
+/// that was checked out, the snapshots, and the agent's history.
+async fn refill_volume(host: &Host, machine: &Arc<dyn Machine>, thread: &Thread) -> Result<()> {
+    let local = &host.machines.local;
+    let work = local.ask(FindWorkAtHome(thread.id.clone())).await?;
+    let (Some(work), Some(worktree)) = (work, &thread.worktree) else { return Ok(()) };
+    // Nothing was staged, or the old checkout would have been kept.
+    let work = Work { staged: work.head.clone(), ..work };
+    send_repository(host, machine, &thread.place(), &[&work.head]).await?;
+    let repository = GitDir { dir: worktree.project.clone(), git: GitSettings::default() };
+    machine.ask(SetBranch { repository, branch: worktree.branch.clone(), work, is_for_move: true }).await?;
+
+    let outward = Route { from: local, to: machine };
+    outward.carry_snapshots(&thread.id).await?;
+    outward.carry_files(FolderKind::Histories, &thread.id).await
 }
 
 /// Sends another machine the files of the project's `copy`, and returns what makes a worktree ready there.
@@ -74,7 +99,9 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     }
     let thread = host.store.thread(number).await?;
     let Some(place) = worktree_of(&thread) else { return job.finish(JobOutcome::Done).await };
-    let machine = host.machines.of(&thread).await?;
+    let Some(machine) = host.machines.reach_if_used(&thread.machine_id()).await? else {
+        return job.finish(JobOutcome::Done).await;
+    };
     let config = host.config.last_good().await?;
     let preparation = preparing(host, &config, &thread.place(), &thread.id).await?.there;
     // The branch may have been merged at home. If that cannot be found out, the checkout is only kept.

@@ -27,6 +27,7 @@ pub async fn record(
         engine.investigate_death(number)
     });
     let mut investigation = investigated.await?;
+    let has_had_agent = investigation.record.is_some();
 
     // The machine ends whatever is left of the agent, and looks for those inputs in the agent's own history.
     let request = ClearUpAgent {
@@ -40,7 +41,9 @@ pub async fn record(
         Some(record) if remains.has_unseen_calls => unseen_calls(host, machine, number, record).await?,
         _ => Vec::new(),
     };
-    host.histories.copy_before_environment_is_lost(number).await?;
+    if has_had_agent {
+        host.histories.copy_before_environment_is_lost(number).await?;
+    }
     crash::point("agent-dead");
 
     // The core decides what the death means, and whether another agent is to continue the work.

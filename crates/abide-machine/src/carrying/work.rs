@@ -1,10 +1,13 @@
 //! Reading how a checkout stands, and making another the same. The work is `abide-workspace`'s.
 
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
 use abide_core::problem::Result;
-use abide_workspace::{Work, WorktreePlace, forget_work};
+use abide_workspace::{Work, WorktreePlace, forget_work, has_own_commits};
 use serde::{Deserialize, Serialize};
 
-use crate::serving::Serving;
+use crate::serving::{REPOSITORIES, Serving};
 use crate::workspace::{GitDir, GitSettings, ThreadRepository};
 
 #[derive(Serialize, Deserialize)]
@@ -120,4 +123,34 @@ impl LeaveWorktree {
         }
         Ok(())
     }
+}
+
+/// Says what would be lost if all that abide keeps on the machine were removed, as it is with a pod's volume.
+#[derive(Serialize, Deserialize)]
+pub struct FindAnyWork;
+
+impl FindAnyWork {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<Option<String>> {
+        if let Some(checkout) = folders_in(&serving.home.worktrees()?)?.first() {
+            return Ok(Some(format!("the checkout {}", checkout.display())));
+        }
+        for repository in folders_in(&serving.home.dir.join(REPOSITORIES))? {
+            let dir = repository.display().to_string();
+            let git = GitDir { dir: dir.clone(), git: GitSettings::default() }.passive_git(serving);
+            if repository.join(".git/HEAD").exists() && has_own_commits(&git)? {
+                return Ok(Some(format!("branches, tags or stashes of its own in {dir}")));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn folders_in(dir: &Path) -> Result<Vec<PathBuf>> {
+    let entries = match dir.read_dir() {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    paths.retain(|path| path.is_dir());
+    Ok(paths)
 }

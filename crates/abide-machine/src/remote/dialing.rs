@@ -1,20 +1,19 @@
-//! Getting abide to run on another machine, at the far end of a command.
+//! Getting abide to run on another machine, from a shell there.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
-use std::process::Stdio;
 use std::time::Duration;
 
-use abide_agents::Variables;
-use abide_core::model::clip;
+use abide_core::model::{MachineId, clip};
 use abide_core::problem::{Code, Problem, Result};
 use sha2::{Digest, Sha256};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::process::Child;
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::timeout;
 
+use super::shell::Shell;
 use super::wire::{GREETING_MARK, Greeting, VERSION};
 
 /// No step may take longer: the login, any piece of the program's upload, or its start.
@@ -27,17 +26,6 @@ const MAX_CLOCK_DIFFERENCE_MS: u64 = 10_000;
 const MAX_BANNER_BYTES: u64 = 1 << 20;
 const KEPT_STDERR_BYTES: usize = 2000;
 const UPLOAD_PIECE_BYTES: usize = 64 << 10;
-
-/// They come ahead of the user's configuration, and so win over it.
-const SSH_OPTIONS: [&str; 7] = [
-    "BatchMode=yes",
-    "StrictHostKeyChecking=yes",
-    "ConnectTimeout=10",
-    "RequestTTY=no",
-    "RemoteCommand=none",
-    "ClearAllForwardings=yes",
-    "ForwardAgent=no",
-];
 
 /// The script prints this and `uname -sm` if the machine lacks the program. It is answered with the program's length
 /// and the program, or with 0. The braces have the shell read all of the script before it runs any.
@@ -59,30 +47,19 @@ const SCRIPT: &str = r#"{
 }
 "#;
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Address {
-    /// Anything that `ssh` takes for a destination.
-    Ssh(String),
-    /// A command that runs its arguments on the machine.
-    Command(Vec<String>),
-}
-
 pub struct Dialing {
-    pub name: String,
-    pub address: Address,
+    pub machine: MachineId,
     /// A build of abide for that machine. Without one, it is sent this very program.
     pub binary: Option<PathBuf>,
     /// It tells this host's things there from any other's. It has only letters, digits and hyphens.
     pub host_id: String,
-    /// The environment of the command, here.
-    pub env: Variables,
 }
 
-/// A command at whose other end abide has greeted the host. Dropping it ends the command.
+/// A shell from which abide has greeted the host. Dropping it hangs up.
 pub struct Dialed {
-    pub command: Child,
-    pub input: ChildStdin,
-    pub output: BufReader<ChildStdout>,
+    pub command: Option<Child>,
+    pub input: Box<dyn AsyncWrite + Send + Unpin>,
+    pub output: BufReader<Box<dyn AsyncRead + Send + Unpin>>,
     pub home: PathBuf,
 }
 
@@ -100,73 +77,50 @@ impl From<io::Error> for Failure {
 
 struct Handshake<'a> {
     dialing: &'a Dialing,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    input: Box<dyn AsyncWrite + Send + Unpin>,
+    output: BufReader<Box<dyn AsyncRead + Send + Unpin>>,
     /// What the machine is, if that is not what the program was built for.
     other_system: Option<String>,
 }
 
 impl Dialing {
-    pub(super) async fn dial(&self) -> Result<Dialed> {
-        let mut command = self.spawn()?;
-        let stderr = tokio::spawn(read_last_words(command.stderr.take().expect("stderr is piped")));
-        let mut handshake = Handshake {
-            dialing: self,
-            input: command.stdin.take().expect("stdin is piped"),
-            output: BufReader::new(command.stdout.take().expect("stdout is piped")),
-            other_system: None,
-        };
-        match handshake.run().await {
-            Ok(home) => Ok(Dialed { command, input: handshake.input, output: handshake.output, home }),
-            Err(Failure::Refused(problem)) => Err(problem),
-            Err(Failure::CutOff) => Err(self.explain(command, stderr, handshake.other_system).await),
+    pub(super) async fn dial(&self, shell: Shell) -> Result<Dialed> {
+        let Shell { input, output, errors, command, by_hand } = shell;
+        let last_words = tokio::spawn(read_last_words(errors));
+        let mut handshake =
+            Handshake { dialing: self, input, output: BufReader::new(output), other_system: None };
+        let greeted = handshake.run().await;
+        let Handshake { input, output, other_system, .. } = handshake;
+        match (greeted, other_system) {
+            (Ok(home), _) => Ok(Dialed { command, input, output, home }),
+            (Err(Failure::Refused(problem)), _) => Err(problem),
+            (Err(Failure::CutOff), Some(system)) => Err(self
+                .needs_other_build(format!("it is {system}, and this abide is built for {}", own_system()))),
+            (Err(Failure::CutOff), None) => {
+                Err(self.explain(last_words, &by_hand, || drop((command, input))).await)
+            }
         }
     }
 
-    fn spawn(&self) -> Result<Child> {
-        let mut words = match &self.address {
-            Address::Command(words) => words.clone(),
-            Address::Ssh(destination) => {
-                let options = SSH_OPTIONS.into_iter().flat_map(|option| ["-o", option]);
-                ["ssh"].into_iter().chain(options).chain(["--", destination]).map(String::from).collect()
-            }
-        };
-        words.push("sh".into());
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_clear().envs(&self.env).current_dir("/").kill_on_drop(true);
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        // With no terminal, nothing can ask for a password.
-        abide_sys::detach(command.as_std_mut());
-        command.spawn().map_err(|error| {
-            let hint = "install it where your login shell finds it, or correct the machine in config.toml";
-            self.unreachable(format!("cannot run {}: {error}", words[0]), hint)
-        })
-    }
-
     fn unreachable(&self, why: impl std::fmt::Display, hint: impl ToString) -> Problem {
-        Code::Unreachable.problem(format!("cannot reach {}: {why}", self.name), hint)
+        Code::Unreachable.problem(format!("cannot reach {}: {why}", self.machine.name), hint)
     }
 
     async fn explain(
         &self,
-        mut command: Child,
-        stderr: JoinHandle<String>,
-        other_system: Option<String>,
+        mut last_words: JoinHandle<String>,
+        by_hand: &str,
+        hang_up: impl FnOnce(),
     ) -> Problem {
-        if let Some(system) = other_system {
-            return self
-                .needs_other_build(format!("it is {system}, and this abide is built for {}", own_system()));
+        let mut said = timeout(LAST_WORDS_PATIENCE, &mut last_words).await;
+        let has_ended = said.is_ok();
+        hang_up();
+        if !has_ended {
+            said = timeout(LAST_WORDS_PATIENCE, last_words).await;
         }
-        let has_ended = timeout(LAST_WORDS_PATIENCE, command.wait()).await.is_ok();
-        drop(command);
-        let said =
-            timeout(LAST_WORDS_PATIENCE, stderr).await.ok().and_then(|said| said.ok()).unwrap_or_default();
+        let said = said.ok().and_then(|said| said.ok()).unwrap_or_default();
         let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
 
-        let by_hand = match &self.address {
-            Address::Ssh(destination) => format!("ssh {destination}"),
-            Address::Command(words) => format!("{} sh", words.join(" ")),
-        };
         let hint = if said.contains("Host key verification failed") {
             format!("run `{by_hand}` once, and check its key")
         } else if said.contains("Permission denied (") {
@@ -190,7 +144,7 @@ impl Dialing {
     fn needs_other_build(&self, why: String) -> Problem {
         let hint = format!(
             "install abide {VERSION} there, or name a build for it as `binary` under [machines.{}] in config.toml",
-            self.name
+            self.machine.name
         );
         self.unreachable(why, hint)
     }
@@ -294,7 +248,7 @@ fn name_of_build(program: &File) -> io::Result<String> {
 }
 
 /// It goes on reading, so that the command never waits for room to complain.
-async fn read_last_words(mut stderr: ChildStderr) -> String {
+async fn read_last_words(mut stderr: impl AsyncRead + Unpin) -> String {
     let mut said = Vec::new();
     while stderr.read_buf(&mut said).await.is_ok_and(|length| length > 0) {
         said.drain(..said.len().saturating_sub(KEPT_STDERR_BYTES));

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use abide_core::model::MachineId;
 use abide_core::problem::{Code, Problem, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -12,6 +13,7 @@ use tokio::task::AbortHandle;
 use yamux::Mode;
 
 use super::dialing::{Dialed, Dialing};
+use super::shell::Shell;
 use super::streams::{LastHeard, Opener, Streams, beat};
 use super::wire::{self, Reply};
 use crate::interface::{Answer, AnyRequest, ByteStream, Machine};
@@ -20,7 +22,7 @@ use crate::interface::{Answer, AnyRequest, ByteStream, Machine};
 const SILENCE_PATIENCE: Duration = Duration::from_secs(20);
 
 pub struct Link {
-    name: String,
+    machine: MachineId,
     home: PathBuf,
     opener: Opener,
     last_heard: LastHeard,
@@ -32,15 +34,16 @@ impl Link {
     /// `tool_calls` is given each connection that an agent's tools there make to the host.
     pub async fn dial(
         dialing: &Dialing,
+        shell: Shell,
         tool_calls: mpsc::UnboundedSender<Box<dyn ByteStream>>,
     ) -> Result<Self> {
-        let Dialed { command, input, output, home } = dialing.dial().await?;
+        let Dialed { command, input, output, home } = dialing.dial(shell).await?;
         let mut streams = Streams::over(output, input, Mode::Client);
         let opener = streams.opener.clone();
         let last_heard = streams.last_heard.clone();
         let (tell_of_loss, lost) = watch::channel(None);
 
-        let name = dialing.name.clone();
+        let name = dialing.machine.name.clone();
         let task = tokio::spawn(async move {
             let how = streams.run(SILENCE_PATIENCE, |call| drop(tool_calls.send(Box::new(call)))).await;
             let message = format!("{name} does not answer: {how}");
@@ -49,8 +52,14 @@ impl Link {
             ));
             drop(command);
         });
-        let link =
-            Self { name: dialing.name.clone(), home, opener, last_heard, lost, task: task.abort_handle() };
+        let link = Self {
+            machine: dialing.machine.clone(),
+            home,
+            opener,
+            last_heard,
+            lost,
+            task: task.abort_handle(),
+        };
         let Some(heartbeats) = link.opener.open().await else { return Err(link.until_lost().await) };
         tokio::spawn(beat(heartbeats));
         Ok(link)
@@ -75,7 +84,7 @@ impl Link {
     /// The user would otherwise look for the cause on their own machine.
     fn as_from_there(&self, problem: Problem) -> Problem {
         let code = if problem.code == Code::Unconfirmed { Code::Internal } else { problem.code };
-        Problem { code, message: format!("on {}, {}", self.name, problem.message), hint: problem.hint }
+        Problem { code, message: format!("on {}, {}", self.name(), problem.message), hint: problem.hint }
     }
 }
 
@@ -92,7 +101,7 @@ impl Machine for Link {
                 Ok(answer) => answer.map_err(|problem| self.as_from_there(problem)),
                 Err(_) if self.is_lost() => Err(self.until_lost().await),
                 Err(error) => {
-                    let message = format!("{} gave no proper reply: {error}", self.name);
+                    let message = format!("{} gave no proper reply: {error}", self.name());
                     Err(Code::Internal.problem(message, "see that its abide is the same as the host's"))
                 }
             }
@@ -100,8 +109,12 @@ impl Machine for Link {
         served.boxed()
     }
 
+    fn id(&self) -> MachineId {
+        self.machine.clone()
+    }
+
     fn name(&self) -> &str {
-        &self.name
+        &self.machine.name
     }
 
     fn home(&self) -> &Path {

@@ -40,8 +40,7 @@ pub async fn stop(client: &Client) -> Result {
         let message = "an agent may not stop the host, which would end that agent and this command with it";
         return Err(Exit::Failed.because(message, "`abide host restart` leaves every agent working"));
     }
-    name_agents_out_of_reach(client).await?;
-    let mut was_running = shut_down(client, ShutDown { end_agents: true }).await?;
+    let mut was_running = stop_with_agents_elsewhere(client).await?;
     // Agents outlive a host that was killed, before this command or during it, and only a host can end them.
     for _ in 0..MAX_CLEAN_UP_HOSTS {
         if setup::has_keepers()? {
@@ -61,17 +60,25 @@ pub async fn stop(client: &Client) -> Result {
     Ok(Exit::Completed)
 }
 
-async fn name_agents_out_of_reach(client: &Client) -> Result<()> {
+/// Returns whether there was a host, or an agent on another machine.
+async fn stop_with_agents_elsewhere(client: &Client) -> Result<bool> {
+    let list_threads = ApiCall::get("/api/threads?limit=1000");
+    let mut listed = client.call_if_running::<ThreadList>(&list_threads).await;
+    // Only the journal knows of such agents, and only a host can reach them.
+    let needs_host = matches!(listed, Ok(None)) && client.home().id_file().exists();
+    if needs_host {
+        client.launcher.connect_or_start(StartReason::Look, None).await?;
+        listed = client.call_if_running(&list_threads).await;
+    }
     // A host that cannot list its threads can still be stopped.
-    let listed = client.call_if_running::<ThreadList>(&ApiCall::get("/api/threads?limit=1000")).await;
-    let Ok(Some(list)) = listed else { return Ok(()) };
-    for thread in
-        list.threads.iter().filter(|thread| thread.unreachable.is_some() && thread.agent_pid.is_some())
-    {
+    let mut with_agents = listed.ok().flatten().map(|list| list.threads).unwrap_or_default();
+    with_agents.retain(|thread| thread.agent_pid.is_some());
+    for thread in with_agents.iter().filter(|thread| thread.unreachable.is_some()) {
         let machine = clean(&thread.machine);
         eprintln!("Pending: the agent of {:.8} is ended once a host reaches {machine}.", thread.id);
     }
-    Ok(())
+    let had_host = shut_down(client, ShutDown { end_agents: true }).await?;
+    Ok(if needs_host { !with_agents.is_empty() } else { had_host })
 }
 
 pub async fn status(client: &Client, json: bool) -> Result {

@@ -94,6 +94,12 @@ pub async fn list(client: &Client, json: bool) -> Result {
             lines.push(paint(DIM, &format!("  {}", problem.message)));
             lines.push(paint(DIM, &format!("  next: {}", problem.hint)));
         }
+        if !machine.spare_volumes.is_empty() {
+            lines.push(paint(
+                DIM,
+                &format!("  volumes that no thread is on: {}", machine.spare_volumes.join(", ")),
+            ));
+        }
     }
     print(&lines)?;
     Ok(Exit::Completed)

@@ -303,7 +303,8 @@ fn a_keeper_of_a_newer_protocol_is_left_alone_and_its_thread_says_why() {
     let agent = sandbox.agent_pid(thread);
 
     // The real keeper's socket is moved aside, and one in its place gives the greeting of a later version.
-    let keeper_dir = sandbox.abide_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
+    let keeper_dir =
+        sandbox.machine_home().join("keepers").read_dir().unwrap().next().unwrap().unwrap().path();
     let socket = keeper_dir.join("socket");
     std::fs::rename(&socket, keeper_dir.join("real")).unwrap();
     let listener = sys::socket::bind(&socket).unwrap();

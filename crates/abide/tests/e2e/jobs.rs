@@ -72,7 +72,7 @@ fn a_message_that_comes_during_an_archive_gets_a_whole_worktree() {
     let removal = worktree.hold_removal();
     let archive = sandbox.spawn(&["archive", thread]);
     removal.await_begun();
-    let has_agent = || sandbox.abide_home().join("keepers").read_dir().unwrap().next().is_some();
+    let has_agent = || sandbox.machine_home().join("keepers").read_dir().unwrap().next().is_some();
     eventually("the archived thread's keeper has gone", || !has_agent());
 
     let until_archive_ends = Hold::default();

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod checkouts;
+mod cluster;
 mod crashes;
 mod features;
 mod lab;
@@ -17,7 +18,10 @@ use crate::{ABIDE, outline};
 
 /// Makes the user's own machine, with a repository for a project.
 fn home_with(agent: Agent) -> Sandbox {
-    let near = Sandbox::new(ABIDE, agent);
+    with_project(Sandbox::new(ABIDE, agent))
+}
+
+fn with_project(near: Sandbox) -> Sandbox {
     settle_in(&near);
     sh(
         &near,

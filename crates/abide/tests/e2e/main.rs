@@ -108,7 +108,7 @@ fn is_settled(thread: &Value) -> bool {
 /// Returns all that the keepers have logged and have not yet dropped.
 fn keeper_logs(sandbox: &Sandbox) -> String {
     let mut logs = String::new();
-    for keeper_dir in std::fs::read_dir(sandbox.abide_home().join("keepers")).unwrap().flatten() {
+    for keeper_dir in std::fs::read_dir(sandbox.machine_home().join("keepers")).unwrap().flatten() {
         // A keeper's directory or one of its files may be removed while this reads them.
         let Ok(files) = std::fs::read_dir(keeper_dir.path()) else { continue };
         for file in files.flatten() {
@@ -122,7 +122,7 @@ fn keeper_logs(sandbox: &Sandbox) -> String {
 /// Waits until the only keeper has noted a running command whose command line satisfies `holds`.
 fn await_seen(sandbox: &Sandbox, holds: impl Fn(&str) -> bool) {
     testkit::eventually("the keeper has seen the command", || {
-        for keeper_dir in sandbox.abide_home().join("keepers").read_dir().unwrap().flatten() {
+        for keeper_dir in sandbox.machine_home().join("keepers").read_dir().unwrap().flatten() {
             for pid in abide_keeper::KeeperDir::new(keeper_dir.path()).commands() {
                 if testkit::is_alive(pid) && holds(&abide_sys::describe(pid).command_line) {
                     return true;

@@ -109,7 +109,9 @@ impl World {
                 let tree = format!("tree-{commands_run}");
                 self.end_or_fail(JobOutcome::SnapshotTaken { top: "/project".into(), tree })
             }
-            (JobKind::Move(_) | JobKind::Leave(_), _) => unreachable!("the simulated user moves no thread"),
+            (JobKind::Move(_) | JobKind::Leave(_) | JobKind::RemovePod(_), _) => {
+                unreachable!("the simulated user moves no thread")
+            }
             (JobKind::CopyHistory | JobKind::RemoveWakeUps(_), _) => self.end_or_fail(JobOutcome::Done),
         }
     }

@@ -18,11 +18,13 @@ impl Sandbox {
 
     /// Replaces abide's configuration file.
     pub fn configure(&self, toml: &str) {
-        self.write(self.abide_home().join("config.toml"), toml);
+        self.write(self.abide_home().join("config.toml"), &(toml.to_owned() + &self.set_up_far_machine()));
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        self.program("abide", args)
+        let mut command = self.program("abide", &[]);
+        command.args(self.sent_elsewhere(args));
+        command
     }
 
     pub fn spawn(&self, args: &[&str]) -> Running {

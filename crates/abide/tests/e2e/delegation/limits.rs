@@ -91,7 +91,7 @@ fn an_agents_token_opens_nothing_else_and_the_users_runs_no_errand() {
     let sandbox = sandbox();
     let thread = &sandbox.start("hello");
     sandbox.ok(&["wait", thread]);
-    let mut keeper_dirs = sandbox.abide_home().join("keepers").read_dir().unwrap();
+    let mut keeper_dirs = sandbox.machine_home().join("keepers").read_dir().unwrap();
     let keeper_dir = keeper_dirs.next().unwrap().unwrap().path();
     let as_user = sandbox.http();
     let token = sandbox.read(keeper_dir.join("token"));

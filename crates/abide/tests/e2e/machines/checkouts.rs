@@ -172,3 +172,20 @@ fn the_branch_comes_home_whole_while_an_older_commit_is_checked_out() {
     assert_eq!(sh(&near, ".", &format!("git log --format=%s {branch}")), "second\nfirst");
     near.abide(&["move", thread, "--to", "local", "--yes"]).fails(1, &["lacks some commits", "switch back"]);
 }
+
+#[test]
+fn an_agent_in_a_container_has_its_variables_and_commits_as_the_user() {
+    let (near, big) = two_machines();
+    let door = big.door.display();
+    near.configure(&format!(
+        "[machines.big]\ncommand = ['{door}', 'env', 'FROM_IMAGE=yes', 'PATH=/opt/tools:/usr/bin:/bin']"
+    ));
+    big.write("../.gitconfig", "");
+    big.model.replies([bash("echo $FROM_IMAGE $PATH > a; git commit -qam second")]).replies([text("Done.")]);
+    let thread = &start_on(&near, "big", "go");
+    near.ok(&["wait", thread]);
+
+    let commit = sh(&near, ".", &format!("git show --format=%ae abide/{}", &thread[..8]));
+    assert!(commit.starts_with("dev@example.test"), "{commit}");
+    assert!(commit.contains("+yes ") && commit.contains(":/opt/tools"), "{commit}");
+}

@@ -173,3 +173,55 @@ fn a_thread_whose_machine_is_gone_for_good_can_be_deleted() {
     assert_eq!(sh(&near, ".", "git worktree list | wc -l"), "1");
     assert!(near.model.requests().is_empty());
 }
+
+#[test]
+fn a_stop_does_not_wait_for_a_machine_on_which_no_agent_was_started() {
+    let (near, big) = two_machines();
+    big.model.replies([text("One.")]);
+    let thread = &start_on(&near, "big", "go");
+    near.ok(&["wait", thread]);
+    near.ok(&["host", "stop"]);
+    big.switch_off();
+
+    near.ok(&["send", thread, "--detach", "more"]);
+    near.until(thread, is_unreachable);
+    near.ok(&["stop", thread]);
+    assert_eq!(near.until(thread, crate::is_settled)["settled"], "stopped");
+}
+
+#[test]
+fn a_thread_whose_machine_is_gone_for_good_is_deleted_once_that_is_out_of_the_configuration() {
+    let (near, big) = two_machines();
+    let hold = Hold::default();
+    big.model.replies([text("Half way "), hold.step()]).replies([text("Half way "), hold.step()]);
+    let in_own_dir = &near.ok(&["run", "--detach", "--dir", "big:project", "go"]);
+    let in_checkout = &start_on(&near, "big", "go");
+    for thread in [in_own_dir, in_checkout] {
+        near.until(thread, says("Half way"));
+    }
+    big.switch_off();
+    near.until(in_own_dir, is_unreachable);
+    near.abide(&["delete", in_own_dir, "--yes"]).fails(0, &["pending", "take it out of the configuration"]);
+
+    near.configure("");
+    eventually("it is deleted", || near.abide(&["show", in_own_dir]).code == 1);
+    assert!(is_unreachable(&near.show(in_checkout)), "a thread that is not being deleted waits");
+    near.ok(&["delete", in_checkout, "--yes"]);
+    assert_eq!(near.abide(&["show", in_checkout]).code, 1);
+    near.ok(&["check"]);
+}
+
+#[test]
+fn host_stop_ends_an_agent_on_another_machine_though_no_host_runs() {
+    let (near, big) = two_machines();
+    let hold = Hold::default();
+    big.model.replies([text("Half way "), hold.step()]);
+    let thread = &start_on(&near, "big", "go");
+    near.until(thread, says("Half way"));
+    let agent = near.agent_pid(thread);
+    near.kill_host();
+
+    near.abide(&["host", "stop"]).fails(0, &["Stopped."]);
+    assert!(!is_alive(agent));
+    near.abide(&["host", "stop"]).fails(0, &["No host is running"]);
+}

@@ -1,0 +1,51 @@
+//! The tests of other machines that are too slow for every change, or need root.
+
+use std::process::Command;
+
+use crate::command::{cargo, run};
+use crate::{Result, build, tools};
+
+const E2E: &str = "test --locked --workspace --all-features --test e2e --";
+/// The cluster's node is emulated, so each step there takes many times as long.
+const CLUSTER_PATIENCE_SECONDS: &str = "400";
+
+type Suite = (&'static str, fn() -> Result);
+
+const SUITES: [Suite; 3] = [("ssh", ssh), ("cluster", cluster), ("elsewhere", elsewhere)];
+
+/// Runs the named suites, or all if none is named.
+pub fn test(names: Vec<String>) -> Result {
+    if let Some(unknown) = names.iter().find(|name| SUITES.iter().all(|(known, _)| known != name)) {
+        return Err(format!("there is no suite named {unknown}; they are ssh, cluster and elsewhere").into());
+    }
+    for (name, suite) in SUITES {
+        if names.is_empty() || names.iter().any(|chosen| chosen == name) {
+            suite()?;
+        }
+    }
+    Ok(())
+}
+
+fn ssh() -> Result {
+    tools::install_sshd()?;
+    run(&mut cargo(&format!("{E2E} --ignored machines::lab::")))
+}
+
+/// One test cuts the node's power, so they run one at a time.
+fn cluster() -> Result {
+    tools::install_cluster()?;
+    let in_cluster = build::debug()?.with_file_name("in-cluster");
+    let tests = cargo(&format!("{E2E} --ignored --test-threads 1 machines::cluster::"));
+    let mut command = Command::new(in_cluster);
+    run(command.arg(tests.get_program()).args(tests.get_args()).env("PATIENCE", CLUSTER_PATIENCE_SECONDS))
+}
+
+/// Runs the end-to-end suite with each thread on another machine.
+fn elsewhere() -> Result {
+    let mut tests = cargo(&format!("{E2E} --test-threads 4"));
+    let left_out = include_str!("../only-local.txt").lines();
+    for name in left_out.filter(|line| !line.is_empty() && !line.starts_with('#')) {
+        tests.args(["--skip", name]);
+    }
+    run(tests.env("ELSEWHERE", "1"))
+}
