@@ -211,7 +211,10 @@ impl Thread {
                 self.process = Some(Process::launched(self.last_event, at));
                 self.wake_up_launch.take_if(|launch| *launch == WakeUpLaunch::Suspended);
             }
-            Event::EnvironmentSeen(environment) => self.environment = Some(environment),
+            Event::EnvironmentSeen(environment) => {
+                self.moves.has_files_in_pod |= self.is_launching_in_own_pod_checkout();
+                self.environment = Some(environment);
+            }
             Event::AgentStarted { pid, birth } => {
                 self.change_process(|process| process.started = Some(Started { at, pid, birth }));
             }

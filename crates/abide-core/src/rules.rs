@@ -77,13 +77,14 @@ impl Thread {
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
         let progress_before = self.progress();
         let was_work_over = self.is_work_over();
+        let was_in_turn = self.work.turn.is_some();
         let is_import = matches!(input, Input::Imported(_) | Input::Copied(_));
         let last_sign = if let Input::Died(death) = &input { death.last_sign } else { None };
 
         let mut step = Step { thread: self, past, now, out: Outcome::default() };
         step.handle_input(input)?;
         if !is_import {
-            step.update_jobs(was_work_over);
+            step.update_jobs(was_work_over, was_in_turn);
         }
         step.report_progress_to_parent(progress_before, last_sign);
         Ok(step.out)

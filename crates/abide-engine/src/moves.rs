@@ -1,8 +1,8 @@
 //! The commits that pause a thread for a move, and that hand it over to another machine.
 
-use abide_core::model::{Id, JobOutcome, Moved, Time};
+use abide_core::model::{Id, JobOutcome, Moved, Pod, Time};
 use abide_core::problem::Result;
-use abide_core::{Input, Thread};
+use abide_core::{Input, Thread, may_make_volume};
 use abide_journal::ThreadNumber;
 
 use crate::{Engine, Inherited};
@@ -26,6 +26,20 @@ impl Engine {
             }
         }
         Ok(threads)
+    }
+
+    /// Whether a pod that has no volume is to be given an empty one.
+    pub fn may_make_volume(&self, pod: &Pod) -> Result<bool> {
+        let mut threads_above = Vec::new();
+        for (number, thread) in self.live_threads() {
+            if thread.has_work_in(pod) {
+                for above in self.journal.reader().lineage(number)?.into_iter().skip(1) {
+                    threads_above.push(self.look(above, Thread::clone)?);
+                }
+            }
+        }
+        let live = self.live_threads().map(|(_, thread)| thread);
+        Ok(may_make_volume(pod, live.chain(&threads_above)))
     }
 
     pub fn finish_move(&mut self, now: Time, number: ThreadNumber, id: Id, mut moved: Moved) -> Result<()> {

@@ -9,7 +9,7 @@ use abide_agents::Protocol;
 use fastrand::Rng;
 use serde_json::Value;
 
-pub use self::session::{HistoryRow, SentCall, Session};
+pub use self::session::{HistoryRow, SavedHistory, SentCall, Session};
 use self::turn_based::{TurnBasedAgent, acp, codex, opencode};
 
 pub const SIGINT: i32 = 2;

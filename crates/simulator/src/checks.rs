@@ -4,6 +4,7 @@ mod delegation;
 mod files;
 mod going_back;
 mod jobs;
+mod machines;
 mod page;
 mod transcript;
 
@@ -25,6 +26,7 @@ impl World {
                 nothing_runs_unapproved(&self.threads[index]);
             }
             self.check_stop_holds(index);
+            self.check_abandoned_agents_are_disowned(index);
         }
         self.check_agents_have_their_worktrees();
         self.check_deleted_threads_stay_gone();
@@ -34,6 +36,7 @@ impl World {
     pub fn check_agent_may_start(&self, index: usize) {
         let thread = &self.threads[index];
         assert!(!thread.has_living_agent(), "no thread has two agents");
+        assert_eq!(thread.runner.plan.machine, thread.machine, "an agent starts where its files are");
         assert!(!thread.user.is_deleted, "nothing revives a deleted thread: an agent was launched");
         assert_eq!(thread.files.half_restored, None, "no agent starts among files that are half restored");
         self.check_worktree_is_usable(index);
@@ -69,6 +72,9 @@ impl World {
     pub fn check_settled(&mut self) {
         self.check_views();
         self.check_deletions_are_complete();
+        if self.scenario.has_machines {
+            self.check_machines();
+        }
         for index in self.existing_threads() {
             let page = self.page(index);
             transcript::check(&self.threads[index], &page);

@@ -4,6 +4,7 @@ use abide_core::Code;
 use abide_core::model::{DelegationTask, SpawnRequest};
 
 use crate::agent::{AgentKind, SentCall};
+use crate::machine::Link;
 use crate::thread::SimulatedThread;
 use crate::user::FIRST_PROMPT;
 use crate::world::World;
@@ -16,6 +17,9 @@ impl World {
         let thread = &self.threads[index];
         let Some(pending) = &thread.session.delegation_call else { return false };
         if !self.is_host_up || !thread.has_living_agent() || pending.reply.is_some() {
+            return false;
+        }
+        if self.link_to(&thread.machine) != Link::Up {
             return false;
         }
         let number = thread.number;

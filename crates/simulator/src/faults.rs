@@ -1,11 +1,12 @@
 //! All that can go wrong.
 
 use abide_core::Input;
-use abide_core::model::HOUR_MS;
+use abide_core::model::{Ending, HOUR_MS, MachineId};
 use abide_journal::Journal;
 use abide_keeper::protocol::{Cause, Note};
 
 use crate::agent::{SIGINT, SIGKILL, SIGTERM};
+use crate::host::Contact;
 use crate::world::World;
 
 impl World {
@@ -72,6 +73,12 @@ impl World {
         for index in self.existing_threads() {
             while self.look(index, |thread| thread.process.is_some()) {
                 self.serve(index);
+                let machine = self.threads[index].machine.clone();
+                if self.reach(&machine) != Contact::Answers {
+                    // Whichever host reaches the machine gives this order.
+                    self.give_input(index, Input::Ending(Ending::Shutdown));
+                    break;
+                }
                 self.run_agent(index);
                 if self.one_in(30) {
                     self.kill_host();
@@ -86,14 +93,32 @@ impl World {
         self.lose_host();
     }
 
-    /// The journal goes back to its last flush, and each keeper's log loses some of what was never released.
+    /// The host's own machine loses power, so the journal goes back to its last flush.
     fn cut_power(&mut self) {
         self.note("power is cut", ());
         self.lose_host();
         self.engine.journal = Journal::in_memory(Some(&self.flushed_journal)).unwrap();
         self.engine.journal.refuse_writes(self.is_disk_full).unwrap();
         self.reopen_journal();
+        self.cut_power_of_keepers(&MachineId::local());
         for thread in &mut self.threads {
+            thread.uptime.known_ms = 0;
+        }
+        let longest_ms = if self.one_in(6) { 48 * HOUR_MS } else { 60_000 };
+        let ms = self.rng.u64(..longest_ms);
+        self.now = self.now.plus(ms);
+        for thread in &mut self.threads {
+            thread.work_until(self.now, ms);
+        }
+    }
+
+    /// Each keeper on the machine dies, and its log loses some of what was never released.
+    pub fn cut_power_of_keepers(&mut self, machine: &MachineId) {
+        for thread in &mut self.threads {
+            thread.abandoned.retain(|abandoned| abandoned.keeper.machine != *machine);
+            if thread.machine != *machine {
+                continue;
+            }
             thread.may_have_lost_output = true;
             thread.uptime.known_ms = 0;
             if let Some(keeper) = &mut thread.keeper {
@@ -103,19 +128,23 @@ impl World {
                 keeper.log.truncate(kept);
             }
         }
-        let longest_ms = if self.one_in(6) { 48 * HOUR_MS } else { 60_000 };
-        self.now = self.now.plus(self.rng.u64(..longest_ms));
     }
 
+    /// Only the host's own machine sleeps, and its links do not outlast that.
     fn sleep(&mut self) {
         self.serve_all();
         let ms = self.rng.u64(1000..8 * HOUR_MS);
         self.note("machine sleeps", ms);
         self.now = self.now.plus(ms);
         for thread in &mut self.threads {
-            if let Some(keeper) = thread.keeper_with_living_agent() {
+            if !thread.machine.is_local() {
+                thread.work_until(self.now, ms);
+            } else if let Some(keeper) = thread.keeper_with_living_agent() {
                 keeper.note(self.now, Note::Slept { ms });
             }
+        }
+        for machine in self.other_machines() {
+            self.lose_link(&machine);
         }
     }
 

@@ -1,7 +1,7 @@
 //! One history: random steps, then a calm in which everything has to settle, and then the checks.
 
+use abide_core::Thread;
 use abide_engine::Start;
-use abide_keeper::protocol::Note;
 
 use crate::world::{Scenario, Tally, World};
 
@@ -12,10 +12,17 @@ pub fn play(seed: u64) -> Tally {
     if world.scenario.delegates {
         steps *= 2;
     }
+    // A step that concerns a machine does the work of many others.
+    if world.scenario.has_machines {
+        steps /= 2;
+    }
     for _ in 0..steps {
         world.step();
     }
     world.settle();
+    if world.send_to_threads_without_history() {
+        world.settle();
+    }
     world.check_settled();
     world.tally
 }
@@ -23,7 +30,8 @@ pub fn play(seed: u64) -> Tally {
 /// Plays one history in which the user also rewinds, undoes and forks. Work is let finish now and then, so that
 /// there is something to go back over.
 pub fn play_going_back(seed: u64) -> Tally {
-    let mut world = World::new(seed, Scenario { goes_back: true, ..Scenario::of_seed(seed) });
+    let mut world =
+        World::new(seed, Scenario { goes_back: true, has_machines: false, ..Scenario::of_seed(seed) });
     for _ in 0..4 {
         for _ in 0..world.rng.usize(20..80) {
             world.step();
@@ -38,7 +46,8 @@ pub fn play_going_back(seed: u64) -> Tally {
 /// Plays one history in which the agents' lines are garbled. Whatever they print, every commit succeeds,
 /// the views stay true to the events, and the user's stop brings each thread to rest.
 pub fn play_garbled(seed: u64) {
-    let mut world = World::new(seed, Scenario { garbles: true, ..Scenario::of_seed(seed) });
+    let mut world =
+        World::new(seed, Scenario { garbles: true, has_machines: false, ..Scenario::of_seed(seed) });
     for _ in 0..200 {
         world.step();
     }
@@ -57,6 +66,11 @@ impl World {
             return;
         }
         let index = self.rng.choice(threads).unwrap();
+        if self.scenario.has_machines && self.one_in(10) {
+            self.take_machine_step(index);
+            self.check_invariants();
+            return;
+        }
         let roll = self.rng.u8(..100);
         let has_delegated = roll < 62 && self.rng.bool() && self.send_delegation_call(index);
         if !has_delegated {
@@ -92,6 +106,62 @@ impl World {
         }
     }
 
+    fn take_machine_step(&mut self, index: usize) {
+        self.run_abandoned_agents(index);
+        let roll = self.rng.u8(..10);
+        if roll < 5 {
+            if let Some(machine) = self.rng.choice(self.other_machines()) {
+                self.stop_pod_if_idle(&machine);
+            }
+            for machine in self.other_machines() {
+                if !self.one_in(3) {
+                    self.bring_machine_back(&machine);
+                }
+            }
+            return;
+        }
+        self.let_family_work(index);
+        if !self.threads[index].is_gone && self.rng.bool() {
+            self.send_once_heard(index);
+            self.let_family_work(index);
+        }
+        if self.threads[index].is_gone {
+            return;
+        }
+        let machine = self.threads[index].machine.clone();
+        match roll {
+            5..7 => self.cause_machine_fault(&machine),
+            7 => self.move_thread(index),
+            8 if machine.is_local() || self.rng.bool() => self.move_thread(index),
+            // This mostly ends in an abandonment.
+            _ => {
+                self.cause_machine_fault(&machine);
+                if self.one_in(3) {
+                    self.let_family_work(index);
+                }
+                if !self.threads[index].is_gone {
+                    self.move_thread(index);
+                }
+            }
+        }
+    }
+
+    /// A lost link or a move tries little unless it falls in the middle of some work.
+    fn let_family_work(&mut self, index: usize) {
+        for _ in 0..self.rng.u8(..12) {
+            for member in self.family_of(index) {
+                self.serve(member);
+                while self.step_job(member) {}
+                self.send_delegation_call(member);
+                self.run_agent(member);
+                self.run_agent(member);
+            }
+            if self.is_host_up && !self.threads[index].is_gone && self.one_in(10) {
+                self.act_as_user(index);
+            }
+        }
+    }
+
     /// Jobs take their steps first, so that they often go by a plan that is out of date.
     fn run_host_briefly(&mut self, index: usize) {
         for _ in 0..self.rng.u8(..3) {
@@ -113,19 +183,23 @@ impl World {
     /// A host is quick next to the time that passes here, so it first does all that it can.
     fn pass_time(&mut self, ms: u64) {
         self.serve_all();
-        self.note("time passes", ms);
-        self.now = self.now.plus(ms);
+        // The host acts as soon as it notices a silent link.
+        let ms_at_once = self.silence_noticed_in_ms().unwrap_or(ms).min(ms);
+        self.note("time passes", ms_at_once);
+        self.now = self.now.plus(ms_at_once);
         for thread in &mut self.threads {
-            if let Some(keeper) = thread.keeper_with_living_agent() {
-                keeper.note(self.now, Note::Heartbeat);
-                thread.uptime.total_ms += ms;
-            }
+            thread.work_until(self.now, ms_at_once);
+        }
+        self.count_silence(ms_at_once);
+        if ms_at_once < ms {
+            self.pass_time(ms - ms_at_once);
         }
     }
 
     fn end_faults(&mut self) {
         self.is_calm = true;
         self.set_disk_full(false);
+        self.bring_all_machines_back();
         self.start_host(Start::Work);
     }
 
@@ -140,7 +214,9 @@ impl World {
                 continue;
             }
             let threads = self.existing_threads();
-            if threads.iter().all(|&index| self.look(index, |thread| thread.settled().is_some())) {
+            let is_settled =
+                |thread: &Thread| thread.settled().is_some() && thread.move_under_way().is_none();
+            if threads.iter().all(|&index| self.look(index, is_settled)) {
                 self.finish_chores();
                 return;
             }

@@ -2,7 +2,9 @@
 
 mod agent;
 mod clients;
+mod contact;
 mod jobs;
+mod pods;
 
 use std::mem;
 
@@ -12,6 +14,8 @@ use abide_core::problem::{Problem, Result};
 use abide_engine::{AgentPlan, Chore, Engine, Plan, Start};
 use abide_journal::{Changed, ThreadNumber};
 
+pub use self::contact::Contact;
+use crate::machine::Link;
 use crate::thread::Runner;
 use crate::world::World;
 
@@ -37,6 +41,9 @@ impl World {
     /// The host's process ends, and all that it held in memory is lost.
     pub fn lose_host(&mut self) {
         self.is_host_up = false;
+        for machine in &mut self.machines {
+            machine.link = Link::Down;
+        }
         for index in 0..self.threads.len() {
             self.note_lost_notifications(index);
             let thread = &mut self.threads[index];
@@ -132,8 +139,12 @@ impl World {
     }
 
     /// As in the real host, a call waits until the keepers of the thread and its children have been heard from.
+    /// Nobody waits for another machine, which may not answer at all.
     pub fn hear_from_keepers(&mut self, index: usize) {
         for member in self.family_of(index) {
+            if !self.threads[member].machine.is_local() {
+                continue;
+            }
             let number = self.threads[member].number;
             while self.engine.is_unheard(number) && self.serve(member) {}
         }
@@ -153,8 +164,16 @@ impl World {
             return false;
         }
         self.read_plan(index);
-        match self.threads[index].runner.plan.agent {
+        let Plan { agent, may_have_keeper, .. } = self.threads[index].runner.plan;
+        let link = self.link_to(&self.threads[index].machine);
+        match agent {
             AgentPlan::Wait => self.advance_if_due(index),
+            // A launch that has started no keeper is taken back without its machine.
+            AgentPlan::Follow { .. } if !may_have_keeper => self.record_death(index, None, true),
+            AgentPlan::Follow { .. } if matches!(link, Link::HalfOpen { .. }) => {
+                self.follow_in_silence(index)
+            }
+            _ if !self.reach_machine_of(index) => false,
             AgentPlan::Launch { process } => self.launch(index, process),
             AgentPlan::Follow { process, position } => self.follow(index, process, position),
         }
@@ -179,6 +198,12 @@ impl World {
     fn advance_if_due(&mut self, index: usize) -> bool {
         let thread = &mut self.threads[index];
         thread.uptime.known_ms = thread.uptime.total_ms;
+        self.advance_on_time(index)
+    }
+
+    /// Does the same for a thread whose agent may have done more than the host knows.
+    fn advance_on_time(&mut self, index: usize) -> bool {
+        let thread = &self.threads[index];
         if thread.runner.plan.wake_in_ms != Some(0) {
             return false;
         }

@@ -1,7 +1,7 @@
 //! A keeper with no process: its log is a list, and a position is an index.
 
 use abide_core::Exit;
-use abide_core::model::{Id, Time};
+use abide_core::model::{Id, MachineId, Time};
 use abide_keeper::protocol::{Cause, Note};
 use abide_keeper::{Entry, Record};
 use serde_json::Value;
@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::agent::{Agent, SIGKILL, Session};
 
 pub struct Keeper {
+    pub machine: MachineId,
     pub process: Id,
     pub is_alive: bool,
     /// It is `None` once the agent is dead.
@@ -22,8 +23,9 @@ pub struct Keeper {
 }
 
 impl Keeper {
-    pub fn start(now: Time, process: Id, agent: Box<dyn Agent>) -> Self {
+    pub fn start(now: Time, machine: MachineId, process: Id, agent: Box<dyn Agent>) -> Self {
         let mut keeper = Self {
+            machine,
             process,
             is_alive: true,
             agent: Some(agent),

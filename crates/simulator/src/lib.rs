@@ -1,11 +1,14 @@
 //! A deterministic simulator. From a seed it interleaves users, agents and jobs with the death of host, keeper,
-//! agent and machine, lost writes, failed commits, sleep and clock steps, and then checks abide's promise.
+//! agent and machine, lost writes, failed commits, sleep and clock steps, lost links and moves between machines,
+//! and then checks abide's promise.
 //!
 //! The engine, the core, the journal (in memory) and the adapters are the real ones. The clock, the keepers,
-//! the files and the agents are made up, and each agent misbehaves in all the ways that the real one does.
+//! the machines, the files and the agents are made up, and each agent misbehaves in all the ways that the real
+//! one does.
 //!
 //! Start at `history.rs`, which chooses what happens next. `world.rs` holds all the state.
 
+mod abandoned;
 mod agent;
 mod checks;
 mod delegation;
@@ -15,6 +18,9 @@ mod going_back;
 mod history;
 mod host;
 mod keeper;
+mod machine;
+mod machine_faults;
+mod moves;
 mod scribe;
 mod seeds;
 mod setup;

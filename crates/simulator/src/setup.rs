@@ -53,6 +53,15 @@ pub fn launch_for(thread: &Thread, protocol: Protocol, seed: u32) -> Launch {
     })
 }
 
+/// Where an ACP agent keeps its history is not known, so abide can neither copy nor move that.
+pub fn environment_for(protocol: Protocol) -> EnvironmentRecord {
+    let mut environment = EnvironmentRecord::default();
+    if protocol != Protocol::Acp {
+        environment.agent_home = Some("/agent".into());
+    }
+    environment
+}
+
 /// Records the launch of an agent, whose lines the caller is going to make up.
 pub fn prepare_launch(engine: &mut Engine, now: Time, number: ThreadNumber, protocol: Protocol, seed: u32) {
     let launch = engine.look(number, |thread| launch_for(thread, protocol, seed)).unwrap();

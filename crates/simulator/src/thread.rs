@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use abide_core::model::{Id, Job, JobOutcome};
+use abide_core::model::{Id, Job, JobOutcome, MachineId, Move, Moved, Time};
 use abide_core::view::Page;
 use abide_engine::Plan;
 use abide_journal::{Cursor, ThreadNumber};
+use abide_keeper::protocol::Note;
 
-use crate::agent::{AgentKind, HistoryRow, Session};
+use crate::agent::{AgentKind, HistoryRow, SavedHistory, Session};
 use crate::keeper::Keeper;
 
 #[derive(Default)]
@@ -16,8 +17,16 @@ pub struct SimulatedThread {
     pub kind: AgentKind,
     /// The index of the thread that it works for.
     pub parent: Option<usize>,
+    /// The machine that its files and its agent's history are really on.
+    pub machine: MachineId,
     pub keeper: Option<Keeper>,
+    /// The agents that the user has given up, and that still live.
+    pub abandoned: Vec<AbandonedAgent>,
     pub session: Session,
+    /// The last copy of the session that has reached the host's own machine.
+    pub history_at_home: SavedHistory,
+    /// What the model has been told in histories that stayed behind on another machine.
+    pub rows_left_behind: Vec<HistoryRow>,
     /// The histories of the sessions that a rewind has made or left, by their ids.
     pub other_sessions: BTreeMap<String, Vec<HistoryRow>>,
     /// The prompts of the responses that its origin had up to the fork's point.
@@ -32,6 +41,12 @@ pub struct SimulatedThread {
     pub client: Option<Client>,
     /// Set once the job that deletes it has taken it out of the journal.
     pub is_gone: bool,
+}
+
+pub struct AbandonedAgent {
+    pub keeper: Keeper,
+    /// What it saves and does from now on stays on its machine.
+    pub session: Session,
 }
 
 /// What the running host holds in memory for a thread. It is lost with the host.
@@ -55,10 +70,22 @@ pub struct RunningJob {
 #[derive(Clone, Debug, PartialEq)]
 pub enum JobStage {
     NotBegun,
-    /// The engine has recorded the start of this removal or notification.
+    /// The target of this move has a checkout, and the agent still works.
+    TargetReady,
+    /// The engine has recorded the start of this removal, notification or move.
     StartRecorded,
+    /// The target of this move has everything, and only the commit that hands the thread over is left.
+    Sent(Box<Shipment>),
     /// The work is done or has failed, and only the commit of this outcome is left.
     Ended(JobOutcome),
+}
+
+/// What a move has brought to its target.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Shipment {
+    pub moved: Moved,
+    /// The sessions that could be brought along, by the indexes of their threads.
+    pub histories: BTreeMap<usize, SavedHistory>,
 }
 
 /// What the thread has on the disk, outside the journal.
@@ -68,6 +95,10 @@ pub struct Files {
     pub worktree_owner: Option<usize>,
     /// The state of its own worktree.
     pub worktree: WorktreeState,
+    /// The directories that it has left or is moving to, and their machines. Each has yet to be cleared up.
+    pub other_places: BTreeMap<String, MachineId>,
+    /// Whether its worktree may hold work, since an agent has run in it or it came with a move.
+    pub may_hold_work: bool,
     /// Whether its attachments, snapshots and copies of histories have been deleted.
     pub are_deleted: bool,
     /// The rewind whose job has put back some of the files, and those that have put back all.
@@ -108,6 +139,7 @@ pub struct UserRecord {
     pub was_stopped: bool,
     /// The last event when the user stopped the thread. It is cleared when they next set it to work.
     pub stopped_after: Option<Id>,
+    pub moves: Vec<Move>,
     /// Whether the user has deleted it, or a thread above it.
     pub is_deleted: bool,
 }
@@ -147,6 +179,23 @@ impl SimulatedThread {
         if let Some((id, history)) = wanted.and_then(|id| self.other_sessions.remove_entry(id)) {
             self.session.id = Some(id);
             self.session.history = history;
+        }
+    }
+
+    /// The thread has arrived on a machine that has only this of its sessions.
+    pub fn take_up_history(&mut self, history: SavedHistory) {
+        self.other_sessions.clear();
+        let mut rows_before = self.session.history.clone();
+        self.session.restore(history);
+        rows_before.retain(|row| !self.session.history.contains(row));
+        self.rows_left_behind.extend(rows_before);
+    }
+
+    /// If the thread has an agent, that has been alive for the `ms` up to `now`.
+    pub fn work_until(&mut self, now: Time, ms: u64) {
+        if let Some(keeper) = self.keeper_with_living_agent() {
+            keeper.note(now, Note::Heartbeat);
+            self.uptime.total_ms += ms;
         }
     }
 

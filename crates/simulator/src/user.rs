@@ -6,27 +6,52 @@ use abide_core::view::{Content, Settlement};
 use abide_core::{Code, Input, NewThread, UserCall};
 use abide_engine::{Key, Start};
 
+use crate::machine::machine_of;
 use crate::thread::{SimulatedThread, WorktreeState};
 use crate::world::World;
 
 pub const FIRST_PROMPT: &str = "message-0-";
-const PROJECT_DIR: &str = "/project";
+pub const PROJECT_DIR: &str = "/project";
+
+pub fn worktree_named(name: &str) -> Worktree {
+    Worktree {
+        project: PROJECT_DIR.into(),
+        root: format!("/worktrees/{name}"),
+        branch: name.into(),
+        base: "commit".into(),
+        base_branch: None,
+        snapshot: None,
+    }
+}
 
 impl World {
     pub fn create_thread(&mut self) {
         self.start_host(Start::Look);
         let id = format!("{:08}-thread", self.threads.len());
-        let worktree = self.maybe_choose_worktree(&id);
+        let placement = if self.scenario.has_machines { self.choose_placement() } else { None };
+        let machine = machine_of(&placement);
+        // On another machine, a thread always has a checkout of its own.
+        let worktree =
+            if machine.is_local() { self.maybe_choose_worktree(&id) } else { Some(worktree_named(&id)) };
         let has_worktree = worktree.is_some();
         let dir = worktree.as_ref().map_or(PROJECT_DIR.into(), |worktree| worktree.root.clone());
         let draft = Draft { text: FIRST_PROMPT.into(), ..Draft::default() };
-        let new = NewThread { id: &id, agent: "claude", dir: &dir, worktree, draft, ..NewThread::default() };
+        let new = NewThread {
+            id: &id,
+            agent: "claude",
+            dir: &dir,
+            worktree,
+            placement,
+            draft,
+            ..NewThread::default()
+        };
         match self.engine.create(self.now, new, None) {
             Ok(stored) => {
-                self.note("user starts a thread", &dir);
+                self.note("user starts a thread", (&dir, &machine));
                 let thread = SimulatedThread {
                     number: stored.thread,
                     kind: self.scenario.agent,
+                    machine,
                     ..SimulatedThread::default()
                 };
                 self.add_thread(thread, FIRST_PROMPT.into(), has_worktree);
@@ -40,14 +65,7 @@ impl World {
         if !self.scenario.tidies || self.one_in(3) {
             return None;
         }
-        Some(Worktree {
-            project: PROJECT_DIR.into(),
-            root: format!("/worktrees/{thread_id}"),
-            branch: thread_id.into(),
-            base: "commit".into(),
-            base_branch: None,
-            snapshot: None,
-        })
+        Some(worktree_named(thread_id))
     }
 
     pub fn act_as_user(&mut self, index: usize) {
@@ -136,7 +154,7 @@ impl World {
         }
     }
 
-    fn send(&mut self, index: usize) {
+    pub fn send(&mut self, index: usize) {
         let text = format!("message-{}-", self.threads[index].user.sent.len());
         let steer = self.threads[index].kind.protocol().can(Feature::Steer) && self.one_in(3);
         if self.call(index, UserCall::Send(Draft { text: text.clone(), steer, ..Draft::default() })) {

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::fmt::Debug;
 
 use abide_core::Thread;
-use abide_core::model::Time;
+use abide_core::model::{MachineId, Time};
 use abide_core::view::Page;
 use abide_engine::{Engine, UnstoredStop};
 use abide_journal::{Journal, ThreadNumber};
 use fastrand::Rng;
 
 use crate::agent::AgentKind;
+use crate::machine::{Link, Machine};
 use crate::setup::{FixedSettings, whole_page};
 use crate::thread::SimulatedThread;
 
@@ -33,6 +34,8 @@ pub struct World {
     pub unstored_stops: Vec<UnstoredStop>,
     pub is_disk_full: bool,
     pub threads: Vec<SimulatedThread>,
+    /// The machines other than the host's own that the user has chosen so far.
+    pub machines: Vec<Machine>,
     /// Set once faults have ceased.
     pub is_calm: bool,
     pub is_tracing: bool,
@@ -52,10 +55,12 @@ pub struct Scenario {
     pub garbles: bool,
     /// Whether the user rewinds and forks threads.
     pub goes_back: bool,
+    /// Whether threads start on other machines, and move between them.
+    pub has_machines: bool,
 }
 
 impl Scenario {
-    /// Any 60 seeds in a row have each combination.
+    /// Any 180 seeds in a row have each combination.
     pub fn of_seed(seed: u64) -> Self {
         let kinds = AgentKind::ALL.len() as u64;
         Self {
@@ -65,6 +70,7 @@ impl Scenario {
             is_followed: seed.is_multiple_of(3),
             garbles: false,
             goes_back: false,
+            has_machines: seed / (4 * kinds) % 3 == 1,
         }
     }
 
@@ -90,6 +96,7 @@ impl World {
             unstored_stops: Vec::new(),
             is_disk_full: false,
             threads: Vec::new(),
+            machines: Vec::new(),
             is_calm: false,
             is_tracing: std::env::var_os("SEED").is_some(),
         }
@@ -121,6 +128,9 @@ impl World {
     pub fn add_thread(&mut self, mut thread: SimulatedThread, prompt: String, has_worktree: bool) {
         thread.user.sent.push(prompt);
         thread.session.delegates = self.scenario.delegates;
+        if let Some(parent) = thread.parent {
+            thread.machine = self.threads[parent].machine.clone();
+        }
         if has_worktree {
             thread.files.worktree_owner = Some(self.threads.len());
         } else if let Some(parent) = thread.parent {
@@ -154,6 +164,33 @@ impl World {
             family.extend(self.family_of(child));
         }
         family
+    }
+
+    /// The thread, and then all below it that work in its directory.
+    pub fn threads_sharing_directory(&self, index: usize) -> Vec<usize> {
+        let mut sharing = vec![index];
+        for child in self.children_of(index) {
+            if self.threads[child].files.worktree_owner != Some(child) {
+                sharing.extend(self.threads_sharing_directory(child));
+            }
+        }
+        sharing
+    }
+
+    pub fn other_machines(&self) -> Vec<MachineId> {
+        self.machines.iter().map(|machine| machine.id.clone()).collect()
+    }
+
+    pub fn machine(&mut self, id: &MachineId) -> &mut Machine {
+        self.machines.iter_mut().find(|machine| machine.id == *id).unwrap()
+    }
+
+    /// The host always has its own machine.
+    pub fn link_to(&self, id: &MachineId) -> Link {
+        if id.is_local() {
+            return Link::Up;
+        }
+        self.machines.iter().find(|machine| machine.id == *id).unwrap().link
     }
 
     pub fn look<T>(&self, index: usize, look: impl FnOnce(&Thread) -> T) -> T {

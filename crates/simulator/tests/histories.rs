@@ -27,6 +27,28 @@ const MUST_HAPPEN: [&str; 21] = [
     "a thread is deleted",
 ];
 
+/// A third of the histories have other machines. Each of these has to happen once for every 100 histories.
+const MUST_HAPPEN_WITH_MACHINES: [&str; 18] = [
+    "a link is cut",
+    "a link goes half open",
+    "a silent link is noticed",
+    "a machine reboots",
+    "a thread is unreachable",
+    "a thread moves",
+    "a move fails",
+    "a child moves with its parent",
+    "user acts during a move",
+    "a machine is abandoned",
+    "a living agent is abandoned",
+    "an abandoned agent prints",
+    "an abandoned agent's lines come late",
+    "an abandoned agent is ended",
+    "a volume is made",
+    "a pod is removed",
+    "a line is lost in flight",
+    "a pod is scaled to zero",
+];
+
 #[test]
 fn every_history_keeps_the_promise() {
     let tallies = run_seeds(1, play);
@@ -41,6 +63,9 @@ fn every_history_keeps_the_promise() {
     println!("{histories} histories: {total:#?}");
     for what in MUST_HAPPEN {
         assert!(total.get(what) >= Some(&(histories / 20)), "the histories are too quiet: {what}");
+    }
+    for what in MUST_HAPPEN_WITH_MACHINES {
+        assert!(total.get(what).unwrap_or(&0) >= &(histories / 100), "the histories are too quiet: {what}");
     }
 
     // Each kind of agent has a fifth of the histories.

@@ -8,7 +8,7 @@ impl Thread {
         match kind {
             JobKind::TakeSnapshot(point) => self.last_snapshot_point = Some(point),
             JobKind::Rewind(_) => self.begin_rewind(),
-            JobKind::MakeWorktree | JobKind::Fork(_) => self.moves.has_files_in_pod = self.is_in_pod(),
+            JobKind::Fork(_) => self.moves.has_files_in_pod = self.is_in_pod(),
             _ => {}
         }
         self.jobs.push(Job { id: self.last_event, kind, has_started: false });

@@ -12,7 +12,8 @@ impl Thread {
         self.environment = Some(environment);
         self.lost_contact = None;
         self.moves.paused_at = None;
-        self.moves.has_files_in_pod = self.is_in_pod();
+        // Only a checkout's own thread learns of its removal, so a child that shares it must not claim it.
+        self.moves.has_files_in_pod = self.is_in_pod() && self.worktree.is_some();
         self.moves.notice = notice;
         self.moves.earlier_tops.push(old_top);
         // An undo would go back to a session that the agent has only on the old machine.

@@ -62,11 +62,13 @@ impl Thread {
 
 impl Step<'_> {
     /// Adds the jobs that an input has made due, and drops those that it has made pointless.
-    pub(super) fn update_jobs(&mut self, was_work_over: bool) {
+    pub(super) fn update_jobs(&mut self, was_work_over: bool, was_in_turn: bool) {
         self.drop_unwanted_worktree();
         let has_work_ended = self.thread.is_work_over() && !was_work_over && self.thread.process.is_some();
         // A response counts as over with its snapshot. By then, a history on another machine has to be home too.
-        if has_work_ended && !self.thread.is_local() {
+        // A finished turn's messages are never sent again, so its history comes home even while subagents work on.
+        let has_turn_ended = was_in_turn && self.thread.work.turn.is_none() && self.thread.process.is_some();
+        if (has_work_ended || has_turn_ended) && !self.thread.is_local() {
             self.copy_history();
         }
         self.snapshot_if_due();

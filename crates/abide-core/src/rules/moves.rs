@@ -10,12 +10,14 @@ use crate::refusal::Refusal;
 use crate::state::Thread;
 use crate::stored::{
     Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftPlace, Level, LostContact, MachineId, Move,
-    Place, SECOND_MS, Timer, ToolState,
+    Place, ResponseState, SECOND_MS, Timer, ToolState,
 };
 use crate::text::name_some;
 
 /// How long a move waits for a running command to finish.
 const COMMAND_PATIENCE_MS: u64 = 10 * SECOND_MS;
+/// A recap reaches less far back than this.
+const ITEMS_SEARCHED_FOR_STEER: usize = 100;
 
 impl Thread {
     /// Why the thread cannot begin a move to this machine, if it cannot.
@@ -45,6 +47,13 @@ impl Thread {
     /// The machines on which something of the thread's has yet to be cleared up.
     pub fn machines_being_left(&self) -> impl Iterator<Item = MachineId> {
         self.jobs.iter().filter_map(|job| job.kind.machine_being_left())
+    }
+
+    /// Whether a stopped response's snapshot has yet to come from another machine. The link may be silent and the
+    /// agent long dead, and only the newest response's duration can be corrected for that. So no other begins.
+    pub(super) fn awaits_machine_after_stop(&self) -> bool {
+        let was_stopped = self.response_state() == Some(ResponseState::Stopped);
+        was_stopped && !self.is_local() && self.process.is_some() && self.is_taking_snapshot()
     }
 
     /// When the agent is to be ended for a move.
@@ -179,8 +188,14 @@ impl Step<'_> {
         self.post(Recipient::Children, Input::ThreadMessage(message));
     }
 
+    fn has_taken_steer(&self) -> bool {
+        let items = self.past.items(self.thread.newest_response_id(), Id::END, ITEMS_SEARCHED_FOR_STEER);
+        items.iter().any(|item| matches!(item.body, Body::Steer(_)))
+    }
+
     fn go_on_without_session(&mut self) {
-        let has_history = self.thread.recovery.has_history;
+        // Without a recap, only the prompt is sent again.
+        let has_history = self.thread.recovery.has_history || self.has_taken_steer();
         if has_history {
             let agent = &self.thread.agent;
             self.add_divider(format!(

@@ -25,14 +25,20 @@ impl Thread {
 ///
 /// A volume that should be there and is not may only be out of sight, as behind a wrong kubeconfig. An empty one in
 /// its place would have a living agent taken for dead, and the thread go on without its files.
-pub fn may_make_volume<'a>(pod: &Pod, live: impl Iterator<Item = &'a Thread>) -> bool {
+///
+/// `threads` are the live ones and all above them. A child that has no checkout of its own cannot tell whether there
+/// should be files, so it gets a volume only if the thread that owns its directory knows of none.
+pub fn may_make_volume<'a>(pod: &Pod, threads: impl Iterator<Item = &'a Thread>) -> bool {
+    let threads: Vec<&Thread> = threads.collect();
     let mut is_wanted = false;
-    for thread in live {
+    for thread in &threads {
         if is_pod(thread.machine_id(), pod) {
             if thread.moves.has_files_in_pod {
                 return false;
             }
-            is_wanted |= thread.worktree.is_some() && thread.has_work_in(pod);
+            let has_known_owner =
+                threads.iter().any(|owner| owner.worktree.is_some() && owner.dir == thread.dir);
+            is_wanted |= has_known_owner && thread.has_work_in(pod);
         } else if let Some((job, wanted)) = thread.move_under_way() {
             is_wanted |= is_pod(wanted.to.machine_id(), pod) && !job.has_started;
         }

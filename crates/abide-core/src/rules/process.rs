@@ -8,7 +8,11 @@ const SLOW_LAUNCH_MS: u64 = 5000;
 
 impl Step<'_> {
     pub(super) fn launching(&mut self, environment: EnvironmentRecord) {
-        if self.thread.environment.as_ref() != Some(&environment) {
+        // This event also records that a pod's checkout is in use. The job that makes the checkout cannot, since
+        // it may be called off before it has made anything, or be undone by a power cut after it has.
+        let is_checkout_new =
+            self.thread.is_launching_in_own_pod_checkout() && !self.thread.moves.has_files_in_pod;
+        if self.thread.environment.as_ref() != Some(&environment) || is_checkout_new {
             self.emit(Event::EnvironmentSeen(environment));
         }
         if self.thread.is_trusted_in_advance {

@@ -79,6 +79,9 @@ impl Step<'_> {
         if self.thread.inbox.is_queue_held || self.thread.is_continuing() {
             return;
         }
+        if self.thread.awaits_machine_after_stop() {
+            return;
+        }
         if !self.thread.is_between_responses() {
             self.write_steers();
         } else if let Some(next) = self.thread.inbox.next_in_queue() {

@@ -17,7 +17,8 @@ impl Thread {
     /// When the results that are waiting wake an idle thread.
     pub(super) fn results_timer(&self) -> Option<Timer> {
         let is_idle = self.is_between_responses() && !self.is_continuing() && self.recovery.pause.is_none();
-        let is_kept_waiting = self.held || self.stop.is_under_way() || self.is_changing_conversation();
+        let is_stopping = self.stop.is_under_way() || self.awaits_machine_after_stop();
+        let is_kept_waiting = self.held || is_stopping || self.is_changing_conversation();
         if !is_idle || is_kept_waiting || !self.can_be_woken_by_results() {
             return None;
         }

@@ -18,7 +18,7 @@ pub struct Moves {
     /// Whether its agent's history failed to come home from another machine, the last time that was tried.
     #[serde(skip_serializing_if = "is_default")]
     pub has_copy_failed: bool,
-    /// Whether it has a checkout on its pod's volume, as far as the journal knows.
+    /// Whether it has a checkout on its pod's volume that may hold work, as far as the journal knows.
     #[serde(skip_serializing_if = "is_default")]
     pub has_files_in_pod: bool,
     /// The tops of the working trees that its files have been in before, oldest first.

@@ -196,6 +196,10 @@ impl Thread {
         self.placement.as_ref().is_some_and(|placement| placement.pod.is_some())
     }
 
+    pub(crate) fn is_launching_in_own_pod_checkout(&self) -> bool {
+        self.is_in_pod() && self.worktree.is_some() && self.process.is_some()
+    }
+
     pub fn is_local(&self) -> bool {
         self.placement.is_none()
     }

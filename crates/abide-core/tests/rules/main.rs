@@ -19,5 +19,6 @@ mod roster;
 mod standalone_requests;
 mod stopping;
 mod trust;
+mod volumes;
 mod waiting;
 mod wake_ups;

@@ -1,9 +1,9 @@
 use abide_core::model::{
-    Ending, Id, JobKind, JobOutcome, LostContact, Move, Moved, MovedThread, PauseReason, Place, Placement,
-    Time, ToolState,
+    Ending, EnvironmentRecord, Id, JobKind, JobOutcome, LostContact, Move, Moved, MovedThread, PauseReason,
+    Place, Placement, Time, ToolState,
 };
 use abide_core::view::ThreadState;
-use abide_core::{Input, Refusal, UserCall};
+use abide_core::{Input, InputFate, Refusal, UserCall};
 
 use crate::case::Case;
 
@@ -121,6 +121,40 @@ fn a_thread_that_cannot_be_reached_is_never_taken_for_dead() {
     case.input(lost("refused", None));
     assert_eq!(case.events.len(), events, "each try is not an event");
     assert_eq!(case.input(Input::Contact(None)).view().state, ThreadState::Working);
+}
+
+#[test]
+fn a_response_that_is_stopped_over_a_silent_link_counts_no_time_after_its_agents_death() {
+    let mut case = Case::working();
+    let id = pause_for(&mut case, move_to("big", false));
+    case.exit().input(Input::JobDone { id, outcome: arrived() }).resume().complete();
+    let death = case.death(9);
+
+    case.does_jobs = false;
+    case.send("more").wait(15).stop().send("again").input(Input::Died(death));
+    assert_eq!(case.response(1).worked_ms, 0);
+}
+
+#[test]
+fn a_steer_is_not_lost_with_a_session_that_cannot_be_brought_along() {
+    let mut case = Case::working();
+    let id = pause_for(case.steer("and the tests").take(), move_to("big", false));
+    case.kill_with(InputFate::Saved).take_commands();
+    case.input(Input::JobDone { id, outcome: JobOutcome::Moved(Box::default()) }).start();
+    case.expect_briefing(&["User: and the tests"]);
+}
+
+#[test]
+fn a_finished_turn_comes_home_while_a_subagent_works_on() {
+    let mut case = Case::working();
+    let id = pause_for(&mut case, move_to("big", false));
+    case.exit().input(Input::JobDone { id, outcome: arrived() });
+    let environment = EnvironmentRecord { agent_home: Some("/agent".into()), ..EnvironmentRecord::default() };
+    case.input(Input::Launching(environment)).resume().spawn("helper", true);
+
+    case.does_jobs = false;
+    case.complete();
+    assert!(case.thread.jobs.iter().any(|job| job.kind == JobKind::CopyHistory));
 }
 
 #[test]

@@ -10,7 +10,7 @@ use std::time::Duration;
 use abide_cluster::{ABIDE_HOME_IN_POD, Cluster, Namespace, Settings, Volume, new_pod_name};
 use abide_core::model::{MachineId, Pod};
 use abide_core::problem::{Code, Problem, Result};
-use abide_core::{Thread, may_make_volume};
+use abide_core::Thread;
 use abide_machine::{FindAnyWork, Machine, Shell};
 use futures_util::future::join_all;
 
@@ -99,7 +99,7 @@ impl Machines {
         let may_make = self.store.change(move |engine, _| {
             // No object is made for a thread that a power cut could take back.
             engine.flush()?;
-            Ok(may_make_volume(&pod, engine.live_threads().map(|(_, thread)| thread)))
+            engine.may_make_volume(&pod)
         });
         let may_make = may_make.await?;
         let opened = async {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use abide_core::model::DelegationTask;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Session {
     /// It is `None` until something has been saved.
     pub id: Option<String>,
@@ -24,7 +24,15 @@ pub struct Session {
     names_made: u32,
 }
 
-#[derive(Clone, Debug)]
+/// A copy of the agent's own files, which is all of a session that can go to another machine.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SavedHistory {
+    pub id: Option<String>,
+    rows: Vec<HistoryRow>,
+    unreported_subagents: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 pub struct HistoryRow {
     pub uuid: String,
     pub text: String,
@@ -33,7 +41,7 @@ pub struct HistoryRow {
 }
 
 /// What `abide mcp` holds of a call.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct PendingCall {
     /// What the call asks for is chosen when it is first sent.
     pub sent: Option<SentCall>,
@@ -54,6 +62,21 @@ impl HistoryRow {
 }
 
 impl Session {
+    pub fn saved(&self) -> SavedHistory {
+        SavedHistory {
+            id: self.id.clone(),
+            rows: self.history.clone(),
+            unreported_subagents: self.unreported_subagents.clone(),
+        }
+    }
+
+    /// From now on, this is all that an agent finds of the session.
+    pub fn restore(&mut self, saved: SavedHistory) {
+        self.id = saved.id;
+        self.history = saved.rows;
+        self.unreported_subagents = saved.unreported_subagents;
+    }
+
     /// Adds to the history of the session `id`, which takes the place of any other.
     pub(super) fn save(&mut self, id: &str, rows: Vec<HistoryRow>) {
         if rows.is_empty() {

@@ -4,7 +4,7 @@ use abide_core::model::SubagentState;
 use abide_core::view::{Page, SubagentView};
 
 use super::page::{delegated_subagents, worked_ms};
-use crate::agent::HistoryRow;
+use crate::thread::SimulatedThread;
 use crate::world::World;
 
 impl World {
@@ -16,7 +16,7 @@ impl World {
 
         for entry in entries {
             let child = self.index_of_id(&entry.id).unwrap();
-            each_run_is_reported_once(&self.threads[parent].session.history, entry);
+            each_run_is_reported_once(&self.threads[parent], entry);
             if entry.state == SubagentState::Stopped {
                 assert!(
                     self.threads[child].user.was_stopped,
@@ -37,12 +37,14 @@ impl World {
     }
 }
 
-fn each_run_is_reported_once(parents_history: &[HistoryRow], entry: &SubagentView) {
+/// A result that the model has had counts, though that history has since stayed behind on another machine.
+fn each_run_is_reported_once(parent: &SimulatedThread, entry: &SubagentView) {
+    let parents_history = [parent.rows_left_behind.as_slice(), &parent.session.history].concat();
     assert_eq!(entry.delivered, Some(true), "every result is delivered: {}", entry.id);
     for run in 1..=entry.runs {
         let mark = format!("[report-{run}-of-{}]", entry.id);
         let mut is_found = false;
-        for row in parents_history {
+        for row in &parents_history {
             for line in row.text.lines().filter(|line| line.starts_with(&mark)) {
                 assert!(
                     !is_found || line.contains("may have seen"),

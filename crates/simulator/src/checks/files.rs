@@ -35,6 +35,7 @@ impl World {
         let thread = &self.threads[index];
         assert!(thread.user.is_deleted, "only a deleted thread loses its files");
         assert!(!thread.has_living_agent(), "a deletion waits for every agent to end");
+        assert!(thread.abandoned.is_empty(), "a deletion waits for every abandoned agent to end");
     }
 
     pub fn check_call_may_be_accepted(&self, index: usize, call: &UserCall) {

@@ -36,7 +36,7 @@ impl World {
         alerts_raised_once(&events);
     }
 
-    fn events(&self, index: usize) -> Vec<(Id, Event)> {
+    pub(super) fn events(&self, index: usize) -> Vec<(Id, Event)> {
         self.engine.journal.reader().events(self.threads[index].number).unwrap()
     }
 }

@@ -71,7 +71,9 @@ fn the_model_misses_no_report(thread: &SimulatedThread, page: &Page) {
     let history = &thread.session.history;
     for entry in native_subagents(page).filter(|entry| entry.state == SubagentState::Completed) {
         let report = format!("report of {}", entry.id);
-        let is_in_history = history.iter().any(|row| row.text.contains(&report));
+        // A report that the model has had counts, though that history has since stayed behind on another machine.
+        let is_in_history =
+            history.iter().chain(&thread.rows_left_behind).any(|row| row.text.contains(&report));
         assert!(is_in_history, "the model misses no input: {report} in {history:#?}");
     }
 }

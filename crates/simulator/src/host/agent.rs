@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use abide_agents::{Adapter, FileQuestion, HistoryEvidence, Protocol, SavedInputs};
-use abide_core::model::{EnvironmentRecord, Id};
+use abide_agents::{Adapter, FileQuestion, HistoryEvidence, SavedInputs};
+use abide_core::model::Id;
 use abide_core::{Death, Exit, Input, Thread};
 use abide_engine::{Ingested, LogPiece};
 use abide_keeper::protocol::Cause;
@@ -12,7 +12,8 @@ use serde_json::json;
 use crate::agent::{SIGTERM, Session};
 use crate::garble;
 use crate::keeper::Keeper;
-use crate::setup::launch_for;
+use crate::machine::Link;
+use crate::setup::{environment_for, launch_for};
 use crate::thread::WorktreeState;
 use crate::world::World;
 
@@ -28,10 +29,7 @@ impl World {
         let kind = self.threads[index].kind;
         let state = self.look(index, Thread::clone);
         let launch = launch_for(&state, kind.protocol(), self.rng.u32(..));
-        let mut environment = EnvironmentRecord::default();
-        if kind.protocol() != Protocol::Acp {
-            environment.agent_home = Some("/agent".into());
-        }
+        let environment = environment_for(kind.protocol());
         let prepared = self.commit(index, |engine, now, number| {
             engine.prepare_launch(now, number, environment, launch.record, launch.handshake)
         });
@@ -42,13 +40,19 @@ impl World {
             self.kill_host();
             return false;
         }
+        let machine = self.threads[index].machine.clone();
+        if !machine.is_local() && self.has_fault_one_in(20) {
+            self.cut_link(&machine);
+            return true;
+        }
 
         self.check_agent_may_start(index);
         self.note("agent starts", index);
         let thread = &mut self.threads[index];
         thread.ready_session(state.session.as_ref());
         thread.uptime.total_ms += self.now.since(state.process.unwrap().launched_at).min(SLOW_LAUNCH_MS);
-        thread.keeper = Some(Keeper::start(self.now, process, kind.start(&launch.args)));
+        thread.keeper = Some(Keeper::start(self.now, machine, process, kind.start(&launch.args)));
+        thread.files.may_hold_work = thread.files.worktree_owner == Some(index);
         thread.session.delegation_call = None;
         thread.runner.last_line_sent = 0;
         thread.runner.is_caught_up = false;
@@ -105,6 +109,16 @@ impl World {
         is_stored
     }
 
+    /// On a link that is half open, the host hears nothing. If it had caught up, it goes on giving orders and
+    /// advancing the thread as though the agent were just quiet.
+    pub(super) fn follow_in_silence(&mut self, index: usize) -> bool {
+        if !self.threads[index].runner.is_caught_up {
+            return false;
+        }
+        let has_given_orders = self.give_orders(index);
+        self.advance_on_time(index) || has_given_orders
+    }
+
     /// Returns whether the keeper was told anything new.
     fn give_orders(&mut self, index: usize) -> bool {
         let last_line_sent = self.threads[index].runner.last_line_sent;
@@ -112,6 +126,11 @@ impl World {
         else {
             return false;
         };
+        if let Link::HalfOpen { carries_orders: false, .. } = self.link_to(&self.threads[index].machine) {
+            self.count("a line is lost in flight", orders.lines.len());
+            self.threads[index].runner.last_line_sent = orders.last_line;
+            return false;
+        }
         let thread = &mut self.threads[index];
         let keeper = thread.keeper.as_mut().unwrap();
         if !keeper.is_alive {
@@ -149,7 +168,7 @@ impl World {
         }
     }
 
-    fn record_death(&mut self, index: usize, exit: Option<Exit>, is_keeper_gone: bool) -> bool {
+    pub(super) fn record_death(&mut self, index: usize, exit: Option<Exit>, is_keeper_gone: bool) -> bool {
         let mut investigation = self.engine.investigate_death(self.threads[index].number).unwrap();
         let is_readable = !self.has_fault_one_in(10);
         let marks = investigation.marks();
@@ -159,7 +178,10 @@ impl World {
             }
             _ => HistoryEvidence::Unreadable,
         };
+        let thread = &self.threads[index];
+        let was_on_other_machine = thread.runner.plan.may_have_keeper && !thread.machine.is_local();
         let death = Death {
+            died_with_machine: is_keeper_gone && was_on_other_machine,
             exit,
             last_sign: investigation.last_sign,
             fates: investigation.fates(&evidence),

@@ -1,5 +1,7 @@
 //! Running jobs. Each takes several steps, and anything can happen between two of them.
 
+mod moving;
+
 use abide_core::model::{Id, JobKind, JobOutcome};
 
 use crate::thread::{JobStage, RunningJob, WorktreeState};
@@ -11,6 +13,8 @@ enum Progress {
     To(JobStage),
     /// The journal had no room, so the same step is tried again.
     Blocked,
+    /// It waits for a machine, or for the thread to come to rest.
+    Waiting,
     Over,
 }
 
@@ -60,25 +64,84 @@ impl World {
 
     /// Takes one step of one of the thread's running jobs. Returns whether there was one, and it worked.
     pub fn step_job(&mut self, index: usize) -> bool {
-        let Some(position) = self.rng.choice(0..self.threads[index].runner.jobs.len()) else { return false };
-        let mut running = self.threads[index].runner.jobs.remove(position);
-        self.note("a job takes a step", (index, &running));
-        let progress = self.take_job_step(index, &running);
-        let is_blocked = matches!(progress, Progress::Blocked);
-        match progress {
-            Progress::To(stage) => running.stage = stage,
-            Progress::Blocked => {}
-            Progress::Over => return true,
+        let mut untried: Vec<Id> =
+            self.threads[index].runner.jobs.iter().map(|running| running.job.id).collect();
+        while let Some(choice) = self.rng.choice(0..untried.len()) {
+            if let Some(has_worked) = self.try_job(index, untried.remove(choice)) {
+                return has_worked;
+            }
         }
-        self.threads[index].runner.jobs.push(running);
-        // Most jobs are short, and the usual faults would seldom fall inside one.
-        if !is_blocked && self.has_fault_one_in(40) {
+        false
+    }
+
+    /// Returns whether the job's next step worked, or `None` if the job has to wait.
+    fn try_job(&mut self, index: usize, id: Id) -> Option<bool> {
+        let jobs = &mut self.threads[index].runner.jobs;
+        let position = jobs.iter().position(|running| running.job.id == id)?;
+        let mut running = jobs.remove(position);
+        let progress = self.take_job_step(index, &running);
+        if !matches!(progress, Progress::Waiting) {
+            self.note("a job has taken a step", (index, &running));
+        }
+        let kind = running.job.kind.clone();
+        match progress {
+            Progress::To(stage) => {
+                running.stage = stage;
+                self.threads[index].runner.jobs.push(running);
+                self.maybe_cause_fault_in_job(index, &kind);
+                Some(true)
+            }
+            Progress::Blocked => {
+                self.threads[index].runner.jobs.push(running);
+                Some(false)
+            }
+            Progress::Waiting => {
+                self.threads[index].runner.jobs.push(running);
+                None
+            }
+            Progress::Over => {
+                // A host can die between the commit of a move and all that follows from it.
+                if matches!(kind, JobKind::Move(_)) {
+                    self.maybe_cause_fault_in_job(index, &kind);
+                }
+                Some(true)
+            }
+        }
+    }
+
+    /// Most jobs are short, and the usual faults would seldom fall inside one. Moves are rare besides.
+    fn maybe_cause_fault_in_job(&mut self, index: usize, kind: &JobKind) {
+        let other_machine = match kind {
+            JobKind::Move(wanted) => Some(wanted.to.machine_id()),
+            _ => kind.machine_being_left(),
+        };
+        if !self.has_fault_one_in(if other_machine.is_some() { 10 } else { 40 }) {
+            return;
+        }
+        if let Some(other_machine) = other_machine
+            && self.one_in(3)
+        {
+            let own_machine = self.threads[index].machine.clone();
+            let machine = if self.rng.bool() { own_machine } else { other_machine };
+            self.cause_machine_fault(&machine);
+        } else {
             self.cause_fault_in_job();
         }
-        !is_blocked
+    }
+
+    /// A job that runs beside the others sees to any machine that it needs itself.
+    fn has_machine_for(&mut self, index: usize, kind: &JobKind) -> bool {
+        if kind.runs_beside_others() {
+            return true;
+        }
+        let machine = self.threads[index].machine.clone();
+        (kind.only_removes() && self.is_unused_pod(&machine)) || self.reach_machine_of(index)
     }
 
     fn take_job_step(&mut self, index: usize, running: &RunningJob) -> Progress {
+        if !self.has_machine_for(index, &running.job.kind) {
+            return Progress::Waiting;
+        }
         let id = running.job.id;
         match (&running.job.kind, &running.stage) {
             (kind, JobStage::Ended(outcome)) => self.commit_outcome(index, id, kind, outcome.clone()),
@@ -87,7 +150,7 @@ impl World {
                     self.commit(index, |engine, now, number| engine.start_notification(now, number, id));
                 progress_of_start(started)
             }
-            (JobKind::Notify(_), JobStage::StartRecorded) => {
+            (JobKind::Notify(_), _) => {
                 self.start_notify_command(index, id);
                 Progress::Over
             }
@@ -96,7 +159,7 @@ impl World {
                     self.commit(index, |engine, now, number| engine.start_worktree_removal(now, number, id));
                 progress_of_start(started)
             }
-            (JobKind::RemoveWorktree, JobStage::StartRecorded) => self.remove_worktree(index),
+            (JobKind::RemoveWorktree, _) => self.remove_worktree(index),
             (JobKind::MakeWorktree, _) => self.make_worktree(index),
             (JobKind::Delete, _) => self.delete_family(index),
             (JobKind::Rewind(rewind), _) => progress_towards(self.step_rewind(index, id, rewind)),
@@ -109,11 +172,24 @@ impl World {
                 let tree = format!("tree-{commands_run}");
                 self.end_or_fail(JobOutcome::SnapshotTaken { top: "/project".into(), tree })
             }
-            (JobKind::Move(_) | JobKind::Leave(_) | JobKind::RemovePod(_), _) => {
-                unreachable!("the simulated user moves no thread")
-            }
-            (JobKind::CopyHistory | JobKind::RemoveWakeUps(_), _) => self.end_or_fail(JobOutcome::Done),
+            (JobKind::Move(wanted), stage) => self.step_move(index, id, wanted, stage),
+            (JobKind::Leave(left), _) => self.leave(index, left),
+            (JobKind::RemovePod(pod), _) => match self.remove_pod(pod) {
+                Some(outcome) => Progress::To(JobStage::Ended(outcome)),
+                None => Progress::Waiting,
+            },
+            (JobKind::CopyHistory, _) => self.copy_history(index),
+            (JobKind::RemoveWakeUps(_), _) => self.end_or_fail(JobOutcome::Done),
         }
+    }
+
+    fn copy_history(&mut self, index: usize) -> Progress {
+        let progress = self.end_or_fail(JobOutcome::Done);
+        let thread = &mut self.threads[index];
+        if matches!(progress, Progress::To(JobStage::Ended(JobOutcome::Done))) && !thread.machine.is_local() {
+            thread.history_at_home = thread.session.saved();
+        }
+        progress
     }
 
     fn end_or_fail(&mut self, outcome: JobOutcome) -> Progress {
@@ -125,6 +201,9 @@ impl World {
     }
 
     fn commit_outcome(&mut self, index: usize, id: Id, kind: &JobKind, outcome: JobOutcome) -> Progress {
+        if matches!(kind, JobKind::Move(_)) {
+            self.count("a move fails", 1);
+        }
         let session = self.look(index, |thread| thread.session.clone());
         let stored = if *kind == JobKind::CopyHistory
             && let Some(session) = session
@@ -189,6 +268,7 @@ impl World {
     fn set_worktree(&mut self, index: usize, state: WorktreeState) {
         self.note("a worktree changes", (index, state));
         self.threads[index].files.worktree = state;
+        self.threads[index].files.may_hold_work = false;
         self.check_agents_have_their_worktrees();
     }
 
@@ -196,6 +276,10 @@ impl World {
     fn delete_family(&mut self, index: usize) -> Progress {
         let family = self.family_of(index);
         if let Some(&member) = family.iter().find(|&&member| !self.threads[member].files.are_deleted) {
+            let machine = self.threads[member].machine.clone();
+            if !self.reach_for_removal(&machine) {
+                return Progress::Waiting;
+            }
             self.check_files_may_be_deleted(member);
             self.threads[member].files.are_deleted = true;
             return Progress::To(JobStage::NotBegun);
