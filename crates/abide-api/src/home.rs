@@ -63,8 +63,13 @@ impl Home {
     /// The thread whose agent has this value of [`AGENT_MARKER`](crate::AGENT_MARKER), if it is one of
     /// this home's. A marker has the form `THREAD.PROCESS.TAG`.
     pub fn marked_thread<'a>(&self, marker: &'a str) -> Option<&'a str> {
-        let untagged = marker.strip_suffix(&self.tag())?;
-        let (thread, _process) = untagged.split_once('.')?;
-        Some(thread)
+        let (thread, rest) = marker.split_once('.')?;
+        let (_process, tag) = rest.split_once('.')?;
+        // Another machine can share this home, as a toolbox does. Its tag starts with a part of the home's id.
+        let is_from_other_machine = || {
+            let id = std::fs::read_to_string(self.id_file()).unwrap_or_default().replace('-', "");
+            tag.split_once('-').is_some_and(|(start, _)| !start.is_empty() && id.starts_with(start))
+        };
+        (tag == self.tag() || is_from_other_machine()).then_some(thread)
     }
 }

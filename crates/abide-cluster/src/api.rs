@@ -100,9 +100,25 @@ impl Cluster {
         unless_missing(self.call(Method::DELETE, &path, None).await).map(drop)
     }
 
-    /// The first event has the pod as it is now, if there is one.
-    pub(crate) async fn watch_pod(&self, name: &str) -> Result<Watch> {
-        let path = format!("{}?watch=true&fieldSelector=metadata.name%3D{name}", self.path_of(Kind::Pod));
+    /// It does nothing if the pod has changed since it was read.
+    pub(crate) async fn delete_unchanged_pod(&self, name: &str, pod: &Value) {
+        let options =
+            serde_json::json!({"preconditions": {"resourceVersion": pod["metadata"]["resourceVersion"]}});
+        let _ =
+            self.call(Method::DELETE, &format!("{}/{name}", self.path_of(Kind::Pod)), Some(&options)).await;
+    }
+
+    /// The pod as it is now, if there is one, and the version from which to watch it.
+    pub(crate) async fn find_pod(&self, name: &str) -> Result<(Option<Value>, String)> {
+        let path = format!("{}?fieldSelector=metadata.name%3D{name}", self.path_of(Kind::Pod));
+        let list = self.call(Method::GET, &path, None).await?;
+        let version = list["metadata"]["resourceVersion"].as_str().unwrap_or_default();
+        Ok((list["items"].get(0).cloned(), version.into()))
+    }
+
+    pub(crate) async fn watch_pod(&self, name: &str, version: &str) -> Result<Watch> {
+        let query = format!("watch=true&resourceVersion={version}&fieldSelector=metadata.name%3D{name}");
+        let path = format!("{}?{query}", self.path_of(Kind::Pod));
         let body = self.in_time(self.send(Method::GET, &path, None)).await?.into_body();
         let reader = StreamReader::new(body.into_data_stream().map_err(io::Error::other));
         Ok((Box::pin(reader) as Pin<Box<dyn AsyncBufRead + Send>>).lines())

@@ -7,8 +7,8 @@ use abide_core::problem::{Problem, Result};
 use crate::Settings;
 use crate::api::{Cluster, Kind};
 use crate::exec::Exec;
-use crate::objects::{Blueprint, CHECK_LABEL, new_pod_name, pod_of};
-use crate::pods::name_of;
+use crate::objects::{Blueprint, CHECK_LABEL, name_of, new_pod_name, pod_of};
+use crate::starting::LONG_PATIENCE;
 
 pub struct CheckPod {
     cluster: Arc<Cluster>,
@@ -19,6 +19,7 @@ pub struct CheckPod {
 impl CheckPod {
     /// The pod has yet to start.
     pub async fn make(cluster: Arc<Cluster>, settings: &Settings) -> Result<Self> {
+        cluster.remove_old_check_pods().await?;
         let name = new_pod_name("check");
         let object = Blueprint::load(settings, &cluster.host_id).await?.check_pod(&name);
         cluster.create(Kind::Pod, &object).await?;
@@ -28,7 +29,10 @@ impl CheckPod {
     pub async fn open_shell(&self) -> Result<Exec> {
         // The usual hint is for a pod that stays.
         let hint = "correct the machine's image or template, or try again when the cluster has room".into();
-        self.cluster.until_running(&self.name).await.map_err(|problem| Problem { hint, ..problem })?;
+        self.cluster
+            .until_running(&self.name, LONG_PATIENCE)
+            .await
+            .map_err(|problem| Problem { hint, ..problem })?;
         self.cluster.open_shell(&self.name).await
     }
 
@@ -51,11 +55,14 @@ impl Drop for CheckPod {
 }
 
 impl Cluster {
-    /// Removes those that have ended by themselves, after the process that made them was killed.
-    pub async fn remove_ended_check_pods(&self) -> Result<()> {
-        let selector = format!("{},{CHECK_LABEL}&fieldSelector=status.phase%3DFailed", self.own_objects());
-        for pod in self.list(Kind::Pod, &selector).await? {
-            self.delete(Kind::Pod, &name_of(&pod)).await?;
+    /// Removes those that are left of a process that was killed.
+    pub async fn remove_old_check_pods(&self) -> Result<()> {
+        for pod in self.list(Kind::Pod, &format!("{},{CHECK_LABEL}", self.own_objects())).await? {
+            let over_at =
+                pod["metadata"]["labels"][CHECK_LABEL].as_str().and_then(|time| time.parse::<i64>().ok());
+            if over_at.is_some_and(|over_at| over_at < abide_sys::now_ms()) {
+                self.delete(Kind::Pod, &name_of(&pod)).await?;
+            }
         }
         Ok(())
     }

@@ -21,6 +21,7 @@ pub use self::exec::Exec;
 pub use self::kubectl::{Kubectl, Namespace};
 pub use self::objects::{ABIDE_HOME_IN_POD, new_pod_name};
 pub use self::pods::Volume;
+pub use self::starting::LONG_PATIENCE;
 
 /// What the user has said of a cluster.
 #[derive(Clone, Debug, PartialEq)]

@@ -18,7 +18,7 @@ const USER_ID: u32 = 1000;
 
 /// The label that says whose an object is.
 pub(crate) const HOST_LABEL: &str = "abide/host";
-/// The label of a pod that only serves to check the image.
+/// The label of a pod that only serves to check the image. It says when that is over, in milliseconds since 1970.
 pub(crate) const CHECK_LABEL: &str = "abide/check";
 const NAME_LABEL: &str = "abide/name";
 /// The annotation that tells a pod of the present settings from one of earlier ones.
@@ -27,7 +27,7 @@ pub(crate) const SETTINGS_ANNOTATION: &str = "abide/settings";
 /// The container's first process only waits. As it does, it collects the keepers and commands that have ended.
 const WAIT: &str = "trap exit TERM; while :; do sleep 86400 & wait; done";
 /// A pod for a check ends by itself, in case its host is killed.
-const CHECK_LIFE_SECONDS: u32 = 900;
+const CHECK_LIFE_SECONDS: i64 = 900;
 
 /// The random part keeps a restored backup, or a thread's return, from meeting an old volume.
 pub fn new_pod_name(thread: &str) -> String {
@@ -37,6 +37,14 @@ pub fn new_pod_name(thread: &str) -> String {
 /// The one pod of the StatefulSet with this name.
 pub(crate) fn pod_of(stateful_set: &str) -> String {
     format!("{stateful_set}-0")
+}
+
+pub(crate) fn is_being_deleted(object: &Value) -> bool {
+    !object["metadata"]["deletionTimestamp"].is_null()
+}
+
+pub(crate) fn name_of(object: &Value) -> String {
+    object["metadata"]["name"].as_str().unwrap_or_default().into()
 }
 
 pub(crate) struct Blueprint<'a> {
@@ -96,10 +104,11 @@ impl<'a> Blueprint<'a> {
 
     pub fn check_pod(&self, name: &str) -> Value {
         let mut pod = self.pod_with(name, json!({"name": VOLUME, "emptyDir": {}}));
+        let over_at = abide_sys::now_ms() + 1000 * CHECK_LIFE_SECONDS;
         let own = json!({
             "apiVersion": "v1",
             "kind": "Pod",
-            "metadata": {"name": pod_of(name), "labels": {CHECK_LABEL: "true"}},
+            "metadata": {"name": pod_of(name), "labels": {CHECK_LABEL: over_at.to_string()}},
             "spec": {"restartPolicy": "Never", "activeDeadlineSeconds": CHECK_LIFE_SECONDS},
         });
         lay_over(&mut pod, own);

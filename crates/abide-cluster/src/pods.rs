@@ -5,29 +5,31 @@ use serde_json::{Value, json};
 
 use crate::Settings;
 use crate::api::{Cluster, Kind};
-use crate::objects::{Blueprint, HOST_LABEL, SETTINGS_ANNOTATION, pod_of};
+use crate::objects::{Blueprint, HOST_LABEL, SETTINGS_ANNOTATION, is_being_deleted, name_of, pod_of};
+use crate::starting::{SHORT_PATIENCE, is_running};
 
 /// A claim gets this label before the first shell is opened in its pod.
 const USED_LABEL: &str = "abide/used";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Volume {
+    /// There is no claim, or it is being deleted.
     Missing,
     /// Its pod has never been reached, so it holds nothing.
     Unused,
     Used,
 }
 
-pub(crate) fn is_being_deleted(object: &Value) -> bool {
-    !object["metadata"]["deletionTimestamp"].is_null()
-}
-
-pub(crate) fn name_of(object: &Value) -> String {
-    object["metadata"]["name"].as_str().unwrap_or_default().into()
-}
-
 fn has_digest(object: &Value, digest: &str) -> bool {
     object["metadata"]["annotations"][SETTINGS_ANNOTATION] == digest
+}
+
+fn has_label(object: &Value, label: &str, value: &str) -> bool {
+    object["metadata"]["labels"][label] == value
+}
+
+fn set_label(label: &str, value: &str) -> Value {
+    json!({"op": "add", "path": format!("/metadata/labels/{}", label.replace('/', "~1")), "value": value})
 }
 
 fn set_replicas(count: u32) -> Value {
@@ -37,13 +39,13 @@ fn set_replicas(count: u32) -> Value {
 fn volume_in(claim: Option<&Value>) -> Volume {
     match claim {
         None => Volume::Missing,
-        Some(claim) if claim["metadata"]["labels"][USED_LABEL].is_null() => Volume::Unused,
+        Some(claim) if is_being_deleted(claim) => Volume::Missing,
+        Some(claim) if !has_label(claim, USED_LABEL, "true") => Volume::Unused,
         Some(_) => Volume::Used,
     }
 }
 
 impl Cluster {
-    /// A claim that is being deleted lasts for as long as its pod does, and counts until then.
     pub async fn volume(&self, name: &str) -> Result<Volume> {
         Ok(volume_in(self.get(Kind::Claim, name).await?.as_ref()))
     }
@@ -54,25 +56,29 @@ impl Cluster {
         let blueprint = Blueprint::load(settings, &self.host_id).await;
         let blueprint = blueprint.as_ref().map_err(Problem::clone);
 
-        let claim = self.get(Kind::Claim, name).await?;
-        match &claim {
-            None if may_make_volume => drop(self.create(Kind::Claim, &blueprint.clone()?.claim(name)).await?),
+        let claim = match self.get(Kind::Claim, name).await? {
+            Some(claim) => claim,
+            None if may_make_volume => self.create(Kind::Claim, &blueprint.clone()?.claim(name)).await?,
             None => return Err(volume_is_missing(name)),
-            Some(claim) if is_being_deleted(claim) && volume_in(Some(claim)) == Volume::Unused => {
-                let hint = "a new one is made once it is gone";
-                return Err(
-                    Code::Unreachable.problem(format!("the old volume {name} is still being removed"), hint)
-                );
-            }
-            Some(_) => {}
+        };
+        if !is_being_deleted(&claim) {
+            self.ask_for_pod(name, blueprint).await?;
+        } else if !has_label(&claim, USED_LABEL, "true") {
+            let hint = "a new one is made once it is gone";
+            return Err(
+                Code::Unreachable.problem(format!("the old volume {name} is still being removed"), hint)
+            );
         }
-        self.ask_for_pod(name, blueprint).await?;
-        self.until_running(name).await?;
-        if volume_in(claim.as_ref()) != Volume::Used {
-            let path = format!("/metadata/labels/{}", USED_LABEL.replace('/', "~1"));
-            self.patch(Kind::Claim, name, &json!([{"op": "add", "path": path, "value": "true"}])).await?;
+        self.until_running(name, SHORT_PATIENCE).await?;
+
+        // A host whose home was restored from another's backup takes that one's pods over.
+        let own = set_label(HOST_LABEL, &self.host_id);
+        if !has_label(&claim, HOST_LABEL, &self.host_id) {
+            self.patch(Kind::StatefulSet, name, &json!([own])).await?;
+        } else if has_label(&claim, USED_LABEL, "true") {
+            return Ok(());
         }
-        Ok(())
+        self.patch(Kind::Claim, name, &json!([own, set_label(USED_LABEL, "true")])).await.map(drop)
     }
 
     /// The next pod gets the settings as they are now.
@@ -95,12 +101,15 @@ impl Cluster {
             }
         }
 
-        // A pod that is still pending has run nothing, and the user may have corrected what kept it from starting.
+        // The user may have corrected what kept the pod from starting. One can be pending for a sidecar's sake, though
+        // its agent is at work.
         let pod = pod_of(name);
-        for found in self.list(Kind::Pod, &format!("fieldSelector=metadata.name%3D{pod}")).await? {
-            if found["status"]["phase"] == "Pending" && !has_digest(&found, &blueprint.digest()) {
-                self.delete(Kind::Pod, &pod).await?;
-            }
+        if let (Some(found), _) = self.find_pod(&pod).await?
+            && found["status"]["phase"] == "Pending"
+            && !is_running(&found)
+            && !has_digest(&found, &blueprint.digest())
+        {
+            self.delete_unchanged_pod(&pod, &found).await;
         }
         Ok(())
     }
@@ -113,9 +122,7 @@ impl Cluster {
     /// Returns once the cluster has taken the order. It then ends the pod, and frees the volume.
     pub async fn remove(&self, name: &str) -> Result<()> {
         // From here on the volume is known to hold nothing, so that a new try need not start its pod to look.
-        let labels =
-            json!({"op": "replace", "path": "/metadata/labels", "value": {HOST_LABEL: self.host_id}});
-        self.patch(Kind::Claim, name, &json!([labels])).await?;
+        self.patch(Kind::Claim, name, &json!([set_label(USED_LABEL, "false")])).await?;
         self.delete(Kind::StatefulSet, name).await?;
         self.delete(Kind::Claim, name).await
     }

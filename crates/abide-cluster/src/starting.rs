@@ -4,17 +4,17 @@ use std::time::Duration;
 
 use abide_core::problem::{Code, Result};
 use serde_json::Value;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use crate::api::{Cluster, Kind};
 use crate::kubectl::as_clause;
-use crate::objects::{CONTAINER, pod_of};
-use crate::pods::is_being_deleted;
+use crate::objects::{CONTAINER, is_being_deleted, pod_of};
 
 /// Every new pod is without a node for a moment, and every old one takes a moment to end.
-const SHORT_PATIENCE: Duration = Duration::from_secs(15);
-/// A node may have to fetch a large image.
-const LONG_PATIENCE: Duration = Duration::from_secs(180);
+pub(crate) const SHORT_PATIENCE: Duration = Duration::from_secs(15);
+/// A node may have to fetch a large image, or a cluster to add a node.
+pub const LONG_PATIENCE: Duration = Duration::from_secs(180);
+const PAUSE_BETWEEN_WATCHES: Duration = Duration::from_secs(1);
 
 #[derive(Debug, PartialEq)]
 enum Progress {
@@ -67,30 +67,67 @@ fn progress_of(pod: &Value) -> Progress {
     Progress::Starting
 }
 
-impl Cluster {
-    pub(crate) async fn until_running(&self, name: &str) -> Result<()> {
-        let pod = pod_of(name);
-        let mut watch = self.watch_pod(&pod).await?;
-        let mut progress = Progress::Waiting(None);
-        let mut deadline = Instant::now() + SHORT_PATIENCE;
-        while let Ok(line) = timeout_at(deadline, watch.next_line()).await {
-            let line = line.ok().flatten().ok_or_else(|| self.no_answer("the connection was closed"))?;
-            let event: Value = serde_json::from_str(&line).unwrap_or_default();
-            let is_gone = event["type"] == "DELETED";
-            let before = progress;
-            progress = if is_gone { Progress::Waiting(None) } else { progress_of(&event["object"]) };
-            match progress {
-                Progress::Running => return Ok(()),
-                Progress::Stuck(_) => break,
-                Progress::Starting if before != Progress::Starting => {
-                    deadline = Instant::now() + LONG_PATIENCE
-                }
-                Progress::Waiting(_) if is_gone => deadline = Instant::now() + SHORT_PATIENCE,
-                _ => {}
-            }
-        }
+pub(crate) fn is_running(pod: &Value) -> bool {
+    progress_of(pod) == Progress::Running
+}
 
-        let reason = match progress {
+/// How far a pod has got, and how long it is still waited for.
+struct Waiting {
+    progress: Progress,
+    patience: Duration,
+    deadline: Instant,
+}
+
+impl Waiting {
+    /// Returns whether the wait is over.
+    fn note(&mut self, pod: Option<&Value>) -> bool {
+        let progress = pod.map_or(Progress::Waiting(None), progress_of);
+        match progress {
+            _ if progress == self.progress => {}
+            Progress::Starting => self.deadline = Instant::now() + LONG_PATIENCE,
+            // The old pod has just gone.
+            Progress::Waiting(None) if pod.is_none() => self.deadline = Instant::now() + self.patience,
+            _ => {}
+        }
+        self.progress = progress;
+        matches!(self.progress, Progress::Running | Progress::Stuck(_))
+    }
+}
+
+impl Cluster {
+    /// A cluster may end a watch at any time, so each begins from a list.
+    async fn follow(&self, pod: &str, waiting: &mut Waiting) -> Result<()> {
+        while Instant::now() < waiting.deadline {
+            let (found, version) = self.find_pod(pod).await?;
+            if waiting.note(found.as_ref()) {
+                return Ok(());
+            }
+            let mut watch = self.watch_pod(pod, &version).await?;
+            while let Ok(Ok(Some(line))) = timeout_at(waiting.deadline, watch.next_line()).await {
+                let event: Value = serde_json::from_str(&line).unwrap_or_default();
+                let changed = match event["type"].as_str() {
+                    Some("ADDED" | "MODIFIED") => Some(&event["object"]),
+                    Some("DELETED") => None,
+                    _ => break,
+                };
+                if waiting.note(changed) {
+                    return Ok(());
+                }
+            }
+            sleep_until(waiting.deadline.min(Instant::now() + PAUSE_BETWEEN_WATCHES)).await;
+        }
+        Ok(())
+    }
+
+    /// `patience` is for a pod that no node is at work on.
+    pub(crate) async fn until_running(&self, name: &str, patience: Duration) -> Result<()> {
+        let pod = pod_of(name);
+        let mut waiting =
+            Waiting { progress: Progress::Waiting(None), patience, deadline: Instant::now() + patience };
+        self.follow(&pod, &mut waiting).await?;
+
+        let reason = match waiting.progress {
+            Progress::Running => return Ok(()),
             Progress::Stuck(reason) | Progress::Waiting(Some(reason)) => Some(reason),
             // It is the StatefulSet that is told of a quota, or of a policy that refuses the pod.
             Progress::Waiting(None) => self.last_warning_about(name).await?,

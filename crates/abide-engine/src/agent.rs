@@ -122,7 +122,8 @@ impl Engine {
             thread.process.as_ref().is_some_and(|process| process.ending == Some(Ending::Shutdown))
         };
         let was_stopped = !is_local && self.look(number, is_ended_by_stop)?;
-        let holds = self.is_draining || ((was_found_dead || was_stopped) && self.start == Start::Look);
+        let is_only_looked_at = self.start == Start::Look && !self.released_early.remove(&number);
+        let holds = self.is_draining || (was_found_dead || was_stopped) && is_only_looked_at;
         self.commit(now, Some(number), |change| {
             change.handle(now, Input::Died(death))?;
             if holds {

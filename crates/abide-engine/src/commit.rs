@@ -13,6 +13,9 @@ use crate::{Commit, Engine};
 
 impl Engine {
     pub fn input(&mut self, now: Time, number: ThreadNumber, input: Input) -> Result<()> {
+        if input == Input::Release {
+            self.note_release(number)?;
+        }
         self.commit(now, Some(number), |change| change.handle(now, input))
     }
 

@@ -61,6 +61,8 @@ pub struct Engine {
     cache: Cache,
     /// The threads whose keeper's log has been read to its end, and whose agent is alive as far as it says.
     caught_up: BTreeSet<ThreadNumber>,
+    /// The threads that were released before their keepers had been heard, as one on another machine can be.
+    released_early: BTreeSet<ThreadNumber>,
     chores: chores::Chores,
 }
 
@@ -128,6 +130,7 @@ impl Engine {
             inherited: BTreeMap::new(),
             settings,
             cache: Cache::default(),
+            released_early: BTreeSet::new(),
             caught_up: BTreeSet::new(),
             chores: chores::Chores::default(),
         }

@@ -43,6 +43,17 @@ impl Engine {
         Ok(live.into_iter().filter_map(|number| self.input(now, number, input.clone()).err()).collect())
     }
 
+    /// A release that comes before an agent is found dead counts for that death too.
+    pub(crate) fn note_release(&mut self, number: ThreadNumber) -> Result<()> {
+        if self.start != Start::Look || !self.inherited.contains_key(&number) {
+            return Ok(());
+        }
+        let mut unheard = self.journal.reader().family(number)?;
+        unheard.retain(|&member| self.is_unheard(member));
+        self.released_early.extend(unheard);
+        Ok(())
+    }
+
     /// From now on nothing is begun, and every agent is ended.
     pub fn drain(&mut self) {
         self.is_draining = true;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use abide_agents::Variables;
 use abide_cluster::{CheckPod, Cluster, Exec, Kubectl, Namespace, Settings};
@@ -17,13 +18,20 @@ use crate::home::Home;
 /// A volume has the things of one host only, so they are in the same place on each.
 pub const HOST_ID_IN_POD: &str = "pod";
 
+/// A proxy is kept at least this long, even if it fails. Each new one may run the user's sign-in, and during an outage
+/// every thread tries again and again.
+const SHORTEST_LIFE: Duration = Duration::from_secs(60);
+
+/// The last way into a namespace, and when that was opened.
+type Slot = Option<(Weak<Cluster>, Instant)>;
+
 /// A namespace, and the kubeconfig by which it is reached, if that is not the user's usual one.
 type Entrance = (Namespace, Option<PathBuf>);
 
 #[derive(Clone)]
 pub struct Clusters {
     home: Home,
-    open: Arc<std::sync::Mutex<BTreeMap<Entrance, Arc<Mutex<Weak<Cluster>>>>>>,
+    open: Arc<std::sync::Mutex<BTreeMap<Entrance, Arc<Mutex<Slot>>>>>,
 }
 
 impl Clusters {
@@ -31,12 +39,20 @@ impl Clusters {
         Self { home, open: Arc::default() }
     }
 
-    /// The namespace that new pods go to. `env` is for `kubectl`.
+    /// The namespace that new pods go to, by the kubeconfig as it is now. `env` is for `kubectl`.
     pub async fn usual(&self, settings: &Settings, env: Variables) -> Result<Arc<Cluster>> {
-        let namespace = Kubectl::new(settings, env.clone()).namespace_for(settings).await?;
-        self.open(settings, namespace, env).await
+        let kubectl = Kubectl::new(settings, env);
+        let namespace = kubectl.namespace_for(settings).await?;
+        self.start(&kubectl, namespace).await
     }
 
+    async fn start(&self, kubectl: &Kubectl, namespace: Namespace) -> Result<Arc<Cluster>> {
+        let home = self.home.clone();
+        let host_id = blocking(move || Ok(home.id()?)).await?;
+        Ok(Arc::new(Cluster::open(kubectl, namespace, host_id).await?))
+    }
+
+    /// All the pods of a namespace share this one.
     pub async fn open(
         &self,
         settings: &Settings,
@@ -48,13 +64,19 @@ impl Clusters {
             Arc::clone(all.entry((namespace.clone(), settings.kubeconfig.clone())).or_default())
         };
         let mut slot = slot.lock().await;
-        if let Some(cluster) = slot.upgrade().filter(|cluster| !cluster.is_stale()) {
+        if let Some((cluster, opened_at)) = &*slot
+            && let Some(cluster) = cluster.upgrade()
+            && (!cluster.is_stale() || opened_at.elapsed() < SHORTEST_LIFE)
+        {
             return Ok(cluster);
         }
-        let home = self.home.clone();
-        let host_id = blocking(move || Ok(home.id()?)).await?;
-        let cluster = Arc::new(Cluster::open(&Kubectl::new(settings, env), namespace, host_id).await?);
-        *slot = Arc::downgrade(&cluster);
+        let cluster = self.start(&Kubectl::new(settings, env), namespace).await?;
+        *slot = Some((Arc::downgrade(&cluster), Instant::now()));
+        let held = Arc::clone(&cluster);
+        tokio::spawn(async move {
+            tokio::time::sleep(SHORTEST_LIFE).await;
+            drop(held);
+        });
         Ok(cluster)
     }
 }

@@ -89,6 +89,21 @@ impl Environments {
         if let Some(environment) = self.known(number, thread).await? {
             return Ok(environment);
         }
+        self.of_new_terminal(thread).await
+    }
+
+    /// Each pod has the variables that its template and its Secrets gave it, and the last agent's pod may be gone.
+    pub async fn for_launch(&self, number: ThreadNumber, thread: &Thread) -> Result<Environment> {
+        if !thread.is_in_pod() {
+            return self.known_or_login_shell(number, thread).await;
+        }
+        let mut environment = self.of_new_terminal(thread).await?;
+        // A user who has continued the thread has chosen the account of the pod as it was then, for one launch.
+        environment.is_chosen = self.lock().remove(&number).is_some_and(|last| last.is_chosen);
+        Ok(environment)
+    }
+
+    async fn of_new_terminal(&self, thread: &Thread) -> Result<Environment> {
         let before = thread.environment.clone().unwrap_or_default();
         Environment::of_new_terminal(&self.machines.of(thread).await?, login_dir(&thread.place()), &before)
             .await

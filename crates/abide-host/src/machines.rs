@@ -2,7 +2,7 @@
 
 mod pods;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -10,6 +10,7 @@ use abide_agents::Variables;
 use abide_core::Thread;
 use abide_core::model::{MachineId, Placement, Time};
 use abide_core::problem::{Code, Problem, Result};
+use abide_engine::Engine;
 use abide_machine::{
     ByteStream, Dialing, DismissKeeper, KeeperId, Link, ListKeepers, LoginEnvironment, Machine,
     bare_environment,
@@ -223,27 +224,34 @@ impl Machines {
         Ok(link)
     }
 
-    /// The keepers on a machine that no thread there has. This is asked before any launch on it. It fails if any live
-    /// thread cannot be read, since that one may own any keeper.
-    pub async fn stray_keepers(&self, machine: &Arc<dyn Machine>) -> Result<BTreeSet<KeeperId>> {
-        let mut strays = BTreeSet::from_iter(machine.ask(ListKeepers).await?);
+    /// The keepers on a machine that no thread there has. This is asked before any launch on it.
+    pub async fn stray_keepers(&self, machine: &Arc<dyn Machine>) -> Result<Vec<KeeperId>> {
+        let keepers = machine.ask(ListKeepers).await?;
         let id = machine.id();
         let found = self.store.change(move |engine, _| {
-            for number in engine.journal.reader().live()? {
-                let keeper_there = |thread: &Thread| {
-                    let process = thread.process.as_ref()?;
-                    (thread.machine_id() == id).then(|| KeeperId::new(&thread.id, process.id))
-                };
-                // A launch that is not prepared yet has no keeper. One with its name is from before a restore.
-                if let Some(keeper) = engine.look(number, keeper_there)?
-                    && engine.journal.reader().link(number)?.is_some()
-                {
-                    strays.remove(&keeper);
+            let mut strays = Vec::new();
+            for keeper in keepers {
+                if !is_needed(engine, &keeper, &id)? {
+                    strays.push(keeper);
                 }
             }
             Ok(strays)
         });
         found.await
+    }
+}
+
+fn is_needed(engine: &Engine, keeper: &KeeperId, machine: &MachineId) -> Result<bool> {
+    let Some(number) = engine.journal.reader().number(keeper.thread())? else { return Ok(false) };
+    let is_its_own = |thread: &Thread| {
+        let own = thread.process.as_ref().map(|process| KeeperId::new(&thread.id, process.id));
+        own.as_ref() == Some(keeper) && thread.machine_id() == *machine
+    };
+    match engine.look(number, is_its_own) {
+        // A launch that is not prepared yet has no keeper. One with its name is from before a restore.
+        Ok(is_its_own) => Ok(is_its_own && engine.journal.reader().link(number)?.is_some()),
+        // A thread that cannot be read keeps its agent, and holds up no other thread.
+        Err(_) => Ok(true),
     }
 }
 

@@ -173,6 +173,13 @@ impl Reader<'_> {
         self.0.exists(sql, [dir])
     }
 
+    /// Whether any thread has a checkout in the pod with this name. It reads every thread's row.
+    pub fn has_files_in_pod(self, name: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM threads WHERE iif(json_valid(state),
+                   state ->> '$.placement.pod.name' = ?1 AND state ->> '$.moves.has_files_in_pod', FALSE)";
+        self.0.exists(sql, [name])
+    }
+
     /// The pods that threads are in, archived ones too. It reads every thread's row.
     pub fn pods(self) -> Result<Vec<MachineId>> {
         let sql = "SELECT DISTINCT json_object('name', state ->> '$.placement.machine', 'pod', state -> '$.placement.pod')

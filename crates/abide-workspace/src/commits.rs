@@ -140,9 +140,11 @@ pub fn tip_of(git: &Git, branch: &str) -> Result<Option<String>> {
 pub fn set_trunk(git: &Git, branch: &str, commit: &str) -> Result<()> {
     let Some(name) = branch.strip_prefix("refs/heads/") else { return Ok(()) };
     let as_at_home = format!("refs/remotes/home/{name}");
+    // A branch that nobody has added to here follows the one at home, even if that has been rewritten.
+    let force = if git.commit_named(branch)? == git.commit_named(&as_at_home)? { "+" } else { "" };
     // Another thread may be setting it too. Either value will do.
     let _ = git.line(&["update-ref", &as_at_home, commit]);
     // git refuses this if an agent has that branch checked out, or has added to it.
-    let _ = git.line(&["fetch", "--quiet", "--no-auto-gc", ".", &format!("{as_at_home}:{branch}")]);
+    let _ = git.line(&["fetch", "--quiet", "--no-auto-gc", ".", &format!("{force}{as_at_home}:{branch}")]);
     Ok(())
 }

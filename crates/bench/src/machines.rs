@@ -11,7 +11,7 @@ use testkit::{Agent, OtherMachine, Running, Sandbox, kill};
 use crate::agent::{self, Turn, stamps};
 use crate::client::changes;
 use crate::home::Home;
-use crate::process::{cpu, open_files, pss_mib};
+use crate::process::{cpu_with_ended_threads, open_files, pss_mib};
 use crate::streaming::await_all_streaming;
 use crate::table::{self, figure, many, median_ms};
 
@@ -28,6 +28,17 @@ fn make_repository(sandbox: &Sandbox, files: usize) {
     Running::start(&mut sandbox.program("sh", &["-c", commit])).finish().ok();
 }
 
+/// Returns a thread that has changed a file, and whose model is in the middle of a reply.
+fn working_thread(near: &Sandbox) -> String {
+    let begun = Hold::default();
+    near.model.replies([text("Begun "), begun.step()]);
+    let thread = near.ok(&["run", "--detach", "--worktree", "work"]);
+    begun.await_reached();
+    let dir = near.show(&thread)["dir"].as_str().unwrap().to_owned();
+    near.write(format!("{dir}/dir0/file0"), "changed");
+    thread
+}
+
 /// Each pause lasts from when the old agent is killed, or told to end, to the next request of the real Claude Code.
 pub fn pause_of_move(abide: &Path, scale: usize) {
     let files = 500 * scale;
@@ -40,19 +51,20 @@ pub fn pause_of_move(abide: &Path, scale: usize) {
     let mut restarts = Vec::new();
     let mut moves = Vec::new();
     for _ in 0..ROUNDS {
-        let [begun, restarted, moved] = [(); 3].map(|()| Hold::default());
-        near.model.replies([text("Begun "), begun.step()]).replies([restarted.step()]);
-        big.model.replies([moved.step(), text("Done.")]);
-        let thread = &near.ok(&["run", "--detach", "--worktree", "work"]);
-        begun.await_reached();
-        let dir = near.show(thread)["dir"].as_str().unwrap().to_owned();
-        near.write(format!("{dir}/dir0/file0"), "changed");
-
+        let thread = &working_thread(&near);
+        let restarted = Hold::default();
+        near.model.replies([restarted.step(), text("Done.")]);
         kill(near.agent_pid(thread));
         let killed = Instant::now();
         restarted.await_reached();
         restarts.push(killed.elapsed());
+        restarted.release();
+        near.ok(&["wait", thread]);
 
+        // A thread that has only just been restarted would wait before its next try.
+        let thread = &working_thread(&near);
+        let moved = Hold::default();
+        big.model.replies([moved.step(), text("Done.")]);
         let moving = near.spawn(&["move", thread, "--to", "big", "--yes"]);
         near.until(thread, |thread| {
             thread["moving"]["step"].as_str().is_some_and(|step| !step.starts_with("Making"))
@@ -91,7 +103,7 @@ pub fn many_streaming(abide: &Path, scale: usize) {
     drop(gate);
     await_all_streaming(&home, machines, clock_micros());
 
-    let cpu_before = cpu(&[host.pid()]);
+    let cpu_before = cpu_with_ended_threads(host.pid());
     let began = Instant::now();
     let mut delays = Vec::new();
     for update in home.client.events("/api/events", None).take_while(|_| began.elapsed() < MEASURED_TIME) {
@@ -101,7 +113,7 @@ pub fn many_streaming(abide: &Path, scale: usize) {
         delays.extend(printed.map(|printed| Duration::from_micros(received - printed)));
     }
     let seconds = began.elapsed().as_secs_f64();
-    let share_of_core = 100.0 * (cpu(&[host.pid()]) - cpu_before).as_secs_f64() / seconds;
+    let share_of_core = 100.0 * (cpu_with_ended_threads(host.pid()) - cpu_before).as_secs_f64() / seconds;
     let rate = many((delays.len() as f64 / seconds) as usize);
     let mib = pss_mib(host.pid());
 

@@ -30,3 +30,11 @@ pub fn cpu(pids: &[u32]) -> Duration {
     };
     Duration::from_nanos(tasks.filter_map(nanos).sum())
 }
+
+/// The same for one process whose threads come and go. It counts in ticks of 10 ms.
+pub fn cpu_with_ended_threads(pid: u32) -> Duration {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+    let (_, after_name) = stat.rsplit_once(") ").unwrap();
+    let user_and_kernel = after_name.split(' ').skip(11).take(2);
+    Duration::from_millis(10 * user_and_kernel.map(|ticks| ticks.parse::<u64>().unwrap()).sum::<u64>())
+}

@@ -21,7 +21,7 @@ pub use http::{Events, Http, Reply};
 pub use machine::OtherMachine;
 pub use network::{Network, isolate};
 pub use running::{Ran, Running};
-pub use sandbox::Sandbox;
+pub use sandbox::{Sandbox, is_elsewhere};
 pub use sshd::Sshd;
 
 /// How long anything may take before a test calls it a hang. No test waits this long to pass.

@@ -13,6 +13,7 @@ use std::process::{Command, Stdio};
 use abide_sys::Signal;
 use tempfile::TempDir;
 
+pub use self::elsewhere::is_elsewhere;
 use crate::agents::{self, Agent};
 use crate::gate::Gate;
 use crate::model::Model;

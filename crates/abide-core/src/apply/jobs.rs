@@ -41,7 +41,13 @@ impl Thread {
                     inheritance.files_problem = problem;
                 }
             }
-            JobKind::RemoveWorktree if self.archived => self.worktree_kept_because = problem,
+            JobKind::RemoveWorktree if self.archived => {
+                self.worktree_kept_because = problem;
+                self.moves.pod_kept_because = None;
+            }
+            JobKind::RemovePod(machine) if *machine == self.machine_id() => {
+                self.moves.pod_kept_because = problem
+            }
             _ => {}
         }
     }

@@ -19,6 +19,14 @@ impl Thread {
         let is_coming = self.move_under_way().is_some_and(|(_, wanted)| is_pod(wanted.to.machine_id(), pod));
         has_work && is_pod(self.machine_id(), pod) || is_coming
     }
+
+    /// Whether that pod has to run for it, if only so that something can be removed there.
+    pub fn needs_pod(&self, pod: &Pod) -> bool {
+        let has_removal =
+            self.jobs.iter().any(|job| matches!(job.kind, JobKind::RemoveWorktree | JobKind::Delete));
+        let is_leaving = self.machines_being_left().any(|machine| is_pod(machine, pod));
+        self.has_work_in(pod) || has_removal && is_pod(self.machine_id(), pod) || is_leaving
+    }
 }
 
 /// Whether a pod that has no volume is to be given an empty one.

@@ -21,6 +21,9 @@ pub struct Moves {
     /// Whether it has a checkout on its pod's volume that may hold work, as far as the journal knows.
     #[serde(skip_serializing_if = "is_default")]
     pub has_files_in_pod: bool,
+    /// Why its pod's volume is still there, though its checkout has been removed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pod_kept_because: Option<String>,
     /// The tops of the working trees that its files have been in before, oldest first.
     #[serde(skip_serializing_if = "is_default")]
     pub earlier_tops: Vec<String>,

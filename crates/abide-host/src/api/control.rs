@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abide_agents::Feature;
-use abide_api::{Accepted, Continue, Release, Stop};
-use abide_core::UserCall;
+use abide_api::{Accepted, CallerEnv, Continue, Release, Stop};
 use abide_core::model::{Choices, StopScope};
 use abide_core::problem::{Code, Result};
+use abide_core::{Thread, UserCall};
 use abide_engine::Stored;
 use abide_journal::ThreadNumber;
 use abide_machine::EndWorktreeCommands;
@@ -16,6 +16,8 @@ use axum::extract::{Path, State};
 
 use super::accepting::{self, OfferedEnvironment, Reply, accept, agent_of, call};
 use super::params::{CallKey, ThreadPath};
+use crate::agent::Agent;
+use crate::config::Config;
 use crate::environment::Environment;
 use crate::environments::login_dir;
 use crate::host::Host;
@@ -123,13 +125,7 @@ pub async fn resume(
         }
         vec![UserCall::Configure(agent.check_choices(choices)?), UserCall::Continue]
     } else {
-        if let Some(env) = env.clone()
-            && thread.is_local()
-        {
-            InstalledAgents::find(&host.machines.local, &config, &env.into(), &thread.dir)
-                .await?
-                .command_of(&agent)?;
-        }
+        require_installed(&host, &config, &thread, &agent, env.clone()).await?;
         vec![UserCall::ChangeAgent(agent.name.clone()), UserCall::Configure(agent.check_choices(choices)?)]
     };
     let mut offered = OfferedEnvironment::new(env, &thread, true);
@@ -139,6 +135,24 @@ pub async fn resume(
         offered = Some(OfferedEnvironment::chosen(environment));
     }
     Ok(Json(call(&host, number, calls, key, offered).await?))
+}
+
+/// Where that cannot be found out at once, the launch says so.
+async fn require_installed(
+    host: &Host,
+    config: &Config,
+    thread: &Thread,
+    agent: &Agent,
+    env: Option<CallerEnv>,
+) -> Result<()> {
+    let is_out_of_reach = thread.lost_contact().is_some() || host.machines.is_asleep(thread);
+    if thread.is_local() && env.is_none() || is_out_of_reach {
+        return Ok(());
+    }
+    let machine = host.machines.of(thread).await?;
+    let environment =
+        Environment::of_caller_or_login_shell(&machine, env, login_dir(&thread.place())).await?;
+    InstalledAgents::find(&machine, config, &environment, &thread.dir).await?.command_of(agent).map(drop)
 }
 
 /// Lets a held thread go on as it would have by itself. It does nothing to any other.

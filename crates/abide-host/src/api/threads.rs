@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use abide_api::{Accepted, CallerEnv, Configure, NewThread};
-use abide_core::model::{Choices, Draft, JobKind, LOCAL, MachineId, Place, Placement, Settings};
+use abide_core::model::{Choices, Draft, JobKind, LOCAL, MachineId, Place, Placement, Pod, Settings};
 use abide_core::problem::{Code, Result};
 use abide_core::{Input, Thread, UserCall};
 use abide_engine::Engine;
@@ -226,15 +226,15 @@ pub async fn delete(State(host): State<Arc<Host>>, Path(path): Path<ThreadPath>)
     if !host.machines.is_removed(&thread.machine_id()).await
         && !is_within_reach(&host, &thread, &mut accepted).await
     {
-        accepted.notes.push("If that machine is gone for good, take it out of the configuration.".into());
+        accepted.notes.push(way_to_give_up(&thread.machine_id()));
         return Ok(Json(accepted));
     }
     for machine in thread.machines_being_left() {
         if !host.machines.is_removed(&machine).await && !can_remove_on(&host, &machine).await {
-            accepted.notes = vec![format!(
-                "The deletion is pending until {machine} answers, since the thread's old agent may still run there. \
-                 If that machine is gone for good, take it out of the configuration."
-            )];
+            let note = format!(
+                "The deletion is pending until {machine} answers, since the thread's old agent may still run there."
+            );
+            accepted.notes = vec![note, way_to_give_up(&machine)];
             return Ok(Json(accepted));
         }
     }
@@ -263,6 +263,16 @@ async fn is_within_reach(host: &Host, thread: &Thread, accepted: &mut Accepted) 
     }
     accepted.notes = vec![pending_note(thread)];
     false
+}
+
+fn way_to_give_up(machine: &MachineId) -> String {
+    let Some(Pod { context, namespace, name }) = &machine.pod else {
+        return "If that machine is gone for good, take it out of the configuration.".into();
+    };
+    format!(
+        "If its node is gone for good, move any thread that is on it with `--abandon`, and run \
+         `kubectl --context {context} -n {namespace} delete --wait=false statefulset/{name} pvc/{name}`."
+    )
 }
 
 async fn can_remove_on(host: &Host, id: &MachineId) -> bool {
@@ -305,7 +315,9 @@ async fn until_removals_can_run(host: &Host, number: ThreadNumber) -> Result<()>
 /// A line for each of the family's worktrees that stays. It is `None` while any is yet to be removed or kept.
 fn kept_worktrees(engine: &Engine, number: ThreadNumber) -> Option<Vec<String>> {
     let family = family_of(engine, number);
-    if has_job(&family, &JobKind::RemoveWorktree) {
+    let Some(own) = family.first() else { return Some(Vec::new()) };
+    let pod_removal = JobKind::RemovePod(own.machine_id().into());
+    if has_job(&family, &JobKind::RemoveWorktree) || has_job(&family, &pod_removal) {
         return None;
     }
     let mut notes = Vec::new();
@@ -318,6 +330,9 @@ fn kept_worktrees(engine: &Engine, number: ThreadNumber) -> Option<Vec<String>> 
                 worktree.root, worktree.branch
             ));
         }
+    }
+    if let Some(why) = own.moves.pod_kept_because.as_ref().filter(|_| own.archived && own.parent.is_none()) {
+        notes.push(format!("Kept the files on {}: {why}.", own.machine_id()));
     }
     Some(notes)
 }

@@ -4,10 +4,14 @@
 //! has it go on there, and a crash has the next host take the steps again.
 
 use std::sync::Arc;
+use std::time::Instant;
 
+use abide_cluster::LONG_PATIENCE;
 use abide_core::Thread;
-use abide_core::model::{EnvironmentRecord, JobOutcome, Move, Moved, MovedThread, Worktree};
-use abide_core::problem::{Code, Result};
+use abide_core::model::{
+    EnvironmentRecord, JobKind, JobOutcome, MachineId, Move, Moved, MovedThread, Worktree,
+};
+use abide_core::problem::{Code, Problem, Result};
 use abide_engine::Engine;
 use abide_journal::ThreadNumber;
 use abide_machine::{
@@ -19,6 +23,7 @@ use super::JobRun;
 use super::worktree::send_copies;
 use crate::carrying::Route;
 use crate::checkouts::{bring_work_home, send_repository};
+use crate::contact::Redialing;
 use crate::crash;
 use crate::environment::Environment;
 use crate::environments::login_dir;
@@ -75,7 +80,7 @@ async fn try_to_move(job: &JobRun<'_>, wanted: &Move) -> Result<Option<(Moved, E
     let JobRun { host, number, id } = *job;
     let thread = host.store.thread(number).await?;
     let no_worktree = || Code::Internal.problem("the move has no worktree", "please report it");
-    let target = host.machines.reach(&wanted.to.machine_id()).await?;
+    let target = reach_target(host, &wanted.to.machine_id(), !thread.is_paused_for_move()).await?;
     let moving = Moving {
         job,
         host,
@@ -97,6 +102,24 @@ async fn try_to_move(job: &JobRun<'_>, wanted: &Move) -> Result<Option<(Moved, E
     let members = moving.wait_until_at_rest().await?;
     let moved = moving.send_the_rest(&members).await?;
     Ok(Some((moved, moving.environment)))
+}
+
+/// A cluster may have to add a node for a new pod. That is waited for, if the agent works on meanwhile.
+async fn reach_target(host: &Host, id: &MachineId, may_wait: bool) -> Result<Arc<dyn Machine>> {
+    let began = Instant::now();
+    let mut redialing = Redialing::default();
+    loop {
+        match host.machines.reach(id).await {
+            Err(_) if may_wait && id.pod.is_some() && began.elapsed() < LONG_PATIENCE => {
+                redialing.wait().await
+            }
+            // The usual hint is for a pod that stays.
+            Err(problem) if id.pod.is_some() => {
+                return Err(Problem { hint: "move it again later".into(), ..problem });
+            }
+            reached => return reached,
+        }
+    }
 }
 
 impl Moving<'_> {
@@ -239,7 +262,11 @@ impl Moving<'_> {
 
         let environment: EnvironmentRecord = self.environment.record(&self.target, &agent, dir, None).await?;
         let mut session = None;
-        if let Some(mut source) = host.histories.session_of(number, thread, &agent).await?
+        // The old machine may return and send its newest history only after the older one has gone to the target.
+        let is_outdated =
+            self.wanted.abandons && thread.jobs.iter().any(|job| job.kind == JobKind::CopyHistory);
+        if !is_outdated
+            && let Some(mut source) = host.histories.session_of(number, thread, &agent).await?
             && let Some(agent_home) = &environment.agent_home
         {
             source.histories.home = agent_home.into();

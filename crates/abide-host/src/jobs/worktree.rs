@@ -15,7 +15,6 @@ use crate::cannot_start;
 use crate::carrying::Route;
 use crate::checkouts::{Preparing, git_at_home, preparing, send_repository};
 use crate::config::Config;
-use crate::host::Host;
 use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
 
 pub async fn make(job: &JobRun<'_>) -> Result<()> {
@@ -30,7 +29,7 @@ pub async fn make(job: &JobRun<'_>) -> Result<()> {
 async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     let host = job.host;
     let thread = host.store.thread(job.number).await?;
-    let Some(place) = worktree_of(&thread) else { return Ok(Vec::new()) };
+    let Some(mut place) = worktree_of(&thread) else { return Ok(Vec::new()) };
     let config = host.config.load().await?;
     let agent = config.agent(&thread.agent)?;
     let environment = host.environments.known_or_login_shell(job.number, &thread).await?;
@@ -39,8 +38,14 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     environment.record(&machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
 
     send_repository(host, &machine, &thread.place(), &[]).await?;
-    if thread.is_in_pod() && !inspect_folder(&machine, &thread).await?.has_dir {
-        refill_volume(host, &machine, &thread).await?;
+    if thread.is_in_pod()
+        && let Some(work) = host.machines.local.ask(FindWorkAtHome(thread.id.clone())).await?
+    {
+        // A fork has long had the files that it began with, and the note of that went with the old volume.
+        place.worktree.snapshot = None;
+        if !inspect_folder(&machine, &thread).await?.has_dir {
+            refill_volume(job, &machine, &thread, work).await?;
+        }
     }
     let preparation = send_copies(job, &machine, &config, &thread.place(), &thread.id).await?;
     let env = environment.for_agent(&agent, &thread.dir);
@@ -48,20 +53,30 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
 }
 
 /// A thread that has been archived gets a new volume. That is given what has come home from the old one: the commit
-/// that was checked out, the snapshots, and the agent's history.
-async fn refill_volume(host: &Host, machine: &Arc<dyn Machine>, thread: &Thread) -> Result<()> {
-    let local = &host.machines.local;
-    let work = local.ask(FindWorkAtHome(thread.id.clone())).await?;
-    let (Some(work), Some(worktree)) = (work, &thread.worktree) else { return Ok(()) };
+/// that was checked out, and the snapshots and the history of each thread that works in its directory.
+async fn refill_volume(
+    job: &JobRun<'_>,
+    machine: &Arc<dyn Machine>,
+    thread: &Thread,
+    work: Work,
+) -> Result<()> {
+    let JobRun { host, number, .. } = *job;
+    let Some(worktree) = &thread.worktree else { return Ok(()) };
     // Nothing was staged, or the old checkout would have been kept.
     let work = Work { staged: work.head.clone(), ..work };
     send_repository(host, machine, &thread.place(), &[&work.head]).await?;
     let repository = GitDir { dir: worktree.project.clone(), git: GitSettings::default() };
     machine.ask(SetBranch { repository, branch: worktree.branch.clone(), work, is_for_move: true }).await?;
 
-    let outward = Route { from: local, to: machine };
-    outward.carry_snapshots(&thread.id).await?;
-    outward.carry_files(FolderKind::Histories, &thread.id).await
+    let outward = Route { from: &host.machines.local, to: machine };
+    for member in host.store.read(move |views| Ok(views.reader.family(number)?)).await? {
+        let member = host.store.thread(member).await?;
+        if member.dir == thread.dir {
+            outward.carry_snapshots(&member.id).await?;
+            outward.carry_files(FolderKind::Histories, &member.id).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Sends another machine the files of the project's `copy`, and returns what makes a worktree ready there.
@@ -72,10 +87,19 @@ pub async fn send_copies(
     place: &Place,
     thread: &str,
 ) -> Result<Preparation> {
-    let Preparing { there, at_home, unagreed } = preparing(job.host, config, place, thread).await?;
+    let Preparing { mut there, at_home, unagreed } = preparing(job.host, config, place, thread).await?;
     let Some(at_home) = at_home else { return Ok(there) };
     let local = &job.host.machines.local;
-    let withheld = local.ask(FindCopies(Preparation { copy: unagreed, ..at_home.clone() })).await?;
+    let mut withheld = Vec::new();
+    for entry in unagreed {
+        let files =
+            local.ask(FindCopies(Preparation { copy: vec![entry.clone()], ..at_home.clone() })).await?;
+        // Nobody is asked about an entry that names nothing. The worktree's making says that it is missing.
+        if files.is_empty() {
+            there.copy.push(entry);
+        }
+        withheld.extend(files);
+    }
     if !withheld.is_empty() {
         let names = name_some(&withheld);
         job.warn(format!("Did not copy {names}: you have not agreed to send that to {}.", machine.name()))
@@ -100,7 +124,11 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let thread = host.store.thread(number).await?;
     let Some(place) = worktree_of(&thread) else { return job.finish(JobOutcome::Done).await };
     let Some(machine) = host.machines.reach_if_used(&thread.machine_id()).await? else {
-        return job.finish(JobOutcome::Done).await;
+        // It may only be out of sight. A thread that went on from its last commit would lack the rest.
+        let is_lost = thread.moves.has_files_in_pod;
+        let outcome =
+            if is_lost { JobOutcome::Failed("its volume cannot be found".into()) } else { JobOutcome::Done };
+        return job.finish(outcome).await;
     };
     let config = host.config.last_good().await?;
     let preparation = preparing(host, &config, &thread.place(), &thread.id).await?.there;

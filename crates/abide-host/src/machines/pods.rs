@@ -8,9 +8,9 @@ use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use abide_cluster::{ABIDE_HOME_IN_POD, Cluster, Namespace, Settings, Volume, new_pod_name};
+use abide_core::Thread;
 use abide_core::model::{MachineId, Pod};
 use abide_core::problem::{Code, Problem, Result};
-use abide_core::Thread;
 use abide_machine::{FindAnyWork, Machine, Shell};
 use futures_util::future::join_all;
 
@@ -101,7 +101,12 @@ impl Machines {
             engine.flush()?;
             engine.may_make_volume(&pod)
         });
-        let may_make = may_make.await?;
+        let mut may_make = may_make.await?;
+        if may_make {
+            // A fork's pod may have the files of a thread that is not live.
+            let name = name.clone();
+            may_make = !self.store.read(move |views| Ok(views.reader.has_files_in_pod(&name)?)).await?;
+        }
         let opened = async {
             cluster.start(&name, &settings, may_make).await?;
             cluster.open_shell(&name).await
@@ -123,11 +128,18 @@ impl Machines {
         Ok(cluster.volume(&pod.name).await.map_err(|problem| as_unreachable(id, problem))? == Volume::Used)
     }
 
-    async fn has_work_on(&self, id: &MachineId) -> Result<bool> {
+    /// It fails if a live thread cannot be read, since that one may be in any pod.
+    async fn has_live_thread(&self, id: &MachineId, with: fn(&Thread, &Pod) -> bool) -> Result<bool> {
         let Some(pod) = id.pod.clone() else { return Ok(false) };
-        self.store
-            .change(move |engine, _| Ok(engine.live_threads().any(|(_, thread)| thread.has_work_in(&pod))))
-            .await
+        let found = self.store.change(move |engine, _| {
+            for number in engine.journal.reader().live()? {
+                if engine.look(number, |thread| with(thread, &pod))? {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        });
+        found.await
     }
 
     /// Removes a pod and its volume, or says what that holds. A thread that has work there sees to it in its turn.
@@ -136,7 +148,7 @@ impl Machines {
         // Nobody can dial it from here on.
         let other = self.other(id);
         let mut line = other.line.lock().await;
-        if self.has_work_on(id).await? {
+        if self.has_live_thread(id, Thread::has_work_in).await? {
             return Ok(None);
         }
         match machine {
@@ -181,7 +193,7 @@ impl Machines {
 
     /// Returns whether it was idle.
     async fn stop_if_idle(&self, id: &MachineId, line: &mut Line) -> Result<bool> {
-        if self.has_work_on(id).await? {
+        if self.has_live_thread(id, Thread::needs_pod).await? {
             return Ok(false);
         }
         line.link = None;
@@ -266,7 +278,7 @@ impl Machines {
                     let id = MachineId { name: name.into(), pod: Some(pod_in(&cluster, started)) };
                     self.stop_pod_in_the_end(&id, &mut *self.other(&id).line.lock().await);
                 }
-                cluster.remove_ended_check_pods().await
+                cluster.remove_old_check_pods().await
             };
             outcome = watched.await.and(outcome);
         }

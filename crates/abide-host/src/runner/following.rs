@@ -134,6 +134,10 @@ impl Following<'_> {
         let number = self.plan.number;
         let environments = self.host.environments.clone();
         let memo = serde_json::from_str::<Environment>(&connection.hello.memo).ok();
+        // The next agent may be in another pod, whose account nobody has chosen.
+        let is_in_pod = self.machine.id().pod.is_some();
+        let memo = memo
+            .map(|environment| Environment { is_chosen: environment.is_chosen && !is_in_pod, ..environment });
         self.environment = memo.map(|environment| environment.found_on(self.machine));
         let environment = self.environment.clone();
         let begun = self.host.store.change(move |engine, _| {

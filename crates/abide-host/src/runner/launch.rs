@@ -66,7 +66,7 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
         return Err(dir_is_gone(thread, &thread.dir));
     }
 
-    let environment = host.environments.known_or_login_shell(number, thread).await?;
+    let environment = host.environments.for_launch(number, thread).await?;
     let record = environment.record(machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
     let installed = InstalledAgents::find(machine, config, &environment, &thread.dir).await?;
     let mut launching = Launching {

@@ -7,6 +7,7 @@ use abide_core::problem::Result;
 use abide_workspace::{Work, WorktreePlace, forget_work, has_own_commits};
 use serde::{Deserialize, Serialize};
 
+use crate::folder::expand_home;
 use crate::serving::{REPOSITORIES, Serving};
 use crate::workspace::{GitDir, GitSettings, ThreadRepository};
 
@@ -125,7 +126,10 @@ impl LeaveWorktree {
     }
 }
 
-/// Says what would be lost if all that abide keeps on the machine were removed, as it is with a pod's volume.
+/// These are made in a home directory by the file system, and by Go for its cache.
+const NO_WORK: [&str; 2] = ["lost+found", "go"];
+
+/// Says what would be lost with a pod's volume.
 #[derive(Serialize, Deserialize)]
 pub struct FindAnyWork;
 
@@ -133,6 +137,14 @@ impl FindAnyWork {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Option<String>> {
         if let Some(checkout) = folders_in(&serving.home.worktrees()?)?.first() {
             return Ok(Some(format!("the checkout {}", checkout.display())));
+        }
+        // The volume is the agent's home too. Its programs keep their own things under names that start with a dot.
+        for entry in expand_home("~").read_dir()? {
+            let entry = entry?;
+            let name = entry.file_name();
+            if !name.as_encoded_bytes().starts_with(b".") && NO_WORK.iter().all(|known| name != *known) {
+                return Ok(Some(entry.path().display().to_string()));
+            }
         }
         for repository in folders_in(&serving.home.dir.join(REPOSITORIES))? {
             let dir = repository.display().to_string();

@@ -157,8 +157,8 @@ fn a_lost_history_is_announced_and_continuing_goes_on_from_a_recap() {
     let sandbox = &scene.sandbox;
     let thread = &scene.thread;
     sandbox.ok(&["host", "stop"]);
-    for dir in [".claude/projects", "abide/histories"] {
-        std::fs::remove_dir_all(sandbox.home.join(dir)).unwrap();
+    for dir in [sandbox.home.join(".claude/projects"), sandbox.machine_home().join("histories")] {
+        std::fs::remove_dir_all(dir).unwrap();
     }
 
     sandbox

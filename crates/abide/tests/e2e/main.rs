@@ -101,6 +101,11 @@ fn says(text: &str) -> impl Fn(&Value) -> bool {
     move |thread| items(thread).any(|item| item["text"].as_str().is_some_and(|said| said.contains(text)))
 }
 
+/// Returns the transcript's name for the restart after the host, the keeper and the agent have all died.
+fn reboot() -> &'static str {
+    if testkit::is_elsewhere() { "machine restart" } else { "server restart" }
+}
+
 fn is_settled(thread: &Value) -> bool {
     thread["settled"].is_string()
 }

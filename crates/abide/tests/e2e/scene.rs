@@ -24,7 +24,11 @@ pub enum Death {
 impl Death {
     /// Returns the transcript's name for the restart that follows this death.
     pub fn restart(self) -> &'static str {
-        if matches!(self, Death::Agent | Death::Keeper) { "agent restart" } else { "server restart" }
+        match self {
+            Death::Agent | Death::Keeper => "agent restart",
+            Death::HostStop => "server restart",
+            Death::Everything => crate::reboot(),
+        }
     }
 
     /// Returns the outline's line for a turn that was continued after this death.

@@ -83,7 +83,7 @@ fn assert_unannounced_command_is_recovered(model: &str, die: fn(&Sandbox)) {
     let mut lines = ending(&sandbox, thread);
     lines.retain(|line| !line.starts_with("notice: Ended what"));
     let tool = format!("tool: {masked} [interrupted]");
-    let note = "restart: Continued after server restart";
+    let note = &format!("restart: Continued after {}", crate::reboot());
     assert_eq!(lines[2..], [&tool, note, "message: Checked.", "= completed"]);
     assert!(sandbox.model.last().news().contains(&format!("check before you repeat it:\n> {masked}")));
     assert!(!sandbox.show(thread).to_string().contains(SECRET));

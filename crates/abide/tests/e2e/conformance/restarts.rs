@@ -169,7 +169,7 @@ fn the_agent_is_killed_mid_command(agent: Agent) {
 
 fn everything_is_killed_mid_command(agent: Agent) {
     let serving = ServingThread::new(agent);
-    serving.cut_off_command("server restart", || {
+    serving.cut_off_command(crate::reboot(), || {
         serving.sandbox.kill_everything(&[serving.server]);
         serving.sandbox.ok(&["host", "start"]);
     });
@@ -232,7 +232,7 @@ fn a_lost_history_pauses_and_goes_on_from_a_recap(agent: Agent) {
     };
     std::fs::remove_dir_all(sandbox.home.join(history)).unwrap();
     // This folder is missing if abide has made no copy of a history.
-    std::fs::remove_dir_all(sandbox.abide_home().join("histories")).ok();
+    std::fs::remove_dir_all(sandbox.machine_home().join("histories")).ok();
 
     sandbox.abide(&["send", thread, PROMPT]).fails(3, &["no longer has this conversation's history"]);
     sandbox.ok(&["continue", thread]);

@@ -182,8 +182,8 @@ fn a_grandchild_reports_to_the_child_over_a_reboot() {
     let listed = sandbox.ok(&["list"]);
     let mut titles = Vec::new();
     for line in listed.lines() {
-        let (_, title) = line.split_once("~/project").unwrap();
-        titles.push(title);
+        let (_, title) = line.split_once("/project").unwrap();
+        titles.push(title.replace("[far] ", ""));
     }
     assert_eq!(titles, ["  find the leak", "  └ scout", "    └ mole"]);
 

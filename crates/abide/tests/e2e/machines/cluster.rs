@@ -14,7 +14,7 @@ use super::{dir_of, ending, is_unreachable, sh, with_project};
 use crate::{ABIDE, says};
 
 /// Its first run never ends, and any later one does at once.
-const LONG_COMMAND: &str = "test -e ~/began || { touch ~/began; sleep 9999; }";
+const LONG_COMMAND: &str = "test -e ~/.began || { touch ~/.began; sleep 9999; }";
 
 /// The node is emulated, and takes a minute to be sent a debug build with its symbols.
 static STRIPPED_ABIDE: LazyLock<PathBuf> = LazyLock::new(|| {
@@ -63,7 +63,7 @@ impl Lab {
 
     fn await_long_command(&self, thread: &str) {
         self.near.until(thread, |thread| crate::items(thread).any(|item| item["state"] == "running"));
-        self.sh(thread, "until test -e ~/began; do sleep 0.2; done");
+        self.sh(thread, "until test -e ~/.began; do sleep 0.2; done");
     }
 
     fn await_none(&self, kinds: &str) {
@@ -125,15 +125,19 @@ fn a_thread_outlives_its_pod_scales_to_zero_and_back_and_leaves_nothing_behind()
     lab.await_none("pods");
     assert!(near.ok(&["diff", thread]).contains("+two"));
     assert_eq!(namespace.objects("statefulsets")[0]["spec"]["replicas"], 0, "looking starts no pod");
-    near.model.replies([bash("cat a")]).replies([text("Back.")]);
+    namespace.kubectl(&["patch", "secret", "sign-in", r#"--patch={"stringData": {"ADDED": "rotated"}}"#]);
+    near.model.replies([bash("cat a; echo $ADDED")]).replies([text("Back.")]);
     assert_eq!(near.ok(&["send", thread, "go on"]), "Back.");
     let conversation = near.model.last().conversation();
     assert!(conversation.contains("by the chimney") && !conversation.contains("recap"), "{conversation}");
-    assert!(near.model.last().news().contains("two"));
+    assert!(near.model.last().news().contains("two\nrotated"), "{}", near.model.last().news());
 
     let volume = lab.names("persistentvolumeclaims").remove(0);
     near.abide(&["archive", thread]).fails(0, &["Kept the worktree", &volume]);
     sh(near, ".", &format!("git merge -q abide/{}", &thread[..8]));
+    lab.sh(thread, "echo idea > ~/notes");
+    near.abide(&["archive", thread]).fails(0, &["Kept the files", &volume, "/home/abide/notes"]);
+    namespace.kubectl(&["exec", &lab.pod_of(thread), "--", "rm", "/home/abide/notes"]);
     near.ok(&["archive", thread]);
     lab.await_nothing_left();
 
@@ -312,4 +316,26 @@ fn each_mistake_in_the_set_up_is_named_and_changes_nothing() {
     refuses(&["you may not get pods/exec, create pods/exec", "deploy/role.yaml"]);
     assert_eq!(near.ok(&["list", "--json"]), "[]");
     lab.await_nothing_left();
+}
+
+#[test]
+#[ignore = "needs a cluster"]
+fn a_fork_shares_the_pod_and_gets_its_own_work_back_on_a_new_volume() {
+    let lab = Lab::new("fork");
+    let near = &lab.near;
+    near.model.replies([text("One.")]);
+    let thread = &lab.start("go");
+    near.ok(&["wait", thread]);
+    near.model.replies([bash("echo two > a; git commit -qam second")]).replies([text("Two.")]);
+    let fork = &near.ok(&["fork", thread, "--detach", "another way"]);
+    near.ok(&["wait", fork]);
+
+    near.abide(&["archive", thread]).fails(0, &["Kept the files", &fork[..8]]);
+    sh(near, ".", &format!("git merge -q abide/{}", &fork[..8]));
+    near.ok(&["archive", fork]);
+    lab.await_nothing_left();
+    near.model.replies([bash("git status --short; cat a")]).replies([text("Three.")]);
+    near.ok(&["send", fork, "go on"]);
+    let shown = near.show(fork);
+    assert_eq!(crate::items(&shown).filter(|item| item["kind"] == "tool").last().unwrap()["output"], "two");
 }

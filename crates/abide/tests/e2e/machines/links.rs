@@ -225,3 +225,19 @@ fn host_stop_ends_an_agent_on_another_machine_though_no_host_runs() {
     assert!(!is_alive(agent));
     near.abide(&["host", "stop"]).fails(0, &["No host is running"]);
 }
+
+#[test]
+fn starting_the_host_releases_a_thread_whose_agent_is_only_later_found_dead() {
+    let (near, big) = two_machines();
+    let hold = Hold::default();
+    big.model.replies([text("Half way "), hold.step()]).replies([text("Mended.")]);
+    let thread = &start_on(&near, "big", "mend");
+    near.until(thread, says("Half way"));
+    near.kill_host();
+    big.switch_off();
+
+    near.ok(&["list"]);
+    near.ok(&["host", "start"]);
+    big.mend_link();
+    near.until(thread, says("Mended."));
+}
