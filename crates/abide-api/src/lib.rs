@@ -13,6 +13,7 @@ mod delegation;
 mod devices;
 mod environment;
 mod feed;
+mod files;
 mod host;
 mod imports;
 mod machines;
@@ -22,8 +23,8 @@ mod search;
 mod threads;
 mod uploads;
 
-pub use abide_agents::Catalog;
 pub use abide_agents::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, UMASK_VARIABLE, Variables};
+pub use abide_agents::{Catalog, Feature};
 pub use abide_core::view::{FileChange, FileStatus};
 
 pub use self::agents::AgentInfo;
@@ -33,6 +34,7 @@ pub use self::delegation::{DelegationCall, DelegationReply, Tool};
 pub use self::devices::{DeviceInfo, Pairing};
 pub use self::environment::{CallerEnv, WithEnv};
 pub use self::feed::{FeedEvent, Goodbye, ThreadUpdate, Update};
+pub use self::files::FileList;
 pub use self::home::Home;
 pub use self::host::{DiskUse, HostStatus, Receipt, ShutDown};
 pub use self::imports::{Conversation, Handover, Imported, NewImport};

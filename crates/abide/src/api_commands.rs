@@ -5,6 +5,7 @@
 pub mod answer;
 pub mod browser;
 pub mod changes;
+pub mod chat;
 pub mod export;
 pub mod follow;
 pub mod host;
@@ -18,6 +19,7 @@ pub mod rewind;
 pub mod search;
 pub mod set;
 pub mod show;
+pub mod top;
 
 mod agreeing;
 mod calling_agent;

@@ -24,6 +24,10 @@ pub struct Args {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Talk with an agent in this terminal, in a new thread or an existing one
+    Chat(Chat),
+    /// Watch all threads live, and open, answer, stop or archive them
+    Top,
     /// Start a thread and follow it
     Run(Run),
     /// Send a message to a thread and follow it
@@ -243,6 +247,27 @@ pub enum Command {
 pub struct Run {
     #[command(flatten)]
     pub message: Message,
+    #[command(flatten)]
+    pub start: StartOptions,
+}
+
+#[derive(clap::Args)]
+pub struct Chat {
+    /// The thread to go on with [default: a new one]
+    #[arg(value_parser = NonEmpty::new(), conflicts_with = "StartOptions")]
+    pub thread: Option<String>,
+    /// Attach a file to the first message; an image is shown to the model
+    #[arg(long, value_name = "FILE")]
+    pub attach: Vec<PathBuf>,
+    #[command(flatten)]
+    pub settings: Settings,
+    #[command(flatten)]
+    pub start: StartOptions,
+}
+
+// The options that only a new thread takes.
+#[derive(clap::Args, Default)]
+pub struct StartOptions {
     /// The agent: claude, codex, opencode, gemini, demo, or one from the configuration [default: the first installed]
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
@@ -348,7 +373,7 @@ pub struct Message {
     pub waiting: Waiting,
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Default)]
 pub struct Settings {
     /// The model, by the agent's name for it
     #[arg(long)]

@@ -1,6 +1,8 @@
 //! What the command line adds to the API's client. A call that meets no host starts one, and a call that
 //! loses its host is made again under the same key.
 
+mod feed;
+pub mod list_subscription;
 pub mod subscription;
 
 use std::cell::Cell;

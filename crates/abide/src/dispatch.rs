@@ -6,8 +6,8 @@ use clap::CommandFactory;
 use tokio::runtime::Runtime;
 
 use crate::api_commands::{
-    answer, browser, changes, export, follow, host, import, list, machines, manage, message, queue, rewind,
-    search, set, show,
+    answer, browser, changes, chat, export, follow, host, import, list, machines, manage, message, queue,
+    rewind, search, set, show, top,
 };
 use crate::args::{Args, Command, HostCommand};
 use crate::client::Client;
@@ -45,6 +45,8 @@ pub fn run(command: Option<Command>) -> Result {
 
 async fn run_with_client(client: &Client, command: Command) -> Result {
     match command {
+        Command::Chat(args) => chat::run(client, args).await,
+        Command::Top => top::run(client).await,
         Command::Run(args) => message::start_thread(client, args).await,
         Command::Send { thread, message, steer } => message::send(client, &thread, message, steer).await,
         Command::Wait { thread, waiting } => {

@@ -26,9 +26,9 @@ pub enum Exit {
 #[derive(Debug)]
 pub struct Failure {
     pub exit: Exit,
-    /// The cause. It is empty where there is nothing to say.
     /// It is set if the failure is a refusal by the host.
     pub code: Option<Code>,
+    /// The cause. It is empty where there is nothing to say.
     pub message: String,
     /// The next step, which may be empty too.
     pub hint: String,
@@ -43,6 +43,11 @@ impl Exit {
 }
 
 impl Failure {
+    /// The cause and the next step as one text, for a command that goes on after it.
+    pub fn with_hint(&self) -> String {
+        if self.hint.is_empty() { self.message.clone() } else { format!("{}; {}", self.message, self.hint) }
+    }
+
     /// Prints the failure, and returns the status to exit with.
     pub fn report(self) -> Exit {
         let mut stderr = anstream::stderr();

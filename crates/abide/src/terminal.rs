@@ -1,14 +1,21 @@
 //! Printing, and drawing threads in a terminal. Whatever an agent wrote goes through [`text::clean`] first.
 
 pub mod dialog;
+pub mod editor;
 pub mod format;
+pub mod input;
 pub mod live;
+mod markdown;
+pub mod menu;
+pub mod pane;
 pub mod qr_code;
 pub mod render;
-mod screen;
+pub mod screen;
 mod streamed;
 pub mod style;
 pub mod text;
+pub mod thread_table;
+mod transcript;
 pub mod window;
 
 use std::io::{self, IsTerminal, Write};

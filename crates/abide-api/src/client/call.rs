@@ -48,6 +48,11 @@ impl ApiCall {
         Self::get(thread_path(thread, "/events?partial=true")).header("last-event-id", cursor)
     }
 
+    /// Asks for the changes to every thread's summary after `cursor`.
+    pub fn summary_events(cursor: &str) -> Self {
+        Self::get("/api/events?summaries=true").header("last-event-id", cursor)
+    }
+
     /// Replaces the call's idempotency key with one that the user chose.
     pub fn with_key(self, key: &str) -> Self {
         self.header(KEY_HEADER, &escape(key))

@@ -31,21 +31,31 @@ pub struct EventsQuery {
     partial: Option<bool>,
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct HostEventsQuery {
+    /// Sends only the changes of type `thread`, which are all that a list needs.
+    summaries: Option<bool>,
+}
+
 /// Every thread's changes, from now or from `Last-Event-ID`.
 ///
 /// The events are `update`, whose data is an `Update` and whose id is its cursor; `reset`, after which
 /// the client loads afresh; and `goodbye`, whose data is a `Goodbye`.
 #[utoipa::path(
-    get, path = "/api/events", params(("Last-Event-ID" = Option<String>, Header), EventsQuery),
+    get, path = "/api/events",
+    params(("Last-Event-ID" = Option<String>, Header), EventsQuery, HostEventsQuery),
     responses((status = OK, content_type = "text/event-stream", body = String))
 )]
 pub async fn of_host(
     State(host): State<Arc<Host>>,
     Extension(caller): Extension<UserCaller>,
     Query(query): Query<EventsQuery>,
+    Query(host_query): Query<HostEventsQuery>,
     headers: HeaderMap,
 ) -> ApiResult<Response> {
-    let subscription = subscription(&host, Scope::All, &query, &headers).await?;
+    let scope = if host_query.summaries == Some(true) { Scope::Summaries } else { Scope::All };
+    let subscription = subscription(&host, scope, &query, &headers).await?;
     Ok(as_response(Follower::new(host, caller, subscription)))
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use abide_api::UploadId;
+use abide_api::{FileList, UploadId};
 use abide_core::model::LOCAL;
 use abide_core::problem::Code;
 use abide_machine::{FindFiles, Folders, ListFolders};
@@ -100,12 +100,6 @@ pub struct FileQuery {
     machine: Option<String>,
     /// Instead of `machine`, a thread whose machine is meant. In a cluster, each has its own.
     thread: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct FileList {
-    /// Paths from the directory, best first.
-    files: Vec<String>,
 }
 
 /// Files under a directory, less those that git ignores.

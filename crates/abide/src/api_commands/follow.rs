@@ -11,7 +11,6 @@ use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, Stop};
 use abide_core::model::Id;
 use abide_core::view::{Change, Page};
-use crossterm::event::KeyEvent;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
@@ -26,7 +25,9 @@ use crate::failure::{Exit, Failure, Result};
 use crate::responses::responses_to;
 use crate::terminal::dialog::Intent;
 use crate::terminal::format::short_id;
-use crate::terminal::live::{FRAME_TIME, LiveView};
+use crate::terminal::input::Input;
+use crate::terminal::live::LiveView;
+use crate::terminal::pane::FRAME_TIME;
 use crate::terminal::print_json;
 use crate::terminal::text::clean;
 
@@ -57,16 +58,15 @@ pub async fn run(client: &Client, thread: &str, purpose: Purpose, waiting: &Wait
     if let Some(timeout) = waiting.timeout {
         client.give_up_after(timeout);
     }
-    let subscription =
-        Subscription { client, thread, releases_thread: purpose != Purpose::Watch, back_to_message: message };
+    let subscription = Subscription {
+        client,
+        thread,
+        releases_thread: purpose != Purpose::Watch,
+        back_to_message: message,
+        is_folded: false,
+    };
     let (sender, mut events) = mpsc::channel(64);
-    // A subscription that ends well has sent a last event, which ends the loop below in its turn.
-    let mut subscription_failure = pin!(async {
-        match subscription.run(sender).await {
-            Ok(()) => std::future::pending().await,
-            Err(failure) => failure,
-        }
-    });
+    let mut subscribed = pin!(subscription.run(sender));
     let mut timeout = pin!(sleep(waiting.timeout.unwrap_or(Duration::MAX)));
     let mut interrupts = signal(SignalKind::interrupt())?;
     let mut terminations = signal(SignalKind::terminate())?;
@@ -88,7 +88,7 @@ pub async fn run(client: &Client, thread: &str, purpose: Purpose, waiting: &Wait
         let is_loaded = follower.page.is_some();
         let is_animated = follower.view.as_ref().is_some_and(LiveView::is_animated);
         tokio::select! {
-            failure = &mut subscription_failure => return Err(failure),
+            Err(failure) = &mut subscribed => return Err(failure),
             Some(event) = events.recv() => match event {
                 ThreadEvent::Loaded(page) => follower.load(*page),
                 ThreadEvent::Changed(changes) => follower.apply(changes),
@@ -100,7 +100,7 @@ pub async fn run(client: &Client, thread: &str, purpose: Purpose, waiting: &Wait
             _ = interrupts.recv() => break Err(detached(Exit::Interrupted, thread)),
             _ = terminations.recv() => break Err(detached(Exit::Terminated, thread)),
             () = sleep(FRAME_TIME), if is_animated => {}
-            Some(key) = follower.next_key() => match follower.press(key) {
+            Some(input) = follower.next_input() => match follower.take(input) {
                 Some(Intent::Answer { request, answer }) => {
                     follower.submit(answer_call(thread, &request, answer)).await;
                 }
@@ -166,12 +166,12 @@ impl Follower<'_> {
     }
 
     /// Returns `None` at once if no keys are read.
-    async fn next_key(&mut self) -> Option<KeyEvent> {
-        self.view.as_mut()?.next_key().await
+    async fn next_input(&mut self) -> Option<Input> {
+        self.view.as_mut()?.next_input().await
     }
 
-    fn press(&mut self, key: KeyEvent) -> Option<Intent> {
-        self.view.as_mut()?.press(key)
+    fn take(&mut self, input: Input) -> Option<Intent> {
+        self.view.as_mut()?.take(input)
     }
 
     /// A refusal is only a warning. Someone else may have answered first, which the transcript is about to

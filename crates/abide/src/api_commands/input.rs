@@ -19,6 +19,7 @@ pub struct MessageInput {
     pub files: Vec<AttachedFile>,
 }
 
+#[derive(Clone)]
 pub struct AttachedFile {
     pub name: String,
     pub bytes: Vec<u8>,
@@ -76,7 +77,7 @@ pub fn absolute_dir(dir: &Path) -> Result<String> {
     Ok(path_as_text(&dir)?.into())
 }
 
-fn names_stdin(path: &Path) -> bool {
+pub fn names_stdin(path: &Path) -> bool {
     path == Path::new(STDIN) || path == Path::new("/dev/stdin")
 }
 
@@ -88,7 +89,7 @@ fn open_stdin_for(what: &str) -> io::Stdin {
     io::stdin()
 }
 
-fn read_file(path: &Path) -> Result<AttachedFile> {
+pub fn read_file(path: &Path) -> Result<AttachedFile> {
     let cannot_attach = |error| {
         Exit::Usage.because(format!("cannot attach {}: {error}", path.display()), "name a readable file")
     };

@@ -11,39 +11,42 @@ use super::calling_agent::{check_mode, forbid_to_agents, mode_for_new_thread};
 use super::follow::{self, Purpose};
 use super::input::{AttachedFile, MessageInput, absolute_dir};
 use super::print_notes;
-use crate::args::{self, Message};
+use crate::args::{self, Message, Settings, StartOptions};
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::terminal::print_json;
 
 pub async fn start_thread(client: &Client, args: args::Run) -> Result {
-    let args::Run { message, agent, dir, worktree, trust, on, yes } = args;
-    if trust {
-        forbid_to_agents(client.home(), "trust a folder")?;
-    }
-    let dir = dir_on_any_machine(dir.as_deref().unwrap_or(Path::new(".")))?;
+    let args::Run { message, start } = args;
+    let mut body = new_thread(client, &start, &message.settings)?;
     let MessageInput { prompt, files } = MessageInput::read(&message)?;
-    let mode = mode_for_new_thread(client, message.settings.mode.clone()).await?;
-    let attachments = upload(client, files).await?;
-    let body = NewThread {
-        prompt,
-        dir,
-        machine: on,
-        confirmed: None,
-        worktree,
-        trust,
-        agent,
-        model: message.settings.model.clone(),
-        effort: message.settings.effort.clone(),
-        mode,
-        attachments,
-        env: Some(CallerEnv::of_this_process()),
-    };
+    body.prompt = prompt;
+    body.mode = mode_for_new_thread(client, body.mode).await?;
+    body.attachments = upload(client, files).await?;
     let call_with = |confirmed| {
         ready_call(client, ApiCall::post("/api/threads", &NewThread { confirmed, ..body.clone() }), &message)
     };
-    let accepted = call_with_agreement(client, yes, call_with).await?;
+    let accepted = call_with_agreement(client, start.yes, call_with).await?;
     follow_accepted(client, accepted, &message).await
+}
+
+/// The thread that the options ask for, which still lacks its message.
+pub(super) fn new_thread(client: &Client, start: &StartOptions, settings: &Settings) -> Result<NewThread> {
+    if start.trust {
+        forbid_to_agents(client.home(), "trust a folder")?;
+    }
+    Ok(NewThread {
+        dir: dir_on_any_machine(start.dir.as_deref().unwrap_or(Path::new(".")))?,
+        machine: start.on.clone(),
+        worktree: start.worktree,
+        trust: start.trust,
+        agent: start.agent.clone(),
+        model: settings.model.clone(),
+        effort: settings.effort.clone(),
+        mode: settings.mode.clone(),
+        env: Some(CallerEnv::of_this_process()),
+        ..NewThread::default()
+    })
 }
 
 /// As with scp, a colon before any slash ends a machine's name. A directory here that has such a name still counts.
@@ -126,7 +129,7 @@ async fn follow_accepted(client: &Client, accepted: Accepted, message: &Message)
     Ok(Exit::Completed)
 }
 
-async fn upload(client: &Client, files: Vec<AttachedFile>) -> Result<Vec<Uploaded>> {
+pub(super) async fn upload(client: &Client, files: Vec<AttachedFile>) -> Result<Vec<Uploaded>> {
     let mut uploads = Vec::new();
     for AttachedFile { name, bytes } in files {
         let UploadId { id } = client.call(&ApiCall::upload(bytes)).await?;

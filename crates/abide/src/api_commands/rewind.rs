@@ -72,7 +72,7 @@ fn report_done(accepted: &Accepted, is_undo: bool) -> Exit {
     Exit::Completed
 }
 
-fn describe(preview: &RewindPreview, is_undo: bool) -> Vec<String> {
+pub(super) fn describe(preview: &RewindPreview, is_undo: bool) -> Vec<String> {
     let number = preview.number;
     let responses = count(preview.responses.into(), "response");
     let heading = match (is_undo, preview.changes_conversation) {

@@ -87,7 +87,8 @@ fn transcript(renderer: &Renderer, page: &Page, all: bool, will_follow: bool) ->
 
 async fn follow_as_json(client: &Client, thread: &str) -> Result {
     let (sender, events) = mpsc::channel(64);
-    let subscription = Subscription { client, thread, releases_thread: false, back_to_message: None };
+    let subscription =
+        Subscription { client, thread, releases_thread: false, back_to_message: None, is_folded: false };
     tokio::select! {
         biased;
         Err(failure) = subscription.run(sender) => Err(failure),
@@ -112,7 +113,8 @@ async fn print_as_json_lines(mut events: mpsc::Receiver<ThreadEvent>) -> Result 
                     }
                 }
             }
-            ThreadEvent::HostAway | ThreadEvent::HostStopped => {}
+            ThreadEvent::HostAway => {}
+            ThreadEvent::HostStopped => break,
         }
         if page.as_ref().is_some_and(|page| page.thread.settled.is_some()) {
             break;

@@ -1,19 +1,15 @@
 //! One thread's page and its changes, carried over any number of hosts with no gap and no repeat.
 
-use std::time::Duration;
-
 use abide_api::client::{ApiCall, thread_path};
-use abide_api::{Accepted, CallerEnv, FeedEvent, Release, ThreadPage};
+use abide_api::{Accepted, CallerEnv, Release, ThreadPage, Update};
 use abide_core::model::Id;
 use abide_core::view::{Change, Content, ItemView, Page};
 use tokio::sync::mpsc;
 
 use super::Client;
+use super::feed::{StreamEnd, read_feed, wait_for_next_host, wait_out_stop};
 use crate::failure::Result;
 
-/// After a host has left on purpose, whoever ended it gets this long to start the next.
-const NEXT_HOST_TIMEOUT: Duration = Duration::from_secs(2);
-const NEXT_HOST_POLL_INTERVAL: Duration = Duration::from_millis(20);
 const PAGE_ITEMS: usize = 200;
 
 pub enum ThreadEvent {
@@ -22,7 +18,7 @@ pub enum ThreadEvent {
     Changed(Vec<Change>),
     /// The host went away, and the subscription is looking for the next.
     HostAway,
-    /// The user stopped the host. No event follows this one.
+    /// The user stopped the host. No event follows until someone else starts one.
     HostStopped,
 }
 
@@ -33,26 +29,18 @@ pub struct Subscription<'a> {
     pub releases_thread: bool,
     /// A message whose response the loaded page has to reach back to.
     pub back_to_message: Option<Id>,
-}
-
-/// Why one host's event stream ended.
-enum StreamEnd {
-    /// The cursor cannot be followed on from, so the thread has to be loaded afresh.
-    Reset,
-    HostStopped,
-    /// The host left on purpose, and another is expected.
-    HostLeft,
-    ConnectionLost,
+    /// Whether to load the responses that have ended in their folded form.
+    pub is_folded: bool,
 }
 
 impl Subscription<'_> {
-    /// Sends events until the host is stopped, or nobody listens.
+    /// Sends events until nobody listens.
     pub async fn run(&self, events: mpsc::Sender<ThreadEvent>) -> Result<()> {
         let mut resume_from = None;
         // A send fails only when nobody listens, which this condition then notices.
         while !events.is_closed() {
             if self.releases_thread {
-                self.release().await?;
+                self.client.call::<Accepted>(&release_call(self.thread)).await?;
             }
             let mut cursor = match resume_from {
                 Some(cursor) => cursor,
@@ -68,11 +56,11 @@ impl Subscription<'_> {
                 StreamEnd::Reset => resume_from = None,
                 StreamEnd::HostStopped => {
                     let _ = events.send(ThreadEvent::HostStopped).await;
-                    break;
+                    wait_out_stop(self.client).await;
                 }
                 StreamEnd::HostLeft => {
                     let _ = events.send(ThreadEvent::HostAway).await;
-                    self.wait_for_next_host().await;
+                    wait_for_next_host(self.client).await;
                 }
                 StreamEnd::ConnectionLost => {
                     let _ = events.send(ThreadEvent::HostAway).await;
@@ -82,23 +70,8 @@ impl Subscription<'_> {
         Ok(())
     }
 
-    async fn release(&self) -> Result<Accepted> {
-        let body = Release { env: Some(CallerEnv::of_this_process()) };
-        self.client.call(&ApiCall::post(thread_path(self.thread, "/release"), &body)).await
-    }
-
-    /// If no host comes in time, the next call starts one.
-    async fn wait_for_next_host(&self) {
-        let host_listens = async {
-            while self.client.launcher.connect().is_none() {
-                tokio::time::sleep(NEXT_HOST_POLL_INTERVAL).await;
-            }
-        };
-        let _ = tokio::time::timeout(NEXT_HOST_TIMEOUT, host_listens).await;
-    }
-
     async fn load(&self) -> Result<ThreadPage> {
-        let mut loaded = self.fetch_page(&format!("?limit={PAGE_ITEMS}")).await?;
+        let mut loaded = self.fetch_page(&format!("?limit={PAGE_ITEMS}&folded={}", self.is_folded)).await?;
         while let Some(before) = &loaded.page.older
             && self.starts_too_late(&loaded.page)
         {
@@ -126,23 +99,15 @@ impl Subscription<'_> {
         events: &mpsc::Sender<ThreadEvent>,
     ) -> Result<StreamEnd> {
         let call = ApiCall::thread_events(self.thread, cursor);
-        let Some(body) = self.client.stream(&call).await? else { return Ok(StreamEnd::ConnectionLost) };
-        let mut feed = body.events();
-        while let Some(event) = feed.next().await? {
-            match event {
-                FeedEvent::Update(update) => {
-                    let mut changes: Vec<Change> =
-                        update.threads.into_iter().flat_map(|thread| thread.changes).collect();
-                    self.complete_clipped_diffs(&mut changes).await?;
-                    *cursor = update.cursor;
-                    let _ = events.send(ThreadEvent::Changed(changes)).await;
-                }
-                FeedEvent::Reset => return Ok(StreamEnd::Reset),
-                FeedEvent::Goodbye(goodbye) if goodbye.stopped => return Ok(StreamEnd::HostStopped),
-                FeedEvent::Goodbye(_) => return Ok(StreamEnd::HostLeft),
-            }
-        }
-        Ok(StreamEnd::ConnectionLost)
+        let forward = async |update: Update| {
+            let mut changes: Vec<Change> =
+                update.threads.into_iter().flat_map(|thread| thread.changes).collect();
+            self.complete_clipped_diffs(&mut changes).await?;
+            *cursor = update.cursor;
+            let _ = events.send(ThreadEvent::Changed(changes)).await;
+            Ok(())
+        };
+        read_feed(self.client, &call, forward).await
     }
 
     /// The feed clips a long output, and the start of a diff says too little to be worth showing.
@@ -159,4 +124,9 @@ impl Subscription<'_> {
         }
         Ok(())
     }
+}
+
+/// Lets the thread's work go on, if a new host holds it.
+pub fn release_call(thread: &str) -> ApiCall {
+    ApiCall::post(thread_path(thread, "/release"), &Release { env: Some(CallerEnv::of_this_process()) })
 }

@@ -3,17 +3,15 @@
 //! A request can appear while the user types. So no letter answers one, and neither does Enter alone: an answer
 //! begins with the down arrow, which prose does not have, and any other key drops the selection.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use abide_core::model::{Answer, Question, RequestKind, Scope};
 use abide_core::view::RequestView;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
+use super::input::TIME_TO_SEE;
 use super::style::{BOLD, CYAN, DIM, paint};
 use super::text::{clean, columns, fit, wrap};
-
-/// An arrow that comes sooner than this after a request was meant for the request before it.
-const TIME_TO_SEE: Duration = Duration::from_millis(400);
 
 /// What the user has decided to do.
 #[derive(Debug, PartialEq)]
@@ -70,6 +68,25 @@ impl Dialog {
         self.form = None;
     }
 
+    /// Whether the user has begun an answer, so that the next key is meant for it.
+    pub fn is_being_answered(&self) -> bool {
+        self.is_taking_text() || self.form.as_ref().is_some_and(|form| form.selected.is_some())
+    }
+
+    pub fn is_taking_text(&self) -> bool {
+        self.form.as_ref().is_some_and(|form| form.typed.is_some())
+    }
+
+    /// Pasted text can be a part of a reply, and never chooses anything.
+    pub fn paste(&mut self, text: &str) {
+        self.is_leaving = false;
+        let Some(form) = &mut self.form else { return };
+        form.selected = None;
+        if let Some(typed) = &mut form.typed {
+            typed.push_str(&clean(text));
+        }
+    }
+
     /// Returns `None` after a key that decides nothing.
     pub fn press(&mut self, key: KeyEvent, now: Instant) -> Option<Intent> {
         if key.modifiers.contains(KeyModifiers::CONTROL) && key.code == KeyCode::Char('c') {
@@ -98,13 +115,13 @@ impl Dialog {
         Some(Intent::Answer { request, answer })
     }
 
-    /// There are no lines when there is nothing to choose.
-    pub fn lines(&self, width: usize, height: usize) -> Vec<String> {
+    /// There are no lines when there is nothing to choose. `first_key` names the key that begins an answer.
+    pub fn lines(&self, width: usize, height: usize, first_key: &str) -> Vec<String> {
         if self.is_leaving {
             return leaving_lines(width);
         }
         match &self.form {
-            Some(form) => form.lines(width, height),
+            Some(form) => form.lines(width, height, first_key),
             None => Vec::new(),
         }
     }
@@ -231,7 +248,7 @@ impl AnswerForm {
         }
     }
 
-    fn lines(&self, width: usize, height: usize) -> Vec<String> {
+    fn lines(&self, width: usize, height: usize, first_key: &str) -> Vec<String> {
         let mut lines = Vec::new();
         if self.request.questions.len() > 1
             && let Some(question) = self.current_question()
@@ -242,7 +259,7 @@ impl AnswerForm {
             Some(typed) => lines.extend(self.typing_lines(typed, width)),
             None => {
                 let height_left = height.saturating_sub(lines.len());
-                lines.extend(self.menu_lines(width, height_left));
+                lines.extend(self.menu_lines(width, height_left, first_key));
             }
         }
         lines
@@ -261,7 +278,7 @@ impl AnswerForm {
     }
 
     /// On a short screen the menu scrolls, so that Enter never takes an entry that is out of sight.
-    fn menu_lines(&self, width: usize, height: usize) -> Vec<String> {
+    fn menu_lines(&self, width: usize, height: usize, first_key: &str) -> Vec<String> {
         // The last line is for the hint.
         let entries_shown = height.saturating_sub(1).max(1);
         let first_shown = (self.selected.unwrap_or(0) + 1).saturating_sub(entries_shown);
@@ -274,7 +291,8 @@ impl AnswerForm {
                 lines.push(format!("    {label}"));
             }
         }
-        lines.push(paint(DIM, &fit("  Choose with ↓, then press Enter", width)));
+        let key = if self.selected.is_some() { "↓" } else { first_key };
+        lines.push(paint(DIM, &fit(&format!("  Choose with {key}, then press Enter"), width)));
         lines
     }
 }
@@ -298,6 +316,8 @@ fn choice_label<'a>(question: &'a Question, number: &str) -> Option<&'a str> {
 
 #[cfg(test)]
 mod tests {
+    use std::time::Duration;
+
     use serde_json::{Value, json};
 
     use super::*;

@@ -14,7 +14,8 @@ use abide_core::view::{
 use anstyle::Style;
 
 use super::format::{dollars, home_relative, local_time, now, short_id};
-use super::style::{BOLD, CYAN, DIM, GREEN, Mark, PLAIN, RED, YELLOW, paint, state_label};
+use super::markdown::Markdown;
+use super::style::{BOLD, CYAN, DIM, GREEN, Mark, PLAIN, RED, YELLOW, has_colour, paint, state_label};
 use super::text::{clean, columns, fit, wrap};
 use super::window::line_width;
 
@@ -32,13 +33,19 @@ pub struct Renderer {
     pub width: usize,
     /// Whether to show every line of outputs, diffs and notes.
     shows_all: bool,
+    has_colour: bool,
     /// The subagents' names, by their ids.
     subagent_names: BTreeMap<String, String>,
 }
 
 impl Renderer {
     pub fn abridged() -> Self {
-        Self { width: line_width(), shows_all: false, subagent_names: BTreeMap::new() }
+        Self {
+            width: line_width(),
+            shows_all: false,
+            has_colour: has_colour(),
+            subagent_names: BTreeMap::new(),
+        }
     }
 
     pub fn unabridged() -> Self {
@@ -71,6 +78,14 @@ impl Renderer {
         format!("  {} │ ", fit(name, 20))
     }
 
+    pub fn markdown(&self, item: &ItemView) -> Markdown {
+        Markdown::new(text_style(item), !self.has_colour)
+    }
+
+    pub fn note(&self, text: &str) -> Vec<String> {
+        self.paragraph("", Mark::new(DIM, "· "), DIM, text)
+    }
+
     pub fn dim_line(&self, text: &str) -> String {
         paint(DIM, &fit(text, self.width))
     }
@@ -97,13 +112,7 @@ impl Renderer {
         if let Some(origin) = &thread.forked_from {
             facts.push(format!("fork of {}", short_id(origin)));
         }
-        if thread.usage.cost_usd > 0.0 {
-            facts.push(dollars(thread.usage.cost_usd));
-        }
-        if let Some(context) = thread.context {
-            let percent = context.used_tokens.saturating_mul(100) / context.window_tokens.max(1);
-            facts.push(format!("context {percent}% full"));
-        }
+        facts.extend(usage_facts(thread));
 
         let title = paint(BOLD, &fit(&thread.title, self.width));
         let state = state_label(thread.state);
@@ -186,8 +195,10 @@ impl Renderer {
             Content::Message { text, state } | Content::Reasoning { text, state } => {
                 let cut_off = if *state == TextState::Interrupted { " […]" } else { "" };
                 let text = format!("{}{cut_off}", text.trim_end());
-                let lines = self.paragraph(margin, NO_MARK, text_style(item), &text);
-                if item.subagent.is_some() { self.abridge(lines, OUTPUT_LINES, margin) } else { lines }
+                if item.subagent.is_none() {
+                    return self.markdown(item).rows_to_end(&clean(&text), self.width);
+                }
+                self.abridge(self.paragraph(margin, NO_MARK, text_style(item), &text), OUTPUT_LINES, margin)
             }
             Content::Steer { message } => self.paragraph(margin, USER_MARK, BOLD, &message.text),
             Content::Tool(tool) => self.tool(margin, tool),
@@ -319,6 +330,19 @@ impl Spacing {
     }
 }
 
+/// What the thread has cost and how full its context is, as far as those are known.
+pub fn usage_facts(thread: &ThreadView) -> Vec<String> {
+    let mut facts = Vec::new();
+    if thread.usage.cost_usd > 0.0 {
+        facts.push(dollars(thread.usage.cost_usd));
+    }
+    if let Some(context) = thread.context {
+        let percent = context.used_tokens.saturating_mul(100) / context.window_tokens.max(1);
+        facts.push(format!("context {percent}% full"));
+    }
+    facts
+}
+
 pub fn pause_text(pause: &PauseView) -> String {
     if let Some(continues_at) = pause.continues_at {
         format!("Continues in {}. {}", duration_label(continues_at.since(now())), pause.text)
@@ -329,7 +353,7 @@ pub fn pause_text(pause: &PauseView) -> String {
     }
 }
 
-pub fn text_style(item: &ItemView) -> Style {
+fn text_style(item: &ItemView) -> Style {
     match item.content {
         Content::Reasoning { .. } => DIM.italic(),
         _ if item.subagent.is_some() => DIM,

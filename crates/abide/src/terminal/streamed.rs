@@ -1,74 +1,88 @@
-//! A text that is printed row by row while it streams. A line ends with a newline in the text, and takes one
-//! or more rows on the screen.
+//! A text that is printed line by line while it streams.
 
 use abide_core::model::TextState;
 
-use super::text::{clean, wrap};
+use super::markdown::Markdown;
+use super::text::clean;
 
-/// How much of a text has been printed.
-#[derive(Default)]
+/// No footer has room for more of an unfinished line than this.
+const OPEN_LINE_BYTES: usize = 16 << 10;
+
 pub struct StreamedText {
+    markdown: Markdown,
+    /// How many lines have been taken, and how long they are together.
     whole_lines: usize,
-    /// The length of those whole lines.
     whole_line_bytes: usize,
-    /// The printed rows of the line that follows them.
-    rows_of_open_line: Vec<String>,
 }
 
 pub struct NewRows {
     /// The rows that more text cannot change.
     pub finished: Vec<String>,
-    /// The last row, if more text can still change it.
-    pub unfinished: Option<String>,
+    /// The rows after those, as they stand for now.
+    pub unfinished: Vec<String>,
 }
 
 impl StreamedText {
+    pub fn new(markdown: Markdown) -> Self {
+        Self { markdown, whole_lines: 0, whole_line_bytes: 0 }
+    }
+
     /// Takes the whole text as it now stands, and returns what has not been printed yet.
     pub fn advance(&mut self, text: &str, state: TextState, width: usize) -> NewRows {
-        // The final text takes the place of its deltas, and may differ from them, as by a masked secret.
         if state != TextState::Streaming {
-            self.whole_line_bytes = text.split_inclusive('\n').take(self.whole_lines).map(str::len).sum();
+            return NewRows { finished: self.last_rows(text, state, width), unfinished: Vec::new() };
         }
         let rest = &text[text.floor_char_boundary(self.whole_line_bytes)..];
-        let cleaned = match state {
-            TextState::Streaming => clean(rest),
-            TextState::Completed => clean(rest.trim_end()),
-            TextState::Interrupted => format!("{} […]", clean(rest.trim_end())),
-        };
-        let mut finished = if cleaned.is_empty() { Vec::new() } else { rows_of(&cleaned, width) };
-        let unfinished = if state == TextState::Streaming { finished.pop() } else { None };
-        let already_printed =
-            finished.iter().zip(&self.rows_of_open_line).take_while(|(row, printed)| row == printed).count();
-        finished.drain(..already_printed);
-
         let open_line_start = rest.rfind('\n').map_or(0, |newline| newline + 1);
-        self.whole_lines += rest.matches('\n').count();
+        let (new_lines, open_line) = rest.split_at(open_line_start);
+        let mut finished = Vec::new();
+        for line in clean(new_lines).lines() {
+            finished.extend(self.markdown.add_line(line, width));
+            self.whole_lines += 1;
+        }
         self.whole_line_bytes += open_line_start;
-        self.rows_of_open_line = rows_of(&clean(&rest[open_line_start..]), width);
-        // The last row of the open line is the unfinished one.
-        self.rows_of_open_line.pop();
+
+        let shown_from = open_line.floor_char_boundary(open_line.len().saturating_sub(OPEN_LINE_BYTES));
+        let unfinished = self.markdown.clone().rows_to_end(&clean(&open_line[shown_from..]), width);
         NewRows { finished, unfinished }
     }
-}
 
-fn rows_of(text: &str, width: usize) -> Vec<String> {
-    wrap(text, width).into_iter().map(String::from).collect()
+    fn last_rows(&self, text: &str, state: TextState, width: usize) -> Vec<String> {
+        // The final text takes the place of its deltas, and may differ from them, as by a masked secret.
+        let printed_bytes: usize = text.split_inclusive('\n').take(self.whole_lines).map(str::len).sum();
+        let mut rest = clean(text[printed_bytes..].trim_end());
+        if state == TextState::Interrupted {
+            rest += " […]";
+        }
+        self.markdown.clone().rows_to_end(&rest, width)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::terminal::style::PLAIN;
+
+    fn printed_rows(deltas: &str, final_text: &str) -> Vec<String> {
+        let mut streamed = StreamedText::new(Markdown::new(PLAIN, false));
+        let mut printed = Vec::new();
+        for end in 1..deltas.len() {
+            printed.extend(streamed.advance(&deltas[..end], TextState::Streaming, 20).finished);
+        }
+        printed.extend(streamed.advance(final_text, TextState::Completed, 20).finished);
+        printed
+    }
 
     #[test]
     fn each_row_is_printed_once_and_none_is_lost_to_a_shorter_final_text() {
         let text = "key: correct horse\nNever commit that value.";
-        let mut streamed = StreamedText::default();
-        let mut printed = Vec::new();
-        for end in 1..text.len() {
-            printed.extend(streamed.advance(&text[..end], TextState::Streaming, 20).finished);
-        }
-        let final_text = text.replace("correct horse", "[masked]");
-        printed.extend(streamed.advance(&final_text, TextState::Completed, 20).finished);
+        let printed = printed_rows(text, &text.replace("correct horse", "[masked]"));
         assert_eq!(printed, ["key: correct horse", "Never commit that", "value."]);
+    }
+
+    #[test]
+    fn a_text_looks_the_same_whether_it_streamed_or_not() {
+        let text = "# A\n\n- **one two three four five** six\n```\n*a*\n```\n| a | b |\n|-|-|\n| ccc | d |\n";
+        assert_eq!(printed_rows(text, text), Markdown::new(PLAIN, false).rows_to_end(text, 20));
     }
 }

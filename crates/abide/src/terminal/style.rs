@@ -30,6 +30,11 @@ impl<'a> Mark<'a> {
     }
 }
 
+/// Whether stdout takes colours and other styles.
+pub fn has_colour() -> bool {
+    anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
+}
+
 /// Cleans `text`, and puts it in `style`.
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{}{style:#}", clean(text))

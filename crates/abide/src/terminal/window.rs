@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
+#[derive(PartialEq)]
 pub struct WindowSize {
     pub columns: usize,
     pub rows: usize,

@@ -4,6 +4,7 @@
 mod agent_death;
 mod api;
 mod bad_input;
+mod chat;
 mod claude;
 mod conformance;
 mod consent;
@@ -31,6 +32,7 @@ mod setup;
 mod stop;
 mod subagents;
 mod terminal;
+mod top;
 mod upgrade;
 
 use serde_json::Value;

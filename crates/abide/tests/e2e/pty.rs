@@ -9,10 +9,23 @@ use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
 use testkit::{Sandbox, eventually};
 
+pub const UP: &str = "\x1b[A";
+pub const DOWN: &str = "\x1b[B";
+pub const LEFT: &str = "\x1b[D";
+
 pub struct Terminal {
     keyboard: File,
     child: Child,
     output: Arc<Mutex<Vec<u8>>>,
+    /// Each size that the window has had, oldest first.
+    sizes: Vec<Size>,
+}
+
+struct Size {
+    columns: u16,
+    rows: u16,
+    /// How much had been written when the window took this size.
+    from_byte: usize,
 }
 
 impl Terminal {
@@ -21,11 +34,15 @@ impl Terminal {
     }
 
     pub fn with_height(sandbox: &Sandbox, args: &[&str], rows: u16) -> Self {
+        Self::with_size(sandbox, args, 120, rows)
+    }
+
+    pub fn with_size(sandbox: &Sandbox, args: &[&str], columns: u16, rows: u16) -> Self {
         let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
         rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
         grantpt(&master).unwrap();
         unlockpt(&master).unwrap();
-        let size = Winsize { ws_row: rows, ws_col: 120, ws_xpixel: 0, ws_ypixel: 0 };
+        let size = Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
         tcsetwinsize(&master, size).unwrap();
         let device = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
 
@@ -40,7 +57,62 @@ impl Terminal {
         let screen = keyboard.try_clone().unwrap();
         let shared_output = output.clone();
         std::thread::spawn(move || collect_output(screen, &shared_output));
-        Self { keyboard, child, output }
+        Self { keyboard, child, output, sizes: vec![Size { columns, rows, from_byte: 0 }] }
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) {
+        let from_byte = self.output.lock().unwrap().len();
+        self.sizes.push(Size { columns, rows, from_byte });
+        tcsetwinsize(&self.keyboard, Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })
+            .unwrap();
+    }
+
+    /// The rows that are in the window now, as a terminal emulator has them.
+    pub fn window(&self) -> Vec<String> {
+        self.emulate().screen().visible_rows().map(|row| row.text().trim_end().to_owned()).collect()
+    }
+
+    /// The window, with all that has scrolled out of it.
+    pub fn scrollback(&self) -> String {
+        let rows: Vec<String> =
+            self.emulate().screen().all_rows().map(|row| row.text().trim_end().to_owned()).collect();
+        rows.join("\n")
+    }
+
+    pub fn cursor_column(&self) -> Option<usize> {
+        self.emulate().cursor().position().map(|(column, _)| column)
+    }
+
+    /// Waits until a row of the window has `text`, and returns that row.
+    #[track_caller]
+    pub fn await_row(&self, text: &str) -> String {
+        let mut found = None;
+        eventually(text, || {
+            found = self.window().into_iter().rfind(|row| row.contains(text));
+            found.is_some()
+        });
+        found.unwrap()
+    }
+
+    #[track_caller]
+    pub fn await_no_row(&self, text: &str) {
+        eventually(&format!("no row has {text}"), || !self.window().iter().any(|row| row.contains(text)));
+    }
+
+    fn emulate(&self) -> avt::Terminal {
+        const END_OF_DRAW: &str = "\x1b[?2026l";
+        let mut output = self.output.lock().unwrap().clone();
+        // A terminal shows no part of a draw before the whole of it has come.
+        let last_end = output.windows(END_OF_DRAW.len()).rposition(|bytes| bytes == END_OF_DRAW.as_bytes());
+        output.truncate(last_end.map_or(0, |start| start + END_OF_DRAW.len()));
+
+        let mut emulator = avt::Terminal::with_scrollback(1, 1, None).unwrap();
+        for (index, size) in self.sizes.iter().enumerate() {
+            let end = self.sizes.get(index + 1).map_or(output.len(), |next| next.from_byte.min(output.len()));
+            emulator.resize(size.columns.into(), size.rows.into());
+            emulator.feed(String::from_utf8_lossy(&output[size.from_byte.min(end)..end]).as_ref());
+        }
+        emulator
     }
 
     pub fn shows(&self, text: &str) -> bool {
@@ -62,13 +134,11 @@ impl Terminal {
     /// appears.
     #[track_caller]
     pub fn choose(&mut self, entry: &str) {
-        const DOWN: &str = "\x1b[B";
-
         eventually(entry, || self.shows(entry));
 
-        // A letter drops any selection, so each try leaves the first entry selected or none.
+        // Any other key drops the selection, so each try leaves the first entry selected or none.
         eventually("the menu takes keys", || {
-            self.press(&format!("x{DOWN}"));
+            self.press(&format!("{LEFT}{DOWN}"));
             self.selected_entry().is_some()
         });
 
@@ -92,12 +162,7 @@ impl Terminal {
 
     /// Returns the entry that is marked in the menu as it was last drawn.
     fn selected_entry(&self) -> Option<String> {
-        const ERASE_BELOW: &str = "\x1b[J";
-        let output = String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned();
-        let menu = output.rsplit(ERASE_BELOW).next().unwrap();
-        let (_, after_marker) = menu.split_once("❯ ")?;
-        let (entry, _) = after_marker.split_once("\r\n")?;
-        Some(entry.to_owned())
+        self.window().iter().find_map(|row| Some(row.strip_prefix("  ❯ ")?.to_owned()))
     }
 
     pub fn exit_code(&mut self) -> i32 {
@@ -126,7 +191,9 @@ impl Drop for Terminal {
     fn drop(&mut self) {
         if std::thread::panicking() {
             let output = String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned();
-            eprintln!("The terminal showed:\n{}", anstream::adapter::strip_str(&output));
+            let last_output = &output[output.floor_char_boundary(output.len().saturating_sub(2000))..];
+            eprintln!("The last output was:\n{}", anstream::adapter::strip_str(last_output));
+            eprintln!("The terminal showed:\n{}", self.scrollback());
         }
     }
 }

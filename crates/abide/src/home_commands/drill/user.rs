@@ -56,7 +56,8 @@ pub async fn run(client: &Client, dir: &Path, are_kills_over: impl Fn() -> bool)
     let thread = &accepted.id;
 
     let (sender, events) = mpsc::channel(64);
-    let subscription = Subscription { client, thread, releases_thread: true, back_to_message: None };
+    let subscription =
+        Subscription { client, thread, releases_thread: true, back_to_message: None, is_folded: false };
     let mut user = User { client, thread, tasks_sent: 1, seen: Vec::new() };
     tokio::select! {
         outcome = subscription.run(sender) => outcome?,

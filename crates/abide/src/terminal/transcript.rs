@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use abide_core::model::{Id, Level, ResponseState, TextState, ToolState, duration_label};
-use abide_core::view::{Change, Content, ItemView, Page, RequestView, ResponseView, RosterView, ThreadState};
+use abide_core::view::{
+    Change, Content, ItemView, Page, RequestView, ResponseView, RosterView, SubagentView, ThreadState,
+};
 
-use crate::terminal::format::{count, now, short_id};
-use crate::terminal::render::{LineKind, Renderer, Spacing, text_style};
-use crate::terminal::streamed::StreamedText;
-use crate::terminal::style::{DIM, paint};
+use super::format::{count, now, short_id};
+use super::render::{LineKind, Renderer, Spacing};
+use super::streamed::StreamedText;
+use super::style::{DIM, paint};
 
 pub struct Transcript {
     /// The responses before this one are not shown.
@@ -62,6 +64,10 @@ impl Transcript {
         }
     }
 
+    pub fn forget_thread(&mut self) {
+        *self = Self { lines: self.take_lines(), ..Self::new() };
+    }
+
     pub fn set_width(&mut self, width: usize) {
         self.renderer.width = width;
     }
@@ -82,6 +88,46 @@ impl Transcript {
                 self.pending_items.entry(*response).or_default().insert(item.id);
             }
         }
+    }
+
+    /// Of the responses that have ended, this prints the last `shown` in their folded form, and passes over the others.
+    pub fn add_earlier_responses(&mut self, page: &Page, shown: usize) {
+        self.renderer.learn_subagent_names(page);
+        let ended = page.responses.iter().take_while(|response| response.label.is_some()).count();
+        let first_shown = ended.saturating_sub(shown);
+        if first_shown > 0 || page.older.is_some() {
+            let hint = format!(
+                "Earlier work is left out; `abide show {} --all` shows it.",
+                short_id(&page.thread.id)
+            );
+            self.lines.push(self.renderer.dim_line(&hint));
+        }
+        for (index, response) in page.responses[..ended].iter().enumerate() {
+            if index >= first_shown {
+                self.lines.extend(self.renderer.numbered_response(response, &page.thread));
+            }
+            self.printed.ids.insert(response.id);
+            self.printed.summaries.insert(response.id, response.state);
+            for item in &response.items {
+                self.printed.ids.insert(item.id);
+                if let Content::Roster(roster) = &item.content {
+                    let stages =
+                        roster.subagents.iter().map(|subagent| (subagent.id.clone(), stage_of(subagent)));
+                    self.printed.subagent_stages.extend(stages);
+                }
+            }
+        }
+    }
+
+    /// Adds lines that are not the thread's own.
+    pub fn add_lines(&mut self, lines: Vec<String>) {
+        self.lines.push(String::new());
+        self.lines.extend(lines);
+        self.spacing = Spacing::after(LineKind::Prose);
+    }
+
+    pub fn add_note(&mut self, text: &str) {
+        self.lines.extend(self.renderer.note(text));
     }
 
     pub fn add_warning(&mut self, text: &str) {
@@ -110,7 +156,7 @@ impl Transcript {
     /// Adds what has become final, and returns the lines of what has not.
     pub fn advance(&mut self, page: &Page) -> Vec<String> {
         for response in &page.responses {
-            let is_shown = response.id >= self.first_response;
+            let is_shown = response.id >= self.first_response && !response.rewound;
             if is_shown {
                 self.add_prompt(response);
             }
@@ -184,9 +230,9 @@ impl Transcript {
         if printed_state == Some(response.state) {
             return;
         }
-        let thread = paint(DIM, &format!(" · {}", short_id(thread)));
+        let place = paint(DIM, &format!(" · #{} of {}", response.number, short_id(thread)));
         self.lines.push(String::new());
-        self.lines.push(format!("{summary}{thread}"));
+        self.lines.push(format!("{summary}{place}"));
         self.spacing = Spacing::after(LineKind::Prose);
     }
 
@@ -243,15 +289,11 @@ impl Transcript {
         if !self.streaming.contains_key(&item.id) {
             self.spacing.separate(LineKind::Prose, &mut self.lines);
         }
-        let streamed = self.streaming.entry(item.id).or_default();
+        let markdown = self.renderer.markdown(item);
+        let streamed = self.streaming.entry(item.id).or_insert(StreamedText::new(markdown));
         let rows = streamed.advance(text, state, self.renderer.width);
-        let style = text_style(item);
-        for row in &rows.finished {
-            self.lines.push(paint(style, row));
-        }
-        if let Some(row) = &rows.unfinished {
-            self.in_progress.push(paint(style, row));
-        }
+        self.lines.extend(rows.finished);
+        self.in_progress.extend(rows.unfinished);
         if state == TextState::Streaming {
             return Progress::Pending;
         }
@@ -263,8 +305,7 @@ impl Transcript {
     fn add_roster(&mut self, roster: &RosterView) -> Progress {
         self.renderer.learn_roster(roster);
         for subagent in &roster.subagents {
-            let outcome = if subagent.state.is_at_work() { "" } else { &subagent.label };
-            let stage = format!("{} {outcome}", subagent.runs);
+            let stage = stage_of(subagent);
             if self.printed.subagent_stages.get(&subagent.id) != Some(&stage) {
                 self.printed.subagent_stages.insert(subagent.id.clone(), stage);
                 self.spacing.separate(LineKind::Work, &mut self.lines);
@@ -282,4 +323,10 @@ impl Transcript {
         }
         if at_work == 0 { Progress::Done } else { Progress::Pending }
     }
+}
+
+/// A text that changes when a subagent starts or ends a run.
+fn stage_of(subagent: &SubagentView) -> String {
+    let outcome = if subagent.state.is_at_work() { "" } else { &subagent.label };
+    format!("{} {outcome}", subagent.runs)
 }

@@ -1,0 +1,207 @@
+//! Carrying out the chat's own commands.
+
+use std::path::PathBuf;
+
+use abide_api::client::{ApiCall, Method, thread_path};
+use abide_api::{CallerEnv, Configure, Continue, NewFork, NewRewind, Stop};
+use abide_core::model::Mode;
+use abide_core::view::ThreadView;
+
+use super::slash_command::{COMMANDS, CommandHelp, SlashCommand};
+use super::state::{Chat, Leaving};
+use super::tasks::Task;
+use crate::failure::{Exit, Result};
+use crate::terminal::render::Renderer;
+use crate::terminal::style::{CYAN, paint};
+use crate::terminal::text::pad;
+
+const KEYS: [(&str, &str); 12] = [
+    ("Enter", "Send; while the agent works, queue"),
+    ("Ctrl-S", "Steer: put the message into the running turn"),
+    ("Alt-Enter", "New line; so do Shift-Enter, Ctrl-J, and Enter after \\"),
+    ("Esc", "Stop the turn; background work goes on"),
+    ("↑ ↓", "Earlier messages"),
+    ("Ctrl-O", "Begin to answer a request; so does ↓ if nothing is typed"),
+    ("@", "Name a file"),
+    ("Tab", "Take the completion"),
+    ("Shift-Tab", "Choose the mode"),
+    ("Ctrl-C", "Clear the message, which ↑ brings back; twice, leave"),
+    ("Ctrl-D", "Leave; the work goes on"),
+    ("Ctrl-Z", "Suspend"),
+];
+
+pub fn carry_out(chat: &mut Chat, help: &CommandHelp, argument: &str) -> Result<()> {
+    check_argument(help, argument)?;
+    match help.command {
+        SlashCommand::Mode => set_mode(chat, argument)?,
+        SlashCommand::Model => {
+            configure(chat, Configure { model: Some(argument.into()), ..Configure::default() })?
+        }
+        SlashCommand::Effort => {
+            configure(chat, Configure { effort: Some(argument.into()), ..Configure::default() })?
+        }
+        SlashCommand::Agent => set_agent(chat, argument)?,
+        SlashCommand::Attach => chat.attach(&path_of(argument))?,
+        SlashCommand::Unqueue => unqueue(chat)?,
+        SlashCommand::Stop => {
+            chat.submit(ApiCall::post(thread_path(&open_thread(chat)?.id, "/stop"), &Stop::default()))
+        }
+        SlashCommand::Continue => chat.submit(continue_call(open_thread(chat)?, None)),
+        SlashCommand::Rewind => {
+            preview_rewind(chat, NewRewind { to: response_number(argument)?, ..NewRewind::default() })?
+        }
+        SlashCommand::Undo => preview_rewind(chat, NewRewind { undo: true, ..NewRewind::default() })?,
+        SlashCommand::Fork => fork(chat, response_number(argument)?)?,
+        SlashCommand::New => {
+            check_nothing_is_under_way(chat)?;
+            chat.begin_new_thread();
+        }
+        SlashCommand::Status => show_status(chat)?,
+        SlashCommand::Help => chat.pane.transcript.add_lines(help_lines()),
+        SlashCommand::Exit => chat.leaving = Leaving::AfterTasks,
+    }
+    Ok(())
+}
+
+fn check_argument(help: &CommandHelp, argument: &str) -> Result<()> {
+    let CommandHelp { name, argument: expected, .. } = help;
+    let is_required = !expected.is_empty() && !expected.starts_with('[');
+    if is_required && argument.is_empty() {
+        return Err(Exit::Usage.because(format!("{name} needs more"), format!("write {name} {expected}")));
+    }
+    if expected.is_empty() && !argument.is_empty() {
+        let hint = "to send this as a message, put a space before it";
+        return Err(Exit::Usage.because(format!("{name} takes nothing after it"), hint));
+    }
+    Ok(())
+}
+
+fn open_thread(chat: &Chat) -> Result<&ThreadView> {
+    chat.summary().ok_or_else(|| Exit::Failed.because("there is no thread yet", "send a message first"))
+}
+
+/// A message that is on its way must not end up in another thread, or with other settings, than it was written for.
+fn check_nothing_is_under_way(chat: &Chat) -> Result<()> {
+    let has_waiting_message = chat.tasks.iter().any(|task| matches!(task, Task::Unaddressed(_)));
+    let is_thread_being_made = chat.thread.is_none() && chat.is_task_under_way;
+    if has_waiting_message || is_thread_being_made {
+        return Err(
+            Exit::Failed.because("a message is still on its way to the host", "try again in a moment")
+        );
+    }
+    Ok(())
+}
+
+fn set_mode(chat: &mut Chat, name: &str) -> Result<()> {
+    if let Some(agent) = chat.agent()
+        && chat.thread.is_none()
+        && !agent.capabilities.modes.iter().any(|mode| mode == name)
+    {
+        let hint = format!("it has {}", agent.capabilities.modes.join(", "));
+        return Err(Exit::Usage.because(format!("{} has no mode {name}", agent.name), hint));
+    }
+    configure(chat, Configure { mode: Some(Mode::from(name.to_owned())), ..Configure::default() })
+}
+
+fn configure(chat: &mut Chat, change: Configure) -> Result<()> {
+    if let Some(thread) = &chat.thread {
+        chat.submit(ApiCall::new(Method::PATCH, thread_path(thread, ""), &change));
+        return Ok(());
+    }
+    check_nothing_is_under_way(chat)?;
+    let new_thread = &mut chat.new_thread;
+    new_thread.mode = change.mode.or(new_thread.mode.take());
+    new_thread.model = change.model.or(new_thread.model.take());
+    new_thread.effort = change.effort.or(new_thread.effort.take());
+    Ok(())
+}
+
+fn set_agent(chat: &mut Chat, name: &str) -> Result<()> {
+    if chat.settings().agent == Some(name) {
+        return Ok(());
+    }
+    if chat.thread.is_some() {
+        let call = continue_call(open_thread(chat)?, Some(name.into()));
+        chat.ask(&format!("Hand the thread to {name}, which goes on from a recap?"), Task::Submit(call));
+        return Ok(());
+    }
+    check_nothing_is_under_way(chat)?;
+    // One agent's names for models and efforts mean nothing to another.
+    chat.new_thread.agent = Some(name.into());
+    chat.new_thread.model = None;
+    chat.new_thread.effort = None;
+    Ok(())
+}
+
+fn continue_call(thread: &ThreadView, agent: Option<String>) -> ApiCall {
+    let body = Continue { agent, env: Some(CallerEnv::of_this_process()), ..Continue::default() };
+    ApiCall::post(thread_path(&thread.id, "/continue"), &body)
+}
+
+/// A terminal quotes a file that is dropped on it as a shell would want it.
+fn path_of(argument: &str) -> PathBuf {
+    let path = match shlex::split(argument) {
+        Some(mut words) if words.len() == 1 => words.remove(0),
+        _ => argument.to_owned(),
+    };
+    match (path.strip_prefix("~/"), std::env::home_dir()) {
+        (Some(rest), Some(home)) => home.join(rest),
+        _ => path.into(),
+    }
+}
+
+fn unqueue(chat: &mut Chat) -> Result<()> {
+    let thread = open_thread(chat)?;
+    if thread.queue_length > thread.queue.len() {
+        let hint = format!("`abide queue {:.8}` lists and edits all of it", thread.id);
+        return Err(Exit::Failed.because("the queue is too long to edit here", hint));
+    }
+    let Some(last) = thread.queue.last() else { return Err(Exit::Failed.because("the queue is empty", "")) };
+    chat.tasks.push_back(Task::Unqueue { thread: thread.id.clone(), message: last.id });
+    Ok(())
+}
+
+fn response_number(argument: &str) -> Result<Option<u32>> {
+    if argument.is_empty() {
+        return Ok(None);
+    }
+    match argument.trim_start_matches('#').parse() {
+        Ok(number) => Ok(Some(number)),
+        Err(_) => {
+            Err(Exit::Usage.because(format!("{argument} is not a response's number"), "write one such as 3"))
+        }
+    }
+}
+
+fn preview_rewind(chat: &mut Chat, rewind: NewRewind) -> Result<()> {
+    let thread = open_thread(chat)?.id.clone();
+    chat.tasks.push_back(Task::PreviewRewind { thread, rewind });
+    Ok(())
+}
+
+fn fork(chat: &mut Chat, at: Option<u32>) -> Result<()> {
+    let body = NewFork { at, env: Some(CallerEnv::of_this_process()), ..NewFork::default() };
+    let call = ApiCall::post(thread_path(&open_thread(chat)?.id, "/fork"), &body);
+    chat.tasks.push_back(Task::Fork(call));
+    Ok(())
+}
+
+fn show_status(chat: &mut Chat) -> Result<()> {
+    let thread = open_thread(chat)?;
+    let renderer = Renderer::abridged();
+    let mut lines = renderer.header(thread);
+    lines.extend(renderer.outstanding(thread));
+    chat.pane.transcript.add_lines(lines);
+    Ok(())
+}
+
+fn help_lines() -> Vec<String> {
+    let line = |name: &str, description: &str| format!("{}{description}", paint(CYAN, &pad(name, 16)));
+    let mut lines: Vec<String> = KEYS.iter().map(|(key, description)| line(key, description)).collect();
+    lines.push(String::new());
+    for help in &COMMANDS {
+        lines.push(line(&format!("{} {}", help.name, help.argument), help.description));
+    }
+    lines.push(line("/…", "Any other is the agent's own, such as /compact"));
+    lines
+}

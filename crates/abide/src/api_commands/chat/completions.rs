@@ -1,0 +1,192 @@
+//! What the text before the cursor could become: a command, its argument, or a file.
+
+use abide_api::Catalog;
+
+use super::lookups::Lookup;
+use super::slash_command::{self, COMMANDS, SlashCommand};
+use super::state::Chat;
+use crate::terminal::menu::{Choice, Menu};
+use crate::terminal::text::fit;
+
+/// One thing that a command takes.
+struct Argument {
+    value: String,
+    description: String,
+}
+
+/// Makes the menu for the text as it now stands, and asks the host for the files that it needs.
+pub fn refresh(chat: &mut Chat) {
+    find_files(chat);
+    let selected_before = chat.offers.menu.as_ref().map(|menu| menu.selected().label.clone());
+    chat.offers.menu = menu(chat);
+    if let (Some(menu), Some(label)) = (&mut chat.offers.menu, selected_before) {
+        menu.select(&label);
+    }
+}
+
+fn menu(chat: &Chat) -> Option<Menu> {
+    if chat.offers.is_choosing_mode {
+        return argument_menu(chat, "/mode ");
+    }
+    // The arrow keys have to go on through the history, also past a command.
+    if chat.offers.is_dismissed || chat.composer.shows_history() {
+        return None;
+    }
+    let typed = chat.composer.editor.before_cursor();
+    if let Some(part_of_path) = file_mention(typed) {
+        return file_menu(chat, part_of_path);
+    }
+    if !typed.starts_with('/') || typed != chat.composer.editor.text() {
+        return None;
+    }
+    if typed.contains(char::is_whitespace) { argument_menu(chat, typed) } else { command_menu(chat, typed) }
+}
+
+/// What follows the `@`, if `typed` ends in a word that starts with one.
+fn file_mention(typed: &str) -> Option<&str> {
+    typed.rsplit(char::is_whitespace).next()?.strip_prefix('@')
+}
+
+/// One search runs at a time, and the next is for whatever has been typed by then.
+fn find_files(chat: &mut Chat) {
+    let Some(text) = file_mention(chat.composer.editor.before_cursor()) else {
+        chat.offers.files = None;
+        return;
+    };
+    let is_found = chat.offers.files.as_ref().is_some_and(|files| files.text == text);
+    if is_found || chat.offers.is_finding_files {
+        return;
+    }
+    let dir = chat.summary().map_or(&chat.new_thread.dir, |thread| &thread.dir).clone();
+    chat.lookups.push(Lookup::Files { dir, thread: chat.thread.clone(), text: text.into() });
+    chat.offers.is_finding_files = true;
+}
+
+fn file_menu(chat: &Chat, part_of_path: &str) -> Option<Menu> {
+    let found = chat.offers.files.as_ref()?;
+    let mut choices = Vec::new();
+    for path in &found.paths {
+        // Until the search for this text is done, those of the last search stay that still fit.
+        if found.text == part_of_path || contains_in_any_case(path, part_of_path) {
+            let insertion = if path.contains(' ') { format!("@\"{path}\" ") } else { format!("@{path} ") };
+            choices.push(Choice {
+                label: path.clone(),
+                description: String::new(),
+                insertion,
+                is_whole_command: false,
+            });
+        }
+    }
+    Menu::new(choices, "@".len() + part_of_path.len())
+}
+
+fn command_menu(chat: &Chat, typed: &str) -> Option<Menu> {
+    let mut choices = Vec::new();
+    for own in &COMMANDS {
+        choices.push(command_choice(own.name, own.description, own.argument.is_empty()));
+    }
+    for agents in catalog(chat).into_iter().flat_map(|catalog| &catalog.commands) {
+        let name = format!("/{}", agents.name);
+        if slash_command::parse(&name).is_none() {
+            choices.push(command_choice(&name, &agents.description, name == typed));
+        }
+    }
+    choices.retain(|choice| choice.label.starts_with(typed));
+    choices.sort_by_key(|choice| choice.label != typed);
+    Menu::new(choices, typed.len())
+}
+
+fn command_choice(name: &str, description: &str, is_whole_command: bool) -> Choice {
+    Choice {
+        label: name.into(),
+        description: description.into(),
+        insertion: format!("{name} "),
+        is_whole_command,
+    }
+}
+
+fn argument_menu(chat: &Chat, typed: &str) -> Option<Menu> {
+    let (help, typed_argument) = slash_command::parse(typed)?;
+    let mut choices = Vec::new();
+    for Argument { value, description } in arguments(chat, help.command) {
+        // A number that is not listed must not be taken for a longer one that is.
+        let fits = match help.command {
+            SlashCommand::Rewind | SlashCommand::Fork => typed_argument.is_empty() || value == typed_argument,
+            _ => contains_in_any_case(&value, typed_argument),
+        };
+        if fits {
+            let insertion = format!("{} {value}", help.name);
+            choices.push(Choice { label: value, description, insertion, is_whole_command: true });
+        }
+    }
+    choices.sort_by_key(|choice| choice.label != typed_argument);
+    let mut menu = Menu::new(choices, typed.len())?;
+    if typed_argument.is_empty()
+        && let Some(current) = current_argument(chat, help.command)
+    {
+        menu.select(current);
+    }
+    Some(menu)
+}
+
+fn arguments(chat: &Chat, command: SlashCommand) -> Vec<Argument> {
+    let mut arguments = Vec::new();
+    let mut add = |value: &str, description: &str| {
+        arguments.push(Argument { value: value.into(), description: description.into() });
+    };
+    match command {
+        SlashCommand::Mode => {
+            for mode in chat.agent().into_iter().flat_map(|agent| &agent.capabilities.modes) {
+                add(mode, describe_mode(mode));
+            }
+        }
+        SlashCommand::Model => {
+            for model in catalog(chat).into_iter().flat_map(|catalog| &catalog.models) {
+                add(&model.name, &model.description);
+            }
+        }
+        SlashCommand::Agent => {
+            for agent in chat.offers.agents.iter().filter(|agent| agent.installed) {
+                add(&agent.name, "");
+            }
+        }
+        SlashCommand::Rewind | SlashCommand::Fork => {
+            let responses = chat.page.iter().flat_map(|page| &page.responses);
+            for response in responses.rev().filter(|response| !response.rewound) {
+                let prompt = response.prompt.as_deref().and_then(|prompt| prompt.lines().next());
+                add(&response.number.to_string(), &fit(prompt.unwrap_or_default(), 200));
+            }
+        }
+        _ => {}
+    }
+    arguments
+}
+
+fn current_argument(chat: &Chat, command: SlashCommand) -> Option<&str> {
+    let settings = chat.settings();
+    match command {
+        SlashCommand::Mode => settings.mode.map(|mode| mode.name()),
+        SlashCommand::Model => settings.model,
+        SlashCommand::Effort => settings.effort,
+        SlashCommand::Agent => settings.agent,
+        _ => None,
+    }
+}
+
+fn catalog(chat: &Chat) -> Option<&Catalog> {
+    chat.offers.catalog.as_ref().or(chat.agent().map(|agent| &agent.catalog))
+}
+
+fn describe_mode(mode: &str) -> &'static str {
+    match mode {
+        "plan" => "Reads and plans, and changes nothing",
+        "ask" => "Asks before edits and commands",
+        "edits" => "Edits files, and asks before commands",
+        "full" => "Never asks",
+        _ => "The agent's own",
+    }
+}
+
+fn contains_in_any_case(text: &str, part: &str) -> bool {
+    text.to_lowercase().contains(&part.to_lowercase())
+}

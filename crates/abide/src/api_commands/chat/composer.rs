@@ -1,0 +1,104 @@
+//! The message that is being written, and the earlier ones that the arrow keys bring back.
+
+use crate::terminal::editor::Editor;
+
+#[derive(Default)]
+pub struct Composer {
+    pub editor: Editor,
+    /// Oldest first.
+    history: Vec<String>,
+    recall: Option<Recall>,
+}
+
+/// The user's place in the history.
+struct Recall {
+    index: usize,
+    /// What they had written before they went there.
+    draft: String,
+}
+
+impl Composer {
+    /// Whether the text is an earlier message that the user has not changed.
+    pub fn shows_history(&self) -> bool {
+        self.recall.as_ref().is_some_and(|recall| self.history[recall.index] == self.editor.text())
+    }
+
+    pub fn has_no_history(&self) -> bool {
+        self.history.is_empty()
+    }
+
+    pub fn remember(&mut self, text: &str) {
+        if text.trim().is_empty() {
+            return;
+        }
+        self.recall = None;
+        self.history.retain(|earlier| earlier != text);
+        self.history.push(text.into());
+    }
+
+    /// Empties the editor. The text stays in the history, and so does a draft that it had covered.
+    pub fn take(&mut self) -> String {
+        if let Some(recall) = self.recall.take() {
+            self.remember(&recall.draft);
+        }
+        let text = self.editor.replace("");
+        self.remember(&text);
+        text
+    }
+
+    /// Puts `text` before whatever has been typed since.
+    pub fn put_back(&mut self, text: &str) {
+        let typed = self.editor.replace(text);
+        if !typed.is_empty() {
+            self.editor.insert(&format!("\n\n{typed}"));
+        }
+    }
+
+    pub fn recall_older(&mut self) {
+        let index = self.recall.as_ref().map_or(self.history.len(), |recall| recall.index);
+        let Some(older) = index.checked_sub(1) else { return };
+        let covered = self.editor.replace(&self.history[older]);
+        let draft = self.recall.take().map_or(covered, |recall| recall.draft);
+        self.recall = Some(Recall { index: older, draft });
+    }
+
+    pub fn recall_newer(&mut self) {
+        let Some(Recall { index, draft }) = self.recall.take() else { return };
+        match self.history.get(index + 1) {
+            Some(newer) => {
+                self.editor.replace(newer);
+                self.recall = Some(Recall { index: index + 1, draft });
+            }
+            None => {
+                self.editor.replace(&draft);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn going_through_the_history_loses_no_draft() {
+        let mut composer = Composer::default();
+        for message in ["one", "two", "one"] {
+            composer.remember(message);
+        }
+        composer.editor.insert("draft");
+        let mut seen = Vec::new();
+        for key in "↑↑↑↓↓↓↑".chars() {
+            if key == '↑' {
+                composer.recall_older()
+            } else {
+                composer.recall_newer()
+            }
+            seen.push(composer.editor.text().to_owned());
+        }
+        assert_eq!(seen, ["one", "two", "two", "one", "draft", "draft", "one"]);
+
+        assert_eq!(composer.take(), "one");
+        assert_eq!(composer.history, ["two", "draft", "one"]);
+    }
+}
