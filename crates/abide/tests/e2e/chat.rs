@@ -25,13 +25,6 @@ fn only_thread(sandbox: &Sandbox) -> String {
     threads[0]["id"].as_str().unwrap().into()
 }
 
-/// A question takes no key for a moment after it appears, and no second one once it is answered.
-fn agree(terminal: &mut Terminal, question: &str) {
-    terminal.await_row(question);
-    std::thread::sleep(std::time::Duration::from_millis(450));
-    terminal.press("y");
-}
-
 #[test]
 fn the_editor_works_while_the_agent_does_and_nothing_is_shown_twice_over_a_kill_and_a_resize() {
     let sandbox = sandbox();
@@ -153,7 +146,12 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
 
     terminal.press("/rewind\r");
     terminal.await_row("delete      made");
-    agree(&mut terminal, "Rewind? [y/N]");
+    terminal.type_at("Rewind? [y/N]", "you know");
+    terminal.await_row("Nothing was changed");
+    terminal.await_row("› you know");
+    terminal.press(&format!("{CTRL_C}/rewind 2\r"));
+    terminal.await_row("Rewind? [y/N]");
+    terminal.press("yes\r");
     terminal.await_row("Rewound;");
     eventually("the message is back in the editor", || terminal.cursor_column() == Some("> two".len()));
     sandbox.ok(&["wait", thread]);

@@ -60,7 +60,7 @@ pub fn advance(chat: &mut Chat, width: usize, height: usize) -> Footer {
 fn input_area(chat: &Chat, width: usize, height: usize) -> Footer {
     let mut lines = vec![paint(DIM, &"─".repeat(width))];
     if let Some(question) = &chat.question {
-        let text = format!("{} [y/N]", clean(&question.text));
+        let text = format!("{} [y/N] {}▏", clean(&question.text), question.reply);
         lines.extend(wrap(&text, width).into_iter().map(|line| paint(BOLD, line)));
         return lines.into();
     }

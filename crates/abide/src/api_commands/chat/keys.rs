@@ -9,12 +9,12 @@ use abide_core::view::ThreadState;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 use super::lookups::Lookup;
-use super::state::{Chat, Leaving};
+use super::state::{Chat, Leaving, Question};
 use super::tasks::{Draft, Task};
 use super::{commands, footer, slash_command};
 use crate::api_commands::answer::answer_call;
 use crate::terminal::dialog::Intent;
-use crate::terminal::input::{Input, TIME_TO_SEE, is_control};
+use crate::terminal::input::{Input, is_control};
 use crate::terminal::window::line_width;
 
 pub fn take(chat: &mut Chat, input: Input) {
@@ -61,14 +61,33 @@ fn press(chat: &mut Chat, key: KeyEvent) {
     if chat.leaving == Leaving::OnNextCtrlC {
         chat.leaving = Leaving::No;
     }
-    if let Some(question) = &chat.question {
-        if question.asked_at.elapsed() >= TIME_TO_SEE {
-            chat.answer_question(matches!(key.code, KeyCode::Char('y' | 'Y')));
-        }
-        return;
+    if chat.question.is_some() {
+        return press_in_question(chat, key);
     }
     if !press_in_request(chat, key) && !press_in_menu(chat, key) {
         press_in_chat(chat, key);
+    }
+}
+
+/// A question can appear while the user types. So any other word than a reply declines it, and goes to the editor.
+fn press_in_question(chat: &mut Chat, key: KeyEvent) {
+    let Some(Question { reply, .. }) = &mut chat.question else { return };
+    match key.code {
+        KeyCode::Char(letter) if !key.modifiers.contains(KeyModifiers::CONTROL) => {
+            reply.push(letter);
+            let is_start_of_reply = ["yes", "no"].iter().any(|word| word.starts_with(&reply.to_lowercase()));
+            if !is_start_of_reply {
+                chat.composer.editor.insert(reply);
+                chat.answer_question(false);
+            }
+        }
+        KeyCode::Backspace => drop(reply.pop()),
+        KeyCode::Enter => {
+            let is_yes = reply.starts_with(['y', 'Y']);
+            chat.answer_question(is_yes);
+        }
+        KeyCode::Esc => chat.answer_question(false),
+        _ => {}
     }
 }
 

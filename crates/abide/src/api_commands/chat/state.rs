@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::time::Instant;
 
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, AgentInfo, Catalog, NewRewind, NewThread, RewindPreview};
@@ -100,7 +99,8 @@ pub struct Offers {
 /// A task that waits for the user's yes.
 pub struct Question {
     pub text: String,
-    pub asked_at: Instant,
+    /// As much of "yes" or "no" as the user has typed.
+    pub reply: String,
     pub task: Task,
 }
 
@@ -194,7 +194,7 @@ impl Chat {
     }
 
     pub fn ask(&mut self, text: &str, task: Task) {
-        self.question = Some(Question { text: text.into(), asked_at: Instant::now(), task });
+        self.question = Some(Question { text: text.into(), reply: String::new(), task });
     }
 
     pub fn answer_question(&mut self, is_yes: bool) {

@@ -223,13 +223,13 @@ impl Overview {
             }
             KeyCode::Char('s') => {
                 let call = ApiCall::post(thread_path(&thread.id, "/stop"), &Stop::default());
-                self.focus = Focus::Question { text: format!("Stop “{title}”?"), call };
+                self.focus = Focus::Question { text: format!("Press y to stop “{title}”"), call };
             }
             KeyCode::Char('x') => {
                 let change = Configure { archived: Some(true), ..Configure::default() };
                 let call = ApiCall::new(Method::PATCH, thread_path(&thread.id, ""), &change);
-                let verb = if Group::of(thread) == Group::Rest { "Archive" } else { "Stop and archive" };
-                self.focus = Focus::Question { text: format!("{verb} “{title}”?"), call };
+                let verb = if Group::of(thread) == Group::Rest { "archive" } else { "stop and archive" };
+                self.focus = Focus::Question { text: format!("Press y to {verb} “{title}”"), call };
             }
             _ => {}
         }

@@ -135,7 +135,7 @@ fn last_lines(overview: &Overview, width: usize) -> Vec<String> {
     match (&overview.focus, &overview.notice) {
         (Focus::Filter, _) => vec![fit(&format!("/{}▏", overview.filter.text()), width)],
         (Focus::Question { text, .. }, _) => {
-            vec![paint(YELLOW.bold(), &fit(&format!("{text} [y/N]"), width))]
+            vec![paint(YELLOW.bold(), &fit(text, width))]
         }
         (_, Some(notice)) => wrap(&clean(notice), width)
             .into_iter()
