@@ -30,6 +30,7 @@ pub struct Cluster {
     /// Every object that this host makes has it as a label.
     pub(crate) host_id: String,
     proxy: Proxy,
+    kubectl_by_hand: String,
     is_stale: AtomicBool,
 }
 
@@ -48,7 +49,13 @@ impl Cluster {
     /// This asks the cluster nothing yet.
     pub async fn open(kubectl: &Kubectl, namespace: Namespace, host_id: String) -> Result<Self> {
         let proxy = kubectl.start_proxy(&namespace.context).await?;
-        Ok(Self { namespace, host_id, proxy, is_stale: AtomicBool::new(false) })
+        Ok(Self {
+            namespace,
+            host_id,
+            proxy,
+            kubectl_by_hand: kubectl.by_hand(),
+            is_stale: AtomicBool::new(false),
+        })
     }
 
     /// Whether it has failed in a way that a corrected kubeconfig may mend. The proxy reads that only once.
@@ -206,7 +213,8 @@ impl Cluster {
 
     /// A command for the user to run.
     pub fn kubectl_line(&self, words: &str) -> String {
-        format!("kubectl --context {} -n {} {words}", self.namespace.context, self.namespace.name)
+        let Namespace { context, name } = &self.namespace;
+        format!("{} --context {context} -n {name} {words}", self.kubectl_by_hand)
     }
 }
 

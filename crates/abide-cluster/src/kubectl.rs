@@ -53,6 +53,14 @@ impl Kubectl {
         Self { env }
     }
 
+    /// The start of a command with which the user reaches the same cluster.
+    pub(crate) fn by_hand(&self) -> String {
+        match self.env.get("KUBECONFIG").and_then(|files| shlex::try_quote(files).ok()) {
+            Some(files) => format!("KUBECONFIG={files} kubectl"),
+            None => "kubectl".into(),
+        }
+    }
+
     fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir("/");

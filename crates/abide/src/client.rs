@@ -28,6 +28,8 @@ pub struct Client {
     has_tried_to_connect: Cell<bool>,
     /// Whether to warn if the host is not of this program's version. It is cleared by the first warning.
     warns_of_version: Cell<bool>,
+    /// It is set from when a subscription has seen the user stop the host, until it has seen another.
+    was_host_stopped: Cell<bool>,
     /// When to stop waiting for a host that does not answer.
     deadline: Cell<Option<Instant>>,
 }
@@ -38,6 +40,7 @@ impl Client {
             launcher: Launcher::new()?,
             has_tried_to_connect: Cell::new(false),
             warns_of_version: Cell::new(true),
+            was_host_stopped: Cell::new(false),
             deadline: Cell::new(None),
         })
     }

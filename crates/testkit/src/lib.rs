@@ -8,6 +8,7 @@ mod http;
 mod machine;
 pub mod model;
 mod network;
+pub mod pty;
 mod running;
 mod sandbox;
 mod sshd;

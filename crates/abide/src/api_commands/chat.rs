@@ -37,7 +37,6 @@ use crate::failure::{Exit, Result};
 use crate::terminal::format::short_id;
 use crate::terminal::input::{Input, is_control};
 use crate::terminal::is_interactive;
-use crate::terminal::pane::FRAME_TIME;
 use crate::terminal::screen::{Footer, Screen};
 use crate::terminal::window::line_width;
 
@@ -131,12 +130,13 @@ async fn take_turns(client: &Client, screen: &mut Screen, chat: &mut Chat) -> Re
         }
         running_lookups.extend(chat.lookups.drain(..).map(|lookup| lookup.carry_out(client)));
 
+        let refresh_interval = footer::refresh_interval(chat);
         tokio::select! {
             Err(failure) = &mut feed.subscription => return Err(failure),
             Some(event) = feed.events.recv() => chat.take_event(event),
             Some(outcome) = running_task.next() => chat.take_outcome(outcome),
             Some(found) = running_lookups.next() => chat.take_found(found),
-            () = sleep(FRAME_TIME), if footer::is_animated(chat) => {}
+            () = sleep(refresh_interval.unwrap_or_default()), if refresh_interval.is_some() => {}
             _ = terminations.recv() => return Ok(Exit::Terminated),
             input = screen.next_input() => match input {
                 Some(Input::Key(key)) if is_control(key, 'z') => screen.suspend()?,

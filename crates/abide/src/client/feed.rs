@@ -36,7 +36,10 @@ pub async fn read_feed(
         match event {
             FeedEvent::Update(update) => take(update).await?,
             FeedEvent::Reset => return Ok(StreamEnd::Reset),
-            FeedEvent::Goodbye(goodbye) if goodbye.stopped => return Ok(StreamEnd::HostStopped),
+            FeedEvent::Goodbye(goodbye) if goodbye.stopped => {
+                client.was_host_stopped.set(true);
+                return Ok(StreamEnd::HostStopped);
+            }
             FeedEvent::Goodbye(_) => return Ok(StreamEnd::HostLeft),
         }
     }
@@ -49,8 +52,17 @@ pub async fn wait_for_next_host(client: &Client) {
         tokio::time::timeout(NEXT_HOST_TIMEOUT, until_host_listens(client, NEXT_HOST_POLL_INTERVAL)).await;
 }
 
-/// The user has stopped the host, so it is theirs to start the next.
+/// Whether the user has stopped the host, and started no other. A subscription must then not start one.
+pub fn is_host_stopped(client: &Client) -> bool {
+    if client.was_host_stopped.get() && client.launcher.connect().is_some() {
+        client.was_host_stopped.set(false);
+    }
+    client.was_host_stopped.get()
+}
+
 pub async fn wait_out_stop(client: &Client) {
+    // The host that has just said goodbye may listen for a moment longer.
+    tokio::time::sleep(STOPPED_HOST_POLL_INTERVAL).await;
     until_host_listens(client, STOPPED_HOST_POLL_INTERVAL).await;
 }
 

@@ -6,7 +6,7 @@ use abide_core::view::{Change, ThreadView};
 use tokio::sync::mpsc;
 
 use super::Client;
-use super::feed::{StreamEnd, read_feed, wait_for_next_host, wait_out_stop};
+use super::feed::{StreamEnd, is_host_stopped, read_feed, wait_for_next_host, wait_out_stop};
 use crate::failure::Result;
 
 /// The first page is short, so that a long list is on the screen as soon as a short one.
@@ -28,6 +28,11 @@ pub enum ListEvent {
 pub async fn follow_list(client: &Client, events: mpsc::Sender<ListEvent>) -> Result<()> {
     // A send fails only when nobody listens, which this condition then notices.
     while !events.is_closed() {
+        if is_host_stopped(client) {
+            let _ = events.send(ListEvent::HostStopped).await;
+            wait_out_stop(client).await;
+            continue;
+        }
         let cursor = load(client, &events).await?;
         let forward = async |update: Update| {
             let _ = events.send(ListEvent::Changed(summaries_in(update))).await;

@@ -7,7 +7,7 @@ use abide_core::view::{Change, Content, ItemView, Page};
 use tokio::sync::mpsc;
 
 use super::Client;
-use super::feed::{StreamEnd, read_feed, wait_for_next_host, wait_out_stop};
+use super::feed::{StreamEnd, is_host_stopped, read_feed, wait_for_next_host, wait_out_stop};
 use crate::failure::Result;
 
 const PAGE_ITEMS: usize = 200;
@@ -39,6 +39,11 @@ impl Subscription<'_> {
         let mut resume_from = None;
         // A send fails only when nobody listens, which this condition then notices.
         while !events.is_closed() {
+            if is_host_stopped(self.client) {
+                let _ = events.send(ThreadEvent::HostStopped).await;
+                wait_out_stop(self.client).await;
+                continue;
+            }
             if self.releases_thread {
                 self.client.call::<Accepted>(&release_call(self.thread)).await?;
             }

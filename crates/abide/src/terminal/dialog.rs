@@ -77,6 +77,13 @@ impl Dialog {
         self.form.as_ref().is_some_and(|form| form.typed.is_some())
     }
 
+    /// Drops the selection, and returns the reply that was being typed.
+    pub fn cancel_answer(&mut self) -> Option<String> {
+        let form = self.form.as_mut()?;
+        form.selected = None;
+        form.typed.take()
+    }
+
     /// Pasted text can be a part of a reply, and never chooses anything.
     pub fn paste(&mut self, text: &str) {
         self.is_leaving = false;

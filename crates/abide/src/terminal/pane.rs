@@ -54,8 +54,14 @@ impl ThreadPane {
     /// Brings the transcript up to `page`, and returns the lines of what is still in progress.
     pub fn advance(&mut self, page: &Page, width: usize, asks_in_place: bool) -> Vec<String> {
         self.transcript.set_width(width);
-        // While the user is being asked, nothing is printed between the request and its choices.
+        // While the user is being asked, the thread prints nothing between the request and its choices.
         if self.is_asking_open_request(page) {
+            // If the user has had something printed, the choices would seem to be about that.
+            if self.transcript.has_lines()
+                && let Some(request) = self.dialog.request()
+            {
+                self.transcript.add_request(request);
+            }
             return Vec::new();
         }
         self.dialog.withdraw_request();
@@ -91,7 +97,7 @@ impl ThreadPane {
         spinner_line(&parts.join(" · "), width)
     }
 
-    fn is_asking_open_request(&self, page: &Page) -> bool {
+    pub fn is_asking_open_request(&self, page: &Page) -> bool {
         let Some(asked) = self.dialog.request() else { return false };
         page.thread.requests.iter().any(|open| open.id == asked.id)
     }

@@ -153,9 +153,8 @@ impl Screen {
         // A line that is too long for a very narrow window must not push the others down.
         queue!(output, DisableLineWrap)?;
         for row in 0..page.size.rows {
-            queue!(output, MoveTo(0, row as u16))?;
+            queue!(output, MoveTo(0, row as u16), Clear(ClearType::CurrentLine))?;
             self.write_line(&mut output, page.lines.get(row).map_or("", String::as_str))?;
-            queue!(output, Clear(ClearType::UntilNewLine))?;
         }
         queue!(output, EnableLineWrap)?;
         self.page = Some(page);

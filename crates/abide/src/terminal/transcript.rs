@@ -148,6 +148,10 @@ impl Transcript {
         self.printed.requests.clear();
     }
 
+    pub fn has_lines(&self) -> bool {
+        !self.lines.is_empty()
+    }
+
     /// Takes the lines that are to be printed for good.
     pub fn take_lines(&mut self) -> Vec<String> {
         std::mem::take(&mut self.lines)

@@ -56,8 +56,9 @@ fn the_editor_works_while_the_agent_does_and_nothing_is_shown_twice_over_a_kill_
     }
     assert_eq!(scrollback.matches('─').count(), 39);
 
-    terminal.press(&format!("{CTRL_C}{CTRL_C}{UP}"));
-    terminal.await_no_row("Ctrl-C again");
+    terminal.press(CTRL_C);
+    terminal.await_no_row("日本の語");
+    terminal.press(UP);
     terminal.await_row("› 日本の語");
     terminal.press(&format!("{CTRL_C}{CTRL_D}"));
     assert_eq!(terminal.exit_code(), 0);
@@ -105,10 +106,15 @@ fn a_request_is_answered_in_place_and_never_by_a_message_that_is_being_typed() {
     let mut terminal = open_chat(&sandbox, &[thread]);
     terminal.await_row("? Run touch made");
 
+    terminal.press("/help\r");
+    eventually("the request is shown again", || {
+        terminal.scrollback().matches("? Run touch made").count() == 2
+    });
+
     terminal.press("yes, read @LONG");
     terminal.await_row("❯ docs/long name.md");
     terminal.press("\r\rnext");
-    sandbox.until(thread, |shown| shown["queue_length"] == 1);
+    terminal.await_row("queued: yes, read");
     assert_eq!(sandbox.show(thread)["state"], "waiting");
 
     eventually("the menu takes keys", || {
@@ -158,11 +164,16 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
     assert!(!sandbox.project.join("made").exists());
     assert_eq!(sandbox.show(thread)["responses"][1]["rewound"], true);
 
-    terminal.press(&format!("{CTRL_C}/fork\r"));
+    terminal.press(&format!("{CTRL_C}/fork 9\rin the fork\r"));
+    terminal.await_row("response 9");
+    eventually("the message is back in the editor", || {
+        terminal.cursor_column() == Some("> in the fork".len())
+    });
+    terminal.press(&format!("{CTRL_C}/fork\rin the fork\r"));
     terminal.await_row("Worktree:");
-    terminal.press("in the fork\r");
-    terminal.await_row("ack");
-    assert_eq!(sandbox.json(&["list", "--json"])[0]["forked_from"], **thread);
+    let fork = sandbox.json(&["list", "--json"])[0].take();
+    assert_eq!(fork["forked_from"], **thread);
+    sandbox.until(fork["id"].as_str().unwrap(), |fork| fork["responses"][1]["prompt"] == "in the fork");
     assert_eq!(sandbox.show(thread)["responses"].as_array().unwrap().len(), 2);
 }
 

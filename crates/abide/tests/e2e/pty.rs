@@ -5,9 +5,7 @@ use std::io::{Read, Write};
 use std::process::Child;
 use std::sync::{Arc, Mutex};
 
-use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{Winsize, tcsetwinsize};
-use testkit::{Sandbox, eventually};
+use testkit::{Sandbox, eventually, pty};
 
 pub const UP: &str = "\x1b[A";
 pub const DOWN: &str = "\x1b[B";
@@ -38,21 +36,7 @@ impl Terminal {
     }
 
     pub fn with_size(sandbox: &Sandbox, args: &[&str], columns: u16, rows: u16) -> Self {
-        let master = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        rustix::io::fcntl_setfd(&master, rustix::io::FdFlags::CLOEXEC).unwrap();
-        grantpt(&master).unwrap();
-        unlockpt(&master).unwrap();
-        let size = Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 };
-        tcsetwinsize(&master, size).unwrap();
-        let device = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
-
-        // A session's leader takes the first terminal that it opens for its own.
-        let shell_args = ["-c", "exec abide \"$@\" <>\"$0\" >&0 2>&0", &device];
-        let mut command = sandbox.program("sh", &[&shell_args, args].concat());
-        command.env("TERM", "xterm").env("NO_COLOR", "1");
-        let child = abide_sys::detach(&mut command).spawn().unwrap();
-
-        let keyboard = File::from(master);
+        let (child, keyboard) = pty::spawn(sandbox, args, columns, rows);
         let output = Arc::new(Mutex::new(Vec::new()));
         let screen = keyboard.try_clone().unwrap();
         let shared_output = output.clone();
@@ -63,8 +47,7 @@ impl Terminal {
     pub fn resize(&mut self, columns: u16, rows: u16) {
         let from_byte = self.output.lock().unwrap().len();
         self.sizes.push(Size { columns, rows, from_byte });
-        tcsetwinsize(&self.keyboard, Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 })
-            .unwrap();
+        pty::resize(&self.keyboard, columns, rows);
     }
 
     /// The rows that are in the window now, as a terminal emulator has them.

@@ -16,7 +16,7 @@ fn those_that_need_the_user_come_first_and_are_answered_opened_stopped_and_archi
     let row = terminal.await_row(&format!("❯  {working:.8}"));
     assert!(row.ends_with('…') && row.contains("とても長い"), "{row}");
 
-    sandbox.model.replies([bash("touch made")]).replies([text("Made.")]);
+    sandbox.model.replies([bash("touch made")]).replies([bash("touch again")]).replies([text("Made.")]);
     let asking = &sandbox.start("asks");
     terminal.await_row("1 for you · 1 working");
     let window = terminal.window();
@@ -26,9 +26,16 @@ fn those_that_need_the_user_come_first_and_are_answered_opened_stopped_and_archi
     sandbox.kill_host();
     terminal.press("ka");
     terminal.await_row("? Run touch made");
+    terminal.choose("deny, with a reason");
+    terminal.await_row("Tell the model why");
+    sandbox.answer(asking, &["allow"]);
+    terminal.await_row("no longer open");
+    terminal.press("proxy\r");
+    terminal.await_row("? Run touch again");
+    terminal.press("a");
     terminal.choose("allow once");
     terminal.await_row(&format!("❯• {asking:.8}  idle"));
-    assert!(sandbox.project.join("made").exists());
+    assert!(sandbox.project.join("again").exists());
 
     terminal.press("\r");
     terminal.await_row("Made.");

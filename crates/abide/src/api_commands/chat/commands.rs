@@ -32,6 +32,11 @@ const KEYS: [(&str, &str); 12] = [
 
 pub fn carry_out(chat: &mut Chat, help: &CommandHelp, argument: &str) -> Result<()> {
     check_argument(help, argument)?;
+    let is_about_thread =
+        !matches!(help.command, SlashCommand::Attach | SlashCommand::Help | SlashCommand::Exit);
+    if is_about_thread && chat.is_changing_thread() {
+        return Err(Exit::Failed.because("the thread is still being made", "try again in a moment"));
+    }
     match help.command {
         SlashCommand::Mode => set_mode(chat, argument)?,
         SlashCommand::Model => {
@@ -52,10 +57,7 @@ pub fn carry_out(chat: &mut Chat, help: &CommandHelp, argument: &str) -> Result<
         }
         SlashCommand::Undo => preview_rewind(chat, NewRewind { undo: true, ..NewRewind::default() })?,
         SlashCommand::Fork => fork(chat, response_number(argument)?)?,
-        SlashCommand::New => {
-            check_nothing_is_under_way(chat)?;
-            chat.begin_new_thread();
-        }
+        SlashCommand::New => begin_new_thread(chat)?,
         SlashCommand::Status => show_status(chat)?,
         SlashCommand::Help => chat.pane.transcript.add_lines(help_lines()),
         SlashCommand::Exit => chat.leaving = Leaving::AfterTasks,
@@ -65,8 +67,7 @@ pub fn carry_out(chat: &mut Chat, help: &CommandHelp, argument: &str) -> Result<
 
 fn check_argument(help: &CommandHelp, argument: &str) -> Result<()> {
     let CommandHelp { name, argument: expected, .. } = help;
-    let is_required = !expected.is_empty() && !expected.starts_with('[');
-    if is_required && argument.is_empty() {
+    if help.needs_argument() && argument.is_empty() {
         return Err(Exit::Usage.because(format!("{name} needs more"), format!("write {name} {expected}")));
     }
     if expected.is_empty() && !argument.is_empty() {
@@ -80,15 +81,12 @@ fn open_thread(chat: &Chat) -> Result<&ThreadView> {
     chat.summary().ok_or_else(|| Exit::Failed.because("there is no thread yet", "send a message first"))
 }
 
-/// A message that is on its way must not end up in another thread, or with other settings, than it was written for.
-fn check_nothing_is_under_way(chat: &Chat) -> Result<()> {
-    let has_waiting_message = chat.tasks.iter().any(|task| matches!(task, Task::Unaddressed(_)));
-    let is_thread_being_made = chat.thread.is_none() && chat.is_task_under_way;
-    if has_waiting_message || is_thread_being_made {
-        return Err(
-            Exit::Failed.because("a message is still on its way to the host", "try again in a moment")
-        );
+fn begin_new_thread(chat: &mut Chat) -> Result<()> {
+    // A message that still waits would go to the new thread.
+    if !chat.tasks.is_empty() {
+        return Err(Exit::Failed.because("the host has not taken everything yet", "try again in a moment"));
     }
+    chat.begin_new_thread();
     Ok(())
 }
 
@@ -108,7 +106,6 @@ fn configure(chat: &mut Chat, change: Configure) -> Result<()> {
         chat.submit(ApiCall::new(Method::PATCH, thread_path(thread, ""), &change));
         return Ok(());
     }
-    check_nothing_is_under_way(chat)?;
     let new_thread = &mut chat.new_thread;
     new_thread.mode = change.mode.or(new_thread.mode.take());
     new_thread.model = change.model.or(new_thread.model.take());
@@ -125,7 +122,6 @@ fn set_agent(chat: &mut Chat, name: &str) -> Result<()> {
         chat.ask(&format!("Hand the thread to {name}, which goes on from a recap?"), Task::Submit(call));
         return Ok(());
     }
-    check_nothing_is_under_way(chat)?;
     // One agent's names for models and efforts mean nothing to another.
     chat.new_thread.agent = Some(name.into());
     chat.new_thread.model = None;

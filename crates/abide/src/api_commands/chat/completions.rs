@@ -83,12 +83,12 @@ fn file_menu(chat: &Chat, part_of_path: &str) -> Option<Menu> {
 fn command_menu(chat: &Chat, typed: &str) -> Option<Menu> {
     let mut choices = Vec::new();
     for own in &COMMANDS {
-        choices.push(command_choice(own.name, own.description, own.argument.is_empty()));
+        choices.push(command_choice(own.name, own.description, typed));
     }
     for agents in catalog(chat).into_iter().flat_map(|catalog| &catalog.commands) {
         let name = format!("/{}", agents.name);
         if slash_command::parse(&name).is_none() {
-            choices.push(command_choice(&name, &agents.description, name == typed));
+            choices.push(command_choice(&name, &agents.description, typed));
         }
     }
     choices.retain(|choice| choice.label.starts_with(typed));
@@ -96,13 +96,11 @@ fn command_menu(chat: &Chat, typed: &str) -> Option<Menu> {
     Menu::new(choices, typed.len())
 }
 
-fn command_choice(name: &str, description: &str, is_whole_command: bool) -> Choice {
-    Choice {
-        label: name.into(),
-        description: description.into(),
-        insertion: format!("{name} "),
-        is_whole_command,
-    }
+/// Enter only completes the start of a name, so that a slip of two letters stops or forks nothing.
+fn command_choice(name: &str, description: &str, typed: &str) -> Choice {
+    let is_whole_command = name == typed;
+    let insertion = if is_whole_command { name.into() } else { format!("{name} ") };
+    Choice { label: name.into(), description: description.into(), insertion, is_whole_command }
 }
 
 fn argument_menu(chat: &Chat, typed: &str) -> Option<Menu> {

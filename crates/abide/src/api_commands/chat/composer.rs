@@ -54,7 +54,18 @@ impl Composer {
         }
     }
 
+    /// What the user has written and not sent: the text, and a draft that it covers.
+    pub fn unsent(&self) -> Vec<&str> {
+        let mut texts = Vec::from_iter(self.recall.as_ref().map(|recall| recall.draft.as_str()));
+        if !self.shows_history() {
+            texts.push(self.editor.text());
+        }
+        texts.retain(|text| !text.trim().is_empty());
+        texts
+    }
+
     pub fn recall_older(&mut self) {
+        self.keep_changed_message();
         let index = self.recall.as_ref().map_or(self.history.len(), |recall| recall.index);
         let Some(older) = index.checked_sub(1) else { return };
         let covered = self.editor.replace(&self.history[older]);
@@ -63,6 +74,7 @@ impl Composer {
     }
 
     pub fn recall_newer(&mut self) {
+        self.keep_changed_message();
         let Some(Recall { index, draft }) = self.recall.take() else { return };
         match self.history.get(index + 1) {
             Some(newer) => {
@@ -72,6 +84,15 @@ impl Composer {
             None => {
                 self.editor.replace(&draft);
             }
+        }
+    }
+
+    /// An earlier message that the user has changed is their draft from then on.
+    fn keep_changed_message(&mut self) {
+        if !self.shows_history()
+            && let Some(recall) = self.recall.take()
+        {
+            self.remember(&recall.draft);
         }
     }
 }
@@ -98,7 +119,12 @@ mod tests {
         }
         assert_eq!(seen, ["one", "two", "two", "one", "draft", "draft", "one"]);
 
-        assert_eq!(composer.take(), "one");
-        assert_eq!(composer.history, ["two", "draft", "one"]);
+        assert_eq!(composer.unsent(), ["draft"]);
+
+        composer.editor.insert(" more");
+        composer.recall_older();
+        assert_eq!(composer.unsent(), ["one more"]);
+        assert_eq!(composer.take(), "draft");
+        assert_eq!(composer.history, ["two", "one", "one more", "draft"]);
     }
 }

@@ -1,17 +1,20 @@
 //! The part of a chat that is drawn anew each time: the work in progress, the editor, and the status line.
 
+use std::time::Duration;
+
 use abide_core::model::LOCAL;
 use abide_core::view::{ThreadState, ThreadView};
 
 use super::completions;
 use super::state::{Chat, HostPresence, Leaving};
 use crate::terminal::format::short_id;
-use crate::terminal::pane::spinner_line;
+use crate::terminal::pane::{FRAME_TIME, spinner_line};
 use crate::terminal::render::{pause_text, usage_facts};
 use crate::terminal::screen::{Footer, Position};
 use crate::terminal::style::{BOLD, CYAN, DIM, RED, YELLOW, paint};
 use crate::terminal::text::{clean, columns, fit, wrap};
 
+const CLOCK_TICK: Duration = Duration::from_secs(1);
 const PROMPT_MARK: &str = "› ";
 const QUEUED_MESSAGES_SHOWN: usize = 3;
 const PAUSE_LINES_SHOWN: usize = 4;
@@ -20,14 +23,17 @@ pub fn editor_width(width: usize) -> usize {
     width - columns(PROMPT_MARK)
 }
 
-/// Whether the footer has a spinner. Without one, nothing is drawn until something happens.
-pub fn is_animated(chat: &Chat) -> bool {
-    match (chat.host, chat.summary()) {
-        (HostPresence::Stopped, _) => false,
-        (HostPresence::Away, _) => true,
-        (HostPresence::Here, Some(thread)) => thread.settled.is_none(),
-        (HostPresence::Here, None) => chat.is_task_under_way,
+/// How soon the footer has to be drawn again, even if nothing happens. It is `None` if nothing in it moves.
+pub fn refresh_interval(chat: &Chat) -> Option<Duration> {
+    if chat.host == HostPresence::Stopped {
+        return None;
     }
+    if chat.host == HostPresence::Away || chat.is_changing_thread() {
+        return Some(FRAME_TIME);
+    }
+    let thread = chat.summary().filter(|thread| thread.settled.is_none())?;
+    // A wait for a limit to reset, or for a machine, can take hours.
+    Some(if thread.state == ThreadState::Working { FRAME_TIME } else { CLOCK_TICK })
 }
 
 /// Brings the transcript and the completions up to date, and returns the footer that goes with them.
@@ -41,14 +47,16 @@ pub fn advance(chat: &mut Chat, width: usize, height: usize) -> Footer {
 
     let input = input_area(chat, width, height);
     let first_key = if chat.composer.editor.text().is_empty() { "↓" } else { "Ctrl-O" };
+    let outstanding = chat.summary().map(|thread| outstanding_lines(thread, width)).unwrap_or_default();
     // The choices stand right under what they are about.
-    let mut lines = chat.pane.dialog.lines(width, height.saturating_sub(input.lines.len()), first_key);
+    let height_left = height.saturating_sub(outstanding.len() + input.lines.len());
+    let mut lines = chat.pane.dialog.lines(width, height_left, first_key);
     if lines.is_empty() || chat.host != HostPresence::Here {
         lines.extend(in_progress);
         lines.push(String::new());
         lines.extend(state_lines(chat, width));
-        lines.extend(chat.summary().map(|thread| outstanding_lines(thread, width)).unwrap_or_default());
     }
+    lines.extend(outstanding);
 
     let lines_above = lines.len();
     lines.extend(input.lines);
@@ -96,10 +104,11 @@ fn state_lines(chat: &Chat, width: usize) -> Vec<String> {
             &fit("The host is stopped. A message starts it, and so does `abide host start`.", width),
         )];
     }
-    let Some(page) = &chat.page else {
-        return if chat.is_task_under_way { vec![spinner_line("Starting", width)] } else { Vec::new() };
-    };
-    if is_animated(chat) {
+    if chat.is_changing_thread() {
+        return vec![spinner_line(if chat.is_forking() { "Forking" } else { "Starting" }, width)];
+    }
+    let Some(page) = &chat.page else { return Vec::new() };
+    if refresh_interval(chat).is_some() {
         let has_draft = !chat.composer.editor.text().is_empty();
         let keys = if has_draft { "Enter queues, Ctrl-S steers" } else { "Esc stops" };
         return vec![chat.pane.activity_line(page, &[keys.into()], width)];

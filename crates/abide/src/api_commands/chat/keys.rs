@@ -94,8 +94,11 @@ fn press_in_question(chat: &mut Chat, key: KeyEvent) {
 fn interrupt(chat: &mut Chat) {
     if chat.question.is_some() {
         chat.answer_question(false);
-    } else if !chat.composer.editor.text().is_empty() || !chat.files.is_empty() {
+    } else if chat.pane.dialog.is_being_answered() {
+        chat.take_reply_back();
+    } else if !chat.composer.editor.text().is_empty() {
         chat.composer.take();
+    } else if !chat.files.is_empty() {
         chat.files.clear();
     } else if chat.leaving == Leaving::No {
         chat.leaving = Leaving::OnNextCtrlC;
@@ -193,6 +196,12 @@ fn press_in_chat(chat: &mut Chat, key: KeyEvent) {
 
 fn send(chat: &mut Chat, steers: bool) {
     if chat.composer.editor.text().trim().is_empty() {
+        return;
+    }
+    let typed = chat.composer.editor.text();
+    // A bare name gets its space, and with that its choices.
+    if slash_command::parse(typed).is_some_and(|(help, _)| help.needs_argument() && help.name == typed) {
+        chat.composer.editor.replace(&format!("{typed} "));
         return;
     }
     let text = chat.composer.take();

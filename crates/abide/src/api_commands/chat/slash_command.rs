@@ -45,6 +45,12 @@ pub const COMMANDS: [CommandHelp; 15] = [
     help(SlashCommand::Exit, "/exit", "", "Leave; the work goes on"),
 ];
 
+impl CommandHelp {
+    pub fn needs_argument(&self) -> bool {
+        !self.argument.is_empty() && !self.argument.starts_with('[')
+    }
+}
+
 const fn help(
     command: SlashCommand,
     name: &'static str,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, AgentInfo, Catalog, NewRewind, NewThread, RewindPreview};
-use abide_core::model::{Id, MAX_ATTACHMENTS, Mode};
+use abide_core::model::{Id, MAX_ATTACHMENTS, Mode, ResponseSet};
 use abide_core::view::{Change, Page, ThreadState, ThreadView};
 use abide_core::{Problem, Refusal};
 
@@ -33,6 +33,8 @@ pub struct Chat {
     pub page: Option<Page>,
     /// What a first message would start.
     pub new_thread: NewThread,
+    /// What the command line asked for, which each new thread begins with.
+    options: NewThread,
     /// Whether the user has agreed beforehand to send the project's files to another machine.
     has_agreed: bool,
     opening: Opening,
@@ -49,10 +51,17 @@ pub struct Chat {
 
     /// The tasks that have not begun, oldest first.
     pub tasks: VecDeque<Task>,
-    pub is_task_under_way: bool,
+    pub under_way: Option<UnderWay>,
     pub lookups: Vec<Lookup>,
     pub needs_new_feed: bool,
     pub rings_bell: bool,
+}
+
+/// What the chat has to remember of the task that has begun.
+pub enum UnderWay {
+    Message { text: String },
+    Fork,
+    Other,
 }
 
 /// What is printed of a thread once it is loaded.
@@ -119,6 +128,7 @@ impl Chat {
             thread: None,
             page: None,
             lookups: vec![Lookup::Agents { dir: new_thread.dir.clone() }],
+            options: new_thread.clone(),
             new_thread,
             has_agreed,
             opening: Opening::FromItsStart,
@@ -131,7 +141,7 @@ impl Chat {
             leaving: Leaving::No,
             has_focus: true,
             tasks: VecDeque::new(),
-            is_task_under_way: false,
+            under_way: None,
             needs_new_feed: false,
             rings_bell: false,
         }
@@ -143,6 +153,7 @@ impl Chat {
 
     pub fn begin_new_thread(&mut self) {
         self.switch_to(None, Opening::FromItsStart);
+        self.new_thread = self.options.clone();
         let place = if self.new_thread.worktree { "a worktree of " } else { "" };
         let dir = home_relative(self.new_thread.dir.trim_end_matches("/."));
         self.pane
@@ -202,7 +213,10 @@ impl Chat {
         match task {
             task if is_yes => self.tasks.push_front(task),
             Task::Unaddressed(draft) => self.put_back(draft),
-            _ => self.pane.transcript.add_note("Nothing was changed."),
+            _ => {
+                self.pane.transcript.add_note("Nothing was changed.");
+                self.put_back_waiting_messages();
+            }
         }
     }
 
@@ -210,13 +224,28 @@ impl Chat {
         self.pane.warn(&failure.with_hint());
     }
 
+    /// Whether the chat is about to go on in a thread that is still being made.
+    pub fn is_changing_thread(&self) -> bool {
+        let is_starting = self.thread.is_none() && (self.under_way.is_some() || !self.tasks.is_empty());
+        is_starting || self.is_forking()
+    }
+
+    pub fn is_forking(&self) -> bool {
+        matches!(self.under_way, Some(UnderWay::Fork))
+            || self.tasks.iter().any(|task| matches!(task, Task::Fork(_)))
+    }
+
     /// Returns `None` while an earlier task is under way, or waits for the user's yes.
     pub fn begin_next_task(&mut self) -> Option<Task> {
-        if self.is_task_under_way || self.question.is_some() {
+        if self.under_way.is_some() || self.question.is_some() {
             return None;
         }
         let task = self.tasks.pop_front()?;
-        self.is_task_under_way = true;
+        self.under_way = Some(match &task {
+            Task::Unaddressed(draft) => UnderWay::Message { text: draft.text.clone() },
+            Task::Fork(_) => UnderWay::Fork,
+            _ => UnderWay::Other,
+        });
         let Task::Unaddressed(draft) = task else { return Some(task) };
         Some(match self.thread.clone() {
             Some(thread) => Task::Send { thread, draft },
@@ -225,7 +254,7 @@ impl Chat {
     }
 
     pub fn take_outcome(&mut self, outcome: Outcome) {
-        self.is_task_under_way = false;
+        self.under_way = None;
         match outcome {
             Outcome::Stored(accepted) => self.add_notes(&accepted),
             Outcome::Started(accepted) => {
@@ -256,7 +285,10 @@ impl Chat {
                 self.warn(&failure);
                 self.put_back(draft);
             }
-            Outcome::Failed(failure) => self.warn(&failure),
+            Outcome::Failed(failure) => {
+                self.warn(&failure);
+                self.put_back_waiting_messages();
+            }
         }
     }
 
@@ -272,7 +304,7 @@ impl Chat {
     }
 
     pub fn take_event(&mut self, event: ThreadEvent) {
-        let was_unread = self.summary().is_some_and(|thread| thread.unread);
+        let before = self.summary().map(Noted::of);
         match event {
             ThreadEvent::Loaded(page) => {
                 self.note_host_is_back();
@@ -288,8 +320,11 @@ impl Chat {
             }
             ThreadEvent::HostStopped => self.host = HostPresence::Stopped,
         }
-        if !was_unread {
+        if !before.as_ref().is_some_and(|before| before.is_unread) {
             self.mark_as_seen();
+        }
+        if let Some(before) = before {
+            self.tell_of_changes(&before);
         }
     }
 
@@ -303,15 +338,28 @@ impl Chat {
         }
     }
 
+    /// Ends an answer that the user has begun. What they have typed of it goes to the editor.
+    pub fn take_reply_back(&mut self) {
+        if let Some(reply) = self.pane.dialog.cancel_answer().filter(|reply| !reply.is_empty()) {
+            self.composer.put_back(&reply);
+        }
+    }
+
     /// What is left to print as the chat ends. No text that the user has written goes with the screen.
     pub fn last_lines(&mut self) -> Vec<String> {
         self.finish_transcript();
         self.answer_question(false);
         self.put_back_waiting_messages();
-        let unsent = self.composer.take();
-        if !unsent.trim().is_empty() {
-            self.pane.transcript.add_lines(vec![paint(DIM, "Not sent:")]);
-            self.pane.transcript.add_lines(clean(&unsent).lines().map(String::from).collect());
+        self.take_reply_back();
+        let mut add = |heading: &str, text: &str| {
+            self.pane.transcript.add_lines(vec![paint(DIM, heading)]);
+            self.pane.transcript.add_lines(clean(text).lines().map(String::from).collect());
+        };
+        if let Some(UnderWay::Message { text }) = &self.under_way {
+            add("The host has not said that it has this:", text);
+        }
+        for text in self.composer.unsent() {
+            add("Not sent:", text);
         }
         self.pane.transcript.take_lines()
     }
@@ -340,6 +388,9 @@ impl Chat {
         {
             self.pane.transcript.add_lines(Renderer::abridged().header(&page.thread));
             self.pane.transcript.add_earlier_responses(&page, shown);
+            // A later load may reach further back than this one.
+            self.pane.transcript.first_response =
+                page.responses.first().map(|first| first.id).unwrap_or_default();
             if self.composer.has_no_history() {
                 for prompt in page.responses.iter().filter_map(|response| response.prompt.as_ref()) {
                     self.composer.remember(prompt);
@@ -352,25 +403,27 @@ impl Chat {
 
     fn apply(&mut self, changes: Vec<Change>) {
         let Some(page) = &mut self.page else { return };
-        let rewound_before = page.thread.rewound.clone();
-        let alert_before = alert_of(&page.thread);
         self.pane.note_changes(&changes);
         for change in changes {
             page.apply(change);
         }
+    }
 
-        let alert = alert_of(&page.thread);
-        if alert.is_some() && alert != alert_before && !self.has_focus {
+    fn tell_of_changes(&mut self, before: &Noted) {
+        let Some(page) = &self.page else { return };
+        let now = Noted::of(&page.thread);
+        if !self.pane.is_asking_open_request(page) {
+            self.take_reply_back();
+        }
+        if now.alert.is_some() && now.alert != before.alert && !self.has_focus {
             self.rings_bell = true;
         }
         // What is printed cannot be taken back, so the thread is shown anew, as it now ends.
-        if page.thread.rewound != rewound_before {
-            let news = match page.thread.last_rewind {
-                Some(_) => "──── Rewound; /undo takes that back ────",
-                None => "──── The rewind is undone ────",
-            };
+        if now.rewound != before.rewound {
+            let is_undo = before.first_rewound.is_some_and(|response| !now.rewound.contains(response));
+            let news = if is_undo { "The rewind is undone" } else { "Rewound; /undo takes that back" };
             self.switch_to(self.thread.clone(), Opening::WithEarlier(1));
-            self.pane.transcript.add_lines(vec![paint(BOLD, news)]);
+            self.pane.transcript.add_lines(vec![paint(BOLD, &format!("──── {news} ────"))]);
         }
     }
 
@@ -394,7 +447,8 @@ impl Chat {
     fn offer_rewind(&mut self, mut rewind: NewRewind, preview: RewindPreview) {
         self.pane.transcript.add_lines(describe(&preview, rewind.undo));
         if let Some(refusal) = preview.refusal {
-            return self.warn(&refusal.into());
+            self.warn(&refusal.into());
+            return self.put_back_waiting_messages();
         }
         let Some(thread) = &self.thread else { return };
         rewind.shown = Some(preview.version);
@@ -406,15 +460,12 @@ impl Chat {
         }
     }
 
-    /// The messages behind one that was not sent come back too, since they may make no sense without it.
     fn put_back(&mut self, draft: Draft) {
         self.tasks.push_front(Task::Unaddressed(draft));
         self.put_back_waiting_messages();
-        if self.leaving == Leaving::AfterTasks {
-            self.leaving = Leaving::No;
-        }
     }
 
+    /// The messages behind a task that was not done come back, since they were written to follow it.
     fn put_back_waiting_messages(&mut self) {
         for task in std::mem::take(&mut self.tasks).into_iter().rev() {
             match task {
@@ -428,6 +479,23 @@ impl Chat {
     }
 }
 
-fn alert_of(thread: &ThreadView) -> Option<Id> {
-    thread.alert.as_ref().map(|alert| alert.id)
+/// The parts of a summary whose changes the user is told of.
+struct Noted {
+    is_unread: bool,
+    alert: Option<Id>,
+    rewound: ResponseSet,
+    /// The first response that the last rewind took out of the conversation.
+    first_rewound: Option<Id>,
+}
+
+impl Noted {
+    fn of(thread: &ThreadView) -> Self {
+        let last_rewind = thread.last_rewind.as_ref().filter(|rewind| rewind.conversation);
+        Self {
+            is_unread: thread.unread,
+            alert: thread.alert.as_ref().map(|alert| alert.id),
+            rewound: thread.rewound.clone(),
+            first_rewound: last_rewind.map(|rewind| rewind.response),
+        }
+    }
 }

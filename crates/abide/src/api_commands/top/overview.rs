@@ -49,9 +49,11 @@ pub enum Focus {
         call: ApiCall,
     },
     Request {
-        thread: String,
+        thread: Box<ThreadView>,
         dialog: Box<Dialog>,
     },
+    /// A request went away while the user was answering it. The rest of their typing must not be taken for commands.
+    Interrupted(&'static str),
 }
 
 pub enum Wish {
@@ -91,12 +93,6 @@ impl Overview {
             ListEvent::HostAway => self.host_notice = Some("reconnecting to the host"),
             ListEvent::HostStopped => self.host_notice = Some("the host is stopped; `abide host start`"),
         }
-        if let Focus::Request { thread, dialog } = &self.focus
-            && !dialog.request().is_some_and(|asked| self.is_open(thread, asked))
-        {
-            self.focus = Focus::List;
-            self.notice = Some("That request is no longer open.".into());
-        }
     }
 
     pub fn take_outcome(&mut self, outcome: Result<Accepted>) {
@@ -129,7 +125,8 @@ impl Overview {
         match &mut self.focus {
             Focus::Filter => self.filter.insert(&text.replace('\n', " ")),
             Focus::Request { dialog, .. } => dialog.paste(text),
-            Focus::List | Focus::Question { .. } => self.focus = Focus::List,
+            Focus::Question { .. } => self.focus = Focus::List,
+            Focus::List | Focus::Interrupted(_) => {}
         }
     }
 
@@ -143,10 +140,15 @@ impl Overview {
             }
             Focus::Question { call, .. } if key.code == KeyCode::Char('y') => Some(Wish::Call(call)),
             Focus::Question { .. } => None,
+            Focus::Interrupted(_) if matches!(key.code, KeyCode::Enter | KeyCode::Esc) => None,
+            Focus::Interrupted(why) => {
+                self.focus = Focus::Interrupted(why);
+                None
+            }
             Focus::Request { dialog, .. } if key.code == KeyCode::Esc && !dialog.is_taking_text() => None,
             Focus::Request { thread, mut dialog } => {
                 if let Some(Intent::Answer { request, answer }) = dialog.press(key, Instant::now()) {
-                    return Some(Wish::Call(answer_call(&thread, &request, answer)));
+                    return Some(Wish::Call(answer_call(&thread.id, &request, answer)));
                 }
                 self.focus = Focus::Request { thread, dialog };
                 None
@@ -156,6 +158,7 @@ impl Overview {
 
     fn put(&mut self, changed: Vec<ThreadView>) {
         for thread in changed {
+            self.drop_closed_request(&thread);
             if thread.archived {
                 self.remove(&thread.id);
             } else {
@@ -174,8 +177,14 @@ impl Overview {
         self.threads.get_or_insert_default().remove(id);
     }
 
-    fn is_open(&self, thread: &str, request: &RequestView) -> bool {
-        self.thread(thread).is_some_and(|thread| thread.requests.iter().any(|open| open.id == request.id))
+    /// A thread that is only missing from the pages loaded so far has not closed its request.
+    fn drop_closed_request(&mut self, changed: &ThreadView) {
+        if let Focus::Request { thread, dialog } = &self.focus
+            && thread.id == changed.id
+            && !changed.requests.iter().any(|open| dialog.request().is_some_and(|asked| asked.id == open.id))
+        {
+            self.focus = Focus::Interrupted("That request is no longer open.");
+        }
     }
 
     fn press_in_filter(&mut self, key: KeyEvent) {
@@ -248,7 +257,7 @@ impl Overview {
         }
         let mut dialog = Box::new(Dialog::default());
         dialog.ask(request.clone(), Instant::now());
-        self.focus = Focus::Request { thread: thread.id.clone(), dialog };
+        self.focus = Focus::Request { thread: thread.clone().into(), dialog };
         None
     }
 

@@ -22,12 +22,12 @@ const NOTICE_ROWS: usize = 3;
 pub fn lines(overview: &mut Overview, window: &WindowSize) -> Vec<String> {
     let width = line_width();
     if let Focus::Request { thread, dialog } = &overview.focus {
-        if let Some(lines) = overview.thread(thread).and_then(|thread| request_page(thread, dialog, window)) {
+        if let Some(lines) = request_page(thread, dialog, window) {
             return lines;
         }
-        overview.focus = Focus::List;
+        overview.focus = Focus::Interrupted("The request no longer fits.");
     }
-    if overview.threads.is_none() {
+    if overview.threads.is_none() && overview.host_notice.is_none() {
         return Vec::new();
     }
     if overview.selected.is_none() {
@@ -136,6 +136,9 @@ fn last_lines(overview: &Overview, width: usize) -> Vec<String> {
         (Focus::Filter, _) => vec![fit(&format!("/{}▏", overview.filter.text()), width)],
         (Focus::Question { text, .. }, _) => {
             vec![paint(YELLOW.bold(), &fit(text, width))]
+        }
+        (Focus::Interrupted(why), _) => {
+            vec![paint(YELLOW.bold(), &fit(&format!("{why} Press Enter."), width))]
         }
         (_, Some(notice)) => wrap(&clean(notice), width)
             .into_iter()
