@@ -22,6 +22,7 @@ mod rewinds;
 mod search;
 mod threads;
 mod uploads;
+mod usage;
 
 pub use abide_agents::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, UMASK_VARIABLE, Variables};
 pub use abide_agents::{Catalog, Feature};
@@ -46,6 +47,7 @@ pub use self::threads::{
     Accepted, Configure, Continue, NewThread, Release, Stop, ThreadList, ThreadName, ThreadPage,
 };
 pub use self::uploads::{UploadId, Uploaded};
+pub use self::usage::{UsageGrouping, UsageReport, UsageSum};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

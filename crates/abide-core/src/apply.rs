@@ -13,8 +13,8 @@ mod rewinds;
 mod settings;
 mod subagents;
 
-use crate::state::{OwnTurns, Process, Response, Row, Started, Thread, Turn, TurnFailure};
-use crate::stored::{Event, Time, WakeUpLaunch};
+use crate::state::{OwnTurns, Process, Response, Row, Started, Thread, Turn, TurnFailure, UsageRow};
+use crate::stored::{Event, Time, Usage, WakeUpLaunch};
 
 /// Tidying up and abide's own chores are no activity, and must not move the thread in a list.
 fn is_activity(event: &Event) -> bool {
@@ -143,6 +143,10 @@ impl Thread {
                 self.usage += usage;
                 self.context = context.or(self.context);
                 self.change_response(|response| response.usage += usage);
+                if usage != Usage::default() {
+                    let agent = self.agent.clone();
+                    rows.push(Row::Usage(UsageRow { id: self.last_event, at, agent, usage }));
+                }
             }
 
             Event::ItemAdded(item) => self.add_item(item, rows),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::past::{Past, TextChange};
-use crate::state::{Response, Row};
+use crate::state::{Response, Row, UsageRow};
 use crate::stored::{Id, Item, ResponseSnapshots, Subagent};
 
 /// A thread's [`Past`] held in memory: what a journal's views must equal.
@@ -12,6 +12,7 @@ pub struct Memory {
     pub responses: BTreeMap<Id, Response>,
     pub items: BTreeMap<Id, Item>,
     pub subagents: BTreeMap<String, Subagent>,
+    pub usage: BTreeMap<Id, UsageRow>,
     pub snapshots: BTreeMap<Id, ResponseSnapshots>,
     pub texts: BTreeMap<Id, String>,
 }
@@ -27,6 +28,9 @@ impl Memory {
             }
             Row::Subagent(subagent) => {
                 self.subagents.insert(subagent.id.clone(), subagent);
+            }
+            Row::Usage(row) => {
+                self.usage.insert(row.id, row);
             }
         }
     }

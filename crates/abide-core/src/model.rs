@@ -13,7 +13,7 @@ pub use crate::limits::{
 };
 pub use crate::past::TextChange;
 pub use crate::state::{
-    Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn,
+    Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn, UsageRow,
 };
 pub use crate::stored::{
     Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BriefingPoint,

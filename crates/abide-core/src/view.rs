@@ -9,6 +9,7 @@ mod repeats;
 mod response;
 mod roster;
 mod thread;
+mod usage;
 mod words;
 
 pub use change::*;
@@ -19,6 +20,7 @@ pub use repeats::*;
 pub use response::*;
 pub use roster::*;
 pub use thread::*;
+pub use usage::*;
 pub use words::*;
 
 use crate::past::Past;

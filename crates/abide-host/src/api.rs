@@ -26,6 +26,7 @@ mod rewinds;
 mod search;
 mod socket;
 mod threads;
+mod usage;
 
 use std::sync::{Arc, LazyLock};
 
@@ -57,7 +58,7 @@ macro_rules! routes {
             info(title = "abide", description = "A host for conversations with coding agents."),
             security(("token" = [])),
             paths(openapi, $($module::$handler),*),
-            components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello))
+            components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello, abide_api::UsageGrouping))
         )]
         struct Document;
 
@@ -84,6 +85,7 @@ routes![
     threads::delete,
     reading::export,
     search::search,
+    usage::usage,
     changes::changes,
     changes::commit,
     rewinds::preview,

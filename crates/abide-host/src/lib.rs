@@ -25,6 +25,7 @@ mod tokens;
 mod store;
 
 // What both the runners and the API need. Each joins what the journal knows with what a machine can do.
+mod calendar;
 mod carrying;
 mod clusters;
 mod environments;

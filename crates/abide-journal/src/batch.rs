@@ -8,7 +8,7 @@ use rusqlite::{Connection, params};
 
 use crate::past::{StoredPast, UnwrittenDeltas, deltas_since};
 use crate::sql::{Json, Sql, int};
-use crate::{Cursor, Journal, Reader, Result, ThreadNumber, responses};
+use crate::{Cursor, Journal, Reader, Result, ThreadNumber, responses, usage};
 
 /// A cursor from further back than this many hosts is answered with a fresh load.
 const EPOCHS_KEPT: i64 = 100;
@@ -123,6 +123,7 @@ impl Batch<'_> {
                 let sql = "UPDATE items SET version = ?3 WHERE thread = ?1 AND id = ?2";
                 self.db().run(sql, params![thread, roster, version])
             }
+            Row::Usage(row) => usage::put(self.db(), thread, row),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use abide_core::model::{Id, Item, Subagent};
+use abide_core::model::{Id, Item, Subagent, Time};
 use abide_core::{Memory, Thread};
 use rusqlite::Connection;
 
@@ -104,9 +104,11 @@ fn differing_rows(db: &Connection, number: ThreadNumber, replayed: &Memory) -> R
             let roster = Some(id_in(row, 2)?).filter(|roster| roster.0 != 0);
             Ok((row.get(1)?, Subagent { roster, call: row.get(3)?, ..body(row)? }))
         })?;
+    let usage = Reader(db).usage(number, Time(i64::MIN))?.into_iter().map(|row| (row.id, row)).collect();
     let mut problems = differences("response", &replayed.responses, responses);
     problems.extend(differences("item", &replayed.items, items));
     problems.extend(differences("subagent", &replayed.subagents, subagents));
+    problems.extend(differences("usage", &replayed.usage, usage));
     Ok(problems)
 }
 

@@ -11,13 +11,14 @@ use crate::sql::{Sql, first};
 use crate::{Batch, Journal, Result, ThreadNumber, new_epoch};
 
 /// The tables that grow with a thread, each with a column by which its rows are deleted a few at a time.
-const LARGE_TABLES: [(&str, &str); 8] = [
+const LARGE_TABLES: [(&str, &str); 9] = [
     ("text_parts", "rowid"),
     ("texts", "id"),
     ("events", "id"),
     ("items", "id"),
     ("responses", "id"),
     ("subagents", "id"),
+    ("usage", "id"),
     ("snapshots", "response"),
     ("keys", "key"),
 ];

@@ -26,6 +26,7 @@ mod sessions;
 mod snapshots;
 mod sql;
 mod trust;
+mod usage;
 
 use std::fmt;
 use std::fs::File;

@@ -133,6 +133,11 @@ impl Reader<'_> {
         })
     }
 
+    /// The threads that are nobody's child, archived ones too.
+    pub fn roots(self) -> Result<Vec<ThreadNumber>> {
+        self.0.all("SELECT number FROM threads WHERE parent IS NULL", [], first)
+    }
+
     pub fn children(self, parent: ThreadNumber) -> Result<Vec<ThreadNumber>> {
         let sql = "SELECT number FROM threads WHERE parent = (SELECT id FROM threads WHERE number = ?1) ORDER BY number";
         self.0.all(sql, [parent], first)

@@ -122,7 +122,8 @@ impl Rebuild {
         let responses = changed.responses.into_values().map(Row::Response);
         let items = changed.items.into_values().map(Row::Item);
         let subagents = changed.subagents.into_values().map(Row::Subagent);
-        for row in responses.chain(items).chain(subagents) {
+        let usage = changed.usage.into_values().map(Row::Usage);
+        for row in responses.chain(items).chain(subagents).chain(usage) {
             batch.put_as_of(version, self.number, &row)?;
         }
         if replayed == STEP_SIZE {
@@ -138,7 +139,7 @@ impl Rebuild {
 /// Returns how many rows went. Fewer than a step's size means that none is left.
 fn delete_some_view_rows(batch: &Batch, thread: ThreadNumber) -> Result<usize> {
     let mut deleted = 0;
-    for table in ["responses", "items", "subagents"] {
+    for table in ["responses", "items", "subagents", "usage"] {
         deleted += batch.delete_some(table, "id", thread, STEP_SIZE)?;
     }
     Ok(deleted)

@@ -20,6 +20,7 @@ pub mod search;
 pub mod set;
 pub mod show;
 pub mod top;
+pub mod usage;
 
 mod agreeing;
 mod calling_agent;

@@ -1,6 +1,7 @@
 //! The command line. The doc comments on commands and options are their help texts.
 
 pub mod mistyped;
+mod usage;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,6 +10,7 @@ use abide_core::model::Mode;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Parser, Subcommand};
 
+pub use self::usage::Usage;
 use crate::launch::StartReason;
 
 /// A host for conversations with coding agents. Whatever restarts, the work goes on.
@@ -150,6 +152,8 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// Sum up tokens and cost
+    Usage(Usage),
     /// Print a whole thread as Markdown
     Export {
         #[arg(value_parser = NonEmpty::new())]

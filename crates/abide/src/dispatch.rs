@@ -7,7 +7,7 @@ use tokio::runtime::Runtime;
 
 use crate::api_commands::{
     answer, browser, changes, chat, export, follow, host, import, list, machines, manage, message, queue,
-    rewind, search, set, show, top,
+    rewind, search, set, show, top, usage,
 };
 use crate::args::{Args, Command, HostCommand};
 use crate::client::Client;
@@ -73,6 +73,7 @@ async fn run_with_client(client: &Client, command: Command) -> Result {
         Command::Fork(args) => message::fork(client, args).await,
         Command::Move(args) => machines::move_threads(client, args).await,
         Command::Machines { json } => machines::list(client, json).await,
+        Command::Usage(args) => usage::run(client, args).await,
         Command::Export { thread, json } => export::run(client, &thread, json).await,
         Command::Pair => browser::pair(client).await,
         Command::Devices { revoke, json } => browser::devices(client, revoke, json).await,

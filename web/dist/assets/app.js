@@ -6000,7 +6000,7 @@ function Attached(attachment) {
 function usageLabel({ input_tokens, output_tokens, cost_usd }) {
 	if (input_tokens + output_tokens === 0) return "";
 	const tokens = `${compact(input_tokens)} tokens in, ${compact(output_tokens)} out`;
-	return cost_usd > 0 ? `${tokens} · ${cost(cost_usd)}` : tokens;
+	return cost_usd !== null ? `${tokens} · ${cost(cost_usd)}` : tokens;
 }
 var cost = (usd) => usd < .005 ? "<$0.01" : `$${usd.toFixed(2)}`;
 function Usage({ thread: { usage, context } }) {
@@ -6008,7 +6008,7 @@ function Usage({ thread: { usage, context } }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
 		className: "usage",
 		title: usageLabel(usage),
-		children: [usage.cost_usd > 0 && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		children: [usage.cost_usd !== null && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 			className: "wide-only",
 			children: cost(usage.cost_usd)
 		}), context && left !== void 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("span", {

@@ -4,7 +4,7 @@ import { compact } from "../ui/format";
 export function usageLabel({ input_tokens, output_tokens, cost_usd }: Schemas["Usage"]): string {
   if (input_tokens + output_tokens === 0) return "";
   const tokens = `${compact(input_tokens)} tokens in, ${compact(output_tokens)} out`;
-  return cost_usd > 0 ? `${tokens} · ${cost(cost_usd)}` : tokens;
+  return cost_usd !== null ? `${tokens} · ${cost(cost_usd)}` : tokens;
 }
 
 const cost = (usd: number) => (usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);
@@ -13,7 +13,7 @@ export function Usage({ thread: { usage, context } }: { thread: Thread }) {
   const left = context?.window_tokens && Math.max(0, 1 - context.used_tokens / context.window_tokens);
   return (
     <small className="usage" title={usageLabel(usage)}>
-      {usage.cost_usd > 0 && <span className="wide-only">{cost(usage.cost_usd)}</span>}
+      {usage.cost_usd !== null && <span className="wide-only">{cost(usage.cost_usd)}</span>}
       {context && left !== undefined && (
         <span className={left < 0.15 ? "low" : undefined}>
           <svg viewBox="0 0 16 16" aria-hidden="true">

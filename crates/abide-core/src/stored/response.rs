@@ -13,12 +13,12 @@ pub enum ResponseState {
     Failed,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Usage {
     /// Cached ones included.
     pub input_tokens: u64,
     pub output_tokens: u64,
-    /// As the agent reckons it.
+    /// As the agent reckons it. It is 0 if the agent names no cost.
     pub cost_usd: f64,
 }
 

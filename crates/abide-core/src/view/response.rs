@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Content, ItemView, Viewer};
+use super::{Content, ItemView, UsageView, Viewer};
 use crate::state::Response;
-use crate::stored::{Attachment, Id, ResponseState, Time, Usage, duration_label};
+use crate::stored::{Attachment, Id, ResponseState, Time, duration_label};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ResponseView {
@@ -31,7 +31,7 @@ pub struct ResponseView {
     pub label: Option<String>,
     pub answer: Option<String>,
     pub error: Option<String>,
-    pub usage: Usage,
+    pub usage: UsageView,
     /// The items that stay visible when it is folded.
     pub unfolded: Vec<Id>,
     /// Flat and in order, with the text streamed so far.
@@ -68,7 +68,7 @@ impl Viewer<'_> {
             label: verb.map(|verb| format!("{verb} {}", duration_label(worked_ms))),
             answer: if answer.is_empty() { None } else { Some(answer.join("\n\n")) },
             error: response.error.clone(),
-            usage: response.usage,
+            usage: response.usage.into(),
             unfolded: response.unfolded(),
             items,
         }

@@ -3,12 +3,11 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MessageView, RequestView, RosterView, Viewer};
+use super::{MessageView, RequestView, RosterView, UsageView, Viewer};
 use crate::state::Thread;
 use crate::status::{Settlement, ThreadState};
 use crate::stored::{
-    AlertKind, Context, Id, JobKind, LOCAL, LostContact, Message, Mode, Pause, PauseReason, ResponseSet,
-    Time, Usage,
+    AlertKind, Context, Id, JobKind, LOCAL, LostContact, Message, Mode, Pause, PauseReason, ResponseSet, Time,
 };
 
 /// A summary is sent again with every change, so it carries only the head of a long queue.
@@ -85,7 +84,8 @@ pub struct ThreadView {
     /// The subagents that were started outside any turn.
     pub roster: Option<RosterView>,
     pub background: Vec<BackgroundView>,
-    pub usage: Usage,
+    /// With that of its delegated subagents, and without what a fork inherited.
+    pub usage: UsageView,
     pub context: Option<Context>,
     pub created_at: Time,
     pub updated_at: Time,
@@ -196,7 +196,7 @@ impl Viewer<'_> {
             queue_held: thread.inbox.is_queue_held && !thread.inbox.queue.is_empty(),
             roster: if roster.subagents.is_empty() { None } else { Some(roster) },
             background: background(thread),
-            usage: thread.usage,
+            usage: thread.usage.into(),
             context: thread.context,
             created_at: thread.created_at,
             updated_at: thread.updated_at,

@@ -19,6 +19,7 @@ mod roster;
 mod standalone_requests;
 mod stopping;
 mod trust;
+mod usage;
 mod volumes;
 mod waiting;
 mod wake_ups;

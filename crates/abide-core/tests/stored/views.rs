@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use crate::corpus::{History, Line, histories};
 
-const EXPECTED_VERSION: u32 = 2;
+const EXPECTED_VERSION: u32 = 3;
 /// The digest of all that the corpus gives at that version.
-const EXPECTED_DIGEST: &str = "7c05347e05047721";
+const EXPECTED_DIGEST: &str = "ebccfb9b47f92697";
 
 #[test]
 fn the_views_change_only_with_their_version() {
@@ -20,6 +20,7 @@ fn the_views_change_only_with_their_version() {
                     Row::Response(response) => digest.add(response),
                     Row::Item(item) => digest.add(item),
                     Row::Subagent(subagent) => digest.add(subagent),
+                    Row::Usage(usage) => digest.add(usage),
                 }
             }
         });

@@ -60,3 +60,15 @@ ALTER TABLE snapshots ADD COLUMN has_borrowed_end INTEGER NOT NULL DEFAULT 0;
 -- Where a commit changed nothing of the thread's link but these two, they are stored here instead.
 ALTER TABLE deltas ADD COLUMN position INTEGER;
 ALTER TABLE deltas ADD COLUMN last_sign INTEGER;
+
+-- A view with a row for each report of tokens and cost. `id` is the number of its event.
+CREATE TABLE usage (
+    thread INTEGER NOT NULL,
+    id INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    agent TEXT NOT NULL,
+    input_tokens INTEGER NOT NULL,
+    output_tokens INTEGER NOT NULL,
+    cost_usd REAL NOT NULL,
+    PRIMARY KEY (thread, id)
+) STRICT, WITHOUT ROWID;

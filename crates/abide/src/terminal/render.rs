@@ -141,8 +141,8 @@ impl Renderer {
     /// The line that sums up a response, once it has ended.
     pub fn summary(&self, response: &ResponseView) -> Option<String> {
         let mut text = response.label.clone()?;
-        if response.usage.cost_usd > 0.0 {
-            text += &format!(" · {}", dollars(response.usage.cost_usd));
+        if let Some(cost) = response.usage.cost_usd {
+            text += &format!(" · {}", dollars(cost));
         }
         let style = if response.state == ResponseState::Failed { RED } else { DIM };
         Some(paint(style, &text))
@@ -333,8 +333,8 @@ impl Spacing {
 /// What the thread has cost and how full its context is, as far as those are known.
 pub fn usage_facts(thread: &ThreadView) -> Vec<String> {
     let mut facts = Vec::new();
-    if thread.usage.cost_usd > 0.0 {
-        facts.push(dollars(thread.usage.cost_usd));
+    if let Some(cost) = thread.usage.cost_usd {
+        facts.push(dollars(cost));
     }
     if let Some(context) = thread.context {
         let percent = context.used_tokens.saturating_mul(100) / context.window_tokens.max(1);

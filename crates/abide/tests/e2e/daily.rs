@@ -9,6 +9,7 @@ pub mod outside;
 mod real_projects;
 mod search;
 mod service;
+mod usage;
 mod worktrees;
 
 use testkit::{Running, Sandbox};

@@ -43,6 +43,10 @@ pub fn assert_includes(actual: &Value, recorded: &Value, place: &str) {
                 assert_includes(&actual[index], element, &format!("{place}/{index}"));
             }
         }
+        // Version 0.1.0 wrote 0 for a cost that the agent had not reported.
+        _ if place.ends_with("/cost_usd") && recorded == 0.0 => {
+            assert_eq!(actual, &Value::Null, "at {place}")
+        }
         _ => assert_eq!(actual, recorded, "at {place}"),
     }
 }
@@ -65,6 +69,12 @@ fn each_opens_whole_with_what_only_its_keepers_had_logged() {
         assert_eq!(unread_hits.as_array().unwrap().len(), AGENTS.len());
         let xylophone_hits = sandbox.json(&["search", "--json", "xylophone"]);
         assert_eq!(xylophone_hits.as_array().unwrap().len(), 3 * AGENTS.len());
+
+        // A thread's own sum has its children's in it.
+        let threads = sandbox.json(&["list", "--json"]);
+        let roots = threads.as_array().unwrap().iter().filter(|thread| thread["parent"].is_null());
+        let output_tokens: u64 = roots.map(|root| root["usage"]["output_tokens"].as_u64().unwrap()).sum();
+        assert_eq!(sandbox.json(&["usage", "--json"])["total"]["output_tokens"], output_tokens);
         sandbox.ok(&["check"]);
     }
 }
