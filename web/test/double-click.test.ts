@@ -178,7 +178,10 @@ scene(
     const stopAll = await inMenu(tab, "Thread actions", "Stop all work");
     await twice("Stop all work", stopAll, { shown: () => tab.shows("Stopped after"), writes: STOP });
     await stage.replies([say("Busy again. "), hold("more work")]);
-    await twice("Send now", tab.button("Send now"), { shown: queueIs(["three", "two"]), writes: CONTINUE });
+    await twice("Send now", tab.button("Send now"), {
+      shown: queueIs(["three", "two"]),
+      writes: ["POST threads/queue/send"],
+    });
   },
 );
 

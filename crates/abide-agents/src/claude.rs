@@ -134,7 +134,7 @@ impl Adapter for Claude {
             "rate_limit_event" => self.handle_rate_limit(&frame["rate_limit_info"], out),
             "auth_status" => self.report_sign_in(&frame, out),
             "active_goal" => notices::report_goal(&frame["value"], out),
-            "conversation_reset" => out.observe(Observation::Compacted("Context cleared".into())),
+            "conversation_reset" => out.observe(Observation::Cleared),
             "control_request" => self.handle_control_request(&frame, files, out),
             "control_response" => self.handle_control_response(&frame["response"], files, out),
             "control_cancel_request" => self.withdraw_request(frame["request_id"].text(), out),

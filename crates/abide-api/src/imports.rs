@@ -48,6 +48,15 @@ pub struct Imported {
     pub skipped: BTreeMap<String, u64>,
 }
 
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewHandover {
+    /// The ids of the background commands that the user has agreed to end. Any other is a conflict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ends_background: Vec<String>,
+    pub env: Option<CallerEnv>,
+}
+
 /// How to run the agent's own terminal on a thread's conversation.
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Handover {

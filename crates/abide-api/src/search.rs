@@ -17,6 +17,9 @@ pub struct SearchHit {
     pub response: Id,
     /// The item that holds the match. It is null if the match is in the response's prompt.
     pub item: Option<Id>,
+    /// Whether the match is in the title that the thread was given. `response` is then its newest.
+    #[serde(default)]
+    pub in_title: bool,
     /// Whether a rewind has taken that response out of the conversation.
     #[serde(default)]
     pub rewound: bool,

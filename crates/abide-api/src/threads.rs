@@ -36,6 +36,9 @@ pub struct ThreadPage {
 #[serde(deny_unknown_fields)]
 pub struct NewThread {
     pub prompt: String,
+    /// A name that can be given in place of its id. No other thread may have it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// The directory to work in, as an absolute path. `MACHINE:PATH` names one on another machine.
     pub dir: String,
     /// The machine to work on, in a checkout of `dir` that is sent there. The default is the project's, or `local`.
@@ -69,6 +72,9 @@ pub struct Configure {
     #[schema(value_type = Option<String>)]
     pub mode: Option<Mode>,
     pub title: Option<String>,
+    /// A name that can be given in place of its id. No other thread may have it. An empty one takes its name away.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Points an idle thread at the place to which its directory has moved.
     pub dir: Option<String>,
     /// Archiving stops the thread's work, and takes its children along. Sending to it brings it back.

@@ -104,6 +104,8 @@ pub enum Observation {
         id: String,
     },
     Compacted(String),
+    /// The model has forgotten the conversation so far, as the user wanted.
+    Cleared,
     Notice(Level, String),
 
     SubagentStarted(SubagentStart),

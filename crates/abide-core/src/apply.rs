@@ -3,6 +3,7 @@
 //! A change that makes the same events give another state or other rows needs a higher
 //! [`VIEWS_VERSION`](crate::VIEWS_VERSION).
 
+mod activity;
 mod inputs;
 mod items;
 mod jobs;
@@ -16,28 +17,12 @@ mod subagents;
 use crate::state::{OwnTurns, Process, Response, Row, Started, Thread, Turn, TurnFailure, UsageRow};
 use crate::stored::{Event, Time, Usage, WakeUpLaunch};
 
-/// Tidying up and abide's own chores are no activity, and must not move the thread in a list.
-fn is_activity(event: &Event) -> bool {
-    let is_tidying = matches!(
-        event,
-        Event::Renamed(_) | Event::Archived(_) | Event::DeletionBegan | Event::Seen | Event::Moved(_)
-    );
-    let is_chore = matches!(
-        event,
-        Event::JobAdded(_) | Event::JobStarted(_) | Event::JobFinished { .. } | Event::Alerted(_)
-    );
-    let is_about_contact = matches!(event, Event::ContactLost(_) | Event::ContactRegained);
-    !is_tidying && !is_chore && !is_about_contact
-}
-
 impl Thread {
     /// Applies the thread's next event, and adds the view rows that it changes to `rows`.
     pub fn apply(&mut self, at: Time, event: &Event, rows: &mut Vec<Row>) {
         let response_before = self.response.clone();
         self.last_event = self.next_id();
-        if is_activity(event) {
-            self.updated_at = at;
-        }
+        self.note_time(at, event);
         self.change_state(at, event.clone(), rows);
         if self.response != response_before
             && let Some(response) = &self.response
@@ -57,7 +42,11 @@ impl Thread {
             }
             Event::Delegated(parent) => self.parent = Some(parent),
             Event::RunEnded => self.last_run_end = self.last_event,
-            Event::Renamed(title) => self.title = title,
+            Event::Renamed(title) => {
+                self.title = title;
+                self.is_renamed = true;
+            }
+            Event::Named(name) => self.name = name,
             Event::Archived(archived) => {
                 self.archived = archived;
                 self.worktree_kept_because = None;

@@ -25,6 +25,7 @@ mod input;
 mod limits;
 mod memory;
 pub mod model;
+pub mod names;
 mod past;
 pub mod problem;
 mod refusal;

@@ -57,6 +57,8 @@ impl From<Refusal> for Problem {
         let code = match refusal {
             Refusal::EmptyMessage
             | Refusal::EmptyName
+            | Refusal::InvalidName
+            | Refusal::ReservedName(_)
             | Refusal::EmptyPrompt
             | Refusal::WrongAnswer(_)
             | Refusal::ModeUnenforced { .. } => Code::Invalid,
@@ -73,6 +75,8 @@ impl From<Refusal> for Problem {
             | Refusal::AlreadySettled(_)
             | Refusal::NothingToContinue
             | Refusal::AgentAtWork
+            | Refusal::EndsBackground(_)
+            | Refusal::NeedsContinue
             | Refusal::PartOfParent(_)
             | Refusal::BeingDeleted
             | Refusal::NotAtRest

@@ -2,6 +2,7 @@
 
 use crate::limits::{MAX_ATTACHMENT_BYTES, MAX_TEXT_BYTES};
 use crate::limits::{MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED};
+use crate::names::MAX_NAME_CHARS;
 use crate::stored::{Id, Mode};
 
 /// Why a call changed nothing.
@@ -31,6 +32,10 @@ pub enum Refusal {
     NothingToContinue,
     #[error("the thread's agent is at work, or waiting for an answer")]
     AgentAtWork,
+    #[error("that would end what the agent runs in the background: {0}")]
+    EndsBackground(String),
+    #[error("the thread is paused for a choice that no message can make")]
+    NeedsContinue,
     #[error("a wake-up is cancelled by ending its agent, which has other work or other wake-ups")]
     WakeUpNotAlone,
     #[error("a subagent's work is a part of the transcript of its parent, {0:.8}")]
@@ -67,6 +72,12 @@ pub enum Refusal {
     EmptyPrompt,
     #[error("the name is empty")]
     EmptyName,
+    #[error(
+        "a thread's name has up to {MAX_NAME_CHARS} letters, digits, `-`, `_` and `.`, and starts with a letter or a digit"
+    )]
+    InvalidName,
+    #[error("{0:?} cannot be a name, since it could mean another thread")]
+    ReservedName(String),
     #[error("there is no subagent {0:?} of yours")]
     NoSuchChild(String),
     #[error("that subagent is still at work")]
@@ -118,6 +129,9 @@ impl Refusal {
             Refusal::MovesWithParent(_) => "move the parent",
             Refusal::EmptyPrompt => "give the whole task in `prompt`",
             Refusal::EmptyName => "give a few words that say what it is for",
+            Refusal::InvalidName | Refusal::ReservedName(_) => "choose one such as `flaky-test`",
+            Refusal::EndsBackground(_) => "run `abide open` again, and agree to that",
+            Refusal::NeedsContinue => "show the thread to see what it is, and continue it if you agree",
             Refusal::NoSuchChild(_) | Refusal::NoSuchResult => "call list_subagents to see what there is",
             Refusal::ChildAtWork => "call wait_subagents or stop_subagent first",
             Refusal::ChildBarred => "spawn another only if the user asks for the work again",

@@ -51,7 +51,7 @@ use crate::input::{Input, Recipient, UserCall};
 use crate::past::{Past, TextChange};
 use crate::refusal::Refusal;
 use crate::state::{Row, Thread};
-use crate::stored::{Event, Excerpt, ResponseSnapshots, Time, Timer};
+use crate::stored::{CONTEXT_CLEARED, Event, Excerpt, ResponseSnapshots, Time, Timer};
 
 /// A text up to this long is held whole in its event.
 const EXCERPT_BYTES: usize = 240;
@@ -178,7 +178,7 @@ impl Step<'_> {
             UserCall::ChangeAgent(_)
                 | UserCall::Relocate(_)
                 | UserCall::RelocateProject(_)
-                | UserCall::HandOver
+                | UserCall::HandOver { .. }
                 | UserCall::Rewind { .. }
         ) {
             self.refuse_if_moving()?;
@@ -191,6 +191,7 @@ impl Step<'_> {
             UserCall::Edit { message, text } => self.edit_message(message, &text)?,
             UserCall::Withdraw { message } => self.withdraw_message(message)?,
             UserCall::Move { message, to } => self.move_message(message, to)?,
+            UserCall::SendNow { message } => self.send_now(message)?,
             UserCall::Answer { request, answer } => self.answer(request, answer)?,
             UserCall::Stop(scope) => self.stop(scope),
             UserCall::StopPart(id) => self.stop_part(&id)?,
@@ -198,12 +199,13 @@ impl Step<'_> {
             UserCall::Configure(choices) => self.configure(choices),
             UserCall::ChangeAgent(agent) => self.change_agent(agent)?,
             UserCall::Rename(title) => self.rename(&title)?,
+            UserCall::Name(name) => self.set_name(name)?,
             UserCall::Archive(true) => self.archive(),
             UserCall::Archive(false) => self.unarchive(),
             UserCall::Delete => self.delete()?,
             UserCall::Relocate(dir) => self.relocate(dir)?,
             UserCall::RelocateProject(project) => self.relocate_project(project),
-            UserCall::HandOver => self.hand_over()?,
+            UserCall::HandOver { ends_background } => self.hand_over(&ends_background)?,
             UserCall::Rewind { rewind, as_of } => self.rewind(rewind, as_of)?,
             UserCall::MoveToMachine(wanted) => self.order_move(wanted)?,
             UserCall::Trust(digests) => self.emit(Event::Trusted(digests)),
@@ -252,6 +254,7 @@ impl Step<'_> {
             Observation::TodoChanged { id, title, state } => self.todo_changed(id, title, state),
             Observation::TodoRemoved { id } => self.todo_removed(&id),
             Observation::Compacted(text) => self.add_divider(text),
+            Observation::Cleared => self.add_divider(CONTEXT_CLEARED.into()),
             Observation::Notice(level, text) => self.notice(level, &text),
 
             Observation::SubagentStarted(start) => self.subagent_started(start),

@@ -1,6 +1,8 @@
 //! What clients see. Folds, clocks and labels are computed here, once, for all of them.
 
 mod change;
+mod command;
+mod export;
 mod file_change;
 mod item;
 mod markdown;
@@ -13,6 +15,8 @@ mod usage;
 mod words;
 
 pub use change::*;
+pub use command::*;
+pub use export::*;
 pub use file_change::*;
 pub use item::*;
 pub use page::*;

@@ -63,6 +63,7 @@ impl Engine {
         self.store_call(now, None, key, |change| {
             let (thread, outcome) = Thread::create(now, &new);
             change.add_thread(thread, outcome)?;
+            change.call(now, UserCall::Name(new.name))?;
             change.call(now, UserCall::Send(new.draft))
         })
     }

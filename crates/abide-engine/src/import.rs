@@ -41,7 +41,7 @@ impl Engine {
         session: &str,
         bookmark: &impl Serialize,
     ) -> Result<Option<OwnTurns>> {
-        let last_activity = self.look(number, |thread| thread.updated_at)?;
+        let last_activity = self.look(number, |thread| thread.changed_at)?;
         self.journal.prepare_for(Workload::Bulk)?;
         let own_turns_after = self.commit(last_activity, Some(number), |change| {
             if !change.thread().accepts_import(session) || change.thread().own_turns() != own_turns {

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use abide_agents::{Adapter, AdapterRecord, FileQuestion, Files, Output};
 use abide_core::agent::Observation;
 use abide_core::model::{Alert, Ending, Id, TextChange, Time};
-use abide_core::problem::Result;
+use abide_core::problem::{Code, Result};
 use abide_core::{Event, Input, Memory, Outcome, Recipient, Thread, ThreadMessage, UserCall};
 use abide_journal::{AgentLink, Batch, Changed, ThreadNumber};
 use abide_keeper::protocol::{Cause, Note, check_input};
@@ -204,6 +204,7 @@ impl ThreadChange<'_, '_> {
             self.index(completed)?;
         }
         match event {
+            Event::Named(Some(name)) => self.require_free_name(name)?,
             Event::RequestOpened(_) => self.open.consequences.has_opened_request = true,
             Event::Archived(false) => self.open.consequences.was_unarchived = true,
             Event::SessionSeen(session) => self.batch.claim_session(session, self.number)?,
@@ -219,6 +220,14 @@ impl ThreadChange<'_, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn require_free_name(&self, name: &str) -> Result<()> {
+        let Some((_, holder)) = self.batch.reader().named(name)? else { return Ok(()) };
+        Err(Code::Conflict.problem(
+            format!("the thread {holder:.8} has the name {name}"),
+            format!("choose another, or free it with `abide set {name} --name ''`"),
+        ))
     }
 
     /// Indexing would be most of an import's work, and the thread can be opened without it. So that is left

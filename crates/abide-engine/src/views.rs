@@ -51,8 +51,11 @@ pub struct ThreadChanges {
 }
 
 impl Views<'_> {
-    /// The thread that `prefix` is the id of, or the start of the id of, with its whole id.
+    /// The thread that has `prefix` for its name, or else for its id or the start of that, with its whole id.
     pub fn find(self, prefix: &str) -> Result<(ThreadNumber, String)> {
+        if let Some(named) = self.reader.named(prefix)? {
+            return Ok(named);
+        }
         let mut found =
             if prefix.is_empty() { Vec::new() } else { self.reader.find(&prefix.to_lowercase())? };
         if found.len() > 1 {

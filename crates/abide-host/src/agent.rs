@@ -39,10 +39,12 @@ impl Agent {
         }
     }
 
-    pub fn not_installed(&self) -> Problem {
+    /// `path` is the `PATH` on which it was looked for.
+    pub fn not_installed(&self, path: &str) -> Problem {
         let program = self.command.iter().flatten().next().unwrap_or(&self.name);
+        let place = if program.contains('/') { String::new() } else { format!(" on the PATH {path}") };
         Code::Setup.problem(
-            format!("the agent {} is not installed: `{program}` was not found", self.name),
+            format!("the agent {} is not installed: `{program}` was not found{place}", self.name),
             format!("{}, or try `abide run --agent demo`", self.install_hint()),
         )
     }

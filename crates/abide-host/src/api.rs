@@ -15,10 +15,13 @@ mod control;
 mod delegation;
 mod devices;
 mod events;
+mod exec;
 mod files;
 mod forks;
 mod host;
 mod imports;
+mod listing;
+mod logs;
 mod machines;
 mod messages;
 mod reading;
@@ -78,7 +81,9 @@ routes![
     host::agents,
     host::checkup,
     host::disk,
-    reading::list,
+    logs::host_log,
+    listing::list,
+    listing::last,
     threads::create,
     reading::page,
     threads::configure,
@@ -99,7 +104,11 @@ routes![
     imports::hand_over,
     reading::item,
     reading::catalog,
+    logs::agent_log,
+    exec::environment,
+    exec::exec,
     messages::send,
+    messages::send_now,
     messages::edit,
     messages::withdraw,
     messages::answer,

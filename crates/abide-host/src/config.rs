@@ -144,7 +144,7 @@ impl Config {
     }
 
     /// The built-in agents and the configured ones, in the order of their names.
-    pub(crate) fn agents(&self) -> Vec<Agent> {
+    pub fn agents(&self) -> Vec<Agent> {
         let mut agents = built_in_agents();
         for (name, table) in &self.agents {
             let name = name.get_ref().clone();

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use abide_agents::BUILT_IN;
 use abide_core::model::Choices;
 use abide_core::problem::{Code, Problem, Result};
-use abide_machine::{FindPrograms, Machine, WantedProgram, expand_home};
+use abide_machine::{FindPrograms, Machine, WantedProgram, expand_home, with_missing_dirs};
 
 use crate::agent::{Agent, DEMO};
 use crate::config::{Config, Defaults};
@@ -18,6 +18,8 @@ pub struct InstalledAgents<'a> {
     config: &'a Config,
     dir: &'a str,
     other_machine: Option<String>,
+    /// The `PATH` on which they were looked for, unless an agent's `env` has its own.
+    path: String,
     /// Each one's command, with its program's whole path, by its name.
     commands: BTreeMap<String, Vec<String>>,
     /// Whether the machine could not be asked, so that any agent may be there.
@@ -30,7 +32,39 @@ pub struct AgentChoice {
     pub defaults: Choices,
 }
 
+/// The agent that a thread is about to need.
+pub struct WantedAgent<'a, 'other> {
+    /// `None` stands for the usual one.
+    pub name: Option<&'other str>,
+    pub dir: &'a str,
+    /// Where to ask the login shell.
+    pub shell_dir: &'other str,
+}
+
 impl<'a> InstalledAgents<'a> {
+    /// A caller such as cron has a short `PATH`. If that lacks the wanted agent, the login shell's directories are
+    /// added to it, since the agent may need other programs from there too.
+    pub async fn find_widening_path(
+        machine: &Arc<dyn Machine>,
+        config: &'a Config,
+        environment: &mut Environment,
+        wanted: WantedAgent<'a, '_>,
+    ) -> Result<Self> {
+        let installed = Self::find(machine, config, environment, wanted.dir).await?;
+        let is_found = installed.choose(wanted.name).is_ok_and(|choice| installed.has(&choice.agent.name));
+        // On another machine, the environment is the login shell's already.
+        if is_found || !machine.is_local() {
+            return Ok(installed);
+        }
+        // If the shell fails, the missing agent is still the thing to report.
+        let Ok(login) = Environment::of_login_shell(machine, wanted.shell_dir).await else {
+            return Ok(installed);
+        };
+        let login_path = login.variables.get("PATH").map_or("", String::as_str);
+        environment.variables.insert("PATH".into(), with_missing_dirs(&installed.path, login_path));
+        Self::find(machine, config, environment, wanted.dir).await
+    }
+
     pub async fn find(
         machine: &Arc<dyn Machine>,
         config: &'a Config,
@@ -56,6 +90,7 @@ impl<'a> InstalledAgents<'a> {
             config,
             dir,
             other_machine: environment.other_machine.clone(),
+            path: environment.variables.get("PATH").cloned().unwrap_or_default(),
             commands: commands.collect(),
             is_guess: false,
         })
@@ -75,7 +110,8 @@ impl<'a> InstalledAgents<'a> {
     }
 
     pub fn missing(&self, agent: &Agent) -> Problem {
-        self.naming_machine(agent.not_installed())
+        let own_path = if self.other_machine.is_none() { agent.env.get("PATH") } else { None };
+        self.naming_machine(agent.not_installed(own_path.unwrap_or(&self.path)))
     }
 
     /// The names of those that a model is told it can delegate to.
@@ -109,7 +145,11 @@ impl<'a> InstalledAgents<'a> {
         }
         let package = BUILT_IN[0].package;
         Err(self.naming_machine(Code::Setup.problem(
-            format!("no agent is installed: none of {} was found", names.join(", ")),
+            format!(
+                "no agent is installed: none of {} was found on the PATH {}",
+                names.join(", "),
+                self.path
+            ),
             format!("install one, as with `npm install -g {package}`, or try `abide run --agent demo`"),
         )))
     }

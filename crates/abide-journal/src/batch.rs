@@ -65,7 +65,9 @@ impl Batch<'_> {
 
     /// Gives a new thread its number. Its state has to be saved before the commit.
     pub fn add_thread(&mut self, id: &str) -> Result<ThreadNumber> {
-        let sql = "INSERT INTO threads VALUES (NULL, ?1, NULL, 0, 0, 0, 0, 0, '{}', ?2, NULL)";
+        let sql =
+            "INSERT INTO threads (id, archived, needs_user, live, updated_at, version, state, views_version)
+                   VALUES (?1, 0, 0, 0, 0, 0, '{}', ?2)";
         self.db().run(sql, params![id, VIEWS_VERSION])?;
         Ok(ThreadNumber(self.db().last_insert_rowid()))
     }
@@ -81,7 +83,8 @@ impl Batch<'_> {
         thread: &Thread,
     ) -> Result<()> {
         let sql = "UPDATE threads SET needs_user = ?2, live = ?3, updated_at = ?4, version = ?5, state = ?6,
-                   parent = ?7, archived = ?8, dir = ?9 WHERE number = ?1";
+                   parent = ?7, archived = ?8, dir = ?9, name = ?10, given_title = ?11, project = ?12, used_at = ?13
+                   WHERE number = ?1";
         let values = params![
             number,
             thread.needs_user(),
@@ -92,6 +95,10 @@ impl Batch<'_> {
             thread.parent.as_ref().map(|parent| &parent.id),
             thread.archived,
             thread.dir,
+            thread.name,
+            thread.given_title(),
+            thread.project_name(),
+            thread.used_at.0,
         ];
         self.db().run(sql, values)
     }

@@ -79,7 +79,8 @@ fn check_thread(
 /// Whether the columns that lookups go by agree with the thread.
 fn is_listed_as(db: &Connection, number: ThreadNumber, thread: &Thread) -> Result<bool> {
     let sql = "SELECT 1 FROM threads WHERE number = ?1
-               AND (id, needs_user, live, updated_at, parent, archived, dir) IS (?2, ?3, ?4, ?5, ?6, ?7, ?8)";
+               AND (id, needs_user, live, updated_at, parent, archived, dir, name, given_title, project, used_at)
+               IS (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)";
     let values = rusqlite::params![
         number,
         thread.id,
@@ -89,6 +90,10 @@ fn is_listed_as(db: &Connection, number: ThreadNumber, thread: &Thread) -> Resul
         thread.parent.as_ref().map(|parent| &parent.id),
         thread.archived,
         thread.dir,
+        thread.name,
+        thread.given_title(),
+        thread.project_name(),
+        thread.used_at.0,
     ];
     db.exists(sql, values)
 }

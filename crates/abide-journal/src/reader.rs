@@ -63,6 +63,23 @@ impl Reader<'_> {
         self.0.all(sql, [prefix], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
+    /// The thread that has this name, with its id.
+    pub fn named(self, name: &str) -> Result<Option<(ThreadNumber, String)>> {
+        self.0.one("SELECT number, id FROM threads WHERE name = ?1", [name], |row| {
+            Ok((row.get(0)?, row.get(1)?))
+        })
+    }
+
+    /// The thread that the user used last, of those that are nobody's child, are not archived, and have a project
+    /// that `is_wanted`. It reads every such thread's row.
+    pub fn last_used(self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<ThreadNumber>> {
+        let sql = "SELECT number, project FROM threads WHERE NOT archived AND parent IS NULL AND project IS NOT NULL
+                   ORDER BY used_at DESC, number DESC";
+        let newest_first: Vec<(ThreadNumber, String)> =
+            self.0.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(newest_first.into_iter().find(|(_, project)| is_wanted(project)).map(|(number, _)| number))
+    }
+
     pub fn number(self, id: &str) -> Result<Option<ThreadNumber>> {
         self.0.one("SELECT number FROM threads WHERE id = ?1", [id], first)
     }

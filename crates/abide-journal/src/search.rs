@@ -2,6 +2,8 @@
 //!
 //! The index holds no text. Each of its entries has a row of the same number in `searched`, which names a
 //! prompt or an item. A long text is indexed in slices, whose entries have negative numbers.
+//!
+//! A title that a thread was given is not in the index, since it can change. Those are few and short, and are all read.
 
 mod index;
 mod query;
@@ -20,6 +22,8 @@ use rusqlite::{Row, params};
 pub use self::index::Indexer;
 use self::query::Term;
 pub use self::snippet::Snippet;
+use self::snippet::find_term;
+use self::tokens::normalize;
 use crate::sql::{Sql, id_in, int};
 use crate::{Reader, Result, ThreadNumber};
 
@@ -30,6 +34,8 @@ pub struct Hit {
     pub response: Id,
     /// It is `None` for the response's prompt.
     pub item: Option<Id>,
+    /// Whether the words are in the thread's title. `response` is then the thread's newest.
+    pub in_title: bool,
     pub at: Time,
     pub snippet: Snippet,
 }
@@ -48,7 +54,8 @@ impl Document {
 }
 
 impl Reader<'_> {
-    /// The last `limit` prompts and items to be stored that hold every term of `query`, newest first.
+    /// The last `limit` prompts and items to be stored that hold every term of `query`, newest first. The threads
+    /// that were given such a title come before those.
     pub fn search(self, query: &str, limit: usize) -> Result<Vec<Hit>> {
         let terms = query::terms(query);
         let Some(first_term) = terms.first() else { return Ok(Vec::new()) };
@@ -66,7 +73,8 @@ impl Reader<'_> {
             }
         }
         let mut hits = self.hits(found, first_term)?;
-        hits.sort_by_key(|hit| Reverse((hit.at, hit.thread, hit.item.unwrap_or(hit.response))));
+        hits.extend(self.hits_in_titles(&terms, limit)?);
+        hits.sort_by_key(|hit| Reverse((hit.in_title, hit.at, hit.thread, hit.item.unwrap_or(hit.response))));
         hits.truncate(limit);
         Ok(hits)
     }
@@ -116,11 +124,37 @@ impl Reader<'_> {
                         state: Rc::clone(&state),
                         response: words.response,
                         item: words.item,
+                        in_title: false,
                         at: words.at,
                         snippet,
                     });
                 }
             })?;
+        }
+        Ok(hits)
+    }
+
+    fn hits_in_titles(self, terms: &[Term], limit: usize) -> Result<Vec<Hit>> {
+        let sql = "SELECT number, given_title FROM threads WHERE given_title IS NOT NULL";
+        let mut titles: Vec<(ThreadNumber, String)> =
+            self.0.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        titles.retain(|(_, title)| terms.iter().all(|term| find_term(term, &normalize(title)).is_some()));
+        titles.sort_by_key(|(thread, _)| Reverse(*thread));
+
+        let mut hits = Vec::new();
+        for (thread, title) in titles.into_iter().take(limit) {
+            hits.push(self.thread_with_past(thread, |state, past| {
+                let newest = state.rewinds.rewound.others_before(Id::END, past).next();
+                Hit {
+                    thread,
+                    state: Rc::new(state.clone()),
+                    response: newest.map(|response| response.id).unwrap_or_default(),
+                    item: None,
+                    in_title: true,
+                    at: state.updated_at,
+                    snippet: Snippet::around(&terms[0], &title),
+                }
+            })?);
         }
         Ok(hits)
     }

@@ -105,7 +105,7 @@ struct Keeper<'a> {
 impl<'a> Keeper<'a> {
     fn new(keeper_dir: &'a KeeperDir, launch: Launch, agent: Agent, log: Log) -> io::Result<Self> {
         let mut keeper = Self {
-            output: Output::new(&launch.secrets, &keeper_dir.stderr_file())?,
+            output: Output::new(&launch.secrets, &keeper_dir.stderr_file(), launch.stderr_log.clone())?,
             keeper_dir,
             launch,
             agent,

@@ -141,6 +141,7 @@ mod tests {
             revive: Vec::new(),
             memo: "x".repeat(MAX_MEMO_BYTES + 1),
             patience: Patience::default(),
+            stderr_log: None,
         };
         let parent = tempfile::tempdir().unwrap();
         let keeper_dir = KeeperDir::new(parent.path().join("keeper"));

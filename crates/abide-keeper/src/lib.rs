@@ -16,8 +16,10 @@ mod mask;
 mod nonblocking;
 pub mod protocol;
 mod reader;
+mod text_log;
 
 pub use keeper::run;
 pub use keeper_dir::KeeperDir;
 pub use mask::Mask;
 pub use reader::{Entry, MAX_LINE_BYTES, Reader, Record};
+pub use text_log::{LogText, TextLog};

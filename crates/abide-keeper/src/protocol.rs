@@ -36,6 +36,9 @@ pub struct Launch {
     /// The keeper hands this to each host that connects, so that what must stay off the disk outlives a host.
     pub memo: String,
     pub patience: Patience,
+    /// The [`TextLog`](crate::TextLog) that the agent's stderr is added to. It outlasts the keeper.
+    #[serde(default)]
+    pub stderr_log: Option<PathBuf>,
 }
 
 impl Launch {

@@ -52,6 +52,17 @@ impl InspectFolder {
     }
 }
 
+/// Gives the top of the working tree that a directory is in, and that of its main checkout. Outside git it gives none.
+#[derive(Serialize, Deserialize)]
+pub struct FindProjectDirs(pub String);
+
+impl FindProjectDirs {
+    pub(crate) fn serve(self, _: &Serving) -> Result<Vec<PathBuf>> {
+        let Location { repository, main_checkout, .. } = Location::of(&self.0);
+        Ok(repository.into_iter().chain(main_checkout).collect())
+    }
+}
+
 /// Gives an answer to each question, in order.
 #[derive(Serialize, Deserialize)]
 pub struct AnswerFileQuestions {

@@ -1,11 +1,12 @@
 //! All that can be asked of a machine.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use abide_agents::{Launch, Variables};
 use abide_core::UnseenCall;
 use abide_core::model::{LOCAL, MachineId};
 use abide_core::problem::{Code, Problem, Result};
+use abide_keeper::LogText;
 use abide_workspace::{Committed, Removal, RepositoryTraits, Work, WorktreePlace};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
@@ -20,6 +21,7 @@ use crate::login_shell::*;
 use crate::programs::*;
 use crate::restoring::*;
 use crate::serving::Serving;
+use crate::users_command::*;
 use crate::workspace::*;
 
 pub trait Machine: Send + Sync {
@@ -115,6 +117,7 @@ requests! {
     FindFiles -> Vec<String>,
     AnswerFileQuestions -> Vec<Option<String>>,
     InspectFolder -> FolderState,
+    FindProjectDirs -> Vec<PathBuf>,
     FindFolderCode -> CodeInFolder,
 
     // The environment, and programs other than agents at work.
@@ -122,6 +125,7 @@ requests! {
     FindAccountVariables -> Vec<String>,
     FindPrograms -> Vec<Option<Vec<String>>>,
     RunProgram -> Option<String>,
+    RunUsersCommand -> (),
     StartNotifyCommand -> (),
     StayAwake -> (),
 
@@ -130,6 +134,7 @@ requests! {
     StartKeeper -> (),
     ConnectKeeper -> KeeperState,
     ReadDeadKeeper -> DeadKeepersLog,
+    ReadAgentLog -> LogText,
     ClearUpAgent -> Remains,
     ReadUnseenCalls -> Vec<UnseenCall>,
     ListKeepers -> Vec<KeeperId>,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::clearing_up::{ClearUpAgent, Remains};
 pub use self::reaching::{
-    ConnectKeeper, DeadKeepersLog, DismissKeeper, KeeperState, ListKeepers, ReadDeadKeeper,
+    ConnectKeeper, DeadKeepersLog, DismissKeeper, KeeperState, ListKeepers, ReadAgentLog, ReadDeadKeeper,
 };
 pub use self::starting::{AgentTools, PrepareAgent, StartKeeper};
 pub use self::unseen_calls::ReadUnseenCalls;

@@ -20,6 +20,7 @@ mod programs;
 mod remote;
 mod restoring;
 mod serving;
+mod users_command;
 mod workspace;
 
 pub use abide_workspace::{
@@ -41,4 +42,5 @@ pub use self::programs::*;
 pub use self::remote::{Address, Dialing, Link, Shell, serve_host};
 pub use self::restoring::*;
 pub use self::serving::{FolderKind, MachineHome, REPOSITORIES, ThreadFolder, files_under};
+pub use self::users_command::RunUsersCommand;
 pub use self::workspace::*;

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::{Mutex, PoisonError};
 
+use abide_keeper::TextLog;
 use abide_workspace::Snapshots;
 use abide_workspace::process::Cancellation;
 use serde::{Deserialize, Serialize};
@@ -37,6 +38,11 @@ impl MachineHome {
     /// The copies of a thread's agent's own history.
     pub(crate) fn histories(&self, thread: &str) -> PathBuf {
         ThreadFolder { kind: FolderKind::Histories, thread: thread.into() }.under(&self.dir)
+    }
+
+    /// What a thread's agents have printed on stderr.
+    pub(crate) fn agent_log(&self, thread: &str) -> TextLog {
+        TextLog(self.dir.join("logs").join(format!("{thread}.log")))
     }
 
     pub(crate) fn parcels(&self) -> PathBuf {

@@ -295,6 +295,7 @@ impl RemoveThreadFiles {
             worktree.forget();
         }
         serving.home.snapshots().forget(&self.thread)?;
+        serving.home.agent_log(&self.thread).remove()?;
         let mut kinds = vec![FolderKind::Histories, FolderKind::Copies];
         // On its own machine, the host sees to a thread's attachments itself.
         if !serving.home.is_hosts_own {

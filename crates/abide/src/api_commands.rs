@@ -6,6 +6,7 @@ pub mod answer;
 pub mod browser;
 pub mod changes;
 pub mod chat;
+pub mod directory;
 pub mod export;
 pub mod follow;
 pub mod host;
@@ -14,6 +15,7 @@ pub mod list;
 pub mod machines;
 pub mod manage;
 pub mod message;
+pub mod naming;
 pub mod queue;
 pub mod rewind;
 pub mod search;
@@ -21,8 +23,10 @@ pub mod set;
 pub mod show;
 pub mod top;
 pub mod usage;
+pub mod wait;
 
 mod agreeing;
+mod background;
 mod calling_agent;
 mod input;
 

@@ -1,6 +1,9 @@
 //! The command line. The doc comments on commands and options are their help texts.
 
+mod help;
+mod list;
 pub mod mistyped;
+mod threads;
 mod usage;
 
 use std::path::PathBuf;
@@ -10,12 +13,13 @@ use abide_core::model::Mode;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Parser, Subcommand};
 
+pub use self::list::List;
 pub use self::usage::Usage;
 use crate::launch::StartReason;
 
 /// A host for conversations with coding agents. Whatever restarts, the work goes on.
 ///
-/// With no command, it opens the web app. THREAD is a thread's id, or enough of its start.
+/// With no command, it opens the web app. THREAD is a thread's name, the start of its id, or `last`.
 /// Exit status of run, send and wait: 0 completed, 1 failed or stopped, 2 wrong usage, 3 needs you, 4 timed out.
 #[derive(Parser)]
 #[command(name = "abide", version, max_term_width = 100)]
@@ -42,23 +46,19 @@ pub enum Command {
         #[arg(long)]
         steer: bool,
     },
-    /// Wait until a thread has nothing left to do, or needs you
+    /// Wait until threads have nothing left to do, or need you
     Wait {
-        #[arg(value_parser = NonEmpty::new())]
-        thread: String,
+        #[arg(required = true, value_name = "THREAD", value_parser = NonEmpty::new())]
+        threads: Vec<String>,
+        /// Wait only for the first of them
+        #[arg(long)]
+        any: bool,
         #[command(flatten)]
         waiting: Waiting,
     },
     /// List threads, those that need you first
     #[command(alias = "ls")]
-    List {
-        /// List the archived ones instead
-        #[arg(long)]
-        archived: bool,
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
+    List(List),
     /// Show a thread's newest responses, folded
     Show(Show),
     /// Answer an approval or a question
@@ -83,6 +83,9 @@ pub enum Command {
         agent: Option<String>,
         #[command(flatten)]
         settings: Settings,
+        /// Do not ask before ending the old agent's background work
+        #[arg(long, short)]
+        yes: bool,
     },
     /// Show or edit the messages that wait for their turn
     Queue {
@@ -91,10 +94,13 @@ pub enum Command {
         #[command(subcommand)]
         edit: Option<QueueEdit>,
     },
-    /// Show the models, modes and slash commands of a thread, or change its model, effort or mode
+    /// Change a thread's name, model, effort or mode, or show what it can have
     Set {
         #[arg(value_parser = NonEmpty::new())]
         thread: String,
+        /// A name to use in place of its id. An empty one takes its name away
+        #[arg(long)]
+        name: Option<String>,
         /// The place to which its directory has moved
         #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::DirPath)]
         dir: Option<PathBuf>,
@@ -128,6 +134,30 @@ pub enum Command {
     Open {
         #[arg(value_parser = NonEmpty::new())]
         thread: String,
+        /// Do not ask before ending its background commands
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Print a thread's directory
+    Path {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+    },
+    /// Run a command in a thread's directory, with its environment
+    Exec {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        /// A program and its arguments, after `--`
+        #[arg(required = true, trailing_var_arg = true)]
+        command: Vec<String>,
+    },
+    /// Print the host's log, or what a thread's agent has printed on stderr
+    Logs {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: Option<String>,
+        /// Go on printing what is added
+        #[arg(long, short)]
+        follow: bool,
     },
     /// Show what a thread has changed
     Diff(Diff),
@@ -209,7 +239,7 @@ pub enum Command {
     Check,
     /// Check the set-up: home, configuration, host and agents
     Doctor,
-    /// Kill scripted threads' processes at random in a scratch home, and count what was lost or repeated
+    /// Kill processes at random in a scratch home, and count what was lost or repeated
     Drill(Drill),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -272,6 +302,9 @@ pub struct Chat {
 // The options that only a new thread takes.
 #[derive(clap::Args, Default)]
 pub struct StartOptions {
+    /// A name to use in place of its id
+    #[arg(long, value_parser = NonEmpty::new())]
+    pub name: Option<String>,
     /// The agent: claude, codex, opencode, gemini, demo, or one from the configuration [default: the first installed]
     #[arg(long, value_name = "NAME")]
     pub agent: Option<String>,
@@ -523,6 +556,8 @@ pub enum QueueEdit {
         #[arg(value_parser = clap::value_parser!(u32).range(1..))]
         position: u32,
     },
+    /// Send a message next, in place of a turn that has failed or waits to be tried again
+    Send { message: u64 },
     /// Take a message out
     #[command(alias = "rm")]
     Remove { message: u64 },

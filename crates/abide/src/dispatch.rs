@@ -1,19 +1,18 @@
 //! Hands each command to the module that carries it out.
 
-use std::io::{self, Write};
+use std::io;
 
-use clap::CommandFactory;
 use tokio::runtime::Runtime;
 
 use crate::api_commands::{
-    answer, browser, changes, chat, export, follow, host, import, list, machines, manage, message, queue,
-    rewind, search, set, show, top, usage,
+    answer, browser, changes, chat, directory, export, host, import, list, machines, manage, message, naming,
+    queue, rewind, search, set, show, top, usage, wait,
 };
-use crate::args::{Args, Command, HostCommand};
+use crate::args::{Command, HostCommand};
 use crate::client::Client;
-use crate::failure::{Exit, Result};
-use crate::home_commands::{doctor, drill, journal, serve, service};
-use crate::{acp_bridge, demo_agent, mcp, opencode};
+use crate::failure::Result;
+use crate::home_commands::{doctor, drill, journal, logs, serve, service};
+use crate::{acp_bridge, completion, demo_agent, mcp, opencode};
 
 pub fn run(command: Option<Command>) -> Result {
     let Some(command) = command else {
@@ -38,35 +37,37 @@ pub fn run(command: Option<Command>) -> Result {
         }
         Command::AcpBridge { program, args, .. } => std::process::exit(acp_bridge::run(&program, &args)?),
         Command::OpencodeGate { socket, command } => opencode::gate::ask_to_run(&socket, &command),
-        Command::Completions { shell } => print_completions(shell),
+        Command::Completions { shell } => completion::print_script(shell),
         command => new_runtime()?.block_on(run_with_client(&Client::new()?, command)),
     }
 }
 
-async fn run_with_client(client: &Client, command: Command) -> Result {
+async fn run_with_client(client: &Client, mut command: Command) -> Result {
+    naming::put_ids_for_names(&mut command).await?;
     match command {
         Command::Chat(args) => chat::run(client, args).await,
         Command::Top => top::run(client).await,
         Command::Run(args) => message::start_thread(client, args).await,
         Command::Send { thread, message, steer } => message::send(client, &thread, message, steer).await,
-        Command::Wait { thread, waiting } => {
-            follow::run(client, &thread, follow::Purpose::Wait, &waiting).await
-        }
-        Command::List { archived, json } => list::run(client, archived, json).await,
+        Command::Wait { threads, any, waiting } => wait::run(client, &threads, any, &waiting).await,
+        Command::List(args) => list::run(client, args).await,
         Command::Show(args) => show::run(client, args).await,
         Command::Answer(args) => answer::run(client, args).await,
         Command::Stop { thread, turn, subagent } => manage::stop(client, &thread, turn, subagent).await,
-        Command::Continue { thread, agent, settings } => {
-            manage::continue_thread(client, &thread, agent, settings).await
+        Command::Continue { thread, agent, settings, yes } => {
+            manage::continue_thread(client, &thread, agent, settings, yes).await
         }
         Command::Rename { thread, title } => manage::rename(client, &thread, title).await,
         Command::Archive { thread, undo } => manage::set_archived(client, &thread, !undo).await,
         Command::Delete { thread, yes } => manage::delete(client, &thread, yes).await,
         Command::Queue { thread, edit } => queue::run(client, &thread, edit).await,
-        Command::Set { thread, dir, settings } => set::run(client, &thread, dir, settings).await,
+        Command::Set { thread, name, dir, settings } => set::run(client, &thread, name, dir, settings).await,
         Command::Search { words, limit, json } => search::run(client, &words.join(" "), limit, json).await,
         Command::Import { id, all, json } => import::run(client, id, all, json).await,
-        Command::Open { thread } => import::open_in_agent(client, &thread).await,
+        Command::Open { thread, yes } => import::open_in_agent(client, &thread, yes).await,
+        Command::Path { thread } => directory::print_path(client, &thread).await,
+        Command::Exec { thread, command } => directory::exec(client, &thread, command).await,
+        Command::Logs { thread, follow } => logs::run(client, thread.as_deref(), follow).await,
         Command::Diff(args) => changes::diff(client, args).await,
         Command::Commit { thread, message, paths } => changes::commit(client, &thread, message, paths).await,
         Command::Rewind(args) => rewind::run(client, args).await,
@@ -104,11 +105,4 @@ async fn run_with_client(client: &Client, command: Command) -> Result {
 
 fn new_runtime() -> io::Result<Runtime> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()
-}
-
-fn print_completions(shell: clap_complete::Shell) -> Result {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Args::command(), "abide", &mut script);
-    io::stdout().write_all(&script)?;
-    Ok(Exit::Completed)
 }

@@ -16,6 +16,8 @@ pub enum Exit {
     Usage = 2,
     NeedsUser = 3,
     TimedOut = 4,
+    /// This is how a shell reports a command that it cannot find.
+    CannotRun = 127,
     /// This is how a shell reports SIGINT.
     Interrupted = 130,
     /// This is how a shell reports SIGTERM.
@@ -51,7 +53,7 @@ impl Failure {
     /// Prints the failure, and returns the status to exit with.
     pub fn report(self) -> Exit {
         let mut stderr = anstream::stderr();
-        let style = if matches!(self.exit, Exit::Failed | Exit::Usage) { RED } else { DIM };
+        let style = if matches!(self.exit, Exit::Failed | Exit::Usage | Exit::CannotRun) { RED } else { DIM };
         // If stderr cannot be written either, the exit status is all that is left to report with.
         if !self.message.is_empty() {
             let _ = writeln!(stderr, "{style}abide:{style:#} {}", clean(&self.message));

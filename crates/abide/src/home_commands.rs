@@ -3,5 +3,6 @@
 pub mod doctor;
 pub mod drill;
 pub mod journal;
+pub mod logs;
 pub mod serve;
 pub mod service;

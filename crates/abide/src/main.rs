@@ -15,6 +15,7 @@ mod api_commands;
 mod args;
 mod bridging;
 mod client;
+mod completion;
 mod demo_agent;
 mod dispatch;
 mod failure;
@@ -29,7 +30,6 @@ mod terminal;
 use std::process::ExitCode;
 
 use abide_keeper::KeeperDir;
-use clap::Parser;
 
 use crate::args::{Args, mistyped};
 use crate::failure::{Exit, Result};
@@ -52,8 +52,9 @@ fn run() -> Result {
         return Ok(Exit::Completed);
     }
 
+    completion::answer_shell();
     let words: Vec<String> =
         std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     mistyped::refuse_unknown_option(&words)?;
-    dispatch::run(Args::parse().command)
+    dispatch::run(Args::of_this_process().command)
 }

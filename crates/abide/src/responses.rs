@@ -17,6 +17,18 @@ pub fn responses_to(page: &Page, message: Option<Id>) -> &[ResponseView] {
     responses.get(first..=first + unprompted).unwrap_or_default()
 }
 
+/// The last answer in those responses. A command such as `/compact` gets none, and its divider says what it did.
+pub fn answer_to(page: &Page, message: Option<Id>) -> Option<&str> {
+    let newest_first = || responses_to(page, message).iter().rev().filter(|response| !response.rewound);
+    if let Some(answer) = newest_first().find_map(|response| response.answer.as_deref()) {
+        return Some(answer);
+    }
+    newest_first().next()?.items.iter().rev().find_map(|item| match &item.content {
+        Content::Compaction { text } => Some(text.as_str()),
+        _ => None,
+    })
+}
+
 /// Whether the message opened the response, or was steered into it.
 fn holds_message(response: &ResponseView, message_id: Id) -> bool {
     if response.message == Some(message_id) {

@@ -2,7 +2,6 @@ import { ArrowUp, CornerDownRight, Paperclip, Pencil, X } from "lucide-react";
 import { useState } from "react";
 import type { Message, Thread } from "../api/types";
 import { submit } from "../connection/outbox";
-import { resume } from "../thread/actions";
 import { forgetTyped, useTyped } from "../thread/typed";
 import { editKey } from "../thread/typedKeys";
 import { Dialog } from "../ui/Dialog";
@@ -31,14 +30,22 @@ export function Queue({ thread: summary }: { thread: Thread }) {
     submit({ type: "edit", thread, message, changes: { position } });
   // Those that steer come first. They are on their way to the agent, and have no place in the queue.
   const steering = queue.filter((message) => message.steer).length;
+  const next = queue[0];
+  const waitsForRetry = summary.pause?.reason === "outage" || summary.pause?.reason === "usage_limit";
   return (
     <>
       {queue.length > 0 && (
         <ul className="tray queue" aria-label="Queue">
-          {queue_held && (
+          {(queue_held || waitsForRetry) && next && (
             <li>
-              <span className="grow muted">The queue is on hold.</span>
-              <button type="button" className="button" onClick={() => resume(thread)}>
+              <span className="grow muted">
+                {waitsForRetry ? "The queue waits for the paused turn." : "The queue is on hold."}
+              </span>
+              <button
+                type="button"
+                className="button"
+                onClick={() => submit({ type: "sendNow", thread, message: next.id })}
+              >
                 Send now
               </button>
             </li>

@@ -14,6 +14,7 @@ export type Call =
       | { type: "change"; changes: Schemas["Configure"] }
       | { type: "edit"; message: number; changes: Schemas["EditQueued"]; typedKey?: string }
       | { type: "withdraw"; message: number }
+      | { type: "sendNow"; message: number }
     ));
 
 /** A connection that died in its sleep fails no call by itself. */
@@ -55,6 +56,10 @@ export async function make(
     }
     case "withdraw":
       return reply(api.DELETE("/api/threads/{id}/queue/{message}", to({ message: call.message })));
+    case "sendNow":
+      return reply(
+        api.POST("/api/threads/{id}/queue/{message}/send", { ...to({ message: call.message }), body: {} }),
+      );
   }
 }
 
@@ -69,6 +74,8 @@ export function describe(call: Call): string {
       return "Stop";
     case "continue":
       return "Continue";
+    case "sendNow":
+      return "Send now";
     case "change":
       return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving").replace("dir", "folder")}`;
     case "edit":

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use http_body_util::Full;
 use hyper::body::Bytes;
-use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
+use hyper::header::{AUTHORIZATION, CONNECTION, CONTENT_TYPE, HOST, UPGRADE};
 use hyper::{Method, Request};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
-use crate::{DelegationCall, KEY_HEADER};
+use crate::{COMMAND_PROTOCOL, DelegationCall, KEY_HEADER, NewCommand};
 
 /// A request that is safe to send any number of times.
 pub struct ApiCall {
@@ -51,6 +51,12 @@ impl ApiCall {
     /// Asks for the changes to every thread's summary after `cursor`.
     pub fn summary_events(cursor: &str) -> Self {
         Self::get("/api/events?summaries=true").header("last-event-id", cursor)
+    }
+
+    /// Runs a command in a thread's directory. This call alone is not safe to repeat.
+    pub fn command(thread: &str, command: &NewCommand) -> Self {
+        let call = Self::json(Method::POST, thread_path(thread, "/exec"), command);
+        call.header(CONNECTION.as_str(), "upgrade").header(UPGRADE.as_str(), COMMAND_PROTOCOL)
     }
 
     /// Replaces the call's idempotency key with one that the user chose.

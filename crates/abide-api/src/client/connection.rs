@@ -42,6 +42,6 @@ pub async fn exchange(
     request: Request<Full<Bytes>>,
 ) -> hyper::Result<Response<Incoming>> {
     let (mut sender, connection) = http1::handshake(TokioIo::new(stream)).await?;
-    tokio::spawn(connection);
+    tokio::spawn(connection.with_upgrades());
     sender.send_request(request).await
 }

@@ -1,9 +1,11 @@
 //! Reading a reply.
 
 use http_body_util::BodyExt;
-use hyper::Response;
 use hyper::body::{Bytes, Incoming};
+use hyper::{Response, StatusCode};
+use hyper_util::rt::TokioIo;
 use serde::de::DeserializeOwned;
+use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::CallError;
 use super::events::EventStream;
@@ -13,7 +15,7 @@ use crate::{INDEXING_HEADER, OUTDATED_HEADER, VERSION_HEADER};
 pub struct Reply(pub(super) Response<Incoming>);
 
 /// The body of a reply, which may still be on its way.
-pub struct ReplyBody(Incoming);
+pub struct ReplyBody(Response<Incoming>);
 
 impl Reply {
     pub fn host_version(&self) -> Option<&str> {
@@ -32,8 +34,8 @@ impl Reply {
 
     /// Returns the body of a success, and turns a refusal into [`CallError::Refused`].
     pub async fn into_body(self) -> Result<ReplyBody, CallError> {
-        let is_success = self.0.status().is_success();
-        let body = ReplyBody(self.0.into_body());
+        let is_success = self.0.status().is_success() || self.0.status() == StatusCode::SWITCHING_PROTOCOLS;
+        let body = ReplyBody(self.0);
         if is_success {
             return Ok(body);
         }
@@ -44,7 +46,7 @@ impl Reply {
 
 impl ReplyBody {
     pub async fn bytes(self) -> Result<Bytes, CallError> {
-        match self.0.collect().await {
+        match self.0.into_body().collect().await {
             Ok(collected) => Ok(collected.to_bytes()),
             Err(_) => Err(CallError::HostGone),
         }
@@ -56,6 +58,11 @@ impl ReplyBody {
     }
 
     pub fn events(self) -> EventStream {
-        EventStream::new(self.0)
+        EventStream::new(self.0.into_body())
+    }
+
+    /// Returns the connection itself, for a reply that has switched it to another protocol.
+    pub async fn into_connection(self) -> Result<impl AsyncRead + AsyncWrite, CallError> {
+        hyper::upgrade::on(self.0).await.map(TokioIo::new).map_err(|_| CallError::HostGone)
     }
 }

@@ -6,6 +6,7 @@ use crate::stored::Settings;
 impl Thread {
     pub(super) fn change_agent(&mut self, agent: String) {
         self.agent = agent;
+        self.change_process(|process| process.is_of_former_agent = true);
         self.environment = None;
         self.model_seen = None;
         self.context = None;

@@ -19,6 +19,10 @@ pub enum UserCall {
         message: Id,
         to: usize,
     },
+    /// Has a queued message go next, in place of any work that has failed or waits to be tried again.
+    SendNow {
+        message: Id,
+    },
     Answer {
         request: Id,
         answer: Answer,
@@ -31,12 +35,17 @@ pub enum UserCall {
     /// Hands the thread to another agent, which goes on from a recap.
     ChangeAgent(String),
     Rename(String),
+    /// Gives the thread a name that stands for its id, or takes that away.
+    Name(Option<String>),
     /// Points the thread at another directory.
     Relocate(String),
     /// Says where the project of its worktree is now.
     RelocateProject(String),
     /// Ends its idle agent, for the agent's own terminal.
-    HandOver,
+    HandOver {
+        /// The ids of the background commands that the user has agreed to end with it.
+        ends_background: Vec<String>,
+    },
     /// Stops its work and puts it away with its children, or brings them back.
     Archive(bool),
     /// Archives it, and then removes it and its children for good.

@@ -45,7 +45,7 @@ impl Thread {
         }
         // The time runs from the last event and not from the start, since the handshake may have been waiting
         // for a host.
-        Some(Timer::after(self.updated_at, HANDSHAKE_MS))
+        Some(Timer::after(self.changed_at, HANDSHAKE_MS))
     }
 
     fn idle_timer(&self) -> Option<Timer> {
@@ -55,13 +55,13 @@ impl Thread {
         }
         // Such an agent is of no more use, so it is ended as soon as it is idle.
         if process.outdated || self.archived {
-            return Some(Timer::after(self.updated_at, 0));
+            return Some(Timer::after(self.changed_at, 0));
         }
         // Only a running agent fires its wake-ups.
         if self.has_own_wake_ups() {
             return None;
         }
-        Some(Timer::after(self.updated_at, IDLE_MS))
+        Some(Timer::after(self.changed_at, IDLE_MS))
     }
 
     /// Whether the open response has an input that is ready to be written, and has not been.

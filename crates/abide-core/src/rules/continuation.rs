@@ -217,9 +217,13 @@ impl Step<'_> {
     /// message never reached the model. Work that goes on by itself keeps its place ahead of the queue.
     pub(super) fn end_pause_for_new_message(&mut self) {
         let Some(pause) = self.thread.recovery.pause.clone() else { return };
-        if pause.timer.is_some() || pause.reason.needs_explicit_continue() {
-            return;
+        if pause.timer.is_none() && !pause.reason.needs_explicit_continue() {
+            self.give_way_to_message(&pause);
         }
+    }
+
+    /// Ends the pause, and gives up the work that waited in it unless the model has yet to see its message.
+    pub(super) fn give_way_to_message(&mut self, pause: &Pause) {
         if !self.thread.has_open_response() {
             self.emit(Event::ContinuationDropped);
         } else if self.thread.inbox.unsent.is_empty() {

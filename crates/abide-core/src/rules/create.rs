@@ -11,6 +11,8 @@ use crate::stored::{Event, Placement, Settings, Time, Worktree};
 #[derive(Clone, Default)]
 pub struct NewThread<'a> {
     pub id: &'a str,
+    /// It is given by a call of its own, which can be refused.
+    pub name: Option<String>,
     pub agent: &'a str,
     pub dir: &'a str,
     pub worktree: Option<Worktree>,

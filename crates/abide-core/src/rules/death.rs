@@ -45,7 +45,11 @@ impl Step<'_> {
         self.name_stray_commands(&death.strays);
         self.plan_wake_up_launch(&process, last_sign, death.died_with_host);
         if was_work_cut_off || process.ending != Some(Ending::Retired) {
-            let note = restart_note(&death, process.ending);
+            let note = if process.is_of_former_agent {
+                Note::new(Interruption::AgentChange, None)
+            } else {
+                restart_note(&death, process.ending)
+            };
             self.plan_continuation_after_death(note, last_sign, had_reached_agent);
         }
     }
@@ -217,7 +221,10 @@ impl Step<'_> {
         had_reached_agent: bool,
     ) {
         let note = &mut continuation.note;
-        if continuation.attempted {
+        if new_note.cause == Interruption::AgentChange {
+            // The continuation is the new agent's, so no attempt has failed.
+            *note = Note { background: note.background, ..new_note };
+        } else if continuation.attempted {
             // The attempt has failed, and another is needed.
             if !note.cause.is_restart() {
                 note.cause = new_note.cause;

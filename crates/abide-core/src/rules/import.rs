@@ -7,15 +7,17 @@ use crate::input::{HistoryEntry, HistoryMessage};
 use crate::refusal::Refusal;
 use crate::state::{OwnTurns, Thread};
 use crate::stored::{
-    Author, Body, Ending, Event, Level, Message, ResponseState, Run, StoppedBy, SubagentState, Time,
+    Author, Body, Ending, Event, Level, Message, Request, ResponseState, Run, StoppedBy, SubagentState, Time,
 };
 use crate::text::normalize;
 
 impl Thread {
-    /// Whether no work of abide's stands in the way of work outside it.
+    /// Whether no work of abide's, background commands aside, stands in the way of work outside it.
     fn is_at_rest(&self) -> bool {
         self.is_between_responses()
-            && !self.has_work_in_hand()
+            && !self.is_agent_working()
+            && !self.has_work_waiting()
+            && !self.work.requests.iter().any(Request::has_live_asker)
             && !self.work.has_blocking_request()
             && self.children.is_empty()
     }
@@ -49,10 +51,11 @@ impl Thread {
 
 impl Step<'_> {
     /// Ends an idle agent, so that its own terminal can have the conversation.
-    pub(super) fn hand_over(&mut self) -> Result<(), Refusal> {
+    pub(super) fn hand_over(&mut self, ends_background: &[String]) -> Result<(), Refusal> {
         if !self.thread.is_at_rest() {
             return Err(Refusal::AgentAtWork);
         }
+        self.give_up_background(ends_background)?;
         self.hand_over_wake_ups();
         self.end_agent(Ending::Retired);
         Ok(())
@@ -109,7 +112,7 @@ impl Step<'_> {
     /// Gives the event the time of the thread's last activity. Some entries come long after the response that
     /// they are filed under, and must not lengthen it.
     fn emit_backdated(&mut self, event: Event) {
-        self.emit_at(self.thread.updated_at, event);
+        self.emit_at(self.thread.changed_at, event);
     }
 
     /// A response whose work was cut off stays open for its continuation, so a turn that came in between goes into it.

@@ -54,7 +54,7 @@ impl Thread {
             return Some(self.earlier_if_all_had_died(response.began_at));
         }
         if self.children.is_empty() {
-            return Some(self.updated_at);
+            return Some(self.changed_at);
         }
         self.children_worked_until()
     }

@@ -61,6 +61,19 @@ impl Step<'_> {
         Ok(())
     }
 
+    pub(super) fn send_now(&mut self, id: Id) -> Result<(), Refusal> {
+        self.require_queued(id)?;
+        if self.thread.recovery.pause.as_ref().is_some_and(|pause| pause.reason.needs_explicit_continue()) {
+            return Err(Refusal::NeedsContinue);
+        }
+        self.emit(Event::MessageMoved { id, to: 0 });
+        self.user_acted();
+        if let Some(pause) = self.thread.recovery.pause.clone() {
+            self.give_way_to_message(&pause);
+        }
+        Ok(())
+    }
+
     fn require_queued(&self, id: Id) -> Result<&Message, Refusal> {
         self.thread.inbox.queued(id).ok_or(Refusal::NotQueued(id))
     }

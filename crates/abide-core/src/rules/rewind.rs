@@ -236,7 +236,7 @@ impl Step<'_> {
     pub(super) fn refuse_if_changing_conversation(&self, call: &UserCall) -> Result<(), Refusal> {
         let needs_conversation = matches!(
             call,
-            UserCall::Continue | UserCall::ChangeAgent(_) | UserCall::Relocate(_) | UserCall::HandOver
+            UserCall::Continue | UserCall::ChangeAgent(_) | UserCall::Relocate(_) | UserCall::HandOver { .. }
         );
         if needs_conversation && self.thread.is_changing_conversation() {
             return Err(Refusal::ChangingConversation);

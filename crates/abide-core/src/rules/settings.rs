@@ -5,7 +5,7 @@ use crate::agent::Command;
 use crate::input::{Choices, Input, Recipient, ThreadMessage};
 use crate::refusal::Refusal;
 use crate::status::ThreadState;
-use crate::stored::{Ending, Event, Mode, Settings, Worktree};
+use crate::stored::{Ending, Event, Mode, Settings, WakeUp, Worktree};
 
 impl Step<'_> {
     pub(super) fn set_settings(&mut self, settings: Settings) {
@@ -110,6 +110,9 @@ impl Step<'_> {
         }
         let text = format!("Changed agent from {} to {agent}, which goes on from a recap", self.thread.agent);
         self.add_divider(text);
+        let commands = self.thread.work.background.iter().map(|background| background.command.clone());
+        let wake_ups = self.thread.wake_ups.iter().map(WakeUp::title);
+        self.note_ended_with_agent(commands.chain(wake_ups).collect());
         self.end_agent(Ending::Retired);
         self.emit(Event::AgentChanged(agent));
         self.emit(Event::SessionDropped { recap: true });

@@ -1,6 +1,7 @@
-//! How a thread shows in a list: its title and its unread mark.
+//! How a thread shows in a list: its title, its name and its unread mark.
 
 use super::Step;
+use crate::names::{LAST_THREAD, is_valid_name, looks_like_id};
 use crate::refusal::Refusal;
 use crate::stored::Event;
 use crate::text::{headline, normalize};
@@ -20,6 +21,22 @@ impl Step<'_> {
     pub(super) fn rename(&mut self, title: &str) -> Result<(), Refusal> {
         let title = checked_title(title)?;
         self.emit(Event::Renamed(title));
+        Ok(())
+    }
+
+    /// The engine sees to it that no other thread has the name.
+    pub(super) fn set_name(&mut self, name: Option<String>) -> Result<(), Refusal> {
+        if let Some(name) = &name {
+            if !is_valid_name(name) {
+                return Err(Refusal::InvalidName);
+            }
+            if name == LAST_THREAD || looks_like_id(name) {
+                return Err(Refusal::ReservedName(name.clone()));
+            }
+        }
+        if name != self.thread.name {
+            self.emit(Event::Named(name));
+        }
         Ok(())
     }
 

@@ -16,6 +16,9 @@ pub struct Process {
     /// Whether it has to be replaced before the next message.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outdated: bool,
+    /// Whether the thread has been handed to another agent since it was launched.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_of_former_agent: bool,
     /// The mode that it last reported to be in force, which may not be the one that the user chose.
     #[serde(default, skip_serializing_if = "is_default")]
     pub running_mode: Option<Mode>,
@@ -34,6 +37,7 @@ impl Process {
             started: None,
             ready: false,
             outdated: false,
+            is_of_former_agent: false,
             running_mode: None,
             ending: None,
             garbled: 0,

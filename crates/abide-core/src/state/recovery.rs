@@ -157,7 +157,10 @@ impl Recovery {
                 let (began_at, tries) = self.attempts.outage.unwrap_or((continuation.cut_at, 0));
                 self.attempts.outage = Some((began_at, tries + 1));
             }
-            Interruption::Move | Interruption::UsageLimit | Interruption::Error => {}
+            Interruption::Move
+            | Interruption::AgentChange
+            | Interruption::UsageLimit
+            | Interruption::Error => {}
         }
     }
 

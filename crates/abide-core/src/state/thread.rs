@@ -17,6 +17,12 @@ pub struct Thread {
     pub id: String,
     #[serde(skip_serializing_if = "is_default")]
     pub title: String,
+    /// Whether it has been given its title, which would otherwise come from its first message.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) is_renamed: bool,
+    /// What the user may call it in place of its id.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub agent: String,
     #[serde(skip_serializing_if = "is_default")]
@@ -32,8 +38,15 @@ pub struct Thread {
     pub moves: Moves,
     #[serde(skip_serializing_if = "is_default")]
     pub created_at: Time,
+    /// When its conversation last went on. Lists go by this.
     #[serde(skip_serializing_if = "is_default")]
     pub updated_at: Time,
+    /// When the user last did something in that conversation.
+    #[serde(skip_serializing_if = "is_default")]
+    pub used_at: Time,
+    /// When anything last happened to its work or its agent. Timers run from this.
+    #[serde(skip_serializing_if = "is_default")]
+    pub changed_at: Time,
     #[serde(skip_serializing_if = "is_default")]
     pub last_event: Id,
 
@@ -133,6 +146,11 @@ pub struct Thread {
 impl Thread {
     pub fn next_id(&self) -> Id {
         Id(self.last_event.0 + 1)
+    }
+
+    /// Its title, unless that only repeats the start of its first message.
+    pub fn given_title(&self) -> Option<&str> {
+        self.is_renamed.then_some(&self.title)
     }
 
     /// The directory that it was started for, or what stands for that on its machine.

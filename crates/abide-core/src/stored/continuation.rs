@@ -13,6 +13,8 @@ pub enum Interruption {
     MachineRestart,
     /// The thread moved to another machine.
     Move,
+    /// The thread was handed to another agent, and the old one's background work ended with it.
+    AgentChange,
     /// Sleep, a lost network or an overloaded API.
     Outage,
     UsageLimit,
@@ -21,7 +23,10 @@ pub enum Interruption {
 
 impl Interruption {
     pub fn is_restart(self) -> bool {
-        !matches!(self, Interruption::Outage | Interruption::UsageLimit | Interruption::Error)
+        !matches!(
+            self,
+            Interruption::AgentChange | Interruption::Outage | Interruption::UsageLimit | Interruption::Error
+        )
     }
 }
 
@@ -61,6 +66,7 @@ impl Note {
             Interruption::Move => {
                 return format!("{what} on {}", self.machine.as_deref().unwrap_or_default());
             }
+            Interruption::AgentChange => "the change of agent",
             Interruption::Outage => "the model was out of reach",
             Interruption::UsageLimit => "a usage limit",
             Interruption::Error => "an error",

@@ -22,6 +22,8 @@ pub enum Event {
     /// The thread's parent has been given all that the thread has said so far.
     RunEnded,
     Renamed(String),
+    /// The thread goes by this name from now on, or by none.
+    Named(Option<String>),
     /// The thread's directory is now this one.
     Moved(String),
     WorktreeChosen(Worktree),

@@ -4,6 +4,9 @@ use utoipa::ToSchema;
 
 use super::{Ask, ChildReport, Excerpt, Id, Message, Note, Subagent, Time, is_default};
 
+/// The text of the divider before which the user wants all forgotten. It is known by this, so it never changes.
+pub const CONTEXT_CLEARED: &str = "Context cleared";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Item {
     pub id: Id,

@@ -5,23 +5,41 @@ use std::collections::BTreeMap;
 
 use pulldown_cmark::{Event, Parser, TagEnd};
 
-use super::{Content, ItemView, Page, RequestView, RosterView, ToolView};
+use super::{Content, Export, ItemView, Page, RequestView, RosterView, ToolView};
 use crate::stored::{Action, Todo, TodoState};
 
 const MARKUP_CHARS: &str = "\\`*_[]<>#|~&";
 
-impl Page {
+impl Export {
+    /// Each child's transcript follows its parent's.
     pub fn markdown(&self) -> String {
+        let mut document = self.page.markdown();
+        for child in &self.children {
+            add_paragraph(&mut document, &child.markdown());
+        }
+        document
+    }
+}
+
+impl Page {
+    fn markdown(&self) -> String {
         let thread = &self.thread;
-        let mut document = format!("# {}\n", plain(&thread.title));
-        let origin = format!("{} in {}, thread {}", thread.agent, thread.dir, thread.id);
+        let mut origin = format!("{} in {}, thread {}", thread.agent, thread.dir, thread.id);
+        let (kind, asker) = match &thread.parent {
+            Some(parent) => {
+                origin += &format!(", for thread {parent}");
+                ("Subagent: ", "Prompt")
+            }
+            None => ("", "You"),
+        };
+        let mut document = format!("# {kind}{}\n", plain(&thread.title));
         add_paragraph(&mut document, &plain(&origin));
 
         let mut subagent_names = BTreeMap::new();
         for response in &self.responses {
             let mark = if response.rewound { " (rewound)" } else { "" };
             if let Some(prompt) = &response.prompt {
-                add_paragraph(&mut document, &format!("## You{mark}\n\n{}", quoted(&prose(prompt))));
+                add_paragraph(&mut document, &format!("## {asker}{mark}\n\n{}", quoted(&prose(prompt))));
             }
             for file in &response.attachments {
                 add_paragraph(&mut document, &format!("*Attached: {}*", plain(&file.name)));

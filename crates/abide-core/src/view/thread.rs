@@ -17,6 +17,9 @@ const QUEUE_HEAD: usize = 20;
 pub struct ThreadView {
     pub id: String,
     pub title: String,
+    /// What the user has named it. A name can be given wherever its id can.
+    #[serde(default)]
+    pub name: Option<String>,
     pub agent: String,
     /// `local` is the host's own. `dir` and `agent_pid` are those on this machine.
     #[serde(default = "local")]
@@ -88,6 +91,7 @@ pub struct ThreadView {
     pub usage: UsageView,
     pub context: Option<Context>,
     pub created_at: Time,
+    /// When its conversation last went on. A restart does not change it.
     pub updated_at: Time,
 }
 
@@ -161,6 +165,7 @@ impl Viewer<'_> {
         ThreadView {
             id: thread.id.clone(),
             title: thread.title.clone(),
+            name: thread.name.clone(),
             agent: thread.agent.clone(),
             machine: thread.machine().into(),
             unreachable: unreachable(thread),

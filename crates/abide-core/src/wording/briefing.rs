@@ -123,6 +123,11 @@ impl Briefing<'_> {
                 | Interruption::MachineRestart
                 | Interruption::Move,
             ) => {}
+            Some(Interruption::AgentChange) => {
+                return format!(
+                    "{SENDER} You are taking over from another agent, whose background work has ended with it."
+                );
+            }
             Some(Interruption::Outage) => {
                 sentences.push("Your turn ended because the model's API was out of reach.")
             }

@@ -2,12 +2,14 @@
 
 mod async_questions;
 mod case;
+mod changing_agent;
 mod clock;
 mod continuing;
 mod delegation;
 mod family;
 mod folding;
 mod jobs;
+mod listing;
 mod messages;
 mod moves;
 mod pods;

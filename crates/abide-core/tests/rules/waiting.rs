@@ -1,11 +1,11 @@
 //! Failures of the model's API, which leave the agent alive.
 
-use abide_core::UserCall;
 use abide_core::agent::{Observation, Verdict};
 use abide_core::model::{Alert, FailureKind, PauseReason};
 use abide_core::view::{Settlement, ThreadState};
+use abide_core::{Refusal, UserCall};
 
-use crate::case::Case;
+use crate::case::{Case, Written};
 
 /// Lets time pass until the next input is written, and returns how many seconds that took.
 fn until_retry(case: &mut Case) -> u64 {
@@ -124,4 +124,27 @@ fn stopping_what_a_failed_response_left_running_is_no_news() {
     case.stop().exit();
     assert_eq!(case.state(), ThreadState::Failed);
     assert_eq!(case.thread.alerts(), []);
+}
+
+#[test]
+fn send_now_sends_that_message_and_does_not_retry_the_old_turn() {
+    let limit = FailureKind::UsageLimit { resets_at: None };
+    for failure in [FailureKind::Passing, limit, FailureKind::Other] {
+        let mut case = Case::working();
+        case.send("later").send("urgent").fail(failure);
+        let message = case.view().queue[1].id;
+
+        assert_eq!(case.call(UserCall::SendNow { message }).written(), Written::without_briefing("urgent"));
+        assert_eq!(case.take().complete().written(), Written::without_briefing("later"));
+        assert!(case.take().complete().wait(600).take_commands().is_empty());
+    }
+}
+
+#[test]
+fn send_now_does_not_agree_to_a_recap_in_the_users_place() {
+    let mut case = Case::working();
+    case.complete().kill().send("second").send("third").observe(Observation::SessionMissing);
+    let message = case.view().queue[0].id;
+
+    assert_eq!(case.refusal(UserCall::SendNow { message }), Refusal::NeedsContinue);
 }

@@ -129,7 +129,9 @@ fn no_agent_is_resumed_after_a_stop_or_for_an_archived_thread() {
 #[test]
 fn no_agent_is_resumed_beside_the_agents_own_terminal() {
     let mut case = idle_with_a_wake_up();
-    assert!(!case.call(UserCall::HandOver).exit().wait(100_000).is_launching());
+    assert!(
+        !case.call(UserCall::HandOver { ends_background: Vec::new() }).exit().wait(100_000).is_launching()
+    );
     assert!(case.outline().contains("Its own terminal has the conversation"));
     assert!(case.send("back").resume().complete().kill().is_launching());
 }

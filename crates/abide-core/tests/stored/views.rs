@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use crate::corpus::{History, Line, histories};
 
-const EXPECTED_VERSION: u32 = 3;
+const EXPECTED_VERSION: u32 = 4;
 /// The digest of all that the corpus gives at that version.
-const EXPECTED_DIGEST: &str = "ebccfb9b47f92697";
+const EXPECTED_DIGEST: &str = "319426d5e58c43ba";
 
 #[test]
 fn the_views_change_only_with_their_version() {

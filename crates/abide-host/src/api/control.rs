@@ -21,7 +21,7 @@ use crate::config::Config;
 use crate::environment::Environment;
 use crate::environments::login_dir;
 use crate::host::Host;
-use crate::installed::InstalledAgents;
+use crate::installed::{InstalledAgents, WantedAgent};
 use crate::repositories::worktree_of;
 use crate::store::StopFiles;
 
@@ -150,9 +150,12 @@ async fn require_installed(
         return Ok(());
     }
     let machine = host.machines.of(thread).await?;
-    let environment =
-        Environment::of_caller_or_login_shell(&machine, env, login_dir(&thread.place())).await?;
-    InstalledAgents::find(&machine, config, &environment, &thread.dir).await?.command_of(agent).map(drop)
+    let place = thread.place();
+    let shell_dir = login_dir(&place);
+    let mut environment = Environment::of_caller_or_login_shell(&machine, env, shell_dir).await?;
+    let wanted = WantedAgent { name: Some(&agent.name), dir: &thread.dir, shell_dir };
+    let installed = InstalledAgents::find_widening_path(&machine, config, &mut environment, wanted).await?;
+    installed.command_of(agent).map(drop)
 }
 
 /// Lets a held thread go on as it would have by itself. It does nothing to any other.

@@ -19,7 +19,7 @@ use crate::checkouts::choose_worktree_beside;
 use crate::environment::Environment;
 use crate::environments::login_dir;
 use crate::host::Host;
-use crate::installed::InstalledAgents;
+use crate::installed::{InstalledAgents, WantedAgent};
 use crate::repositories::{dir_is_gone, inspect_folder, repository_of};
 
 /// A snapshot is given up on after 10 s.
@@ -56,8 +56,9 @@ pub async fn fork(
     }
 
     let machine = host.machines.of(&origin).await?;
-    let environment =
-        Environment::of_caller_or_login_shell(&machine, env, login_dir(&origin.place())).await?;
+    let origin_place = origin.place();
+    let shell_dir = login_dir(&origin_place);
+    let mut environment = Environment::of_caller_or_login_shell(&machine, env, shell_dir).await?;
     let ForkPlan { fork, response, settings, snapshot } = plan(&host, origin_number, &origin, &new).await?;
     if new.shown.is_some_and(|shown| shown != response) {
         return Err(Code::Conflict
@@ -66,7 +67,10 @@ pub async fn fork(
     }
     let config = host.config.load().await?;
     let agent = config.agent(&fork.conversation.agent)?;
-    InstalledAgents::find(&machine, &config, &environment, origin.project()).await?.command_of(&agent)?;
+    let wanted = WantedAgent { name: Some(&agent.name), dir: origin.project(), shell_dir };
+    InstalledAgents::find_widening_path(&machine, &config, &mut environment, wanted)
+        .await?
+        .command_of(&agent)?;
     let chosen = agent.check_choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?;
     let settings = Settings {
         model: chosen.model.or(settings.model),

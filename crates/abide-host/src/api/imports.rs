@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_api::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
+use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImport, WithEnv};
 use abide_core::problem::Code;
 use abide_core::{Thread, UserCall};
 use abide_machine::FindTerminal;
@@ -67,13 +67,13 @@ pub async fn import_more(
 
 /// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal.
 #[utoipa::path(
-    post, path = "/api/threads/{id}/handover", params(ThreadPath), request_body = WithEnv,
+    post, path = "/api/threads/{id}/handover", params(ThreadPath), request_body = NewHandover,
     responses((status = OK, body = Handover))
 )]
 pub async fn hand_over(
     State(host): State<Arc<Host>>,
     Path(path): Path<ThreadPath>,
-    Json(body): Json<WithEnv>,
+    Json(body): Json<NewHandover>,
 ) -> ApiResult<Json<Handover>> {
     let (number, thread) = host.store.find(path.id).await?;
     if !thread.is_local() {
@@ -112,7 +112,8 @@ pub async fn hand_over(
     };
     let terminal_args = host.machines.local.ask(request).await?;
 
-    host.store.change(move |engine, now| engine.call(now, number, vec![UserCall::HandOver], None)).await?;
+    let call = UserCall::HandOver { ends_background: body.ends_background };
+    host.store.change(move |engine, now| engine.call(now, number, vec![call], None)).await?;
     let has_let_go = |thread: &Thread| thread.process.is_none() && !thread.has_job_before_launch();
     if !host.store.wait_until_thread(number, HANDOVER_PATIENCE, has_let_go).await {
         return Err(Code::Conflict

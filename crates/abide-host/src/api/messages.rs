@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use abide_agents::Feature;
-use abide_api::{Accepted, EditQueued, NewAnswer, NewMessage};
+use abide_api::{Accepted, EditQueued, NewAnswer, NewMessage, WithEnv};
 use abide_core::model::{Choices, Draft, Id};
 use abide_core::{Refusal, UserCall};
 use axum::Json;
@@ -71,6 +71,28 @@ pub async fn edit(
         calls.push(UserCall::Move { message, to });
     }
     Ok(Json(call(&host, number, calls, key, None).await?))
+}
+
+/// Has a queued message go next, and lets a held queue go on.
+///
+/// A turn that has failed, or waits to be tried again, is given up. One that is running is not interrupted.
+#[utoipa::path(
+    post, path = "/api/threads/{id}/queue/{message}/send", params(ThreadPath, ("message" = Id, Path), CallKey),
+    request_body = WithEnv, responses((status = OK, body = Accepted))
+)]
+pub async fn send_now(
+    State(host): State<Arc<Host>>,
+    Path((id, message)): Path<(String, Id)>,
+    key: CallKey,
+    Json(WithEnv { env }): Json<WithEnv>,
+) -> Reply {
+    let (number, thread) = host.store.find(id).await?;
+    let key = key.with_content(("send now", &thread.id, message));
+    let callers = env.clone().map(Environment::from);
+    let agent = agent_of(&host, &thread).await?;
+    host.histories.import_for_call(number, &thread, &agent, callers.as_ref()).await?;
+    let offered = OfferedEnvironment::new(env, &thread, thread.needs_new_agent());
+    Ok(Json(call(&host, number, vec![UserCall::SendNow { message }], key, offered).await?))
 }
 
 /// Takes a message out of the queue.

@@ -16,7 +16,7 @@ pub const MAX_LIMIT: usize = 1000;
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct ThreadPath {
-    /// A thread's id, or enough of its start.
+    /// A thread's name, its id, or enough of the start of that.
     pub id: String,
 }
 

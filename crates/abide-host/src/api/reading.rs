@@ -4,11 +4,12 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use abide_agents::Catalog;
-use abide_api::{ThreadList, ThreadPage};
+use abide_api::ThreadPage;
 use abide_core::model::Id;
 use abide_core::problem::{Code, Result};
-use abide_core::view::{ItemView, Page, Place, Viewer};
-use abide_journal::ListPlace;
+use abide_core::view::{Export, ItemView, Place, Viewer};
+use abide_engine::Views;
+use abide_journal::ThreadNumber;
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::header::CONTENT_TYPE;
@@ -21,51 +22,17 @@ use super::params::{MAX_LIMIT, ThreadPath, check_limit};
 use crate::host::Host;
 
 /// This is quicker than axum's `Json`, which writes each small piece through a general buffer.
-fn json_response(view: &impl Serialize) -> Response {
+pub(super) fn json_response(view: &impl Serialize) -> Response {
     let json = serde_json::to_vec(view).expect("views are plain data");
     ([(CONTENT_TYPE, "application/json")], json).into_response()
 }
 
-fn parse_place<T: FromStr>(asked: Option<String>, otherwise: T) -> Result<T> {
+pub(super) fn parse_place<T: FromStr>(asked: Option<String>, otherwise: T) -> Result<T> {
     let Some(text) = asked else { return Ok(otherwise) };
     let unknown = |_| {
         Code::Invalid.problem(format!("{text:?} is no place to page from"), "pass what the last page gave")
     };
     text.parse().map_err(unknown)
-}
-
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct ListQuery {
-    /// 50 by default, and 1000 at most.
-    limit: Option<usize>,
-    /// The `next` of the page before.
-    after: Option<String>,
-    /// Lists the archived threads, and no others.
-    archived: Option<bool>,
-}
-
-/// A page of threads: those that need the user first, and then the newest.
-#[utoipa::path(get, path = "/api/threads", params(ListQuery), responses((status = OK, body = ThreadList)))]
-pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>) -> ApiResult<Response> {
-    let limit = check_limit(query.limit)?;
-    let after = parse_place(query.after, ListPlace::START)?;
-    host.store.until_all_heard().await;
-    let listed = host.store.read(move |views| {
-        // The one place more than was asked for shows whether there is a next page.
-        let places = views.reader.list(query.archived.unwrap_or_default(), after, limit + 1)?;
-        let next = (places.len() > limit).then(|| places[limit - 1].to_string());
-        let mut threads = Vec::new();
-        for place in places.iter().take(limit) {
-            match views.view(place.thread, false, |viewer, thread| viewer.summary(thread)) {
-                Ok(summary) => threads.push(summary),
-                // One damaged thread must not hide the rest. `abide check` names it.
-                Err(problem) => tracing::error!("cannot list a thread: {problem}"),
-            }
-        }
-        Ok(json_response(&ThreadList { threads, next, cursor: views.reader.cursor()?.to_string() }))
-    });
-    Ok(listed.await?)
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -150,10 +117,10 @@ pub struct ExportQuery {
     json: Option<bool>,
 }
 
-/// The whole transcript as one document.
+/// The whole transcript as one document, with those of its delegated subagents.
 #[utoipa::path(
     get, path = "/api/threads/{id}/export", params(ThreadPath, ExportQuery),
-    responses((status = OK, content((String = "text/markdown"), (Page = "application/json"))))
+    responses((status = OK, content((String = "text/markdown"), (Export = "application/json"))))
 )]
 pub async fn export(
     State(host): State<Arc<Host>>,
@@ -161,18 +128,24 @@ pub async fn export(
     Query(query): Query<ExportQuery>,
 ) -> ApiResult<Response> {
     let exported = host.store.read_thread(path.id, move |views, number| {
-        let whole = views.view(number, true, |viewer, thread| {
-            let viewer = Viewer { lists_rewound: true, ..viewer };
-            let mut whole = viewer.page(thread, Place::END, MAX_LIMIT, false);
-            while let Some(older) = whole.older.take() {
-                whole.prepend(viewer.page(thread, parse_place(Some(older), Place::END)?, MAX_LIMIT, false));
-            }
-            Result::Ok(whole)
-        })??;
+        let whole = export_of(views, number)?;
         if query.json == Some(true) {
             return Ok(json_response(&whole));
         }
         Ok(([(CONTENT_TYPE, "text/markdown; charset=utf-8")], whole.markdown()).into_response())
     });
     Ok(exported.await?)
+}
+
+fn export_of(views: Views, number: ThreadNumber) -> Result<Export> {
+    let page = views.view(number, true, |viewer, thread| {
+        let viewer = Viewer { lists_rewound: true, ..viewer };
+        let mut whole = viewer.page(thread, Place::END, MAX_LIMIT, false);
+        while let Some(older) = whole.older.take() {
+            whole.prepend(viewer.page(thread, parse_place(Some(older), Place::END)?, MAX_LIMIT, false));
+        }
+        Result::Ok(whole)
+    })??;
+    let children = views.reader.children(number)?.into_iter().map(|child| export_of(views, child));
+    Ok(Export { page, children: children.collect::<Result<_>>()? })
 }

@@ -34,7 +34,7 @@ struct Found {
     is_indexing: bool,
 }
 
-/// The newest prompts, messages, tool calls and outputs that hold the words.
+/// The newest prompts, messages, tool calls and outputs that hold the words, after the titles that do.
 ///
 /// If some text has yet to be indexed, the reply has the header `abide-indexing: true`.
 #[utoipa::path(
@@ -89,7 +89,9 @@ fn find(reader: Reader, query: &str, limit: usize) -> Result<Found> {
 }
 
 fn describe(hit: Hit) -> SearchHit {
-    let Hit { state: thread, response, item, at, snippet: Snippet { before, matched, after }, .. } = hit;
+    let Hit {
+        state: thread, response, item, in_title, at, snippet: Snippet { before, matched, after }, ..
+    } = hit;
     SearchHit {
         rewound: thread.rewinds.rewound.contains(response),
         project: thread.project_name(),
@@ -99,6 +101,7 @@ fn describe(hit: Hit) -> SearchHit {
         snippet: format!("{before}{matched}{after}"),
         response,
         item,
+        in_title,
         at,
         before,
         matched,

@@ -22,7 +22,7 @@ use crate::config::Config;
 use crate::environment::Environment;
 use crate::environments::login_dir;
 use crate::host::Host;
-use crate::installed::{AgentChoice, InstalledAgents};
+use crate::installed::{AgentChoice, InstalledAgents, WantedAgent};
 use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
 
 /// Agents get 5 s to obey a stop, 5 s more to end, and their commands a little after that.
@@ -57,9 +57,11 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     } else {
         (host.machines.reach(&place.machine_id()).await?, login_dir(&place))
     };
-    let environment = Environment::of_caller_or_login_shell(&machine, env.clone(), shell_dir).await?;
+    let mut environment = Environment::of_caller_or_login_shell(&machine, env.clone(), shell_dir).await?;
     let project = place.project_name();
-    let mut installed = InstalledAgents::find(&machine, &config, &environment, &project).await?;
+    let wanted = WantedAgent { name: new.agent.as_deref(), dir: &project, shell_dir };
+    let mut installed =
+        InstalledAgents::find_widening_path(&machine, &config, &mut environment, wanted).await?;
     if is_in_pod {
         installed = installed.into_guess();
     }
@@ -91,6 +93,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     let accepted = accept(&host, offered, move |engine, now| {
         let new = abide_core::NewThread {
             id: &id,
+            name: new.name,
             agent: &agent.name,
             dir: &place.dir,
             worktree: place.worktree,
@@ -161,7 +164,7 @@ async fn require_same_kubeconfig(
     Err(Code::Setup.problem(message, "name its `kubeconfig` in config.toml"))
 }
 
-/// Changes the thread's settings or title, or archives it.
+/// Changes the thread's settings, title or name, or archives it.
 #[utoipa::path(
     patch, path = "/api/threads/{id}", params(ThreadPath, CallKey), request_body = Configure,
     responses((status = OK, body = Accepted))
@@ -174,9 +177,12 @@ pub async fn configure(
 ) -> Reply {
     let (number, thread) = host.store.find(path.id).await?;
     let key = key.with_content(("configure", &thread.id, &body));
-    let Configure { model, effort, mode, title, dir, archived } = body;
+    let Configure { model, effort, mode, title, name, dir, archived } = body;
     let mut calls = Vec::new();
     calls.extend(title.map(UserCall::Rename));
+    if let Some(name) = name {
+        calls.push(UserCall::Name(if name.is_empty() { None } else { Some(name) }));
+    }
     calls.extend(archived.map(UserCall::Archive));
     if let Some(dir) = dir {
         calls.push(relocation(&host, &thread, dir).await?);

@@ -14,9 +14,10 @@ use abide_machine::{AgentTools, FindFolderCode, KeeperId, Machine, PrepareAgent,
 use crate::agent::Agent;
 use crate::config::Config;
 use crate::environment::Environment;
+use crate::environments::login_dir;
 use crate::histories::Resuming;
 use crate::host::Host;
-use crate::installed::InstalledAgents;
+use crate::installed::{InstalledAgents, WantedAgent};
 use crate::repositories::{dir_is_gone, in_main_checkout, inspect_folder};
 use crate::{cannot_start, crash};
 
@@ -66,9 +67,11 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
         return Err(dir_is_gone(thread, &thread.dir));
     }
 
-    let environment = host.environments.for_launch(number, thread).await?;
+    let mut environment = host.environments.for_launch(number, thread).await?;
+    let place = thread.place();
+    let wanted = WantedAgent { name: Some(&agent.name), dir: &thread.dir, shell_dir: login_dir(&place) };
+    let installed = InstalledAgents::find_widening_path(machine, config, &mut environment, wanted).await?;
     let record = environment.record(machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
-    let installed = InstalledAgents::find(machine, config, &environment, &thread.dir).await?;
     let mut launching = Launching {
         host,
         machine,

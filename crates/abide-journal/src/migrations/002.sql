@@ -72,3 +72,14 @@ CREATE TABLE usage (
     cost_usd REAL NOT NULL,
     PRIMARY KEY (thread, id)
 ) STRICT, WITHOUT ROWID;
+
+-- What a thread is looked up by, besides its id. `given_title` is null unless the thread has been renamed.
+ALTER TABLE threads ADD COLUMN name TEXT;
+ALTER TABLE threads ADD COLUMN given_title TEXT;
+ALTER TABLE threads ADD COLUMN project TEXT;
+ALTER TABLE threads ADD COLUMN used_at INTEGER;
+-- These stand in until each thread has been rebuilt.
+UPDATE threads SET project = coalesce(state ->> '$.worktree.project', state ->> '$.dir'), used_at = updated_at
+WHERE json_valid(state);
+CREATE UNIQUE INDEX threads_named ON threads (name) WHERE name IS NOT NULL;
+CREATE INDEX threads_renamed ON threads (given_title) WHERE given_title IS NOT NULL;

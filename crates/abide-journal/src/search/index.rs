@@ -11,7 +11,7 @@ use crate::sql::{Sql, int, unsigned};
 use crate::{Batch, Journal, Result, ThreadNumber};
 
 /// Raise this whenever the same text would give other words, and all is then indexed anew.
-const SEARCH_VERSION: u32 = 1;
+const SEARCH_VERSION: u32 = 2;
 /// How much text is indexed in one step.
 const SLICE_BYTES: usize = 256 << 10;
 /// Each text takes some work, however short it is.

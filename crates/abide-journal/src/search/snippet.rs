@@ -19,12 +19,7 @@ impl Snippet {
     /// It is cut around the first place where `text` has the term.
     pub(super) fn around(term: &Term, text: &str) -> Self {
         let text = &*normalize(text);
-        let parts_of_words = || tokens::words(text).flat_map(|word| humps(text, word));
-        let found = find(text, tokens::words(text), &term.as_typed)
-            .or_else(|| find(text, tokens::words(text), &term.in_parts))
-            .or_else(|| find(text, parts_of_words(), &term.in_parts));
-
-        let Range { start, end } = found.unwrap_or_default();
+        let Range { start, end } = find_term(term, text).unwrap_or_default();
         let end = end.min(text.floor_char_boundary(start + AFTER_BYTES));
         let from = text.floor_char_boundary(start.saturating_sub(BEFORE_BYTES));
         let to = text.floor_char_boundary(end + AFTER_BYTES);
@@ -36,6 +31,14 @@ impl Snippet {
             after: format!("{}{}", on_one_line(end..to).trim_end(), ellipsis(to < text.len())),
         }
     }
+}
+
+/// Where a normalized text first has the term.
+pub(super) fn find_term(term: &Term, text: &str) -> Option<Range<usize>> {
+    let parts_of_words = || tokens::words(text).flat_map(|word| humps(text, word));
+    find(text, tokens::words(text), &term.as_typed)
+        .or_else(|| find(text, tokens::words(text), &term.in_parts))
+        .or_else(|| find(text, parts_of_words(), &term.in_parts))
 }
 
 /// Where the `wanted` words first follow each other among the `places` of `text`. The last may be unfinished.

@@ -9,8 +9,24 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 /// A longer word is data, such as base64, and is known by its start.
 const TOKEN_BYTES: usize = 64;
 
+/// The text as a reader would see it, with each character in one form.
 pub fn normalize(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() || is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
+    let text = without_escape_sequences(text);
+    if text.is_ascii() || is_nfc(&text) { text } else { text.nfc().collect::<String>().into() }
+}
+
+fn without_escape_sequences(text: &str) -> Cow<'_, str> {
+    if !text.contains('\x1b') {
+        return text.into();
+    }
+    let mut plain = String::with_capacity(text.len());
+    // Each line is stripped by itself, so that a sequence which never ends takes no more than its line.
+    for line in text.split('\n') {
+        plain.extend(anstream::adapter::strip_str(line));
+        plain.push('\n');
+    }
+    plain.pop();
+    plain.into()
 }
 
 /// In a script with no spaces, and among emoji, each character is a word, and a query is a phrase of them.
@@ -22,16 +38,13 @@ fn stands_alone(c: char) -> bool {
     )
 }
 
-/// Where each word of a normalized text is. A terminal's colour code is no part of one.
+/// Where each word of a normalized text is.
 pub fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut chars = text.char_indices().peekable();
     let joins = |c: char| c.is_alphanumeric() || is_combining_mark(c);
     std::iter::from_fn(move || {
         loop {
             match chars.next()? {
-                (_, '\x1b') if chars.next_if(|(_, c)| *c == '[').is_some() => {
-                    chars.find(|(_, c)| !matches!(c, '0'..='9' | ';'));
-                }
                 (start, c) if stands_alone(c) => return Some(start..start + c.len_utf8()),
                 (start, c) if c.is_alphanumeric() => {
                     while chars.next_if(|(_, c)| joins(*c) && !stands_alone(*c)).is_some() {}

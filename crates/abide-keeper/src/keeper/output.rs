@@ -1,15 +1,16 @@
-//! What the agent prints: stdout goes to the log, and of stderr a tail is kept. Both are masked first.
+//! What the agent prints: stdout goes to the log, and stderr to a log of its own. Both are masked first.
 
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::agent::Agent;
 use crate::lines::LineFramer;
 use crate::log::Log;
 use crate::mask::Mask;
 use crate::nonblocking::read_ready;
+use crate::text_log::TextLog;
 
 const TAIL_BYTES: usize = 4096;
 
@@ -21,17 +22,19 @@ pub struct Output {
     stdout_mask: Mask,
     framer: LineFramer,
     stderr_mask: Mask,
-    /// The last bytes of stderr.
+    stderr_log: Option<TextLog>,
+    /// The last bytes of stderr, which are reported with the exit.
     tail: Vec<u8>,
     tail_file: File,
 }
 
 impl Output {
-    pub fn new(secrets: &[String], tail_file: &Path) -> io::Result<Self> {
+    pub fn new(secrets: &[String], tail_file: &Path, stderr_log: Option<PathBuf>) -> io::Result<Self> {
         Ok(Self {
             stdout_mask: Mask::new(secrets),
             framer: LineFramer::default(),
             stderr_mask: Mask::new(secrets),
+            stderr_log: stderr_log.map(TextLog),
             tail: Vec::new(),
             tail_file: File::create(tail_file)?,
         })
@@ -49,11 +52,15 @@ impl Output {
     pub fn read_stderr(&mut self, agent: &mut Agent, buffer: &mut [u8]) -> usize {
         let bytes = read_ready(&mut agent.stderr, buffer);
         let masked = self.stderr_mask.pass(bytes);
-        self.keep_tail(&masked);
+        self.keep_stderr(&masked);
         bytes.len()
     }
 
-    fn keep_tail(&mut self, bytes: &[u8]) {
+    fn keep_stderr(&mut self, bytes: &[u8]) {
+        if let Some(log) = &self.stderr_log {
+            // The agent's work does not depend on this log, so a full disk may lose a part of it.
+            let _ = log.append(bytes);
+        }
         let skipped = bytes.len().saturating_sub(TAIL_BYTES);
         self.tail.extend_from_slice(&bytes[skipped..]);
         let excess = self.tail.len().saturating_sub(TAIL_BYTES);
@@ -78,7 +85,7 @@ impl Output {
         self.framer.feed(&held_stdout, abide_sys::now_ms(), &mut log.unwritten);
         self.framer.finish(abide_sys::now_ms(), &mut log.unwritten);
         let held_stderr = self.stderr_mask.finish();
-        self.keep_tail(&held_stderr);
+        self.keep_stderr(&held_stderr);
         String::from_utf8_lossy(&self.tail).into_owned()
     }
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use abide_core::problem::Result;
 use abide_keeper::frame::Frame;
 use abide_keeper::protocol::{Cause, Hello, Order};
-use abide_keeper::{KeeperDir, Reader};
+use abide_keeper::{KeeperDir, LogText, Reader};
 use serde::{Deserialize, Serialize};
 
 use super::KeeperId;
@@ -72,6 +72,19 @@ impl ReadDeadKeeper {
     pub(crate) fn serve(self, serving: &Serving) -> Result<DeadKeepersLog> {
         let keeper_dir = self.keeper.dir(serving.home);
         Ok(DeadKeepersLog { bytes: keeper_dir.read_log(self.position)?, stderr: keeper_dir.stderr() })
+    }
+}
+
+/// Gives what a thread's agents have printed on stderr: all that is kept, or what has come since `from`.
+#[derive(Serialize, Deserialize)]
+pub struct ReadAgentLog {
+    pub thread: String,
+    pub from: Option<u64>,
+}
+
+impl ReadAgentLog {
+    pub(crate) fn serve(self, serving: &Serving) -> Result<LogText> {
+        Ok(serving.home.agent_log(&self.thread).read(self.from)?)
     }
 }
 

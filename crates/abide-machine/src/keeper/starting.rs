@@ -134,6 +134,7 @@ impl StartKeeper {
             revive,
             memo: self.memo,
             patience,
+            stderr_log: Some(serving.home.agent_log(self.keeper.thread()).0),
         };
         let mut command = Command::new(&serving.home.program);
         command.arg("keeper").arg(keeper_dir.dir()).current_dir("/").env_clear().envs(bare_environment());

@@ -15,14 +15,14 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use self::outcome::outcome_of;
+pub(super) use self::outcome::outcome_of;
 use super::answer::answer_call;
 use super::calling_agent::is_run_by_agent;
 use crate::args::Waiting;
 use crate::client::Client;
 use crate::client::subscription::{Subscription, ThreadEvent};
 use crate::failure::{Exit, Failure, Result};
-use crate::responses::responses_to;
+use crate::responses::answer_to;
 use crate::terminal::dialog::Intent;
 use crate::terminal::format::short_id;
 use crate::terminal::input::Input;
@@ -185,18 +185,17 @@ impl Follower<'_> {
 }
 
 fn print_answer(page: &Page, message: Option<Id>) -> io::Result<()> {
-    let mut in_conversation = responses_to(page, message).iter().rev().filter(|response| !response.rewound);
-    if let Some(answer) = in_conversation.find_map(|response| response.answer.as_ref()) {
+    if let Some(answer) = answer_to(page, message) {
         writeln!(io::stdout(), "{}", clean(answer).trim_end())?;
     }
     Ok(())
 }
 
-fn host_stopped() -> Failure {
+pub(super) fn host_stopped() -> Failure {
     Exit::NeedsUser.because("the host was stopped", "`abide host start` continues the work")
 }
 
-fn timed_out(thread: &str) -> Failure {
+pub(super) fn timed_out(thread: &str) -> Failure {
     Exit::TimedOut.because("timed out; the work goes on", format!("`abide wait {}`", short_id(thread)))
 }
 

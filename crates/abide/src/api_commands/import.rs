@@ -3,10 +3,12 @@
 use std::io;
 
 use abide_api::client::{ApiCall, thread_path};
-use abide_api::{CallerEnv, Conversation, Handover, Imported, NewImport, WithEnv};
+use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImport, WithEnv};
+use abide_core::view::ThreadView;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::background::confirm_end_of;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::terminal::format::{ago, count, home_relative, short_id};
@@ -31,8 +33,14 @@ pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> 
     }
 }
 
-pub async fn open_in_agent(client: &Client, thread: &str) -> Result {
-    let handover: Handover = client.call(&post_with_env(&thread_path(thread, "/handover"))).await?;
+pub async fn open_in_agent(client: &Client, thread: &str, has_agreed: bool) -> Result {
+    let ThreadView { agent, mut background, .. } = client.thread(thread).await?;
+    // The agent's own terminal takes the wake-ups over.
+    background.retain(|entry| !entry.is_wake_up);
+    confirm_end_of(&background, &agent, has_agreed)?;
+    let ends_background = background.into_iter().map(|command| command.id).collect();
+    let body = NewHandover { ends_background, env: Some(CallerEnv::of_this_process()) };
+    let handover: Handover = client.call(&ApiCall::post(thread_path(thread, "/handover"), &body)).await?;
     let Some(CallerEnv(variables)) = handover.env else {
         return Err(Exit::Failed.because("the host is older than this command", "run `abide host restart`"));
     };

@@ -77,6 +77,15 @@ pub fn absolute_dir(dir: &Path) -> Result<String> {
     Ok(path_as_text(&dir)?.into())
 }
 
+/// As with scp, a colon before any slash ends a machine's name. A directory here that has such a name still counts.
+pub fn dir_on_any_machine(dir: &Path) -> Result<String> {
+    let names_machine = |text: &&str| text.split_once(':').is_some_and(|(name, _)| !name.contains('/'));
+    match dir.to_str().filter(names_machine) {
+        Some(elsewhere) if !dir.exists() => Ok(elsewhere.into()),
+        _ => absolute_dir(dir),
+    }
+}
+
 pub fn names_stdin(path: &Path) -> bool {
     path == Path::new(STDIN) || path == Path::new("/dev/stdin")
 }

@@ -1,20 +1,25 @@
 //! `list`.
 
 use abide_api::ThreadList;
-use abide_api::client::ApiCall;
+use abide_api::client::{ApiCall, escape};
 use abide_core::view::ThreadView;
 
+use super::input::dir_on_any_machine;
+use crate::args::List;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::terminal::thread_table::{nest, table};
 use crate::terminal::window::line_width;
 use crate::terminal::{print, print_json};
 
-pub async fn run(client: &Client, archived: bool, json: bool) -> Result {
-    let threads = fetch_all(client, archived).await?;
-    if json {
+pub async fn run(client: &Client, args: List) -> Result {
+    let filters = filters_in(&args)?;
+    let threads = fetch_matching(client, args.archived, &filters).await?;
+    if args.json {
         print_json(&threads)?;
-    } else if threads.is_empty() && archived {
+    } else if threads.is_empty() && !filters.is_empty() {
+        eprintln!("No thread matches.");
+    } else if threads.is_empty() && args.archived {
         eprintln!("No thread is archived.");
     } else if threads.is_empty() {
         eprintln!("No threads yet. Start one with `abide run \"…\"`.");
@@ -24,8 +29,24 @@ pub async fn run(client: &Client, archived: bool, json: bool) -> Result {
     Ok(Exit::Completed)
 }
 
+/// The filters as a part of a query.
+fn filters_in(args: &List) -> Result<String> {
+    let dir = args.dir.as_deref().map(dir_on_any_machine).transpose()?;
+    let mut filters = String::new();
+    for (name, value) in [("state", &args.state), ("agent", &args.agent), ("dir", &dir)] {
+        if let Some(value) = value {
+            filters += &format!("&{name}={}", escape(value));
+        }
+    }
+    Ok(filters)
+}
+
 pub(super) async fn fetch_all(client: &Client, archived: bool) -> Result<Vec<ThreadView>> {
-    let first_page = format!("/api/threads?limit=1000&archived={archived}");
+    fetch_matching(client, archived, "").await
+}
+
+async fn fetch_matching(client: &Client, archived: bool, filters: &str) -> Result<Vec<ThreadView>> {
+    let first_page = format!("/api/threads?limit=1000&archived={archived}{filters}");
     let mut path = first_page.clone();
     let mut threads = Vec::new();
     loop {

@@ -3,6 +3,7 @@
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, Configure, Continue, Stop};
 
+use super::background::confirm_end_of;
 use super::calling_agent::check_mode;
 use super::{configure, submit};
 use crate::args::Settings;
@@ -20,9 +21,16 @@ pub async fn continue_thread(
     thread: &str,
     agent: Option<String>,
     settings: Settings,
+    has_agreed: bool,
 ) -> Result {
     let Settings { model, effort, mode } = settings;
     check_mode(client, mode.as_ref()).await?;
+    if let Some(new_agent) = &agent {
+        let thread = client.thread(thread).await?;
+        if thread.agent != *new_agent {
+            confirm_end_of(&thread.background, &thread.agent, has_agreed)?;
+        }
+    }
     let body = Continue { agent, model, effort, mode, env: Some(CallerEnv::of_this_process()) };
     submit(client, ApiCall::post(thread_path(thread, "/continue"), &body)).await
 }

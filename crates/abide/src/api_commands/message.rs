@@ -9,7 +9,7 @@ use abide_api::{Accepted, CallerEnv, NewFork, NewMessage, NewThread, UploadId, U
 use super::agreeing::call_with_agreement;
 use super::calling_agent::{check_mode, forbid_to_agents, mode_for_new_thread};
 use super::follow::{self, Purpose};
-use super::input::{AttachedFile, MessageInput, absolute_dir};
+use super::input::{AttachedFile, MessageInput, dir_on_any_machine};
 use super::print_notes;
 use crate::args::{self, Message, Settings, StartOptions};
 use crate::client::Client;
@@ -37,6 +37,7 @@ pub(super) fn new_thread(client: &Client, start: &StartOptions, settings: &Setti
     }
     Ok(NewThread {
         dir: dir_on_any_machine(start.dir.as_deref().unwrap_or(Path::new(".")))?,
+        name: start.name.clone(),
         machine: start.on.clone(),
         worktree: start.worktree,
         trust: start.trust,
@@ -47,15 +48,6 @@ pub(super) fn new_thread(client: &Client, start: &StartOptions, settings: &Setti
         env: Some(CallerEnv::of_this_process()),
         ..NewThread::default()
     })
-}
-
-/// As with scp, a colon before any slash ends a machine's name. A directory here that has such a name still counts.
-fn dir_on_any_machine(dir: &Path) -> Result<String> {
-    let names_machine = |text: &&str| text.split_once(':').is_some_and(|(name, _)| !name.contains('/'));
-    match dir.to_str().filter(names_machine) {
-        Some(elsewhere) if !dir.exists() => Ok(elsewhere.into()),
-        _ => absolute_dir(dir),
-    }
 }
 
 pub async fn send(client: &Client, thread: &str, message: Message, steer: bool) -> Result {

@@ -1,7 +1,7 @@
 //! `queue`.
 
 use abide_api::client::{ApiCall, Method, thread_path};
-use abide_api::{EditQueued, ThreadPage};
+use abide_api::{CallerEnv, EditQueued, ThreadPage, WithEnv};
 
 use super::input::read_prompt;
 use super::submit;
@@ -23,6 +23,9 @@ pub async fn run(client: &Client, thread: &str, edit: Option<QueueEdit>) -> Resu
             // The user counts from 1, and the API from 0.
             let body = EditQueued { prompt: None, position: Some(position as usize - 1) };
             ApiCall::new(Method::PATCH, path_of(message), &body)
+        }
+        QueueEdit::Send { message } => {
+            ApiCall::post(path_of(message) + "/send", &WithEnv { env: Some(CallerEnv::of_this_process()) })
         }
         QueueEdit::Remove { message } => ApiCall::new(Method::DELETE, path_of(message), &()),
     };

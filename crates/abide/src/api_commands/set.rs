@@ -17,14 +17,20 @@ use crate::terminal::style::{BOLD, DIM, paint};
 use crate::terminal::text::fit;
 use crate::terminal::window::line_width;
 
-pub async fn run(client: &Client, thread: &str, dir: Option<PathBuf>, settings: Settings) -> Result {
+pub async fn run(
+    client: &Client,
+    thread: &str,
+    name: Option<String>,
+    dir: Option<PathBuf>,
+    settings: Settings,
+) -> Result {
     let Settings { model, effort, mode } = settings;
-    if dir.is_none() && model.is_none() && effort.is_none() && mode.is_none() {
+    if name.is_none() && dir.is_none() && model.is_none() && effort.is_none() && mode.is_none() {
         return show_settings(client, thread).await;
     }
     let dir = dir.as_deref().map(absolute_dir).transpose()?;
     check_mode(client, mode.as_ref()).await?;
-    configure(client, thread, Configure { dir, model, effort, mode, ..Configure::default() }).await
+    configure(client, thread, Configure { name, dir, model, effort, mode, ..Configure::default() }).await
 }
 
 async fn show_settings(client: &Client, id: &str) -> Result {

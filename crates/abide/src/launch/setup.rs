@@ -1,5 +1,7 @@
 //! What a command has to know of the host's own rules in order to start or replace one.
 
+use std::collections::BTreeMap;
+
 use abide_api::Variables;
 use abide_host::config::Config;
 use abide_host::{Home, port};
@@ -16,6 +18,16 @@ pub fn create_home() -> Result<()> {
 pub fn check_config() -> Result<()> {
     Config::load(&Home::find()?.config)?;
     Ok(())
+}
+
+/// The names of the configured agents, each with those of its modes.
+pub fn modes_by_agent() -> Result<BTreeMap<String, Vec<String>>> {
+    let mut modes = BTreeMap::new();
+    for agent in Config::load(&Home::find()?.config)?.agents() {
+        let names = agent.protocol.capabilities().modes.iter().map(ToString::to_string).collect();
+        modes.insert(agent.name, names);
+    }
+    Ok(modes)
 }
 
 /// Fails if the next host could not listen on `wanted`. The port that the home already uses passes, since

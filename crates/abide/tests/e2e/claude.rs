@@ -225,8 +225,10 @@ fn slash_commands_run_and_compaction_is_a_divider() {
     let sandbox = sandbox();
     let thread = &sandbox.start("remember the pelican");
     assert!(sandbox.ok(&["send", thread, "/context"]).contains("Context Usage"));
-    sandbox.ok(&["send", thread, "/compact"]);
-    sandbox.ok(&["send", thread, "/clear"]);
+    sandbox.model.replies([text("A pelican it is.")]);
+    sandbox.ok(&["send", thread, "which bird?"]);
+    assert_eq!(sandbox.ok(&["send", thread, "/compact"]), "Conversation compacted");
+    assert_eq!(sandbox.ok(&["send", thread, "/clear"]), "Context cleared");
     let shown = sandbox.show(thread);
     let dividers: Vec<_> =
         items(&shown).filter(|item| item["drawn"] == "divider").map(|item| &item["text"]).collect();

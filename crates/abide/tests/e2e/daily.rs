@@ -1,14 +1,17 @@
 //! What makes abide a place for everyday work.
 
+mod background;
 mod changes;
 mod data;
 mod environment;
 mod formats;
 mod import;
+mod naming;
 pub mod outside;
 mod real_projects;
 mod search;
 mod service;
+mod tools;
 mod usage;
 mod worktrees;
 

@@ -44,6 +44,20 @@ fn a_device_works_over_a_restart_until_it_is_revoked_which_ends_its_streams() {
 }
 
 #[test]
+fn a_device_gets_neither_a_threads_variables_nor_a_command_with_them() {
+    let sandbox = sandbox();
+    let thread = sandbox.ok(&["run", "--detach", "--agent", "demo", "go"]);
+    let (_, phone) = pair(&sandbox, &sandbox.http());
+    let environment = format!("/api/threads/{thread}/environment");
+
+    assert_eq!(sandbox.http().get(&environment).status, 200);
+    assert_eq!(phone.get(&environment).status, 403);
+    let upgrading = phone.with("Upgrade", "abide-command");
+    let ran = upgrading.call("POST", &format!("/api/threads/{thread}/exec"), &json!({"command": ["env"]}));
+    assert_eq!(ran.status, 403);
+}
+
+#[test]
 fn the_public_url_is_let_in_and_no_other_name() {
     let sandbox = sandbox();
     sandbox.configure("public_url = 'https://Desk.example.test:443/'");

@@ -154,8 +154,3 @@ fn check_finds_a_view_that_differs_and_one_damaged_thread_blocks_no_other() {
     sandbox.ok(&["send", &sound, "more"]);
     assert_eq!(outline(&sandbox.show(&sound)).len(), 6);
 }
-
-#[test]
-fn completions_are_printed() {
-    assert!(sandbox().ok(&["completions", "bash"]).contains("--steer"));
-}

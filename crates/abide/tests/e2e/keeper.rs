@@ -40,6 +40,7 @@ impl TestKeeper {
             revive: vec!["/bin/sh".into(), "-c".into(), "echo revived >> revived.log".into()],
             memo: "a memo".into(),
             patience,
+            stderr_log: None,
         };
         let mut command = sandbox.command(&["keeper"]);
         command.arg(keeper_dir.dir());

@@ -21,6 +21,21 @@ fn an_export_has_all_of_a_thread_and_no_output_breaks_out_of_its_fence() {
 }
 
 #[test]
+fn an_export_has_the_work_of_the_threads_children() {
+    let sandbox = repository();
+    sandbox.model.replies([testkit::model::delegate("Reviewer", "claude")]);
+    sandbox.model.replies_as("Reviewer", [testkit::model::bash("echo $((6 * 7)) findings")]);
+    let thread = &sandbox.start("have it reviewed");
+    sandbox.ok(&["wait", thread]);
+
+    let markdown = sandbox.ok(&["export", thread]);
+    let (_, childs_part) = markdown.split_once("\n# Subagent: Reviewer\n").expect(&markdown);
+    assert!(childs_part.contains("42 findings"), "{markdown}");
+    let child = &sandbox.json(&["export", thread, "--json"])["children"][0];
+    assert_eq!(*child, sandbox.show(child["id"].as_str().unwrap()));
+}
+
+#[test]
 fn deleting_a_thread_leaves_no_byte_of_it_in_the_home_and_no_mark_on_the_rest() {
     let sandbox = repository();
     let other = &sandbox.start("the other one");

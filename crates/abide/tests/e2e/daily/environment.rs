@@ -167,3 +167,20 @@ fn an_agent_that_stops_and_starts_the_host_is_told_to_restart_it_and_works_on() 
     assert_eq!(calls[1]["state"], "completed");
     assert!(items(&shown).all(|item| item["kind"] != "restart"));
 }
+
+#[test]
+fn from_cron_the_agent_is_found_through_the_login_shell_or_the_error_says_where_it_looked() {
+    let sandbox = crate::sandbox();
+    let from_cron = |args: &[&str]| {
+        let mut command = sandbox.program(ABIDE, args);
+        Running::start(command.env("PATH", "/cron/bin:/usr/bin:/bin")).finish()
+    };
+
+    assert_eq!(from_cron(&["run", "go"]).ok(), "ack");
+    let thread = sandbox.json(&["list", "--json"])[0]["id"].as_str().unwrap().to_owned();
+    sandbox.ok(&["host", "stop"]);
+    assert_eq!(from_cron(&["send", &thread, "more"]).ok(), "ack");
+
+    let (login_dir, _) = sandbox.env["PATH"].split_once(':').unwrap();
+    from_cron(&["run", "--agent", "codex", "go"]).fails(1, &["PATH", "/cron/bin", login_dir]);
+}

@@ -1,0 +1,19 @@
+//! The words that can stand for a thread.
+
+/// It stands for the thread that the user last used in the project at hand.
+pub const LAST_THREAD: &str = "last";
+pub const MAX_NAME_CHARS: usize = 64;
+/// abide prints at least this much of an id.
+const SHORT_ID_CHARS: usize = 8;
+
+/// Whether `text` has the form of an id as abide prints one. No name has, so a printed id always means its own thread.
+pub fn looks_like_id(text: &str) -> bool {
+    text.len() >= SHORT_ID_CHARS && text.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+/// A name needs no quotes in a shell, and cannot be taken for an option.
+pub(crate) fn is_valid_name(name: &str) -> bool {
+    name.starts_with(char::is_alphanumeric)
+        && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
+        && name.chars().count() <= MAX_NAME_CHARS
+}

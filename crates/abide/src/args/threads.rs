@@ -1,0 +1,43 @@
+//! Which of a command's arguments stand for threads.
+
+use std::time::Duration;
+
+use super::{Command, Diff, Fork, Move};
+
+impl Command {
+    /// Each has to be listed here, or it could not be `last`.
+    pub fn threads_mut(&mut self) -> Vec<&mut String> {
+        match self {
+            Command::Send { thread, .. }
+            | Command::Stop { thread, .. }
+            | Command::Continue { thread, .. }
+            | Command::Queue { thread, .. }
+            | Command::Set { thread, .. }
+            | Command::Open { thread, .. }
+            | Command::Path { thread }
+            | Command::Exec { thread, .. }
+            | Command::Commit { thread, .. }
+            | Command::Export { thread, .. }
+            | Command::Delete { thread, .. }
+            | Command::Rename { thread, .. }
+            | Command::Archive { thread, .. } => vec![thread],
+            Command::Show(args) => vec![&mut args.thread],
+            Command::Answer(args) => vec![&mut args.thread],
+            Command::Rewind(args) => vec![&mut args.thread],
+            Command::Fork(args) => vec![&mut args.thread],
+            Command::Wait { threads, .. } => threads.iter_mut().collect(),
+            Command::Diff(Diff { thread, against, .. }) => [thread].into_iter().chain(against).collect(),
+            Command::Logs { thread, .. } | Command::Move(Move { thread, .. }) => Vec::from_iter(thread),
+            _ => Vec::new(),
+        }
+    }
+
+    /// How long the user will wait for the threads that it names.
+    pub fn timeout(&self) -> Option<Duration> {
+        match self {
+            Command::Send { message, .. } | Command::Fork(Fork { message, .. }) => message.waiting.timeout,
+            Command::Wait { waiting, .. } => waiting.timeout,
+            _ => None,
+        }
+    }
+}
