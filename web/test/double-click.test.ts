@@ -9,6 +9,7 @@ import { holdCalls, Writes } from "./support/network";
 import {
   askColour,
   busyThread,
+  failedThreadWithBackgroundWork,
   NOTES,
   plantHook,
   threadWithRequests,
@@ -526,5 +527,21 @@ scene(
     await tab.choose("Thread actions", "Move to another machine…");
     await twice("Move", tab.button("Move to local"), { writes: ["POST threads/move"] });
     await gone(tab.page.getByRole("link", { name: "On big", exact: true }));
+  },
+);
+
+scene(
+  "a hand-over that ends work is not agreed to by the click that asks for it",
+  ["Continue with another agent", "End it and hand over"],
+  async ({ stage, tab, twice }) => {
+    await stage.installCodex();
+    await stage.abide("host", "restart");
+    await tab.open(await failedThreadWithBackgroundWork(stage));
+    await twice("Continue with another agent", await inMenu(tab, "Hand over", "Continue with codex"), {
+      shown: () => tab.dialog.waitFor(),
+      writes: [],
+    });
+    await twice("End it and hand over", tab.button("End it and hand over"), { writes: CONTINUE });
+    await expectText(tab.transcript).toMatch(/^go Worked for .* Scout stopped.* ack/);
   },
 );

@@ -3,7 +3,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::state::Thread;
-use crate::stored::{Id, Pause, PauseReason, ResponseState};
+use crate::stored::{Id, Pause, PauseReason, ResponseState, Subagent};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -112,18 +112,41 @@ impl Thread {
         self.pause_of_child()
     }
 
-    /// The first pause of a child that only the user can end.
+    /// The id of the child whose pause the user sees. It is `None` if they see the thread's own, or none.
+    pub(crate) fn child_behind_pause(&self) -> Option<&str> {
+        if self.held || self.recovery.pause.is_some() {
+            return None;
+        }
+        let (entry, _) = self.first_paused_child()?;
+        Some(&entry.id)
+    }
+
     fn pause_of_child(&self) -> Option<Pause> {
+        let (entry, pause) = self.first_paused_child()?;
+        let text = format!("The subagent {} (thread {:.8}): {}", entry.name, entry.id, pause.text);
+        Some(Pause { text, ..pause.clone() })
+    }
+
+    /// The first child with a pause that only the user can end, and that pause.
+    fn first_paused_child(&self) -> Option<(&Subagent, &Pause)> {
         for entry in &self.children {
             if let Some(child) = &entry.child
                 && let Some(pause) = &child.pause
                 && pause.timer.is_none()
             {
-                let text = format!("The subagent {} (thread {:.8}): {}", entry.name, entry.id, pause.text);
-                return Some(Pause { text, ..pause.clone() });
+                return Some((entry, pause));
             }
         }
         None
+    }
+
+    /// Whether its last turn has failed, and only the user can make it go on. Its subagents may still be at work.
+    pub(crate) fn is_halted_by_failure(&self) -> bool {
+        self.has_failed()
+            && !self.has_turn_or_delivery()
+            && !self.has_work_waiting()
+            && !self.stop.is_under_way()
+            && !self.is_changing_conversation()
     }
 
     /// The ids of its open requests, and of those of its children.

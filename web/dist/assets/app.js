@@ -1878,6 +1878,9 @@ var isBusy = ({ state }) => state === "working" || state === "waiting" || state 
 function hasWorkToStop(thread) {
 	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
 }
+function canContinue({ state, turn_failed }) {
+	return state === "paused" || state === "failed" || turn_failed === true;
+}
 // src/transcript/Quote.tsx
 var QUOTED = 300;
 /** Shows in a dialog which response it is about. */
@@ -3192,7 +3195,7 @@ function relocate({ id, dir, machine }) {
 }
 /** What can be done to a thread as it stands, for its menu and the palette. */
 function actionsOn(thread, agent, canMove) {
-	const { id, state, archived, last_rewind } = thread;
+	const { id, archived, last_rewind } = thread;
 	const rename = () => promptFor({
 		title: "Rename the thread",
 		initial: thread.title,
@@ -3200,7 +3203,7 @@ function actionsOn(thread, agent, canMove) {
 	});
 	const offersMove = canMove && !archived && !thread.moving;
 	return [
-		(state === "paused" || state === "failed") && {
+		canContinue(thread) && {
 			label: "Continue",
 			icon: Play,
 			run: () => resume(id)
@@ -7557,6 +7560,74 @@ function Row({ work, onStop }) {
 		})
 	] });
 }
+// src/thread/HandOver.tsx
+/** The menu that gives a thread to another agent. It asks first if some work would end with the old agent. */
+function HandOver({ thread, isChild }) {
+	const [agentToConfirm, setAgentToConfirm] = import_react.useState();
+	const others = useAgentsBeside(thread).filter(({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo");
+	if (others.length === 0) return null;
+	const choose = (agent) => {
+		if (thread.background.length > 0 || Boolean(thread.native_subagents?.length)) setAgentToConfirm(agent);
+		else resume(thread.id, agent);
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
+		trigger: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			className: "button",
+			children: ["Hand over ", /* @__PURE__ */ import_jsx_runtime.jsx(ChevronDown, {})]
+		}),
+		actions: others.map(({ name }) => ({
+			label: `Continue with ${name}`,
+			detail: isChild ? `The subagent ${thread.title} goes on from a recap` : "It goes on from a recap",
+			run: () => choose(name)
+		}))
+	}), agentToConfirm && /* @__PURE__ */ import_jsx_runtime.jsx(Confirmation, {
+		thread,
+		agent: agentToConfirm,
+		onClose: () => setAgentToConfirm(void 0)
+	})] });
+}
+function Confirmation({ thread, agent, onClose }) {
+	const { id, background, native_subagents = [] } = thread;
+	const handOver = () => {
+		resume(id, agent);
+		onClose();
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: `Hand over to ${agent}?`,
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", { children: [
+				"This work ends with ",
+				thread.agent,
+				":"
+			] }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+				className: "named ending-work",
+				"aria-label": "Work that ends",
+				children: [background.map((work) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+					work.is_wake_up ? "The wake-up" : "The command",
+					" ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("code", { children: work.command })
+				] }, work.id)), native_subagents.map((name, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: ["The subagent ", /* @__PURE__ */ import_jsx_runtime.jsx("b", { children: name })] }, index))]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button danger",
+					onClick: handOver,
+					children: "End it and hand over"
+				})]
+			})
+		]
+	});
+}
 // src/thread/Halt.tsx
 /** These reasons have a title, since their own text may not say what kind of pause it is, or that it is a choice. */
 var TITLES = {
@@ -7567,17 +7638,16 @@ var TITLES = {
 };
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 function Halt({ thread }) {
-	return thread.state === "paused" || thread.state === "failed" ? /* @__PURE__ */ import_jsx_runtime.jsx(HaltCard, { thread }) : null;
+	return canContinue(thread) ? /* @__PURE__ */ import_jsx_runtime.jsx(HaltCard, { thread }) : null;
 }
 function HaltCard({ thread }) {
-	const { id, state, pause } = thread;
-	const agents = useAgentsBeside(thread);
+	const { id, pause } = thread;
+	const halted = useHaltedThread(thread);
 	const isInPod = useIsCluster(machineOf(thread));
 	const { error } = useFolder(pause?.reason === "cannot_start" && !isInPod ? thread.dir : void 0, thread.machine);
 	const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
-	const others = agents.filter(({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo");
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
-		className: `halt card ${state}`,
+		className: `halt card ${pause ? "paused" : "failed"}`,
 		"aria-label": pause ? "Paused" : "Failed",
 		children: [
 			pause ? /* @__PURE__ */ import_jsx_runtime.jsx(CirclePause, {}) : /* @__PURE__ */ import_jsx_runtime.jsx(CircleExclamationPoint, {}),
@@ -7604,18 +7674,10 @@ function HaltCard({ thread }) {
 						onClick: () => relocate(thread),
 						children: "Find the folder…"
 					}),
-					others.length > 0 && !isLost && /* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
-						trigger: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
-							type: "button",
-							className: "button",
-							children: ["Hand over ", /* @__PURE__ */ import_jsx_runtime.jsx(ChevronDown, {})]
-						}),
-						actions: others.map(({ name }) => ({
-							label: `Continue with ${name}`,
-							detail: "It goes on from a recap",
-							run: () => resume(id, name)
-						}))
-					}),
+					halted && !isLost && /* @__PURE__ */ import_jsx_runtime.jsx(HandOver, {
+						thread: halted,
+						isChild: halted.id !== id
+					}, halted.id),
 					/* @__PURE__ */ import_jsx_runtime.jsx("button", {
 						type: "button",
 						className: "button primary",
@@ -7626,6 +7688,14 @@ function HaltCard({ thread }) {
 			})
 		]
 	}, pause?.reason);
+}
+/** The thread whose own pause or failure this one shows: itself, or a delegated subagent at any depth. */
+function useHaltedThread(thread) {
+	return useList(({ threads }) => {
+		let halted = thread;
+		while (halted?.pause?.child) halted = threads[halted.pause.child];
+		return halted;
+	});
 }
 function Countdown({ pause: { continues_at, resets_at } }) {
 	const now = useNow();

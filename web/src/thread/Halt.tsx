@@ -1,13 +1,15 @@
-import { ChevronDown, CircleAlert, CirclePause } from "lucide-react";
+import { CircleAlert, CirclePause } from "lucide-react";
 import { Refusal } from "../api/client";
-import { useAgentsBeside, useFolder } from "../api/queries";
+import { useFolder } from "../api/queries";
 import type { Schemas, Thread } from "../api/types";
 import { useNow } from "../connection/clock";
 import { machineOf, useIsCluster } from "../machines/machines";
+import { useList } from "../threads/list";
 import { duration, moment } from "../ui/format";
-import { Menu } from "../ui/Menu";
 import { Worded } from "../ui/Worded";
 import { relocate, resume, stop } from "./actions";
+import { HandOver } from "./HandOver";
+import { canContinue } from "./work";
 
 /** These reasons have a title, since their own text may not say what kind of pause it is, or that it is a choice. */
 const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
@@ -20,24 +22,25 @@ const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 export function Halt({ thread }: { thread: Thread }) {
   // The card asks the thread's machine for its agents, which just opening a thread should not do.
-  return thread.state === "paused" || thread.state === "failed" ? <HaltCard thread={thread} /> : null;
+  return canContinue(thread) ? <HaltCard thread={thread} /> : null;
 }
 
 function HaltCard({ thread }: { thread: Thread }) {
-  const { id, state, pause } = thread;
-  const agents = useAgentsBeside(thread);
+  const { id, pause } = thread;
+  const halted = useHaltedThread(thread);
   const isInPod = useIsCluster(machineOf(thread));
   const { error } = useFolder(
     pause?.reason === "cannot_start" && !isInPod ? thread.dir : undefined,
     thread.machine,
   );
   const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
-  const others = agents.filter(
-    ({ name, installed, protocol }) => installed && name !== thread.agent && protocol !== "demo",
-  );
   return (
     // Continue agrees to what the reason says, so each reason gets new buttons, which the gesture guard holds back.
-    <section key={pause?.reason} className={`halt card ${state}`} aria-label={pause ? "Paused" : "Failed"}>
+    <section
+      key={pause?.reason}
+      className={`halt card ${pause ? "paused" : "failed"}`}
+      aria-label={pause ? "Paused" : "Failed"}
+    >
       {pause ? <CirclePause /> : <CircleAlert />}
       <div className="grow">
         <b>{pause ? (TITLES[pause.reason] ?? "Paused") : "The turn failed"}</b>
@@ -55,26 +58,22 @@ function HaltCard({ thread }: { thread: Thread }) {
             Find the folder…
           </button>
         )}
-        {others.length > 0 && !isLost && (
-          <Menu
-            trigger={
-              <button type="button" className="button">
-                Hand over <ChevronDown />
-              </button>
-            }
-            actions={others.map(({ name }) => ({
-              label: `Continue with ${name}`,
-              detail: "It goes on from a recap",
-              run: () => resume(id, name),
-            }))}
-          />
-        )}
+        {halted && !isLost && <HandOver key={halted.id} thread={halted} isChild={halted.id !== id} />}
         <button type="button" className="button primary" onClick={() => resume(id)}>
           Continue
         </button>
       </div>
     </section>
   );
+}
+
+/** The thread whose own pause or failure this one shows: itself, or a delegated subagent at any depth. */
+function useHaltedThread(thread: Thread): Thread | undefined {
+  return useList(({ threads }) => {
+    let halted: Thread | undefined = thread;
+    while (halted?.pause?.child) halted = threads[halted.pause.child];
+    return halted;
+  });
 }
 
 function Countdown({ pause: { continues_at, resets_at } }: { pause: Schemas["PauseView"] }) {

@@ -26,7 +26,7 @@ import { promptFor } from "../ui/TextPrompt";
 import { Delete } from "./Delete";
 import { exportThread } from "./export";
 import { openThread } from "./OpenThread";
-import { hasWorkToStop, isBusy } from "./work";
+import { canContinue, hasWorkToStop, isBusy } from "./work";
 
 export const stop = (thread: string, part?: Schemas["Stop"]) => submit({ type: "stop", thread, part });
 
@@ -50,7 +50,7 @@ export function relocate({ id, dir, machine }: Thread) {
 
 /** What can be done to a thread as it stands, for its menu and the palette. */
 export function actionsOn(thread: Thread, agent: Agent | undefined, canMove: boolean): Action[] {
-  const { id, state, archived, last_rewind } = thread;
+  const { id, archived, last_rewind } = thread;
   const rename = () =>
     promptFor({
       title: "Rename the thread",
@@ -59,7 +59,7 @@ export function actionsOn(thread: Thread, agent: Agent | undefined, canMove: boo
     });
   const offersMove = canMove && !archived && !thread.moving;
   const actions: (Action | false | null | undefined)[] = [
-    (state === "paused" || state === "failed") && { label: "Continue", icon: Play, run: () => resume(id) },
+    canContinue(thread) && { label: "Continue", icon: Play, run: () => resume(id) },
     hasWorkToStop(thread) && {
       label: "Stop all work",
       icon: Square,

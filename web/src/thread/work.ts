@@ -8,3 +8,7 @@ export const isBusy = ({ state }: Thread) =>
 export function hasWorkToStop(thread: Thread): boolean {
   return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
 }
+
+export function canContinue({ state, turn_failed }: Thread): boolean {
+  return state === "paused" || state === "failed" || turn_failed === true;
+}

@@ -58,9 +58,10 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "text/useExcerpt.tsx": { shows: ["Show the start", "Show more", "Download all"] },
   "thread/Background.tsx": { changes: ["Stop a command", "Stop the wake-ups"] },
   "thread/Delete.tsx": { changes: ["Delete"], shows: ["Cancel"] },
-  "thread/Halt.tsx": {
-    changes: ["Stop while paused", "Continue with another agent", "Continue"],
-    shows: ["Find the folder…", "Hand over"],
+  "thread/Halt.tsx": { changes: ["Stop while paused", "Continue"], shows: ["Find the folder…"] },
+  "thread/HandOver.tsx": {
+    changes: ["Continue with another agent", "End it and hand over"],
+    shows: ["Hand over", "Cancel"],
   },
   "thread/Leftovers.tsx": { changes: ["Use as a message", "Discard"] },
   "thread/ThreadBar.tsx": { shows: ["Changes", "Thread actions"] },

@@ -1,6 +1,6 @@
 // Threads in the states that several tests start from.
 
-import { bash, hold, type Stage, say, subagent, tool } from "./stage";
+import { bash, fail, hold, type Stage, say, subagent, tool } from "./stage";
 
 /** A thread whose turn goes on until the test releases "work". */
 export async function busyThread(stage: Stage, ...queued: string[]): Promise<string> {
@@ -77,5 +77,20 @@ export async function threadWithThreeResponses(stage: Stage): Promise<string> {
   await stage.settled(thread);
   await stage.abide("send", thread, "make two");
   await stage.abide("send", thread, "make three");
+  return thread;
+}
+
+/** A thread whose turn has failed, while its subagent Scout and the command `sleep 600` go on in the background. */
+export async function failedThreadWithBackgroundWork(stage: Stage): Promise<string> {
+  stage.allow("Bash");
+  const scout = { description: "Scout", prompt: "You are Scout.", subagent_type: "general-purpose" };
+  await stage.repliesAs("Scout", [hold("scouting")]);
+  await stage.replies(
+    [tool("Bash", { command: "sleep 600", run_in_background: true })],
+    [tool("Agent", { ...scout, run_in_background: true })],
+    [fail(501)],
+  );
+  const thread = await stage.start("go");
+  await stage.reached("scouting");
   return thread;
 }

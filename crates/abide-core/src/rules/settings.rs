@@ -4,8 +4,22 @@ use super::Step;
 use crate::agent::Command;
 use crate::input::{Choices, Input, Recipient, ThreadMessage};
 use crate::refusal::Refusal;
+use crate::state::Thread;
 use crate::status::ThreadState;
 use crate::stored::{Ending, Event, Mode, Settings, WakeUp, Worktree};
+
+impl Thread {
+    fn can_change_agent(&self) -> bool {
+        if self.has_turn_or_delivery() || self.work.has_blocking_request() {
+            return false;
+        }
+        // Subagents must not keep the user from replacing an agent that cannot go on. Native ones end with it.
+        if self.is_halted_by_failure() || self.recovery.pause.is_some() {
+            return true;
+        }
+        !self.is_agent_working() && self.state() != ThreadState::Working
+    }
+}
 
 impl Step<'_> {
     pub(super) fn set_settings(&mut self, settings: Settings) {
@@ -102,10 +116,7 @@ impl Step<'_> {
         if self.thread.agent == agent {
             return Ok(());
         }
-        let is_busy = self.thread.is_agent_working()
-            || self.thread.work.has_blocking_request()
-            || self.thread.state() == ThreadState::Working;
-        if is_busy {
+        if !self.thread.can_change_agent() {
             return Err(Refusal::AgentAtWork);
         }
         let text = format!("Changed agent from {} to {agent}, which goes on from a recap", self.thread.agent);

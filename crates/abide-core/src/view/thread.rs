@@ -64,6 +64,9 @@ pub struct ThreadView {
     /// What the agent is doing, where no item shows it.
     pub activity: Option<String>,
     pub pause: Option<PauseView>,
+    /// Whether its last turn has failed and can be continued. While its subagents work, so does the thread.
+    #[serde(default)]
+    pub turn_failed: bool,
     /// The process that the keeper started.
     pub agent_pid: Option<u32>,
     pub model: Option<String>,
@@ -87,6 +90,9 @@ pub struct ThreadView {
     /// The subagents that were started outside any turn.
     pub roster: Option<RosterView>,
     pub background: Vec<BackgroundView>,
+    /// The names of the native subagents that are at work. Like `background`, they end with the agent.
+    #[serde(default)]
+    pub native_subagents: Vec<String>,
     /// With that of its delegated subagents, and without what a fork inherited.
     pub usage: UsageView,
     pub context: Option<Context>,
@@ -140,6 +146,9 @@ pub struct PauseView {
     pub resets_at: Option<Time>,
     /// When the thread continues by itself. Stopping it cancels that.
     pub continues_at: Option<Time>,
+    /// Set if the pause is a delegated subagent's: the id of its thread, whose own pause may name a further one.
+    #[serde(default)]
+    pub child: Option<String>,
 }
 
 /// A shell or a monitor that runs beside the agent's turns, or a wake-up that it has scheduled.
@@ -190,6 +199,7 @@ impl Viewer<'_> {
             settled: thread.settled(),
             activity: activity(thread),
             pause: pause(thread),
+            turn_failed: thread.is_halted_by_failure(),
             agent_pid: started.map(|started| started.pid),
             model: thread.model_seen.clone().or(thread.settings.model.clone()),
             effort: thread.settings.effort.clone(),
@@ -201,6 +211,7 @@ impl Viewer<'_> {
             queue_held: thread.inbox.is_queue_held && !thread.inbox.queue.is_empty(),
             roster: if roster.subagents.is_empty() { None } else { Some(roster) },
             background: background(thread),
+            native_subagents: thread.work.subagents.iter().map(|entry| entry.name.clone()).collect(),
             usage: thread.usage.into(),
             context: thread.context,
             created_at: thread.created_at,
@@ -261,7 +272,9 @@ fn alert(thread: &Thread) -> Option<AlertView> {
 
 fn pause(thread: &Thread) -> Option<PauseView> {
     let Pause { reason, text, resets_at, timer } = thread.shown_pause()?;
-    Some(PauseView { reason, text, resets_at, continues_at: timer.map(|timer| timer.due_at) })
+    let continues_at = timer.map(|timer| timer.due_at);
+    let child = thread.child_behind_pause().map(String::from);
+    Some(PauseView { reason, text, resets_at, continues_at, child })
 }
 
 fn running_mode(thread: &Thread) -> Option<Mode> {

@@ -128,6 +128,36 @@ fn continuing_a_parent_reaches_a_paused_grandchild_and_leaves_a_stopped_child_st
 }
 
 #[test]
+fn a_pause_names_the_child_that_it_comes_from_unless_the_parent_has_one_of_its_own() {
+    const LIMIT: FailureKind = FailureKind::UsageLimit { resets_at: None };
+    let child_behind_pause = |case: &Case| case.view().pause.unwrap().child;
+    let mut family = Family::with(1);
+    family.spawn(1, "grandchild");
+    family.on(2, |grandchild| grandchild.fail(LIMIT));
+    assert_eq!(child_behind_pause(&family[0]), Some(family[1].view().id));
+    assert_eq!(child_behind_pause(&family[1]), Some(family[2].view().id));
+    assert_eq!(child_behind_pause(&family[2]), None);
+
+    family.on(0, |parent| parent.fail(LIMIT));
+    assert_eq!(child_behind_pause(&family[0]), None);
+}
+
+#[test]
+fn a_parent_whose_turn_has_failed_goes_on_with_either_agent_while_its_child_works() {
+    for call in [UserCall::Continue, UserCall::ChangeAgent("third".into())] {
+        let mut family = Family::with(1);
+        family.on(0, |parent| parent.fail(FailureKind::Other));
+        assert_eq!(family[0].state(), ThreadState::Working);
+        assert!(family[0].view().turn_failed);
+
+        family.on(0, |parent| parent.call(call));
+        assert!(!family[0].view().turn_failed);
+        assert_eq!(family[0].response(0).state, ResponseState::Working);
+        assert_eq!(family.first_entry().state, SubagentState::Working);
+    }
+}
+
+#[test]
 fn a_steer_ends_a_wait() {
     let mut family = Family::with(1);
     family[0].steer("hurry");

@@ -1,5 +1,5 @@
 use abide_core::agent::{Command, Observation};
-use abide_core::model::{Ending, FailureKind, PauseReason};
+use abide_core::model::{Ending, FailureKind, PauseReason, SubagentState};
 use abide_core::view::ThreadState;
 use abide_core::{Input, Refusal, UserCall};
 
@@ -126,6 +126,28 @@ fn another_agent_takes_over_at_once_from_a_recap_and_the_transcript_shows_the_ch
         format!(">go | so far | !boom | {change} | (Continued after a usage limit) | =Working")
     );
     assert_eq!(case.refusal(UserCall::ChangeAgent("third".into())), Refusal::AgentAtWork);
+}
+
+#[test]
+fn an_agent_that_cannot_go_on_is_replaced_though_its_subagent_works_and_that_ends_with_it() {
+    for failure in [FailureKind::Other, FailureKind::UsageLimit { resets_at: None }] {
+        let mut case = Case::working();
+        case.spawn("scout", true).fail(failure);
+        assert_eq!(case.view().native_subagents, ["SCOUT"]);
+
+        let briefing =
+            case.call(UserCall::ChangeAgent("other".into())).exit().start().expect_briefing(&["<recap>"]);
+        assert!(!briefing.contains("resume"), "{briefing}");
+        assert_eq!(case.take().complete().state(), ThreadState::Idle);
+        assert_eq!(case.roster().subagents[0].state, SubagentState::Stopped);
+    }
+}
+
+#[test]
+fn an_agent_whose_turn_has_ended_well_is_not_replaced_while_its_subagent_works() {
+    let mut case = Case::working();
+    case.spawn("scout", true).complete();
+    assert_eq!(case.refusal(UserCall::ChangeAgent("other".into())), Refusal::AgentAtWork);
 }
 
 #[test]
