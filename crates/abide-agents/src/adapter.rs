@@ -122,7 +122,7 @@ pub enum HistoryPlace {
 /// What an agent offers in one directory, as it last said.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Catalog {
-    pub models: Vec<Listing>,
+    pub models: Vec<ModelListing>,
     /// Sent as a message that starts with `/` and the name.
     pub commands: Vec<Listing>,
 }
@@ -138,6 +138,24 @@ impl Listing {
 
     pub(crate) fn new(name: &str, description: &str) -> Self {
         Self { name: name.into(), description: headline(description, Self::DESCRIPTION_CHARS) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct ModelListing {
+    pub name: String,
+    pub description: String,
+    /// Set where `name` is an alias: the name by which a thread reports the model once it has run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub full_name: Option<String>,
+    /// The efforts that it takes, which may be none. It is left out if the agent did not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub efforts: Option<Vec<String>>,
+}
+
+impl From<Listing> for ModelListing {
+    fn from(Listing { name, description }: Listing) -> Self {
+        Self { name, description, full_name: None, efforts: None }
     }
 }
 

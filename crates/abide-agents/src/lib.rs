@@ -44,7 +44,9 @@ mod record;
 
 pub use accounts::{AccountVariables, of_unknown_agent as account_variables_of_unknown_agent};
 pub use acp::AcpDeputy;
-pub use adapter::{Adapter, Catalog, Files, HistoryPlace, Listing, OpenTurn, Output, SavedInputs};
+pub use adapter::{
+    Adapter, Catalog, Files, HistoryPlace, Listing, ModelListing, OpenTurn, Output, SavedInputs,
+};
 pub use built_in::{BUILT_IN, BuiltIn};
 pub use capabilities::{Capabilities, Feature, SignInCheck};
 pub use deputy::{Deputy, DeputyAnswer};

@@ -4341,37 +4341,83 @@ function Preview({ file }) {
 		picture: data
 	});
 }
+// src/composer/useFiles.ts
+async function findFiles([, folder, q]) {
+	const query = {
+		machine: folder.machine,
+		thread: folder.thread,
+		dir: folder.path,
+		q
+	};
+	const { files } = await reply(api.GET("/api/files", { params: { query } }));
+	return {
+		folder,
+		text: q,
+		files
+	};
+}
+/** The folder's files whose paths have `text` in them. Until the host has answered, its last answer is narrowed. */
+function useFiles(folder, text) {
+	const { data, error, isLoading } = useSWR(folder && text !== void 0 ? [
+		"files",
+		folder,
+		text
+	] : null, findFiles, { keepPreviousData: true });
+	if (!folder || text === void 0 || error) return {
+		paths: [],
+		isSearching: false
+	};
+	if (!(data?.folder.path === folder.path && data.folder.machine === folder.machine)) return {
+		paths: [],
+		isSearching: isLoading
+	};
+	if (data.text === text) return {
+		paths: data.files,
+		isSearching: false
+	};
+	const paths = data.files.filter((path) => path.toLowerCase().includes(text.toLowerCase()));
+	const isHopeless = data.files.length === 0 && text.startsWith(data.text);
+	return {
+		paths,
+		isSearching: isLoading && !isHopeless
+	};
+}
 // src/composer/useCompletions.ts
 var MOST = 30;
 /** The agent's commands after a `/` that starts the message, and the directory's files after an `@`. */
 function useCompletions({ typed, folder, commands = [], complete }) {
 	const command = /^\/(\S*)$/.exec(typed)?.[1];
 	const file = /\s@(\S*)$/.exec(` ${typed}`.slice(-300))?.[1];
-	const { data } = useSWR(folder && file !== void 0 ? {
-		machine: folder.machine,
-		thread: folder.thread,
-		dir: folder.path,
-		q: file
-	} : null, (query) => reply(api.GET("/api/files", { params: { query } })), { keepPreviousData: true });
+	const { paths, isSearching } = useFiles(folder, file);
 	if (command !== void 0) {
 		const rank = (name) => name.toLowerCase().indexOf(command.toLowerCase());
-		return commands.filter(({ name }) => rank(name) >= 0).sort((a, b) => rank(a.name) - rank(b.name)).slice(0, MOST).map(({ name, description }) => ({
-			label: `/${name}`,
-			detail: description,
-			icon: SquareSlash,
-			run: () => complete(typed.length, `/${name} `)
-		}));
+		return {
+			actions: commands.filter(({ name }) => rank(name) >= 0).sort((a, b) => rank(a.name) - rank(b.name)).slice(0, MOST).map(({ name, description }) => ({
+				label: `/${name}`,
+				detail: description,
+				icon: SquareSlash,
+				run: () => complete(typed.length, `/${name} `)
+			})),
+			isSearching: false
+		};
 	}
-	if (file === void 0) return [];
-	return (data?.files ?? []).slice(0, MOST).map((path) => ({
-		label: path,
-		icon: FileText,
-		run: () => complete(file.length, /\s/.test(path) ? `"${path}" ` : `${path} `)
-	}));
+	if (file === void 0) return {
+		actions: [],
+		isSearching: false
+	};
+	return {
+		actions: paths.slice(0, MOST).map((path) => ({
+			label: path,
+			icon: FileText,
+			run: () => complete(file.length, /\s/.test(path) ? `"${path}" ` : `${path} `)
+		})),
+		isSearching
+	};
 }
 // src/composer/Composer.tsx
 /** A phone's keyboard has no Shift for a new line, and covers half the screen when it comes up. */
 var IS_TOUCH = matchMedia("(pointer: coarse)").matches;
+var ACCEPTING_KEYS = ["Enter", "Tab"];
 function Composer({ place, folder, commands, placeholder, canSteer, onSend, onStop, children }) {
 	const draft = useDraft(place);
 	const { text } = draft;
@@ -4386,12 +4432,14 @@ function Composer({ place, folder, commands, placeholder, canSteer, onSend, onSt
 		field.current?.setSelectionRange(head.length, head.length);
 		setCaret(null);
 	};
-	const options = useOptions("Completions", typed, useCompletions({
+	const completions = useCompletions({
 		typed,
 		folder,
 		commands,
 		complete
-	}));
+	});
+	const options = useOptions("Completions", typed, completions.actions);
+	const awaitsFiles = completions.isSearching && completions.actions.length === 0;
 	const send = (steer) => {
 		if (!isEmpty && onSend(draft, steer)) changeDraft(place, () => EMPTY);
 	};
@@ -4402,7 +4450,8 @@ function Composer({ place, folder, commands, placeholder, canSteer, onSend, onSt
 			event.preventDefault();
 			return send(canSteer ?? false);
 		}
-		if (options.handleKey(event, ["Enter", "Tab"])) return;
+		if (options.handleKey(event, ACCEPTING_KEYS)) return;
+		if (awaitsFiles && ACCEPTING_KEYS.includes(event.key) && !event.shiftKey) return event.preventDefault();
 		if (event.key === "Escape") setCaret(null);
 		if (event.key === "Enter" && !event.shiftKey && !IS_TOUCH) {
 			event.preventDefault();
@@ -4439,6 +4488,14 @@ function Composer({ place, folder, commands, placeholder, canSteer, onSend, onSt
 		onDrop: (event) => take(event, event.dataTransfer.files),
 		children: [
 			options.list,
+			awaitsFiles && /* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "options",
+				role: "status",
+				children: /* @__PURE__ */ import_jsx_runtime.jsx("p", {
+					className: "option muted",
+					children: "Looking for files…"
+				})
+			}),
 			/* @__PURE__ */ import_jsx_runtime.jsx(DraftFiles, {
 				place,
 				files: draft.files
@@ -4589,6 +4646,21 @@ function Picker({ name, value, icon: Icon, actions }) {
 		actions
 	});
 }
+// src/composer/efforts.ts
+/** An agent lists its models only once it has run, and most models take these. */
+var USUAL_EFFORTS = [
+	"low",
+	"medium",
+	"high"
+];
+/** The efforts that the model `name` takes. While the model is not known, they are those that all listed ones take. */
+function effortsOf(name, models) {
+	const model = name ? models.find((model) => model.name === name || model.full_name === name) : void 0;
+	if (model?.efforts) return model.efforts;
+	const lists = models.map((model) => model.efforts ?? []).filter((efforts) => efforts.length > 0);
+	const shared = lists[0]?.filter((effort) => lists.every((efforts) => efforts.includes(effort)));
+	return shared?.length ? shared : USUAL_EFFORTS;
+}
 // src/composer/modes.ts
 /** abide's own modes. An agent's further ones go by their names alone. */
 var MODES = {
@@ -4599,11 +4671,6 @@ var MODES = {
 };
 var modeLabel = (mode) => mode in MODES ? capitalized(mode) : mode;
 // src/composer/Settings.tsx
-var EFFORTS = [
-	"low",
-	"medium",
-	"high"
-];
 function modeValue(chosen, running) {
 	if (!chosen) return void 0;
 	return running ? `${modeLabel(running)} → ${modeLabel(chosen)}` : modeLabel(chosen);
@@ -4631,6 +4698,8 @@ function Settings({ agent, models = [], chosen, runningMode, onChange }) {
 			}
 		];
 	};
+	const efforts = effortsOf(chosen.model, models);
+	const hasEffort = agent?.features.includes("effort") && (efforts.length > 0 || Boolean(chosen.effort));
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [
 		agent?.protocol !== "demo" && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Model",
@@ -4644,11 +4713,11 @@ function Settings({ agent, models = [], chosen, runningMode, onChange }) {
 			value: modeValue(chosen.mode, runningMode),
 			actions: (agent?.modes ?? []).map((mode) => option("mode", mode, modeLabel(mode), MODES[mode]))
 		}),
-		agent?.features.includes("effort") && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
+		hasEffort && /* @__PURE__ */ import_jsx_runtime.jsx(Picker, {
 			name: "Effort",
 			icon: Gauge,
 			value: chosen.effort && capitalized(chosen.effort),
-			actions: openEnded("effort", EFFORTS.map((effort) => option("effort", effort, capitalized(effort))))
+			actions: openEnded("effort", efforts.map((effort) => option("effort", effort, capitalized(effort))))
 		})
 	] });
 }

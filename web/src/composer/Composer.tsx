@@ -30,6 +30,8 @@ interface Props {
 /** A phone's keyboard has no Shift for a new line, and covers half the screen when it comes up. */
 const IS_TOUCH = matchMedia("(pointer: coarse)").matches;
 
+const ACCEPTING_KEYS = ["Enter", "Tab"];
+
 export function Composer({
   place,
   folder,
@@ -55,7 +57,9 @@ export function Composer({
     field.current?.setSelectionRange(head.length, head.length);
     setCaret(null);
   };
-  const options = useOptions("Completions", typed, useCompletions({ typed, folder, commands, complete }));
+  const completions = useCompletions({ typed, folder, commands, complete });
+  const options = useOptions("Completions", typed, completions.actions);
+  const awaitsFiles = completions.isSearching && completions.actions.length === 0;
 
   const send = (steer: boolean) => {
     if (!isEmpty && onSend(draft, steer)) changeDraft(place, () => EMPTY);
@@ -68,7 +72,9 @@ export function Composer({
       event.preventDefault();
       return send(canSteer ?? false);
     }
-    if (options.handleKey(event, ["Enter", "Tab"])) return;
+    if (options.handleKey(event, ACCEPTING_KEYS)) return;
+    // The key was meant for a file that is not shown yet, and must not send half of its name.
+    if (awaitsFiles && ACCEPTING_KEYS.includes(event.key) && !event.shiftKey) return event.preventDefault();
     if (event.key === "Escape") setCaret(null);
     if (event.key === "Enter" && !event.shiftKey && !IS_TOUCH) {
       event.preventDefault();
@@ -111,6 +117,11 @@ export function Composer({
       onDrop={(event) => take(event, event.dataTransfer.files)}
     >
       {options.list}
+      {awaitsFiles && (
+        <div className="options" role="status">
+          <p className="option muted">Looking for files…</p>
+        </div>
+      )}
       <DraftFiles place={place} files={draft.files} />
       <textarea
         ref={field}

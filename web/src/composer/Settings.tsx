@@ -3,15 +3,14 @@ import type { Agent, Schemas } from "../api/types";
 import { capitalized } from "../ui/format";
 import { type Action, Picker } from "../ui/Menu";
 import { promptFor } from "../ui/TextPrompt";
+import { effortsOf } from "./efforts";
 import { MODES, modeLabel } from "./modes";
 
 export type Chosen = Pick<Schemas["NewMessage"], "model" | "effort" | "mode">;
 
-const EFFORTS = ["low", "medium", "high"];
-
 interface Props {
   agent?: Agent;
-  models?: Schemas["Listing"][];
+  models?: Schemas["ModelListing"][];
   chosen: Chosen;
   /** The mode that the agent is still in, while it cannot take up the chosen one. */
   runningMode?: string | null;
@@ -38,6 +37,9 @@ export function Settings({ agent, models = [], chosen, runningMode, onChange }: 
       promptFor({ title: `Name the ${setting}`, onDone: (name) => onChange({ [setting]: name }) });
     return [...unlisted, ...listed, { label: "Other…", run: ask }];
   };
+  const efforts = effortsOf(chosen.model, models);
+  // An effort that was chosen for an earlier model is still in force, so it stays in view.
+  const hasEffort = agent?.features.includes("effort") && (efforts.length > 0 || Boolean(chosen.effort));
   return (
     <>
       {agent?.protocol !== "demo" && (
@@ -57,14 +59,14 @@ export function Settings({ agent, models = [], chosen, runningMode, onChange }: 
         value={modeValue(chosen.mode, runningMode)}
         actions={(agent?.modes ?? []).map((mode) => option("mode", mode, modeLabel(mode), MODES[mode]))}
       />
-      {agent?.features.includes("effort") && (
+      {hasEffort && (
         <Picker
           name="Effort"
           icon={Gauge}
           value={chosen.effort && capitalized(chosen.effort)}
           actions={openEnded(
             "effort",
-            EFFORTS.map((effort) => option("effort", effort, capitalized(effort))),
+            efforts.map((effort) => option("effort", effort, capitalized(effort))),
           )}
         />
       )}

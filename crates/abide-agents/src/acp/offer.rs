@@ -7,7 +7,7 @@ use agent_client_protocol_schema::v1::{
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::adapter::{Catalog, Listing};
+use crate::adapter::{Catalog, Listing, ModelListing};
 use crate::json::Lenient;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,7 +63,7 @@ impl AgentOffer {
         for model in draft_models["availableModels"].list() {
             if let Some(id) = model["modelId"].as_str() {
                 let description = model["description"].as_str().unwrap_or(model["name"].text());
-                self.catalog.models.push(Listing::new(id, description));
+                self.catalog.models.push(Listing::new(id, description).into());
             }
         }
         let draft_current = draft_models["currentModelId"].string();
@@ -72,7 +72,7 @@ impl AgentOffer {
         let Some(selector) = Selector::find(options, SessionConfigOptionCategory::Model) else {
             return draft_current;
         };
-        self.catalog.models.extend(selector.choices);
+        self.catalog.models.extend(selector.choices.into_iter().map(ModelListing::from));
         self.model_option = selector.id;
         selector.current.or(draft_current)
     }

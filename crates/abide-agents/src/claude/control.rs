@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Claude;
 use super::modes::{BYPASS, DEFAULT, from_permission_mode, to_permission_mode};
-use crate::adapter::{Catalog, Files, Listing, Output};
+use crate::adapter::{Catalog, Files, Listing, ModelListing, Output};
 use crate::json::Lenient;
 
 /// The purpose of the handshake's first request.
@@ -76,8 +76,8 @@ impl Claude {
     }
 
     fn handle_initialized(&mut self, body: &Value, files: &dyn Files, out: &mut Output) {
-        let models = listings(&body["models"], "value");
-        let commands = listings(&body["commands"], "name");
+        let models = body["models"].list().iter().map(model_listing).collect();
+        let commands = body["commands"].list().iter().map(command_listing).collect();
         out.catalog = Some(Catalog { models, commands });
         self.handle_wake_up_list(body, files, out);
 
@@ -171,7 +171,12 @@ fn refusal_text(response: &Value) -> String {
     format!("Claude Code refused: {}", response["error"].text())
 }
 
-fn listings(entries: &Value, name_field: &str) -> Vec<Listing> {
-    let listing = |entry: &Value| Listing::new(entry[name_field].text(), entry["description"].text());
-    entries.list().iter().map(listing).collect()
+fn model_listing(model: &Value) -> ModelListing {
+    let listing = Listing::new(model["value"].text(), model["description"].text());
+    let efforts = model["supportedEffortLevels"].list().iter().filter_map(Value::string).collect();
+    ModelListing { full_name: model["resolvedModel"].string(), efforts: Some(efforts), ..listing.into() }
+}
+
+fn command_listing(command: &Value) -> Listing {
+    Listing::new(command["name"].text(), command["description"].text())
 }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::notices::inform;
 use super::permissions::Policy;
 use super::{Codex, HANDSHAKE, LIST_HOOKS, LIST_SKILLS};
-use crate::adapter::{Catalog, Listing, Output};
+use crate::adapter::{Catalog, Listing, ModelListing, Output};
 use crate::delegation::{SERVER, TIMEOUT_MS};
 use crate::json::Lenient;
 use crate::rpc::Outcome;
@@ -191,7 +191,14 @@ fn is_archived(error: &Value) -> bool {
 }
 
 fn catalog(models: &[Value]) -> Catalog {
-    let models = models.iter().map(|model| Listing::new(model["id"].text(), model["description"].text()));
+    let models = models.iter().map(model_listing);
     let compact = Listing::new("compact", "Summarize the conversation so far");
     Catalog { models: models.collect(), commands: vec![compact] }
+}
+
+fn model_listing(model: &Value) -> ModelListing {
+    let listing = Listing::new(model["id"].text(), model["description"].text());
+    let options = model["supportedReasoningEfforts"].list();
+    let efforts = options.iter().filter_map(|option| option["reasoningEffort"].string()).collect();
+    ModelListing { efforts: Some(efforts), ..listing.into() }
 }

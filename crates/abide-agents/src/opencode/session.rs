@@ -10,7 +10,7 @@ use super::notices::report_failed_servers;
 use super::rules::{
     PLAN_AGENT, Rules, allows_unasked, overrides_for_session, self_allowing_agents, working_agent,
 };
-use crate::adapter::{Catalog, Listing, Output};
+use crate::adapter::{Catalog, Listing, ModelListing, Output};
 use crate::json::Lenient;
 
 fn step_id(step: &str) -> String {
@@ -115,7 +115,8 @@ impl OpenCode {
     fn catalog(&self, providers: &Value) -> Catalog {
         let mut catalog = Catalog::default();
         for model in models_of(providers) {
-            catalog.models.push(Listing::new(&model.name, model.details["name"].text()));
+            let listing = Listing::new(&model.name, model.details["name"].text());
+            catalog.models.push(ModelListing { efforts: Some(efforts_of(model.details)), ..listing.into() });
         }
         for name in &self.commands {
             catalog.commands.push(Listing::new(name, ""));
@@ -156,4 +157,12 @@ fn models_of(providers: &Value) -> Vec<Model<'_>> {
         }
     }
     models
+}
+
+/// OpenCode calls a model's efforts its variants. They are the keys of an object, and so come in no useful order.
+fn efforts_of(model: &Value) -> Vec<String> {
+    const LEAST_FIRST: [&str; 7] = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+    let mut efforts: Vec<String> = model["variants"].fields().map(|(name, _)| name.clone()).collect();
+    efforts.sort_by_key(|effort| LEAST_FIRST.iter().position(|known| known == effort).unwrap_or(usize::MAX));
+    efforts
 }

@@ -156,6 +156,14 @@ fn the_model_and_the_effort_are_chosen_or_refused(agent: Agent) {
     // Each provider's API has its own field for the effort.
     let efforts = [&body["output_config"]["effort"], &body["reasoning"]["effort"], &body["reasoning_effort"]];
     assert!(efforts.into_iter().any(|effort| effort == "high"));
+
+    // A picker finds the model by the name that the thread reports, and offers its efforts.
+    let reported = &sandbox.show(thread)["model"];
+    let catalog = sandbox.http().get(&format!("/api/threads/{thread}/catalog")).body;
+    let mut models = catalog["models"].as_array().unwrap().iter();
+    let listed = models.find(|model| model["name"] == *reported || model["full_name"] == *reported);
+    let listed = listed.unwrap_or_else(|| panic!("{reported} is not in {catalog}"));
+    assert!(listed["efforts"].as_array().unwrap().contains(&"high".into()), "{listed}");
 }
 
 fn an_error_fails_the_turn_and_continue_goes_on(agent: Agent) {
