@@ -103,3 +103,34 @@ test("a subagent that starts outside any turn has a roster, with its work", asyn
   await tab.button(/Watcher working/).click();
   await tab.shows("tail build.log");
 });
+
+test("an answer keeps its tildes and its line breaks, and its character references are read", async ({
+  stage,
+  signIn,
+}) => {
+  const lines = [
+    "Compare HEAD~3 … HEAD~1, not ~~HEAD~~.",
+    "Q&amp;A &mdash; `&amp;` &#38;lt; &unknown; &lt;b&gt;",
+    "[one](https://example.test/?a=1&amp;b=2) https://example.test/?c=3&amp;d=4",
+  ];
+  await stage.replies([say(lines.join("\n")), hold("streaming")]);
+  const tab = await signIn();
+  await tab.open(await stage.start("go"));
+  const answer = tab.transcript.locator(".markdown");
+  const expectAsWritten = async () => {
+    await expect
+      .poll(async () => (await answer.innerText()).trim().split("\n"))
+      .toEqual([
+        "Compare HEAD~3 … HEAD~1, not HEAD.",
+        "Q&A — &amp; &lt; &unknown; <b>",
+        "one https://example.test/?c=3&amp;d=4",
+      ]);
+    expect(await answer.locator("del").allInnerTexts()).toEqual(["HEAD"]);
+    expect(await answer.getByText("one").getAttribute("href")).toBe("https://example.test/?a=1&b=2");
+  };
+
+  await expectAsWritten();
+  await stage.release("streaming");
+  await tab.shows("Worked for");
+  await expectAsWritten();
+});

@@ -1,5 +1,5 @@
 import { __toESM } from "./rolldown-runtime.js";
-import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -5850,15 +5850,26 @@ var BoundedLexer = class extends q {
 		return tokens;
 	}
 };
+/** It takes two tildes to strike text through, since agents write single ones in `HEAD~3`, `~/src` and "~5 s". */
+var TwoTildeTokenizer = class extends z {
+	del(...args) {
+		const [text] = args;
+		return text.startsWith("~~") ? super.del(...args) : void 0;
+	}
+};
 function lex(text) {
-	return new BoundedLexer().lex(text);
+	return new BoundedLexer({
+		gfm: true,
+		breaks: true,
+		tokenizer: new TwoTildeTokenizer()
+	}).lex(text);
 }
 /** The rules are compiled on their first use, which is too much for one frame. So that comes early, a few at a time. */
 function warmUp() {
 	for (const sample of [
 		"text",
 		"*a* **b** `c`",
-		"_a_ ~b~ [c](d) <e>",
+		"_a_ ~~b~~ [c](d) <e>",
 		"# a\n\n- b\n- c",
 		"| a |\n| - |\n| b |"
 	]) setTimeout(() => lex(`${sample}\n\n${sample}`));
@@ -5881,11 +5892,30 @@ var GrowingText = class {
 		const last = tail.at(-1);
 		if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
 			linkMode: "text-only",
-			katex: false
+			katex: false,
+			singleTilde: false
 		})));
 		return [...this.settled, ...tail];
 	}
 };
+// src/text/entities.ts
+var ENTITY = /&(?:[a-z][a-z\d]{1,31}|#\d{1,7}|#x[\da-f]{1,6});/gi;
+var known = /* @__PURE__ */ new Map();
+/** Turns each of Markdown's character references, such as `&amp;`, into its character. */
+function decodeEntities(text) {
+	return text.replace(ENTITY, (entity) => {
+		const character = known.get(entity) ?? lookUp(entity);
+		known.set(entity, character);
+		return character;
+	});
+}
+/**
+* The browser has the table of names. Its parser is given the reference alone, in a document that is never shown.
+* In an attribute it keeps white space, and leaves an unknown name as it is.
+*/
+function lookUp(entity) {
+	return new DOMParser().parseFromString(`<body title="${entity}">`, "text/html").body.title;
+}
 // src/text/Pane.tsx
 /** Fixed-width text that may scroll, and so takes the keyboard's focus. */
 function Pane({ className, children }) {
@@ -5962,9 +5992,11 @@ function draw(any) {
 		});
 		case "codespan": return /* @__PURE__ */ import_jsx_runtime.jsx("code", { children: token.text });
 		case "table": return /* @__PURE__ */ import_jsx_runtime.jsx(Table, { ...token });
-		case "link": return link(token.href, drawAll(token.tokens));
-		case "image": return link(token.href, `Image: ${token.text || token.href}`);
-		case "text": return token.tokens ? drawAll(token.tokens) : unescaped(token.text);
+		case "link":
+			if (token.autolink) return link(token.href, token.text);
+			return link(decodeEntities(token.href), drawAll(token.tokens));
+		case "image": return link(decodeEntities(token.href), `Image: ${decodeEntities(token.text || token.href)}`);
+		case "text": return token.tokens ? drawAll(token.tokens) : decodeEntities(token.text);
 		case "escape": return token.text;
 		case "html": return token.block ? /* @__PURE__ */ import_jsx_runtime.jsx("p", {
 			className: "plain",
@@ -5988,17 +6020,6 @@ function link(href, label) {
 		rel: "noopener noreferrer",
 		children: label
 	});
-}
-var ENTITIES = {
-	amp: "&",
-	lt: "<",
-	gt: ">",
-	quot: "\"",
-	"#39": "'",
-	nbsp: "\xA0"
-};
-function unescaped(text) {
-	return text.replace(/&(amp|lt|gt|quot|#39|nbsp);/g, (entity, name) => ENTITIES[name] ?? entity);
 }
 function Code({ code, language }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {

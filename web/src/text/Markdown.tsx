@@ -5,6 +5,7 @@ import { createElement, Fragment, memo, type ReactNode, useMemo, useState } from
 import { Boundary } from "../ui/Boundary";
 import { CopyButton } from "../ui/CopyButton";
 import { GrowingText } from "./blocks";
+import { decodeEntities } from "./entities";
 import { Highlighted } from "./Highlighted";
 import { Pane } from "./Pane";
 import { Plain } from "./Plain";
@@ -86,11 +87,13 @@ function draw(any: Token): ReactNode {
     case "table":
       return <Table {...token} />;
     case "link":
-      return link(token.href, drawAll(token.tokens));
+      // An address that stands by itself is not Markdown, so it shows and leads exactly as it is written.
+      if (token.autolink) return link(token.href, token.text);
+      return link(decodeEntities(token.href), drawAll(token.tokens));
     case "image":
-      return link(token.href, `Image: ${token.text || token.href}`);
+      return link(decodeEntities(token.href), `Image: ${decodeEntities(token.text || token.href)}`);
     case "text":
-      return token.tokens ? drawAll(token.tokens) : unescaped(token.text);
+      return token.tokens ? drawAll(token.tokens) : decodeEntities(token.text);
     case "escape":
       return token.text;
     case "html":
@@ -111,19 +114,6 @@ function link(href: string, label: ReactNode): ReactNode {
       {label}
     </a>
   );
-}
-
-const ENTITIES: Record<string, string> = {
-  amp: "&",
-  lt: "<",
-  gt: ">",
-  quot: '"',
-  "#39": "'",
-  nbsp: "\u00a0",
-};
-
-function unescaped(text: string): string {
-  return text.replace(/&(amp|lt|gt|quot|#39|nbsp);/g, (entity, name) => ENTITIES[name] ?? entity);
 }
 
 function Code({ code, language }: { code: string; language?: string }) {

@@ -1,4 +1,4 @@
-import { Lexer, type Token } from "marked";
+import { Lexer, type Token, Tokenizer } from "marked";
 import remend from "remend";
 
 /** Markdown's rules can take time with the square of a paragraph's length, so a longer one stays plain. */
@@ -12,8 +12,17 @@ class BoundedLexer extends Lexer {
   }
 }
 
+/** It takes two tildes to strike text through, since agents write single ones in `HEAD~3`, `~/src` and "~5 s". */
+class TwoTildeTokenizer extends Tokenizer {
+  override del(...args: Parameters<Tokenizer["del"]>) {
+    const [text] = args;
+    return text.startsWith("~~") ? super.del(...args) : undefined;
+  }
+}
+
 function lex(text: string): Token[] {
-  return new BoundedLexer().lex(text);
+  // Agents write for a terminal, where every line break shows.
+  return new BoundedLexer({ gfm: true, breaks: true, tokenizer: new TwoTildeTokenizer() }).lex(text);
 }
 
 /** The rules are compiled on their first use, which is too much for one frame. So that comes early, a few at a time. */
@@ -21,7 +30,7 @@ export function warmUp() {
   for (const sample of [
     "text",
     "*a* **b** `c`",
-    "_a_ ~b~ [c](d) <e>",
+    "_a_ ~~b~~ [c](d) <e>",
     "# a\n\n- b\n- c",
     "| a |\n| - |\n| b |",
   ]) {
@@ -50,7 +59,11 @@ export class GrowingText {
     const last = tail.at(-1);
     if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) {
       // Closes what is half written, so that "**bo" is bold from its first letter.
-      tail.splice(-1, 1, ...lex(remend(last.raw, { linkMode: "text-only", katex: false })));
+      tail.splice(
+        -1,
+        1,
+        ...lex(remend(last.raw, { linkMode: "text-only", katex: false, singleTilde: false })),
+      );
     }
     return [...this.settled, ...tail];
   }
