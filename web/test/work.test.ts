@@ -75,6 +75,18 @@ test("an edit is shown as a diff and denied with a reason, and a question takes 
   expect(stage.read("door.txt")).toBe("red\n");
 });
 
+test("a denial and its reason stay outside the group of the calls around it", async ({ stage, signIn }) => {
+  const echoes = [1, 2, 3].map((number) => [bash(`echo ${number}`)]);
+  await stage.replies(...echoes, [bash("touch made")], ...echoes, [say("Then not."), hold("for ever")]);
+  const tab = await signIn();
+  await tab.open(await stage.start("go"));
+  await tab.page.getByLabel("Reason to deny").fill("not there");
+  await tab.press("Enter");
+  await expectText(tab.transcript).toMatch(
+    /^go Ran 3 commands touch made denied Denied: not there Run touch made Ran 3 commands Then not\./,
+  );
+});
+
 test("queued messages are edited, moved and removed, and a stop holds them", async ({ stage, signIn }) => {
   await stage.replies([say("Busy. "), hold("for ever")]);
   const [tab, thread] = [await signIn(), await stage.start("go")];

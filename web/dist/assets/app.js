@@ -2732,7 +2732,7 @@ function rowsOf$1(page, opened, sought) {
 }
 /** Edits, and calls that were refused or cut off, are too telling to hide among others. */
 function isRoutine(item) {
-	if (item.kind === "request") return item.request.kind === "approval" && Boolean(item.request.settled);
+	if (item.kind === "request") return item.request.kind === "approval" && item.request.allowed === true;
 	return item.kind === "tool" && item.action !== "edit" && ["completed", "failed"].includes(item.state);
 }
 var Layout = class {

@@ -57,7 +57,7 @@ export function rowsOf(page: Page, opened: Readonly<Record<string, boolean>>, so
 
 /** Edits, and calls that were refused or cut off, are too telling to hide among others. */
 function isRoutine(item: Item): boolean {
-  if (item.kind === "request") return item.request.kind === "approval" && Boolean(item.request.settled);
+  if (item.kind === "request") return item.request.kind === "approval" && item.request.allowed === true;
   return item.kind === "tool" && item.action !== "edit" && ["completed", "failed"].includes(item.state);
 }
 

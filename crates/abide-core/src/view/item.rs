@@ -115,6 +115,9 @@ pub struct RequestView {
     pub may_have_run: bool,
     /// How it was settled, in words. Null while it is open.
     pub settled: Option<String>,
+    /// Whether it was settled by allowing it.
+    #[serde(default)]
+    pub allowed: bool,
 }
 
 impl Viewer<'_> {
@@ -182,6 +185,7 @@ impl Viewer<'_> {
             offers: ask.offers.clone(),
             may_have_run: ask.may_have_run,
             settled: ask.settled.as_ref().map(Settled::label),
+            allowed: matches!(&ask.settled, Some(Settled::Answered(answer)) if answer.is_approval()),
         }
     }
 }
