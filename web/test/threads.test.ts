@@ -1,5 +1,7 @@
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
+import { interceptThreadFeed } from "./support/network";
+import { busyThread } from "./support/scenes";
 import { hold, say } from "./support/stage";
 import { expectText, gone } from "./support/tab";
 import { DESKTOP, test } from "./support/test";
@@ -33,6 +35,37 @@ test("a thread that finishes unseen is marked, badged and announced, until it is
   await expect.poll(() => shown.jsonValue()).toEqual(["slow job: Finished"]);
   await tab.press("Alt+ArrowDown");
   await expect.poll(() => tab.page.title()).toBe("slow job · abide");
+});
+
+test("a thread that is watched until it finishes is read, however soon its next response ends", async ({
+  stage,
+  signIn,
+}) => {
+  const tab = await signIn();
+  const feed = await interceptThreadFeed(tab);
+  const thread = await busyThread(stage);
+  const isUnread = async () => (await stage.show(thread)).unread;
+  await tab.open(thread);
+  await tab.shows("Busy.");
+  // From the first mark on, the page hears nothing until the second response has ended.
+  await tab.page.context().route(
+    "**/seen",
+    (route) => {
+      feed.silence();
+      return route.continue();
+    },
+    { times: 1 },
+  );
+  await stage.release("work");
+  await stage.settled(thread);
+  await expect.poll(isUnread).toBe(false);
+
+  await stage.abide("send", thread, "--detach", "again");
+  await stage.settled(thread);
+  expect(await isUnread()).toBe(true);
+  await feed.reconnect();
+  await tab.shows("ack");
+  await expect.poll(isUnread).toBe(false);
 });
 
 test("by keyboard alone, a thread is found, renamed, archived and restored", async ({ stage, signIn }) => {

@@ -8083,6 +8083,7 @@ function ThreadScreen({ id }) {
 }
 function useMarkSeen(thread) {
 	const unread = thread?.unread ? thread.id : void 0;
+	const changedAt = thread?.updated_at;
 	const isAway = useIsAway();
 	import_react.useEffect(() => {
 		if (!unread || isAway) return;
@@ -8092,7 +8093,11 @@ function useMarkSeen(thread) {
 		markSeen();
 		document.addEventListener("visibilitychange", markSeen);
 		return () => document.removeEventListener("visibilitychange", markSeen);
-	}, [unread, isAway]);
+	}, [
+		unread,
+		changedAt,
+		isAway
+	]);
 }
 // src/threads/Archived.tsx
 function Archived() {

@@ -61,6 +61,8 @@ export function ThreadScreen({ id }: { id: string }) {
 
 function useMarkSeen(thread: Thread | undefined) {
   const unread = thread?.unread ? thread.id : undefined;
+  // The next response can end before the page has shown the thread as read, so each change is marked anew.
+  const changedAt = thread?.updated_at;
   const isAway = useIsAway();
   useEffect(() => {
     if (!unread || isAway) return;
@@ -72,5 +74,5 @@ function useMarkSeen(thread: Thread | undefined) {
     markSeen();
     document.addEventListener("visibilitychange", markSeen);
     return () => document.removeEventListener("visibilitychange", markSeen);
-  }, [unread, isAway]);
+  }, [unread, changedAt, isAway]);
 }

@@ -1,3 +1,4 @@
+import type { WebSocketRoute } from "playwright-core";
 import { expect } from "vitest";
 import type { Tab } from "./tab";
 
@@ -42,4 +43,30 @@ export async function holdCalls(tab: Tab, url: string | RegExp) {
     await route.continue();
   });
   return { reached: () => expect.poll(() => calls).toBeGreaterThan(0), release };
+}
+
+/** Lets a test cut off what the host says on the feed of one thread. The feed of the sidebar goes on. */
+export async function interceptThreadFeed(tab: Tab) {
+  let isSilent = false;
+  let current: WebSocketRoute | undefined;
+  await tab.page.routeWebSocket("**/api/feed", (socket) => {
+    const host = socket.connectToServer();
+    socket.onMessage((hello) => {
+      if (JSON.parse(String(hello)).thread !== null) current = socket;
+      host.send(hello);
+    });
+    host.onMessage((message) => {
+      if (socket !== current || !isSilent) socket.send(message);
+    });
+  });
+  return {
+    silence() {
+      isSilent = true;
+    },
+    /** Has the page connect again, and so catch up in one step. */
+    async reconnect() {
+      isSilent = false;
+      await current?.close();
+    },
+  };
 }

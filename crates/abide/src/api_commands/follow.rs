@@ -36,7 +36,7 @@ pub enum Purpose {
     /// `run` and `send` follow until this message is answered.
     Message(Id),
     Wait,
-    /// `show --follow` changes nothing, unless the user answers a request.
+    /// `show --follow` starts and stops nothing, unless the user asks for that.
     Watch,
 }
 
@@ -79,6 +79,7 @@ pub async fn run(client: &Client, thread: &str, purpose: Purpose, waiting: &Wait
 
     let outcome = loop {
         if let Some(outcome) = follower.outcome() {
+            follower.mark_seen().await;
             break outcome;
         }
         // Drawing waits until the events that have already come are applied.
@@ -129,6 +130,15 @@ impl Follower<'_> {
     fn outcome(&self) -> Option<Result> {
         let asks_in_place = self.view.as_ref().is_some_and(LiveView::asks_in_place);
         outcome_of(self.page.as_ref()?, self.message, asks_in_place)
+    }
+
+    /// A user who has watched the end on a terminal has read it. What went to a script or an agent stays unread.
+    async fn mark_seen(&mut self) {
+        let Some(page) = &self.page else { return };
+        let is_watched = self.view.is_some() && io::stdout().is_terminal();
+        if is_watched && page.thread.unread && !is_run_by_agent(self.client.home()) {
+            self.submit(ApiCall::post(thread_path(&page.thread.id, "/seen"), &())).await;
+        }
     }
 
     fn draw(&mut self) -> io::Result<()> {

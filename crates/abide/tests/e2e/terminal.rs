@@ -31,6 +31,7 @@ fn it_streams_and_asks_in_place_over_a_kill() {
     eventually("the answer shows", || terminal.shows("All done.") && terminal.shows("Worked for"));
     assert!(sandbox.project.join("made").exists());
     assert!(sandbox.model.last().news().contains(r#""Walls?"="Blue", "Door?"="sea green""#));
+    assert_eq!(sandbox.json(&["list", "--json"])[0]["unread"], false, "the user has watched it finish");
 }
 
 #[test]
