@@ -1,5 +1,7 @@
 import { expect } from "vitest";
 import { expectAccessible } from "./support/axe";
+import { interceptThreadFeed } from "./support/network";
+import { busyThread } from "./support/scenes";
 import { bash, hold, resume, say, subagent } from "./support/stage";
 import { expectText, gone, Tab } from "./support/tab";
 import { test } from "./support/test";
@@ -79,6 +81,35 @@ test("with everything killed, there is one fold, one note, and one roster entry 
   await tab.page.reload();
   await tab.page.getByText("~/project").waitFor();
   expect(await tab.region("Receipt").count()).toBe(0);
+});
+
+test("the clock never includes the outage of a reboot, also while only the sidebar has caught up", async ({
+  stage,
+  signIn,
+}) => {
+  const tab = await signIn();
+  const feed = await interceptThreadFeed(tab);
+  await tab.open(await busyThread(stage));
+  await tab.shows("Busy.");
+  await stage.killEverything();
+  await tab.page.getByText(AWAY).waitFor();
+  const clock = tab.transcript.locator(".status .clock");
+  const reading = await clock.innerText();
+
+  // The outage has to last longer than the clock's steps.
+  const lostAt = Date.now();
+  await expect.poll(Date.now).toBeGreaterThan(lostAt + 2000);
+  feed.silence();
+  await stage.replies([hold("again")]);
+  await stage.abide("host", "start");
+  await gone(tab.page.getByText(AWAY));
+  await stage.reached("again");
+  expect(await clock.innerText()).toBe(reading);
+
+  await feed.reconnect();
+  await tab.shows("Continued after server restart");
+  const caughtUp = await clock.innerText();
+  await expectText(clock).not.toBe(caughtUp);
 });
 
 test("a message is held over a reload with no host, and one whose reply is lost is sent once", async ({

@@ -175,10 +175,7 @@ async function reachHost() {
 	if (runningApp !== status.app && isRemembered) location.reload();
 }
 function setPresence(presence) {
-	useHost.setState((host) => ({
-		presence: presence === "away" && host.presence === "stopped" ? "stopped" : presence,
-		awaySince: presence === "here" ? void 0 : host.awaySince ?? Date.now() + host.skewMs
-	}));
+	useHost.setState((host) => ({ presence: presence === "away" && host.presence === "stopped" ? "stopped" : presence }));
 }
 /** Gives a path as its user would type it. */
 function useShortPath() {
@@ -259,6 +256,7 @@ function listen(follower, signal, onCaughtUp) {
 		clearInterval(watchdog);
 		ended.abort();
 		socket.close();
+		if (isCaughtUp) follower.disconnected?.(heardAt + useHost.getState().skewMs);
 	});
 }
 // src/devices/pair.ts
@@ -3031,6 +3029,8 @@ var OpenThread = class {
 	cursor;
 	/** Ahead of `shown` by up to a few frames. */
 	page;
+	/** It is cleared in `shown` together with the page that has caught up, so that no old clock runs on for a frame. */
+	lastKnownAt;
 	frame;
 	shownAt = 0;
 	fetching = /* @__PURE__ */ new Set();
@@ -3044,9 +3044,11 @@ var OpenThread = class {
 		signal.throwIfAborted();
 		this.fetching = /* @__PURE__ */ new Set();
 		this.page = fromFolded(page);
+		this.lastKnownAt = Date.now() + useHost.getState().skewMs;
 		this.shown.setState({
 			page: this.page,
-			refusal: void 0
+			refusal: void 0,
+			lastKnownAt: this.lastKnownAt
 		});
 		return page.cursor;
 	}
@@ -3057,7 +3059,12 @@ var OpenThread = class {
 			if (change.type === "response" && change.response.state !== "working") this.keepOpen(change.response.id);
 			this.page = applied(this.page, change);
 		}
+		this.lastKnownAt = void 0;
 		this.showSoon();
+	}
+	disconnected(heardAt) {
+		this.lastKnownAt = heardAt;
+		this.shown.setState({ lastKnownAt: heardAt });
 	}
 	refused(refusal) {
 		if (refusal.problem.code === "not_found") [this.page, this.cursor] = [void 0, void 0];
@@ -3159,7 +3166,10 @@ var OpenThread = class {
 			if (now - this.shownAt < REDRAW_MS) return this.showSoon();
 			this.shownAt = now;
 			const show = () => {
-				this.shown.setState({ page: this.page });
+				this.shown.setState({
+					page: this.page,
+					lastKnownAt: this.lastKnownAt
+				});
 				this.loadUnfolded();
 			};
 			if (this.shown.getState().isAtEnd) setTimeout(show);
@@ -6133,17 +6143,22 @@ function Usage({ thread: { usage, context } }) {
 	});
 }
 // src/ui/Clock.tsx
+/** Set while the page may be behind the host. Nobody knows whether the work went on after this time. */
+var ClocksStopAt = import_react.createContext(void 0);
 /** A clock that the host read as `ms`, and that runs on from `tickingFrom` if there is one. */
 function Clock({ ms, tickingFrom }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 		className: "clock",
-		children: tickingFrom ? /* @__PURE__ */ import_jsx_runtime.jsx(Ticking, { origin: tickingFrom - ms }) : duration(ms)
+		children: tickingFrom ? /* @__PURE__ */ import_jsx_runtime.jsx(Ticking, {
+			ms,
+			from: tickingFrom
+		}) : duration(ms)
 	});
 }
-/** It stands still while the host is away, since nobody knows then whether the work goes on. */
-function Ticking({ origin }) {
+function Ticking({ ms, from }) {
 	const now = useNow();
-	return duration((useHost((host) => host.awaySince) ?? now) - origin);
+	const until = import_react.use(ClocksStopAt) ?? now;
+	return duration(ms + Math.max(0, until - from));
 }
 // src/fork/ForkDialog.tsx
 function askToFork(open, response) {
@@ -8064,21 +8079,32 @@ function ThreadScreen({ id }) {
 		bar: /* @__PURE__ */ import_jsx_runtime.jsx(ThreadBar, { thread }),
 		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 			className: "split",
-			children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+			children: [/* @__PURE__ */ import_jsx_runtime.jsx("div", {
 				className: "conversation",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Transcript, {
+				children: /* @__PURE__ */ import_jsx_runtime.jsxs(ClocksOf, {
 					open,
-					sought
-				}), /* @__PURE__ */ import_jsx_runtime.jsx(Dock, {
-					thread,
-					onSend: () => open.watchEnd()
-				})]
+					children: [/* @__PURE__ */ import_jsx_runtime.jsx(Transcript, {
+						open,
+						sought
+					}), /* @__PURE__ */ import_jsx_runtime.jsx(Dock, {
+						thread,
+						onSend: () => open.watchEnd()
+					})]
+				})
 			}), span && /* @__PURE__ */ import_jsx_runtime.jsx(ChangesPanel, {
 				thread,
 				span,
 				onSend: () => open.watchEnd()
 			})]
 		})
+	});
+}
+/** It is a component of its own so that stopping the clocks draws nothing but them. */
+function ClocksOf({ open, children }) {
+	const lastKnownAt = useStore(open.shown, ({ lastKnownAt }) => lastKnownAt);
+	return /* @__PURE__ */ import_jsx_runtime.jsx(ClocksStopAt, {
+		value: lastKnownAt,
+		children
 	});
 }
 function useMarkSeen(thread) {

@@ -2,7 +2,7 @@ import { Refusal } from "../api/client";
 import type { Schemas, Update } from "../api/types";
 import { signOut, useToken } from "../devices/token";
 import { CarriedParts } from "./CarriedParts";
-import { type Presence, reachHost } from "./host";
+import { type Presence, reachHost, useHost } from "./host";
 
 /** Something that is loaded once, and then kept up from the feed. */
 export interface Follower {
@@ -17,6 +17,8 @@ export interface Follower {
   refused(refusal: Refusal): void;
   /** Told "here" on catching up, and at each sign of life in a quiet time. */
   notice?(presence: Presence): void;
+  /** Told when a connection that had caught up ends, for any reason. `heardAt` is the host's time at its last word. */
+  disconnected?(heardAt: number): void;
 }
 
 type FeedMessage =
@@ -106,5 +108,6 @@ function listen(follower: Follower, signal: AbortSignal, onCaughtUp: () => void)
     clearInterval(watchdog);
     ended.abort();
     socket.close();
+    if (isCaughtUp) follower.disconnected?.(heardAt + useHost.getState().skewMs);
   });
 }

@@ -10,8 +10,6 @@ interface Host {
   status?: Schemas["HostStatus"];
   /** How far the host's clock is ahead of this device's. */
   skewMs: number;
-  /** When it was lost, by its own clock. */
-  awaySince?: number;
 }
 
 export const useHost = create<Host>(() => ({ presence: "connecting", skewMs: 0 }));
@@ -35,7 +33,6 @@ export function setPresence(presence: Presence) {
   // A host that was stopped on purpose stays "stopped" through the failed tries that follow.
   useHost.setState((host) => ({
     presence: presence === "away" && host.presence === "stopped" ? "stopped" : presence,
-    awaySince: presence === "here" ? undefined : (host.awaySince ?? Date.now() + host.skewMs),
   }));
 }
 

@@ -3,6 +3,7 @@ import { api, type Refusal, reply } from "../api/client";
 import { loadItem } from "../api/queries";
 import type { Change, Update } from "../api/types";
 import type { Follower } from "../connection/feed";
+import { useHost } from "../connection/host";
 import { rewoundRangeOf } from "../rewind/rewound";
 import type { Sought } from "../search/sought";
 import { foldKey } from "../transcript/rows";
@@ -28,6 +29,8 @@ const KEPT_THREADS = 12;
 interface Shown {
   page?: Page;
   refusal?: Refusal;
+  /** While no feed keeps the page up to date: the host's time at which it last was. */
+  lastKnownAt?: number;
   /** What the user has opened or closed, by the key of its row. */
   opened: Readonly<Record<string, boolean>>;
   /** Whether the user is watching the end of the transcript, and not reading further up. */
@@ -51,6 +54,8 @@ export class OpenThread implements Follower {
 
   /** Ahead of `shown` by up to a few frames. */
   private page?: Page;
+  /** It is cleared in `shown` together with the page that has caught up, so that no old clock runs on for a frame. */
+  private lastKnownAt?: number;
   private frame?: number;
   private shownAt = 0;
   private fetching = new Set<string>();
@@ -64,7 +69,8 @@ export class OpenThread implements Follower {
     signal.throwIfAborted();
     this.fetching = new Set();
     this.page = fromFolded(page);
-    this.shown.setState({ page: this.page, refusal: undefined });
+    this.lastKnownAt = Date.now() + useHost.getState().skewMs;
+    this.shown.setState({ page: this.page, refusal: undefined, lastKnownAt: this.lastKnownAt });
     return page.cursor;
   }
 
@@ -78,7 +84,13 @@ export class OpenThread implements Follower {
         this.keepOpen(change.response.id);
       this.page = applied(this.page, change);
     }
+    this.lastKnownAt = undefined;
     this.showSoon();
+  }
+
+  disconnected(heardAt: number) {
+    this.lastKnownAt = heardAt;
+    this.shown.setState({ lastKnownAt: heardAt });
   }
 
   refused(refusal: Refusal) {
@@ -176,7 +188,7 @@ export class OpenThread implements Follower {
       if (now - this.shownAt < REDRAW_MS) return this.showSoon();
       this.shownAt = now;
       const show = () => {
-        this.shown.setState({ page: this.page });
+        this.shown.setState({ page: this.page, lastKnownAt: this.lastKnownAt });
         this.loadUnfolded();
       };
       // A task of its own spares the one that paints. But only within a frame does the list know exactly

@@ -1,4 +1,4 @@
-import { useEffect, useMemo } from "react";
+import { type ReactNode, useEffect, useMemo } from "react";
 import { Link } from "wouter";
 import { useStore } from "zustand";
 import { api } from "../api/client";
@@ -11,9 +11,10 @@ import { HeldCalls } from "../connection/HeldCalls";
 import { useIsAway } from "../connection/host";
 import { useSought } from "../search/sought";
 import { Transcript } from "../transcript/Transcript";
+import { ClocksStopAt } from "../ui/Clock";
 import { Trouble } from "../ui/Trouble";
 import { Dock } from "./Dock";
-import { openThread } from "./OpenThread";
+import { type OpenThread, openThread } from "./OpenThread";
 import { ThreadBar } from "./ThreadBar";
 import "./thread.css";
 
@@ -50,13 +51,21 @@ export function ThreadScreen({ id }: { id: string }) {
     <Screen title={thread.title} bar={<ThreadBar thread={thread} />}>
       <div className="split">
         <div className="conversation">
-          <Transcript open={open} sought={sought} />
-          <Dock thread={thread} onSend={() => open.watchEnd()} />
+          <ClocksOf open={open}>
+            <Transcript open={open} sought={sought} />
+            <Dock thread={thread} onSend={() => open.watchEnd()} />
+          </ClocksOf>
         </div>
         {span && <ChangesPanel thread={thread} span={span} onSend={() => open.watchEnd()} />}
       </div>
     </Screen>
   );
+}
+
+/** It is a component of its own so that stopping the clocks draws nothing but them. */
+function ClocksOf({ open, children }: { open: OpenThread; children: ReactNode }) {
+  const lastKnownAt = useStore(open.shown, ({ lastKnownAt }) => lastKnownAt);
+  return <ClocksStopAt value={lastKnownAt}>{children}</ClocksStopAt>;
 }
 
 function useMarkSeen(thread: Thread | undefined) {
