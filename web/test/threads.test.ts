@@ -104,9 +104,17 @@ test("a link works once and then says how to get another, and a revoked device i
 }) => {
   const [desk, other] = [await signIn(), await signIn()];
   expect(desk.page.url()).not.toContain("pair");
+  // A browser that is signed in needs no link, and spends one all the same.
+  const unneeded = await stage.link();
+  await desk.page.goto("about:blank");
+  await desk.page.goto(unneeded);
+  await desk.sidebar.waitFor();
   await desk.go("/settings");
   await desk.button("Revoke").click();
   await other.page.getByRole("heading", { name: "Sign in to abide" }).waitFor();
+
+  await other.page.goto(unneeded);
+  await expectText(other.page.getByRole("main")).toMatch(/^This link is used or expired/);
 
   const link = await stage.link();
   await other.page.getByLabel("Sign-in link").fill(link);

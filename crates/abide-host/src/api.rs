@@ -121,6 +121,7 @@ routes![
     files::folders,
     files::files,
     devices::invite,
+    devices::discard_pairing,
     devices::list,
     devices::pair,
     devices::revoke,

@@ -107,6 +107,15 @@ impl Devices {
         })
     }
 
+    /// Spends a code without making a device. One that is spent already, or has expired, needs nothing more.
+    pub fn discard_code(&self, now: Time, code: &str) -> Result<()> {
+        let digest = digest(code);
+        self.change(now, |register| {
+            register.codes.retain(|(known, _)| *known != digest);
+            Ok(())
+        })
+    }
+
     pub fn revoke(&self, now: Time, id: &str) -> Result<()> {
         self.change(now, |register| {
             let Some(index) = register.devices.iter().position(|device| device.id == id) else {

@@ -268,7 +268,7 @@ function codeIn(link) {
 async function pair(code) {
 	usePairing.setState({ busy: true }, true);
 	try {
-		if (!(useToken.getState() !== null && (await api.GET("/api/devices")).response.ok)) setToken((await reply(api.POST("/api/devices", { body: {
+		if (!await discardIfSignedIn(code)) setToken((await reply(api.POST("/api/devices", { body: {
 			code,
 			name: deviceName()
 		} }))).token);
@@ -279,6 +279,15 @@ async function pair(code) {
 			error
 		});
 	}
+}
+/**
+* `abide` opens a new link each time, which should not make one browser many devices. The link is spent all the same,
+* since it stays in the browser's history. Returns whether the browser is signed in.
+*/
+async function discardIfSignedIn(code) {
+	if (useToken.getState() === null) return false;
+	const { response } = await api.POST("/api/pairings/discard", { body: { code } });
+	return response.ok;
 }
 function pairFromAddress() {
 	const code = codeIn(location.hash);

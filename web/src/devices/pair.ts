@@ -12,15 +12,23 @@ export function codeIn(link: string): string | undefined {
 export async function pair(code: string) {
   usePairing.setState({ busy: true }, true);
   try {
-    // `abide` opens a new link each time, which should not make one browser many devices.
-    const isPaired = useToken.getState() !== null && (await api.GET("/api/devices")).response.ok;
-    if (!isPaired) {
+    if (!(await discardIfSignedIn(code))) {
       setToken((await reply(api.POST("/api/devices", { body: { code, name: deviceName() } }))).token);
     }
     usePairing.setState({ busy: false });
   } catch (error) {
     usePairing.setState({ busy: false, error });
   }
+}
+
+/**
+ * `abide` opens a new link each time, which should not make one browser many devices. The link is spent all the same,
+ * since it stays in the browser's history. Returns whether the browser is signed in.
+ */
+async function discardIfSignedIn(code: string): Promise<boolean> {
+  if (useToken.getState() === null) return false;
+  const { response } = await api.POST("/api/pairings/discard", { body: { code } });
+  return response.ok;
 }
 
 export function pairFromAddress() {

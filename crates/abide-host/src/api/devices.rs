@@ -5,6 +5,7 @@ use std::sync::Arc;
 use abide_api::{DeviceInfo, Pairing};
 use abide_core::problem::{Code, Result};
 use axum::extract::{Path, State};
+use axum::http::StatusCode;
 use axum::{Extension, Json};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -36,6 +37,26 @@ fn qr_rows(link: &str) -> Result<Vec<String>> {
         .map_err(|error| Code::Setup.problem(error, "choose a shorter `public_url`"))?;
     let as_digits = |row: &[qrcode::Color]| row.iter().map(|color| color.select('1', '0')).collect();
     Ok(qr.to_colors().chunks(qr.width()).map(as_digits).collect())
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UnneededPairing {
+    /// From a link.
+    code: String,
+}
+
+/// Spends a link's code, for a browser that has opened the link and is signed in already.
+#[utoipa::path(
+    post, path = "/api/pairings/discard", request_body = UnneededPairing,
+    responses((status = NO_CONTENT))
+)]
+pub async fn discard_pairing(
+    State(host): State<Arc<Host>>,
+    Json(pairing): Json<UnneededPairing>,
+) -> ApiResult<StatusCode> {
+    blocking(move || host.devices.discard_code(now(), &pairing.code)).await?;
+    Ok(StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, ToSchema)]
