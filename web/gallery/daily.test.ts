@@ -1,3 +1,4 @@
+import { failedThreadWithBackgroundWork } from "../test/support/scenes";
 import { bash, hold, say } from "../test/support/stage";
 import { test } from "./camera";
 import { fix, openShop, REPORT, read } from "./shop";
@@ -117,5 +118,42 @@ test("importing, and a folder that has moved", async ({ stage, camera }) => {
   await shots.shoot("moved", async (tab) => {
     await tab.open(thread);
     await tab.button("Find the folder…").waitFor();
+  });
+});
+
+test("usage", async ({ stage, camera }) => {
+  const shop = openShop(stage);
+  await stage.installCodex();
+  const shots = await camera();
+  await shots.shoot("usage-empty", async (tab) => {
+    await tab.go("/usage");
+    await tab.page.getByText("No tokens were used").waitFor();
+  });
+
+  // Copies of one conversation, moved to earlier days, give the chart a past.
+  await stage.sh(`cd ${shop}; claude -p talk; cd ~/.claude/projects/*; file=$(ls *.jsonl); id=\${file%.jsonl}
+    for n in $(seq 100 160); do copy=\${id%???}$n; at=$(date -u -d "$((n * n % 31)) days ago" +%FT%TZ)
+      sed "s/$id/$copy/g; s/\\"timestamp\\":\\"[^\\"]*/\\"timestamp\\":\\"$at/g" $file > $copy.jsonl; done`);
+  await stage.abide("import", "--all");
+  await stage.abide("run", "--dir", shop, "Fix the flaky cart test");
+  await stage.abide("run", "--agent", "codex", "--dir", `${stage.home}/code/ledger`, "Split the table");
+  await shots.shoot("usage", async (tab) => {
+    await tab.go("/usage");
+    await tab.button("Tokens").click();
+  });
+});
+
+test("a hand-over that would end work", async ({ stage, camera }) => {
+  await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
+  await stage.installCodex();
+  const thread = await failedThreadWithBackgroundWork(stage);
+  const shots = await camera();
+  await shots.shoot("failed-with-subagent", async (tab) => {
+    await tab.open(thread);
+    await tab.button("Hand over").waitFor();
+  });
+  await shots.shoot("hand-over", async (tab) => {
+    await tab.choose("Hand over", "Continue with codex");
+    await tab.dialog.waitFor();
   });
 });

@@ -1,5 +1,6 @@
+const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/UsagePage.js","assets/rolldown-runtime.js","assets/vendor.js","assets/UsagePage.css"])))=>i.map(i=>d[i]);
 import { __toESM } from "./rolldown-runtime.js";
-import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, ChartColumn, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -340,6 +341,11 @@ function age(ms) {
 }
 var TIME = new Intl.DateTimeFormat(void 0, { timeStyle: "short" });
 var DATE = new Intl.DateTimeFormat(void 0, { dateStyle: "medium" });
+var COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
+var DOLLARS = new Intl.NumberFormat("en", {
+	style: "currency",
+	currency: "USD"
+});
 /** The time, with its date unless that is today. */
 function time(at) {
 	const date = DATE.format(at);
@@ -349,7 +355,10 @@ function time(at) {
 function moment(at) {
 	return `${DATE.format(at) === DATE.format(Date.now()) ? "at" : "on"} ${time(at)}`;
 }
-var compact = new Intl.NumberFormat("en", { notation: "compact" }).format;
+var compact = COMPACT.format;
+function cost(usd) {
+	return usd < .005 ? "<$0.01" : DOLLARS.format(usd);
+}
 function size(bytes) {
 	const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);
 	return `${Number((bytes / 1e3 ** power).toPrecision(3))} ${[
@@ -3368,6 +3377,12 @@ function useCommands() {
 			run: () => navigate("/archived")
 		},
 		{
+			label: "Usage",
+			detail: "Tokens and cost",
+			icon: ChartColumn,
+			run: () => navigate("/usage")
+		},
+		{
 			label: "Machines",
 			icon: Server,
 			run: () => navigate("/machines")
@@ -3557,6 +3572,11 @@ function Sidebar() {
 				className: "side-row",
 				...to("/archived"),
 				children: [/* @__PURE__ */ import_jsx_runtime.jsx(Archive, {}), " Archived"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
+				className: "side-row",
+				...to("/usage"),
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx(ChartColumn, {}), " Usage"]
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
 				className: "side-row",
@@ -6114,7 +6134,6 @@ function usageLabel({ input_tokens, output_tokens, cost_usd }) {
 	const tokens = `${compact(input_tokens)} tokens in, ${compact(output_tokens)} out`;
 	return cost_usd !== null ? `${tokens} · ${cost(cost_usd)}` : tokens;
 }
-var cost = (usd) => usd < .005 ? "<$0.01" : `$${usd.toFixed(2)}`;
 function Usage({ thread: { usage, context } }) {
 	const left = context?.window_tokens && Math.max(0, 1 - context.used_tokens / context.window_tokens);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
@@ -8195,6 +8214,141 @@ function Archived() {
 		})
 	});
 }
+// \0vite/preload-helper.js
+var scriptRel = /* @__PURE__ */ (function detectScriptRel() {
+	const relList = typeof document !== "undefined" && document.createElement("link").relList;
+	return relList && relList.supports && relList.supports("modulepreload") ? "modulepreload" : "preload";
+})();
+var assetsURL = function(dep) {
+	return "/" + dep;
+};
+var seen = {};
+var failedCssLinks = {};
+var isCssPreloadUrl = function isCssPreloadUrl(url) {
+	return url.pathname.endsWith(".css");
+};
+var preloadOnce = function preloadOnce(seen, href, preload) {
+	if (href in seen) return seen[href];
+	const promise = preload();
+	if (!promise) {
+		seen[href] = void 0;
+		return;
+	}
+	const preloadPromise = promise.then(() => {
+		seen[href] = void 0;
+	}, (err) => {
+		delete seen[href];
+		throw err;
+	});
+	seen[href] = preloadPromise;
+	return preloadPromise;
+};
+var __vitePreload = function preload(baseModule, deps, importerUrl) {
+	let promise = Promise.resolve();
+	if (deps && deps.length > 0) {
+		let preloadedHrefs;
+		const cspNonceMeta = document.querySelector("meta[property=csp-nonce]");
+		const cspNonce = cspNonceMeta?.nonce || cspNonceMeta?.getAttribute("nonce");
+		function allSettled(promises) {
+			return Promise.all(promises.map((p) => Promise.resolve(p).then((value) => ({
+				status: "fulfilled",
+				value
+			}), (reason) => ({
+				status: "rejected",
+				reason
+			}))));
+		}
+		function importMetaResolve(specifier) {
+			if (import.meta.resolve) return new URL(import.meta.resolve(specifier));
+			return new URL(
+				specifier,
+				/** #__KEEP__ */
+				import.meta.url
+			);
+		}
+		promise = allSettled(deps.map((depString) => {
+			depString = assetsURL(depString, importerUrl);
+			const dep = importMetaResolve(depString);
+			const isCss = isCssPreloadUrl(dep);
+			return preloadOnce(seen, dep.href, () => {
+				if (preloadedHrefs === void 0) {
+					preloadedHrefs = {
+						all: /* @__PURE__ */ new Set(),
+						styles: /* @__PURE__ */ new Set()
+					};
+					const links = document.getElementsByTagName("link");
+					for (let i = links.length - 1; i >= 0; i--) {
+						const link = links[i];
+						preloadedHrefs.all.add(link.href);
+						if (link.rel === "stylesheet") preloadedHrefs.styles.add(link.href);
+					}
+				}
+				const preloadedHrefSet = isCss ? preloadedHrefs.styles : preloadedHrefs.all;
+				const failedCssLink = isCss ? failedCssLinks[dep.href] : void 0;
+				if (!failedCssLink && preloadedHrefSet.has(dep.href)) return;
+				const link = document.createElement("link");
+				link.rel = isCss ? "stylesheet" : scriptRel;
+				if (!isCss) link.as = "script";
+				link.crossOrigin = "";
+				link.href = dep.href;
+				if (cspNonce) link.setAttribute("nonce", cspNonce);
+				if (failedCssLink) delete failedCssLinks[dep.href];
+				if (failedCssLink?.isConnected) failedCssLink.replaceWith(link);
+				else document.head.appendChild(link);
+				if (isCss) return new Promise((res, rej) => {
+					const handleSettle = (e) => {
+						link.removeEventListener("load", handleSettle);
+						link.removeEventListener("error", handleSettle);
+						if (e.type === "error") {
+							failedCssLinks[dep.href] = link;
+							rej(/* @__PURE__ */ new Error(`Unable to preload CSS for ${dep}`));
+						} else res(e);
+					};
+					link.addEventListener("load", handleSettle);
+					link.addEventListener("error", handleSettle);
+				});
+			});
+		}).filter((p) => p !== void 0));
+	}
+	function handlePreloadError(err) {
+		const e = new Event("vite:preloadError", { cancelable: true });
+		e.payload = err;
+		window.dispatchEvent(e);
+		if (!e.defaultPrevented) throw err;
+	}
+	return promise.then((res) => {
+		for (const item of res || []) {
+			if (item.status !== "rejected") continue;
+			handlePreloadError(item.reason);
+		}
+		return baseModule().catch(handlePreloadError);
+	});
+};
+// src/usage/UsageScreen.tsx
+/** Few visits need the page, so its code is fetched only when it is opened. */
+var UsagePage = import_react.lazy(async () => {
+	const { UsagePage } = await __vitePreload(async () => {
+		const { UsagePage } = await import("./UsagePage.js");
+		return { UsagePage };
+	}, __vite__mapDeps([0,1,2,3]));
+	return { default: UsagePage };
+});
+function UsageScreen() {
+	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+		title: "Usage",
+		children: /* @__PURE__ */ import_jsx_runtime.jsx(Boundary, {
+			fallback: /* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "empty",
+				role: "alert",
+				children: ["This page could not be loaded from the host. ", /* @__PURE__ */ import_jsx_runtime.jsx("a", {
+					href: "/usage",
+					children: "Try again"
+				})]
+			}),
+			children: /* @__PURE__ */ import_jsx_runtime.jsx(import_react.Suspense, { children: /* @__PURE__ */ import_jsx_runtime.jsx(UsagePage, {}) })
+		})
+	});
+}
 // src/app/App.tsx
 function App() {
 	const token = useToken();
@@ -8232,6 +8386,10 @@ function SignedIn() {
 				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
 					path: "/archived",
 					component: Archived
+				}),
+				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
+					path: "/usage",
+					component: UsageScreen
 				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Route, {
 					path: "/machines",
@@ -8421,3 +8579,4 @@ navigator.serviceWorker?.register("/sw.js").catch(() => {});
 navigator.serviceWorker?.addEventListener("message", ({ data }) => navigate(data.path));
 import_client.createRoot(document.getElementById("root")).render(/* @__PURE__ */ import_jsx_runtime.jsx(App, {}));
 warmUp();
+export { Refusal, Trouble, api, compact, cost, reply, usageLabel, useHost, useShortPath };

@@ -21,6 +21,7 @@ import { listed } from "../threads/sections";
 import { Overlay } from "../ui/Overlay";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
 import { Toasts } from "../ui/Toasts";
+import { UsageScreen } from "../usage/UsageScreen";
 
 export function App() {
   const token = useToken();
@@ -43,6 +44,7 @@ function SignedIn() {
         <Route path="/search" component={SearchScreen} />
         <Route path="/import" component={ImportScreen} />
         <Route path="/archived" component={Archived} />
+        <Route path="/usage" component={UsageScreen} />
         <Route path="/machines" component={MachinesScreen} />
         <Route path="/settings" component={SettingsScreen} />
         <Redirect to="/new" replace />

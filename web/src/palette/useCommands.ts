@@ -1,4 +1,14 @@
-import { Archive, Import, MessageSquare, Search, Server, Settings, SquarePen, SunMoon } from "lucide-react";
+import {
+  Archive,
+  ChartColumn,
+  Import,
+  MessageSquare,
+  Search,
+  Server,
+  Settings,
+  SquarePen,
+  SunMoon,
+} from "lucide-react";
 import { useRoute } from "wouter";
 import { navigate } from "wouter/use-browser-location";
 import { useAgent } from "../api/queries";
@@ -28,6 +38,7 @@ export function useCommands(): Action[] {
     { label: "Search", icon: Search, shortcut: SHORTCUTS.search, run: () => navigate("/search") },
     { label: "Import conversations", icon: Import, run: () => navigate("/import") },
     { label: "Archived threads", icon: Archive, run: () => navigate("/archived") },
+    { label: "Usage", detail: "Tokens and cost", icon: ChartColumn, run: () => navigate("/usage") },
     { label: "Machines", icon: Server, run: () => navigate("/machines") },
     {
       label: "Settings",

@@ -1,13 +1,11 @@
 import type { Schemas, Thread } from "../api/types";
-import { compact } from "../ui/format";
+import { compact, cost } from "../ui/format";
 
 export function usageLabel({ input_tokens, output_tokens, cost_usd }: Schemas["Usage"]): string {
   if (input_tokens + output_tokens === 0) return "";
   const tokens = `${compact(input_tokens)} tokens in, ${compact(output_tokens)} out`;
   return cost_usd !== null ? `${tokens} · ${cost(cost_usd)}` : tokens;
 }
-
-const cost = (usd: number) => (usd < 0.005 ? "<$0.01" : `$${usd.toFixed(2)}`);
 
 export function Usage({ thread: { usage, context } }: { thread: Thread }) {
   const left = context?.window_tokens && Math.max(0, 1 - context.used_tokens / context.window_tokens);

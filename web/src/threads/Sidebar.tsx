@@ -1,4 +1,14 @@
-import { Archive, Command, Import, Plus, Search, Server, Settings, SquarePen } from "lucide-react";
+import {
+  Archive,
+  ChartColumn,
+  Command,
+  Import,
+  Plus,
+  Search,
+  Server,
+  Settings,
+  SquarePen,
+} from "lucide-react";
 import { useMemo } from "react";
 import { Link, useLocation } from "wouter";
 import { useNow } from "../connection/clock";
@@ -53,6 +63,9 @@ export function Sidebar() {
       </Link>
       <Link className="side-row" {...to("/archived")}>
         <Archive /> Archived
+      </Link>
+      <Link className="side-row" {...to("/usage")}>
+        <ChartColumn /> Usage
       </Link>
       <Link className="side-row" {...to("/machines")}>
         <Server /> Machines

@@ -18,6 +18,7 @@ export function age(ms: number): string {
 const TIME = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 const DATE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact" });
+const DOLLARS = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
 
 /** The time, with its date unless that is today. */
 export function time(at: number): string {
@@ -31,6 +32,10 @@ export function moment(at: number): string {
 }
 
 export const compact = COMPACT.format;
+
+export function cost(usd: number): string {
+  return usd < 0.005 ? "<$0.01" : DOLLARS.format(usd);
+}
 
 export function size(bytes: number): string {
   const power = Math.min(Math.floor(Math.log10(Math.max(bytes, 1)) / 3), 3);

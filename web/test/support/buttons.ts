@@ -39,7 +39,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "palette/Palette.tsx": { shows: ["Search every thread"] },
   "palette/useCommands.ts": {
     changes: ["Use a theme"],
-    shows: ["New thread", "A thread", "Search", "Import", "Archived", "Machines", "Settings"],
+    shows: ["New thread", "A thread", "Search", "Import", "Archived", "Usage", "Machines", "Settings"],
   },
   "requests/Approval.tsx": { changes: ["Deny", "Allow always", "Allow"], shows: ["Always"] },
   "requests/Questions.tsx": { changes: ["Decline", "Answer"] },
@@ -93,6 +93,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "ui/Dialog.tsx": { shows: ["Close"] },
   "ui/TextPrompt.tsx": { changes: ["Save a name"] },
   "ui/Toasts.tsx": { shows: ["Dismiss"] },
+  "usage/UsagePage.tsx": { shows: ["A period", "A measure"] },
   // These two files draw buttons that are listed where they are made.
   "ui/IconButton.tsx": { shows: ["Any icon button"] },
   "ui/Menu.tsx": { shows: ["Any entry", "Any picker"] },
