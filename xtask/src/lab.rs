@@ -1,9 +1,9 @@
-//! The tests of other machines that are too slow for every change, or need root.
+//! The tests that are too slow for every change, or need root.
 
 use std::process::Command;
 
 use crate::command::{cargo, run};
-use crate::{Result, build, tools};
+use crate::{Result, build, tools, web};
 
 const E2E: &str = "test --locked --workspace --all-features --test e2e --";
 /// The cluster's node is emulated, so each step there takes many times as long.
@@ -11,12 +11,14 @@ const CLUSTER_PATIENCE_SECONDS: &str = "400";
 
 type Suite = (&'static str, fn() -> Result);
 
-const SUITES: [Suite; 3] = [("ssh", ssh), ("cluster", cluster), ("elsewhere", elsewhere)];
+const SUITES: [Suite; 4] =
+    [("browsers", browsers), ("ssh", ssh), ("cluster", cluster), ("elsewhere", elsewhere)];
 
 /// Runs the named suites, or all if none is named.
 pub fn test(names: Vec<String>) -> Result {
     if let Some(unknown) = names.iter().find(|name| SUITES.iter().all(|(known, _)| known != name)) {
-        return Err(format!("there is no suite named {unknown}; they are ssh, cluster and elsewhere").into());
+        let known = SUITES.map(|(name, _)| name).join(", ");
+        return Err(format!("there is no suite named {unknown}; they are {known}").into());
     }
     for (name, suite) in SUITES {
         if names.is_empty() || names.iter().any(|chosen| chosen == name) {
@@ -24,6 +26,13 @@ pub fn test(names: Vec<String>) -> Result {
         }
     }
     Ok(())
+}
+
+/// Runs the web app's main flows in Chromium, Firefox and WebKit.
+fn browsers() -> Result {
+    web::install()?;
+    tools::install_web_drivers()?;
+    web::run_script("browsers", &build::debug()?)
 }
 
 fn ssh() -> Result {

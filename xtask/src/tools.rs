@@ -51,6 +51,22 @@ pub fn install_cluster() -> Result {
     Ok(())
 }
 
+/// The tests in `web/browsers` look for geckodriver in this directory. Debian has no package of it.
+pub fn install_web_drivers() -> Result {
+    const GECKODRIVER: &str = "target/lab/geckodriver";
+    install_missing(&[
+        ("chromedriver", "chromium-driver"),
+        ("firefox-esr", "firefox-esr"),
+        ("WebKitWebDriver", "webkit2gtk-driver"),
+        ("xvfb-run", "xvfb"),
+        ("xauth", "xauth"),
+    ])?;
+    if !Path::new(GECKODRIVER).join("bin/geckodriver").exists() {
+        install_from_conda_forge(GECKODRIVER, &["geckodriver".into()])?;
+    }
+    Ok(())
+}
+
 /// Each pair is a program and Debian's package for it.
 fn install_missing(programs: &[(&str, &str)]) -> Result {
     for (program, package) in programs {

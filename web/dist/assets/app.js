@@ -2948,10 +2948,10 @@ function fromFolded({ responses, older, cursor: _, ...thread }) {
 	};
 }
 /** The place just before an item of a response, to page back from. */
-var place = (response, item) => `${response}.${item}`;
+var place$1 = (response, item) => `${response}.${item}`;
 /** The item at which a page that reaches back to `older` cuts `response` short, or 0 if it does not. */
 function startOf({ id, items: [first] }, older) {
-	return first && older === place(id, first.id) ? first.id : 0;
+	return first && older === place$1(id, first.id) ? first.id : 0;
 }
 function applied(page, change) {
 	switch (change.type) {
@@ -3111,7 +3111,7 @@ var OpenThread = class {
 		const limit = rewoundRangeOf(this.page.thread, first.id) ? LEAP_ITEMS : wanted;
 		this.fetchOnce("older", async () => {
 			const older = fromFolded(await this.fetchPage({
-				before: place(first.id, 0),
+				before: place$1(first.id, 0),
 				folded: true,
 				limit
 			}));
@@ -3124,7 +3124,7 @@ var OpenThread = class {
 		if (!known?.wholeFrom) return;
 		this.fetchOnce(`earlier ${id}`, async () => {
 			const { responses, older } = await this.fetchPage({
-				before: place(id, known.wholeFrom),
+				before: place$1(id, known.wholeFrom),
 				limit
 			});
 			const earlier = responses.find((response) => response.id === id);
@@ -4599,13 +4599,54 @@ function Composer({ place, folder, commands, placeholder, canSteer, onSend, onSt
 		]
 	});
 }
+// src/ui/placeMenu.ts
+var GAP_PX = 6;
+/** A menu keeps this far from the window's edges. */
+var MARGIN_PX = 4;
+/** With anchor positioning, overlays.css puts a menu by its button and keeps it there. */
+var IS_PLACED_BY_CSS = CSS.supports("position-area", "bottom");
+/** Keeps an open menu by its button in a browser whose CSS cannot. Returns how to stop. */
+function keepByButton(menu, button) {
+	if (IS_PLACED_BY_CSS) return;
+	const update = () => place(menu, button);
+	const resizes = new ResizeObserver(update);
+	resizes.observe(menu);
+	addEventListener("resize", update);
+	addEventListener("scroll", update, { capture: true });
+	update();
+	menu.classList.add("placed");
+	return () => {
+		menu.classList.remove("placed");
+		resizes.disconnect();
+		removeEventListener("resize", update);
+		removeEventListener("scroll", update, { capture: true });
+	};
+}
+/** Puts it below its button, or else above it, and within the window. */
+function place(menu, button) {
+	const anchor = button.getBoundingClientRect();
+	const { width, height } = menu.getBoundingClientRect();
+	const { clientWidth, clientHeight } = document.documentElement;
+	const left = firstThatFits([anchor.left, anchor.right - width], width, clientWidth);
+	const top = firstThatFits([anchor.bottom + GAP_PX, anchor.top - GAP_PX - height], height, clientHeight);
+	menu.style.inset = `${top}px auto auto ${left}px`;
+}
+/** The first of `starts` from which `length` fits into `room`. If none does, the first is moved until it fits. */
+function firstThatFits(starts, length, room) {
+	const latest = room - MARGIN_PX - length;
+	return starts.find((start) => start >= MARGIN_PX && start <= latest) ?? Math.max(MARGIN_PX, Math.min(starts[0], latest));
+}
 // src/ui/Menu.tsx
-/** A popover, so the browser places it, dismisses it and gives the focus back. */
+/** A popover, so the browser dismisses it and gives the focus back. */
 function Menu({ trigger, actions }) {
 	const id = import_react.useId();
 	const menu = import_react.useRef(null);
 	const [isOpen, setOpen] = import_react.useState(false);
 	const [hasEntries, setHasEntries] = import_react.useState(false);
+	import_react.useEffect(() => {
+		const button = menu.current?.previousElementSibling;
+		if (isOpen && menu.current && button) return keepByButton(menu.current, button);
+	}, [isOpen]);
 	import_react.useEffect(() => {
 		if (isOpen && menu.current) return watchArrivals(menu.current, { isExpected: true });
 	}, [isOpen]);

@@ -11,6 +11,7 @@ import {
   useState,
 } from "react";
 import { watchArrivals } from "../gestures/arrivals";
+import { keepByButton } from "./placeMenu";
 
 /** Something to do or to choose, in a menu, the palette or a list of completions. */
 export interface Action {
@@ -31,13 +32,17 @@ interface MenuProps {
   actions: Action[];
 }
 
-/** A popover, so the browser places it, dismisses it and gives the focus back. */
+/** A popover, so the browser dismisses it and gives the focus back. */
 export function Menu({ trigger, actions }: MenuProps) {
   const id = useId();
   const menu = useRef<HTMLDivElement>(null);
   const [isOpen, setOpen] = useState(false);
   // Each response has a menu, and few are ever opened.
   const [hasEntries, setHasEntries] = useState(false);
+  useEffect(() => {
+    const button = menu.current?.previousElementSibling;
+    if (isOpen && menu.current && button) return keepByButton(menu.current, button);
+  }, [isOpen]);
   // Its entries can change while it is open, as when the thread's work ends.
   useEffect(() => {
     if (isOpen && menu.current) return watchArrivals(menu.current, { isExpected: true });
