@@ -26,7 +26,7 @@ mod uploads;
 mod usage;
 
 pub use abide_agents::{AGENT_MARKER, BRIDGE_PASSWORD_VARIABLE, UMASK_VARIABLE, Variables};
-pub use abide_agents::{Catalog, Feature};
+pub use abide_agents::{Catalog, Feature, ModelListing};
 pub use abide_core::view::{FileChange, FileStatus};
 
 pub use self::agents::AgentInfo;

@@ -4,11 +4,10 @@ use std::io;
 
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImport, WithEnv};
-use abide_core::view::ThreadView;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::background::confirm_end_of;
+use super::background::confirm_end_of_work;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::terminal::format::{ago, count, home_relative, short_id};
@@ -34,11 +33,11 @@ pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> 
 }
 
 pub async fn open_in_agent(client: &Client, thread: &str, has_agreed: bool) -> Result {
-    let ThreadView { agent, mut background, .. } = client.thread(thread).await?;
+    let mut summary = client.thread(thread).await?;
     // The agent's own terminal takes the wake-ups over.
-    background.retain(|entry| !entry.is_wake_up);
-    confirm_end_of(&background, &agent, has_agreed)?;
-    let ends_background = background.into_iter().map(|command| command.id).collect();
+    summary.background.retain(|entry| !entry.is_wake_up);
+    confirm_end_of_work(&summary, has_agreed)?;
+    let ends_background = summary.background.into_iter().map(|command| command.id).collect();
     let body = NewHandover { ends_background, env: Some(CallerEnv::of_this_process()) };
     let handover: Handover = client.call(&ApiCall::post(thread_path(thread, "/handover"), &body)).await?;
     let Some(CallerEnv(variables)) = handover.env else {

@@ -3,7 +3,7 @@
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, Configure, Continue, Stop};
 
-use super::background::confirm_end_of;
+use super::background::confirm_end_of_work;
 use super::calling_agent::check_mode;
 use super::{configure, submit};
 use crate::args::Settings;
@@ -28,7 +28,7 @@ pub async fn continue_thread(
     if let Some(new_agent) = &agent {
         let thread = client.thread(thread).await?;
         if thread.agent != *new_agent {
-            confirm_end_of(&thread.background, &thread.agent, has_agreed)?;
+            confirm_end_of_work(&thread, has_agreed)?;
         }
     }
     let body = Continue { agent, model, effort, mode, env: Some(CallerEnv::of_this_process()) };

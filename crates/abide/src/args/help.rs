@@ -5,7 +5,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::Args;
 
 const GROUPS: [(&str, &[&str]); 8] = [
-    ("Talk to an agent", &["run", "send", "answer", "queue", "stop", "continue", "wait"]),
+    ("Talk to an agent", &["chat", "top", "run", "send", "answer", "queue", "stop", "continue", "wait"]),
     ("Find and read threads", &["list", "show", "search", "usage", "export"]),
     ("Work with a thread's files", &["diff", "commit", "rewind", "fork", "path", "exec"]),
     ("Organize threads", &["set", "rename", "archive", "delete"]),

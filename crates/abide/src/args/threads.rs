@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Command, Diff, Fork, Move};
+use super::{Chat, Command, Diff, Fork, Move};
 
 impl Command {
     /// Each has to be listed here, or it could not be `last`.
@@ -27,7 +27,9 @@ impl Command {
             Command::Fork(args) => vec![&mut args.thread],
             Command::Wait { threads, .. } => threads.iter_mut().collect(),
             Command::Diff(Diff { thread, against, .. }) => [thread].into_iter().chain(against).collect(),
-            Command::Logs { thread, .. } | Command::Move(Move { thread, .. }) => Vec::from_iter(thread),
+            Command::Chat(Chat { thread, .. })
+            | Command::Logs { thread, .. }
+            | Command::Move(Move { thread, .. }) => Vec::from_iter(thread),
             _ => Vec::new(),
         }
     }

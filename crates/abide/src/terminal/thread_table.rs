@@ -62,6 +62,9 @@ fn title_cell(thread: &ThreadView, depth: usize) -> String {
     if thread.machine != LOCAL {
         cell += &format!("[{}] ", thread.machine);
     }
+    if let Some(name) = &thread.name {
+        cell += &format!("{name}: ");
+    }
     cell += &thread.title;
     if thread.state == ThreadState::Waiting
         && let Some(request) = thread.requests.first()

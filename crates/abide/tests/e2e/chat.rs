@@ -90,6 +90,10 @@ fn a_key_steers_and_escape_stops_the_turn_but_neither_that_nor_leaving_ends_back
     terminal.press(ESCAPE);
     terminal.await_row("Stopped after");
     terminal.await_row("1 in the background");
+    terminal.press("/agent codex\r");
+    terminal.await_row("This ends what claude has in the background");
+    terminal.type_at("[y/N]", "\r");
+    terminal.await_row("Nothing was changed");
     terminal.press(&format!("{CTRL_C}{CTRL_C}"));
     assert_eq!(terminal.exit_code(), 0);
     let shown = sandbox.show(&only_thread(&sandbox));
@@ -149,6 +153,10 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
     terminal.await_row("❯ edits");
     terminal.press("\r");
     terminal.await_row("claude · edits");
+
+    terminal.press("/effort ma");
+    terminal.await_row("❯ max");
+    terminal.press(CTRL_C);
 
     terminal.press("/rewind\r");
     terminal.await_row("delete      made");

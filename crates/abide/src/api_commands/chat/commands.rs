@@ -10,6 +10,7 @@ use abide_core::view::ThreadView;
 use super::slash_command::{COMMANDS, CommandHelp, SlashCommand};
 use super::state::{Chat, Leaving};
 use super::tasks::Task;
+use crate::api_commands::background::describe_ending_work;
 use crate::failure::{Exit, Result};
 use crate::terminal::render::Renderer;
 use crate::terminal::style::{CYAN, paint};
@@ -118,8 +119,13 @@ fn set_agent(chat: &mut Chat, name: &str) -> Result<()> {
         return Ok(());
     }
     if chat.thread.is_some() {
-        let call = continue_call(open_thread(chat)?, Some(name.into()));
-        chat.ask(&format!("Hand the thread to {name}, which goes on from a recap?"), Task::Submit(call));
+        let thread = open_thread(chat)?;
+        let call = continue_call(thread, Some(name.into()));
+        let ending_work = describe_ending_work(thread);
+        if !ending_work.is_empty() {
+            chat.pane.transcript.add_lines(ending_work);
+        }
+        chat.ask(&format!("Hand this thread to {name}, which goes on from a recap?"), Task::Submit(call));
         return Ok(());
     }
     // One agent's names for models and efforts mean nothing to another.

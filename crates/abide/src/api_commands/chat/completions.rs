@@ -1,6 +1,6 @@
 //! What the text before the cursor could become: a command, its argument, or a file.
 
-use abide_api::Catalog;
+use abide_api::{Catalog, ModelListing};
 
 use super::lookups::Lookup;
 use super::slash_command::{self, COMMANDS, SlashCommand};
@@ -143,6 +143,11 @@ fn arguments(chat: &Chat, command: SlashCommand) -> Vec<Argument> {
                 add(&model.name, &model.description);
             }
         }
+        SlashCommand::Effort => {
+            for effort in current_model(chat).into_iter().flat_map(|model| &model.efforts).flatten() {
+                add(effort, "");
+            }
+        }
         SlashCommand::Agent => {
             for agent in chat.offers.agents.iter().filter(|agent| agent.installed) {
                 add(&agent.name, "");
@@ -164,11 +169,17 @@ fn current_argument(chat: &Chat, command: SlashCommand) -> Option<&str> {
     let settings = chat.settings();
     match command {
         SlashCommand::Mode => settings.mode.map(|mode| mode.name()),
-        SlashCommand::Model => settings.model,
+        SlashCommand::Model => current_model(chat).map(|model| model.name.as_str()),
         SlashCommand::Effort => settings.effort,
         SlashCommand::Agent => settings.agent,
         _ => None,
     }
+}
+
+/// An agent may list a model by a short name, and report it by its full one.
+fn current_model(chat: &Chat) -> Option<&ModelListing> {
+    let name = chat.settings().model?;
+    catalog(chat)?.models.iter().find(|model| model.name == name || model.full_name.as_deref() == Some(name))
 }
 
 fn catalog(chat: &Chat) -> Option<&Catalog> {

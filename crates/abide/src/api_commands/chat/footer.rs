@@ -111,7 +111,10 @@ fn state_lines(chat: &Chat, width: usize) -> Vec<String> {
     if refresh_interval(chat).is_some() {
         let has_draft = !chat.composer.editor.text().is_empty();
         let keys = if has_draft { "Enter queues, Ctrl-S steers" } else { "Esc stops" };
-        return vec![chat.pane.activity_line(page, &[keys.into()], width)];
+        let mut lines = vec![chat.pane.activity_line(page, &[keys.into()], width)];
+        // Its subagents can keep a thread at work after its own turn has failed.
+        lines.extend(failure_line(&page.thread, width));
+        return lines;
     }
 
     let thread = &page.thread;
@@ -119,13 +122,20 @@ fn state_lines(chat: &Chat, width: usize) -> Vec<String> {
         let text = clean(&pause_text(pause));
         let mut lines: Vec<String> =
             wrap(&text, width).into_iter().take(PAUSE_LINES_SHOWN).map(|line| paint(YELLOW, line)).collect();
-        lines.push(paint(DIM, &fit("Paused. /continue goes on, and /agent hands it to another.", width)));
+        let next_steps = match &pause.child {
+            Some(child) => format!("/continue goes on. `abide chat {}` opens the subagent.", short_id(child)),
+            None => "/continue goes on, and /agent hands it to another.".into(),
+        };
+        lines.push(paint(DIM, &fit(&format!("Paused. {next_steps}"), width)));
         return lines;
     }
-    if thread.state == ThreadState::Failed {
-        return vec![paint(RED, &fit("The turn failed. /continue tries it again.", width))];
-    }
-    Vec::new()
+    Vec::from_iter(failure_line(thread, width))
+}
+
+fn failure_line(thread: &ThreadView, width: usize) -> Option<String> {
+    let text = "The turn failed. /continue tries it again, and /agent hands it to another.";
+    let has_failed = thread.turn_failed || thread.state == ThreadState::Failed;
+    has_failed.then(|| paint(RED, &fit(text, width)))
 }
 
 /// The background work and the queue.
