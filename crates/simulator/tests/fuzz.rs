@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use abide_agents::{HistoryKind, ParsedEntry};
 use abide_core::model::{Author, Draft, EnvironmentRecord, HistoryEntry, Time};
-use abide_core::view::Page;
+use abide_core::view::{Export, Page};
 use abide_core::{Death, NewThread};
 use abide_engine::{Engine, Ingested, LogPiece};
 use abide_journal::{Journal, ThreadNumber};
@@ -26,7 +26,7 @@ const TRANSCRIPTS: [(HistoryKind, &str); 2] = [
 fn assert_sound(engine: &Engine, number: ThreadNumber) {
     let json = serde_json::to_string(&whole_page(engine, Time(0), number, true)).unwrap();
     let page: Page = serde_json::from_str(&json).unwrap();
-    page.markdown();
+    Export { page, children: Vec::new() }.markdown();
     assert_eq!(engine.journal.check().unwrap().problems, [""; 0]);
 }
 

@@ -824,6 +824,10 @@ async function make(call, key, attachments) {
 			}));
 		}
 		case "withdraw": return reply(api.DELETE("/api/threads/{id}/queue/{message}", to({ message: call.message })));
+		case "sendNow": return reply(api.POST("/api/threads/{id}/queue/{message}/send", {
+			...to({ message: call.message }),
+			body: {}
+		}));
 	}
 }
 function describe(call) {
@@ -837,6 +841,7 @@ function describe(call) {
 		}[call.answer.type];
 		case "stop": return "Stop";
 		case "continue": return "Continue";
+		case "sendNow": return "Send now";
 		case "change": return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving").replace("dir", "folder")}`;
 		case "edit":
 		case "withdraw": return "A change to the queue";
@@ -857,6 +862,7 @@ function startsWork(call) {
 	return [
 		"start",
 		"send",
+		"sendNow",
 		"continue",
 		"answer"
 	].includes(call.type);
@@ -7178,17 +7184,23 @@ function Queue({ thread: summary }) {
 		changes: { position }
 	});
 	const steering = queue.filter((message) => message.steer).length;
+	const next = queue[0];
+	const waitsForRetry = summary.pause?.reason === "outage" || summary.pause?.reason === "usage_limit";
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [queue.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
 		className: "tray queue",
 		"aria-label": "Queue",
 		children: [
-			queue_held && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			(queue_held || waitsForRetry) && next && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: "grow muted",
-				children: "The queue is on hold."
+				children: waitsForRetry ? "The queue waits for the paused turn." : "The queue is on hold."
 			}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
 				type: "button",
 				className: "button",
-				onClick: () => resume(thread),
+				onClick: () => submit({
+					type: "sendNow",
+					thread,
+					message: next.id
+				}),
 				children: "Send now"
 			})] }),
 			queue.map((message, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [

@@ -77,7 +77,8 @@ fn report(Waited { page, outcome }: Waited) -> Exit {
 /// It fails only if the thread cannot be followed.
 async fn wait_for(client: &Client, thread: &str, timeout: Duration) -> Result<Waited> {
     let (sender, events) = mpsc::channel(64);
-    let subscription = Subscription { client, thread, releases_thread: true, back_to_message: None };
+    let subscription =
+        Subscription { client, thread, releases_thread: true, back_to_message: None, is_folded: false };
     tokio::select! {
         biased;
         Err(failure) = subscription.run(sender) => Err(failure),

@@ -278,6 +278,7 @@ pub fn fits_in_window(request: &RequestView, window: &WindowSize) -> bool {
 fn matches(thread: &ThreadView, filter: &str) -> bool {
     filter.split_whitespace().all(|word| {
         let shown = [&thread.title, &thread.project, &thread.agent, &thread.machine];
-        thread.id.starts_with(word) || shown.iter().any(|text| text.to_lowercase().contains(word))
+        let mut shown = shown.into_iter().chain(&thread.name);
+        thread.id.starts_with(word) || shown.any(|text| text.to_lowercase().contains(word))
     })
 }
