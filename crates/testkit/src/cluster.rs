@@ -6,6 +6,7 @@
 mod disk;
 mod namespace;
 mod node;
+mod qemu;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};

@@ -7,7 +7,8 @@ use std::process::Command;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::{ADMIN_TOKEN, OUTSIDE_ADDRESS, kubeconfig, lab_dir, node, program};
+use super::qemu::{KERNEL_OPTIONS, qemu};
+use super::{ADMIN_TOKEN, OUTSIDE_ADDRESS, kubeconfig, lab_dir, program};
 use crate::agents::Agent;
 use crate::running::run;
 
@@ -57,8 +58,16 @@ pub fn build_if_missing() {
     run(Command::new("mke2fs").args(["-q", "-t", "ext4", "-d"]).arg(&root).arg(dir.join("disk")).arg("16G"));
     fs::remove_dir_all(&root).unwrap();
 
-    node::import_image();
+    import_image();
     fs::write(marker, stamp).unwrap();
+}
+
+/// Boots the new disk once, with no network. It switches itself off when containerd has the image.
+fn import_image() {
+    let mut qemu = qemu(&dir());
+    qemu.current_dir(dir()).args(["-serial", "file:console.log"]);
+    qemu.args(["-drive", "file=disk,format=raw,if=virtio,cache=unsafe"]);
+    run(qemu.args(["-append", &format!("{KERNEL_OPTIONS} systemd.unit=import-image.service")]));
 }
 
 fn make_certificate() {

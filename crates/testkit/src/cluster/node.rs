@@ -1,32 +1,12 @@
 //! The virtual machine that is the cluster's node.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use super::qemu::{KERNEL_OPTIONS, qemu};
 use super::{OUTSIDE_ADDRESS, disk, run_dir, try_kubectl};
 use crate::running::run;
 use crate::{eventually, kill};
-
-const KERNEL_OPTIONS: &str =
-    "root=/dev/vda rw console=ttyS0 quiet net.ifnames=0 mitigations=off cryptomgr.notests";
-
-fn qemu() -> Command {
-    let mut qemu = Command::new("qemu-system-x86_64");
-    // It emulates the processor, so that it runs the same wherever the tests do.
-    let options = "-accel tcg,thread=multi -cpu max,la57=off -smp 2 -m 6144 -nodefaults -display none \
-                   -device virtio-rng-pci";
-    qemu.args(options.split_whitespace()).stdin(Stdio::null());
-    qemu.arg("-kernel").arg(disk::dir().join("kernel")).arg("-initrd").arg(disk::dir().join("initrd"));
-    qemu
-}
-
-/// Boots the new disk once, with no network. It switches itself off when containerd has the image.
-pub fn import_image() {
-    let mut qemu = qemu();
-    qemu.current_dir(disk::dir()).args(["-serial", "file:console.log"]);
-    qemu.args(["-drive", "file=disk,format=raw,if=virtio,cache=unsafe"]);
-    run(qemu.args(["-append", &format!("{KERNEL_OPTIONS} systemd.unit=import-image.service")]));
-}
 
 /// Makes the node's link, and a disk for this run that starts as the built one.
 pub fn connect() {
@@ -50,7 +30,7 @@ pub fn switch_on() {
     };
     let last_boot = readiness().split(' ').next().unwrap().to_owned();
 
-    let mut qemu = qemu();
+    let mut qemu = qemu(&disk::dir());
     let options = "-daemonize -pidfile qemu.pid -serial file:console.log -drive file=disk,if=virtio \
                    -netdev tap,id=link,ifname=tap0,script=no,downscript=no -device virtio-net-pci,netdev=link,romfile=";
     run(qemu.current_dir(run_dir()).args(options.split_whitespace()).args(["-append", KERNEL_OPTIONS]));
