@@ -51,7 +51,12 @@ impl<'a> InstalledAgents<'a> {
         wanted: WantedAgent<'a, '_>,
     ) -> Result<Self> {
         let installed = Self::find(machine, config, environment, wanted.dir).await?;
-        let is_found = installed.choose(wanted.name).is_ok_and(|choice| installed.has(&choice.agent.name));
+        let mut is_found =
+            installed.choose(wanted.name).is_ok_and(|choice| installed.has(&choice.agent.name));
+        // Away from a terminal, the short `PATH` may have one agent and lack the one that the user usually gets.
+        if wanted.name.is_none() && !environment.variables.contains_key("TERM") {
+            is_found &= installed.has(BUILT_IN[0].name);
+        }
         // On another machine, the environment is the login shell's already.
         if is_found || !machine.is_local() {
             return Ok(installed);

@@ -73,7 +73,9 @@ impl Reader<'_> {
             }
         }
         let mut hits = self.hits(found, first_term)?;
-        hits.extend(self.hits_in_titles(&terms, limit)?);
+        // Imported threads all have titles, so those could otherwise fill the page.
+        let room_for_titles = limit.saturating_sub(hits.len()).max(limit.div_ceil(5));
+        hits.extend(self.hits_in_titles(&terms, room_for_titles)?);
         hits.sort_by_key(|hit| Reverse((hit.in_title, hit.at, hit.thread, hit.item.unwrap_or(hit.response))));
         hits.truncate(limit);
         Ok(hits)

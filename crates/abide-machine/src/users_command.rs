@@ -30,6 +30,7 @@ pub struct RunUsersCommand {
     pub args: Vec<String>,
     pub dir: String,
     pub env: Variables,
+    pub umask: u32,
 }
 
 impl RunUsersCommand {
@@ -41,7 +42,7 @@ impl RunUsersCommand {
         let mut command = Command::new(&self.program);
         command.args(&self.args).current_dir(&self.dir).env_clear().envs(&self.env);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        abide_sys::detach(command.as_std_mut());
+        abide_sys::detach_with_umask(command.as_std_mut(), self.umask);
         let child = command.spawn().map_err(|error| {
             let hint = "see that it is a program on the thread's PATH";
             Code::Setup.problem(format!("cannot run {}: {error}", self.program), hint)
@@ -57,14 +58,19 @@ async fn attend(mut child: Child, caller: UnixStream) {
     let stdin = child.stdin.take();
     let (input, output) = caller.into_split();
     let output = Output(Mutex::new(output));
+    let mut input = BufReader::new(input);
     let has_finished = tokio::select! {
         sent = pass_output(&mut child, &output) => sent.is_ok(),
-        _ = pass_input(input, stdin) => false,
+        _ = pass_input(&mut input, stdin) => false,
         _ = say_alive(&output) => false,
     };
     if !has_finished {
         abide_sys::signal_group(group, Signal::HUP);
+        return;
     }
+    // If input that is still on its way were refused, the relays between would give up on the last output too.
+    drop(output);
+    let _ = tokio::io::copy_buf(&mut input, &mut tokio::io::sink()).await;
 }
 
 struct Output(Mutex<OwnedWriteHalf>);
@@ -77,8 +83,8 @@ impl Output {
 }
 
 /// It returns once the caller has gone.
-async fn pass_input(input: OwnedReadHalf, mut stdin: Option<ChildStdin>) -> io::Result<()> {
-    let mut lines = BufReader::new(input).lines();
+async fn pass_input(input: &mut BufReader<OwnedReadHalf>, mut stdin: Option<ChildStdin>) -> io::Result<()> {
+    let mut lines = input.lines();
     while let Some(line) = lines.next_line().await? {
         match serde_json::from_str(&line)? {
             CommandInput::Stdin(encoded) => {

@@ -26,4 +26,4 @@ pub use self::platform::{
 pub use self::process_info::{Description, Process};
 pub use self::process_lookup::{group_is_alive, is_same_process};
 pub use self::signals::{signal, signal_group};
-pub use self::spawn::{USUAL_UMASK, detach, swap_umask};
+pub use self::spawn::{USUAL_UMASK, detach, detach_with_umask, swap_umask};

@@ -16,11 +16,15 @@ pub fn swap_umask(mask: u32) -> u32 {
 }
 
 /// Gives `command` none of this process's terminal, process group, umask or inherited files.
-#[expect(unsafe_code)]
 pub fn detach(command: &mut Command) -> &mut Command {
-    let in_child = || {
+    detach_with_umask(command, USUAL_UMASK)
+}
+
+#[expect(unsafe_code)]
+pub fn detach_with_umask(command: &mut Command, mask: u32) -> &mut Command {
+    let in_child = move || {
         close_fds::set_fds_cloexec(3, &[]);
-        swap_umask(USUAL_UMASK);
+        swap_umask(mask);
         setsid()?;
         Ok(())
     };

@@ -7185,7 +7185,8 @@ function Queue({ thread: summary }) {
 	});
 	const steering = queue.filter((message) => message.steer).length;
 	const next = queue[0];
-	const waitsForRetry = summary.pause?.reason === "outage" || summary.pause?.reason === "usage_limit";
+	const ownPause = summary.pause?.child ? void 0 : summary.pause;
+	const waitsForRetry = ownPause?.reason === "outage" || ownPause?.reason === "usage_limit";
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [queue.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
 		className: "tray queue",
 		"aria-label": "Queue",

@@ -31,7 +31,8 @@ export function Queue({ thread: summary }: { thread: Thread }) {
   // Those that steer come first. They are on their way to the agent, and have no place in the queue.
   const steering = queue.filter((message) => message.steer).length;
   const next = queue[0];
-  const waitsForRetry = summary.pause?.reason === "outage" || summary.pause?.reason === "usage_limit";
+  const ownPause = summary.pause?.child ? undefined : summary.pause;
+  const waitsForRetry = ownPause?.reason === "outage" || ownPause?.reason === "usage_limit";
   return (
     <>
       {queue.length > 0 && (

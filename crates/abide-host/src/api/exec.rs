@@ -20,6 +20,7 @@ use super::errors::ApiResult;
 use super::guard::UserCaller;
 use super::params::ThreadPath;
 use crate::host::Host;
+use crate::installed::{InstalledAgents, WantedAgent};
 use crate::repositories::require_dir;
 
 const WORKTREE_PATIENCE: Duration = Duration::from_secs(60);
@@ -34,7 +35,8 @@ pub async fn environment(
     Extension(caller): Extension<UserCaller>,
     Path(path): Path<ThreadPath>,
 ) -> ApiResult<Json<ThreadEnvironment>> {
-    let (_, environment) = prepare(&host, &caller, path.id).await?;
+    caller.check_may_see_environment()?;
+    let (_, environment) = prepare(&host, path.id).await?;
     Ok(Json(environment))
 }
 
@@ -54,6 +56,7 @@ pub async fn exec(
     Path(path): Path<ThreadPath>,
     Json(NewCommand { command }): Json<NewCommand>,
 ) -> ApiResult<impl IntoResponse> {
+    caller.check_may_see_environment()?;
     let Some(Extension(upgrade)) = upgrade else {
         let hint = format!("send `Connection: upgrade` and `Upgrade: {COMMAND_PROTOCOL}`");
         return Err(Code::Invalid.problem("a command needs the connection for itself", hint).into());
@@ -61,8 +64,9 @@ pub async fn exec(
     let Some((program, args)) = command.split_first() else {
         return Err(Code::Invalid.problem("the command is empty", "name a program").into());
     };
-    let (machine, ThreadEnvironment { dir, variables, .. }) = prepare(&host, &caller, path.id).await?;
-    let request = RunUsersCommand { program: program.clone(), args: args.to_vec(), dir, env: variables };
+    let (machine, ThreadEnvironment { dir, variables, umask }) = prepare(&host, path.id).await?;
+    let request =
+        RunUsersCommand { program: program.clone(), args: args.to_vec(), dir, env: variables, umask };
     let ((), stream) = machine.open(request).await?;
     let mut stream =
         stream.ok_or_else(|| Code::Internal.problem("the command has no stream", "please report it"))?;
@@ -78,15 +82,7 @@ pub async fn exec(
     Ok((StatusCode::SWITCHING_PROTOCOLS, [(CONNECTION, "upgrade"), (UPGRADE, COMMAND_PROTOCOL)]))
 }
 
-async fn prepare(
-    host: &Host,
-    caller: &UserCaller,
-    id: String,
-) -> Result<(Arc<dyn Machine>, ThreadEnvironment)> {
-    if caller.device.is_some() {
-        let message = "a device cannot have a thread's environment, which holds its secrets";
-        return Err(Code::Forbidden.problem(message, "run `abide exec` on the host's machine"));
-    }
+async fn prepare(host: &Host, id: String) -> Result<(Arc<dyn Machine>, ThreadEnvironment)> {
     let (number, thread) = host.store.find(id).await?;
     let machine = host.machines.of(&thread).await?;
     let is_not_launching =
@@ -101,7 +97,11 @@ async fn prepare(
     }
     require_dir(&machine, &thread).await?;
 
-    let environment = host.environments.known_or_login_shell(number, &thread).await?;
+    let mut environment = host.environments.known_or_login_shell(number, &thread).await?;
+    // The command gets the `PATH` that a launch would give the agent.
+    let config = host.config.load().await?;
+    let wanted = WantedAgent { name: Some(&thread.agent), dir: &thread.dir, shell_dir: &thread.dir };
+    InstalledAgents::find_widening_path(&machine, &config, &mut environment, wanted).await?;
     let variables = environment.for_agent(&agent_of(host, &thread).await?, &thread.dir);
     Ok((machine, ThreadEnvironment { dir: thread.dir, variables, umask: environment.umask() }))
 }

@@ -29,6 +29,16 @@ pub struct UserCaller {
 }
 
 impl UserCaller {
+    pub fn check_may_see_environment(&self) -> Result<()> {
+        if self.device.is_some() {
+            let message = "a device cannot have a thread's environment, which holds its secrets";
+            return Err(Code::Forbidden.problem(message, "run the command on the host's machine"));
+        }
+        Ok(())
+    }
+}
+
+impl UserCaller {
     pub fn with_token(host: &Host, token: &str) -> Result<Self> {
         if host.tokens.is_users(token) {
             return Ok(Self { device: None });

@@ -7,10 +7,11 @@ use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImp
 use abide_core::problem::Code;
 use abide_core::{Thread, UserCall};
 use abide_machine::FindTerminal;
-use axum::Json;
 use axum::extract::{Path, State};
+use axum::{Extension, Json};
 
 use super::errors::ApiResult;
+use super::guard::UserCaller;
 use super::params::ThreadPath;
 use crate::environment::Environment;
 use crate::histories::Resuming;
@@ -65,16 +66,19 @@ pub async fn import_more(
     Ok(Json(host.histories.import_piece(number, None, callers.as_ref()).await?))
 }
 
-/// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal.
+/// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal. A device's
+/// token is refused.
 #[utoipa::path(
     post, path = "/api/threads/{id}/handover", params(ThreadPath), request_body = NewHandover,
     responses((status = OK, body = Handover))
 )]
 pub async fn hand_over(
     State(host): State<Arc<Host>>,
+    Extension(caller): Extension<UserCaller>,
     Path(path): Path<ThreadPath>,
     Json(body): Json<NewHandover>,
 ) -> ApiResult<Json<Handover>> {
+    caller.check_may_see_environment()?;
     let (number, thread) = host.store.find(path.id).await?;
     if !thread.is_local() {
         let message =

@@ -4,6 +4,8 @@ use std::io;
 
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImport, WithEnv};
+use abide_core::model::LOCAL;
+use abide_core::view::ThreadState;
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -36,7 +38,13 @@ pub async fn open_in_agent(client: &Client, thread: &str, has_agreed: bool) -> R
     let mut summary = client.thread(thread).await?;
     // The agent's own terminal takes the wake-ups over.
     summary.background.retain(|entry| !entry.is_wake_up);
-    confirm_end_of_work(&summary, has_agreed)?;
+    let is_at_work = matches!(summary.state, ThreadState::Working | ThreadState::Waiting);
+    if is_at_work || summary.machine != LOCAL {
+        // The host is going to refuse, so there is nothing to agree to.
+        summary.background.clear();
+    } else {
+        confirm_end_of_work(&summary, has_agreed)?;
+    }
     let ends_background = summary.background.into_iter().map(|command| command.id).collect();
     let body = NewHandover { ends_background, env: Some(CallerEnv::of_this_process()) };
     let handover: Handover = client.call(&ApiCall::post(thread_path(thread, "/handover"), &body)).await?;

@@ -2,6 +2,7 @@
 
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, Configure, Continue, Stop};
+use abide_core::view::ThreadState;
 
 use super::background::confirm_end_of_work;
 use super::calling_agent::check_mode;
@@ -27,7 +28,10 @@ pub async fn continue_thread(
     check_mode(client, mode.as_ref()).await?;
     if let Some(new_agent) = &agent {
         let thread = client.thread(thread).await?;
-        if thread.agent != *new_agent {
+        // The host refuses to replace an agent that is at work, so there is nothing to agree to then.
+        let is_at_work =
+            thread.state == ThreadState::Working && !thread.turn_failed && thread.pause.is_none();
+        if thread.agent != *new_agent && !is_at_work {
             confirm_end_of_work(&thread, has_agreed)?;
         }
     }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::pin::pin;
 use std::time::Duration;
 
+use abide_core::Code;
 use abide_core::view::Page;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
@@ -40,8 +41,17 @@ pub async fn run(client: &Client, threads: &[String], any: bool, waiting: &Waiti
         threads.iter().map(|thread| wait_for(client, thread, timeout)).collect();
 
     let mut ended = Vec::new();
+    let mut lost = Vec::new();
     while let Some(waited) = waits.next().await {
-        let waited = waited?;
+        let waited = match waited {
+            Ok(waited) => waited,
+            // One thread's deletion is no reason to give up on the others.
+            Err(failure) if failure.code == Some(Code::NotFound) => {
+                lost.push(failure.report());
+                continue;
+            }
+            Err(failure) => return Err(failure),
+        };
         let thread = &waited.page.thread;
         if let Some(settlement) = thread.settled
             && !waiting.json
@@ -55,6 +65,7 @@ pub async fn run(client: &Client, threads: &[String], any: bool, waiting: &Waiti
         }
         if any && thread.settled.is_some() {
             ended = vec![waited];
+            lost.clear();
             break;
         }
         ended.push(waited);
@@ -63,7 +74,7 @@ pub async fn run(client: &Client, threads: &[String], any: bool, waiting: &Waiti
     if waiting.json {
         print_json(&Vec::from_iter(ended.iter().map(|waited| &waited.page)))?;
     }
-    let exits = ended.into_iter().map(report);
+    let exits = ended.into_iter().map(report).chain(lost);
     Ok(exits.max_by_key(|exit| *exit as u8).unwrap_or(Exit::Completed))
 }
 

@@ -18,7 +18,7 @@ pub async fn run(client: &Client, thread: Option<&str>, follow: bool) -> Result 
     let mut piece = read_all(client, thread).await?;
     if piece.text.is_empty() {
         let whose =
-            if thread.is_some() { "Its agent has printed nothing on stderr" } else { "The log is empty" };
+            if thread.is_some() { "No stderr of its agent has been recorded" } else { "The log is empty" };
         eprintln!("{whose} so far.");
     }
     loop {

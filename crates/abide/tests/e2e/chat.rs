@@ -140,7 +140,7 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
         "git init; git -c user.name=Dev -c user.email=dev@example.test commit --allow-empty -m first",
     );
     sandbox.model.replies([text("One.")]).replies([bash("touch made")]).replies([text("Two.")]);
-    let mut terminal = open_chat(&sandbox, &[]);
+    let mut terminal = open_chat(&sandbox, &["--name", "cart"]);
 
     terminal.press("/agent nobody\rone\r");
     terminal.await_row("! ");
@@ -182,7 +182,13 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
     let fork = sandbox.json(&["list", "--json"])[0].take();
     assert_eq!(fork["forked_from"], **thread);
     sandbox.until(fork["id"].as_str().unwrap(), |fork| fork["responses"][1]["prompt"] == "in the fork");
-    assert_eq!(sandbox.show(thread)["responses"].as_array().unwrap().len(), 2);
+    assert_eq!(sandbox.show("cart")["responses"].as_array().unwrap().len(), 2);
+
+    terminal.await_row("#2 of");
+    terminal.press("/new\r");
+    terminal.await_row("A new thread");
+    terminal.press("anew\r");
+    eventually("there is a third thread", || sandbox.json(&["list", "--json"])[0]["title"] == "anew");
 }
 
 #[test]

@@ -52,6 +52,7 @@ fn a_device_gets_neither_a_threads_variables_nor_a_command_with_them() {
 
     assert_eq!(sandbox.http().get(&environment).status, 200);
     assert_eq!(phone.get(&environment).status, 403);
+    assert_eq!(phone.call("POST", &format!("/api/threads/{thread}/handover"), &json!({})).status, 403);
     let upgrading = phone.with("Upgrade", "abide-command");
     let ran = upgrading.call("POST", &format!("/api/threads/{thread}/exec"), &json!({"command": ["env"]}));
     assert_eq!(ran.status, 403);

@@ -229,13 +229,14 @@ fn an_approved_command_runs_as_asked_though_a_key_in_it_was_masked() {
 fn an_agent_may_neither_answer_nor_grant_a_wider_mode() {
     let sandbox = trusting_sandbox();
     sandbox.model.replies([bash(
-        "abide answer x allow --request y; abide run --detach --agent demo --mode full hi; true",
+        "abide answer deadbeef allow --request y; abide run --detach --agent demo --mode full hi; abide exec deadbeef -- true; true",
     )]);
 
     sandbox.ok(&["run", "go"]);
 
     let told = sandbox.model.last().news();
     assert!(told.contains("may not answer"), "{told}");
+    assert!(told.contains("may not run a command"), "{told}");
     assert!(told.contains("may not grant the mode full"), "{told}");
     assert_eq!(sandbox.json(&["list", "--json"]).as_array().unwrap().len(), 1);
 }

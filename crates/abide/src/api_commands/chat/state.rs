@@ -258,6 +258,8 @@ impl Chat {
         match outcome {
             Outcome::Stored(accepted) => self.add_notes(&accepted),
             Outcome::Started(accepted) => {
+                // A name belongs to one thread.
+                self.options.name = None;
                 self.add_notes(&accepted);
                 self.switch_to(Some(accepted.id), Opening::FromItsStart);
             }

@@ -183,4 +183,11 @@ fn from_cron_the_agent_is_found_through_the_login_shell_or_the_error_says_where_
 
     let (login_dir, _) = sandbox.env["PATH"].split_once(':').unwrap();
     from_cron(&["run", "--agent", "codex", "go"]).fails(1, &["PATH", "/cron/bin", login_dir]);
+    assert!(from_cron(&["exec", &thread, "--", "sh", "-c", "command -v claude"]).ok().starts_with(login_dir));
+
+    // Another agent on the short `PATH` does not take the usual one's place.
+    crate::daily::sh(&sandbox, "mkdir other; ln -s /bin/false other/codex");
+    let path_with_codex = format!("{}/other:/usr/bin:/bin", sandbox.project.display());
+    let mut run = sandbox.program(ABIDE, &["run", "go"]);
+    assert_eq!(Running::start(run.env("PATH", path_with_codex)).finish().ok(), "ack");
 }

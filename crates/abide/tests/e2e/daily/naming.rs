@@ -77,10 +77,11 @@ fn last_is_the_thread_that_the_user_last_used_in_this_project() {
 
 #[test]
 fn threads_are_filtered_and_waited_for_together() {
-    let sandbox = sandbox();
+    let mut sandbox = sandbox();
+    sandbox.env.insert("CLAUDE_CODE_MAX_RETRIES".into(), "0".into());
     sh(&sandbox, "mkdir web web-two");
     let hold = Hold::default();
-    sandbox.model.replies([Step::Fail(404, "")]).replies([Step::Fail(404, "")]).replies([hold.step()]);
+    sandbox.model.replies([Step::Fail(501, "")]).replies([hold.step()]);
     let broken = &start_named(&sandbox, "broken", &["--dir", "web"]);
     sandbox.abide(&["wait", broken]).fails(1, &[]);
     let slow = &start_named(&sandbox, "slow", &["--dir", "web-two"]);
@@ -100,7 +101,9 @@ fn threads_are_filtered_and_waited_for_together() {
     sandbox.abide(&["wait", "slow", "broken", "--timeout", "0"]).fails(4, &["timed out"]);
     sandbox.abide(&["wait", "slow", "nobody"]).fails(1, &["no thread"]);
 
-    let all = sandbox.spawn(&["wait", "slow", "broken"]);
+    let doomed = &sandbox.ok(&["run", "--detach", "--agent", "demo", "go"]);
+    sandbox.ok(&["delete", doomed]);
+    let all = sandbox.spawn(&["wait", "slow", "broken", doomed]);
     testkit::eventually("the first is reported", || all.stdout().contains(broken));
     sandbox.kill_host();
     hold.release();

@@ -62,6 +62,11 @@ fn a_thread_is_found_by_the_title_that_it_has_now() {
 
     sandbox.ok(&["rename", thread, "Annual"]);
     assert_eq!(hits("quarterly"), json!([]));
+
+    let other = &sandbox.ok(&["run", "--detach", "--agent", "demo", "the annual report"]);
+    sandbox.ok(&["rename", other, "Annual too"]);
+    let page = sandbox.json(&["search", "--json", "--limit", "2", "annual"]);
+    assert_eq!(page[1]["snippet"], "the annual report");
 }
 
 #[test]

@@ -25,6 +25,8 @@ fn exec_runs_in_the_threads_directory_and_environment(user: &Sandbox, machine: &
     assert!(dir.starts_with(machine.abide_home().to_str().unwrap()), "{dir}");
     assert_eq!(ran.stdout, format!("{dir}\nlemon $(one word)\n300000\n"));
     assert_eq!((ran.code, &*ran.stderr), (7, "complaint\n"));
+    let reads_one_line = format!("yes | {ABIDE} exec {thread} -- head -1");
+    assert_eq!(sh(user, &reads_one_line), "y");
     user.abide(&["exec", thread, "--", "no-such-program"]).fails(127, &["no-such-program", "PATH"]);
 
     let is_running =
