@@ -266,9 +266,10 @@ fn an_agent_has_the_umask_of_its_own_caller() {
     let sandbox = trusting_sandbox();
     let run_shell = |script: &str| Running::start(&mut sandbox.program("sh", &["-c", script])).finish().ok();
     run_shell("umask 0; abide list");
-    sandbox.model.replies([bash("echo mask $(umask)")]);
+    sandbox.model.replies([bash("echo mask $(sh -c umask)")]);
 
     run_shell("umask 027; abide run look");
 
-    assert!(sandbox.model.last().news().contains("mask 0027"));
+    let told = sandbox.model.last().news();
+    assert!(told.contains("mask 0027"), "{told}");
 }

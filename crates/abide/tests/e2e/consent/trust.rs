@@ -181,7 +181,10 @@ fn a_folder_in_which_an_agent_ran_before_the_upgrade_is_trusted() {
     let journal = rusqlite::Connection::open(sandbox.abide_home().join("journal.sqlite")).unwrap();
     let to_format_1 = "
         DROP TABLE trusted_code; DROP TABLE folders_used_before_trust; DROP TABLE versions;
-        DROP TABLE text_parts; DROP TABLE unindexed; DROP TABLE erasures;
+        DROP TABLE text_parts; DROP TABLE unindexed; DROP TABLE erasures; DROP TABLE usage;
+        DROP INDEX threads_named; DROP INDEX threads_renamed;
+        ALTER TABLE threads DROP COLUMN name; ALTER TABLE threads DROP COLUMN given_title;
+        ALTER TABLE threads DROP COLUMN project; ALTER TABLE threads DROP COLUMN used_at;
         ALTER TABLE threads DROP COLUMN views_version; ALTER TABLE threads DROP COLUMN dir;
         ALTER TABLE responses DROP COLUMN prompt_event;
         ALTER TABLE deltas DROP COLUMN position; ALTER TABLE deltas DROP COLUMN last_sign;
