@@ -330,7 +330,9 @@ fn a_fork_shares_the_pod_and_gets_its_own_work_back_on_a_new_volume() {
     let fork = &near.ok(&["fork", thread, "--detach", "another way"]);
     near.ok(&["wait", fork]);
 
-    near.abide(&["archive", thread]).fails(0, &["Kept the files", &fork[..8]]);
+    // The fork's agent still runs there, so the pod is left for the fork's own archiving.
+    near.ok(&["archive", thread]);
+    assert_eq!(lab.sh(fork, "cat a"), "two");
     sh(near, ".", &format!("git merge -q abide/{}", &fork[..8]));
     near.ok(&["archive", fork]);
     lab.await_nothing_left();
