@@ -74,7 +74,7 @@ pub fn scan(git: &Git, store: &Store, head: &Head) -> Result<Scanned> {
     left_out.sort();
     let unseen = store.add(&unseen[..])?;
     let manifest =
-        Manifest { tree, head: head.clone(), left_out, unseen, submodules, commits: None, restore: None };
+        Manifest { tree, head: head.clone(), top: Some(git.dir.clone()), left_out, unseen, submodules, commits: None, restore: None };
     Ok(Scanned { manifest, learnt })
 }
 

@@ -49,7 +49,12 @@ impl Response<'_> {
         let unseen_after = self.store.unseen(self.after)?;
         let mut work = OutsideWork::default();
 
-        let has_lost_folder = self.trace_unseen_files(&unseen_before, &unseen_after, &mut work);
+        // If the response went on in another working tree, the unseen files are not gone. They are in the old one,
+        // which also keeps any file that they were moved to.
+        let mut has_lost_folder = false;
+        if !self.after.is_of_another_tree_than(self.before) {
+            has_lost_folder = self.trace_unseen_files(&unseen_before, &unseen_after, &mut work);
+        }
         self.trace_changed_files(&mut work)?;
         if has_lost_folder {
             self.find_files_in_moved_folders(&mut work)?;

@@ -13,6 +13,8 @@ use super::tree::FilePath;
 pub struct Manifest {
     pub tree: Id,
     pub head: Head,
+    /// The top of the working tree that it was taken of. Older snapshots do not say.
+    pub top: Option<String>,
     /// The files that were too large or could not be read, and the nested repositories, which end in a slash.
     pub left_out: Vec<FilePath>,
     /// The list of all in its folders that it does not hold, which is mostly what git ignores.
@@ -42,6 +44,11 @@ pub struct RestoreNotes {
 }
 
 impl Manifest {
+    /// Whether the two are known to be of different working trees, as they are before and after a move.
+    pub fn is_of_another_tree_than(&self, other: &Manifest) -> bool {
+        matches!((&self.top, &other.top), (Some(own), Some(others)) if own != others)
+    }
+
     pub fn leaves_out(&self, path: &[u8]) -> bool {
         self.left_out.iter().any(|left| left == path || (left.ends_with(b"/") && path.starts_with(left)))
     }

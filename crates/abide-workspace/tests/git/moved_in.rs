@@ -150,3 +150,16 @@ fn only_the_moved_file_stays_if_it_can_be_told_from_the_rest() {
     assert_eq!(plan.left_out, ["kept"]);
     project.sh("test -e kept; test ! -e made");
 }
+
+#[test]
+fn an_ignored_file_that_stayed_behind_in_a_move_keeps_no_new_file() {
+    let project = with_secrets();
+    let begun = response(&project, "echo made > made");
+    project.sh("git worktree add ../moved; cp made .gitignore ../moved");
+    let moved = project.at("moved");
+
+    let plan = moved.restore(&[Stretch { after: Some(moved.snapshot()), ..begun }]);
+
+    assert_eq!(plan.vanished, [""; 0]);
+    moved.sh("test ! -e made");
+}
