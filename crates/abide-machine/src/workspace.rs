@@ -224,6 +224,8 @@ pub struct MakeWorktree {
     pub env: Variables,
     /// With this it stops before `copy` and `setup`, and is not ready yet.
     pub only_files: bool,
+    /// A move that fails leaves nothing to continue, so the user is told another way to try again.
+    pub is_for_move: bool,
 }
 
 impl MakeWorktree {
@@ -239,6 +241,7 @@ impl MakeWorktree {
             snapshots: &serving.home.snapshots(),
             preparation: if self.only_files { None } else { Some(&self.preparation) },
             mask: &|output| Mask::all(&secrets, output),
+            how_to_retry: if self.is_for_move { "move again" } else { "run `abide continue`" },
         };
         self.place.make(&making)
     }

@@ -123,7 +123,7 @@ impl Step<'_> {
     pub(super) fn job_done(&mut self, id: Id, outcome: JobOutcome) {
         let Some(job) = self.thread.job(id).cloned() else { return };
         let problem = match &outcome {
-            JobOutcome::Failed(why) | JobOutcome::ForkWithoutFiles { why, .. } => Some(why.clone()),
+            JobOutcome::Failed(why) | JobOutcome::ForkWithoutFiles { why, .. } | JobOutcome::MoveFailed { why, .. } => Some(why.clone()),
             JobOutcome::MoveOutdated => Some(BACKUP_RESTORED.into()),
             _ => None,
         };
@@ -154,10 +154,13 @@ impl Step<'_> {
             }
             (JobKind::Move(wanted), JobOutcome::Moved(moved)) => self.moved(*wanted, *moved),
             (JobKind::Move(wanted), JobOutcome::Failed(why)) => {
-                self.move_failed(&why, LeftPlace { place: wanted.to, is_unused: true });
+                self.move_failed(&why, None, LeftPlace { place: wanted.to, is_unused: true });
+            }
+            (JobKind::Move(wanted), JobOutcome::MoveFailed { why, next_step }) => {
+                self.move_failed(&why, Some(next_step), LeftPlace { place: wanted.to, is_unused: true });
             }
             (JobKind::Move(wanted), JobOutcome::MoveOutdated) => {
-                self.move_failed(BACKUP_RESTORED, LeftPlace { place: wanted.to, is_unused: false });
+                self.move_failed(BACKUP_RESTORED, None, LeftPlace { place: wanted.to, is_unused: false });
             }
             (JobKind::Leave(left), JobOutcome::Failed(why)) => {
                 let place = &left.place;

@@ -121,8 +121,14 @@ impl Step<'_> {
     }
 
     /// The thread goes on where it was.
-    pub(super) fn move_failed(&mut self, why: &str, target: LeftPlace) {
-        self.notice(Level::Warning, &format!("Did not move to {}: {why}.", target.place.machine()));
+    pub(super) fn move_failed(&mut self, why: &str, next_step: Option<String>, target: LeftPlace) {
+        let mut text = format!("Did not move to {}: {why}", target.place.machine());
+        if let Some(next_step) = next_step {
+            // The cause may end in a command's output, so this has a line of its own.
+            text += &format!("\nNext: {next_step}");
+            self.emit(Event::MoveFailed { next_step });
+        }
+        self.notice(Level::Warning, &format!("{text}."));
         self.set_paused_for_move(false);
         self.leave(target);
     }

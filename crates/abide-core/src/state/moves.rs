@@ -12,7 +12,10 @@ pub struct Moves {
     /// Why the last move failed, if it did.
     #[serde(skip_serializing_if = "is_default")]
     pub problem: Option<String>,
-    /// What the user was told of the files that the last move left behind.
+    /// What the user can do about that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub next_step: Option<String>,
+    /// What the user was told of all that the last move left behind.
     #[serde(skip_serializing_if = "is_default")]
     pub notice: Option<String>,
     /// Whether its agent's history failed to come home from another machine, the last time that was tried.

@@ -93,7 +93,13 @@ pub async fn move_thread(
         let calls = plan(&host, &thread, &new).await?;
         call(&host, number, calls, key, None).await?;
     }
-    Ok(Json(once_moved(&host, number, &new.to).await?))
+    // Abandoning its machine is how a thread that is put away already gets to the end of that.
+    let may_be_put_away = new.abandon && thread.archived;
+    let moved = once_move_has_ended(&host, number).await?;
+    if moved.archived && !may_be_put_away {
+        return Err(put_away_meanwhile(&moved).into());
+    }
+    Ok(Json(outcome_of_move(moved, &new.to)?))
 }
 
 /// Finds out all that could keep the thread from working there, and changes nothing.
@@ -191,14 +197,37 @@ async fn choose_place(host: &Host, target: &str, thread: &Thread, project: &str)
     Ok(place)
 }
 
-async fn once_moved(host: &Host, number: ThreadNumber, to: &str) -> Result<Accepted> {
-    let has_ended = move |thread: &Thread| thread.move_under_way().is_none();
-    host.store.wait_for(move |engine| engine.look(number, has_ended).unwrap_or(true).then_some(())).await;
-    let thread = host.store.thread(number).await?;
-    if thread.machine() != to || thread.moves.problem.is_some() {
-        let why = thread.moves.problem.as_deref().unwrap_or("it has been moved again");
-        let hint = format!("it is on {}, with all its files", thread.machine());
-        return Err(Code::Conflict.problem(format!("the thread did not move: {why}"), hint));
+async fn once_move_has_ended(host: &Host, number: ThreadNumber) -> Result<Thread> {
+    let ended = host.store.wait_for(move |engine| {
+        if engine.journal.reader().has_thread(number).is_ok_and(|has_thread| !has_thread) {
+            return Some(Err(deleted_meanwhile()));
+        }
+        let if_ended = |thread: &Thread| thread.move_under_way().is_none().then(|| thread.clone());
+        engine.look(number, if_ended).transpose()
+    });
+    ended.await
+}
+
+fn deleted_meanwhile() -> Problem {
+    Code::Conflict.problem("the thread was deleted during its move", "`abide list` shows the others")
+}
+
+fn put_away_meanwhile(thread: &Thread) -> Problem {
+    if thread.is_being_deleted {
+        return deleted_meanwhile();
     }
-    Ok(Accepted { id: thread.id, message: None, notes: Vec::from_iter(thread.moves.notice) })
+    let hint = format!("a message to it brings it back, on {}", thread.machine());
+    Code::Conflict.problem("the thread was archived during its move", hint)
+}
+
+fn outcome_of_move(thread: Thread, to: &str) -> Result<Accepted> {
+    if thread.machine() == to && thread.moves.problem.is_none() {
+        return Ok(Accepted { id: thread.id, message: None, notes: Vec::from_iter(thread.moves.notice) });
+    }
+    let why = thread.moves.problem.as_deref().unwrap_or("it has been moved again");
+    let mut hint = format!("it is on {}, with all its files", thread.machine());
+    if let Some(next_step) = &thread.moves.next_step {
+        hint = format!("{next_step}. As for the thread, {hint}");
+    }
+    Err(Code::Conflict.problem(format!("the thread did not move: {why}"), hint))
 }

@@ -56,8 +56,8 @@ pub async fn carry_out(job: &JobRun<'_>, wanted: &Move) -> Result<()> {
     let (moved, environment) = match try_to_move(job, wanted).await {
         Ok(Some(arrived)) => arrived,
         Ok(None) => return Ok(()),
-        Err(problem) => {
-            return job.finish(JobOutcome::Failed(format!("{problem}; {}", problem.hint))).await;
+        Err(Problem { message, hint, .. }) => {
+            return job.finish(JobOutcome::MoveFailed { why: message, next_step: hint }).await;
         }
     };
     crash::point("move-sent");
@@ -149,12 +149,14 @@ impl Moving<'_> {
             preparation: Preparation::default(),
             env: env.clone(),
             only_files: true,
+is_for_move: true,
         };
         target.ask(checkout).await?;
         self.take_up(thread, &files).await?;
 
         let preparation = send_copies(self.job, target, &config, &wanted.to, &thread.id).await?;
-        for path in target.ask(MakeWorktree { place, preparation, env, only_files: false }).await? {
+        let set_up = MakeWorktree { place, preparation, env, only_files: false, is_for_move: true };
+for path in target.ask(set_up).await? {
             self.job.warn(format!("Did not copy {path}: the project has no such file.")).await?;
         }
         Ok(())
@@ -191,6 +193,8 @@ impl Moving<'_> {
         tokio::select! {
             members = at_rest => members,
             problem = source.until_lost() => Err(problem),
+            // Failing now spares the command that is still running.
+            problem = self.target.until_lost() => Err(problem),
         }
     }
 

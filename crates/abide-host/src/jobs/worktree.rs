@@ -49,7 +49,7 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
     }
     let preparation = send_copies(job, &machine, &config, &thread.place(), &thread.id).await?;
     let env = environment.for_agent(&agent, &thread.dir);
-    machine.ask(MakeWorktree { place, preparation, env, only_files: false }).await
+    machine.ask(MakeWorktree { place, preparation, env, only_files: false, is_for_move: false }).await
 }
 
 /// A thread that has been archived gets a new volume. That is given what has come home from the old one: the commit

@@ -23,16 +23,18 @@ pub struct Making<'a> {
     pub preparation: Option<&'a Preparation>,
     /// It hides secrets in a command's output.
     pub mask: &'a dyn Fn(&str) -> String,
+    /// What the user is to do once they have mended a failure, such as "move again".
+    pub how_to_retry: &'a str,
 }
 
 impl WorktreePlace {
     /// Returns the paths that were to be copied and are not there.
     pub fn make(&self, making: &Making) -> Result<Vec<String>> {
-        let Making { git, snapshots, preparation, mask } = *making;
+        let Making { git, snapshots, preparation, mask, how_to_retry } = *making;
         // The file is still there if the user has removed the worktree by hand.
         let _ = fs::remove_file(self.ready_file());
         let log = CommandLog::lock(self.log_file(), &git.cancellation)?;
-        self.check_out_and_flush(git, &log, mask)?;
+        self.check_out_and_flush(making, &log)?;
         fs::create_dir_all(&self.dir)?;
         self.lay_out_snapshot(git, snapshots)?;
         let Some(preparation) = preparation else { return log.remove().map(|()| Vec::new()) };
@@ -47,9 +49,8 @@ impl WorktreePlace {
             {
                 let message =
                     format!("the worktree's set-up command failed ({status}){}", log.last_words(mask)?);
-                return Err(
-                    Code::Setup.problem(message, "mend `setup` in config.toml, and run `abide continue`")
-                );
+                let hint = format!("mend `setup` in config.toml, and {how_to_retry}");
+                return Err(Code::Setup.problem(message, hint));
             }
         }
         if preparation.setup.is_some() || !preparation.copy.is_empty() {
@@ -60,14 +61,15 @@ impl WorktreePlace {
         Ok(missing)
     }
 
-    fn check_out_and_flush(&self, git: &Git, log: &CommandLog, mask: &dyn Fn(&str) -> String) -> Result<()> {
+    fn check_out_and_flush(&self, making: &Making, log: &CommandLog) -> Result<()> {
+        let Making { git, mask, how_to_retry, .. } = *making;
         let was_cut_off = self.unflushed_file().exists();
         if !self.root().exists() {
             self.write_note(&self.unflushed_file(), "")?;
         }
         if let Err(status) = despite_kills(|| self.check_out(git, log))? {
             let message = format!("the worktree's checkout failed ({status}){}", log.last_words(mask)?);
-            return Err(Code::Setup.problem(message, "mend what git names, and run `abide continue`"));
+            return Err(Code::Setup.problem(message, format!("mend what git names, and {how_to_retry}")));
         }
         let inside = git.in_dir(&self.worktree.root);
         if was_cut_off {

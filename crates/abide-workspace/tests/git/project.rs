@@ -161,6 +161,7 @@ impl Project {
             snapshots: &self.snapshots(),
             preparation,
             mask: &|said| said.into(),
+            how_to_retry: "try again",
         };
         place.make(&making).unwrap()
     }

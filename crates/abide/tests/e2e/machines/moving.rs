@@ -165,9 +165,37 @@ fn a_set_up_that_fails_there_changes_nothing() {
     let pid = near.agent_pid(thread);
 
     near.abide(&["move", thread, "--to", "big", "--yes"])
-        .fails(1, &["did not move", "no compiler", "it is on local"]);
+        .fails(1, &["did not move", "no compiler\nnext: mend `setup` in config.toml, and move again", "it is on local"]);
     hold.release();
     assert_eq!(ending(&near, thread), ["> go", "message: One two.", "= completed"]);
     assert_eq!(near.agent_pid(thread), pid);
     await_cleared_up(&big, &thread[..8]);
+}
+
+#[test]
+fn a_running_command_outlives_a_lost_target_and_a_deletion_fails_the_next_move() {
+    let (near, big) = two_machines();
+    let small = other_machine("small", Agent::Claude);
+    near.configure(&(big.table() + &small.table()));
+    let gate = near.gate("work");
+    near.write(".gitignore", "work.*");
+    near.model.replies([bash(&gate.command())]);
+    let thread = &near.start("go");
+    gate.await_begun();
+    let agent = near.agent_pid(thread);
+    let begin_move_to = |machine: &str| {
+        let moving = near.spawn(&["move", thread, "--to", machine, "--yes"]);
+        let step = format!("Pausing the agent for the move to {machine}");
+        near.until(thread, |thread| thread["moving"]["step"] == *step);
+        moving
+    };
+
+    let moving = begin_move_to("big");
+    big.cut_link();
+    moving.finish().fails(1, &["did not move", "big does not answer"]);
+    assert!(is_alive(agent));
+
+    let moving = begin_move_to("small");
+    near.ok(&["delete", thread, "--yes"]);
+    moving.finish().fails(1, &["the thread was deleted"]);
 }
