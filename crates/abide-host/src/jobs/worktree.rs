@@ -11,6 +11,7 @@ use abide_machine::{
 };
 
 use super::JobRun;
+use super::snapshot::bring_files_home;
 use crate::cannot_start;
 use crate::carrying::Route;
 use crate::checkouts::{Preparing, git_at_home, preparing, send_repository};
@@ -109,6 +110,14 @@ pub async fn send_copies(
     Ok(there)
 }
 
+/// A checkout may have changed since its last response, as by `abide exec`. One that was never ready has no work.
+async fn bring_last_work_home(job: &JobRun<'_>, machine: &Arc<dyn Machine>, thread: &Thread) -> Result<()> {
+    if thread.is_local() || inspect_folder(machine, thread).await?.needs_worktree {
+        return Ok(());
+    }
+    bring_files_home(job).await
+}
+
 /// A worktree that holds work is kept, and the outcome says why.
 pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let JobRun { host, number, id } = *job;
@@ -130,6 +139,7 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
             if is_lost { JobOutcome::Failed("its volume cannot be found".into()) } else { JobOutcome::Done };
         return job.finish(outcome).await;
     };
+    bring_last_work_home(job, &machine, &thread).await?;
     let config = host.config.last_good().await?;
     let preparation = preparing(host, &config, &thread.place(), &thread.id).await?.there;
     // The branch may have been merged at home. If that cannot be found out, the checkout is only kept.

@@ -103,7 +103,9 @@ fn a_checkout_is_removed_only_once_its_work_is_merged_at_home() {
     let dir = dir_of(&near, thread);
     let branch = near.show(thread)["branch"].as_str().unwrap().to_owned();
 
+    sh(&big, &dir, "git commit --allow-empty -m later");
     near.abide(&["archive", thread]).fails(0, &["merged nowhere"]);
+    assert_eq!(sh(&near, ".", &format!("git log --format=%s {branch}")), "later\nsecond\nfirst");
     assert!(dir.exists());
 
     sh(&near, ".", &format!("git merge {branch}"));
