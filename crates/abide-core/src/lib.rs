@@ -22,6 +22,7 @@ pub mod agent;
 mod apply;
 mod clock;
 mod input;
+mod left_behind;
 mod limits;
 mod memory;
 pub mod model;

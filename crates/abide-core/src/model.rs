@@ -16,7 +16,7 @@ pub use crate::state::{
     Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn, UsageRow,
 };
 pub use crate::stored::{
-    Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BriefingPoint,
+    Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BranchChange, LeftBehind, BriefingPoint,
     ChildProgress, ChildReport, Choice, Context, Continuation, Conversation, DiffStat, Direction, Drawn,
     Ending, EnvironmentRecord, Excerpt, Failure, FailureKind, FileRestore, Fork, HOUR_MS, Id, Interruption,
     Item, JobKind, LOCAL, LeftPlace, Level, LostContact, MINUTE_MS, MachineId, Message, Mode, Move, Note,

@@ -6,12 +6,14 @@
 
 mod commits;
 mod files;
+mod left_behind;
 mod parcel;
 mod snapshots;
 mod work;
 
 pub use self::commits::*;
 pub use self::files::*;
+pub use self::left_behind::*;
 pub use self::parcel::{Packed, Parcel, ReceiveParcel};
 pub use self::snapshots::*;
 pub use self::work::*;

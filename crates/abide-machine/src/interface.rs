@@ -7,7 +7,7 @@ use abide_core::UnseenCall;
 use abide_core::model::{LOCAL, MachineId};
 use abide_core::problem::{Code, Problem, Result};
 use abide_keeper::LogText;
-use abide_workspace::{Committed, Removal, RepositoryTraits, Work, WorktreePlace};
+use abide_workspace::{Committed, Digests, Removal, RepositoryTraits, Work, WorktreePlace};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -187,6 +187,8 @@ requests! {
     ReadWork -> Work,
     SetBranch -> bool,
     TakeUpWork -> (),
+    DigestCopies -> Digests,
+    FindUncopied -> Vec<String>,
     NoteWorkAsHome -> (),
     FindWorkAtHome -> Option<Work>,
     ForgetWork -> (),

@@ -7,11 +7,11 @@
 use std::fs;
 use std::path::Path;
 
+use abide_core::model::LeftBehind;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::commits::require_commit_ids;
-use crate::disk::shown;
 use crate::flushing::flush;
 use crate::git::Git;
 use crate::repository::Repository;
@@ -31,8 +31,8 @@ pub struct Work {
     pub staged: String,
     /// Where the thread's branch is to be. That is `head`, unless the branch has commits that `head` lacks.
     pub branch_tip: String,
-    /// What git ignores, and what is too large for a snapshot.
-    pub left_out: Vec<String>,
+    #[serde(default)]
+    pub left_behind: LeftBehind,
 }
 
 fn record_of(branch: &str) -> String {
@@ -64,13 +64,8 @@ impl Repository {
         let own_tip = git.commit_named(&format!("refs/heads/{branch}"))?;
         let branch_tip = own_tip.filter(|tip| !is_ancestor(&git, tip, &head)).unwrap_or(head.clone());
 
-        let unseen = named.store.unseen(&manifest)?;
-        let mut left_out: Vec<String> =
-            unseen.keys().chain(&manifest.left_out).map(|path| shown(path)).collect();
-        left_out.retain(|path| path.trim_end_matches('/') != ".git");
-        left_out.sort();
-        left_out.dedup();
-        Ok(Work { snapshot, head, staged, branch_tip, left_out })
+        let left_behind = self.left_behind(&named.store, &manifest, branch)?;
+        Ok(Work { snapshot, head, staged, branch_tip, left_behind })
     }
 
     fn staged_tree(&self) -> Result<String> {

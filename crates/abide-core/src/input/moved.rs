@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::stored::{EnvironmentRecord, Time};
+use crate::stored::{EnvironmentRecord, LeftBehind, Time};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Moved {
     /// The top of the working tree that is left.
     pub old_top: String,
-    /// The ignored and very large files that stay there.
-    pub left_behind: Vec<String>,
+    pub left_behind: LeftBehind,
     /// By their ids.
     pub threads: BTreeMap<String, MovedThread>,
 }

@@ -6,7 +6,7 @@
 use crate::past::Past;
 use crate::refusal::Refusal;
 use crate::state::{Response, Thread};
-use crate::stored::{BriefingPoint, Conversation, Id, SessionCut, Time};
+use crate::stored::{LeftBehind, BriefingPoint, Conversation, Id, SessionCut, Time};
 
 /// An agent may note the start of its own turn this long before abide has read the end of the last one.
 const OVERLAP_MS: u64 = 20;
@@ -82,7 +82,7 @@ impl Thread {
             conversation.environment = if has_same_agent { self.environment.clone() } else { None };
             conversation
                 .briefing
-                .push(BriefingPoint::MovedFrom { dir: earlier.dir.clone(), left_behind: Vec::new() });
+                .push(BriefingPoint::MovedFrom { dir: earlier.dir.clone(), left_behind: LeftBehind::default() });
         }
         let is_inherited = earlier.response_count >= response.number;
         if is_inherited {

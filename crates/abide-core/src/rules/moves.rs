@@ -9,10 +9,9 @@ use crate::input::{Death, Input, Moved, Recipient, ThreadMessage};
 use crate::refusal::Refusal;
 use crate::state::Thread;
 use crate::stored::{
-    Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftPlace, Level, LostContact, MachineId, Move,
+    Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftBehind, LeftPlace, Level, LostContact, MachineId, Move,
     Place, ResponseState, SECOND_MS, Timer, ToolState,
 };
-use crate::text::name_some;
 
 /// How long a move waits for a running command to finish.
 const COMMAND_PATIENCE_MS: u64 = 10 * SECOND_MS;
@@ -141,16 +140,11 @@ impl Step<'_> {
         let left = self.thread.place();
         let mut notice = None;
         if wanted.abandons {
-            let text = self.describe_abandonment(&left);
+            let text = self.describe_abandonment(&left, &moved);
             self.notice(Level::Warning, &text);
             notice = Some(text);
-        } else if !moved.left_behind.is_empty() {
-            let names = name_some(&moved.left_behind);
-            let text = format!(
-                "These ignored or very large files stay in {} on {}: {names}.",
-                left.dir,
-                left.machine_id()
-            );
+        } else if moved.left_behind != LeftBehind::default() {
+            let text = format!("Left {} on {}.{}", moved.old_top, left.machine_id(), name_left_behind(&moved));
             self.notice(Level::Info, &text);
             notice = Some(text);
         }
@@ -223,6 +217,8 @@ impl Step<'_> {
         if let Some(response) = self.first_response_not_home() {
             let prompt = self.past.response_before(Id(response.0 + 1)).and_then(|response| response.prompt);
             self.brief(BriefingPoint::WorkLost { prompt });
+        } else if let Some(response) = self.newest_response_number() {
+            self.brief(BriefingPoint::FilesAsOf { response });
         }
         self.agent_died(death);
         for job in self.thread.jobs.clone() {
@@ -241,18 +237,26 @@ impl Step<'_> {
         }
     }
 
-    fn describe_abandonment(&self, left: &Place) -> String {
+    fn newest_response_number(&self) -> Option<u32> {
+        self.past.response_before(Id::END).map(|response| response.number)
+    }
+
+    fn describe_abandonment(&self, left: &Place, moved: &Moved) -> String {
         let machine = left.machine_id();
         let mut text = format!("Abandoned {machine}.");
         let first_lost =
             self.first_response_not_home().and_then(|id| self.past.response_before(Id(id.0 + 1)));
         if let Some(response) = first_lost {
             text += &format!(" The files lack what was changed from response {} on.", response.number);
+        } else if let Some(number) = self.newest_response_number() {
+            text += &format!(
+                " The files are as of the end of response {number}, and may lack later changes, as by `abide exec`."
+            );
         }
         if self.thread.process.is_some() {
             text += " The old agent may still be acting there, and is ended when that machine answers again.";
         }
-        format!("{text} Its files stay in {}.", left.dir)
+        format!("{text} Its files stay in {}.{}", left.dir, name_left_behind(moved))
     }
 
     pub(super) fn end_agent_for_move_if_due(&mut self) {
@@ -260,4 +264,10 @@ impl Step<'_> {
             self.end_agent(Ending::Move);
         }
     }
+}
+
+/// Each sentence starts with a space, so that they can follow another.
+fn name_left_behind(moved: &Moved) -> String {
+    let sentences = moved.left_behind.sentences(|paths| format!(" {paths}."));
+    sentences.iter().flat_map(|sentence| [" ", sentence]).collect()
 }

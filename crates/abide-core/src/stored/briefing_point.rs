@@ -1,7 +1,7 @@
 //! What the model has to be told after its agent died, or its surroundings changed. The words for it are in `wording`.
 use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Message, Report, Resumer, Time, ToolState};
+use super::{Excerpt, LeftBehind, Message, Report, Resumer, Time, ToolState};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -33,9 +33,11 @@ pub enum BriefingPoint {
     /// The conversation was held in this other directory, by the thread that this one was forked from.
     ForkedFrom { dir: String },
     /// The conversation was held in this other directory, on another machine. `left_behind` names what stayed there.
-    MovedFrom { dir: String, left_behind: Vec<String> },
+    MovedFrom { dir: String, left_behind: LeftBehind },
     /// That machine was given up, and with it the changes to files of the work on this message and any later one.
     WorkLost { prompt: Option<Message> },
+    /// That machine was given up between responses, so the files are as the response with this number left them.
+    FilesAsOf { response: u32 },
 }
 
 /// A tool call or a request, as the model would know it.
@@ -62,7 +64,12 @@ impl BriefingPoint {
                 | BriefingPoint::ForkedFrom { .. }
                 | BriefingPoint::MovedFrom { .. }
                 | BriefingPoint::WorkLost { .. }
+                | BriefingPoint::FilesAsOf { .. }
         )
+    }
+
+    pub(crate) fn is_about_lost_machine(&self) -> bool {
+        matches!(self, BriefingPoint::WorkLost { .. } | BriefingPoint::FilesAsOf { .. })
     }
 
     /// Whether it says that this subagent was cut off.

@@ -134,6 +134,33 @@ pub struct LeftPlace {
     pub is_unused: bool,
 }
 
+/// What a checkout has that a move does not take along. Paths start at its top, and a folder's ends in a slash.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LeftBehind {
+    /// What git ignores, and what is too large for a snapshot.
+    #[serde(skip_serializing_if = "is_default")]
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub nested_repositories: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub empty_folders: Vec<String>,
+    /// Whether its repository has any. git does not say which checkout made a stash.
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_stashes: bool,
+    /// It is set if something other than the thread's own branch is checked out.
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch_change: Option<BranchChange>,
+}
+
+/// These are short names.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BranchChange {
+    /// It is `None` if a commit was checked out with no branch.
+    pub from: Option<String>,
+    pub to: String,
+}
+
 /// What a thread has once it has moved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Arrival {
@@ -141,7 +168,7 @@ pub struct Arrival {
     pub environment: EnvironmentRecord,
     /// The top of the working tree that it has left.
     pub old_top: String,
-    /// What the user is told of the files that did not come along.
+    /// What the user is told of all that did not come along.
     #[serde(default, skip_serializing_if = "is_default")]
     pub notice: Option<String>,
 }

@@ -4,10 +4,9 @@ use super::quote::quote;
 use super::results::result_paragraphs;
 use crate::past::Past;
 use crate::stored::{
-    BriefingPoint, Interruption, Message, Note, Quote, Report, Resumer, RunResult, Subagent, SubagentState,
+    BriefingPoint, Interruption, LeftBehind, Message, Note, Quote, Report, Resumer, RunResult, Subagent, SubagentState,
     Time, ToolState, duration_label,
 };
-use crate::text::name_some;
 
 /// This is enough of a command or a prompt to know it by, and it bounds the briefing.
 const QUOTE_CHARS: usize = 20_000;
@@ -178,6 +177,10 @@ impl Briefing<'_> {
                  them before you go on:\n{}",
                 quote(&message.text.load(self.past), QUOTE_CHARS)
             ),
+            BriefingPoint::FilesAsOf { response } => format!(
+                "The old machine was lost. The files are as of the end of response {response}, and may lack \
+                 whatever anybody changed there after that."
+            ),
             BriefingPoint::PossiblySeen(message) => {
                 let mut text = message.text.load(self.past);
                 for attachment in &message.attachments {
@@ -234,17 +237,16 @@ impl Briefing<'_> {
         }
     }
 
-    fn move_text(&self, old_dir: &str, left_behind: &[String]) -> String {
-        let mut text = format!(
-            "This conversation has moved to another machine, with its files. You now work in {}. Earlier messages \
+    fn move_text(&self, old_dir: &str, left_behind: &LeftBehind) -> String {
+        let is_machine_lost = self.points.iter().any(BriefingPoint::is_about_lost_machine);
+        let with_files = if is_machine_lost { "" } else { ", with its files" };
+        let mut lines = vec![format!(
+            "This conversation has moved to another machine{with_files}. You now work in {}. Earlier messages \
              name {old_dir}, which you must not use.",
             self.dir
-        );
-        if !left_behind.is_empty() {
-            let names = quote(&name_some(left_behind), QUOTE_CHARS);
-            text += &format!(" These ignored or very large files did not come along:\n{names}");
-        }
-        text
+        )];
+        lines.extend(left_behind.sentences(|paths| format!("\n{}", quote(paths, QUOTE_CHARS))));
+        lines.join("\n")
     }
 
     fn lost_wake_up_text(&self, prompt: &str, due_at: Option<Time>) -> String {

@@ -1,5 +1,5 @@
 use abide_core::model::{
-    Ending, EnvironmentRecord, Id, JobKind, JobOutcome, LostContact, Move, Moved, MovedThread, PauseReason,
+    BranchChange, Ending, EnvironmentRecord, Id, JobKind, JobOutcome, LeftBehind, LostContact, Move, Moved, MovedThread, PauseReason,
     Place, Placement, Time, ToolState,
 };
 use abide_core::view::ThreadState;
@@ -181,4 +181,40 @@ fn the_target_of_a_move_in_a_restored_backup_is_not_taken_for_unused() {
 
     assert!(!case.thread.is_paused_for_move());
     assert!(case.thread.jobs.iter().any(|job| matches!(&job.kind, JobKind::Leave(left) if !left.is_unused)));
+}
+
+#[test]
+fn the_user_and_the_model_are_told_of_all_that_stayed_behind() {
+    let left_behind = LeftBehind {
+        nested_repositories: vec!["inner/".into()],
+        has_stashes: true,
+        branch_change: Some(BranchChange { from: Some("feat".into()), to: "abide/1".into() }),
+        ..LeftBehind::default()
+    };
+    let moved = Moved { old_top: "/top".into(), left_behind, ..Moved::default() };
+    let mut case = Case::working();
+    let id = pause_for(&mut case, move_to("big", false));
+    case.exit().input(Input::JobDone { id, outcome: JobOutcome::Moved(Box::new(moved)) }).start();
+
+    let phrases = ["nested git repositories", "inner/", "now on the branch abide/1", "on the branch feat", "stashes"];
+    case.expect_briefing(&phrases);
+    let notice = case.thread.moves.notice.unwrap();
+    assert!(phrases.iter().all(|phrase| notice.contains(phrase)), "{notice}");
+    assert!(notice.starts_with("Left /top on local.") && !notice.contains("ignored"), "{notice}");
+}
+
+#[test]
+fn abandoning_an_idle_thread_says_how_old_its_files_are() {
+    let mut case = Case::working();
+    case.does_jobs = false;
+    let taken = || JobOutcome::SnapshotTaken { top: "/dir".into(), tree: "tree".into() };
+    case.complete().send("more").finish_job(taken()).take().complete().finish_job(taken());
+    case.does_jobs = true;
+    let id = pause_for(&mut case, move_to("big", true));
+    case.input(Input::JobDone { id, outcome: arrived() }).send("again").start();
+
+    let as_of = "The files are as of the end of response 2";
+    let briefing = case.expect_briefing(&[as_of]);
+    assert!(!briefing.contains("with its files"), "{briefing}");
+    assert!(case.thread.moves.notice.unwrap().contains(as_of));
 }

@@ -9,20 +9,20 @@ use std::time::Instant;
 use abide_cluster::LONG_PATIENCE;
 use abide_core::Thread;
 use abide_core::model::{
-    EnvironmentRecord, JobKind, JobOutcome, MachineId, Move, Moved, MovedThread, Worktree,
+    EnvironmentRecord, JobKind, JobOutcome, LeftBehind, MachineId, Move, Moved, MovedThread, Worktree,
 };
 use abide_core::problem::{Code, Problem, Result};
 use abide_engine::Engine;
 use abide_journal::ThreadNumber;
 use abide_machine::{
-    AdoptHistory, FindWorkAtHome, FolderKind, GitDir, GitSettings, InspectFolder, Machine, MakeWorktree,
+    AdoptHistory, DigestCopies, FindUncopied, FindWorkAtHome, FolderKind, GitDir, GitSettings, InspectFolder, Machine, MakeWorktree,
     Preparation, ReadWork, SetBranch, TakeSnapshot, TakeUpWork, ThreadRepository, Work, WorktreePlace,
 };
 
 use super::JobRun;
 use super::worktree::send_copies;
 use crate::carrying::Route;
-use crate::checkouts::{bring_work_home, send_repository};
+use crate::checkouts::{bring_work_home, preparing, send_repository};
 use crate::contact::Redialing;
 use crate::crash;
 use crate::environment::Environment;
@@ -204,7 +204,7 @@ for path in target.ask(set_up).await? {
         crash::point("move-half-sent");
         self.take_up(&thread, &files).await?;
 
-        let left_behind = files.work.map(|work| work.left_out).unwrap_or_default();
+        let left_behind = self.left_behind(&thread, &files).await?;
         let mut moved = Moved { old_top: files.old_top, left_behind, ..Moved::default() };
         for (number, member) in members {
             if *number != self.job.number {
@@ -213,6 +213,29 @@ for path in target.ask(set_up).await? {
             moved.threads.insert(member.id.clone(), self.send_conversation(*number, member).await?);
         }
         Ok(moved)
+    }
+
+    /// A file that `copy` has put in place on the target is not missing there, unless the two differ.
+    async fn left_behind(&self, thread: &Thread, files: &Files) -> Result<LeftBehind> {
+        let Some(work) = &files.work else { return Ok(LeftBehind::default()) };
+        let mut left = work.left_behind.clone();
+        let config = self.host.config.load().await?;
+        let preparation = preparing(self.host, &config, &self.wanted.to, &thread.id).await?.there;
+        if left.files.is_empty() || preparation.copy.is_empty() {
+            return Ok(left);
+        }
+
+        let place = WorktreePlace { worktree: self.worktree.clone(), dir: self.wanted.to.dir.clone() };
+        let copies = self.target.ask(DigestCopies { place, preparation }).await?;
+        match &self.source {
+            Some(source) => {
+                let top = files.old_top.clone();
+                left.files = source.ask(FindUncopied { top, paths: left.files, copies }).await?;
+            }
+            // An abandoned machine's files cannot be compared.
+            None => left.files.retain(|path| !copies.contains_key(path)),
+        }
+        Ok(left)
     }
 
     /// Gives the target the thread's commits and snapshots, up to its files as they are now.

@@ -12,6 +12,7 @@ use wildmatch::WildMatch;
 
 use super::{Preparation, WorktreePlace};
 use crate::git::Git;
+use crate::left_behind::{Digests, path_and_digest};
 
 /// A regular file or a link.
 pub(super) struct CopiedFile {
@@ -72,6 +73,12 @@ impl WorktreePlace {
         let target = self.counterpart_of(preparation);
         let copy_of = |path: PathBuf| CopiedFile { from: preparation.dir.join(&path), to: target.join(path) };
         Self::files_to_copy(preparation, self.worktrees()).into_iter().map(copy_of).collect()
+    }
+
+    /// The files that `copy` has put into this worktree, as they are now.
+    pub fn digests_of_copies(&self, preparation: &Preparation) -> Digests {
+        let copies = self.copies(preparation);
+        copies.iter().filter_map(|copy| path_and_digest(&self.worktree.root, &copy.to)).collect()
     }
 
     fn worktrees(&self) -> &Path {

@@ -2,6 +2,7 @@
 
 mod awkward;
 mod changes;
+mod left_behind;
 mod moved_in;
 mod project;
 mod random_edits;

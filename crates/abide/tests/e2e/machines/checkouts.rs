@@ -48,6 +48,9 @@ fn copied_files_are_named_and_agreed_to_once_and_the_set_up_runs_there() {
     near.ok(&["wait", thread]);
     assert_eq!(sh(&big, dir_of(&near, thread), "cat made own.key; git status --porcelain"), "SECRET=1key");
     assert_eq!(near.ok(&["run", "again"]).lines().last(), Some("Two."));
+
+    big.write(dir_of(&near, thread).join("own.key"), "changed");
+    near.abide(&["move", thread, "--to", "local", "--yes"]).fails(0, &["did not come along: made, own.key."]);
 }
 
 #[test]
