@@ -6,7 +6,8 @@ use abide_agents::{SignInCheck, Variables};
 use abide_api::{CallerEnv, Finding, Verdict};
 use abide_core::model::MachineId;
 use abide_core::problem::{Code, Problem, Result};
-use abide_machine::{Dialing, Link, Machine, RunProgram, own_environment};
+use abide_journal::Journal;
+use abide_machine::{Dialing, Link, Machine, RunProgram};
 use futures_util::future::join_all;
 
 use crate::agent::Agent;
@@ -15,7 +16,7 @@ use crate::config::{Config, MachineSettings, Way};
 use crate::environment::Environment;
 use crate::home::Home;
 use crate::installed::InstalledAgents;
-use crate::machines::as_file_name;
+use crate::machines::{as_file_name, environment_for_dialing, no_longer_configured};
 
 /// Checks the agents as a thread would run them that this process started in `dir`. It needs no host.
 pub async fn from_here(home: &Home, config: &Config, dir: &str) -> Result<Vec<Finding>> {
@@ -24,26 +25,47 @@ pub async fn from_here(home: &Home, config: &Config, dir: &str) -> Result<Vec<Fi
 }
 
 /// Dials each other machine, and checks its agents. It needs no host, and leaves a running one's link alone.
-pub async fn other_machines(home: &Home, config: &Config) -> Vec<Finding> {
-    let checked = join_all(config.machine_names().into_iter().map(async |name| {
-        let verdict = check_machine(home, config, &name).await.into();
+pub async fn other_machines(home: &Home, config: &Config) -> Result<Vec<Finding>> {
+    let names = config.machine_names();
+    if names.is_empty() {
+        return Ok(Vec::new());
+    }
+    // The caller's own variables could lead to another cluster than the host would use.
+    let local: Arc<dyn Machine> = Arc::new(home.local_machine()?);
+    let env = environment_for_dialing(&local).await;
+    let checked = join_all(names.into_iter().map(async |name| {
+        let verdict = check_machine(home, config, &name, &env).await.into();
         Finding { about: name, verdict }
     }));
-    checked.await
+    Ok(checked.await)
 }
 
-async fn check_machine(home: &Home, config: &Config, name: &str) -> Result<String> {
+/// The machines that threads are on, and that the configuration no longer has.
+pub fn removed_machines(home: &Home, config: &Config) -> Result<Vec<Finding>> {
+    let journal = Journal::open_to_read(&home.journal())?;
+    let mut findings = Vec::new();
+    for name in journal.reader().machines_in_use()? {
+        if config.machine(&name).is_err() {
+            let problem = no_longer_configured(&name);
+            let message = format!("{problem}, and still has threads");
+            findings.push(Finding { about: name, verdict: Verdict::Unwell(Problem { message, ..problem }) });
+        }
+    }
+    Ok(findings)
+}
+
+async fn check_machine(home: &Home, config: &Config, name: &str, env: &Variables) -> Result<String> {
     let MachineSettings { way, binary } = config.machine(name)?;
     match way {
         Way::Command(address) => {
             let host_id = format!("doctor-{}-{}", home.tag(), as_file_name(name));
             let dialing = Dialing { machine: MachineId::named(name), binary, host_id };
             let (tool_calls, _) = tokio::sync::mpsc::unbounded_channel();
-            let link = Link::dial(&dialing, address.open_shell(&own_environment())?, tool_calls).await?;
+            let link = Link::dial(&dialing, address.open_shell(env)?, tool_calls).await?;
             check_agents_there(Arc::new(link), config).await
         }
         Way::Cluster(settings) => {
-            let cluster = Clusters::new(home.clone()).usual(&settings, own_environment()).await?;
+            let cluster = Clusters::new(home.clone()).usual(&settings, env.clone()).await?;
             cluster.check(&settings).await?;
             let stand_in = CheckMachine::start(cluster, name, &settings, binary).await?;
             let checked = check_agents_there(Arc::clone(&stand_in.machine), config).await;

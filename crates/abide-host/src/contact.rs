@@ -13,6 +13,7 @@ use abide_engine::{AgentPlan, Plan};
 use abide_machine::Machine;
 
 use crate::host::Host;
+use crate::machines::no_longer_configured;
 use crate::store::PlanWatch;
 
 /// The wait between two tries starts here, and doubles up to the longest.
@@ -121,15 +122,14 @@ async fn wait_for_machine(
                 }
                 return Ok(machine);
             }
-            Err(problem) => {
-                report(host, watch, id, Some(problem)).await?;
-                if host.machines.is_removed(id).await {
-                    host.store.input(watch.number, Input::MachineRemoved).await?;
-                    if matches!(purpose, Purpose::Job(job) if job.kind == JobKind::Delete) {
-                        return Ok(None);
-                    }
+            Err(_) if host.machines.is_removed(id).await => {
+                report(host, watch, id, Some(no_longer_configured(&id.name))).await?;
+                host.store.input(watch.number, Input::MachineRemoved).await?;
+                if matches!(purpose, Purpose::Job(job) if job.kind == JobKind::Delete) {
+                    return Ok(None);
                 }
             }
+            Err(problem) => report(host, watch, id, Some(problem)).await?,
         }
         redialing.wait().await;
     }

@@ -187,8 +187,7 @@ impl Machines {
         {
             return env.clone();
         }
-        let request = LoginEnvironment { dir: "/".into(), session: Variables::new() };
-        let env = self.local.ask(request).await.unwrap_or_else(|_| bare_environment());
+        let env = environment_for_dialing(&self.local).await;
         *known = Some((Instant::now(), env.clone()));
         env
     }
@@ -239,6 +238,20 @@ impl Machines {
         });
         found.await
     }
+}
+
+/// The variables that `ssh`, `kubectl` and a machine's `command` get. They are those of a new terminal.
+pub async fn environment_for_dialing(local: &Arc<dyn Machine>) -> Variables {
+    let request = LoginEnvironment { dir: "/".into(), session: Variables::new() };
+    local.ask(request).await.unwrap_or_else(|_| bare_environment())
+}
+
+/// For a machine that a thread is on, and that the user has taken out of the configuration.
+pub fn no_longer_configured(name: &str) -> Problem {
+    let hint = format!(
+        "add [machines.{name}] back to config.toml, or give it up with `abide move THREAD --to local --abandon`"
+    );
+    Code::Setup.problem(format!("{name} is no longer configured"), hint)
 }
 
 fn is_needed(engine: &Engine, keeper: &KeeperId, machine: &MachineId) -> Result<bool> {

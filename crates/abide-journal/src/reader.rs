@@ -202,6 +202,13 @@ impl Reader<'_> {
         self.0.exists(sql, [name])
     }
 
+    /// The names of the other machines that threads are on, but for archived threads. It reads every thread's row.
+    pub fn machines_in_use(self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT state ->> '$.placement.machine' FROM threads WHERE NOT archived
+                   AND iif(json_valid(state), state ->> '$.placement.machine' IS NOT NULL, FALSE)";
+        self.0.all(sql, [], first)
+    }
+
     /// The pods that threads are in, archived ones too. It reads every thread's row.
     pub fn pods(self) -> Result<Vec<MachineId>> {
         let sql = "SELECT DISTINCT json_object('name', state ->> '$.placement.machine', 'pod', state -> '$.placement.pod')

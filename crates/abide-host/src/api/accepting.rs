@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use abide_api::{Accepted, CallerEnv};
-use abide_core::model::Time;
-use abide_core::problem::Result;
+use abide_core::model::{MachineId, Time};
+use abide_core::problem::{Problem, Result};
 use abide_core::{Input, Thread, UserCall};
 use abide_engine::{Engine, Key, Stored};
 use abide_journal::ThreadNumber;
@@ -17,6 +17,7 @@ use crate::crash;
 use crate::environment::Environment;
 use crate::environments::Environments;
 use crate::host::Host;
+use crate::machines::no_longer_configured;
 
 pub type Reply = ApiResult<Json<Accepted>>;
 
@@ -63,16 +64,33 @@ impl OfferedEnvironment {
     }
 }
 
-fn note_on_lost_contact(thread: &Thread) -> Option<String> {
-    thread.lost_contact()?;
-    Some(pending_note(thread))
+/// How a thread stands with its machine, just after a call.
+struct Whereabouts {
+    machine: MachineId,
+    is_live: bool,
+    has_lost_contact: bool,
 }
 
-pub fn pending_note(thread: &Thread) -> String {
-    format!(
-        "{} does not answer. This is stored as pending, and is carried out once it does.",
-        thread.machine()
-    )
+impl Whereabouts {
+    fn of(thread: &Thread) -> Self {
+        let has_lost_contact = thread.lost_contact().is_some();
+        Self { machine: thread.machine_id(), is_live: thread.is_live(), has_lost_contact }
+    }
+
+    /// A thread that the call has only just woken has not tried its machine yet.
+    async fn is_out_of_reach(&self, host: &Host) -> bool {
+        self.has_lost_contact || (self.is_live && host.machines.is_removed(&self.machine).await)
+    }
+}
+
+/// For a call that has to wait for this machine.
+pub async fn pending_note(host: &Host, machine: &MachineId) -> String {
+    let name = &machine.name;
+    if host.machines.is_removed(machine).await {
+        let Problem { message, hint, .. } = no_longer_configured(name);
+        return format!("{message}, so this is stored as pending. To go on, {hint}.");
+    }
+    format!("{name} does not answer. This is stored as pending, and is carried out once it does.")
 }
 
 fn has_started_agent(thread: &Thread) -> bool {
@@ -117,10 +135,13 @@ pub async fn accept(
             release(engine, now, number);
         }
         let id = engine.look(number, |thread| thread.id.clone())?;
-        let notes = Vec::from_iter(engine.look(number, note_on_lost_contact)?);
-        Ok((number, Accepted { id, message, notes }))
+        let whereabouts = engine.look(number, Whereabouts::of)?;
+        Ok((number, whereabouts, Accepted { id, message, notes: Vec::new() }))
     });
-    let (number, accepted) = accepted.await?;
+    let (number, whereabouts, mut accepted) = accepted.await?;
+    if whereabouts.is_out_of_reach(host).await {
+        accepted.notes.push(pending_note(host, &whereabouts.machine).await);
+    }
     if has_environment {
         let is_held_by_keeper =
             |thread: &Thread| !thread.is_local() || thread.process.is_none() || has_started_agent(thread);

@@ -23,6 +23,7 @@ use crate::environment::Environment;
 use crate::environments::login_dir;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
+use crate::machines::no_longer_configured;
 
 /// Every machine, and whether it answers. Each is dialed, so this takes up to 25 s if one is silent.
 #[utoipa::path(get, path = "/api/machines", responses((status = OK, body = Vec<MachineInfo>)))]
@@ -170,6 +171,9 @@ async fn check_source(host: &Host, thread: &Thread, new: &NewMove) -> Result<()>
             format!("{} answers, so nothing need be given up", thread.machine()),
             "move the thread without `--abandon`",
         )),
+        (Err(_), false) if host.machines.is_removed(&thread.machine_id()).await => {
+Err(no_longer_configured(thread.machine()))
+}
         (Err(problem), false) => {
             let hint = format!(
                 "{}. If it is gone for good, `--abandon` goes on from what has come home",

@@ -267,7 +267,7 @@ async fn is_within_reach(host: &Host, thread: &Thread, accepted: &mut Accepted) 
     if thread.is_local() || is_worth_asking && can_remove_on(host, &thread.machine_id()).await {
         return true;
     }
-    accepted.notes = vec![pending_note(thread)];
+    accepted.notes = vec![pending_note(host, &thread.machine_id()).await];
     false
 }
 

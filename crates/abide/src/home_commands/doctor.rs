@@ -39,11 +39,18 @@ pub async fn run(client: &Client) -> Result {
     report.add("disk", &Verdict::Well(disk_use))?;
     report.add("host", &check_host(client, &home).await.into())?;
 
+    // A configuration or a journal that cannot be read has been reported above, and says nothing of any machine.
+    if let Ok(config) = &config
+        && let Ok(findings) = checkup::removed_machines(&home, config)
+    {
+        report.add_all(&findings)?;
+    }
+
     let config = config.unwrap_or_default();
     let dir = std::env::current_dir()?;
     let findings = checkup::from_here(&home, &config, &dir.to_string_lossy()).await?;
     report.add_all(&findings)?;
-    report.add_all(&checkup::other_machines(&home, &config).await)?;
+    report.add_all(&checkup::other_machines(&home, &config).await?)?;
 
     let service = Service::of(client.home());
     if service.is_installed() {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use testkit::model::text;
-use testkit::{Agent, OtherMachine};
+use testkit::{Agent, OtherMachine, Running};
 
 use super::{home_with, other_machine, sh, two_machines};
 use crate::ABIDE;
@@ -86,4 +86,12 @@ fn a_sparse_checkout_does_not_move() {
 
     near.abide(&["move", thread, "--to", "big", "--yes"]).fails(1, &["sparse-checkout disable"]);
     assert!(big.model.requests().is_empty());
+}
+
+#[test]
+fn doctor_dials_with_the_variables_of_a_new_terminal_as_the_host_does() {
+    let near = home_with(Agent::Claude);
+    near.configure("[machines.box]\ncommand = ['sh', '-c', 'echo KUBECONFIG is ${KUBECONFIG:-unset} >&2']");
+    let doctor = Running::start(near.command(&["doctor"]).env("KUBECONFIG", "/other")).finish();
+    assert!(doctor.stdout.contains("cannot reach box: KUBECONFIG is unset"), "{doctor:#?}");
 }

@@ -206,6 +206,11 @@ fn a_thread_whose_machine_is_gone_for_good_is_deleted_once_that_is_out_of_the_co
     near.configure("");
     eventually("it is deleted", || near.abide(&["show", in_own_dir]).code == 1);
     assert!(is_unreachable(&near.show(in_checkout)), "a thread that is not being deleted waits");
+    let advice = ["big is no longer configured", "[machines.big] back", "--abandon"];
+    near.abide(&["send", in_checkout, "--detach", "hi"]).fails(0, &advice);
+    near.until(in_checkout, |thread| thread["unreachable"]["why"] == advice[0]);
+    let doctor = near.abide(&["doctor"]);
+    assert!(advice.iter().all(|words| doctor.stdout.contains(words)), "{doctor:#?}");
     near.ok(&["delete", in_checkout, "--yes"]);
     assert_eq!(near.abide(&["show", in_checkout]).code, 1);
     near.ok(&["check"]);
