@@ -88,6 +88,7 @@ pub fn as_shell(Exec { input, output, errors, by_hand }: Exec) -> Shell {
         errors: Box::new(errors),
         command: None,
         by_hand,
+        is_users_command: false,
     }
 }
 

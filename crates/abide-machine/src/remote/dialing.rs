@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use abide_core::model::{MachineId, clip};
@@ -30,7 +31,10 @@ const UPLOAD_PIECE_BYTES: usize = 64 << 10;
 /// The script prints this and `uname -sm` if the machine lacks the program. It is answered with the program's length
 /// and the program, or with 0. The braces have the shell read all of the script before it runs any.
 const WANTED_MARK: &str = "ABIDE-WANTED ";
+/// The script prints this and ends if it has a terminal, which would echo and alter what is sent.
+const TERMINAL_MARK: &str = "ABIDE-TERMINAL";
 const SCRIPT: &str = r#"{
+    if [ -t 0 ] || [ -t 1 ]; then printf '\nABIDE-TERMINAL\n'; exit 1; fi
     dir="${ABIDE_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/abide}/programs/BUILD"
     if [ ! -x "$dir/abide" ]; then
         printf '\nABIDE-WANTED %s\n' "$(uname -sm)"
@@ -46,6 +50,8 @@ const SCRIPT: &str = r#"{
     exec "$dir/abide" machine HOST
 }
 "#;
+
+const DROP_TERMINAL: &str = "drop `-t`, or whatever else asks for a terminal, from its `command` in config.toml";
 
 pub struct Dialing {
     pub machine: MachineId,
@@ -75,6 +81,59 @@ impl From<io::Error> for Failure {
     }
 }
 
+/// How a shell has ended before abide greeted the host.
+struct EarlyEnd {
+    /// The end of its error output, on one line.
+    said: String,
+    /// Whether it had ended by itself, and not only gone silent.
+    has_ended: bool,
+    status: Option<ExitStatus>,
+}
+
+impl EarlyEnd {
+    /// Hangs up, if the command does not end by itself.
+    async fn find(
+        mut last_words: JoinHandle<String>,
+        mut command: Option<Child>,
+        input: Box<dyn AsyncWrite + Send + Unpin>,
+    ) -> Self {
+        let mut said = timeout(LAST_WORDS_PATIENCE, &mut last_words).await;
+        let has_ended = said.is_ok();
+        let mut status = None;
+        if has_ended
+            && let Some(command) = &mut command
+            && let Ok(waited) = timeout(LAST_WORDS_PATIENCE, command.wait()).await
+        {
+            status = waited.ok();
+        }
+        drop(command);
+        drop(input);
+        if !has_ended {
+            said = timeout(LAST_WORDS_PATIENCE, last_words).await;
+        }
+        let said = said.ok().and_then(|said| said.ok()).unwrap_or_default();
+        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        Self { said, has_ended, status }
+    }
+
+    /// A shell that is given no input ends at once, and finds no fault in that.
+    fn may_have_lacked_input(&self) -> bool {
+        self.status.is_some_and(|status| status.success() || self.said.is_empty())
+    }
+
+    fn cause(&self) -> String {
+        if !self.said.is_empty() {
+            self.said.trim_end_matches('.').into()
+        } else if let Some(status) = self.status {
+            format!("the command that leads there ended without a word ({status})")
+        } else if self.has_ended {
+            "the connection was closed".into()
+        } else {
+            format!("it gave no answer in {} s", STEP_PATIENCE.as_secs())
+        }
+    }
+}
+
 struct Handshake<'a> {
     dialing: &'a Dialing,
     input: Box<dyn AsyncWrite + Send + Unpin>,
@@ -85,7 +144,7 @@ struct Handshake<'a> {
 
 impl Dialing {
     pub(super) async fn dial(&self, shell: Shell) -> Result<Dialed> {
-        let Shell { input, output, errors, command, by_hand } = shell;
+        let Shell { input, output, errors, command, by_hand, is_users_command } = shell;
         let last_words = tokio::spawn(read_last_words(errors));
         let mut handshake =
             Handshake { dialing: self, input, output: BufReader::new(output), other_system: None };
@@ -97,7 +156,8 @@ impl Dialing {
             (Err(Failure::CutOff), Some(system)) => Err(self
                 .needs_other_build(format!("it is {system}, and this abide is built for {}", own_system()))),
             (Err(Failure::CutOff), None) => {
-                Err(self.explain(last_words, &by_hand, || drop((command, input))).await)
+                let end = EarlyEnd::find(last_words, command, input).await;
+                Err(self.explain(&end, &by_hand, is_users_command))
             }
         }
     }
@@ -106,21 +166,8 @@ impl Dialing {
         Code::Unreachable.problem(format!("cannot reach {}: {why}", self.machine.name), hint)
     }
 
-    async fn explain(
-        &self,
-        mut last_words: JoinHandle<String>,
-        by_hand: &str,
-        hang_up: impl FnOnce(),
-    ) -> Problem {
-        let mut said = timeout(LAST_WORDS_PATIENCE, &mut last_words).await;
-        let has_ended = said.is_ok();
-        hang_up();
-        if !has_ended {
-            said = timeout(LAST_WORDS_PATIENCE, last_words).await;
-        }
-        let said = said.ok().and_then(|said| said.ok()).unwrap_or_default();
-        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
-
+    fn explain(&self, end: &EarlyEnd, by_hand: &str, is_users_command: bool) -> Problem {
+        let said = &end.said;
         let hint = if said.contains("Host key verification failed") {
             format!("run `{by_hand}` once, and check its key")
         } else if said.contains("Permission denied (") {
@@ -129,16 +176,16 @@ impl Dialing {
             "free some disk space there".into()
         } else if said.contains("/programs/") {
             return self.needs_other_build(format!("abide does not run there ({said})"));
+        } else if is_users_command && said.contains("not a TTY") {
+            DROP_TERMINAL.into()
+        } else if is_users_command && end.may_have_lacked_input() {
+            format!(
+                "see that `{by_hand}` gives a shell that reads its input, for which `podman exec` and the like need `-i`"
+            )
         } else {
             format!("see that it is on, and that `{by_hand}` works")
         };
-        match (said.is_empty(), has_ended) {
-            (false, _) => self.unreachable(said.trim_end_matches('.'), hint),
-            (true, true) => self.unreachable("the connection was closed", hint),
-            (true, false) => {
-                self.unreachable(format!("it gave no answer in {} s", STEP_PATIENCE.as_secs()), hint)
-            }
-        }
+        self.unreachable(end.cause(), hint)
     }
 
     fn needs_other_build(&self, why: String) -> Problem {
@@ -170,6 +217,10 @@ impl Handshake<'_> {
         self.write(script.as_bytes()).await?;
 
         let mut line = self.read_marked_line().await?;
+        if line == TERMINAL_MARK {
+            let problem = self.dialing.unreachable("its shell has a terminal, which garbles data", DROP_TERMINAL);
+            return Err(Failure::Refused(problem));
+        }
         if let Some(system) = line.strip_prefix(WANTED_MARK) {
             if self.dialing.binary.is_some() || system.replace("arm64", "aarch64") == own_system() {
                 self.upload(program).await?;
@@ -196,7 +247,7 @@ impl Handshake<'_> {
                     return Err(io::ErrorKind::UnexpectedEof.into());
                 }
                 let line = String::from_utf8_lossy(&line);
-                if line.starts_with(WANTED_MARK) || line.starts_with(GREETING_MARK) {
+                if [WANTED_MARK, TERMINAL_MARK, GREETING_MARK].iter().any(|mark| line.starts_with(mark)) {
                     return Ok(line.trim_end().to_owned());
                 }
             }

@@ -26,6 +26,8 @@ pub struct Shell {
     pub command: Option<Child>,
     /// What the user would run to get there.
     pub by_hand: String,
+    /// Whether the user has written that command, and so has chosen its options.
+    pub is_users_command: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -40,7 +42,7 @@ impl Address {
     /// `env` is the environment of the command, here.
     pub fn open_shell(&self, env: &Variables) -> Result<Shell> {
         let (mut words, by_hand) = match self {
-            Address::Command(words) => (words.clone(), format!("{} sh", words.join(" "))),
+            Address::Command(words) => (words.clone(), format!("{} sh", as_typed(words))),
             Address::Ssh(destination) => {
                 let options = SSH_OPTIONS.into_iter().flat_map(|option| ["-o", option]);
                 let words = ["ssh"].into_iter().chain(options).chain(["--", destination]);
@@ -63,6 +65,12 @@ impl Address {
             errors: Box::new(command.stderr.take().expect("stderr is piped")),
             command: Some(command),
             by_hand,
+            is_users_command: matches!(self, Address::Command(_)),
         })
     }
+}
+
+/// Only a word with a zero byte cannot be quoted, and no command can be run with one either.
+fn as_typed(words: &[String]) -> String {
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
 }

@@ -95,3 +95,19 @@ fn doctor_dials_with_the_variables_of_a_new_terminal_as_the_host_does() {
     let doctor = Running::start(near.command(&["doctor"]).env("KUBECONFIG", "/other")).finish();
     assert!(doctor.stdout.contains("cannot reach box: KUBECONFIG is unset"), "{doctor:#?}");
 }
+
+#[test]
+fn a_command_that_gives_no_usable_shell_is_explained() {
+    let (near, big) = two_machines();
+    let door = big.door.display();
+    let refuses = |command: &str, words: &[&str]| {
+        near.configure(&format!("[machines.big]\ncommand = {command}"));
+        near.abide(&["run", "--on", "big", "go"]).fails(1, words);
+    };
+    refuses("['false']", &["exit status: 1", "`false sh`"]);
+    refuses(
+        &format!("['{door}', 'sh', '-c', 'exec $0 < /dev/null']"),
+        &["exit status: 0", "sh -c 'exec $0 < /dev/null' sh`", "`-i`"],
+    );
+    refuses(&format!("['{door}', 'sh', '-c', 'script -qec $0 /dev/null']"), &["has a terminal", "drop `-t`"]);
+}
