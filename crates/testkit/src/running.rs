@@ -35,7 +35,7 @@ impl Running {
 
     /// Returns what it has printed so far.
     pub fn stdout(&self) -> String {
-        fs::read_to_string(&self.stdout).unwrap()
+        read_as_text(&self.stdout)
     }
 
     #[track_caller]
@@ -45,9 +45,14 @@ impl Running {
         Ran {
             code: status.code().unwrap_or(-1),
             stdout: self.stdout(),
-            stderr: fs::read_to_string(&self.stderr).unwrap(),
+            stderr: read_as_text(&self.stderr),
         }
     }
+}
+
+/// A command may print any bytes, and one that still runs may be in the middle of a character.
+fn read_as_text(output: &NamedTempFile) -> String {
+    String::from_utf8_lossy(&fs::read(output).unwrap()).into_owned()
 }
 
 /// A command that has ended.
@@ -81,4 +86,16 @@ impl Ran {
 #[track_caller]
 pub(crate) fn run(command: &mut Command) {
     assert!(command.status().unwrap().success(), "{command:?}");
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn output_need_not_be_text() {
+        let script = r"printf 'out\377'; printf 'err\377' >&2";
+        let ran = Running::start(Command::new("sh").args(["-c", script])).finish();
+        assert_eq!([ran.stdout, ran.stderr], ["out\u{fffd}", "err\u{fffd}"]);
+    }
 }
