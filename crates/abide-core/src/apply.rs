@@ -67,7 +67,7 @@ impl Thread {
             Event::ContactLost(lost) => self.lost_contact = Some(lost),
             Event::ContactRegained => self.lost_contact = None,
             Event::PausedForMove(is_paused) => self.moves.paused_at = is_paused.then_some(at),
-            Event::MoveFailed { next_step } => self.moves.next_step = Some(next_step.clone()),
+            Event::MoveFailed { next_step } => self.moves.next_step = Some(next_step),
             Event::Arrived(arrival) => self.arrive(at, *arrival),
 
             Event::AgentChanged(agent) => self.change_agent(agent),

@@ -132,9 +132,9 @@ pub enum JobOutcome {
     Moved(Box<Moved>),
     /// The thread goes on where it was.
     MoveFailed {
-why: String,
-next_step: String,
-},
+        why: String,
+        next_step: String,
+    },
     /// The move was under way in a backup that has been restored. It may have been finished since.
     MoveOutdated,
     /// It was not done, for this reason, and is not tried again.

@@ -22,7 +22,9 @@ impl LeftBehind {
                 Some(branch) => format!("the branch {branch}, which did not come along"),
                 None => "a detached HEAD".into(),
             };
-            sentences.push(format!("The checkout is now on the branch {to}, at the same commit. It was on {before}."));
+            sentences.push(format!(
+                "The checkout is now on the branch {to}, at the same commit. It was on {before}."
+            ));
         }
         if self.has_stashes {
             sentences.push(

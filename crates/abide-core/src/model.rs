@@ -16,14 +16,14 @@ pub use crate::state::{
     Attempts, Delivery, Fold, Job, OwnTurns, Process, Response, Started, Stopwatch, Turn, UsageRow,
 };
 pub use crate::stored::{
-    Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BranchChange, LeftBehind, BriefingPoint,
-    ChildProgress, ChildReport, Choice, Context, Continuation, Conversation, DiffStat, Direction, Drawn,
-    Ending, EnvironmentRecord, Excerpt, Failure, FailureKind, FileRestore, Fork, HOUR_MS, Id, Interruption,
-    Item, JobKind, LOCAL, LeftPlace, Level, LostContact, MINUTE_MS, MachineId, Message, Mode, Move, Note,
-    Offer, OpenItem, Parent, Pause, PauseReason, Place, Placement, Pod, Question, Quote, Report, Request,
-    RequestKind, ResponseRange, ResponseSet, ResponseSnapshots, ResponseState, ResultRoute, Resumer, Rewind,
-    Run, RunResult, SECOND_MS, Scope, SessionCut, Settings, Settled, Snapshot, SnapshotPoint, StandingAnswer,
-    StopScope, StoppedBy, Subagent, SubagentState, TextKind, TextState, Time, Timer, Todo, TodoState, Tool,
-    ToolState, Usage, WakeUp, Worktree, duration_label,
+    Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BranchChange,
+    BriefingPoint, ChildProgress, ChildReport, Choice, Context, Continuation, Conversation, DiffStat,
+    Direction, Drawn, Ending, EnvironmentRecord, Excerpt, Failure, FailureKind, FileRestore, Fork, HOUR_MS,
+    Id, Interruption, Item, JobKind, LOCAL, LeftBehind, LeftPlace, Level, LostContact, MINUTE_MS, MachineId,
+    Message, Mode, Move, Note, Offer, OpenItem, Parent, Pause, PauseReason, Place, Placement, Pod, Question,
+    Quote, Report, Request, RequestKind, ResponseRange, ResponseSet, ResponseSnapshots, ResponseState,
+    ResultRoute, Resumer, Rewind, Run, RunResult, SECOND_MS, Scope, SessionCut, Settings, Settled, Snapshot,
+    SnapshotPoint, StandingAnswer, StopScope, StoppedBy, Subagent, SubagentState, TextKind, TextState, Time,
+    Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree, duration_label,
 };
 pub use crate::text::{clip, headline, name_some};

@@ -55,7 +55,8 @@ fn branch_change(head: &Head, branch: &str) -> Option<BranchChange> {
 /// Whether `place` is or holds a file that is in none of `repositories`. What cannot be read may be one.
 fn has_file_outside(repositories: &[PathBuf], place: &Path) -> bool {
     let walk = WalkDir::new(place).follow_root_links(false).into_iter();
-    let mut entries = walk.filter_entry(|entry| repositories.iter().all(|repository| repository != entry.path()));
+    let mut entries =
+        walk.filter_entry(|entry| repositories.iter().all(|repository| repository != entry.path()));
     entries.any(|entry| !entry.is_ok_and(|entry| entry.file_type().is_dir()))
 }
 

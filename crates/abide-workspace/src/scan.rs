@@ -73,8 +73,16 @@ pub fn scan(git: &Git, store: &Store, head: &Head) -> Result<Scanned> {
     learnt.gone_folders = known.into_keys().collect();
     left_out.sort();
     let unseen = store.add(&unseen[..])?;
-    let manifest =
-        Manifest { tree, head: head.clone(), top: Some(git.dir.clone()), left_out, unseen, submodules, commits: None, restore: None };
+    let manifest = Manifest {
+        tree,
+        head: head.clone(),
+        top: Some(git.dir.clone()),
+        left_out,
+        unseen,
+        submodules,
+        commits: None,
+        restore: None,
+    };
     Ok(Scanned { manifest, learnt })
 }
 

@@ -42,11 +42,7 @@ impl Running {
     pub fn finish(mut self) -> Ran {
         eventually("the command exits", || self.child.try_wait().unwrap().is_some());
         let status = self.child.wait().unwrap();
-        Ran {
-            code: status.code().unwrap_or(-1),
-            stdout: self.stdout(),
-            stderr: read_as_text(&self.stderr),
-        }
+        Ran { code: status.code().unwrap_or(-1), stdout: self.stdout(), stderr: read_as_text(&self.stderr) }
     }
 }
 

@@ -36,9 +36,9 @@ impl Thread {
             JobKind::Rewind(_) => self.rewinds.problem = problem,
             JobKind::CopyHistory => self.moves.has_copy_failed = problem.is_some() && !self.is_local(),
             JobKind::Move(_) => {
-self.moves.problem = problem;
-self.moves.next_step = None;
-}
+                self.moves.problem = problem;
+                self.moves.next_step = None;
+            }
             JobKind::Fork(_) => {
                 if let Some(inheritance) = &mut self.inheritance {
                     inheritance.files_problem = problem;

@@ -6,7 +6,7 @@
 use crate::past::Past;
 use crate::refusal::Refusal;
 use crate::state::{Response, Thread};
-use crate::stored::{LeftBehind, BriefingPoint, Conversation, Id, SessionCut, Time};
+use crate::stored::{BriefingPoint, Conversation, Id, LeftBehind, SessionCut, Time};
 
 /// An agent may note the start of its own turn this long before abide has read the end of the last one.
 const OVERLAP_MS: u64 = 20;
@@ -80,9 +80,10 @@ impl Thread {
             // The earlier environment is of another machine, and the present one fits only the present agent.
             let has_same_agent = self.agent == earlier.agent;
             conversation.environment = if has_same_agent { self.environment.clone() } else { None };
-            conversation
-                .briefing
-                .push(BriefingPoint::MovedFrom { dir: earlier.dir.clone(), left_behind: LeftBehind::default() });
+            conversation.briefing.push(BriefingPoint::MovedFrom {
+                dir: earlier.dir.clone(),
+                left_behind: LeftBehind::default(),
+            });
         }
         let is_inherited = earlier.response_count >= response.number;
         if is_inherited {

@@ -123,7 +123,9 @@ impl Step<'_> {
     pub(super) fn job_done(&mut self, id: Id, outcome: JobOutcome) {
         let Some(job) = self.thread.job(id).cloned() else { return };
         let problem = match &outcome {
-            JobOutcome::Failed(why) | JobOutcome::ForkWithoutFiles { why, .. } | JobOutcome::MoveFailed { why, .. } => Some(why.clone()),
+            JobOutcome::Failed(why)
+            | JobOutcome::ForkWithoutFiles { why, .. }
+            | JobOutcome::MoveFailed { why, .. } => Some(why.clone()),
             JobOutcome::MoveOutdated => Some(BACKUP_RESTORED.into()),
             _ => None,
         };

@@ -9,8 +9,8 @@ use crate::input::{Death, Input, Moved, Recipient, ThreadMessage};
 use crate::refusal::Refusal;
 use crate::state::Thread;
 use crate::stored::{
-    Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftBehind, LeftPlace, Level, LostContact, MachineId, Move,
-    Place, ResponseState, SECOND_MS, Timer, ToolState,
+    Arrival, Body, BriefingPoint, Ending, Event, Id, JobKind, LeftBehind, LeftPlace, Level, LostContact,
+    MachineId, Move, Place, ResponseState, SECOND_MS, Timer, ToolState,
 };
 
 /// How long a move waits for a running command to finish.
@@ -144,7 +144,8 @@ impl Step<'_> {
             self.notice(Level::Warning, &text);
             notice = Some(text);
         } else if moved.left_behind != LeftBehind::default() {
-            let text = format!("Left {} on {}.{}", moved.old_top, left.machine_id(), name_left_behind(&moved));
+            let text =
+                format!("Left {} on {}.{}", moved.old_top, left.machine_id(), name_left_behind(&moved));
             self.notice(Level::Info, &text);
             notice = Some(text);
         }

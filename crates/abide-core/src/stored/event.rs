@@ -36,7 +36,9 @@ pub enum Event {
     /// The thread is on another machine from now on.
     Arrived(Box<Arrival>),
     /// The move whose job has just finished has failed, and the user can do this about it.
-    MoveFailed { next_step: String },
+    MoveFailed {
+        next_step: String,
+    },
     Archived(bool),
     /// The thread, or one that it works for, has a job to delete it.
     DeletionBegan,

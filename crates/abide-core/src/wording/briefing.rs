@@ -4,8 +4,8 @@ use super::quote::quote;
 use super::results::result_paragraphs;
 use crate::past::Past;
 use crate::stored::{
-    BriefingPoint, Interruption, LeftBehind, Message, Note, Quote, Report, Resumer, RunResult, Subagent, SubagentState,
-    Time, ToolState, duration_label,
+    BriefingPoint, Interruption, LeftBehind, Message, Note, Quote, Report, Resumer, RunResult, Subagent,
+    SubagentState, Time, ToolState, duration_label,
 };
 
 /// This is enough of a command or a prompt to know it by, and it bounds the briefing.

@@ -1,6 +1,6 @@
 use abide_core::model::{
-    BranchChange, Ending, EnvironmentRecord, Id, JobKind, JobOutcome, LeftBehind, LostContact, Move, Moved, MovedThread, PauseReason,
-    Place, Placement, Time, ToolState,
+    BranchChange, Ending, EnvironmentRecord, Id, JobKind, JobOutcome, LeftBehind, LostContact, Move, Moved,
+    MovedThread, PauseReason, Place, Placement, Time, ToolState,
 };
 use abide_core::view::ThreadState;
 use abide_core::{Input, InputFate, Refusal, UserCall};
@@ -196,7 +196,8 @@ fn the_user_and_the_model_are_told_of_all_that_stayed_behind() {
     let id = pause_for(&mut case, move_to("big", false));
     case.exit().input(Input::JobDone { id, outcome: JobOutcome::Moved(Box::new(moved)) }).start();
 
-    let phrases = ["nested git repositories", "inner/", "now on the branch abide/1", "on the branch feat", "stashes"];
+    let phrases =
+        ["nested git repositories", "inner/", "now on the branch abide/1", "on the branch feat", "stashes"];
     case.expect_briefing(&phrases);
     let notice = case.thread.moves.notice.unwrap();
     assert!(phrases.iter().all(|phrase| notice.contains(phrase)), "{notice}");

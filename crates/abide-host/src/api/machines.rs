@@ -172,8 +172,8 @@ async fn check_source(host: &Host, thread: &Thread, new: &NewMove) -> Result<()>
             "move the thread without `--abandon`",
         )),
         (Err(_), false) if host.machines.is_removed(&thread.machine_id()).await => {
-Err(no_longer_configured(thread.machine()))
-}
+            Err(no_longer_configured(thread.machine()))
+        }
         (Err(problem), false) => {
             let hint = format!(
                 "{}. If it is gone for good, `--abandon` goes on from what has come home",

@@ -109,7 +109,13 @@ async fn lay_out_files(job: &JobRun<'_>, thread: &Thread) -> Result<()> {
         .machines
         .of(thread)
         .await?
-        .ask(MakeWorktree { place, preparation: Preparation::default(), env, only_files: true, is_for_move: false })
+        .ask(MakeWorktree {
+            place,
+            preparation: Preparation::default(),
+            env,
+            only_files: true,
+            is_for_move: false,
+        })
         .await?;
     Ok(())
 }

@@ -15,8 +15,9 @@ use abide_core::problem::{Code, Problem, Result};
 use abide_engine::Engine;
 use abide_journal::ThreadNumber;
 use abide_machine::{
-    AdoptHistory, DigestCopies, FindUncopied, FindWorkAtHome, FolderKind, GitDir, GitSettings, InspectFolder, Machine, MakeWorktree,
-    Preparation, ReadWork, SetBranch, TakeSnapshot, TakeUpWork, ThreadRepository, Work, WorktreePlace,
+    AdoptHistory, DigestCopies, FindUncopied, FindWorkAtHome, FolderKind, GitDir, GitSettings, InspectFolder,
+    Machine, MakeWorktree, Preparation, ReadWork, SetBranch, TakeSnapshot, TakeUpWork, ThreadRepository,
+    Work, WorktreePlace,
 };
 
 use super::JobRun;
@@ -149,14 +150,14 @@ impl Moving<'_> {
             preparation: Preparation::default(),
             env: env.clone(),
             only_files: true,
-is_for_move: true,
+            is_for_move: true,
         };
         target.ask(checkout).await?;
         self.take_up(thread, &files).await?;
 
         let preparation = send_copies(self.job, target, &config, &wanted.to, &thread.id).await?;
         let set_up = MakeWorktree { place, preparation, env, only_files: false, is_for_move: true };
-for path in target.ask(set_up).await? {
+        for path in target.ask(set_up).await? {
             self.job.warn(format!("Did not copy {path}: the project has no such file.")).await?;
         }
         Ok(())

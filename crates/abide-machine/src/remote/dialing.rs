@@ -51,7 +51,8 @@ const SCRIPT: &str = r#"{
 }
 "#;
 
-const DROP_TERMINAL: &str = "drop `-t`, or whatever else asks for a terminal, from its `command` in config.toml";
+const DROP_TERMINAL: &str =
+    "drop `-t`, or whatever else asks for a terminal, from its `command` in config.toml";
 
 pub struct Dialing {
     pub machine: MachineId,
@@ -218,7 +219,8 @@ impl Handshake<'_> {
 
         let mut line = self.read_marked_line().await?;
         if line == TERMINAL_MARK {
-            let problem = self.dialing.unreachable("its shell has a terminal, which garbles data", DROP_TERMINAL);
+            let problem =
+                self.dialing.unreachable("its shell has a terminal, which garbles data", DROP_TERMINAL);
             return Err(Failure::Refused(problem));
         }
         if let Some(system) = line.strip_prefix(WANTED_MARK) {

@@ -164,8 +164,10 @@ fn a_set_up_that_fails_there_changes_nothing() {
     near.until(thread, says("One"));
     let pid = near.agent_pid(thread);
 
-    near.abide(&["move", thread, "--to", "big", "--yes"])
-        .fails(1, &["did not move", "no compiler\nnext: mend `setup` in config.toml, and move again", "it is on local"]);
+    near.abide(&["move", thread, "--to", "big", "--yes"]).fails(
+        1,
+        &["did not move", "no compiler\nnext: mend `setup` in config.toml, and move again", "it is on local"],
+    );
     hold.release();
     assert_eq!(ending(&near, thread), ["> go", "message: One two.", "= completed"]);
     assert_eq!(near.agent_pid(thread), pid);
