@@ -199,7 +199,7 @@ fn the_user_and_the_model_are_told_of_all_that_stayed_behind() {
     let phrases =
         ["nested git repositories", "inner/", "now on the branch abide/1", "on the branch feat", "stashes"];
     case.expect_briefing(&phrases);
-    let notice = case.thread.moves.notice.unwrap();
+    let notice = case.thread.moves.notice.clone().unwrap();
     assert!(phrases.iter().all(|phrase| notice.contains(phrase)), "{notice}");
     assert!(notice.starts_with("Left /top on local.") && !notice.contains("ignored"), "{notice}");
 }
@@ -211,11 +211,12 @@ fn abandoning_an_idle_thread_says_how_old_its_files_are() {
     let taken = || JobOutcome::SnapshotTaken { top: "/dir".into(), tree: "tree".into() };
     case.complete().send("more").finish_job(taken()).take().complete().finish_job(taken());
     case.does_jobs = true;
+    case.take_commands();
     let id = pause_for(&mut case, move_to("big", true));
     case.input(Input::JobDone { id, outcome: arrived() }).send("again").start();
 
     let as_of = "The files are as of the end of response 2";
     let briefing = case.expect_briefing(&[as_of]);
     assert!(!briefing.contains("with its files"), "{briefing}");
-    assert!(case.thread.moves.notice.unwrap().contains(as_of));
+    assert!(case.thread.moves.notice.clone().unwrap().contains(as_of));
 }

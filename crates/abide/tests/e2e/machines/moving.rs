@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use testkit::model::{Hold, bash, delegate, text};
-use testkit::{Agent, Sandbox, is_alive};
+use testkit::{Agent, Gate, Running, Sandbox, is_alive};
 
 use super::{await_cleared_up, dir_of, ending, home_with, other_machine, sh, start_on, two_machines};
 use crate::conformance::on_each_agent;
@@ -174,30 +174,39 @@ fn a_set_up_that_fails_there_changes_nothing() {
     await_cleared_up(&big, &thread[..8]);
 }
 
-#[test]
-fn a_running_command_outlives_a_lost_target_and_a_deletion_fails_the_next_move() {
-    let (near, big) = two_machines();
-    let small = other_machine("small", Agent::Claude);
-    near.configure(&(big.table() + &small.table()));
+/// Starts a thread whose command lasts, and a move to big that is now waiting for that command.
+fn move_in_mid_command(near: &Sandbox) -> (String, Running, Gate) {
     let gate = near.gate("work");
     near.write(".gitignore", "work.*");
     near.model.replies([bash(&gate.command())]);
-    let thread = &near.start("go");
+    let thread = near.start("go");
     gate.await_begun();
-    let agent = near.agent_pid(thread);
-    let begin_move_to = |machine: &str| {
-        let moving = near.spawn(&["move", thread, "--to", machine, "--yes"]);
-        let step = format!("Pausing the agent for the move to {machine}");
-        near.until(thread, |thread| thread["moving"]["step"] == *step);
-        moving
-    };
+    let moving = near.spawn(&["move", &thread, "--to", "big", "--yes"]);
+    near.until(&thread, |thread| thread["moving"]["step"] == "Pausing the agent for the move to big");
+    (thread, moving, gate)
+}
 
-    let moving = begin_move_to("big");
+#[test]
+fn a_running_command_goes_on_if_the_target_is_lost() {
+    let (near, big) = two_machines();
+    let (thread, moving, gate) = move_in_mid_command(&near);
+
     big.cut_link();
     moving.finish().fails(1, &["did not move", "big does not answer"]);
-    assert!(is_alive(agent));
 
-    let moving = begin_move_to("small");
-    near.ok(&["delete", thread, "--yes"]);
-    moving.finish().fails(1, &["the thread was deleted"]);
+    near.model.replies([text("Done.")]);
+    gate.open();
+    let tool = format!("tool: {} [completed]", gate.command());
+    assert_eq!(ending(&near, &thread), ["> go", &tool, "message: Done.", "= completed"]);
+}
+
+#[test]
+fn a_move_fails_if_its_thread_is_put_away_meanwhile() {
+    for (command, words) in [("delete", "the thread was deleted"), ("archive", "the thread was archived")] {
+        let (near, _big) = two_machines();
+        let (thread, moving, _gate) = move_in_mid_command(&near);
+
+        near.ok(&[command, &thread]);
+        moving.finish().fails(1, &[words]);
+    }
 }
