@@ -17,3 +17,13 @@ pub(crate) fn is_valid_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_' | '.'))
         && name.chars().count() <= MAX_NAME_CHARS
 }
+
+/// No agent has a model or an effort with a space in its name, so such a text is a message that has gone astray.
+/// `what` says which of the two `name` is meant to be.
+pub fn check_one_word(what: &str, name: Option<&str>) -> Result<(), Problem> {
+    if name.is_some_and(|name| name.contains(char::is_whitespace)) {
+        let message = format!("the name of {what} has no spaces");
+        return Err(Code::Invalid.problem(message, "give a name that the agent knows"));
+    }
+    Ok(())
+}

@@ -2,6 +2,7 @@
 
 use abide_agents::{BUILT_IN, BuiltIn, Feature, HistoryKind, Protocol, Variables};
 use abide_core::model::{Choices, Mode};
+use abide_core::names::check_one_word;
 use abide_core::problem::{Code, Problem, Result};
 
 /// The demo agent is this program itself. It is never a default.
@@ -80,6 +81,8 @@ impl Agent {
         check_name("a model", choices.model.as_deref())?;
         check_name("an effort", choices.effort.as_deref())?;
         check_name("a mode", choices.mode.as_ref().map(Mode::name))?;
+        check_one_word("a model", choices.model.as_deref())?;
+        check_one_word("an effort", choices.effort.as_deref())?;
         if let Some(mode) = &choices.mode {
             self.check_mode(mode.name())?;
         }

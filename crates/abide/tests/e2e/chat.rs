@@ -156,7 +156,15 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
 
     terminal.press("/effort ma");
     terminal.await_row("❯ max");
-    terminal.press(CTRL_C);
+    terminal.press(&format!("{CTRL_C}/effort utmost\r"));
+    terminal.await_row("has no effort utmost");
+
+    terminal.press("/model\r");
+    terminal.await_row("› /model");
+    terminal.press(ESCAPE);
+    terminal.await_no_row("› /model");
+    sandbox.abide(&["set", thread, "--model", "a b"]).fails(2, &["a model has no spaces"]);
+    sandbox.abide(&["set", thread, "--effort", "a b"]).fails(2, &["an effort has no spaces"]);
 
     terminal.press("/rewind\r");
     terminal.await_row("delete      made");

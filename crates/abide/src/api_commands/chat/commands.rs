@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, Configure, Continue, NewFork, NewRewind, Stop};
 use abide_core::model::Mode;
+use abide_core::names::check_one_word;
 use abide_core::view::ThreadView;
 
 use super::slash_command::{COMMANDS, CommandHelp, SlashCommand};
@@ -40,12 +41,8 @@ pub fn carry_out(chat: &mut Chat, help: &CommandHelp, argument: &str) -> Result<
     }
     match help.command {
         SlashCommand::Mode => set_mode(chat, argument)?,
-        SlashCommand::Model => {
-            configure(chat, Configure { model: Some(argument.into()), ..Configure::default() })?
-        }
-        SlashCommand::Effort => {
-            configure(chat, Configure { effort: Some(argument.into()), ..Configure::default() })?
-        }
+        SlashCommand::Model => set_model(chat, argument)?,
+        SlashCommand::Effort => set_effort(chat, argument)?,
         SlashCommand::Agent => set_agent(chat, argument)?,
         SlashCommand::Attach => chat.attach(&path_of(argument))?,
         SlashCommand::Unqueue => unqueue(chat)?,
@@ -100,6 +97,28 @@ fn set_mode(chat: &mut Chat, name: &str) -> Result<()> {
         return Err(Exit::Usage.because(format!("{} has no mode {name}", agent.name), hint));
     }
     configure(chat, Configure { mode: Some(Mode::from(name.to_owned())), ..Configure::default() })
+}
+
+/// Before there is a thread, the host would refuse the name only with the first message.
+fn set_model(chat: &mut Chat, name: &str) -> Result<()> {
+    check_one_word("a model", Some(name))?;
+    configure(chat, Configure { model: Some(name.into()), ..Configure::default() })
+}
+
+fn set_effort(chat: &mut Chat, name: &str) -> Result<()> {
+    check_one_word("an effort", Some(name))?;
+    if let Some(model) = chat.current_model()
+        && let Some(efforts) = &model.efforts
+        && !efforts.iter().any(|effort| effort == name)
+    {
+        let hint = if efforts.is_empty() {
+            "it takes none; /model chooses another".into()
+        } else {
+            format!("it has {}", efforts.join(", "))
+        };
+        return Err(Exit::Usage.because(format!("the model {} has no effort {name}", model.name), hint));
+    }
+    configure(chat, Configure { effort: Some(name.into()), ..Configure::default() })
 }
 
 fn configure(chat: &mut Chat, change: Configure) -> Result<()> {

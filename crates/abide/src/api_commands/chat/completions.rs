@@ -1,7 +1,5 @@
 //! What the text before the cursor could become: a command, its argument, or a file.
 
-use abide_api::{Catalog, ModelListing};
-
 use super::lookups::Lookup;
 use super::slash_command::{self, COMMANDS, SlashCommand};
 use super::state::Chat;
@@ -85,7 +83,7 @@ fn command_menu(chat: &Chat, typed: &str) -> Option<Menu> {
     for own in &COMMANDS {
         choices.push(command_choice(own.name, own.description, typed));
     }
-    for agents in catalog(chat).into_iter().flat_map(|catalog| &catalog.commands) {
+    for agents in chat.catalog().into_iter().flat_map(|catalog| &catalog.commands) {
         let name = format!("/{}", agents.name);
         if slash_command::parse(&name).is_none() {
             choices.push(command_choice(&name, &agents.description, typed));
@@ -139,12 +137,12 @@ fn arguments(chat: &Chat, command: SlashCommand) -> Vec<Argument> {
             }
         }
         SlashCommand::Model => {
-            for model in catalog(chat).into_iter().flat_map(|catalog| &catalog.models) {
+            for model in chat.catalog().into_iter().flat_map(|catalog| &catalog.models) {
                 add(&model.name, &model.description);
             }
         }
         SlashCommand::Effort => {
-            for effort in current_model(chat).into_iter().flat_map(|model| &model.efforts).flatten() {
+            for effort in chat.current_model().into_iter().flat_map(|model| &model.efforts).flatten() {
                 add(effort, "");
             }
         }
@@ -169,21 +167,11 @@ fn current_argument(chat: &Chat, command: SlashCommand) -> Option<&str> {
     let settings = chat.settings();
     match command {
         SlashCommand::Mode => settings.mode.map(|mode| mode.name()),
-        SlashCommand::Model => current_model(chat).map(|model| model.name.as_str()),
+        SlashCommand::Model => chat.current_model().map(|model| model.name.as_str()),
         SlashCommand::Effort => settings.effort,
         SlashCommand::Agent => settings.agent,
         _ => None,
     }
-}
-
-/// An agent may list a model by a short name, and report it by its full one.
-fn current_model(chat: &Chat) -> Option<&ModelListing> {
-    let name = chat.settings().model?;
-    catalog(chat)?.models.iter().find(|model| model.name == name || model.full_name.as_deref() == Some(name))
-}
-
-fn catalog(chat: &Chat) -> Option<&Catalog> {
-    chat.offers.catalog.as_ref().or(chat.agent().map(|agent| &agent.catalog))
 }
 
 fn describe_mode(mode: &str) -> &'static str {

@@ -64,9 +64,19 @@ fn press(chat: &mut Chat, key: KeyEvent) {
     if chat.question.is_some() {
         return press_in_question(chat, key);
     }
-    if !press_in_request(chat, key) && !press_in_menu(chat, key) {
+    if press_in_request(chat, key) {
+        return;
+    }
+    if key.code == KeyCode::Esc && !chat.offers.is_choosing_mode && holds_bare_command(chat) {
+        // If the command stayed, the next message would become its argument.
+        chat.composer.editor.replace("");
+    } else if !press_in_menu(chat, key) {
         press_in_chat(chat, key);
     }
+}
+
+fn holds_bare_command(chat: &Chat) -> bool {
+    slash_command::parse(chat.composer.editor.text()).is_some_and(|(_, argument)| argument.is_empty())
 }
 
 /// A question can appear while the user types. So any other word than a reply declines it, and goes to the editor.

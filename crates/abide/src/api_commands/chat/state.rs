@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use abide_api::client::{ApiCall, thread_path};
-use abide_api::{Accepted, AgentInfo, Catalog, NewRewind, NewThread, RewindPreview};
+use abide_api::{Accepted, AgentInfo, Catalog, ModelListing, NewRewind, NewThread, RewindPreview};
 use abide_core::model::{Id, MAX_ATTACHMENTS, Mode, ResponseSet};
 use abide_core::view::{Change, Page, ThreadState, ThreadView};
 use abide_core::{Problem, Refusal};
@@ -187,6 +187,17 @@ impl Chat {
             model: chosen.model.as_deref().or(agent.and_then(|agent| agent.default_model.as_deref())),
             effort: chosen.effort.as_deref(),
         }
+    }
+
+    pub fn catalog(&self) -> Option<&Catalog> {
+        self.offers.catalog.as_ref().or(self.agent().map(|agent| &agent.catalog))
+    }
+
+    /// An agent may list a model by a short name, and report it by its full one.
+    pub fn current_model(&self) -> Option<&ModelListing> {
+        let name = self.settings().model?;
+        let models = &self.catalog()?.models;
+        models.iter().find(|model| model.name == name || model.full_name.as_deref() == Some(name))
     }
 
     pub fn attach(&mut self, path: &Path) -> Result<()> {
