@@ -121,6 +121,14 @@ mod tests {
     fn a_table_is_aligned_where_it_fits() {
         let text = "| a | `long` |\n|---|--:|\n| 日本 | x \\| y |\nend";
         assert_eq!(shown(text, 40), "a     long\n────  ─────\n日本  x | y\nend");
-        assert_eq!(shown(text, 10), "| a | long\n|\n|---|--:|\n| 日本 | x\n\\| y |\nend");
+    }
+
+    #[test]
+    fn a_wide_table_wraps_its_cells_and_in_a_narrow_window_becomes_blocks() {
+        let text = "| Name | Why |\n|-|-|\n| `cart` | it saves **every** book twice |\n| db | slow |";
+        let wrapped = "Name  Why\n────  ──────────────\ncart  it saves every\n      book twice\n\ndb    slow";
+        assert_eq!(shown(text, 20), wrapped);
+        let blocks = "Name: cart\nWhy: it saves\n  every book\n  twice\n\nName: db\nWhy: slow";
+        assert_eq!(shown(text, 16), blocks);
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anstyle::{Effects, Style};
 use pulldown_cmark::{Event, Parser, Tag};
 
-use crate::terminal::style::{CYAN, paint};
+use crate::terminal::style::{CYAN, PLAIN, paint};
 use crate::terminal::text::{columns, wrap};
 
 pub struct StyledLine {
@@ -76,8 +76,15 @@ impl StyledLine {
         columns(&self.text)
     }
 
-    pub fn painted(&self) -> String {
-        self.paint_part(0..self.text.len())
+    /// Puts `label` and a colon before the text. Later rows are indented, so that the labels stand out.
+    pub fn labelled(&self, label: &Self) -> Self {
+        const COLON: &str = ": ";
+        Self {
+            lead: String::new(),
+            indent: "  ".into(),
+            text: format!("{}{COLON}{}", label.text, self.text),
+            styles: [&label.styles[..], &[PLAIN; COLON.len()], &self.styles].concat(),
+        }
     }
 
     pub fn rows(&self, width: usize) -> Vec<String> {
@@ -88,7 +95,7 @@ impl StyledLine {
 
         let mut rows = Vec::new();
         let mut start = 0;
-        for row in wrap(&self.text, width.saturating_sub(columns(lead))) {
+        for row in wrap(&self.text, width.saturating_sub(columns(lead).max(columns(indent)))) {
             let end = start + row.len();
             let before = if rows.is_empty() { lead } else { indent };
             rows.push(format!("{before}{}", self.paint_part(start..end)));
