@@ -104,12 +104,13 @@ test("a subagent that starts outside any turn has a roster, with its work", asyn
   await tab.shows("tail build.log");
 });
 
-test("an answer keeps its tildes and its line breaks, and its character references are read", async ({
+test("an answer keeps its tildes, its stars and its line breaks, and its character references are read", async ({
   stage,
   signIn,
 }) => {
   const lines = [
     "Compare HEAD~3 … HEAD~1, not ~~HEAD~~.",
+    "w*h*2 in src/**/*.ts and lib/**/*.js, not **/dist/** or a/*.c: **yes**/**no**",
     "Q&amp;A &mdash; `&amp;` &#38;lt; &unknown; &lt;b&gt;",
     "[one](https://example.test/?a=1&amp;b=2) https://example.test/?c=3&amp;d=4",
   ];
@@ -122,6 +123,7 @@ test("an answer keeps its tildes and its line breaks, and its character referenc
       .poll(async () => (await answer.innerText()).trim().split("\n"))
       .toEqual([
         "Compare HEAD~3 … HEAD~1, not HEAD.",
+        "w*h*2 in src/**/*.ts and lib/**/*.js, not **/dist/** or a/*.c: yes/no",
         "Q&A — &amp; &lt; &unknown; <b>",
         "one https://example.test/?c=3&amp;d=4",
       ]);

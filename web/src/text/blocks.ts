@@ -1,5 +1,6 @@
 import { Lexer, type Token, Tokenizer } from "marked";
 import remend from "remend";
+import { isInWordOrPath, mayHaveLiteralStar } from "./stars";
 
 /** Markdown's rules can take time with the square of a paragraph's length, so a longer one stays plain. */
 const LONGEST_PARAGRAPH = 5000;
@@ -12,17 +13,33 @@ class BoundedLexer extends Lexer {
   }
 }
 
-/** It takes two tildes to strike text through, since agents write single ones in `HEAD~3`, `~/src` and "~5 s". */
-class TwoTildeTokenizer extends Tokenizer {
+class AgentTextTokenizer extends Tokenizer {
+  /** It takes two tildes to strike text through, since agents write single ones in `HEAD~3`, `~/src` and "~5 s". */
   override del(...args: Parameters<Tokenizer["del"]>) {
     const [text] = args;
     return text.startsWith("~~") ? super.del(...args) : undefined;
+  }
+
+  override emStrong(...args: Parameters<Tokenizer["emStrong"]>) {
+    const [rest, paragraph] = args;
+    const token = super.emStrong(...args);
+    if (!token?.raw.startsWith("*")) return token;
+    const before = paragraph.slice(0, -rest.length);
+    const after = rest.slice(token.raw.length);
+    return isInWordOrPath(before, token.raw, after) ? undefined : token;
   }
 }
 
 function lex(text: string): Token[] {
   // Agents write for a terminal, where every line break shows.
-  return new BoundedLexer({ gfm: true, breaks: true, tokenizer: new TwoTildeTokenizer() }).lex(text);
+  return new BoundedLexer({ gfm: true, breaks: true, tokenizer: new AgentTextTokenizer() }).lex(text);
+}
+
+/** Closes what is half written, so that "**bo" is bold from its first letter. */
+function closeMarks(text: string): string {
+  const closesStars = !mayHaveLiteralStar(text);
+  const stars = { bold: closesStars, italic: closesStars, boldItalic: closesStars };
+  return remend(text, { linkMode: "text-only", katex: false, singleTilde: false, ...stars });
 }
 
 /** The rules are compiled on their first use, which is too much for one frame. So that comes early, a few at a time. */
@@ -58,12 +75,7 @@ export class GrowingText {
     }
     const last = tail.at(-1);
     if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) {
-      // Closes what is half written, so that "**bo" is bold from its first letter.
-      tail.splice(
-        -1,
-        1,
-        ...lex(remend(last.raw, { linkMode: "text-only", katex: false, singleTilde: false })),
-      );
+      tail.splice(-1, 1, ...lex(closeMarks(last.raw)));
     }
     return [...this.settled, ...tail];
   }

@@ -112,6 +112,18 @@ mod tests {
     }
 
     #[test]
+    fn a_star_in_a_word_or_a_path_is_no_emphasis() {
+        let products = ["w*h*2", "2*3*4", "2**3 + 4**5", "*args or x*y"];
+        let patterns =
+            ["src/**/*.ts and lib/**/*.js", "**/dist/**", "test_*.py, spec_*.py", "*.ts or src/*.js"];
+        for text in products.into_iter().chain(patterns) {
+            assert_eq!(shown(text, 60), text);
+        }
+        let emphasised = "**yes**/**no** (*a*) ***b***. **/api/users** **src/** 日本**語**です";
+        assert_eq!(shown(emphasised, 60), emphasised.replace('*', ""));
+    }
+
+    #[test]
     fn the_rows_of_a_list_item_hang_under_its_first_word() {
         let text = "- **one** two three\n  12. 日本語の長い文章";
         assert_eq!(shown(text, 14), "• one two\n  three\n  12. 日本語の\n      長い文章");

@@ -48,7 +48,7 @@ impl StyledLine {
         for (event, range) in Parser::new(words).into_offset_iter() {
             let source = &words[range.clone()];
             // Underscores are left alone, since around a word they are mostly part of a name in code.
-            let has_stars = source.starts_with('*');
+            let has_stars = source.starts_with('*') && !is_in_word_or_path(words, range.clone());
             match event {
                 Event::Start(Tag::Strong) if has_stars => mark(&mut styles, range, 2, Style::bold),
                 Event::Start(Tag::Emphasis) if has_stars => mark(&mut styles, range, 1, Style::italic),
@@ -114,6 +114,24 @@ impl StyledLine {
         }
         painted
     }
+}
+
+/// Whether the stars at the ends of `range`, which Markdown takes for emphasis, belong to a product such as `w*h*2` or
+/// to a pattern such as `src/**/*.ts`. Only ASCII counts as a word here, since some scripts have no spaces between
+/// theirs. The web app has the same rule in `text/stars.ts`.
+fn is_in_word_or_path(words: &str, range: Range<usize>) -> bool {
+    let is_word = |character: char| character.is_ascii_alphanumeric();
+    let before = words[..range.start].trim_end_matches('*');
+    let after = words[range.end..].trim_start_matches('*');
+    let marked = &words[range];
+    let inside = marked.trim_matches('*');
+
+    // This is the second half of `**yes**/**no**`.
+    let is_alternative = before.ends_with("*/") && marked.starts_with("**") && inside.starts_with(is_word);
+    let follows_word = before.ends_with(is_word) || before.ends_with(['/', '.', '_', ')']);
+    let precedes_word = after.strip_prefix('.').unwrap_or(after).starts_with(is_word);
+    let is_whole_pattern = inside.starts_with(['/', '.']) && inside.ends_with(['/', '.']);
+    (follows_word && !is_alternative) || precedes_word || is_whole_pattern
 }
 
 /// Hides `mark_bytes` at each end of `range`, and restyles what is between.
