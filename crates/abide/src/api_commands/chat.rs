@@ -10,6 +10,7 @@ mod composer;
 mod footer;
 mod keys;
 mod lookups;
+mod queue;
 mod slash_command;
 mod state;
 mod tasks;

@@ -87,10 +87,16 @@ fn a_key_steers_and_escape_stops_the_turn_but_neither_that_nor_leaving_ends_back
     terminal.await_row("Steered.");
     assert!(sandbox.model.last().news().contains("turn left"));
 
+    terminal.press(&format!("turn right{CTRL_S}then rest\r"));
+    terminal.await_row("queued: then rest");
     terminal.press(ESCAPE);
     terminal.await_row("Stopped after");
     terminal.await_row("1 in the background");
-    terminal.press("/agent codex\r");
+    eventually("both messages are back in the editor", || {
+        terminal.window().join("\n").contains("› turn right\n\n  then rest")
+    });
+    assert_eq!(sandbox.show(&only_thread(&sandbox))["queue_length"], 0);
+    terminal.press(&format!("{CTRL_C}/agent codex\r"));
     terminal.await_row("This ends what claude has in the background");
     terminal.type_at("[y/N]", "\r");
     terminal.await_row("Nothing was changed");

@@ -21,7 +21,7 @@ const KEYS: [(&str, &str); 12] = [
     ("Enter", "Send; while the agent works, queue"),
     ("Ctrl-S", "Steer: put the message into the running turn"),
     ("Alt-Enter", "New line; so do Shift-Enter, Ctrl-J, and Enter after \\"),
-    ("Esc", "Stop the turn; background work goes on"),
+    ("Esc", "Stop the turn and take the queue back; background work goes on"),
     ("↑ ↓", "Earlier messages"),
     ("Ctrl-O", "Begin to answer a request; so does ↓ if nothing is typed"),
     ("@", "Name a file"),

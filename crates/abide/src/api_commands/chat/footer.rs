@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use abide_core::model::LOCAL;
-use abide_core::view::{ThreadState, ThreadView};
+use abide_core::view::{Settlement, ThreadState, ThreadView};
 
 use super::completions;
 use super::state::{Chat, HostPresence, Leaving};
@@ -146,8 +146,9 @@ fn outstanding_lines(thread: &ThreadView, width: usize) -> Vec<String> {
             thread.background.iter().map(|background| background.title.as_str()).collect();
         lines.push(format!("  {} in the background: {}", titles.len(), titles.join(", ")));
     }
+    let is_stopped = thread.queue_held || thread.settled == Some(Settlement::Stopped);
     for message in thread.queue.iter().take(QUEUED_MESSAGES_SHOWN) {
-        let kind = if message.steer { "steering" } else { "queued" };
+        let kind = if message.steer && !is_stopped { "steering" } else { "queued" };
         lines.push(format!("  {kind}: {}", message.text));
     }
     if thread.queue_length > QUEUED_MESSAGES_SHOWN {

@@ -3,7 +3,6 @@
 
 use std::time::Instant;
 
-use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Feature, Stop};
 use abide_core::view::ThreadState;
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
@@ -240,6 +239,6 @@ fn stop_turn(chat: &mut Chat) {
     let can_only_stop_whole =
         chat.agent().is_some_and(|agent| !agent.capabilities.features.contains(&Feature::StopTurn));
     let stops_whole = can_only_stop_whole && thread.background.is_empty();
-    let call = ApiCall::post(thread_path(&thread.id, "/stop"), &Stop { turn: !stops_whole, subagent: None });
-    chat.submit(call);
+    let stop = Stop { turn: !stops_whole, subagent: None };
+    chat.tasks.push_back(Task::StopTurn { thread: thread.id.clone(), stop });
 }

@@ -285,7 +285,16 @@ impl Chat {
                     self.composer.put_back(&prompt);
                 }
             }
+            Outcome::Stopped { accepted, waiting } => {
+                self.add_notes(&accepted);
+                // These go before any new message, which would set the queue going again. The last is taken first,
+                // since each is put before what the editor has.
+                for message in waiting {
+                    self.tasks.push_front(Task::TakeBack { thread: accepted.id.clone(), message });
+                }
+            }
             Outcome::Unqueued { text } => self.composer.put_back(&text),
+            Outcome::NothingToTakeBack => {}
             Outcome::Unconfirmed { question, mut draft } => {
                 self.pane.transcript.add_warning(&question);
                 draft.confirmed = Some(question);

@@ -1,10 +1,11 @@
 //! The calls with which a chat changes something.
 
-use abide_api::client::{ApiCall, Method, thread_path};
-use abide_api::{Accepted, CallerEnv, NewMessage, NewRewind, NewThread, RewindPreview, ThreadPage};
+use abide_api::client::{ApiCall, thread_path};
+use abide_api::{Accepted, CallerEnv, NewMessage, NewRewind, NewThread, RewindPreview, Stop};
 use abide_core::Code;
 use abide_core::model::Id;
 
+use super::queue::{take_back, unqueue, whole_queue};
 use crate::api_commands::input::AttachedFile;
 use crate::api_commands::message::upload;
 use crate::client::Client;
@@ -42,7 +43,17 @@ pub enum Task {
         prompt: Option<String>,
     },
     Fork(ApiCall),
+    /// Stops the turn, and finds the messages that were waiting behind it.
+    StopTurn {
+        thread: String,
+        stop: Stop,
+    },
     Unqueue {
+        thread: String,
+        message: Id,
+    },
+    /// Like `Unqueue`, for a message that a stop has left waiting. It is no failure if the agent has taken it since.
+    TakeBack {
         thread: String,
         message: Id,
     },
@@ -61,9 +72,15 @@ pub enum Outcome {
         accepted: Accepted,
         prompt: Option<String>,
     },
+    /// `waiting` has the queue's messages, in their order.
+    Stopped {
+        accepted: Accepted,
+        waiting: Vec<Id>,
+    },
     Unqueued {
         text: String,
     },
+    NothingToTakeBack,
     /// The host wants the user to agree to `question` before it starts the thread.
     Unconfirmed {
         question: String,
@@ -103,9 +120,21 @@ impl Task {
             }
             Task::Rewind { call, prompt } => Outcome::Rewound { accepted: client.call(&call).await?, prompt },
             Task::Fork(call) => Outcome::Forked(client.call(&call).await?),
-            Task::Unqueue { thread, message } => {
-                Outcome::Unqueued { text: unqueue(client, &thread, message).await? }
+            Task::StopTurn { thread, stop } => {
+                let accepted = client.call(&ApiCall::post(thread_path(&thread, "/stop"), &stop)).await?;
+                let queue = whole_queue(client, &thread).await?;
+                Outcome::Stopped { accepted, waiting: queue.iter().map(|message| message.id).collect() }
             }
+            Task::Unqueue { thread, message } => match unqueue(client, &thread, message).await? {
+                Some(text) => Outcome::Unqueued { text },
+                None => Outcome::Failed(
+                    Exit::Failed.because("the agent already has that message", "Esc stops its turn"),
+                ),
+            },
+            Task::TakeBack { thread, message } => match take_back(client, &thread, message).await? {
+                Some(text) => Outcome::Unqueued { text },
+                None => Outcome::NothingToTakeBack,
+            },
         })
     }
 }
@@ -130,19 +159,4 @@ async fn start(client: &Client, mut thread: NewThread, draft: &Draft) -> Result<
     thread.confirmed = draft.confirmed.clone();
     thread.attachments = upload(client, draft.files.clone()).await?;
     client.call(&ApiCall::post("/api/threads", &thread)).await
-}
-
-/// Takes a message out of the queue, and returns its whole text, of which a summary has only the start.
-async fn unqueue(client: &Client, thread: &str, message: Id) -> Result<String> {
-    let whole: ThreadPage = client.call(&ApiCall::get(thread_path(thread, "?limit=1&whole=true"))).await?;
-    let Some(queued) = whole.page.thread.queue.into_iter().find(|queued| queued.id == message) else {
-        return Err(Exit::Failed.because("the agent already has that message", "Esc stops its turn"));
-    };
-    if !queued.attachments.is_empty() {
-        let hint = format!("`abide queue {thread:.8} edit {message}` keeps them");
-        return Err(Exit::Failed.because("that message would lose its attachments", hint));
-    }
-    let removal = ApiCall::new(Method::DELETE, thread_path(thread, &format!("/queue/{message}")), &());
-    client.call::<Accepted>(&removal).await?;
-    Ok(queued.text)
 }
