@@ -2,7 +2,7 @@
 
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, CallerEnv, Release, ThreadPage, Update};
-use abide_core::model::Id;
+use abide_core::model::{Id, ToolState};
 use abide_core::view::{Change, Content, ItemView, Page};
 use tokio::sync::mpsc;
 
@@ -83,6 +83,12 @@ impl Subscription<'_> {
             let older = self.fetch_page(&format!("?limit={PAGE_ITEMS}&folded=true&before={before}")).await?;
             loaded.page.prepend(older.page);
         }
+        // The work of earlier responses is not printed.
+        if let Some(last) = loaded.page.responses.last_mut() {
+            for item in &mut last.items {
+                self.complete_if_clipped(item).await?;
+            }
+        }
         Ok(loaded)
     }
 
@@ -107,7 +113,11 @@ impl Subscription<'_> {
         let forward = async |update: Update| {
             let mut changes: Vec<Change> =
                 update.threads.into_iter().flat_map(|thread| thread.changes).collect();
-            self.complete_clipped_diffs(&mut changes).await?;
+            for change in &mut changes {
+                if let Change::Item { item, .. } = change {
+                    self.complete_if_clipped(item).await?;
+                }
+            }
             *cursor = update.cursor;
             let _ = events.send(ThreadEvent::Changed(changes)).await;
             Ok(())
@@ -115,20 +125,24 @@ impl Subscription<'_> {
         read_feed(self.client, &call, forward).await
     }
 
-    /// The feed clips a long output, and the start of a diff says too little to be worth showing.
-    async fn complete_clipped_diffs(&self, changes: &mut [Change]) -> Result<()> {
-        for change in changes {
-            if let Change::Item { item, .. } = change
-                && matches!(&item.content, Content::Tool(tool) if tool.clipped && tool.diff.is_some())
-            {
-                let call = ApiCall::get(thread_path(self.thread, &format!("/items/{}", item.id)));
-                if let Some(whole) = self.client.call_if_running::<ItemView>(&call).await? {
-                    **item = whole;
-                }
-            }
+    /// The host clips a long output. The start of a diff says too little to be worth showing, and the error of a
+    /// call that failed is at its end.
+    async fn complete_if_clipped(&self, item: &mut ItemView) -> Result<()> {
+        let Content::Tool(tool) = &item.content else { return Ok(()) };
+        let needs_whole = tool.diff.is_some() || tool.state == ToolState::Failed;
+        if tool.clipped
+            && needs_whole
+            && let Some(whole) = self.client.call_if_running(&item_call(self.thread, item.id)).await?
+        {
+            *item = whole;
         }
         Ok(())
     }
+}
+
+/// Fetches an item with nothing clipped.
+pub fn item_call(thread: &str, item: Id) -> ApiCall {
+    ApiCall::get(thread_path(thread, &format!("/items/{item}")))
 }
 
 /// Lets the thread's work go on, if a new host holds it.

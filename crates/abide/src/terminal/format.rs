@@ -3,12 +3,17 @@
 use std::path::Path;
 
 use abide_core::model::{HOUR_MS, MINUTE_MS, RequestKind, Time};
-use abide_core::view::RequestView;
+use abide_core::view::{RequestView, ThreadView};
 
 use super::text::clean;
 
 pub fn short_id(id: &str) -> &str {
     &id[..id.floor_char_boundary(8)]
+}
+
+/// What the user would type to mean `thread`.
+pub fn name_or_id(thread: &ThreadView) -> &str {
+    thread.name.as_deref().unwrap_or(short_id(&thread.id))
 }
 
 /// Writes `dir` with `~` in place of the user's home directory.

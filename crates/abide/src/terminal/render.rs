@@ -13,6 +13,7 @@ use abide_core::view::{
 };
 use anstyle::Style;
 
+pub use self::work::output_matters;
 use super::format::{dollars, home_relative, local_time, now, short_id};
 use super::markdown::Markdown;
 use super::style::{BOLD, CYAN, DIM, GREEN, Mark, PLAIN, RED, YELLOW, has_colour, paint, state_label};
@@ -31,6 +32,8 @@ const ERROR_MARK: Mark = Mark::new(RED, "✗ ");
 
 pub struct Renderer {
     pub width: usize,
+    /// It follows the count of the lines that are cut from a tool's output, to say how to see them.
+    pub cut_output_hint: &'static str,
     /// Whether to show every line of outputs, diffs and notes.
     shows_all: bool,
     has_colour: bool,
@@ -42,6 +45,7 @@ impl Renderer {
     pub fn abridged() -> Self {
         Self {
             width: line_width(),
+            cut_output_hint: "",
             shows_all: false,
             has_colour: has_colour(),
             subagent_names: BTreeMap::new(),

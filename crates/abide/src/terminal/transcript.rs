@@ -65,7 +65,13 @@ impl Transcript {
     }
 
     pub fn forget_thread(&mut self) {
+        let hint = self.renderer.cut_output_hint;
         *self = Self { lines: self.take_lines(), ..Self::new() };
+        self.set_cut_output_hint(hint);
+    }
+
+    pub fn set_cut_output_hint(&mut self, hint: &'static str) {
+        self.renderer.cut_output_hint = hint;
     }
 
     pub fn set_width(&mut self, width: usize) {

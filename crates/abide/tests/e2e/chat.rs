@@ -206,6 +206,21 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
 }
 
 #[test]
+fn a_failed_command_shows_its_end_and_all_of_it_on_demand() {
+    let sandbox = trusting_sandbox();
+    sandbox.model.replies([bash("seq -f 'line %g of the log' 300; exit 3")]).replies([text("It failed.")]);
+    let mut terminal = open_chat(&sandbox, &[]);
+
+    terminal.press("build it\r");
+    terminal.await_row("#1 of");
+    terminal.await_row("line 300 of the log");
+    terminal.await_row("more lines · /show");
+    assert!(!terminal.shows("line 200 of the log"));
+    terminal.press("/show\r");
+    eventually("the middle is shown", || terminal.shows("line 200 of the log"));
+}
+
+#[test]
 fn a_chat_needs_a_terminal_and_leaves_a_stopped_host_stopped() {
     let sandbox = sandbox();
     sandbox.abide(&["chat"]).fails(2, &["needs a terminal", "abide run"]);

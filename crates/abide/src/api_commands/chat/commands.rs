@@ -1,5 +1,6 @@
 //! Carrying out the chat's own commands.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use abide_api::client::{ApiCall, Method, thread_path};
@@ -12,7 +13,9 @@ use super::slash_command::{COMMANDS, CommandHelp, SlashCommand};
 use super::state::{Chat, Leaving};
 use super::tasks::Task;
 use crate::api_commands::background::describe_ending_work;
+use crate::client::subscription::item_call;
 use crate::failure::{Exit, Result};
+use crate::terminal::format::name_or_id;
 use crate::terminal::render::Renderer;
 use crate::terminal::style::{CYAN, paint};
 use crate::terminal::text::pad;
@@ -56,6 +59,7 @@ pub fn carry_out(chat: &mut Chat, help: &CommandHelp, argument: &str) -> Result<
         SlashCommand::Undo => preview_rewind(chat, NewRewind { undo: true, ..NewRewind::default() })?,
         SlashCommand::Fork => fork(chat, response_number(argument)?)?,
         SlashCommand::New => begin_new_thread(chat)?,
+        SlashCommand::Show => show_output(chat, argument)?,
         SlashCommand::Status => show_status(chat)?,
         SlashCommand::Help => chat.pane.transcript.add_lines(help_lines()),
         SlashCommand::Exit => chat.leaving = Leaving::AfterTasks,
@@ -204,6 +208,20 @@ fn fork(chat: &mut Chat, at: Option<u32>) -> Result<()> {
     let body = NewFork { at, env: Some(CallerEnv::of_this_process()), ..NewFork::default() };
     let call = ApiCall::post(thread_path(&open_thread(chat)?.id, "/fork"), &body);
     chat.tasks.push_back(Task::Fork(call));
+    Ok(())
+}
+
+fn show_output(chat: &mut Chat, argument: &str) -> Result<()> {
+    let thread = open_thread(chat)?;
+    let number = if argument.is_empty() { "1" } else { argument };
+    let Ok(number) = number.parse::<NonZeroUsize>() else {
+        return Err(Exit::Usage.because(format!("{argument} is not an output's number"), "the last one is 1"));
+    };
+    let Some((item, _)) = chat.outputs().nth(number.get() - 1) else {
+        let hint = format!("`abide show {} --all` has all of the thread's", name_or_id(thread));
+        return Err(Exit::Failed.because("this chat has shown no such output", hint));
+    };
+    chat.tasks.push_back(Task::Show(item_call(&thread.id, item)));
     Ok(())
 }
 

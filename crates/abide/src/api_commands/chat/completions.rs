@@ -6,6 +6,8 @@ use super::state::Chat;
 use crate::terminal::menu::{Choice, Menu};
 use crate::terminal::text::fit;
 
+const OUTPUTS_OFFERED: usize = 100;
+
 /// One thing that a command takes.
 struct Argument {
     value: String,
@@ -107,7 +109,9 @@ fn argument_menu(chat: &Chat, typed: &str) -> Option<Menu> {
     for Argument { value, description } in arguments(chat, help.command) {
         // A number that is not listed must not be taken for a longer one that is.
         let fits = match help.command {
-            SlashCommand::Rewind | SlashCommand::Fork => typed_argument.is_empty() || value == typed_argument,
+            SlashCommand::Rewind | SlashCommand::Fork | SlashCommand::Show => {
+                typed_argument.is_empty() || value == typed_argument
+            }
             _ => contains_in_any_case(&value, typed_argument),
         };
         if fits {
@@ -156,6 +160,11 @@ fn arguments(chat: &Chat, command: SlashCommand) -> Vec<Argument> {
             for response in responses.rev().filter(|response| !response.rewound) {
                 let prompt = response.prompt.as_deref().and_then(|prompt| prompt.lines().next());
                 add(&response.number.to_string(), &fit(prompt.unwrap_or_default(), 200));
+            }
+        }
+        SlashCommand::Show => {
+            for (index, (_, tool)) in chat.outputs().take(OUTPUTS_OFFERED).enumerate() {
+                add(&(index + 1).to_string(), &tool.title);
             }
         }
         _ => {}

@@ -14,6 +14,7 @@ pub enum SlashCommand {
     Undo,
     Fork,
     New,
+    Show,
     Status,
     Help,
     Exit,
@@ -27,7 +28,7 @@ pub struct CommandHelp {
     pub description: &'static str,
 }
 
-pub const COMMANDS: [CommandHelp; 15] = [
+pub const COMMANDS: [CommandHelp; 16] = [
     help(SlashCommand::Mode, "/mode", "MODE", "Choose what may happen unasked"),
     help(SlashCommand::Model, "/model", "MODEL", "Choose the model"),
     help(SlashCommand::Effort, "/effort", "EFFORT", "Choose how hard the model thinks"),
@@ -40,6 +41,7 @@ pub const COMMANDS: [CommandHelp; 15] = [
     help(SlashCommand::Undo, "/undo", "", "Take the last rewind back"),
     help(SlashCommand::Fork, "/fork", "[N]", "Go on in a new thread, from the end of a response"),
     help(SlashCommand::New, "/new", "", "Begin a new thread; this one's work goes on"),
+    help(SlashCommand::Show, "/show", "[N]", "Show the last output or diff whole, or the Nth from last"),
     help(SlashCommand::Status, "/status", "", "Show the thread's directory, queue and background work"),
     help(SlashCommand::Help, "/help", "", "Show the keys and the commands"),
     help(SlashCommand::Exit, "/exit", "", "Leave; the work goes on"),

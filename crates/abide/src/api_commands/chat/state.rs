@@ -6,7 +6,7 @@ use std::path::Path;
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, AgentInfo, Catalog, ModelListing, NewRewind, NewThread, RewindPreview};
 use abide_core::model::{Id, MAX_ATTACHMENTS, Mode, ResponseSet};
-use abide_core::view::{Change, Page, ThreadState, ThreadView};
+use abide_core::view::{Change, Content, Page, ThreadState, ThreadView, ToolView};
 use abide_core::{Problem, Refusal};
 
 use super::composer::Composer;
@@ -19,7 +19,7 @@ use crate::failure::{Exit, Failure, Result};
 use crate::terminal::format::home_relative;
 use crate::terminal::menu::Menu;
 use crate::terminal::pane::ThreadPane;
-use crate::terminal::render::Renderer;
+use crate::terminal::render::{Renderer, output_matters};
 use crate::terminal::style::{BOLD, DIM, paint};
 use crate::terminal::text::clean;
 
@@ -124,6 +124,8 @@ pub struct CurrentSettings<'a> {
 
 impl Chat {
     pub fn new(new_thread: NewThread, has_agreed: bool) -> Self {
+        let mut pane = ThreadPane::new();
+        pane.transcript.set_cut_output_hint(" · /show");
         Self {
             thread: None,
             page: None,
@@ -132,7 +134,7 @@ impl Chat {
             new_thread,
             has_agreed,
             opening: Opening::FromItsStart,
-            pane: ThreadPane::new(),
+            pane,
             host: HostPresence::Here,
             composer: Composer::default(),
             files: Vec::new(),
@@ -198,6 +200,17 @@ impl Chat {
         let name = self.settings().model?;
         let models = &self.catalog()?.models;
         models.iter().find(|model| model.name == name || model.full_name.as_deref() == Some(name))
+    }
+
+    /// The calls whose output the chat has shown some of, newest first.
+    pub fn outputs(&self) -> impl Iterator<Item = (Id, &ToolView)> {
+        let responses = self.page.iter().flat_map(|page| &page.responses);
+        let items = responses.flat_map(|response| &response.items);
+        items.rev().filter_map(|item| {
+            let Content::Tool(tool) = &item.content else { return None };
+            let is_shown = !tool.output.is_empty() && output_matters(tool, item.subagent.is_some());
+            is_shown.then_some((item.id, tool))
+        })
     }
 
     pub fn attach(&mut self, path: &Path) -> Result<()> {
@@ -295,6 +308,7 @@ impl Chat {
             }
             Outcome::Unqueued { text } => self.composer.put_back(&text),
             Outcome::NothingToTakeBack => {}
+            Outcome::Fetched(item) => self.pane.transcript.add_lines(Renderer::unabridged().item(&item)),
             Outcome::Unconfirmed { question, mut draft } => {
                 self.pane.transcript.add_warning(&question);
                 draft.confirmed = Some(question);

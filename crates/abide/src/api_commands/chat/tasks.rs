@@ -4,6 +4,7 @@ use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, CallerEnv, NewMessage, NewRewind, NewThread, RewindPreview, Stop};
 use abide_core::Code;
 use abide_core::model::Id;
+use abide_core::view::ItemView;
 
 use super::queue::{take_back, unqueue, whole_queue};
 use crate::api_commands::input::AttachedFile;
@@ -43,6 +44,8 @@ pub enum Task {
         prompt: Option<String>,
     },
     Fork(ApiCall),
+    /// Fetches an item, to show it whole.
+    Show(ApiCall),
     /// Stops the turn, and finds the messages that were waiting behind it.
     StopTurn {
         thread: String,
@@ -81,6 +84,7 @@ pub enum Outcome {
         text: String,
     },
     NothingToTakeBack,
+    Fetched(Box<ItemView>),
     /// The host wants the user to agree to `question` before it starts the thread.
     Unconfirmed {
         question: String,
@@ -120,6 +124,7 @@ impl Task {
             }
             Task::Rewind { call, prompt } => Outcome::Rewound { accepted: client.call(&call).await?, prompt },
             Task::Fork(call) => Outcome::Forked(client.call(&call).await?),
+            Task::Show(call) => Outcome::Fetched(client.call(&call).await?),
             Task::StopTurn { thread, stop } => {
                 let accepted = client.call(&ApiCall::post(thread_path(&thread, "/stop"), &stop)).await?;
                 let queue = whole_queue(client, &thread).await?;

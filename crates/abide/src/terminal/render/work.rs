@@ -10,6 +10,8 @@ use crate::terminal::text::{columns, fit};
 
 /// An abridged diff keeps this many lines.
 const DIFF_LINES: usize = 16;
+/// The abridged output of a call that failed keeps this many of its last lines.
+const FAILURE_LINES: usize = 8;
 
 impl Renderer {
     pub fn tool_title(&self, margin: &str, tool: &ToolView) -> String {
@@ -26,9 +28,8 @@ impl Renderer {
             lines.extend(self.paragraph(margin, Mark::new(DIM, "  $ "), DIM, &tool.input));
         }
         // Only a subagent's work has a margin.
-        let is_agents_own_command = is_command && margin.is_empty();
-        let output_matters = is_agents_own_command || tool.diff.is_some() || tool.state == ToolState::Failed;
-        if (self.shows_all || output_matters) && tool.state != ToolState::Denied {
+        let is_by_subagent = !margin.is_empty();
+        if (self.shows_all || output_matters(tool, is_by_subagent)) && tool.state != ToolState::Denied {
             lines.extend(self.tool_output(margin, tool));
         }
         lines
@@ -44,14 +45,28 @@ impl Renderer {
             lines.push(format!("{}  {}", paint(DIM, margin), paint(style, &text)));
         }
 
-        let limit = if is_diff { DIFF_LINES } else { OUTPUT_LINES };
-        // The host sent only the start of a clipped output, so the lines that are left cannot be counted.
-        if tool.clipped && !is_diff && lines.len() > limit {
-            lines.truncate(limit);
-            lines.push(paint(DIM, &format!("{margin}  …")));
+        if self.shows_all {
             return lines;
         }
-        self.abridge(lines, limit, margin)
+
+        let cut_line = |text: &str| self.dim_line(&format!("{margin}  …{text}{}", self.cut_output_hint));
+        // The host sent only the start of a clipped output, so its end is unknown, and its lines cannot be counted.
+        if tool.clipped && !is_diff && lines.len() > OUTPUT_LINES {
+            lines.truncate(OUTPUT_LINES);
+            lines.push(cut_line(""));
+            return lines;
+        }
+        let (first_kept, last_kept) = match tool.state {
+            _ if is_diff => (DIFF_LINES, 0),
+            // An agent puts the exit status first, and a command prints its error last.
+            ToolState::Failed => (1, FAILURE_LINES),
+            _ => (OUTPUT_LINES, 0),
+        };
+        let left_out = lines.len().saturating_sub(first_kept + last_kept);
+        if left_out > 1 {
+            lines.splice(first_kept..first_kept + left_out, [cut_line(&format!(" {left_out} more lines"))]);
+        }
+        lines
     }
 
     pub fn roster(&self, roster: &RosterView) -> Vec<String> {
@@ -99,6 +114,12 @@ impl Renderer {
         }
         lines
     }
+}
+
+/// Whether an abridged transcript shows any of the call's output.
+pub fn output_matters(tool: &ToolView, is_by_subagent: bool) -> bool {
+    let is_agents_own_command = tool.action == Action::Run && !is_by_subagent;
+    is_agents_own_command || tool.diff.is_some() || tool.state == ToolState::Failed
 }
 
 fn tool_mark(state: ToolState) -> Mark<'static> {
