@@ -3,6 +3,7 @@
 //! A request can appear while the user types. So no letter answers one, and neither does Enter alone: an answer
 //! begins with the down arrow, which prose does not have, and any other key drops the selection.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use abide_core::model::{Answer, Question, RequestKind, Scope};
@@ -34,6 +35,8 @@ struct AnswerForm {
     shown_at: Instant,
     /// The index of the menu entry that Enter would take.
     selected: Option<usize>,
+    /// The indices of the choices that are ticked, where the current question takes several.
+    ticked: BTreeSet<usize>,
     /// The line being typed: a reply to a question, or the reason for a denial.
     typed: Option<String>,
     /// The replies to the questions before the current one.
@@ -60,8 +63,14 @@ impl Dialog {
     }
 
     pub fn ask(&mut self, request: RequestView, now: Instant) {
-        self.form =
-            Some(AnswerForm { request, shown_at: now, selected: None, typed: None, replies: Vec::new() });
+        self.form = Some(AnswerForm {
+            request,
+            shown_at: now,
+            selected: None,
+            ticked: BTreeSet::new(),
+            typed: None,
+            replies: Vec::new(),
+        });
     }
 
     pub fn withdraw_request(&mut self) {
@@ -75,6 +84,11 @@ impl Dialog {
 
     pub fn is_taking_text(&self) -> bool {
         self.form.as_ref().is_some_and(|form| form.typed.is_some())
+    }
+
+    /// Whether Space would tick a choice, and so is no part of a message.
+    pub fn takes_space(&self) -> bool {
+        self.form.as_ref().is_some_and(|form| form.selected.is_some() && form.takes_several())
     }
 
     /// Drops the selection, and returns the reply that was being typed.
@@ -161,13 +175,18 @@ impl MenuEntry {
     }
 }
 
-fn question_menu(question: &Question) -> Vec<MenuEntry> {
+fn question_menu(question: &Question, ticked: &BTreeSet<usize>) -> Vec<MenuEntry> {
     let mut menu = Vec::new();
-    for choice in &question.choices {
-        menu.push(MenuEntry::new(&choice.label, MenuAction::Reply(choice.label.clone())));
+    for (index, choice) in question.choices.iter().enumerate() {
+        let tick_box = match question.multiple {
+            true if ticked.contains(&index) => "[x] ",
+            true => "[ ] ",
+            false => "",
+        };
+        let label = format!("{tick_box}{}", choice.label);
+        menu.push(MenuEntry::new(&label, MenuAction::Reply(choice.label.clone())));
     }
-    let typing_label = if question.multiple { "several, or your own words" } else { "your own words" };
-    menu.push(MenuEntry::new(typing_label, MenuAction::StartTyping));
+    menu.push(MenuEntry::new("your own words", MenuAction::StartTyping));
     menu.push(MenuEntry::deny("decline"));
     menu
 }
@@ -194,9 +213,28 @@ impl AnswerForm {
         self.request.questions.get(self.replies.len())
     }
 
+    fn takes_several(&self) -> bool {
+        self.current_question().is_some_and(|question| question.multiple)
+    }
+
+    /// The entries after the choices cannot be ticked.
+    fn toggle_tick(&mut self, index: usize) {
+        let is_choice = self.current_question().is_some_and(|question| index < question.choices.len());
+        if self.ticked.contains(&index) {
+            self.ticked.remove(&index);
+        } else if is_choice {
+            self.ticked.insert(index);
+        }
+    }
+
+    fn ticked_labels(&self) -> Vec<String> {
+        let Some(question) = self.current_question() else { return Vec::new() };
+        self.ticked.iter().map(|index| question.choices[*index].label.clone()).collect()
+    }
+
     fn menu(&self) -> Vec<MenuEntry> {
         if let Some(question) = self.current_question() {
-            question_menu(question)
+            question_menu(question, &self.ticked)
         } else if self.request.kind == RequestKind::Trust {
             vec![MenuEntry::allow("trust this folder", Scope::Once), MenuEntry::deny("do not start")]
         } else {
@@ -207,15 +245,20 @@ impl AnswerForm {
     /// Returns the answer, if the key completes one.
     fn press_in_menu(&mut self, key: KeyCode, now: Instant) -> Option<Answer> {
         let mut menu = self.menu();
-        // Every key drops the selection, and only the arrows set it again.
+        // Every key drops the selection, and only the arrows and a tick set it again.
         let selected = self.selected.take();
         match (key, selected) {
             (KeyCode::Down, None) if now >= self.shown_at + TIME_TO_SEE => self.selected = Some(0),
             (KeyCode::Down, Some(index)) => self.selected = Some((index + 1).min(menu.len() - 1)),
             (KeyCode::Up, Some(index)) => self.selected = Some(index.saturating_sub(1)),
+            (KeyCode::Char(' '), Some(index)) if self.takes_several() => {
+                self.toggle_tick(index);
+                self.selected = Some(index);
+            }
             (KeyCode::Enter, Some(index)) => match menu.swap_remove(index).action {
                 MenuAction::Answer(answer) => return Some(answer),
-                MenuAction::Reply(text) => return self.add_reply(text),
+                MenuAction::Reply(text) if self.ticked.is_empty() => return self.add_reply(text),
+                MenuAction::Reply(_) => return self.add_reply(self.ticked_labels().join(", ")),
                 MenuAction::StartTyping => self.typed = Some(String::new()),
             },
             _ => {}
@@ -237,7 +280,11 @@ impl AnswerForm {
             KeyCode::Enter if !typed.trim().is_empty() => {
                 let line = self.typed.take()?;
                 return match self.current_question() {
-                    Some(question) => self.add_reply(resolve_choices(question, &line)),
+                    Some(question) => {
+                        let mut parts = self.ticked_labels();
+                        parts.push(resolve_choices(question, &line));
+                        self.add_reply(parts.join(", "))
+                    }
                     None => Some(Answer::Deny { reason: Some(line) }),
                 };
             }
@@ -249,6 +296,7 @@ impl AnswerForm {
     /// Returns the answer, if this was the last question.
     fn add_reply(&mut self, text: String) -> Option<Answer> {
         self.replies.push(text);
+        self.ticked.clear();
         match self.current_question() {
             Some(_) => None,
             None => Some(Answer::Reply { texts: self.replies.clone() }),
@@ -299,7 +347,8 @@ impl AnswerForm {
             }
         }
         let key = if self.selected.is_some() { "↓" } else { first_key };
-        lines.push(paint(DIM, &fit(&format!("  Choose with {key}, then press Enter"), width)));
+        let ticking = if self.takes_several() { " tick with Space," } else { "" };
+        lines.push(paint(DIM, &fit(&format!("  Choose with {key},{ticking} then press Enter"), width)));
         lines
     }
 }
@@ -374,5 +423,22 @@ mod tests {
         assert_eq!(press_all(&mut dialog, keys, shown_at + Duration::from_millis(100)), []);
         let allowed = Intent::Answer { request: "r".into(), answer: Answer::Allow { scope: Scope::Once } };
         assert_eq!(press_all(&mut dialog, keys, shown_at + Duration::from_secs(1)), [allowed]);
+    }
+
+    #[test]
+    fn space_ticks_choices_once_one_is_marked() {
+        use KeyCode::{Down, Enter, Up};
+        const SPACE: KeyCode = KeyCode::Char(' ');
+        let shown_at = Instant::now();
+        let later = shown_at + Duration::from_secs(1);
+        let choices = ["a", "b", "c"].map(|label| json!({"label": label, "description": ""}));
+        let question = json!({"text": "Which?", "choices": choices, "multiple": true});
+        let mut dialog = dialog_asking("question", json!([question, question]), shown_at);
+
+        press_all(&mut dialog, [SPACE, Down, SPACE, Down, SPACE, Down, SPACE, Up, SPACE], later);
+        assert_eq!(clean(&dialog.lines(40, 9, "↓")[1..4].join("\n")), "    [x] a\n  ❯ [ ] b\n    [x] c");
+        let answer = Answer::Reply { texts: vec!["a, c".into(), "b".into()] };
+        let intents = press_all(&mut dialog, [Enter, Down, Down, Enter], later);
+        assert_eq!(intents, [Intent::Answer { request: "r".into(), answer }]);
     }
 }

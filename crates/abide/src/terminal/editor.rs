@@ -25,6 +25,11 @@ impl Editor {
         &self.text
     }
 
+    /// Whitespace cannot be seen, so an editor with nothing else counts as empty.
+    pub fn is_blank(&self) -> bool {
+        self.text.trim().is_empty()
+    }
+
     pub fn before_cursor(&self) -> &str {
         &self.text[..self.cursor]
     }

@@ -46,7 +46,7 @@ pub fn advance(chat: &mut Chat, width: usize, height: usize) -> Footer {
     };
 
     let input = input_area(chat, width, height);
-    let first_key = if chat.composer.editor.text().is_empty() { "↓" } else { "Ctrl-O" };
+    let first_key = if chat.composer.editor.is_blank() { "↓" } else { "Ctrl-O" };
     let outstanding = chat.summary().map(|thread| outstanding_lines(thread, width)).unwrap_or_default();
     // The choices stand right under what they are about.
     let height_left = height.saturating_sub(outstanding.len() + input.lines.len());
@@ -109,7 +109,7 @@ fn state_lines(chat: &Chat, width: usize) -> Vec<String> {
     }
     let Some(page) = &chat.page else { return Vec::new() };
     if refresh_interval(chat).is_some() {
-        let has_draft = !chat.composer.editor.text().is_empty();
+        let has_draft = !chat.composer.editor.is_blank();
         let keys = if has_draft { "Enter queues, Ctrl-S steers" } else { "Esc stops" };
         let mut lines = vec![chat.pane.activity_line(page, &[keys.into()], width)];
         // Its subagents can keep a thread at work after its own turn has failed.

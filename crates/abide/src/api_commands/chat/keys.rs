@@ -101,11 +101,14 @@ fn press_in_question(chat: &mut Chat, key: KeyEvent) {
 }
 
 fn interrupt(chat: &mut Chat) {
+    if chat.composer.editor.is_blank() {
+        chat.composer.editor.replace("");
+    }
     if chat.question.is_some() {
         chat.answer_question(false);
     } else if chat.pane.dialog.is_being_answered() {
         chat.take_reply_back();
-    } else if !chat.composer.editor.text().is_empty() {
+    } else if !chat.composer.editor.is_blank() {
         chat.composer.take();
     } else if !chat.files.is_empty() {
         chat.files.clear();
@@ -126,10 +129,16 @@ fn press_in_request(chat: &mut Chat, key: KeyEvent) -> bool {
     if dialog.request().is_none() {
         return false;
     }
-    let is_arrow_free = chat.composer.editor.text().is_empty() && !chat.offers.is_choosing_mode;
+    let is_arrow_free = chat.composer.editor.is_blank() && !chat.offers.is_choosing_mode;
     let moves_down = is_control(key, 'o') || (key.code == KeyCode::Down && is_arrow_free);
     let is_menu_key = matches!(key.code, KeyCode::Up | KeyCode::Down | KeyCode::Enter | KeyCode::Esc);
-    let is_for_request = moves_down || dialog.is_taking_text() || (dialog.is_being_answered() && is_menu_key);
+    let ticks = key.code == KeyCode::Char(' ') && dialog.takes_space();
+    let is_for_request =
+        moves_down || ticks || dialog.is_taking_text() || (dialog.is_being_answered() && is_menu_key);
+    if moves_down && chat.composer.editor.is_blank() {
+        // A space that was left here would turn the next command into a message.
+        chat.composer.editor.replace("");
+    }
 
     // The dialog gets the editor's keys too, since each of them has to drop its selection.
     let key = if moves_down { KeyCode::Down.into() } else { key };
@@ -183,7 +192,7 @@ fn press_in_chat(chat: &mut Chat, key: KeyEvent) {
         KeyCode::Enter if editor.before_cursor().ends_with('\\') => editor.replace_before_cursor(1, "\n"),
         KeyCode::Enter => send(chat, false),
         _ if is_control(key, 's') => send(chat, true),
-        _ if is_control(key, 'd') && editor.text().is_empty() => leave(chat),
+        _ if is_control(key, 'd') && editor.is_blank() => leave(chat),
         KeyCode::Esc => stop_turn(chat),
         KeyCode::BackTab => {
             chat.offers.menu = None;
@@ -204,7 +213,7 @@ fn press_in_chat(chat: &mut Chat, key: KeyEvent) {
 }
 
 fn send(chat: &mut Chat, steers: bool) {
-    if chat.composer.editor.text().trim().is_empty() {
+    if chat.composer.editor.is_blank() {
         return;
     }
     let typed = chat.composer.editor.text();
