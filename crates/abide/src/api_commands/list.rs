@@ -8,7 +8,7 @@ use super::input::dir_on_any_machine;
 use crate::args::List;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
-use crate::terminal::thread_table::{nest, table};
+use crate::terminal::thread_table::{Column, nest, table};
 use crate::terminal::window::line_width;
 use crate::terminal::{print, print_json};
 
@@ -24,7 +24,9 @@ pub async fn run(client: &Client, args: List) -> Result {
     } else if threads.is_empty() {
         eprintln!("No threads yet. Start one with `abide run \"…\"`.");
     } else {
-        print(&table(&nest(threads.iter()), line_width()))?;
+        // The id stays, since the next command needs it.
+        let optional = [Column::Dir, Column::Agent, Column::Age];
+        print(&table(&nest(threads.iter()), line_width(), &optional))?;
     }
     Ok(Exit::Completed)
 }

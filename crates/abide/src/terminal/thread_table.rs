@@ -12,8 +12,21 @@ use super::text::{columns, fit, pad};
 
 const NARROWEST_DIR: usize = 12;
 const WIDEST_DIR: usize = 24;
-/// The id, the age and the gaps between the columns.
-const FIXED_WIDTH: usize = 22;
+const AGE_WIDTH: usize = 4;
+const ID_WIDTH: usize = 8;
+/// Other columns are dropped until the titles have this much room.
+const NARROWEST_TITLE: usize = 20;
+const GAP: &str = "  ";
+
+/// The columns before the title.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Column {
+    Id,
+    State,
+    Age,
+    Agent,
+    Dir,
+}
 
 pub struct NestedThread<'a> {
     pub thread: &'a ThreadView,
@@ -21,25 +34,49 @@ pub struct NestedThread<'a> {
     depth: usize,
 }
 
-/// One line for each of `rows`. It is no wider than `width`, unless that would leave a title no room.
-pub fn table(rows: &[NestedThread], width: usize) -> Vec<String> {
+/// One line for each of `rows`, no wider than `width`. The `optional` columns are dropped, in their order, while the
+/// titles have too little room.
+pub fn table(rows: &[NestedThread], width: usize, optional: &[Column]) -> Vec<String> {
     let threads = || rows.iter().map(|row| row.thread);
     // In a narrow window the title matters more than the directory.
     let dir_limit = (width / 6).clamp(NARROWEST_DIR, WIDEST_DIR);
     let agent_width = threads().map(|thread| columns(&thread.agent)).max().unwrap_or(0);
     let dir_width = threads().map(|thread| columns(&dir_cell(thread, dir_limit))).max().unwrap_or(0);
     let state_width = threads().map(|thread| state_label(thread.state).text.len()).fold(7, usize::max);
-    let title_width = width.saturating_sub(agent_width + dir_width + state_width + FIXED_WIDTH).max(20);
+    let width_of = |column: &Column| match column {
+        Column::Id => ID_WIDTH,
+        Column::State => state_width,
+        Column::Age => AGE_WIDTH,
+        Column::Agent => agent_width,
+        Column::Dir => dir_width,
+    };
+    let room_beside = |shown: &[Column]| {
+        let taken: usize = shown.iter().map(|column| width_of(column) + GAP.len()).sum();
+        width.saturating_sub(taken)
+    };
+
+    let mut shown = vec![Column::Id, Column::State, Column::Age, Column::Agent, Column::Dir];
+    for dropped in optional {
+        if room_beside(&shown) < NARROWEST_TITLE {
+            shown.retain(|column| column != dropped);
+        }
+    }
 
     let mut lines = Vec::new();
     for NestedThread { thread, depth } in rows {
-        let label = state_label(thread.state);
-        let state = paint(label.style, &pad(label.text, state_width));
-        let agent = pad(&thread.agent, agent_width);
-        let dir = pad(&dir_cell(thread, dir_limit), dir_width);
-        let facts = paint(DIM, &format!("{:>4}  {agent}  {dir}", ago(thread.updated_at)));
-        let title = fit(&title_cell(thread, *depth), title_width);
-        lines.push(format!("{}  {state}  {facts}  {title}", short_id(&thread.id)));
+        let state = state_label(thread.state);
+        let mut cells = Vec::new();
+        for column in &shown {
+            cells.push(match column {
+                Column::Id => short_id(&thread.id).to_owned(),
+                Column::State => paint(state.style, &pad(state.text, state_width)),
+                Column::Age => paint(DIM, &format!("{:>AGE_WIDTH$}", ago(thread.updated_at))),
+                Column::Agent => paint(DIM, &pad(&thread.agent, agent_width)),
+                Column::Dir => paint(DIM, &pad(&dir_cell(thread, dir_limit), dir_width)),
+            });
+        }
+        cells.push(fit(&title_cell(thread, *depth), room_beside(&shown)));
+        lines.push(cells.join(GAP));
     }
     lines
 }

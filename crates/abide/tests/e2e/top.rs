@@ -1,5 +1,6 @@
 //! `abide top`, on a terminal whose window an emulator keeps.
 
+use testkit::eventually;
 use testkit::model::{Hold, bash, text};
 
 use crate::pty::{DOWN, Terminal};
@@ -15,6 +16,16 @@ fn those_that_need_the_user_come_first_and_are_answered_opened_stopped_and_archi
     let mut terminal = Terminal::with_size(&sandbox, &["top"], 80, 24);
     let row = terminal.await_row(&format!("❯  {working:.8}"));
     assert!(row.ends_with('…') && row.contains("とても長い"), "{row}");
+    for (columns, title) in
+        [(32, "とても長い日本語の…"), (50, "とても長い日本語の題名…"), (40, "とても長い日本語の題…")]
+    {
+        terminal.resize(columns, 24);
+        eventually(title, || {
+            let row = &terminal.window()[1];
+            row.starts_with("❯  working") && row.ends_with(title)
+        });
+    }
+    terminal.resize(80, 24);
 
     sandbox.model.replies([bash("touch made")]).replies([bash("touch again")]).replies([text("Made.")]);
     let asking = &sandbox.start("asks");

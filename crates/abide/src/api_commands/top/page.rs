@@ -8,7 +8,7 @@ use crate::terminal::format::count;
 use crate::terminal::render::{Renderer, pause_text};
 use crate::terminal::style::{BOLD, CYAN, DIM, YELLOW, paint};
 use crate::terminal::text::{clean, fit, wrap};
-use crate::terminal::thread_table::table;
+use crate::terminal::thread_table::{Column, table};
 use crate::terminal::window::{WindowSize, line_width};
 
 const KEYS: &str = "Enter open  a answer  s stop  c continue  x archive  n new  / filter  q quit";
@@ -17,6 +17,8 @@ const MARKS_WIDTH: usize = 3;
 /// What is said of the selected thread always takes this many rows, so that the list does not jump.
 const DETAIL_ROWS: usize = 3;
 const NOTICE_ROWS: usize = 3;
+/// A narrow window drops these, from the first on.
+const OPTIONAL_COLUMNS: [Column; 4] = [Column::Id, Column::Dir, Column::Agent, Column::Age];
 
 /// Also scrolls the list to its selection.
 pub fn lines(overview: &mut Overview, window: &WindowSize) -> Vec<String> {
@@ -85,7 +87,7 @@ fn list(overview: &mut Overview, width: usize, height: usize) -> Vec<String> {
         let is_filtered = !overview.filter.text().is_empty();
         let text =
             if is_filtered { "No thread fits. Esc shows all." } else { "No threads yet. n begins one." };
-        return vec![String::new(), format!("   {text}")];
+        return vec![String::new(), fit(&format!("   {text}"), width)];
     }
     let selected = rows.iter().position(|row| Some(&row.thread.id) == overview.selected.as_ref());
     let mut first_row = overview.first_row.min(rows.len().saturating_sub(height));
@@ -94,7 +96,7 @@ fn list(overview: &mut Overview, width: usize, height: usize) -> Vec<String> {
     }
 
     let shown = &rows[first_row..rows.len().min(first_row + height)];
-    let mut lines = table(shown, width - MARKS_WIDTH);
+    let mut lines = table(shown, width - MARKS_WIDTH, &OPTIONAL_COLUMNS);
     for (index, line) in lines.iter_mut().enumerate() {
         let selection_mark = if selected == Some(first_row + index) { "❯" } else { " " };
         let unread_mark = if shown[index].thread.unread { "•" } else { " " };
