@@ -187,7 +187,7 @@ impl Claude {
             "Workflow" if input["script"].is_string() => {
                 approval("Start a workflow".into(), input["script"].text().into())
             }
-            "Edit" => approval(call.title, edit_diff(input)),
+            "Edit" => approval(call.title, self.edit_diff(input, files)),
             "Write" => approval(call.title, self.write_diff(input, files)),
             _ if call.action == Action::Run && input["dangerouslyDisableSandbox"].is_true() => {
                 approval(format!("Run outside the sandbox: {}", call.title), call.input)
@@ -195,6 +195,24 @@ impl Claude {
             _ if call.action == Action::Run => approval(format!("Run {}", call.title), call.input),
             _ => approval(call.title, format!("{input:#}")),
         }
+    }
+
+    /// The request holds only the two texts, which can begin and end in the middle of a line. So the lines that they
+    /// are in are read from the disk.
+    fn edit_diff(&self, input: &Value, files: &dyn Files) -> String {
+        let path = input["file_path"].text();
+        let old = input["old_string"].text();
+        let new = input["new_string"].text();
+        let replaces_all = input["replace_all"].is_true();
+        if let Some(before) = files.read_text(&Path::new(&self.dir).join(path))
+            && let Some(after) = edited(&before, old, new, replaces_all)
+        {
+            let name = relative(path, &self.dir);
+            let place = if replaces_all { format!("everywhere in {name}") } else { name.into() };
+            return diff::of_file(&before, &after, &place);
+        }
+        let place = if replaces_all { "everywhere in the file" } else { "in the file" };
+        diff::between(old, new, &format!("@@ this text {place}, without what surrounds it @@"))
     }
 
     /// The request holds only the new text, so what it would replace is read from the disk.
@@ -267,7 +285,29 @@ fn reason_for(request: &Value) -> Option<String> {
     if sentences.is_empty() { None } else { Some(sentences.join("\n")) }
 }
 
-fn edit_diff(input: &Value) -> String {
-    let header = if input["replace_all"].is_true() { "@@ everywhere in the file @@" } else { "@@" };
-    diff::between(input["old_string"].text(), input["new_string"].text(), header)
+/// Returns the file as an edit would leave it, or `None` where Claude Code does more than replace the text: it makes a
+/// file for an empty one, tries other quotes for one that it cannot find, and may delete a line break with one.
+fn edited(file: &str, old: &str, new: &str, replaces_all: bool) -> Option<String> {
+    let may_take_line_break = new.is_empty() && !old.ends_with('\n') && file.contains(&format!("{old}\n"));
+    if old.is_empty() || may_take_line_break {
+        return None;
+    }
+    let matches = file.matches(old).count();
+    let is_certain = matches == 1 || (matches > 1 && replaces_all);
+    is_certain.then(|| file.replace(old, new))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::edited;
+
+    #[test]
+    fn an_edit_is_worked_out_only_where_its_result_is_certain() {
+        let file = "\tone()\n\ttwo()\n";
+        assert_eq!(edited(file, "two", "2", false).unwrap(), "\tone()\n\t2()\n");
+        assert_eq!(edited(file, "()", ";", true).unwrap(), "\tone;\n\ttwo;\n");
+        for (old, new) in [("()", ";"), ("three", "3"), ("", "new"), ("two()", "")] {
+            assert_eq!(edited(file, old, new, false), None, "{old}");
+        }
+    }
 }

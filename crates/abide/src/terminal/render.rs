@@ -13,6 +13,7 @@ use abide_core::view::{
 };
 use anstyle::Style;
 
+pub use self::outstanding::is_diff;
 pub use self::work::output_matters;
 use super::format::{dollars, home_relative, local_time, now, short_id};
 use super::markdown::Markdown;

@@ -5,10 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use abide_core::model::{Id, Level, ResponseState, TextState, ToolState, duration_label};
 use abide_core::view::{
     Change, Content, ItemView, Page, RequestView, ResponseView, RosterView, SubagentView, ThreadState,
+    ToolView,
 };
 
 use super::format::{count, now, short_id};
-use super::render::{LineKind, Renderer, Spacing};
+use super::render::{LineKind, Renderer, Spacing, is_diff};
 use super::streamed::StreamedText;
 use super::style::{DIM, paint};
 
@@ -36,6 +37,8 @@ struct Printed {
     ids: BTreeSet<Id>,
     /// The requests that were put to the user.
     requests: BTreeSet<String>,
+    /// The changed lines of the diffs in this response's requests, until each edit is made.
+    requested_changes: BTreeSet<Vec<String>>,
     /// The state that each response had when its summary was last printed.
     summaries: BTreeMap<Id, ResponseState>,
     /// How far each subagent had come when its line was last printed.
@@ -146,6 +149,9 @@ impl Transcript {
 
     pub fn add_request(&mut self, request: &RequestView) {
         self.printed.requests.insert(request.id.clone());
+        if is_diff(request) {
+            self.printed.requested_changes.insert(changed_lines(&request.detail));
+        }
         self.lines.extend(self.renderer.request(request));
         self.spacing = Spacing::after(LineKind::Work);
     }
@@ -196,6 +202,7 @@ impl Transcript {
     fn add_prompt(&mut self, response: &ResponseView) {
         let is_new = self.printed.ids.insert(response.id);
         if is_new {
+            self.printed.requested_changes.clear();
             self.lines.extend(self.renderer.prompt(response));
             self.spacing = Spacing::default();
         }
@@ -260,6 +267,7 @@ impl Transcript {
                 self.in_progress.push(self.renderer.tool_title(&margin, tool));
                 Progress::Pending
             }
+            Content::Tool(tool) if tool.diff.is_some() => self.add_edit(item, tool),
             Content::Request { request } if request.settled.is_none() => Progress::Pending,
             // The request itself is on the screen already, so only its outcome is added.
             Content::Request { request } if self.has_request(request) => {
@@ -287,6 +295,18 @@ impl Transcript {
                 self.mark_printed(item)
             }
         }
+    }
+
+    /// An edit that changes just what its request showed gets only its title.
+    fn add_edit(&mut self, item: &ItemView, tool: &ToolView) -> Progress {
+        self.spacing.separate(LineKind::Work, &mut self.lines);
+        let was_shown = self.printed.requested_changes.remove(&changed_lines(&tool.output));
+        if was_shown {
+            self.lines.push(self.renderer.tool_title(&self.renderer.margin(item), tool));
+        } else {
+            self.lines.extend(self.renderer.item(item));
+        }
+        self.mark_printed(item)
     }
 
     fn mark_printed(&mut self, item: &ItemView) -> Progress {
@@ -333,6 +353,17 @@ impl Transcript {
         }
         if at_work == 0 { Progress::Done } else { Progress::Pending }
     }
+}
+
+/// The added and the removed lines of a diff. They lose their indents, since Claude Code reports tabs there as spaces.
+fn changed_lines(diff: &str) -> Vec<String> {
+    let mut lines = Vec::new();
+    for line in diff.lines() {
+        if let Some((sign @ ("+" | "-"), text)) = line.split_at_checked(1) {
+            lines.push(format!("{sign}{}", text.trim_start()));
+        }
+    }
+    lines
 }
 
 /// A text that changes when a subagent starts or ends a run.

@@ -27,25 +27,24 @@ fn an_edit_is_asked_for_and_recorded_as_a_diff() {
     let sandbox = sandbox();
     let file = sandbox.project.join("a.txt");
     sandbox.model.replies([Step::Tool("Write", json!({"file_path": file, "content": "one\ntwo\n"}))]);
-    sandbox.model.replies([Step::Tool(
-        "Edit",
-        json!({"file_path": file, "old_string": "one\ntwo", "new_string": "one\n2"}),
-    )]);
+    sandbox
+        .model
+        .replies([Step::Tool("Edit", json!({"file_path": file, "old_string": "wo", "new_string": "en"}))]);
 
     let thread = &sandbox.start("edit");
     sandbox.answer(thread, &["allow"]);
     sandbox.request(thread);
     let request = &sandbox.show(thread)["requests"][0];
     assert_eq!(request["title"], "Edit a.txt");
-    assert_eq!(request["detail"], "@@\n one\n-two\n+2");
+    assert_eq!(request["detail"], "@@ a.txt @@\n one\n-two\n+ten");
     assert_eq!(sandbox.read("a.txt"), "one\ntwo\n");
 
     sandbox.answer(thread, &["allow", "--always", "thread"]);
     let shown = sandbox.until(thread, |thread| thread["state"] == "idle");
     let diffs: Vec<_> =
         items(&shown).filter(|item| item["kind"] == "tool").map(|tool| &tool["output"]).collect();
-    assert_eq!(diffs, ["@@ -0,0 +1,2 @@\n+one\n+two", "@@ -1,2 +1,2 @@\n one\n-two\n+2"]);
-    assert_eq!(sandbox.read("a.txt"), "one\n2\n");
+    assert_eq!(diffs, ["@@ -0,0 +1,2 @@\n+one\n+two", "@@ -1,2 +1,2 @@\n one\n-two\n+ten"]);
+    assert_eq!(sandbox.read("a.txt"), "one\nten\n");
     assert_eq!(shown["mode"], "edits");
 }
 

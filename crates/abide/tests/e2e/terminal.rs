@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use serde_json::json;
 use testkit::eventually;
-use testkit::model::{Hold, bash, text};
+use testkit::model::{Hold, Step, bash, text};
 
 use crate::pty::Terminal;
 use crate::sandbox;
@@ -32,6 +33,25 @@ fn it_streams_and_asks_in_place_over_a_kill() {
     assert!(sandbox.project.join("made").exists());
     assert!(sandbox.model.last().news().contains(r#""Walls?"="Blue", "Door?"="sea green""#));
     assert_eq!(sandbox.json(&["list", "--json"])[0]["unread"], false, "the user has watched it finish");
+}
+
+#[test]
+fn an_edit_is_asked_for_with_its_whole_lines_and_is_not_printed_again() {
+    let sandbox = sandbox();
+    sandbox.write("a.go", "func main() {\n\tbefore()\n}\n");
+    let file = sandbox.project.join("a.go");
+    let edit = json!({"file_path": file, "old_string": "before", "new_string": "after"});
+    sandbox.model.replies([Step::Tool("Read", json!({"file_path": file}))]);
+    sandbox.model.replies([Step::Tool("Edit", edit)]).replies([text("Edited.")]);
+
+    let mut terminal = Terminal::run(&sandbox, &["run", "go"]);
+    terminal.choose("allow once");
+    terminal.await_row("Worked for");
+
+    let scrollback = terminal.scrollback();
+    for once in ["func main() {", "after()", "✓ Edit a.go  +1 −1"] {
+        assert_eq!(scrollback.matches(once).count(), 1, "{once}");
+    }
 }
 
 #[test]

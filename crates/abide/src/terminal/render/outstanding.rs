@@ -58,7 +58,7 @@ impl Renderer {
         }
         let is_detail_in_title = request.title.strip_prefix("Run ") == Some(&request.detail);
         if !is_detail_in_title {
-            let is_diff = request.detail.starts_with("@@");
+            let is_diff = is_diff(request);
             for line in reveal(&request.detail).lines() {
                 let style = if is_diff { diff_style(line) } else { PLAIN };
                 lines.extend(self.paragraph("", PLAIN_INDENT, style, line));
@@ -120,6 +120,10 @@ impl Renderer {
         }
         lines
     }
+}
+
+pub fn is_diff(request: &RequestView) -> bool {
+    request.detail.starts_with("@@")
 }
 
 /// A section with nothing in it is left out.
