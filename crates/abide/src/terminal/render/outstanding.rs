@@ -5,6 +5,7 @@ use abide_core::view::{RequestView, ThreadState, ThreadView, UnreachableView};
 
 use super::{Renderer, pause_text};
 use crate::terminal::format::{answer_command, local_time, now, short_id};
+use crate::terminal::markdown::Markdown;
 use crate::terminal::style::{BOLD, CYAN, DIM, Mark, PLAIN, YELLOW, diff_style, paint};
 use crate::terminal::text::{columns, fit, reveal};
 
@@ -57,7 +58,9 @@ impl Renderer {
             lines.extend(self.paragraph("", QUESTION_MARK, BOLD, &title));
         }
         let is_detail_in_title = request.title.strip_prefix("Run ") == Some(&request.detail);
-        if !is_detail_in_title {
+        if request.kind == RequestKind::Plan {
+            lines.extend(self.plan(&request.detail));
+        } else if !is_detail_in_title {
             let is_diff = is_diff(request);
             for line in reveal(&request.detail).lines() {
                 let style = if is_diff { diff_style(line) } else { PLAIN };
@@ -94,6 +97,15 @@ impl Renderer {
             lines
                 .push(self.dim_line(&format!("Held until you send a message or run `abide continue {id}`.")));
         }
+        lines
+    }
+
+    /// A plan reads as an answer does, with a blank line on each side.
+    fn plan(&self, plan: &str) -> Vec<String> {
+        let markdown = Markdown::new(PLAIN, !self.has_colour);
+        let mut lines = vec![String::new()];
+        lines.extend(markdown.rows_to_end(reveal(plan).trim_end(), self.width));
+        lines.push(String::new());
         lines
     }
 
@@ -145,4 +157,23 @@ fn unreachable_text(unreachable: &UnreachableView) -> String {
     }
     lines.push(format!("Next: {}", unreachable.hint));
     lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::terminal::text::clean;
+
+    #[test]
+    fn a_plan_is_styled_and_set_off_and_hides_no_control_character() {
+        let request = json!({
+            "id": "r", "kind": "plan", "title": "Go ahead", "detail": "# Plan\n- run `ls\u{1b}[8m` **twice**\n",
+            "questions": [], "may_have_run": false, "offers": [],
+        });
+        let renderer = Renderer { has_colour: true, width: 40, ..Renderer::abridged() };
+        let lines = renderer.request(&serde_json::from_value(request).unwrap());
+        assert_eq!(clean(&lines.join("\n")), "\n? Go ahead\n\nPlan\n• run ls\\u{1b}[8m twice\n");
+    }
 }
