@@ -35,6 +35,9 @@ pub struct UsageSum {
     pub key: String,
     /// Set for a thread.
     pub title: Option<String>,
+    /// Set for a thread that the user has named.
+    #[serde(default)]
+    pub name: Option<String>,
     #[serde(flatten)]
     pub usage: UsageView,
 }

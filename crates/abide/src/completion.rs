@@ -15,7 +15,7 @@ use crate::args::Args;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::launch::setup;
-use crate::terminal::format::short_id;
+use crate::terminal::format::name_or_id;
 use crate::terminal::text::fit;
 
 /// A script sets this variable to its shell's name when it asks for completions.
@@ -58,7 +58,7 @@ fn threads() -> Vec<CompletionCandidate> {
     let mut candidates = vec![last];
     let Ok(Some(list)) = list_threads() else { return candidates };
     for thread in list.threads {
-        let word = thread.name.as_deref().unwrap_or(short_id(&thread.id));
+        let word = name_or_id(&thread);
         candidates.push(CompletionCandidate::new(word).help(Some(fit(&thread.title, TITLE_COLUMNS).into())));
     }
     candidates

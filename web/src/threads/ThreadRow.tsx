@@ -15,16 +15,17 @@ interface Props {
 
 /** One thread's change must not draw the hundreds of others again. */
 export const ThreadRow = memo(function ThreadRow({ thread, age, isCurrent }: Props) {
+  const title = thread.name ? `${thread.name}: ${thread.title}` : thread.title;
   return (
     <Link
       className={`side-row thread-row ${thread.unread ? "unread" : ""}`}
       href={`/t/${thread.id}`}
       aria-current={isCurrent ? "page" : undefined}
-      title={thread.title}
+      title={title}
     >
       <StateMark thread={thread} />
       <span className="grow clip">
-        {thread.title}
+        {title}
         {needsUser(thread) && !thread.parent && (
           <small className="clip">
             {baseName(thread.project)} · {thread.requests[0]?.title ?? "Paused"}

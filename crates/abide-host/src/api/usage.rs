@@ -61,6 +61,8 @@ struct Sums<'a> {
     by_agent: BTreeMap<String, Usage>,
     /// The threads' titles, by their ids.
     titles: BTreeMap<String, String>,
+    /// The names of those that have one, by their ids.
+    names: BTreeMap<String, String>,
 }
 
 impl<'a> Sums<'a> {
@@ -73,6 +75,7 @@ impl<'a> Sums<'a> {
             by_key: BTreeMap::new(),
             by_agent: BTreeMap::new(),
             titles: BTreeMap::new(),
+            names: BTreeMap::new(),
         }
     }
 
@@ -86,6 +89,9 @@ impl<'a> Sums<'a> {
             UsageGrouping::Thread => {
                 let thread = self.reader.thread(root)?;
                 self.titles.insert(thread.id.clone(), thread.title);
+                if let Some(name) = thread.name {
+                    self.names.insert(thread.id.clone(), name);
+                }
                 thread.id
             }
             UsageGrouping::Project => self.reader.thread(root)?.project_name(),
@@ -134,7 +140,8 @@ impl<'a> Sums<'a> {
         let mut rows = Vec::new();
         for (key, usage) in sums {
             let title = self.titles.remove(&key);
-            rows.push(UsageSum { key, title, usage: usage.into() });
+            let name = self.names.remove(&key);
+            rows.push(UsageSum { key, title, name, usage: usage.into() });
         }
         UsageReport { by: self.by, since: self.since, rows, total: total.into(), agents_without_cost }
     }

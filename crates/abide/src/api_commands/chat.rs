@@ -35,7 +35,7 @@ use crate::args::{self, Settings, StartOptions};
 use crate::client::Client;
 use crate::client::subscription::{Subscription, ThreadEvent};
 use crate::failure::{Exit, Result};
-use crate::terminal::format::short_id;
+use crate::terminal::format::name_or_id;
 use crate::terminal::input::{Input, is_control};
 use crate::terminal::is_interactive;
 use crate::terminal::screen::{Footer, Screen};
@@ -68,7 +68,7 @@ pub async fn run(client: &Client, args: args::Chat) -> Result {
     let exit = converse(client, &mut screen, &mut chat).await?;
     let Some(page) = chat.page else { return Ok(exit) };
     let message = if page.thread.settled.is_none() { "the work goes on" } else { "" };
-    Err(exit.because(message, format!("`abide chat {}` comes back to it", short_id(&page.thread.id))))
+    Err(exit.because(message, format!("`abide chat {}` comes back to it", name_or_id(&page.thread))))
 }
 
 /// Has a conversation on a screen that another command owns. With no `thread`, it is a new one.

@@ -8,7 +8,7 @@ use jiff::tz::TimeZone;
 use crate::args::Usage;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
-use crate::terminal::format::{dollars, home_relative, short_id};
+use crate::terminal::format::{dollars, home_relative, named_title, short_id};
 use crate::terminal::style::{BOLD, DIM, paint};
 use crate::terminal::text::{clean, columns, fit, pad};
 use crate::terminal::window::line_width;
@@ -67,7 +67,8 @@ fn table(report: &UsageReport, heading: &str) -> Vec<String> {
 fn label(row: &UsageSum, by: UsageGrouping) -> String {
     match by {
         UsageGrouping::Thread => {
-            format!("{}  {}", short_id(&row.key), row.title.as_deref().unwrap_or_default())
+            let title = row.title.as_deref().unwrap_or_default();
+            format!("{}  {}", short_id(&row.key), named_title(row.name.as_deref(), title))
         }
         UsageGrouping::Project => home_relative(&row.key),
         UsageGrouping::Agent | UsageGrouping::Day => row.key.clone(),

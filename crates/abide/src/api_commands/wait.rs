@@ -15,7 +15,7 @@ use crate::args::Waiting;
 use crate::client::Client;
 use crate::client::subscription::{Subscription, ThreadEvent};
 use crate::failure::{Exit, Failure, Result};
-use crate::terminal::format::short_id;
+use crate::terminal::format::name_or_id;
 use crate::terminal::print_json;
 
 /// How waiting for one thread has ended.
@@ -56,12 +56,10 @@ pub async fn run(client: &Client, threads: &[String], any: bool, waiting: &Waiti
         if let Some(settlement) = thread.settled
             && !waiting.json
         {
-            writeln!(
-                io::stdout(),
-                "{} {}",
-                thread.id,
-                serde_json::to_value(settlement)?.as_str().unwrap_or_default()
-            )?;
+            let status = serde_json::to_value(settlement)?;
+            let mut words = vec![thread.id.as_str(), status.as_str().unwrap_or_default()];
+            words.extend(thread.name.as_deref());
+            writeln!(io::stdout(), "{}", words.join(" "))?;
         }
         if any && thread.settled.is_some() {
             ended = vec![waited];
@@ -80,7 +78,7 @@ pub async fn run(client: &Client, threads: &[String], any: bool, waiting: &Waiti
 
 fn report(Waited { page, outcome }: Waited) -> Exit {
     outcome.unwrap_or_else(|failure| {
-        let message = format!("{}: {}", short_id(&page.thread.id), failure.message);
+        let message = format!("{}: {}", name_or_id(&page.thread), failure.message);
         Failure { message, ..failure }.report()
     })
 }

@@ -16,6 +16,14 @@ pub fn name_or_id(thread: &ThreadView) -> &str {
     thread.name.as_deref().unwrap_or(short_id(&thread.id))
 }
 
+/// Puts a thread's name, if it has one, before its title.
+pub fn named_title(name: Option<&str>, title: &str) -> String {
+    match name {
+        Some(name) => format!("{name}: {title}"),
+        None => title.into(),
+    }
+}
+
 /// Writes `dir` with `~` in place of the user's home directory.
 pub fn home_relative(dir: &str) -> String {
     if let Some(home) = std::env::home_dir()

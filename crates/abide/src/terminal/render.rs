@@ -15,7 +15,7 @@ use anstyle::Style;
 
 pub use self::outstanding::is_diff;
 pub use self::work::output_matters;
-use super::format::{dollars, home_relative, local_time, now, short_id};
+use super::format::{dollars, home_relative, local_time, named_title, now, short_id};
 use super::markdown::Markdown;
 use super::style::{BOLD, CYAN, DIM, GREEN, Mark, PLAIN, RED, YELLOW, has_colour, paint, state_label};
 use super::text::{clean, columns, fit, wrap};
@@ -119,7 +119,7 @@ impl Renderer {
         }
         facts.extend(usage_facts(thread));
 
-        let title = paint(BOLD, &fit(&thread.title, self.width));
+        let title = paint(BOLD, &fit(&named_title(thread.name.as_deref(), &thread.title), self.width));
         let state = state_label(thread.state);
         let facts = fit(&format!(" · {}", facts.join(" · ")), self.width.saturating_sub(state.text.len()));
         let mut lines = vec![title, format!("{}{}", state.painted(), paint(DIM, &facts))];

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use abide_core::model::LOCAL;
 use abide_core::view::{ThreadState, ThreadView};
 
-use super::format::{ago, home_relative, short_id};
+use super::format::{ago, home_relative, named_title, short_id};
 use super::style::{DIM, paint, state_label};
 use super::text::{columns, fit, pad};
 
@@ -99,10 +99,7 @@ fn title_cell(thread: &ThreadView, depth: usize) -> String {
     if thread.machine != LOCAL {
         cell += &format!("[{}] ", thread.machine);
     }
-    if let Some(name) = &thread.name {
-        cell += &format!("{name}: ");
-    }
-    cell += &thread.title;
+    cell += &named_title(thread.name.as_deref(), &thread.title);
     if thread.state == ThreadState::Waiting
         && let Some(request) = thread.requests.first()
     {

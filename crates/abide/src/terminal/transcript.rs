@@ -8,7 +8,7 @@ use abide_core::view::{
     ToolView,
 };
 
-use super::format::{count, now, short_id};
+use super::format::{count, name_or_id, now};
 use super::render::{LineKind, Renderer, Spacing, is_diff};
 use super::streamed::StreamedText;
 use super::style::{DIM, paint};
@@ -107,7 +107,7 @@ impl Transcript {
         if first_shown > 0 || page.older.is_some() {
             let hint = format!(
                 "Earlier work is left out; `abide show {} --all` shows it.",
-                short_id(&page.thread.id)
+                name_or_id(&page.thread)
             );
             self.lines.push(self.renderer.dim_line(&hint));
         }
@@ -178,7 +178,7 @@ impl Transcript {
             }
             self.add_pending_items(response);
             if is_shown && !self.has_more_to_come(response, page) {
-                self.add_summary(response, &page.thread.id);
+                self.add_summary(response, name_or_id(&page.thread));
             }
         }
         if let Some(roster) = &page.thread.roster {
@@ -247,7 +247,7 @@ impl Transcript {
         if printed_state == Some(response.state) {
             return;
         }
-        let place = paint(DIM, &format!(" · #{} of {}", response.number, short_id(thread)));
+        let place = paint(DIM, &format!(" · #{} of {thread}", response.number));
         self.lines.push(String::new());
         self.lines.push(format!("{summary}{place}"));
         self.spacing = Spacing::after(LineKind::Prose);

@@ -162,7 +162,7 @@ fn commands_change_the_mode_rewind_and_fork_and_a_refused_message_comes_back() {
     terminal.press("/mode ed");
     terminal.await_row("❯ edits");
     terminal.press("\r");
-    terminal.await_row("claude · edits");
+    terminal.await_row("cart · claude · edits");
 
     terminal.press("/effort ma");
     terminal.await_row("❯ max");
@@ -229,6 +229,10 @@ fn a_chat_needs_a_terminal_and_leaves_a_stopped_host_stopped() {
     let sandbox = sandbox();
     sandbox.abide(&["chat"]).fails(2, &["needs a terminal", "abide run"]);
     let thread = sandbox.ok(&["run", "--detach", "--agent", "demo", "go"]);
+    sandbox.ok(&["set", thread.trim(), "--name", "tour"]);
+    let mut visit = Terminal::run(&sandbox, &["chat", thread.trim()]);
+    visit.type_at("tour: go", CTRL_D);
+    eventually("the hint has the name", || visit.shows("`abide chat tour`"));
     let mut terminal = Terminal::run(&sandbox, &["chat", thread.trim()]);
     terminal.await_row("Esc stops");
 

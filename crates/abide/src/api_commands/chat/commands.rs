@@ -178,7 +178,7 @@ fn path_of(argument: &str) -> PathBuf {
 fn unqueue(chat: &mut Chat) -> Result<()> {
     let thread = open_thread(chat)?;
     if thread.queue_length > thread.queue.len() {
-        let hint = format!("`abide queue {:.8}` lists and edits all of it", thread.id);
+        let hint = format!("`abide queue {}` lists and edits all of it", name_or_id(thread));
         return Err(Exit::Failed.because("the queue is too long to edit here", hint));
     }
     let Some(last) = thread.queue.last() else { return Err(Exit::Failed.because("the queue is empty", "")) };

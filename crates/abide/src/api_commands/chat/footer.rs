@@ -170,7 +170,9 @@ fn status_line(chat: &Chat, width: usize) -> String {
     }
     let settings = chat.settings();
     let mode = settings.mode.map(|mode| mode.name());
-    let mut facts: Vec<String> = [settings.agent, mode, settings.model, settings.effort]
+    // The name comes first, since a narrow window cuts the end off.
+    let name = chat.summary().map_or(&chat.new_thread.name, |thread| &thread.name);
+    let mut facts: Vec<String> = [name.as_deref(), settings.agent, mode, settings.model, settings.effort]
         .into_iter()
         .flatten()
         .map(String::from)

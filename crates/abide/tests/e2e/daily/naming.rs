@@ -97,7 +97,7 @@ fn threads_are_filtered_and_waited_for_together() {
     assert_eq!(page["next"], Value::Null);
 
     let first = sandbox.abide(&["wait", "slow", "broken", "--any"]);
-    assert_eq!((first.code, first.stdout), (1, format!("{broken} failed\n")));
+    assert_eq!((first.code, first.stdout), (1, format!("{broken} failed broken\n")));
     sandbox.abide(&["wait", "slow", "broken", "--timeout", "0"]).fails(4, &["timed out"]);
     sandbox.abide(&["wait", "slow", "nobody"]).fails(1, &["no thread"]);
 
@@ -108,7 +108,7 @@ fn threads_are_filtered_and_waited_for_together() {
     sandbox.kill_host();
     hold.release();
     let all = all.finish();
-    assert_eq!((all.code, all.stdout), (1, format!("{broken} failed\n{slow} completed\n")));
+    assert_eq!((all.code, all.stdout), (1, format!("{broken} failed broken\n{slow} completed slow\n")));
 }
 
 #[test]

@@ -54,6 +54,8 @@ fn each_token_is_counted_once_and_a_cost_that_is_not_reported_is_null() {
     assert_eq!(sandbox.json(&["usage", "--json", "--since=2999-01-01"])["rows"], json!([]));
     assert_eq!(sandbox.http().get("/api/usage?since=soon").status, 400);
     assert_eq!(sandbox.http().get("/api/usage?time_zone=Nowhere").status, 400);
+    sandbox.ok(&["set", parent, "--name", "review"]);
+    assert!(sandbox.ok(&["usage", "--by=thread"]).contains("  review: Have it reviewed"));
     let table = sandbox.ok(&["usage", "--by=agent"]);
     assert!(table.lines().any(|line| line.starts_with("codex") && line.ends_with(" -")), "{table}");
     sandbox.ok(&["check"]);
