@@ -1,7 +1,7 @@
 //! Completion in the shells. A shell's script only calls this program, so it offers the threads and agents of today.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use abide_api::ThreadList;
@@ -32,6 +32,9 @@ pub fn print_script(shell: Shell) -> Result {
         );
     };
     completer.write_registration(SHELL_VARIABLE, "abide", "abide", "abide", &mut io::stdout())?;
+    if shell == Shell::Bash {
+        io::stdout().write_all(include_bytes!("completion.bash"))?;
+    }
     Ok(Exit::Completed)
 }
 

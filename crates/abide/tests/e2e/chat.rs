@@ -121,11 +121,17 @@ fn a_request_is_answered_in_place_and_never_by_a_message_that_is_being_typed() {
         terminal.scrollback().matches("? Run touch made").count() == 2
     });
 
+    terminal.press("/attach LONG");
+    terminal.await_row("❯ docs/long name.md");
+    terminal.press("\r");
+    terminal.await_row("attached: long name.md");
+
     terminal.press("  ");
     eventually("the spaces are typed", || terminal.cursor_column() == Some(4));
     terminal.await_row("Choose with ↓");
 
     terminal.press(&format!("{CTRL_C}yes, read @LONG"));
+    terminal.await_no_row("attached:");
     terminal.await_row("❯ docs/long name.md");
     terminal.press("\r\rnext");
     terminal.await_row("queued: yes, read");

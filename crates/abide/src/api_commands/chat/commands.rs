@@ -164,7 +164,7 @@ fn continue_call(thread: &ThreadView, agent: Option<String>) -> ApiCall {
 }
 
 /// A terminal quotes a file that is dropped on it as a shell would want it.
-fn path_of(argument: &str) -> PathBuf {
+pub fn path_of(argument: &str) -> PathBuf {
     let path = match shlex::split(argument) {
         Some(mut words) if words.len() == 1 => words.remove(0),
         _ => argument.to_owned(),

@@ -1,8 +1,12 @@
 //! What the text before the cursor could become: a command, its argument, or a file.
 
+use std::path::Path;
+
+use super::commands::path_of;
 use super::lookups::Lookup;
 use super::slash_command::{self, COMMANDS, SlashCommand};
 use super::state::Chat;
+use crate::api_commands::input::absolute_dir;
 use crate::terminal::menu::{Choice, Menu};
 use crate::terminal::text::fit;
 
@@ -33,8 +37,11 @@ fn menu(chat: &Chat) -> Option<Menu> {
         return None;
     }
     let typed = chat.composer.editor.before_cursor();
+    if let Some(part_of_path) = attachment(chat) {
+        return attachment_menu(chat, part_of_path);
+    }
     if let Some(part_of_path) = file_mention(typed) {
-        return file_menu(chat, part_of_path);
+        return mention_menu(chat, part_of_path);
     }
     if !typed.starts_with('/') || typed != chat.composer.editor.text() {
         return None;
@@ -47,9 +54,18 @@ fn file_mention(typed: &str) -> Option<&str> {
     typed.rsplit(char::is_whitespace).next()?.strip_prefix('@')
 }
 
+/// What follows `/attach`, while the cursor is at its end.
+fn attachment(chat: &Chat) -> Option<&str> {
+    let editor = &chat.composer.editor;
+    let (help, argument) = slash_command::parse(editor.text())?;
+    let is_past_name = editor.text() != help.name && editor.before_cursor() == editor.text();
+    (help.command == SlashCommand::Attach && is_past_name).then_some(argument)
+}
+
 /// One search runs at a time, and the next is for whatever has been typed by then.
 fn find_files(chat: &mut Chat) {
-    let Some(text) = file_mention(chat.composer.editor.before_cursor()) else {
+    let attachment = attachment(chat);
+    let Some(text) = attachment.or(file_mention(chat.composer.editor.before_cursor())) else {
         chat.offers.files = None;
         return;
     };
@@ -57,27 +73,55 @@ fn find_files(chat: &mut Chat) {
     if is_found || chat.offers.is_finding_files {
         return;
     }
-    let dir = chat.summary().map_or(&chat.new_thread.dir, |thread| &thread.dir).clone();
-    chat.lookups.push(Lookup::Files { dir, thread: chat.thread.clone(), text: text.into() });
+    let lookup = if attachment.is_some() {
+        // An attachment is read where the chat runs, which need not be where the thread does.
+        let Ok(dir) = absolute_dir(Path::new(".")) else { return };
+        Lookup::Files { dir, thread: None, text: text.into() }
+    } else {
+        let dir = chat.summary().map_or(&chat.new_thread.dir, |thread| &thread.dir).clone();
+        Lookup::Files { dir, thread: chat.thread.clone(), text: text.into() }
+    };
+    chat.lookups.push(lookup);
     chat.offers.is_finding_files = true;
 }
 
-fn file_menu(chat: &Chat, part_of_path: &str) -> Option<Menu> {
-    let found = chat.offers.files.as_ref()?;
+/// Until the search for `part_of_path` is done, these are the paths of the last search that still fit.
+fn found_paths<'a>(chat: &'a Chat, part_of_path: &str) -> Vec<&'a String> {
+    let Some(found) = &chat.offers.files else { return Vec::new() };
+    let is_current = found.text == part_of_path;
+    found.paths.iter().filter(|path| is_current || contains_in_any_case(path, part_of_path)).collect()
+}
+
+fn mention_menu(chat: &Chat, part_of_path: &str) -> Option<Menu> {
     let mut choices = Vec::new();
-    for path in &found.paths {
-        // Until the search for this text is done, those of the last search stay that still fit.
-        if found.text == part_of_path || contains_in_any_case(path, part_of_path) {
-            let insertion = if path.contains(' ') { format!("@\"{path}\" ") } else { format!("@{path} ") };
-            choices.push(Choice {
-                label: path.clone(),
-                description: String::new(),
-                insertion,
-                is_whole_command: false,
-            });
-        }
+    for path in found_paths(chat, part_of_path) {
+        let insertion = if path.contains(' ') { format!("@\"{path}\" ") } else { format!("@{path} ") };
+        choices.push(Choice {
+            label: path.clone(),
+            description: String::new(),
+            insertion,
+            is_whole_command: false,
+        });
     }
     Menu::new(choices, "@".len() + part_of_path.len())
+}
+
+fn attachment_menu(chat: &Chat, part_of_path: &str) -> Option<Menu> {
+    // The search leaves out what git ignores, and Enter must not swap such a file for one with a like name.
+    if path_of(part_of_path).is_file() {
+        return None;
+    }
+    let mut choices = Vec::new();
+    for path in found_paths(chat, part_of_path) {
+        let insertion = format!("/attach {}", shlex::try_quote(path).ok()?);
+        choices.push(Choice {
+            label: path.clone(),
+            description: String::new(),
+            insertion,
+            is_whole_command: true,
+        });
+    }
+    Menu::new(choices, chat.composer.editor.text().len())
 }
 
 fn command_menu(chat: &Chat, typed: &str) -> Option<Menu> {

@@ -5,6 +5,7 @@ use testkit::model::{Hold, Step};
 use testkit::{Running, Sandbox};
 
 use super::{repository, sh};
+use crate::pty::Terminal;
 use crate::sandbox;
 
 #[track_caller]
@@ -126,4 +127,17 @@ fn the_shell_completes_flags_agents_modes_and_threads() {
     let unnamed = sandbox.ok(&["run", "--detach", "--agent", "demo", "go"]);
     assert_eq!(completions(&sandbox, &["wait", "last", "sh"]), ["shop"]);
     assert_eq!(completions(&sandbox, &["diff", "shop", "--against", &unnamed[..3]]), [&unnamed[..8]]);
+}
+
+#[test]
+fn bash_escapes_a_path_that_it_completes_and_goes_on_from_there() {
+    let sandbox = sandbox();
+    sandbox.write("my docs/notes.md", "");
+    start_named(&sandbox, "shop", &["--agent", "demo"]);
+    let mut bash = Terminal::run(&sandbox, &["exec", "shop", "--", "bash", "--norc", "-i"]);
+
+    bash.press("source <(abide completions bash); PS1=$((6 * 7))'> '\r");
+    bash.type_at("42> ", "abide run --attach my\t");
+    bash.type_at(r"my\ docs/", "no\t");
+    testkit::eventually("the file is completed", || bash.shows("notes.md"));
 }
