@@ -231,6 +231,26 @@ fn a_failed_command_shows_its_end_and_all_of_it_on_demand() {
 }
 
 #[test]
+fn a_new_chat_has_the_projects_earlier_prompts_and_is_no_shell() {
+    let sandbox = sandbox();
+    sandbox.write("../elsewhere/file", "");
+    sandbox.ok(&["run", "--detach", "--agent", "demo", "asked here"]);
+    sandbox.ok(&["run", "--detach", "--agent", "demo", "--dir", "../elsewhere", "asked elsewhere"]);
+    let mut terminal = open_chat(&sandbox, &[]);
+
+    eventually("a prompt comes back", || {
+        terminal.press(UP);
+        terminal.shows("asked here")
+    });
+    assert!(!terminal.shows("asked elsewhere"));
+
+    terminal.press(&format!("{CTRL_C}!ls\r"));
+    terminal.await_row("not a shell");
+    terminal.await_row("› !ls");
+    assert_eq!(sandbox.json(&["list", "--json"]).as_array().unwrap().len(), 2);
+}
+
+#[test]
 fn a_chat_needs_a_terminal_and_leaves_a_stopped_host_stopped() {
     let sandbox = sandbox();
     sandbox.abide(&["chat"]).fails(2, &["needs a terminal", "abide run"]);

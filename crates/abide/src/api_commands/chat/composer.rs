@@ -1,6 +1,7 @@
 //! The message that is being written, and the earlier ones that the arrow keys bring back.
 
 use crate::terminal::editor::Editor;
+use crate::terminal::text::clean;
 
 #[derive(Default)]
 pub struct Composer {
@@ -34,6 +35,21 @@ impl Composer {
         self.recall = None;
         self.history.retain(|earlier| earlier != text);
         self.history.push(text.into());
+    }
+
+    /// Puts `texts`, oldest first, before the rest of the history. The user may be going through it meanwhile.
+    pub fn remember_older(&mut self, texts: Vec<String>) {
+        for text in texts.iter().rev() {
+            // An entry has to be as the editor would hold it, or it would count as changed.
+            let text = clean(text);
+            if text.trim().is_empty() || self.history.contains(&text) {
+                continue;
+            }
+            self.history.insert(0, text);
+            if let Some(recall) = &mut self.recall {
+                recall.index += 1;
+            }
+        }
     }
 
     /// Empties the editor. The text stays in the history, and so does a draft that it had covered.
@@ -126,5 +142,15 @@ mod tests {
         assert_eq!(composer.unsent(), ["one more"]);
         assert_eq!(composer.take(), "draft");
         assert_eq!(composer.history, ["two", "one", "one more", "draft"]);
+    }
+
+    #[test]
+    fn older_messages_that_come_late_leave_the_user_in_their_place() {
+        let mut composer = Composer::default();
+        composer.remember("new");
+        composer.recall_older();
+        composer.remember_older(["two", "one", "two", "new"].map(String::from).into());
+        assert!(composer.shows_history());
+        assert_eq!(composer.history, ["one", "two", "new"]);
     }
 }

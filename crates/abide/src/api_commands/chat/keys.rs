@@ -12,7 +12,9 @@ use super::state::{Chat, Leaving, Question};
 use super::tasks::{Draft, Task};
 use super::{commands, footer, slash_command};
 use crate::api_commands::answer::answer_call;
+use crate::failure::Exit;
 use crate::terminal::dialog::Intent;
+use crate::terminal::format::name_or_id;
 use crate::terminal::input::{Input, is_control};
 use crate::terminal::window::line_width;
 
@@ -222,12 +224,25 @@ fn send(chat: &mut Chat, steers: bool) {
         chat.composer.editor.replace(&format!("{typed} "));
         return;
     }
+    if typed.starts_with('!') && !typed.trim_end().contains('\n') {
+        return explain_missing_shell(chat);
+    }
     let text = chat.composer.take();
     if !carry_out_if_command(chat, &text) {
         let files = std::mem::take(&mut chat.files);
         let text = text.trim_end().to_owned();
         chat.tasks.push_back(Task::Unaddressed(Draft { text, files, steers, confirmed: None }));
     }
+}
+
+/// The agents' own terminals run what follows a `!`. Here it would be a prompt, which costs money.
+fn explain_missing_shell(chat: &mut Chat) {
+    let ways_to_run = match chat.summary() {
+        Some(thread) => format!("press Ctrl-Z, or use `abide exec {} -- COMMAND`", name_or_id(thread)),
+        None => "press Ctrl-Z".into(),
+    };
+    let hint = format!("to send it to the agent, put a space before it; to run it, {ways_to_run}");
+    chat.warn(&Exit::Usage.because("a chat is not a shell", hint));
 }
 
 /// Returns whether `text` is one of the chat's own commands.

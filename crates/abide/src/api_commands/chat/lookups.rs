@@ -1,20 +1,26 @@
 //! The calls with which a chat finds what it can offer. One that fails only leaves less to offer.
 
 use abide_api::client::{ApiCall, escape, thread_path};
-use abide_api::{AgentInfo, Catalog, FileList};
+use abide_api::{AgentInfo, Catalog, FileList, ThreadList, ThreadPage};
+use abide_machine::Location;
 use serde::de::DeserializeOwned;
 
 use crate::client::Client;
 
+const THREADS_IN_HISTORY: usize = 20;
+
 pub enum Lookup {
     Agents { dir: String },
     Catalog { thread: String },
+    EarlierPrompts { dir: String },
     Files { dir: String, thread: Option<String>, text: String },
 }
 
 pub enum Found {
     Agents(Vec<AgentInfo>),
     Catalog(Option<Catalog>),
+    /// Oldest first.
+    EarlierPrompts(Vec<String>),
     Files(FoundFiles),
 }
 
@@ -31,6 +37,7 @@ impl Lookup {
                 get(client, format!("/api/agents?dir={}", escape(&dir))).await.unwrap_or_default(),
             ),
             Lookup::Catalog { thread } => Found::Catalog(get(client, thread_path(&thread, "/catalog")).await),
+            Lookup::EarlierPrompts { dir } => Found::EarlierPrompts(earlier_prompts(client, &dir).await),
             Lookup::Files { dir, thread, text } => {
                 let mut path = format!("/api/files?dir={}&q={}", escape(&dir), escape(&text));
                 if let Some(thread) = thread {
@@ -41,6 +48,23 @@ impl Lookup {
             }
         }
     }
+}
+
+/// The last prompts of the project's newest threads, oldest first.
+async fn earlier_prompts(client: &Client, dir: &str) -> Vec<String> {
+    let project = Location::of(dir).main_checkout.map_or(dir.into(), |top| top.display().to_string());
+    let list: Option<ThreadList> = get(client, format!("/api/threads?dir={}", escape(&project))).await;
+    let threads = list.into_iter().flat_map(|list| list.threads);
+    // A delegated subagent's prompts were written by a model.
+    let users_own = threads.filter(|thread| thread.parent.is_none());
+
+    let mut responses = Vec::new();
+    for thread in users_own.take(THREADS_IN_HISTORY) {
+        let loaded: Option<ThreadPage> = get(client, thread_path(&thread.id, "?folded=true")).await;
+        responses.extend(loaded.into_iter().flat_map(|loaded| loaded.page.responses));
+    }
+    responses.sort_by_key(|response| response.began_at);
+    responses.into_iter().filter_map(|response| response.prompt).collect()
 }
 
 /// Typing is no reason to start a host that the user has stopped.

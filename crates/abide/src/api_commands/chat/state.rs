@@ -156,6 +156,7 @@ impl Chat {
     pub fn begin_new_thread(&mut self) {
         self.switch_to(None, Opening::FromItsStart);
         self.new_thread = self.options.clone();
+        self.lookups.push(Lookup::EarlierPrompts { dir: self.new_thread.dir.clone() });
         let place = if self.new_thread.worktree { "a worktree of " } else { "" };
         let dir = home_relative(self.new_thread.dir.trim_end_matches("/."));
         self.pane
@@ -332,6 +333,7 @@ impl Chat {
         match found {
             Found::Agents(agents) => self.offers.agents = agents,
             Found::Catalog(catalog) => self.offers.catalog = catalog,
+            Found::EarlierPrompts(prompts) => self.composer.remember_older(prompts),
             Found::Files(files) => {
                 self.offers.is_finding_files = false;
                 self.offers.files = Some(files);
