@@ -1,4 +1,6 @@
-//! The words that can stand for a thread.
+//! The words that can stand for a thread, a model or an effort.
+
+use crate::problem::{Code, Problem};
 
 /// It stands for the thread that the user last used in the project at hand.
 pub const LAST_THREAD: &str = "last";

@@ -1,6 +1,6 @@
 //! Finding threads: the list with its filters, and the thread that was used last.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use abide_api::{ThreadList, ThreadName};
@@ -36,6 +36,29 @@ pub struct ListQuery {
     agent: Option<String>,
     /// Lists only the threads whose project or directory is in or under this absolute path, or this `MACHINE:PATH`.
     dir: Option<String>,
+    /// Lists only the threads of the project that this absolute path is in. In a git repository, that is all of it.
+    project: Option<String>,
+}
+
+/// The project that a directory on the host's machine is in.
+#[derive(PartialEq)]
+struct Project {
+    dir: String,
+    /// The tops of its git working trees, if it is in a repository.
+    tops: Vec<PathBuf>,
+}
+
+impl Project {
+    async fn around(host: &Host, dir: String) -> Result<Self> {
+        let dir = host.machines.local.ask(FindRealDir(dir)).await?;
+        let tops = host.machines.local.ask(FindProjectDirs(dir.clone())).await?;
+        Ok(Self { dir, tops })
+    }
+
+    /// Whether a thread that is listed under `listed_under` belongs to it.
+    fn has(&self, listed_under: &str) -> bool {
+        listed_under == self.dir || self.tops.iter().any(|top| Path::new(listed_under).starts_with(top))
+    }
 }
 
 #[derive(Default, PartialEq)]
@@ -43,6 +66,7 @@ struct Filter {
     state: Option<ThreadState>,
     agent: Option<String>,
     dir: Option<String>,
+    project: Option<Project>,
 }
 
 impl Filter {
@@ -50,6 +74,7 @@ impl Filter {
         self.state.is_none_or(|state| thread.shown_state() == state)
             && self.agent.as_ref().is_none_or(|agent| thread.agent == *agent)
             && self.dir.as_ref().is_none_or(|dir| is_under(thread, dir))
+            && self.project.as_ref().is_none_or(|project| project.has(&thread.project_name()))
     }
 
     /// The places of the next `limit` threads that it admits.
@@ -90,7 +115,10 @@ pub async fn list(State(host): State<Arc<Host>>, Query(query): Query<ListQuery>)
     let limit = check_limit(query.limit)?;
     let after = parse_place(query.after, ListPlace::START)?;
     let archived = query.archived.unwrap_or_default();
-    let mut filter = Filter { state: query.state, agent: query.agent, dir: query.dir };
+    let mut filter = Filter { state: query.state, agent: query.agent, dir: query.dir, project: None };
+    if let Some(dir) = query.project {
+        filter.project = Some(Project::around(&host, dir).await?);
+    }
     // A directory that is gone, or is on another machine, may still have threads.
     if let Some(dir) = &mut filter.dir
         && let Ok(real) = host.machines.local.ask(FindRealDir(dir.clone())).await
@@ -128,15 +156,12 @@ pub async fn last(
     State(host): State<Arc<Host>>,
     Query(query): Query<LastQuery>,
 ) -> ApiResult<Json<ThreadName>> {
-    let dir = host.machines.local.ask(FindRealDir(query.dir)).await?;
-    let tops = host.machines.local.ask(FindProjectDirs(dir.clone())).await?;
+    let project = Project::around(&host, query.dir).await?;
     let found = host.store.read(move |views| {
-        let is_this_project =
-            |project: &str| project == dir || tops.iter().any(|top| Path::new(project).starts_with(top));
-        let Some(number) = views.reader.last_used(is_this_project)? else {
-            let project = tops.last().map_or(Path::new(&dir), |top| top);
+        let Some(number) = views.reader.last_used(|listed_under| project.has(listed_under))? else {
+            let top = project.tops.last().map_or(Path::new(&project.dir), |top| top);
             return Err(Code::NotFound.problem(
-                format!("there is no thread in {}, so there is no last one", project.display()),
+                format!("there is no thread in {}, so there is no last one", top.display()),
                 "`abide list` shows those of other projects, and `abide run` starts one",
             ));
         };

@@ -2,7 +2,6 @@
 
 use abide_api::client::{ApiCall, escape, thread_path};
 use abide_api::{AgentInfo, Catalog, FileList, ThreadList, ThreadPage};
-use abide_machine::Location;
 use serde::de::DeserializeOwned;
 
 use crate::client::Client;
@@ -52,8 +51,7 @@ impl Lookup {
 
 /// The last prompts of the project's newest threads, oldest first.
 async fn earlier_prompts(client: &Client, dir: &str) -> Vec<String> {
-    let project = Location::of(dir).main_checkout.map_or(dir.into(), |top| top.display().to_string());
-    let list: Option<ThreadList> = get(client, format!("/api/threads?dir={}", escape(&project))).await;
+    let list: Option<ThreadList> = get(client, format!("/api/threads?project={}", escape(dir))).await;
     let threads = list.into_iter().flat_map(|list| list.threads);
     // A delegated subagent's prompts were written by a model.
     let users_own = threads.filter(|thread| thread.parent.is_none());

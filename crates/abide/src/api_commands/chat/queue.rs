@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{Accepted, ThreadPage};
-use abide_core::Refusal;
+use abide_core::Code;
 use abide_core::model::Id;
 use abide_core::view::MessageView;
 use tokio::time::{Instant, sleep};
 
 use crate::client::Client;
-use crate::failure::{Exit, Failure, Result};
+use crate::failure::{Exit, Result};
 
 /// How long a stopped agent is given to hand a steer back. The user's next message waits for this.
 const HAND_BACK_PATIENCE: Duration = Duration::from_secs(10);
@@ -39,10 +39,9 @@ pub async fn unqueue(client: &Client, thread: &str, message: Id) -> Result<Optio
 /// agent has obeyed the stop. No event tells of that moment, so this tries again.
 pub async fn take_back(client: &Client, thread: &str, message: Id) -> Result<Option<String>> {
     let deadline = Instant::now() + HAND_BACK_PATIENCE;
-    let not_queued = Failure::from(abide_core::Problem::from(Refusal::NotQueued(message)));
     loop {
         match unqueue(client, thread, message).await {
-            Err(failure) if failure.code == not_queued.code && Instant::now() < deadline => {
+            Err(failure) if failure.code == Some(Code::NotFound) && Instant::now() < deadline => {
                 sleep(RETRY_INTERVAL).await;
             }
             outcome => return outcome,
