@@ -15,7 +15,7 @@ test("a thread that finishes unseen is marked, badged and announced, until it is
   await tab.go("/settings");
   await tab.page.getByRole("switch", { name: "Notifications" }).click();
   await expectAccessible(tab.page);
-  await stage.start("slow job");
+  const thread = await stage.start("slow job");
   await tab.sidebar.getByRole("link", { name: "New thread", exact: true }).click();
   await tab.page.getByText("is at work in this folder").waitFor();
   // Not `getNotifications`, for which Chromium forgets one that is stored but not yet on the screen.
@@ -35,6 +35,9 @@ test("a thread that finishes unseen is marked, badged and announced, until it is
   await expect.poll(() => shown.jsonValue()).toEqual(["slow job: Finished"]);
   await tab.press("Alt+ArrowDown");
   await expect.poll(() => tab.page.title()).toBe("slow job · abide");
+
+  await stage.abide("set", thread, "--name", "cart");
+  await tab.sidebar.getByText("cart: slow job").waitFor();
 });
 
 test("a thread that is watched until it finishes is read, however soon its next response ends", async ({
