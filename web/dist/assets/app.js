@@ -3477,16 +3477,17 @@ function StateMark({ thread: { state, unread } }) {
 // src/threads/ThreadRow.tsx
 /** One thread's change must not draw the hundreds of others again. */
 var ThreadRow = import_react.memo(function ThreadRow({ thread, age, isCurrent }) {
+	const title = thread.name ? `${thread.name}: ${thread.title}` : thread.title;
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Link, {
 		className: `side-row thread-row ${thread.unread ? "unread" : ""}`,
 		href: `/t/${thread.id}`,
 		"aria-current": isCurrent ? "page" : void 0,
-		title: thread.title,
+		title,
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx(StateMark, { thread }),
 			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
 				className: "grow clip",
-				children: [thread.title, needsUser(thread) && !thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+				children: [title, needsUser(thread) && !thread.parent && /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
 					className: "clip",
 					children: [
 						baseName(thread.project),
@@ -5922,6 +5923,24 @@ var Boundary = class extends import_react.Component {
 		return this.state.failed ? this.props.fallback : this.props.children;
 	}
 };
+// src/text/stars.ts
+/**
+* Whether the stars around `marked`, which Markdown takes for emphasis, belong to a product such as `w*h*2` or to a
+* pattern of paths. Only ASCII counts as a word here, since some scripts have no spaces between theirs. The terminal
+* has the same rule in `markdown/inline.rs`.
+*/
+function isInWordOrPath(before, marked, after) {
+	const lead = before.slice(-8).replace(/\*+$/, "");
+	const isAlternative = lead.endsWith("*/") && /^\*{2,}[a-z\d]/i.test(marked);
+	const followsWord = /[\w/.)]$/.test(lead);
+	const precedesWord = /^\**\.?[a-z\d]/i.test(after);
+	const isWholePattern = /^\*+[/.]/.test(marked) && /[/.]\*+$/.test(marked);
+	return followsWord && !isAlternative || precedesWord || isWholePattern;
+}
+/** Whether a star in `text` may be one of those, and so must not be given a partner while the text streams. */
+function mayHaveLiteralStar(text) {
+	return /[/_]\*|\*\/|\w\*+\w/.test(text);
+}
 // src/text/blocks.ts
 /** Markdown's rules can take time with the square of a paragraph's length, so a longer one stays plain. */
 var LONGEST_PARAGRAPH = 5e3;
@@ -5936,19 +5955,39 @@ var BoundedLexer = class extends q {
 		return tokens;
 	}
 };
-/** It takes two tildes to strike text through, since agents write single ones in `HEAD~3`, `~/src` and "~5 s". */
-var TwoTildeTokenizer = class extends z {
+var AgentTextTokenizer = class extends z {
+	/** It takes two tildes to strike text through, since agents write single ones in `HEAD~3`, `~/src` and "~5 s". */
 	del(...args) {
 		const [text] = args;
 		return text.startsWith("~~") ? super.del(...args) : void 0;
+	}
+	emStrong(...args) {
+		const [rest, paragraph] = args;
+		const token = super.emStrong(...args);
+		if (!token?.raw.startsWith("*")) return token;
+		const before = paragraph.slice(0, -rest.length);
+		const after = rest.slice(token.raw.length);
+		return isInWordOrPath(before, token.raw, after) ? void 0 : token;
 	}
 };
 function lex(text) {
 	return new BoundedLexer({
 		gfm: true,
 		breaks: true,
-		tokenizer: new TwoTildeTokenizer()
+		tokenizer: new AgentTextTokenizer()
 	}).lex(text);
+}
+/** Closes what is half written, so that "**bo" is bold from its first letter. */
+function closeMarks(text) {
+	const closesStars = !mayHaveLiteralStar(text);
+	return ci(text, {
+		linkMode: "text-only",
+		katex: false,
+		singleTilde: false,
+		bold: closesStars,
+		italic: closesStars,
+		boldItalic: closesStars
+	});
 }
 /** The rules are compiled on their first use, which is too much for one frame. So that comes early, a few at a time. */
 function warmUp() {
@@ -5976,11 +6015,7 @@ var GrowingText = class {
 			this.settledText += doneText;
 		}
 		const last = tail.at(-1);
-		if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(ci(last.raw, {
-			linkMode: "text-only",
-			katex: false,
-			singleTilde: false
-		})));
+		if (isUnfinished && last && last.type !== "code" && last.raw.length <= LONGEST_PARAGRAPH) tail.splice(-1, 1, ...lex(closeMarks(last.raw)));
 		return [...this.settled, ...tail];
 	}
 };
