@@ -30,6 +30,8 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # The tests install Gitea and gh from conda-forge.
+      - uses: mamba-org/setup-micromamba@v2
       - run: rustup update stable
       - uses: Swatinem/rust-cache@v2
       - name: Allow user namespaces, for Codex's sandbox and the tests of a full disk

@@ -3,8 +3,10 @@
 
 pub mod agents;
 pub mod cluster;
+pub mod forges;
 mod gate;
 mod http;
+mod http_request;
 mod machine;
 pub mod model;
 mod network;

@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::api::Api;
-use super::http::HttpRequest;
 use super::step::CHILD_NAME_PREFIX;
+use crate::http_request::HttpRequest;
 
 /// Claude Code, Codex and OpenCode each mark a native subagent's request with one of these.
 const SUBAGENT_HEADERS: [&str; 3] =

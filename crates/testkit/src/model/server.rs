@@ -7,11 +7,12 @@ use std::sync::Mutex;
 use serde_json::json;
 
 use super::api::{Api, error_body};
-use super::http::{EventStream, HttpRequest, respond};
+use super::http::{EventStream, respond};
 use super::request::Request;
 use super::script::{Reply, Script};
 use super::step::{Step, clock_micros, text};
 use super::{gemini, messages};
+use crate::http_request::HttpRequest;
 
 pub fn serve(mut stream: TcpStream, script: &Mutex<Script>) -> io::Result<()> {
     stream.set_nodelay(true)?;
