@@ -7,6 +7,7 @@ pub mod client;
 pub mod home;
 
 mod agents;
+mod branches;
 mod changes;
 mod checkup;
 mod delegation;
@@ -30,6 +31,7 @@ pub use abide_agents::{Catalog, Feature, ModelListing};
 pub use abide_core::view::{FileChange, FileStatus};
 
 pub use self::agents::AgentInfo;
+pub use self::branches::{BranchOutcome, BranchStatus, Cleanable, NewMerge, NewPullRequest, NewSync, Watch};
 pub use self::changes::{Changes, Committed, NewCommit, Span};
 pub use self::checkup::{Finding, Verdict};
 pub use self::delegation::{DelegationCall, DelegationReply, Tool};

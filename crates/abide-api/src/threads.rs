@@ -50,6 +50,12 @@ pub struct NewThread {
     /// Gives the thread a git worktree and a branch of its own.
     #[serde(default)]
     pub worktree: bool,
+    /// The branch or the commit that its worktree starts from. The default is what `dir` has checked out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base: Option<String>,
+    /// The name of its new branch. Like `base`, this gives it a worktree.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// Trusts the hooks, plugins and MCP servers that the directory now has, without asking.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub trust: bool,
@@ -79,6 +85,9 @@ pub struct Configure {
     pub dir: Option<String>,
     /// Archiving stops the thread's work, and takes its children along. Sending to it brings it back.
     pub archived: Option<bool>,
+    /// With `archived`, removes its worktree even if that holds work. A snapshot keeps the files that git does not ignore.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub discard: bool,
 }
 
 /// With neither field, all of the thread's work stops.

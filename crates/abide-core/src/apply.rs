@@ -4,6 +4,7 @@
 //! [`VIEWS_VERSION`](crate::VIEWS_VERSION).
 
 mod activity;
+mod branch;
 mod inputs;
 mod items;
 mod jobs;
@@ -14,7 +15,9 @@ mod rewinds;
 mod settings;
 mod subagents;
 
-use crate::state::{OwnTurns, Process, Response, Row, Started, Thread, Turn, TurnFailure, UsageRow};
+use crate::state::{
+    BranchWork, OwnTurns, Process, Response, Row, Started, Thread, Turn, TurnFailure, UsageRow,
+};
 use crate::stored::{Event, Time, Usage, WakeUpLaunch};
 
 impl Thread {
@@ -50,6 +53,7 @@ impl Thread {
             Event::Archived(archived) => {
                 self.archived = archived;
                 self.worktree_kept_because = None;
+                self.branch.discards = false;
             }
             Event::DeletionBegan => self.is_being_deleted = true,
             Event::Alerted(_) => self.last_alert = Some(self.last_event),
@@ -57,12 +61,14 @@ impl Thread {
             Event::Moved(dir) => {
                 self.dir = dir;
                 self.worktree = None;
+                self.branch = BranchWork::default();
                 self.moves.earlier_tops.clear();
                 if let Some(placement) = &mut self.placement {
                     placement.project = None;
                 }
             }
             Event::WorktreeChosen(worktree) => self.worktree = Some(worktree),
+            Event::Branch(event) => self.change_branch(*event),
             Event::Placed(placement) => self.placement = Some(placement),
             Event::ContactLost(lost) => self.lost_contact = Some(lost),
             Event::ContactRegained => self.lost_contact = None,
@@ -82,7 +88,10 @@ impl Thread {
             // Trust belongs to no one thread, so the journal keeps it in a table of its own.
             Event::Trusted(_) => {}
 
-            Event::MessageQueued(message) => self.inbox.queue.push(message),
+            Event::MessageQueued(message) => {
+                self.count_round(&message);
+                self.inbox.queue.push(message);
+            }
             Event::MessageEdited { id, text } => self.inbox.edit(id, text),
             Event::MessageMoved { id, to } => self.inbox.move_in_queue(id, to),
             Event::MessageWithdrawn(id) => {
@@ -210,6 +219,7 @@ impl Thread {
                 self.environment = Some(environment);
             }
             Event::AgentStarted { pid, birth } => {
+                self.branch.discarded_files = None;
                 self.change_process(|process| process.started = Some(Started { at, pid, birth }));
             }
             Event::AgentReady => self.change_process(|process| process.ready = true),
@@ -231,7 +241,10 @@ impl Thread {
                 self.recovery.briefing.retain(|point| !point.is_cut_off_subagent(&subagent));
             }
             Event::ContinuationDue(continuation) => self.recovery.plan_continuation(continuation),
-            Event::ContinuationOrdered => self.recovery.order_continuation(),
+            Event::ContinuationOrdered => {
+                self.branch.rounds = 0;
+                self.recovery.order_continuation();
+            }
             Event::ContinuationAttempted => self.recovery.count_attempt(),
             Event::ContinuationDropped => {
                 self.recovery.drop_continuation();
@@ -239,6 +252,7 @@ impl Thread {
             }
             Event::Paused { pause, worked_until } => {
                 self.recovery.pause = Some(pause);
+                self.branch.proposed_commit = None;
                 self.change_response(|response| response.worked.stop(worked_until));
             }
             Event::Unpaused => self.recovery.pause = None,

@@ -1,5 +1,6 @@
 //! Everything that can happen to a thread. An input is handled once and is not a part of the stored format.
 
+mod branch_news;
 mod copied;
 mod death;
 mod delegation;
@@ -7,6 +8,7 @@ mod history_entry;
 mod moved;
 mod user_call;
 
+pub use branch_news::*;
 pub use copied::*;
 pub use death::*;
 pub use delegation::*;
@@ -16,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use user_call::*;
 
 use crate::agent::Observation;
-use crate::stored::{Alert, Ending, EnvironmentRecord, Fork, Id, LostContact};
+use crate::stored::{Alert, BranchResult, Ending, EnvironmentRecord, Fork, Id, LostContact};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Input {
@@ -53,6 +55,7 @@ pub enum Input {
     Contact(Option<LostContact>),
     /// The user has taken the thread's machine out of the configuration.
     MachineRemoved,
+    Branch(BranchNews),
 
     /// The agent's adapter has failed, for this reason, and can be given nothing more.
     AdapterFailed(String),
@@ -137,6 +140,7 @@ pub enum JobOutcome {
     },
     /// The move was under way in a backup that has been restored. It may have been finished since.
     MoveOutdated,
+    Branch(BranchResult),
     /// It was not done, for this reason, and is not tried again.
     Failed(String),
 }

@@ -5,8 +5,9 @@
 
 pub use crate::clock::clock_ms;
 pub use crate::input::{
-    Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, FolderCode, HistoryEntry, HistoryMessage,
-    JobOutcome, Moved, MovedThread, NewChild, SpawnRequest,
+    BranchNews, Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, Feedback, FeedbackKind,
+    FolderCode, ForgeComment, HistoryEntry, HistoryMessage, JobOutcome, Moved, MovedThread, NewChild, Rest,
+    SpawnRequest,
 };
 pub use crate::limits::{
     MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES,
@@ -17,13 +18,14 @@ pub use crate::state::{
 };
 pub use crate::stored::{
     Action, Alert, AlertKind, Answer, Arrival, Ask, Attachment, Author, Background, Body, BranchChange,
-    BriefingPoint, ChildProgress, ChildReport, Choice, Context, Continuation, Conversation, DiffStat,
-    Direction, Drawn, Ending, EnvironmentRecord, Excerpt, Failure, FailureKind, FileRestore, Fork, HOUR_MS,
-    Id, Interruption, Item, JobKind, LOCAL, LeftBehind, LeftPlace, Level, LostContact, MINUTE_MS, MachineId,
-    Message, Mode, Move, Note, Offer, OpenItem, Parent, Pause, PauseReason, Place, Placement, Pod, Question,
-    Quote, Report, Request, RequestKind, ResponseRange, ResponseSet, ResponseSnapshots, ResponseState,
-    ResultRoute, Resumer, Rewind, Run, RunResult, SECOND_MS, Scope, SessionCut, Settings, Settled, Snapshot,
-    SnapshotPoint, StandingAnswer, StopScope, StoppedBy, Subagent, SubagentState, TextKind, TextState, Time,
-    Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree, duration_label,
+    BranchResult, BranchTask, BriefingPoint, Checks, ChildProgress, ChildReport, Choice, Context,
+    Continuation, Conversation, DiffStat, Direction, Drawn, Ending, EnvironmentRecord, Excerpt, Failure,
+    FailureKind, FileRestore, Fork, HOUR_MS, Id, Interruption, Item, JobKind, LOCAL, LeftBehind, LeftPlace,
+    Level, LostContact, MINUTE_MS, MachineId, Message, Mode, Move, Note, Offer, OpenItem, Parent, Pause,
+    PauseReason, Place, Placement, Pod, Publishing, PullRequest, PullRequestState, Question, Quote,
+    RemoteBranch, Report, Request, RequestKind, ResponseRange, ResponseSet, ResponseSnapshots, ResponseState,
+    ResultRoute, Resumer, Rewind, Run, RunResult, SECOND_MS, Scope, Sender, SessionCut, Settings, Settled,
+    Snapshot, SnapshotPoint, StandingAnswer, StopScope, StoppedBy, Subagent, SubagentState, TextKind,
+    TextState, Time, Timer, Todo, TodoState, Tool, ToolState, Usage, WakeUp, Worktree, duration_label,
 };
 pub use crate::text::{clip, headline, name_some};

@@ -68,6 +68,7 @@ impl From<Refusal> for Problem {
             Refusal::NotQueued(_)
             | Refusal::NoSuchRequest
             | Refusal::NoSuchPart(_)
+            | Refusal::NoSuchComment(_)
             | Refusal::NoSuchChild(_)
             | Refusal::NoSuchResponse { .. }
             | Refusal::NoSuchResult => Code::NotFound,
@@ -87,8 +88,11 @@ impl From<Refusal> for Problem {
             | Refusal::NothingToUndo
             | Refusal::RewindOfChild(_)
             | Refusal::Moving
+            | Refusal::NoOwnBranch
+            | Refusal::BranchBusy
+            | Refusal::NoPullRequest
             | Refusal::AlreadyThere(_)
-            | Refusal::MoveOfArchived
+            | Refusal::Archived
             | Refusal::MovesWithParent(_)
             | Refusal::StillLeaving(_)
             | Refusal::WakeUpNotAlone

@@ -63,11 +63,19 @@ pub enum Refusal {
     #[error("the thread is on {0} already")]
     AlreadyThere(String),
     #[error("the thread is archived")]
-    MoveOfArchived,
+    Archived,
     #[error("a subagent that shares its directory moves only with its parent, {0:.8}")]
     MovesWithParent(String),
     #[error("what the thread left on {0} is still being cleared up")]
     StillLeaving(String),
+    #[error("the thread has no worktree, and so no branch of its own")]
+    NoOwnBranch,
+    #[error("the thread's branch is being synced, merged or pushed")]
+    BranchBusy,
+    #[error("the thread has no open pull request")]
+    NoPullRequest,
+    #[error("no comment {0} is waiting to be sent")]
+    NoSuchComment(Id),
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("the name is empty")]
@@ -123,9 +131,14 @@ impl Refusal {
             Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
             Refusal::PartOfParent(_) => "delete the parent with all its subagents, or archive this one",
             Refusal::BeingDeleted => "start another",
-            Refusal::Moving | Refusal::StillLeaving(_) => "wait a moment, and try again",
+            Refusal::Moving | Refusal::StillLeaving(_) | Refusal::BranchBusy => {
+                "wait a moment, and try again"
+            }
+            Refusal::NoOwnBranch => "`abide fork` goes on from it in a worktree",
+            Refusal::NoPullRequest => "`abide pr` opens one",
+            Refusal::NoSuchComment(_) => "`abide show` lists those that are",
             Refusal::AlreadyThere(_) => "`abide machines` lists the others",
-            Refusal::MoveOfArchived => "bring it back with `abide archive --undo` first",
+            Refusal::Archived => "bring it back with `abide archive --undo` first",
             Refusal::MovesWithParent(_) => "move the parent",
             Refusal::EmptyPrompt => "give the whole task in `prompt`",
             Refusal::EmptyName => "give a few words that say what it is for",

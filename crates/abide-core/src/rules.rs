@@ -6,6 +6,7 @@ mod alerts;
 mod archive;
 mod async_questions;
 mod background;
+mod branch;
 mod children;
 mod continuation;
 mod create;
@@ -20,6 +21,7 @@ mod moves;
 mod parent;
 mod pods;
 mod process;
+mod pull_request;
 mod queue;
 mod requests;
 mod results;
@@ -158,6 +160,7 @@ impl Step<'_> {
             Input::Activity(why) => self.set_activity(why),
             Input::Contact(lost) => self.contact_changed(lost),
             Input::MachineRemoved => self.machine_removed(),
+            Input::Branch(news) => self.take_branch_news(news),
             Input::Hold => self.hold(),
             Input::Release => self.release(),
             Input::SessionImported(session) => self.session_seen(session),
@@ -202,6 +205,10 @@ impl Step<'_> {
             UserCall::Name(name) => self.set_name(name)?,
             UserCall::Archive(true) => self.archive(),
             UserCall::Archive(false) => self.unarchive(),
+            UserCall::Discard => self.discard(),
+            UserCall::Branch(task) => self.begin_branch_task(task)?,
+            UserCall::Watch(is_watching) => self.watch(is_watching)?,
+            UserCall::SendHeldComment(id) => self.send_held_comment(id)?,
             UserCall::Delete => self.delete()?,
             UserCall::Relocate(dir) => self.relocate(dir)?,
             UserCall::RelocateProject(project) => self.relocate_project(project),

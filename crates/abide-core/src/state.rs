@@ -4,6 +4,7 @@
 //! types and their JSON may change freely, as long as the version is raised with them. The state is written
 //! at each commit, so its JSON leaves out every field that is empty or has its default.
 
+mod branch_work;
 mod inbox;
 mod job;
 mod moves;
@@ -18,6 +19,7 @@ mod stopwatch;
 mod thread;
 mod user_stop;
 
+pub use branch_work::*;
 pub use inbox::*;
 pub use job::*;
 pub use moves::*;

@@ -10,6 +10,7 @@
 mod alert;
 mod ask;
 mod background;
+mod branch;
 mod briefing_point;
 mod continuation;
 mod conversation;
@@ -41,6 +42,7 @@ mod worktree;
 pub use alert::*;
 pub use ask::*;
 pub use background::*;
+pub use branch::*;
 pub use briefing_point::*;
 pub use continuation::*;
 pub use conversation::*;

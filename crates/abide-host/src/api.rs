@@ -10,7 +10,9 @@ mod params;
 
 // The routes, a file to each resource.
 mod app;
+mod branches;
 mod changes;
+mod cleaning;
 mod control;
 mod delegation;
 mod devices;
@@ -93,6 +95,13 @@ routes![
     usage::usage,
     changes::changes,
     changes::commit,
+    branches::branch,
+    branches::sync,
+    branches::merge,
+    branches::publish,
+    branches::watch,
+    branches::send_comment,
+    cleaning::cleanable,
     rewinds::preview,
     rewinds::rewind,
     forks::fork,

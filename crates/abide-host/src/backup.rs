@@ -136,7 +136,7 @@ fn stop_all_work(journal: Journal, home: &Home) -> Result<()> {
         for job in engine.look(number, |thread| thread.jobs.clone())? {
             let outcome = match job.kind {
                 JobKind::Notify(_) => JobOutcome::Done,
-                JobKind::Rewind(_) => JobOutcome::Failed("a backup was restored".into()),
+                JobKind::Rewind(_) | JobKind::Branch(_) => JobOutcome::Failed("a backup was restored".into()),
                 JobKind::Move(_) => JobOutcome::MoveOutdated,
                 _ => continue,
             };

@@ -13,8 +13,8 @@ use abide_core::problem::Result;
 use abide_journal::ThreadNumber;
 use abide_machine::{
     ChooseWorktree, DescribeRepository, FindBranchTip, FindCopies, FolderKind, GitDir, GitSettings, Machine,
-    MakeRepository, NoteWorkAsHome, Preparation, REPOSITORIES, ReadWork, SetBranch, ThreadFolder, Trunk,
-    Work, WorktreePlace, bare_environment,
+    MakeRepository, NoteWorkAsHome, Preparation, REPOSITORIES, ReadWork, SetBranch, StartingPoint,
+    ThreadFolder, Trunk, Work, WorktreePlace, bare_environment,
 };
 use sha2::{Digest, Sha256};
 
@@ -44,7 +44,13 @@ pub fn git_at_home(project: &str) -> GitDir {
 }
 
 /// Chooses a new worktree on a machine that answers, for a project of the host's machine. Nothing is made yet.
-pub async fn choose_checkout(host: &Host, machine: &str, thread: &str, project: &str) -> Result<Place> {
+pub async fn choose_checkout(
+    host: &Host,
+    machine: &str,
+    thread: &str,
+    project: &str,
+    starting_point: StartingPoint,
+) -> Result<Place> {
     let placement = host.machines.choose_placement(machine, thread, project).await?;
     let local = &host.machines.local;
     let env: Variables = bare_environment();
@@ -54,6 +60,7 @@ pub async fn choose_checkout(host: &Host, machine: &str, thread: &str, project: 
         project: project.into(),
         env,
         snapshot: None,
+        starting_point,
     };
     let at_home = local.ask(request).await?;
     let Some(placement) = placement else {

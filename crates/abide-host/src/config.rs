@@ -12,6 +12,7 @@ use abide_agents::{BUILT_IN, Protocol, Variables};
 use abide_core::Policy;
 use abide_core::model::Mode;
 use abide_core::problem::{Code, Result};
+use abide_forge::ForgeSettings;
 use abide_machine::{Preparation, expand_home};
 use serde::Deserialize;
 use toml::Spanned;
@@ -35,6 +36,7 @@ pub struct Config {
     projects: BTreeMap<Spanned<String>, Project>,
     agents: BTreeMap<Spanned<String>, AgentTable>,
     machines: BTreeMap<Spanned<String>, MachineTable>,
+    pub(crate) forges: BTreeMap<String, ForgeSettings>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]

@@ -9,6 +9,7 @@ use crate::attachments::Attachments;
 use crate::config::ConfigFile;
 use crate::devices::Devices;
 use crate::environments::Environments;
+use crate::forges::Forges;
 use crate::histories::Histories;
 use crate::home::Home;
 use crate::machines::Machines;
@@ -32,6 +33,7 @@ pub struct Host {
     pub machines: Machines,
     pub environments: Environments,
     pub histories: Histories,
+    pub forges: Forges,
 }
 
 /// The file of this program, which an upgrade replaces.

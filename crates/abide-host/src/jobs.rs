@@ -3,7 +3,10 @@
 //! A job stays in the plan until its outcome is committed. So one that a crash cuts off is run again by the next
 //! host, and each is written to be safe to repeat.
 
+mod branch;
 mod deletion;
+mod following;
+mod forge_news;
 mod fork;
 mod history;
 mod leaving;
@@ -76,8 +79,7 @@ pub async fn run(host: Arc<Host>, mut watch: PlanWatch) {
 /// begun goes on to its end.
 fn call_off_unwanted(running: &BTreeMap<task::Id, RunningJob>, planned: &[Job]) {
     for RunningJob { job, task } in running.values() {
-        let may_take_any_time = matches!(job.kind, JobKind::MakeWorktree | JobKind::Move(_))
-            || job.kind.machine_being_left().is_some();
+        let may_take_any_time = job.kind == JobKind::MakeWorktree || job.kind.may_never_end();
         if may_take_any_time && planned.iter().all(|planned| planned.id != job.id) {
             task.abort();
         }
@@ -131,6 +133,8 @@ impl JobRun<'_> {
             JobKind::Move(wanted) => moving::carry_out(self, wanted).await,
             JobKind::Leave(left) => leaving::clear_up(self, left).await,
             JobKind::RemovePod(machine) => leaving::remove_pod(self, machine).await,
+            JobKind::Branch(task) => branch::carry_out(self, task).await,
+            JobKind::FollowPullRequest => following::follow(self).await,
             JobKind::Notify(alert) => notification::start(self, alert).await,
             JobKind::Delete => deletion::delete(self).await,
         }

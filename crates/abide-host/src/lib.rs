@@ -29,12 +29,14 @@ mod calendar;
 mod carrying;
 mod clusters;
 mod environments;
+mod forges;
 mod histories;
 mod installed;
 mod machines;
 mod repositories;
 
 // The bundle of all the above, what needs all of it, and what is done when work on a thread fails.
+mod branches;
 mod checkouts;
 mod contact;
 mod host;

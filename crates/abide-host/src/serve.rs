@@ -6,7 +6,7 @@ use std::os::unix::net::UnixListener;
 use std::sync::Arc;
 use std::time::Duration;
 
-use abide_core::model::{Ending, JobKind};
+use abide_core::model::Ending;
 use abide_core::problem::Result;
 use abide_core::{Input, Thread};
 use abide_engine::Start;
@@ -23,6 +23,7 @@ use crate::clock::now;
 use crate::config::ConfigFile;
 use crate::devices::Devices;
 use crate::environments::Environments;
+use crate::forges::Forges;
 use crate::histories::{Histories, HistoryLocks};
 use crate::home::Home;
 use crate::host::{Host, OwnProgram};
@@ -154,6 +155,7 @@ fn start_engine(
         machines,
         environments,
         histories,
+        forges: Forges::default(),
     };
     Ok(Started { host: Arc::new(host), machine: local_machine, live_threads, tool_calls })
 }
@@ -232,9 +234,7 @@ async fn pause_all(store: &Store) -> Result<()> {
     }
     // The copy of a history is masked with the thread's environment, which goes with this host.
     let has_no_job_to_wait_for = |thread: &Thread| {
-        let may_take_long =
-            |kind: &JobKind| matches!(kind, JobKind::Move(_)) || kind.machine_being_left().is_some();
-        thread.lost_contact().is_some() || thread.jobs.iter().all(|job| may_take_long(&job.kind))
+        thread.lost_contact().is_some() || thread.jobs.iter().all(|job| job.kind.may_never_end())
     };
     store
         .wait_until(TIDY_PATIENCE, move |engine| {

@@ -7,12 +7,16 @@ use abide_core::UnseenCall;
 use abide_core::model::{LOCAL, MachineId};
 use abide_core::problem::{Code, Problem, Result};
 use abide_keeper::LogText;
-use abide_workspace::{Committed, Digests, Removal, RepositoryTraits, Work, WorktreePlace};
+use abide_workspace::{
+    BranchState, Committed, Comparison, Digests, Pushed, Remote, Removal, RepositoryTraits, Work,
+    WorktreePlace,
+};
 use futures_util::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use crate::accounts::*;
+use crate::branch::*;
 use crate::carrying::*;
 use crate::folder::*;
 use crate::history::*;
@@ -166,6 +170,19 @@ requests! {
     RemoveWorktree -> Removal,
     RepairWorktree -> (),
     RemoveThreadFiles -> (),
+
+    // A thread's branch.
+    ReadBranch -> BranchState,
+    FindBranchName -> String,
+    CompareBranch -> Comparison,
+    FindRemote -> Option<Remote>,
+    FindTrackedCommit -> Option<String>,
+    FindWorkflowChanges -> Vec<String>,
+    Fetch -> (),
+    PushBranch -> Pushed,
+    MergeBranch -> (),
+    SyncWorktree -> Vec<String>,
+    MeasureWorktree -> u64,
 
     // Carrying a thread's things to another machine.
     ReceiveParcel -> Parcel,

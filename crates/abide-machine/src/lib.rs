@@ -8,6 +8,7 @@
 //! of its own. A machine knows nothing of the journal or of the rules.
 
 mod accounts;
+mod branch;
 mod carrying;
 mod environment;
 mod folder;
@@ -24,10 +25,12 @@ mod users_command;
 mod workspace;
 
 pub use abide_workspace::{
-    CommitRequest, Committed, DiffStart, Preparation, Removal, Snapshots, Work, WorktreePlace,
+    BranchMerge, BranchState, CommitRequest, Committed, Comparison, DiffStart, Expendable, Preparation, Push,
+    Remote, Removal, Snapshots, StartingPoint, SyncSource, Work, WorktreePlace,
 };
 
 pub use self::accounts::FindAccountVariables;
+pub use self::branch::*;
 pub use self::carrying::*;
 pub use self::environment::{
     SESSION_VARIABLES, Secrets, bare_environment, own_environment, with_missing_dirs,

@@ -69,6 +69,8 @@ impl LocalMachine {
             request,
             AnyRequest::ApplyRestore(_)
                 | AnyRequest::Commit(_)
+                | AnyRequest::MergeBranch(_)
+                | AnyRequest::SyncWorktree(_)
                 | AnyRequest::RemoveWorktree(_)
                 | AnyRequest::MakeRepository(_)
                 | AnyRequest::UnpackCommits(_)
@@ -135,6 +137,8 @@ impl Machine for LocalMachine {
 /// How long a request may take, and what to say if it takes longer.
 fn time_limit(request: &AnyRequest) -> Option<(Duration, Problem)> {
     match request {
+        AnyRequest::Fetch(request) => Some(request.time_limit()),
+        AnyRequest::PushBranch(request) => Some(request.time_limit()),
         AnyRequest::LoginEnvironment(request) => Some(request.time_limit()),
         AnyRequest::RestoreHistory(request) => Some(request.time_limit()),
         AnyRequest::RunProgram(request) => Some(request.time_limit()),

@@ -8,8 +8,8 @@ use abide_agents::Variables;
 use abide_core::problem::{Code, Problem, Result};
 use abide_keeper::Mask;
 use abide_workspace::{
-    CommitRequest, Committed, DiffStart, Git, Making, Preparation, Removal, Repository, WorktreePlace,
-    branch_for, choose_worktree,
+    CommitRequest, Committed, DiffStart, Expendable, Git, Making, Preparation, Removal, Repository,
+    StartingPoint, WorktreePlace, branch_for, choose_worktree,
 };
 use serde::{Deserialize, Serialize};
 use tempfile::SpooledData;
@@ -100,6 +100,8 @@ pub struct TakeSnapshot(pub ThreadRepository);
 pub struct TakenSnapshot {
     pub top: String,
     pub tree: String,
+    /// The full name of the branch that is checked out.
+    pub branch: Option<String>,
 }
 
 impl TakeSnapshot {
@@ -111,7 +113,11 @@ impl TakeSnapshot {
 
     pub(crate) fn serve(self, serving: &Serving) -> Result<TakenSnapshot> {
         let repository = self.0.open(serving)?;
-        Ok(TakenSnapshot { tree: repository.take_snapshot()?, top: repository.top().into() })
+        Ok(TakenSnapshot {
+            tree: repository.take_snapshot()?,
+            top: repository.top().into(),
+            branch: repository.branch(),
+        })
     }
 }
 
@@ -189,6 +195,7 @@ pub struct ChooseWorktree {
     pub env: Variables,
     /// With this, it starts from these files, and from the commit that was checked out then.
     pub snapshot: Option<SnapshotOf>,
+    pub starting_point: StartingPoint,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -209,6 +216,7 @@ impl ChooseWorktree {
     pub(crate) fn serve(self, serving: &Serving) -> Result<WorktreePlace> {
         let git = Git::users(&self.dir, self.env.clone(), serving.cancellation);
         let mut place = choose_worktree(&git, &self.project, &serving.home.worktrees()?, self.short_id())?;
+        self.starting_point.apply_to(&mut place.worktree, &git)?;
         if let Some(snapshot) = self.snapshot {
             place.start_from(&git, &serving.home.snapshots(), snapshot.id)?;
         }
@@ -251,13 +259,16 @@ impl MakeWorktree {
 pub struct RemoveWorktree {
     pub place: WorktreePlace,
     pub preparation: Preparation,
+    pub expendable: Expendable,
     pub git: GitSettings,
 }
 
 impl RemoveWorktree {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Removal> {
         let git = self.git.passive_git(&self.place.worktree.project, serving);
-        self.place.remove(&git, &self.preparation, || (serving.home.crash_point)("worktree-moved-aside"))
+        self.place.remove(&git, &self.preparation, &self.expendable, || {
+            (serving.home.crash_point)("worktree-moved-aside")
+        })
     }
 }
 

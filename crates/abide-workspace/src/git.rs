@@ -151,6 +151,11 @@ impl Git {
         Ok(self.commit_named(name)?.is_some())
     }
 
+    /// A commit counts as its own ancestor.
+    pub(crate) fn is_ancestor(&self, commit: &str, of: &str) -> bool {
+        self.line(&["merge-base", "--is-ancestor", commit, of]).is_ok()
+    }
+
     pub(crate) fn commit_named(&self, name: &str) -> Result<Option<String>> {
         let args = ["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")];
         let ask = || self.output(&args, &[]).map(|output| outcome(output.status).map(|()| output.stdout));

@@ -4,6 +4,7 @@
 //! It runs the `git` program, and every call blocks until that is done. It knows nothing of threads: a snapshot
 //! has an *owner*, which is only a name.
 
+mod branch;
 mod commit;
 mod commits;
 mod diff;
@@ -25,6 +26,9 @@ mod worktree;
 
 use std::collections::BTreeMap;
 
+pub use branch::{
+    BranchMerge, Comparison, Push, Pushed, Remote, compare, fetch, tracked_commit, workflow_changes,
+};
 pub use commit::{CommitRequest, Committed};
 pub use commits::{RepositoryTraits, list_commits, pack_commits, set_trunk, tip_of, unpack_commits};
 pub use diff::{Diff, DiffStart};
@@ -35,7 +39,8 @@ pub use restore::{BranchSwitch, PlannedFile, RestorePlan, Stretch};
 pub use snapshots::{Snapshots, can_restore_from};
 pub use work::{Work, forget_work, has_own_commits};
 pub use worktree::{
-    Making, Preparation, Removal, WorktreePlace, branch_for, choose_worktree, target_for_copy,
+    BranchState, Expendable, Making, Preparation, Removal, StartingPoint, SyncSource, WorktreePlace,
+    branch_for, choose_worktree, target_for_copy,
 };
 
 pub type Variables = BTreeMap<String, String>;

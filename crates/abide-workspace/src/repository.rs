@@ -78,6 +78,11 @@ impl Repository {
         &self.git.dir
     }
 
+    /// The full name of the branch that is checked out.
+    pub fn branch(&self) -> Option<String> {
+        self.head.branch.clone()
+    }
+
     /// Returns the id of a snapshot of the files as they are now. It is flushed, and lasts as long as its owner.
     pub fn take_snapshot(&self) -> Result<String> {
         let named = self.store()?;

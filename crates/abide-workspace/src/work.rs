@@ -36,11 +36,8 @@ pub struct Work {
 }
 
 fn record_of(branch: &str) -> String {
-    format!("refs/abide-work/{}", branch.rsplit('/').next().unwrap_or(branch))
-}
-
-fn is_ancestor(git: &Git, commit: &str, of: &str) -> bool {
-    git.line(&["merge-base", "--is-ancestor", commit, of]).is_ok()
+    // With no slash in it, one record is never in the way of another.
+    format!("refs/abide-work/{}", branch.strip_prefix("abide/").unwrap_or(branch).replace('/', "%2F"))
 }
 
 impl Repository {
@@ -62,7 +59,7 @@ impl Repository {
         git.line(&["update-ref", &record_of(branch), &staged])?;
 
         let own_tip = git.commit_named(&format!("refs/heads/{branch}"))?;
-        let branch_tip = own_tip.filter(|tip| !is_ancestor(&git, tip, &head)).unwrap_or(head.clone());
+        let branch_tip = own_tip.filter(|tip| !git.is_ancestor(tip, &head)).unwrap_or(head.clone());
 
         let left_behind = self.left_behind(&named.store, &manifest, branch)?;
         Ok(Work { snapshot, head, staged, branch_tip, left_behind })
@@ -131,7 +128,7 @@ impl Work {
         require_commit_ids(&[commit, &self.staged])?;
         let record = record_of(branch);
         let last_head = git.commit_named(&format!("{record}^"))?;
-        let may_replace = |tip: &str| last_head.as_deref() == Some(tip) || is_ancestor(git, tip, commit);
+        let may_replace = |tip: &str| last_head.as_deref() == Some(tip) || git.is_ancestor(tip, commit);
         let is_set = match git.commit_named(&format!("refs/heads/{branch}"))? {
             Some(tip) if tip == commit => true,
             Some(tip) if !may_replace(&tip) => false,
@@ -152,9 +149,11 @@ impl Work {
     }
 }
 
-/// Removes the record of a branch's work, and the branch too if git finds it merged.
-pub fn forget_work(git: &Git, branch: &str) {
-    let _ = git.line(&["branch", "--delete", branch]);
+/// Removes the record of a branch's work, and the branch too if git finds it merged, or `expendable` has all of it.
+pub fn forget_work(git: &Git, branch: &str, expendable: Option<&str>) {
+    let is_expendable =
+        expendable.is_some_and(|commit| git.is_ancestor(&format!("refs/heads/{branch}"), commit));
+    let _ = git.line(&["branch", if is_expendable { "-D" } else { "-d" }, "--", branch]);
     let _ = git.line(&["update-ref", "-d", &record_of(branch)]);
 }
 

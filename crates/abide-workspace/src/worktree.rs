@@ -6,7 +6,9 @@ mod leaving;
 mod logged;
 mod making;
 mod removing;
+mod starting_point;
 mod submodules;
+mod syncing;
 mod unsaved;
 
 use std::fs::{self, File};
@@ -16,11 +18,14 @@ use std::path::{Path, PathBuf};
 use abide_core::model::Worktree;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
 
 pub use self::copying::target_for_copy;
 use self::logged::CommandLog;
 pub use self::making::Making;
-pub use self::removing::Removal;
+pub use self::removing::{Expendable, Removal};
+pub use self::starting_point::StartingPoint;
+pub use self::syncing::{BranchState, SyncSource};
 use crate::git::Git;
 use crate::snapshots::Snapshots;
 
@@ -65,6 +70,7 @@ pub fn choose_worktree(git: &Git, project: &str, parent_dir: &Path, short_id: &s
         project: project.into(),
         root,
         branch: branch_for(short_id),
+        is_branch_renamed: false,
         base,
         base_branch,
         snapshot: None,
@@ -106,6 +112,12 @@ impl WorktreePlace {
 
     pub fn is_ready(&self) -> bool {
         self.ready_file().exists() && self.root().is_dir()
+    }
+
+    /// The size of its files, which is what removing it would free.
+    pub fn bytes(&self) -> u64 {
+        let files = WalkDir::new(self.root()).same_file_system(true).into_iter().flatten();
+        files.filter_map(|file| file.metadata().ok()).map(|about| about.len()).sum()
     }
 
     /// Has git connect the worktree to its project again. `git` is at the project's new place.

@@ -3,6 +3,8 @@
 //! Each public module is one command, or a few that share their work.
 
 pub mod answer;
+pub mod archive;
+pub mod branch;
 pub mod browser;
 pub mod changes;
 pub mod chat;

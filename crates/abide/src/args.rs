@@ -1,5 +1,6 @@
 //! The command line. The doc comments on commands and options are their help texts.
 
+mod branch;
 mod help;
 mod list;
 pub mod mistyped;
@@ -13,6 +14,7 @@ use abide_core::model::Mode;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 use clap::{Parser, Subcommand};
 
+pub use self::branch::{Archive, Clean, Merge, Pr, Sync};
 pub use self::list::List;
 pub use self::usage::Usage;
 use crate::launch::StartReason;
@@ -213,14 +215,16 @@ pub enum Command {
         thread: String,
         title: String,
     },
-    /// Stop a thread and put it away, with its subagents
-    Archive {
-        #[arg(value_parser = NonEmpty::new())]
-        thread: String,
-        /// Bring it back
-        #[arg(long)]
-        undo: bool,
-    },
+    /// Stop threads and put them away, with their subagents
+    Archive(Archive),
+    /// List the threads whose worktrees are merged or long idle, and archive them
+    Clean(Clean),
+    /// Merge the base's new commits into a thread's branch
+    Sync(Sync),
+    /// Merge a thread's branch into its base, in your own repository
+    Merge(Merge),
+    /// Push a thread's branch, and open or find its pull request
+    Pr(Pr),
     /// Show a one-time link and QR code that sign a browser or a phone in
     Pair,
     /// List the browsers that are signed in, or sign one out
@@ -314,6 +318,12 @@ pub struct StartOptions {
     /// Work in a git worktree and on a branch of its own
     #[arg(long)]
     pub worktree: bool,
+    /// Start that worktree from this branch or commit [default: what is checked out]
+    #[arg(long, value_name = "REF", value_parser = NonEmpty::new())]
+    pub base: Option<String>,
+    /// The name of its new branch [default: abide/ID]
+    #[arg(long, value_name = "NAME", value_parser = NonEmpty::new())]
+    pub branch: Option<String>,
     /// Trust the directory's own hooks, plugins and MCP servers, without being asked
     #[arg(long)]
     pub trust: bool,

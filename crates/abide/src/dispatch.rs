@@ -5,8 +5,8 @@ use std::io;
 use tokio::runtime::Runtime;
 
 use crate::api_commands::{
-    answer, browser, changes, chat, directory, export, host, import, list, machines, manage, message, naming,
-    queue, rewind, search, set, show, top, usage, wait,
+    answer, archive, branch, browser, changes, chat, directory, export, host, import, list, machines, manage,
+    message, naming, queue, rewind, search, set, show, top, usage, wait,
 };
 use crate::args::{Command, HostCommand};
 use crate::client::Client;
@@ -58,7 +58,11 @@ async fn run_with_client(client: &Client, mut command: Command) -> Result {
             manage::continue_thread(client, &thread, agent, settings, yes).await
         }
         Command::Rename { thread, title } => manage::rename(client, &thread, title).await,
-        Command::Archive { thread, undo } => manage::set_archived(client, &thread, !undo).await,
+        Command::Archive(args) => archive::run(client, args).await,
+        Command::Clean(args) => archive::clean(client, args).await,
+        Command::Sync(args) => branch::sync(client, args).await,
+        Command::Merge(args) => branch::merge(client, args).await,
+        Command::Pr(args) => branch::pull_request(client, args).await,
         Command::Delete { thread, yes } => manage::delete(client, &thread, yes).await,
         Command::Queue { thread, edit } => queue::run(client, &thread, edit).await,
         Command::Set { thread, name, dir, settings } => set::run(client, &thread, name, dir, settings).await,

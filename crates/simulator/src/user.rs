@@ -19,6 +19,7 @@ pub fn worktree_named(name: &str) -> Worktree {
         root: format!("/worktrees/{name}"),
         branch: name.into(),
         base: "commit".into(),
+        is_branch_renamed: false,
         base_branch: None,
         snapshot: None,
     }

@@ -1,7 +1,7 @@
 //! Which events count for each of a thread's times.
 
 use crate::state::Thread;
-use crate::stored::{Body, Event, Settled, TextState, Time, ToolState};
+use crate::stored::{Body, Event, Sender, Settled, TextState, Time, ToolState};
 
 impl Thread {
     pub(super) fn note_time(&mut self, at: Time, event: &Event) {
@@ -30,17 +30,23 @@ fn is_housekeeping(event: &Event) -> bool {
     );
     let is_chore = matches!(
         event,
-        Event::JobAdded(_) | Event::JobStarted(_) | Event::JobFinished { .. } | Event::Alerted(_)
+        Event::JobAdded(_)
+            | Event::JobStarted(_)
+            | Event::JobFinished { .. }
+            | Event::Alerted(_)
+            | Event::Branch(_)
     );
     let is_about_contact = matches!(event, Event::ContactLost(_) | Event::ContactRegained);
     is_tidying || is_chore || is_about_contact
 }
 
 fn is_by_user(event: &Event) -> bool {
+    if let Event::MessageQueued(message) = event {
+        return message.sender == Sender::User;
+    }
     matches!(
         event,
         Event::Created { .. }
-            | Event::MessageQueued(_)
             | Event::MessageEdited { .. }
             | Event::MessageMoved { .. }
             | Event::MessageWithdrawn(_)

@@ -8,6 +8,7 @@ impl Thread {
         match kind {
             JobKind::TakeSnapshot(point) => self.last_snapshot_point = Some(point),
             JobKind::Rewind(_) => self.begin_rewind(),
+            JobKind::Branch(_) => self.branch.last_result = None,
             JobKind::Fork(_) => self.moves.has_files_in_pod = self.is_in_pod(),
             _ => {}
         }
@@ -25,6 +26,10 @@ impl Thread {
         let job = self.jobs.remove(index);
         if job.kind == JobKind::RemoveWorktree && job.has_started && problem.is_none() {
             self.moves.has_files_in_pod = false;
+        }
+        if job.kind == JobKind::RemoveWorktree {
+            self.branch.discards = false;
+            self.branch.discarded_files.take_if(|_| problem.is_some());
         }
         match job.kind {
             JobKind::TakeSnapshot(point) => {

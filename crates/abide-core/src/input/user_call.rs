@@ -2,7 +2,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::stored::{Answer, Attachment, Id, Mode, Move, Rewind, StopScope};
+use crate::stored::{Answer, Attachment, BranchTask, Id, Mode, Move, Rewind, StopScope};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum UserCall {
@@ -48,6 +48,13 @@ pub enum UserCall {
     },
     /// Stops its work and puts it away with its children, or brings them back.
     Archive(bool),
+    /// Archives it, and removes its worktree even if that holds work.
+    Discard,
+    Branch(BranchTask),
+    /// Whether the agent is to get its pull request's feedback, and have its commits pushed.
+    Watch(bool),
+    /// Gives the agent a comment by somebody without write access.
+    SendHeldComment(Id),
     /// Archives it, and then removes it and its children for good.
     Delete,
     /// Carries out a rewind or an undo that was planned when the thread's last event was `as_of`.

@@ -21,8 +21,8 @@ impl Thread {
             self.idle_timer(),
             self.move_timer(),
         ];
-        // No work is begun during a move, so these would stay due.
-        let timers_for_work = if self.is_paused_for_move() {
+        // No work is begun during a move or a sync, so these would stay due.
+        let timers_for_work = if self.is_paused_for_move() || self.is_syncing() {
             [None; 4]
         } else {
             [self.pause_timer(), self.back_off_timer(), self.results_timer(), self.wake_up_launch_timer()]
@@ -92,7 +92,9 @@ impl Step<'_> {
             self.retire_if_idle();
         }
         self.end_agent_for_move_if_due();
-        let is_changing = self.thread.is_changing_conversation() || self.thread.is_paused_for_move();
+        let is_changing = self.thread.is_changing_conversation()
+            || self.thread.is_paused_for_move()
+            || self.thread.is_syncing();
         if !self.thread.held && !self.thread.stop.is_under_way() && !is_changing {
             self.update_pause(policy);
             self.attempt_continuation(policy);

@@ -3,11 +3,12 @@
 use super::Step;
 use crate::input::{Input, Recipient, ThreadMessage, UserCall};
 use crate::refusal::Refusal;
-use crate::stored::{Event, JobKind, StopScope};
+use crate::stored::{BranchEvent, Event, JobKind, StopScope};
 
 impl Step<'_> {
     /// Archiving a thread again tries again to remove its worktree, whose work may have been merged since.
     pub(super) fn archive(&mut self) {
+        self.stop_watching();
         self.stop(StopScope::Thread);
         self.call_off_move();
         if !self.thread.archived {
@@ -20,6 +21,14 @@ impl Step<'_> {
         if self.thread.worktree.is_some() && !has_removal {
             self.emit(Event::JobAdded(JobKind::RemoveWorktree));
         }
+    }
+
+    pub(super) fn discard(&mut self) {
+        self.archive();
+        if self.thread.worktree.is_some() {
+            self.emit_branch(BranchEvent::DiscardOrdered);
+        }
+        self.post(Recipient::Children, Input::User(UserCall::Discard));
     }
 
     /// The user asks for this, or implies it by sending a message or continuing (`user_acted`).

@@ -7,7 +7,8 @@ use crate::input::{HistoryEntry, HistoryMessage};
 use crate::refusal::Refusal;
 use crate::state::{OwnTurns, Thread};
 use crate::stored::{
-    Author, Body, Ending, Event, Level, Message, Request, ResponseState, Run, StoppedBy, SubagentState, Time,
+    Author, Body, Ending, Event, Level, Message, Request, ResponseState, Run, Sender, StoppedBy,
+    SubagentState, Time,
 };
 use crate::text::normalize;
 
@@ -142,7 +143,7 @@ impl Step<'_> {
 
     fn imported_message(&mut self, HistoryMessage { text, attachments }: HistoryMessage) -> Message {
         let text = self.store_text(normalize(&text));
-        Message { id: self.thread.next_id(), text, attachments, steer: false }
+        Message { id: self.thread.next_id(), text, attachments, steer: false, sender: Sender::User }
     }
 
     fn import_tool_call(&mut self, by: Author, call: ToolCall, result: ToolResult) {

@@ -3,7 +3,7 @@
 use super::Step;
 use crate::input::JobOutcome;
 use crate::state::{Job, Thread};
-use crate::stored::{Event, Id, JobKind, LeftPlace, Level};
+use crate::stored::{BranchResult, Event, Id, JobKind, LeftPlace, Level};
 
 const BACKUP_RESTORED: &str = "a backup was restored";
 
@@ -22,12 +22,14 @@ impl Thread {
         let is_ready = |job: &&Job| match job.kind {
             JobKind::TakeSnapshot(_) | JobKind::MakeWorktree | JobKind::CopyHistory => true,
             JobKind::Fork(_) => true,
+            JobKind::Branch(_) => !job.kind.runs_beside_others(),
             JobKind::RemoveWakeUps(_) => !has_keeper,
             JobKind::Rewind(_) => self.process.is_none(),
             JobKind::RemoveWorktree | JobKind::Delete => {
                 job.has_started || self.process.is_none() && !self.is_paused_for_move()
             }
             JobKind::Notify(_) | JobKind::Move(_) | JobKind::Leave(_) | JobKind::RemovePod(_) => false,
+            JobKind::FollowPullRequest => false,
         };
         // Files are read before they are changed or removed, but a removal that has begun is finished first.
         let rank = |job: &&Job| match job.kind {
@@ -64,6 +66,7 @@ impl Step<'_> {
     /// Adds the jobs that an input has made due, and drops those that it has made pointless.
     pub(super) fn update_jobs(&mut self, was_work_over: bool, was_in_turn: bool) {
         self.drop_unwanted_worktree();
+        self.follow_open_pull_request();
         let has_work_ended = self.thread.is_work_over() && !was_work_over && self.thread.process.is_some();
         // A response counts as over with its snapshot. By then, a history on another machine has to be home too.
         // A finished turn's messages are never sent again, so its history comes home even while subagents work on.
@@ -153,6 +156,10 @@ impl Step<'_> {
                     let text = format!("Did not copy {path}: the project has no such file.");
                     self.notice(Level::Warning, &text);
                 }
+            }
+            (JobKind::Branch(_), JobOutcome::Branch(result)) => self.branch_task_ended(result),
+            (JobKind::Branch(_), JobOutcome::Failed(message)) => {
+                self.branch_task_ended(BranchResult::Failed { message, hint: "try again".into() });
             }
             (JobKind::Move(wanted), JobOutcome::Moved(moved)) => self.moved(*wanted, *moved),
             (JobKind::Move(wanted), JobOutcome::Failed(why)) => {

@@ -33,9 +33,11 @@ impl Thread {
         } else if self.machine() == machine.name && !is_for_new_pod {
             Err(Refusal::AlreadyThere(machine.name.clone()))
         } else if self.archived && !may_cut_short {
-            Err(Refusal::MoveOfArchived)
+            Err(Refusal::Archived)
         } else if self.is_changing_conversation() && !may_cut_short {
             Err(Refusal::ChangingConversation)
+        } else if self.is_syncing() && !may_cut_short {
+            Err(Refusal::BranchBusy)
         } else if self.machines_being_left().any(|left| left == *machine) {
             Err(Refusal::StillLeaving(machine.name.clone()))
         } else {

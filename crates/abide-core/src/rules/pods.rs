@@ -14,7 +14,7 @@ fn is_pod(machine: MachineId, pod: &Pod) -> bool {
 impl Thread {
     /// Whether it has an agent in that pod, or a job that does more there than to remove things.
     pub fn has_work_in(&self, pod: &Pod) -> bool {
-        let works_there = |kind: &JobKind| !kind.only_removes() && !matches!(kind, JobKind::Notify(_));
+        let works_there = |kind: &JobKind| !kind.only_removes() && !kind.needs_only_host();
         let has_work = self.process.is_some() || self.jobs.iter().any(|job| works_there(&job.kind));
         let is_coming = self.move_under_way().is_some_and(|(_, wanted)| is_pod(wanted.to.machine_id(), pod));
         has_work && is_pod(self.machine_id(), pod) || is_coming

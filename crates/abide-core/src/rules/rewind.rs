@@ -57,7 +57,7 @@ pub struct ResponseChanges {
 impl Thread {
     /// Whether it is about to come to rest by itself, once a stop has been obeyed and its jobs are done.
     pub fn is_finishing_up(&self) -> bool {
-        self.stop.is_under_way() || self.jobs.iter().any(|job| !matches!(job.kind, JobKind::Notify(_)))
+        self.stop.is_under_way() || self.jobs.iter().any(|job| !job.kind.needs_only_host())
     }
 
     pub fn require_rewindable(&self) -> Result<(), Refusal> {

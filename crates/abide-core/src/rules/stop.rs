@@ -24,6 +24,7 @@ impl Thread {
             || !self.work.requests.is_empty()
             || !self.children.is_empty()
             || !self.wake_ups.is_empty()
+            || self.rest_while_watching().is_some()
     }
 
     /// Whether the agent still runs something that a stop is to end.

@@ -3,7 +3,7 @@
 use super::Step;
 use crate::agent::Command;
 use crate::state::Thread;
-use crate::stored::{BriefingPoint, Event, Message, RunResult};
+use crate::stored::{BriefingPoint, Event, Message, RunResult, Sender};
 use crate::wording::{Briefing, recap};
 
 impl Thread {
@@ -71,7 +71,8 @@ impl Step<'_> {
             texts: messages.iter().map(|message| message.text.load(self.past)).collect(),
             attachments: messages.iter().flat_map(|message| message.attachments.clone()).collect(),
             steer: false,
-            is_from_user: thread.parent.is_none(),
+            is_from_user: thread.parent.is_none()
+                && messages.iter().all(|message| message.sender == Sender::User),
         }];
         for id in briefing.subagents_to_resume() {
             commands

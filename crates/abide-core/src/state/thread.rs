@@ -2,7 +2,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Delivery, Inbox, Inheritance, Job, Moves, OpenWork, Process, Recovery, Response, Rewinds, UserStop,
+    BranchWork, Delivery, Inbox, Inheritance, Job, Moves, OpenWork, Process, Recovery, Response, Rewinds,
+    UserStop,
 };
 use crate::stored::{
     ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, LostContact, MachineId, Move, Parent,
@@ -29,6 +30,8 @@ pub struct Thread {
     pub dir: String,
     #[serde(skip_serializing_if = "is_default")]
     pub worktree: Option<Worktree>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: BranchWork,
     /// It is `None` on the host's own machine. `dir` and `worktree` are always on the thread's machine.
     #[serde(skip_serializing_if = "is_default")]
     pub placement: Option<Placement>,
@@ -240,7 +243,7 @@ impl Thread {
 
     /// Nobody looks for the machine of a thread that has nothing going on, so what was last found then says nothing.
     pub fn lost_contact(&self) -> Option<&LostContact> {
-        if self.is_live() { self.lost_contact.as_ref() } else { None }
+        if self.is_live_on_machine() { self.lost_contact.as_ref() } else { None }
     }
 
     /// The move that it has a job for.
@@ -390,9 +393,14 @@ impl Thread {
 
     /// Whether a starting host has anything to do for this thread.
     pub fn is_live(&self) -> bool {
+        self.is_live_on_machine() || !self.jobs.is_empty()
+    }
+
+    /// The same, without what the host does on its own machine, such as following a pull request.
+    pub fn is_live_on_machine(&self) -> bool {
         self.process.is_some()
             || self.has_work_waiting()
-            || !self.jobs.is_empty()
+            || self.jobs.iter().any(|job| !job.kind.needs_only_host())
             || self.awaits_agent_for_wake_ups()
     }
 }

@@ -2,11 +2,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AlertKind, Arrival, Background, BriefingPoint, Context, Continuation, Conversation, CopiedResponse,
-    DiffStat, Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, Item, JobKind, LostContact,
-    Message, Mode, Note, OpenItem, Parent, Pause, Placement, Report, Request, ResponseState, Rewind,
-    RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure, TextState, Time,
-    Todo, ToolState, Usage, WakeUp, WakeUpLaunch, Worktree,
+    AlertKind, Arrival, Background, BranchEvent, BriefingPoint, Context, Continuation, Conversation,
+    CopiedResponse, DiffStat, Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, Item, JobKind,
+    LostContact, Message, Mode, Note, OpenItem, Parent, Pause, Placement, Report, Request, ResponseState,
+    Rewind, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure, TextState,
+    Time, Todo, ToolState, Usage, WakeUp, WakeUpLaunch, Worktree,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,7 @@ pub enum Event {
     /// The thread's directory is now this one.
     Moved(String),
     WorktreeChosen(Worktree),
+    Branch(Box<BranchEvent>),
     /// The thread starts on this other machine.
     Placed(Placement),
     ContactLost(LostContact),

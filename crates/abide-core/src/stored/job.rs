@@ -1,7 +1,7 @@
 //! Work outside the journal that abide has committed to do, and finishes after any crash.
 use serde::{Deserialize, Serialize};
 
-use super::{Alert, Fork, LeftPlace, MachineId, Move, Rewind, SnapshotPoint};
+use super::{Alert, BranchTask, Fork, LeftPlace, MachineId, Move, Rewind, SnapshotPoint};
 
 /// Each is safe to repeat, but for `Notify`, which is recorded as finished before its command is started.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,10 @@ pub enum JobKind {
     Leave(Box<LeftPlace>),
     /// Removes a pod and its volume, unless that holds work or some thread needs it.
     RemovePod(Box<MachineId>),
+    Branch(Box<BranchTask>),
+    /// Keeps asking the forge about the pull request, for as long as that is open. If the thread watches it, this
+    /// also pushes the agent's commits.
+    FollowPullRequest,
     /// Runs the user's `notify` command.
     Notify(Alert),
     /// Removes the thread and its children for good.
@@ -36,7 +40,20 @@ pub enum JobKind {
 impl JobKind {
     /// Whether it runs beside the thread's other jobs, and so neither waits for them nor holds them up.
     pub fn runs_beside_others(&self) -> bool {
-        matches!(self, JobKind::Notify(_) | JobKind::Move(_)) || self.machine_being_left().is_some()
+        self.needs_only_host() || self.may_never_end()
+    }
+
+    /// Whether it is done on the host's own machine, wherever the thread is.
+    pub fn needs_only_host(&self) -> bool {
+        match self {
+            JobKind::Branch(task) => !matches!(**task, BranchTask::Sync { .. }),
+            other => matches!(other, JobKind::Notify(_) | JobKind::FollowPullRequest),
+        }
+    }
+
+    /// Whether it waits for another machine or a forge, for any length of time. Nothing waits for such a job.
+    pub fn may_never_end(&self) -> bool {
+        matches!(self, JobKind::Move(_) | JobKind::FollowPullRequest) || self.machine_being_left().is_some()
     }
 
     /// The machine that it clears up on. That may have been abandoned, so such a job may wait for ever.

@@ -13,6 +13,17 @@ pub struct Message {
     /// Whether it may join a running turn.
     #[serde(default, skip_serializing_if = "is_default")]
     pub steer: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sender: Sender,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Sender {
+    #[default]
+    User,
+    /// It passes on what has happened to the thread's pull request.
+    Forge,
 }
 
 /// A file that the host has stored.

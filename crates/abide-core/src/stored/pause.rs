@@ -36,6 +36,10 @@ pub enum PauseReason {
     InternalError,
     Outage,
     UsageLimit,
+    /// The agent has answered its pull request's feedback too often with no word from the user.
+    TooManyRounds,
+    /// The agent's new commits were refused, or are not pushed unless the user agrees.
+    NotPushed,
 }
 
 impl PauseReason {

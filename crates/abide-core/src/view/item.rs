@@ -7,8 +7,8 @@ use super::{RosterView, Viewer};
 use crate::status::request_id;
 use crate::stored::{
     Action, Ask, Attachment, Body, ChildReport, DiffStat, Drawn, Excerpt, Id, Interruption, Item, Level,
-    Message, Offer, Question, RequestKind, Settled, Subagent, SubagentState, TextKind, TextState, Time, Todo,
-    ToolState,
+    Message, Offer, Question, RequestKind, Sender, Settled, Subagent, SubagentState, TextKind, TextState,
+    Time, Todo, ToolState,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -93,6 +93,8 @@ pub struct MessageView {
     pub clipped: bool,
     pub attachments: Vec<Attachment>,
     pub steer: bool,
+    #[serde(default)]
+    pub sender: Sender,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -158,7 +160,7 @@ impl Viewer<'_> {
         ItemView { id: item.id, at: item.at, subagent, drawn: item.body.drawn(), content }
     }
 
-    fn excerpt(&self, excerpt: &Excerpt, whole: bool) -> String {
+    pub(super) fn excerpt(&self, excerpt: &Excerpt, whole: bool) -> String {
         if whole { excerpt.load(self.past) } else { excerpt.start.clone() }
     }
 
@@ -169,6 +171,7 @@ impl Viewer<'_> {
             clipped: !whole && message.text.whole.is_some(),
             attachments: message.attachments.clone(),
             steer: message.steer,
+            sender: message.sender,
         }
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use pulldown_cmark::{Event, Parser, TagEnd};
 
 use super::{Content, Export, ItemView, Page, RequestView, RosterView, ToolView};
-use crate::stored::{Action, Todo, TodoState};
+use crate::stored::{Action, Sender, Todo, TodoState};
 
 const MARKUP_CHARS: &str = "\\`*_[]<>#|~&";
 
@@ -39,6 +39,7 @@ impl Page {
         for response in &self.responses {
             let mark = if response.rewound { " (rewound)" } else { "" };
             if let Some(prompt) = &response.prompt {
+                let asker = if response.sender == Sender::Forge { "The forge" } else { asker };
                 add_paragraph(&mut document, &format!("## {asker}{mark}\n\n{}", quoted(&prose(prompt))));
             }
             for file in &response.attachments {

@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use super::{Content, ItemView, UsageView, Viewer};
 use crate::state::Response;
-use crate::stored::{Attachment, Id, ResponseState, Time, duration_label};
+use crate::stored::{Attachment, Id, ResponseState, Sender, Time, duration_label};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ResponseView {
@@ -20,6 +20,9 @@ pub struct ResponseView {
     pub message: Option<Id>,
     /// Null where no user's message opened it.
     pub prompt: Option<String>,
+    /// Whose that message is.
+    #[serde(default)]
+    pub sender: Sender,
     pub attachments: Vec<Attachment>,
     pub state: ResponseState,
     pub began_at: Time,
@@ -60,6 +63,7 @@ impl Viewer<'_> {
             rewound: self.rewound.contains(response.id),
             message: prompt.map(|prompt| prompt.id),
             prompt: prompt.map(|prompt| prompt.text.load(self.past)),
+            sender: prompt.map(|prompt| prompt.sender).unwrap_or_default(),
             attachments: prompt.map(|prompt| prompt.attachments.clone()).unwrap_or_default(),
             state: response.state,
             began_at: response.began_at,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{MessageView, RequestView, RosterView, UsageView, Viewer};
+use super::{MessageView, PullRequestView, RequestView, RosterView, UsageView, Viewer};
 use crate::state::Thread;
 use crate::status::{Settlement, ThreadState};
 use crate::stored::{
@@ -35,6 +35,11 @@ pub struct ThreadView {
     pub project: String,
     /// Set if it has a worktree of its own, which `dir` is then in.
     pub branch: Option<String>,
+    /// Whether that branch has been merged, with no response since.
+    #[serde(default)]
+    pub merged: bool,
+    #[serde(default)]
+    pub pull_request: Option<PullRequestView>,
     /// The thread whose delegated subagent it is.
     pub parent: Option<String>,
     /// The thread that it was forked from, which may have been deleted since.
@@ -182,6 +187,8 @@ impl Viewer<'_> {
             dir: thread.dir.clone(),
             project: thread.project_name(),
             branch: thread.worktree.as_ref().map(|worktree| worktree.branch.clone()),
+            merged: thread.is_merged(),
+            pull_request: self.pull_request(thread),
             parent: thread.parent.as_ref().map(|parent| parent.id.clone()),
             forked_from: origin.map(|origin| origin.thread.clone()),
             forked_at: origin.map(|origin| origin.responses),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use crate::past::Past;
 use crate::state::{Inbox, Response, Thread};
-use crate::stored::{Author, Body, CONTEXT_CLEARED, Id, Item, TextKind};
+use crate::stored::{Author, Body, CONTEXT_CLEARED, Id, Item, Sender, TextKind};
 use crate::text::clip;
 
 const RECAP_BYTES: usize = 60_000;
@@ -78,7 +78,8 @@ fn retell_response(remembered: &Remembered, inbox: &Inbox, past: &dyn Past) -> S
         && !inbox.is_unsent(prompt.id)
         && cleared_at.is_none()
     {
-        let line = format!("User: {}", prompt.text.load(past));
+        let sender = if prompt.sender == Sender::Forge { "Forge" } else { "User" };
+        let line = format!("{sender}: {}", prompt.text.load(past));
         lines.push(clip(&line, ENTRY_CHARS));
     }
     let mut items = past.items(response.id, Id::END, ITEMS_PER_RESPONSE);

@@ -33,6 +33,7 @@ fn with_worktree(mut case: Case) -> Case {
         root: String::new(),
         branch: String::new(),
         base: String::new(),
+        is_branch_renamed: false,
         base_branch: None,
         snapshot: None,
     };

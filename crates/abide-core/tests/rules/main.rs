@@ -14,6 +14,7 @@ mod messages;
 mod moves;
 mod pods;
 mod process;
+mod pull_requests;
 mod requests;
 mod rewind_conflicts;
 mod rewinding;

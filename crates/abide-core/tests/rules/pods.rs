@@ -19,6 +19,7 @@ fn move_to(name: &str, abandons: bool) -> UserCall {
         root: "/checkout".into(),
         branch: "abide/thread".into(),
         base: "commit".into(),
+        is_branch_renamed: false,
         base_branch: None,
         snapshot: None,
     };

@@ -27,6 +27,7 @@ fn checkout() -> Worktree {
         root: "/checkout".into(),
         branch: "abide/thread".into(),
         base: "commit".into(),
+        is_branch_renamed: false,
         base_branch: None,
         snapshot: None,
     }

@@ -1,4 +1,4 @@
-//! What a user has to agree to before a thread goes to another machine.
+//! What a user has to agree to before a thread or its work goes elsewhere.
 
 use abide_core::UserCall;
 use abide_core::model::{Place, name_some};
@@ -17,6 +17,11 @@ pub struct Agreement {
 }
 
 impl Agreement {
+    /// One that is not remembered.
+    pub fn to(concerns: Vec<String>) -> Self {
+        Self { concerns, digests: Vec::new() }
+    }
+
     pub async fn for_sending_to(host: &Host, config: &Config, place: &Place) -> Result<Self> {
         let copies = unagreed_copies(host, config, place).await?;
         if copies.files.is_empty() {

@@ -360,6 +360,7 @@ pub async fn commit(
         // If this fails, the commit comes home with the next response.
         let _ = bring_commit_home(&host, number, &thread, repository).await;
     }
+    host.forges.note_commit(number);
     Ok(Json(Committed { commit: committed.commit, changed_by_hooks: committed.changed_by_hooks }))
 }
 

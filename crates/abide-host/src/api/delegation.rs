@@ -8,7 +8,7 @@ use abide_core::Thread;
 use abide_core::model::{Choices, DelegationTask, SpawnRequest};
 use abide_core::problem::{Code, Result};
 use abide_journal::ThreadNumber;
-use abide_machine::ChooseWorktree;
+use abide_machine::{ChooseWorktree, StartingPoint};
 use axum::extract::State;
 use axum::{Extension, Json};
 use serde_json::json;
@@ -142,6 +142,7 @@ async fn spawn_request(
             project: parent.project().into(),
             env: environment.variables.clone(),
             snapshot: None,
+            starting_point: StartingPoint::default(),
         };
         let place = choose_worktree_beside(&machine, parent, request).await?;
         worktree = Some((place.dir, place.worktree));

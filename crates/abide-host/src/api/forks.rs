@@ -8,7 +8,7 @@ use abide_core::model::{Choices, Draft, Settings, Worktree};
 use abide_core::problem::{Code, Result};
 use abide_core::{ForkPlan, NewThread, Thread};
 use abide_journal::ThreadNumber;
-use abide_machine::{ChooseWorktree, SnapshotOf, TakeSnapshot, can_restore_from};
+use abide_machine::{ChooseWorktree, SnapshotOf, StartingPoint, TakeSnapshot, can_restore_from};
 use axum::Json;
 use axum::extract::{Path, State};
 
@@ -152,6 +152,7 @@ async fn choose_place(
         project: origin.project().into(),
         env: environment.variables,
         snapshot: snapshot.map(|id| SnapshotOf { thread: origin.id.clone(), id }),
+        starting_point: StartingPoint::default(),
     };
     let place = choose_worktree_beside(&machine, origin, request).await?;
     Ok(Place { dir: place.dir, worktree: Some(place.worktree), note })

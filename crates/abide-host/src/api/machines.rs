@@ -7,7 +7,7 @@ use abide_core::model::{EnvironmentRecord, MachineId, Move, Place, Worktree, nam
 use abide_core::problem::{Code, Problem, Result};
 use abide_core::{Thread, UserCall};
 use abide_journal::ThreadNumber;
-use abide_machine::Machine;
+use abide_machine::{Machine, StartingPoint};
 use axum::Json;
 use axum::extract::{Path, State};
 use futures_util::future::join_all;
@@ -38,7 +38,9 @@ async fn describe(host: &Host, config: &Config, machine: ConfiguredMachine) -> R
     let ConfiguredMachine { name, kind } = machine;
     let machine = name.clone();
     let threads = host.store.change(move |engine, _| {
-        let there = engine.live_threads().filter(|(_, thread)| thread.machine() == machine);
+        let there = engine
+            .live_threads()
+            .filter(|(_, thread)| thread.machine() == machine && thread.is_live_on_machine());
         Ok(there.map(|(_, thread)| thread.id.clone()).collect())
     });
     let mut info = MachineInfo {
@@ -186,16 +188,14 @@ async fn check_source(host: &Host, thread: &Thread, new: &NewMove) -> Result<()>
 
 /// The thread keeps its branch. It gets a new directory each time, since one that it has left may still hold work.
 async fn choose_place(host: &Host, target: &str, thread: &Thread, project: &str) -> Result<Place> {
-    let mut place = choose_checkout(host, target, &thread.id, project).await?;
+    let mut place = choose_checkout(host, target, &thread.id, project, StartingPoint::default()).await?;
     if let Some(new) = &mut place.worktree {
         // A count would come round again after a backup is restored.
         let root = format!("{}-{:.6}", new.root, uuid::Uuid::new_v4().simple().to_string());
         place.dir = place.dir.replacen(&new.root, &root, 1);
         new.root = root;
-        if let Some(Worktree { branch, base, base_branch, .. }) = thread.worktree.clone() {
-            new.branch = branch;
-            new.base = base;
-            new.base_branch = base_branch;
+        if let Some(old) = thread.worktree.clone() {
+            *new = Worktree { project: new.project.clone(), root: new.root.clone(), snapshot: None, ..old };
         }
     }
     Ok(place)

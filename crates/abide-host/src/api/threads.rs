@@ -9,7 +9,7 @@ use abide_core::problem::{Code, Result};
 use abide_core::{Input, Thread, UserCall};
 use abide_engine::Engine;
 use abide_journal::{Erasing, ThreadNumber};
-use abide_machine::{ChooseWorktree, FindRealDir, RepairWorktree};
+use abide_machine::{ChooseWorktree, FindRealDir, RepairWorktree, StartingPoint};
 use axum::Json;
 use axum::extract::{Path, State};
 
@@ -49,7 +49,8 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
 
     let id = uuid::Uuid::new_v4().to_string();
     let config = host.config.load().await?;
-    let mut place = starting_place(&host, &config, &id, &new, env.as_ref()).await?;
+    let starting_point = StartingPoint { base: new.base.clone(), branch: new.branch.clone() };
+    let mut place = starting_place(&host, &config, &id, &new, &starting_point, env.as_ref()).await?;
     // A pod may take long to start, and the thread shows why. So until then, this machine stands in for it.
     let is_in_pod = place.machine_id().pod.is_some();
     let (machine, shell_dir) = if is_in_pod {
@@ -78,12 +79,17 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     let attachments = host.attachments.clone();
     let thread = id.clone();
     let attachments = blocking(move || attachments.attach_all(&thread, &new.attachments)).await?;
-    if new.worktree && place.worktree.is_none() {
-        let env = environment.variables.clone();
-        let dir = place.dir;
-        let chosen = machine
-            .ask(ChooseWorktree { thread: id.clone(), dir: dir.clone(), project: dir, env, snapshot: None })
-            .await?;
+    let wants_worktree = new.worktree || starting_point != StartingPoint::default();
+    if wants_worktree && place.worktree.is_none() {
+        let request = ChooseWorktree {
+            thread: id.clone(),
+            dir: place.dir.clone(),
+            project: place.dir,
+            env: environment.variables.clone(),
+            snapshot: None,
+            starting_point,
+        };
+        let chosen = machine.ask(request).await?;
         place.dir = chosen.dir;
         place.worktree = Some(chosen.worktree);
     }
@@ -118,6 +124,7 @@ async fn starting_place(
     config: &Config,
     id: &str,
     new: &NewThread,
+    starting_point: &StartingPoint,
     callers: Option<&CallerEnv>,
 ) -> Result<Place> {
     let local = &host.machines.local;
@@ -128,7 +135,7 @@ async fn starting_place(
             return Ok(Place { placement: None, dir, worktree: None });
         }
         require_same_kubeconfig(host, config, machine, callers).await?;
-        return choose_checkout(host, machine, id, &dir).await;
+        return choose_checkout(host, machine, id, &dir, starting_point.clone()).await;
     };
     if let Some(other) = new.machine.as_ref().filter(|other| *other != name) {
         return Err(Code::Invalid
@@ -177,13 +184,18 @@ pub async fn configure(
 ) -> Reply {
     let (number, thread) = host.store.find(path.id).await?;
     let key = key.with_content(("configure", &thread.id, &body));
-    let Configure { model, effort, mode, title, name, dir, archived } = body;
+    let Configure { model, effort, mode, title, name, dir, archived, discard } = body;
+    if discard && archived != Some(true) {
+        return Err(Code::Invalid
+            .problem("only archiving can discard a worktree", "set `archived` too")
+            .into());
+    }
     let mut calls = Vec::new();
     calls.extend(title.map(UserCall::Rename));
     if let Some(name) = name {
         calls.push(UserCall::Name(if name.is_empty() { None } else { Some(name) }));
     }
-    calls.extend(archived.map(UserCall::Archive));
+    calls.extend(if discard { Some(UserCall::Discard) } else { archived.map(UserCall::Archive) });
     if let Some(dir) = dir {
         calls.push(relocation(&host, &thread, dir).await?);
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use abide_core::model::{JobOutcome, LeftPlace, MachineId};
 use abide_core::problem::{Code, Result};
 use abide_machine::{
-    DismissKeeper, GitSettings, LeaveWorktree, ListKeepers, Machine, Removal, RemoveThreadFiles,
+    DismissKeeper, Expendable, GitSettings, LeaveWorktree, ListKeepers, Machine, Removal, RemoveThreadFiles,
     RemoveWorktree, WorktreePlace,
 };
 
@@ -116,7 +116,8 @@ async fn leave_worktree(
     let thread = host.store.thread(job.number).await?;
     let config = host.config.last_good().await?;
     let preparation = preparing(host, &config, &left.place, &thread.id).await?.there;
-    Ok(match machine.ask(RemoveWorktree { place, preparation, git }).await? {
+    let request = RemoveWorktree { place, preparation, expendable: Expendable::Nothing, git };
+    Ok(match machine.ask(request).await? {
         Removal::Removed | Removal::RemovedButFor(_) => JobOutcome::Done,
         Removal::Kept(work) => JobOutcome::Failed(format!("it has {work}")),
     })

@@ -3,11 +3,12 @@
 use abide_core::Thread;
 use abide_core::model::JobOutcome;
 use abide_core::problem::Result;
-use abide_machine::{TakeSnapshot, TakenSnapshot};
+use abide_machine::{FindBranchName, ReadBranch, TakeSnapshot, TakenSnapshot};
 
 use super::JobRun;
+use crate::branches::ThreadBranch;
 use crate::checkouts::bring_home;
-use crate::repositories::{inspect_folder, repository_of};
+use crate::repositories::{inspect_folder, recorded_git_settings, repository_of, worktree_of};
 
 /// If git cannot take it, the work goes on without, and whoever asks for the diff is told why there is none.
 pub async fn take(job: &JobRun<'_>) -> Result<()> {
@@ -16,10 +17,14 @@ pub async fn take(job: &JobRun<'_>) -> Result<()> {
     let repository = repository_of(&host.environments, job.number, &thread).await?;
     let machine = host.machines.of(&thread).await?;
     let outcome = match machine.ask(TakeSnapshot(repository)).await {
-        Ok(TakenSnapshot { top, tree }) => match bring_snapshot_home(job, &thread, &tree).await? {
-            None => JobOutcome::SnapshotTaken { top, tree },
-            Some(failure) => JobOutcome::Failed(failure),
-        },
+        Ok(TakenSnapshot { top, tree, branch }) => {
+            // A rename that cannot be followed is spoken of once the user asks for something to be done with the branch.
+            let thread = follow_rename(job, &thread, branch).await.ok().flatten().unwrap_or(thread.clone());
+            match bring_snapshot_home(job, &thread, &tree).await? {
+                None => JobOutcome::SnapshotTaken { top, tree },
+                Some(failure) => JobOutcome::Failed(failure),
+            }
+        }
         Err(problem) => {
             let folder = inspect_folder(&machine, &thread).await?;
             // Outside git no snapshot is expected, so nothing has failed.
@@ -30,7 +35,33 @@ pub async fn take(job: &JobRun<'_>) -> Result<()> {
             }
         }
     };
-    job.finish(outcome).await
+    job.finish(outcome).await?;
+
+    // Nobody waits for this. If it fails or is cut off, it is done after the next response.
+    if thread.worktree.is_some()
+        && !thread.has_work_in_hand()
+        && let Ok(branch) = ThreadBranch::of(host, job.number).await
+    {
+        let _ = branch.notice_push_by_others().await;
+    }
+    Ok(())
+}
+
+/// `checked_out` is the full name of the branch that a snapshot has found. Returns the thread if it may have changed.
+async fn follow_rename(
+    job: &JobRun<'_>,
+    thread: &Thread,
+    checked_out: Option<String>,
+) -> Result<Option<Thread>> {
+    let Some(place) = worktree_of(thread) else { return Ok(None) };
+    if checked_out.is_none_or(|name| name == format!("refs/heads/{}", place.worktree.branch)) {
+        return Ok(None);
+    }
+    let request = FindBranchName(ReadBranch { place, git: recorded_git_settings(thread) });
+    let name = job.host.machines.of(thread).await?.ask(request).await?;
+    let mut branch = ThreadBranch::of(job.host, job.number).await?;
+    branch.follow_rename(&name).await?;
+    Ok(Some(branch.thread))
 }
 
 /// For a job that has changed the files of a thread, which may be on another machine.
@@ -49,7 +80,11 @@ pub async fn bring_files_home(job: &JobRun<'_>) -> Result<()> {
 }
 
 /// Returns why it is not home, if it is not.
-async fn bring_snapshot_home(job: &JobRun<'_>, thread: &Thread, snapshot: &str) -> Result<Option<String>> {
+pub async fn bring_snapshot_home(
+    job: &JobRun<'_>,
+    thread: &Thread,
+    snapshot: &str,
+) -> Result<Option<String>> {
     if thread.is_local() {
         return Ok(None);
     }

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use abide_core::Thread;
-use abide_core::model::{JobOutcome, Place, name_some};
+use abide_core::model::{BranchNews, JobOutcome, Place, Worktree, name_some};
 use abide_core::problem::Result;
+use abide_core::{Input, Thread};
 use abide_machine::{
-    FindCopies, FindWorkAtHome, FolderKind, ForgetWork, GitDir, GitSettings, Machine, MakeWorktree,
-    Preparation, Removal, RemoveWorktree, SetBranch, Work,
+    Expendable, FindCopies, FindWorkAtHome, FolderKind, ForgetWork, GitDir, GitSettings, Machine,
+    MakeWorktree, Preparation, Removal, RemoveWorktree, SetBranch, TakeSnapshot, Work,
 };
 
 use super::JobRun;
-use super::snapshot::bring_files_home;
+use super::following::look_for_the_last_time;
+use super::snapshot::{bring_files_home, bring_snapshot_home};
 use crate::cannot_start;
 use crate::carrying::Route;
 use crate::checkouts::{Preparing, git_at_home, preparing, send_repository};
 use crate::config::Config;
-use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
+use crate::repositories::{inspect_folder, recorded_git_settings, repository_of, worktree_of};
 
 pub async fn make(job: &JobRun<'_>) -> Result<()> {
     let outcome = match check_out_and_set_up(job).await {
@@ -47,6 +48,9 @@ async fn check_out_and_set_up(job: &JobRun<'_>) -> Result<Vec<String>> {
         if !inspect_folder(&machine, &thread).await?.has_dir {
             refill_volume(job, &machine, &thread, work).await?;
         }
+    }
+    if let Some(snapshot) = &thread.branch.discarded_files {
+        place.worktree.snapshot = Some(snapshot.clone());
     }
     let preparation = send_copies(job, &machine, &config, &thread.place(), &thread.id).await?;
     let env = environment.for_agent(&agent, &thread.dir);
@@ -130,6 +134,9 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     if !may_remove {
         return Ok(());
     }
+    if let Some(open) = host.store.thread(number).await?.open_pull_request() {
+        look_for_the_last_time(job, open.number).await;
+    }
     let thread = host.store.thread(number).await?;
     let Some(place) = worktree_of(&thread) else { return job.finish(JobOutcome::Done).await };
     let Some(machine) = host.machines.reach_if_used(&thread.machine_id()).await? else {
@@ -143,10 +150,18 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let config = host.config.last_good().await?;
     let preparation = preparing(host, &config, &thread.place(), &thread.id).await?.there;
     // The branch may have been merged at home. If that cannot be found out, the checkout is only kept.
-    let _ = send_repository(host, &machine, &thread.place(), &[]).await;
+    let merged = thread.branch.merged.as_ref().map(|merged| merged.commit.clone());
+    let _ = send_repository(host, &machine, &thread.place(), &Vec::from_iter(merged.as_deref())).await;
 
-    let branch = place.worktree.branch.clone();
-    let request = RemoveWorktree { place, preparation, git: recorded_git_settings(&thread) };
+    let mut expendable = merged.clone().map_or(Expendable::Nothing, Expendable::UpTo);
+    if thread.branch.discards {
+        if let Some(why) = keep_last_files(job, &machine, &thread).await? {
+            return job.finish(JobOutcome::Failed(why)).await;
+        }
+        expendable = Expendable::Everything;
+    }
+    let Worktree { branch, is_branch_renamed, .. } = place.worktree.clone();
+    let request = RemoveWorktree { place, preparation, expendable, git: recorded_git_settings(&thread) };
     let outcome = match machine.ask(request).await {
         Ok(Removal::Removed) => JobOutcome::Done,
         Ok(Removal::RemovedButFor(dir)) => {
@@ -163,8 +178,38 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     if let Some(project) = thread.project_at_home()
         && has_been_elsewhere
         && outcome == JobOutcome::Done
+        && !is_branch_renamed
     {
-        host.machines.local.ask(ForgetWork { repository: git_at_home(project), branch }).await?;
+        let local = &host.machines.local;
+        let last_home = local.ask(FindWorkAtHome(thread.id.clone())).await?.map(|work| work.branch_tip);
+        let expendable = if thread.branch.discards { last_home } else { merged };
+        local.ask(ForgetWork { repository: git_at_home(project), branch, expendable }).await?;
     }
     job.finish(outcome).await
+}
+
+/// Takes the snapshot that a discarded worktree is made again from. Returns why there is none, if it has files.
+async fn keep_last_files(
+    job: &JobRun<'_>,
+    machine: &Arc<dyn Machine>,
+    thread: &Thread,
+) -> Result<Option<String>> {
+    let JobRun { host, number, .. } = *job;
+    // It was never made, or an earlier try has removed it.
+    if !inspect_folder(machine, thread).await?.has_dir {
+        return Ok(None);
+    }
+    let snapshot =
+        match machine.ask(TakeSnapshot(repository_of(&host.environments, number, thread).await?)).await {
+            Ok(taken) => taken.tree,
+            Err(problem) => return Ok(Some(format!("no last snapshot could be taken: {problem}"))),
+        };
+    if let Some(failure) = bring_snapshot_home(job, thread, &snapshot).await? {
+        return Ok(Some(failure));
+    }
+    let recorded = host.store.change(move |engine, now| {
+        engine.input(now, number, Input::Branch(BranchNews::DiscardedFilesKept(snapshot)))?;
+        engine.flush()
+    });
+    recorded.await.map(|()| None)
 }

@@ -95,11 +95,13 @@ impl FindWorkAtHome {
 pub struct ForgetWork {
     pub repository: GitDir,
     pub branch: String,
+    /// The branch goes too if this commit has all of it.
+    pub expendable: Option<String>,
 }
 
 impl ForgetWork {
     pub(crate) fn serve(self, serving: &Serving) -> Result<()> {
-        forget_work(&self.repository.passive_git(serving), &self.branch);
+        forget_work(&self.repository.passive_git(serving), &self.branch, self.expendable.as_deref());
         Ok(())
     }
 }

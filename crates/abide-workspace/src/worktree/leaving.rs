@@ -25,9 +25,9 @@ impl WorktreePlace {
     /// would be in the way of the thread's return.
     pub fn delete_branch(&self, git: &Git) {
         let inside = git.in_dir(&self.worktree.root);
-        if inside.line(&["merge-base", "--is-ancestor", &self.branch_reference(), "HEAD"]).is_ok() {
+        if inside.is_ancestor(&self.branch_reference(), "HEAD") {
             let _ = git.line(&["branch", "--delete", "--force", &self.worktree.branch]);
-            forget_work(git, &self.worktree.branch);
+            forget_work(git, &self.worktree.branch, None);
         }
     }
 

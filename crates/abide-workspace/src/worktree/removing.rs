@@ -21,16 +21,27 @@ pub enum Removal {
     Kept(String),
 }
 
+/// What may go with a worktree, besides that which git has elsewhere.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub enum Expendable {
+    #[default]
+    Nothing,
+    /// The commits up to this one, which have been merged, perhaps as a squash.
+    UpTo(String),
+    Everything,
+}
+
 impl WorktreePlace {
     /// `git` is a passive one, in the project. `moved_aside` is called between the move and the deleting.
     pub fn remove(
         &self,
         git: &Git,
         preparation: &Preparation,
+        expendable: &Expendable,
         moved_aside: impl FnOnce(),
     ) -> Result<Removal> {
         let log = CommandLog::seize(self.log_file())?;
-        let removal = self.remove_locked(git, preparation, &log, moved_aside);
+        let removal = self.remove_locked(git, preparation, expendable, &log, moved_aside);
         log.remove()?;
         removal
     }
@@ -39,6 +50,7 @@ impl WorktreePlace {
         &self,
         git: &Git,
         preparation: &Preparation,
+        expendable: &Expendable,
         log: &CommandLog,
         moved_aside: impl FnOnce(),
     ) -> Result<Removal> {
@@ -48,9 +60,13 @@ impl WorktreePlace {
                 // The files that a cut-off checkout lacks are not deletions of the user's.
                 let _ = log.finish_checkout(self.root(), &inside)?;
             }
-            if let Some(work) = self.unsaved_work(&inside, git, preparation)? {
+            if let Some(work) = self.unsaved_work(&inside, git, preparation, expendable)? {
                 let _ = fs::remove_file(self.removal_file());
                 return Ok(Removal::Kept(work.into()));
+            }
+            if matches!(expendable, Expendable::Everything) {
+                // The worktree is made again from its last snapshot, which has not been laid out yet.
+                let _ = fs::remove_file(self.laid_out_file());
             }
             self.move_aside(git, &inside)?;
             moved_aside();
@@ -94,7 +110,8 @@ impl WorktreePlace {
             let _ = git.line(&["worktree", "remove", &self.trash()]);
         }
         // A branch that has moved since, or that is checked out elsewhere, is the user's.
-        if git.commit_named(&self.branch_reference())?.as_deref() == Some(branch_commit) {
+        let is_unmoved = git.commit_named(&self.branch_reference())?.as_deref() == Some(branch_commit);
+        if is_unmoved && !self.worktree.is_branch_renamed {
             let _ = git.line(&["branch", "-D", &self.worktree.branch]);
         }
         fs::remove_file(self.removal_file())?;

@@ -9,7 +9,9 @@ use abide_core::problem::Result;
 use walkdir::{DirEntry, WalkDir};
 
 use super::copying::target_for_copy;
+use super::removing::Expendable;
 use super::{Preparation, WorktreePlace};
+use crate::commits::require_commit_ids;
 use crate::git::{Git, fields, path_list, path_of};
 use crate::store::id_of;
 
@@ -22,10 +24,14 @@ impl WorktreePlace {
         inside: &Git,
         project: &Git,
         preparation: &Preparation,
+        expendable: &Expendable,
     ) -> Result<Option<&'static str>> {
         let git_dir = inside.line(&["rev-parse", "--absolute-git-dir"])?;
         if Path::new(&git_dir).join("locked").exists() {
             return Ok(Some("a lock, which `git worktree unlock` takes off"));
+        }
+        if matches!(expendable, Expendable::Everything) {
+            return Ok(None);
         }
         let mut ignored = Vec::new();
         let project = project.in_dir(&project.line(&["rev-parse", "--show-toplevel"])?);
@@ -36,8 +42,18 @@ impl WorktreePlace {
         let reference = self.branch_reference();
         let own = if inside.has_commit(&reference)? { &reference } else { "HEAD" };
         let exclude = format!("--exclude={}", self.worktree.branch);
-        let unmerged =
-            ["rev-list", "-1", "HEAD", own, "--not", &exclude, "--branches", "--remotes", "--tags", "--"];
+        let mut unmerged = vec!["rev-list", "-1", "HEAD", own, "--not"];
+        if !self.worktree.is_branch_renamed {
+            unmerged.push(&exclude);
+        }
+        unmerged.extend(["--branches", "--remotes", "--tags"]);
+        if let Expendable::UpTo(commit) = expendable
+            && require_commit_ids(&[commit]).is_ok()
+            && inside.has_commit(commit)?
+        {
+            unmerged.push(commit);
+        }
+        unmerged.push("--");
         if !inside.line(&unmerged)?.is_empty() {
             return Ok(Some("commits that are merged nowhere"));
         }

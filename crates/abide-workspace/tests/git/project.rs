@@ -13,8 +13,8 @@ use abide_core::problem::Problem;
 use abide_core::view::FileChange;
 use abide_workspace::process::Cancellation;
 use abide_workspace::{
-    CommitRequest, Committed, DiffStart, Git, Making, Preparation, Removal, Repository, RestorePlan,
-    Snapshots, Stretch, Variables, WorktreePlace, choose_worktree,
+    CommitRequest, Committed, DiffStart, Expendable, Git, Making, Preparation, Removal, Repository,
+    RestorePlan, Snapshots, Stretch, Variables, WorktreePlace, choose_worktree,
 };
 use tempfile::TempDir;
 use walkdir::WalkDir;
@@ -176,7 +176,7 @@ impl Project {
 
     #[track_caller]
     pub fn remove(&self, place: &WorktreePlace) -> Removal {
-        place.remove(&self.passive_git(), &Preparation::default(), || {}).unwrap()
+        place.remove(&self.passive_git(), &Preparation::default(), &Expendable::Nothing, || {}).unwrap()
     }
 
     /// All but what is git's own.

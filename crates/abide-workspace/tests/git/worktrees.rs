@@ -1,6 +1,6 @@
 //! Making worktrees ready, and removing them only when nothing is lost.
 
-use abide_workspace::{Preparation, Removal};
+use abide_workspace::{Expendable, Preparation, Removal};
 
 use crate::awkward::WITH_SUBMODULES;
 use crate::project::Project;
@@ -27,7 +27,10 @@ fn copy_takes_patterns_and_keeps_links() {
             .sh("git ls-files --others | xargs; readlink .env; test -L .env.shared; cat .env.shared"),
         ".env .env.local .env.shared .env.test apps/one/a.key apps/two/deep/b.key\n.env.local\noutside"
     );
-    assert_eq!(place.remove(&project.passive_git(), &preparation, || {}).unwrap(), Removal::Removed);
+    assert_eq!(
+        place.remove(&project.passive_git(), &preparation, &Expendable::Nothing, || {}).unwrap(),
+        Removal::Removed
+    );
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Calls that the host may want the user's agreement for, since they send secrets or a conversation elsewhere.
 
-use abide_api::Accepted;
 use abide_api::client::ApiCall;
 use abide_core::Code;
+use serde::de::DeserializeOwned;
 
 use super::calling_agent::forbid_to_agents;
 use crate::client::Client;
@@ -11,11 +11,11 @@ use crate::terminal::text::clean;
 use crate::terminal::{confirm, is_interactive};
 
 /// `call_with` makes the call, given what the user has agreed to. On a pipe, only `has_agreed` is an agreement.
-pub async fn call_with_agreement(
+pub async fn call_with_agreement<Reply: DeserializeOwned>(
     client: &Client,
     has_agreed: bool,
     call_with: impl Fn(Option<String>) -> ApiCall,
-) -> Result<Accepted> {
+) -> Result<Reply> {
     let mut confirmed = None;
     loop {
         let question = match client.call(&call_with(confirmed.clone())).await {

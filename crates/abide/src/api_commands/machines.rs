@@ -1,7 +1,7 @@
 //! `move` and `machines`.
 
 use abide_api::client::{ApiCall, thread_path};
-use abide_api::{MachineInfo, NewMove};
+use abide_api::{Accepted, MachineInfo, NewMove};
 use abide_core::model::LOCAL;
 use abide_core::view::{ThreadState, ThreadView};
 use futures_util::future::join_all;
@@ -41,7 +41,7 @@ async fn move_one(client: &Client, thread: &str, args: &Move) -> Result<()> {
             clean(&args.to)
         );
     }
-    let accepted = call_with_agreement(client, args.yes, call_with).await?;
+    let accepted: Accepted = call_with_agreement(client, args.yes, call_with).await?;
     let moved = client.thread(&accepted.id).await?;
     eprintln!("{}", clean(&format!("{} is on {}, in {}.", short_id(&moved.id), moved.machine, moved.dir)));
     print_notes(&accepted.notes);

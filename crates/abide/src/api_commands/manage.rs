@@ -1,4 +1,4 @@
-//! `stop`, `continue`, `rename`, `archive` and `delete`, each of which asks the host for one change.
+//! `stop`, `continue`, `rename` and `delete`, each of which asks the host for one change.
 
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, Configure, Continue, Stop};
@@ -41,10 +41,6 @@ pub async fn continue_thread(
 
 pub async fn rename(client: &Client, thread: &str, title: String) -> Result {
     configure(client, thread, Configure { title: Some(title), ..Configure::default() }).await
-}
-
-pub async fn set_archived(client: &Client, thread: &str, archived: bool) -> Result {
-    configure(client, thread, Configure { archived: Some(archived), ..Configure::default() }).await
 }
 
 pub async fn delete(client: &Client, thread: &str, is_confirmed: bool) -> Result {

@@ -40,6 +40,8 @@ pub(super) fn new_thread(client: &Client, start: &StartOptions, settings: &Setti
         name: start.name.clone(),
         machine: start.on.clone(),
         worktree: start.worktree,
+        base: start.base.clone(),
+        branch: start.branch.clone(),
         trust: start.trust,
         agent: start.agent.clone(),
         model: settings.model.clone(),

@@ -4,11 +4,12 @@ use clap::{CommandFactory, FromArgMatches};
 
 use super::Args;
 
-const GROUPS: [(&str, &[&str]); 8] = [
+const GROUPS: [(&str, &[&str]); 9] = [
     ("Talk to an agent", &["chat", "top", "run", "send", "answer", "queue", "stop", "continue", "wait"]),
     ("Find and read threads", &["list", "show", "search", "usage", "export"]),
     ("Work with a thread's files", &["diff", "commit", "rewind", "fork", "path", "exec"]),
-    ("Organize threads", &["set", "rename", "archive", "delete"]),
+    ("Get a branch merged", &["sync", "merge", "pr"]),
+    ("Organize threads", &["set", "rename", "archive", "clean", "delete"]),
     ("Work elsewhere", &["import", "open", "move", "machines", "pair", "devices"]),
     ("Run the host", &["host", "service", "backup", "restore"]),
     ("Find out what is wrong", &["doctor", "logs", "check", "drill"]),

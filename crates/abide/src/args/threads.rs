@@ -19,8 +19,11 @@ impl Command {
             | Command::Commit { thread, .. }
             | Command::Export { thread, .. }
             | Command::Delete { thread, .. }
-            | Command::Rename { thread, .. }
-            | Command::Archive { thread, .. } => vec![thread],
+            | Command::Rename { thread, .. } => vec![thread],
+            Command::Sync(args) => vec![&mut args.thread],
+            Command::Merge(args) => vec![&mut args.thread],
+            Command::Pr(args) => vec![&mut args.thread],
+            Command::Archive(args) => args.threads.iter_mut().collect(),
             Command::Show(args) => vec![&mut args.thread],
             Command::Answer(args) => vec![&mut args.thread],
             Command::Rewind(args) => vec![&mut args.thread],

@@ -45,6 +45,13 @@ pub fn dollars(amount: f64) -> String {
     if amount < 0.01 { "<$0.01".into() } else { format!("${amount:.2}") }
 }
 
+pub fn size(bytes: u64) -> String {
+    match bytes as f64 / 1e6 {
+        megabytes if megabytes < 1000.0 => format!("{megabytes:.1} MB"),
+        megabytes => format!("{:.1} GB", megabytes / 1000.0),
+    }
+}
+
 pub fn now() -> Time {
     Time(abide_sys::now_ms())
 }

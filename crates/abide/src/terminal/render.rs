@@ -6,7 +6,7 @@ mod work;
 use std::collections::BTreeMap;
 
 use abide_core::model::{
-    Level, RequestKind, ResponseState, SubagentState, TextState, Todo, TodoState, duration_label,
+    Level, RequestKind, ResponseState, Sender, SubagentState, TextState, Todo, TodoState, duration_label,
 };
 use abide_core::view::{
     Content, ItemView, Page, PauseView, RequestView, ResponseView, RosterView, ThreadView,
@@ -17,6 +17,7 @@ pub use self::outstanding::is_diff;
 pub use self::work::output_matters;
 use super::format::{dollars, home_relative, local_time, named_title, now, short_id};
 use super::markdown::Markdown;
+use super::pull_request;
 use super::style::{BOLD, CYAN, DIM, GREEN, Mark, PLAIN, RED, YELLOW, has_colour, paint, state_label};
 use super::text::{clean, columns, fit, wrap};
 use super::window::line_width;
@@ -127,12 +128,16 @@ impl Renderer {
         if thread.branch.is_some() {
             lines.push(paint(DIM, &format!("Worktree: {}", clean(&home_relative(&thread.dir)))));
         }
+        lines.extend(pull_request::header_lines(thread, self.width));
         lines
     }
 
     pub fn prompt(&self, response: &ResponseView) -> Vec<String> {
         let mut lines = vec![String::new()];
         if let Some(prompt) = &response.prompt {
+            if response.sender == Sender::Forge {
+                lines.push(self.dim_line("From the forge:"));
+            }
             let text = self.paragraph("", USER_MARK, BOLD, prompt);
             lines.extend(self.abridge(text, PROMPT_LINES, ""));
             for file in &response.attachments {

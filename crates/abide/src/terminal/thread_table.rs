@@ -7,6 +7,7 @@ use abide_core::model::LOCAL;
 use abide_core::view::{ThreadState, ThreadView};
 
 use super::format::{ago, home_relative, named_title, short_id};
+use super::pull_request::branch_label;
 use super::style::{DIM, paint, state_label};
 use super::text::{columns, fit, pad};
 
@@ -98,6 +99,9 @@ fn title_cell(thread: &ThreadView, depth: usize) -> String {
     }
     if thread.machine != LOCAL {
         cell += &format!("[{}] ", thread.machine);
+    }
+    if let Some(label) = branch_label(thread) {
+        cell += &format!("[{label}] ");
     }
     cell += &named_title(thread.name.as_deref(), &thread.title);
     if thread.state == ThreadState::Waiting

@@ -4,6 +4,7 @@
 mod agent_death;
 mod api;
 mod bad_input;
+mod branches;
 mod chat;
 mod claude;
 mod conformance;

@@ -178,6 +178,9 @@ impl World {
                 Some(outcome) => Progress::To(JobStage::Ended(outcome)),
                 None => Progress::Waiting,
             },
+            (JobKind::Branch(_) | JobKind::FollowPullRequest, _) => {
+                unreachable!("no history has a branch task")
+            }
             (JobKind::CopyHistory, _) => self.copy_history(index),
             (JobKind::RemoveWakeUps(_), _) => self.end_or_fail(JobOutcome::Done),
         }

@@ -17,6 +17,7 @@ fn create_with_worktree(engine: &mut Engine) -> ThreadNumber {
         root: WORKTREE.into(),
         branch: "branch".into(),
         base: "commit".into(),
+        is_branch_renamed: false,
         base_branch: None,
         snapshot: None,
     };

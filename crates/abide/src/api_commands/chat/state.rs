@@ -283,8 +283,9 @@ impl Chat {
         match outcome {
             Outcome::Stored(accepted) => self.add_notes(&accepted),
             Outcome::Started(accepted) => {
-                // A name belongs to one thread.
+                // A name belongs to one thread, and so does a branch.
                 self.options.name = None;
+                self.options.worktree |= self.options.branch.take().is_some();
                 self.add_notes(&accepted);
                 self.switch_to(Some(accepted.id), Opening::FromItsStart);
             }

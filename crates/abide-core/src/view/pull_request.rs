@@ -1,0 +1,62 @@
+//! A thread's pull request, as its summary has it.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Viewer;
+use crate::state::Thread;
+use crate::stored::{Checks, Id, PullRequestState};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct PullRequestView {
+    pub number: u64,
+    pub url: String,
+    pub state: PullRequestState,
+    /// Null if its newest commit has none.
+    pub checks: Option<Checks>,
+    /// Whether it conflicts with its base.
+    pub conflicts: bool,
+    /// Whether the agent gets its feedback, and has its commits pushed.
+    pub watching: bool,
+    /// Set while the forge cannot be asked, so that the rest may be out of date.
+    pub trouble: Option<String>,
+    /// The last 20 comments by people without write access. The agent gets one only if the user sends it.
+    pub held_comments: Vec<HeldCommentView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct HeldCommentView {
+    pub id: Id,
+    pub author: String,
+    /// The file and the line that it is about.
+    pub place: Option<String>,
+    pub text: String,
+    /// Whether the text is only a start. With `whole`, it never is.
+    pub clipped: bool,
+    pub url: String,
+}
+
+impl Viewer<'_> {
+    pub(super) fn pull_request(&self, thread: &Thread) -> Option<PullRequestView> {
+        let branch = &thread.branch;
+        let pull_request = branch.pull_request.as_ref()?;
+        let held_comments = branch.held_comments.iter().map(|comment| HeldCommentView {
+            id: comment.id,
+            author: comment.author.clone(),
+            place: comment.place.clone(),
+            text: self.excerpt(&comment.text, self.whole),
+            clipped: !self.whole && comment.text.whole.is_some(),
+            url: comment.url.clone(),
+        });
+        Some(PullRequestView {
+            number: pull_request.number,
+            url: pull_request.url.clone(),
+            state: pull_request.state,
+            checks: pull_request.checks,
+            conflicts: pull_request.has_conflict,
+            watching: branch.is_watching,
+            trouble: branch.forge_trouble.clone(),
+            held_comments: held_comments.collect(),
+        })
+    }
+}

@@ -1,0 +1,12 @@
+//! A thread's branch on its way into its base: how the two differ, merging them, and their copies on a remote.
+//!
+//! All of this is done in the user's own repository. Only a sync changes a worktree, and is in `worktree/`.
+
+mod comparing;
+mod merging;
+mod remote;
+
+pub use self::comparing::{Comparison, compare, workflow_changes};
+pub use self::merging::BranchMerge;
+pub(crate) use self::merging::{TrialMerge, trial_merge};
+pub use self::remote::{Push, Pushed, Remote, fetch, tracked_commit};

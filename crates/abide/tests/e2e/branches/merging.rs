@@ -1,0 +1,115 @@
+//! Where a branch starts, and syncing and merging it with no forge.
+
+use testkit::model::bash;
+
+use super::{branches, in_worktree, next_step, thread_that_commits};
+use crate::daily::{repository, runs, sh};
+
+#[test]
+fn a_worktree_starts_where_the_user_says_and_its_branch_is_followed_over_a_rename() {
+    let sandbox = &repository();
+    sh(sandbox, "git switch -c release; echo r > r; git add r; git commit -m release; git switch main");
+    sandbox.abide(&["run", "--base=--help", "go"]).fails(2, &["names no commit"]);
+    sandbox.abide(&["run", "--branch=-f", "go"]).fails(2, &["cannot name a branch"]);
+    sandbox.abide(&["run", "--branch", "release/1", "go"]).fails(1, &["there is a branch release"]);
+
+    let flags = ["--base", "release", "--branch", "fix/cart"];
+    let thread =
+        &thread_that_commits(sandbox, &flags, "git branch --show-current > was; git branch -m fix/basket");
+    assert_eq!(sandbox.show(thread)["branch"], "fix/basket");
+
+    sandbox.ok(&["merge", thread]);
+    assert_eq!(sh(sandbox, "git show release:was release:r; git log --format=%s main"), "fix/cart\nr\nfirst");
+    sandbox.ok(&["archive", thread]);
+    assert!(branches(sandbox).contains("fix/basket"));
+}
+
+#[test]
+fn a_merge_leaves_the_users_uncommitted_work_as_it_is_and_is_made_once_over_a_crash() {
+    let sandbox = &repository();
+    let thread = &thread_that_commits(sandbox, &[], "echo two >> a");
+    sh(sandbox, "echo c > c; git add c; git commit -m later; echo mine >> a");
+    sh(sandbox, "echo staged >> b; git add b; echo unstaged >> b; echo new > d");
+    sh(
+        sandbox,
+        "git config merge.autoStash true; git config merge.ff false; ln -s /bin/false .git/hooks/post-merge",
+    );
+    let uncommitted = || sh(sandbox, "git status --short; git diff; git diff --staged; git stash list");
+
+    let before = uncommitted();
+    sandbox
+        .abide(&["merge", thread, "--squash"])
+        .fails(1, &["would be overwritten", "\ta\n", "commit or stash"]);
+    assert_eq!(uncommitted(), before);
+
+    sh(sandbox, "git checkout a");
+    let before = uncommitted();
+    sandbox.crash_at("branch-task-done", "");
+    sandbox.abide(&["merge", thread, "--squash"]).fails(0, &["Merged into main"]);
+    assert!(sandbox.has_crashed_at("branch-task-done"));
+    assert_eq!(uncommitted(), before);
+    assert_eq!(sh(sandbox, "git log --format=%s; cat a"), "Do the work\nlater\nfirst\none\ntwo");
+
+    assert_eq!(next_step(sandbox, thread), "archive");
+    assert_eq!(sandbox.abide(&["archive", thread]).stderr, "");
+    assert_eq!(branches(sandbox), "main");
+}
+
+#[test]
+fn a_sync_that_conflicts_changes_nothing_unless_the_agent_is_to_resolve_it() {
+    let sandbox = &repository();
+    let thread = &thread_that_commits(sandbox, &[], "echo agents > a");
+    assert_eq!(next_step(sandbox, thread), "merge");
+    sh(sandbox, "echo c > c; git add c; git commit -m harmless");
+    assert_eq!(next_step(sandbox, thread), "sync");
+    in_worktree(sandbox, thread, "echo unsaved >> b");
+    sandbox.abide(&["sync", thread]).fails(0, &["Synced with main"]);
+    assert_eq!(in_worktree(sandbox, thread, "cat c b"), "c\nold\nunsaved");
+
+    sh(sandbox, "echo users > a; git commit -am clashing");
+    sandbox.abide(&["sync", thread]).fails(1, &["conflicts with the branch in a", "--resolve"]);
+    sandbox.abide(&["merge", thread]).fails(1, &["conflicts with main in a", "abide sync"]);
+    assert_eq!(in_worktree(sandbox, thread, "git status --short | xargs"), "M b");
+
+    runs(sandbox, "echo both > a; git commit -am resolved");
+    sandbox.crash_at("branch-task-done", "");
+    sandbox.ok(&["sync", thread, "--resolve"]);
+    assert!(sandbox.has_crashed_at("branch-task-done"));
+    sandbox.ok(&["wait", thread]);
+    let requests = sandbox.model.requests();
+    assert_eq!(requests.iter().filter(|request| request.news().contains("stopped at conflicts")).count(), 1);
+    sandbox.ok(&["merge", thread]);
+    assert_eq!(sandbox.read("a"), "both\n");
+}
+
+#[test]
+fn with_a_plain_remote_the_branch_alone_is_pushed_and_no_agent_may_push_or_merge() {
+    let sandbox = &repository();
+    sandbox.model.replies([bash("echo two >> a; abide merge deadbeef; abide pr deadbeef; true")]);
+    let thread = &sandbox.ok(&["run", "--detach", "--branch", "work", "go"]);
+    sandbox.ok(&["wait", thread]);
+    assert_eq!(sandbox.model.last().news().matches("an agent may not").count(), 2);
+
+    sandbox.abide(&["pr", thread]).fails(1, &["no commits of its own", "abide commit"]);
+    sandbox.ok(&["commit", thread, "-m", "Two"]);
+    sandbox.abide(&["pr", thread]).fails(1, &["no remote", "git remote add"]);
+    sh(
+        sandbox,
+        "git init --bare ../remote; git remote add up ../remote; git tag -am v1 v1; git config push.followTags true",
+    );
+    sandbox.abide(&["pr", thread, "--watch"]).fails(1, &["no forge", "config.toml"]);
+    sandbox.abide(&["pr", thread]).fails(0, &["[new branch]"]);
+    assert_eq!(sh(sandbox, "git -C ../remote for-each-ref --format='%(refname)'"), "refs/heads/work");
+
+    // Its own commit may be rewritten, and nobody else's.
+    in_worktree(sandbox, thread, "git commit --amend -m Reworded");
+    sandbox.ok(&["pr", thread]);
+    sh(sandbox, "git push up $(git commit-tree -p work -m Theirs work^{tree}):refs/heads/work");
+    in_worktree(sandbox, thread, "git commit --allow-empty -m More");
+    sandbox.abide(&["pr", thread]).fails(1, &["has commits that the thread's branch lacks", "abide sync"]);
+    sandbox.ok(&["sync", thread]);
+    sandbox.ok(&["pr", thread]);
+    in_worktree(sandbox, thread, "git reset --hard HEAD^");
+    sandbox.abide(&["pr", thread]).fails(1, &["has commits that the thread's branch lacks"]);
+    assert!(sh(sandbox, "git -C ../remote log --format=%s work").contains("Theirs"));
+}
