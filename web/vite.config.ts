@@ -51,6 +51,7 @@ export default defineConfig({
         codeSplitting: {
           groups: [
             { name: "vendor-highlight", test: /node_modules.(lowlight|highlight\.js|devlop)/ },
+            { name: "vendor-terminal", test: /node_modules.@xterm.*\.[cm]?js$/ },
             { name: "vendor", test: /node_modules.*\.[cm]?js$/ },
           ],
         },

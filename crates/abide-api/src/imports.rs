@@ -66,6 +66,10 @@ pub struct Handover {
     /// The caller's own variables, as the agent is to have them. Null if the caller gave none.
     #[serde(default)]
     pub env: Option<CallerEnv>,
+    /// On another machine the host has started the command itself, in the thread's terminal of the kind `agent`.
+    /// `command` and `env` are then empty.
+    #[serde(default)]
+    pub is_in_terminal: bool,
 }
 
 impl Imported {

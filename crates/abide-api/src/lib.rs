@@ -22,6 +22,7 @@ mod machines;
 mod messages;
 mod rewinds;
 mod search;
+mod terminals;
 mod threads;
 mod uploads;
 mod usage;
@@ -47,6 +48,9 @@ pub use self::machines::{ConfiguredMachine, MachineInfo, MachineKind, NewMove};
 pub use self::messages::{EditQueued, NewAnswer, NewMessage};
 pub use self::rewinds::{NewFork, NewRewind, RewindHalf, RewindPreview, RewoundFile};
 pub use self::search::{INDEXING_HEADER, SearchHit};
+pub use self::terminals::{
+    StartShell, TerminalEnd, TerminalEvent, TerminalHello, TerminalInput, TerminalSize,
+};
 pub use self::threads::{
     Accepted, Configure, Continue, NewThread, Release, Stop, ThreadList, ThreadName, ThreadPage,
 };

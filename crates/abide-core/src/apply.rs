@@ -50,6 +50,7 @@ impl Thread {
                 self.is_renamed = true;
             }
             Event::Named(name) => self.name = name,
+            Event::TerminalOpened => self.may_have_terminal = true,
             Event::Archived(archived) => {
                 self.archived = archived;
                 self.worktree_kept_because = None;

@@ -72,6 +72,9 @@ pub enum Input {
         has_notify_command: bool,
     },
 
+    /// A terminal is about to be started on the thread's machine.
+    TerminalOpening,
+
     /// Keep the thread's work from resuming by itself.
     Hold,
     Release,

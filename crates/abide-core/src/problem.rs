@@ -93,6 +93,7 @@ impl From<Refusal> for Problem {
             | Refusal::NoPullRequest
             | Refusal::AlreadyThere(_)
             | Refusal::Archived
+            | Refusal::TerminalEnding
             | Refusal::MovesWithParent(_)
             | Refusal::StillLeaving(_)
             | Refusal::WakeUpNotAlone

@@ -64,6 +64,8 @@ pub enum Refusal {
     AlreadyThere(String),
     #[error("the thread is archived")]
     Archived,
+    #[error("the thread's last terminal is being ended")]
+    TerminalEnding,
     #[error("a subagent that shares its directory moves only with its parent, {0:.8}")]
     MovesWithParent(String),
     #[error("what the thread left on {0} is still being cleared up")]
@@ -131,7 +133,7 @@ impl Refusal {
             Refusal::WakeUpNotAlone => "stop the whole thread, or ask the agent to cancel that one",
             Refusal::PartOfParent(_) => "delete the parent with all its subagents, or archive this one",
             Refusal::BeingDeleted => "start another",
-            Refusal::Moving | Refusal::StillLeaving(_) | Refusal::BranchBusy => {
+            Refusal::Moving | Refusal::StillLeaving(_) | Refusal::BranchBusy | Refusal::TerminalEnding => {
                 "wait a moment, and try again"
             }
             Refusal::NoOwnBranch => "`abide fork` goes on from it in a worktree",

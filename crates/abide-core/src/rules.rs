@@ -33,6 +33,7 @@ mod settings;
 mod snapshots;
 mod standalone_requests;
 mod stop;
+mod terminals;
 mod thread_messages;
 mod titles;
 mod todos;
@@ -163,6 +164,7 @@ impl Step<'_> {
             Input::Branch(news) => self.take_branch_news(news),
             Input::Hold => self.hold(),
             Input::Release => self.release(),
+            Input::TerminalOpening => self.open_terminal()?,
             Input::SessionImported(session) => self.session_seen(session),
             Input::Imported(entry) => self.import(entry),
             Input::Fork(fork) => self.begin_copying(fork),

@@ -30,6 +30,7 @@ mod reading;
 mod rewinds;
 mod search;
 mod socket;
+mod terminal;
 mod threads;
 mod usage;
 
@@ -63,7 +64,8 @@ macro_rules! routes {
             info(title = "abide", description = "A host for conversations with coding agents."),
             security(("token" = [])),
             paths(openapi, $($module::$handler),*),
-            components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello, abide_api::UsageGrouping))
+            components(schemas(Problem, abide_api::Update, abide_api::Goodbye, socket::Hello, abide_api::UsageGrouping,
+                abide_api::TerminalHello, abide_api::TerminalInput, abide_api::TerminalEvent))
         )]
         struct Document;
 
@@ -116,6 +118,8 @@ routes![
     logs::agent_log,
     exec::environment,
     exec::exec,
+    terminal::attach,
+    terminal::end_terminal,
     messages::send,
     messages::send_now,
     messages::edit,

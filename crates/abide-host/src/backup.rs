@@ -10,7 +10,9 @@ use abide_core::UserCall;
 use abide_core::model::{JobKind, JobOutcome, StopScope};
 use abide_core::problem::{Code, Problem, Result};
 use abide_journal::{Checked, Journal};
-use abide_machine::{DismissKeeper, ListKeepers, Machine, Snapshots, files_under};
+use abide_machine::{
+    DismissKeeper, EndTerminals, ListKeepers, ListThreadsWithTerminals, Machine, Snapshots, files_under,
+};
 use futures_util::future::try_join_all;
 
 use self::scratch::Scratch;
@@ -152,6 +154,8 @@ fn dismiss_all_keepers(home: &Home) -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let keepers = machine.ask(ListKeepers).await?;
         try_join_all(keepers.into_iter().map(|keeper| machine.ask(DismissKeeper(keeper)))).await?;
+        let threads = machine.ask(ListThreadsWithTerminals).await?;
+        try_join_all(threads.into_iter().map(|thread| machine.ask(EndTerminals { thread }))).await?;
         Ok(())
     })
 }

@@ -14,6 +14,7 @@ mod moving;
 mod notification;
 mod rewind;
 mod snapshot;
+mod terminals;
 mod worktree;
 
 use std::collections::BTreeMap;
@@ -126,6 +127,7 @@ impl JobRun<'_> {
             JobKind::TakeSnapshot(_) => snapshot::take(self).await,
             JobKind::MakeWorktree => worktree::make(self).await,
             JobKind::RemoveWorktree => worktree::remove(self).await,
+            JobKind::EndTerminals => terminals::end(self).await,
             JobKind::CopyHistory => history::copy(self).await,
             JobKind::RemoveWakeUps(ids) => history::remove_wake_ups(self, ids).await,
             JobKind::Rewind(rewind) => rewind::rewind(self, rewind).await,

@@ -41,6 +41,7 @@ mod checkouts;
 mod contact;
 mod host;
 mod retry;
+mod terminals;
 
 // What the host does by itself, and what it does when it is asked.
 mod api;

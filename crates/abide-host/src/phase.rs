@@ -13,6 +13,13 @@ pub enum Phase {
     },
 }
 
+impl Phase {
+    /// Whether the host is leaving because the user has stopped it, so that no other is to be expected.
+    pub fn is_stopped(self) -> bool {
+        self == Phase::Leaving { has_ended_agents: true }
+    }
+}
+
 pub struct CurrentPhase(watch::Sender<Phase>);
 
 impl CurrentPhase {

@@ -19,7 +19,7 @@ use abide_sys::Signal;
 use self::commands::CommandTracker;
 use self::output::Output;
 use self::reviver::Reviver;
-use self::signals::Signals;
+pub use self::signals::Signals;
 use self::timers::{Timer, Timers};
 use self::wait::{Ready, WaitList};
 use crate::agent::Agent;

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use abide_sys::socket;
+use serde::Serialize;
 
 use crate::log;
 use crate::protocol::Launch;
@@ -57,11 +58,16 @@ impl KeeperDir {
     }
 
     /// Starts `keeper`, a command that calls [`run`](crate::run) on this directory.
+    pub fn start(&self, keeper: &mut Command, launch: &Launch) -> io::Result<Child> {
+        launch.check_memo()?;
+        self.spawn(keeper, launch)
+    }
+
+    /// Starts a keeper of any kind, which reads `launch` from its stdin as JSON.
     ///
     /// The lock and the listening socket are made here and inherited, as stderr and stdout. So there is
     /// no moment at which a keeper exists but looks dead or cannot be reached.
-    pub fn start(&self, keeper: &mut Command, launch: &Launch) -> io::Result<Child> {
-        launch.check_memo()?;
+    pub fn spawn(&self, keeper: &mut Command, launch: &impl Serialize) -> io::Result<Child> {
         fs::create_dir_all(&self.0)?;
         let lock = File::create_new(self.lock_file())?;
         lock.try_lock()?;

@@ -13,12 +13,12 @@ mod keeper_dir;
 mod lines;
 mod log;
 mod mask;
-mod nonblocking;
+pub mod nonblocking;
 pub mod protocol;
 mod reader;
 mod text_log;
 
-pub use keeper::run;
+pub use keeper::{Signals, run};
 pub use keeper_dir::KeeperDir;
 pub use mask::Mask;
 pub use reader::{Entry, MAX_LINE_BYTES, Reader, Record};

@@ -22,9 +22,11 @@ use crate::folder::*;
 use crate::history::*;
 use crate::keeper::*;
 use crate::login_shell::*;
+use crate::ports::*;
 use crate::programs::*;
 use crate::restoring::*;
 use crate::serving::Serving;
+use crate::terminals::*;
 use crate::users_command::*;
 use crate::workspace::*;
 
@@ -127,6 +129,7 @@ requests! {
     // The environment, and programs other than agents at work.
     LoginEnvironment -> Variables,
     FindAccountVariables -> Vec<String>,
+    AddPort -> Variables,
     FindPrograms -> Vec<Option<Vec<String>>>,
     RunProgram -> Option<String>,
     RunUsersCommand -> (),
@@ -143,6 +146,13 @@ requests! {
     ReadUnseenCalls -> Vec<UnseenCall>,
     ListKeepers -> Vec<KeeperId>,
     DismissKeeper -> (),
+
+    // Terminals.
+    StartTerminal -> (),
+    ConnectTerminal -> TerminalState,
+    HasRunningTerminal -> bool,
+    ListThreadsWithTerminals -> Vec<String>,
+    EndTerminals -> (),
 
     // The agents' own histories.
     ListConversations -> Vec<Conversation>,

@@ -10,6 +10,7 @@ use abide_keeper::KeeperDir;
 use serde::{Deserialize, Serialize};
 
 pub use self::clearing_up::{ClearUpAgent, Remains};
+pub(crate) use self::reaching::connect;
 pub use self::reaching::{
     ConnectKeeper, DeadKeepersLog, DismissKeeper, KeeperState, ListKeepers, ReadAgentLog, ReadDeadKeeper,
 };

@@ -17,10 +17,12 @@ mod interface;
 mod keeper;
 mod local;
 mod login_shell;
+mod ports;
 mod programs;
 mod remote;
 mod restoring;
 mod serving;
+mod terminals;
 mod users_command;
 mod workspace;
 
@@ -41,9 +43,11 @@ pub use self::interface::{Answer, AnyReply, AnyRequest, ByteStream, Machine, Req
 pub use self::keeper::*;
 pub use self::local::LocalMachine;
 pub use self::login_shell::LoginEnvironment;
+pub use self::ports::AddPort;
 pub use self::programs::*;
 pub use self::remote::{Address, Dialing, Link, Shell, serve_host};
 pub use self::restoring::*;
 pub use self::serving::{FolderKind, MachineHome, REPOSITORIES, ThreadFolder, files_under};
+pub use self::terminals::*;
 pub use self::users_command::RunUsersCommand;
 pub use self::workspace::*;

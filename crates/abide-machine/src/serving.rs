@@ -45,6 +45,10 @@ impl MachineHome {
         TextLog(self.dir.join("logs").join(format!("{thread}.log")))
     }
 
+    pub(crate) fn terminals(&self) -> PathBuf {
+        self.dir.join("terminals")
+    }
+
     pub(crate) fn parcels(&self) -> PathBuf {
         self.dir.join("parcels")
     }

@@ -1,8 +1,7 @@
 //! Running a command for the user in a thread's directory, with its input and output on a stream.
 
 use std::io;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{ExitStatus, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 
 use abide_agents::Variables;
@@ -110,7 +109,7 @@ async fn pass_output(child: &mut Child, output: &Output) -> io::Result<()> {
         pass_pipe(stderr, CommandOutput::Stderr, output)
     )?;
     let status = child.wait().await?;
-    output.send(CommandOutput::Exit(as_in_a_shell(status))).await
+    output.send(CommandOutput::Exit(abide_sys::status_as_in_a_shell(status))).await
 }
 
 async fn pass_pipe(
@@ -132,8 +131,4 @@ async fn say_alive(output: &Output) -> io::Result<()> {
         tokio::time::sleep(ALIVE_INTERVAL).await;
         output.send(CommandOutput::Alive).await?;
     }
-}
-
-fn as_in_a_shell(status: ExitStatus) -> i32 {
-    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default())
 }

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 use tempfile::SpooledData;
 
 use crate::environment::{bare_environment, secrets_in};
+use crate::ports::add_port;
 use crate::serving::{FolderKind, LocalStream, Serving, ThreadFolder};
 
 /// The variables that say where git finds the user's configuration, and with it what they ignore.
@@ -237,11 +238,12 @@ pub struct MakeWorktree {
 }
 
 impl MakeWorktree {
-    pub(crate) fn serve(self, serving: &Serving) -> Result<Vec<String>> {
+    pub(crate) fn serve(mut self, serving: &Serving) -> Result<Vec<String>> {
         // An earlier try may have got to the end, and its host died before it recorded that.
         if self.place.is_ready() {
             return Ok(Vec::new());
         }
+        add_port(serving.home, &self.place.dir, &mut self.env)?;
         let secrets = secrets_in(&self.env);
         let git = Git::users(&self.place.worktree.project, self.env, serving.cancellation);
         let making = Making {

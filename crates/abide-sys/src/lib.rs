@@ -9,6 +9,7 @@ mod memory;
 mod platform;
 mod process_info;
 mod process_lookup;
+pub mod pty;
 mod signals;
 pub mod socket;
 mod spawn;
@@ -26,4 +27,4 @@ pub use self::platform::{
 pub use self::process_info::{Description, Process};
 pub use self::process_lookup::{group_is_alive, is_same_process};
 pub use self::signals::{signal, signal_group};
-pub use self::spawn::{USUAL_UMASK, detach, detach_with_umask, swap_umask};
+pub use self::spawn::{USUAL_UMASK, detach, detach_with_umask, status_as_in_a_shell, swap_umask};

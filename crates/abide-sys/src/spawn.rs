@@ -1,7 +1,7 @@
-//! What a child process inherits from this one.
+//! What a child process inherits from this one, and how its end is reported.
 
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
 
 use rustix::fs::Mode;
 use rustix::process::{setsid, umask};
@@ -30,4 +30,8 @@ pub fn detach_with_umask(command: &mut Command, mask: u32) -> &mut Command {
     };
     // SAFETY: these calls are safe between fork and exec: they neither allocate nor lock.
     unsafe { command.pre_exec(in_child) }
+}
+
+pub fn status_as_in_a_shell(status: ExitStatus) -> i32 {
+    status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or_default())
 }

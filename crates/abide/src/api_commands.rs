@@ -22,6 +22,7 @@ pub mod queue;
 pub mod rewind;
 pub mod search;
 pub mod set;
+pub mod shell;
 pub mod show;
 pub mod top;
 pub mod usage;

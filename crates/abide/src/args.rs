@@ -153,6 +153,14 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<String>,
     },
+    /// Attach to a thread's terminal, and start one if it has none. Ctrl-] detaches
+    Shell {
+        #[arg(value_parser = NonEmpty::new())]
+        thread: String,
+        /// End the terminal, and all that runs in it
+        #[arg(long)]
+        end: bool,
+    },
     /// Print the host's log, or what a thread's agent has printed on stderr
     Logs {
         #[arg(value_parser = NonEmpty::new())]

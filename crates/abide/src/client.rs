@@ -1,7 +1,7 @@
 //! What the command line adds to the API's client. A call that meets no host starts one, and a call that
 //! loses its host is made again under the same key.
 
-mod feed;
+pub mod feed;
 pub mod list_subscription;
 pub mod subscription;
 
@@ -134,7 +134,7 @@ impl Client {
         none_if_host_gone(reply.into_body().await)
     }
 
-    fn read_token(&self) -> Result<String> {
+    pub fn read_token(&self) -> Result<String> {
         std::fs::read_to_string(self.home().token()).map_err(|error| {
             Exit::Failed.because(
                 format!("cannot read the host's token: {error}"),

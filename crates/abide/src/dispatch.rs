@@ -6,7 +6,7 @@ use tokio::runtime::Runtime;
 
 use crate::api_commands::{
     answer, archive, branch, browser, changes, chat, directory, export, host, import, list, machines, manage,
-    message, naming, queue, rewind, search, set, show, top, usage, wait,
+    message, naming, queue, rewind, search, set, shell, show, top, usage, wait,
 };
 use crate::args::{Command, HostCommand};
 use crate::client::Client;
@@ -71,6 +71,7 @@ async fn run_with_client(client: &Client, mut command: Command) -> Result {
         Command::Open { thread, yes } => import::open_in_agent(client, &thread, yes).await,
         Command::Path { thread } => directory::print_path(client, &thread).await,
         Command::Exec { thread, command } => directory::exec(client, &thread, command).await,
+        Command::Shell { thread, end } => shell::run(client, &thread, end).await,
         Command::Logs { thread, follow } => logs::run(client, thread.as_deref(), follow).await,
         Command::Diff(args) => changes::diff(client, args).await,
         Command::Commit { thread, message, paths } => changes::commit(client, &thread, message, paths).await,

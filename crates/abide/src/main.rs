@@ -45,10 +45,15 @@ fn main() -> ExitCode {
 fn run() -> Result {
     // There is a keeper for each agent, so a keeper is spared the memory that parsing arguments takes.
     let mut words = std::env::args_os().skip(1);
-    if words.next().is_some_and(|word| word == "keeper")
+    let run_keeper: Option<fn(&KeeperDir) -> std::io::Result<()>> = match words.next() {
+        Some(word) if word == "keeper" => Some(abide_keeper::run),
+        Some(word) if word == "terminal-keeper" => Some(abide_terminal::run),
+        _ => None,
+    };
+    if let Some(run_keeper) = run_keeper
         && let Some(dir) = words.next()
     {
-        abide_keeper::run(&KeeperDir::new(dir.into()))?;
+        run_keeper(&KeeperDir::new(dir.into()))?;
         return Ok(Exit::Completed);
     }
 

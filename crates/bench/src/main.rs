@@ -12,6 +12,7 @@ mod machines;
 mod peer;
 mod process;
 mod prose;
+mod shell;
 mod snapshots;
 mod start;
 mod streaming;
@@ -29,7 +30,7 @@ struct Bench {
 /// Most run at the size of their target, and at ten times that.
 const BOTH_SIZES: &[usize] = &[1, 10];
 
-const BENCHES: [Bench; 15] = [
+const BENCHES: [Bench; 16] = [
     Bench { name: "start", run: start::start_and_memory, scales: BOTH_SIZES },
     Bench { name: "keepers", run: start::keepers, scales: BOTH_SIZES },
     Bench { name: "burst", run: streaming::burst, scales: BOTH_SIZES },
@@ -42,6 +43,7 @@ const BENCHES: [Bench; 15] = [
     Bench { name: "day", run: daily::traffic, scales: BOTH_SIZES },
     Bench { name: "snapshots", run: snapshots::time_and_room, scales: BOTH_SIZES },
     Bench { name: "terminal", run: terminal::opening_and_idling, scales: BOTH_SIZES },
+    Bench { name: "shell", run: shell::beside_tmux, scales: &[1] },
     Bench { name: "heavy", run: heavy::list_during_heavy_calls, scales: &[1] },
     Bench { name: "move", run: machines::pause_of_move, scales: BOTH_SIZES },
     Bench { name: "machines", run: machines::many_streaming, scales: &[1, 3] },

@@ -1,7 +1,5 @@
 //! `chat` and `top` on a pseudo-terminal: how soon they are on the screen, and what they cost while nothing changes.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 use std::process::Child;
 use std::thread::{self, sleep};
@@ -13,6 +11,7 @@ use testkit::pty;
 use crate::home::{Home, talk};
 use crate::process::cpu;
 use crate::prose::{ANSWER, PROMPT, Prose};
+use crate::shell::read_until;
 use crate::table::{self, figure, many, median_ms};
 
 /// A window of 24 rows has room for fewer threads than this.
@@ -116,14 +115,5 @@ impl Opened {
 impl Drop for Opened {
     fn drop(&mut self) {
         self.child.kill().and_then(|()| self.child.wait()).unwrap();
-    }
-}
-
-fn read_until(terminal: &mut File, words: &str) {
-    let mut output = Vec::new();
-    let mut buffer = [0; 1 << 16];
-    while !String::from_utf8_lossy(&output).contains(words) {
-        let length = terminal.read(&mut buffer).expect("the command ended before it was on the screen");
-        output.extend(&buffer[..length]);
     }
 }

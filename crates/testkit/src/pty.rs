@@ -10,6 +10,16 @@ use crate::sandbox::Sandbox;
 
 /// Returns the process, and the user's side of its terminal.
 pub fn spawn(sandbox: &Sandbox, args: &[&str], columns: u16, rows: u16) -> (Child, File) {
+    spawn_program(sandbox, "abide", args, columns, rows)
+}
+
+pub fn spawn_program(
+    sandbox: &Sandbox,
+    program: &str,
+    args: &[&str],
+    columns: u16,
+    rows: u16,
+) -> (Child, File) {
     let terminal = File::from(openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
     rustix::io::fcntl_setfd(&terminal, rustix::io::FdFlags::CLOEXEC).unwrap();
     grantpt(&terminal).unwrap();
@@ -18,7 +28,7 @@ pub fn spawn(sandbox: &Sandbox, args: &[&str], columns: u16, rows: u16) -> (Chil
     let device = ptsname(&terminal, Vec::new()).unwrap().into_string().unwrap();
 
     // A session's leader takes the first terminal that it opens for its own.
-    let shell_args = ["-c", "exec abide \"$@\" <>\"$0\" >&0 2>&0", &device];
+    let shell_args = ["-c", "exec \"$@\" <>\"$0\" >&0 2>&0", &device, program];
     let mut command = sandbox.program("sh", &[&shell_args, args].concat());
     command.env("TERM", "xterm").env("NO_COLOR", "1");
     let child = abide_sys::detach(&mut command).spawn().unwrap();

@@ -19,9 +19,14 @@ use crate::gate::Gate;
 use crate::model::Model;
 use crate::{eventually, is_alive, network};
 
-/// This script stands in for the user's shell. It reads their profile, but none of this machine's.
-const LOGIN_SHELL: &str =
-    "#!/bin/sh\n. \"$HOME/.profile\"\nwhile [ \"$1\" != -c ]; do shift; done\nexec /bin/sh \"$@\"\n";
+/// This script stands in for the user's shell. It reads their profile, but none of this machine's. A thread's
+/// terminal starts it with no arguments.
+const LOGIN_SHELL: &str = r#"#!/bin/sh
+[ $# = 0 ] && PS1='ready> ' exec /bin/sh
+. "$HOME/.profile"
+while [ "$1" != -c ]; do shift; done
+exec /bin/sh "$@"
+"#;
 
 pub struct Sandbox {
     pub model: Model,

@@ -1,6 +1,6 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/UsagePage.js","assets/rolldown-runtime.js","assets/vendor.js","assets/UsagePage.css"])))=>i.map(i=>d[i]);
+const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/Emulator.js","assets/vendor-terminal.js","assets/vendor.js","assets/rolldown-runtime.js","assets/Emulator.css","assets/UsagePage.js","assets/UsagePage.css"])))=>i.map(i=>d[i]);
 import { __toESM } from "./rolldown-runtime.js";
-import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowUp, ArrowUpRight, Bot, Brain, ChartColumn, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ArrowUpRight, Bot, Brain, ChartColumn, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -185,8 +185,8 @@ function useShortPath() {
 }
 // src/connection/feed.ts
 /** The host speaks at least every 15 s, so a longer silence is a connection that died unannounced. */
-var SILENCE_MS = 25e3;
-var LONGEST_PAUSE_MS = 2e3;
+var SILENCE_MS$1 = 25e3;
+var LONGEST_PAUSE_MS$1 = 2e3;
 /** Keeps `follower` up to date through every outage. Returns how to stop. */
 function follow(follower) {
 	const stop = new AbortController();
@@ -209,7 +209,7 @@ async function keepFollowing(follower, signal) {
 			else if (error.problem.code === "unauthorized") return signOut();
 			else follower.refused(error);
 		}
-		await new Promise((resolve) => setTimeout(resolve, Math.min(100 * 2 ** tries, LONGEST_PAUSE_MS)));
+		await new Promise((resolve) => setTimeout(resolve, Math.min(100 * 2 ** tries, LONGEST_PAUSE_MS$1)));
 	}
 }
 /** One connection. It returns if the follower has to load afresh, and throws when the connection ends. */
@@ -252,7 +252,7 @@ function listen(follower, signal, onCaughtUp) {
 		socket.addEventListener("message", ({ data }) => hear(JSON.parse(data)), untilEnded);
 		socket.addEventListener("close", lose, untilEnded);
 		signal.addEventListener("abort", lose, untilEnded);
-		watchdog = setInterval(() => Date.now() - heardAt > SILENCE_MS && lose(), 1e3);
+		watchdog = setInterval(() => Date.now() - heardAt > SILENCE_MS$1 && lose(), 1e3);
 	}).finally(() => {
 		clearInterval(watchdog);
 		ended.abort();
@@ -687,7 +687,7 @@ function detach(place, file) {
 	changeDraft(place, ({ files }) => ({ files: files.filter(({ key }) => key !== file.key) }));
 	discard(file);
 }
-function attach(place, picked) {
+function attach$1(place, picked) {
 	for (const file of picked) {
 		if (draftAt(place).files.length >= MAX_FILES) return complain(`A message takes up to ${MAX_FILES} files.`);
 		if (file.size > MAX_FILE_MIB * 2 ** 20) {
@@ -830,7 +830,7 @@ async function make(call, key, attachments) {
 		}));
 	}
 }
-function describe(call) {
+function describe$1(call) {
 	switch (call.type) {
 		case "start":
 		case "send": return call.draft.text || call.draft.files.map((file) => file.name).join(", ");
@@ -1282,6 +1282,7 @@ var SHORTCUTS = {
 	palette: "Mod+K",
 	search: "Mod+Shift+F",
 	changes: "Mod+Shift+D",
+	terminal: "Mod+Shift+X",
 	newThread: "Mod+Shift+O",
 	previous: "Alt+ArrowUp",
 	next: "Alt+ArrowDown",
@@ -2300,7 +2301,7 @@ async function rewind(id, { key, asked, preview, offersMessage }) {
 		text: preview.prompt ?? "",
 		files: []
 	});
-	attach(id, files);
+	attach$1(id, files);
 	if (lost.length > 0) complain(`Attach these again, since they could not be fetched: ${lost.join(", ")}`);
 }
 async function loadFiles(thread, attachments) {
@@ -2573,6 +2574,19 @@ function FolderDialog({ title, machine = LOCAL, initial, onChoose, onClose }) {
 			]
 		})
 	});
+}
+// src/terminal/address.ts
+function useIsTerminalOpen() {
+	const [search] = useSearchParams();
+	return search.has("terminal");
+}
+/** Opens or closes the panel of the thread on screen. The terminal itself runs on when that is closed. */
+function showTerminal(isOpen) {
+	const address = new URL(location.href);
+	const wasOpen = address.searchParams.has("terminal");
+	if (isOpen) address.searchParams.set("terminal", "open");
+	else address.searchParams.delete("terminal");
+	navigate(address.pathname + address.search, { replace: wasOpen });
 }
 // src/ui/TextPrompt.tsx
 /** Asks for one line of text, in a dialog. */
@@ -3288,6 +3302,12 @@ function actionsOn(thread, agent, canMove) {
 			icon: FileDiff,
 			shortcut: SHORTCUTS.changes,
 			run: () => showChanges({ of: "thread" })
+		},
+		!archived && {
+			label: "Show terminal",
+			icon: SquareTerminal,
+			shortcut: SHORTCUTS.terminal,
+			run: () => showTerminal(true)
 		},
 		{
 			label: "Export as Markdown",
@@ -4507,11 +4527,11 @@ function Composer({ place, folder, commands, placeholder, canSteer, onSend, onSt
 	const take = (event, files) => {
 		if (!files?.length) return;
 		event.preventDefault();
-		attach(place, [...files]);
+		attach$1(place, [...files]);
 	};
 	const onPaste = (event) => {
 		const { files, types } = event.clipboardData;
-		if (types.includes("text/plain")) attach(place, [...files]);
+		if (types.includes("text/plain")) attach$1(place, [...files]);
 		else take(event, files);
 	};
 	const focusRequests = useFocusRequests();
@@ -4824,7 +4844,7 @@ function HeldCalls({ place }) {
 			isStuck ? /* @__PURE__ */ import_jsx_runtime.jsx(CloudOff, {}) : /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
 			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: "grow clip",
-				children: describe(held.call).slice(0, 300)
+				children: describe$1(held.call).slice(0, 300)
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsx("small", {
 				className: "wide-only",
@@ -5750,6 +5770,417 @@ function useChanges(thread, span) {
 		lastPhase.current = phase;
 	}, [phase]);
 	return changes;
+}
+// src/terminal/attach.ts
+/** The host speaks at least every 15 s, so a longer silence is a connection that died unannounced. */
+var SILENCE_MS = 25e3;
+var LONGEST_PAUSE_MS = 2e3;
+/** The host takes no longer message than 64 KiB. */
+var PIECE_BYTES = 32768;
+/** The host sends 128 KiB ahead of what has been drawn, so it need not hear of every key's echo. */
+var ACKNOWLEDGED_BYTES = 16384;
+/** Returns how to detach. */
+function attach(thread, emulator, start, report) {
+	const stop = new AbortController();
+	keepAttached({
+		thread,
+		emulator,
+		start,
+		signal: stop.signal
+	}, report);
+	return () => stop.abort();
+}
+async function keepAttached(attachment, report) {
+	report({ state: "connecting" });
+	for (let tries = 0;; tries++) {
+		try {
+			if (tries > 0) await reachHost();
+			attachment.signal.throwIfAborted();
+			const end = await connect(attachment, () => {
+				tries = 0;
+				attachment.start = "never";
+				report({ state: "attached" });
+			});
+			if (typeof end.last_screen === "string") attachment.emulator.showLastScreen(end.last_screen);
+			return report({
+				state: "ended",
+				text: end.text
+			});
+		} catch (error) {
+			if (attachment.signal.aborted) return;
+			if (error instanceof Refusal) {
+				if (error.problem.code === "unauthorized") return signOut();
+				if (!(error.problem.code === "unreachable" && attachment.start === "never")) return report({
+					state: "refused",
+					error
+				});
+			}
+			report({ state: "reconnecting" });
+		}
+		await new Promise((resolve) => setTimeout(resolve, Math.min(100 * 2 ** tries, LONGEST_PAUSE_MS)));
+	}
+}
+/** One connection. It returns how the terminal has ended, and throws if the connection ends first. */
+function connect({ thread, emulator, start, signal }, onScreen) {
+	const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/terminal`);
+	socket.binaryType = "arraybuffer";
+	const ended = new AbortController();
+	let heardAt = Date.now();
+	let watchdog;
+	let unacknowledged = 0;
+	const tell = (message) => {
+		if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
+	};
+	const greet = () => {
+		const token = useToken.getState() ?? "";
+		tell({
+			token,
+			thread,
+			size: emulator.wantedSize(),
+			start,
+			acknowledges: true
+		});
+		emulator.listener = {
+			typed(bytes) {
+				for (let at = 0; at < bytes.length; at += PIECE_BYTES) socket.send(bytes.subarray(at, at + PIECE_BYTES));
+			},
+			resized: (size) => tell({
+				event: "resize",
+				data: size
+			})
+		};
+	};
+	const draw = (output) => emulator.write(new Uint8Array(output), () => {
+		unacknowledged += output.byteLength;
+		if (unacknowledged < ACKNOWLEDGED_BYTES) return;
+		tell({
+			event: "drawn",
+			data: unacknowledged
+		});
+		unacknowledged = 0;
+	});
+	return new Promise((resolve, reject) => {
+		const lose = () => reject(/* @__PURE__ */ new Error("the connection was lost"));
+		const hear = (message) => {
+			switch (message.event) {
+				case "screen":
+					emulator.beginScreen(message.data.size, message.data.has_scrollback);
+					return onScreen();
+				case "ended": return resolve(message.data);
+				case "refused": return reject(new Refusal(message.data));
+				case "goodbye": return lose();
+			}
+		};
+		const onMessage = ({ data }) => {
+			heardAt = Date.now();
+			if (typeof data === "string") hear(JSON.parse(data));
+			else draw(data);
+		};
+		const untilEnded = { signal: ended.signal };
+		socket.addEventListener("open", greet, untilEnded);
+		socket.addEventListener("message", onMessage, untilEnded);
+		socket.addEventListener("close", lose, untilEnded);
+		signal.addEventListener("abort", lose, untilEnded);
+		watchdog = setInterval(() => Date.now() - heardAt > SILENCE_MS && lose(), 1e3);
+	}).finally(() => {
+		clearInterval(watchdog);
+		ended.abort();
+		emulator.listener = void 0;
+		socket.close();
+	});
+}
+// src/terminal/ExtraKeys.tsx
+var ARROWS = [
+	{
+		label: "Left",
+		letter: "D",
+		icon: /* @__PURE__ */ import_jsx_runtime.jsx(ArrowLeft, {})
+	},
+	{
+		label: "Down",
+		letter: "B",
+		icon: /* @__PURE__ */ import_jsx_runtime.jsx(ArrowDown, {})
+	},
+	{
+		label: "Up",
+		letter: "A",
+		icon: /* @__PURE__ */ import_jsx_runtime.jsx(ArrowUp, {})
+	},
+	{
+		label: "Right",
+		letter: "C",
+		icon: /* @__PURE__ */ import_jsx_runtime.jsx(ArrowRight, {})
+	}
+];
+/** The keys that a phone's keyboard lacks. They show only on a touch screen. */
+function ExtraKeys({ emulator }) {
+	const isControlHeld = useStore(emulator.isControlHeld);
+	const paste = async () => emulator.paste(await navigator.clipboard.readText());
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "extra-keys",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(Key, {
+				onClick: () => emulator.press("\x1B"),
+				children: "Esc"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Key, {
+				onClick: () => emulator.press("	"),
+				children: "Tab"
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Key, {
+				"aria-pressed": isControlHeld,
+				onClick: () => emulator.isControlHeld.setState(!isControlHeld),
+				children: "Ctrl"
+			}),
+			ARROWS.map(({ label, letter, icon }) => /* @__PURE__ */ import_jsx_runtime.jsx(Key, {
+				"aria-label": label,
+				onClick: () => emulator.pressArrow(letter),
+				children: icon
+			}, label)),
+			navigator.clipboard && /* @__PURE__ */ import_jsx_runtime.jsx(Key, {
+				onClick: () => paste().catch(() => {}),
+				children: "Paste"
+			})
+		]
+	});
+}
+function Key(props) {
+	const keepFocus = (event) => event.preventDefault();
+	return /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+		type: "button",
+		className: "button",
+		"data-repeatable": true,
+		onMouseDown: keepFocus,
+		...props
+	});
+}
+// \0vite/preload-helper.js
+var scriptRel = /* @__PURE__ */ (function detectScriptRel() {
+	const relList = typeof document !== "undefined" && document.createElement("link").relList;
+	return relList && relList.supports && relList.supports("modulepreload") ? "modulepreload" : "preload";
+})();
+var assetsURL = function(dep) {
+	return "/" + dep;
+};
+var seen = {};
+var failedCssLinks = {};
+var isCssPreloadUrl = function isCssPreloadUrl(url) {
+	return url.pathname.endsWith(".css");
+};
+var preloadOnce = function preloadOnce(seen, href, preload) {
+	if (href in seen) return seen[href];
+	const promise = preload();
+	if (!promise) {
+		seen[href] = void 0;
+		return;
+	}
+	const preloadPromise = promise.then(() => {
+		seen[href] = void 0;
+	}, (err) => {
+		delete seen[href];
+		throw err;
+	});
+	seen[href] = preloadPromise;
+	return preloadPromise;
+};
+var __vitePreload = function preload(baseModule, deps, importerUrl) {
+	let promise = Promise.resolve();
+	if (deps && deps.length > 0) {
+		let preloadedHrefs;
+		const cspNonceMeta = document.querySelector("meta[property=csp-nonce]");
+		const cspNonce = cspNonceMeta?.nonce || cspNonceMeta?.getAttribute("nonce");
+		function allSettled(promises) {
+			return Promise.all(promises.map((p) => Promise.resolve(p).then((value) => ({
+				status: "fulfilled",
+				value
+			}), (reason) => ({
+				status: "rejected",
+				reason
+			}))));
+		}
+		function importMetaResolve(specifier) {
+			if (import.meta.resolve) return new URL(import.meta.resolve(specifier));
+			return new URL(
+				specifier,
+				/** #__KEEP__ */
+				import.meta.url
+			);
+		}
+		promise = allSettled(deps.map((depString) => {
+			depString = assetsURL(depString, importerUrl);
+			const dep = importMetaResolve(depString);
+			const isCss = isCssPreloadUrl(dep);
+			return preloadOnce(seen, dep.href, () => {
+				if (preloadedHrefs === void 0) {
+					preloadedHrefs = {
+						all: /* @__PURE__ */ new Set(),
+						styles: /* @__PURE__ */ new Set()
+					};
+					const links = document.getElementsByTagName("link");
+					for (let i = links.length - 1; i >= 0; i--) {
+						const link = links[i];
+						preloadedHrefs.all.add(link.href);
+						if (link.rel === "stylesheet") preloadedHrefs.styles.add(link.href);
+					}
+				}
+				const preloadedHrefSet = isCss ? preloadedHrefs.styles : preloadedHrefs.all;
+				const failedCssLink = isCss ? failedCssLinks[dep.href] : void 0;
+				if (!failedCssLink && preloadedHrefSet.has(dep.href)) return;
+				const link = document.createElement("link");
+				link.rel = isCss ? "stylesheet" : scriptRel;
+				if (!isCss) link.as = "script";
+				link.crossOrigin = "";
+				link.href = dep.href;
+				if (cspNonce) link.setAttribute("nonce", cspNonce);
+				if (failedCssLink) delete failedCssLinks[dep.href];
+				if (failedCssLink?.isConnected) failedCssLink.replaceWith(link);
+				else document.head.appendChild(link);
+				if (isCss) return new Promise((res, rej) => {
+					const handleSettle = (e) => {
+						link.removeEventListener("load", handleSettle);
+						link.removeEventListener("error", handleSettle);
+						if (e.type === "error") {
+							failedCssLinks[dep.href] = link;
+							rej(/* @__PURE__ */ new Error(`Unable to preload CSS for ${dep}`));
+						} else res(e);
+					};
+					link.addEventListener("load", handleSettle);
+					link.addEventListener("error", handleSettle);
+				});
+			});
+		}).filter((p) => p !== void 0));
+	}
+	function handlePreloadError(err) {
+		const e = new Event("vite:preloadError", { cancelable: true });
+		e.payload = err;
+		window.dispatchEvent(e);
+		if (!e.defaultPrevented) throw err;
+	}
+	return promise.then((res) => {
+		for (const item of res || []) {
+			if (item.status !== "rejected") continue;
+			handlePreloadError(item.reason);
+		}
+		return baseModule().catch(handlePreloadError);
+	});
+};
+// src/terminal/TerminalPanel.tsx
+function TerminalPanel({ thread }) {
+	const surface = import_react.useRef(null);
+	const [emulator, setEmulator] = import_react.useState();
+	const [status, setStatus] = import_react.useState({ state: "connecting" });
+	const [restarts, setRestarts] = import_react.useState(0);
+	import_react.useEffect(() => {
+		const focusedBefore = document.activeElement;
+		const loading = __vitePreload(async () => {
+			const { Emulator } = await import("./Emulator.js");
+			return { Emulator };
+		}, __vite__mapDeps([0,1,2,3,4])).then(({ Emulator }) => Emulator.load());
+		let isClosed = false;
+		loading.then((loaded) => {
+			if (isClosed || !surface.current) return;
+			loaded.open(surface.current);
+			setEmulator(loaded);
+		}, () => setStatus({
+			state: "failed",
+			error: "The terminal could not be loaded. Reload the page."
+		}));
+		return () => {
+			isClosed = true;
+			loading.then((loaded) => loaded.dispose()).catch(() => {});
+			focusedBefore?.focus({ preventScroll: true });
+		};
+	}, []);
+	import_react.useEffect(() => {
+		if (!emulator) return;
+		emulator.focus();
+		return attach(thread.id, emulator, restarts === 0 ? "if_absent" : "unless_running", setStatus);
+	}, [
+		thread.id,
+		emulator,
+		restarts
+	]);
+	const isOver = status.state === "ended" || status.state === "refused";
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
+		className: "terminal-panel",
+		"aria-label": "Terminal",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("header", { children: [
+				/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: "Terminal" }),
+				/* @__PURE__ */ import_jsx_runtime.jsx("small", {
+					className: "grow",
+					role: "status",
+					children: describe(status)
+				}),
+				status.state === "attached" && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: () => askToEnd(thread.id),
+					children: "End…"
+				}, "end"),
+				isOver && /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					ref: watched,
+					onClick: () => setRestarts(restarts + 1),
+					children: "Start a new one"
+				}, "start"),
+				/* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
+					icon: X,
+					label: "Close the terminal's panel",
+					onClick: () => showTerminal(false)
+				})
+			] }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "terminal-surface",
+				ref: surface,
+				"data-state": status.state
+			}),
+			emulator && /* @__PURE__ */ import_jsx_runtime.jsx(ExtraKeys, { emulator })
+		]
+	});
+}
+function describe(status) {
+	switch (status.state) {
+		case "connecting": return "Connecting…";
+		case "reconnecting": return "Reconnecting. What you type meanwhile is dropped.";
+		case "attached": return null;
+		case "ended": return /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: status.text });
+		case "refused":
+		case "failed": return /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: explain(status.error) });
+	}
+}
+function askToEnd(thread) {
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(EndDialog, {
+		thread,
+		onClose: close
+	}));
+}
+function EndDialog({ thread, onClose }) {
+	const [error, setError] = import_react.useState();
+	const end = () => reply(api.DELETE("/api/threads/{id}/terminal", { params: { path: { id: thread } } })).then(onClose, setError);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "End the terminal?",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: "All that runs in it is ended, and its screen is not kept." }),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button danger",
+					onClick: end,
+					children: "End"
+				})]
+			})
+		]
+	});
 }
 // src/text/useExcerpt.tsx
 /** Words that an excerpt has to show, if its text has them. */
@@ -8103,6 +8534,27 @@ function MachineTag({ thread }) {
 		]
 	});
 }
+// src/terminal/TerminalButton.tsx
+function TerminalButton() {
+	const isOpen = useIsTerminalOpen();
+	const toggle = () => showTerminal(!isOpen);
+	useShortcut(SHORTCUTS.terminal, toggle);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+		type: "button",
+		className: "picker",
+		"aria-label": "Terminal",
+		"aria-expanded": isOpen,
+		onClick: toggle,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(SquareTerminal, {}),
+			" ",
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+				className: "wide-only",
+				children: "Terminal"
+			})
+		]
+	});
+}
 // src/thread/ThreadBar.tsx
 /** What follows a thread's title, along the top of its screen. */
 function ThreadBar({ thread }) {
@@ -8160,6 +8612,7 @@ function ThreadBar({ thread }) {
 				})
 			]
 		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(TerminalButton, {}),
 		/* @__PURE__ */ import_jsx_runtime.jsx(Menu, {
 			trigger: /* @__PURE__ */ import_jsx_runtime.jsx(IconButton, {
 				icon: Ellipsis,
@@ -8176,6 +8629,7 @@ function ThreadScreen({ id }) {
 	const thread = useStore(open.shown, ({ page }) => page?.thread);
 	const refusal = useStore(open.shown, ({ refusal }) => refusal);
 	const [sought, span] = [useSought(), useSpan()];
+	const isTerminalOpen = useIsTerminalOpen();
 	useMarkSeen(thread);
 	if (!thread) return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
 		title: refusal ? "Cannot open this thread" : "Thread",
@@ -8191,10 +8645,10 @@ function ThreadScreen({ id }) {
 			children: /* @__PURE__ */ import_jsx_runtime.jsx(HeldCalls, { place: id })
 		})]
 	});
-	return /* @__PURE__ */ import_jsx_runtime.jsx(Screen, {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Screen, {
 		title: thread.title,
 		bar: /* @__PURE__ */ import_jsx_runtime.jsx(ThreadBar, { thread }),
-		children: /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 			className: "split",
 			children: [/* @__PURE__ */ import_jsx_runtime.jsx("div", {
 				className: "conversation",
@@ -8213,7 +8667,7 @@ function ThreadScreen({ id }) {
 				span,
 				onSend: () => open.watchEnd()
 			})]
-		})
+		}), isTerminalOpen && /* @__PURE__ */ import_jsx_runtime.jsx(TerminalPanel, { thread })]
 	});
 }
 /** It is a component of its own so that stopping the clocks draws nothing but them. */
@@ -8303,123 +8757,13 @@ function Archived() {
 		})
 	});
 }
-// \0vite/preload-helper.js
-var scriptRel = /* @__PURE__ */ (function detectScriptRel() {
-	const relList = typeof document !== "undefined" && document.createElement("link").relList;
-	return relList && relList.supports && relList.supports("modulepreload") ? "modulepreload" : "preload";
-})();
-var assetsURL = function(dep) {
-	return "/" + dep;
-};
-var seen = {};
-var failedCssLinks = {};
-var isCssPreloadUrl = function isCssPreloadUrl(url) {
-	return url.pathname.endsWith(".css");
-};
-var preloadOnce = function preloadOnce(seen, href, preload) {
-	if (href in seen) return seen[href];
-	const promise = preload();
-	if (!promise) {
-		seen[href] = void 0;
-		return;
-	}
-	const preloadPromise = promise.then(() => {
-		seen[href] = void 0;
-	}, (err) => {
-		delete seen[href];
-		throw err;
-	});
-	seen[href] = preloadPromise;
-	return preloadPromise;
-};
-var __vitePreload = function preload(baseModule, deps, importerUrl) {
-	let promise = Promise.resolve();
-	if (deps && deps.length > 0) {
-		let preloadedHrefs;
-		const cspNonceMeta = document.querySelector("meta[property=csp-nonce]");
-		const cspNonce = cspNonceMeta?.nonce || cspNonceMeta?.getAttribute("nonce");
-		function allSettled(promises) {
-			return Promise.all(promises.map((p) => Promise.resolve(p).then((value) => ({
-				status: "fulfilled",
-				value
-			}), (reason) => ({
-				status: "rejected",
-				reason
-			}))));
-		}
-		function importMetaResolve(specifier) {
-			if (import.meta.resolve) return new URL(import.meta.resolve(specifier));
-			return new URL(
-				specifier,
-				/** #__KEEP__ */
-				import.meta.url
-			);
-		}
-		promise = allSettled(deps.map((depString) => {
-			depString = assetsURL(depString, importerUrl);
-			const dep = importMetaResolve(depString);
-			const isCss = isCssPreloadUrl(dep);
-			return preloadOnce(seen, dep.href, () => {
-				if (preloadedHrefs === void 0) {
-					preloadedHrefs = {
-						all: /* @__PURE__ */ new Set(),
-						styles: /* @__PURE__ */ new Set()
-					};
-					const links = document.getElementsByTagName("link");
-					for (let i = links.length - 1; i >= 0; i--) {
-						const link = links[i];
-						preloadedHrefs.all.add(link.href);
-						if (link.rel === "stylesheet") preloadedHrefs.styles.add(link.href);
-					}
-				}
-				const preloadedHrefSet = isCss ? preloadedHrefs.styles : preloadedHrefs.all;
-				const failedCssLink = isCss ? failedCssLinks[dep.href] : void 0;
-				if (!failedCssLink && preloadedHrefSet.has(dep.href)) return;
-				const link = document.createElement("link");
-				link.rel = isCss ? "stylesheet" : scriptRel;
-				if (!isCss) link.as = "script";
-				link.crossOrigin = "";
-				link.href = dep.href;
-				if (cspNonce) link.setAttribute("nonce", cspNonce);
-				if (failedCssLink) delete failedCssLinks[dep.href];
-				if (failedCssLink?.isConnected) failedCssLink.replaceWith(link);
-				else document.head.appendChild(link);
-				if (isCss) return new Promise((res, rej) => {
-					const handleSettle = (e) => {
-						link.removeEventListener("load", handleSettle);
-						link.removeEventListener("error", handleSettle);
-						if (e.type === "error") {
-							failedCssLinks[dep.href] = link;
-							rej(/* @__PURE__ */ new Error(`Unable to preload CSS for ${dep}`));
-						} else res(e);
-					};
-					link.addEventListener("load", handleSettle);
-					link.addEventListener("error", handleSettle);
-				});
-			});
-		}).filter((p) => p !== void 0));
-	}
-	function handlePreloadError(err) {
-		const e = new Event("vite:preloadError", { cancelable: true });
-		e.payload = err;
-		window.dispatchEvent(e);
-		if (!e.defaultPrevented) throw err;
-	}
-	return promise.then((res) => {
-		for (const item of res || []) {
-			if (item.status !== "rejected") continue;
-			handlePreloadError(item.reason);
-		}
-		return baseModule().catch(handlePreloadError);
-	});
-};
 // src/usage/UsageScreen.tsx
 /** Few visits need the page, so its code is fetched only when it is opened. */
 var UsagePage = import_react.lazy(async () => {
 	const { UsagePage } = await __vitePreload(async () => {
 		const { UsagePage } = await import("./UsagePage.js");
 		return { UsagePage };
-	}, __vite__mapDeps([0,1,2,3]));
+	}, __vite__mapDeps([5,3,2,6]));
 	return { default: UsagePage };
 });
 function UsageScreen() {
@@ -8668,4 +9012,4 @@ navigator.serviceWorker?.register("/sw.js").catch(() => {});
 navigator.serviceWorker?.addEventListener("message", ({ data }) => navigate(data.path));
 import_client.createRoot(document.getElementById("root")).render(/* @__PURE__ */ import_jsx_runtime.jsx(App, {}));
 warmUp();
-export { Refusal, Trouble, api, compact, cost, reply, usageLabel, useHost, useShortPath };
+export { Refusal, SHORTCUTS, Trouble, api, compact, cost, matches, reply, usageLabel, useHost, useShortPath };

@@ -7,6 +7,7 @@ import { useShortPath } from "../connection/host";
 import { OriginButton } from "../fork/Origin";
 import { MachineTag } from "../machines/MachineTag";
 import { isElsewhere, useDestinations } from "../machines/machines";
+import { TerminalButton } from "../terminal/TerminalButton";
 import { IconButton } from "../ui/IconButton";
 import { Menu } from "../ui/Menu";
 import { SHORTCUTS, useShortcut } from "../ui/shortcuts";
@@ -47,6 +48,7 @@ export function ThreadBar({ thread }: { thread: Thread }) {
       >
         <FileDiff /> <span className="wide-only">Changes</span>
       </button>
+      <TerminalButton />
       <Menu
         trigger={<IconButton icon={Ellipsis} label="Thread actions" />}
         actions={actionsOn(thread, useAgent(thread), canMove)}

@@ -10,6 +10,8 @@ import { follow } from "../connection/feed";
 import { HeldCalls } from "../connection/HeldCalls";
 import { useIsAway } from "../connection/host";
 import { useSought } from "../search/sought";
+import { useIsTerminalOpen } from "../terminal/address";
+import { TerminalPanel } from "../terminal/TerminalPanel";
 import { Transcript } from "../transcript/Transcript";
 import { ClocksStopAt } from "../ui/Clock";
 import { Trouble } from "../ui/Trouble";
@@ -24,6 +26,7 @@ export function ThreadScreen({ id }: { id: string }) {
   const thread = useStore(open.shown, ({ page }) => page?.thread);
   const refusal = useStore(open.shown, ({ refusal }) => refusal);
   const [sought, span] = [useSought(), useSpan()];
+  const isTerminalOpen = useIsTerminalOpen();
   useMarkSeen(thread);
 
   if (!thread) {
@@ -58,6 +61,7 @@ export function ThreadScreen({ id }: { id: string }) {
         </div>
         {span && <ChangesPanel thread={thread} span={span} onSend={() => open.watchEnd()} />}
       </div>
+      {isTerminalOpen && <TerminalPanel thread={thread} />}
     </Screen>
   );
 }

@@ -9,6 +9,7 @@ import {
   Play,
   Server,
   Square,
+  SquareTerminal,
   Trash2,
   Undo2,
   Unplug,
@@ -19,6 +20,7 @@ import { submit } from "../connection/outbox";
 import { askToMove } from "../machines/MoveDialog";
 import { askToRewind } from "../rewind/RewindDialog";
 import { FolderDialog } from "../start/FolderDialog";
+import { showTerminal } from "../terminal/address";
 import type { Action } from "../ui/Menu";
 import { showDialog } from "../ui/Overlay";
 import { SHORTCUTS } from "../ui/shortcuts";
@@ -102,6 +104,12 @@ export function actionsOn(thread: Thread, agent: Agent | undefined, canMove: boo
       icon: FileDiff,
       shortcut: SHORTCUTS.changes,
       run: () => showChanges({ of: "thread" }),
+    },
+    !archived && {
+      label: "Show terminal",
+      icon: SquareTerminal,
+      shortcut: SHORTCUTS.terminal,
+      run: () => showTerminal(true),
     },
     { label: "Export as Markdown", icon: Download, run: () => exportThread(thread, "md") },
     { label: "Export as JSON", icon: Download, run: () => exportThread(thread, "json") },

@@ -5,6 +5,7 @@ export const SHORTCUTS = {
   palette: "Mod+K",
   search: "Mod+Shift+F",
   changes: "Mod+Shift+D",
+  terminal: "Mod+Shift+X",
   newThread: "Mod+Shift+O",
   previous: "Alt+ArrowUp",
   next: "Alt+ArrowDown",

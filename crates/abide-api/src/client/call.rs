@@ -59,6 +59,16 @@ impl ApiCall {
         call.header(CONNECTION.as_str(), "upgrade").header(UPGRADE.as_str(), COMMAND_PROTOCOL)
     }
 
+    /// Asks for the WebSocket on which a terminal is attached to.
+    pub fn terminal() -> Self {
+        // The key only guards against caching proxies, and there is none on a Unix socket.
+        Self::get("/api/terminal")
+            .header(CONNECTION.as_str(), "upgrade")
+            .header(UPGRADE.as_str(), "websocket")
+            .header("sec-websocket-version", "13")
+            .header("sec-websocket-key", "AAAAAAAAAAAAAAAAAAAAAA==")
+    }
+
     /// Replaces the call's idempotency key with one that the user chose.
     pub fn with_key(self, key: &str) -> Self {
         self.header(KEY_HEADER, &escape(key))

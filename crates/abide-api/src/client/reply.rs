@@ -62,7 +62,7 @@ impl ReplyBody {
     }
 
     /// Returns the connection itself, for a reply that has switched it to another protocol.
-    pub async fn into_connection(self) -> Result<impl AsyncRead + AsyncWrite, CallError> {
+    pub async fn into_connection(self) -> Result<impl AsyncRead + AsyncWrite + Unpin, CallError> {
         hyper::upgrade::on(self.0).await.map(TokioIo::new).map_err(|_| CallError::HostGone)
     }
 }

@@ -38,6 +38,7 @@ impl Thread {
                 }
                 self.snapshot_problem = problem;
             }
+            JobKind::EndTerminals => self.may_have_terminal = false,
             JobKind::Rewind(_) => self.rewinds.problem = problem,
             JobKind::CopyHistory => self.moves.has_copy_failed = problem.is_some() && !self.is_local(),
             JobKind::Move(_) => {

@@ -11,6 +11,8 @@ impl Thread {
         self.worktree = place.worktree;
         self.environment = Some(environment);
         self.lost_contact = None;
+        // The job that clears up the old machine ends any terminal there.
+        self.may_have_terminal = false;
         self.moves.paused_at = None;
         // Only a checkout's own thread learns of its removal, so a child that shares it must not claim it.
         self.moves.has_files_in_pod = self.is_in_pod() && self.worktree.is_some();

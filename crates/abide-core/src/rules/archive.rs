@@ -11,6 +11,7 @@ impl Step<'_> {
         self.stop_watching();
         self.stop(StopScope::Thread);
         self.call_off_move();
+        self.end_terminals();
         if !self.thread.archived {
             self.emit(Event::Archived(true));
         }

@@ -21,7 +21,7 @@ impl Thread {
     pub fn next_job(&self, has_keeper: bool) -> Option<&Job> {
         let is_ready = |job: &&Job| match job.kind {
             JobKind::TakeSnapshot(_) | JobKind::MakeWorktree | JobKind::CopyHistory => true,
-            JobKind::Fork(_) => true,
+            JobKind::Fork(_) | JobKind::EndTerminals => true,
             JobKind::Branch(_) => !job.kind.runs_beside_others(),
             JobKind::RemoveWakeUps(_) => !has_keeper,
             JobKind::Rewind(_) => self.process.is_none(),

@@ -22,8 +22,10 @@ impl Thread {
 
     /// Whether that pod has to run for it, if only so that something can be removed there.
     pub fn needs_pod(&self, pod: &Pod) -> bool {
-        let has_removal =
-            self.jobs.iter().any(|job| matches!(job.kind, JobKind::RemoveWorktree | JobKind::Delete));
+        let has_removal = self
+            .jobs
+            .iter()
+            .any(|job| matches!(job.kind, JobKind::RemoveWorktree | JobKind::EndTerminals | JobKind::Delete));
         let is_leaving = self.machines_being_left().any(|machine| is_pod(machine, pod));
         self.has_work_in(pod) || has_removal && is_pod(self.machine_id(), pod) || is_leaving
     }

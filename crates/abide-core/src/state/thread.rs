@@ -60,6 +60,9 @@ pub struct Thread {
     pub worktree_kept_because: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub is_being_deleted: bool,
+    /// Whether a terminal has been started on its machine. Only that machine knows whether it still runs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub may_have_terminal: bool,
     /// Whether a response has ended since the user last looked.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) unread: bool,

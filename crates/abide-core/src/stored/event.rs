@@ -47,6 +47,8 @@ pub enum Event {
     Alerted(AlertKind),
     /// The user has looked at the thread.
     Seen,
+    /// The thread may have a terminal on its machine from now on.
+    TerminalOpened,
     AgentChanged(String),
     SettingsChanged(Settings),
     ModelSeen(String),

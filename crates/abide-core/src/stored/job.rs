@@ -12,6 +12,8 @@ pub enum JobKind {
     MakeWorktree,
     /// Removes the thread's worktree, unless it holds work.
     RemoveWorktree,
+    /// Ends the thread's terminals, and removes their last screens.
+    EndTerminals,
     /// Copies the agent's own history, and notes that the journal has all of it.
     CopyHistory,
     /// Removes the wake-ups with these ids from the agent's own files.
@@ -67,6 +69,7 @@ impl JobKind {
 
     /// Whether all that it does on its machine is to remove things.
     pub fn only_removes(&self) -> bool {
-        matches!(self, JobKind::RemoveWorktree | JobKind::Delete) || self.machine_being_left().is_some()
+        matches!(self, JobKind::RemoveWorktree | JobKind::EndTerminals | JobKind::Delete)
+            || self.machine_being_left().is_some()
     }
 }

@@ -152,3 +152,19 @@ fn a_failed_adapter_pauses_the_thread_until_the_user_continues_it() {
     case.resume();
     assert_eq!(case.state(), ThreadState::Working);
 }
+
+#[test]
+fn archiving_ends_a_terminal_before_the_worktree_goes_and_no_other_starts_until_then() {
+    let mut case = Case::working();
+    case.complete().exit();
+    let mut case = with_worktree(case);
+    case.input(Input::TerminalOpening).call(UserCall::Archive(true));
+    assert_eq!(case.try_input(Input::TerminalOpening), Err(Refusal::Archived));
+    assert_eq!(next_kind(&case), Some(JobKind::EndTerminals));
+
+    case.call(UserCall::Archive(false));
+    assert_eq!(case.try_input(Input::TerminalOpening), Err(Refusal::TerminalEnding));
+
+    case.finish_job(JobOutcome::Done).call(UserCall::Archive(true));
+    assert_eq!(next_kind(&case), Some(JobKind::RemoveWorktree));
+}

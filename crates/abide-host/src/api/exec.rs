@@ -6,7 +6,7 @@ use std::time::Duration;
 use abide_api::{COMMAND_PROTOCOL, NewCommand, ThreadEnvironment};
 use abide_core::Thread;
 use abide_core::problem::{Code, Result};
-use abide_machine::{Machine, RunUsersCommand};
+use abide_machine::{AddPort, Machine, RunUsersCommand};
 use axum::extract::{Path, State};
 use axum::http::StatusCode;
 use axum::http::header::{CONNECTION, UPGRADE};
@@ -82,7 +82,8 @@ pub async fn exec(
     Ok((StatusCode::SWITCHING_PROTOCOLS, [(CONNECTION, "upgrade"), (UPGRADE, COMMAND_PROTOCOL)]))
 }
 
-async fn prepare(host: &Host, id: String) -> Result<(Arc<dyn Machine>, ThreadEnvironment)> {
+/// Waits for the thread's directory, and finds the environment for a command or a terminal there.
+pub async fn prepare(host: &Host, id: String) -> Result<(Arc<dyn Machine>, ThreadEnvironment)> {
     let (number, thread) = host.store.find(id).await?;
     let machine = host.machines.of(&thread).await?;
     let is_not_launching =
@@ -102,6 +103,7 @@ async fn prepare(host: &Host, id: String) -> Result<(Arc<dyn Machine>, ThreadEnv
     let config = host.config.load().await?;
     let wanted = WantedAgent { name: Some(&thread.agent), dir: &thread.dir, shell_dir: &thread.dir };
     InstalledAgents::find_widening_path(&machine, &config, &mut environment, wanted).await?;
-    let variables = environment.for_agent(&agent_of(host, &thread).await?, &thread.dir);
+    let env = environment.for_agent(&agent_of(host, &thread).await?, &thread.dir);
+    let variables = machine.ask(AddPort { dir: thread.dir.clone(), env }).await?;
     Ok((machine, ThreadEnvironment { dir: thread.dir, variables, umask: environment.umask() }))
 }

@@ -84,8 +84,7 @@ impl FeedEvent {
     }
 
     fn goodbye(phase: Phase) -> Self {
-        let stopped = phase == Phase::Leaving { has_ended_agents: true };
-        FeedEvent::Last { name: "goodbye", json: json!(Goodbye { stopped }).to_string() }
+        FeedEvent::Last { name: "goodbye", json: json!(Goodbye { stopped: phase.is_stopped() }).to_string() }
     }
 }
 

@@ -17,10 +17,10 @@ use axum::response::Response;
 use super::errors::ApiResult;
 use crate::host::Host;
 
-/// Nothing runs or loads but the app's own files.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob: data:; \
-    font-src 'self'; connect-src 'self'; manifest-src 'self'; worker-src 'self'; base-uri 'none'; \
-    form-action 'none'; frame-ancestors 'none'";
+/// Nothing runs or loads but the app's own files. Styles may be inline, since that is how xterm.js draws.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
+    img-src 'self' blob: data:; font-src 'self'; connect-src 'self'; manifest-src 'self'; worker-src 'self'; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 #[derive(Clone)]
 pub struct UserCaller {
@@ -85,8 +85,8 @@ fn identify_caller(host: &Host, request: &mut Request) -> Result<()> {
     let token = bearer_token(request.headers());
     match (request.method(), request.uri().path()) {
         (&Method::GET | &Method::HEAD, path) if !path.starts_with("/api/") => {}
-        // These two bring their proof in what they say.
-        (&Method::POST, "/api/devices") | (&Method::GET, "/api/feed") => {}
+        // These bring their proof in what they say.
+        (&Method::POST, "/api/devices") | (&Method::GET, "/api/feed" | "/api/terminal") => {}
         (_, "/api/errands") => {
             let Some(agent) = host.tokens.agent_with(token) else {
                 let hint = "only `abide mcp` calls this route";

@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImport, WithEnv};
 use abide_core::problem::Code;
+use abide_core::view::TerminalKind;
 use abide_core::{Thread, UserCall};
-use abide_machine::FindTerminal;
+use abide_machine::{AddPort, ConnectTerminal, FindTerminal, StartTerminal, TerminalId, TerminalState};
+use abide_terminal::protocol::Size;
 use axum::extract::{Path, State};
 use axum::{Extension, Json};
 
@@ -18,9 +20,11 @@ use crate::histories::Resuming;
 use crate::host::Host;
 use crate::installed::InstalledAgents;
 use crate::repositories::require_dir;
+use crate::terminals;
 
 /// An agent gets 5 s to end, and its history is then copied.
 const HANDOVER_PATIENCE: Duration = Duration::from_secs(20);
+const SIZE_UNTIL_ATTACHED: Size = Size { columns: 80, rows: 24 };
 
 /// The conversations that Claude Code, Codex and OpenCode have on this machine, newest first. It changes nothing.
 #[utoipa::path(
@@ -66,8 +70,8 @@ pub async fn import_more(
     Ok(Json(host.histories.import_piece(number, None, callers.as_ref()).await?))
 }
 
-/// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal. A device's
-/// token is refused.
+/// Ends the thread's idle agent, and says how to open the conversation in that agent's own terminal. On another
+/// machine, it starts that itself. A device's token is refused.
 #[utoipa::path(
     post, path = "/api/threads/{id}/handover", params(ThreadPath), request_body = NewHandover,
     responses((status = OK, body = Handover))
@@ -80,32 +84,40 @@ pub async fn hand_over(
 ) -> ApiResult<Json<Handover>> {
     caller.check_may_see_environment()?;
     let (number, thread) = host.store.find(path.id).await?;
-    if !thread.is_local() {
-        let message =
-            format!("the thread is on {}, and its agent's terminal opens only here", thread.machine());
-        return Err(Code::Conflict
-            .problem(message, format!("run `abide move {:.8} --to local` first", thread.id))
-            .into());
-    }
     let config = host.config.load().await?;
     let agent = config.agent(&thread.agent)?;
+    let machine = host.machines.of(&thread).await?;
+    let terminal = TerminalId { thread: thread.id.clone(), kind: TerminalKind::Agent };
+    let mut handover = Handover {
+        agent: agent.name.clone(),
+        dir: thread.dir.clone(),
+        command: Vec::new(),
+        env: None,
+        is_in_terminal: !thread.is_local(),
+    };
+    if handover.is_in_terminal {
+        thread.require_room_for_terminal()?;
+        // The user has detached from it, or has lost their connection.
+        if matches!(machine.ask(ConnectTerminal(terminal.clone())).await?, TerminalState::Running) {
+            return Ok(Json(handover));
+        }
+    }
     let session = host.histories.session_of(number, &thread, &agent).await?;
     let Some(session) = session.filter(|session| session.histories.kind.format().terminal.is_some()) else {
         let message = format!("abide cannot open this thread in {}", agent.name);
         let hint = "it can those of Claude Code, Codex and OpenCode, after their first turn";
         return Err(Code::Invalid.problem(message, hint).into());
     };
-    require_dir(&host.machines.local, &thread).await?;
+    require_dir(&machine, &thread).await?;
 
     let has_env = body.env.is_some();
-    let environment =
-        Environment::of_caller_or_login_shell(&host.machines.local, body.env, &thread.dir).await?;
+    let environment = Environment::of_caller_or_login_shell(&machine, body.env, &thread.dir).await?;
     // The terminal must not take the conversation to another account either.
-    environment.record(&host.machines.local, &agent, &thread.dir, thread.environment.as_ref()).await?;
+    environment.record(&machine, &agent, &thread.dir, thread.environment.as_ref()).await?;
     let env = environment.for_agent(&agent, &thread.dir);
-    let mut command = InstalledAgents::find(&host.machines.local, &config, &environment, &thread.dir)
-        .await?
-        .command_of(&agent)?;
+    let env = machine.ask(AddPort { dir: thread.dir.clone(), env }).await?;
+    let mut command =
+        InstalledAgents::find(&machine, &config, &environment, &thread.dir).await?.command_of(&agent)?;
     let request = FindTerminal {
         kind: session.histories.kind,
         dir: thread.dir.clone(),
@@ -114,7 +126,7 @@ pub async fn hand_over(
         session: session.id.clone(),
         mode: thread.settings.mode.clone(),
     };
-    let terminal_args = host.machines.local.ask(request).await?;
+    let terminal_args = machine.ask(request).await?;
 
     let call = UserCall::HandOver { ends_background: body.ends_background };
     host.store.change(move |engine, now| engine.call(now, number, vec![call], None)).await?;
@@ -127,5 +139,19 @@ pub async fn hand_over(
     let resuming = Resuming { agent: &agent, command: &command, environment: &environment };
     host.histories.restore(number, &thread, session, resuming).await?;
     command.extend(terminal_args);
-    Ok(Json(Handover { agent: agent.name, dir: thread.dir, command, env: has_env.then_some(CallerEnv(env)) }))
+    if handover.is_in_terminal {
+        let request = StartTerminal {
+            terminal,
+            command: Some(command),
+            dir: thread.dir,
+            env,
+            umask: environment.umask(),
+            size: SIZE_UNTIL_ATTACHED,
+        };
+        terminals::start(&host, number, &machine, request).await?;
+    } else {
+        handover.command = command;
+        handover.env = has_env.then_some(CallerEnv(env));
+    }
+    Ok(Json(handover))
 }

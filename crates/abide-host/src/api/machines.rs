@@ -7,7 +7,7 @@ use abide_core::model::{EnvironmentRecord, MachineId, Move, Place, Worktree, nam
 use abide_core::problem::{Code, Problem, Result};
 use abide_core::{Thread, UserCall};
 use abide_journal::ThreadNumber;
-use abide_machine::{Machine, StartingPoint};
+use abide_machine::{HasRunningTerminal, Machine, StartingPoint};
 use axum::Json;
 use axum::extract::{Path, State};
 use futures_util::future::join_all;
@@ -140,9 +140,29 @@ async fn plan(host: &Host, thread: &Thread, new: &NewMove) -> Result<Vec<UserCal
             ));
         }
     }
+    if !new.abandon && has_running_terminal(host, thread).await? {
+        agreement
+            .concerns
+            .push(format!("its terminal on {} would be ended, with all that runs there", thread.machine()));
+    }
     let mut calls = Vec::from_iter(agreement.require(new.confirmed.as_deref())?);
     calls.push(UserCall::MoveToMachine(Box::new(Move { to, abandons: new.abandon })));
     Ok(calls)
+}
+
+/// The subagents that move with the thread count too.
+async fn has_running_terminal(host: &Host, thread: &Thread) -> Result<bool> {
+    let (number, _) = host.store.find(thread.id.clone()).await?;
+    for member in host.store.read(move |views| Ok(views.reader.family(number)?)).await? {
+        let member = host.store.thread(member).await?;
+        if member.may_have_terminal && member.dir == thread.dir {
+            let machine = host.machines.of(&member).await?;
+            if machine.ask(HasRunningTerminal { thread: member.id }).await? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// Sees that the thread's agent is installed and signed in there. Returns what would choose its account.

@@ -9,6 +9,7 @@ use axum::extract::State;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::response::Response;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 
 use super::follower::{FeedEvent, Follower, Scope, Subscription};
@@ -50,9 +51,7 @@ pub async fn feed(State(host): State<Arc<Host>>, upgrade: WebSocketUpgrade) -> R
 }
 
 async fn greet(host: Arc<Host>, socket: &mut WebSocket) -> Result<Follower> {
-    let Some(hello) = read_hello(socket).await else {
-        return Err(Code::Invalid.problem("no hello came", "send one at once, as the API's document says"));
-    };
+    let hello: Hello = read_hello(socket).await?;
     let caller = UserCaller::with_token(&host, &hello.token)?;
     let scope = match hello.thread {
         Some(id) => Scope::Thread(host.store.find(id).await?.0),
@@ -66,9 +65,12 @@ async fn greet(host: Arc<Host>, socket: &mut WebSocket) -> Result<Follower> {
     ))
 }
 
-async fn read_hello(socket: &mut WebSocket) -> Option<Hello> {
-    let Ok(Some(Ok(first))) = tokio::time::timeout(HELLO_PATIENCE, socket.recv()).await else { return None };
-    serde_json::from_slice(&first.into_data()).ok()
+pub async fn read_hello<Hello: DeserializeOwned>(socket: &mut WebSocket) -> Result<Hello> {
+    let no_hello = || Code::Invalid.problem("no hello came", "send one at once, as the API's document says");
+    let Ok(Some(Ok(first))) = tokio::time::timeout(HELLO_PATIENCE, socket.recv()).await else {
+        return Err(no_hello());
+    };
+    serde_json::from_slice(&first.into_data()).map_err(|_| no_hello())
 }
 
 async fn follow(mut follower: Follower, socket: &mut WebSocket) -> std::result::Result<(), axum::Error> {

@@ -335,7 +335,8 @@ fn kept_worktrees(engine: &Engine, number: ThreadNumber) -> Option<Vec<String>> 
     let family = family_of(engine, number);
     let Some(own) = family.first() else { return Some(Vec::new()) };
     let pod_removal = JobKind::RemovePod(own.machine_id().into());
-    if has_job(&family, &JobKind::RemoveWorktree) || has_job(&family, &pod_removal) {
+    if [JobKind::EndTerminals, JobKind::RemoveWorktree, pod_removal].iter().any(|kind| has_job(&family, kind))
+    {
         return None;
     }
     let mut notes = Vec::new();

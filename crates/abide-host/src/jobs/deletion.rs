@@ -1,7 +1,7 @@
 //! Deleting a thread and its children. By now their agents have ended, and their worktrees are seen to.
 
 use abide_core::problem::Result;
-use abide_machine::RemoveThreadFiles;
+use abide_machine::{EndTerminals, RemoveThreadFiles};
 
 use super::JobRun;
 use crate::blocking::blocking;
@@ -21,6 +21,8 @@ pub async fn delete(job: &JobRun<'_>) -> Result<()> {
         if !host.machines.is_removed(&id).await
             && let Some(machine) = host.machines.reach_if_used(&id).await?
         {
+            // A journal that was restored may not know of a terminal on another machine.
+            machine.ask(EndTerminals { thread: thread.id.clone() }).await?;
             machine.ask(request).await?;
         }
         if !thread.is_local() {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use abide_core::model::{JobOutcome, LeftPlace, MachineId};
 use abide_core::problem::{Code, Result};
 use abide_machine::{
-    DismissKeeper, Expendable, GitSettings, LeaveWorktree, ListKeepers, Machine, Removal, RemoveThreadFiles,
-    RemoveWorktree, WorktreePlace,
+    DismissKeeper, EndTerminals, Expendable, GitSettings, LeaveWorktree, ListKeepers, Machine, Removal,
+    RemoveThreadFiles, RemoveWorktree, WorktreePlace,
 };
 
 use super::JobRun;
@@ -84,6 +84,9 @@ async fn clear_up_on(job: &JobRun<'_>, machine: &Arc<dyn Machine>, left: &LeftPl
         if elsewhere.iter().any(|id| id == keeper.thread()) {
             machine.ask(DismissKeeper(keeper)).await?;
         }
+    }
+    for thread in &elsewhere {
+        machine.ask(EndTerminals { thread: thread.clone() }).await?;
     }
     let outcome = leave_worktree(job, machine, left).await?;
     if !machine.is_local() {

@@ -38,7 +38,7 @@ impl ConnectKeeper {
 }
 
 /// `None` once the keeper is gone.
-fn connect(keeper_dir: &KeeperDir) -> io::Result<Option<UnixStream>> {
+pub(crate) fn connect(keeper_dir: &KeeperDir) -> io::Result<Option<UnixStream>> {
     while keeper_dir.is_occupied()? {
         match keeper_dir.connect() {
             Err(error) if is_hangup(&error) => std::thread::sleep(EXIT_POLL),

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::KeeperId;
 use crate::environment::{bare_environment, secrets_in};
 use crate::folder::Location;
+use crate::ports::add_port;
 use crate::serving::Serving;
 
 const TEN_YEARS_MS: u64 = 10 * 365 * 24 * HOUR_MS;
@@ -112,6 +113,7 @@ impl StartKeeper {
             self.command.splice(..0, [abide.clone(), bridge, keeper_dir.dir().display().to_string()]);
             self.env.insert(BRIDGE_PASSWORD_VARIABLE.into(), uuid::Uuid::new_v4().simple().to_string());
         }
+        add_port(serving.home, &self.dir, &mut self.env)?;
         self.env.insert(AGENT_MARKER.into(), self.keeper.marker(serving.home));
         // Another machine cannot start the host, and has to work on for however long that is away.
         let mut revive = Vec::new();

@@ -5,11 +5,13 @@ use std::io;
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{CallerEnv, Conversation, Handover, Imported, NewHandover, NewImport, WithEnv};
 use abide_core::model::LOCAL;
-use abide_core::view::ThreadState;
+use abide_core::view::{TerminalKind, ThreadState};
 use indicatif::{ProgressBar, ProgressStyle};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::background::confirm_end_of_work;
+use super::calling_agent::forbid_to_agents;
+use super::shell;
 use crate::client::Client;
 use crate::failure::{Exit, Result};
 use crate::terminal::format::{ago, count, home_relative, short_id};
@@ -36,10 +38,14 @@ pub async fn run(client: &Client, id: Option<String>, all: bool, json: bool) -> 
 
 pub async fn open_in_agent(client: &Client, thread: &str, has_agreed: bool) -> Result {
     let mut summary = client.thread(thread).await?;
+    if summary.machine != LOCAL {
+        forbid_to_agents(client.home(), "use a thread's terminal")?;
+        shell::require_console(&summary.id)?;
+    }
     // The agent's own terminal takes the wake-ups over.
     summary.background.retain(|entry| !entry.is_wake_up);
     let is_at_work = matches!(summary.state, ThreadState::Working | ThreadState::Waiting);
-    if is_at_work || summary.machine != LOCAL {
+    if is_at_work {
         // The host is going to refuse, so there is nothing to agree to.
         summary.background.clear();
     } else {
@@ -48,6 +54,9 @@ pub async fn open_in_agent(client: &Client, thread: &str, has_agreed: bool) -> R
     let ends_background = summary.background.into_iter().map(|command| command.id).collect();
     let body = NewHandover { ends_background, env: Some(CallerEnv::of_this_process()) };
     let handover: Handover = client.call(&ApiCall::post(thread_path(thread, "/handover"), &body)).await?;
+    if handover.is_in_terminal {
+        return attach_to_agent(client, &summary.id, &handover.agent).await;
+    }
     let Some(CallerEnv(variables)) = handover.env else {
         return Err(Exit::Failed.because("the host is older than this command", "run `abide host restart`"));
     };
@@ -63,6 +72,21 @@ pub async fn open_in_agent(client: &Client, thread: &str, has_agreed: bool) -> R
     let imported = import_in_pieces(client, &call, |_| {}).await?;
     print_result(&imported, &format!("Back from {}", handover.agent))?;
     Ok(if status.success() { Exit::Completed } else { Exit::Failed })
+}
+
+/// On another machine the agent's own terminal runs under a keeper, so the user can leave it and come back.
+async fn attach_to_agent(client: &Client, thread: &str, agent: &str) -> Result {
+    let Some(end) = shell::attach(client, thread, TerminalKind::Agent).await? else {
+        eprintln!("Detached. {} runs on, and `abide open {thread:.8}` returns to it.", clean(agent));
+        return Ok(Exit::Completed);
+    };
+    if end.status.is_none() {
+        eprintln!("{}", clean(&end.text));
+    }
+    let call = ApiCall::post(thread_path(thread, "/import"), &WithEnv::default());
+    let imported = import_in_pieces(client, &call, |_| {}).await?;
+    print_result(&imported, &format!("Back from {agent}"))?;
+    Ok(if end.status == Some(0) { Exit::Completed } else { Exit::Failed })
 }
 
 fn post_with_env(path: &str) -> ApiCall {

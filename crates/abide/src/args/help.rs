@@ -7,7 +7,7 @@ use super::Args;
 const GROUPS: [(&str, &[&str]); 9] = [
     ("Talk to an agent", &["chat", "top", "run", "send", "answer", "queue", "stop", "continue", "wait"]),
     ("Find and read threads", &["list", "show", "search", "usage", "export"]),
-    ("Work with a thread's files", &["diff", "commit", "rewind", "fork", "path", "exec"]),
+    ("Work with a thread's files", &["diff", "commit", "rewind", "fork", "path", "exec", "shell"]),
     ("Get a branch merged", &["sync", "merge", "pr"]),
     ("Organize threads", &["set", "rename", "archive", "clean", "delete"]),
     ("Work elsewhere", &["import", "open", "move", "machines", "pair", "devices"]),

@@ -16,6 +16,7 @@ impl Command {
             | Command::Open { thread, .. }
             | Command::Path { thread }
             | Command::Exec { thread, .. }
+            | Command::Shell { thread, .. }
             | Command::Commit { thread, .. }
             | Command::Export { thread, .. }
             | Command::Delete { thread, .. }

@@ -30,6 +30,7 @@ mod queue;
 mod rewinding;
 mod scene;
 mod setup;
+mod shell;
 mod stop;
 mod subagents;
 mod terminal;

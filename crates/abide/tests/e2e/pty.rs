@@ -17,6 +17,8 @@ pub struct Terminal {
     output: Arc<Mutex<Vec<u8>>>,
     /// Each size that the window has had, oldest first.
     sizes: Vec<Size>,
+    /// Whether the command marks the end of each draw, as `chat` and `top` do.
+    marks_draws: bool,
 }
 
 struct Size {
@@ -41,7 +43,18 @@ impl Terminal {
         let screen = keyboard.try_clone().unwrap();
         let shared_output = output.clone();
         std::thread::spawn(move || collect_output(screen, &shared_output));
-        Self { keyboard, child, output, sizes: vec![Size { columns, rows, from_byte: 0 }] }
+        Self { keyboard, child, output, sizes: vec![Size { columns, rows, from_byte: 0 }], marks_draws: true }
+    }
+
+    /// For a command that passes another program's output on as it comes.
+    pub fn unbuffered(sandbox: &Sandbox, args: &[&str]) -> Self {
+        let mut terminal = Self::run(sandbox, args);
+        terminal.marks_draws = false;
+        terminal
+    }
+
+    pub fn pid(&self) -> u32 {
+        self.child.id()
     }
 
     pub fn resize(&mut self, columns: u16, rows: u16) {
@@ -86,8 +99,11 @@ impl Terminal {
         const END_OF_DRAW: &str = "\x1b[?2026l";
         let mut output = self.output.lock().unwrap().clone();
         // A terminal shows no part of a draw before the whole of it has come.
-        let last_end = output.windows(END_OF_DRAW.len()).rposition(|bytes| bytes == END_OF_DRAW.as_bytes());
-        output.truncate(last_end.map_or(0, |start| start + END_OF_DRAW.len()));
+        if self.marks_draws {
+            let last_end =
+                output.windows(END_OF_DRAW.len()).rposition(|bytes| bytes == END_OF_DRAW.as_bytes());
+            output.truncate(last_end.map_or(0, |start| start + END_OF_DRAW.len()));
+        }
 
         let mut emulator = avt::Terminal::with_scrollback(1, 1, None).unwrap();
         for (index, size) in self.sizes.iter().enumerate() {
@@ -161,12 +177,13 @@ fn collect_output(mut screen: File, output: &Mutex<Vec<u8>>) {
     let mut buffer = [0; 4096];
     while let Ok(length @ 1..) = screen.read(&mut buffer) {
         let chunk = &buffer[..length];
-        output.lock().unwrap().extend(chunk);
         // An agent's own terminal asks where the cursor is, and waits to be told.
         if chunk.windows(CURSOR_QUERY.len()).any(|bytes| bytes == CURSOR_QUERY) {
             // The program may have exited since it asked, and then it needs no answer.
             screen.write_all(CURSOR_AT_TOP_LEFT).ok();
         }
+        // This comes last, so that no key that a test presses on seeing it gets ahead of the answer.
+        output.lock().unwrap().extend(chunk);
     }
 }
 

@@ -182,7 +182,7 @@ impl World {
                 unreachable!("no history has a branch task")
             }
             (JobKind::CopyHistory, _) => self.copy_history(index),
-            (JobKind::RemoveWakeUps(_), _) => self.end_or_fail(JobOutcome::Done),
+            (JobKind::RemoveWakeUps(_) | JobKind::EndTerminals, _) => self.end_or_fail(JobOutcome::Done),
         }
     }
 
