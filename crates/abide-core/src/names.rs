@@ -1,10 +1,10 @@
 //! The words that can stand for a thread, a model or an effort.
 
+use crate::limits::MAX_NAME_CHARS;
 use crate::problem::{Code, Problem};
 
 /// It stands for the thread that the user last used in the project at hand.
 pub const LAST_THREAD: &str = "last";
-pub const MAX_NAME_CHARS: usize = 64;
 /// abide prints at least this much of an id.
 const SHORT_ID_CHARS: usize = 8;
 

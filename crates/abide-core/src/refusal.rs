@@ -1,8 +1,7 @@
 //! Why a call can be turned down, and what its caller can do about that.
 
 use crate::limits::{MAX_ATTACHMENT_BYTES, MAX_TEXT_BYTES};
-use crate::limits::{MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED};
-use crate::names::MAX_NAME_CHARS;
+use crate::limits::{MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_NAME_CHARS, MAX_QUEUED};
 use crate::stored::{Id, Mode};
 
 /// Why a call changed nothing.

@@ -200,7 +200,10 @@ impl Step<'_> {
             UserCall::Answer { request, answer } => self.answer(request, answer)?,
             UserCall::Stop(scope) => self.stop(scope),
             UserCall::StopPart(id) => self.stop_part(&id)?,
-            UserCall::Continue => self.continue_for_user()?,
+            UserCall::Continue => {
+                self.agree_to_proposed_push();
+                self.continue_for_user()?;
+            }
             UserCall::Configure(choices) => self.configure(choices),
             UserCall::ChangeAgent(agent) => self.change_agent(agent)?,
             UserCall::Rename(title) => self.rename(&title)?,

@@ -123,7 +123,7 @@ impl<'a> ThreadBranch<'a> {
             let branch = format!("refs/heads/{}", self.worktree.branch);
             return local.ask(FindBranchTip { repository: self.project(), branch }).await;
         }
-        Ok(local.ask(FindWorkAtHome(self.thread.id.clone())).await?.map(|work| work.branch_tip))
+        Ok(local.ask(FindWorkAtHome(self.thread.id.clone())).await?.and_then(|work| work.own_tip))
     }
 
     pub async fn follow_rename(&mut self, name: &str) -> Result<()> {
@@ -192,6 +192,7 @@ impl<'a> ThreadBranch<'a> {
         let accepted = pushed.into_iter().chain(self.thread.branch.agreed_commit.clone()).collect();
         let request = FindWorkflowChanges {
             project: self.project(),
+            worktree: self.worktree.clone(),
             commit: commit.into(),
             remote: remote.into(),
             accepted,

@@ -112,15 +112,17 @@ impl FindTrackedCommit {
 #[derive(Serialize, Deserialize)]
 pub struct FindWorkflowChanges {
     pub project: GitDir,
+    pub worktree: Worktree,
     pub commit: String,
     pub remote: String,
-    /// The changes up to these commits have been pushed or agreed to.
+    /// These commits have been pushed or agreed to.
     pub accepted: Vec<String>,
 }
 
 impl FindWorkflowChanges {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Vec<String>> {
-        workflow_changes(&self.project.passive_git(serving), &self.commit, &self.remote, &self.accepted)
+        let git = self.project.passive_git(serving);
+        workflow_changes(&git, &self.worktree, &self.commit, &self.remote, &self.accepted)
     }
 }
 

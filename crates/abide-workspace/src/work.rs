@@ -31,6 +31,9 @@ pub struct Work {
     pub staged: String,
     /// Where the thread's branch is to be. That is `head`, unless the branch has commits that `head` lacks.
     pub branch_tip: String,
+    /// Where that branch really is, if it is there.
+    #[serde(default)]
+    pub own_tip: Option<String>,
     #[serde(default)]
     pub left_behind: LeftBehind,
 }
@@ -59,10 +62,10 @@ impl Repository {
         git.line(&["update-ref", &record_of(branch), &staged])?;
 
         let own_tip = git.commit_named(&format!("refs/heads/{branch}"))?;
-        let branch_tip = own_tip.filter(|tip| !git.is_ancestor(tip, &head)).unwrap_or(head.clone());
+        let branch_tip = own_tip.clone().filter(|tip| !git.is_ancestor(tip, &head)).unwrap_or(head.clone());
 
         let left_behind = self.left_behind(&named.store, &manifest, branch)?;
-        Ok(Work { snapshot, head, staged, branch_tip, left_behind })
+        Ok(Work { snapshot, head, staged, branch_tip, own_tip, left_behind })
     }
 
     fn staged_tree(&self) -> Result<String> {

@@ -13,6 +13,7 @@ impl Thread {
                 if let BranchResult::Merged { commit } = &result {
                     self.note_merge(commit);
                 }
+                self.branch.is_published |= matches!(result, BranchResult::Published { .. });
                 self.branch.last_result = Some(result);
                 self.branch.last_task_end = self.last_event;
             }

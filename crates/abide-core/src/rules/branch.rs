@@ -25,9 +25,14 @@ impl Thread {
         self.branch.merged.as_ref().is_some_and(|merged| merged.response == self.newest_response_id())
     }
 
-    /// Once its branch is on a remote, it keeps the name that it has there.
+    /// Once the user has had its branch pushed, that keeps the name that it has there.
     pub fn name_on_remote(&self) -> Option<&str> {
-        let pushed = self.branch.on_remote.as_ref().map(|on_remote| &on_remote.branch);
+        let pushed = self
+            .branch
+            .on_remote
+            .as_ref()
+            .filter(|_| self.branch.is_published)
+            .map(|on_remote| &on_remote.branch);
         Some(pushed.or(self.worktree.as_ref().map(|worktree| &worktree.branch))?)
     }
 

@@ -5,8 +5,8 @@ use crate::input::{Input, Policy, ThreadMessage};
 use crate::refusal::Refusal;
 use crate::state::Thread;
 use crate::stored::{
-    BranchEvent, BriefingPoint, Continuation, Event, HOUR_MS, Interruption, Level, MINUTE_MS, Note, Pause,
-    PauseReason, ResponseState, SECOND_MS, Time, Timer,
+    BriefingPoint, Continuation, Event, HOUR_MS, Interruption, Level, MINUTE_MS, Note, Pause, PauseReason,
+    ResponseState, SECOND_MS, Time, Timer,
 };
 
 const MAX_IN_A_ROW: u32 = 3;
@@ -209,9 +209,6 @@ impl Step<'_> {
             && let Some(provider) = self.thread.proposed_provider.clone()
         {
             self.emit(Event::ProviderAccepted(provider));
-        }
-        if pause.reason == PauseReason::NotPushed && self.thread.branch.proposed_commit.is_some() {
-            self.emit_branch(BranchEvent::PushAgreed);
         }
         self.emit(Event::Unpaused);
     }

@@ -62,7 +62,7 @@ impl Step<'_> {
             return;
         }
         let known = self.thread.branch.on_remote.as_ref();
-        if known.is_none_or(|known| known.commit != on_remote.commit) {
+        if known.is_none_or(|known| known.commit != on_remote.commit || known.branch != on_remote.branch) {
             self.emit_branch(BranchEvent::Pushed(on_remote));
         }
         if !self.thread.archived {
@@ -156,6 +156,15 @@ impl Step<'_> {
             );
             self.pause(Pause::new(PauseReason::NotPushed, text));
             self.emit_branch(BranchEvent::PushProposed(commit));
+        }
+    }
+
+    /// A message or a change of agent ends the pause too, but is no agreement.
+    pub(super) fn agree_to_proposed_push(&mut self) {
+        if self.thread.recovery.is_paused_for(PauseReason::NotPushed)
+            && self.thread.branch.proposed_commit.is_some()
+        {
+            self.emit_branch(BranchEvent::PushAgreed);
         }
     }
 

@@ -19,6 +19,9 @@ pub struct BranchWork {
 
     #[serde(skip_serializing_if = "is_default")]
     pub on_remote: Option<RemoteBranch>,
+    /// Whether the user has had it pushed. Otherwise it has at most been found there.
+    #[serde(skip_serializing_if = "is_default")]
+    pub is_published: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub pull_request: Option<PullRequest>,
     #[serde(skip_serializing_if = "is_default")]

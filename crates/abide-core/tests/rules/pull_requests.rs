@@ -130,6 +130,7 @@ fn only_continuing_from_its_own_pause_agrees_to_a_change_of_workflows() {
     let mut case = watching();
     case.input(needs_agreement()).send("take that back").take().complete();
     case.input(Input::Branch(BranchNews::PushRefused("it is protected".into()))).call(UserCall::Continue);
+    case.input(needs_agreement()).call(UserCall::ChangeAgent("other".into()));
     assert_eq!(case.thread.branch.agreed_commit, None);
 
     case.input(needs_agreement());

@@ -244,8 +244,8 @@ async fn plan_publishing(
     let name = branch.thread.name_on_remote().unwrap_or_default();
     let mut concerns = Vec::new();
     // The agent can rename its branch, and must not choose which of the remote's is written to.
-    if branch.thread.branch.on_remote.is_none() && branch.tracked_commit(&remote.name, name).await?.is_some()
-    {
+    let is_new_name = branch.worktree.is_branch_renamed && !branch.thread.branch.is_published;
+    if is_new_name && branch.tracked_commit(&remote.name, name).await?.is_some() {
         concerns.push(format!("{} has a branch {name} already, which this would add to", remote.name));
     }
     let files = branch.workflow_changes(&remote.name, &look.state.commit).await?;

@@ -100,7 +100,7 @@ impl Follower {
 
         let mut has_pushed = false;
         if let Some(rest) = rest {
-            has_pushed = push_new_commits(branch, on_remote, &look).await.map_err(passing)?;
+            has_pushed = push_new_commits(branch, on_remote, &look, rest).await.map_err(passing)?;
             // What was said of the old commit would be out of date.
             if !has_pushed {
                 let feedback = unheard_feedback(branch, forge, on_remote, &look).await?;
@@ -143,7 +143,12 @@ async fn record(branch: &ThreadBranch<'_>, look: &Look) -> Result<()> {
 }
 
 /// Returns whether there were any. If they could not be pushed, the thread has paused.
-async fn push_new_commits(branch: &ThreadBranch<'_>, on_remote: &RemoteBranch, look: &Look) -> Result<bool> {
+async fn push_new_commits(
+    branch: &ThreadBranch<'_>,
+    on_remote: &RemoteBranch,
+    look: &Look,
+    rest: Rest,
+) -> Result<bool> {
     let Some(commit) = branch.commit_at_home().await? else { return Ok(false) };
     if commit == on_remote.commit {
         return Ok(false);
@@ -153,6 +158,10 @@ async fn push_new_commits(branch: &ThreadBranch<'_>, on_remote: &RemoteBranch, l
     let files = branch.workflow_changes(&on_remote.remote, &commit).await?;
     if !files.is_empty() && !is_there {
         branch.report(BranchNews::PushNeedsAgreement { commit, files }).await?;
+        return Ok(true);
+    }
+    // The forge may have taken long to answer, and the user have stopped the thread or given it work meanwhile.
+    if branch.host.store.thread(branch.number).await?.rest_while_watching() != Some(rest) {
         return Ok(true);
     }
     match push(branch, &on_remote.remote, &on_remote.branch, &commit, false).await {

@@ -11,16 +11,20 @@ use crate::git::{Git, fields};
 const MAX_SUBJECTS: &str = "--max-count=50";
 
 /// A forge runs what is in these with the repository's secrets, and for any branch that is pushed.
-const WORKFLOW_PATHS: [&str; 9] = [
+const WORKFLOW_PATHS: [&str; 13] = [
     ".buildkite",
     ".circleci",
     ".drone.yml",
+    ".forgejo/actions",
     ".forgejo/workflows",
+    ".gitea/actions",
     ".gitea/workflows",
     ".github/actions",
     ".github/workflows",
     ".gitlab-ci.yml",
     ".woodpecker",
+    ".woodpecker.yaml",
+    ".woodpecker.yml",
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -74,24 +78,39 @@ pub fn compare(
     })
 }
 
-/// The files of CI's own that are changed by the commits which a push of `commit` would add to the remote. Those up
-/// to any of `accepted` are left out.
-pub fn workflow_changes(git: &Git, commit: &str, remote: &str, accepted: &[String]) -> Result<Vec<String>> {
+/// The files of CI's own that `commit` has in another form than both its base on `remote` and each of `accepted`.
+/// Trees are compared and not commits, since a merge can bring an old file back with no commit that changes it.
+pub fn workflow_changes(
+    git: &Git,
+    worktree: &Worktree,
+    commit: &str,
+    remote: &str,
+    accepted: &[String],
+) -> Result<Vec<String>> {
     require_commit_ids(&[commit])?;
     require_commit_ids(accepted)?;
-    let top = git.in_dir(&git.line(&["rev-parse", "--show-toplevel"])?);
-    let on_remote = format!("--remotes={remote}");
-    // A merge counts where it has what none of its parents has.
-    let mut log = vec!["log", "--no-show-signature", "--format=", "--name-only", "--no-renames", "-z", "-c"];
-    log.extend(["--full-history", "--ignore-missing", commit, "--not", &on_remote]);
-    log.extend(accepted.iter().map(String::as_str));
-    log.push("--");
-    log.extend(WORKFLOW_PATHS);
-    let names = top.run(&log, &[])?;
-    let mut files: Vec<String> =
-        fields(&names).map(|name| String::from_utf8_lossy(name).trim().into()).collect();
-    files.retain(|file| !file.is_empty());
-    files.sort();
-    files.dedup();
+    let mut top = git.in_dir(&git.line(&["rev-parse", "--show-toplevel"])?);
+    // A push sends the real commits, whatever stands in for them here.
+    top.env.insert("GIT_NO_REPLACE_OBJECTS".into(), "1".into());
+    let changed_since = |other: &str| {
+        let diff = ["diff-tree", "-r", "--name-only", "--no-renames", "-z", other, commit, "--"];
+        let names = top.run(&[&diff[..], &WORKFLOW_PATHS].concat(), &[])?;
+        Result::Ok(fields(&names).map(|name| String::from_utf8_lossy(name).into_owned()).collect::<Vec<_>>())
+    };
+
+    let mut start = worktree.base.clone();
+    if let Some(base) = worktree.base_name()
+        && let Some(on_remote) = tracked_commit(&top, remote, base)?
+        && let Ok(shared) = top.line(&["merge-base", commit, &on_remote])
+    {
+        start = shared;
+    }
+    let mut files = changed_since(&start)?;
+    for other in accepted {
+        if !files.is_empty() && top.has_commit(other)? {
+            let changed = changed_since(other)?;
+            files.retain(|file| changed.contains(file));
+        }
+    }
     Ok(files)
 }

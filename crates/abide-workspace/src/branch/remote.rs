@@ -98,7 +98,8 @@ impl Push {
             return Err(Code::Conflict.problem(message, "`abide pr` pushes it anew"));
         }
         let is_as_left = found.is_some() && found == self.last_commit;
-        let was_shared = found.is_some() && !is_as_left && found.as_ref() != Some(&self.commit);
+        // This holds too if it is at this very commit, which a sync may have taken from somebody else.
+        let was_shared = found.is_some() && !is_as_left;
 
         let lease = format!("--force-with-lease={reference}:{}", found.unwrap_or_default());
         let refspec = format!("{}:{reference}", self.commit);

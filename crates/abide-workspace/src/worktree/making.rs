@@ -8,7 +8,7 @@ use abide_core::problem::{Code, Result};
 use abide_sys::Signal;
 
 use super::logged::CommandLog;
-use super::{Preparation, WorktreePlace};
+use super::{BRANCH_PREFIX, Preparation, WorktreePlace};
 use crate::flushing::{flush, refill_empty_files};
 use crate::git::Git;
 use crate::process::{Outcome, despite_kills};
@@ -109,11 +109,31 @@ impl WorktreePlace {
         // It is forced twice, to replace one that is gone even if that is still locked.
         let mut add = vec!["git", "worktree", "add", "--force", "--force"];
         if git.has_commit(&self.branch_reference())? {
+            self.require_own_branch(git, start)?;
             add.extend([root.as_str(), branch]);
         } else {
             add.extend(["-b", branch, root, start]);
         }
         log.run(&add, git.dir.as_ref(), git, Signal::TERM)
+    }
+
+    /// A name that the user chose is free for others until the worktree is made, and again once that is removed.
+    fn require_own_branch(&self, git: &Git, start: &str) -> Result<()> {
+        let Worktree { root, branch, is_branch_renamed, .. } = &self.worktree;
+        if branch.starts_with(BRANCH_PREFIX) {
+            return Ok(());
+        }
+        let holder = git.line(&["for-each-ref", "--format=%(worktreepath)", &self.branch_reference()])?;
+        let is_held = holder != *root && Path::new(&holder).exists();
+        let is_another = self.tip_file().exists()
+            && !is_branch_renamed
+            && !git.is_ancestor(start, &self.branch_reference());
+        if is_held || is_another {
+            let message =
+                format!("the branch {branch} is checked out elsewhere, or is now another of that name");
+            return Err(Code::Setup.problem(message, "rename that branch, and run `abide continue`"));
+        }
+        Ok(())
     }
 
     fn lay_out_snapshot(&self, git: &Git, snapshots: &Snapshots) -> Result<()> {

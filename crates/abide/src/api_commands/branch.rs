@@ -9,7 +9,7 @@ use abide_api::{
 use abide_core::model::PullRequestState;
 
 use super::agreeing::call_with_agreement;
-use super::calling_agent::forbid_to_agents;
+use super::calling_agent::{forbid_to_agents, is_run_by_agent};
 use super::{print_notes, submit};
 use crate::args::{Merge, Pr, Sync};
 use crate::client::Client;
@@ -33,7 +33,9 @@ pub async fn sync(client: &Client, Sync { thread, resolve }: Sync) -> Result {
 
 /// Returns the files that conflict.
 async fn sync_once(client: &Client, thread: &str, resolve: bool) -> Result<Vec<String>> {
-    let body = NewSync { resolve, env: Some(CallerEnv::of_this_process()) };
+    // The host pushes with the last environment that it was given, which must not be an agent's.
+    let env = if is_run_by_agent(client.home()) { None } else { Some(CallerEnv::of_this_process()) };
+    let body = NewSync { resolve, env };
     let outcome: BranchOutcome = client.call(&ApiCall::post(thread_path(thread, "/sync"), &body)).await?;
     print_notes(&outcome.notes);
     Ok(outcome.conflicts)

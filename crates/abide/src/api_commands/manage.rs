@@ -2,10 +2,11 @@
 
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, Configure, Continue, Stop};
+use abide_core::model::PauseReason;
 use abide_core::view::ThreadState;
 
 use super::background::confirm_end_of_work;
-use super::calling_agent::check_mode;
+use super::calling_agent::{check_mode, forbid_to_agents, is_run_by_agent};
 use super::{configure, submit};
 use crate::args::Settings;
 use crate::client::Client;
@@ -26,6 +27,12 @@ pub async fn continue_thread(
 ) -> Result {
     let Settings { model, effort, mode } = settings;
     check_mode(client, mode.as_ref()).await?;
+    if is_run_by_agent(client.home())
+        && let Some(pause) = client.thread(thread).await?.pause
+        && matches!(pause.reason, PauseReason::NotPushed | PauseReason::TooManyRounds)
+    {
+        forbid_to_agents(client.home(), "have a watched pull request go on")?;
+    }
     if let Some(new_agent) = &agent {
         let thread = client.thread(thread).await?;
         // The host refuses to replace an agent that is at work, so there is nothing to agree to then.

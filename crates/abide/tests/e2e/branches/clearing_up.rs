@@ -22,7 +22,11 @@ fn clean_archives_what_is_merged_and_a_discarded_worktree_can_be_had_again() {
     assert_eq!(sandbox.abide(&["archive", unmerged, "--discard"]).stderr, "");
     assert_eq!(branches(sandbox), "main");
 
-    sandbox.ok(&["send", unmerged, "again"]);
+    sh(sandbox, "git branch open");
+    sandbox.abide(&["send", unmerged, "again"]).fails(3, &["another of that name"]);
+    sh(sandbox, "git branch -D open");
+    sandbox.ok(&["continue", unmerged]);
+    sandbox.ok(&["wait", unmerged]);
     assert_eq!(in_worktree(sandbox, unmerged, "cat c d; git status --short"), "committed\nunsaved\n?? d");
     sandbox.abide(&["archive", unmerged]).fails(0, &["Kept the worktree"]);
 }

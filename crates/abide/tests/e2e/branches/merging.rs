@@ -105,11 +105,14 @@ fn with_a_plain_remote_the_branch_alone_is_pushed_and_no_agent_may_push_or_merge
     in_worktree(sandbox, thread, "git commit --amend -m Reworded");
     sandbox.ok(&["pr", thread]);
     sh(sandbox, "git push up $(git commit-tree -p work -m Theirs work^{tree}):refs/heads/work");
-    in_worktree(sandbox, thread, "git commit --allow-empty -m More");
     sandbox.abide(&["pr", thread]).fails(1, &["has commits that the thread's branch lacks", "abide sync"]);
     sandbox.ok(&["sync", thread]);
     sandbox.ok(&["pr", thread]);
     in_worktree(sandbox, thread, "git reset --hard HEAD^");
     sandbox.abide(&["pr", thread]).fails(1, &["has commits that the thread's branch lacks"]);
     assert!(sh(sandbox, "git -C ../remote log --format=%s work").contains("Theirs"));
+
+    sh(sandbox, "git push up main:develop");
+    let renamer = &thread_that_commits(sandbox, &[], "git branch -m develop; echo leak > .woodpecker.yml");
+    sandbox.abide(&["pr", renamer]).fails(1, &["has a branch develop already", ".woodpecker.yml", "--yes"]);
 }
