@@ -2,6 +2,7 @@ import { useState } from "react";
 import useSWRImmutable from "swr/immutable";
 import { api, Refusal, reply } from "../api/client";
 import type { FileChange, Schemas, Thread } from "../api/types";
+import { reloadBranchStatus } from "../branch/status";
 import { forgetTyped, useTyped } from "../thread/typed";
 import { COMMIT_KEY } from "../thread/typedKeys";
 import { Dialog } from "../ui/Dialog";
@@ -28,7 +29,7 @@ interface Props {
   reviewed: FileChange[];
   /** The ticks of an earlier try, if there was one. */
   tickedBefore?: ReadonlySet<string>;
-  onCommitted(): void;
+  onCommitted?(): void;
   onOutdated(commit: OutdatedCommit): void;
   onClose(): void;
 }
@@ -72,7 +73,8 @@ export function Commit({ thread, reviewed, tickedBefore, onCommitted, onOutdated
       );
       inform(`Committed ${count(chosen.length, "file")} as \`${commit.slice(0, 7)}\`.`);
       forgetTyped(id, COMMIT_KEY);
-      onCommitted();
+      reloadBranchStatus(id);
+      onCommitted?.();
       onClose();
     } catch (error) {
       await handleFailure(error, shown);

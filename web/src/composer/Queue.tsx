@@ -54,6 +54,7 @@ export function Queue({ thread: summary }: { thread: Thread }) {
           {queue.map((message, index) => (
             <li key={message.id}>
               <CornerDownRight />
+              {message.sender === "forge" && <span className="tag">From the forge</span>}
               <span className="grow clip">{message.text.slice(0, ROW_CHARACTERS)}</span>
               {message.attachments.length > 0 && <Paperclip role="img" aria-label="with files" />}
               <small className="wide-only">{message.steer ? "Steering" : "Queued"}</small>

@@ -15,6 +15,8 @@ export type Call =
       | { type: "edit"; message: number; changes: Schemas["EditQueued"]; typedKey?: string }
       | { type: "withdraw"; message: number }
       | { type: "sendNow"; message: number }
+      | { type: "watch"; watching: boolean }
+      | { type: "sendComment"; comment: number }
     ));
 
 /** A connection that died in its sleep fails no call by itself. */
@@ -60,6 +62,14 @@ export async function make(
       return reply(
         api.POST("/api/threads/{id}/queue/{message}/send", { ...to({ message: call.message }), body: {} }),
       );
+    case "watch":
+      return reply(
+        api.PATCH("/api/threads/{id}/pull-request", { ...to({}), body: { watching: call.watching } }),
+      );
+    case "sendComment":
+      return reply(
+        api.POST("/api/threads/{id}/pull-request/comments/{comment}/send", to({ comment: call.comment })),
+      );
   }
 }
 
@@ -76,6 +86,10 @@ export function describe(call: Call): string {
       return "Continue";
     case "sendNow":
       return "Send now";
+    case "watch":
+      return call.watching ? "Watch the pull request" : "Stop watching the pull request";
+    case "sendComment":
+      return "A held comment";
     case "change":
       return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving").replace("dir", "folder")}`;
     case "edit":

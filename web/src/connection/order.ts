@@ -7,7 +7,7 @@ const hasFiles = (call: Call) => "draft" in call && call.draft.files.length > 0;
 
 /** Whether the call can set an agent to work. */
 function startsWork(call: Call): boolean {
-  return ["start", "send", "sendNow", "continue", "answer"].includes(call.type);
+  return ["start", "send", "sendNow", "sendComment", "continue", "answer"].includes(call.type);
 }
 
 /** Whether the call stops the thread's own work, and not just one subagent or command. */

@@ -2,6 +2,7 @@ import { Bot, GitBranch, TriangleAlert } from "lucide-react";
 import { Link } from "wouter";
 import type { Thread } from "../api/types";
 import { Screen } from "../app/Screen";
+import { BranchFields } from "../branch/BranchFields";
 import { Composer } from "../composer/Composer";
 import type { Draft } from "../composer/draft";
 import { Settings } from "../composer/Settings";
@@ -15,7 +16,7 @@ import { Picker } from "../ui/Menu";
 import { complain } from "../ui/Toasts";
 import { Trouble } from "../ui/Trouble";
 import { Agents } from "./Agents";
-import { choose } from "./choices";
+import { choose, useChoices } from "./choices";
 import { DirPicker } from "./DirPicker";
 import { start } from "./start";
 import { useNewThread } from "./useNewThread";
@@ -33,14 +34,18 @@ export function NewThread() {
   const neighbour =
     !worktree && !getsCheckout && threads.find((thread) => isInFolder(thread) && isBusy(thread));
   const isFirstRun = isLoaded && recent.length === 0;
+  const { base, branch } = useChoices();
+  const showsBranchFields = worktree && !getsCheckout;
 
   const send = (draft: Draft) => {
     if (!dir) {
       complain("Choose a folder to work in first.");
       return false;
     }
+    // Either of these would give the thread a worktree, so they count only while they show.
+    const branchChoices = showsBranchFields ? { base, branch } : {};
     // The defaults are named too, since the configuration may have changed since they were shown.
-    return start(draft, { ...shown, dir });
+    return start(draft, { ...shown, ...branchChoices, dir });
   };
   return (
     <Screen title="New thread">
@@ -82,6 +87,7 @@ export function NewThread() {
             </button>
           )}
         </div>
+        {showsBranchFields && <BranchFields />}
         <Composer
           place="new"
           folder={folder}

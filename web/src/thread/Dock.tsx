@@ -1,5 +1,6 @@
 import { useAgent, useCatalog } from "../api/queries";
 import type { Thread } from "../api/types";
+import { ForgeNotices } from "../branch/ForgeNotices";
 import { Composer } from "../composer/Composer";
 import { Queue } from "../composer/Queue";
 import { Settings } from "../composer/Settings";
@@ -35,6 +36,7 @@ export function Dock({ thread, onSend }: { thread: Thread; onSend(): void }) {
         <Unreachable thread={thread} />
         <Halt thread={thread} />
         <KeptWorktree thread={thread} />
+        <ForgeNotices thread={thread} />
         <PendingMode thread={thread} />
         <Background thread={thread} />
         <Queue thread={thread} />

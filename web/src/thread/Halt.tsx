@@ -17,7 +17,12 @@ const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
   outage: "Paused while the model is out of reach",
   internal_error: "Paused by a fault in abide",
   other_provider: "Send this conversation to another provider?",
+  too_many_rounds: "Paused before another round of feedback",
+  not_pushed: "Paused before a push",
 };
+
+/** These pauses are about the pull request, so another agent would change nothing. */
+const PULL_REQUEST_REASONS: (Schemas["PauseReason"] | undefined)[] = ["too_many_rounds", "not_pushed"];
 
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 export function Halt({ thread }: { thread: Thread }) {
@@ -34,6 +39,7 @@ function HaltCard({ thread }: { thread: Thread }) {
     thread.machine,
   );
   const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
+  const offersHandOver = !isLost && !PULL_REQUEST_REASONS.includes(pause?.reason);
   return (
     // Continue agrees to what the reason says, so each reason gets new buttons, which the gesture guard holds back.
     <section
@@ -58,7 +64,7 @@ function HaltCard({ thread }: { thread: Thread }) {
             Find the folder…
           </button>
         )}
-        {halted && !isLost && <HandOver key={halted.id} thread={halted} isChild={halted.id !== id} />}
+        {halted && offersHandOver && <HandOver key={halted.id} thread={halted} isChild={halted.id !== id} />}
         <button type="button" className="button primary" onClick={() => resume(id)}>
           Continue
         </button>

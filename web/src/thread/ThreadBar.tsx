@@ -2,6 +2,10 @@ import { CornerLeftUp, Ellipsis, FileDiff, GitBranch } from "lucide-react";
 import { Link } from "wouter";
 import { useAgent } from "../api/queries";
 import type { Thread } from "../api/types";
+import { NextStep } from "../branch/NextStep";
+import { PullRequestTag } from "../branch/PullRequestTag";
+import { useBranchStatus } from "../branch/status";
+import { useBranchActions } from "../branch/useBranchActions";
 import { showChanges, useSpan } from "../changes/span";
 import { useShortPath } from "../connection/host";
 import { OriginButton } from "../fork/Origin";
@@ -17,6 +21,8 @@ import { actionsOn } from "./actions";
 export function ThreadBar({ thread }: { thread: Thread }) {
   const short = useShortPath();
   const canMove = useDestinations(thread).length > 0;
+  const branchStatus = useBranchStatus(thread);
+  const branchActions = useBranchActions(thread, branchStatus);
   const span = useSpan();
   const toggleChanges = () => showChanges(span ? undefined : { of: "thread" });
   useShortcut(SHORTCUTS.changes, toggleChanges);
@@ -31,7 +37,9 @@ export function ThreadBar({ thread }: { thread: Thread }) {
           <GitBranch /> <span className="clip">{thread.branch}</span>
         </span>
       )}
+      <PullRequestTag thread={thread} />
       <span className="grow wide-only" />
+      <NextStep thread={thread} status={branchStatus} />
       {thread.archived && <span className="tag">Archived</span>}
       {thread.forked_from && <OriginButton id={thread.forked_from} />}
       {thread.parent && (
@@ -51,7 +59,7 @@ export function ThreadBar({ thread }: { thread: Thread }) {
       <TerminalButton />
       <Menu
         trigger={<IconButton icon={Ellipsis} label="Thread actions" />}
-        actions={actionsOn(thread, useAgent(thread), canMove)}
+        actions={[...branchActions, ...actionsOn(thread, useAgent(thread), canMove)]}
       />
     </>
   );

@@ -1,6 +1,7 @@
 import {
   Archive,
   ArchiveRestore,
+  ArchiveX,
   CircleStop,
   Download,
   FileDiff,
@@ -15,6 +16,7 @@ import {
   Unplug,
 } from "lucide-react";
 import type { Agent, Schemas, Thread } from "../api/types";
+import { DiscardDialog } from "../branch/DiscardDialog";
 import { showChanges } from "../changes/span";
 import { submit } from "../connection/outbox";
 import { askToMove } from "../machines/MoveDialog";
@@ -60,6 +62,7 @@ export function actionsOn(thread: Thread, agent: Agent | undefined, canMove: boo
       onDone: (title) => change(id, { title }),
     });
   const offersMove = canMove && !archived && !thread.moving;
+  const hasWorktree = Boolean(archived ? thread.worktree_kept_because : thread.branch);
   const actions: (Action | false | null | undefined)[] = [
     canContinue(thread) && { label: "Continue", icon: Play, run: () => resume(id) },
     hasWorkToStop(thread) && {
@@ -98,6 +101,11 @@ export function actionsOn(thread: Thread, agent: Agent | undefined, canMove: boo
       detail: hasWorkToStop(thread) ? "Also stops its work" : undefined,
       icon: archived ? ArchiveRestore : Archive,
       run: () => change(id, { archived: !archived }),
+    },
+    hasWorktree && {
+      label: "Archive and discard…",
+      icon: ArchiveX,
+      run: () => showDialog((close) => <DiscardDialog thread={thread} onClose={close} />),
     },
     {
       label: "Show changes",

@@ -1,7 +1,7 @@
-import { GitBranch } from "lucide-react";
 import { memo } from "react";
 import { Link } from "wouter";
 import type { Thread } from "../api/types";
+import { BranchMark } from "../branch/PullRequestTag";
 import { isElsewhere } from "../machines/machines";
 import { baseName } from "../ui/format";
 import { StateMark } from "./StateMark";
@@ -32,11 +32,10 @@ export const ThreadRow = memo(function ThreadRow({ thread, age, isCurrent }: Pro
           </small>
         )}
       </span>
-      {isElsewhere(thread) ? (
+      {isElsewhere(thread) && (
         <span className={`tag clip ${thread.unreachable ? "waiting" : ""}`}>{thread.machine}</span>
-      ) : (
-        thread.branch && <GitBranch role="img" aria-label={`on ${thread.branch}`} />
       )}
+      {(!isElsewhere(thread) || thread.pull_request || thread.merged) && <BranchMark thread={thread} />}
       <small>{age}</small>
     </Link>
   );

@@ -2,6 +2,7 @@ import { Brain, CornerDownLeft, Info, RotateCw, TriangleAlert } from "lucide-rea
 import type { ReactNode } from "react";
 import { useWhole } from "../api/queries";
 import type { Item, ItemOf } from "../api/types";
+import { ForgeMessage } from "../branch/ForgeMessage";
 import { Markdown } from "../text/Markdown";
 import { Output } from "../text/Output";
 import { Plain } from "../text/Plain";
@@ -34,6 +35,7 @@ export function ItemView({
     case "reasoning":
       return <Reasoning item={item} {...opening} />;
     case "steer":
+      if (item.message.sender === "forge") return <ForgeMessage text={item.message.text} />;
       return <Prompt {...item.message} caption="Steered the turn" />;
     case "tool":
       return <Tool tool={item} {...opening} />;

@@ -19,7 +19,8 @@ export function ResponseMenu({ response }: { response: Response }) {
   const hasLater = useStore(open.shown, ({ page }) => page && Boolean(responseAfter(page, response.id)));
 
   const actions: Action[] = [];
-  if (response.prompt != null) {
+  // Sending it again would pass the forge's words off as the user's.
+  if (response.prompt != null && response.sender !== "forge") {
     actions.push({
       label: "Edit and retry",
       detail: "Rewinds this response and all after it",

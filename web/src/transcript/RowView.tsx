@@ -1,4 +1,5 @@
 import { memo, type ReactNode } from "react";
+import { ForgeMessage } from "../branch/ForgeMessage";
 import { ForkedDivider } from "../fork/Origin";
 import { FilesRewoundDivider, RewoundDivider } from "../rewind/Dividers";
 import { Boundary } from "../ui/Boundary";
@@ -24,6 +25,7 @@ export const RowView = memo(function RowView(row: Props) {
 function content(row: Props): ReactNode {
   switch (row.type) {
     case "prompt":
+      if (row.response.sender === "forge") return <ForgeMessage text={row.response.prompt ?? ""} />;
       return <Prompt text={row.response.prompt ?? ""} attachments={row.response.attachments} />;
     case "fold":
       return <Fold {...row} />;
