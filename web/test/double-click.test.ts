@@ -1,11 +1,11 @@
 // Double-clicks every button that changes something, and expects one effect. See support/buttons.ts for the list.
 
-import type { BrowserContextOptions, Locator } from "playwright-core";
 import { expect, onTestFinished } from "vitest";
 import { BUTTONS, countButtonsInSource } from "./support/buttons";
+import { covered, inMenu, scene } from "./support/doubleClick";
 import { Hand } from "./support/hand";
 import { OtherMachine } from "./support/machine";
-import { holdCalls, Writes } from "./support/network";
+import { holdCalls } from "./support/network";
 import {
   askColour,
   busyThread,
@@ -16,63 +16,9 @@ import {
   threadWithThreeResponses,
   threadWithWakeUps,
 } from "./support/scenes";
-import { bash, fail, hold, type Stage, say, subagent, tool, usageLimit } from "./support/stage";
-import { expectText, gone, type Tab } from "./support/tab";
+import { bash, fail, hold, say, subagent, tool, usageLimit } from "./support/stage";
+import { expectText, gone } from "./support/tab";
 import { DESKTOP, PHONE, test } from "./support/test";
-
-interface Effect {
-  /** Waits until the page shows what the first click did. By default, until the control has gone. */
-  shown?: () => Promise<unknown>;
-  /** All the calls to the host that the double click may cause. Left out only while the host is away. */
-  writes?: string[];
-}
-
-interface Scene {
-  stage: Stage;
-  tab: Tab;
-  signIn(): Promise<Tab>;
-  /** Double-clicks the control that BUTTONS lists as `name`. What the first click did must still show afterwards. */
-  twice(name: string, control: Locator, effect: Effect): Promise<void>;
-}
-
-const covered = new Set<string>();
-
-/** A test that has to double-click each of `buttons`. */
-function scene(
-  title: string,
-  buttons: string[],
-  play: (scene: Scene) => Promise<void>,
-  device?: BrowserContextOptions,
-) {
-  for (const name of buttons) covered.add(name);
-  test(title, async ({ stage, signIn }) => {
-    // The host takes its environment when it starts. Without this, a scripted failure would be retried for minutes.
-    await stage.export("CLAUDE_CODE_MAX_RETRIES", "0");
-    const tab = await signIn(device);
-    const hand = await Hand.on(tab);
-    const writes = new Writes(tab);
-    const clicked = new Set<string>();
-    const twice: Scene["twice"] = async (name, control, effect) => {
-      const { shown = () => gone(control) } = effect;
-      await control.waitFor();
-      if (effect.writes) await writes.take();
-      await hand.doubleClick(control, shown);
-      if (effect.writes) expect(await writes.take(), name).toEqual(effect.writes);
-      await shown();
-      await tab.lookAway();
-      clicked.add(name);
-    };
-    await play({ stage, tab, signIn, twice });
-    expect(clicked).toEqual(new Set(buttons));
-    expect(await tab.page.locator(".toast.failure").allInnerTexts()).toEqual([]);
-  });
-}
-
-/** Opens a menu, and gives its entry with this text. */
-async function inMenu(tab: Tab, menu: string | RegExp, text: string): Promise<Locator> {
-  await tab.button(menu).click();
-  return tab.page.locator("[role^=menuitem]:visible").filter({ hasText: text });
-}
 
 const ANSWER = ["POST threads/requests"];
 const MESSAGE = ["POST threads/messages"];
@@ -86,7 +32,10 @@ test("the list of buttons has every button of the app, and each that changes som
   expect(countButtonsInSource(), "list the new button in support/buttons.ts").toEqual(
     Object.fromEntries(counts),
   );
-  const changing = lists.flatMap(([, { changes = [] }]) => changes);
+  // Those of a branch have their scenes in branch.test.ts.
+  const changing = lists
+    .filter(([file]) => !file.startsWith("branch/"))
+    .flatMap(([, { changes = [] }]) => changes);
   expect(changing.toSorted(), "give the new button a scene in this file").toEqual([...covered].toSorted());
 });
 

@@ -1,5 +1,6 @@
 // Every button and menu entry of the app, by its file in `src`. One that `changes` something on the host, or
-// something that the browser keeps, needs a scene in double-click.test.ts. The others only show or fetch something.
+// something that the browser keeps, needs a scene in double-click.test.ts, or in branch.test.ts if it is in
+// `branch`. The others only show or fetch something.
 
 import { readdirSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
@@ -7,6 +8,17 @@ import ts from "typescript";
 
 export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> = {
   "app/Screen.tsx": { shows: ["Threads"] },
+  "branch/ConflictDialog.tsx": { changes: ["Resolve"], shows: ["Cancel"] },
+  "branch/DiscardDialog.tsx": { changes: ["Archive and discard"], shows: ["Cancel"] },
+  "branch/ForgeNotices.tsx": { shows: ["Read…"] },
+  "branch/HeldComments.tsx": { changes: ["Send a held comment"] },
+  "branch/MergeDialog.tsx": { changes: ["Merge"], shows: ["Cancel"] },
+  "branch/NextStep.tsx": { shows: ["Any step of steps.tsx"] },
+  "branch/PullRequestDialog.tsx": { changes: ["Push and open"], shows: ["Cancel"] },
+  "branch/steps.tsx": {
+    changes: ["Sync", "Push", "Archive when merged", "Watch"],
+    shows: ["Commit…", "Open a pull request…", "Merge…"],
+  },
   "changes/ChangesPanel.tsx": {
     changes: ["Send comments"],
     shows: ["Close all files", "Refresh", "Close", "Show what is uncommitted", "Commit…"],
@@ -72,6 +84,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
       "Move to another machine…",
       "Abandon…",
       "Rename",
+      "Archive and discard…",
       "Show changes",
       "Export as Markdown",
       "Export as JSON",
