@@ -115,7 +115,7 @@ scene(
     });
     await tab.open(thread);
     await tab.shows("From the forge");
-    await tab.button("Open a pull request…").click();
+    await tab.button("Pull request…").click();
     await tab.page.getByLabel("As a draft").check();
     await twice("Push and open", tab.button("Push and open"), {
       shown: () => gone(tab.dialog),

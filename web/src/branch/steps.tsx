@@ -38,7 +38,7 @@ export function stepsOf(thread: Thread, status: BranchStatus): Record<Step, Acti
       run: () => sync(id).catch(complain),
     },
     open: {
-      label: "Open a pull request…",
+      label: "Pull request…",
       icon: GitPullRequest,
       run: () => showDialog((close) => <PullRequestDialog thread={id} status={status} onClose={close} />),
     },

@@ -17,7 +17,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "branch/PullRequestDialog.tsx": { changes: ["Push and open"], shows: ["Cancel"] },
   "branch/steps.tsx": {
     changes: ["Sync", "Push", "Archive when merged", "Watch"],
-    shows: ["Commit…", "Open a pull request…", "Merge…"],
+    shows: ["Commit…", "Pull request…", "Merge…"],
   },
   "changes/ChangesPanel.tsx": {
     changes: ["Send comments"],
