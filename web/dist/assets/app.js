@@ -1,6 +1,6 @@
 const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["assets/Emulator.js","assets/vendor-terminal.js","assets/vendor.js","assets/rolldown-runtime.js","assets/Emulator.css","assets/UsagePage.js","assets/UsagePage.css"])))=>i.map(i=>d[i]);
 import { __toESM } from "./rolldown-runtime.js";
-import { AlarmClock, Archive, ArchiveArrowUp, ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ArrowUpRight, Bot, Brain, ChartColumn, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCompareArrows, GitFork, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
+import { AlarmClock, Archive, ArchiveArrowUp, ArchiveX, ArrowDown, ArrowLeft, ArrowRight, ArrowUp, ArrowUpFromLine, ArrowUpRight, Bot, Brain, ChartColumn, Check, ChevronDown, ChevronRight, ChevronsDown, ChevronsDownUp, ChevronsUpDown, Circle, CircleCheck, CircleDashed, CircleDot, CircleExclamationPoint, CirclePause, CircleQuestionMark, CircleStop, ClipboardList, Clock as Clock$1, CloudOff, Command, Copy, CornerDownLeft, CornerDownRight, CornerLeftUp, Cpu, Download, Ellipsis, Eye, EyeOff, FileDiff, FileText, Folder, FolderInput, FolderLock, FolderSearch, Gauge, GitBranch, GitCommitHorizontal, GitCompareArrows, GitFork, GitMerge, GitPullRequest, GitPullRequestClosed, GitPullRequestDraft, Globe, Hand, Import, Info, Layers, Link, MessageCircleQuestionMark, MessageSquare, MonitorSmartphone, PanelLeft, Paperclip, Pencil, PencilLine, Play, Plus, Redirect, RefreshCw, RotateCcwClock, RotateCw, Route, Search, Server, Settings as Settings$1, Shield, Square, SquarePen, SquareSlash, SquareTerminal, SunMoon, Switch, Trash, TriangleExclamationPoint, Undo2, Unplug, Users, Wrench, X, ci, create, createClient, createStore, defaultRangeExtractor, del, get, mutate, navigate, q, require_client, require_jsx_runtime, require_react, require_react_dom, set, useLocation, useRoute, useSWR, useSWRImmutable, useSWRInfinite, useSearchParams, useStore, useVirtualizer, z } from "./vendor.js";
 // src/ui/stored.ts
 var import_react = /* @__PURE__ */ __toESM(require_react(), 1);
 var import_client = require_client();
@@ -828,6 +828,11 @@ async function make(call, key, attachments) {
 			...to({ message: call.message }),
 			body: {}
 		}));
+		case "watch": return reply(api.PATCH("/api/threads/{id}/pull-request", {
+			...to({}),
+			body: { watching: call.watching }
+		}));
+		case "sendComment": return reply(api.POST("/api/threads/{id}/pull-request/comments/{comment}/send", to({ comment: call.comment })));
 	}
 }
 function describe$1(call) {
@@ -842,6 +847,8 @@ function describe$1(call) {
 		case "stop": return "Stop";
 		case "continue": return "Continue";
 		case "sendNow": return "Send now";
+		case "watch": return call.watching ? "Watch the pull request" : "Stop watching the pull request";
+		case "sendComment": return "A held comment";
 		case "change": return `A change to the thread's ${Object.keys(call.changes).join(" and ").replace("archived", "archiving").replace("dir", "folder")}`;
 		case "edit":
 		case "withdraw": return "A change to the queue";
@@ -863,6 +870,7 @@ function startsWork(call) {
 		"start",
 		"send",
 		"sendNow",
+		"sendComment",
 		"continue",
 		"answer"
 	].includes(call.type);
@@ -1522,6 +1530,78 @@ function followTheme() {
 	apply(useTheme.getState());
 	useTheme.subscribe(apply);
 }
+// src/thread/work.ts
+/** An unreachable thread is one of the other two, on a machine that does not answer. */
+var isBusy = ({ state }) => state === "working" || state === "waiting" || state === "unreachable";
+/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
+function hasWorkToStop(thread) {
+	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
+}
+function canContinue({ state, turn_failed }) {
+	return state === "paused" || state === "failed" || turn_failed === true;
+}
+// src/branch/DiscardDialog.tsx
+/** Like deleting it is never held, since the worktree may have gained work by the time the host is back. */
+function DiscardDialog({ thread, onClose }) {
+	const [progress, setProgress] = import_react.useState({});
+	const discard = async () => {
+		setProgress({ isBusy: true });
+		try {
+			const params = { path: { id: thread.id } };
+			const { notes = [] } = await reply(api.PATCH("/api/threads/{id}", {
+				params,
+				body: {
+					archived: true,
+					discard: true
+				}
+			}));
+			for (const note of notes) inform(note, { stays: true });
+			onClose();
+		} catch (error) {
+			setProgress({ error });
+		}
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Archive and discard?",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "named",
+				children: [
+					"The worktree of ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: thread.branch }),
+					" is removed, even if it holds work that is not merged.",
+					hasWorkToStop(thread) && " The thread's work is stopped first."
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("dl", {
+				className: "facts",
+				children: [
+					/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Goes" }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: "Ignored files, new files over 10 MiB, and the branch unless it was renamed." }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dt", { children: "Stays" }),
+					/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: "The transcript, and a last snapshot. A message to the thread brings its files back." })
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: progress.error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button danger",
+					disabled: progress.isBusy,
+					onClick: discard,
+					children: progress.isBusy ? "Discarding…" : "Archive and discard"
+				})]
+			})
+		]
+	});
+}
 // src/changes/span.ts
 var SPANS = {
 	response: {
@@ -1894,16 +1974,6 @@ function AbandonWarning({ machine }) {
 /** How often the composer has been asked to take the focus. */
 var useFocusRequests = create(() => 0);
 var focusComposer = () => useFocusRequests.setState((requests) => requests + 1);
-// src/thread/work.ts
-/** An unreachable thread is one of the other two, on a machine that does not answer. */
-var isBusy = ({ state }) => state === "working" || state === "waiting" || state === "unreachable";
-/** An idle thread can still have commands in the background, and wake-ups that would start a turn. */
-function hasWorkToStop(thread) {
-	return isBusy(thread) || thread.state === "paused" || thread.background.length > 0;
-}
-function canContinue({ state, turn_failed }) {
-	return state === "paused" || state === "failed" || turn_failed === true;
-}
 // src/transcript/Quote.tsx
 var QUOTED = 300;
 /** Shows in a dialog which response it is about. */
@@ -3250,6 +3320,7 @@ function actionsOn(thread, agent, canMove) {
 		onDone: (title) => change(id, { title })
 	});
 	const offersMove = canMove && !archived && !thread.moving;
+	const hasWorktree = Boolean(archived ? thread.worktree_kept_because : thread.branch);
 	return [
 		canContinue(thread) && {
 			label: "Continue",
@@ -3296,6 +3367,14 @@ function actionsOn(thread, agent, canMove) {
 			detail: hasWorkToStop(thread) ? "Also stops its work" : void 0,
 			icon: archived ? ArchiveArrowUp : Archive,
 			run: () => change(id, { archived: !archived })
+		},
+		hasWorktree && {
+			label: "Archive and discard…",
+			icon: ArchiveX,
+			run: () => showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(DiscardDialog, {
+				thread,
+				onClose: close
+			}))
 		},
 		{
 			label: "Show changes",
@@ -3477,6 +3556,86 @@ function Finder() {
 		isIndexing && /* @__PURE__ */ import_jsx_runtime.jsx(Indexing, {})
 	] });
 }
+// src/branch/pullRequest.ts
+function isOpen(pullRequest) {
+	return pullRequest?.state === "open" || pullRequest?.state === "draft";
+}
+/** Such as "draft, checks failed". Checks and conflicts matter only while it is open. */
+function describeState(pullRequest) {
+	const { state, checks, conflicts, watching, trouble } = pullRequest;
+	if (!isOpen(pullRequest)) return state;
+	const parts = [state];
+	if (checks) parts.push(`checks ${checks}`);
+	if (conflicts) parts.push("conflicts");
+	if (watching) parts.push("watched");
+	if (trouble) parts.push("may be out of date");
+	return parts.join(", ");
+}
+/** A forge can send any address, and one such as `javascript:` must not become a link. */
+function webAddress(url) {
+	return /^https?:\/\//i.test(url) ? url : void 0;
+}
+// src/branch/PullRequestTag.tsx
+var STATE_ICONS = {
+	open: GitPullRequest,
+	draft: GitPullRequestDraft,
+	merged: GitMerge,
+	closed: GitPullRequestClosed
+};
+var CHECK_ICONS = {
+	pending: Clock$1,
+	passed: Check,
+	failed: X
+};
+var labelOf$1 = (pullRequest) => `Pull request #${pullRequest.number}: ${describeState(pullRequest)}`;
+/** The pull request in a thread's header, or else that its branch is merged. */
+function PullRequestTag({ thread }) {
+	const { pull_request: pullRequest, merged } = thread;
+	const isMergedLocally = merged && pullRequest?.state !== "merged";
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [pullRequest && /* @__PURE__ */ import_jsx_runtime.jsxs("a", {
+		className: "tag pull-request",
+		href: webAddress(pullRequest.url),
+		target: "_blank",
+		rel: "noreferrer",
+		title: labelOf$1(pullRequest),
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx(PullRequestMark, { pullRequest }), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "wide-only clip",
+			children: describeState(pullRequest)
+		})]
+	}), isMergedLocally && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className: "tag",
+		children: "Merged"
+	})] });
+}
+/** How far a thread's branch has come, in its row of the sidebar. */
+function BranchMark({ thread }) {
+	if (thread.pull_request && (!thread.merged || thread.pull_request.state === "merged")) return /* @__PURE__ */ import_jsx_runtime.jsx(PullRequestMark, { pullRequest: thread.pull_request });
+	if (thread.merged) return /* @__PURE__ */ import_jsx_runtime.jsx(GitMerge, {
+		role: "img",
+		"aria-label": `${thread.branch} is merged`
+	});
+	return thread.branch ? /* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {
+		role: "img",
+		"aria-label": `on ${thread.branch}`
+	}) : null;
+}
+function PullRequestMark({ pullRequest }) {
+	const { number, state, checks, conflicts, trouble } = pullRequest;
+	const StateIcon = STATE_ICONS[state];
+	const CheckIcon = checks && CHECK_ICONS[checks];
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+		className: "pull-request-mark",
+		role: "img",
+		"aria-label": labelOf$1(pullRequest),
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(StateIcon, {}),
+			"#",
+			number,
+			isOpen(pullRequest) && CheckIcon && /* @__PURE__ */ import_jsx_runtime.jsx(CheckIcon, { className: `checks-${checks}` }),
+			isOpen(pullRequest) && (conflicts || trouble) && /* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, { className: "attention" })
+		]
+	});
+}
 // src/threads/StateMark.tsx
 function StateMark({ thread: { state, unread } }) {
 	if (state === "idle" && !unread) return /* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "mark" });
@@ -3516,13 +3675,11 @@ var ThreadRow = import_react.memo(function ThreadRow({ thread, age, isCurrent })
 					]
 				})]
 			}),
-			isElsewhere(thread) ? /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			isElsewhere(thread) && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 				className: `tag clip ${thread.unreachable ? "waiting" : ""}`,
 				children: thread.machine
-			}) : thread.branch && /* @__PURE__ */ import_jsx_runtime.jsx(GitBranch, {
-				role: "img",
-				"aria-label": `on ${thread.branch}`
 			}),
+			(!isElsewhere(thread) || thread.pull_request || thread.merged) && /* @__PURE__ */ import_jsx_runtime.jsx(BranchMark, { thread }),
 			/* @__PURE__ */ import_jsx_runtime.jsx("small", { children: age })
 		]
 	});
@@ -4360,6 +4517,32 @@ function Notifications() {
 		onClick: toggle
 	})] });
 }
+// src/branch/BranchFields.tsx
+var VERBATIM = {
+	autoCapitalize: "off",
+	autoCorrect: "off",
+	spellCheck: false
+};
+/** Where a new thread's worktree starts, and what its branch is called. */
+function BranchFields() {
+	const { base, branch } = useChoices();
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "branch-fields",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+			...VERBATIM,
+			"aria-label": "Base",
+			placeholder: "Base (optional)",
+			value: base ?? "",
+			onChange: (event) => choose({ base: event.target.value.trim() || void 0 })
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("input", {
+			...VERBATIM,
+			"aria-label": "Branch name",
+			placeholder: "Branch name (optional)",
+			value: branch ?? "",
+			onChange: (event) => choose({ branch: event.target.value.trim() || void 0 })
+		})]
+	});
+}
 // src/ui/Thumbnail.tsx
 var import_react_dom = require_react_dom();
 /** Formats that hold no script, also when the user opens one in a tab of its own. */
@@ -5018,13 +5201,20 @@ function NewThread() {
 	const isInFolder = (thread) => thread.dir === folder?.path && machineOf(thread) === folder.machine;
 	const neighbour = !worktree && !getsCheckout && threads.find((thread) => isInFolder(thread) && isBusy(thread));
 	const isFirstRun = isLoaded && recent.length === 0;
+	const { base, branch } = useChoices();
+	const showsBranchFields = worktree && !getsCheckout;
 	const send = (draft) => {
 		if (!dir) {
 			complain("Choose a folder to work in first.");
 			return false;
 		}
+		const branchChoices = showsBranchFields ? {
+			base,
+			branch
+		} : {};
 		return start(draft, {
 			...shown,
+			...branchChoices,
 			dir
 		});
 	};
@@ -5074,6 +5264,7 @@ function NewThread() {
 						})
 					]
 				}),
+				showsBranchFields && /* @__PURE__ */ import_jsx_runtime.jsx(BranchFields, {}),
 				/* @__PURE__ */ import_jsx_runtime.jsx(Composer, {
 					place: "new",
 					folder,
@@ -5104,6 +5295,35 @@ function NewThread() {
 			]
 		})
 	});
+}
+// src/branch/status.ts
+/** It is undefined while the thread is at work, and if git cannot tell. */
+function useBranchStatus(thread) {
+	const { id, branch, archived, moving, pull_request } = thread;
+	const isAway = useIsAway();
+	const isAtRest = Boolean(branch) && !archived && !moving && !isBusy(thread) && !isAway;
+	const version = [
+		thread.state,
+		thread.updated_at,
+		thread.last_rewind,
+		thread.merged,
+		pull_request?.state,
+		pull_request?.checks,
+		pull_request?.conflicts
+	];
+	const load = () => reply(api.GET("/api/threads/{id}/branch", { params: { path: { id } } }));
+	const { data, error } = useSWR(isAtRest ? [
+		"branch",
+		id,
+		version
+	] : null, load, {
+		dedupingInterval: 0,
+		shouldRetryOnError: false
+	});
+	return error ? void 0 : data;
+}
+async function reloadBranchStatus(thread) {
+	await mutate((key) => Array.isArray(key) && key[0] === "branch" && key[1] === thread);
 }
 // src/thread/typedKeys.ts
 var COMMIT_KEY = "commit";
@@ -5193,7 +5413,8 @@ function Commit({ thread, reviewed, tickedBefore, onCommitted, onOutdated, onClo
 			}));
 			inform(`Committed ${count(chosen.length, "file")} as \`${commit.slice(0, 7)}\`.`);
 			forgetTyped(id, COMMIT_KEY);
-			onCommitted();
+			reloadBranchStatus(id);
+			onCommitted?.();
 			onClose();
 		} catch (error) {
 			await handleFailure(error, shown);
@@ -6244,6 +6465,22 @@ function useOpenThread() {
 	if (!open) throw new Error("a row is drawn outside a transcript");
 	return open;
 }
+// src/text/Plain.tsx
+function Plain({ text, className = "" }) {
+	const [shown, more] = useExcerpt(text);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: `plain ${className}`,
+		children: [shown, more]
+	});
+}
+// src/branch/ForgeMessage.tsx
+/** What abide told the agent of its pull request. Others wrote it, so it must not look like the user's message. */
+function ForgeMessage({ text }) {
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "forge-message",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsxs("small", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(GitPullRequest, {}), " From the forge"] }), /* @__PURE__ */ import_jsx_runtime.jsx(Plain, { text })]
+	});
+}
 // src/fork/Origin.tsx
 /** For the top of a fork's screen. */
 function OriginButton({ id }) {
@@ -6475,14 +6712,6 @@ function Pane({ className, children }) {
 		className,
 		tabIndex: 0,
 		children
-	});
-}
-// src/text/Plain.tsx
-function Plain({ text, className = "" }) {
-	const [shown, more] = useExcerpt(text);
-	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-		className: `plain ${className}`,
-		children: [shown, more]
 	});
 }
 // src/text/Markdown.tsx
@@ -6796,7 +7025,7 @@ function ResponseMenu({ response }) {
 	const isOffered = useStore(open.shown, ({ page }) => page && !page.thread.parent && !rewoundRangeOf(page.thread, response.id));
 	const hasLater = useStore(open.shown, ({ page }) => page && Boolean(responseAfter(page, response.id)));
 	const actions = [];
-	if (response.prompt != null) actions.push({
+	if (response.prompt != null && response.sender !== "forge") actions.push({
 		label: "Edit and retry",
 		detail: "Rewinds this response and all after it",
 		icon: PencilLine,
@@ -7123,10 +7352,12 @@ function ItemView({ item, isAnswer, id, isOpen }) {
 			item,
 			...opening
 		});
-		case "steer": return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
-			...item.message,
-			caption: "Steered the turn"
-		});
+		case "steer":
+			if (item.message.sender === "forge") return /* @__PURE__ */ import_jsx_runtime.jsx(ForgeMessage, { text: item.message.text });
+			return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
+				...item.message,
+				caption: "Steered the turn"
+			});
 		case "tool": return /* @__PURE__ */ import_jsx_runtime.jsx(Tool, {
 			tool: item,
 			...opening
@@ -7332,10 +7563,12 @@ var RowView = import_react.memo(function RowView(row) {
 });
 function content(row) {
 	switch (row.type) {
-		case "prompt": return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
-			text: row.response.prompt ?? "",
-			attachments: row.response.attachments
-		});
+		case "prompt":
+			if (row.response.sender === "forge") return /* @__PURE__ */ import_jsx_runtime.jsx(ForgeMessage, { text: row.response.prompt ?? "" });
+			return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
+				text: row.response.prompt ?? "",
+				attachments: row.response.attachments
+			});
 		case "fold": return /* @__PURE__ */ import_jsx_runtime.jsx(Fold, { ...row });
 		case "working": return /* @__PURE__ */ import_jsx_runtime.jsx(Working, { ...row });
 		case "error": return /* @__PURE__ */ import_jsx_runtime.jsx(Failure, { text: row.response.error ?? "" });
@@ -7569,6 +7802,110 @@ function Transcript({ open, sought }) {
 		]
 	});
 }
+// src/branch/HeldComments.tsx
+async function loadWholeComments(id) {
+	const params = {
+		path: { id },
+		query: {
+			whole: true,
+			folded: true,
+			limit: 1
+		}
+	};
+	const { pull_request } = await reply(api.GET("/api/threads/{id}", { params }));
+	return pull_request?.held_comments ?? [];
+}
+/** A stranger wrote these, so one can be sent only once all of it shows, hidden characters included. */
+function HeldComments({ thread, held, onClose }) {
+	const clippedIds = held.filter(({ clipped }) => clipped).map(({ id }) => id);
+	const key = clippedIds.length > 0 ? [
+		"held comments",
+		thread,
+		clippedIds
+	] : null;
+	const { data: whole, error } = useSWR(key, () => loadWholeComments(thread), { keepPreviousData: true });
+	const comments = held.map((comment) => whole?.find(({ id }) => id === comment.id) ?? comment);
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Held comments",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", {
+				className: "muted",
+				children: "Their authors have no write access. The agent gets one only if you send it."
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+				className: "held-comments",
+				"aria-label": "Held comments",
+				ref: watched,
+				children: comments.map((comment) => /* @__PURE__ */ import_jsx_runtime.jsx(Comment, {
+					thread,
+					comment
+				}, comment.id))
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error })
+		]
+	});
+}
+function Comment({ thread, comment }) {
+	const { id, author, place, text, clipped, url } = comment;
+	const isOnItsWay = useOutbox((calls) => calls.some(({ call }) => call.type === "sendComment" && call.thread === thread && call.comment === id));
+	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", {
+		className: "card",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("a", {
+				href: webAddress(url),
+				target: "_blank",
+				rel: "noreferrer",
+				children: visible(place ? `${author} on ${place}` : author)
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: visible(text) }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				disabled: clipped || isOnItsWay,
+				onClick: () => submit({
+					type: "sendComment",
+					thread,
+					comment: id
+				}),
+				children: clipped ? "Loading the rest…" : "Send to the agent"
+			})
+		]
+	});
+}
+// src/branch/ForgeNotices.tsx
+/** Above the composer: why the forge cannot be asked, and the comments that wait for the user. */
+function ForgeNotices({ thread }) {
+	const [isReading, setReading] = import_react.useState(false);
+	const trouble = thread.pull_request?.trouble;
+	const held = thread.pull_request?.held_comments ?? [];
+	if (isReading && held.length === 0) setReading(false);
+	if (!trouble && held.length === 0) return null;
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsxs("ul", {
+		className: "tray forge-notices",
+		"aria-label": "Pull request",
+		children: [trouble && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [/* @__PURE__ */ import_jsx_runtime.jsx(TriangleExclamationPoint, {}), /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+			className: "grow muted",
+			children: /* @__PURE__ */ import_jsx_runtime.jsx(Worded, { text: `The pull request may be out of date: ${trouble}` })
+		})] }), held.length > 0 && /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx(MessageSquare, {}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("span", {
+				className: "grow muted",
+				children: [count(held.length, "comment"), " held back from the agent"]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+				type: "button",
+				className: "button",
+				onClick: () => setReading(true),
+				children: "Read…"
+			})
+		] })]
+	}), isReading && /* @__PURE__ */ import_jsx_runtime.jsx(HeldComments, {
+		thread: thread.id,
+		held,
+		onClose: () => setReading(false)
+	})] });
+}
 // src/composer/wholeQueue.ts
 /** A thread at work changes many times a second, and its whole queue can be large. */
 var PAUSE_BETWEEN_LOADS_MS = 500;
@@ -7672,6 +8009,10 @@ function Queue({ thread: summary }) {
 			})] }),
 			queue.map((message, index) => /* @__PURE__ */ import_jsx_runtime.jsxs("li", { children: [
 				/* @__PURE__ */ import_jsx_runtime.jsx(CornerDownRight, {}),
+				message.sender === "forge" && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "tag",
+					children: "From the forge"
+				}),
 				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
 					className: "grow clip",
 					children: message.text.slice(0, ROW_CHARACTERS)
@@ -8287,8 +8628,12 @@ var TITLES = {
 	usage_limit: "Paused by a usage limit",
 	outage: "Paused while the model is out of reach",
 	internal_error: "Paused by a fault in abide",
-	other_provider: "Send this conversation to another provider?"
+	other_provider: "Send this conversation to another provider?",
+	too_many_rounds: "Paused before another round of feedback",
+	not_pushed: "Paused before a push"
 };
+/** These pauses are about the pull request, so another agent would change nothing. */
+var PULL_REQUEST_REASONS = ["too_many_rounds", "not_pushed"];
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 function Halt({ thread }) {
 	return canContinue(thread) ? /* @__PURE__ */ import_jsx_runtime.jsx(HaltCard, { thread }) : null;
@@ -8299,6 +8644,7 @@ function HaltCard({ thread }) {
 	const isInPod = useIsCluster(machineOf(thread));
 	const { error } = useFolder(pause?.reason === "cannot_start" && !isInPod ? thread.dir : void 0, thread.machine);
 	const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
+	const offersHandOver = !isLost && !PULL_REQUEST_REASONS.includes(pause?.reason);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 		className: `halt card ${pause ? "paused" : "failed"}`,
 		"aria-label": pause ? "Paused" : "Failed",
@@ -8327,7 +8673,7 @@ function HaltCard({ thread }) {
 						onClick: () => relocate(thread),
 						children: "Find the folder…"
 					}),
-					halted && !isLost && /* @__PURE__ */ import_jsx_runtime.jsx(HandOver, {
+					halted && offersHandOver && /* @__PURE__ */ import_jsx_runtime.jsx(HandOver, {
 						thread: halted,
 						isChild: halted.id !== id
 					}, halted.id),
@@ -8475,6 +8821,7 @@ function Dock({ thread, onSend }) {
 					/* @__PURE__ */ import_jsx_runtime.jsx(Unreachable, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Halt, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(KeptWorktree, { thread }),
+					/* @__PURE__ */ import_jsx_runtime.jsx(ForgeNotices, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(PendingMode, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Background, { thread }),
 					/* @__PURE__ */ import_jsx_runtime.jsx(Queue, { thread }),
@@ -8512,6 +8859,437 @@ function Dock({ thread, onSend }) {
 			})
 		]
 	});
+}
+// src/branch/calls.ts
+/** The call that each thread is waiting for, by the thread's id. */
+var useRunningCalls = create(() => ({}));
+var useRunningCall = (thread) => useRunningCalls((calls) => calls[thread]);
+/** Each thread's last call, if its answer was lost. Repeating it with the same key makes it only once. */
+var unansweredCalls = /* @__PURE__ */ new Map();
+async function callBranch(thread, call) {
+	const content = JSON.stringify(call);
+	const unanswered = unansweredCalls.get(thread);
+	const key = unanswered?.content === content ? unanswered.key : randomKey();
+	unansweredCalls.delete(thread);
+	useRunningCalls.setState({ [thread]: call.type });
+	try {
+		return await post(thread, call, key);
+	} catch (error) {
+		if (!(error instanceof Refusal)) unansweredCalls.set(thread, {
+			content,
+			key
+		});
+		throw error;
+	} finally {
+		await reloadBranchStatus(thread);
+		useRunningCalls.setState({ [thread]: void 0 });
+	}
+}
+function post(id, call, key) {
+	const params = {
+		path: { id },
+		header: { "Idempotency-Key": key }
+	};
+	switch (call.type) {
+		case "sync": return reply(api.POST("/api/threads/{id}/sync", {
+			params,
+			body: call.body
+		}));
+		case "merge": return reply(api.POST("/api/threads/{id}/merge", {
+			params,
+			body: call.body
+		}));
+		case "push": return reply(api.POST("/api/threads/{id}/pull-request", {
+			params,
+			body: call.body
+		}));
+	}
+}
+function showNotes({ notes }) {
+	for (const note of notes) inform(note);
+}
+/** What the host wants the user to agree to, if that is why it refused. */
+function concernOf(error) {
+	return error instanceof Refusal && error.problem.code === "unconfirmed" ? error.problem.message : void 0;
+}
+// src/branch/useDialogCall.ts
+/** Makes a dialog's call, and closes the dialog if it succeeds. The call can outlast it, and then fails in a toast. */
+function useDialogCall(thread, onClose) {
+	const [progress, setProgress] = import_react.useState({});
+	const isOpen = import_react.useRef(false);
+	import_react.useEffect(() => {
+		isOpen.current = true;
+		return () => {
+			isOpen.current = false;
+		};
+	}, []);
+	const make = async (call) => {
+		setProgress({ isBusy: true });
+		try {
+			showNotes(await callBranch(thread, call));
+			onClose();
+		} catch (error) {
+			if (isOpen.current) setProgress({ error });
+			else complain(error);
+		}
+	};
+	return {
+		...progress,
+		make
+	};
+}
+// src/branch/ConflictDialog.tsx
+function ConflictDialog({ thread, files, onClose }) {
+	const { isBusy, error, make } = useDialogCall(thread, onClose);
+	const resolve = () => make({
+		type: "sync",
+		body: { resolve: true }
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "The sync has conflicts",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("p", { children: "Nothing was merged in. The agent can take the merge over, and resolve these files:" }),
+			/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
+				className: "card list dense conflicts",
+				"aria-label": "Conflicting files",
+				children: files.map((file) => /* @__PURE__ */ import_jsx_runtime.jsx("li", { children: visible(file) }, file))
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				ref: watched,
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: isBusy ? "Close" : "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: isBusy,
+					onClick: resolve,
+					children: "Have the agent resolve them"
+				})]
+			})
+		]
+	});
+}
+// src/branch/MergeDialog.tsx
+function MergeDialog({ thread, status, onClose }) {
+	const { isBusy, error, make } = useDialogCall(thread, onClose);
+	const [squash, setSquash] = import_react.useState(false);
+	const [message, setMessage] = import_react.useState("");
+	const merge = () => make({
+		type: "merge",
+		body: {
+			squash,
+			message: squash ? message : void 0,
+			shown: status.commit
+		}
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Merge this branch?",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "named",
+				children: [
+					"This puts ",
+					count(status.commits_ahead, "commit"),
+					" of ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: status.branch }),
+					" into its base, in your own repository. Nothing is pushed.",
+					status.uncommitted && " Uncommitted changes are left out."
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("div", {
+				className: "choice",
+				children: /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					type: "checkbox",
+					checked: squash,
+					onChange: () => setSquash(!squash)
+				}), "Squash into one commit"] })
+			}),
+			squash && /* @__PURE__ */ import_jsx_runtime.jsx("textarea", {
+				"aria-label": "Commit message",
+				placeholder: status.title,
+				rows: 3,
+				value: message,
+				onChange: (event) => setMessage(event.target.value)
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: isBusy ? "Close" : "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: isBusy,
+					onClick: merge,
+					children: isBusy ? "Merging…" : "Merge"
+				})]
+			})
+		]
+	});
+}
+// src/branch/PullRequestDialog.tsx
+function PullRequestDialog({ thread, status, onClose }) {
+	const { isBusy, error, make } = useDialogCall(thread, onClose);
+	const [title, setTitle] = import_react.useState(status.title);
+	const [description, setDescription] = import_react.useState(status.description);
+	const [draft, setDraft] = import_react.useState(false);
+	const [watch, setWatch] = import_react.useState(false);
+	const open = (confirmed) => make({
+		type: "push",
+		body: {
+			title,
+			description,
+			draft,
+			watch,
+			shown: status.commit,
+			confirmed
+		}
+	});
+	const concern = concernOf(error);
+	if (concern) return /* @__PURE__ */ import_jsx_runtime.jsx(Agreement, {
+		title: "Push this branch?",
+		concern,
+		onAgree: () => open(concern),
+		onClose
+	});
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
+		title: "Open a pull request",
+		onClose,
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsxs("p", {
+				className: "named",
+				children: [
+					"This pushes ",
+					count(status.commits_ahead, "commit"),
+					" of ",
+					/* @__PURE__ */ import_jsx_runtime.jsx("b", { children: status.branch }),
+					" to ",
+					status.remote,
+					".",
+					status.uncommitted && " Uncommitted changes are left out."
+				]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+				"aria-label": "Title",
+				value: title,
+				onChange: (event) => setTitle(event.target.value)
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx("textarea", {
+				"aria-label": "Description",
+				rows: 8,
+				value: description,
+				onChange: (event) => setDescription(event.target.value)
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "choice",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					type: "checkbox",
+					checked: draft,
+					onChange: () => setDraft(!draft)
+				}), "As a draft"] }), /* @__PURE__ */ import_jsx_runtime.jsxs("label", { children: [/* @__PURE__ */ import_jsx_runtime.jsx("input", {
+					type: "checkbox",
+					checked: watch,
+					onChange: () => setWatch(!watch)
+				}), "Watch: the agent gets its feedback, and fixes are pushed"] })]
+			}),
+			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error }),
+			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+				className: "buttons",
+				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button",
+					onClick: onClose,
+					children: isBusy ? "Close" : "Cancel"
+				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+					type: "button",
+					className: "button primary",
+					disabled: isBusy,
+					onClick: () => open(),
+					children: isBusy ? "Pushing…" : "Push and open"
+				})]
+			})
+		]
+	});
+}
+// src/branch/steps.tsx
+function stepsOf(thread, status) {
+	const { id } = thread;
+	return {
+		commit: {
+			label: "Commit…",
+			icon: GitCommitHorizontal,
+			run: () => askToCommit(thread).catch(complain)
+		},
+		sync: {
+			label: "Sync",
+			detail: `With ${status.base}`,
+			icon: RefreshCw,
+			run: () => sync(id).catch(complain)
+		},
+		open: {
+			label: "Pull request…",
+			icon: GitPullRequest,
+			run: () => showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(PullRequestDialog, {
+				thread: id,
+				status,
+				onClose: close
+			}))
+		},
+		push: {
+			label: "Push",
+			detail: `To ${status.remote}`,
+			icon: ArrowUpFromLine,
+			run: () => push(id, status)
+		},
+		merge: {
+			label: "Merge…",
+			icon: GitMerge,
+			run: () => showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(MergeDialog, {
+				thread: id,
+				status,
+				onClose: close
+			}))
+		},
+		archive: {
+			label: "Archive",
+			icon: Archive,
+			run: () => submit({
+				type: "change",
+				thread: id,
+				changes: { archived: true }
+			})
+		}
+	};
+}
+/** The steps that have something to act on, for the thread's menu. That has Archive already. */
+function stepActions(thread, status) {
+	const steps = stepsOf(thread, status);
+	const actions = [];
+	if (status.uncommitted) actions.push(steps.commit);
+	if (status.base) actions.push(steps.sync);
+	if (status.base && status.commits_ahead > 0) {
+		if (status.has_forge && !isOpen(thread.pull_request)) actions.push(steps.open);
+		else if (status.remote) actions.push(steps.push);
+		actions.push(steps.merge);
+	}
+	return actions;
+}
+function watchActions({ id, archived, pull_request }) {
+	if (archived || !pull_request || !isOpen(pull_request)) return [];
+	const { watching } = pull_request;
+	return [{
+		label: watching ? "Stop watching the pull request" : "Watch the pull request",
+		detail: watching ? void 0 : "The agent gets its feedback, and fixes are pushed",
+		icon: watching ? EyeOff : Eye,
+		run: () => submit({
+			type: "watch",
+			thread: id,
+			watching: !watching
+		})
+	}];
+}
+async function askToCommit(thread) {
+	const { files } = await loadChanges(thread.id, { of: "uncommitted" });
+	showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(Commit, {
+		thread,
+		reviewed: files,
+		onOutdated: () => {
+			close();
+			showChanges({ of: "uncommitted" });
+			complain("Nothing was committed, since the files have changed. Your message is kept.");
+		},
+		onClose: close
+	}));
+}
+async function sync(thread) {
+	const outcome = await callBranch(thread, {
+		type: "sync",
+		body: {}
+	});
+	if (outcome.conflicts.length === 0) showNotes(outcome);
+	else showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(ConflictDialog, {
+		thread,
+		files: outcome.conflicts,
+		onClose: close
+	}));
+}
+async function push(thread, status, confirmed) {
+	try {
+		showNotes(await callBranch(thread, {
+			type: "push",
+			body: {
+				shown: status.commit,
+				confirmed
+			}
+		}));
+	} catch (error) {
+		const concern = concernOf(error);
+		if (!concern) return complain(error);
+		showDialog((close) => /* @__PURE__ */ import_jsx_runtime.jsx(Agreement, {
+			title: "Push this branch?",
+			concern,
+			onAgree: () => {
+				close();
+				push(thread, status, concern);
+			},
+			onClose: close
+		}));
+	}
+}
+// src/branch/NextStep.tsx
+var PROGRESS = {
+	sync: "Syncing…",
+	merge: "Merging…",
+	push: "Pushing…"
+};
+/** The one button for what the thread's branch needs next. */
+function NextStep({ thread, status }) {
+	const runningCall = useRunningCall(thread.id);
+	if (runningCall) return /* @__PURE__ */ import_jsx_runtime.jsxs("small", {
+		className: "next-step",
+		role: "status",
+		children: [
+			/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "spinner" }),
+			" ",
+			PROGRESS[runningCall]
+		]
+	});
+	if (!status?.next_step) return null;
+	const { label, detail, icon: Icon, run } = stepsOf(thread, status)[status.next_step];
+	return /* @__PURE__ */ import_jsx_runtime.jsx("span", {
+		className: "next-step",
+		ref: watched,
+		children: /* @__PURE__ */ import_jsx_runtime.jsxs("button", {
+			type: "button",
+			className: "button",
+			title: detail,
+			onClick: run,
+			children: [
+				Icon && /* @__PURE__ */ import_jsx_runtime.jsx(Icon, { className: "wide-only" }),
+				" ",
+				/* @__PURE__ */ import_jsx_runtime.jsx("span", {
+					className: "clip",
+					children: label
+				})
+			]
+		}, label + status.commit)
+	});
+}
+// src/branch/useBranchActions.ts
+/** The branch's entries in the thread's menu. No step is offered while another is under way. */
+function useBranchActions(thread, status) {
+	const runningCall = useRunningCall(thread.id);
+	return [...status && !runningCall ? stepActions(thread, status) : [], ...watchActions(thread)];
 }
 // src/machines/MachineTag.tsx
 /** Where a thread runs, unless that is the host's own machine. */
@@ -8560,6 +9338,8 @@ function TerminalButton() {
 function ThreadBar({ thread }) {
 	const short = useShortPath();
 	const canMove = useDestinations(thread).length > 0;
+	const branchStatus = useBranchStatus(thread);
+	const branchActions = useBranchActions(thread, branchStatus);
 	const span = useSpan();
 	const toggleChanges = () => showChanges(span ? void 0 : { of: "thread" });
 	useShortcut(SHORTCUTS.changes, toggleChanges);
@@ -8586,7 +9366,12 @@ function ThreadBar({ thread }) {
 				})
 			]
 		}),
+		/* @__PURE__ */ import_jsx_runtime.jsx(PullRequestTag, { thread }),
 		/* @__PURE__ */ import_jsx_runtime.jsx("span", { className: "grow wide-only" }),
+		/* @__PURE__ */ import_jsx_runtime.jsx(NextStep, {
+			thread,
+			status: branchStatus
+		}),
 		thread.archived && /* @__PURE__ */ import_jsx_runtime.jsx("span", {
 			className: "tag",
 			children: "Archived"
@@ -8618,7 +9403,7 @@ function ThreadBar({ thread }) {
 				icon: Ellipsis,
 				label: "Thread actions"
 			}),
-			actions: actionsOn(thread, useAgent(thread), canMove)
+			actions: [...branchActions, ...actionsOn(thread, useAgent(thread), canMove)]
 		})
 	] });
 }

@@ -332,7 +332,8 @@ fn a_fork_shares_the_pod_and_gets_its_own_work_back_on_a_new_volume() {
 
     // The fork's agent still runs there, so the pod is left for the fork's own archiving.
     near.ok(&["archive", thread]);
-    assert_eq!(lab.sh(fork, "cat a"), "two");
+    let forks_file = dir_of(near, fork).join("a").display().to_string();
+    assert_eq!(lab.namespace.kubectl(&["exec", &lab.pod_of(thread), "--", "cat", &forks_file]), "two");
     sh(near, ".", &format!("git merge -q abide/{}", &fork[..8]));
     near.ok(&["archive", fork]);
     lab.await_nothing_left();
