@@ -39,7 +39,7 @@ pub(super) fn new_thread(client: &Client, start: &StartOptions, settings: &Setti
         dir: dir_on_any_machine(start.dir.as_deref().unwrap_or(Path::new(".")))?,
         name: start.name.clone(),
         machine: start.on.clone(),
-        worktree: start.worktree,
+        worktree: start.worktree || start.base.is_some() || start.branch.is_some(),
         base: start.base.clone(),
         branch: start.branch.clone(),
         trust: start.trust,

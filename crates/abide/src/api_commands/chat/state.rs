@@ -285,7 +285,7 @@ impl Chat {
             Outcome::Started(accepted) => {
                 // A name belongs to one thread, and so does a branch.
                 self.options.name = None;
-                self.options.worktree |= self.options.branch.take().is_some();
+                self.options.branch = None;
                 self.add_notes(&accepted);
                 self.switch_to(Some(accepted.id), Opening::FromItsStart);
             }
