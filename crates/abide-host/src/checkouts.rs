@@ -88,7 +88,12 @@ pub async fn choose_worktree_beside(
     request: ChooseWorktree,
 ) -> Result<WorktreePlace> {
     let branch = request.branch();
+    let is_fork = request.snapshot.is_some();
     let mut place = machine.ask(request).await?;
+    // A fork is another way to do its origin's work, so it is to be merged into the same branch.
+    if is_fork && let Some(Worktree { base_branch: Some(base), .. }) = &origin.worktree {
+        place.worktree.base_branch = Some(base.clone());
+    }
     // These names are used in the user's own repository, so they are not another machine's to choose.
     place.worktree.branch = branch;
     if let (Some(_), Some(own)) = (origin.placement.as_ref().and(origin.project_at_home()), &origin.worktree)

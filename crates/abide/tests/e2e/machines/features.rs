@@ -2,7 +2,7 @@
 
 use testkit::model::{bash, delegate, text};
 
-use super::{dir_of, start_on, two_machines};
+use super::{dir_of, sh, start_on, two_machines};
 
 #[test]
 fn attachments_and_mentions_are_of_the_threads_machine() {
@@ -72,6 +72,10 @@ fn work_from_before_a_move_is_rewound_and_forked_there() {
     assert_eq!(near.ok(&["wait", fork]), "Forked.");
     assert_eq!(near.show(fork)["machine"], "big");
     assert_eq!(big.read(dir_of(&near, fork).join("a")), "two\n");
+
+    near.ok(&["commit", fork, "-m", "Two"]);
+    sh(&near, ".", &format!("git checkout a; git merge abide/{}", &fork[..8]));
+    assert_eq!(near.abide(&["archive", fork]).stderr, "", "a fork that is merged at home is not kept");
 }
 
 #[test]
