@@ -224,6 +224,26 @@ scene(
 );
 
 scene(
+  "a terminal is ended once, and one new one is started",
+  ["End a terminal", "Start a new one"],
+  async ({ stage, tab, twice }) => {
+    const thread = await stage.start("go", "--agent", "demo");
+    await stage.abide("stop", thread);
+    await tab.open(thread);
+    await tab.button("Terminal").click();
+    await tab.button("End…").click();
+    await twice("End a terminal", tab.page.getByRole("button", { name: "End", exact: true }), {
+      writes: ["DELETE threads/terminal"],
+    });
+    await twice("Start a new one", tab.button("Start a new one"), {
+      shown: () => tab.button("End…").waitFor(),
+      writes: [],
+    });
+    expect(await tab.page.getByRole("dialog").count()).toBe(0);
+  },
+);
+
+scene(
   "a new thread's draft changes once",
   [
     "Choose this folder",

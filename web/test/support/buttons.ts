@@ -68,6 +68,12 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "start/FolderDialog.tsx": { changes: ["Choose this folder"], shows: ["A folder"] },
   "start/NewThread.tsx": { changes: ["An agent", "Worktree"] },
   "text/useExcerpt.tsx": { shows: ["Show the start", "Show more", "Download all"] },
+  "terminal/ExtraKeys.tsx": { shows: ["Any key, each press of which counts"] },
+  "terminal/TerminalButton.tsx": { shows: ["Terminal"] },
+  "terminal/TerminalPanel.tsx": {
+    changes: ["End a terminal", "Start a new one"],
+    shows: ["End…", "Close", "Cancel"],
+  },
   "thread/Background.tsx": { changes: ["Stop a command", "Stop the wake-ups"] },
   "thread/Delete.tsx": { changes: ["Delete"], shows: ["Cancel"] },
   "thread/Halt.tsx": { changes: ["Stop while paused", "Continue"], shows: ["Find the folder…"] },
@@ -80,6 +86,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "thread/actions.tsx": {
     changes: ["Continue from the menu", "Stop all work", "Stop this turn", "Archive"],
     shows: [
+      "Terminal",
       "Undo the last rewind…",
       "Move to another machine…",
       "Abandon…",
