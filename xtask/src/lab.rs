@@ -1,6 +1,6 @@
 //! The tests that are too slow for every change, or need root.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use crate::command::{cargo, run};
 use crate::{Result, build, tools, web};
@@ -11,8 +11,13 @@ const CLUSTER_PATIENCE_SECONDS: &str = "400";
 
 type Suite = (&'static str, fn() -> Result);
 
-const SUITES: [Suite; 4] =
-    [("browsers", browsers), ("ssh", ssh), ("cluster", cluster), ("elsewhere", elsewhere)];
+const SUITES: [Suite; 5] = [
+    ("agents", agents),
+    ("browsers", browsers),
+    ("ssh", ssh),
+    ("cluster", cluster),
+    ("elsewhere", elsewhere),
+];
 
 /// Runs the named suites, or all if none is named.
 pub fn test(names: Vec<String>) -> Result {
@@ -26,6 +31,24 @@ pub fn test(names: Vec<String>) -> Result {
         }
     }
     Ok(())
+}
+
+/// The tests that are written once for every agent, as they run on the two that are slowest to start.
+pub fn tests_on_slow_agents() -> Result<Vec<String>> {
+    let listed = cargo(&format!("{E2E} --list --format terse")).stderr(Stdio::inherit()).output()?;
+    if !listed.status.success() {
+        return Err("cannot list the end-to-end tests".into());
+    }
+    let listed = String::from_utf8(listed.stdout)?;
+    let names = listed.lines().filter_map(|line| line.strip_suffix(": test"));
+    Ok(names
+        .filter(|name| name.ends_with("::opencode") || name.ends_with("::gemini"))
+        .map(String::from)
+        .collect())
+}
+
+fn agents() -> Result {
+    run(cargo(&format!("{E2E} --test-threads 4 --exact")).args(tests_on_slow_agents()?))
 }
 
 /// Runs the web app's main flows in Chromium, Firefox and WebKit.

@@ -19,11 +19,11 @@ use crate::command::{cargo, run};
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str =
-    "usage: cargo xtask test          the linters and every test; installs the real agents and a browser
+    "usage: cargo xtask test          the linters and all tests but the lab's; installs the real agents and a browser
        cargo xtask imports       look for circles of imports between sibling modules
        cargo xtask macos         type-check the workspace for macOS
        cargo xtask upgrade       test the upgrade from the last release
-       cargo xtask lab [NAME…]   the suites `browsers`, `ssh`, `cluster` and `elsewhere`; needs root
+       cargo xtask lab [NAME…]   the slow suites: `agents`, `browsers`, `ssh`, `cluster` and `elsewhere`; needs root
        cargo xtask newest [NAME…] run the end-to-end tests on the newest release of each agent
        cargo xtask bench [NAME…] measure a release build
        cargo xtask screenshots   photograph every screen of the web app, and the README's
@@ -71,7 +71,11 @@ fn test() -> Result {
 
     let threads = std::thread::available_parallelism()?.get() * E2E_THREADS_PER_CORE;
     let histories = env::var("HISTORIES").unwrap_or("2000".into());
-    let mut tests = cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads}"));
+    let mut tests =
+        cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads} --exact"));
+    for name in lab::tests_on_slow_agents()? {
+        tests.args(["--skip", &name]);
+    }
     run(tests.env("HISTORIES", histories))?;
     upgrade::test()?;
     web::run_script("test", &build::debug()?)
