@@ -61,7 +61,7 @@ test("a move asks first, is made once, shows its step over a reload, and names w
   await expectText(other.list("Move")).toBe("Moving to big · Making big ready");
 
   await stage.sh(": > ../gate");
-  await expectText(tab.page.locator(".toast")).toMatch(/files stay in .*notes\.log/);
+  await expectText(tab.page.locator(".toast")).toMatch(/did not come along.*notes\.log/);
   await other.page.getByRole("link", { name: "On big", exact: true }).waitFor();
   await gone(other.list("Move"));
 });
