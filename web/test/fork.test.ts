@@ -75,5 +75,6 @@ test("a fork is compared with its origin, and with another fork", async ({ stage
   await expectFiles().toMatch(/^three.txt deleted \S+$/);
   await tab.page.reload();
   await expectFiles().toMatch(/^three.txt deleted \S+$/);
-  expect(await tab.button("Commit…").count()).toBe(0);
+  // The header offers a commit as the branch's next step, but a comparison is nothing to commit.
+  await expectText(tab.page.getByRole("complementary", { name: "Changes" })).not.toContain("Commit…");
 });
