@@ -74,8 +74,9 @@ impl Installation {
         assert_includes(&sandbox.show(thread)["responses"], &shown.responses, "responses");
         assert_eq!(sandbox.ok(&["diff", thread]), shown.diff);
         let mut hits = shown.hits.clone();
-        // The release had no such field.
+        // The release had no such fields.
         hits[0]["rewound"] = false.into();
+        hits[0]["in_title"] = false.into();
         assert_eq!(sandbox.json(&["search", "--json", "xylophone"]), hits);
         assert_eq!(sh(sandbox, "cat $ABIDE_HOME/attachments/*/*/note"), "attached");
         sandbox.ok(&["check"]);
