@@ -27,13 +27,10 @@ impl Thread {
 
     /// Once the user has had its branch pushed, that keeps the name that it has there.
     pub fn name_on_remote(&self) -> Option<&str> {
-        let pushed = self
-            .branch
-            .on_remote
-            .as_ref()
-            .filter(|_| self.branch.is_published)
-            .map(|on_remote| &on_remote.branch);
-        Some(pushed.or(self.worktree.as_ref().map(|worktree| &worktree.branch))?)
+        match &self.branch.on_remote {
+            Some(on_remote) if self.branch.is_published => Some(&on_remote.branch),
+            _ => Some(&self.worktree.as_ref()?.branch),
+        }
     }
 
     pub fn require_own_branch(&self) -> Result<&Worktree, Refusal> {

@@ -7,7 +7,8 @@ use abide_core::{Event, Input, Refusal, UserCall};
 use crate::case::Case;
 
 fn pull_request(state: PullRequestState) -> Input {
-    let (url, head) = ("https://forge.test/1".into(), "c1".into());
+    let url = "https://forge.test/1".into();
+    let head = "c1".into();
     Input::Branch(BranchNews::PullRequest(PullRequest {
         number: 1,
         url,
@@ -35,7 +36,8 @@ fn watching() -> Case {
 }
 
 fn comment(text: &str, may_write: bool) -> Feedback {
-    let (author, url) = ("somebody".into(), String::new());
+    let author = "somebody".into();
+    let url = String::new();
     let comment =
         ForgeComment { author, may_write, asks_for_changes: false, place: None, text: text.into(), url };
     Feedback { id: text.into(), kind: FeedbackKind::Comment(comment) }

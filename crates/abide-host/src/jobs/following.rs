@@ -7,7 +7,7 @@ use std::time::Duration;
 use abide_core::Thread;
 use abide_core::model::{BranchNews, Feedback, FeedbackKind, JobOutcome, RemoteBranch, Rest};
 use abide_core::problem::{Code, Problem, Result};
-use abide_forge::{CheckState, Forge, ForgeError, ForgeKind, Look, PullRequestState, Retry};
+use abide_forge::{Check, CheckState, Forge, ForgeError, ForgeKind, Look, PullRequestState, Retry};
 
 use super::JobRun;
 use super::branch::push;
@@ -191,7 +191,7 @@ async fn unheard_feedback(
                 Err(error) if error.retry == Retry::Never => None,
                 found => found?,
             };
-            let (name, summary, url) = (check.name.clone(), check.summary.clone(), check.url.clone());
+            let Check { name, summary, url, .. } = check.clone();
             let kind = FeedbackKind::FailedCheck { name, summary, url, end_of_log };
             feedback.push(Feedback { id: check.id.clone(), kind });
         }
