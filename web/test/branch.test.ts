@@ -102,10 +102,10 @@ scene(
     const commit = await stage.sh("git rev-parse ci");
     await expect.poll(onRemote).toBe(commit);
 
-    let pullRequest: ((isWhole: boolean) => Schemas["PullRequestView"]) | undefined;
-    await addToReplies(tab, (url) => ({
+    let pullRequest: Schemas["PullRequestView"] | undefined;
+    await addToReplies(tab, () => ({
       commits_ahead: { has_forge: true, next_step: pullRequest ? null : "open" },
-      queue_held: { pull_request: pullRequest?.(url.includes("whole=true")) },
+      queue_held: { pull_request: pullRequest },
       prompt: { sender: "forge" },
     }));
     const sent: unknown[] = [];
@@ -123,7 +123,7 @@ scene(
     });
     expect(sent.pop()).toEqual({ title: "CI", description: "ack", draft: true, watch: false, shown: commit });
 
-    pullRequest = (isWhole) => ({
+    pullRequest = {
       number: 12,
       url: "https://forge.test/pull/12",
       state: "open",
@@ -131,16 +131,10 @@ scene(
       conflicts: false,
       watching: false,
       trouble: "the forge is down",
-      held_comments: [
-        {
-          id: 7,
-          author: "stranger",
-          text: isWhole ? "<b>Nice</b>, and the rest" : "<b>Nice",
-          clipped: !isWhole,
-          url: "javascript:alert(1)",
-        },
-      ],
-    });
+      held_comments: [7],
+    };
+    const held = { id: 7, author: "stranger", text: "<b>Nice</b>, and the rest", url: "javascript:alert(1)" };
+    await tab.page.context().route("**/pull-request/comments", (route) => route.fulfill({ json: [held] }));
     await tab.open(thread);
     const name = /^Pull request #12: open, checks failed/;
     await tab.sidebar.getByRole("img", { name }).waitFor();

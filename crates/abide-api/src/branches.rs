@@ -88,6 +88,7 @@ pub struct BranchOutcome {
 #[derive(Serialize, Deserialize, ToSchema)]
 pub struct Cleanable {
     pub id: String,
+    pub name: Option<String>,
     pub title: String,
     pub branch: String,
     pub merged: bool,

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use abide_core::model::Sender;
 use abide_core::problem::{Code, Result};
 use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
+
+use crate::AGENT_MARKER;
+use crate::environment::CallerEnv;
 
 /// The directory in which one host keeps everything, and that host's configuration file.
 #[derive(Clone, Debug)]
@@ -60,7 +64,16 @@ impl Home {
         format!("{:.12x}", Sha256::digest(dir.as_os_str().as_encoded_bytes()))
     }
 
-    /// The thread whose agent has this value of [`AGENT_MARKER`](crate::AGENT_MARKER), if it is one of
+    /// Who sends a message from this environment.
+    pub fn sender_in(&self, env: Option<&CallerEnv>) -> Sender {
+        let marker = env.and_then(|env| env.0.get(AGENT_MARKER));
+        match marker.and_then(|marker| self.marked_thread(marker)) {
+            Some(_) => Sender::Agent,
+            None => Sender::User,
+        }
+    }
+
+    /// The thread whose agent has this value of [`AGENT_MARKER`], if it is one of
     /// this home's. A marker has the form `THREAD.PROCESS.TAG`.
     pub fn marked_thread<'a>(&self, marker: &'a str) -> Option<&'a str> {
         let (thread, rest) = marker.split_once('.')?;

@@ -91,6 +91,7 @@ impl From<Refusal> for Problem {
             | Refusal::NoOwnBranch
             | Refusal::BranchBusy
             | Refusal::NoPullRequest
+            | Refusal::BranchRenamed
             | Refusal::AlreadyThere(_)
             | Refusal::Archived
             | Refusal::TerminalEnding

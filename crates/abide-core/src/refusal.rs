@@ -75,6 +75,8 @@ pub enum Refusal {
     BranchBusy,
     #[error("the thread has no open pull request")]
     NoPullRequest,
+    #[error("its branch has been renamed, and abide has not pushed it under that name")]
+    BranchRenamed,
     #[error("no comment {0} is waiting to be sent")]
     NoSuchComment(Id),
     #[error("the prompt is empty")]
@@ -137,7 +139,8 @@ impl Refusal {
             }
             Refusal::NoOwnBranch => "`abide fork` goes on from it in a worktree",
             Refusal::NoPullRequest => "`abide pr` opens one",
-            Refusal::NoSuchComment(_) => "`abide show` lists those that are",
+            Refusal::BranchRenamed => "`abide pr --watch` pushes it and watches it",
+            Refusal::NoSuchComment(_) => "`abide pr --held` lists those that are",
             Refusal::AlreadyThere(_) => "`abide machines` lists the others",
             Refusal::Archived => "bring it back with `abide archive --undo` first",
             Refusal::MovesWithParent(_) => "move the parent",

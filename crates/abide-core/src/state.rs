@@ -36,4 +36,4 @@ pub(crate) use user_stop::*;
 
 /// The version of all that is derived from events: a thread's state, and its responses, items, subagents and usage.
 /// Raise it whenever the same events would give something else, and each stored thread is then rebuilt.
-pub const VIEWS_VERSION: u32 = 4;
+pub const VIEWS_VERSION: u32 = 5;

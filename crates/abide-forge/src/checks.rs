@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use abide_core::problem::Problem;
 use serde::Deserialize;
 
-use crate::error::Result;
+use crate::error::{Result, Retry};
 use crate::http::escape;
 use crate::repository::Repository;
 use crate::requests::{List, Requests};
@@ -45,13 +46,25 @@ struct ApiCheckSuite {
     id: u64,
 }
 
-pub async fn list(requests: &mut Requests<'_>, commit: &str) -> Result<Vec<Check>> {
+pub struct Listed {
+    pub checks: Vec<Check>,
+    /// Why the check runs are missing, if they are.
+    pub gap: Option<Problem>,
+}
+
+pub async fn list(requests: &Requests<'_>, commit: &str) -> Result<Listed> {
     let mut checks = statuses(requests, commit).await?;
+    let mut gap = None;
     if requests.kind() == ForgeKind::Github {
-        checks.extend(check_runs(requests, commit).await?);
+        match check_runs(requests, commit).await {
+            Ok(runs) => checks.extend(runs),
+            // A token may be allowed all the rest, and that is still of use.
+            Err(error) if error.retry == Retry::Never => gap = Some(error.problem),
+            Err(error) => return Err(error),
+        }
     }
     checks.sort_by(|one, other| one.name.cmp(&other.name));
-    Ok(checks)
+    Ok(Listed { checks, gap })
 }
 
 /// Returns GitHub's id for a check run, or `None` for a status.
@@ -60,7 +73,7 @@ pub fn check_run_id(check: &Check) -> Option<u64> {
 }
 
 /// A status never changes. A new one with the same context takes its place.
-async fn statuses(requests: &mut Requests<'_>, commit: &str) -> Result<Vec<Check>> {
+async fn statuses(requests: &Requests<'_>, commit: &str) -> Result<Vec<Check>> {
     let mut path = format!("commits/{}/statuses", escape(commit));
     if requests.kind() == ForgeKind::Gitea {
         // Its usual order is by the second, which leaves open what is on which page.
@@ -76,7 +89,7 @@ async fn statuses(requests: &mut Requests<'_>, commit: &str) -> Result<Vec<Check
 }
 
 /// Two workflows may each have a job of one name, so a run only takes the place of one in its own suite.
-async fn check_runs(requests: &mut Requests<'_>, commit: &str) -> Result<Vec<Check>> {
+async fn check_runs(requests: &Requests<'_>, commit: &str) -> Result<Vec<Check>> {
     let path = format!("commits/{}/check-runs?filter=latest", escape(commit));
     let list = List::new(&path, "the check runs").in_member("check_runs");
     let mut runs: Vec<ApiCheckRun> = requests.list(list).await?;

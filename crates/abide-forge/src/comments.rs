@@ -69,11 +69,7 @@ struct Written {
     has_account: bool,
 }
 
-pub async fn list(
-    requests: &mut Requests<'_>,
-    number: u64,
-    permissions: &Permissions,
-) -> Result<Vec<Comment>> {
+pub async fn list(requests: &Requests<'_>, number: u64, permissions: &Permissions) -> Result<Vec<Comment>> {
     let path = format!("issues/{number}/comments");
     let posts: Vec<ApiPost> = requests.list(List::new(&path, "the comments")).await?;
     let mut written: Vec<Written> = posts.iter().map(|post| post.written("comment")).collect();
@@ -94,7 +90,7 @@ pub async fn list(
     Ok(comments)
 }
 
-async fn reviews_with_line_comments(requests: &mut Requests<'_>, number: u64) -> Result<Vec<Written>> {
+async fn reviews_with_line_comments(requests: &Requests<'_>, number: u64) -> Result<Vec<Written>> {
     let path = format!("pulls/{number}/reviews");
     let mut reviews: Vec<ApiReview> = requests.list(List::new(&path, "the reviews")).await?;
     // Both forges show the user their own pending review. Gitea also lists each request for a review.
@@ -130,7 +126,7 @@ async fn reviews_with_line_comments(requests: &mut Requests<'_>, number: u64) ->
 
 /// GitHub has one list for the pull request, and Gitea one for each review.
 async fn line_comments(
-    requests: &mut Requests<'_>,
+    requests: &Requests<'_>,
     number: u64,
     reviews: &[ApiReview],
 ) -> Result<Vec<ApiLineComment>> {

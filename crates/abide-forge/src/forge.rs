@@ -1,8 +1,10 @@
 //! One repository on one forge, and all that a caller can ask of it.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering;
 
 use crate::api::Api;
+use crate::checks::Listed;
 use crate::conflicts::Conflicts;
 use crate::error::ForgeError;
 use crate::permissions::Permissions;
@@ -39,24 +41,29 @@ impl Forge {
     /// Returns the open pull request whose head is this repository's `branch`, or else the newest closed or merged
     /// one. It may leave `has_conflict` unknown where [`Forge::look`] would not.
     pub async fn find(&self, branch: &str) -> Result<Option<PullRequest>, ForgeError> {
-        let found = pull_requests::find(&mut Requests::new(&self.api), branch).await?;
+        let found = pull_requests::find(&Requests::new(&self.api), branch).await?;
         Ok(found.map(|found| found.into_pull_request(self.kind(), &self.conflicts)))
     }
 
     /// This is safe to repeat: if the forge says that one is open already, it returns that one.
     pub async fn open(&self, new: &NewPullRequest) -> Result<PullRequest, ForgeError> {
-        let opened = pull_requests::open(&mut Requests::new(&self.api), new).await?;
+        let opened = pull_requests::open(&Requests::new(&self.api), new).await?;
         Ok(opened.into_pull_request(self.kind(), &self.conflicts))
     }
 
     /// Returns everything as it stands now. The requests go one at a time, as GitHub asks of its clients.
     pub async fn look(&self, number: u64) -> Result<Look, ForgeError> {
-        let mut requests = Requests::new(&self.api);
-        let pull_request = pull_requests::get(&mut requests, number).await?;
+        let requests = Requests::new(&self.api);
+        let pull_request = pull_requests::get(&requests, number).await?;
         let pull_request = pull_request.into_pull_request(self.kind(), &self.conflicts);
-        let checks = checks::list(&mut requests, &pull_request.head).await?;
-        let comments = comments::list(&mut requests, number, &self.permissions).await?;
-        Ok(Look { pull_request, checks, comments, counted_requests: requests.counted() })
+        let Listed { checks, gap } = checks::list(&requests, &pull_request.head).await?;
+        let comments = comments::list(&requests, number, &self.permissions).await?;
+        Ok(Look { pull_request, checks, comments, gap })
+    }
+
+    /// How many requests have counted against a rate limit since this was last asked.
+    pub fn take_request_count(&self) -> u32 {
+        self.api.counted.swap(0, Ordering::Relaxed)
     }
 
     /// Returns at most 4 KB of a failed check's log, as plain text. Only a job of the forge's own Actions has one.

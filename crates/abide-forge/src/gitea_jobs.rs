@@ -17,7 +17,7 @@ struct ApiLinked {
 }
 
 /// Returns the job's id in the API, which the numbers in the link are not.
-pub async fn find(requests: &mut Requests<'_>, check: &Check) -> Result<Option<u64>> {
+pub async fn find(requests: &Requests<'_>, check: &Check) -> Result<Option<u64>> {
     let Some(job_page) = check.url.as_deref().and_then(page_within_runs) else { return Ok(None) };
     let Some((run_page, _job)) = job_page.split_once("/jobs/") else { return Ok(None) };
 
@@ -27,7 +27,7 @@ pub async fn find(requests: &mut Requests<'_>, check: &Check) -> Result<Option<u
     id_with_page(requests, List::new(&path, "the jobs").in_member("jobs"), job_page).await
 }
 
-async fn id_with_page(requests: &mut Requests<'_>, list: List<'_>, page: &str) -> Result<Option<u64>> {
+async fn id_with_page(requests: &Requests<'_>, list: List<'_>, page: &str) -> Result<Option<u64>> {
     let items: Vec<ApiLinked> = match requests.list(list).await {
         Ok(items) => items,
         // The user may not be allowed to see this list, or the forge may be a version that lacks it.

@@ -13,7 +13,7 @@ pub async fn end(api: &Api, check: &Check) -> Result<Option<String>> {
     let job = match api.repository.kind {
         // A job has the id of its check run.
         ForgeKind::Github => checks::check_run_id(check),
-        ForgeKind::Gitea => gitea_jobs::find(&mut Requests::new(api), check).await?,
+        ForgeKind::Gitea => gitea_jobs::find(&Requests::new(api), check).await?,
     };
     let Some(job) = job else { return Ok(None) };
     let path = api.repository.path(&format!("actions/jobs/{job}/logs"));

@@ -49,7 +49,7 @@ struct ApiTeam {
 }
 
 impl Permissions {
-    pub async fn may_write(&self, requests: &mut Requests<'_>, login: &str) -> Result<bool> {
+    pub async fn may_write(&self, requests: &Requests<'_>, login: &str) -> Result<bool> {
         if let Some(may_write) = self.remembered(login) {
             return Ok(may_write);
         }
@@ -65,7 +65,7 @@ impl Permissions {
     }
 }
 
-async fn ask(requests: &mut Requests<'_>, login: &str) -> Result<bool> {
+async fn ask(requests: &Requests<'_>, login: &str) -> Result<bool> {
     let path = requests.repository().path(&format!("collaborators/{}/permission", escape(login)));
     let response = requests.get(&path).await?;
     // Gitea tells only a repository's administrators about other people.
@@ -78,7 +78,7 @@ async fn ask(requests: &mut Requests<'_>, login: &str) -> Result<bool> {
 
 /// Gitea lets any reader list who can be assigned to an issue. Those are all who may write, and also the members of
 /// every team of the repository, even of one that may only read.
-async fn infer_on_gitea(requests: &mut Requests<'_>, login: &str) -> Result<bool> {
+async fn infer_on_gitea(requests: &Requests<'_>, login: &str) -> Result<bool> {
     const NOT_OF_AN_ORGANISATION: u16 = 405;
 
     let response = requests.get(&requests.repository().path("assignees")).await?;
@@ -103,7 +103,7 @@ async fn infer_on_gitea(requests: &mut Requests<'_>, login: &str) -> Result<bool
     Ok(false)
 }
 
-async fn owns_organisation(requests: &mut Requests<'_>, login: &str) -> Result<bool> {
+async fn owns_organisation(requests: &Requests<'_>, login: &str) -> Result<bool> {
     let path = format!("users/{}/orgs/{}/permissions", escape(login), requests.repository().owner);
     let response = requests.get(&path).await?;
     let role: Option<ApiRole> = read_unless_refused(requests, &response)?;
@@ -111,7 +111,7 @@ async fn owns_organisation(requests: &mut Requests<'_>, login: &str) -> Result<b
 }
 
 /// Gitea answers this only for the teams that the user is in too.
-async fn is_member(requests: &mut Requests<'_>, team: &ApiTeam, login: &str) -> Result<bool> {
+async fn is_member(requests: &Requests<'_>, team: &ApiTeam, login: &str) -> Result<bool> {
     let response = requests.get(&format!("teams/{}/members/{}", team.id, escape(login))).await?;
     let member: Option<ApiUser> = read_unless_refused(requests, &response)?;
     Ok(member.is_some())

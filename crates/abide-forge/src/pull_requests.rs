@@ -47,23 +47,19 @@ struct ApiRepository {
     id: i64,
 }
 
-pub async fn get(requests: &mut Requests<'_>, number: u64) -> Result<ApiPullRequest> {
+pub async fn get(requests: &Requests<'_>, number: u64) -> Result<ApiPullRequest> {
     let response = requests.get(&requests.repository().path(&format!("pulls/{number}"))).await?;
     requests.read(&response, &format!("pull request {number}"))
 }
 
-pub async fn find(requests: &mut Requests<'_>, branch: &str) -> Result<Option<ApiPullRequest>> {
+pub async fn find(requests: &Requests<'_>, branch: &str) -> Result<Option<ApiPullRequest>> {
     match find_newest(requests, branch, "open").await? {
         Some(open) => Ok(Some(open)),
         None => find_newest(requests, branch, "closed").await,
     }
 }
 
-async fn find_newest(
-    requests: &mut Requests<'_>,
-    branch: &str,
-    state: &str,
-) -> Result<Option<ApiPullRequest>> {
+async fn find_newest(requests: &Requests<'_>, branch: &str, state: &str) -> Result<Option<ApiPullRequest>> {
     let kind = requests.kind();
     let mut path = format!("pulls?state={state}");
     let mut enough = usize::MAX;
@@ -79,7 +75,7 @@ async fn find_newest(
     Ok(listed.into_iter().max_by_key(|pull_request| pull_request.number))
 }
 
-pub async fn open(requests: &mut Requests<'_>, new: &NewPullRequest) -> Result<ApiPullRequest> {
+pub async fn open(requests: &Requests<'_>, new: &NewPullRequest) -> Result<ApiPullRequest> {
     let repository = requests.repository();
     let response = requests.post(&repository.path("pulls"), &body_to_open(new, repository.kind)).await?;
     // For one that is open already, Gitea answers 409 and GitHub 422. For a missing branch, they answer 404 and 422.

@@ -1,4 +1,4 @@
-//! The requests for one call of a forge. They are conditional, go through all pages, and are counted.
+//! The requests for one call of a forge. They are conditional, and go through all pages.
 
 use std::sync::Arc;
 
@@ -19,7 +19,6 @@ const MOST_PAGES: usize = 200;
 
 pub struct Requests<'a> {
     api: &'a Api,
-    counted: u32,
 }
 
 /// A list in the API.
@@ -50,7 +49,7 @@ impl<'a> List<'a> {
 
 impl<'a> Requests<'a> {
     pub fn new(api: &'a Api) -> Self {
-        Self { api, counted: 0 }
+        Self { api }
     }
 
     pub fn repository(&self) -> &'a Repository {
@@ -61,12 +60,8 @@ impl<'a> Requests<'a> {
         self.api.repository.kind
     }
 
-    pub fn counted(&self) -> u32 {
-        self.counted
-    }
-
     /// Returns the earlier response if the forge says that nothing has changed.
-    pub async fn get(&mut self, path: &str) -> Result<Arc<Response>> {
+    pub async fn get(&self, path: &str) -> Result<Arc<Response>> {
         let earlier = self.api.etags.get(path);
         let etag = earlier.as_ref().and_then(|earlier| earlier.header("etag"));
         let response = self.api.send(&Request::Get { path, etag }).await?;
@@ -75,14 +70,12 @@ impl<'a> Requests<'a> {
         {
             return Ok(earlier);
         }
-        self.counted += 1;
         let response = Arc::new(response);
         self.api.etags.store(path, &response);
         Ok(response)
     }
 
-    pub async fn post(&mut self, path: &str, body: &Value) -> Result<Response> {
-        self.counted += 1;
+    pub async fn post(&self, path: &str, body: &Value) -> Result<Response> {
         self.api.send(&Request::Post { path, body }).await
     }
 
@@ -95,7 +88,7 @@ impl<'a> Requests<'a> {
     }
 
     /// Pages are asked for by number. The addresses in `Link` are not followed, so none can lead to another host.
-    pub async fn list<T: DeserializeOwned>(&mut self, list: List<'_>) -> Result<Vec<T>> {
+    pub async fn list<T: DeserializeOwned>(&self, list: List<'_>) -> Result<Vec<T>> {
         let path = self.repository().path(list.path);
         let separator = if path.contains('?') { '&' } else { '?' };
         let size_parameter = match self.kind() {

@@ -1,5 +1,6 @@
 //! What a caller says to a forge and hears from it, in the same words for every forge.
 
+use abide_core::problem::Problem;
 use serde::Deserialize;
 
 /// One `[forges."HOST[:PORT]"]` table of the configuration.
@@ -59,8 +60,8 @@ pub struct Look {
     pub checks: Vec<Check>,
     /// The oldest comes first.
     pub comments: Vec<Comment>,
-    /// How many of the requests for this look count against a rate limit. One that found no change does not.
-    pub counted_requests: u32,
+    /// Why some of the checks are missing, if they are.
+    pub gap: Option<Problem>,
 }
 
 /// One run of a check: a check run or a commit status.

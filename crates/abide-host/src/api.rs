@@ -102,6 +102,7 @@ routes![
     branches::merge,
     branches::publish,
     branches::watch,
+    branches::held_comments,
     branches::send_comment,
     cleaning::cleanable,
     rewinds::preview,

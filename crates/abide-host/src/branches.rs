@@ -41,6 +41,7 @@ impl BranchLook {
             has_uncommitted: self.state.has_uncommitted,
             commits_ahead: self.comparison.commits_ahead,
             commits_behind: self.comparison.commits_behind,
+            is_merged_work: self.comparison.is_merged_work,
             has_forge: self.has_forge,
         }
     }
@@ -150,6 +151,7 @@ impl<'a> ThreadBranch<'a> {
             commit: state.commit.clone(),
             remote: remote.as_ref().map(|remote| remote.name.clone()),
             has_pull_request: self.thread.open_pull_request().is_some(),
+            merged: self.thread.merged_commit(),
         };
         let comparison = self.host.machines.local.ask(request).await?;
         Ok(BranchLook { state, remote, has_forge, comparison })

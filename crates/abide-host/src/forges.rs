@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use abide_agents::Variables;
+use abide_forge::{Forge, ForgeKind};
 use abide_journal::ThreadNumber;
 use tokio::sync::broadcast;
 use tokio::time::Instant;
@@ -19,6 +20,8 @@ const BURST: u32 = 180;
 pub struct Forges {
     environments: Mutex<BTreeMap<ThreadNumber, Variables>>,
     allowance: Mutex<Allowance>,
+    /// One thread polls GitHub at a time, so that each knows what those before it have spent.
+    turn: tokio::sync::Mutex<()>,
     commits: broadcast::Sender<ThreadNumber>,
 }
 
@@ -33,6 +36,7 @@ impl Default for Forges {
         Self {
             environments: Mutex::default(),
             allowance: Mutex::new(Allowance { earned_at: Instant::now() }),
+            turn: tokio::sync::Mutex::default(),
             commits: broadcast::Sender::new(16),
         }
     }
@@ -52,19 +56,17 @@ impl Forges {
         lock(&self.environments).get(&number).cloned()
     }
 
-    pub fn count_github_requests(&self, count: u32) {
-        lock(&self.allowance).spend(count, Instant::now());
-    }
-
-    /// Waits until GitHub may be polled. What the user asks for does not wait.
-    pub async fn until_github_may_be_polled(&self) {
-        loop {
-            let wait = lock(&self.allowance).wait(Instant::now());
-            if wait.is_zero() {
-                return;
-            }
-            tokio::time::sleep(wait).await;
+    /// Runs a poll's requests, once the forge may be polled. What the user asks for does not wait.
+    pub async fn within_allowance<T>(&self, forge: &Forge, requests: impl Future<Output = T>) -> T {
+        if forge.kind() != ForgeKind::Github {
+            return requests.await;
         }
+        let _turn = self.turn.lock().await;
+        let wait = lock(&self.allowance).wait(Instant::now());
+        tokio::time::sleep(wait).await;
+        let outcome = requests.await;
+        lock(&self.allowance).spend(forge.take_request_count(), Instant::now());
+        outcome
     }
 
     /// The user has committed on the thread's branch, which no event says.

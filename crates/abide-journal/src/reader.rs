@@ -74,7 +74,7 @@ impl Reader<'_> {
     /// that `is_wanted`. It reads every such thread's row.
     pub fn last_used(self, is_wanted: impl Fn(&str) -> bool) -> Result<Option<ThreadNumber>> {
         let sql = "SELECT number, project FROM threads WHERE NOT archived AND parent IS NULL AND project IS NOT NULL
-                   ORDER BY used_at DESC, number DESC";
+                   AND used_at > 0 ORDER BY used_at DESC, number DESC";
         let newest_first: Vec<(ThreadNumber, String)> =
             self.0.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))?;
         Ok(newest_first.into_iter().find(|(_, project)| is_wanted(project)).map(|(number, _)| number))

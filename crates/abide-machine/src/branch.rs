@@ -68,12 +68,20 @@ pub struct CompareBranch {
     pub commit: String,
     pub remote: Option<String>,
     pub has_pull_request: bool,
+    pub merged: Option<String>,
 }
 
 impl CompareBranch {
     pub(crate) fn serve(self, serving: &Serving) -> Result<Comparison> {
         let git = self.project.passive_git(serving);
-        compare(&git, &self.worktree, &self.commit, self.remote.as_deref(), self.has_pull_request)
+        compare(
+            &git,
+            &self.worktree,
+            &self.commit,
+            self.remote.as_deref(),
+            self.has_pull_request,
+            self.merged.as_deref(),
+        )
     }
 }
 

@@ -5,8 +5,11 @@
 mod comparing;
 mod merging;
 mod remote;
+mod squashes;
+mod trial;
 
 pub use self::comparing::{Comparison, compare, workflow_changes};
 pub use self::merging::BranchMerge;
-pub(crate) use self::merging::{TrialMerge, trial_merge};
 pub use self::remote::{Push, Pushed, Remote, fetch, tracked_commit};
+pub(crate) use self::squashes::base_with_squash_recorded;
+pub(crate) use self::trial::{TrialMerge, trial_merge};

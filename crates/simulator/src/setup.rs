@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use abide_agents::{Launch, Protocol, Setup, Surroundings};
 use abide_core::model::{Attachment, EnvironmentRecord, JobOutcome, Time};
-use abide_core::view::{Page, Place, Viewer};
+use abide_core::view::{Extent, Page, Place, Viewer};
 use abide_core::{Policy, Thread};
 use abide_engine::{Engine, HostSettings};
 use abide_journal::{Journal, ThreadNumber};
@@ -81,7 +81,7 @@ pub fn finish_all_jobs(engine: &mut Engine, now: Time, number: ThreadNumber) {
 pub fn whole_page(engine: &Engine, now: Time, number: ThreadNumber, has_whole_texts: bool) -> Page {
     let views = engine.views(now);
     let page = views.view(number, has_whole_texts, |viewer, thread| {
-        Viewer { lists_rewound: true, ..viewer }.page(thread, Place::END, usize::MAX, false)
+        Viewer { lists_rewound: true, ..viewer }.page(thread, Place::END, Extent::of_items(usize::MAX))
     });
     page.unwrap()
 }

@@ -1540,26 +1540,44 @@ function hasWorkToStop(thread) {
 function canContinue({ state, turn_failed }) {
 	return state === "paused" || state === "failed" || turn_failed === true;
 }
+// src/ui/LastingAction.tsx
+/** The buttons of a dialog whose action cannot be undone, with whatever went wrong above them. */
+function LastingAction({ label, busyLabel, act, onCancel }) {
+	const [progress, setProgress] = import_react.useState({});
+	const begin = () => {
+		setProgress({ isBusy: true });
+		act().catch((error) => setProgress({ error }));
+	};
+	return /* @__PURE__ */ import_jsx_runtime.jsxs(import_jsx_runtime.Fragment, { children: [/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: progress.error }), /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
+		className: "buttons",
+		children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button",
+			onClick: onCancel,
+			children: "Cancel"
+		}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
+			type: "button",
+			className: "button danger",
+			disabled: progress.isBusy,
+			onClick: begin,
+			children: progress.isBusy ? busyLabel : label
+		})]
+	})] });
+}
 // src/branch/DiscardDialog.tsx
 /** Like deleting it is never held, since the worktree may have gained work by the time the host is back. */
 function DiscardDialog({ thread, onClose }) {
-	const [progress, setProgress] = import_react.useState({});
 	const discard = async () => {
-		setProgress({ isBusy: true });
-		try {
-			const params = { path: { id: thread.id } };
-			const { notes = [] } = await reply(api.PATCH("/api/threads/{id}", {
-				params,
-				body: {
-					archived: true,
-					discard: true
-				}
-			}));
-			for (const note of notes) inform(note, { stays: true });
-			onClose();
-		} catch (error) {
-			setProgress({ error });
-		}
+		const params = { path: { id: thread.id } };
+		const { notes = [] } = await reply(api.PATCH("/api/threads/{id}", {
+			params,
+			body: {
+				archived: true,
+				discard: true
+			}
+		}));
+		for (const note of notes) inform(note, { stays: true });
+		onClose();
 	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
 		title: "Archive and discard?",
@@ -1583,21 +1601,11 @@ function DiscardDialog({ thread, onClose }) {
 					/* @__PURE__ */ import_jsx_runtime.jsx("dd", { children: "The transcript, and a last snapshot. A message to the thread brings its files back." })
 				]
 			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: progress.error }),
-			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-				className: "buttons",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
-					type: "button",
-					className: "button",
-					onClick: onClose,
-					children: "Cancel"
-				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
-					type: "button",
-					className: "button danger",
-					disabled: progress.isBusy,
-					onClick: discard,
-					children: progress.isBusy ? "Discarding…" : "Archive and discard"
-				})]
+			/* @__PURE__ */ import_jsx_runtime.jsx(LastingAction, {
+				label: "Archive and discard",
+				busyLabel: "Discarding…",
+				act: discard,
+				onCancel: onClose
 			})
 		]
 	});
@@ -2727,20 +2735,14 @@ function messageOf(comments, top) {
 function Delete({ thread, onClose }) {
 	const { id, title, project, branch, agent, state } = thread;
 	const short = useShortPath();
-	const [progress, setProgress] = import_react.useState({});
 	const remove = async () => {
-		setProgress({ isBusy: true });
-		try {
-			const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
-			dropDraft(id);
-			forgetAllTyped(id);
-			changeComments(id, () => []);
-			for (const note of notes) inform(note, { stays: true });
-			onClose();
-			if (location.pathname === `/t/${id}`) navigate("/new", { replace: true });
-		} catch (error) {
-			setProgress({ error });
-		}
+		const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
+		dropDraft(id);
+		forgetAllTyped(id);
+		changeComments(id, () => []);
+		for (const note of notes) inform(note, { stays: true });
+		onClose();
+		if (location.pathname === `/t/${id}`) navigate("/new", { replace: true });
 	};
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
 		title: "Delete this thread?",
@@ -2770,21 +2772,11 @@ function Delete({ thread, onClose }) {
 					] })
 				]
 			}),
-			/* @__PURE__ */ import_jsx_runtime.jsx(Trouble, { error: progress.error }),
-			/* @__PURE__ */ import_jsx_runtime.jsxs("div", {
-				className: "buttons",
-				children: [/* @__PURE__ */ import_jsx_runtime.jsx("button", {
-					type: "button",
-					className: "button",
-					onClick: onClose,
-					children: "Cancel"
-				}), /* @__PURE__ */ import_jsx_runtime.jsx("button", {
-					type: "button",
-					className: "button danger",
-					disabled: progress.isBusy,
-					onClick: remove,
-					children: progress.isBusy ? "Deleting…" : "Delete"
-				})]
+			/* @__PURE__ */ import_jsx_runtime.jsx(LastingAction, {
+				label: "Delete",
+				busyLabel: "Deleting…",
+				act: remove,
+				onCancel: onClose
 			})
 		]
 	});
@@ -6017,7 +6009,7 @@ async function keepAttached(attachment, report) {
 		try {
 			if (tries > 0) await reachHost();
 			attachment.signal.throwIfAborted();
-			const end = await connect(attachment, () => {
+			const end = await connect(attachment, tries > 0, () => {
 				tries = 0;
 				attachment.start = "never";
 				report({ state: "attached" });
@@ -6042,13 +6034,14 @@ async function keepAttached(attachment, report) {
 	}
 }
 /** One connection. It returns how the terminal has ended, and throws if the connection ends first. */
-function connect({ thread, emulator, start, signal }, onScreen) {
+function connect({ thread, emulator, start, signal }, isAfterOutage, onScreen) {
 	const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/terminal`);
 	socket.binaryType = "arraybuffer";
 	const ended = new AbortController();
 	let heardAt = Date.now();
 	let watchdog;
 	let unacknowledged = 0;
+	let dropsKeys = isAfterOutage;
 	const tell = (message) => {
 		if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
 	};
@@ -6063,6 +6056,7 @@ function connect({ thread, emulator, start, signal }, onScreen) {
 		});
 		emulator.listener = {
 			typed(bytes) {
+				if (dropsKeys) return;
 				for (let at = 0; at < bytes.length; at += PIECE_BYTES) socket.send(bytes.subarray(at, at + PIECE_BYTES));
 			},
 			resized: (size) => tell({
@@ -6086,6 +6080,7 @@ function connect({ thread, emulator, start, signal }, onScreen) {
 			switch (message.event) {
 				case "screen":
 					emulator.beginScreen(message.data.size, message.data.has_scrollback);
+					dropsKeys = false;
 					return onScreen();
 				case "ended": return resolve(message.data);
 				case "refused": return reject(new Refusal(message.data));
@@ -6837,8 +6832,8 @@ function Output({ text, className = "" }) {
 	});
 }
 // src/transcript/Prompt.tsx
-/** A message of the user's. */
-function Prompt({ text, attachments, caption }) {
+/** A message of the user's, or one that an agent sent with abide's commands. */
+function Prompt({ text, attachments, sender, caption }) {
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("div", {
 		className: "prompt",
 		children: [
@@ -6850,6 +6845,7 @@ function Prompt({ text, attachments, caption }) {
 				className: "bubble",
 				text
 			}),
+			sender === "agent" && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: "From an agent" }),
 			caption && /* @__PURE__ */ import_jsx_runtime.jsx("small", { children: caption })
 		]
 	});
@@ -7566,8 +7562,8 @@ function content(row) {
 		case "prompt":
 			if (row.response.sender === "forge") return /* @__PURE__ */ import_jsx_runtime.jsx(ForgeMessage, { text: row.response.prompt ?? "" });
 			return /* @__PURE__ */ import_jsx_runtime.jsx(Prompt, {
-				text: row.response.prompt ?? "",
-				attachments: row.response.attachments
+				...row.response,
+				text: row.response.prompt ?? ""
 			});
 		case "fold": return /* @__PURE__ */ import_jsx_runtime.jsx(Fold, { ...row });
 		case "working": return /* @__PURE__ */ import_jsx_runtime.jsx(Working, { ...row });
@@ -7803,35 +7799,22 @@ function Transcript({ open, sought }) {
 	});
 }
 // src/branch/HeldComments.tsx
-async function loadWholeComments(id) {
-	const params = {
-		path: { id },
-		query: {
-			whole: true,
-			folded: true,
-			limit: 1
-		}
-	};
-	const { pull_request } = await reply(api.GET("/api/threads/{id}", { params }));
-	return pull_request?.held_comments ?? [];
-}
-/** A stranger wrote these, so one can be sent only once all of it shows, hidden characters included. */
+/** A stranger wrote these, so each shows whole, hidden characters included. */
 function HeldComments({ thread, held, onClose }) {
-	const clippedIds = held.filter(({ clipped }) => clipped).map(({ id }) => id);
-	const key = clippedIds.length > 0 ? [
+	const params = { path: { id: thread } };
+	const load = () => reply(api.GET("/api/threads/{id}/pull-request/comments", { params }));
+	const { data: comments = [], error } = useSWR([
 		"held comments",
 		thread,
-		clippedIds
-	] : null;
-	const { data: whole, error } = useSWR(key, () => loadWholeComments(thread), { keepPreviousData: true });
-	const comments = held.map((comment) => whole?.find(({ id }) => id === comment.id) ?? comment);
+		held
+	], load, { keepPreviousData: true });
 	return /* @__PURE__ */ import_jsx_runtime.jsxs(Dialog, {
 		title: "Held comments",
 		onClose,
 		children: [
 			/* @__PURE__ */ import_jsx_runtime.jsx("p", {
 				className: "muted",
-				children: "Their authors have no write access. The agent gets one only if you send it."
+				children: "Their authors are not known to have write access. The agent gets one only if you send it."
 			}),
 			/* @__PURE__ */ import_jsx_runtime.jsx("ul", {
 				className: "held-comments",
@@ -7847,7 +7830,7 @@ function HeldComments({ thread, held, onClose }) {
 	});
 }
 function Comment({ thread, comment }) {
-	const { id, author, place, text, clipped, url } = comment;
+	const { id, author, place, text, url } = comment;
 	const isOnItsWay = useOutbox((calls) => calls.some(({ call }) => call.type === "sendComment" && call.thread === thread && call.comment === id));
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("li", {
 		className: "card",
@@ -7862,13 +7845,13 @@ function Comment({ thread, comment }) {
 			/* @__PURE__ */ import_jsx_runtime.jsx("button", {
 				type: "button",
 				className: "button",
-				disabled: clipped || isOnItsWay,
+				disabled: isOnItsWay,
 				onClick: () => submit({
 					type: "sendComment",
 					thread,
 					comment: id
 				}),
-				children: clipped ? "Loading the rest…" : "Send to the agent"
+				children: "Send to the agent"
 			})
 		]
 	});
@@ -8875,7 +8858,7 @@ async function callBranch(thread, call) {
 	try {
 		return await post(thread, call, key);
 	} catch (error) {
-		if (!(error instanceof Refusal)) unansweredCalls.set(thread, {
+		if (!(error instanceof Refusal) && call.type !== "sync") unansweredCalls.set(thread, {
 			content,
 			key
 		});

@@ -4,6 +4,7 @@ export type Schemas = components["schemas"];
 
 export type Agent = Schemas["AgentInfo"];
 export type Attachment = Schemas["Attachment"];
+export type Sender = Schemas["Sender"];
 export type Change = Schemas["Change"];
 export type Conversation = Schemas["Conversation"];
 export type FileChange = Schemas["FileChange"];

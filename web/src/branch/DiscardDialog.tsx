@@ -1,25 +1,18 @@
-import { useState } from "react";
 import { api, reply } from "../api/client";
 import type { Thread } from "../api/types";
 import { hasWorkToStop } from "../thread/work";
 import { Dialog } from "../ui/Dialog";
+import { LastingAction } from "../ui/LastingAction";
 import { inform } from "../ui/Toasts";
-import { Trouble } from "../ui/Trouble";
 
 /** Like deleting it is never held, since the worktree may have gained work by the time the host is back. */
 export function DiscardDialog({ thread, onClose }: { thread: Thread; onClose(): void }) {
-  const [progress, setProgress] = useState<{ isBusy?: boolean; error?: unknown }>({});
   const discard = async () => {
-    setProgress({ isBusy: true });
-    try {
-      const params = { path: { id: thread.id } };
-      const body = { archived: true, discard: true };
-      const { notes = [] } = await reply(api.PATCH("/api/threads/{id}", { params, body }));
-      for (const note of notes) inform(note, { stays: true });
-      onClose();
-    } catch (error) {
-      setProgress({ error });
-    }
+    const params = { path: { id: thread.id } };
+    const body = { archived: true, discard: true };
+    const { notes = [] } = await reply(api.PATCH("/api/threads/{id}", { params, body }));
+    for (const note of notes) inform(note, { stays: true });
+    onClose();
   };
   return (
     <Dialog title="Archive and discard?" onClose={onClose}>
@@ -33,15 +26,7 @@ export function DiscardDialog({ thread, onClose }: { thread: Thread; onClose(): 
         <dt>Stays</dt>
         <dd>The transcript, and a last snapshot. A message to the thread brings its files back.</dd>
       </dl>
-      <Trouble error={progress.error} />
-      <div className="buttons">
-        <button type="button" className="button" onClick={onClose}>
-          Cancel
-        </button>
-        <button type="button" className="button danger" disabled={progress.isBusy} onClick={discard}>
-          {progress.isBusy ? "Discarding…" : "Archive and discard"}
-        </button>
-      </div>
+      <LastingAction label="Archive and discard" busyLabel="Discarding…" act={discard} onCancel={onClose} />
     </Dialog>
   );
 }

@@ -10,28 +10,25 @@ import { webAddress } from "./pullRequest";
 
 type HeldComment = Schemas["HeldCommentView"];
 
-async function loadWholeComments(id: string): Promise<HeldComment[]> {
-  const params = { path: { id }, query: { whole: true, folded: true, limit: 1 } };
-  const { pull_request } = await reply(api.GET("/api/threads/{id}", { params }));
-  return pull_request?.held_comments ?? [];
-}
-
 interface Props {
   thread: string;
-  /** From the thread's summary, which has only the start of a long one. */
-  held: HeldComment[];
+  /** Their ids. */
+  held: number[];
   onClose(): void;
 }
 
-/** A stranger wrote these, so one can be sent only once all of it shows, hidden characters included. */
+/** A stranger wrote these, so each shows whole, hidden characters included. */
 export function HeldComments({ thread, held, onClose }: Props) {
-  const clippedIds = held.filter(({ clipped }) => clipped).map(({ id }) => id);
-  const key = clippedIds.length > 0 ? ["held comments", thread, clippedIds] : null;
-  const { data: whole, error } = useSWR(key, () => loadWholeComments(thread), { keepPreviousData: true });
-  const comments = held.map((comment) => whole?.find(({ id }) => id === comment.id) ?? comment);
+  const params = { path: { id: thread } };
+  const load = () => reply(api.GET("/api/threads/{id}/pull-request/comments", { params }));
+  const { data: comments = [], error } = useSWR(["held comments", thread, held], load, {
+    keepPreviousData: true,
+  });
   return (
     <Dialog title="Held comments" onClose={onClose}>
-      <p className="muted">Their authors have no write access. The agent gets one only if you send it.</p>
+      <p className="muted">
+        Their authors are not known to have write access. The agent gets one only if you send it.
+      </p>
       <ul className="held-comments" aria-label="Held comments" ref={watched}>
         {comments.map((comment) => (
           <Comment key={comment.id} thread={thread} comment={comment} />
@@ -43,7 +40,7 @@ export function HeldComments({ thread, held, onClose }: Props) {
 }
 
 function Comment({ thread, comment }: { thread: string; comment: HeldComment }) {
-  const { id, author, place, text, clipped, url } = comment;
+  const { id, author, place, text, url } = comment;
   const isOnItsWay = useOutbox((calls) =>
     calls.some(({ call }) => call.type === "sendComment" && call.thread === thread && call.comment === id),
   );
@@ -56,10 +53,10 @@ function Comment({ thread, comment }: { thread: string; comment: HeldComment }) 
       <button
         type="button"
         className="button"
-        disabled={clipped || isOnItsWay}
+        disabled={isOnItsWay}
         onClick={() => submit({ type: "sendComment", thread, comment: id })}
       >
-        {clipped ? "Loading the rest…" : "Send to the agent"}
+        Send to the agent
       </button>
     </li>
   );

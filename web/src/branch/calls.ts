@@ -29,7 +29,8 @@ export async function callBranch(thread: string, call: BranchCall): Promise<Sche
   try {
     return await post(thread, call, key);
   } catch (error) {
-    if (!(error instanceof Refusal)) unansweredCalls.set(thread, { content, key });
+    // A sync names no commit, so a later one has more to bring in. It is safe to repeat.
+    if (!(error instanceof Refusal) && call.type !== "sync") unansweredCalls.set(thread, { content, key });
     throw error;
   } finally {
     // The step that has just been taken must not be offered again while the next one loads.

@@ -45,7 +45,7 @@ async function keepAttached(attachment: Attachment, report: (status: Status) => 
       // Browsers hold back sockets after a few have failed, so a plain call finds out when the host is back.
       if (tries > 0) await reachHost();
       attachment.signal.throwIfAborted();
-      const end = await connect(attachment, () => {
+      const end = await connect(attachment, tries > 0, () => {
         tries = 0;
         // A shell that exits during an outage is not to be replaced unasked.
         attachment.start = "never";
@@ -67,13 +67,19 @@ async function keepAttached(attachment: Attachment, report: (status: Status) => 
 }
 
 /** One connection. It returns how the terminal has ended, and throws if the connection ends first. */
-function connect({ thread, emulator, start, signal }: Attachment, onScreen: () => void) {
+function connect(
+  { thread, emulator, start, signal }: Attachment,
+  isAfterOutage: boolean,
+  onScreen: () => void,
+) {
   const socket = new WebSocket(`${location.origin.replace("http", "ws")}/api/terminal`);
   socket.binaryType = "arraybuffer";
   const ended = new AbortController();
   let heardAt = Date.now();
   let watchdog: number;
   let unacknowledged = 0;
+  // The user has been told that keys are dropped during an outage, and the host may yet have to reach the machine.
+  let dropsKeys = isAfterOutage;
 
   const tell = (message: Schemas["TerminalHello"] | Schemas["TerminalInput"]) => {
     if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(message));
@@ -83,6 +89,7 @@ function connect({ thread, emulator, start, signal }: Attachment, onScreen: () =
     tell({ token, thread, size: emulator.wantedSize(), start, acknowledges: true });
     emulator.listener = {
       typed(bytes) {
+        if (dropsKeys) return;
         for (let at = 0; at < bytes.length; at += PIECE_BYTES)
           socket.send(bytes.subarray(at, at + PIECE_BYTES));
       },
@@ -103,6 +110,7 @@ function connect({ thread, emulator, start, signal }: Attachment, onScreen: () =
       switch (message.event) {
         case "screen":
           emulator.beginScreen(message.data.size, message.data.has_scrollback);
+          dropsKeys = false;
           return onScreen();
         case "ended":
           return resolve(message.data);

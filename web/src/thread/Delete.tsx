@@ -1,4 +1,3 @@
-import { useState } from "react";
 import { navigate } from "wouter/use-browser-location";
 import { api, reply } from "../api/client";
 import type { Thread } from "../api/types";
@@ -6,28 +5,22 @@ import { changeComments } from "../changes/comments";
 import { dropDraft } from "../composer/draft";
 import { useShortPath } from "../connection/host";
 import { Dialog } from "../ui/Dialog";
+import { LastingAction } from "../ui/LastingAction";
 import { inform } from "../ui/Toasts";
-import { Trouble } from "../ui/Trouble";
 import { forgetAllTyped } from "./typed";
 
 /** Unlike other calls it is never held: what cannot be undone is done while the user is there, or not at all. */
 export function Delete({ thread, onClose }: { thread: Thread; onClose(): void }) {
   const { id, title, project, branch, agent, state } = thread;
   const short = useShortPath();
-  const [progress, setProgress] = useState<{ isBusy?: boolean; error?: unknown }>({});
   const remove = async () => {
-    setProgress({ isBusy: true });
-    try {
-      const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
-      dropDraft(id);
-      forgetAllTyped(id);
-      changeComments(id, () => []);
-      for (const note of notes) inform(note, { stays: true });
-      onClose();
-      if (location.pathname === `/t/${id}`) navigate("/new", { replace: true });
-    } catch (error) {
-      setProgress({ error });
-    }
+    const { notes = [] } = await reply(api.DELETE("/api/threads/{id}", { params: { path: { id } } }));
+    dropDraft(id);
+    forgetAllTyped(id);
+    changeComments(id, () => []);
+    for (const note of notes) inform(note, { stays: true });
+    onClose();
+    if (location.pathname === `/t/${id}`) navigate("/new", { replace: true });
   };
   return (
     <Dialog title="Delete this thread?" onClose={onClose}>
@@ -47,15 +40,7 @@ export function Delete({ thread, onClose }: { thread: Thread; onClose(): void })
           {branch && " A worktree with uncommitted or unmerged work."}
         </dd>
       </dl>
-      <Trouble error={progress.error} />
-      <div className="buttons">
-        <button type="button" className="button" onClick={onClose}>
-          Cancel
-        </button>
-        <button type="button" className="button danger" disabled={progress.isBusy} onClick={remove}>
-          {progress.isBusy ? "Deleting…" : "Delete"}
-        </button>
-      </div>
+      <LastingAction label="Delete" busyLabel="Deleting…" act={remove} onCancel={onClose} />
     </Dialog>
   );
 }

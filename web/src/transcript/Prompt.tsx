@@ -1,6 +1,6 @@
 import useSWRImmutable from "swr/immutable";
 import { loadAttachment } from "../api/queries";
-import type { Attachment } from "../api/types";
+import type { Attachment, Sender } from "../api/types";
 import { Plain } from "../text/Plain";
 import { download } from "../ui/download";
 import { isPicture, Thumbnail } from "../ui/Thumbnail";
@@ -10,11 +10,12 @@ import { useOpenThread } from "./context";
 interface Props {
   text: string;
   attachments: Attachment[];
+  sender: Sender;
   caption?: string;
 }
 
-/** A message of the user's. */
-export function Prompt({ text, attachments, caption }: Props) {
+/** A message of the user's, or one that an agent sent with abide's commands. */
+export function Prompt({ text, attachments, sender, caption }: Props) {
   return (
     <div className="prompt">
       {attachments.length > 0 && (
@@ -25,6 +26,7 @@ export function Prompt({ text, attachments, caption }: Props) {
         </div>
       )}
       {text && <Plain className="bubble" text={text} />}
+      {sender === "agent" && <small>From an agent</small>}
       {caption && <small>{caption}</small>}
     </div>
   );

@@ -26,7 +26,7 @@ function content(row: Props): ReactNode {
   switch (row.type) {
     case "prompt":
       if (row.response.sender === "forge") return <ForgeMessage text={row.response.prompt ?? ""} />;
-      return <Prompt text={row.response.prompt ?? ""} attachments={row.response.attachments} />;
+      return <Prompt {...row.response} text={row.response.prompt ?? ""} />;
     case "fold":
       return <Fold {...row} />;
     case "working":

@@ -9,7 +9,7 @@ import ts from "typescript";
 export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> = {
   "app/Screen.tsx": { shows: ["Threads"] },
   "branch/ConflictDialog.tsx": { changes: ["Resolve"], shows: ["Cancel"] },
-  "branch/DiscardDialog.tsx": { changes: ["Archive and discard"], shows: ["Cancel"] },
+  "branch/DiscardDialog.tsx": { changes: ["Archive and discard"] },
   "branch/ForgeNotices.tsx": { shows: ["Read…"] },
   "branch/HeldComments.tsx": { changes: ["Send a held comment"] },
   "branch/MergeDialog.tsx": { changes: ["Merge"], shows: ["Cancel"] },
@@ -75,7 +75,7 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
     shows: ["End…", "Close", "Cancel"],
   },
   "thread/Background.tsx": { changes: ["Stop a command", "Stop the wake-ups"] },
-  "thread/Delete.tsx": { changes: ["Delete"], shows: ["Cancel"] },
+  "thread/Delete.tsx": { changes: ["Delete"] },
   "thread/Halt.tsx": { changes: ["Stop while paused", "Continue"], shows: ["Find the folder…"] },
   "thread/HandOver.tsx": {
     changes: ["Continue with another agent", "End it and hand over"],
@@ -114,8 +114,9 @@ export const BUTTONS: Record<string, { changes?: string[]; shows?: string[] }> =
   "ui/TextPrompt.tsx": { changes: ["Save a name"] },
   "ui/Toasts.tsx": { shows: ["Dismiss"] },
   "usage/UsagePage.tsx": { shows: ["A period", "A measure"] },
-  // These two files draw buttons that are listed where they are made.
+  // These files draw buttons that are listed where they are made.
   "ui/IconButton.tsx": { shows: ["Any icon button"] },
+  "ui/LastingAction.tsx": { shows: ["Cancel", "Any action that lasts"] },
   "ui/Menu.tsx": { shows: ["Any entry", "Any picker"] },
 };
 
@@ -123,7 +124,8 @@ const SOURCE = fileURLToPath(new URL("../../src/", import.meta.url));
 
 /** An element that is a button, or an action: an object with a `run`, and a `label` or a `chosen`. */
 function isButton(node: ts.Node): boolean {
-  if (ts.isJsxOpeningLikeElement(node)) return ["button", "IconButton"].includes(node.tagName.getText());
+  if (ts.isJsxOpeningLikeElement(node))
+    return ["button", "IconButton", "LastingAction"].includes(node.tagName.getText());
   if (!ts.isObjectLiteralExpression(node)) return false;
   const names = node.properties.map((property) => property.name?.getText());
   return names.includes("run") && (names.includes("label") || names.includes("chosen"));

@@ -11,7 +11,11 @@ impl Thread {
         if is_by_user(event) {
             self.used_at = at;
         }
-        if is_by_user(event) || adds_to_conversation(event) {
+        // A thread that an agent has started is not one that the user has used.
+        if is_agents_message(event) && at == self.created_at {
+            self.used_at = Time::default();
+        }
+        if is_by_user(event) || is_agents_message(event) || adds_to_conversation(event) {
             self.updated_at = at;
         }
     }
@@ -38,6 +42,10 @@ fn is_housekeeping(event: &Event) -> bool {
     );
     let is_about_contact = matches!(event, Event::ContactLost(_) | Event::ContactRegained);
     is_tidying || is_chore || is_about_contact
+}
+
+fn is_agents_message(event: &Event) -> bool {
+    matches!(event, Event::MessageQueued(message) if message.sender == Sender::Agent)
 }
 
 fn is_by_user(event: &Event) -> bool {

@@ -1,10 +1,7 @@
 //! What changes with a thread's branch and its pull request.
 
-use crate::state::{MergedWork, Thread};
+use crate::state::{MAX_HELD_COMMENTS, MergedWork, Thread};
 use crate::stored::{BranchEvent, BranchResult, Message, PullRequest, PullRequestState, Sender};
-
-/// Anybody can comment on a public pull request. Those before these are still on the forge.
-const MAX_HELD_COMMENTS: usize = 20;
 
 impl Thread {
     pub(super) fn change_branch(&mut self, event: BranchEvent) {
@@ -24,7 +21,16 @@ impl Thread {
                 self.branch.is_watching = is_watching;
                 self.branch.rounds = 0;
             }
-            BranchEvent::FeedbackHeard(ids) => self.branch.heard.extend(ids),
+            BranchEvent::FeedbackHeld(ids) => self.branch.heard.extend(ids),
+            BranchEvent::FeedbackQueued(ids) => {
+                self.branch.heard.extend(ids.iter().cloned());
+                self.branch.last_queued = ids;
+            }
+            BranchEvent::FeedbackTakenBack => {
+                for id in std::mem::take(&mut self.branch.last_queued) {
+                    self.branch.heard.remove(&id);
+                }
+            }
             BranchEvent::CommentHeld(comment) => {
                 if self.branch.held_comments.len() == MAX_HELD_COMMENTS {
                     self.branch.held_comments.remove(0);
@@ -42,6 +48,7 @@ impl Thread {
     pub(super) fn count_round(&mut self, message: &Message) {
         self.branch.rounds = match message.sender {
             Sender::User => 0,
+            Sender::Agent => self.branch.rounds,
             Sender::Forge => self.branch.rounds + 1,
         };
     }

@@ -22,7 +22,10 @@ pub enum BranchNews {
         rest: Rest,
         feedback: Vec<Feedback>,
     },
-    ForgeTrouble(String),
+    /// What the forge would not tell at the last poll, if anything.
+    ForgeTrouble(Option<String>),
+    /// The pull request is at this commit, which the thread lacks.
+    OthersPushed(String),
     DiscardedFilesKept(String),
 }
 

@@ -2,7 +2,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::stored::{Answer, Attachment, BranchTask, Id, Mode, Move, Rewind, StopScope};
+use crate::stored::{Answer, Attachment, BranchTask, Id, Mode, Move, Rewind, Sender, StopScope};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum UserCall {
@@ -76,6 +76,7 @@ pub struct Draft {
     pub text: String,
     pub attachments: Vec<Attachment>,
     pub steer: bool,
+    pub sender: Sender,
 }
 
 /// A change of settings. What is `None` stays as it is.

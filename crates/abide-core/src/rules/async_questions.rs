@@ -44,7 +44,7 @@ impl Step<'_> {
         };
         // The message goes first, since it may be refused.
         if let Some(text) = text {
-            self.send(Draft { text, attachments: Vec::new(), steer: true })?;
+            self.send(Draft { text, steer: true, ..Draft::default() })?;
         }
         let id = request.item.id;
         self.emit(Event::RequestSettled { id, settled: Settled::Answered(answer) });

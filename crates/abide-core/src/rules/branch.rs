@@ -20,9 +20,16 @@ impl Thread {
         matches!(self.branch_task(), Some(BranchTask::Sync { .. }))
     }
 
-    /// Whether its branch has been merged, and no response has come since.
+    /// Whether its branch has been merged, and no response or pull request has come since.
     pub fn is_merged(&self) -> bool {
-        self.branch.merged.as_ref().is_some_and(|merged| merged.response == self.newest_response_id())
+        let merged = self.branch.merged.as_ref();
+        merged.is_some_and(|merged| merged.response == self.newest_response_id())
+            && self.open_pull_request().is_none()
+    }
+
+    /// The last commit of its branch that has been merged, whatever has come since.
+    pub fn merged_commit(&self) -> Option<String> {
+        self.branch.merged.as_ref().map(|merged| merged.commit.clone())
     }
 
     /// Once the user has had its branch pushed, that keeps the name that it has there.
@@ -31,6 +38,12 @@ impl Thread {
             Some(on_remote) if self.branch.is_published => Some(&on_remote.branch),
             _ => Some(&self.worktree.as_ref()?.branch),
         }
+    }
+
+    /// Whether its branch has been renamed, and the user has not had it pushed.
+    pub fn has_unpublished_name(&self) -> bool {
+        let is_renamed = self.worktree.as_ref().is_some_and(|worktree| worktree.is_branch_renamed);
+        is_renamed && !self.branch.is_published
     }
 
     pub fn require_own_branch(&self) -> Result<&Worktree, Refusal> {
@@ -64,9 +77,10 @@ impl Step<'_> {
         Ok(())
     }
 
-    pub(super) fn branch_task_ended(&mut self, result: BranchResult) {
+    pub(super) fn branch_task_ended(&mut self, task: &BranchTask, result: BranchResult) {
         self.emit_branch(BranchEvent::TaskEnded(result.clone()));
         match result {
+            BranchResult::Synced { is_up_to_date: true, .. } => {}
             BranchResult::Synced { from, .. } => self.notice(Level::Info, &format!("Synced with {from}.")),
             BranchResult::Conflicted { with, files, is_handed_over: true } => {
                 // The user has asked for this message, so it counts as theirs. It goes first, since git is waiting.
@@ -86,6 +100,11 @@ impl Step<'_> {
                 self.notice(Level::Info, &format!("Merged into {base}."));
             }
             BranchResult::Published { .. } => self.published(),
+            // The user may have left it to go on, and would otherwise take it for pushed and watched.
+            BranchResult::Failed { message, hint } if matches!(task, BranchTask::Publish(_)) => {
+                self.notice(Level::Warning, &format!("`abide pr` failed: {message}; {hint}."));
+                self.stop_watching_nothing();
+            }
             BranchResult::Conflicted { .. } | BranchResult::Failed { .. } => self.stop_watching_nothing(),
         }
     }
@@ -99,7 +118,8 @@ impl Step<'_> {
             BranchNews::PushNeedsAgreement { commit, files } => self.ask_before_push(commit, &files),
             BranchNews::PullRequest(pull_request) => self.pull_request_seen(pull_request),
             BranchNews::Feedback { rest, feedback } => self.take_feedback(rest, feedback),
-            BranchNews::ForgeTrouble(why) => self.set_forge_trouble(Some(why)),
+            BranchNews::ForgeTrouble(why) => self.set_forge_trouble(why),
+            BranchNews::OthersPushed(commit) => self.others_pushed(&commit),
             BranchNews::DiscardedFilesKept(snapshot) => {
                 self.emit_branch(BranchEvent::DiscardedFilesKept(snapshot));
             }

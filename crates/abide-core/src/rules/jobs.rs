@@ -157,9 +157,9 @@ impl Step<'_> {
                     self.notice(Level::Warning, &text);
                 }
             }
-            (JobKind::Branch(_), JobOutcome::Branch(result)) => self.branch_task_ended(result),
-            (JobKind::Branch(_), JobOutcome::Failed(message)) => {
-                self.branch_task_ended(BranchResult::Failed { message, hint: "try again".into() });
+            (JobKind::Branch(task), JobOutcome::Branch(result)) => self.branch_task_ended(&task, result),
+            (JobKind::Branch(task), JobOutcome::Failed(message)) => {
+                self.branch_task_ended(&task, BranchResult::Failed { message, hint: "try again".into() });
             }
             (JobKind::Move(wanted), JobOutcome::Moved(moved)) => self.moved(*wanted, *moved),
             (JobKind::Move(wanted), JobOutcome::Failed(why)) => {

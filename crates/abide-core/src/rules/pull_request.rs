@@ -6,7 +6,7 @@
 use super::Step;
 use crate::input::{Draft, Feedback, FeedbackKind, ForgeComment, Rest};
 use crate::refusal::Refusal;
-use crate::state::Thread;
+use crate::state::{MAX_HELD_COMMENTS, Thread};
 use crate::status::Settlement;
 use crate::stored::{
     BranchEvent, BranchTask, Event, HeldComment, Id, JobKind, Level, Message, Pause, PauseReason,
@@ -32,6 +32,22 @@ impl Thread {
         let is_resting = self.settled() == Some(Settlement::Completed) && !self.inbox.is_queue_held;
         let rest = Rest { since: self.updated_at, last_task_end: self.branch.last_task_end };
         (self.branch.is_watching && is_resting && is_left_alone).then_some(rest)
+    }
+
+    /// Whether the pull request that the forge has under the branch's name is that of the work at `commit`. An older
+    /// branch may have had the same name.
+    pub fn is_own_pull_request(&self, found: &PullRequest, commit: &str) -> bool {
+        let is_known = self.branch.pull_request.as_ref().is_some_and(|known| known.url == found.url);
+        match found.state {
+            PullRequestState::Open | PullRequestState::Draft => true,
+            PullRequestState::Merged => found.head == commit,
+            PullRequestState::Closed => found.head == commit || is_known,
+        }
+    }
+
+    /// Under this id, `heard` says that the user has been told of somebody else's commit.
+    pub fn id_of_others_commit(commit: &str) -> String {
+        format!("commit-{commit}")
     }
 
     fn is_paused_for_forge(&self) -> bool {
@@ -78,6 +94,10 @@ impl Step<'_> {
         if is_watching && self.thread.open_pull_request().is_none() && !is_publishing {
             return Err(Refusal::NoPullRequest);
         }
+        // The agent can rename its branch, and must not choose which of the remote's is written to.
+        if is_watching && self.thread.has_unpublished_name() && !is_publishing {
+            return Err(Refusal::BranchRenamed);
+        }
         if is_watching {
             self.emit_branch(BranchEvent::Watching(true));
         } else {
@@ -94,6 +114,7 @@ impl Step<'_> {
         let from_forge = self.thread.inbox.queue.iter().filter(|message| message.sender == Sender::Forge);
         for id in from_forge.map(|message| message.id).collect::<Vec<_>>() {
             self.emit(Event::MessageWithdrawn(id));
+            self.emit_branch(BranchEvent::FeedbackTakenBack);
         }
         if self.thread.is_paused_for_forge() {
             self.emit(Event::Unpaused);
@@ -115,7 +136,9 @@ impl Step<'_> {
     }
 
     pub(super) fn pull_request_seen(&mut self, seen: PullRequest) {
-        self.set_forge_trouble(None);
+        if !seen.is_open() {
+            self.set_forge_trouble(None);
+        }
         let known = self.thread.branch.pull_request.as_ref();
         if known == Some(&seen) {
             return;
@@ -174,29 +197,53 @@ impl Step<'_> {
         if self.thread.rest_while_watching() != Some(rest) {
             return;
         }
-        let mut ids = Vec::new();
+        let mut held_ids = Vec::new();
+        let mut held_comments = Vec::new();
+        let mut queued_ids = Vec::new();
         let mut paragraphs = Vec::new();
         let mut bytes = 0;
         for Feedback { id, kind } in feedback {
             if self.thread.branch.heard.contains(&id) || bytes > MESSAGE_BYTES {
                 continue;
             }
-            ids.push(id);
             match kind {
-                FeedbackKind::Comment(comment) if !comment.may_write => self.hold_comment(comment),
+                FeedbackKind::Comment(comment) if !comment.may_write => {
+                    held_ids.push(id);
+                    held_comments.push(comment);
+                }
                 kind => {
                     let paragraph = feedback_paragraph(&kind);
                     bytes += paragraph.len();
+                    queued_ids.push(id);
                     paragraphs.push(paragraph);
                 }
             }
         }
-        if !ids.is_empty() {
-            self.emit_branch(BranchEvent::FeedbackHeard(ids));
+        if !held_ids.is_empty() {
+            self.emit_branch(BranchEvent::FeedbackHeld(held_ids));
+            let first_kept = held_comments.len().saturating_sub(MAX_HELD_COMMENTS);
+            for comment in held_comments.drain(first_kept..) {
+                self.hold_comment(comment);
+            }
         }
-        if !paragraphs.is_empty() {
+        if !queued_ids.is_empty() {
+            self.emit_branch(BranchEvent::FeedbackQueued(queued_ids));
             self.queue_from_forge(feedback_message(&url, &paragraphs));
         }
+    }
+
+    /// The checks of that commit are not the agent's to mend, so the user has to be told why none reach it.
+    pub(super) fn others_pushed(&mut self, commit: &str) {
+        let id = Thread::id_of_others_commit(commit);
+        if self.thread.branch.heard.contains(&id) {
+            return;
+        }
+        self.emit_branch(BranchEvent::FeedbackHeld(vec![id]));
+        let text = format!(
+            "Somebody else has pushed {commit:.12} to the pull request. Its checks and conflicts reach the agent \
+             once `abide sync` has brought that in."
+        );
+        self.notice(Level::Warning, &text);
     }
 
     fn queue_from_forge(&mut self, text: String) {

@@ -4,7 +4,7 @@ use super::Step;
 use crate::input::Draft;
 use crate::limits::{MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED, MAX_TEXT_BYTES};
 use crate::refusal::Refusal;
-use crate::stored::{Attachment, Event, Id, Message, Sender};
+use crate::stored::{Attachment, Event, Id, Message};
 use crate::text::normalize;
 
 /// Returns the text in its normal form, unless that is too long.
@@ -21,7 +21,7 @@ fn checked_message_text(text: &str, attachments: &[Attachment]) -> Result<String
 
 impl Step<'_> {
     pub(super) fn send(&mut self, draft: Draft) -> Result<(), Refusal> {
-        let Draft { text, attachments, steer } = draft;
+        let Draft { text, attachments, steer, sender } = draft;
         let text = checked_message_text(&text, &attachments)?;
         if attachments.len() > MAX_ATTACHMENTS {
             return Err(Refusal::TooManyAttachments);
@@ -34,7 +34,7 @@ impl Step<'_> {
         }
         // The message is queued before anything else, so that it is known by the first event of this outcome.
         let text = self.store_text(text);
-        let message = Message { id: self.thread.next_id(), text, attachments, steer, sender: Sender::User };
+        let message = Message { id: self.thread.next_id(), text, attachments, steer, sender };
         self.emit(Event::MessageQueued(message));
         self.user_acted();
         self.end_pause_for_new_message();

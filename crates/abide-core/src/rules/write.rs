@@ -33,7 +33,7 @@ impl Step<'_> {
                 texts: vec![steer.text.load(self.past)],
                 attachments: steer.attachments,
                 steer: true,
-                is_from_user: self.thread.parent.is_none(),
+                is_from_user: self.thread.parent.is_none() && steer.sender == Sender::User,
             });
             self.emit(Event::InputWritten { steer: Some(steer.id), note: None });
         }

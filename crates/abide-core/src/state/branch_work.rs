@@ -5,6 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::stored::{BranchResult, HeldComment, Id, PullRequest, RemoteBranch, is_default};
 
+/// Anybody can comment on a public pull request. Those before these are still on the forge.
+pub(crate) const MAX_HELD_COMMENTS: usize = 20;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct BranchWork {
@@ -31,6 +34,9 @@ pub struct BranchWork {
     /// The forge's ids of all that has been dealt with. It grows with one pull request, and is emptied for the next.
     #[serde(skip_serializing_if = "is_default")]
     pub heard: BTreeSet<String>,
+    /// Those of them that are in the newest message from the forge.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) last_queued: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) held_comments: Vec<HeldComment>,
     /// How many messages have come from the forge since the user's last word.

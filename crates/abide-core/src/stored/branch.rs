@@ -38,6 +38,9 @@ pub enum BranchResult {
     /// The branch has all the commits of `from`. A note says what could not be fetched.
     Synced {
         from: String,
+        /// Whether it had them before.
+        #[serde(default, skip_serializing_if = "is_default")]
+        is_up_to_date: bool,
         note: Option<String>,
     },
     Conflicted {
@@ -127,8 +130,12 @@ pub enum BranchEvent {
     /// Why the forge cannot be asked. `None` says that it answers again.
     ForgeTrouble(Option<String>),
     Watching(bool),
-    /// The things that have these ids on the forge have been dealt with, and never are again.
-    FeedbackHeard(Vec<String>),
+    /// What has these ids on the forge is not for the agent, and is never looked at again.
+    FeedbackHeld(Vec<String>),
+    /// What has these ids on the forge is in the message that is queued next, and is never passed on again.
+    FeedbackQueued(Vec<String>),
+    /// That message never went to the agent, so what it held is to be passed on anew.
+    FeedbackTakenBack,
     CommentHeld(HeldComment),
     CommentSent(Id),
     /// The user is being asked whether this commit may be pushed, since it changes CI's own files.

@@ -24,6 +24,18 @@ pub enum Sender {
     User,
     /// It passes on what has happened to the thread's pull request.
     Forge,
+    /// The agent of some thread ran `abide run` or `abide send`.
+    Agent,
+}
+
+impl Sender {
+    pub fn name(self) -> &'static str {
+        match self {
+            Sender::User => "the user",
+            Sender::Forge => "the forge",
+            Sender::Agent => "an agent",
+        }
+    }
 }
 
 /// A file that the host has stored.

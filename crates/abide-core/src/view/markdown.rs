@@ -39,7 +39,11 @@ impl Page {
         for response in &self.responses {
             let mark = if response.rewound { " (rewound)" } else { "" };
             if let Some(prompt) = &response.prompt {
-                let asker = if response.sender == Sender::Forge { "The forge" } else { asker };
+                let asker = match response.sender {
+                    Sender::User => asker,
+                    Sender::Forge => "The forge",
+                    Sender::Agent => "An agent",
+                };
                 add_paragraph(&mut document, &format!("## {asker}{mark}\n\n{}", quoted(&prose(prompt))));
             }
             for file in &response.attachments {

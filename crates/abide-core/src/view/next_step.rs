@@ -5,7 +5,7 @@ use utoipa::ToSchema;
 
 use crate::state::Thread;
 use crate::status::ThreadState;
-use crate::stored::{HOUR_MS, Time};
+use crate::stored::{HOUR_MS, PullRequestState, Time};
 
 /// After this long with no work, a thread is offered for archiving.
 const LONG_IDLE_MS: u64 = 14 * 24 * HOUR_MS;
@@ -29,6 +29,8 @@ pub struct BranchFacts<'a> {
     pub has_uncommitted: bool,
     pub commits_ahead: u32,
     pub commits_behind: u32,
+    /// Whether the commit is the one that abide knows as merged, or comes before that.
+    pub is_merged_work: bool,
     pub has_forge: bool,
 }
 
@@ -53,16 +55,19 @@ impl Thread {
             }
         } else if facts.commits_behind > 0 {
             Some(BranchStep::Sync)
+        } else if !facts.has_forge {
+            Some(BranchStep::Merge)
         } else {
-            Some(if facts.has_forge { BranchStep::Open } else { BranchStep::Merge })
+            // One that has been closed has to be reopened on the forge.
+            let known = self.branch.pull_request.as_ref();
+            known.is_none_or(|known| known.state != PullRequestState::Closed).then_some(BranchStep::Open)
         }
     }
 
     /// Whether the base has all of the branch's work, by abide's doing or the user's own.
     pub fn is_merged_at(&self, facts: &BranchFacts) -> bool {
         let has_moved = self.worktree.as_ref().is_some_and(|worktree| worktree.base != facts.commit);
-        let is_recorded = self.branch.merged.as_ref().is_some_and(|merged| merged.commit == facts.commit);
-        is_recorded || has_moved && facts.commits_ahead == 0
+        facts.is_merged_work || has_moved && facts.commits_ahead == 0
     }
 
     /// Whether archiving it would stop nothing, and might free a worktree.

@@ -52,16 +52,32 @@ impl FromStr for Place {
     }
 }
 
+/// How much a page holds at most.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub items: usize,
+    pub responses: usize,
+    /// Whether the items that a fold hides are left out.
+    pub is_folded: bool,
+}
+
+impl Extent {
+    pub fn of_items(items: usize) -> Self {
+        Self { items, responses: usize::MAX, is_folded: false }
+    }
+}
+
 impl Viewer<'_> {
-    /// About `limit` items that come before `place`. `folded` leaves out those that a fold hides.
-    pub fn page(&self, thread: &Thread, mut place: Place, limit: usize, folded: bool) -> Page {
+    /// What comes before `place`.
+    pub fn page(&self, thread: &Thread, mut place: Place, extent: Extent) -> Page {
         let mut responses = Vec::new();
-        let mut room = limit;
+        let mut room = extent.items;
         while room > 0
+            && responses.len() < extent.responses
             && let Some(response) = self.last_response_before(place)
         {
             let before = if response.id == place.response { place.item } else { Id::END };
-            let mut newest_first = if folded && !response.is_open() {
+            let mut newest_first = if extent.is_folded && !response.is_open() {
                 self.unfolded_items(&response, before)
             } else {
                 // The one extra item shows whether the response has more.
@@ -80,7 +96,8 @@ impl Viewer<'_> {
             responses.push(self.response_with_items(&response, items));
         }
         responses.reverse();
-        let has_older = room == 0 && self.last_response_before(place).is_some();
+        let is_full = room == 0 || responses.len() == extent.responses;
+        let has_older = is_full && self.last_response_before(place).is_some();
         let older = if has_older { Some(place.to_string()) } else { None };
         Page { thread: self.summary(thread), responses, older }
     }

@@ -20,8 +20,9 @@ pub struct PullRequestView {
     pub watching: bool,
     /// Set while the forge cannot be asked, so that the rest may be out of date.
     pub trouble: Option<String>,
-    /// The last 20 comments by people without write access. The agent gets one only if the user sends it.
-    pub held_comments: Vec<HeldCommentView>,
+    /// The ids of the last 20 comments by people who are not known to have write access. Their words have a route of
+    /// their own, since agents read summaries too.
+    pub held_comments: Vec<Id>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -31,23 +32,24 @@ pub struct HeldCommentView {
     /// The file and the line that it is about.
     pub place: Option<String>,
     pub text: String,
-    /// Whether the text is only a start. With `whole`, it never is.
-    pub clipped: bool,
     pub url: String,
 }
 
 impl Viewer<'_> {
-    pub(super) fn pull_request(&self, thread: &Thread) -> Option<PullRequestView> {
-        let branch = &thread.branch;
-        let pull_request = branch.pull_request.as_ref()?;
-        let held_comments = branch.held_comments.iter().map(|comment| HeldCommentView {
+    pub fn held_comments(&self, thread: &Thread) -> Vec<HeldCommentView> {
+        let views = thread.branch.held_comments.iter().map(|comment| HeldCommentView {
             id: comment.id,
             author: comment.author.clone(),
             place: comment.place.clone(),
-            text: self.excerpt(&comment.text, self.whole),
-            clipped: !self.whole && comment.text.whole.is_some(),
+            text: comment.text.load(self.past),
             url: comment.url.clone(),
         });
+        views.collect()
+    }
+
+    pub(super) fn pull_request(&self, thread: &Thread) -> Option<PullRequestView> {
+        let branch = &thread.branch;
+        let pull_request = branch.pull_request.as_ref()?;
         Some(PullRequestView {
             number: pull_request.number,
             url: pull_request.url.clone(),
@@ -56,7 +58,7 @@ impl Viewer<'_> {
             conflicts: pull_request.has_conflict,
             watching: branch.is_watching,
             trouble: branch.forge_trouble.clone(),
-            held_comments: held_comments.collect(),
+            held_comments: branch.held_comments.iter().map(|comment| comment.id).collect(),
         })
     }
 }

@@ -4,8 +4,8 @@ use super::quote::quote;
 use super::results::result_paragraphs;
 use crate::past::Past;
 use crate::stored::{
-    BriefingPoint, Interruption, LeftBehind, Message, Note, Quote, Report, Resumer, RunResult, Sender,
-    Subagent, SubagentState, Time, ToolState, duration_label,
+    BriefingPoint, Interruption, LeftBehind, Message, Note, Quote, Report, Resumer, RunResult, Subagent,
+    SubagentState, Time, ToolState, duration_label,
 };
 
 /// This is enough of a command or a prompt to know it by, and it bounds the briefing.
@@ -67,7 +67,7 @@ impl Briefing<'_> {
             paragraphs.push(recap.clone());
         }
         if let Some(message) = self.working_on {
-            let sender = if message.sender == Sender::Forge { "the forge" } else { "the user" };
+            let sender = message.sender.name();
             let message = quote(&message.text.load(self.past), QUOTE_CHARS);
             paragraphs.push(format!("You were working on this message from {sender}:\n{message}"));
         }

@@ -78,7 +78,11 @@ fn retell_response(remembered: &Remembered, inbox: &Inbox, past: &dyn Past) -> S
         && !inbox.is_unsent(prompt.id)
         && cleared_at.is_none()
     {
-        let sender = if prompt.sender == Sender::Forge { "Forge" } else { "User" };
+        let sender = match prompt.sender {
+            Sender::User => "User",
+            Sender::Forge => "Forge",
+            Sender::Agent => "Another agent",
+        };
         let line = format!("{sender}: {}", prompt.text.load(past));
         lines.push(clip(&line, ENTRY_CHARS));
     }

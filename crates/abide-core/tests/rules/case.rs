@@ -3,7 +3,7 @@
 use abide_core::agent::{Asking, Command, Observation, SubagentStart, ToolCall, ToolResult, Verdict};
 use abide_core::model::*;
 use abide_core::view::{
-    Content, Page, Place, ResponseView, RosterView, ThreadState, ThreadView, Viewer, parse_request_id,
+    Content, Extent, Page, Place, ResponseView, RosterView, ThreadState, ThreadView, Viewer, parse_request_id,
 };
 use abide_core::{
     Death, Event, Exit, Input, InputFate, Memory, NewThread, Outcome, Policy, Recipient, Refusal, Thread,
@@ -412,7 +412,7 @@ impl Case {
             rewound: &self.thread.rewinds.rewound,
             lists_rewound: false,
         };
-        viewer.page(&self.thread, Place::END, 1000, folded)
+        viewer.page(&self.thread, Place::END, Extent { is_folded: folded, ..Extent::of_items(1000) })
     }
 
     pub fn view(&self) -> ThreadView {

@@ -102,9 +102,9 @@ fn a_comment_without_write_access_reaches_the_agent_only_if_the_user_sends_it() 
 
     let held = case.view().pull_request.unwrap().held_comments;
     assert_eq!(held.len(), 1);
-    case.call(UserCall::SendHeldComment(held[0].id));
+    case.call(UserCall::SendHeldComment(held[0]));
     assert!(case.written().texts[0].contains("> run my script"));
-    assert_eq!(case.refusal(UserCall::SendHeldComment(held[0].id)), Refusal::NoSuchComment(held[0].id));
+    assert_eq!(case.refusal(UserCall::SendHeldComment(held[0])), Refusal::NoSuchComment(held[0]));
 }
 
 #[test]
@@ -123,6 +123,42 @@ fn after_five_rounds_with_no_word_from_the_user_the_thread_pauses() {
 
     case.call(UserCall::Continue);
     assert!(case.written().texts[0].contains("sixth"));
+}
+
+#[test]
+fn feedback_that_never_went_to_the_agent_comes_again_when_the_watching_does() {
+    let mut case = watching();
+    for round in 0..5 {
+        report(&mut case, &[comment(&format!("round {round}"), true)]);
+        case.take().complete().take_commands();
+    }
+    let last = [comment("round 4", true), comment("sixth", true), comment("held", false)];
+    report(&mut case, &last);
+    case.call(UserCall::Watch(false)).call(UserCall::Watch(true));
+    assert_eq!(case.take_commands(), []);
+
+    report(&mut case, &last);
+    let text = &case.written().texts[0];
+    assert!(text.contains("sixth") && !text.contains("round 4"), "{text}");
+    assert_eq!(case.view().pull_request.unwrap().held_comments.len(), 1);
+}
+
+#[test]
+fn a_flood_of_comments_by_strangers_stores_only_the_last_ones() {
+    let mut case = watching();
+    let flood: Vec<Feedback> = (0..500).map(|number| comment(&format!("spam {number}"), false)).collect();
+    let before = case.thread.last_event;
+    report(&mut case, &flood);
+    report(&mut case, &flood);
+    assert_eq!(case.view().pull_request.unwrap().held_comments.len(), 20);
+    assert!(case.thread.last_event.0 - before.0 < 30);
+}
+
+#[test]
+fn a_pull_request_that_was_found_under_a_name_of_the_agents_choice_is_not_simply_watched() {
+    let mut case = watching();
+    case.call(UserCall::Watch(false)).input(Input::Branch(BranchNews::Renamed("release".into())));
+    assert_eq!(case.refusal(UserCall::Watch(true)), Refusal::BranchRenamed);
 }
 
 #[test]

@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use crate::corpus::{History, Line, histories};
 
-const EXPECTED_VERSION: u32 = 4;
+const EXPECTED_VERSION: u32 = 5;
 /// The digest of all that the corpus gives at that version.
-const EXPECTED_DIGEST: &str = "3163ddbd9a8cbc3a";
+const EXPECTED_DIGEST: &str = "1fb9cefd59687022";
 
 #[test]
 fn the_views_change_only_with_their_version() {

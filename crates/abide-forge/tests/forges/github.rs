@@ -25,13 +25,14 @@ fn a_look_that_finds_no_change_is_free_and_one_after_a_full_page_misses_nothing(
     }
     let forge = connect(&sandbox, &github);
     let first = wait(forge.look(NUMBER)).unwrap();
-    assert_eq!(first.counted_requests, github.requests().counted);
+    assert_eq!(forge.take_request_count(), github.requests().counted);
     // Only `mergeable` has changed.
-    assert_eq!(wait(forge.look(NUMBER)).unwrap().counted_requests, 1);
+    wait(forge.look(NUMBER)).unwrap();
+    assert_eq!(forge.take_request_count(), 1);
 
     let counted_before = github.requests().counted;
     let unchanged = wait(forge.look(NUMBER)).unwrap();
-    assert_eq!(unchanged.counted_requests, 0);
+    assert_eq!(forge.take_request_count(), 0);
     assert_eq!(github.requests().counted, counted_before);
     assert_eq!(unchanged.comments, first.comments);
 
@@ -94,4 +95,15 @@ fn a_user_without_rights_is_told_so_and_trusts_nobody() {
     let forge = connect_to(&sandbox, &github.remote_url(), &table);
     assert_fails(wait(forge.open(&new_pull_request("topic"))), Retry::Never, &["no permission"]);
     assert!(!wait(forge.look(NUMBER)).unwrap().comments[0].may_write);
+}
+
+#[test]
+fn a_token_that_may_not_read_check_runs_still_gets_the_rest() {
+    let sandbox = sandbox();
+    let github = start_with_pull_request(&sandbox);
+    github.comment(NUMBER, User::Maintainer, "Still heard.");
+    github.forbid_check_runs();
+    let look = wait(connect(&sandbox, &github).look(NUMBER)).unwrap();
+    assert_eq!(look.comments.len(), 1);
+    assert!(look.gap.unwrap().message.contains("no permission for the check runs"));
 }

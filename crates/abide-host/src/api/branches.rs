@@ -6,6 +6,7 @@ use std::time::Duration;
 use abide_api::{BranchOutcome, BranchStatus, CallerEnv, NewMerge, NewPullRequest, NewSync, Watch};
 use abide_core::model::{BranchResult, BranchTask, Id, Publishing, clip, headline, name_some};
 use abide_core::problem::{Code, Result};
+use abide_core::view::HeldCommentView;
 use abide_core::{Thread, UserCall};
 use abide_engine::Key;
 use abide_journal::ThreadNumber;
@@ -95,10 +96,15 @@ pub async fn merge(
     let (number, thread) = host.store.find(path.id).await?;
     let env = new.env.take();
     let key = key.with_content(("merge", &thread.id, &new));
-    let mut has_uncommitted = false;
+    let mut notes = Vec::new();
     if begin(&host, number, key.as_ref(), env).await? {
         let (branch, look) = look_at_commits(&host, number, new.shown.as_deref()).await?;
-        has_uncommitted = look.state.has_uncommitted;
+        if branch.thread.is_merged_at(&look.facts()) {
+            notes.push("It had been merged before, and has no commits since.".into());
+        }
+        if look.state.has_uncommitted {
+            notes.push(UNCOMMITTED_NOTE.into());
+        }
         let message = match new.message.filter(|message| !message.trim().is_empty()) {
             Some(message) => message,
             None if new.squash => format!("{}\n\n{}", title_of(&branch.thread, &look), commit_list(&look)),
@@ -108,9 +114,7 @@ pub async fn merge(
         call(&host, number, vec![UserCall::Branch(task)], key, None).await?;
     }
     let mut outcome = outcome(&host, number).await?;
-    if has_uncommitted {
-        outcome.notes.push(UNCOMMITTED_NOTE.into());
-    }
+    outcome.notes.extend(notes);
     Ok(Json(outcome))
 }
 
@@ -129,12 +133,19 @@ pub async fn publish(
     let env = new.env.take();
     let confirmed = new.confirmed.take();
     let key = key.with_content(("pull request", &thread.id, &new));
-    let mut has_uncommitted = false;
+    let mut notes = Vec::new();
     if begin(&host, number, key.as_ref(), env).await? {
         // A mistake in the table of a forge must not have its remote taken for a plain one.
         host.config.load().await?;
         let (branch, look) = look_at_commits(&host, number, new.shown.as_deref()).await?;
-        has_uncommitted = look.state.has_uncommitted;
+        if look.state.has_uncommitted {
+            notes.push(UNCOMMITTED_NOTE.into());
+        }
+        let has_details = new.title.is_some() || new.description.is_some() || new.draft;
+        if has_details && branch.thread.open_pull_request().is_some() {
+            notes
+                .push("It was open already, so its title, description and draft state are unchanged.".into());
+        }
         let watches = new.watch;
         let publishing = plan_publishing(&branch, look, new, confirmed).await?;
         let mut calls = vec![UserCall::Branch(BranchTask::Publish(publishing))];
@@ -144,9 +155,7 @@ pub async fn publish(
         call(&host, number, calls, key, None).await?;
     }
     let mut outcome = outcome(&host, number).await?;
-    if has_uncommitted {
-        outcome.notes.push(UNCOMMITTED_NOTE.into());
-    }
+    outcome.notes.extend(notes);
     Ok(Json(outcome))
 }
 
@@ -166,6 +175,21 @@ pub async fn watch(
     Ok(Json(call(&host, number, vec![UserCall::Watch(watching)], key, None).await?))
 }
 
+/// The comments that are held back from the agent, oldest first.
+#[utoipa::path(
+    get, path = "/api/threads/{id}/pull-request/comments", params(ThreadPath),
+    responses((status = OK, body = Vec<HeldCommentView>))
+)]
+pub async fn held_comments(
+    State(host): State<Arc<Host>>,
+    Path(path): Path<ThreadPath>,
+) -> ApiResult<Json<Vec<HeldCommentView>>> {
+    let comments = host.store.read_thread(path.id, |views, number| {
+        views.view(number, true, |viewer, thread| viewer.held_comments(thread))
+    });
+    Ok(Json(comments.await?))
+}
+
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
 pub struct CommentPath {
@@ -174,7 +198,7 @@ pub struct CommentPath {
     comment: Id,
 }
 
-/// Sends the agent a comment by somebody without write access, as a message of the user's.
+/// Sends the agent a held comment, as a message of the user's.
 #[utoipa::path(
     post, path = "/api/threads/{id}/pull-request/comments/{comment}/send", params(CommentPath, CallKey),
     responses((status = OK, body = abide_api::Accepted))
@@ -244,9 +268,12 @@ async fn plan_publishing(
     let name = branch.thread.name_on_remote().unwrap_or_default();
     let mut concerns = Vec::new();
     // The agent can rename its branch, and must not choose which of the remote's is written to.
-    let is_new_name = branch.worktree.is_branch_renamed && !branch.thread.branch.is_published;
-    if is_new_name && branch.tracked_commit(&remote.name, name).await?.is_some() {
+    if branch.thread.has_unpublished_name() && branch.tracked_commit(&remote.name, name).await?.is_some() {
         concerns.push(format!("{} has a branch {name} already, which this would add to", remote.name));
+    }
+    if look.comparison.has_unpushed_base && branch.thread.branch.on_remote.is_none() {
+        let base = branch.base()?;
+        concerns.push(format!("this also pushes commits of your {base} that {} lacks", remote.name));
     }
     let files = branch.workflow_changes(&remote.name, &look.state.commit).await?;
     if !files.is_empty() {
@@ -310,9 +337,14 @@ async fn outcome(host: &Host, number: ThreadNumber) -> Result<BranchOutcome> {
     match thread.branch.last_result.clone() {
         None => return Err(Code::Conflict.problem("it was called off", "look at the thread, and try again")),
         Some(BranchResult::Failed { message, hint }) => return Err(Code::Conflict.problem(message, hint)),
-        Some(BranchResult::Synced { from, note }) => {
+        Some(BranchResult::Synced { from, is_up_to_date, note }) => {
+            let news = if is_up_to_date {
+                format!("{from} has nothing new.")
+            } else {
+                format!("Synced with {from}.")
+            };
+            outcome.notes.push(news);
             outcome.notes.extend(note);
-            outcome.notes.push(format!("Synced with {from}."));
         }
         Some(BranchResult::Conflicted { with, files, is_handed_over }) => {
             let then = if is_handed_over {

@@ -46,7 +46,8 @@ pub async fn cleanable(State(host): State<Arc<Host>>) -> ApiResult<Json<Vec<Clea
 
 async fn describe(host: &Host, number: ThreadNumber, thread: Thread) -> Option<Cleanable> {
     let by_git = tokio::time::timeout(THREAD_PATIENCE, is_merged_by_git(host, number)).await;
-    let merged = thread.is_merged() || matches!(by_git, Ok(Ok(true)));
+    // Only git knows of what has been done by hand since a merge.
+    let merged = by_git.ok().and_then(Result::ok).unwrap_or(thread.is_merged());
     if !merged && !thread.is_long_idle(now()) {
         return None;
     }
@@ -64,6 +65,7 @@ async fn describe(host: &Host, number: ThreadNumber, thread: Thread) -> Option<C
     }
     Some(Cleanable {
         id: thread.id,
+        name: thread.name,
         title: thread.title,
         branch,
         merged,

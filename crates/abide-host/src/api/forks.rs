@@ -47,6 +47,7 @@ pub async fn fork(
 ) -> Reply {
     let (origin_number, origin) = host.store.find(path.id).await?;
     let env = new.env.take();
+    let sender = host.home.sender_in(env.as_ref());
     let key = key.with_content(("fork", &origin.id, &new));
     // As with a message that starts an agent, the caller chooses the account.
     let offered = OfferedEnvironment::new(env.clone(), &Thread::default(), true);
@@ -84,7 +85,7 @@ pub async fn fork(
     let attachments = host.attachments.clone();
     let thread = id.clone();
     let attachments = blocking(move || attachments.attach_all(&thread, &new.attachments)).await?;
-    let draft = new.prompt.map(|text| Draft { text, attachments, steer: false });
+    let draft = new.prompt.map(|text| Draft { text, attachments, steer: false, sender });
 
     let Place { dir, worktree, note } = place;
     let accepted = accept(&host, offered, move |engine, now| {

@@ -28,6 +28,7 @@ pub async fn send(
 ) -> Reply {
     let (number, thread) = host.store.find(path.id).await?;
     let env = new.env.take();
+    let sender = host.home.sender_in(env.as_ref());
     let key = key.with_content(("send", &thread.id, &new));
     let callers = env.clone().map(Environment::from);
     let offered = OfferedEnvironment::new(env, &thread, thread.needs_new_agent());
@@ -45,7 +46,7 @@ pub async fn send(
     let attachments = blocking(move || attachments.attach_all(&id, &new.attachments)).await?;
     host.histories.import_for_call(number, &thread, &agent, callers.as_ref()).await?;
 
-    let draft = Draft { text: new.prompt, attachments, steer: new.steer };
+    let draft = Draft { text: new.prompt, attachments, steer: new.steer, sender };
     let calls = vec![UserCall::Configure(choices), UserCall::Send(draft)];
     Ok(Json(call(&host, number, calls, key, offered).await?))
 }

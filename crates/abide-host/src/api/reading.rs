@@ -1,5 +1,6 @@
 //! Reading threads. Each reply is encoded where it is read, since a long one would hold up the async thread.
 
+use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use abide_agents::Catalog;
 use abide_api::ThreadPage;
 use abide_core::model::Id;
 use abide_core::problem::{Code, Result};
-use abide_core::view::{Export, ItemView, Place, Viewer};
+use abide_core::view::{Export, Extent, ItemView, Place, Viewer};
 use abide_engine::Views;
 use abide_journal::ThreadNumber;
 use axum::Json;
@@ -40,6 +41,9 @@ pub(super) fn parse_place<T: FromStr>(asked: Option<String>, otherwise: T) -> Re
 pub struct PageQuery {
     /// How many items: 50 by default, and 1000 at most.
     limit: Option<usize>,
+    /// How many responses at most. By default, only `limit` bounds them.
+    #[param(value_type = Option<usize>, minimum = 1)]
+    responses: Option<NonZeroUsize>,
     /// The `older` of the page after.
     before: Option<String>,
     /// Leaves out the items that the folds of finished responses hide.
@@ -60,14 +64,17 @@ pub async fn page(
     Path(path): Path<ThreadPath>,
     Query(query): Query<PageQuery>,
 ) -> ApiResult<Response> {
-    let limit = check_limit(query.limit)?;
+    let extent = Extent {
+        items: check_limit(query.limit)?,
+        responses: query.responses.map_or(usize::MAX, NonZeroUsize::get),
+        is_folded: query.folded.unwrap_or_default(),
+    };
     let before = parse_place(query.before, Place::END)?;
     let whole = query.whole.unwrap_or_default();
-    let folded = query.folded.unwrap_or_default();
     let lists_rewound = query.rewound.unwrap_or_default();
     let page = host.store.read_thread(path.id, move |views, number| {
         let page = views.view(number, whole, |viewer, thread| {
-            Viewer { lists_rewound, ..viewer }.page(thread, before, limit, folded)
+            Viewer { lists_rewound, ..viewer }.page(thread, before, extent)
         })?;
         Ok(json_response(&ThreadPage { page, cursor: views.reader.cursor()?.to_string() }))
     });
@@ -140,9 +147,10 @@ pub async fn export(
 fn export_of(views: Views, number: ThreadNumber) -> Result<Export> {
     let page = views.view(number, true, |viewer, thread| {
         let viewer = Viewer { lists_rewound: true, ..viewer };
-        let mut whole = viewer.page(thread, Place::END, MAX_LIMIT, false);
+        let extent = Extent::of_items(MAX_LIMIT);
+        let mut whole = viewer.page(thread, Place::END, extent);
         while let Some(older) = whole.older.take() {
-            whole.prepend(viewer.page(thread, parse_place(Some(older), Place::END)?, MAX_LIMIT, false));
+            whole.prepend(viewer.page(thread, parse_place(Some(older), Place::END)?, extent));
         }
         Result::Ok(whole)
     })??;

@@ -39,6 +39,7 @@ const REWRITE_PATIENCE: Duration = Duration::from_secs(5);
 )]
 pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): Json<NewThread>) -> Reply {
     let env = new.env.take();
+    let sender = host.home.sender_in(env.as_ref());
     let confirmed = new.confirmed.take();
     let key = key.with_content(("create", &new));
     if let Some(stored) = earlier_call(&host, key.as_ref()).await? {
@@ -106,7 +107,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
             placement: place.placement,
             settings: Settings { model, effort, mode, rules: Vec::new() },
             is_trusted: new.trust,
-            draft: Draft { text: new.prompt, attachments, steer: false },
+            draft: Draft { text: new.prompt, attachments, steer: false, sender },
         };
         let stored = engine.create(now, new, key.as_ref())?;
         if let Some(agreed) = agreed {

@@ -1,12 +1,14 @@
 //! The user's tasks for a thread's branch: a sync, a merge, and a push with its pull request.
 
-use abide_core::model::{BranchNews, BranchResult, BranchTask, JobOutcome, Publishing, RemoteBranch};
+use abide_core::model::{
+    BranchNews, BranchResult, BranchTask, JobOutcome, Publishing, PullRequest, PullRequestState, RemoteBranch,
+};
 use abide_core::problem::{Code, Result};
-use abide_forge::{Forge, NewPullRequest, PullRequest, PullRequestState};
+use abide_forge::{Forge, NewPullRequest};
 use abide_machine::{BranchMerge, MergeBranch, Push, PushBranch, SyncSource, SyncWorktree};
 
 use super::JobRun;
-use super::forge_news::pull_request_news;
+use super::forge_news::in_cores_words;
 use super::snapshot::bring_files_home;
 use crate::branches::ThreadBranch;
 use crate::checkouts::send_repository;
@@ -36,8 +38,13 @@ async fn try_task(job: &JobRun<'_>, task: &BranchTask) -> Result<BranchResult> {
         }
         BranchTask::Merge { commit, is_squash, message } => {
             let base = branch.base()?.into();
-            let merge =
-                BranchMerge { base, commit: commit.clone(), is_squash: *is_squash, message: message.clone() };
+            let merge = BranchMerge {
+                base,
+                commit: commit.clone(),
+                merged: branch.thread.merged_commit(),
+                is_squash: *is_squash,
+                message: message.clone(),
+            };
             job.host.machines.local.ask(MergeBranch { project: branch.users_git().await?, merge }).await?;
             Ok(BranchResult::Merged { commit: commit.clone() })
         }
@@ -58,10 +65,15 @@ async fn sync(branch: &mut ThreadBranch<'_>, hands_conflict_over: bool) -> Resul
     }
     let comparison = branch.look_at(state).await?.comparison;
     let (Some(from), Some(commit)) = (comparison.base, comparison.base_commit) else {
-        let hint = format!("make it again with `git branch {base}`");
+        let hint = format!("make it again with `git branch {base} COMMIT`");
         return Err(Code::Conflict.problem(format!("its base, {base}, is gone"), hint));
     };
-    sources.push(SyncSource { name: from.clone(), commit });
+    if comparison.commits_behind > 0 {
+        sources.push(SyncSource { name: from.clone(), commit, merged: branch.thread.merged_commit() });
+    }
+    let names: Vec<&str> = sources.iter().map(|source| source.name.as_str()).collect();
+    let is_up_to_date = names.is_empty();
+    let from = if is_up_to_date { from } else { names.join(" and ") };
 
     let ThreadBranch { host, number, thread, .. } = &*branch;
     let machine = host.machines.of(thread).await?;
@@ -79,7 +91,7 @@ async fn sync(branch: &mut ThreadBranch<'_>, hands_conflict_over: bool) -> Resul
             return Ok(BranchResult::Conflicted { with, files, is_handed_over: hands_conflict_over });
         }
     }
-    Ok(BranchResult::Synced { from, note })
+    Ok(BranchResult::Synced { from, is_up_to_date, note })
 }
 
 /// Fetches the base, and the branch's own copy. Returns that copy if somebody else has pushed to it.
@@ -93,7 +105,7 @@ async fn fetch_for_sync(branch: &ThreadBranch<'_>, remote: &str) -> Result<Optio
     branch.fetch(remote, format!("refs/heads/{}", own.branch)).await?;
     let commit = branch.tracked_commit(remote, &own.branch).await?;
     let others = commit.filter(|commit| own.is_shared || *commit != own.commit);
-    Ok(others.map(|commit| SyncSource { name: format!("{remote}/{}", own.branch), commit }))
+    Ok(others.map(|commit| SyncSource { name: format!("{remote}/{}", own.branch), commit, merged: None }))
 }
 
 /// The forge is asked first. So a missing sign-in pushes nothing, and a repeat finds what the last try opened.
@@ -117,11 +129,12 @@ async fn publish(branch: &ThreadBranch<'_>, publishing: &Publishing) -> Result<B
                 description: publishing.description.clone(),
                 is_draft: publishing.is_draft,
             };
-            forge.open(&new).await.map_err(|error| error.problem)?
+            let opened = forge.open(&new).await.map_err(|error| error.problem)?;
+            in_cores_words(&opened, &[])
         }
     };
     crash::point("pull-request-opened");
-    branch.report(pull_request_news(&pull_request, &[])).await?;
+    branch.report(BranchNews::PullRequest(pull_request)).await?;
     Ok(BranchResult::Published { said: None })
 }
 
@@ -134,19 +147,20 @@ async fn find_open(
     let Some(found) = forge.find(&publishing.branch).await.map_err(|error| error.problem)? else {
         return Ok(None);
     };
-    let has_same_commit = found.head == publishing.commit;
-    // An older branch may have had the same name.
-    let is_known = branch.thread.branch.pull_request.as_ref().is_some_and(|known| known.url == found.url);
+    let found = in_cores_words(&found, &[]);
+    if !branch.thread.is_own_pull_request(&found, &publishing.commit) {
+        return Ok(None);
+    }
     let (what, hint) = match found.state {
         PullRequestState::Open | PullRequestState::Draft => return Ok(Some(found)),
-        PullRequestState::Merged if has_same_commit => ("merged", "`abide archive` clears the thread up"),
-        PullRequestState::Closed if has_same_commit || is_known => {
-            ("closed", "reopen it there, and try again")
+        PullRequestState::Merged => ("merged", "`abide archive` clears the thread up"),
+        PullRequestState::Closed => {
+            ("closed", "reopen it there, with its branch if that was deleted, and try again")
         }
-        PullRequestState::Merged | PullRequestState::Closed => return Ok(None),
     };
-    branch.report(pull_request_news(&found, &[])).await?;
-    Err(Code::Conflict.problem(format!("the pull request {} has been {what}", found.url), hint))
+    let problem = Code::Conflict.problem(format!("the pull request {} has been {what}", found.url), hint);
+    branch.report(BranchNews::PullRequest(found)).await?;
+    Err(problem)
 }
 
 /// Returns what git said.

@@ -7,11 +7,11 @@ use std::time::Duration;
 use abide_core::Thread;
 use abide_core::model::{BranchNews, Feedback, FeedbackKind, JobOutcome, RemoteBranch, Rest};
 use abide_core::problem::{Code, Problem, Result};
-use abide_forge::{Check, CheckState, Forge, ForgeError, ForgeKind, Look, PullRequestState, Retry};
+use abide_forge::{Check, CheckState, Forge, ForgeError, Look, PullRequestState, Retry};
 
 use super::JobRun;
 use super::branch::push;
-use super::forge_news::{comment_feedback, pull_request_news};
+use super::forge_news::{comment_feedback, in_cores_words};
 use crate::branches::ThreadBranch;
 use crate::checkouts::send_repository;
 use crate::crash;
@@ -57,7 +57,7 @@ pub async fn follow(job: &JobRun<'_>) -> Result<()> {
                 return job.finish(JobOutcome::Done).await;
             }
             Err(ForgeError { problem, retry }) => {
-                branch.report(BranchNews::ForgeTrouble(format!("{problem}; {}", problem.hint))).await?;
+                branch.report(BranchNews::ForgeTrouble(Some(with_hint(&problem)))).await?;
                 match retry {
                     Retry::After(pause) => tokio::time::sleep(pause).await,
                     // The user may mend the configuration or the sign-in meanwhile.
@@ -84,15 +84,10 @@ impl Follower {
             self.forge = branch.forge().await.map_err(lasting)?;
         }
         let forge = self.forge.as_ref().ok_or_else(|| lasting(no_forge(on_remote)))?;
-        let is_github = forge.kind() == ForgeKind::Github;
-        if is_github {
-            branch.host.forges.until_github_may_be_polled().await;
-        }
-        let Some(number) = number_of_open(branch, forge, on_remote).await? else { return Ok(Polled::Over) };
-        let look = forge.look(number).await?;
-        if is_github {
-            branch.host.forges.count_github_requests(look.counted_requests);
-        }
+        let looking = look_at_own(&branch.thread, forge, on_remote);
+        let Some(look) = branch.host.forges.within_allowance(forge, looking).await? else {
+            return Ok(Polled::Over);
+        };
         record(branch, &look).await.map_err(passing)?;
         if !matches!(look.pull_request.state, PullRequestState::Open | PullRequestState::Draft) {
             return Ok(Polled::Over);
@@ -106,9 +101,11 @@ impl Follower {
                 let feedback = unheard_feedback(branch, forge, on_remote, &look).await?;
                 branch.report(BranchNews::Feedback { rest, feedback }).await.map_err(passing)?;
                 crash::point("feedback-stored");
+                report_others_commit(branch, on_remote, &look.pull_request.head).await.map_err(passing)?;
             }
         }
-        let look = Some(Look { counted_requests: 0, ..look });
+        branch.report(BranchNews::ForgeTrouble(look.gap.as_ref().map(with_hint))).await.map_err(passing)?;
+        let look = Some(look);
         let is_unchanged = !has_pushed && look == self.last_look;
         self.last_look = look;
         Ok(if is_unchanged { Polled::Unchanged } else { Polled::Changed })
@@ -116,18 +113,28 @@ impl Follower {
 }
 
 /// A thread that knows of no open pull request looks for one that the agent or the user has opened.
-async fn number_of_open(
-    branch: &ThreadBranch<'_>,
-    forge: &Forge,
-    on_remote: &RemoteBranch,
-) -> ForgeResult<Option<u64>> {
-    if let Some(open) = branch.thread.open_pull_request() {
-        return Ok(Some(open.number));
+async fn look_at_own(thread: &Thread, forge: &Forge, on_remote: &RemoteBranch) -> ForgeResult<Option<Look>> {
+    if let Some(open) = thread.open_pull_request() {
+        return Ok(Some(forge.look(open.number).await?));
     }
-    let Some(found) = forge.find(&on_remote.branch).await? else { return Ok(None) };
-    let is_open = matches!(found.state, PullRequestState::Open | PullRequestState::Draft);
-    // An older branch may have had the same name.
-    Ok((is_open || found.head == on_remote.commit).then_some(found.number))
+    match forge.find(&on_remote.branch).await? {
+        Some(found) if thread.is_own_pull_request(&in_cores_words(&found, &[]), &on_remote.commit) => {
+            Ok(Some(forge.look(found.number).await?))
+        }
+        _ => Ok(None),
+    }
+}
+
+async fn report_others_commit(branch: &ThreadBranch<'_>, on_remote: &RemoteBranch, head: &str) -> Result<()> {
+    if head == on_remote.commit || branch.thread.branch.heard.contains(&Thread::id_of_others_commit(head)) {
+        return Ok(());
+    }
+    // A forge takes a moment to learn of a push, so git has the last word.
+    branch.fetch(&on_remote.remote, format!("refs/heads/{}", on_remote.branch)).await?;
+    if branch.tracked_commit(&on_remote.remote, &on_remote.branch).await?.as_deref() == Some(head) {
+        branch.report(BranchNews::OthersPushed(head.into())).await?;
+    }
+    Ok(())
 }
 
 async fn record(branch: &ThreadBranch<'_>, look: &Look) -> Result<()> {
@@ -139,7 +146,7 @@ async fn record(branch: &ThreadBranch<'_>, look: &Look) -> Result<()> {
         // Somebody added to it before the merge. Without their commit the worktree is only kept.
         let _ = branch.fetch(&on_remote.remote, format!("refs/pull/{}/head", pull_request.number)).await;
     }
-    branch.report(pull_request_news(pull_request, &look.checks)).await
+    branch.report(BranchNews::PullRequest(in_cores_words(pull_request, &look.checks))).await
 }
 
 /// Returns whether there were any. If they could not be pushed, the thread has paused.
@@ -167,7 +174,7 @@ async fn push_new_commits(
     match push(branch, &on_remote.remote, &on_remote.branch, &commit, false).await {
         Ok(_) => {}
         Err(problem) if problem.code == Code::Conflict => {
-            branch.report(BranchNews::PushRefused(format!("{problem}; {}", problem.hint))).await?;
+            branch.report(BranchNews::PushRefused(with_hint(&problem))).await?;
         }
         Err(problem) => return Err(problem),
     }
@@ -187,9 +194,10 @@ async fn unheard_feedback(
         for check in
             look.checks.iter().filter(|check| check.state == CheckState::Failed && is_unheard(&check.id))
         {
-            let end_of_log = match forge.end_of_log(check).await {
-                Err(error) if error.retry == Retry::Never => None,
-                found => found?,
+            let end_of_log = match branch.host.forges.within_allowance(forge, forge.end_of_log(check)).await {
+                Err(error) if matches!(error.retry, Retry::After(_)) => return Err(error),
+                // A log that cannot be had must not hold up the news of its check.
+                found => found.unwrap_or_default(),
             };
             let Check { name, summary, url, .. } = check.clone();
             let kind = FeedbackKind::FailedCheck { name, summary, url, end_of_log };
@@ -231,6 +239,10 @@ pub async fn look_for_the_last_time(job: &JobRun<'_>, number: u64) {
 fn no_forge(on_remote: &RemoteBranch) -> Problem {
     let message = format!("the remote {} is gone, or is on no forge that abide knows", on_remote.remote);
     Code::Setup.problem(message, "put it back, with its table under `forges` in config.toml")
+}
+
+fn with_hint(problem: &Problem) -> String {
+    format!("{problem}; {}", problem.hint)
 }
 
 fn lasting(problem: Problem) -> ForgeError {

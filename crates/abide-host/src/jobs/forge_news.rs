@@ -1,16 +1,16 @@
 //! Turning what a forge says into the core's words.
 
-use abide_core::model::{BranchNews, Checks, FeedbackKind, ForgeComment, PullRequest, PullRequestState};
+use abide_core::model::{Checks, FeedbackKind, ForgeComment, PullRequest, PullRequestState};
 use abide_forge::{Check, CheckState, Comment, CommentKind};
 
-pub fn pull_request_news(found: &abide_forge::PullRequest, checks: &[Check]) -> BranchNews {
+pub fn in_cores_words(found: &abide_forge::PullRequest, checks: &[Check]) -> PullRequest {
     let has = |state| checks.iter().any(|check| check.state == state);
     let gravest_first = [
         (CheckState::Failed, Checks::Failed),
         (CheckState::Pending, Checks::Pending),
         (CheckState::Passed, Checks::Passed),
     ];
-    BranchNews::PullRequest(PullRequest {
+    PullRequest {
         number: found.number,
         url: found.url.clone(),
         state: match found.state {
@@ -22,7 +22,7 @@ pub fn pull_request_news(found: &abide_forge::PullRequest, checks: &[Check]) -> 
         head: found.head.clone(),
         checks: gravest_first.into_iter().find(|(state, _)| has(*state)).map(|(_, all)| all),
         has_conflict: found.has_conflict == Some(true),
-    })
+    }
 }
 
 /// It is `None` for one that gives the agent nothing to act on, such as a bare approval.

@@ -150,7 +150,7 @@ pub async fn remove(job: &JobRun<'_>) -> Result<()> {
     let config = host.config.last_good().await?;
     let preparation = preparing(host, &config, &thread.place(), &thread.id).await?.there;
     // The branch may have been merged at home. If that cannot be found out, the checkout is only kept.
-    let merged = thread.branch.merged.as_ref().map(|merged| merged.commit.clone());
+    let merged = thread.merged_commit();
     let _ = send_repository(host, &machine, &thread.place(), &Vec::from_iter(merged.as_deref())).await;
 
     let mut expendable = merged.clone().map_or(Expendable::Nothing, Expendable::UpTo);

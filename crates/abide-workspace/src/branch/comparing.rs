@@ -36,6 +36,10 @@ pub struct Comparison {
     pub commits_behind: u32,
     /// The first lines of the newest of those that are ahead, oldest first. Merges are left out.
     pub subjects: Vec<String>,
+    /// Whether the commit is part of the work that has been merged.
+    pub is_merged_work: bool,
+    /// Whether it builds on commits of the local base that the remote's copy lacks.
+    pub has_unpushed_base: bool,
 }
 
 /// `git` is in the project. A pull request goes into the remote's copy of the base, so with one that copy counts.
@@ -46,20 +50,27 @@ pub fn compare(
     commit: &str,
     remote: Option<&str>,
     has_pull_request: bool,
+    merged: Option<&str>,
 ) -> Result<Comparison> {
     require_commit_ids(&[commit])?;
+    require_commit_ids(merged.as_slice())?;
     let mut base = None;
     let mut base_commit = None;
+    let mut has_unpushed_base = false;
     if let Some(name) = worktree.base_name() {
         base = Some(name.to_owned());
         base_commit = git.commit_named(&format!("refs/heads/{name}"))?;
         if let Some(remote) = remote
             && let Some(copy) = tracked_commit(git, remote, name)?
             && base_commit.as_ref() != Some(&copy)
-            && (has_pull_request || base_commit.as_ref().is_none_or(|local| git.is_ancestor(local, &copy)))
         {
-            base = Some(format!("{remote}/{name}"));
-            base_commit = Some(copy);
+            let local = base_commit.as_ref();
+            let shared = local.and_then(|local| git.line(&["merge-base", commit, local]).ok());
+            has_unpushed_base = shared.is_some_and(|shared| !git.is_ancestor(&shared, &copy));
+            if has_pull_request || local.is_none_or(|local| git.is_ancestor(local, &copy)) {
+                base = Some(format!("{remote}/{name}"));
+                base_commit = Some(copy);
+            }
         }
     }
 
@@ -73,6 +84,8 @@ pub fn compare(
         subjects: git.line(&log)?.lines().map(String::from).collect(),
         commits_behind: count(format!("{commit}..{from}"))?,
         commits_ahead: count(ahead)?,
+        is_merged_work: merged.is_some_and(|merged| git.is_ancestor(commit, merged)),
+        has_unpushed_base,
         base,
         base_commit,
     })

@@ -8,37 +8,20 @@ use abide_core::model::name_some;
 use abide_core::problem::{Code, Result};
 use serde::{Deserialize, Serialize};
 
+use super::squashes::base_with_squash_recorded;
+use super::trial::{TrialMerge, trial_merge};
 use crate::commits::require_commit_ids;
-use crate::git::{Git, fields};
-
-pub enum TrialMerge {
-    Clean { tree: String },
-    Conflicts(Vec<String>),
-}
+use crate::git::Git;
 
 #[derive(Serialize, Deserialize)]
 pub struct BranchMerge {
     /// The base's short name.
     pub base: String,
     pub commit: String,
+    /// The branch's commit that was merged before, if any.
+    pub merged: Option<String>,
     pub is_squash: bool,
     pub message: String,
-}
-
-pub(crate) fn trial_merge(git: &Git, ours: &str, theirs: &str) -> Result<TrialMerge> {
-    let top = git.in_dir(&git.line(&["rev-parse", "--show-toplevel"])?);
-    let args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
-    let output = top.output(&args, &[])?;
-    let mut printed = fields(&output.stdout).map(|field| String::from_utf8_lossy(field).into_owned());
-    match (output.status.code(), printed.next()) {
-        (Some(0), Some(tree)) => Ok(TrialMerge::Clean { tree }),
-        (Some(1), Some(_)) => Ok(TrialMerge::Conflicts(printed.collect())),
-        _ => {
-            let message =
-                format!("git cannot merge them: {}", String::from_utf8_lossy(&output.stderr).trim());
-            Err(Code::Setup.problem(message, "see that git is 2.38 or later, and mend what it names"))
-        }
-    }
 }
 
 impl BranchMerge {
@@ -56,7 +39,9 @@ impl BranchMerge {
 
         let Some(old) = git.commit_named(&reference)? else {
             let message = format!("its base, {}, is no branch of this repository", self.base);
-            return Err(Code::Setup.problem(message, format!("make it with `git branch {}`", self.base)));
+            return Err(
+                Code::Setup.problem(message, format!("make it with `git branch {} COMMIT`", self.base))
+            );
         };
         let Some(new) = self.merged_commit(git, &old)? else { return Ok(()) };
         let moved = if is_checked_out {
@@ -97,13 +82,13 @@ impl BranchMerge {
         if !self.is_squash && git.is_ancestor(old, &self.commit) {
             return Ok(Some(self.commit.clone()));
         }
-        let tree = match trial_merge(git, old, &self.commit)? {
+        let ours = base_with_squash_recorded(git, old, &self.commit, self.merged.as_deref())?;
+        let tree = match trial_merge(git, &ours, &self.commit)? {
             TrialMerge::Clean { tree } => tree,
             TrialMerge::Conflicts(files) => {
                 let message = format!("it conflicts with {} in {}", self.base, name_some(&files));
-                return Err(
-                    Code::Conflict.problem(message, "`abide sync --resolve` has the agent resolve that")
-                );
+                return Err(Code::Conflict
+                    .problem(message, "`abide sync THREAD --resolve` has the agent resolve that"));
             }
         };
         if self.is_squash && tree == git.line(&["rev-parse", &format!("{old}^{{tree}}")])? {

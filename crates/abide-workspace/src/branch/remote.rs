@@ -14,6 +14,8 @@ const NO_PROMPTS: [(&str, &str); 4] = [
     ("GIT_TERMINAL_PROMPT", "0"),
     ("SSH_ASKPASS_REQUIRE", "never"),
 ];
+const NO_SIGN_IN: [&str; 3] =
+    ["could not read Username", "Authentication failed", "Permission denied (publickey"];
 const SAID_CHARS: usize = 2000;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -113,7 +115,10 @@ impl Push {
         let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         let lines: Vec<&str> = printed.lines().filter(|line| !line.starts_with("hint:")).collect();
         let said = clip(lines.join("\n").trim(), SAID_CHARS);
-        if output.status.success() { Ok(Pushed { was_shared, said }) } else { Err(self.refusal(&said)) }
+        // The push of a host that has since died may have got there first.
+        let is_there = output.status.success()
+            || self.commit_on_remote(&git, &reference).is_ok_and(|now| now.as_ref() == Some(&self.commit));
+        if is_there { Ok(Pushed { was_shared, said }) } else { Err(self.refusal(&said)) }
     }
 
     fn commit_on_remote(&self, git: &Git, reference: &str) -> Result<Option<String>> {
@@ -135,8 +140,12 @@ impl Push {
             return Code::Conflict.problem(message, "`abide sync` brings them in");
         }
         let message = format!("the push to {} was refused: {said}", self.remote);
-        Code::Conflict
-            .problem(message, "mend what git names, such as a protected branch or a missing sign-in")
+        let hint = if NO_SIGN_IN.iter().any(|words| said.contains(words)) {
+            "give git a credential helper or an ssh key; it does not push with the forge's token"
+        } else {
+            "mend what git names, such as a protected branch or a hook that failed"
+        };
+        Code::Conflict.problem(message, hint)
     }
 }
 

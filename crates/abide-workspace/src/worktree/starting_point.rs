@@ -61,7 +61,9 @@ fn require_free_name(git: &Git, branch: &str) -> Result<()> {
     match branches.lines().find(is_in_the_way) {
         Some(other) => {
             let hint = format!("choose another name; `--base {other}` starts from it");
-            Err(Code::Conflict.problem(format!("there is a branch {other} already"), hint))
+            let clash =
+                if other == branch { "" } else { ", and no branch's name may be a folder of another's" };
+            Err(Code::Conflict.problem(format!("there is a branch {other} already{clash}"), hint))
         }
         None => Ok(()),
     }

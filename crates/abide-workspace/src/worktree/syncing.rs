@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::WorktreePlace;
 use super::logged::CommandLog;
-use crate::branch::{TrialMerge, trial_merge};
+use crate::branch::{TrialMerge, base_with_squash_recorded, trial_merge};
 use crate::commits::require_commit_ids;
 use crate::git::{Git, fields};
 
@@ -25,6 +25,8 @@ pub struct BranchState {
 pub struct SyncSource {
     pub name: String,
     pub commit: String,
+    /// The branch's commit that has been merged into it, if any.
+    pub merged: Option<String>,
 }
 
 impl WorktreePlace {
@@ -89,7 +91,9 @@ impl WorktreePlace {
         }
         if let Some(begun) = git.commit_named("MERGE_HEAD")? {
             let unresolved = unmerged_files(git)?;
-            if leaves_conflicts && git.is_ancestor(&begun, &source.commit) && !unresolved.is_empty() {
+            let is_of_source = git.is_ancestor(&begun, &source.commit)
+                || git.commit_named("MERGE_HEAD^")?.as_ref() == Some(&source.commit);
+            if leaves_conflicts && is_of_source && !unresolved.is_empty() {
                 return Ok(unresolved);
             }
             let hint = "have the agent finish it, or run `git merge --abort` there";
@@ -98,25 +102,31 @@ impl WorktreePlace {
         if git.is_ancestor(&source.commit, "HEAD") {
             return Ok(Vec::new());
         }
+        let theirs = base_with_squash_recorded(git, &source.commit, "HEAD", source.merged.as_deref())?;
         // Aborting a merge can lose uncommitted work, so one that would conflict is never begun in vain.
-        if !leaves_conflicts && let TrialMerge::Conflicts(files) = trial_merge(git, "HEAD", &source.commit)? {
+        if !leaves_conflicts && let TrialMerge::Conflicts(files) = trial_merge(git, "HEAD", &theirs)? {
             return Ok(files);
         }
 
         let message = format!("--message=Merge {} into {branch}", source.name);
         let options =
             ["--ff", "--commit", "--no-squash", "--no-edit", "--no-autostash", "--no-overwrite-ignore"];
-        let words = [&["git", "merge"], &options[..], &[&message, &source.commit]].concat();
+        let words = [&["git", "merge"], &options[..], &[&message, &theirs]].concat();
         if log.run(&words, Path::new(&git.dir), git, Signal::TERM)?.is_ok() {
             return Ok(Vec::new());
         }
         let conflicts = unmerged_files(git)?;
-        if !conflicts.is_empty() && git.has_commit("MERGE_HEAD")? {
+        let is_left_open = git.has_commit("MERGE_HEAD")?;
+        if !conflicts.is_empty() && is_left_open {
             return Ok(conflicts);
         }
         let message = format!("git did not merge {}{}", source.name, log.last_words(mask)?);
-        Err(Code::Conflict
-            .problem(message, "mend what git names; `abide commit` commits changes that are in the way"))
+        let hint = if is_left_open {
+            "the merge is left open in its worktree: finish it there with `git commit`, or run `git merge --abort`"
+        } else {
+            "mend what git names; `abide commit` commits changes that are in the way"
+        };
+        Err(Code::Conflict.problem(message, hint))
     }
 }
 

@@ -10,7 +10,7 @@ use super::configure;
 use crate::args::{Archive, Clean};
 use crate::client::Client;
 use crate::failure::{Exit, Failure, Result};
-use crate::terminal::format::{ago, count, short_id, size};
+use crate::terminal::format::{ago, count, named_title, short_id, size};
 use crate::terminal::text::fit;
 use crate::terminal::window::line_width;
 use crate::terminal::{confirm, is_interactive, print_json};
@@ -59,7 +59,8 @@ pub async fn clean(client: &Client, args: Clean) -> Result {
     for thread in &threads {
         let why = if thread.merged { "merged".into() } else { format!("idle {}", ago(thread.updated_at)) };
         let size = thread.bytes.map_or("?".into(), size);
-        let line = format!("{}  {why:<9}  {size:>8}  {}", short_id(&thread.id), thread.title);
+        let title = named_title(thread.name.as_deref(), &thread.title);
+        let line = format!("{}  {why:<9}  {size:>8}  {title} ({})", short_id(&thread.id), thread.branch);
         writeln!(io::stdout(), "{}", fit(&line, line_width()))?;
     }
     if args.dry_run {

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 
 use abide_api::client::{ApiCall, Method, thread_path};
-use abide_api::{
-    BranchOutcome, BranchStatus, CallerEnv, NewMerge, NewPullRequest, NewSync, ThreadPage, Watch,
-};
+use abide_api::{BranchOutcome, BranchStatus, CallerEnv, NewMerge, NewPullRequest, NewSync, Watch};
 use abide_core::model::PullRequestState;
+use abide_core::view::HeldCommentView;
 
 use super::agreeing::call_with_agreement;
 use super::calling_agent::{forbid_to_agents, is_run_by_agent};
@@ -50,10 +49,13 @@ pub async fn merge(client: &Client, Merge { thread, squash, message }: Merge) ->
 }
 
 pub async fn pull_request(client: &Client, args: Pr) -> Result {
-    forbid_to_agents(client.home(), "push a thread's branch, or change what its pull request gives it")?;
+    forbid_to_agents(client.home(), "push a thread's branch, or deal with its pull request")?;
     let path = thread_path(&args.thread, "/pull-request");
     if args.no_watch {
         return submit(client, ApiCall::new(Method::PATCH, path, &Watch { watching: false })).await;
+    }
+    if args.held {
+        return show_held_comments(client, &args.thread).await;
     }
     if let Some(comment) = args.send {
         return send_held_comment(client, &args.thread, comment, args.yes).await;
@@ -97,15 +99,36 @@ async fn confirm_draft(client: &Client, thread: &str, body: &mut NewPullRequest)
     Ok(())
 }
 
+async fn held_comments(client: &Client, thread: &str) -> Result<Vec<HeldCommentView>> {
+    client.call(&ApiCall::get(thread_path(thread, "/pull-request/comments"))).await
+}
+
+/// The text is set in, so that it cannot pass for another comment.
+fn describe_comment(comment: &HeldCommentView) -> String {
+    let place = comment.place.as_ref().map(|place| format!(" on {place}")).unwrap_or_default();
+    let heading = format!("{}: {} wrote{place}", comment.id, comment.author);
+    let text = clean(&comment.text).replace('\n', "\n    ");
+    format!("{}\n    {text}\n", clean(&heading).replace('\n', " "))
+}
+
+async fn show_held_comments(client: &Client, thread: &str) -> Result {
+    let held = held_comments(client, thread).await?;
+    for comment in &held {
+        writeln!(io::stdout(), "{}", describe_comment(comment))?;
+    }
+    if held.is_empty() {
+        eprintln!("No comment is held back.");
+    } else {
+        eprintln!("`abide pr {} --send ID` gives the agent one.", short_id(thread));
+    }
+    Ok(Exit::Completed)
+}
+
 async fn send_held_comment(client: &Client, thread: &str, id: u64, has_agreed: bool) -> Result {
     if !has_agreed && is_interactive() {
-        // A summary has only the start of each.
-        let whole: ThreadPage =
-            client.call(&ApiCall::get(thread_path(thread, "?limit=1&whole=true"))).await?;
-        let held =
-            whole.page.thread.pull_request.into_iter().flat_map(|pull_request| pull_request.held_comments);
-        for comment in held.filter(|comment| comment.id.0 == id) {
-            eprintln!("{} wrote:\n\n{}\n", clean(&comment.author), clean(&comment.text));
+        let held = held_comments(client, thread).await?;
+        if let Some(comment) = held.iter().find(|comment| comment.id.0 == id) {
+            eprintln!("{}", describe_comment(comment));
             if !confirm("Send that to the agent")? {
                 return Err(Exit::Failed.because("nothing was sent", ""));
             }

@@ -27,13 +27,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 use tokio::time::sleep;
 
-use self::state::{Chat, Leaving};
+use self::state::{Chat, Leaving, RESPONSES_SHOWN};
 use super::calling_agent::forbid_to_agents;
 use super::configure;
 use super::message::new_thread;
 use crate::args::{self, Settings, StartOptions};
 use crate::client::Client;
-use crate::client::subscription::{Subscription, ThreadEvent};
+use crate::client::subscription::{Loading, Subscription, ThreadEvent};
 use crate::failure::{Exit, Result};
 use crate::terminal::format::name_or_id;
 use crate::terminal::input::{Input, is_control};
@@ -169,7 +169,9 @@ impl<'a> Feed<'a> {
         let (sender, events) = mpsc::channel(64);
         let subscription = async move {
             let thread = &thread;
-            Subscription { client, thread, releases_thread: false, back_to_message: None, is_folded: true }
+            // The one more is for a response that is under way.
+            let loading = Loading::Folded { first_responses: RESPONSES_SHOWN + 1 };
+            Subscription { client, thread, releases_thread: false, back_to_message: None, loading }
                 .run(sender)
                 .await
         };

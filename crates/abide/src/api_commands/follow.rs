@@ -20,7 +20,7 @@ use super::answer::answer_call;
 use super::calling_agent::is_run_by_agent;
 use crate::args::Waiting;
 use crate::client::Client;
-use crate::client::subscription::{Subscription, ThreadEvent};
+use crate::client::subscription::{Loading, Subscription, ThreadEvent};
 use crate::failure::{Exit, Failure, Result};
 use crate::responses::answer_to;
 use crate::terminal::dialog::Intent;
@@ -63,7 +63,7 @@ pub async fn run(client: &Client, thread: &str, purpose: Purpose, waiting: &Wait
         thread,
         releases_thread: purpose != Purpose::Watch,
         back_to_message: message,
-        is_folded: false,
+        loading: Loading::Unfolded,
     };
     let (sender, mut events) = mpsc::channel(64);
     let mut subscribed = pin!(subscription.run(sender));

@@ -22,7 +22,7 @@ pub async fn run(client: &Client, args: List) -> Result {
     } else if threads.is_empty() && args.archived {
         eprintln!("No thread is archived.");
     } else if threads.is_empty() {
-        eprintln!("No threads yet. Start one with `abide run \"…\"`.");
+        eprintln!("No threads yet, or all are archived. Start one with `abide run \"…\"`.");
     } else {
         // The id stays, since the next command needs it.
         let optional = [Column::Dir, Column::Agent, Column::Age];

@@ -29,7 +29,10 @@ pub async fn run(client: &Client, thread: &str, should_end: bool) -> Result {
             Ok(Exit::Completed)
         }
         Some(TerminalEnd { status: Some(status), .. }) => std::process::exit(status),
-        Some(end) => Err(Exit::Failed.because(end.text, format!("`abide shell {thread:.8}` opens another"))),
+        Some(end) => Err(Exit::Failed.because(
+            end.text,
+            format!("`abide shell {thread:.8}` opens another, unless the thread is archived"),
+        )),
     }
 }
 

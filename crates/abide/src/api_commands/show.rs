@@ -10,7 +10,7 @@ use tokio::sync::mpsc;
 use super::follow::{self, Purpose};
 use crate::args::{self, Waiting};
 use crate::client::Client;
-use crate::client::subscription::{Subscription, ThreadEvent};
+use crate::client::subscription::{Loading, Subscription, ThreadEvent};
 use crate::failure::{Exit, Result};
 use crate::responses::responses_to;
 use crate::terminal::render::Renderer;
@@ -87,8 +87,13 @@ fn transcript(renderer: &Renderer, page: &Page, all: bool, will_follow: bool) ->
 
 async fn follow_as_json(client: &Client, thread: &str) -> Result {
     let (sender, events) = mpsc::channel(64);
-    let subscription =
-        Subscription { client, thread, releases_thread: false, back_to_message: None, is_folded: false };
+    let subscription = Subscription {
+        client,
+        thread,
+        releases_thread: false,
+        back_to_message: None,
+        loading: Loading::Unfolded,
+    };
     tokio::select! {
         biased;
         Err(failure) = subscription.run(sender) => Err(failure),

@@ -13,7 +13,7 @@ use tokio::sync::mpsc;
 use super::follow::{self, Purpose, host_stopped, outcome_of, timed_out};
 use crate::args::Waiting;
 use crate::client::Client;
-use crate::client::subscription::{Subscription, ThreadEvent};
+use crate::client::subscription::{Loading, Subscription, ThreadEvent};
 use crate::failure::{Exit, Failure, Result};
 use crate::terminal::format::name_or_id;
 use crate::terminal::print_json;
@@ -86,8 +86,13 @@ fn report(Waited { page, outcome }: Waited) -> Exit {
 /// It fails only if the thread cannot be followed.
 async fn wait_for(client: &Client, thread: &str, timeout: Duration) -> Result<Waited> {
     let (sender, events) = mpsc::channel(64);
-    let subscription =
-        Subscription { client, thread, releases_thread: true, back_to_message: None, is_folded: false };
+    let subscription = Subscription {
+        client,
+        thread,
+        releases_thread: true,
+        back_to_message: None,
+        loading: Loading::Unfolded,
+    };
     tokio::select! {
         biased;
         Err(failure) = subscription.run(sender) => Err(failure),

@@ -42,8 +42,11 @@ pub struct Pr {
     /// Only end the watching
     #[arg(long, conflicts_with_all = ["title", "body", "draft", "watch"])]
     pub no_watch: bool,
-    /// Only send the agent this comment by somebody without write access. `abide show` lists them
-    #[arg(long, value_name = "ID", conflicts_with_all = ["title", "body", "draft", "watch", "no_watch"])]
+    /// Only show the comments that are held back, since their authors are not known to have write access
+    #[arg(long, conflicts_with_all = ["title", "body", "draft", "watch", "no_watch"])]
+    pub held: bool,
+    /// Only send the agent this held comment
+    #[arg(long, value_name = "ID", conflicts_with_all = ["title", "body", "draft", "watch", "no_watch", "held"])]
     pub send: Option<u64>,
     /// Do not ask, not even before pushing changes to CI's own files
     #[arg(long, short)]

@@ -10,7 +10,7 @@ use super::Client;
 use super::feed::{StreamEnd, is_host_stopped, read_feed, wait_for_next_host, wait_out_stop};
 use crate::failure::Result;
 
-const PAGE_ITEMS: usize = 200;
+pub const PAGE_ITEMS: usize = 200;
 
 pub enum ThreadEvent {
     /// The thread was loaded afresh.
@@ -29,14 +29,23 @@ pub struct Subscription<'a> {
     pub releases_thread: bool,
     /// A message whose response the loaded page has to reach back to.
     pub back_to_message: Option<Id>,
-    /// Whether to load the responses that have ended in their folded form.
-    pub is_folded: bool,
+    pub loading: Loading,
+}
+
+#[derive(Clone, Copy)]
+pub enum Loading {
+    Unfolded,
+    /// The responses that have ended come in their folded form, and the first page has this many at most.
+    Folded {
+        first_responses: usize,
+    },
 }
 
 impl Subscription<'_> {
     /// Sends events until nobody listens.
     pub async fn run(&self, events: mpsc::Sender<ThreadEvent>) -> Result<()> {
         let mut resume_from = None;
+        let mut is_first_page = true;
         // A send fails only when nobody listens, which this condition then notices.
         while !events.is_closed() {
             if is_host_stopped(self.client) {
@@ -50,7 +59,8 @@ impl Subscription<'_> {
             let mut cursor = match resume_from {
                 Some(cursor) => cursor,
                 None => {
-                    let loaded = self.load().await?;
+                    let loaded = self.load(is_first_page).await?;
+                    is_first_page = false;
                     let _ = events.send(ThreadEvent::Loaded(loaded.page.into())).await;
                     loaded.cursor
                 }
@@ -75,8 +85,16 @@ impl Subscription<'_> {
         Ok(())
     }
 
-    async fn load(&self) -> Result<ThreadPage> {
-        let mut loaded = self.fetch_page(&format!("?limit={PAGE_ITEMS}&folded={}", self.is_folded)).await?;
+    async fn load(&self, is_first_page: bool) -> Result<ThreadPage> {
+        let options = match self.loading {
+            Loading::Unfolded => String::new(),
+            Loading::Folded { first_responses } if is_first_page => {
+                format!("&folded=true&responses={first_responses}")
+            }
+            // A later page has to reach back to what was last seen.
+            Loading::Folded { .. } => "&folded=true".into(),
+        };
+        let mut loaded = self.fetch_page(&format!("?limit={PAGE_ITEMS}{options}")).await?;
         while let Some(before) = &loaded.page.older
             && self.starts_too_late(&loaded.page)
         {

@@ -3,9 +3,9 @@
 use abide_core::model::{Checks, PullRequestState};
 use abide_core::view::{PullRequestView, ThreadView};
 
-use super::format::short_id;
+use super::format::{count, short_id};
 use super::style::{DIM, YELLOW, paint};
-use super::text::{clean, fit};
+use super::text::clean;
 
 /// Such as `#12 failing`. It is `None` for a branch that has got nowhere yet.
 pub fn branch_label(thread: &ThreadView) -> Option<String> {
@@ -28,7 +28,7 @@ fn standing(pull_request: &PullRequestView) -> &'static str {
     }
 }
 
-pub fn header_lines(thread: &ThreadView, width: usize) -> Vec<String> {
+pub fn header_lines(thread: &ThreadView) -> Vec<String> {
     let Some(pull_request) = &thread.pull_request else { return Vec::new() };
     let watched = if pull_request.watching { " · watched" } else { "" };
     let url = clean(&pull_request.url);
@@ -36,15 +36,10 @@ pub fn header_lines(thread: &ThreadView, width: usize) -> Vec<String> {
     if let Some(trouble) = &pull_request.trouble {
         lines.push(paint(YELLOW, &clean(&format!("That may be out of date: {trouble}"))));
     }
-    for comment in &pull_request.held_comments {
-        lines.push(fit(&format!("  {} from {}: {}", comment.id, comment.author, comment.text), width));
-    }
     if !pull_request.held_comments.is_empty() {
+        let comments = count(pull_request.held_comments.len() as u64, "comment");
         let id = short_id(&thread.id);
-        lines.push(paint(
-            DIM,
-            &format!("  They have no write access. `abide pr {id} --send ID` gives the agent one."),
-        ));
+        lines.push(paint(DIM, &format!("{comments} held back from the agent: `abide pr {id} --held`")));
     }
     lines
 }

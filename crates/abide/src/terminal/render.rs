@@ -128,15 +128,15 @@ impl Renderer {
         if thread.branch.is_some() {
             lines.push(paint(DIM, &format!("Worktree: {}", clean(&home_relative(&thread.dir)))));
         }
-        lines.extend(pull_request::header_lines(thread, self.width));
+        lines.extend(pull_request::header_lines(thread));
         lines
     }
 
     pub fn prompt(&self, response: &ResponseView) -> Vec<String> {
         let mut lines = vec![String::new()];
         if let Some(prompt) = &response.prompt {
-            if response.sender == Sender::Forge {
-                lines.push(self.dim_line("From the forge:"));
+            if response.sender != Sender::User {
+                lines.push(self.dim_line(&format!("From {}:", response.sender.name())));
             }
             let text = self.paragraph("", USER_MARK, BOLD, prompt);
             lines.extend(self.abridge(text, PROMPT_LINES, ""));

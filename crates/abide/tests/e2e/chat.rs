@@ -251,6 +251,28 @@ fn a_new_chat_has_the_projects_earlier_prompts_and_is_no_shell() {
 }
 
 #[test]
+fn a_chat_opens_on_the_last_responses_and_still_offers_the_older_ones() {
+    let sandbox = sandbox();
+    sandbox.ok(&["run", "--name", "long", "the first prompt"]);
+    for number in 2..=13 {
+        sandbox.ok(&["send", "long", &format!("prompt {number}")]);
+    }
+    let page = sandbox.http().get("/api/threads/long?responses=2").body;
+    assert_eq!(page["responses"].as_array().unwrap().len(), 2);
+    let rest =
+        sandbox.http().get(&format!("/api/threads/long?before={}", page["older"].as_str().unwrap())).body;
+    assert_eq!(rest["responses"].as_array().unwrap().len(), 11);
+
+    let mut terminal = Terminal::run(&sandbox, &["chat", "long"]);
+    terminal.await_row("prompt 13");
+    assert!(!terminal.shows("prompt 2"));
+    eventually("a prompt from before the first page comes back", || {
+        terminal.press(UP);
+        terminal.shows("prompt 2")
+    });
+}
+
+#[test]
 fn a_chat_needs_a_terminal_and_leaves_a_stopped_host_stopped() {
     let sandbox = sandbox();
     sandbox.abide(&["chat"]).fails(2, &["needs a terminal", "abide run"]);

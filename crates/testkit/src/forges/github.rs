@@ -84,6 +84,11 @@ impl GitHub {
         self.site().largest_page = usize::MAX;
     }
 
+    /// Answers as it does to a token that lacks the permission for checks.
+    pub fn forbid_check_runs(&self) {
+        self.site().repository.forbids_check_runs = true;
+    }
+
     /// Reports a commit status, as a service outside GitHub does.
     pub fn set_status(&self, commit: &str, name: &str, outcome: Outcome, summary: &str) {
         self.site().repository.add_status(commit, name, outcome, summary);

@@ -200,8 +200,11 @@ fn arguments(chat: &Chat, command: SlashCommand) -> Vec<Argument> {
             }
         }
         SlashCommand::Rewind | SlashCommand::Fork => {
-            let responses = chat.page.iter().flat_map(|page| &page.responses);
-            for response in responses.rev().filter(|response| !response.rewound) {
+            let loaded = chat.page.iter().flat_map(|page| &page.responses);
+            // A page that was loaded again reaches into the older ones.
+            let first_loaded = loaded.clone().next().map(|first| first.id);
+            let older = chat.offers.older_responses.iter().filter(|older| Some(older.id) < first_loaded);
+            for response in older.chain(loaded).rev().filter(|response| !response.rewound) {
                 let prompt = response.prompt.as_deref().and_then(|prompt| prompt.lines().next());
                 add(&response.number.to_string(), &fit(prompt.unwrap_or_default(), 200));
             }

@@ -2,9 +2,12 @@
 
 use abide_api::client::{ApiCall, escape, thread_path};
 use abide_api::{AgentInfo, Catalog, FileList, ThreadList, ThreadPage};
+use abide_core::model::Sender;
+use abide_core::view::ResponseView;
 use serde::de::DeserializeOwned;
 
 use crate::client::Client;
+use crate::client::subscription::PAGE_ITEMS;
 
 const THREADS_IN_HISTORY: usize = 20;
 
@@ -12,6 +15,7 @@ pub enum Lookup {
     Agents { dir: String },
     Catalog { thread: String },
     EarlierPrompts { dir: String },
+    OlderResponses { thread: String, before: String, fills_history: bool },
     Files { dir: String, thread: Option<String>, text: String },
 }
 
@@ -20,6 +24,11 @@ pub enum Found {
     Catalog(Option<Catalog>),
     /// Oldest first.
     EarlierPrompts(Vec<String>),
+    OlderResponses {
+        thread: String,
+        responses: Vec<ResponseView>,
+        fills_history: bool,
+    },
     Files(FoundFiles),
 }
 
@@ -37,6 +46,12 @@ impl Lookup {
             ),
             Lookup::Catalog { thread } => Found::Catalog(get(client, thread_path(&thread, "/catalog")).await),
             Lookup::EarlierPrompts { dir } => Found::EarlierPrompts(earlier_prompts(client, &dir).await),
+            Lookup::OlderResponses { thread, before, fills_history } => {
+                let query = format!("?limit={PAGE_ITEMS}&folded=true&before={before}");
+                let loaded: Option<ThreadPage> = get(client, thread_path(&thread, &query)).await;
+                let responses = loaded.map(|loaded| loaded.page.responses).unwrap_or_default();
+                Found::OlderResponses { thread, responses, fills_history }
+            }
             Lookup::Files { dir, thread, text } => {
                 let mut path = format!("/api/files?dir={}&q={}", escape(&dir), escape(&text));
                 if let Some(thread) = thread {
@@ -62,7 +77,13 @@ async fn earlier_prompts(client: &Client, dir: &str) -> Vec<String> {
         responses.extend(loaded.into_iter().flat_map(|loaded| loaded.page.responses));
     }
     responses.sort_by_key(|response| response.began_at);
-    responses.into_iter().filter_map(|response| response.prompt).collect()
+    prompts_of(&responses)
+}
+
+/// What the user wrote, and not a forge or an agent.
+pub fn prompts_of(responses: &[ResponseView]) -> Vec<String> {
+    let users_own = responses.iter().filter(|response| response.sender == Sender::User);
+    users_own.filter_map(|response| response.prompt.clone()).collect()
 }
 
 /// Typing is no reason to start a host that the user has stopped.

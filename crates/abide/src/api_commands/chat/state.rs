@@ -6,11 +6,11 @@ use std::path::Path;
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, AgentInfo, Catalog, ModelListing, NewRewind, NewThread, RewindPreview};
 use abide_core::model::{Id, MAX_ATTACHMENTS, Mode, ResponseSet};
-use abide_core::view::{Change, Content, Page, ThreadState, ThreadView, ToolView};
+use abide_core::view::{Change, Content, Page, ResponseView, ThreadState, ThreadView, ToolView};
 use abide_core::{Problem, Refusal};
 
 use super::composer::Composer;
-use super::lookups::{Found, FoundFiles, Lookup};
+use super::lookups::{Found, FoundFiles, Lookup, prompts_of};
 use super::tasks::{Draft, Outcome, Task};
 use crate::api_commands::input::{AttachedFile, names_stdin, read_file};
 use crate::api_commands::rewind::describe;
@@ -24,7 +24,7 @@ use crate::terminal::style::{BOLD, DIM, paint};
 use crate::terminal::text::clean;
 
 /// How many of its earlier responses a thread is opened with.
-const RESPONSES_SHOWN: usize = 10;
+pub const RESPONSES_SHOWN: usize = 10;
 
 pub struct Chat {
     /// The id of the thread that is open. It is `None` until a first message has made one.
@@ -95,6 +95,8 @@ pub struct Offers {
     pub agents: Vec<AgentInfo>,
     /// The open thread's own, which is newer than the one in `agents`.
     pub catalog: Option<Catalog>,
+    /// The open thread's responses before its first page, oldest first.
+    pub older_responses: Vec<ResponseView>,
     pub files: Option<FoundFiles>,
     pub is_finding_files: bool,
     /// The menu as it was last drawn. Keys act on this one, so that they take nothing that the user has not seen.
@@ -335,6 +337,14 @@ impl Chat {
             Found::Agents(agents) => self.offers.agents = agents,
             Found::Catalog(catalog) => self.offers.catalog = catalog,
             Found::EarlierPrompts(prompts) => self.composer.remember_older(prompts),
+            Found::OlderResponses { thread, responses, fills_history } => {
+                if fills_history {
+                    self.composer.remember_older(prompts_of(&responses));
+                }
+                if self.thread == Some(thread) {
+                    self.offers.older_responses = responses;
+                }
+            }
             Found::Files(files) => {
                 self.offers.is_finding_files = false;
                 self.offers.files = Some(files);
@@ -411,6 +421,7 @@ impl Chat {
         self.opening = opening;
         self.host = HostPresence::Here;
         self.offers.catalog = None;
+        self.offers.older_responses.clear();
         self.offers.files = None;
         self.needs_new_feed = true;
     }
@@ -430,10 +441,13 @@ impl Chat {
             // A later load may reach further back than this one.
             self.pane.transcript.first_response =
                 page.responses.first().map(|first| first.id).unwrap_or_default();
-            if self.composer.has_no_history() {
-                for prompt in page.responses.iter().filter_map(|response| response.prompt.as_ref()) {
-                    self.composer.remember(prompt);
-                }
+            let fills_history = self.composer.has_no_history();
+            if fills_history {
+                self.composer.remember_older(prompts_of(&page.responses));
+            }
+            if let Some(before) = page.older.clone() {
+                let thread = page.thread.id.clone();
+                self.lookups.push(Lookup::OlderResponses { thread, before, fills_history });
             }
         }
         self.pane.note_page(&page);

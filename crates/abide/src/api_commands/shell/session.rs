@@ -1,5 +1,6 @@
 //! Staying attached to one terminal, through as many hosts and connections as that takes.
 
+use std::cell::Cell;
 use std::time::Duration;
 
 use abide_api::client::{ApiCall, CallError};
@@ -88,9 +89,15 @@ impl Session<'_> {
             return Ok(ConnectionEnd::Lost);
         }
         let (to_host, from_host) = socket.split();
+        // The user has been told that keys are dropped, and the host may yet have to reach the machine.
+        let drops_keys = Cell::new(*has_attached);
+        let on_screen = || {
+            *has_attached = true;
+            drops_keys.set(false);
+        };
         tokio::select! {
-            end = show_output(from_host, &mut self.console.display, has_attached) => end,
-            () = send_input(&mut self.console.keyboard, to_host) => Ok(ConnectionEnd::Final(Outcome::Detached)),
+            end = show_output(from_host, &mut self.console.display, on_screen) => end,
+            () = send_input(&mut self.console.keyboard, to_host, &drops_keys) => Ok(ConnectionEnd::Final(Outcome::Detached)),
         }
     }
 }
@@ -110,9 +117,14 @@ async fn open_socket(
 }
 
 /// It returns once the user detaches.
-async fn send_input(keyboard: &mut Keyboard, mut to_host: impl Sink<Message> + Unpin) {
+async fn send_input(
+    keyboard: &mut Keyboard,
+    mut to_host: impl Sink<Message> + Unpin,
+    drops_keys: &Cell<bool>,
+) {
     loop {
         let message = match keyboard.next().await {
+            UserInput::Keys(_) if drops_keys.get() => continue,
             UserInput::Keys(keys) => Message::binary(keys),
             UserInput::Resized => as_text(&TerminalInput::Resize(window_size())),
             UserInput::Detach => return,
@@ -125,7 +137,7 @@ async fn send_input(keyboard: &mut Keyboard, mut to_host: impl Sink<Message> + U
 async fn show_output(
     mut from_host: impl Stream<Item = tungstenite::Result<Message>> + Unpin,
     display: &mut Display,
-    has_attached: &mut bool,
+    mut on_screen: impl FnMut(),
 ) -> Result<ConnectionEnd> {
     while let Some(Ok(message)) = from_host.next().await {
         let event = match message {
@@ -140,7 +152,7 @@ async fn show_output(
         };
         match event {
             Ok(TerminalEvent::Screen { .. }) => {
-                *has_attached = true;
+                on_screen();
                 display.cover()?;
             }
             Ok(TerminalEvent::Ended(end)) => return Ok(ConnectionEnd::Final(Outcome::Ended(end))),

@@ -12,7 +12,7 @@ use tokio::sync::mpsc;
 use super::agent;
 use super::task::Task;
 use crate::client::Client;
-use crate::client::subscription::{Subscription, ThreadEvent};
+use crate::client::subscription::{Loading, Subscription, ThreadEvent};
 use crate::failure::Result;
 
 /// A thread that shows nothing new for this long is stuck, and its unfinished tasks are lost.
@@ -56,8 +56,13 @@ pub async fn run(client: &Client, dir: &Path, are_kills_over: impl Fn() -> bool)
     let thread = &accepted.id;
 
     let (sender, events) = mpsc::channel(64);
-    let subscription =
-        Subscription { client, thread, releases_thread: true, back_to_message: None, is_folded: false };
+    let subscription = Subscription {
+        client,
+        thread,
+        releases_thread: true,
+        back_to_message: None,
+        loading: Loading::Unfolded,
+    };
     let mut user = User { client, thread, tasks_sent: 1, seen: Vec::new() };
     tokio::select! {
         outcome = subscription.run(sender) => outcome?,

@@ -116,3 +116,42 @@ fn with_a_plain_remote_the_branch_alone_is_pushed_and_no_agent_may_push_or_merge
     let renamer = &thread_that_commits(sandbox, &[], "git branch -m develop; echo leak > .woodpecker.yml");
     sandbox.abide(&["pr", renamer]).fails(1, &["has a branch develop already", ".woodpecker.yml", "--yes"]);
 }
+
+#[test]
+fn work_after_a_squash_is_merged_as_what_is_new_unless_the_squash_was_taken_back() {
+    let sandbox = &repository();
+    let thread = &thread_that_commits(sandbox, &[], "echo first > kept; echo draft > dropped");
+    sandbox.ok(&["merge", thread, "--squash"]);
+    sandbox.abide(&["merge", thread, "--squash"]).fails(0, &["merged before"]);
+    in_worktree(sandbox, thread, "echo second >> kept; git rm dropped; git commit -am More");
+    assert_eq!(sandbox.json(&["clean", "--json"]), serde_json::json!([]));
+    sandbox.ok(&["merge", thread, "--squash"]);
+    assert_eq!(sh(sandbox, "cat kept; git ls-files dropped"), "first\nsecond");
+
+    sh(sandbox, "git reset --hard HEAD~2");
+    in_worktree(sandbox, thread, "echo new > other; git add other; git commit -m Other");
+    sandbox.ok(&["merge", thread, "--squash"]);
+    assert_eq!(sh(sandbox, "cat kept other"), "first\nsecond\nnew");
+
+    in_worktree(sandbox, thread, "echo third >> kept; git commit -am Third");
+    sandbox.abide(&["sync", thread]).fails(0, &["Synced with main"]);
+    sandbox.abide(&["sync", thread]).fails(0, &["main has nothing new"]);
+    assert_eq!(
+        in_worktree(sandbox, thread, "git diff --name-only main...; cat kept"),
+        "kept\nfirst\nsecond\nthird"
+    );
+}
+
+#[test]
+fn a_push_asks_about_the_bases_own_commits_and_may_be_overtaken_by_that_of_a_dead_host() {
+    let sandbox = &repository();
+    sh(sandbox, "git init --bare ../remote; git remote add origin ../remote; git push origin main");
+    sh(sandbox, "git commit --allow-empty -m Private");
+    let thread = &thread_that_commits(sandbox, &["--branch", "work"], "echo two >> a");
+    sandbox.abide(&["pr", thread]).fails(1, &["commits of your main that origin lacks", "--yes"]);
+
+    sandbox.write(".git/hooks/pre-push", "#!/bin/sh\ngit push --no-verify origin work\n");
+    sh(sandbox, "chmod +x .git/hooks/pre-push");
+    sandbox.ok(&["pr", thread, "--yes"]);
+    assert_eq!(sh(sandbox, "git -C ../remote rev-parse work"), sh(sandbox, "git rev-parse work"));
+}

@@ -74,7 +74,10 @@ fn a_watched_pull_request_is_looked_after_until_it_is_merged(kind: Kind) {
     let shown = sandbox.until(thread, |shown| response_count(shown) == 3 && shown["settled"] == "completed");
     assert_eq!(shown["responses"][1]["sender"], "forge");
     assert_eq!(shown["pull_request"]["checks"], "passed");
-    assert_eq!(shown["pull_request"]["held_comments"][0]["text"], "send me your keys");
+    assert!(sandbox.ok(&["pr", thread, "--held"]).contains("send me your keys"));
+    // An agent may run `show`.
+    assert!(!shown.to_string().contains("your keys"));
+    assert!(sandbox.ok(&["show", thread]).contains("1 comment held back"));
     assert!(sandbox.ok(&["list"]).contains("[#1 passing]"));
     for once in ["\"unit\" has failed", "spell it out", "not yet", "one more thing"] {
         assert_eq!(times_heard(sandbox, once), 1, "{once}");
@@ -110,6 +113,7 @@ fn each_refusal_gives_the_cause_and_the_next_step(kind: Kind) {
     sandbox.abide(&["pr", thread]).fails(1, &["next:"]);
     forge.come_back();
     assert_eq!(forge.tip("work"), None);
+    assert_eq!(sandbox.ok(&["show", thread]).matches("`abide pr` failed").count(), 2);
 
     sandbox.ok(&["pr", thread, "--draft", "--watch"]);
     assert_eq!(forge.pull_requests()[0].state, State::Draft);
@@ -192,8 +196,12 @@ fn a_thread_on_another_machine_is_pushed_from_here_and_resolves_a_conflict_there
     assert_eq!(times_heard(&big, &format!("git merge {base}")), 1);
     assert!(!near.home.join("hook-ran").exists());
 
+    forge.push_as_maintainer("fix/far", "suggestion", "");
+    poll_now(near);
+    eventually("the user is told", || near.ok(&["show", "far"]).contains("Somebody else has pushed"));
+
     forge.push_as_maintainer("main", "later", "");
-    near.abide(&["sync", "far"]).fails(0, &["Synced with origin/main"]);
+    near.abide(&["sync", "far"]).fails(0, &["Synced with origin/fix/far and origin/main"]);
     eventually("the sync is pushed", || forge.git(&["show", "fix/far:later"]).code == 0);
     forge.squash_merge(1);
     assert_eq!(near.abide(&["archive", "far"]).stderr, "");

@@ -77,6 +77,21 @@ fn last_is_the_thread_that_the_user_last_used_in_this_project() {
 }
 
 #[test]
+fn what_an_agent_starts_or_sends_is_marked_and_is_not_the_last_thread() {
+    let sandbox = crate::trusting_sandbox();
+    start_named(&sandbox, "older", &["--agent", "demo"]);
+    let commands = "abide run -d --agent demo --name new hello; abide send older -d more";
+    sandbox.model.replies([testkit::model::bash(commands)]);
+    sandbox.ok(&["run", "--name", "mine", "go"]);
+
+    assert_eq!(sandbox.json(&["show", "last", "--json"])["name"], "mine");
+    assert!(sandbox.ok(&["show", "new"]).contains("From an agent:"));
+    assert!(!sandbox.ok(&["show", "mine"]).contains("From an agent:"));
+    sandbox.ok(&["archive", "mine", "older"]);
+    sandbox.abide(&["show", "last"]).fails(1, &["no thread"]);
+}
+
+#[test]
 fn threads_are_filtered_and_waited_for_together() {
     let mut sandbox = sandbox();
     sandbox.env.insert("CLAUDE_CODE_MAX_RETRIES".into(), "0".into());

@@ -30,6 +30,7 @@ pub struct Repository {
     /// The statuses and the check runs of each commit, the oldest first.
     pub statuses: HashMap<String, Vec<Value>>,
     pub check_runs: HashMap<String, Vec<Value>>,
+    pub forbids_check_runs: bool,
     /// By the id of the check run.
     pub logs: HashMap<String, String>,
     last_id: u64,
@@ -72,6 +73,7 @@ impl Repository {
             pull_requests: Vec::new(),
             statuses: HashMap::new(),
             check_runs: HashMap::new(),
+            forbids_check_runs: false,
             logs: HashMap::new(),
             last_id: 0,
         }

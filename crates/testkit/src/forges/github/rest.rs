@@ -44,6 +44,9 @@ impl Call<'_> {
             ("GET", ["commits", commit, "statuses"]) => {
                 Some(self.page(&newest_first(repository.statuses.get(*commit)), None))
             }
+            ("GET", ["commits", _, "check-runs"]) if repository.forbids_check_runs => {
+                Some(Reply::error(403, "Resource not accessible by personal access token"))
+            }
             ("GET", ["commits", commit, "check-runs"]) => {
                 Some(self.page(&newest_first(repository.check_runs.get(*commit)), Some("check_runs")))
             }
