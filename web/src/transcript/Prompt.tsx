@@ -10,7 +10,7 @@ import { useOpenThread } from "./context";
 interface Props {
   text: string;
   attachments: Attachment[];
-  sender: Sender;
+  sender?: Sender;
   caption?: string;
 }
 
