@@ -53,7 +53,7 @@ pub async fn run(client: &Client) -> Result {
 
 async fn watch(client: &Client, screen: &mut Screen, overview: &mut Overview) -> Result<Departure> {
     let (sender, mut events) = mpsc::channel(64);
-    let mut subscription = pin!(follow_list(client, sender));
+    let mut subscription = pin!(follow_list(client, window::size().rows, sender));
     let mut calls = FuturesUnordered::new();
     let mut terminations = signal(SignalKind::terminate())?;
     let mut departure = None;

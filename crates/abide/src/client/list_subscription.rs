@@ -9,8 +9,6 @@ use super::Client;
 use super::feed::{StreamEnd, is_host_stopped, read_feed, wait_for_next_host, wait_out_stop};
 use crate::failure::Result;
 
-/// The first page is short, so that a long list is on the screen as soon as a short one.
-const FIRST_PAGE_THREADS: usize = 60;
 const LATER_PAGE_THREADS: usize = 1000;
 
 pub enum ListEvent {
@@ -24,8 +22,9 @@ pub enum ListEvent {
     HostStopped,
 }
 
-/// Sends events until nobody listens.
-pub async fn follow_list(client: &Client, events: mpsc::Sender<ListEvent>) -> Result<()> {
+/// Sends events until nobody listens. The first page has only as many threads as there are `rows` to show them in, so
+/// that a long list is on the screen as soon as a short one.
+pub async fn follow_list(client: &Client, rows: usize, events: mpsc::Sender<ListEvent>) -> Result<()> {
     // A send fails only when nobody listens, which this condition then notices.
     while !events.is_closed() {
         if is_host_stopped(client) {
@@ -33,7 +32,7 @@ pub async fn follow_list(client: &Client, events: mpsc::Sender<ListEvent>) -> Re
             wait_out_stop(client).await;
             continue;
         }
-        let cursor = load(client, &events).await?;
+        let cursor = load(client, rows, &events).await?;
         let forward = async |update: Update| {
             let _ = events.send(ListEvent::Changed(summaries_in(update))).await;
             Ok(())
@@ -57,8 +56,8 @@ pub async fn follow_list(client: &Client, events: mpsc::Sender<ListEvent>) -> Re
 }
 
 /// Returns the first page's cursor. Following on from there brings any thread that has changed pages meanwhile.
-async fn load(client: &Client, events: &mpsc::Sender<ListEvent>) -> Result<String> {
-    let first_page = ApiCall::get(format!("/api/threads?limit={FIRST_PAGE_THREADS}"));
+async fn load(client: &Client, rows: usize, events: &mpsc::Sender<ListEvent>) -> Result<String> {
+    let first_page = ApiCall::get(format!("/api/threads?limit={}", rows.clamp(1, LATER_PAGE_THREADS)));
     let ThreadList { threads, mut next, cursor } = client.call(&first_page).await?;
     let _ = events.send(ListEvent::Loaded(threads)).await;
     while let Some(after) = next {
