@@ -1,6 +1,6 @@
 //! What the user says to a thread: messages, edits to its queue, and answers to its requests.
 
-use abide_core::model::{Answer, Mode};
+use abide_core::model::{Answer, LimitChoices, Mode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -24,6 +24,8 @@ pub struct NewMessage {
     #[serde(default)]
     pub attachments: Vec<Uploaded>,
     pub env: Option<CallerEnv>,
+    #[serde(default, skip_serializing_if = "LimitChoices::is_empty")]
+    pub limits: LimitChoices,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

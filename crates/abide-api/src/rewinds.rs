@@ -1,6 +1,6 @@
 //! Rewinding a thread, and forking one.
 
-use abide_core::model::{Attachment, Id, Mode};
+use abide_core::model::{Attachment, Id, LimitChoices, Mode};
 use abide_core::problem::Problem;
 use abide_core::view::FileStatus;
 use serde::{Deserialize, Serialize};
@@ -87,4 +87,6 @@ pub struct NewFork {
     #[schema(value_type = Option<String>)]
     pub mode: Option<Mode>,
     pub env: Option<CallerEnv>,
+    #[serde(default, skip_serializing_if = "LimitChoices::is_empty")]
+    pub limits: LimitChoices,
 }

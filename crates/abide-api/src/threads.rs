@@ -1,6 +1,6 @@
 //! Listing, reading, starting, changing and stopping threads.
 
-use abide_core::model::{Id, Mode};
+use abide_core::model::{Id, LimitChoices, Mode};
 use abide_core::view::{Page, ThreadView};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -68,6 +68,8 @@ pub struct NewThread {
     #[serde(default)]
     pub attachments: Vec<Uploaded>,
     pub env: Option<CallerEnv>,
+    #[serde(default, skip_serializing_if = "LimitChoices::is_empty")]
+    pub limits: LimitChoices,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -88,6 +90,8 @@ pub struct Configure {
     /// With `archived`, removes its worktree even if that holds work. A snapshot keeps the files that git does not ignore.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub discard: bool,
+    #[serde(default, skip_serializing_if = "LimitChoices::is_empty")]
+    pub limits: LimitChoices,
 }
 
 /// With neither field, all of the thread's work stops.

@@ -78,6 +78,12 @@ impl Thread {
             Event::Arrived(arrival) => self.arrive(at, *arrival),
 
             Event::AgentChanged(agent) => self.change_agent(agent),
+            Event::FellBack(agent) => {
+                self.exhausted_agents.push(self.agent.clone());
+                self.change_agent(agent);
+            }
+            Event::LimitsSet(limits) => self.limits = limits,
+            Event::LimitsInherited(limits) => self.inherited_limits = limits,
             Event::SettingsChanged(settings) => self.change_settings(settings),
             Event::ModelSeen(name) => self.model_seen = Some(name),
             Event::ProviderAccepted(provider) => {
@@ -103,7 +109,12 @@ impl Thread {
                 self.stop.scope = None;
             }
 
-            Event::ResponseBegan { prompt } => self.begin_response(at, prompt),
+            Event::ResponseBegan { prompt } => {
+                if prompt.is_some() {
+                    self.exhausted_agents.clear();
+                }
+                self.begin_response(at, prompt);
+            }
             Event::ResponseEnded { state, error, worked_until } => {
                 self.end_response(state, error, worked_until)
             }

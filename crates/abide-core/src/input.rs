@@ -27,6 +27,8 @@ pub enum Input {
     /// Decide what happens next. The other inputs only record what happened, so this is given after each,
     /// but only once the keeper's log has been read to its end.
     Advance(Policy),
+    /// The configuration names this agent to take over from one that is out of quota.
+    FallBack(String),
 
     /// The agent is about to be launched in this environment.
     Launching(EnvironmentRecord),

@@ -6,8 +6,8 @@
 pub use crate::clock::clock_ms;
 pub use crate::input::{
     BranchNews, Choices, CopiedPiece, DelegationCall, DelegationTask, Draft, Feedback, FeedbackKind,
-    FolderCode, ForgeComment, HistoryEntry, HistoryMessage, JobOutcome, Moved, MovedThread, NewChild, Rest,
-    SpawnRequest,
+    FolderCode, ForgeComment, HistoryEntry, HistoryMessage, JobOutcome, LimitChoices, Moved, MovedThread,
+    NewChild, Rest, SpawnRequest,
 };
 pub use crate::limits::{
     MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_CHILDREN_AT_WORK, MAX_DEPTH, MAX_QUEUED, MAX_TEXT_BYTES,

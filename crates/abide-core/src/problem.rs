@@ -101,6 +101,8 @@ impl From<Refusal> for Problem {
             | Refusal::ChildAtWork
             | Refusal::ChildBarred
             | Refusal::TooDeep
+            | Refusal::CostUnknown(_)
+            | Refusal::LimitOfParent(_)
             | Refusal::TooManyChildren
             | Refusal::Stopped
             | Refusal::StaleAgent => Code::Conflict,

@@ -103,6 +103,10 @@ pub enum Refusal {
     TooManyChildren,
     #[error("{agent} cannot be held to the mode {mode}")]
     ModeUnenforced { agent: String, mode: Mode },
+    #[error("{0} reports no cost, so it cannot be held to a budget")]
+    CostUnknown(String),
+    #[error("it is paused at a limit of its parent, {0:.8}")]
+    LimitOfParent(String),
     #[error("the user has stopped this work")]
     Stopped,
     #[error("the agent that asks has been replaced")]
@@ -139,6 +143,8 @@ impl Refusal {
             }
             Refusal::NoOwnBranch => "`abide fork` goes on from it in a worktree",
             Refusal::NoPullRequest => "`abide pr` opens one",
+            Refusal::CostUnknown(_) => "use an agent that does",
+            Refusal::LimitOfParent(_) => "continue that thread",
             Refusal::BranchRenamed => "`abide pr --watch` pushes it and watches it",
             Refusal::NoSuchComment(_) => "`abide pr --held` lists those that are",
             Refusal::AlreadyThere(_) => "`abide machines` lists the others",

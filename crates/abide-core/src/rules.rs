@@ -13,6 +13,7 @@ mod create;
 mod death;
 mod delegation_calls;
 mod earlier;
+mod fallback;
 mod fork;
 mod import;
 mod items;
@@ -41,6 +42,7 @@ mod trust;
 mod turn;
 mod wake_up_launch;
 mod wake_ups;
+mod work_limits;
 mod write;
 
 pub use create::NewThread;
@@ -79,6 +81,7 @@ impl Thread {
     /// Takes one input. `past` must hold the outcomes of all earlier ones. A refusal changes nothing.
     pub fn handle(&mut self, now: Time, input: Input, past: &dyn Past) -> Result<Outcome, Refusal> {
         let progress_before = self.progress();
+        let limits_before = self.limits_for_children();
         let was_work_over = self.is_work_over();
         let was_in_turn = self.work.turn.is_some();
         let is_import = matches!(input, Input::Imported(_) | Input::Copied(_));
@@ -89,6 +92,7 @@ impl Thread {
         if !is_import {
             step.update_jobs(was_work_over, was_in_turn);
         }
+        step.pass_limits_on(&limits_before);
         step.report_progress_to_parent(progress_before, last_sign);
         Ok(step.out)
     }
@@ -145,6 +149,7 @@ impl Step<'_> {
             Input::User(call) => self.handle_user_call(call)?,
             Input::Agent(observation) => self.handle_observation(observation),
             Input::Advance(policy) => self.advance(policy),
+            Input::FallBack(agent) => self.fall_back(agent),
             Input::Launching(environment) => self.launching(environment),
             Input::CannotLaunch(why) => self.cannot_launch(why),
             Input::Untrusted(code) => self.untrusted(code),
@@ -201,10 +206,13 @@ impl Step<'_> {
             UserCall::Stop(scope) => self.stop(scope),
             UserCall::StopPart(id) => self.stop_part(&id)?,
             UserCall::Continue => {
+                self.refuse_if_at_parents_limit()?;
+                self.raise_limits_if_paused_at_one();
                 self.agree_to_proposed_push();
                 self.continue_for_user()?;
             }
             UserCall::Configure(choices) => self.configure(choices),
+            UserCall::Limit(choices) => self.choose_limits(choices),
             UserCall::ChangeAgent(agent) => self.change_agent(agent)?,
             UserCall::Rename(title) => self.rename(&title)?,
             UserCall::Name(name) => self.set_name(name)?,

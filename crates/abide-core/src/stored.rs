@@ -37,6 +37,7 @@ mod snapshot;
 mod subagent;
 mod tentative_failure;
 mod time;
+mod work_limits;
 mod worktree;
 
 pub use alert::*;
@@ -69,6 +70,7 @@ pub use snapshot::*;
 pub use subagent::*;
 pub use tentative_failure::*;
 pub use time::*;
+pub use work_limits::*;
 pub use worktree::*;
 
 /// Tells serde which fields to leave out, which keeps the journal small.

@@ -16,6 +16,7 @@ mod terminal;
 mod thread;
 mod usage;
 mod words;
+mod work_limits;
 
 pub use change::*;
 pub use command::*;
@@ -32,6 +33,7 @@ pub use terminal::*;
 pub use thread::*;
 pub use usage::*;
 pub use words::*;
+pub use work_limits::*;
 
 use crate::past::Past;
 pub use crate::status::{Settlement, ThreadState, parse_request_id};

@@ -69,6 +69,8 @@ pub struct Engine {
 /// The little that the engine needs from the host's own disk.
 pub trait HostSettings: Send {
     fn policy(&self) -> Policy;
+    /// The agent that may take over when the thread's own is out of quota.
+    fn fallback(&self, thread: &Thread) -> Option<String>;
     fn has_notify_command(&self) -> bool;
     /// Where the attachment is for the thread's agent, on that thread's machine.
     fn attachment_path(&self, thread: &Thread, attachment: &Attachment) -> PathBuf;

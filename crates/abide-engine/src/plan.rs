@@ -56,6 +56,8 @@ pub struct Orders {
     /// The number of the last line that the keeper has, or is sent with these.
     pub last_line: u64,
     pub is_busy: bool,
+    /// When the keeper is to end the agent, if no host is there then.
+    pub deadline: Option<Time>,
     pub should_end: bool,
     /// The log before this position is safe in the journal.
     pub release: u64,
@@ -219,6 +221,7 @@ impl Engine {
         let mut orders = Orders {
             last_line: last_sent,
             is_busy: cached.thread.has_use_for_agent(),
+            deadline: cached.thread.deadline_for_keeper(),
             should_end: is_ending || self.is_draining,
             ..Orders::default()
         };

@@ -159,6 +159,11 @@ impl ThreadChange<'_, '_> {
         loop {
             let before = self.thread().last_event;
             self.handle(now, Input::Advance(policy))?;
+            if self.thread().may_fall_back()
+                && let Some(agent) = self.settings.fallback(self.thread())
+            {
+                self.handle(now, Input::FallBack(agent))?;
+            }
             if self.thread().last_event == before {
                 return Ok(());
             }
@@ -331,6 +336,7 @@ impl ThreadChange<'_, '_> {
             Note::Slept { ms } => Input::Slept { ms },
             // Any other order to end an agent is in the journal before it is given, and that reason stands.
             Note::Ending { cause: Cause::Ordered | Cause::Abandoned } => Input::Ending(Ending::Shutdown),
+            Note::Ending { cause: Cause::Deadline } => Input::Ending(Ending::Limit),
             Note::Ending { cause: Cause::Signal } => Input::Ending(Ending::Keeper),
             Note::Ending { cause: Cause::LogFailed } => Input::Ending(Ending::DiskFull),
             // An exit counts only once all that the agent left behind has been seen to.

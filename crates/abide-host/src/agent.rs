@@ -60,6 +60,10 @@ impl Agent {
             Feature::StopTurn => {
                 ("cannot stop a turn without its subagents", "stop the whole thread, or one subagent")
             }
+            Feature::Cost => (
+                "reports no cost, so it cannot be held to a budget",
+                "limit its tokens with `--max-tokens N`, and take any budget away with `--budget 0`",
+            ),
             Feature::Effort => ("has no setting for effort", "leave it out"),
             _ => ("cannot do that", "use another agent"),
         };

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use abide_agents::{BUILT_IN, Protocol, Variables};
 use abide_core::Policy;
-use abide_core::model::Mode;
+use abide_core::model::{LimitChoices, Mode};
 use abide_core::problem::{Code, Result};
 use abide_forge::ForgeSettings;
 use abide_machine::{Preparation, expand_home};
@@ -22,6 +22,7 @@ pub(crate) use self::file::ConfigFile;
 use self::machines::MachineTable;
 pub(crate) use self::machines::{MachineSettings, Way};
 use crate::agent::{Agent, DEMO};
+use crate::work_limits::parse_duration;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -56,6 +57,9 @@ struct Project {
     copy: Vec<Spanned<String>>,
     setup: Option<String>,
     trusted: Option<bool>,
+    deadline: Option<Spanned<String>>,
+    budget: Option<Spanned<f64>>,
+    max_tokens: Option<u64>,
     /// The project's directory with no link in its name, as every thread's is. It is found on loading.
     #[serde(skip)]
     real_dir: PathBuf,
@@ -74,6 +78,7 @@ struct AgentTable {
     protocol: Option<Protocol>,
     command: Option<Vec<String>>,
     env: Variables,
+    fallback: Option<Spanned<String>>,
 }
 
 /// What a new thread gets where its user chose nothing.
@@ -202,6 +207,23 @@ impl Config {
             copy: project.copy.iter().map(|path| path.get_ref().clone()).collect(),
             setup: project.setup.clone(),
         }
+    }
+
+    /// Each limit comes from the nearest project that holds `dir` and has it.
+    pub(crate) fn limits(&self, dir: &Path) -> LimitChoices {
+        let projects = self.projects_of(dir);
+        let deadline = projects.iter().find_map(|project| project.deadline.as_ref());
+        let budget = projects.iter().find_map(|project| project.budget.as_ref());
+        LimitChoices {
+            deadline_seconds: deadline.and_then(|deadline| parse_duration(deadline.get_ref()).ok()),
+            budget_usd: budget.map(|budget| *budget.get_ref()),
+            max_tokens: projects.iter().find_map(|project| project.max_tokens),
+        }
+    }
+
+    pub(crate) fn fallback_of(&self, agent: &str) -> Option<Agent> {
+        let name = self.agents.get(agent)?.fallback.as_ref()?;
+        self.agent(name.get_ref()).ok()
     }
 
     /// Each setting comes from the nearest project that holds `dir` and has it.

@@ -20,6 +20,7 @@ mod environment;
 mod home;
 pub mod port;
 mod tokens;
+mod work_limits;
 
 // The journal: one thread that changes it, and connections that read it.
 mod store;
@@ -61,3 +62,4 @@ pub use abide_journal::{Checked, Journal};
 pub use abide_machine::{bare_environment, serve_host};
 pub use home::Home;
 pub use serve::{Bound, Options};
+pub use work_limits::parse_duration;

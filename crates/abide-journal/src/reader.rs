@@ -7,7 +7,7 @@ use std::fmt;
 use std::num::ParseIntError;
 use std::str::FromStr;
 
-use abide_core::model::{Id, MachineId};
+use abide_core::model::{Id, MachineId, Time};
 use abide_core::{Event, Past, Thread, VIEWS_VERSION};
 use rusqlite::{Connection, params};
 
@@ -137,6 +137,11 @@ impl Reader<'_> {
     pub fn events(self, number: ThreadNumber) -> Result<Vec<(Id, Event)>> {
         let sql = "SELECT body, id FROM events WHERE thread = ?1 ORDER BY id";
         self.0.all(sql, [number], |row| Ok((id_in(row, 1)?, body(row)?)))
+    }
+
+    pub fn event_time(self, number: ThreadNumber, event: Id) -> Result<Option<Time>> {
+        let sql = "SELECT at FROM events WHERE thread = ?1 AND id = ?2";
+        Ok(self.0.one(sql, params![number, int(event.0)], first)?.map(Time))
     }
 
     /// The places of the next `limit` threads in the list.

@@ -43,6 +43,8 @@ const BURST_GAP: Duration = Duration::from_millis(1);
 
 const SYNC_LOG_MS: u64 = 1000;
 const RETRY_LOG_MS: u64 = 1000;
+/// Timers do not count sleep, and the clock may be set, so it is looked at this often while a deadline runs.
+const CHECK_DEADLINE_MS: u64 = 10_000;
 const CHECK_GROUP_MS: u64 = 10;
 const SHORTEST_LOGGED_SLEEP: Duration = Duration::from_secs(1);
 
@@ -93,6 +95,7 @@ struct Keeper<'a> {
     last_input_number: u64,
     /// Whether the agent has work in hand, which is worth heartbeats and reviving a host for.
     is_busy: bool,
+    deadline_ms: Option<i64>,
     /// Whether the last host said that it was leaving on purpose.
     host_said_goodbye: bool,
     /// Whether the keeper exits as soon as the agent's exit is logged.
@@ -117,6 +120,7 @@ impl<'a> Keeper<'a> {
             reviver: Reviver::default(),
             last_input_number: 0,
             is_busy: true,
+            deadline_ms: None,
             host_said_goodbye: false,
             is_leaving: false,
             known_time_asleep: abide_sys::time_asleep(),
@@ -163,6 +167,8 @@ impl<'a> Keeper<'a> {
         let has_no_host = !self.host.is_open();
         let awaits_host = has_no_host && !self.is_leaving;
         let should_revive = awaits_host && self.is_busy && !self.host_said_goodbye;
+        let until_deadline_ms = self.ms_until_deadline();
+        let next_check_ms = until_deadline_ms.unwrap_or_default().min(CHECK_DEADLINE_MS);
 
         let timers = &mut self.timers;
         timers.run_while(Timer::Heartbeat, is_running && self.is_busy, patience.heartbeat_ms);
@@ -171,6 +177,7 @@ impl<'a> Keeper<'a> {
             None => timers.cancel(Timer::ScanCommands),
         }
         timers.run_while(Timer::ReviveHost, should_revive, self.reviver.delay_ms(patience.revive_ms));
+        timers.run_while(Timer::CheckDeadline, until_deadline_ms.is_some(), next_check_ms);
         timers.run_while(Timer::Abandon, awaits_host, patience.abandon_ms);
         timers.run_while(Timer::SyncLog, has_no_host && self.log.needs_sync(), SYNC_LOG_MS);
         timers.run_while(Timer::RetryLog, !log_is_written, RETRY_LOG_MS);
@@ -244,6 +251,13 @@ impl<'a> Keeper<'a> {
         }
     }
 
+    /// It is `None` unless the deadline is the keeper's to enforce.
+    fn ms_until_deadline(&self) -> Option<u64> {
+        let is_in_charge = self.state == AgentState::Running && !self.host.is_open();
+        let deadline_ms = self.deadline_ms.filter(|_| is_in_charge)?;
+        Some(deadline_ms.saturating_sub(abide_sys::now_ms()).max(0).unsigned_abs())
+    }
+
     fn handle_timer(&mut self, timer: Timer, buffer: &mut [u8]) {
         match timer {
             Timer::Heartbeat => {
@@ -262,6 +276,11 @@ impl<'a> Keeper<'a> {
                 } else {
                     // A host would bring back a home that its owner has removed.
                     self.leave(Cause::Abandoned);
+                }
+            }
+            Timer::CheckDeadline => {
+                if self.ms_until_deadline() == Some(0) {
+                    self.end_agent(Cause::Deadline);
                 }
             }
             Timer::Abandon => self.leave(Cause::Abandoned),
@@ -334,6 +353,7 @@ impl<'a> Keeper<'a> {
                 }
             }
             Order::Busy { busy } => self.is_busy = busy,
+            Order::Deadline { at_ms } => self.deadline_ms = at_ms,
             Order::End { cause } => self.end_agent(cause),
             Order::Goodbye => self.host_said_goodbye = true,
             Order::Unknown => {}

@@ -146,6 +146,8 @@ pub enum Cause {
     /// The keeper was itself asked to exit.
     Signal,
     LogFailed,
+    /// The time of [`Order::Deadline`] came while no host was connected.
+    Deadline,
     /// The host ordered it.
     #[serde(other)]
     Ordered,
@@ -165,6 +167,10 @@ pub enum Order {
     /// The host says whether the agent has work in hand, which is worth heartbeats and reviving a host for.
     Busy {
         busy: bool,
+    },
+    /// The agent is to be ended at this time on the clock, unless a host is connected then. `None` takes that back.
+    Deadline {
+        at_ms: Option<i64>,
     },
     End {
         cause: Cause,

@@ -6,6 +6,7 @@ mod going_back;
 mod help;
 mod hidden;
 mod host;
+mod limits;
 mod list;
 mod machines;
 pub mod mistyped;
@@ -22,6 +23,7 @@ pub use self::conversation::{Answer, Chat, Message, QueueEdit, Run, Settings, Sh
 pub use self::going_back::{Diff, Fork, Rewind};
 pub use self::hidden::{Mcp, ScriptedAgent};
 pub use self::host::{Drill, HostCommand, ServiceCommand};
+pub use self::limits::Limits;
 pub use self::list::List;
 pub use self::machines::Move;
 pub use self::usage::Usage;
@@ -103,7 +105,7 @@ pub enum Command {
         #[command(subcommand)]
         edit: Option<QueueEdit>,
     },
-    /// Change a thread's name, model, effort or mode, or show what it can have
+    /// Change a thread's name, model, effort, mode or limits, or show what it can have
     Set {
         #[arg(value_parser = NonEmpty::new())]
         thread: String,
@@ -115,6 +117,8 @@ pub enum Command {
         dir: Option<PathBuf>,
         #[command(flatten)]
         settings: Settings,
+        #[command(flatten)]
+        limits: Limits,
     },
     /// Find words in every thread, tool output included
     Search {

@@ -65,7 +65,9 @@ async fn run_with_client(client: &Client, mut command: Command) -> Result {
         Command::Pr(args) => branch::pull_request(client, args).await,
         Command::Delete { thread, yes } => manage::delete(client, &thread, yes).await,
         Command::Queue { thread, edit } => queue::run(client, &thread, edit).await,
-        Command::Set { thread, name, dir, settings } => set::run(client, &thread, name, dir, settings).await,
+        Command::Set { thread, name, dir, settings, limits } => {
+            set::run(client, &thread, name, dir, settings, limits.into()).await
+        }
         Command::Search { words, limit, json } => search::run(client, &words.join(" "), limit, json).await,
         Command::Import { id, all, json } => import::run(client, id, all, json).await,
         Command::Open { thread, yes } => import::open_in_agent(client, &thread, yes).await,

@@ -82,6 +82,7 @@ impl World {
             prompt: FIRST_PROMPT.into(),
             agent: "claude".into(),
             enforces_modes: true,
+            reports_cost: true,
             fingerprint: call_id.into(),
             worktree: worktree.map(|worktree| (worktree.root.clone(), worktree)),
             ..SpawnRequest::default()

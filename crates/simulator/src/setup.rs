@@ -21,6 +21,10 @@ impl HostSettings for FixedSettings {
         Policy::default()
     }
 
+    fn fallback(&self, _: &Thread) -> Option<String> {
+        None
+    }
+
     fn has_notify_command(&self) -> bool {
         self.has_notify_command
     }

@@ -1,7 +1,7 @@
 //! A user who does everything, at any moment, and remembers what was acknowledged.
 
 use abide_agents::Feature;
-use abide_core::model::{Answer, Draft, Scope, StopScope, Worktree};
+use abide_core::model::{Answer, Draft, LimitChoices, PauseReason, Scope, StopScope, Worktree};
 use abide_core::view::{Content, Settlement};
 use abide_core::{Code, Input, NewThread, UserCall};
 use abide_engine::{Key, Start};
@@ -83,6 +83,11 @@ impl World {
             self.go_back(index);
             return;
         }
+        if self.scenario.has_deadlines && self.one_in(6) {
+            let seconds = self.rng.u64(..20);
+            self.set_deadline(index, seconds);
+            return;
+        }
         let roll = self.rng.u8(..20);
         if roll < 9 && self.answer(index) {
             return;
@@ -115,9 +120,21 @@ impl World {
             for member in self.family_of(index) {
                 self.restore_worktree_above(member);
             }
+            if view.pause.is_some_and(|pause| pause.reason == PauseReason::Limit) {
+                self.note("a deadline has passed", index);
+                // Otherwise work that takes longer than its deadline would never end.
+                for member in self.family_of(index) {
+                    self.set_deadline(member, 0);
+                }
+            }
             self.resume(index);
         }
         is_stuck
+    }
+
+    fn set_deadline(&mut self, index: usize, seconds: u64) {
+        let choices = LimitChoices { deadline_seconds: Some(seconds), ..LimitChoices::default() };
+        self.call(index, UserCall::Limit(choices));
     }
 
     /// A child cannot start in a worktree that has gone. A message to the worktree's own thread brings it back.

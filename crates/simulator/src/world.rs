@@ -57,10 +57,12 @@ pub struct Scenario {
     pub goes_back: bool,
     /// Whether threads start on other machines, and move between them.
     pub has_machines: bool,
+    /// Whether the user gives threads deadlines.
+    pub has_deadlines: bool,
 }
 
 impl Scenario {
-    /// Any 180 seeds in a row have each combination.
+    /// Any 1,260 seeds in a row have each combination.
     pub fn of_seed(seed: u64) -> Self {
         let kinds = AgentKind::ALL.len() as u64;
         Self {
@@ -70,6 +72,7 @@ impl Scenario {
             is_followed: seed.is_multiple_of(3),
             garbles: false,
             goes_back: false,
+            has_deadlines: seed.is_multiple_of(7),
             has_machines: seed / (4 * kinds) % 3 == 1,
         }
     }

@@ -68,6 +68,9 @@ fn every_history_keeps_the_promise() {
         assert!(total.get(what).unwrap_or(&0) >= &(histories / 100), "the histories are too quiet: {what}");
     }
 
+    let deadlines_passed = total.get("a deadline has passed").unwrap_or(&0);
+    assert!(*deadlines_passed >= histories / 100, "the histories are too quiet: deadlines");
+
     // Each kind of agent has a fifth of the histories.
     let resumed: Vec<_> = total.iter().filter(|(what, _)| what.ends_with("subagent is resumed")).collect();
     assert_eq!(resumed.len(), 4, "too quiet: {resumed:?}");

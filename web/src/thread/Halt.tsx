@@ -19,10 +19,11 @@ const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
   other_provider: "Send this conversation to another provider?",
   too_many_rounds: "Paused before another round of feedback",
   not_pushed: "Paused before a push",
+  limit: "Paused at a limit that you set",
 };
 
-/** These pauses are about the pull request, so another agent would change nothing. */
-const PULL_REQUEST_REASONS: (Schemas["PauseReason"] | undefined)[] = ["too_many_rounds", "not_pushed"];
+/** These pauses are about the pull request or a limit, so another agent would change nothing. */
+const REASONS_OF_NO_AGENT: (Schemas["PauseReason"] | undefined)[] = ["too_many_rounds", "not_pushed", "limit"];
 
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 export function Halt({ thread }: { thread: Thread }) {
@@ -39,7 +40,7 @@ function HaltCard({ thread }: { thread: Thread }) {
     thread.machine,
   );
   const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
-  const offersHandOver = !isLost && !PULL_REQUEST_REASONS.includes(pause?.reason);
+  const offersHandOver = !isLost && !REASONS_OF_NO_AGENT.includes(pause?.reason);
   return (
     // Continue agrees to what the reason says, so each reason gets new buttons, which the gesture guard holds back.
     <section

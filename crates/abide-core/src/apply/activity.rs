@@ -39,6 +39,7 @@ fn is_housekeeping(event: &Event) -> bool {
             | Event::JobFinished { .. }
             | Event::Alerted(_)
             | Event::Branch(_)
+            | Event::LimitsInherited(_)
     );
     let is_about_contact = matches!(event, Event::ContactLost(_) | Event::ContactRegained);
     is_tidying || is_chore || is_about_contact

@@ -2,7 +2,8 @@
 
 use super::Moved;
 use crate::stored::{
-    ChildProgress, EnvironmentRecord, Id, Mode, Move, Parent, Placement, Settings, Usage, Worktree,
+    ChildProgress, EnvironmentRecord, Id, InheritedLimits, Mode, Move, Parent, Placement, Settings, Usage,
+    Worktree,
 };
 
 /// What a model asks of abide through its tools.
@@ -44,6 +45,7 @@ pub struct SpawnRequest {
     pub agent: String,
     pub model: Option<String>,
     pub enforces_modes: bool,
+    pub reports_cost: bool,
     /// Equal spawns have equal fingerprints.
     pub fingerprint: String,
     /// The environment that the child is to have, even if it first starts after a reboot.
@@ -64,6 +66,7 @@ pub struct NewChild {
     /// Whether the directory that it shares with its parent is about to move.
     pub is_paused_for_move: bool,
     pub settings: Settings,
+    pub limits: InheritedLimits,
     pub job: SpawnRequest,
 }
 
@@ -89,6 +92,8 @@ pub enum ThreadMessage {
         report: String,
     },
     Used(Usage),
+    /// The parent's limits now come to this.
+    Limits(InheritedLimits),
     /// The parent is being deleted.
     Delete,
     /// The parent's directory is about to move to another machine, or is not after all.

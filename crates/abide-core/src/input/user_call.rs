@@ -32,6 +32,7 @@ pub enum UserCall {
     StopPart(String),
     Continue,
     Configure(Choices),
+    Limit(LimitChoices),
     /// Hands the thread to another agent, which goes on from a recap.
     ChangeAgent(String),
     Rename(String),
@@ -87,4 +88,26 @@ pub struct Choices {
     pub effort: Option<String>,
     #[schema(value_type = Option<String>)]
     pub mode: Option<Mode>,
+}
+
+/// A change of a thread's limits. What is `None` stays as it is, and 0 takes a limit away.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LimitChoices {
+    /// How long the work may go on from now, and from each later message of the user's.
+    pub deadline_seconds: Option<u64>,
+    /// What the thread and its children may cost in all.
+    pub budget_usd: Option<f64>,
+    /// How many tokens they may use in all, read and written, cached ones included.
+    pub max_tokens: Option<u64>,
+}
+
+impl LimitChoices {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn has_budget(&self) -> bool {
+        self.budget_usd.is_some_and(|budget| budget > 0.0)
+    }
 }

@@ -23,9 +23,15 @@ impl Thread {
         ];
         // No work is begun during a move or a sync, so these would stay due.
         let timers_for_work = if self.is_paused_for_move() || self.is_syncing() {
-            [None; 4]
+            [None; 5]
         } else {
-            [self.pause_timer(), self.back_off_timer(), self.results_timer(), self.wake_up_launch_timer()]
+            [
+                self.pause_timer(),
+                self.back_off_timer(),
+                self.results_timer(),
+                self.wake_up_launch_timer(),
+                self.deadline_timer(),
+            ]
         };
         timers.into_iter().chain(timers_for_work).flatten().map(|timer| timer.left_ms(now)).min()
     }
@@ -97,6 +103,7 @@ impl Step<'_> {
             || self.thread.is_syncing();
         if !self.thread.held && !self.thread.stop.is_under_way() && !is_changing {
             self.update_pause(policy);
+            self.enforce_limits();
             self.attempt_continuation(policy);
             if self.thread.recovery.pause.is_none() {
                 self.take_up_queue();

@@ -217,7 +217,8 @@ impl Step<'_> {
     /// message never reached the model. Work that goes on by itself keeps its place ahead of the queue.
     pub(super) fn end_pause_for_new_message(&mut self) {
         let Some(pause) = self.thread.recovery.pause.clone() else { return };
-        if pause.timer.is_none() && !pause.reason.needs_explicit_continue() {
+        let would_pause_again = self.thread.limit_reached(self.now).is_some();
+        if pause.timer.is_none() && !pause.reason.needs_explicit_continue() && !would_pause_again {
             self.give_way_to_message(&pause);
         }
     }

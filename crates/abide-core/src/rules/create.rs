@@ -2,7 +2,7 @@
 
 use super::titles::title_of;
 use super::{Outcome, Step};
-use crate::input::{Draft, NewChild};
+use crate::input::{Draft, LimitChoices, NewChild};
 use crate::memory::Memory;
 use crate::refusal::Refusal;
 use crate::state::Thread;
@@ -18,6 +18,7 @@ pub struct NewThread<'a> {
     pub worktree: Option<Worktree>,
     pub placement: Option<Placement>,
     pub settings: Settings,
+    pub limits: LimitChoices,
     /// Whether the user trusts its folder's code without being shown it.
     pub is_trusted: bool,
     /// The first message gives the title, and is then sent like any message.
@@ -54,6 +55,7 @@ impl Thread {
             step.emit(Event::Placed(placement.clone()));
         }
         step.set_settings(new.settings.clone());
+        step.choose_limits(new.limits);
         if new.is_trusted {
             step.emit(Event::TrustedInAdvance(true));
         }
@@ -65,8 +67,17 @@ impl Thread {
 
 impl Step<'_> {
     pub(super) fn create_child(&mut self, child: NewChild) -> Result<(), Refusal> {
-        let NewChild { id, parent, dir, worktree, placement, is_paused_for_move, settings, job: spawn } =
-            child;
+        let NewChild {
+            id,
+            parent,
+            dir,
+            worktree,
+            placement,
+            is_paused_for_move,
+            settings,
+            limits,
+            job: spawn,
+        } = child;
         self.emit(Event::Created { id, title: spawn.name, agent: spawn.agent, dir });
         self.emit(Event::Delegated(parent));
         if let Some(worktree) = worktree {
@@ -79,6 +90,7 @@ impl Step<'_> {
             self.emit(Event::PausedForMove(true));
         }
         self.emit(Event::SettingsChanged(settings));
+        self.inherit_limits(limits);
         self.launching(spawn.environment);
         self.send(Draft { text: spawn.prompt, ..Draft::default() })
     }

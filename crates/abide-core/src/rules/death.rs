@@ -251,7 +251,9 @@ fn quote_call(tool: &Tool, by: &Author) -> Quote {
 }
 
 fn restart_note(death: &Death, ending: Option<Ending>) -> Note {
-    let cause = if death.died_with_machine {
+    let cause = if ending == Some(Ending::Limit) {
+        Interruption::Limit
+    } else if death.died_with_machine {
         Interruption::MachineRestart
     } else if ending == Some(Ending::Shutdown) || death.died_with_host {
         Interruption::ServerRestart
@@ -264,7 +266,7 @@ fn restart_note(death: &Death, ending: Option<Ending>) -> Note {
 /// Says how the agent ended, for whoever expands the note.
 fn describe_death(death: &Death, ending: Option<Ending>) -> Option<String> {
     let how = match (ending, death.exit) {
-        (Some(Ending::Shutdown), _) => return None,
+        (Some(Ending::Shutdown | Ending::Limit), _) => return None,
         (Some(Ending::Silent), _) => "The agent did not answer its handshake within a minute.".into(),
         (Some(Ending::AdapterFailed), _) => "The agent was ended because abide could not follow it.".into(),
         (Some(Ending::DiskFull), _) => "The agent was ended because the disk was full.".into(),

@@ -83,6 +83,9 @@ impl Step<'_> {
             return Err(Refusal::TooDeep);
         }
         self.check_run_may_begin(at_work)?;
+        if self.thread.has_budget() && !request.reports_cost {
+            return Err(Refusal::CostUnknown(request.agent));
+        }
         let settings = self.settings_for_child(&request)?;
 
         let parent = Parent { id: self.thread.id.clone(), depth, is_loose: !request.enforces_modes };
@@ -95,6 +98,7 @@ impl Step<'_> {
             placement: self.thread.placement.clone(),
             is_paused_for_move: self.thread.is_paused_for_move() && own_worktree.is_none(),
             settings,
+            limits: self.thread.limits_for_children(),
             job: request,
         };
         if let Some((dir, worktree)) = own_worktree {

@@ -4,7 +4,7 @@ use super::Step;
 use crate::input::Draft;
 use crate::limits::{MAX_ATTACHMENT_BYTES, MAX_ATTACHMENTS, MAX_QUEUED, MAX_TEXT_BYTES};
 use crate::refusal::Refusal;
-use crate::stored::{Attachment, Event, Id, Message};
+use crate::stored::{Attachment, Event, Id, Message, Sender};
 use crate::text::normalize;
 
 /// Returns the text in its normal form, unless that is too long.
@@ -36,6 +36,9 @@ impl Step<'_> {
         let text = self.store_text(text);
         let message = Message { id: self.thread.next_id(), text, attachments, steer, sender };
         self.emit(Event::MessageQueued(message));
+        if sender == Sender::User {
+            self.restart_deadline();
+        }
         self.user_acted();
         self.end_pause_for_new_message();
         Ok(())

@@ -9,7 +9,7 @@ use crate::status::ThreadState;
 use crate::stored::{Ending, Event, Mode, Settings, WakeUp, Worktree};
 
 impl Thread {
-    fn can_change_agent(&self) -> bool {
+    pub(super) fn can_change_agent(&self) -> bool {
         if self.has_turn_or_delivery() || self.work.has_blocking_request() {
             return false;
         }
@@ -121,14 +121,7 @@ impl Step<'_> {
         }
         let text = format!("Changed agent from {} to {agent}, which goes on from a recap", self.thread.agent);
         self.add_divider(text);
-        let commands = self.thread.work.background.iter().map(|background| background.command.clone());
-        let wake_ups = self.thread.wake_ups.iter().map(WakeUp::title);
-        self.note_ended_with_agent(commands.chain(wake_ups).collect());
-        self.end_agent(Ending::Retired);
-        self.emit(Event::AgentChanged(agent));
-        self.emit(Event::SessionDropped { recap: true });
-        let mode = self.thread.settings.mode.as_ref().map(Mode::for_another_agent);
-        self.set_settings(Settings { mode, ..Settings::default() });
+        self.replace_agent(Event::AgentChanged(agent));
 
         // Whatever the thread was paused for was the old agent's trouble.
         let had_work_to_continue = self.continue_for_user().is_ok();
@@ -136,6 +129,18 @@ impl Step<'_> {
             self.emit(Event::Unpaused);
         }
         Ok(())
+    }
+
+    /// `change` is the event that names the new agent.
+    pub(super) fn replace_agent(&mut self, change: Event) {
+        let commands = self.thread.work.background.iter().map(|background| background.command.clone());
+        let wake_ups = self.thread.wake_ups.iter().map(WakeUp::title);
+        self.note_ended_with_agent(commands.chain(wake_ups).collect());
+        self.end_agent(Ending::Retired);
+        self.emit(change);
+        self.emit(Event::SessionDropped { recap: true });
+        let mode = self.thread.settings.mode.as_ref().map(Mode::for_another_agent);
+        self.set_settings(Settings { mode, ..Settings::default() });
     }
 
     pub(super) fn relocate(&mut self, dir: String) -> Result<(), Refusal> {

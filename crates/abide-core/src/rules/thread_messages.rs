@@ -9,6 +9,7 @@ impl Step<'_> {
         match message {
             ThreadMessage::Born(child) => self.create_child(*child)?,
             ThreadMessage::Narrow(mode) => self.narrow_mode(&mode),
+            ThreadMessage::Limits(limits) => self.inherit_limits(limits),
             ThreadMessage::Continue => self.continue_for_parent()?,
             ThreadMessage::Prompt { text, mode } => self.prompt_from_parent(text, mode)?,
             ThreadMessage::Delete => self.begin_deletion(),

@@ -158,6 +158,7 @@ impl Recovery {
                 self.attempts.outage = Some((began_at, tries + 1));
             }
             Interruption::Move
+            | Interruption::Limit
             | Interruption::AgentChange
             | Interruption::UsageLimit
             | Interruption::Error => {}

@@ -6,9 +6,10 @@ use super::{
     UserStop,
 };
 use crate::stored::{
-    ChildProgress, Context, Ending, EnvironmentRecord, Id, JobKind, LostContact, MachineId, Move, Parent,
-    Place, Placement, Request, ResponseState, ResultRoute, RunResult, Settings, SnapshotPoint, Subagent,
-    Time, Todo, Usage, WakeUp, WakeUpLaunch, Worktree, is_default, machine_id_of, machine_of,
+    ChildProgress, Context, Ending, EnvironmentRecord, Id, InheritedLimits, JobKind, LostContact, MachineId,
+    Move, Parent, Place, Placement, Request, ResponseState, ResultRoute, RunResult, Settings, SnapshotPoint,
+    Subagent, Time, Todo, Usage, WakeUp, WakeUpLaunch, WorkLimits, Worktree, is_default, machine_id_of,
+    machine_of,
 };
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -72,6 +73,13 @@ pub struct Thread {
 
     #[serde(skip_serializing_if = "is_default")]
     pub settings: Settings,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) limits: WorkLimits,
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) inherited_limits: InheritedLimits,
+    /// The agents that have run out of quota on the newest message, and have given way to another.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) exhausted_agents: Vec<String>,
     /// The model that the agent last said it uses.
     #[serde(skip_serializing_if = "is_default")]
     pub model_seen: Option<String>,

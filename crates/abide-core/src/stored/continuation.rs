@@ -13,6 +13,8 @@ pub enum Interruption {
     MachineRestart,
     /// The thread moved to another machine.
     Move,
+    /// The thread reached its deadline, its budget or its token limit.
+    Limit,
     /// The thread was handed to another agent, and the old one's background work ended with it.
     AgentChange,
     /// Sleep, a lost network or an overloaded API.
@@ -66,6 +68,7 @@ impl Note {
             Interruption::Move => {
                 return format!("{what} on {}", self.machine.as_deref().unwrap_or_default());
             }
+            Interruption::Limit => "its limit was raised",
             Interruption::AgentChange => "the change of agent",
             Interruption::Outage => "the model was out of reach",
             Interruption::UsageLimit => "a usage limit",

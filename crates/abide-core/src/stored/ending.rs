@@ -20,4 +20,6 @@ pub enum Ending {
     AdapterFailed,
     /// Its thread is moving to another machine.
     Move,
+    /// Its thread has reached a limit that the user set.
+    Limit,
 }

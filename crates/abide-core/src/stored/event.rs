@@ -3,10 +3,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AlertKind, Arrival, Background, BranchEvent, BriefingPoint, Context, Continuation, Conversation,
-    CopiedResponse, DiffStat, Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, Item, JobKind,
-    LostContact, Message, Mode, Note, OpenItem, Parent, Pause, Placement, Report, Request, ResponseState,
-    Rewind, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent, TentativeFailure, TextState,
-    Time, Todo, ToolState, Usage, WakeUp, WakeUpLaunch, Worktree,
+    CopiedResponse, DiffStat, Ending, EnvironmentRecord, Excerpt, Failure, ForkOrigin, Id, InheritedLimits,
+    Item, JobKind, LostContact, Message, Mode, Note, OpenItem, Parent, Pause, Placement, Report, Request,
+    ResponseState, Rewind, RunResult, Settings, Settled, StandingAnswer, StopScope, Subagent,
+    TentativeFailure, TextState, Time, Todo, ToolState, Usage, WakeUp, WakeUpLaunch, WorkLimits, Worktree,
 };
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -50,7 +50,11 @@ pub enum Event {
     /// The thread may have a terminal on its machine from now on.
     TerminalOpened,
     AgentChanged(String),
+    /// Its agent is out of quota, and this one takes over, as the configuration says.
+    FellBack(String),
     SettingsChanged(Settings),
+    LimitsSet(WorkLimits),
+    LimitsInherited(InheritedLimits),
     ModelSeen(String),
     /// The conversation may go to this model provider.
     ProviderAccepted(String),

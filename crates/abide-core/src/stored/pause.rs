@@ -40,6 +40,8 @@ pub enum PauseReason {
     TooManyRounds,
     /// The agent's new commits were refused, or are not pushed unless the user agrees.
     NotPushed,
+    /// Its deadline has passed, or its budget or its tokens are used up.
+    Limit,
 }
 
 impl PauseReason {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::work_limits::LimitsView;
 use super::{MessageView, PullRequestView, RequestView, RosterView, UsageView, Viewer};
 use crate::state::Thread;
 use crate::status::{Settlement, ThreadState};
@@ -100,6 +101,9 @@ pub struct ThreadView {
     pub native_subagents: Vec<String>,
     /// With that of its delegated subagents, and without what a fork inherited.
     pub usage: UsageView,
+    /// Absent if it has none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub limits: Option<LimitsView>,
     pub context: Option<Context>,
     pub created_at: Time,
     /// When its conversation last went on. A restart does not change it.
@@ -220,6 +224,7 @@ impl Viewer<'_> {
             background: background(thread),
             native_subagents: thread.work.subagents.iter().map(|entry| entry.name.clone()).collect(),
             usage: thread.usage.into(),
+            limits: LimitsView::of(thread),
             context: thread.context,
             created_at: thread.created_at,
             updated_at: thread.updated_at,

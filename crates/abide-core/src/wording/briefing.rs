@@ -132,6 +132,8 @@ impl Briefing<'_> {
                 sentences.push("Your turn ended because the model's API was out of reach.")
             }
             Some(Interruption::UsageLimit) => sentences.push("Your turn ended at a usage limit."),
+            Some(Interruption::Limit) => sentences
+                .push("Your work was paused at a limit of time or cost, which the user has now raised."),
             Some(Interruption::Error) => sentences.push("Your turn ended with an error."),
         }
         let new_shell = format!("Your shell starts afresh, in {}.", self.dir);

@@ -19,6 +19,7 @@ pub fn spawn_request(name: &str) -> SpawnRequest {
         prompt: "look".into(),
         agent: "other".into(),
         enforces_modes: true,
+        reports_cost: true,
         ..SpawnRequest::default()
     }
 }

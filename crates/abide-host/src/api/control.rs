@@ -125,6 +125,9 @@ pub async fn resume(
         }
         vec![UserCall::Configure(agent.check_choices(choices)?), UserCall::Continue]
     } else {
+        if thread.has_budget() {
+            agent.require(Feature::Cost)?;
+        }
         require_installed(&host, &config, &thread, &agent, env.clone()).await?;
         vec![UserCall::ChangeAgent(agent.name.clone()), UserCall::Configure(agent.check_choices(choices)?)]
     };

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use abide_agents::Feature;
 use abide_api::{DelegationCall, DelegationReply, Tool};
 use abide_core::Thread;
 use abide_core::model::{Choices, DelegationTask, SpawnRequest};
@@ -152,6 +153,7 @@ async fn spawn_request(
         fingerprint: format!("{fingerprint:.16x}"),
         environment: environment.record(&machine, &agent, &parent.dir, None).await?,
         enforces_modes: agent.enforces_modes(),
+        reports_cost: agent.protocol.can(Feature::Cost),
         agent: agent.name,
         worktree,
         name,

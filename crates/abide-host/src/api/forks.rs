@@ -21,6 +21,7 @@ use crate::environments::login_dir;
 use crate::host::Host;
 use crate::installed::{InstalledAgents, WantedAgent};
 use crate::repositories::{dir_is_gone, inspect_folder, repository_of};
+use crate::work_limits::{check_limits, with_defaults};
 
 /// A snapshot is given up on after 10 s.
 const SNAPSHOT_PATIENCE: Duration = Duration::from_secs(11);
@@ -73,6 +74,8 @@ pub async fn fork(
         .await?
         .command_of(&agent)?;
     let chosen = agent.check_choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?;
+    let default_limits = config.limits(origin.project_name().as_ref());
+    let limits = check_limits(with_defaults(new.limits, default_limits, &agent), &agent)?;
     let settings = Settings {
         model: chosen.model.or(settings.model),
         effort: chosen.effort.or(settings.effort),
@@ -90,6 +93,7 @@ pub async fn fork(
     let Place { dir, worktree, note } = place;
     let accepted = accept(&host, offered, move |engine, now| {
         let new = NewThread {
+            limits,
             id: &id,
             agent: &agent.name,
             dir: &dir,

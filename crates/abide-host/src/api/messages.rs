@@ -14,6 +14,7 @@ use super::params::{CallKey, ThreadPath};
 use crate::blocking::blocking;
 use crate::environment::Environment;
 use crate::host::Host;
+use crate::work_limits::check_limits;
 
 /// Sends a message. During a turn it waits in the queue, unless it steers.
 #[utoipa::path(
@@ -41,13 +42,14 @@ pub async fn send(
         agent.require(Feature::Steer)?;
     }
     let choices = agent.check_choices(Choices { model: new.model, effort: new.effort, mode: new.mode })?;
+    let limits = check_limits(new.limits, &agent)?;
     let attachments = host.attachments.clone();
     let id = thread.id.clone();
     let attachments = blocking(move || attachments.attach_all(&id, &new.attachments)).await?;
     host.histories.import_for_call(number, &thread, &agent, callers.as_ref()).await?;
 
     let draft = Draft { text: new.prompt, attachments, steer: new.steer, sender };
-    let calls = vec![UserCall::Configure(choices), UserCall::Send(draft)];
+    let calls = vec![UserCall::Configure(choices), UserCall::Limit(limits), UserCall::Send(draft)];
     Ok(Json(call(&host, number, calls, key, offered).await?))
 }
 

@@ -24,6 +24,7 @@ use crate::environments::login_dir;
 use crate::host::Host;
 use crate::installed::{AgentChoice, InstalledAgents, WantedAgent};
 use crate::repositories::{inspect_folder, recorded_git_settings, worktree_of};
+use crate::work_limits::{check_limits, with_defaults};
 
 /// Agents get 5 s to obey a stop, 5 s more to end, and their commands a little after that.
 const END_PATIENCE: Duration = Duration::from_secs(20);
@@ -71,6 +72,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
     let chosen =
         Choices { model: new.model.or(defaults.model), effort: new.effort, mode: new.mode.or(defaults.mode) };
     let Choices { model, effort, mode } = agent.check_choices(chosen)?;
+    let limits = check_limits(with_defaults(new.limits, config.limits(project.as_ref()), &agent), &agent)?;
     if !installed.has(&agent.name) {
         return Err(installed.missing(&agent).into());
     }
@@ -106,6 +108,7 @@ pub async fn create(State(host): State<Arc<Host>>, key: CallKey, Json(mut new): 
             worktree: place.worktree,
             placement: place.placement,
             settings: Settings { model, effort, mode, rules: Vec::new() },
+            limits,
             is_trusted: new.trust,
             draft: Draft { text: new.prompt, attachments, steer: false, sender },
         };
@@ -185,7 +188,7 @@ pub async fn configure(
 ) -> Reply {
     let (number, thread) = host.store.find(path.id).await?;
     let key = key.with_content(("configure", &thread.id, &body));
-    let Configure { model, effort, mode, title, name, dir, archived, discard } = body;
+    let Configure { model, effort, mode, title, name, dir, archived, discard, limits } = body;
     if discard && archived != Some(true) {
         return Err(Code::Invalid
             .problem("only archiving can discard a worktree", "set `archived` too")
@@ -204,6 +207,9 @@ pub async fn configure(
     let choices = Choices { model, effort, mode };
     if choices != Choices::default() {
         calls.push(UserCall::Configure(agent_of(&host, &thread).await?.check_choices(choices)?));
+    }
+    if !limits.is_empty() {
+        calls.push(UserCall::Limit(check_limits(limits, &agent_of(&host, &thread).await?)?));
     }
 
     let mut accepted = call(&host, number, calls, key, None).await?;

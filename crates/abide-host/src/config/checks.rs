@@ -7,6 +7,7 @@ use abide_machine::expand_home;
 use toml::Spanned;
 
 use super::{AgentTable, Config, MachineTable, Project, built_in_agents};
+use crate::work_limits::parse_duration;
 
 /// It never quotes the line, which may hold a key.
 #[derive(Debug)]
@@ -41,6 +42,9 @@ pub fn check(config: &Config) -> Checked {
     for (name, table) in &config.agents {
         check_agent_table(name, table)?;
     }
+    for table in config.agents.values() {
+        check_fallback(config, table)?;
+    }
     for (name, table) in &config.machines {
         check_machine_table(name, table)?;
     }
@@ -50,6 +54,7 @@ pub fn check(config: &Config) -> Checked {
         check_machine_name(config, project.machine.as_ref())?;
         check_paths(dir, project)?;
         check_mode(config, project)?;
+        check_limits(project)?;
     }
     Ok(())
 }
@@ -121,4 +126,30 @@ fn check_mode(config: &Config, project: &Project) -> Checked {
         return Ok(());
     }
     mistake_at(mode, format!("no agent has the mode `{mode}`; all have plan, ask, edits and full"))
+}
+
+fn check_fallback(config: &Config, table: &AgentTable) -> Checked {
+    let Some(name) = &table.fallback else { return Ok(()) };
+    check_agent_name(config, Some(name))?;
+    if config.agent(name.get_ref()).is_ok_and(|agent| !agent.enforces_modes()) {
+        return mistake_at(
+            name,
+            format!("`{name}` cannot be held to a mode, so it may not take over unasked"),
+        );
+    }
+    Ok(())
+}
+
+fn check_limits(project: &Project) -> Checked {
+    if let Some(deadline) = &project.deadline
+        && let Err(expected) = parse_duration(deadline.get_ref())
+    {
+        return mistake_at(deadline, expected);
+    }
+    match &project.budget {
+        Some(budget) if !(0.0..f64::INFINITY).contains(budget.get_ref()) => {
+            mistake_at(budget, "expected a number of dollars, such as 2.50")
+        }
+        _ => Ok(()),
+    }
 }

@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::sync::Arc;
 use std::time::Duration;
 
+use abide_core::model::Time;
 use abide_core::problem::{Code, Result};
 use abide_engine::Orders;
 use abide_keeper::frame::Frame;
@@ -46,6 +47,7 @@ struct Outgoing {
 #[derive(Default)]
 struct Told {
     is_busy: Option<bool>,
+    deadline: Option<Option<Time>>,
     released: u64,
     to_end: bool,
 }
@@ -109,6 +111,10 @@ impl Connection {
         if self.told.is_busy != Some(orders.is_busy) {
             self.told.is_busy = Some(orders.is_busy);
             Order::Busy { busy: orders.is_busy }.put(out);
+        }
+        if self.told.deadline != Some(orders.deadline) {
+            self.told.deadline = Some(orders.deadline);
+            Order::Deadline { at_ms: orders.deadline.map(|deadline| deadline.0) }.put(out);
         }
         if orders.release > self.told.released {
             self.told.released = orders.release;

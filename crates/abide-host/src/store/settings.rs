@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use abide_agents::Feature;
 use abide_core::model::Attachment;
 use abide_core::{Policy, Thread};
 use abide_engine::{Engine, HostSettings};
@@ -22,6 +23,12 @@ pub fn open_engine(journal: Journal, config: ConfigFile, attachments: Attachment
 impl HostSettings for SettingsOnDisk {
     fn policy(&self) -> Policy {
         self.config.last_good_blocking().policy()
+    }
+
+    fn fallback(&self, thread: &Thread) -> Option<String> {
+        let agent = self.config.last_good_blocking().fallback_of(&thread.agent)?;
+        let keeps_to_limits = !thread.has_budget() || agent.protocol.can(Feature::Cost);
+        keeps_to_limits.then_some(agent.name)
     }
 
     fn has_notify_command(&self) -> bool {

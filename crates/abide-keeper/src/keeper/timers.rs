@@ -11,6 +11,7 @@ pub enum Timer {
     ReviveHost,
     /// No host has come for too long, so the agent is ended.
     Abandon,
+    CheckDeadline,
     SyncLog,
     RetryLog,
     /// The keeper looks again whether the agent's process group is gone.

@@ -1,7 +1,7 @@
 //! An agent can run `abide` like any other program. These checks keep it from doing what only the user may.
 
 use abide_api::{AGENT_MARKER, Home};
-use abide_core::model::Mode;
+use abide_core::model::{LimitChoices, Mode};
 
 use crate::client::Client;
 use crate::failure::{Exit, Result};
@@ -22,6 +22,21 @@ pub fn is_run_by_agent(home: &Home) -> bool {
 pub fn forbid_to_agents(home: &Home, action: &str) -> Result<()> {
     if is_run_by_agent(home) {
         return Err(Exit::Failed.because(format!("an agent may not {action}"), HINT));
+    }
+    Ok(())
+}
+
+pub fn check_limits_unchanged(client: &Client, limits: LimitChoices) -> Result<()> {
+    if limits.is_empty() { Ok(()) } else { forbid_to_agents(client.home(), "change a thread's limits") }
+}
+
+/// Fails if an agent gives another thread work that its own limits would not count, or chooses that thread's.
+pub async fn check_work_stays_limited(client: &Client, limits: LimitChoices) -> Result<()> {
+    check_limits_unchanged(client, limits)?;
+    let Some(id) = calling_thread(client.home()) else { return Ok(()) };
+    if client.thread(&id).await?.limits.is_some() {
+        let message = "an agent that has limits may not give work to another thread";
+        return Err(Exit::Failed.because(message, "delegate it to a subagent"));
     }
     Ok(())
 }

@@ -29,9 +29,14 @@ pub async fn continue_thread(
     check_mode(client, mode.as_ref()).await?;
     if is_run_by_agent(client.home())
         && let Some(pause) = client.thread(thread).await?.pause
-        && matches!(pause.reason, PauseReason::NotPushed | PauseReason::TooManyRounds)
     {
-        forbid_to_agents(client.home(), "have a watched pull request go on")?;
+        match pause.reason {
+            PauseReason::NotPushed | PauseReason::TooManyRounds => {
+                forbid_to_agents(client.home(), "have a watched pull request go on")?;
+            }
+            PauseReason::Limit => forbid_to_agents(client.home(), "raise a thread's limit")?,
+            _ => {}
+        }
     }
     if let Some(new_agent) = &agent {
         let thread = client.thread(thread).await?;

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use abide_api::client::{ApiCall, thread_path};
 use abide_api::{AgentInfo, Catalog, Configure};
+use abide_core::model::LimitChoices;
 use abide_core::view::ThreadView;
 
-use super::calling_agent::check_mode;
+use super::calling_agent::{check_limits_unchanged, check_mode};
 use super::configure;
 use super::input::absolute_dir;
 use crate::args::Settings;
@@ -23,14 +24,18 @@ pub async fn run(
     name: Option<String>,
     dir: Option<PathBuf>,
     settings: Settings,
+    limits: LimitChoices,
 ) -> Result {
     let Settings { model, effort, mode } = settings;
-    if name.is_none() && dir.is_none() && model.is_none() && effort.is_none() && mode.is_none() {
+    let has_no_choices = model.is_none() && effort.is_none() && mode.is_none();
+    if name.is_none() && dir.is_none() && has_no_choices && limits.is_empty() {
         return show_settings(client, thread).await;
     }
     let dir = dir.as_deref().map(absolute_dir).transpose()?;
     check_mode(client, mode.as_ref()).await?;
-    configure(client, thread, Configure { name, dir, model, effort, mode, ..Configure::default() }).await
+    check_limits_unchanged(client, limits)?;
+    configure(client, thread, Configure { name, dir, model, effort, mode, limits, ..Configure::default() })
+        .await
 }
 
 async fn show_settings(client: &Client, id: &str) -> Result {

@@ -7,6 +7,8 @@ use abide_core::model::Mode;
 use clap::Subcommand;
 use clap::builder::NonEmptyStringValueParser as NonEmpty;
 
+use super::limits::Limits;
+
 #[derive(clap::Args)]
 pub struct Run {
     #[command(flatten)]
@@ -71,6 +73,8 @@ pub struct Message {
     pub attach: Vec<PathBuf>,
     #[command(flatten)]
     pub settings: Settings,
+    #[command(flatten)]
+    pub limits: Limits,
     /// Repeating the command with the same key sends nothing twice
     #[arg(long, value_parser = NonEmpty::new())]
     pub key: Option<String>,

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use abide_core::model::{HOUR_MS, MINUTE_MS, RequestKind, Time};
-use abide_core::view::{RequestView, ThreadView};
+use abide_core::view::{LimitsView, RequestView, ThreadView};
 
 use super::text::clean;
 
@@ -74,6 +74,15 @@ pub fn local_time(time: Time) -> String {
 }
 
 /// The command that would answer `request`.
+/// It is `None` for a subagent that has only its parent's budget or token limit.
+pub fn limits_line(limits: &LimitsView) -> Option<String> {
+    let mut parts = Vec::new();
+    parts.extend(limits.deadline.map(|deadline| format!("until {}", local_time(deadline))));
+    parts.extend(limits.budget_usd.map(dollars));
+    parts.extend(limits.max_tokens.map(|tokens| count(tokens, "token")));
+    (!parts.is_empty()).then(|| format!("Limits: {}", parts.join(" · ")))
+}
+
 pub fn answer_command(thread: &str, request: &RequestView) -> String {
     let words = match request.kind {
         RequestKind::Question => vec!["TEXT"; request.questions.len()].join(" "),

@@ -15,7 +15,7 @@ use anstyle::Style;
 
 pub use self::outstanding::is_diff;
 pub use self::work::output_matters;
-use super::format::{dollars, home_relative, local_time, named_title, now, short_id};
+use super::format::{dollars, home_relative, limits_line, local_time, named_title, now, short_id};
 use super::markdown::Markdown;
 use super::pull_request;
 use super::style::{BOLD, CYAN, DIM, GREEN, Mark, PLAIN, RED, YELLOW, has_colour, paint, state_label};
@@ -128,6 +128,7 @@ impl Renderer {
         if thread.branch.is_some() {
             lines.push(paint(DIM, &format!("Worktree: {}", clean(&home_relative(&thread.dir)))));
         }
+        lines.extend(thread.limits.as_ref().and_then(limits_line).map(|line| self.dim_line(&line)));
         lines.extend(pull_request::header_lines(thread));
         lines
     }

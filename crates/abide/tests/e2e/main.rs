@@ -35,6 +35,7 @@ mod stop;
 mod subagents;
 mod terminal;
 mod top;
+mod unattended;
 mod upgrade;
 
 use serde_json::Value;

@@ -26,6 +26,10 @@ impl HostSettings for PanickingSettings {
         Policy::default()
     }
 
+    fn fallback(&self, _: &abide_core::Thread) -> Option<String> {
+        None
+    }
+
     fn has_notify_command(&self) -> bool {
         false
     }

@@ -1,0 +1,72 @@
+//! Work that nobody watches: its limits, and the agent that takes over from one that is out of quota.
+
+use testkit::eventually;
+use testkit::model::{Hold, Step, bash};
+
+use crate::{sandbox, trusting_sandbox};
+
+#[test]
+fn a_keeper_ends_its_agent_at_the_deadline_while_no_host_runs() {
+    let sandbox = sandbox();
+    let hold = Hold::default();
+    sandbox.model.replies([hold.step()]);
+    let thread = &sandbox.ok(&["run", "--detach", "--deadline", "1h", "go"]);
+    hold.await_reached();
+    let agent = sandbox.agent_pid(thread);
+    // The keeper gets its orders in turn, so it has the deadline by the time that the steer is on its way.
+    sandbox.ok(&["send", thread, "--detach", "--steer", "--deadline", "4s", "hurry"]);
+    sandbox.kill_host();
+    eventually("the agent has ended", || abide_sys::process(agent).is_none());
+
+    sandbox.ok(&["host", "start"]);
+    sandbox.abide(&["wait", thread]).fails(3, &["The deadline of 4s has passed"]);
+    hold.release();
+    sandbox.ok(&["set", thread, "--deadline", "0"]);
+    sandbox.ok(&["wait", thread]);
+    assert!(sandbox.ok(&["show", thread, "--all"]).contains("Continued after its limit was raised"));
+}
+
+#[test]
+fn a_projects_budget_holds_until_the_user_raises_it_and_no_agent_gets_around_it() {
+    let sandbox = trusting_sandbox();
+    sandbox.configure(&format!("[projects.{:?}]\nbudget = 0.000001", sandbox.project));
+    sandbox.abide(&["run", "--agent", "demo", "go"]).fails(2, &["reports no cost", "--max-tokens"]);
+    sandbox.abide(&["run", "--deadline", "30", "go"]).fails(2, &["such as 45m"]);
+    sandbox.ok(&["run", "--detach", "--agent", "demo", "--max-tokens", "100", "go"]);
+
+    sandbox.model.replies([bash("abide set mine --budget 0; abide run -d more; true")]);
+    sandbox.ok(&["run", "--name", "mine", "go"]);
+    let heard = sandbox.model.last().news();
+    assert!(
+        heard.contains("may not change a thread's limits") && heard.contains("may not give work"),
+        "{heard}"
+    );
+
+    sandbox.abide(&["send", "mine", "second"]).fails(3, &["is used up"]);
+    sandbox.kill_host();
+    sandbox.abide(&["wait", "mine"]).fails(3, &["is used up"]);
+    assert!(!sandbox.model.last().news().contains("second"));
+    sandbox.ok(&["continue", "mine"]);
+    sandbox.ok(&["wait", "mine"]);
+    assert!(sandbox.model.last().news().contains("second"));
+}
+
+#[test]
+fn a_fallback_agent_takes_over_at_a_usage_limit() {
+    let mut sandbox = sandbox();
+    // Only a subscription has usage limits.
+    sandbox.env.insert("ANTHROPIC_API_KEY".into(), String::new());
+    sandbox.env.insert("CLAUDE_CODE_OAUTH_TOKEN".into(), "sk-dummy-subscription".into());
+    sandbox.env.insert("CLAUDE_CODE_MAX_RETRIES".into(), "0".into());
+    sandbox.configure(
+        "[agents.claude]\nfallback = 'spare'\n[agents.spare]\nprotocol = 'claude'\ncommand = ['claude']",
+    );
+    let headers = "anthropic-ratelimit-unified-status: rejected\r\n\
+                   anthropic-ratelimit-unified-representative-claim: five_hour\r\n";
+    sandbox.model.replies([Step::Fail(429, headers)]);
+
+    assert_eq!(sandbox.ok(&["run", "--name", "night", "--mode", "edits", "mend the cart"]), "ack");
+    let shown = sandbox.show("night");
+    assert_eq!((&shown["agent"], &shown["mode"]), (&"spare".into(), &"edits".into()));
+    assert!(sandbox.model.last().news().contains("mend the cart"));
+}
