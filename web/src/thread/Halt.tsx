@@ -23,7 +23,11 @@ const TITLES: Partial<Record<Schemas["PauseReason"], string>> = {
 };
 
 /** These pauses are about the pull request or a limit, so another agent would change nothing. */
-const REASONS_OF_NO_AGENT: (Schemas["PauseReason"] | undefined)[] = ["too_many_rounds", "not_pushed", "limit"];
+const REASONS_OF_NO_AGENT: (Schemas["PauseReason"] | undefined)[] = [
+  "too_many_rounds",
+  "not_pushed",
+  "limit",
+];
 
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 export function Halt({ thread }: { thread: Thread }) {

@@ -94,6 +94,8 @@ pub enum ThreadMessage {
     Used(Usage),
     /// The parent's limits now come to this.
     Limits(InheritedLimits),
+    /// The user has continued the parent, which showed this child's pause at a limit.
+    RaiseLimit,
     /// The parent is being deleted.
     Delete,
     /// The parent's directory is about to move to another machine, or is not after all.

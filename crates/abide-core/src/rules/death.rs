@@ -225,8 +225,8 @@ impl Step<'_> {
             // The continuation is the new agent's, so no attempt has failed.
             *note = Note { background: note.background, ..new_note };
         } else if continuation.attempted {
-            // The attempt has failed, and another is needed.
-            if !note.cause.is_restart() {
+            // The attempt has failed, and another is needed. That one has to count, or they might never end.
+            if !note.cause.is_restart() || matches!(note.cause, Interruption::Move | Interruption::Limit) {
                 note.cause = new_note.cause;
             }
             if new_note.detail.is_some() {

@@ -110,7 +110,6 @@ impl Step<'_> {
             self.post_to_paused_children(&Input::ThreadMessage(ThreadMessage::Continue));
             return Ok(());
         }
-        self.raise_limits_if_paused_at_one();
         self.continue_for_user()
     }
 

@@ -66,7 +66,9 @@ impl Step<'_> {
 
     pub(super) fn send_now(&mut self, id: Id) -> Result<(), Refusal> {
         self.require_queued(id)?;
-        if self.thread.recovery.pause.as_ref().is_some_and(|pause| pause.reason.needs_explicit_continue()) {
+        let pause = self.thread.recovery.pause.as_ref();
+        let is_at_limit = self.thread.limit_reached(self.now).is_some();
+        if pause.is_some_and(|pause| pause.reason.needs_explicit_continue() || is_at_limit) {
             return Err(Refusal::NeedsContinue);
         }
         self.emit(Event::MessageMoved { id, to: 0 });

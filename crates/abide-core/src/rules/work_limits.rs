@@ -81,7 +81,8 @@ impl Thread {
     pub(super) fn deadline_timer(&self) -> Option<Timer> {
         let is_enforced = !self.held && !self.stop.is_under_way() && !self.is_changing_conversation();
         let has_running_agent = self.process.is_some() && !self.is_agent_ending();
-        let has_something_to_do = self.recovery.pause.is_none() || has_running_agent;
+        let waits_for_user = self.recovery.pause.as_ref().is_some_and(|pause| pause.timer.is_none());
+        let has_something_to_do = !waits_for_user || has_running_agent;
         let due_at =
             self.deadline().filter(|_| is_enforced && has_something_to_do && self.has_limited_work())?;
         // A deadline is a time on the clock, so it does not come sooner if that steps back.
@@ -121,6 +122,10 @@ impl Step<'_> {
     }
 
     pub(super) fn inherit_limits(&mut self, limits: InheritedLimits) {
+        // Only a launch checks that an agent reports its cost, so this one gets no further work.
+        if limits.has_budget && !self.thread.has_budget() && self.thread.process.is_some() {
+            self.emit(Event::AgentOutdated);
+        }
         if limits != self.thread.inherited_limits {
             self.emit(Event::LimitsInherited(limits));
         }
@@ -166,6 +171,9 @@ impl Step<'_> {
         }
         self.set_limits(limits);
         self.restart_deadline();
+        if let Some(child) = self.thread.child_behind_pause() {
+            self.post(Recipient::Thread(child.into()), Input::ThreadMessage(ThreadMessage::RaiseLimit));
+        }
     }
 
     /// The agent is ended and not only interrupted, since its subagents would work on.
@@ -175,8 +183,8 @@ impl Step<'_> {
         let is_paused_here = self.thread.recovery.is_paused_for(PauseReason::Limit);
         match reached {
             Some(text) => {
-                // A pause for another reason stays, and this one follows it.
-                if pause.is_none_or(|pause| is_paused_here && pause.text != text) {
+                // Another pause that waits for the user stays, and this one follows it.
+                if pause.is_none_or(|pause| pause.timer.is_some() || is_paused_here && pause.text != text) {
                     self.pause(Pause::new(PauseReason::Limit, text));
                 }
                 self.end_agent(Ending::Limit);

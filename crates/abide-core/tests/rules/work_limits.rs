@@ -125,3 +125,33 @@ fn an_agent_that_its_keeper_ended_at_the_deadline_is_not_started_again() {
     case.call(deadline(0)).start().take();
     assert!(case.outline().contains("Continued after its limit was raised"), "{}", case.outline());
 }
+
+#[test]
+fn an_agent_that_keeps_dying_after_a_limit_was_raised_is_not_tried_for_ever() {
+    let mut case = Case::working();
+    case.call(deadline(60)).wait(60).kill().call(deadline(0));
+    for _ in 0..4 {
+        case.start().kill().wait(5);
+    }
+    assert_eq!(case.paused(), Some(PauseReason::TooManyAttempts));
+}
+
+#[test]
+fn a_deadline_ends_a_wait_for_quota_and_no_queued_message_gets_past_it() {
+    let mut case = Case::working();
+    case.policy.continue_after_limit = true;
+    case.send("next").call(deadline(60)).fail(FailureKind::UsageLimit { resets_at: None }).kill().wait(60);
+    assert_eq!(case.paused(), Some(PauseReason::Limit));
+    let message = case.view().queue[0].id;
+    assert_eq!(case.refusal(UserCall::SendNow { message }), Refusal::NeedsContinue);
+}
+
+#[test]
+fn a_childs_own_limit_is_raised_only_by_a_continue_that_showed_it() {
+    let mut family = Family::with(1);
+    family.on(1, |child| child.call(budget(1.0)).observe(used(1.0)).kill());
+    family.on(0, |parent| parent.fail(FailureKind::UsageLimit { resets_at: None }).call(UserCall::Continue));
+    assert_eq!(family[1].paused(), Some(PauseReason::Limit));
+    family.on(0, |parent| parent.call(UserCall::Continue));
+    assert!(family[1].is_launching());
+}

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use abide_agents::{Launch, Protocol, Variables};
+use abide_agents::{Feature, Launch, Protocol, Variables};
 use abide_core::model::{EnvironmentRecord, Id};
 use abide_core::problem::Result;
 use abide_core::{Input, Thread};
@@ -51,6 +51,9 @@ async fn try_launch(host: &Host, number: ThreadNumber, process: Id) -> Result<()
     let thread = &host.store.thread(number).await?;
     let config = &host.config.load().await?;
     let agent = config.agent(&thread.agent)?;
+    if thread.has_budget() {
+        agent.require(Feature::Cost)?;
+    }
 
     let machine = &host.machines.of(thread).await?;
     let folder = inspect_folder(machine, thread).await?;

@@ -25,8 +25,10 @@ pub(crate) fn base_with_squash_recorded(
     if !git.is_ancestor(merged, tip) || git.is_ancestor(merged, base) {
         return Ok(base.into());
     }
-    // The user may have taken the squash back out, or the branch may have been synced since.
-    if find_squash(git, base, merged)?.is_none_or(|squash| git.is_ancestor(&squash, tip)) {
+    // The user may have reset the base to before the squash.
+    let Some(squash) = find_squash(git, base, merged)? else { return Ok(base.into()) };
+    let is_synced_since = git.is_ancestor(&squash, tip);
+    if is_synced_since || is_reverted(git, &squash, base)? {
         return Ok(base.into());
     }
     let tree = format!("{base}^{{tree}}");
@@ -57,4 +59,18 @@ fn find_squash(git: &Git, base: &str, merged: &str) -> Result<Option<String>> {
         }
     }
     Ok(None)
+}
+
+/// `git revert` names the commit in these words.
+fn is_reverted(git: &Git, commit: &str, base: &str) -> Result<bool> {
+    let words = format!("--grep=This reverts commit {commit}");
+    let reverts = git.line(&[
+        "rev-list",
+        "--max-count=1",
+        "--fixed-strings",
+        &words,
+        &format!("{commit}..{base}"),
+        "--",
+    ])?;
+    Ok(!reverts.is_empty())
 }

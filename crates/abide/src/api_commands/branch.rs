@@ -18,6 +18,10 @@ use crate::terminal::text::clean;
 use crate::terminal::{confirm, is_interactive};
 
 pub async fn sync(client: &Client, Sync { thread, resolve }: Sync) -> Result {
+    if resolve {
+        // The message about the conflict counts as the user's.
+        forbid_to_agents(client.home(), "hand a conflict to a thread's agent")?;
+    }
     let conflicts = sync_once(client, &thread, resolve).await?;
     if resolve || conflicts.is_empty() {
         return Ok(Exit::Completed);

@@ -30,9 +30,8 @@ pub fn check_limits_unchanged(client: &Client, limits: LimitChoices) -> Result<(
     if limits.is_empty() { Ok(()) } else { forbid_to_agents(client.home(), "change a thread's limits") }
 }
 
-/// Fails if an agent gives another thread work that its own limits would not count, or chooses that thread's.
-pub async fn check_work_stays_limited(client: &Client, limits: LimitChoices) -> Result<()> {
-    check_limits_unchanged(client, limits)?;
+/// Fails if an agent gives another thread work that its own limits would not count.
+pub async fn check_work_stays_limited(client: &Client) -> Result<()> {
     let Some(id) = calling_thread(client.home()) else { return Ok(()) };
     if client.thread(&id).await?.limits.is_some() {
         let message = "an agent that has limits may not give work to another thread";

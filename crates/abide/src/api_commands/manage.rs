@@ -6,7 +6,7 @@ use abide_core::model::PauseReason;
 use abide_core::view::ThreadState;
 
 use super::background::confirm_end_of_work;
-use super::calling_agent::{check_mode, forbid_to_agents, is_run_by_agent};
+use super::calling_agent::{check_mode, check_work_stays_limited, forbid_to_agents, is_run_by_agent};
 use super::{configure, submit};
 use crate::args::Settings;
 use crate::client::Client;
@@ -27,6 +27,7 @@ pub async fn continue_thread(
 ) -> Result {
     let Settings { model, effort, mode } = settings;
     check_mode(client, mode.as_ref()).await?;
+    check_work_stays_limited(client).await?;
     if is_run_by_agent(client.home())
         && let Some(pause) = client.thread(thread).await?.pause
     {

@@ -7,7 +7,9 @@ use abide_api::client::{ApiCall, thread_path};
 use abide_api::{Accepted, CallerEnv, NewFork, NewMessage, NewThread, UploadId, Uploaded};
 
 use super::agreeing::call_with_agreement;
-use super::calling_agent::{check_mode, check_work_stays_limited, forbid_to_agents, mode_for_new_thread};
+use super::calling_agent::{
+    check_limits_unchanged, check_mode, check_work_stays_limited, forbid_to_agents, mode_for_new_thread,
+};
 use super::follow::{self, Purpose};
 use super::input::{AttachedFile, MessageInput, dir_on_any_machine};
 use super::print_notes;
@@ -22,7 +24,8 @@ pub async fn start_thread(client: &Client, args: args::Run) -> Result {
     let MessageInput { prompt, files } = MessageInput::read(&message)?;
     body.prompt = prompt;
     body.limits = message.limits.into();
-    check_work_stays_limited(client, body.limits).await?;
+    check_limits_unchanged(client, body.limits)?;
+    check_work_stays_limited(client).await?;
     body.mode = mode_for_new_thread(client, body.mode).await?;
     body.attachments = upload(client, files).await?;
     let call_with = |confirmed| {
@@ -57,7 +60,8 @@ pub(super) fn new_thread(client: &Client, start: &StartOptions, settings: &Setti
 pub async fn send(client: &Client, thread: &str, message: Message, steer: bool) -> Result {
     let MessageInput { prompt, files } = MessageInput::read(&message)?;
     check_mode(client, message.settings.mode.as_ref()).await?;
-    check_work_stays_limited(client, message.limits.into()).await?;
+    check_limits_unchanged(client, message.limits.into())?;
+    check_work_stays_limited(client).await?;
     let attachments = upload(client, files).await?;
     let body = NewMessage {
         prompt,
@@ -84,7 +88,8 @@ pub async fn fork(client: &Client, args: args::Fork) -> Result {
         limits: message.limits.into(),
         ..NewFork::default()
     };
-    check_work_stays_limited(client, body.limits).await?;
+    check_limits_unchanged(client, body.limits)?;
+    check_work_stays_limited(client).await?;
     if message.prompt.is_some() {
         let MessageInput { prompt, files } = MessageInput::read(&message)?;
         body.prompt = Some(prompt);

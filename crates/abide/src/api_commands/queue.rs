@@ -3,6 +3,7 @@
 use abide_api::client::{ApiCall, Method, thread_path};
 use abide_api::{CallerEnv, EditQueued, ThreadPage, WithEnv};
 
+use super::calling_agent::check_work_stays_limited;
 use super::input::read_prompt;
 use super::submit;
 use crate::args::QueueEdit;
@@ -13,6 +14,9 @@ use crate::terminal::render::Renderer;
 
 pub async fn run(client: &Client, thread: &str, edit: Option<QueueEdit>) -> Result {
     let Some(edit) = edit else { return show(client, thread).await };
+    if matches!(edit, QueueEdit::Edit { .. } | QueueEdit::Send { .. }) {
+        check_work_stays_limited(client).await?;
+    }
     let path_of = |message: u64| thread_path(thread, &format!("/queue/{message}"));
     let call = match edit {
         QueueEdit::Edit { message, prompt } => {

@@ -133,6 +133,11 @@ fn work_after_a_squash_is_merged_as_what_is_new_unless_the_squash_was_taken_back
     sandbox.ok(&["merge", thread, "--squash"]);
     assert_eq!(sh(sandbox, "cat kept other"), "first\nsecond\nnew");
 
+    sh(sandbox, "git revert --no-edit HEAD");
+    in_worktree(sandbox, thread, "echo mended > mend; git add mend; git commit -m Mend");
+    sandbox.ok(&["merge", thread, "--squash"]);
+    assert_eq!(sh(sandbox, "cat other mend"), "new\nmended");
+
     in_worktree(sandbox, thread, "echo third >> kept; git commit -am Third");
     sandbox.abide(&["sync", thread]).fails(0, &["Synced with main"]);
     sandbox.abide(&["sync", thread]).fails(0, &["main has nothing new"]);
