@@ -8613,10 +8613,15 @@ var TITLES = {
 	internal_error: "Paused by a fault in abide",
 	other_provider: "Send this conversation to another provider?",
 	too_many_rounds: "Paused before another round of feedback",
-	not_pushed: "Paused before a push"
+	not_pushed: "Paused before a push",
+	limit: "Paused at a limit that you set"
 };
-/** These pauses are about the pull request, so another agent would change nothing. */
-var PULL_REQUEST_REASONS = ["too_many_rounds", "not_pushed"];
+/** These pauses are about the pull request or a limit, so another agent would change nothing. */
+var REASONS_OF_NO_AGENT = [
+	"too_many_rounds",
+	"not_pushed",
+	"limit"
+];
 /** Why a paused or failed thread does not go on, and the ways to make it. */
 function Halt({ thread }) {
 	return canContinue(thread) ? /* @__PURE__ */ import_jsx_runtime.jsx(HaltCard, { thread }) : null;
@@ -8627,7 +8632,7 @@ function HaltCard({ thread }) {
 	const isInPod = useIsCluster(machineOf(thread));
 	const { error } = useFolder(pause?.reason === "cannot_start" && !isInPod ? thread.dir : void 0, thread.machine);
 	const isLost = error instanceof Refusal && error.problem.code !== "unreachable";
-	const offersHandOver = !isLost && !PULL_REQUEST_REASONS.includes(pause?.reason);
+	const offersHandOver = !isLost && !REASONS_OF_NO_AGENT.includes(pause?.reason);
 	return /* @__PURE__ */ import_jsx_runtime.jsxs("section", {
 		className: `halt card ${pause ? "paused" : "failed"}`,
 		"aria-label": pause ? "Paused" : "Failed",
