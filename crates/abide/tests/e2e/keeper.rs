@@ -243,6 +243,24 @@ fn it_logs_the_moment_it_begins_to_end_the_agent_and_kills_one_that_stays() {
 }
 
 #[test]
+fn it_ends_the_agent_at_a_deadline_only_while_no_host_is_there() {
+    let keeper = TestKeeper::start_echo(NO_TIMEOUTS);
+    let mut host = keeper.connect(0);
+    let Entry::Note(Note::Started { pid, .. }) = host.next_entry() else { panic!("it has not started") };
+    host.send_order(Order::Deadline { at_ms: Some(1) });
+    for number in 1..=2 {
+        host.send(&input_frame(number, "still here"));
+        assert_eq!(host.next_line(), "still here");
+    }
+    drop(host);
+
+    eventually("the agent has ended", || !is_alive(pid));
+    let mut host = keeper.connect(0);
+    let is_ending = |entry: &Entry| matches!(entry, Entry::Note(Note::Ending { .. }));
+    assert_eq!(std::iter::repeat_with(|| host.next_entry()).find(is_ending), Some(ending(Cause::Deadline)));
+}
+
+#[test]
 fn an_agent_is_its_whole_group_and_is_not_dead_until_all_of_it_is() {
     let keeper = TestKeeper::start("sleep 1000 & echo $!", EndBy::Sigterm, NO_TIMEOUTS);
     let mut host = keeper.connect(0);

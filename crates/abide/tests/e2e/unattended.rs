@@ -6,20 +6,19 @@ use testkit::model::{Hold, Step, bash};
 use crate::{sandbox, trusting_sandbox};
 
 #[test]
-fn a_keeper_ends_its_agent_at_the_deadline_while_no_host_runs() {
+fn a_deadline_holds_over_the_death_of_the_host() {
     let sandbox = sandbox();
     let hold = Hold::default();
     sandbox.model.replies([hold.step()]);
     let thread = &sandbox.ok(&["run", "--detach", "--deadline", "1h", "go"]);
     hold.await_reached();
     let agent = sandbox.agent_pid(thread);
-    // The keeper gets its orders in turn, so it has the deadline by the time that the steer is on its way.
-    sandbox.ok(&["send", thread, "--detach", "--steer", "--deadline", "4s", "hurry"]);
+    sandbox.ok(&["set", thread, "--deadline", "2s"]);
     sandbox.kill_host();
     eventually("the agent has ended", || abide_sys::process(agent).is_none());
 
     sandbox.ok(&["host", "start"]);
-    sandbox.abide(&["wait", thread]).fails(3, &["The deadline of 4s has passed"]);
+    sandbox.abide(&["wait", thread]).fails(3, &["The deadline of 2s has passed"]);
     hold.release();
     sandbox.ok(&["set", thread, "--deadline", "0"]);
     sandbox.ok(&["wait", thread]);
