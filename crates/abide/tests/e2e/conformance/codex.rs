@@ -68,7 +68,7 @@ fn restart_host(sandbox: &Sandbox) {
 }
 
 /// Checks that a command which was never announced is shown and told of after `die`, with its secret masked.
-fn assert_unannounced_command_is_recovered(model: &str, die: fn(&Sandbox)) {
+fn assert_unannounced_command_is_recovered(model: &str, die: fn(&Sandbox), cause: &str) {
     let sandbox = sandbox_that_misses_commands();
     let gate = sandbox.gate("work");
     let command = format!("{} # {SECRET}", gate.command());
@@ -83,7 +83,7 @@ fn assert_unannounced_command_is_recovered(model: &str, die: fn(&Sandbox)) {
     let mut lines = ending(&sandbox, thread);
     lines.retain(|line| !line.starts_with("notice: Ended what"));
     let tool = format!("tool: {masked} [interrupted]");
-    let note = &format!("restart: Continued after {}", crate::reboot());
+    let note = &format!("restart: Continued after {cause}");
     assert_eq!(lines[2..], [&tool, note, "message: Checked.", "= completed"]);
     assert!(sandbox.model.last().news().contains(&format!("check before you repeat it:\n> {masked}")));
     assert!(!sandbox.show(thread).to_string().contains(SECRET));
@@ -91,22 +91,22 @@ fn assert_unannounced_command_is_recovered(model: &str, die: fn(&Sandbox)) {
 
 #[test]
 fn a_scripts_unannounced_command_is_recovered_after_a_reboot() {
-    assert_unannounced_command_is_recovered("gpt-6.3-astra", reboot);
+    assert_unannounced_command_is_recovered("gpt-6.3-astra", reboot, crate::reboot());
 }
 
 #[test]
 fn a_scripts_unannounced_command_is_recovered_after_host_stop() {
-    assert_unannounced_command_is_recovered("gpt-6.3-astra", restart_host);
+    assert_unannounced_command_is_recovered("gpt-6.3-astra", restart_host, "server restart");
 }
 
 #[test]
 fn an_older_models_unannounced_command_is_recovered_after_a_reboot() {
-    assert_unannounced_command_is_recovered("gpt-5.5", reboot);
+    assert_unannounced_command_is_recovered("gpt-5.5", reboot, crate::reboot());
 }
 
 #[test]
 fn an_older_models_unannounced_command_is_recovered_after_host_stop() {
-    assert_unannounced_command_is_recovered("gpt-5.5", restart_host);
+    assert_unannounced_command_is_recovered("gpt-5.5", restart_host, "server restart");
 }
 
 #[test]
