@@ -24,7 +24,11 @@ fn seconds_now() -> u64 {
 
 /// Returns a call that schedules one prompt for the first whole minute that leaves time for a restart, and that time.
 fn soon() -> (Step, u64) {
-    let due_minute = (seconds_now() + 15).div_ceil(60);
+    let mut due_minute = (seconds_now() + 15).div_ceil(60);
+    // Claude Code brings a job on the hour or the half hour forward, so that one might be due at once.
+    if due_minute.is_multiple_of(30) {
+        due_minute += 1;
+    }
     let cron = format!("{} * * * *", due_minute % 60);
     (
         Step::Tool("CronCreate", json!({"cron": cron, "prompt": "look again", "recurring": false})),
