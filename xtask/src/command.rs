@@ -12,16 +12,6 @@ pub fn cargo(args: &str) -> Command {
     command
 }
 
-pub fn with_lowest_priority(command: &Command) -> Command {
-    let mut nice = Command::new("nice");
-    nice.args(["-n", "19"]).arg(command.get_program()).args(command.get_args());
-    nice.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    if let Some(dir) = command.get_current_dir() {
-        nice.current_dir(dir);
-    }
-    nice
-}
-
 /// Prints a command, runs it, and fails unless it succeeds.
 pub fn run(command: &mut Command) -> Result {
     let mut words = vec![command.get_program().to_string_lossy()];

@@ -33,7 +33,8 @@ pub fn test(names: Vec<String>) -> Result {
     Ok(())
 }
 
-/// The tests that are written once for every agent, as they run on the two that are slowest to start.
+/// The tests that are written once for every agent, as they run on the two that are slowest to start, and the tests of
+/// all that those two alone do. What guards OpenCode's permissions stays with the tests for every change.
 pub fn tests_on_slow_agents() -> Result<Vec<String>> {
     let listed = cargo(&format!("{E2E} --list --format terse")).stderr(Stdio::inherit()).output()?;
     if !listed.status.success() {
@@ -41,10 +42,10 @@ pub fn tests_on_slow_agents() -> Result<Vec<String>> {
     }
     let listed = String::from_utf8(listed.stdout)?;
     let names = listed.lines().filter_map(|line| line.strip_suffix(": test"));
-    Ok(names
-        .filter(|name| name.ends_with("::opencode") || name.ends_with("::gemini"))
-        .map(String::from)
-        .collect())
+    let is_on = |name: &str, agent: &str| {
+        name.ends_with(&format!("::{agent}")) || name.starts_with(&format!("conformance::{agent}::"))
+    };
+    Ok(names.filter(|name| is_on(name, "opencode") || is_on(name, "gemini")).map(String::from).collect())
 }
 
 fn agents() -> Result {

@@ -20,12 +20,12 @@ const CONDA_TOOLCHAIN: &str = "target/macos/toolchain";
 /// This file holds the toolchain's version. It is written last, so an install that was cut off is done again.
 const CONDA_INSTALLED: &str = "target/macos/toolchain/installed";
 
-pub fn check_command() -> Result<Command> {
+pub fn check() -> Result {
     let mut check = prepare_check()?;
     check.args(["--target", TARGET]);
     // This skips building SQLite's C, which would need Apple's headers.
     check.env("LIBSQLITE3_SYS_USE_PKG_CONFIG", "1");
-    Ok(check)
+    run(&mut check)
 }
 
 /// Returns `cargo check` from a toolchain that has the library for macOS, and installs one if need be.

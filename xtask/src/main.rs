@@ -12,9 +12,9 @@ mod web;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
-use std::{env, fs, thread};
+use std::{env, fs};
 
-use crate::command::{cargo, run, with_lowest_priority};
+use crate::command::{cargo, run};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -48,7 +48,7 @@ fn run_task() -> Result {
     match env::args().nth(1).as_deref() {
         Some("test") => test(),
         Some("imports") => imports::check(),
-        Some("macos") => run(&mut macos::check_command()?),
+        Some("macos") => macos::check(),
         Some("upgrade") => upgrade::test(),
         Some("lab") => lab::test(env::args().skip(2).collect()),
         Some("newest") => newest::test(env::args().skip(2).collect()),
@@ -67,8 +67,9 @@ fn test() -> Result {
     web::check()?;
     run(&mut cargo("fmt --all --check"))?;
     run(&mut cargo("clippy --locked --workspace --all-targets --all-features -- --deny warnings"))?;
+    macos::check()?;
 
-    let threads = thread::available_parallelism()?.get() * E2E_THREADS_PER_CORE;
+    let threads = std::thread::available_parallelism()?.get() * E2E_THREADS_PER_CORE;
     let histories = env::var("HISTORIES").unwrap_or("2000".into());
     let mut tests =
         cargo(&format!("test --locked --workspace --all-features -- --test-threads {threads} --exact"));
@@ -76,24 +77,8 @@ fn test() -> Result {
         tests.args(["--skip", &name]);
     }
     run(tests.env("HISTORIES", histories))?;
-    test_web_app_beside_other_builds()?;
-    upgrade::test()
-}
-
-/// The browser's tests leave a core idle, which these two builds take up.
-fn test_web_app_beside_other_builds() -> Result {
-    let abide = build::debug()?;
-    let mut builds = vec![macos::check_command()?];
-    builds.extend(upgrade::build_command()?);
-    thread::scope(|scope| {
-        let building = scope.spawn(|| {
-            let built = builds.iter().try_for_each(|build| run(&mut with_lowest_priority(build)));
-            built.map_err(|error| error.to_string())
-        });
-        let tested = web::run_script("test", &abide);
-        building.join().expect("running a command does not panic")?;
-        tested
-    })
+    upgrade::test()?;
+    web::run_script("test", &build::debug()?)
 }
 
 /// Runs the named benchmarks, or all if none is named. The one named `web` is an npm script.

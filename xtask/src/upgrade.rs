@@ -1,7 +1,7 @@
 //! The tests that upgrade from the last release, which is built from this repository's own history.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use crate::Result;
@@ -10,36 +10,27 @@ use crate::command::{cargo, run};
 const RELEASE_COMMIT: &str = "92462c7";
 
 pub fn test() -> Result {
-    let Some(mut build) = build_command()? else {
+    let has_release = Command::new("git").args(["cat-file", "-e", RELEASE_COMMIT]).output()?.status.success();
+    if !has_release {
         eprintln!(
             "The upgrade tests are NOT run: this clone lacks {RELEASE_COMMIT}. `git fetch --unshallow` gets it."
         );
         return Ok(());
-    };
-    run(&mut build)?;
-
-    let released = fs::canonicalize(source_dir().join("target/debug/abide"))?;
-    let mut tests = cargo("test --locked --workspace --all-features --test e2e -- --ignored upgrade::");
-    run(tests.env("RELEASED_ABIDE", released))
-}
-
-/// It is `None` if this clone lacks the release's commit.
-pub fn build_command() -> Result<Option<Command>> {
-    let has_release = Command::new("git").args(["cat-file", "-e", RELEASE_COMMIT]).output()?.status.success();
-    if !has_release {
-        return Ok(None);
     }
-    let source = source_dir();
+    let source = Path::new("target/released").join(RELEASE_COMMIT);
     if !source.exists() {
         unpack_release(&source)?;
     }
     let mut build = cargo("build --locked --package abide --target-dir target");
-    build.current_dir(source);
-    Ok(Some(build))
-}
+    // The release runs only for moments, so optimizing these would take longer than it saves.
+    for package in ["libsqlite3-sys", "miniz_oxide", "serde_json", "sha2"] {
+        build.args(["--config", &format!("profile.dev.package.{package}.opt-level=0")]);
+    }
+    run(build.current_dir(&source))?;
 
-fn source_dir() -> PathBuf {
-    Path::new("target/released").join(RELEASE_COMMIT)
+    let released = fs::canonicalize(source.join("target/debug/abide"))?;
+    let mut tests = cargo("test --locked --workspace --all-features --test e2e -- --ignored upgrade::");
+    run(tests.env("RELEASED_ABIDE", released))
 }
 
 /// The directory appears only once it is whole.
