@@ -35,9 +35,10 @@ pub(crate) fn with_defaults(chosen: LimitChoices, defaults: LimitChoices, agent:
     let max_tokens = chosen.max_tokens.or(defaults.max_tokens);
     let do_tokens_stand_in =
         !agent.protocol.can(Feature::Cost) && max_tokens.is_some_and(|tokens| tokens > 0);
+    let default_budget = if do_tokens_stand_in { None } else { defaults.budget_usd };
     LimitChoices {
         deadline_seconds: chosen.deadline_seconds.or(defaults.deadline_seconds),
-        budget_usd: chosen.budget_usd.or(defaults.budget_usd.filter(|_| !do_tokens_stand_in)),
+        budget_usd: chosen.budget_usd.or(default_budget),
         max_tokens,
     }
 }

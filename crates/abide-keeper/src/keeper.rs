@@ -254,7 +254,10 @@ impl<'a> Keeper<'a> {
     /// It is `None` unless the deadline is the keeper's to enforce.
     fn ms_until_deadline(&self) -> Option<u64> {
         let is_in_charge = self.state == AgentState::Running && !self.host.is_open();
-        let deadline_ms = self.deadline_ms.filter(|_| is_in_charge)?;
+        if !is_in_charge {
+            return None;
+        }
+        let deadline_ms = self.deadline_ms?;
         Some(deadline_ms.saturating_sub(abide_sys::now_ms()).max(0).unsigned_abs())
     }
 

@@ -29,7 +29,8 @@ impl Thread {
 
     /// When its keeper is to end the agent if no host is there to. A wake-up may begin work that no host sees.
     pub fn deadline_for_keeper(&self) -> Option<Time> {
-        self.deadline().filter(|_| self.has_limited_work() || self.has_own_wake_ups())
+        let may_do_work = self.has_limited_work() || self.has_own_wake_ups();
+        if may_do_work { self.deadline() } else { None }
     }
 
     /// A command that runs on in the background, such as a server, costs nothing and is left alone.
@@ -83,8 +84,10 @@ impl Thread {
         let has_running_agent = self.process.is_some() && !self.is_agent_ending();
         let waits_for_user = self.recovery.pause.as_ref().is_some_and(|pause| pause.timer.is_none());
         let has_something_to_do = !waits_for_user || has_running_agent;
-        let due_at =
-            self.deadline().filter(|_| is_enforced && has_something_to_do && self.has_limited_work())?;
+        if !is_enforced || !has_something_to_do || !self.has_limited_work() {
+            return None;
+        }
+        let due_at = self.deadline()?;
         // A deadline is a time on the clock, so it does not come sooner if that steps back.
         Some(Timer { set_at: Time::default(), due_at })
     }
@@ -178,7 +181,7 @@ impl Step<'_> {
 
     /// The agent is ended and not only interrupted, since its subagents would work on.
     pub(super) fn enforce_limits(&mut self) {
-        let reached = self.thread.limit_reached(self.now).filter(|_| self.thread.has_limited_work());
+        let reached = if self.thread.has_limited_work() { self.thread.limit_reached(self.now) } else { None };
         let pause = self.thread.recovery.pause.as_ref();
         let is_paused_here = self.thread.recovery.is_paused_for(PauseReason::Limit);
         match reached {
